@@ -1,0 +1,182 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+const (
+	// shortCall bounds every call but Execute.
+	shortCall = 5 * time.Second
+	// releaseDelay is how long a release waits for an Execute call to carry it.
+	releaseDelay = 250 * time.Millisecond
+)
+
+// ErrNotSent marks a call that provably never left this process.
+var ErrNotSent = errors.New("no connection")
+
+// Identity is what an instance says about itself.
+type Identity struct {
+	StartupID   string
+	Environment string
+	Manifest    *registry.Manifest
+	Draining    bool
+	// Ticket is the latest known reading of the instance's clock.
+	Ticket uint64
+}
+
+// Peer is the connection to whichever instance answers at one address.
+type Peer struct {
+	Address string
+
+	conn       *grpc.ClientConn
+	client     stepv1.StepServiceClient
+	refused    atomic.Bool
+	describing singleflight.Group
+
+	mu       sync.Mutex
+	identity Identity
+	// current says that nothing has put the identity in doubt.
+	current bool
+	// hostHash is the instance's own hash of its manifest.
+	hostHash string
+	released []string
+	flush    *time.Timer
+}
+
+func (p *Peer) dial(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	var netErr net.Error
+	p.refused.Store(errors.As(err, &netErr) && !netErr.Timeout())
+	return conn, err
+}
+
+// Refused says that the latest try to connect was turned away, rather than met with silence.
+func (p *Peer) Refused() bool { return p.refused.Load() }
+
+// Identity says who answers at the address. It asks only when that is in doubt.
+func (p *Peer) Identity(ctx context.Context) (Identity, error) {
+	p.mu.Lock()
+	identity, current := p.identity, p.current
+	p.mu.Unlock()
+	if current {
+		return identity, nil
+	}
+	return p.Describe(ctx)
+}
+
+// Describe asks who answers at the address.
+func (p *Peer) Describe(ctx context.Context) (Identity, error) {
+	select {
+	case <-ctx.Done():
+		return Identity{}, ctx.Err()
+	case answer := <-p.describing.DoChan("", func() (any, error) { return p.describe() }):
+		return answer.Val.(Identity), answer.Err
+	}
+}
+
+func (p *Peer) describe() (Identity, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), shortCall)
+	defer cancel()
+	p.mu.Lock()
+	manifest, hostHash := p.identity.Manifest, p.hostHash
+	p.mu.Unlock()
+
+	reply, err := p.client.Describe(ctx, &stepv1.DescribeRequest{KnownManifestHash: hostHash})
+	if err != nil {
+		err = errors.New(status.Convert(err).Message())
+	} else if reply.GetManifest() != nil || manifest == nil {
+		manifest, err = registry.NewManifest(reply.GetManifest())
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current = err == nil; !p.current {
+		return Identity{}, err
+	}
+	p.hostHash = reply.GetManifestHash()
+	p.identity = Identity{
+		StartupID: reply.GetStartupId(), Environment: reply.GetEnvironment(),
+		Manifest: manifest, Draining: reply.GetDraining(), Ticket: reply.GetTicket(),
+	}
+	return p.identity, nil
+}
+
+// Execute makes one Execute call. Unless its error is [ErrNotSent], the step may have run.
+func (p *Peer) Execute(ctx context.Context, request *stepv1.ExecuteRequest) (*stepv1.ExecuteResponse, error) {
+	request.Released = p.takeReleased()
+	// gRPC fills this in only if the call got a stream on a connection.
+	var reached peer.Peer
+	reply, err := p.client.Execute(ctx, request, grpc.Peer(&reached))
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if reply.GetResult() == nil {
+		p.current = false
+	} else if request.GetExecution().GetStartupId() == p.identity.StartupID {
+		p.identity.Ticket = max(p.identity.Ticket, reply.GetTicket())
+	}
+	if err == nil {
+		return reply, nil
+	}
+	p.released = append(p.released, request.GetReleased()...)
+	if reached.Addr == nil {
+		return nil, fmt.Errorf("%w: %s", ErrNotSent, status.Convert(err).Message())
+	}
+	return nil, errors.New(status.Convert(err).Message())
+}
+
+// Cancel asks the instance to stop an execution, or never to start it.
+func (p *Peer) Cancel(ctx context.Context, execution *stepv1.Execution) error {
+	ctx, cancel := context.WithTimeout(ctx, shortCall)
+	defer cancel()
+	_, err := p.client.Cancel(ctx, &stepv1.CancelRequest{Execution: execution})
+	return err
+}
+
+// Release tells the instance, soon, that an execution's result is committed.
+func (p *Peer) Release(executionID string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.released = append(p.released, executionID)
+	if p.flush == nil {
+		p.flush = time.AfterFunc(releaseDelay, p.sendReleased)
+	}
+}
+
+func (p *Peer) takeReleased() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	ids := p.released
+	p.released = nil
+	return ids
+}
+
+func (p *Peer) sendReleased() {
+	p.mu.Lock()
+	p.flush = nil
+	p.mu.Unlock()
+	if ids := p.takeReleased(); len(ids) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		// A release that is lost only makes the instance keep a result for longer.
+		_, _ = p.client.Release(ctx, &stepv1.ReleaseRequest{ExecutionIds: ids})
+	}
+}
+
+func (p *Peer) close() {
+	p.sendReleased()
+	_ = p.conn.Close()
+}

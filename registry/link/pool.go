@@ -1,0 +1,58 @@
+package link
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+
+	"google.golang.org/grpc"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// Pool keeps one connection for each address. Its zero value is ready for use.
+type Pool struct {
+	mu    sync.Mutex
+	peers map[string]*Peer
+}
+
+// Peer returns the connection to an address. It connects on first use, and again after a loss.
+func (p *Pool) Peer(address string) (*Peer, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if peer := p.peers[address]; peer != nil {
+		return peer, nil
+	}
+	hostPort := strings.TrimPrefix(address, TLSPrefix)
+	if _, _, err := net.SplitHostPort(hostPort); err != nil || strings.Contains(hostPort, "/") {
+		return nil, fmt.Errorf("%q is not a team's address: write HOST:PORT", address)
+	}
+	options, err := dialOptions(address)
+	if err != nil {
+		return nil, err
+	}
+	peer := &Peer{Address: address}
+	peer.conn, err = grpc.NewClient("passthrough:///"+hostPort, append(options, grpc.WithContextDialer(peer.dial))...)
+	if err != nil {
+		return nil, err
+	}
+	peer.client = stepv1.NewStepServiceClient(peer.conn)
+	if p.peers == nil {
+		p.peers = map[string]*Peer{}
+	}
+	p.peers[address] = peer
+	return peer, nil
+}
+
+// Close sends the releases that are still due, and closes every connection.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, peer := range p.peers {
+		closing.Go(peer.close)
+	}
+	closing.Wait()
+	p.peers = nil
+}

@@ -1,0 +1,69 @@
+package mask
+
+import (
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+const credentialWords = `password|passwd|secret|token|api[-_]?key|access[-_]?key|private[-_]?key|subscription[-_]?key|signature|credentials?`
+
+var (
+	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|(^|-)auth(-|$)|session-?id|` + credentialWords)
+	// Each of these captures a credential in running text: in a URL, a form, JSON or XML.
+	credentialInText = []*regexp.Regexp{
+		regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@`),
+		regexp.MustCompile(`(?i)(?:^|[?&;])(?:[\w.-]*(?:` + credentialWords + `)|key|sig|pwd|auth)=([^&#\s"'<]+)`),
+		regexp.MustCompile(`(?i)"[\w.-]*(?:` + credentialWords + `)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
+		regexp.MustCompile(`(?i)<(?:\w+:)?\w*(?:` + credentialWords + `)(?:\s[^>]*)?>([^<\s][^<]*)<`),
+		regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`),
+	}
+)
+
+// maxLearned bounds the credentials taken from one text, and so the work of masking it.
+const maxLearned = 100
+
+// learn adds the credentials that s shows by the names in front of them.
+func (m *Masker) learn(s string) {
+	if !strings.ContainsAny(s, ":=<") && !strings.Contains(s, "Bearer ") {
+		return
+	}
+	for _, re := range credentialInText {
+		for _, found := range re.FindAllStringSubmatch(s, maxLearned) {
+			m.addPart(found[1])
+			if plain, err := url.QueryUnescape(found[1]); err == nil {
+				m.addPart(plain)
+			}
+		}
+	}
+}
+
+func (m *Masker) addPart(s string) { m.addLeaves(s, minPart) }
+
+// learnHeader adds the credentials in a header, and says whether it is one that holds some.
+func (m *Masker) learnHeader(name, value string) bool {
+	if !credentialHeader.MatchString(name) {
+		m.learn(value)
+		return false
+	}
+	m.addPart(value)
+	if scheme, credential, ok := strings.Cut(value, " "); ok && !strings.Contains(scheme, "=") {
+		m.addPart(credential)
+		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil && strings.EqualFold(scheme, "basic") {
+			_, password, _ := strings.Cut(string(pair), ":")
+			m.addPart(password)
+		}
+	}
+	for _, cookie := range cookies(name, value) {
+		// Short cookies hold settings, such as a language.
+		m.addLeaves(cookie.Value, 2*minPart)
+	}
+	return true
+}
+
+func cookies(name, value string) []*http.Cookie {
+	header := http.Header{http.CanonicalHeaderKey(name): {value}}
+	return append((&http.Request{Header: header}).Cookies(), (&http.Response{Header: header}).Cookies()...)
+}

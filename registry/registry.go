@@ -1,0 +1,52 @@
+// Package registry holds what teams and coordinators agree on: names, manifests,
+// and the picture of an environment's teams. It does no I/O; its sub-packages
+// consul and static find the teams.
+package registry
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// DefaultEnvironment is the environment of a run that names none.
+const DefaultEnvironment = "default"
+
+// Team is what is known about a team in one environment.
+type Team struct {
+	Name string
+	// Manifests holds those of the healthy instances, newest first. When no instance
+	// is healthy it holds the one last seen, so that the team still owns its steps.
+	Manifests []*Manifest
+	Instances []Instance
+}
+
+// Instance is one process of a team's step service.
+type Instance struct {
+	Address      string
+	ManifestHash string
+	Healthy      bool
+}
+
+// Online says whether some instance can take a step.
+func (t Team) Online() bool {
+	for _, instance := range t.Instances {
+		if instance.Healthy {
+			return true
+		}
+	}
+	return false
+}
+
+// A name has no double hyphen, which parts environment from team in Consul.
+var validName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+const maxName = 63
+
+// CheckName reports why name cannot be the name of a team, environment or service.
+func CheckName(what, name string) error {
+	if len(name) > maxName || !validName.MatchString(name) {
+		return fmt.Errorf("%.80q cannot name %s: use up to %d lower-case letters and digits, with single hyphens between them",
+			name, what, maxName)
+	}
+	return nil
+}
