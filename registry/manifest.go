@@ -107,3 +107,18 @@ func Place(at *stepv1.Location) string {
 	}
 	return fmt.Sprintf("%s:%d", at.GetFile(), at.GetLine())
 }
+
+// CheckTrailing reports a table or doc string that a step lacks, or that its pattern does not take.
+func CheckTrailing(p *stepv1.Pattern, hasTable, hasDocString bool) error {
+	return errors.Join(checkNeed("table", p.GetTable(), hasTable), checkNeed("doc string", p.GetDocString(), hasDocString))
+}
+
+func checkNeed(what string, need stepv1.Need, given bool) error {
+	switch {
+	case need == stepv1.Need_NEED_REQUIRED && !given:
+		return fmt.Errorf("the step needs a %s below it", what)
+	case need == stepv1.Need_NEED_NONE && given:
+		return fmt.Errorf("the step takes no %s, so the one below it would be ignored", what)
+	}
+	return nil
+}

@@ -8,8 +8,12 @@ import (
 	"regexp"
 )
 
-// DefaultEnvironment is the environment of a run that names none.
-const DefaultEnvironment = "default"
+const (
+	// DefaultEnvironment is the environment of a run that names none.
+	DefaultEnvironment = "default"
+	// LogMediaType marks an attachment as a line of a step's log, as in Cucumber.
+	LogMediaType = "text/x.cucumber.log+plain"
+)
 
 // Team is what is known about a team in one environment.
 type Team struct {

@@ -48,6 +48,8 @@ func (m *Masker) learnHeader(name, value string) bool {
 		m.learn(value)
 		return false
 	}
+	known := len(m.secrets)
+	defer func() { m.credentials = append(m.credentials, m.secrets[known:]...) }()
 	m.addPart(value)
 	if scheme, credential, ok := strings.Cut(value, " "); ok && !strings.Contains(scheme, "=") {
 		m.addPart(credential)

@@ -27,12 +27,13 @@ const (
 // Masker hides the secrets that were added to it. Its zero value is ready for use,
 // by one goroutine at a time.
 type Masker struct {
-	secrets []string
-	forms   []string
+	secrets     []string
+	forms       []string
+	credentials []string
 }
 
-// Secrets returns what was added or learned.
-func (m *Masker) Secrets() []string { return m.secrets }
+// Credentials returns the secrets that were learned from headers.
+func (m *Masker) Credentials() []string { return m.credentials }
 
 // Add adds secrets.
 func (m *Masker) Add(secrets ...string) {

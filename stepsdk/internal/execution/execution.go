@@ -1,0 +1,214 @@
+// Package execution runs one handler: its time limit, its session, and the evidence
+// that it leaves. Step services and steptest both run handlers through it.
+package execution
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// Grace is how long a handler has to return once its time is up.
+const Grace = 3 * time.Second
+
+// Handler is the code of a step or hook.
+type Handler func(*Execution) error
+
+// Executor runs the handlers of one team.
+type Executor struct {
+	transport http.RoundTripper
+	secrets   recentSecrets
+}
+
+// NewExecutor returns an executor whose handlers make their HTTP calls through base.
+func NewExecutor(base http.RoundTripper) *Executor {
+	return &Executor{transport: tracedTransport(cmp.Or(base, http.DefaultTransport))}
+}
+
+// Execution is one run of a handler. Its methods are safe for concurrent use, and
+// have no effect on the result once that is made.
+type Execution struct {
+	request  *stepv1.ExecuteRequest
+	executor *Executor
+	ctx      context.Context
+
+	mu sync.Mutex
+	// verdict is set by a handler that ends as neither passed nor failed.
+	verdict   stepv1.Outcome
+	reason    string
+	failures  []string
+	errorType string
+	stack     string
+	masker    mask.Masker
+	session   session
+	evidence  evidence
+}
+
+type contextKey struct{}
+
+// From returns the execution that ctx belongs to, or nil.
+func From(ctx context.Context) *Execution {
+	e, _ := ctx.Value(contextKey{}).(*Execution)
+	return e
+}
+
+// Run runs a handler and always gives a result. Cancelling ctx asks the handler to stop.
+func (x *Executor) Run(ctx context.Context, request *stepv1.ExecuteRequest, name string, handler Handler) *stepv1.Result {
+	e := &Execution{request: request, executor: x}
+	limit := request.GetTimeout().AsDuration()
+	var cancel context.CancelFunc
+	var abandon <-chan time.Time
+	if limit > 0 {
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		abandon = time.After(limit + Grace)
+	} else {
+		ctx, cancel = context.WithCancel(ctx)
+	}
+	defer cancel()
+	ctx, span := startSpan(context.WithValue(ctx, contextKey{}, e), request.GetTraceparent(), name)
+	e.ctx = ctx
+
+	returned := make(chan struct{})
+	go e.call(handler, returned)
+	abandoned := false
+	select {
+	case <-returned:
+	case <-abandon:
+		abandoned = true
+	}
+	result := e.judge(limit, abandoned)
+	endSpan(span, result)
+	e.complete(result)
+	return result
+}
+
+func (e *Execution) call(handler Handler, returned chan<- struct{}) {
+	defer close(returned)
+	normally := false
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.fail(fmt.Sprint("panic: ", cause), "panic", callers())
+		} else if !normally && !e.decided() {
+			e.Fail("the step ended its goroutine without a result")
+		}
+	}()
+	if err := handler(e); err != nil {
+		e.fail(err.Error(), fmt.Sprintf("%T", err), "")
+	}
+	normally = true
+}
+
+// Request returns what the coordinator sent. Nothing may change it.
+func (e *Execution) Request() *stepv1.ExecuteRequest { return e.request }
+
+// Context ends with the execution, and carries its trace.
+func (e *Execution) Context() context.Context { return e.ctx }
+
+// Fail marks the execution as failed, at the team's own calling line.
+func (e *Execution) Fail(message string) { e.fail(message, "assertion", callers()) }
+
+func (e *Execution) fail(message, errorType, stack string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.failures) == 0 {
+		e.errorType, e.stack = errorType, stack
+	}
+	if len(e.failures) < maxFailures {
+		e.failures = append(e.failures, cmp.Or(message, "the step failed, and gave no reason"))
+	}
+}
+
+// Failed says whether anything has failed the execution yet.
+func (e *Execution) Failed() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.failures) > 0
+}
+
+func (e *Execution) decided() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.failures) > 0 || e.verdict != stepv1.Outcome_OUTCOME_UNSPECIFIED
+}
+
+// Conclude gives the execution an outcome other than passed. A failure wins over it.
+func (e *Execution) Conclude(outcome stepv1.Outcome, reason string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.verdict, e.reason = outcome, reason
+}
+
+// FailNow fails the execution and ends the calling goroutine.
+func (e *Execution) FailNow() {
+	if !e.Failed() {
+		e.Fail("")
+	}
+	runtime.Goexit()
+}
+
+func (e *Execution) judge(limit time.Duration, abandoned bool) *stepv1.Result {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	r := &stepv1.Result{Outcome: cmp.Or(e.verdict, stepv1.Outcome_OUTCOME_PASSED), Message: e.reason, Abandoned: abandoned}
+	if len(e.failures) > 0 {
+		r.Outcome, r.Message = stepv1.Outcome_OUTCOME_FAILED, strings.Join(e.failures, "\n")
+		r.ErrorType, r.Stack = e.errorType, e.stack
+	}
+	switch {
+	case errors.Is(e.ctx.Err(), context.DeadlineExceeded) || abandoned:
+		r.Outcome, r.Message = stepv1.Outcome_OUTCOME_TIMED_OUT, timeoutMessage(limit, abandoned, r.GetMessage())
+	// An assertion keeps only the text of the error that it was given.
+	case e.ctx.Err() != nil && strings.Contains(r.GetMessage(), context.Canceled.Error()):
+		r.Outcome = stepv1.Outcome_OUTCOME_CANCELLED
+	}
+	return r
+}
+
+func timeoutMessage(limit time.Duration, abandoned bool, said string) string {
+	message := "the step took longer than its timeout of " + duration.Format(limit)
+	switch {
+	case abandoned:
+		return strings.TrimSpace(message + ". Its handler has not returned, and may still have an effect\n" + said)
+	case said == "":
+		return message + ", and then ended with no error"
+	default:
+		return message + ": " + said
+	}
+}
+
+func endSpan(span trace.Span, result *stepv1.Result) {
+	if o := result.GetOutcome(); o == stepv1.Outcome_OUTCOME_FAILED || o == stepv1.Outcome_OUTCOME_TIMED_OUT {
+		span.SetStatus(codes.Error, result.GetMessage())
+	}
+	span.End()
+}
+
+// complete adds the session and the evidence to a result. It masks before it cuts,
+// so that no cut leaves half of a secret.
+func (e *Execution) complete(result *stepv1.Result) {
+	e.endOpenSpans()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	result.Reads, result.Changes = e.session.reads, e.session.changes
+	result.Evidence = e.evidence.collect()
+	e.session, e.evidence = session{}, evidence{}
+
+	e.masker.Add(e.executor.secrets.list()...)
+	e.masker.AddRequest(e.request)
+	e.masker.Result(result)
+	e.executor.secrets.remember(e.masker.Credentials()...)
+	cut(result)
+}

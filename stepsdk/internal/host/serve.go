@@ -1,0 +1,107 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"google.golang.org/grpc"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/consul"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/link"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+)
+
+// Listen opens the address in STEPMESH_LISTEN, or a free loopback port.
+func Listen(ctx context.Context) (net.Listener, error) {
+	return new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(os.Getenv("STEPMESH_LISTEN"), "127.0.0.1:0"))
+}
+
+// Serve serves the steps until ctx ends, and then drains. It closes the listener.
+func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error {
+	defer listener.Close()
+	patience, err := duration.Parse(cmp.Or(os.Getenv("STEPMESH_DRAIN"), "30s"))
+	if err != nil {
+		return fmt.Errorf("STEPMESH_DRAIN: %w", err)
+	}
+	options, secure, err := link.ServerOptions(listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	s := newService(steps, os.Getenv("STEPMESH_REGISTER"), defaultBounds)
+	server := grpc.NewServer(options...)
+	stepv1.RegisterStepServiceServer(server, s)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	defer stop(server)
+
+	withdraw, err := s.announce(ctx, advertised(listener, secure))
+	if err != nil {
+		return err
+	}
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.draining.Store(true)
+	withdraw()
+	s.drain(patience)
+	return err
+}
+
+// stop lets the last replies leave.
+func stop(server *grpc.Server) {
+	defer time.AfterFunc(time.Second, server.Stop).Stop()
+	server.GracefulStop()
+}
+
+// advertised leaves the host empty for a listener on every interface. Consul then
+// gives out the address of its own node.
+func advertised(listener net.Listener, secure bool) string {
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = ""
+	}
+	address := cmp.Or(os.Getenv("STEPMESH_ADVERTISE"), net.JoinHostPort(host, port))
+	if secure {
+		return link.TLSPrefix + address
+	}
+	return address
+}
+
+// announce tells Consul, whoever started the process, and the log where the steps are.
+func (s *service) announce(ctx context.Context, address string) (withdraw func(), err error) {
+	log := slog.With("team", s.steps.Manifest.GetTeam())
+	for _, warning := range s.steps.Warnings {
+		log.Warn(warning)
+	}
+	withdraw = func() {}
+	if s.environment != "" {
+		registration, err := consul.Register(ctx, "", consul.Instance{
+			Environment: s.environment, Manifest: s.steps.Manifest, Address: address, StartupID: s.startupID,
+		})
+		if err != nil {
+			return nil, err
+		}
+		log = log.With("environment", s.environment)
+		withdraw = func() {
+			if err := registration.Close(); err != nil {
+				log.Warn("could not leave Consul, which will notice by itself", "error", err)
+			}
+		}
+	}
+	if file := os.Getenv("STEPMESH_ADDRESS_FILE"); file != "" {
+		if err := os.WriteFile(file, []byte(address+"\n"), 0o600); err != nil {
+			withdraw()
+			return nil, err
+		}
+	}
+	log.Info("serving steps", "address", address, "patterns", len(s.steps.Manifest.GetPatterns()))
+	return withdraw, nil
+}
