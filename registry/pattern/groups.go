@@ -4,6 +4,7 @@ import (
 	"iter"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -77,6 +78,14 @@ func captureTree(regex string) []group {
 		}
 	}
 	return stack[0].children
+}
+
+// admitHoles lets each outermost group match a hole.
+func admitHoles(regex string) string {
+	for _, g := range slices.Backward(captureTree(regex)) {
+		regex = regex[:g.end] + "|" + Hole + regex[g.end:]
+	}
+	return regex
 }
 
 // widen rewrites lookaround, backreferences and atomic groups so that Go's engine

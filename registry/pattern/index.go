@@ -105,13 +105,13 @@ func fold(s string) string {
 	}, s)
 }
 
-// requiredLiterals returns stretches of text that every match of re contains.
+// requiredLiterals returns stretches of text that every match of re contains. It
+// leaves out those inside groups, since a hole may stand for a group.
 func requiredLiterals(re *syntax.Regexp) []string {
 	switch {
 	case re.Op == syntax.OpLiteral:
 		return []string{string(re.Rune)}
-	case re.Op == syntax.OpConcat, re.Op == syntax.OpCapture, re.Op == syntax.OpPlus,
-		re.Op == syntax.OpRepeat && re.Min > 0:
+	case re.Op == syntax.OpConcat, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
 		var literals []string
 		for _, sub := range re.Sub {
 			literals = append(literals, requiredLiterals(sub)...)

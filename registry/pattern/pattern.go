@@ -5,6 +5,7 @@ package pattern
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ type Pattern struct {
 	literals []string
 	// Most patterns of a large catalog never meet a candidate text in a run, so
 	// their matchers are built on first use.
-	matcher func() (*matcher, error)
+	matcher, openMatcher func() (*matcher, error)
 }
 
 // Compile compiles a pattern of a manifest, given the parameter types of its team.
@@ -75,6 +76,7 @@ func newPattern(source, regex string, types, literals []string) *Pattern {
 		}
 	}
 	p.matcher = sync.OnceValues(func() (*matcher, error) { return newMatcher(regex) })
+	p.openMatcher = sync.OnceValues(func() (*matcher, error) { return newMatcher(admitHoles(regex)) })
 	return p
 }
 
@@ -90,6 +92,8 @@ type Parameter struct {
 	Type string
 	// Optional says that a match may leave the argument absent.
 	Optional bool
+	// Regex is what the argument's text matches.
+	Regex string
 }
 
 // Parameters describes the arguments of every match.
@@ -97,9 +101,19 @@ func (p *Pattern) Parameters() []Parameter {
 	var parameters []Parameter
 	optional := optionalGroups(p.regex)
 	for i, g := range captureTree(p.regex) {
-		parameters = append(parameters, Parameter{Type: p.typeOf(i), Optional: optional[g.index]})
+		parameters = append(parameters, Parameter{Type: p.typeOf(i), Optional: optional[g.index], Regex: p.groupRegex(g)})
 	}
 	return parameters
+}
+
+// leadingFlags finds flags, such as (?i), that hold for a whole expression.
+var leadingFlags = regexp.MustCompile(`^\^?(\(\?[a-zA-Z]+\))`)
+
+func (p *Pattern) groupRegex(g group) string {
+	if flags := leadingFlags.FindStringSubmatch(p.regex); flags != nil {
+		return flags[1] + p.regex[g.start:g.end]
+	}
+	return p.regex[g.start:g.end]
 }
 
 func (p *Pattern) typeOf(parameter int) string {
@@ -116,10 +130,17 @@ type Match struct {
 	Arguments []*stepv1.Argument
 }
 
+// Hole stands in a text for a value that is not known yet. Any one argument may be a hole.
+const Hole = "\uFDD0"
+
 // Match returns nil if the pattern does not match. It fails only if a pattern that
 // needs backtracking takes too long.
 func (p *Pattern) Match(text string) (*Match, error) {
-	m, err := p.matcher()
+	build := p.matcher
+	if strings.Contains(text, Hole) {
+		build = p.openMatcher
+	}
+	m, err := build()
 	if err != nil {
 		return nil, err
 	}

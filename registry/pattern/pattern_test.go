@@ -101,11 +101,11 @@ func TestRegularExpressions(t *testing.T) {
 func TestParametersSayWhatMayBeAbsent(t *testing.T) {
 	p, err := pattern.Regexp(`^(urgent )?order (?!0)(\d+)(?: for (\w+))?$`)
 	require.NoError(t, err)
-	assert.Equal(t, []pattern.Parameter{{Optional: true}, {}, {Optional: true}}, p.Parameters())
+	assert.Equal(t, []pattern.Parameter{{Optional: true, Regex: "urgent "}, {Regex: `\d+`}, {Optional: true, Regex: `\w+`}}, p.Parameters())
 
-	p, err = pattern.Expression("{flight} to {string}", pattern.Types{"flight": {`([A-Z]+)-(\d+)?`}})
+	p, err = pattern.Expression("{flight} to {word}", pattern.Types{"flight": {`([A-Z]+)-(\d+)?`}})
 	require.NoError(t, err)
-	assert.Equal(t, []pattern.Parameter{{Type: "flight"}, {Type: "string"}}, p.Parameters())
+	assert.Equal(t, []pattern.Parameter{{Type: "flight", Regex: `([A-Z]+)-(\d+)?`}, {Type: "word", Regex: `[^\s]+`}}, p.Parameters())
 }
 
 func TestRunawayBacktrackingIsAnError(t *testing.T) {

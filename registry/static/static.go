@@ -123,3 +123,16 @@ func (d *Directory) publish() {
 	}
 	d.teams.Store(&teams)
 }
+
+// Seen returns who answered at each address that did.
+func (d *Directory) Seen() map[string]*registry.Manifest {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	seen := map[string]*registry.Manifest{}
+	for _, s := range d.slots {
+		if s.healthy {
+			seen[s.peer.Address] = s.manifest
+		}
+	}
+	return seen
+}

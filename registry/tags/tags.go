@@ -36,6 +36,17 @@ func (e *Expression) Matches(tags []string) bool {
 	}
 }
 
+// Tags returns the tags that the expression mentions.
+func (e *Expression) Tags() []string {
+	switch {
+	case e == nil:
+		return nil
+	case e.operator == "":
+		return []string{e.tag}
+	}
+	return append(e.left.Tags(), e.right.Tags()...)
+}
+
 func separator(r rune) bool { return r == '(' || r == ')' || unicode.IsSpace(r) }
 
 func escape(tag string) string {

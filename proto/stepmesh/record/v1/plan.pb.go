@@ -505,13 +505,16 @@ type Binding struct {
 	Pattern  string         `protobuf:"bytes,3,opt,name=pattern,proto3" json:"pattern,omitempty"`
 	Kind     v1.PatternKind `protobuf:"varint,4,opt,name=kind,proto3,enum=stepmesh.step.v1.PatternKind" json:"kind,omitempty"`
 	Location *v1.Location   `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
-	// The text that the pattern matched, where that is not the step's own text.
-	Text          string               `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
-	Arguments     []*v1.Argument       `protobuf:"bytes,7,rep,name=arguments,proto3" json:"arguments,omitempty"`
-	Repeatable    bool                 `protobuf:"varint,8,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
-	Timeout       *durationpb.Duration `protobuf:"bytes,9,opt,name=timeout,proto3" json:"timeout,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The text that the pattern matched, where that is not the step's own text: it has
+	// no wait, and U+FDD0 stands for each reference to a value.
+	Text       string               `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	Arguments  []*v1.Argument       `protobuf:"bytes,7,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	Repeatable bool                 `protobuf:"varint,8,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
+	Timeout    *durationpb.Duration `protobuf:"bytes,9,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// For a text with references: what the value of each argument must match.
+	ArgumentRegexes []string `protobuf:"bytes,10,rep,name=argument_regexes,json=argumentRegexes,proto3" json:"argument_regexes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Binding) Reset() {
@@ -603,6 +606,13 @@ func (x *Binding) GetRepeatable() bool {
 func (x *Binding) GetTimeout() *durationpb.Duration {
 	if x != nil {
 		return x.Timeout
+	}
+	return nil
+}
+
+func (x *Binding) GetArgumentRegexes() []string {
+	if x != nil {
+		return x.ArgumentRegexes
 	}
 	return nil
 }
@@ -700,7 +710,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xea\x02\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\x95\x03\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -712,7 +722,9 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
 	"repeatable\x18\b \x01(\bR\n" +
 	"repeatable\x123\n" +
-	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\"U\n" +
+	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12)\n" +
+	"\x10argument_regexes\x18\n" +
+	" \x03(\tR\x0fargumentRegexes\"U\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
 	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +

@@ -203,10 +203,12 @@ type Launch struct {
 	Consul        string                 `protobuf:"bytes,1,opt,name=consul,proto3" json:"consul,omitempty"`
 	TeamAddresses []string               `protobuf:"bytes,2,rep,name=team_addresses,json=teamAddresses,proto3" json:"team_addresses,omitempty"`
 	// The folder, inside the data folder, of the services that the run started.
-	Services      string    `protobuf:"bytes,3,opt,name=services,proto3" json:"services,omitempty"`
-	Reports       []*Report `protobuf:"bytes,4,rep,name=reports,proto3" json:"reports,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Services string    `protobuf:"bytes,3,opt,name=services,proto3" json:"services,omitempty"`
+	Reports  []*Report `protobuf:"bytes,4,rep,name=reports,proto3" json:"reports,omitempty"`
+	// Addresses that replace their team's other instances, from --team.
+	OverrideAddresses []string `protobuf:"bytes,5,rep,name=override_addresses,json=overrideAddresses,proto3" json:"override_addresses,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -263,6 +265,13 @@ func (x *Launch) GetServices() string {
 func (x *Launch) GetReports() []*Report {
 	if x != nil {
 		return x.Reports
+	}
+	return nil
+}
+
+func (x *Launch) GetOverrideAddresses() []string {
+	if x != nil {
+		return x.OverrideAddresses
 	}
 	return nil
 }
@@ -400,12 +409,13 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\tcancelled\x18\x10 \x01(\bR\tcancelled\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
-	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\x99\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\xc8\x01\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
 	"\bservices\x18\x03 \x01(\tR\bservices\x124\n" +
-	"\areports\x18\x04 \x03(\v2\x1a.stepmesh.record.v1.ReportR\areports\"4\n" +
+	"\areports\x18\x04 \x03(\v2\x1a.stepmesh.record.v1.ReportR\areports\x12-\n" +
+	"\x12override_addresses\x18\x05 \x03(\tR\x11overrideAddresses\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\".\n" +

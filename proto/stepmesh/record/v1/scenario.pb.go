@@ -249,13 +249,15 @@ func (x *Scenario) GetReason() string {
 
 // Attempt is one go at a scenario, with a session and a trace of its own.
 type Attempt struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	TraceId       []byte                 `protobuf:"bytes,1,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
-	SpanId        []byte                 `protobuf:"bytes,2,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
-	Started       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started,proto3" json:"started,omitempty"`
-	Ended         *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=ended,proto3" json:"ended,omitempty"`
-	Status        Status                 `protobuf:"varint,5,opt,name=status,proto3,enum=stepmesh.record.v1.Status" json:"status,omitempty"`
-	Steps         []*StepRecord          `protobuf:"bytes,6,rep,name=steps,proto3" json:"steps,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	TraceId []byte                 `protobuf:"bytes,1,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	SpanId  []byte                 `protobuf:"bytes,2,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	Started *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started,proto3" json:"started,omitempty"`
+	Ended   *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=ended,proto3" json:"ended,omitempty"`
+	Status  Status                 `protobuf:"varint,5,opt,name=status,proto3,enum=stepmesh.record.v1.Status" json:"status,omitempty"`
+	Steps   []*StepRecord          `protobuf:"bytes,6,rep,name=steps,proto3" json:"steps,omitempty"`
+	// What a deployment changed about the attempt, such as clean-up that is gone.
+	Notes         []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +330,13 @@ func (x *Attempt) GetStatus() Status {
 func (x *Attempt) GetSteps() []*StepRecord {
 	if x != nil {
 		return x.Steps
+	}
+	return nil
+}
+
+func (x *Attempt) GetNotes() []string {
+	if x != nil {
+		return x.Notes
 	}
 	return nil
 }
@@ -850,6 +859,7 @@ func (x *Paused) GetUntil() *timestamppb.Timestamp {
 type Replanned struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Steps         []*Step                `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	Note          string                 `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -891,13 +901,25 @@ func (x *Replanned) GetSteps() []*Step {
 	return nil
 }
 
+func (x *Replanned) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
 // Sent is committed before the current step leaves the coordinator.
 type Sent struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Execution     *v1.Execution          `protobuf:"bytes,1,opt,name=execution,proto3" json:"execution,omitempty"`
-	Address       string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
-	ManifestHash  string                 `protobuf:"bytes,3,opt,name=manifest_hash,json=manifestHash,proto3" json:"manifest_hash,omitempty"`
-	SpanId        []byte                 `protobuf:"bytes,4,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Execution    *v1.Execution          `protobuf:"bytes,1,opt,name=execution,proto3" json:"execution,omitempty"`
+	Address      string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
+	ManifestHash string                 `protobuf:"bytes,3,opt,name=manifest_hash,json=manifestHash,proto3" json:"manifest_hash,omitempty"`
+	// The step's span, which is the same for all of its tries.
+	SpanId []byte `protobuf:"bytes,4,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	// The instance holds the scenario's state.
+	KeepsState bool `protobuf:"varint,5,opt,name=keeps_state,json=keepsState,proto3" json:"keeps_state,omitempty"`
+	// For a step with references: its text with their values, secrets hidden.
+	Text          string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -960,9 +982,24 @@ func (x *Sent) GetSpanId() []byte {
 	return nil
 }
 
+func (x *Sent) GetKeepsState() bool {
+	if x != nil {
+		return x.KeepsState
+	}
+	return false
+}
+
+func (x *Sent) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Withdrawn says that the outstanding execution never started.
 type Withdrawn struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Reason        string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -995,6 +1032,13 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
 	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Withdrawn) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 // Answered holds the outstanding execution's result. Secret values have no JSON here.
@@ -1212,14 +1256,15 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05phase\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.PhaseR\x05phase\x122\n" +
 	"\x06status\x18\x03 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x127\n" +
 	"\battempts\x18\x04 \x03(\v2\x1b.stepmesh.record.v1.AttemptR\battempts\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"\x8f\x02\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"\xa5\x02\n" +
 	"\aAttempt\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\x124\n" +
 	"\astarted\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x120\n" +
 	"\x05ended\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x122\n" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
-	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\"\xcd\x02\n" +
+	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\"\xcd\x02\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -1254,15 +1299,20 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\":\n" +
 	"\x06Paused\x120\n" +
-	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\";\n" +
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"O\n" +
 	"\tReplanned\x12.\n" +
-	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\"\x99\x01\n" +
+	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\"\xce\x01\n" +
 	"\x04Sent\x129\n" +
 	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12#\n" +
 	"\rmanifest_hash\x18\x03 \x01(\tR\fmanifestHash\x12\x17\n" +
-	"\aspan_id\x18\x04 \x01(\fR\x06spanId\"\v\n" +
-	"\tWithdrawn\"V\n" +
+	"\aspan_id\x18\x04 \x01(\fR\x06spanId\x12\x1f\n" +
+	"\vkeeps_state\x18\x05 \x01(\bR\n" +
+	"keepsState\x12\x12\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\"#\n" +
+	"\tWithdrawn\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\"V\n" +
 	"\bAnswered\x120\n" +
 	"\x06result\x18\x01 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\x12\x18\n" +
 	"\aapplied\x18\x02 \x01(\bR\aapplied\"$\n" +

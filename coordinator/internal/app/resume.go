@@ -1,0 +1,61 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// ErrLive says that a run's own process is still executing it.
+var ErrLive = record.ErrHeld
+
+// Unfinished returns the ids of the runs that have not finished, oldest first.
+func (a *App) Unfinished(ctx context.Context) ([]int64, error) { return a.store.OpenRuns(ctx) }
+
+// Resume takes over a run whose process is gone, and finds its teams again. Where
+// moved has addresses or a Consul, they take the place of the run's own.
+func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, error) {
+	run, err := a.store.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.store.Adopt(run); err != nil {
+		return nil, err
+	}
+	t, launch := &teams{store: a.store}, run.GetLaunch()
+	site := Site{
+		Environment: run.GetEnvironment(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
+		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
+	}
+	if moved.Overrides != nil {
+		site.Addresses, site.Overrides = slices.Concat(site.Overrides, site.Addresses), moved.Overrides
+	}
+	if err := t.connect(ctx, site, a.adopter(ctx, run)); err != nil {
+		t.close()
+		return nil, fmt.Errorf("run %d: %w", id, err)
+	}
+	return a.execution(id, t), nil
+}
+
+func (a *App) adopter(ctx context.Context, run *recordv1.Run) starter {
+	return func([]registry.Team) (*services.Set, error) {
+		dir := filepath.Join(a.store.Dir(), run.GetLaunch().GetServices())
+		_, err := os.Stat(dir)
+		if run.GetLaunch().GetServices() == "" || run.GetFinished() != nil && errors.Is(err, os.ErrNotExist) {
+			return nil, nil
+		}
+		return services.Adopt(ctx, dir)
+	}
+}
+
+// Abandoned counts the unfinished runs that no process is executing.
+func (a *App) Abandoned(ctx context.Context) (int, error) { return a.store.Abandoned(ctx) }

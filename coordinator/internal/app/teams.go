@@ -1,0 +1,169 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/consul"
+	"github.com/stepmesh/stepmesh/registry/link"
+	"github.com/stepmesh/stepmesh/registry/static"
+)
+
+// Site says where the teams of an environment are. Where two sources have the same
+// team, Overrides wins over Addresses and Services, and those win over Consul.
+type Site struct {
+	Environment string
+	Overrides   []string
+	Addresses   []string
+	Services    []services.Spec
+	Consul      string
+}
+
+// teams is the connections to an environment's teams.
+type teams struct {
+	// store may be nil, and then remembers no address.
+	store       *record.Store
+	environment string
+	pool        link.Pool
+	directories []dispatch.Directory
+	watch       *consul.Directory
+	services    *services.Set
+	mesh        *dispatch.Mesh
+}
+
+// starter starts or adopts a site's services, but for those of the overridden teams. It may return nil.
+type starter func(overridden []registry.Team) (*services.Set, error)
+
+func startIn(ctx context.Context, dir string, specs []services.Spec, notify Notify) starter {
+	return func(overridden []registry.Team) (*services.Set, error) {
+		var names []string
+		specs = slices.DeleteFunc(slices.Clone(specs), func(spec services.Spec) bool {
+			return slices.ContainsFunc(overridden, func(t registry.Team) bool { return t.Name == spec.Name })
+		})
+		for _, spec := range specs {
+			names = append(names, spec.Name)
+		}
+		if names == nil {
+			return nil, nil
+		}
+		notify("Starting " + strings.Join(names, ", ") + "…")
+		return services.Start(ctx, dir, specs)
+	}
+}
+
+// Notify tells the user something that is not a result.
+type Notify func(string)
+
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// connect finds the teams. Whether or not it fails, the caller must close them.
+func (t *teams) connect(ctx context.Context, site Site, start starter) error {
+	t.environment = site.Environment
+	overrides, err := t.addFixed(ctx, site.Overrides)
+	if err != nil {
+		return err
+	}
+	if t.services, err = start(*overrides.Teams()); err != nil {
+		return err
+	}
+	addresses := site.Addresses
+	if t.services != nil {
+		addresses = slices.Concat(addresses, t.services.Addresses)
+	}
+	if _, err := t.addFixed(ctx, addresses); err != nil {
+		return err
+	}
+	if site.Consul != "" {
+		if t.watch, err = consul.Watch(ctx, site.Consul, site.Environment); err != nil {
+			return err
+		}
+		t.directories = append(t.directories, t.watch)
+	}
+	t.mesh = dispatch.NewMesh(&t.pool, t.directories...)
+	return nil
+}
+
+func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Directory, error) {
+	d, err := static.Open(ctx, &t.pool, t.environment, addresses, func(address string) *registry.Manifest {
+		if t.store == nil {
+			return nil
+		}
+		return t.store.LastSeen(ctx, address)
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.directories = append(t.directories, d)
+	if seen := d.Seen(); t.store != nil && len(seen) > 0 {
+		if t.services != nil {
+			// A service has another port next time.
+			for _, address := range t.services.Addresses {
+				delete(seen, address)
+			}
+		}
+		err = t.store.Saw(seen)
+	}
+	return d, err
+}
+
+// catalog fails if there is no team at all.
+func (t *teams) catalog() (*catalog.Catalog, error) {
+	c := t.mesh.Catalog()
+	switch {
+	case len(c.Teams()) > 0:
+		return c, nil
+	case t.watch != nil:
+		return nil, fmt.Errorf("no teams: Consul has none in environment %s. A team joins it with STEPMESH_REGISTER=%[1]s; "+
+			"if ACLs are on, CONSUL_HTTP_TOKEN must be able to read them", t.environment)
+	}
+	return nil, errors.New("no teams: say where they are with --consul or --team, or list them in stepmesh.yaml")
+}
+
+// close closes the connections, and lets go of the services.
+func (t *teams) close() {
+	t.pool.Close()
+	if t.watch != nil {
+		t.watch.Close()
+	}
+	if t.services != nil {
+		t.services.Leave()
+	}
+}
+
+// stop stops the services, and closes.
+func (t *teams) stop(keepLogs bool) {
+	// Closing first releases the last results, which a service would otherwise wait to hand over.
+	t.pool.Close()
+	if t.services != nil {
+		t.services.Stop(keepLogs)
+	}
+	t.close()
+}
+
+// Catalog returns an environment's teams as they are now. It makes no data folder.
+func Catalog(ctx context.Context, site Site, data string, notify Notify) (*catalog.Catalog, error) {
+	t := &teams{}
+	if record.Exists(data) {
+		var err error
+		if t.store, err = record.Open(ctx, data); err != nil {
+			return nil, err
+		}
+		defer t.store.Close()
+	}
+	defer t.stop(false)
+	if err := t.connect(ctx, site, startIn(ctx, filepath.Join(os.TempDir(), "stepmesh-"+newID()), site.Services, notify)); err != nil {
+		return nil, err
+	}
+	return t.catalog()
+}

@@ -1,0 +1,135 @@
+// Package catalog says which team owns a step's text. It works on one picture of an
+// environment's teams, and does no I/O.
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+// Entry is one pattern of one manifest.
+type Entry struct {
+	*stepv1.Pattern
+	Manifest *registry.Manifest
+	// Compiled is nil if the pattern is broken. Err then says why.
+	Compiled *pattern.Pattern
+	Err      error
+}
+
+// Team returns the name of the pattern's team.
+func (e *Entry) Team() string { return e.Manifest.GetTeam() }
+
+// Binding describes the pattern for the record.
+func (e *Entry) Binding() *recordv1.Binding {
+	return &recordv1.Binding{
+		Team: e.Team(), DefinitionId: e.GetId(), Pattern: e.GetSource(), Kind: e.GetKind(), Location: e.GetLocation(),
+		Repeatable: e.GetRepeatable(), Timeout: e.GetTimeout(),
+	}
+}
+
+// Catalog is the teams of one environment. Nothing changes it, so it is safe for concurrent use.
+type Catalog struct {
+	teams []registry.Team
+	*patterns
+}
+
+// patterns is the part of a catalog that stays the same while only health changes.
+type patterns struct {
+	manifests []*registry.Manifest
+	compiled  map[string][]*Entry
+	// usable holds the entries that compile: by team, then from newest manifest to oldest.
+	usable []*Entry
+	index  *pattern.Index
+	words  func() *wordIndex
+}
+
+// New makes a catalog. It takes over the work that went into previous, which may be nil.
+func New(teams []registry.Team, previous *Catalog) *Catalog {
+	c := &Catalog{teams: slices.SortedFunc(slices.Values(teams), func(a, b registry.Team) int { return cmp.Compare(a.Name, b.Name) })}
+	var manifests []*registry.Manifest
+	for _, team := range c.teams {
+		manifests = append(manifests, team.Manifests...)
+	}
+	switch {
+	case previous == nil:
+		c.patterns = newPatterns(manifests, nil)
+	case slices.EqualFunc(manifests, previous.manifests, func(a, b *registry.Manifest) bool { return key(a) == key(b) }):
+		c.patterns = previous.patterns
+	default:
+		c.patterns = newPatterns(manifests, previous.compiled)
+	}
+	return c
+}
+
+// key has the team in it, so that no team can stand in for another by claiming its hash.
+func key(m *registry.Manifest) string { return m.GetTeam() + "/" + m.Hash }
+
+func newPatterns(manifests []*registry.Manifest, known map[string][]*Entry) *patterns {
+	p := &patterns{manifests: manifests, compiled: map[string][]*Entry{}}
+	var indexed []*pattern.Pattern
+	for _, m := range manifests {
+		entries, ok := known[key(m)]
+		if !ok {
+			entries = compile(m)
+		}
+		p.compiled[key(m)] = entries
+		for _, e := range entries {
+			if e.Err == nil {
+				p.usable, indexed = append(p.usable, e), append(indexed, e.Compiled)
+			}
+		}
+	}
+	p.index = pattern.NewIndex(indexed)
+	p.words = sync.OnceValue(func() *wordIndex { return newWordIndex(p.Entries()) })
+	return p
+}
+
+func compile(m *registry.Manifest) []*Entry {
+	types := m.Types()
+	entries := make([]*Entry, len(m.GetPatterns()))
+	for i, p := range m.GetPatterns() {
+		entries[i] = &Entry{Pattern: p, Manifest: m}
+		entries[i].Compiled, entries[i].Err = pattern.Compile(p, types)
+	}
+	return entries
+}
+
+// Teams returns the teams in the order of their names.
+func (c *Catalog) Teams() []registry.Team { return c.teams }
+
+// Team returns the team with this name. For an unknown name it has no manifests.
+func (c *Catalog) Team(name string) registry.Team {
+	i, found := slices.BinarySearchFunc(c.teams, name, func(t registry.Team, name string) int { return cmp.Compare(t.Name, name) })
+	if !found {
+		return registry.Team{Name: name}
+	}
+	return c.teams[i]
+}
+
+// Manifests returns every team's manifests.
+func (p *patterns) Manifests() []*registry.Manifest { return p.manifests }
+
+// Entries returns each pattern once, though several of its team's manifests may have it.
+func (p *patterns) Entries() []*Entry {
+	var entries []*Entry
+	seen := map[[2]string]bool{}
+	for _, m := range p.manifests {
+		for _, e := range p.compiled[key(m)] {
+			if id := [2]string{e.Team(), e.GetId()}; !seen[id] {
+				seen[id], entries = true, append(entries, e)
+			}
+		}
+	}
+	return entries
+}
+
+// Only returns a catalog of one manifest.
+func (c *Catalog) Only(m *registry.Manifest) *Catalog {
+	return New([]registry.Team{{Name: m.GetTeam(), Manifests: []*registry.Manifest{m}}}, c)
+}

@@ -1,0 +1,52 @@
+package catalog
+
+import (
+	"fmt"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+// Match is a pattern that matches a text.
+type Match struct {
+	*Entry
+	*pattern.Match
+}
+
+// Match returns the patterns that own a text: one for an owned step, none for an
+// undefined one, and several for an ambiguous one. Health plays no part.
+//
+// While a team is being deployed, its old and new manifests are no rivals: only the
+// newest one that matches counts.
+func (c *Catalog) Match(text string, keyword stepv1.KeywordType) ([]Match, error) {
+	var matches []Match
+	for _, i := range c.index.Candidates(text) {
+		e := c.usable[i]
+		if n := len(matches); !e.Accepts(keyword) || n > 0 && matches[n-1].Team() == e.Team() && matches[n-1].Manifest != e.Manifest {
+			continue
+		}
+		match, err := e.Compiled.Match(text)
+		if err != nil {
+			return nil, fmt.Errorf("team %s, %s: %w", e.Team(), registry.Place(e.GetLocation()), err)
+		}
+		if match != nil {
+			matches = append(matches, Match{e, match})
+		}
+	}
+	return matches, nil
+}
+
+// Accepts says whether the pattern may match a step with this type of keyword.
+// A step that has none, as after *, is open to every pattern.
+func (e *Entry) Accepts(keyword stepv1.KeywordType) bool {
+	const none = stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED
+	return e.GetKeywordType() == none || keyword == none || e.GetKeywordType() == keyword
+}
+
+// KeywordName returns Given, When or Then, or "" for no type.
+func KeywordName(keyword stepv1.KeywordType) string {
+	return map[stepv1.KeywordType]string{
+		stepv1.KeywordType_KEYWORD_TYPE_GIVEN: "Given", stepv1.KeywordType_KEYWORD_TYPE_WHEN: "When", stepv1.KeywordType_KEYWORD_TYPE_THEN: "Then",
+	}[keyword]
+}

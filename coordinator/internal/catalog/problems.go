@@ -1,0 +1,59 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+// Broken returns the patterns that do not compile, and so match nothing.
+func (c *Catalog) Broken() []*Entry {
+	return slices.DeleteFunc(c.Entries(), func(e *Entry) bool { return e.Err == nil })
+}
+
+// UndefinedType names the parameter type that a broken pattern lacks, if that is its fault.
+func (e *Entry) UndefinedType() string {
+	if syntax, ok := errors.AsType[*pattern.SyntaxError](e.Err); ok {
+		return syntax.UndefinedType
+	}
+	return ""
+}
+
+// Fault says in one line why a pattern is broken.
+func (e *Entry) Fault() string {
+	if name := e.UndefinedType(); name != "" {
+		return "unknown parameter type {" + name + "}"
+	}
+	return strings.Join(strings.Fields(e.Err.Error()), " ")
+}
+
+// Rivals says whether two patterns would make a step ambiguous by both matching it.
+func Rivals(a, b *Entry) bool {
+	return a != b && a.Accepts(b.GetKeywordType()) && (a.Team() != b.Team() || a.Manifest == b.Manifest)
+}
+
+// Duplicates returns each set of rival patterns that stand for the same regular expression.
+func (c *Catalog) Duplicates() [][]*Entry {
+	same := map[string][]*Entry{}
+	var order []string
+	for _, e := range c.Entries() {
+		if e.Err == nil {
+			regex := e.Compiled.Regex()
+			if same[regex] = append(same[regex], e); len(same[regex]) == 2 {
+				order = append(order, regex)
+			}
+		}
+	}
+	var sets [][]*Entry
+	for _, regex := range order {
+		set := slices.DeleteFunc(slices.Clone(same[regex]), func(e *Entry) bool {
+			return !slices.ContainsFunc(same[regex], func(other *Entry) bool { return Rivals(e, other) })
+		})
+		if len(set) > 0 {
+			sets = append(sets, set)
+		}
+	}
+	return sets
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+)
+
+// console writes results to standard output and all else to standard error. On a
+// terminal it keeps one line of status below both.
+type console struct {
+	out, err *os.File
+	style    report.Style
+	// live says that standard error is a terminal on which a line can be redrawn.
+	live bool
+
+	mu    sync.Mutex
+	shown string
+}
+
+func newConsole(out, err *os.File) *console {
+	capable := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+	return &console{out: out, err: err, style: report.Style(capable(out) && os.Getenv("NO_COLOR") == ""), live: capable(err)}
+}
+
+// Write writes results.
+func (c *console) Write(p []byte) (n int, err error) {
+	c.around(func() { n, err = c.out.Write(p) })
+	return n, err
+}
+
+func (c *console) print(text string) {
+	if text != "" {
+		_, _ = io.WriteString(c, text)
+	}
+}
+
+func (c *console) note(text string) { c.around(func() { fmt.Fprintln(c.err, report.Plain(text)) }) }
+
+// status replaces the line of status. An empty text removes it.
+func (c *console) status(text string) {
+	if !c.live {
+		return
+	}
+	if columns, _, err := term.GetSize(int(c.err.Fd())); err == nil && columns > 0 {
+		text = text[:min(len(text), columns-1)]
+	}
+	c.around(func() { c.shown = text })
+}
+
+func (c *console) around(write func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.shown != "" {
+		fmt.Fprint(c.err, "\r\x1b[K")
+	}
+	write()
+	if c.shown != "" {
+		fmt.Fprint(c.err, c.shown)
+	}
+}
+
+// logHandler shows warnings as sentences for a person.
+func (c *console) logHandler() slog.Handler { return warnings{c} }
+
+type warnings struct{ *console }
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (w warnings) WithAttrs([]slog.Attr) slog.Handler             { return w }
+func (w warnings) WithGroup(string) slog.Handler                  { return w }
+
+func (w warnings) Handle(_ context.Context, r slog.Record) error {
+	text := "Warning: " + r.Message
+	for a := range r.Attrs {
+		text += ": " + a.Value.String()
+	}
+	w.note(text)
+	return nil
+}

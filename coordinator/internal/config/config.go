@@ -1,0 +1,151 @@
+// Package config reads stepmesh.yaml, and holds the settings that it shares with the command line.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// FileName is the configuration that is read from the working folder, if it is there.
+const FileName = "stepmesh.yaml"
+
+// Settings is the configuration file's contents. Each flag overrides the key of its name.
+type Settings struct {
+	Paths List `yaml:"paths"`
+	Tags  Text `yaml:"tags"`
+	Env   Text `yaml:"env"`
+
+	// Site holds for every environment that does not say otherwise.
+	Site         `yaml:",inline"`
+	Environments map[string]Site    `yaml:"environments"`
+	Services     map[string]Service `yaml:"services"`
+
+	Parallel    int      `yaml:"parallel"`
+	Retry       int      `yaml:"retry"`
+	FailFast    bool     `yaml:"fail-fast"`
+	Order       Text     `yaml:"order"`
+	StepTimeout Duration `yaml:"step-timeout"`
+	TeamWait    Duration `yaml:"team-wait"`
+	MaxWait     Duration `yaml:"max-wait"`
+	TimeZone    Text     `yaml:"time-zone"`
+	Format      List     `yaml:"format"`
+
+	Data   Text     `yaml:"data"`
+	NATS   Text     `yaml:"nats"`
+	Sweep  Duration `yaml:"sweep"`
+	Linger Duration `yaml:"linger"`
+
+	// Dir is the folder that relative paths in the file start from.
+	Dir string `yaml:"-"`
+}
+
+// Site says where an environment's teams are, and gives its parameters.
+type Site struct {
+	Consul Text                 `yaml:"consul"`
+	Teams  List                 `yaml:"teams"`
+	Params map[string]Parameter `yaml:"params"`
+}
+
+// Service is a local team that a run starts.
+type Service struct {
+	Command      Text            `yaml:"command"`
+	Dir          Text            `yaml:"dir"`
+	Env          map[string]Text `yaml:"env"`
+	StartTimeout Duration        `yaml:"start-timeout"`
+}
+
+// NoLimit is the value of max-wait when nobody has set it.
+const NoLimit = Duration(-1)
+
+// Defaults returns the settings that hold with no file and no flag.
+func Defaults() Settings {
+	return Settings{
+		Env: registry.DefaultEnvironment, Parallel: 1, Order: "defined", Data: ".stepmesh", Dir: ".",
+		StepTimeout: Duration(time.Minute), TeamWait: Duration(30 * time.Second), MaxWait: NoLimit,
+		Sweep: Duration(10 * time.Second), Linger: Duration(time.Hour),
+	}
+}
+
+// Load reads a configuration file over the defaults. With no path it reads
+// stepmesh.yaml, which need not exist.
+func Load(path string) (Settings, error) {
+	s := Defaults()
+	source, err := text.ReadFile(cmp.Or(path, FileName))
+	if path == "" && errors.Is(err, os.ErrNotExist) {
+		if _, err := os.Stat("stepmesh.yml"); err == nil {
+			return s, fmt.Errorf("stepmesh.yml is not read; rename it to %s", FileName)
+		}
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	path = cmp.Or(path, FileName)
+	if err := decode(path, source, &s); err != nil {
+		return s, err
+	}
+	s.Dir = filepath.Dir(path)
+	s.Data = Text(s.Path(s.Data))
+	if err := s.checkNames(); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// Path returns a path in the file as seen from the working folder.
+func (s *Settings) Path(path Text) string {
+	if filepath.IsAbs(string(path)) {
+		return string(path)
+	}
+	return filepath.Join(s.Dir, string(path))
+}
+
+func (s *Settings) checkNames() error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(s.Environments)) {
+		errs = append(errs, registry.CheckName("an environment", name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
+		if errs = append(errs, registry.CheckName("a service", name)); s.Services[name].Command == "" {
+			errs = append(errs, fmt.Errorf("service %s has no command", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Limits on the settings.
+const (
+	MaxParallel = 10_000
+	MaxRetry    = 100
+)
+
+// Check reports settings that are out of range.
+func (s *Settings) Check() error {
+	switch {
+	case s.Parallel < 1 || s.Parallel > MaxParallel:
+		return fmt.Errorf("parallel is %d; it must be from 1 to %d", s.Parallel, MaxParallel)
+	case s.Retry < 0 || s.Retry > MaxRetry:
+		return fmt.Errorf("retry is %d; it must be from 0 to %d", s.Retry, MaxRetry)
+	}
+	return registry.CheckName("an environment", string(s.Env))
+}
+
+// SiteOf returns an environment's own settings over the general ones.
+func (s *Settings) SiteOf(environment Text) Site {
+	own, site := s.Environments[string(environment)], s.Site
+	if own.Consul != "" || own.Teams != nil {
+		site.Consul, site.Teams = cmp.Or(own.Consul, site.Consul), own.Teams
+	}
+	site.Params = map[string]Parameter{}
+	maps.Copy(site.Params, s.Params)
+	maps.Copy(site.Params, own.Params)
+	return site
+}

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
+)
+
+// maxBytes bounds the work of the YAML parser.
+const maxBytes = 256 << 10
+
+// fault is a wrong value at a place in the file.
+type fault struct {
+	at *token.Token
+	error
+}
+
+func faultAt(node ast.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fault{node.GetToken(), err}
+}
+
+func decode(path, source string, into *Settings) error {
+	if len(source) > maxBytes {
+		return fmt.Errorf("%s: the file is larger than the limit of %d KiB", path, maxBytes>>10)
+	}
+	lines := text.Lines(source)
+	for i, line := range lines {
+		// YAML would take such a blank for part of a key, or for the end of a block.
+		lines[i] = strings.TrimRight(line, " \t\u00A0")
+		if indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00A0"))]; lines[i] != "" && strings.Trim(indent, " ") != "" {
+			return fmt.Errorf("%s:%d: the line is indented with a tab or a no-break space, and YAML allows only spaces", path, i+1)
+		}
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n")+"\n"), yaml.Strict())
+	err := decoder.Decode(into)
+	if err == nil && decoder.Decode(new(any)) == nil {
+		return fmt.Errorf("%s: the file has a second document, after ---, which would be ignored", path)
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return explain(path, err)
+}
+
+func explain(path string, err error) error {
+	at := func(t *token.Token, message string) error {
+		return fmt.Errorf("%s:%d:%d: %s", path, t.Position.Line, t.Position.Column, message)
+	}
+	if f, ok := errors.AsType[*fault](err); ok {
+		return at(f.at, f.Error())
+	}
+	if unknown, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
+		key := unknown.GetToken().Value
+		return at(unknown.GetToken(), fmt.Sprintf("unknown key %q; the nearest is %q", key, spelling.Nearest(key, keys())))
+	}
+	if mistyped, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return at(mistyped.GetToken(), fmt.Sprintf("%q is not a valid %v", mistyped.GetToken().Value, mistyped.DstType.Kind()))
+	}
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		if strings.HasPrefix(syntax.GetToken().Value, "@") {
+			return at(syntax.GetToken(), "a value that starts with @ needs quotes around it")
+		}
+		return at(syntax.GetToken(), syntax.GetMessage())
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func keys() []string {
+	var all []string
+	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Service]()} {
+		for field := range t.Fields() {
+			if key := field.Tag.Get("yaml"); key != "-" && key != ",inline" {
+				all = append(all, key)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
+)
+
+// Text is a value as it was typed, so 007 and 1.10 stay what they are.
+type Text string
+
+// UnmarshalYAML reads a single value.
+func (t *Text) UnmarshalYAML(node ast.Node) error {
+	switch n := node.(type) {
+	case *ast.StringNode:
+		*t = Text(n.Value)
+	case *ast.LiteralNode:
+		*t = Text(n.Value.Value)
+	case *ast.TagNode:
+		return t.UnmarshalYAML(n.Value)
+	case *ast.AnchorNode:
+		return t.UnmarshalYAML(n.Value)
+	case ast.ScalarNode:
+		*t = Text(n.GetToken().Value)
+	default:
+		return faultAt(node, errors.New("expected a single value here"))
+	}
+	return nil
+}
+
+// List is a list of texts. A single one may be written without brackets.
+type List []Text
+
+// UnmarshalYAML reads a list or a single value.
+func (l *List) UnmarshalYAML(unmarshal func(any) error) error {
+	var one Text
+	if unmarshal(&one) == nil {
+		*l = List{one}
+		return nil
+	}
+	return unmarshal((*[]Text)(l))
+}
+
+// Strings returns the list's texts.
+func (l List) Strings() []string {
+	var all []string
+	for _, item := range l {
+		all = append(all, string(item))
+	}
+	return all
+}
+
+// Duration is a length of time with a unit, or 0. It also serves as a flag.
+type Duration time.Duration
+
+// Set reads a duration.
+func (d *Duration) Set(value string) error {
+	if value == "0" {
+		value = "0s"
+	}
+	parsed, err := duration.Parse(value)
+	*d = Duration(parsed)
+	return err
+}
+
+func (d *Duration) String() string {
+	if *d == NoLimit {
+		return ""
+	}
+	return duration.Format(time.Duration(*d))
+}
+
+// Type names the flag's value in help.
+func (*Duration) Type() string { return "duration" }
+
+// UnmarshalYAML reads a duration.
+func (d *Duration) UnmarshalYAML(node ast.Node) error {
+	var value Text
+	if err := value.UnmarshalYAML(node); err != nil {
+		return err
+	}
+	return faultAt(node, d.Set(string(value)))
+}
+
+// Parameter is a parameter's value, or where to find a secret one.
+type Parameter struct {
+	Value Text `yaml:"-"`
+	// Env names an environment variable, and File a file.
+	Env  Text `yaml:"env"`
+	File Text `yaml:"file"`
+}
+
+// UnmarshalYAML reads a value or a reference.
+func (p *Parameter) UnmarshalYAML(node ast.Node) error {
+	if p.Value.UnmarshalYAML(node) == nil {
+		return nil
+	}
+	type reference Parameter
+	if err := yaml.NodeToValue(node, (*reference)(p), yaml.Strict()); err != nil || (p.Env == "") == (p.File == "") {
+		return faultAt(node, errors.New("a parameter is a value, or a secret as in {env: NAME} or {file: PATH}"))
+	}
+	return nil
+}
+
+// Secret says whether the parameter is given by reference.
+func (p Parameter) Secret() bool { return p.Env != "" || p.File != "" }
+
+// Resolve reads a parameter's value.
+func (s *Settings) Resolve(p Parameter) (*stepv1.Parameter, error) {
+	switch {
+	case p.File != "":
+		value, err := text.ReadFile(s.Path(p.File))
+		return &stepv1.Parameter{Value: strings.TrimRight(value, "\r\n"), Secret: true}, err
+	case p.Env != "" && os.Getenv(string(p.Env)) == "":
+		return nil, fmt.Errorf("the environment variable %s is not set", p.Env)
+	case p.Env != "":
+		return &stepv1.Parameter{Value: os.Getenv(string(p.Env)), Secret: true}, nil
+	}
+	return &stepv1.Parameter{Value: string(p.Value)}, nil
+}

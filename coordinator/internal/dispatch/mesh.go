@@ -1,0 +1,76 @@
+// Package dispatch finds an instance for each step, and settles each call to one.
+// It talks to teams over gRPC, and to nothing else.
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/link"
+)
+
+// Directory is a source of teams.
+type Directory interface {
+	// Teams returns the same pointer for as long as nothing has changed.
+	Teams() *[]registry.Team
+	// Refresh looks again at a team that could not be reached.
+	Refresh(ctx context.Context, team string)
+}
+
+// Mesh is the teams of one environment, as they come and go. It is safe for concurrent use.
+type Mesh struct {
+	pool        *link.Pool
+	directories []Directory
+	turn        atomic.Uint32
+	outages     outages
+
+	mu      sync.Mutex
+	seen    []*[]registry.Team
+	catalog *catalog.Catalog
+}
+
+// NewMesh joins directories. A team in an earlier one replaces that team in a later one.
+func NewMesh(pool *link.Pool, directories ...Directory) *Mesh {
+	return &Mesh{pool: pool, directories: directories, seen: make([]*[]registry.Team, len(directories))}
+}
+
+// Catalog returns the teams as they are now.
+func (m *Mesh) Catalog() *catalog.Catalog {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	changed := m.catalog == nil
+	for i, d := range m.directories {
+		if teams := d.Teams(); teams != m.seen[i] {
+			m.seen[i], changed = teams, true
+		}
+	}
+	if changed {
+		m.catalog = catalog.New(merge(m.seen), m.catalog)
+	}
+	return m.catalog
+}
+
+func merge(pictures []*[]registry.Team) []registry.Team {
+	var teams []registry.Team
+	for _, picture := range pictures {
+		earlier := teams
+		for _, team := range *picture {
+			if !slices.ContainsFunc(earlier, func(t registry.Team) bool { return t.Name == team.Name }) {
+				teams = append(teams, team)
+			}
+		}
+	}
+	return teams
+}
+
+// Release tells an instance that a result of its is committed.
+func (m *Mesh) Release(sent *recordv1.Sent) {
+	if peer, err := m.pool.Peer(sent.GetAddress()); err == nil {
+		peer.Release(sent.GetExecution().GetId())
+	}
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// advance returns the next effect, or records a fact and returns nil.
+func (s *State) advance() Effect {
+	switch {
+	case s.scenario.GetPhase() == recordv1.Phase_PHASE_DONE:
+		return Done{}
+	case s.attempt == nil:
+		s.startAttempt()
+	case s.outstanding != nil:
+		// A successor settles the outstanding execution before it does anything else.
+		return s.call(false)
+	case s.cursor == len(s.steps):
+		s.endAttempt()
+	default:
+		return s.advanceStep()
+	}
+	return nil
+}
+
+func (s *State) advanceStep() Effect {
+	if status, message := s.foregone(); status != recordv1.Status_STATUS_UNSPECIFIED {
+		s.endStep(status, message)
+		return nil
+	}
+	// A reference that cannot be filled fails now, not after a wait of days.
+	if err := s.resolve(); err != nil {
+		s.endStep(failed, err.Error())
+		return nil
+	}
+	pause, err := s.pause()
+	switch {
+	case err != nil:
+		s.endStep(failed, err.Error())
+		return nil
+	case s.now.Before(pause.Until):
+		return pause
+	}
+	at := plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:]}
+	return Route{Position: at, Environment: s.run.GetEnvironment(), Pin: s.pins[s.owner().GetTeam()]}
+}
+
+// stopping says whether the run is cancelled and the current step is not clean-up.
+func (s *State) stopping() bool { return s.cancelled && !plan.IsCleanUp(s.steps[s.cursor]) }
+
+// upset returns the first status in this attempt that is not passed, or passed.
+func (s *State) upset() recordv1.Status {
+	for _, step := range s.attempt.GetSteps()[:s.cursor] {
+		if step.GetStatus() != passed {
+			return step.GetStatus()
+		}
+	}
+	return passed
+}
+
+// foregone returns the status of a step that needs no call. As in Cucumber, a skip
+// hides undefined steps and a failure does not, and run-level hooks all run.
+func (s *State) foregone() (recordv1.Status, string) {
+	step, upset, dry := s.steps[s.cursor], s.upset(), s.run.GetDryRun()
+	switch {
+	case plan.IsCleanUp(step) && !dry:
+		return recordv1.Status_STATUS_UNSPECIFIED, ""
+	case s.stopping() && upset == passed:
+		return recordv1.Status_STATUS_CANCELLED, "the run was cancelled"
+	case upset == skipped && !dry:
+		return skipped, ""
+	case len(step.GetBindings()) == 0:
+		return recordv1.Status_STATUS_UNDEFINED, ""
+	case len(step.GetBindings()) > 1:
+		return recordv1.Status_STATUS_AMBIGUOUS, ""
+	case dry, s.stopping(), upset != passed && step.GetHook() != stepv1.HookKind_HOOK_KIND_BEFORE_RUN:
+		return skipped, ""
+	case step.GetWait().GetWithin() != nil && !s.owner().GetRepeatable():
+		return failed, fmt.Sprintf(`"within" repeats a step, and team %s has not marked this one as repeatable. `+
+			`It was not run. Use "after", or ask the team to mark it`, s.owner().GetTeam())
+	}
+	return recordv1.Status_STATUS_UNSPECIFIED, ""
+}
+
+// pause returns how long the current step is held back.
+func (s *State) pause() (Pause, error) {
+	current := s.current()
+	w := current.GetStep().GetWait()
+	if w == nil {
+		return Pause{}, nil
+	}
+	end, err := wait.End(w, current.GetReached().AsTime(), s.run.GetTimeZone())
+	switch {
+	case err != nil:
+		return Pause{}, err
+	case w.GetWithin() != nil:
+		return Pause{Until: current.GetDue().AsTime(), Deadline: end}, nil
+	case current.GetDue() == nil:
+		s.pauseUntil(end)
+	}
+	return Pause{Until: current.GetDue().AsTime()}, nil
+}
+
+func (s *State) pauseUntil(until time.Time) {
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(until)}}})
+}
+
+func (s *State) endStep(status recordv1.Status, message string) {
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_StepEnded{StepEnded: &recordv1.StepEnded{Status: status, Message: message}}})
+}
+
+// name is unique to the scenario among all runs.
+func (s *State) name() string {
+	return fmt.Sprintf("%s-%d", s.run.GetUid(), s.scenario.GetPlan().GetOrdinal())
+}
+
+func (s *State) startAttempt() {
+	ids := sha256.Sum256(fmt.Append(nil, s.name(), " attempt ", len(s.scenario.GetAttempts())))
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptStarted{
+		AttemptStarted: &recordv1.AttemptStarted{TraceId: ids[:16], SpanId: ids[16:24]},
+	}})
+}
+
+func (s *State) endAttempt() {
+	status := overall(s.attempt)
+	worthRetrying := slices.Contains([]recordv1.Status{
+		failed, recordv1.Status_STATUS_TIMED_OUT, recordv1.Status_STATUS_OFFLINE, recordv1.Status_STATUS_STATE_LOST,
+	}, status)
+	retry := worthRetrying && !Unsettled(s.attempt) && !s.cancelled &&
+		s.scenario.GetPlan().GetStage() == recordv1.Stage_STAGE_SCENARIOS && len(s.scenario.GetAttempts()) <= int(s.run.GetRetry())
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptEnded{AttemptEnded: &recordv1.AttemptEnded{Status: status, Retry: retry}}})
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// resolved is the current step with its references filled in. For a hook it is empty.
+type resolved struct {
+	step  *stepv1.Step
+	reads []string
+}
+
+func (s *State) resolve() error {
+	s.resolved = resolved{}
+	if plan.IsHook(s.steps[s.cursor]) {
+		return nil
+	}
+	values := reference.Values{Session: s.session, Parameters: s.run.GetParameters()}
+	step, err := values.Resolve(s.steps[s.cursor])
+	if err != nil {
+		return errors.New(s.masker().Text(err.Error()))
+	}
+	s.resolved = resolved{step, values.Reads}
+	return nil
+}
+
+// masker knows every secret that the scenario has had.
+func (s *State) masker() *mask.Masker {
+	m := &mask.Masker{}
+	m.AddRequest(&stepv1.ExecuteRequest{Parameters: s.run.GetParameters()})
+	for _, secret := range s.secrets {
+		m.AddJSON(secret)
+	}
+	return m
+}
+
+func (s *State) send(to Routed) {
+	id := cmp.Or(s.unsettledID, s.name()+"-"+strconv.Itoa(s.executions))
+	sent := &recordv1.Sent{
+		Execution: &stepv1.Execution{Id: id, StartupId: to.StartupID, Ticket: to.Ticket},
+		Address:   to.Address, ManifestHash: to.ManifestHash, KeepsState: to.KeepsState,
+		SpanId: Last(s.current().GetTries()).GetSent().GetSpanId(),
+	}
+	if sent.GetSpanId() == nil {
+		sum := sha256.Sum256([]byte(id))
+		sent.SpanId = sum[:8]
+	}
+	if len(s.owner().GetArgumentRegexes()) > 0 {
+		sent.Text = s.masker().Text(s.resolved.step.GetText())
+	}
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Sent{Sent: sent}})
+}
+
+func (s *State) call(first bool) Effect {
+	if s.firstHand = first; !first {
+		// It was resolved, from the same values, before it was committed.
+		_ = s.resolve()
+	}
+	sent := s.outstanding.GetSent()
+	return Call{
+		Team: s.owner().GetTeam(), Sent: sent, First: first, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
+		Request: &stepv1.ExecuteRequest{
+			Execution: sent.GetExecution(), Environment: s.run.GetEnvironment(), DefinitionId: s.owner().GetDefinitionId(),
+			Step: s.resolved.step, Scenario: s.describe(), Session: maps.Clone(s.session), Parameters: s.run.GetParameters(),
+			Timeout:     s.timeout(),
+			Traceparent: "00-" + hex.EncodeToString(s.attempt.GetTraceId()) + "-" + hex.EncodeToString(sent.GetSpanId()) + "-01",
+		},
+	}
+}
+
+func (s *State) timeout() *durationpb.Duration {
+	if s.run.GetStepTimeout() == nil {
+		return nil
+	}
+	return cmp.Or(s.owner().GetTimeout(), s.run.GetStepTimeout())
+}
+
+func (s *State) describe() *stepv1.Scenario {
+	p, team := s.scenario.GetPlan(), s.owner().GetTeam()
+	scenario := &stepv1.Scenario{
+		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
+		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(), Continued: s.pins[team] != nil,
+		Failed: slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool { return !Acceptable(step.GetStatus()) }),
+	}
+	for _, step := range s.steps {
+		if !plan.IsHook(step) && plan.Owner(step).GetTeam() == team {
+			scenario.TeamSteps++
+		}
+	}
+	return scenario
+}

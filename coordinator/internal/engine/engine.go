@@ -1,0 +1,134 @@
+// Package engine decides what a scenario does next: state, event and time in;
+// facts and an effect out. It has no clock, goroutine, randomness or I/O.
+//
+// The state changes only by applying facts, so the journal of facts restores it.
+package engine
+
+import (
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// Event is something that the runner tells the engine.
+type Event interface{ event() }
+
+// Proceed starts a scenario, or continues it after a pause or a takeover.
+type Proceed struct{}
+
+// Routed answers [Route] with an instance that has the current step.
+type Routed struct {
+	Address, StartupID, ManifestHash string
+	Ticket                           uint64
+	KeepsState                       bool
+}
+
+// Rerouted answers [Route] with a new plan, after a deployment took the current step's pattern away.
+type Rerouted struct{ *recordv1.Replanned }
+
+// Unroutable answers [Route] when no instance can take the current step.
+type Unroutable struct {
+	Status recordv1.Status
+	Reason string
+}
+
+// Answered answers [Call] with the instance's result.
+type Answered struct{ Result *stepv1.Result }
+
+// NotStarted answers [Call] with proof that the execution never started, and never will.
+type NotStarted struct{ Reason string }
+
+// Lost answers [Call] when nobody can tell what became of the execution.
+type Lost struct {
+	// Forgotten says that the instance lives, but no longer knows.
+	Forgotten bool
+	Reason    string
+}
+
+func (Proceed) event()    {}
+func (Routed) event()     {}
+func (Rerouted) event()   {}
+func (Unroutable) event() {}
+func (Answered) event()   {}
+func (NotStarted) event() {}
+func (Lost) event()       {}
+
+// Effect is what the runner must do next.
+type Effect interface{ effect() }
+
+// Route asks for an instance to send the current step to.
+type Route struct {
+	plan.Position
+	Environment string
+	// Pin is where the step's team was last called in this attempt, or nil.
+	Pin *recordv1.Sent
+}
+
+// Call asks for an execution to be settled. Commit the facts first, then call.
+type Call struct {
+	Team    string
+	Sent    *recordv1.Sent
+	Request *stepv1.ExecuteRequest
+	// First says that no coordinator can have sent this execution yet.
+	First bool
+	// CleanUp says that cancelling the run does not stop this execution.
+	CleanUp bool
+}
+
+// Pause asks for the claim to be given up until a time. Commit the facts first, then set the timer.
+type Pause struct {
+	Until time.Time
+	// Deadline is the end of a "within". Its last try must not wait for a slot, or
+	// other scenarios would decide how much time the step gets.
+	Deadline time.Time
+}
+
+// Done says that the scenario has ended, once its facts are committed.
+type Done struct{}
+
+func (Route) effect() {}
+func (Call) effect()  {}
+func (Pause) effect() {}
+func (Done) effect()  {}
+
+// Handle takes in an event, and returns what to do next.
+func (s *State) Handle(event Event, now time.Time) Effect {
+	s.now = now
+	switch e := event.(type) {
+	case Routed:
+		if !s.stopping() {
+			s.send(e)
+			return s.call(true)
+		}
+	case Rerouted:
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: e.Replanned}})
+	case Unroutable:
+		s.unroutable(e)
+	case Answered:
+		s.answered(e.Result)
+	case NotStarted:
+		s.notStarted(e)
+	case Lost:
+		s.lost(e)
+	}
+	for {
+		if effect := s.advance(); effect != nil {
+			return effect
+		}
+	}
+}
+
+// Cancel tells the engine that the run is cancelled. It takes hold at the next event.
+func (s *State) Cancel() { s.cancelled = true }
+
+// Unsaved returns, once, the facts that have not been committed. If they bring new
+// secrets it also returns all of the scenario's secrets, to be stored with them.
+func (s *State) Unsaved() (facts []*recordv1.Fact, secrets []string) {
+	facts, s.unsaved = s.unsaved, nil
+	if s.newSecrets {
+		secrets, s.newSecrets = s.secrets, false
+	}
+	return facts, secrets
+}

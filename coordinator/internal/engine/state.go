@@ -1,0 +1,177 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// State is one scenario of a run.
+type State struct {
+	run      *recordv1.Run
+	scenario *recordv1.Scenario
+
+	// attempt is nil between attempts. steps holds its steps, and cursor is the current one.
+	attempt *recordv1.Attempt
+	steps   []*recordv1.Step
+	cursor  int
+	session map[string]*stepv1.Value
+	// pins holds, by team, the latest execution that may have started.
+	pins map[string]*recordv1.Sent
+	// outstanding is an execution that has been committed and not settled.
+	outstanding *recordv1.Try
+	// executions counts the execution ids that were given out.
+	executions int
+	// unsettledID is the id of an execution that never started or was lost. The
+	// next try keeps it, so that a component can tell the two for one request.
+	unsettledID string
+	withdrawals int
+
+	// secrets holds the JSON of each secret value, in the order of the journal,
+	// which leaves them out. applied counts those that the facts so far refer to.
+	secrets []string
+	applied int
+
+	// What follows is not in the journal.
+	now        time.Time
+	cancelled  bool
+	firstHand  bool
+	resolved   resolved
+	unsaved    []*recordv1.Fact
+	newSecrets bool
+}
+
+// Restore folds a scenario's journal. The run must have its secret parameters.
+func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secrets []string) *State {
+	s := &State{run: run, scenario: &recordv1.Scenario{Plan: p}, secrets: secrets}
+	for _, fact := range facts {
+		s.apply(fact)
+	}
+	return s
+}
+
+// View folds a scenario's journal for reading.
+func View(p *recordv1.Plan, facts []*recordv1.Fact) *recordv1.Scenario {
+	return Restore(nil, p, facts, nil).scenario
+}
+
+// Scenario returns all that has happened. It changes with the state.
+func (s *State) Scenario() *recordv1.Scenario { return s.scenario }
+
+// Cursor returns the position of the current step in its attempt.
+func (s *State) Cursor() int { return s.cursor }
+
+func (s *State) current() *recordv1.StepRecord { return s.attempt.GetSteps()[s.cursor] }
+func (s *State) owner() *recordv1.Binding      { return plan.Owner(s.steps[s.cursor]) }
+
+func (s *State) record(fact *recordv1.Fact) {
+	fact.Time = timestamppb.New(s.now)
+	s.unsaved = append(s.unsaved, fact)
+	s.apply(fact)
+}
+
+func (s *State) apply(fact *recordv1.Fact) {
+	at := fact.GetTime()
+	switch f := fact.GetKind().(type) {
+	case *recordv1.Fact_AttemptStarted:
+		s.applyStart(f.AttemptStarted, at)
+	case *recordv1.Fact_Paused:
+		s.current().Due = f.Paused.GetUntil()
+	case *recordv1.Fact_Replanned:
+		s.applyReplan(f.Replanned, at)
+	case *recordv1.Fact_Sent:
+		s.outstanding, s.executions = &recordv1.Try{Sent: f.Sent, Started: at}, s.executions+1
+		s.current().Tries = append(s.current().Tries, s.outstanding)
+	case *recordv1.Fact_Withdrawn:
+		tries := s.current().GetTries()
+		s.current().Tries, s.withdrawals = tries[:len(tries)-1], s.withdrawals+1
+		s.outstanding, s.unsettledID = nil, s.outstanding.GetSent().GetExecution().GetId()
+	case *recordv1.Fact_Answered:
+		s.outstanding.Result = f.Answered.GetResult()
+		s.applyChanges(f.Answered)
+		s.settle(at, false)
+	case *recordv1.Fact_Lost:
+		s.settle(at, !f.Lost.GetForgotten())
+	case *recordv1.Fact_StepEnded:
+		current := s.current()
+		current.Status, current.Message, current.Ended = f.StepEnded.GetStatus(), f.StepEnded.GetMessage(), at
+		s.moveTo(s.cursor+1, at)
+	case *recordv1.Fact_AttemptEnded:
+		s.attempt.Status, s.attempt.Ended = f.AttemptEnded.GetStatus(), at
+		if s.attempt = nil; !f.AttemptEnded.GetRetry() {
+			s.scenario.Phase, s.scenario.Status = recordv1.Phase_PHASE_DONE, f.AttemptEnded.GetStatus()
+		}
+	}
+}
+
+func (s *State) applyStart(f *recordv1.AttemptStarted, at *timestamppb.Timestamp) {
+	s.steps = s.scenario.GetPlan().GetSteps()
+	s.attempt = &recordv1.Attempt{TraceId: f.GetTraceId(), SpanId: f.GetSpanId(), Started: at, Steps: records(s.steps)}
+	s.scenario.Attempts = append(s.scenario.Attempts, s.attempt)
+	s.session, s.pins = map[string]*stepv1.Value{}, map[string]*recordv1.Sent{}
+	s.moveTo(0, at)
+}
+
+func records(steps []*recordv1.Step) []*recordv1.StepRecord {
+	all := make([]*recordv1.StepRecord, len(steps))
+	for i, step := range steps {
+		all[i] = &recordv1.StepRecord{Step: step}
+	}
+	return all
+}
+
+func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
+	s.cursor, s.unsettledID, s.withdrawals = cursor, "", 0
+	if cursor < len(s.steps) && s.current().GetReached() == nil {
+		s.current().Reached = at
+	}
+}
+
+// applyReplan keeps what the current step has been through, so that it does not wait twice.
+func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
+	ahead := records(f.GetSteps())
+	if old := s.current(); !plan.IsHook(old.GetStep()) {
+		i := slices.IndexFunc(f.GetSteps(), func(step *recordv1.Step) bool { return !plan.IsHook(step) })
+		old.Step, ahead[i] = f.GetSteps()[i], old
+	}
+	s.steps = slices.Concat(s.steps[:s.cursor], f.GetSteps())
+	s.attempt.Steps = slices.Concat(s.attempt.GetSteps()[:s.cursor], ahead)
+	if f.GetNote() != "" {
+		s.attempt.Notes = append(s.attempt.Notes, f.GetNote())
+	}
+	unsettledID := s.unsettledID
+	if s.moveTo(s.cursor, at); len(ahead) > 0 && len(s.current().GetTries()) > 0 {
+		s.unsettledID = unsettledID
+	}
+}
+
+func (s *State) applyChanges(f *recordv1.Answered) {
+	changes := f.GetResult().GetChanges()
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		value := changes[key]
+		if value.GetSecret() && s.applied < len(s.secrets) {
+			value, s.applied = &stepv1.Value{Json: s.secrets[s.applied], Secret: true}, s.applied+1
+		}
+		switch {
+		case !f.GetApplied():
+		case value.GetJson() == "":
+			delete(s.session, key)
+		default:
+			s.session[key] = value
+		}
+	}
+}
+
+func (s *State) settle(at *timestamppb.Timestamp, keepID bool) {
+	s.outstanding.Ended, s.pins[s.owner().GetTeam()], s.unsettledID = at, s.outstanding.GetSent(), ""
+	if keepID {
+		s.unsettledID = s.outstanding.GetSent().GetExecution().GetId()
+	}
+	s.outstanding, s.withdrawals = nil, 0
+}

@@ -1,0 +1,132 @@
+// Package plan binds the steps of scenarios to their owners, waits and hooks. It does no I/O.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/tags"
+)
+
+// Planner plans against one catalog, from one goroutine at a time.
+type Planner struct {
+	catalog  *catalog.Catalog
+	readings map[sentence]reading
+}
+
+// New returns a planner.
+func New(c *catalog.Catalog) *Planner { return &Planner{catalog: c, readings: map[sentence]reading{}} }
+
+// Run binds the scenarios, and returns them between the plans of their teams' run-level hooks, numbered.
+func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
+	var errs []error
+	reported := map[string]bool{}
+	taking := map[string]*registry.Manifest{}
+	for _, s := range scenarios {
+		for _, step := range s.GetSteps() {
+			if err := p.Bind(step); err != nil {
+				err = fmt.Errorf("%s:%d: %w", s.GetUri(), step.GetLine(), err)
+				if !reported[err.Error()] {
+					reported[err.Error()], errs = true, append(errs, err)
+				}
+			}
+		}
+		manifests := p.participants(s.GetSteps())
+		s.Steps = slices.Concat(
+			hooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, s.GetTags()), s.GetSteps(),
+			hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags()))
+		maps.Copy(taking, manifests)
+	}
+	plans := slices.Concat(
+		runHooks(taking, stepv1.HookKind_HOOK_KIND_BEFORE_RUN, recordv1.Stage_STAGE_SET_UP), scenarios,
+		runHooks(taking, stepv1.HookKind_HOOK_KIND_AFTER_RUN, recordv1.Stage_STAGE_TEAR_DOWN))
+	for i, plan := range plans {
+		plan.Ordinal = uint32(i)
+	}
+	return plans, errors.Join(errs...)
+}
+
+// Owner returns the binding of a step that has exactly one, and otherwise nil.
+func Owner(step *recordv1.Step) *recordv1.Binding {
+	if len(step.GetBindings()) != 1 {
+		return nil
+	}
+	return step.GetBindings()[0]
+}
+
+// Teams returns the names of the teams that own one of these steps or hooks, in order.
+func Teams(steps []*recordv1.Step) []string {
+	var teams []string
+	for _, step := range steps {
+		if owner := Owner(step); owner != nil && !slices.Contains(teams, owner.GetTeam()) {
+			teams = append(teams, owner.GetTeam())
+		}
+	}
+	slices.Sort(teams)
+	return teams
+}
+
+// participants returns, for each team that takes part, the manifest that its hooks come from.
+func (p *Planner) participants(steps []*recordv1.Step) map[string]*registry.Manifest {
+	manifests := map[string]*registry.Manifest{}
+	for _, step := range steps {
+		if owner := Owner(step); owner != nil && manifests[owner.GetTeam()] == nil {
+			all := p.catalog.Team(owner.GetTeam()).Manifests
+			manifests[owner.GetTeam()] = all[slices.IndexFunc(all, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) })]
+		}
+	}
+	if teams := p.catalog.Teams(); len(teams) == 1 && len(manifests) == 0 {
+		manifests[teams[0].Name] = teams[0].Manifests[0]
+	}
+	return manifests
+}
+
+// IsCleanUp says whether a step is a hook that runs whatever came before it.
+func IsCleanUp(step *recordv1.Step) bool { return cleansUp(step.GetHook()) }
+
+func cleansUp(kind stepv1.HookKind) bool {
+	return kind == stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO || kind == stepv1.HookKind_HOOK_KIND_AFTER_RUN
+}
+
+// IsHook says whether a step is a hook.
+func IsHook(step *recordv1.Step) bool {
+	return step.GetHook() != stepv1.HookKind_HOOK_KIND_UNSPECIFIED
+}
+
+func hooks(manifests map[string]*registry.Manifest, kind stepv1.HookKind, scenarioTags []string) []*recordv1.Step {
+	var steps []*recordv1.Step
+	for _, team := range slices.Sorted(maps.Keys(manifests)) {
+		for _, h := range manifests[team].GetHooks() {
+			// The manifest's tag expressions were checked when it was read.
+			if selects, _ := tags.Parse(h.GetTags()); h.GetKind() == kind && selects.Matches(scenarioTags) {
+				steps = append(steps, &recordv1.Step{Hook: kind, Text: h.GetName(), Bindings: []*recordv1.Binding{{
+					Team: team, DefinitionId: h.GetId(), Pattern: h.GetTags(), Location: h.GetLocation(),
+					Repeatable: h.GetRepeatable(), Timeout: h.GetTimeout(),
+				}}})
+			}
+		}
+	}
+	if cleansUp(kind) {
+		slices.Reverse(steps)
+	}
+	return steps
+}
+
+// runHooks gives each team a plan of its own, so that one team's failure stops only its own scenarios.
+func runHooks(manifests map[string]*registry.Manifest, kind stepv1.HookKind, stage recordv1.Stage) []*recordv1.Plan {
+	var plans []*recordv1.Plan
+	for _, hook := range hooks(manifests, kind, nil) {
+		if team := Owner(hook).GetTeam(); len(plans) == 0 || plans[len(plans)-1].GetName() != team {
+			plans = append(plans, &recordv1.Plan{Stage: stage, Name: team})
+		}
+		last := plans[len(plans)-1]
+		last.Steps = append(last.Steps, hook)
+	}
+	return plans
+}

@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// Position is a point in an attempt.
+type Position struct {
+	Tags []string
+	// Past holds the steps that have ended. Ahead starts with the current one.
+	Past, Ahead []*recordv1.Step
+}
+
+// Replan matches the current step again, for when no instance has its pattern or
+// hook any more. It returns nil if that changes nothing.
+func (p *Planner) Replan(at Position) *recordv1.Replanned {
+	current := at.Ahead[0]
+	if IsHook(current) {
+		return p.replanHook(at)
+	}
+	step := proto.CloneOf(current)
+	if err := p.Bind(step); err != nil {
+		step.Bindings, step.Advice = nil, &recordv1.Advice{Hints: []string{err.Error()}}
+	}
+	was, now := Owner(current), Owner(step)
+	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() {
+		return nil
+	}
+	steps := slices.Concat([]*recordv1.Step{step}, at.Ahead[1:])
+	if now != nil && !slices.Contains(Teams(slices.Concat(at.Past, at.Ahead)), now.GetTeam()) {
+		// A team that joins late still gets its hooks around its step.
+		joining := p.participants(steps[:1])
+		cleanUp := len(steps)
+		if i := slices.IndexFunc(steps, IsCleanUp); i >= 0 {
+			cleanUp = i
+		}
+		steps = slices.Concat(hooks(joining, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, at.Tags), steps[:cleanUp],
+			hooks(joining, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, at.Tags), steps[cleanUp:])
+	}
+	return &recordv1.Replanned{Steps: steps}
+}
+
+// replanHook puts the team's present hooks of a kind in place of the planned ones.
+// Once one of those has run, nobody can tell which of the new ones would repeat it,
+// so the one that is gone is only dropped.
+func (p *Planner) replanHook(at Position) *recordv1.Replanned {
+	hook, owner := at.Ahead[0], Owner(at.Ahead[0])
+	team := p.catalog.Team(owner.GetTeam())
+	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) }) {
+		return nil
+	}
+	sibling := func(s *recordv1.Step) bool { return s.GetHook() == hook.GetHook() && Owner(s).GetTeam() == team.Name }
+	if len(team.Manifests) > 0 && !slices.ContainsFunc(at.Past, sibling) {
+		if present := hooks(map[string]*registry.Manifest{team.Name: team.Manifests[0]}, hook.GetHook(), at.Tags); len(present) > 0 {
+			return &recordv1.Replanned{Steps: append(present, slices.DeleteFunc(slices.Clone(at.Ahead), sibling)...)}
+		}
+	}
+	what := "set-up"
+	if IsCleanUp(hook) {
+		what = "clean-up"
+	}
+	return &recordv1.Replanned{Steps: at.Ahead[1:], Note: fmt.Sprintf("%s was not delivered: team %s no longer has the hook that was at %s",
+		what, team.Name, registry.Place(owner.GetLocation()))}
+}

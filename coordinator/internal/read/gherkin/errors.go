@@ -1,0 +1,79 @@
+package gherkin
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	cucumber "github.com/cucumber/gherkin/go/v42"
+)
+
+// Error is a fault at a place in a file.
+type Error struct {
+	URI          string
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d:%d: %s", e.URI, e.Line, e.Column, e.Message)
+}
+
+// Cucumber's parser gives its errors only as text.
+var (
+	parserError = regexp.MustCompile(`(?m)^\((\d+):(\d+)\): (.*)$`)
+	tokenName   = regexp.MustCompile(`#(\w+)`)
+	tokenWords  = map[string]string{
+		"FeatureLine": "a feature", "RuleLine": "a rule", "BackgroundLine": "a background", "ScenarioLine": "a scenario",
+		"ExamplesLine": "examples", "StepLine": "a step", "TableRow": "a table row", "TagLine": "tags",
+		"DocStringSeparator": `a doc string's """`,
+	}
+)
+
+func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) error {
+	var errs []error
+	for _, found := range parserError.FindAllStringSubmatch(err.Error(), -1) {
+		line, _ := strconv.Atoi(found[1])
+		column, _ := strconv.Atoi(found[2])
+		message := found[3]
+		if before, expected, ok := strings.Cut(message, "expected: #"); ok {
+			expected, _, _ = strings.Cut(expected, ", got")
+			message = "expected " + inWords("#"+expected)
+			if before != "" || line > len(lines) {
+				message = "the file ends too soon; " + message
+			} else {
+				message = unexpected(strings.TrimFunc(lines[line-1], blank), dialect, message)
+			}
+		}
+		errs = append(errs, &Error{uri, line, max(column, 1), message})
+	}
+	if errs == nil {
+		return fmt.Errorf("%s: %w", uri, err)
+	}
+	return errors.Join(errs...)
+}
+
+func unexpected(line string, dialect *cucumber.Dialect, expected string) string {
+	if slip, ok := mistypedHeading(line, dialect); ok {
+		return slip.message()
+	}
+	if slip, ok := mistypedStep(line, dialect); ok {
+		return slip.message()
+	}
+	return fmt.Sprintf("%s, but found %.60q", expected, line)
+}
+
+func inWords(tokens string) string {
+	var words []string
+	for _, name := range tokenName.FindAllStringSubmatch(tokens, -1) {
+		words = append(words, tokenWords[name[1]])
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}

@@ -1,0 +1,76 @@
+// Package gherkin reads feature files with Cucumber's parser, and catches the
+// slips that the parser would let pass. It does no I/O.
+package gherkin
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strconv"
+	"strings"
+
+	cucumber "github.com/cucumber/gherkin/go/v42"
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+)
+
+// Document is a feature file that has been read.
+type Document struct {
+	URI  string
+	Text string
+	AST  *messages.GherkinDocument
+	// Scenarios has one entry for each pickle, in Cucumber's order.
+	Scenarios []*Scenario
+	// Suspects are description lines that are mistyped steps if a pattern matches them.
+	Suspects []Suspect
+}
+
+// Parse reads a feature file. The same input always gives the same ids. An error
+// joins one [*Error] for each fault.
+func Parse(uri, source string) (*Document, error) {
+	newID := ids(uri)
+	lines := text.Lines(source)
+	builder := cucumber.NewAstBuilder(newID)
+	m := &matcher{Matcher: cucumber.NewMatcher(cucumber.DialectsBuiltin())}
+	if err := cucumber.NewParser(builder).Parse(&scanner{lines: lines}, m); err != nil {
+		return nil, explain(uri, lines, m.dialect(), err)
+	}
+	d := &Document{URI: uri, Text: source, AST: builder.GetGherkinDocument()}
+	d.AST.Uri = uri
+	if d.AST.Feature == nil {
+		return d, nil
+	}
+	if err := errors.Join(d.checkDescriptions(m), d.checkSize()); err != nil {
+		return nil, err
+	}
+	d.Scenarios = d.scenarios(cucumber.Pickles(*d.AST, uri, newID))
+	return d, nil
+}
+
+func ids(uri string) func() string {
+	sum := sha256.Sum256([]byte(uri))
+	prefix, n := hex.EncodeToString(sum[:6])+"-", 0
+	return func() string {
+		n++
+		return prefix + strconv.Itoa(n)
+	}
+}
+
+// scanner stands in for Cucumber's, which cannot read a line of more than 64 KiB.
+type scanner struct {
+	lines []string
+	read  int
+}
+
+func (s *scanner) Scan() (*cucumber.Line, bool, error) {
+	s.read++
+	if s.read > len(s.lines) {
+		return &cucumber.Line{LineNumber: s.read, AtEof: true}, true, nil
+	}
+	return newLine(s.lines[s.read-1], s.read), false, nil
+}
+
+func newLine(line string, number int) *cucumber.Line {
+	return &cucumber.Line{LineText: line, LineNumber: number, TrimmedLineText: strings.TrimLeft(line, " \t")}
+}

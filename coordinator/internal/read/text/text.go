@@ -1,0 +1,60 @@
+// Package text reads the files that people write: UTF-8, or UTF-16 with a byte-order mark.
+package text
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 8 << 20
+
+// ReadFile returns a file's text.
+func ReadFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return "", err
+	}
+	return Decode(path, data)
+}
+
+// Decode returns the text in data. The name is for errors.
+func Decode(name string, data []byte) (string, error) {
+	if len(data) > MaxBytes {
+		return "", fmt.Errorf("%s: the file is larger than the limit of %d MiB; split it", name, MaxBytes>>20)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s: %w", name, err)
+	case strings.ContainsRune(text, 0):
+		return "", fmt.Errorf("%s: the file has zero bytes, as UTF-32 or UTF-16 with no byte-order mark does; save it as UTF-8", name)
+	}
+	for i, line := range Lines(text) {
+		if !utf8.ValidString(line) {
+			return "", fmt.Errorf("%s:%d: the file is not UTF-8, but perhaps Windows-1252 or Latin-1; save it as UTF-8", name, i+1)
+		}
+	}
+	return text, nil
+}
+
+var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+
+// Lines splits text at the line ends of any system.
+func Lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(lineEnds.Replace(text), "\n"), "\n")
+}

@@ -1,0 +1,184 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+const (
+	queued  = recordv1.Phase_PHASE_QUEUED
+	running = recordv1.Phase_PHASE_RUNNING
+	waiting = recordv1.Phase_PHASE_WAITING
+	ready   = recordv1.Phase_PHASE_READY
+	done    = recordv1.Phase_PHASE_DONE
+)
+
+// Claim gives one coordinator a scenario until it waits or ends.
+type Claim struct {
+	Run     int64
+	Ordinal uint32
+	// Overdrawn says that the claim has no slot. It is for the last try of a "within" only.
+	Overdrawn bool
+
+	epoch int64
+	// version is the number of the latest commit.
+	version int64
+	// fresh says that no claim came before this one, so there is no journal.
+	fresh  bool
+	sealed []byte
+}
+
+// Turn is the answer to a request for work.
+type Turn struct {
+	Claims    []*Claim
+	Cancelled bool
+	Finished  bool
+	// Again is when to ask again though nothing else happens. It is zero for never.
+	Again time.Time
+}
+
+// maxOverdrawn bounds the claims with no slot that one turn gives out.
+const maxOverdrawn = 64
+
+// Claim claims as many of a run's scenarios as its free slots allow: first those
+// that have begun, then new ones in order. It also moves the run through its stages.
+func (s *Store) Claim(run int64, now time.Time) (Turn, error) {
+	var t claimer
+	err := s.write(func(c *connection) error {
+		t = claimer{c: c, run: run, now: now.UnixNano()}
+		return t.take()
+	})
+	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
+	return t.Turn, err
+}
+
+type claimer struct {
+	Turn
+	c        *connection
+	run, now int64
+	stage    recordv1.Stage
+	parallel int
+}
+
+func (t *claimer) take() error {
+	err := selectOne(context.Background(), t.c, []any{&t.stage, &t.parallel, &t.Cancelled, &t.Finished},
+		`SELECT stage, parallel, cancelled, finished IS NOT NULL FROM runs WHERE id = $1`, t.run)
+	if err == nil && t.Cancelled {
+		err = t.cancel()
+	}
+	for err == nil && !t.Finished {
+		if err = t.fillSlots(); err != nil || len(t.Claims) > 0 {
+			break
+		}
+		var busy bool
+		if busy, err = t.stageBusy(); busy || err != nil {
+			break
+		}
+		err = t.nextStage()
+	}
+	return err
+}
+
+// cancel drops what has not begun, and wakes what waits so that it can clean up.
+func (t *claimer) cancel() error {
+	if err := dropQueue(t.c, t.run, "the run was cancelled"); err != nil {
+		return err
+	}
+	_, err := t.c.exec(`UPDATE scenarios SET phase = $2, wake_at = NULL WHERE run = $1 AND wake_at IS NOT NULL`, t.run, ready)
+	return err
+}
+
+func dropQueue(c *connection, run int64, reason string) error {
+	_, err := c.exec(`UPDATE scenarios SET phase = $4, status = $5, reason = $6 WHERE run = $1 AND phase = $2 AND stage < $3`,
+		run, queued, recordv1.Stage_STAGE_TEAR_DOWN, done, recordv1.Status_STATUS_NOT_RUN, reason)
+	return err
+}
+
+func (t *claimer) fillSlots() error {
+	var busy int
+	err := selectOne(context.Background(), t.c, column(&busy), `SELECT count(*) FROM scenarios WHERE run = $1 AND phase = $2`, t.run, running)
+	slots := t.parallel
+	if t.stage != recordv1.Stage_STAGE_SCENARIOS {
+		// Run-level hooks keep their order across teams.
+		slots = 1
+	}
+	free := func() int { return slots - busy - len(t.Claims) }
+	if err == nil {
+		err = t.claim(ready, free(), false)
+	}
+	if err == nil && free() <= 0 {
+		return t.overdraw()
+	}
+	return errors.Join(err, t.claim(queued, free(), false))
+}
+
+func (t *claimer) overdraw() error {
+	var next sql.NullInt64
+	err := selectOne(context.Background(), t.c, column(&next),
+		`SELECT min(deadline) FROM scenarios WHERE run = $1 AND phase = $2 AND deadline IS NOT NULL`, t.run, ready)
+	if err != nil || !next.Valid {
+		return err
+	}
+	// Asking again at once finds the deadline after this one.
+	if t.Again = time.Unix(0, next.Int64); next.Int64 > t.now {
+		return nil
+	}
+	return t.claim(ready, maxOverdrawn, true)
+}
+
+func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
+	if n <= 0 {
+		return nil
+	}
+	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
+		*c = &Claim{Run: t.run, Overdrawn: overdrawn, fresh: from == queued}
+		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed}
+	}, `UPDATE scenarios SET phase = $7, epoch = epoch + 1, deadline = NULL WHERE run = $1 AND ordinal IN (
+			SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3 AND (NOT $4 OR deadline <= $5) ORDER BY ordinal LIMIT $6)
+		RETURNING ordinal, epoch, version, secrets`, t.run, from, t.stage, overdrawn, t.now, n, running)
+	t.Claims = append(t.Claims, claims...)
+	return err
+}
+
+func (t *claimer) stageBusy() (busy bool, err error) {
+	err = selectOne(context.Background(), t.c, column(&busy),
+		`SELECT EXISTS (SELECT 1 FROM scenarios WHERE run = $1 AND phase IN ($3, $4, $5, $6) AND stage = $2)`,
+		t.run, t.stage, queued, running, waiting, ready)
+	return busy, err
+}
+
+func (t *claimer) nextStage() error {
+	if t.Finished = t.stage == recordv1.Stage_STAGE_TEAR_DOWN; t.Finished {
+		_, err := t.c.exec(`UPDATE runs SET finished = $2, secrets = NULL WHERE id = $1`, t.run, t.now)
+		return err
+	}
+	if t.stage == recordv1.Stage_STAGE_SET_UP {
+		if err := t.dropUnprepared(); err != nil {
+			return err
+		}
+	}
+	t.stage++
+	_, err := t.c.exec(`UPDATE runs SET stage = $2 WHERE id = $1`, t.run, t.stage)
+	return err
+}
+
+// dropUnprepared drops the scenarios of each team whose set-up did not pass.
+func (t *claimer) dropUnprepared() error {
+	teams, err := selectAll(context.Background(), t.c, column[string],
+		`SELECT teams FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase = $2 AND stage = $3 AND status NOT IN ($4, $5)`,
+		t.run, done, recordv1.Stage_STAGE_SET_UP, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_SKIPPED)
+	for _, team := range teams {
+		_, dropErr := t.c.exec(`UPDATE scenarios SET phase = $5, status = $6, reason = $7 WHERE run = $1 AND phase = $2 AND stage = $3
+			AND ordinal IN (SELECT ordinal FROM plans WHERE run = $1 AND teams LIKE $4)`,
+			t.run, queued, recordv1.Stage_STAGE_SCENARIOS, "%"+team+"%", done, recordv1.Status_STATUS_NOT_RUN,
+			"a before-run hook of team "+team[1:len(team)-1]+" did not pass")
+		err = errors.Join(err, dropErr)
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package record
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+const minKeyLength = 24
+
+// vault encrypts the secrets of running scenarios. Its key is outside the data
+// folder, so that a copy of that folder gives none of them away. It is looked for
+// only when there is a secret.
+type vault struct {
+	once sync.Once
+	aead cipher.AEAD
+	err  error
+}
+
+func (v *vault) cipher() (cipher.AEAD, error) {
+	v.once.Do(func() {
+		if v.aead, v.err = newCipher(); v.err != nil {
+			v.err = fmt.Errorf("secrets are stored encrypted, and there is no key; set STEPMESH_KEY: %w", v.err)
+		}
+	})
+	return v.aead, v.err
+}
+
+func newCipher() (cipher.AEAD, error) {
+	key, err := readKey()
+	if err != nil {
+		return nil, err
+	}
+	if len(key) < minKeyLength {
+		return nil, fmt.Errorf("a key needs at least %d random characters", minKeyLength)
+	}
+	sum := sha256.Sum256([]byte(key))
+	block, err := aes.NewCipher(sum[:])
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+func readKey() (string, error) {
+	if key := os.Getenv("STEPMESH_KEY"); key != "" {
+		return strings.TrimSpace(key), nil
+	}
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "stepmesh", "key")
+	key, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		if err = createKey(path); err == nil {
+			key, err = os.ReadFile(path)
+		}
+	}
+	return strings.TrimSpace(string(key)), err
+}
+
+// createKey links a finished file into place, so that of two commands that do this at once, both get the same key.
+func createKey(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "key-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(rand.Text() + rand.Text() + "\n")
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (v *vault) seal(secrets any) ([]byte, error) {
+	aead, err := v.cipher()
+	if err != nil {
+		return nil, err
+	}
+	plain, err := json.Marshal(secrets)
+	return aead.Seal(nil, nil, plain, nil), err
+}
+
+// open leaves secrets alone if nothing is sealed.
+func (v *vault) open(sealed []byte, secrets any) error {
+	if len(sealed) == 0 {
+		return nil
+	}
+	aead, err := v.cipher()
+	if err != nil {
+		return err
+	}
+	plain, err := aead.Open(nil, nil, sealed, nil)
+	if err != nil {
+		return errors.New("the run's secrets were encrypted with another key; use the STEPMESH_KEY, or the user, that started it")
+	}
+	return json.Unmarshal(plain, secrets)
+}

@@ -1,0 +1,124 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+// Resolve returns a step that has one owner as that owner receives it. Its errors may show secrets.
+func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
+	binding := step.GetBindings()[0]
+	resolved := &stepv1.Step{
+		Text: cmp.Or(binding.GetText(), step.GetText()), KeywordType: step.GetKeywordType(), Arguments: binding.GetArguments(),
+	}
+	var err error
+	if _, references := Punch(step.GetText()); references != nil {
+		if err = v.fillArguments(resolved, binding, references); err != nil {
+			return nil, err
+		}
+	}
+	if doc := step.GetDocString(); doc != nil {
+		resolved.DocString = &stepv1.DocString{MediaType: doc.GetMediaType()}
+		if resolved.DocString.Content, err = v.expand(doc.GetContent()); err != nil {
+			return nil, err
+		}
+	}
+	resolved.Table, err = v.expandTable(step.GetTable())
+	return resolved, err
+}
+
+func (v *Values) expand(text string) (string, error) {
+	punched, references := Punch(text)
+	values, err := v.lookUpAll(references)
+	return Fill(punched, values), err
+}
+
+func (v *Values) expandTable(table *stepv1.Table) (*stepv1.Table, error) {
+	if table == nil {
+		return nil, nil
+	}
+	expanded := &stepv1.Table{}
+	for _, row := range table.GetRows() {
+		cells := make([]string, len(row.GetCells()))
+		for i, cell := range row.GetCells() {
+			var err error
+			if cells[i], err = v.expand(cell); err != nil {
+				return nil, err
+			}
+		}
+		expanded.Rows = append(expanded.Rows, &stepv1.Row{Cells: cells})
+	}
+	return expanded, nil
+}
+
+// fillArguments rebuilds the text and the arguments from left to right.
+func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, references []Reference) error {
+	values, err := v.lookUpAll(references)
+	if err != nil {
+		return err
+	}
+	punched, text, copied := step.GetText(), "", 0
+	valuesFrom := func(offset int) []string { return values[strings.Count(punched[:offset], pattern.Hole):] }
+	step.Arguments = nil
+	for i, a := range binding.GetArguments() {
+		group, start := a.GetGroup(), int(a.GetGroup().GetStart())
+		if group.Value != nil && strings.Contains(group.GetValue(), pattern.Hole) {
+			if group, err = fit(a, binding.GetArgumentRegexes()[i], valuesFrom(start)); err != nil {
+				return fmt.Errorf("%v: %w", references[len(references)-len(valuesFrom(start))], err)
+			}
+		}
+		// A group inside lookaround may overlap the one before it, and adds no text.
+		if group.Value != nil && start >= copied {
+			text += Fill(punched[copied:start], valuesFrom(copied))
+			group = moved(group, len(text)-int(group.GetStart()))
+			text, copied = text+group.GetValue(), start+len(a.GetGroup().GetValue())
+		}
+		step.Arguments = append(step.Arguments, &stepv1.Argument{Group: group, ParameterType: a.GetParameterType()})
+	}
+	step.Text = text + Fill(punched[copied:], valuesFrom(copied))
+	return nil
+}
+
+// escapeQuotes is undone by [pattern.Text].
+var escapeQuotes = strings.NewReplacer(`"`, `\"`, `\'`, `\\'`)
+
+// fit returns the group that an argument has once its holes are filled.
+func fit(a *stepv1.Argument, regex string, values []string) (*stepv1.Group, error) {
+	text, _ := pattern.Text(a)
+	text = Fill(text, values)
+	if a.GetParameterType() == "string" {
+		inner := escapeQuotes.Replace(text)
+		return &stepv1.Group{Value: new(`"` + inner + `"`), Children: []*stepv1.Group{{Value: &inner, Start: 1}, {}}}, nil
+	}
+	parameter, err := pattern.Regexp(`^(` + regex + `)$`)
+	if err != nil {
+		return nil, err
+	}
+	match, err := parameter.Match(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case match != nil:
+		return match.Arguments[0].GetGroup(), nil
+	case a.GetParameterType() != "":
+		return nil, fmt.Errorf("the value %q does not fit {%s}", text, a.GetParameterType())
+	default:
+		return nil, fmt.Errorf("the value %q does not fit (%s)", text, regex)
+	}
+}
+
+func moved(g *stepv1.Group, by int) *stepv1.Group {
+	copied := &stepv1.Group{Value: g.Value}
+	if g.Value != nil {
+		copied.Start = uint32(int(g.GetStart()) + by)
+	}
+	for _, child := range g.GetChildren() {
+		copied.Children = append(copied.Children, moved(child, by))
+	}
+	return copied
+}

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// Owners lists patterns, each on an indented line with its team and its place.
+func Owners(bindings []*recordv1.Binding) string {
+	var rows [][]string
+	for _, b := range bindings {
+		rows = append(rows, []string{b.GetTeam(), b.GetPattern(), registry.Place(b.GetLocation())})
+	}
+	return indent(strings.Join(Columns(rows, "   "), "\n"), "  ")
+}
+
+// Unowned says why a step has no owner or several, and what to do.
+func Unowned(step *recordv1.Step) string {
+	if len(step.GetBindings()) > 1 {
+		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. Reword one pattern.", step.GetText(), Owners(step.GetBindings()))
+	}
+	lines := append([]string{fmt.Sprintf("undefined step %q", step.GetText())}, step.GetAdvice().GetHints()...)
+	if nearest := step.GetAdvice().GetNearest(); nearest != nil {
+		lines = append(lines, "The nearest patterns:", strings.TrimSuffix(Owners(nearest), "\n"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// explain says why a step ended as it did.
+func explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
+	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
+		return Place(p, step.GetStep().GetLine()) + ": " + Unowned(step.GetStep())
+	}
+	return engine.Explanation(step)
+}
+
+// headline is for formats that have no word for the kinds of failure.
+func headline(p *recordv1.Plan, step *recordv1.StepRecord) string {
+	if step.GetStatus() <= recordv1.Status_STATUS_FAILED {
+		return explain(p, step)
+	}
+	return engine.StatusName(step.GetStatus()) + ": " + explain(p, step)
+}
+
+func result(step *recordv1.StepRecord) *stepv1.Result {
+	return engine.Last(step.GetTries()).GetResult()
+}
+
+func team(step *recordv1.StepRecord) string { return plan.Owner(step.GetStep()).GetTeam() }
+
+// whereabouts gives the team's own lines that a failure came from.
+func whereabouts(step *recordv1.StepRecord) string {
+	if stack := result(step).GetStack(); stack != "" {
+		return stack
+	}
+	return registry.Place(plan.Owner(step.GetStep()).GetLocation())
+}
+
+// busy is the time that a step took, without its wait.
+func busy(step *recordv1.StepRecord) time.Duration {
+	if len(step.GetTries()) == 0 {
+		return 0
+	}
+	return max(0, step.GetEnded().AsTime().Sub(step.GetTries()[0].GetStarted().AsTime()))
+}

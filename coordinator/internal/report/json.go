@@ -1,0 +1,217 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// The types of Cucumber's JSON report.
+
+type jsonHeading struct {
+	ID          string    `json:"id"`
+	Keyword     string    `json:"keyword"`
+	Name        string    `json:"name"`
+	Description string    `json:"description"`
+	Line        int64     `json:"line"`
+	Tags        []jsonTag `json:"tags"`
+}
+
+type jsonFeature struct {
+	URI string `json:"uri"`
+	jsonHeading
+	Elements []jsonScenario `json:"elements"`
+}
+
+type jsonTag struct {
+	Name string `json:"name"`
+	Line int64  `json:"line,omitempty"`
+}
+
+type jsonScenario struct {
+	jsonHeading
+	Type   string     `json:"type"`
+	Start  string     `json:"start_timestamp,omitempty"`
+	Before []jsonStep `json:"before,omitempty"`
+	Steps  []jsonStep `json:"steps"`
+	After  []jsonStep `json:"after,omitempty"`
+}
+
+type jsonStep struct {
+	Keyword    string          `json:"keyword,omitempty"`
+	Name       string          `json:"name,omitempty"`
+	Line       uint32          `json:"line,omitempty"`
+	Rows       []jsonRow       `json:"rows,omitempty"`
+	DocString  *jsonDocString  `json:"doc_string,omitempty"`
+	Match      jsonMatch       `json:"match"`
+	Result     jsonResult      `json:"result"`
+	Output     []string        `json:"output,omitempty"`
+	Embeddings []jsonEmbedding `json:"embeddings,omitempty"`
+}
+
+type jsonRow struct {
+	Cells []string `json:"cells"`
+}
+
+type jsonDocString struct {
+	ContentType string `json:"content_type,omitempty"`
+	Value       string `json:"value"`
+	Line        uint32 `json:"line"`
+}
+
+type jsonMatch struct {
+	// Location starts with the owning team, as the format has no field for it.
+	Location string `json:"location,omitempty"`
+}
+
+type jsonResult struct {
+	Status   string `json:"status"`
+	Duration int64  `json:"duration,omitempty"`
+	Error    string `json:"error_message,omitempty"`
+}
+
+type jsonEmbedding struct {
+	MimeType string `json:"mime_type"`
+	Data     []byte `json:"data"`
+	Name     string `json:"name,omitempty"`
+}
+
+// writeJSON reports each scenario's last attempt, as Cucumber does.
+func writeJSON(w io.Writer, r Record) error {
+	documents, err := r.documents()
+	if err != nil {
+		return err
+	}
+	features, byURI := []*jsonFeature{}, map[string]*jsonFeature{}
+	err = r.each(func(s *recordv1.Scenario) {
+		p := s.GetPlan()
+		if !isScenario(s) && (engine.Acceptable(s.GetStatus()) || s.GetAttempts() == nil) {
+			return
+		}
+		d := documents[p.GetUri()]
+		if byURI[p.GetUri()] == nil {
+			byURI[p.GetUri()] = newJSONFeature(d)
+			features = append(features, byURI[p.GetUri()])
+		}
+		feature := byURI[p.GetUri()]
+		feature.Elements = append(feature.Elements, newJSONScenario(r.Run, s, d, feature.ID))
+	})
+	if err != nil {
+		return err
+	}
+	return JSON(w, features)
+}
+
+func slug(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "-")) }
+
+// newJSONFeature makes up a feature, if there is no document, for the run-level hooks that failed.
+func newJSONFeature(d *gherkin.Document) *jsonFeature {
+	if d == nil {
+		return &jsonFeature{URI: "run-level-hooks", jsonHeading: jsonHeading{"run-level-hooks", "Feature", "Run-level hooks", "", 1, []jsonTag{}}}
+	}
+	f := d.AST.Feature
+	feature := &jsonFeature{URI: d.URI, jsonHeading: jsonHeading{slug(f.Name), f.Keyword, f.Name, f.Description, f.Location.Line, []jsonTag{}}}
+	for _, tag := range f.Tags {
+		feature.Tags = append(feature.Tags, jsonTag{tag.Name, tag.Location.Line})
+	}
+	return feature
+}
+
+func newJSONScenario(run *recordv1.Run, s *recordv1.Scenario, d *gherkin.Document, featureID string) jsonScenario {
+	p := s.GetPlan()
+	scenario := jsonScenario{Type: "scenario", Steps: []jsonStep{}}
+	scenario.jsonHeading = jsonHeading{featureID + ";" + slug(engine.PlanTitle(p)), "Scenario", engine.PlanTitle(p), "", 1, []jsonTag{}}
+	if d != nil {
+		scenario.describe(d.Scenarios[p.GetPickle()], featureID)
+	}
+	steps := lastAttempt(s).GetSteps()
+	if attempt := lastAttempt(s); attempt != nil {
+		scenario.Start = attempt.GetStarted().AsTime().Format("2006-01-02T15:04:05.000Z")
+	} else {
+		steps = stepsNotRun(run, s)
+	}
+	for _, step := range steps {
+		switch converted := newJSONStep(p, step); {
+		case !plan.IsHook(step.GetStep()):
+			scenario.Steps = append(scenario.Steps, converted)
+		case plan.IsCleanUp(step.GetStep()):
+			scenario.After = append(scenario.After, converted)
+		default:
+			scenario.Before = append(scenario.Before, converted)
+		}
+	}
+	return scenario
+}
+
+func (j *jsonScenario) describe(s *gherkin.Scenario, featureID string) {
+	j.ID = featureID + ";" + slug(s.Definition.Name)
+	j.Keyword, j.Name, j.Description, j.Line = s.Definition.Keyword, s.Pickle.Name, s.Definition.Description, s.Pickle.Location.Line
+	if s.Row != nil {
+		j.ID += fmt.Sprintf(";%s;%d", slug(s.Examples.Name), slices.Index(s.Examples.TableBody, s.Row)+2)
+	}
+	for _, tag := range s.Pickle.Tags {
+		j.Tags = append(j.Tags, jsonTag{Name: tag.Name})
+	}
+}
+
+// stepsNotRun makes a cancellation visible in a format that knows only steps.
+func stepsNotRun(run *recordv1.Run, s *recordv1.Scenario) []*recordv1.StepRecord {
+	var steps []*recordv1.StepRecord
+	for _, step := range s.GetPlan().GetSteps() {
+		if !plan.IsHook(step) {
+			steps = append(steps, &recordv1.StepRecord{Step: step, Status: recordv1.Status_STATUS_SKIPPED})
+		}
+	}
+	if run.GetCancelled() && steps != nil {
+		steps[0].Status, steps[0].Message = recordv1.Status_STATUS_CANCELLED, "the scenario did not run"
+	}
+	return steps
+}
+
+func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
+	written, status := step.GetStep(), cucumberStatus(step.GetStatus())
+	j := jsonStep{
+		Keyword: written.GetKeyword(), Name: written.GetText(), Line: written.GetLine(),
+		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(busy(step))},
+	}
+	if status != messages.TestStepResultStatus_PASSED {
+		j.Result.Error = strings.TrimSpace(headline(p, step) + "\n" + result(step).GetStack())
+	}
+	if owner := plan.Owner(written); owner != nil {
+		j.Match.Location = owner.GetTeam() + ": " + registry.Place(owner.GetLocation())
+	}
+	for _, row := range written.GetTable().GetRows() {
+		j.Rows = append(j.Rows, jsonRow{row.GetCells()})
+	}
+	if doc := written.GetDocString(); doc != nil {
+		j.DocString = &jsonDocString{doc.GetMediaType(), doc.GetContent(), written.GetLine() + 1}
+	}
+	j.addEvidence(result(step).GetEvidence())
+	return j
+}
+
+func (j *jsonStep) addEvidence(evidence *stepv1.Evidence) {
+	for _, a := range evidence.GetAttachments() {
+		if a.GetMediaType() == registry.LogMediaType {
+			j.Output = append(j.Output, a.GetText())
+		} else {
+			j.Embeddings = append(j.Embeddings, jsonEmbedding{a.GetMediaType(), append([]byte(a.GetText()), a.GetData()...), a.GetFileName()})
+		}
+	}
+	j.Output = append(j.Output, evidence.GetNotes()...)
+}
+
+// cucumberStatus gives "failed" for each kind of failure that Cucumber has no word for.
+func cucumberStatus(status recordv1.Status) messages.TestStepResultStatus {
+	return messages.TestStepResultStatus(strings.TrimPrefix(min(status, recordv1.Status_STATUS_FAILED).String(), "STATUS_"))
+}

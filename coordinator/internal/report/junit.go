@@ -1,0 +1,160 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+type junitCounts struct {
+	Name     string  `xml:"name,attr"`
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Skipped   int         `xml:"skipped,attr"`
+	Timestamp string      `xml:"timestamp,attr"`
+	Cases     []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    seconds       `xml:"time,attr"`
+	Skipped *junitMessage `xml:"skipped"`
+	Failure *junitMessage `xml:"failure"`
+	Out     string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Type    string `xml:"type,attr,omitempty"`
+	Message string `xml:"message,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
+}
+
+// writeJUnit writes a suite for each feature. It keeps to the elements that every CI server reads.
+func writeJUnit(w io.Writer, r Record) error {
+	documents, err := r.documents()
+	if err != nil {
+		return err
+	}
+	all := junitSuites{junitCounts: junitCounts{Name: "Stepmesh", Time: seconds(r.Run.GetFinished().AsTime().Sub(r.Run.GetSubmitted().AsTime()))}}
+	suites, names := map[string]*junitSuite{}, map[[2]string]int{}
+	err = r.each(func(s *recordv1.Scenario) {
+		p := s.GetPlan()
+		if !isScenario(s) && (engine.Acceptable(s.GetStatus()) || s.GetAttempts() == nil) {
+			return
+		}
+		c := newJUnitCase(r.Run, s, documents)
+		// CI servers merge the results of cases that have one name.
+		if names[[2]string{c.Class, c.Name}]++; names[[2]string{c.Class, c.Name}] > 1 {
+			c.Name += " (" + Place(p, 0) + ")"
+		}
+		if suites[p.GetUri()] == nil {
+			suites[p.GetUri()] = &junitSuite{junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Run.GetSubmitted().AsTime().Format("2006-01-02T15:04:05")}
+			all.Suites = append(all.Suites, suites[p.GetUri()])
+		}
+		suites[p.GetUri()].add(c)
+	})
+	if err != nil {
+		return err
+	}
+	for _, suite := range all.Suites {
+		all.Tests, all.Failures = all.Tests+suite.Tests, all.Failures+suite.Failures
+	}
+	encoded, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
+	}
+	return err
+}
+
+func (s *junitSuite) add(c junitCase) {
+	s.Cases, s.Tests, s.Time = append(s.Cases, c), s.Tests+1, s.Time+c.Time
+	if c.Failure != nil {
+		s.Failures++
+	} else if c.Skipped != nil {
+		s.Skipped++
+	}
+}
+
+func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]*gherkin.Document) junitCase {
+	p, attempt := s.GetPlan(), lastAttempt(s)
+	c := junitCase{Class: "Run-level hooks", Name: engine.PlanTitle(p), Out: Style(false).scenario(s)}
+	if isScenario(s) {
+		c.Class, c.Name = cmp.Or(p.GetFeature(), p.GetUri()), longName(documents[p.GetUri()].Scenarios[p.GetPickle()])
+	}
+	if attempt != nil {
+		c.Time = seconds(attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime()))
+	}
+	c.Out = "Teams: " + strings.Join(plan.Teams(p.GetSteps()), ", ") + "\n" + c.Out
+	if flaky(s) {
+		c.Out = fmt.Sprintf("Flaky: passed on attempt %d\n%s", len(s.GetAttempts()), c.Out)
+	}
+	step := engine.Decisive(attempt)
+	switch {
+	case attempt == nil && run.GetCancelled():
+		c.Failure = &junitMessage{Type: "cancelled", Message: "cancelled: the scenario did not run"}
+	case attempt == nil:
+		c.Skipped = &junitMessage{Message: "not run: " + s.GetReason()}
+	case s.GetStatus() == recordv1.Status_STATUS_SKIPPED:
+		c.Skipped = &junitMessage{Message: Plain(engine.Explanation(step))}
+	case s.GetStatus() != recordv1.Status_STATUS_PASSED:
+		c.Failure = junitFailure(p, step)
+	}
+	return c
+}
+
+func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
+	kind := engine.StatusName(step.GetStatus())
+	who := kind
+	if team(step) != "" {
+		who += " (team " + team(step) + ")"
+	}
+	text := Plain(explain(p, step))
+	return &junitMessage{
+		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text[:min(len(text), 300)]), " "), ": "),
+		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", Place(p, step.GetStep().GetLine()), engine.StepTitle(step.GetStep()), text, whereabouts(step))),
+	}
+}
+
+// longName names a scenario as Cucumber's own JUnit formatter does.
+func longName(s *gherkin.Scenario) string {
+	names := []string{"", s.Definition.Name}
+	if s.Rule != nil {
+		names[0] = s.Rule.Name
+	}
+	if s.Row != nil {
+		row := fmt.Sprintf("#%d.%d", slices.Index(s.Definition.Examples, s.Examples)+1, slices.Index(s.Examples.TableBody, s.Row)+1)
+		if s.Pickle.Name != s.Definition.Name {
+			row += ": " + s.Pickle.Name
+		}
+		names = append(names, s.Examples.Name, row)
+	}
+	return cmp.Or(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " - "), engine.PlanTitle(s.Plan))
+}

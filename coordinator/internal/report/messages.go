@@ -1,0 +1,119 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	messages "github.com/cucumber/messages/go/v34"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/version"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// messagesVersion is that of the module whose types the stream is written with.
+const messagesVersion = "34.2.1"
+
+// stream writes a run as Cucumber Messages.
+type stream struct {
+	Record
+	encoder   *json.Encoder
+	err       error
+	documents map[string]*gherkin.Document
+	// defined holds the ids of the definitions that have been written.
+	defined map[string]bool
+	success bool
+}
+
+const testRunID = "run"
+
+func writeMessages(w io.Writer, r Record) error {
+	s := &stream{Record: r, encoder: json.NewEncoder(w), defined: map[string]bool{}, success: true}
+	s.encoder.SetEscapeHTML(false)
+	if s.documents, s.err = r.documents(); s.err != nil {
+		return s.err
+	}
+	s.emit("meta", meta())
+	s.sourcesAndDefinitions()
+	s.emit("testRunStarted", messages.TestRunStarted{Id: testRunID, Timestamp: timestamp(r.Run.GetSubmitted())})
+	s.visit(s.runHooks, recordv1.Stage_STAGE_SET_UP)
+	s.visit(s.testCases, recordv1.Stage_STAGE_SCENARIOS)
+	s.visit(s.attempts, recordv1.Stage_STAGE_SCENARIOS)
+	s.visit(s.runHooks, recordv1.Stage_STAGE_TEAR_DOWN)
+	finished := messages.TestRunFinished{TestRunStartedId: testRunID, Timestamp: timestamp(r.Run.GetFinished()), Success: s.success}
+	if r.Run.GetCancelled() && !s.success {
+		finished.Message = "the run was cancelled"
+	}
+	s.emit("testRunFinished", finished)
+	return s.err
+}
+
+func (s *stream) emit(kind string, message any) {
+	if s.err == nil {
+		s.err = s.encoder.Encode(map[string]any{kind: message})
+	}
+}
+
+func (s *stream) visit(visit func(*recordv1.Scenario), stages ...recordv1.Stage) {
+	err := s.each(visit, stages...)
+	s.err = errors.Join(s.err, err)
+}
+
+func meta() messages.Meta {
+	return messages.Meta{
+		ProtocolVersion: messagesVersion, Implementation: &messages.Product{Name: "stepmesh", Version: version.String()},
+		Runtime: &messages.Product{Name: "go", Version: runtime.Version()},
+		Os:      &messages.Product{Name: runtime.GOOS}, Cpu: &messages.Product{Name: runtime.GOARCH},
+	}
+}
+
+func (s *stream) sourcesAndDefinitions() {
+	selected := map[*messages.Pickle]bool{}
+	late := newLateDefinitions(s.Manifests)
+	s.visit(func(scenario *recordv1.Scenario) {
+		s.success = s.success && engine.Acceptable(scenario.GetStatus())
+		late.gather(scenario)
+		if isScenario(scenario) {
+			selected[s.pickle(scenario)] = true
+		}
+	})
+	for _, source := range s.Sources {
+		d := s.documents[source.GetUri()]
+		s.emit("source", messages.Source{Uri: d.URI, Data: d.Text, MediaType: messages.SourceMediaType_TEXT_X_CUCUMBER_GHERKIN_PLAIN})
+		s.emit("gherkinDocument", d.AST)
+		for _, scenario := range d.Scenarios {
+			if selected[scenario.Pickle] {
+				s.emit("pickle", scenario.Pickle)
+			}
+		}
+	}
+	for _, m := range append(s.Manifests[:len(s.Manifests):len(s.Manifests)], late.manifests...) {
+		s.definitions(m)
+	}
+}
+
+func (s *stream) pickle(scenario *recordv1.Scenario) *messages.Pickle {
+	return s.documents[scenario.GetPlan().GetUri()].Scenarios[scenario.GetPlan().GetPickle()].Pickle
+}
+
+func (s *stream) runHooks(scenario *recordv1.Scenario) {
+	for i, step := range lastAttempt(scenario).GetSteps() {
+		id := fmt.Sprintf("hook-%d-%d", scenario.GetPlan().GetOrdinal(), i)
+		s.emit("testRunHookStarted", messages.TestRunHookStarted{
+			Id: id, TestRunStartedId: testRunID, HookId: bindingID(step.GetStep().GetBindings()[0]), Timestamp: timestamp(step.GetReached()),
+		})
+		s.attachments(step, messages.Attachment{TestRunHookStartedId: id})
+		s.emit("testRunHookFinished", messages.TestRunHookFinished{
+			TestRunHookStartedId: id, Result: stepResult(scenario.GetPlan(), step), Timestamp: timestamp(step.GetEnded()),
+		})
+	}
+}
+
+func timestamp(t *timestamppb.Timestamp) *messages.Timestamp {
+	return &messages.Timestamp{Seconds: t.GetSeconds(), Nanos: int64(t.GetNanos())}
+}

@@ -1,0 +1,184 @@
+package report
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+// These stand in for Cucumber's Go types, which drop an offset of 0 and an empty list.
+
+type testCase struct {
+	ID               string     `json:"id"`
+	PickleID         string     `json:"pickleId"`
+	TestSteps        []testStep `json:"testSteps"`
+	TestRunStartedID string     `json:"testRunStartedId"`
+}
+
+type testStep struct {
+	ID            string         `json:"id"`
+	HookID        string         `json:"hookId,omitempty"`
+	PickleStepID  string         `json:"pickleStepId,omitempty"`
+	DefinitionIDs []string       `json:"stepDefinitionIds,omitzero"`
+	Arguments     []argumentList `json:"stepMatchArgumentsLists,omitzero"`
+}
+
+type argumentList struct {
+	Arguments []argument `json:"stepMatchArguments"`
+}
+
+type argument struct {
+	Group group  `json:"group"`
+	Type  string `json:"parameterTypeName,omitempty"`
+}
+
+type group struct {
+	Start    *int    `json:"start,omitempty"`
+	Value    *string `json:"value,omitempty"`
+	Children []group `json:"children,omitempty"`
+}
+
+// caseID is the same for all attempts, unless a deployment gave one other steps.
+func caseID(scenario *recordv1.Scenario, attempt *recordv1.Attempt) (id string, first bool) {
+	i := slices.IndexFunc(scenario.GetAttempts(), func(other *recordv1.Attempt) bool {
+		return slices.EqualFunc(attempt.GetSteps(), other.GetSteps(), func(a, b *recordv1.StepRecord) bool {
+			return slices.EqualFunc(a.GetStep().GetBindings(), b.GetStep().GetBindings(), func(a, b *recordv1.Binding) bool { return bindingID(a) == bindingID(b) })
+		})
+	})
+	return fmt.Sprintf("case-%d-%d", scenario.GetPlan().GetOrdinal(), i), scenario.GetAttempts()[i] == attempt
+}
+
+func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt) testCase {
+	pickle := s.pickle(scenario)
+	c := testCase{PickleID: pickle.Id, TestSteps: []testStep{}, TestRunStartedID: testRunID}
+	c.ID, _ = caseID(scenario, attempt)
+	pickleSteps := pickle.Steps
+	for i, record := range attempt.GetSteps() {
+		step, t := record.GetStep(), testStep{ID: fmt.Sprintf("%s-%d", c.ID, i)}
+		if plan.IsHook(step) {
+			t.HookID = bindingID(plan.Owner(step))
+		} else {
+			t.PickleStepID, pickleSteps = pickleSteps[0].Id, pickleSteps[1:]
+			t.DefinitionIDs, t.Arguments = []string{}, []argumentList{}
+			for _, b := range step.GetBindings() {
+				t.DefinitionIDs, t.Arguments = append(t.DefinitionIDs, bindingID(b)), append(t.Arguments, arguments(step, b))
+			}
+		}
+		c.TestSteps = append(c.TestSteps, t)
+	}
+	return c
+}
+
+// arguments gives each group as it stands in the written step, with its wait and its references.
+func arguments(step *recordv1.Step, b *recordv1.Binding) argumentList {
+	matched := cmp.Or(b.GetText(), step.GetText())
+	punched, references := reference.Punch(step.GetText())
+	var written []string
+	for _, r := range references {
+		written = append(written, r.String())
+	}
+	// Cucumber's formatters count in UTF-16.
+	length := func(text string) int { return len(utf16.Encode([]rune(text))) }
+	var convert func(*stepv1.Group) group
+	convert = func(g *stepv1.Group) group {
+		var converted group
+		if g.Value != nil {
+			before := matched[:g.GetStart()]
+			converted.Start = new(length(punched) - length(matched) + length(reference.Fill(before, written)))
+			converted.Value = new(reference.Fill(g.GetValue(), written[strings.Count(before, pattern.Hole):]))
+		}
+		for _, child := range g.GetChildren() {
+			converted.Children = append(converted.Children, convert(child))
+		}
+		return converted
+	}
+	list := argumentList{Arguments: []argument{}}
+	for _, a := range b.GetArguments() {
+		list.Arguments = append(list.Arguments, argument{convert(a.GetGroup()), a.GetParameterType()})
+	}
+	return list
+}
+
+func (s *stream) testCases(scenario *recordv1.Scenario) {
+	for _, attempt := range scenario.GetAttempts() {
+		if _, first := caseID(scenario, attempt); first {
+			s.emit("testCase", s.testCase(scenario, attempt))
+		}
+	}
+}
+
+func (s *stream) attempts(scenario *recordv1.Scenario) {
+	for n, attempt := range scenario.GetAttempts() {
+		c, id := s.testCase(scenario, attempt), fmt.Sprintf("attempt-%d-%d", scenario.GetPlan().GetOrdinal(), n)
+		s.emit("testCaseStarted", messages.TestCaseStarted{Id: id, TestCaseId: c.ID, Attempt: int64(n), Timestamp: timestamp(attempt.GetStarted())})
+		for i, step := range attempt.GetSteps() {
+			t := c.TestSteps[i]
+			s.emit("testStepStarted", messages.TestStepStarted{TestCaseStartedId: id, TestStepId: t.ID, Timestamp: timestamp(step.GetReached())})
+			s.attachments(step, messages.Attachment{TestCaseStartedId: id, TestStepId: t.ID})
+			if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED {
+				s.emit("suggestion", suggestion(id+"-"+t.ID, t.PickleStepID, step.GetStep()))
+			}
+			s.emit("testStepFinished", messages.TestStepFinished{
+				TestCaseStartedId: id, TestStepId: t.ID, TestStepResult: stepResult(scenario.GetPlan(), step), Timestamp: timestamp(step.GetEnded()),
+			})
+		}
+		s.emit("testCaseFinished", messages.TestCaseFinished{
+			TestCaseStartedId: id, Timestamp: timestamp(attempt.GetEnded()), WillBeRetried: attempt != lastAttempt(scenario),
+		})
+	}
+}
+
+func suggestion(id, pickleStepID string, step *recordv1.Step) messages.Suggestion {
+	s := messages.Suggestion{Id: id, PickleStepId: pickleStepID}
+	for _, code := range Snippets(step) {
+		s.Snippets = append(s.Snippets, &messages.Snippet{Language: "go", Code: code})
+	}
+	return s
+}
+
+// attachments writes a step's attachments and notes, each with the ids in base.
+func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment) {
+	evidence := result(step).GetEvidence()
+	base.ContentEncoding = messages.AttachmentContentEncoding_IDENTITY
+	for _, a := range evidence.GetAttachments() {
+		m := base
+		m.Body, m.MediaType, m.FileName, m.Timestamp = a.GetText(), a.GetMediaType(), a.GetFileName(), timestamp(a.GetTime())
+		if _, binary := a.GetBody().(*stepv1.Attachment_Data); binary {
+			m.Body, m.ContentEncoding = base64.StdEncoding.EncodeToString(a.GetData()), messages.AttachmentContentEncoding_BASE64
+		}
+		s.emit("attachment", m)
+	}
+	for _, note := range evidence.GetNotes() {
+		base.Body, base.MediaType, base.Timestamp = note, registry.LogMediaType, timestamp(step.GetEnded())
+		s.emit("attachment", base)
+	}
+}
+
+func stepResult(p *recordv1.Plan, step *recordv1.StepRecord) *messages.TestStepResult {
+	took := messages.GoDurationToDuration(busy(step))
+	r := &messages.TestStepResult{Status: cucumberStatus(step.GetStatus()), Duration: &took}
+	// Cucumber's formatters explain an undefined or ambiguous step by themselves.
+	if plan.Owner(step.GetStep()) != nil {
+		r.Message = headline(p, step)
+	}
+	if r.Message != "" && step.GetStatus() != recordv1.Status_STATUS_PASSED {
+		kind := cmp.Or(result(step).GetErrorType(), engine.StatusName(step.GetStatus()))
+		r.Exception = &messages.Exception{
+			Type: kind, Message: r.Message, StackTrace: fmt.Sprintf("%s\nteam %s: %s", r.Message, team(step), whereabouts(step)),
+		}
+	}
+	return r
+}

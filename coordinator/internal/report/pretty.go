@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/duration"
+)
+
+const (
+	detailIndent = "      "
+	// maxDetailLines bounds a table, doc string or log on the terminal. The reports have all of it.
+	maxDetailLines = 30
+	maxDetailWidth = 400
+)
+
+// block draws one scenario, step by step.
+type block struct {
+	Style
+	strings.Builder
+	plan *recordv1.Plan
+}
+
+func (s Style) scenario(scenario *recordv1.Scenario) string {
+	b := &block{Style: s, plan: scenario.GetPlan()}
+	for i, attempt := range scenario.GetAttempts() {
+		steps := shown(attempt)
+		if len(steps) == 0 && !isScenario(scenario) {
+			continue
+		}
+		b.heading(i+1, len(scenario.GetAttempts()))
+		b.steps(steps)
+		for _, note := range attempt.GetNotes() {
+			b.WriteString(indent(b.paint(yellow, Plain(note)), "  "))
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// shown leaves out the hooks that have nothing to tell.
+func shown(attempt *recordv1.Attempt) []*recordv1.StepRecord {
+	var steps []*recordv1.StepRecord
+	for _, step := range attempt.GetSteps() {
+		quiet := engine.Acceptable(step.GetStatus()) && engine.Explanation(step) == "" && result(step).GetEvidence().GetAttachments() == nil
+		if !quiet || !plan.IsHook(step.GetStep()) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func (b *block) heading(attempt, of int) {
+	b.WriteString(b.Bold(Line(engine.PlanTitle(b.plan))))
+	if of > 1 {
+		fmt.Fprintf(b, " (attempt %d of %d)", attempt, of)
+	}
+	if b.plan.GetUri() != "" {
+		b.WriteString("  " + b.Faint(Line(Place(b.plan, 0))))
+	}
+	b.WriteByte('\n')
+}
+
+func (b *block) steps(steps []*recordv1.StepRecord) {
+	titles := make([]string, len(steps))
+	titleWidth, teamWidth := 0, 0
+	for i, step := range steps {
+		titles[i] = Line(engine.StepTitle(step.GetStep()))
+		titleWidth, teamWidth = max(titleWidth, min(width(titles[i]), maxColumn)), max(teamWidth, len(team(step)))
+	}
+	for i, step := range steps {
+		l := lookOf(step.GetStatus())
+		owner := team(step) + padding(team(step), teamWidth)
+		b.WriteString("  " + b.paint(l.colour, l.mark+" "+titles[i]) + padding(titles[i], titleWidth) + "  " + owner + "  " + b.remark(step) + "\n")
+		b.details(step)
+	}
+}
+
+func (b *block) remark(step *recordv1.StepRecord) string {
+	if step.GetStatus() != recordv1.Status_STATUS_PASSED {
+		return b.paint(lookOf(step.GetStatus()).colour, engine.StatusName(step.GetStatus()))
+	}
+	remark := duration.Format(busy(step))
+	if n := len(step.GetTries()); n > 1 {
+		remark += fmt.Sprintf(", %d tries", n)
+	} else if step.GetDue() != nil {
+		remark += ", after waiting " + duration.Format(step.GetDue().AsTime().Sub(step.GetReached().AsTime()))
+	}
+	return b.Faint(remark)
+}
+
+func (b *block) details(step *recordv1.StepRecord) {
+	b.detail(faint, tableText(step.GetStep().GetTable()))
+	if doc := step.GetStep().GetDocString(); doc != nil {
+		b.detail(faint, `"""`+"\n"+doc.GetContent()+"\n"+`"""`)
+	}
+	if text := engine.Last(step.GetTries()).GetSent().GetText(); text != "" {
+		b.detail(faint, "= "+text)
+	}
+	evidence := result(step).GetEvidence()
+	b.detail(faint, attachmentsText(evidence))
+	if text := explain(b.plan, step); text != "" {
+		b.WriteString(b.paint(lookOf(step.GetStatus()).colour, indent(Plain(text), detailIndent)))
+	}
+	if result(step) != nil && !engine.Acceptable(step.GetStatus()) {
+		b.detail(faint, callsText(evidence)+"at "+whereabouts(step))
+	}
+	b.detail(yellow, strings.Join(evidence.GetNotes(), "\n"))
+}
+
+func (b *block) detail(colour, text string) {
+	if text == "" {
+		return
+	}
+	lines := strings.Split(Plain(text), "\n")
+	if extra := len(lines) - maxDetailLines; extra > 1 {
+		lines = append(lines[:maxDetailLines], fmt.Sprintf("(%d more lines)", extra))
+	}
+	for _, line := range lines {
+		if len(line) > maxDetailWidth {
+			line = strings.ToValidUTF8(line[:maxDetailWidth], "") + "…"
+		}
+		b.WriteString(detailIndent + b.paint(colour, line) + "\n")
+	}
+}
+
+func tableText(table *stepv1.Table) string {
+	var rows [][]string
+	for _, row := range table.GetRows() {
+		rows = append(rows, append([]string{""}, row.GetCells()...))
+	}
+	lines := Columns(rows, " | ")
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+func attachmentsText(evidence *stepv1.Evidence) string {
+	var lines []string
+	for _, a := range evidence.GetAttachments() {
+		if a.GetMediaType() == registry.LogMediaType {
+			lines = append(lines, a.GetText())
+		} else {
+			lines = append(lines, fmt.Sprintf("attached %s(%s, %s)", strings.TrimLeft(a.GetFileName()+" ", " "), a.GetMediaType(),
+				Count(len(a.GetText())+len(a.GetData()), "byte")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func callsText(evidence *stepv1.Evidence) string {
+	var text strings.Builder
+	calls := evidence.GetCalls()
+	for _, call := range calls[max(0, len(calls)-5):] {
+		answer := call.GetError()
+		if answer == "" {
+			answer = fmt.Sprint(call.GetStatus())
+		}
+		fmt.Fprintf(&text, "%s %s: %s\n", call.GetMethod(), call.GetUrl(), answer)
+	}
+	return text.String()
+}

@@ -1,0 +1,106 @@
+// Package report draws a run's record in each format. It reads nothing but the
+// record that it is given.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// Record is a finished run.
+type Record struct {
+	Run       *recordv1.Run
+	Sources   []*recordv1.Source
+	Manifests []*registry.Manifest
+	// Scenarios yields them in order, with the run-level hooks. It may be ranged over more than once.
+	Scenarios iter.Seq2[*recordv1.Scenario, error]
+}
+
+var formats = map[string]func(io.Writer, Record) error{
+	"pretty":   replay("pretty"),
+	"progress": replay("progress"),
+	"message":  writeMessages,
+	"json":     writeJSON,
+	"junit":    writeJUnit,
+	"rerun":    writeRerun,
+}
+
+// Formats returns the names of the formats.
+func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
+
+// Check reports a format that does not exist.
+func Check(format string) error {
+	if formats[format] == nil {
+		return fmt.Errorf("the format %q is unknown; use %s", format, strings.Join(Formats(), ", "))
+	}
+	return nil
+}
+
+// Write writes a record in a format.
+func Write(w io.Writer, format string, r Record) error {
+	if err := Check(format); err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(w)
+	if err := formats[format](buffered, r); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// each calls visit for the scenarios of some stages, or of all.
+func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) error {
+	for scenario, err := range r.Scenarios {
+		if err != nil {
+			return err
+		}
+		if stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage()) {
+			visit(scenario)
+		}
+	}
+	return nil
+}
+
+// documents reads the run's sources again, by their URIs.
+func (r Record) documents() (map[string]*gherkin.Document, error) {
+	documents := map[string]*gherkin.Document{}
+	for _, source := range r.Sources {
+		d, err := gherkin.Parse(source.GetUri(), source.GetText())
+		if err != nil {
+			return nil, err
+		}
+		documents[d.URI] = d
+	}
+	return documents, nil
+}
+
+func isScenario(s *recordv1.Scenario) bool {
+	return s.GetPlan().GetStage() == recordv1.Stage_STAGE_SCENARIOS
+}
+
+func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return engine.Last(s.GetAttempts()) }
+
+func flaky(s *recordv1.Scenario) bool {
+	return len(s.GetAttempts()) > 1 && engine.Acceptable(s.GetStatus())
+}
+
+// Place writes where a scenario is, or one of its lines.
+func Place(p *recordv1.Plan, line uint32) string {
+	if p.GetUri() == "" {
+		return engine.PlanTitle(p)
+	}
+	if line == 0 {
+		line = p.GetLine()
+	}
+	return fmt.Sprintf("%s:%d", p.GetUri(), line)
+}

@@ -1,0 +1,171 @@
+// Package selection finds the files that a command names, reads them, and picks
+// their scenarios by line, tag and name.
+package selection
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry/tags"
+)
+
+// MaxScenarios is the most scenarios that one run may have.
+const MaxScenarios = 500_000
+
+// Filter picks and orders scenarios.
+type Filter struct {
+	// Tags holds tag expressions, which must all hold.
+	Tags []string
+	// Names holds regular expressions, of which one must be found in the name.
+	Names []string
+	// Order is defined, reverse, or random:SEED.
+	Order string
+}
+
+// Selection is the files that were read and the scenarios picked from them.
+type Selection struct {
+	Documents []*gherkin.Document
+	Scenarios []*gherkin.Scenario
+}
+
+// Sources returns the texts of the files.
+func (s *Selection) Sources() []*recordv1.Source {
+	var sources []*recordv1.Source
+	for _, d := range s.Documents {
+		sources = append(sources, &recordv1.Source{Uri: d.URI, Text: d.Text})
+	}
+	return sources
+}
+
+// Plans returns the picked scenarios in their order.
+func (s *Selection) Plans() []*recordv1.Plan {
+	var plans []*recordv1.Plan
+	for _, scenario := range s.Scenarios {
+		plans = append(plans, scenario.Plan)
+	}
+	return plans
+}
+
+// Select reads the files and picks their scenarios. It reports the faults of all files at once.
+func Select(files []File, filter Filter) (*Selection, error) {
+	keep, err := filter.compile()
+	if err != nil {
+		return nil, err
+	}
+	s := &Selection{}
+	var errs []error
+	for _, file := range files {
+		d, err := gherkin.Parse(file.URI, file.Text)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		s.Documents = append(s.Documents, d)
+		named, err := atLines(d, file.Lines)
+		errs = append(errs, err)
+		for _, scenario := range named {
+			if keep(scenario.Plan) {
+				s.Scenarios = append(s.Scenarios, scenario)
+			}
+		}
+		if len(s.Scenarios) > MaxScenarios {
+			return nil, fmt.Errorf("the selection has more than %d scenarios; split it into several runs", MaxScenarios)
+		}
+	}
+	return s, errors.Join(errors.Join(errs...), arrange(s.Scenarios, filter.Order))
+}
+
+func atLines(d *gherkin.Document, lines []int) ([]*gherkin.Scenario, error) {
+	if lines == nil {
+		return d.Scenarios, nil
+	}
+	var named []*gherkin.Scenario
+	used := map[int]bool{}
+	for _, scenario := range d.Scenarios {
+		hit := false
+		for _, line := range lines {
+			if scenario.At(line) {
+				hit, used[line] = true, true
+			}
+		}
+		if hit {
+			named = append(named, scenario)
+		}
+	}
+	if i := slices.IndexFunc(lines, func(line int) bool { return !used[line] }); i >= 0 {
+		return nil, fmt.Errorf("%s:%d: no scenario is at this line", d.URI, lines[i])
+	}
+	return named, nil
+}
+
+func (f Filter) compile() (func(*recordv1.Plan) bool, error) {
+	var expressions []*tags.Expression
+	for _, source := range f.Tags {
+		e, err := parseTags(source)
+		if err != nil {
+			return nil, err
+		}
+		expressions = append(expressions, e)
+	}
+	var names []*regexp.Regexp
+	for _, source := range f.Names {
+		name, err := regexp.Compile(source)
+		if err != nil {
+			return nil, fmt.Errorf("--name takes a regular expression: %w", err)
+		}
+		names = append(names, name)
+	}
+	return func(p *recordv1.Plan) bool {
+		return !slices.ContainsFunc(expressions, func(e *tags.Expression) bool { return !e.Matches(p.GetTags()) }) &&
+			(names == nil || slices.ContainsFunc(names, func(name *regexp.Regexp) bool { return name.MatchString(p.GetName()) }))
+	}, nil
+}
+
+// parseTags refuses a tag that no scenario can have, since "not manual" would then leave nothing out.
+func parseTags(source string) (*tags.Expression, error) {
+	e, err := tags.Parse(source)
+	for _, tag := range e.Tags() {
+		if !strings.HasPrefix(tag, "@") || strings.Contains(tag[1:], "@") {
+			return nil, fmt.Errorf(`%q in the tag expression is not a tag; write it as in "@smoke and not (@slow or @manual)"`, tag)
+		}
+	}
+	return e, err
+}
+
+func arrange(scenarios []*gherkin.Scenario, order string) error {
+	kind, seedText, _ := strings.Cut(order, ":")
+	seed, seedErr := strconv.ParseUint(seedText, 10, 64)
+	switch {
+	case order == "" || order == "defined":
+	case order == "reverse":
+		slices.Reverse(scenarios)
+	case kind == "random" && seedErr == nil:
+		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(scenarios), func(i, j int) { scenarios[i], scenarios[j] = scenarios[j], scenarios[i] })
+	default:
+		return fmt.Errorf("the order %q is unknown; use defined, reverse, random or random:SEED", order)
+	}
+	return nil
+}
+
+// MistypedSteps reports the description lines that start almost like a step, and go on exactly like one.
+func (s *Selection) MistypedSteps(c *catalog.Catalog) error {
+	planner := plan.New(c)
+	var errs []error
+	for _, d := range s.Documents {
+		for _, suspect := range d.Suspects {
+			if step := (&recordv1.Step{Text: suspect.Text}); planner.Bind(step) == nil && step.GetBindings() != nil {
+				errs = append(errs, suspect.Error)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,90 @@
+package tracing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+)
+
+// Backend is where the standard OTEL_ variables say that traces go.
+type Backend struct {
+	client     otlptrace.Client
+	service    string
+	attributes []*commonpb.KeyValue
+}
+
+// OpenBackend returns nil if the variables ask for no export.
+func OpenBackend(ctx context.Context) (*Backend, error) {
+	client, err := newClient()
+	if client == nil {
+		return nil, err
+	}
+	b := &Backend{client: client, service: "stepmesh"}
+	for _, a := range resource.Environment().Attributes() {
+		if a.Key == "service.name" {
+			b.service = a.Value.String()
+		} else {
+			b.attributes = append(b.attributes, text(string(a.Key), a.Value.String()))
+		}
+	}
+	return b, client.Start(ctx)
+}
+
+// newClient reads the variables that OpenTelemetry's Go exporters leave to their user.
+func newClient() (otlptrace.Client, error) {
+	setting := func(name string) string {
+		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
+	}
+	exporters := strings.ToLower(os.Getenv("OTEL_TRACES_EXPORTER"))
+	wanted := strings.Contains(exporters, "otlp") || exporters == "" && setting("ENDPOINT") != ""
+	if !wanted || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+		return nil, nil
+	}
+	switch protocol := setting("PROTOCOL"); protocol {
+	case "grpc":
+		return otlptracegrpc.NewClient(), nil
+	case "", "http/protobuf":
+		return otlptracehttp.NewClient(), nil
+	default:
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; Stepmesh exports with grpc or http/protobuf", protocol)
+	}
+}
+
+// upload shows each team's handlers as a service of their own, TEAM-steps.
+func (b *Backend) upload(ctx context.Context, spans []Span) error {
+	byService := map[string][]*tracepb.Span{}
+	for _, span := range spans {
+		service := b.service
+		if span.Team != "" {
+			service = span.Team + "-steps"
+		}
+		byService[service] = append(byService[service], span.Span)
+	}
+	var batch []*tracepb.ResourceSpans
+	for _, service := range slices.Sorted(maps.Keys(byService)) {
+		batch = append(batch, &tracepb.ResourceSpans{
+			Resource:   &resourcepb.Resource{Attributes: append(slices.Clone(b.attributes), text("service.name", service))},
+			ScopeSpans: []*tracepb.ScopeSpans{{Scope: &commonpb.InstrumentationScope{Name: "stepmesh"}, Spans: byService[service]}},
+		})
+	}
+	return b.client.UploadTraces(ctx, batch)
+}
+
+// Close closes the connection.
+func (b *Backend) Close() {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	_ = b.client.Stop(ctx)
+}

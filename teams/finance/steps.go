@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/teams/internal/rest"
+)
+
+// link is all that the steps keep of a resource.
+type link struct {
+	URL string `json:"url"`
+}
+
+var (
+	accountKey = stepsdk.NewKey[link]("account")
+	tokenKey   = stepsdk.NewKey[string]("payment-token", stepsdk.Secret())
+)
+
+func newTeam(component string) *stepsdk.Team {
+	team := stepsdk.NewTeam("finance", stepsdk.Contact("#finance"), stepsdk.Version("4.1.0"))
+	team.Step("{word} has an account with {bigdecimal} euros", func(t *stepsdk.T, holder string, balance decimal.Decimal) error {
+		a, err := rest.Call[opened](t.Context(), t.HTTP(), rest.Request{URL: component + "/accounts", Body: account{Holder: holder, Balance: balance}})
+		if err != nil {
+			return err
+		}
+		accountKey.Set(t, link{a.URL})
+		tokenKey.Set(t, a.Token)
+		return nil
+	})
+	team.Step("the balance is {bigdecimal} euros", balanceIs, stepsdk.Repeatable())
+	team.Step("the account is credited with {bigdecimal} euros", credited, stepsdk.Repeatable())
+	team.Step("the bookings are:", bookingsAre, stepsdk.Repeatable())
+	return team
+}
+
+func statement(t *stepsdk.T) (account, error) {
+	ref, err := accountKey.Get(t)
+	if err != nil {
+		return account{}, err
+	}
+	return rest.Call[account](t.Context(), t.HTTP(), rest.Request{URL: ref.URL})
+}
+
+func balanceIs(t *stepsdk.T, want decimal.Decimal) error {
+	a, err := statement(t)
+	if err == nil && !a.Balance.Equal(want) {
+		return fmt.Errorf("the balance is %s euros, not %s", a.Balance, want)
+	}
+	return err
+}
+
+func credited(t *stepsdk.T, want decimal.Decimal) error {
+	a, err := statement(t)
+	var paid decimal.Decimal
+	for _, entry := range a.Bookings {
+		if entry.Kind == "refund" {
+			paid = paid.Add(entry.Amount)
+		}
+	}
+	if err == nil && !paid.Equal(want) {
+		return fmt.Errorf("%s euros were refunded, not %s; refunds that wait for the batch: %d", paid, want, len(a.Queue))
+	}
+	return err
+}
+
+func bookingsAre(t *stepsdk.T, want stepsdk.Table) error {
+	a, err := statement(t)
+	if err != nil {
+		return err
+	}
+	got := stepsdk.Table{{"kind", "amount"}}
+	for _, entry := range a.Bookings {
+		got = append(got, []string{entry.Kind, entry.Amount.StringFixed(2)})
+	}
+	return want.Diff(got)
+}

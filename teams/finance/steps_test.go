@@ -1,0 +1,33 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/steptest"
+)
+
+func newScenario(t *testing.T) *steptest.Scenario {
+	component, err := start()
+	require.NoError(t, err)
+	t.Cleanup(component.Close)
+	return steptest.New(t, newTeam(component.URL))
+}
+
+func TestANewAccountShowsItsDeposit(t *testing.T) {
+	s := newScenario(t)
+	opening := s.Step("Noor has an account with 100.10 euros")
+	s.Step("the balance is 100.1 euros")
+	s.Step("the bookings are:", stepsdk.Table{{"kind", "amount"}, {"deposit", "100.10"}})
+
+	assert.NotContains(t, opening.Calls[0].Response, steptest.Get(s, tokenKey))
+}
+
+func TestAWrongBalanceFails(t *testing.T) {
+	s := newScenario(t)
+	s.Step("Noor has an account with 100 euros")
+	assert.Equal(t, "the balance is 100 euros, not 99.99", s.Try("the balance is 99.99 euros").Message)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/teams/internal/rest"
+)
+
+// link is all that the steps keep of a resource.
+type link struct {
+	ID  string `json:"id"`
+	URL string `json:"url"`
+}
+
+var (
+	orderKey = stepsdk.NewKey[link]("order")
+	// Steps of finance and inventory set these.
+	accountKey = stepsdk.NewKey[link]("account")
+	tokenKey   = stepsdk.NewKey[string]("payment-token")
+	shelfKey   = stepsdk.NewKey[link]("shelf")
+)
+
+func newTeam(component string) *stepsdk.Team {
+	team := stepsdk.NewTeam("orders", stepsdk.Contact("#orders"), stepsdk.Version("1.8.2"))
+	team.Step("{word} buys/bought shoes for {int} euros", func(t *stepsdk.T, who string, price int) error {
+		placed, err := place(t, component, who, price)
+		if err != nil {
+			return err
+		}
+		t.Logf("placed order %s", placed.ID)
+		orderKey.Set(t, placed)
+		return nil
+	})
+	team.Step("{word} cannot buy shoes for {int} euros, because {string}", func(t *stepsdk.T, who string, price int, reason string) {
+		_, err := place(t, component, who, price)
+		require.ErrorContains(t, err, reason)
+	})
+	team.Step(`^the order is (open|refunded)$`, orderIs, stepsdk.Repeatable())
+	return team
+}
+
+func place(t *stepsdk.T, component, who string, price int) (link, error) {
+	account, accountErr := accountKey.Get(t)
+	token, tokenErr := tokenKey.Get(t)
+	shelf, shelfErr := shelfKey.Get(t)
+	if err := errors.Join(accountErr, tokenErr, shelfErr); err != nil {
+		return link{}, err
+	}
+	return rest.Call[link](t.Context(), t.HTTP(), rest.Request{
+		URL: component + "/orders", Body: order{Customer: who, Price: price, Account: account.URL, Shelf: shelf.URL},
+		Token: token, IdempotencyKey: t.ExecutionID(),
+	})
+}
+
+func orderIs(t *stepsdk.T, status string) {
+	ref, err := orderKey.Get(t)
+	require.NoError(t, err)
+	o, err := rest.Call[order](t.Context(), t.HTTP(), rest.Request{URL: ref.URL})
+	require.NoError(t, err)
+	require.Equal(t, status, o.Status, "the status of order %s", ref.ID)
+}

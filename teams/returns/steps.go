@@ -1,0 +1,49 @@
+package main
+
+import (
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/teams/internal/rest"
+)
+
+// link is all that the steps need of another team's resource.
+type link struct {
+	URL string `json:"url"`
+}
+
+var (
+	decisionKey = stepsdk.NewKey[decision]("return")
+	// A step of orders sets this.
+	orderKey = stepsdk.NewKey[link]("order")
+)
+
+type condition string
+
+func newTeam(component string) *stepsdk.Team {
+	team := stepsdk.NewTeam("returns", stepsdk.Contact("#returns"), stepsdk.Version("3.0.1"))
+	stepsdk.ParameterType(team, "condition", "unworn|worn", func(text ...string) (condition, error) { return condition(text[0]), nil })
+	team.Step("the shoes come back {condition}, {duration} old", func(t *stepsdk.T, state condition, age time.Duration) error {
+		order, err := orderKey.Get(t)
+		if err != nil {
+			return err
+		}
+		outcome, err := rest.Call[decision](t.Context(), t.HTTP(), rest.Request{
+			URL: component + "/returns", Body: parcel{order.URL, string(state), int(age.Hours() / 24)}, IdempotencyKey: t.ExecutionID(),
+		})
+		if err == nil {
+			decisionKey.Set(t, outcome)
+		}
+		return err
+	})
+	team.Step(`^the return is (accepted|refused)$`, returnIs, stepsdk.Repeatable())
+	return team
+}
+
+func returnIs(t *stepsdk.T, verdict string) {
+	outcome, err := decisionKey.Get(t)
+	require.NoError(t, err)
+	require.Equal(t, verdict == "accepted", outcome.Accepted, "whether the return is accepted")
+}
