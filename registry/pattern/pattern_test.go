@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/cases"
 	"github.com/stepmesh/stepmesh/registry/pattern"
+	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 // arguments returns nil for no match, and nil for each absent argument.
@@ -38,7 +38,7 @@ func arguments(t *testing.T, p *pattern.Pattern, text string) []any {
 }
 
 func TestCucumbersTestData(t *testing.T) {
-	for _, file := range cases.Glob(t, "cucumber-expressions", "*/*/*.yaml") {
+	for _, file := range testbed.Cases(t, "cucumber-expressions", "*/*/*.yaml") {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			var c struct {
 				Expression, Text, Exception string

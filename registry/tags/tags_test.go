@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/cases"
 	"github.com/stepmesh/stepmesh/registry/tags"
+	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 func TestCucumbersTestData(t *testing.T) {
-	for _, file := range cases.Glob(t, "tag-expressions", "*.yml") {
+	for _, file := range testbed.Cases(t, "tag-expressions", "*.yml") {
 		var rows []struct {
 			Expression, Error string
 			Formatted         *string

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -77,10 +78,10 @@ func (w warnings) WithAttrs([]slog.Attr) slog.Handler             { return w }
 func (w warnings) WithGroup(string) slog.Handler                  { return w }
 
 func (w warnings) Handle(_ context.Context, r slog.Record) error {
-	text := "Warning: " + r.Message
+	parts := []string{"Warning", r.Message}
 	for a := range r.Attrs {
-		text += ": " + a.Value.String()
+		parts = append(parts, a.Value.String())
 	}
-	w.note(text)
+	w.note(strings.Join(parts, ": "))
 	return nil
 }

@@ -81,12 +81,13 @@ func unfinished(ctx context.Context, a *app.App, args []string) ([]int64, error)
 
 func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int64) error {
 	execution, err := a.Resume(first, id, app.Site{Consul: r.consul, Overrides: r.teams})
-	if errors.Is(err, app.ErrLive) && !r.cancel {
+	switch {
+	case errors.Is(err, app.ErrLive) && !r.cancel:
 		r.console.note(fmt.Sprintf("Run %d is left to the process that is executing it.", id))
 		return nil
-	} else if errors.Is(err, app.ErrLive) {
+	case errors.Is(err, app.ErrLive):
 		return fmt.Errorf("run %d: %w; cancel it there, with Ctrl-C", id, err)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	r.console.note(fmt.Sprintf("Resuming run %d.", id))

@@ -52,8 +52,8 @@ func (s *settings) text(field *config.Text, name, usage string) {
 	setting(s, field, name, func(v *config.Text) { s.flags.StringVar((*string)(v), name, string(*v), usage) })
 }
 
-func (s *settings) number(field *int, name, usage string) {
-	setting(s, field, name, func(v *int) { s.flags.IntVar(v, name, *v, usage) })
+func (s *settings) number(field *config.Number, name, usage string) {
+	setting(s, field, name, func(v *config.Number) { s.flags.IntVar((*int)(v), name, int(*v), usage) })
 }
 
 func (s *settings) duration(field *config.Duration, name, usage string) {

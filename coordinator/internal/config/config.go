@@ -29,8 +29,8 @@ type Settings struct {
 	Environments map[string]Site    `yaml:"environments"`
 	Services     map[string]Service `yaml:"services"`
 
-	Parallel    int      `yaml:"parallel"`
-	Retry       int      `yaml:"retry"`
+	Parallel    Number   `yaml:"parallel"`
+	Retry       Number   `yaml:"retry"`
 	FailFast    bool     `yaml:"fail-fast"`
 	Order       Text     `yaml:"order"`
 	StepTimeout Duration `yaml:"step-timeout"`

@@ -3,12 +3,13 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
@@ -43,15 +44,22 @@ func decode(path, source string, into *Settings) error {
 			return fmt.Errorf("%s:%d: the line is indented with a tab or a no-break space, and YAML allows only spaces", path, i+1)
 		}
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n")+"\n"), yaml.Strict())
-	err := decoder.Decode(into)
-	if err == nil && decoder.Decode(new(any)) == nil {
+	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")+"\n"), 0)
+	if err != nil {
+		return explain(path, err)
+	}
+	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
+		return d.Body == nil || d.Body.Type() == ast.DirectiveType || d.Body.Type() == ast.NullType
+	})
+	if len(documents) > 1 {
 		return fmt.Errorf("%s: the file has a second document, after ---, which would be ignored", path)
 	}
-	if err == nil || errors.Is(err, io.EOF) {
-		return nil
+	for _, document := range documents {
+		if err := yaml.NodeToValue(document.Body, into, yaml.Strict()); err != nil {
+			return explain(path, err)
+		}
 	}
-	return explain(path, err)
+	return nil
 }
 
 func explain(path string, err error) error {
@@ -69,7 +77,7 @@ func explain(path string, err error) error {
 		return at(mistyped.GetToken(), fmt.Sprintf("%q is not a valid %v", mistyped.GetToken().Value, mistyped.DstType.Kind()))
 	}
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		if strings.HasPrefix(syntax.GetToken().Value, "@") {
+		if strings.HasPrefix(syntax.GetMessage(), "'@'") {
 			return at(syntax.GetToken(), "a value that starts with @ needs quotes around it")
 		}
 		return at(syntax.GetToken(), syntax.GetMessage())

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,6 +58,22 @@ func (l List) Strings() []string {
 		all = append(all, string(item))
 	}
 	return all
+}
+
+// Number is a whole number, in decimal.
+type Number int
+
+// UnmarshalYAML reads a number, where YAML would cut 2.5 down and take 010 for octal.
+func (n *Number) UnmarshalYAML(node ast.Node) error {
+	var value Text
+	if err := value.UnmarshalYAML(node); err != nil {
+		return err
+	}
+	parsed, err := strconv.Atoi(string(value))
+	if *n = Number(parsed); err != nil {
+		return faultAt(node, fmt.Errorf("%q is not a whole number", value))
+	}
+	return nil
 }
 
 // Duration is a length of time with a unit, or 0. It also serves as a flag.

@@ -79,7 +79,7 @@ func (s *State) poll(status recordv1.Status, limit time.Duration) {
 	case status != failed && status != recordv1.Status_STATUS_TIMED_OUT, last.GetResult().GetAbandoned():
 		s.endStep(status, "")
 	case late >= 0, s.firstHand && !s.now.Before(deadline):
-		s.endStep(status, fmt.Sprintf("the step did not pass within %s, in %d tries", duration.Format(limit), len(current.GetTries())))
+		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", duration.Format(limit), len(current.GetTries())))
 	default:
 		s.pauseUntil(s.now.Add(min(max(s.now.Sub(start)/4, minPoll), maxPoll, deadline.Sub(s.now))))
 	}

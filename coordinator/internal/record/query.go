@@ -22,7 +22,7 @@ func (s *statements) prepare(ctx context.Context, query string) (*sql.Stmt, erro
 	if statement, ok := s.prepared.Load(query); ok {
 		return statement.(*sql.Stmt), nil
 	}
-	statement, err := s.db.PrepareContext(ctx, query) //nolint:sqlclosecheck // It lives as long as the database.
+	statement, err := s.db.PrepareContext(ctx, query)
 	if err == nil {
 		s.prepared.Store(query, statement)
 	}

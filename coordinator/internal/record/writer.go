@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"runtime"
+	"slices"
 )
 
 // maxGroup bounds the writes in one transaction, and so how long other processes wait for the database.
@@ -86,7 +87,7 @@ func (w *writer) commit(group []write) {
 		return
 	}
 	group[culprit].done <- err
-	if rest := append(group[:culprit], group[culprit+1:]...); len(rest) > 0 {
+	if rest := slices.Delete(group, culprit, culprit+1); len(rest) > 0 {
 		w.commit(rest)
 	}
 }

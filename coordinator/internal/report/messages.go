@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 
 	messages "github.com/cucumber/messages/go/v34"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -92,7 +93,7 @@ func (s *stream) sourcesAndDefinitions() {
 			}
 		}
 	}
-	for _, m := range append(s.Manifests[:len(s.Manifests):len(s.Manifests)], late.manifests...) {
+	for _, m := range slices.Concat(s.Manifests, late.manifests) {
 		s.definitions(m)
 	}
 }

@@ -66,6 +66,7 @@ func Keep(ctx context.Context, dir string) error {
 		return err
 	}
 	defer lock.Close()
+	// This tells the coordinator that the lock is held.
 	fmt.Println()
 
 	log, err := os.OpenFile(filepath.Join(dir, logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+
 	// Windows and small containers have no zone database of their own.
 	_ "time/tzdata"
 

@@ -51,6 +51,7 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 	}
 	s.draining.Store(true)
 	withdraw()
+	slog.Info("draining", "team", steps.Manifest.GetTeam())
 	s.drain(patience)
 	return err
 }

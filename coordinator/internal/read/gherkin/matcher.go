@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
 )
@@ -23,6 +24,10 @@ func (m *matcher) dialect() *cucumber.Dialect {
 
 func blank(r rune) bool { return unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' }
 
+func indentOf(line string) int {
+	return utf8.RuneCountInString(line[:len(line)-len(strings.TrimLeftFunc(line, blank))])
+}
+
 type matchFunc func(*cucumber.Line) (bool, *cucumber.Token, error)
 
 // tidied tries a line with plain spaces for its indent and none at its end. If that
@@ -32,8 +37,7 @@ func tidied(match matchFunc, line *cucumber.Line) (bool, *cucumber.Token, error)
 		return match(line)
 	}
 	if trimmed := strings.TrimFunc(line.LineText, blank); trimmed != line.TrimmedLineText {
-		indent := len([]rune(line.LineText)) - len([]rune(strings.TrimLeftFunc(line.LineText, blank)))
-		line = newLine(strings.Repeat(" ", indent)+trimmed, line.LineNumber)
+		line = newLine(strings.Repeat(" ", indentOf(line.LineText))+trimmed, line.LineNumber)
 	}
 	ok, token, err := match(line)
 	const keywordWords = 4

@@ -121,7 +121,7 @@ func (d *Document) checkDescriptions(m *matcher) error {
 			raw := m.prose[numbers[0]]
 			// Free text after the first step is inside a doc string.
 			if line := strings.TrimFunc(raw, blank); line != "" && (b.steps == 0 || numbers[0] < b.steps) {
-				description = append(description, proseLine{line, numbers[0], utf8.RuneCountInString(raw[:strings.Index(raw, line)]) + 1})
+				description = append(description, proseLine{line, numbers[0], indentOf(raw) + 1})
 			}
 		}
 		errs = append(errs, d.checkHeadings(description, m.dialect(), b))

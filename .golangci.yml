@@ -1,0 +1,89 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocognit
+    - gocritic
+    - intrange
+    - modernize
+    - nilnesserr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        proto:
+          files: ["${base-path}/proto/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/registry, desc: imports go from registry to proto}
+            - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: imports go from stepsdk to proto}
+            - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: imports go from coordinator to proto}
+        registry:
+          files: ["${base-path}/registry/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: imports go from stepsdk to registry}
+            - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: imports go from coordinator to registry}
+            - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+        stepsdk:
+          files: ["${base-path}/stepsdk/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: a team's build has no coordinator in it}
+            - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+            - {pkg: github.com/nats-io, desc: a team's build has no NATS in it}
+            - {pkg: database/sql, desc: a team's build has no SQL in it}
+        teams:
+          files: ["${base-path}/teams/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: an example team uses only stepsdk}
+            - {pkg: github.com/stepmesh/stepmesh/registry, desc: an example team uses only stepsdk}
+            - {pkg: github.com/stepmesh/stepmesh/proto, desc: an example team uses only stepsdk}
+        coordinator:
+          files: ["${base-path}/coordinator/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: the coordinator knows teams only by the protocol}
+            - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+        testbed:
+          files: ["!$test"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/registry/testbed, desc: only tests use it}
+        engine:
+          files: ["${base-path}/coordinator/internal/engine/**", "!$test"]
+          deny:
+            - {pkg: os, desc: the engine does no I/O}
+            - {pkg: net, desc: the engine does no I/O}
+            - {pkg: sync, desc: the engine has no goroutine}
+            - {pkg: context, desc: the engine has no goroutine}
+            - {pkg: math/rand, desc: the engine has no randomness}
+            - {pkg: crypto/rand, desc: the engine has no randomness}
+    forbidigo:
+      forbid:
+        - {pattern: '^(time|timestamppb)\.(Now|Since|Until|After|Sleep)$', msg: the engine has no clock}
+    gocognit:
+      min-complexity: 25
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+    rules:
+      - path-except: coordinator/internal/engine/
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/stepmesh/stepmesh]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,109 @@
+@consul
+Feature: Finding teams in Consul
+
+  Background:
+    Given Consul runs
+    And the variable CONSUL_HTTP_ADDR is "<consul>"
+    And the scenario:
+      """
+      Given alpha books one
+      """
+
+  Scenario: The shop runs with no address given for any team
+    Given the program orders runs in environment test
+    And the program returns runs in environment test
+    And the program inventory runs in environment test
+    And the program finance runs in environment test
+    And the shop's files
+    When I run `stepmesh run --env test`
+    Then the exit status is 0
+    And the output has "8 scenarios (8 passed)"
+    And the diagnostics lack "Starting"
+
+  Scenario: Two environments never mix
+    Given team alpha.test runs in environment test
+    And team alpha.acceptance runs in environment acceptance
+    And team beta runs in environment acceptance
+    When I run `stepmesh run --env test`
+    Then "alpha books one" was done by alpha.test
+    When I run `stepmesh steps --env test`
+    Then the output lacks "beta"
+    When I run `stepmesh run --env test --team <alpha.acceptance>`
+    Then the exit status is 2
+    And the diagnostics have "serves environment acceptance, not test"
+    When I run `stepmesh run`
+    Then the diagnostics have "Consul has none in environment default"
+
+  Scenario: --team swaps in a local build without publishing it
+    Given team alpha runs in environment default
+    And team beta runs in environment default
+    And team alpha.local runs, with the patterns:
+      | pattern         |
+      | a draft step {} |
+    And the scenario:
+      """
+      Given a draft step here
+      And alpha books one
+      And beta books one
+      """
+    When I run `stepmesh run --team <alpha.local>`
+    Then the exit status is 0
+    And "alpha books one" was done by alpha.local
+    When I run `stepmesh steps draft`
+    Then the diagnostics have "No step has all of"
+
+  Scenario: A team that has stopped keeps its steps, and is offline
+    Given team alpha runs in environment default
+    And team alpha is stopped
+    When I run `stepmesh run --team-wait 500ms`
+    Then the output has "offline (team alpha)"
+    When I run `stepmesh steps books`
+    Then the output has "alpha offline, #alpha"
+
+  Scenario: A step waits for its team to come back
+    Given team alpha runs in environment default
+    And team alpha is stopped
+    When I start `stepmesh run`
+    And it says "team alpha is offline"
+    And team alpha.2 runs in environment default
+    And it ends
+    Then the exit status is 0
+
+  Scenario: Instances share the scenarios, and each scenario stays with one
+    Given team alpha runs in environment default
+    And team alpha.2 runs in environment default
+    And Consul has 2 healthy instances of stepmesh-default--alpha
+    And the file features/a.feature:
+      """
+      @hooks
+      Feature: Test
+        Scenario Outline: Journey
+          Given alpha books <n>
+          And after 100ms alpha books <n>
+          Examples:
+            | n |
+            | 1 |
+            | 2 |
+            | 3 |
+            | 4 |
+      """
+    When I run `stepmesh run`
+    Then each scenario stayed with one instance, and 2 instances had work
+
+  Scenario: A run goes on while Consul is away, and teams register again when it is back
+    Given team alpha runs in environment default
+    And the scenario:
+      """
+      Given alpha holds until gone
+      And alpha books one
+      """
+    When I start `stepmesh run`
+    And the ledger comes to show "alpha holds gone"
+    And Consul is stopped
+    And the gate gone opens
+    And it ends
+    Then the exit status is 0
+    When Consul is started again, empty
+    And Consul has 1 healthy instance of stepmesh-default--alpha
+    And I run `stepmesh run`
+    Then the exit status is 0

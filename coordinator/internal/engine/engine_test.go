@@ -1,0 +1,177 @@
+package engine_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog/catalogtest"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
+
+var start = time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+
+// driver plays the runner, with a journal that is all that survives a crash.
+type driver struct {
+	t       require.TestingT
+	run     *recordv1.Run
+	plan    *recordv1.Plan
+	state   *engine.State
+	now     time.Time
+	journal []*recordv1.Fact
+	secrets []string
+}
+
+// newDriver plans steps against one team. It has a hook on each side if the scenario has the tag @hooks.
+func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
+	bank := catalogtest.Manifest("bank", "it pays", "it checks", "it refunds {int}")
+	bank.Patterns[1].Repeatable = true
+	bank.Hooks = []*stepv1.Hook{
+		{Id: "before", Tags: "@hooks", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO},
+		{Id: "after", Tags: "@hooks", Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO},
+	}
+	p := &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS, Tags: tags}
+	for _, text := range steps {
+		p.Steps = append(p.Steps, &recordv1.Step{Text: text})
+	}
+	_, err := plan.New(catalogtest.New(bank)).Run([]*recordv1.Plan{p})
+	require.NoError(t, err)
+	d := &driver{t: t, run: &recordv1.Run{Uid: "r", TimeZone: "UTC"}, plan: p, now: start}
+	d.crash()
+	return d
+}
+
+func (d *driver) crash() {
+	facts := proto.CloneOf(&recordv1.Entry{Facts: d.journal}).Facts
+	d.state = engine.Restore(d.run, d.plan, facts, slices.Clone(d.secrets))
+}
+
+// handle commits before every effect but a route, as the runner does.
+func (d *driver) handle(event engine.Event) engine.Effect {
+	effect := d.state.Handle(event, d.now)
+	if _, routing := effect.(engine.Route); !routing {
+		facts, secrets := d.state.Unsaved()
+		d.journal = append(d.journal, proto.CloneOf(&recordv1.Entry{Facts: facts}).Facts...)
+		if secrets != nil {
+			d.secrets = slices.Clone(secrets)
+		}
+	}
+	return effect
+}
+
+// answer reads "OUTCOME [key=JSON] [!secret=JSON] [abandoned] [says:TEXT]".
+func answer(words []string) engine.Event {
+	r := &stepv1.Result{Outcome: stepv1.Outcome(stepv1.Outcome_value["OUTCOME_"+strings.ToUpper(words[0])]), Changes: map[string]*stepv1.Value{}}
+	for _, word := range words[1:] {
+		if key, value, ok := strings.Cut(word, "="); ok {
+			r.Changes[strings.TrimPrefix(key, "!")] = &stepv1.Value{Json: value, Secret: key[0] == '!'}
+		} else if said, ok := strings.CutPrefix(word, "says:"); ok {
+			r.Message = said
+		} else {
+			r.Abandoned = true
+		}
+	}
+	return engine.Answered{Result: r}
+}
+
+func (d *driver) command(words []string) engine.Event {
+	switch words[0] {
+	case "retry":
+		d.run.Retry = 1
+	case "cancel":
+		d.state.Cancel()
+	case "pass":
+		elapsed, err := time.ParseDuration(words[1])
+		require.NoError(d.t, err)
+		d.now = d.now.Add(elapsed)
+	case "crash":
+		d.crash()
+		return engine.Proceed{}
+	case "proceed":
+		return engine.Proceed{}
+	case "route":
+		return engine.Routed{StartupID: words[1]}
+	case "offline":
+		return engine.Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: "it is offline"}
+	case "unsent":
+		return engine.NotStarted{}
+	case "lost", "forgotten":
+		return engine.Lost{Forgotten: words[0] == "forgotten", Reason: "it is gone"}
+	default:
+		return answer(words)
+	}
+	return nil
+}
+
+func (d *driver) describe(effect engine.Effect) string {
+	switch e := effect.(type) {
+	case engine.Route:
+		return fmt.Sprintf("route %q, pinned to %q", engine.StepTitle(e.Ahead[0]), e.Pin.GetExecution().GetStartupId())
+	case engine.Call:
+		var session []string
+		for _, key := range slices.Sorted(maps.Keys(e.Request.Session)) {
+			session = append(session, key+"="+e.Request.Session[key].Json)
+		}
+		return fmt.Sprintf("call %s on %s, first %v, text %q, session %v", e.Sent.Execution.Id, e.Sent.Execution.StartupId, e.First, e.Request.Step.GetText(), session)
+	case engine.Pause:
+		return fmt.Sprintf("pause until +%v", e.Until.Sub(start))
+	}
+	var lines []string
+	for _, attempt := range engine.View(d.plan, d.journal).Attempts {
+		lines = append(lines, "attempt "+engine.StatusName(attempt.Status))
+		for _, step := range attempt.Steps {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", engine.StepTitle(step.Step), engine.StatusName(step.Status),
+				strings.ReplaceAll(engine.Explanation(step), "\n", " "))))
+		}
+	}
+	return strings.Join(lines, "\n    ")
+}
+
+// In a transcript, "scenario" lists steps between bars, other plain lines are
+// events, and the indented lines are what the engine answers.
+func TestTranscripts(t *testing.T) {
+	files, err := filepath.Glob("testdata/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			want, err := os.ReadFile(file)
+			require.NoError(t, err)
+			var got strings.Builder
+			var d *driver
+			for line := range strings.Lines(string(want)) {
+				words := strings.Fields(line)
+				if strings.HasPrefix(line, "    ") {
+					continue
+				}
+				if got.WriteString(line); len(words) == 0 || words[0] == "#" {
+					continue
+				}
+				if head, steps, ok := strings.Cut(strings.TrimSpace(line), " | "); ok {
+					d = newDriver(t, strings.Split(steps, " | "), strings.Fields(head)[1:]...)
+				} else if event := d.command(words); event != nil {
+					fmt.Fprintf(&got, "    %s\n", d.describe(d.handle(event)))
+				}
+			}
+			if *update {
+				require.NoError(t, os.WriteFile(file, []byte(got.String()), 0o644))
+				return
+			}
+			require.Equal(t, string(want), got.String())
+		})
+	}
+}

@@ -1,0 +1,121 @@
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+)
+
+// Program returns the path of a program that a test needs. If it is absent the test
+// is skipped, but in CI it fails.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("%s is not on the PATH, and CI must run this test", name)
+	} else if err != nil {
+		t.Skipf("%s is not on the PATH; install it to run this test", name)
+	}
+	return path
+}
+
+// FreePorts returns loopback ports that nothing listened on a moment ago.
+func FreePorts(t testing.TB, n int) []int {
+	t.Helper()
+	var ports []int
+	for range n {
+		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports
+}
+
+// Consul is a real agent on loopback, which keeps its state in memory.
+type Consul struct {
+	Address string
+
+	t       testing.TB
+	config  string
+	process *exec.Cmd
+	ended   chan struct{}
+}
+
+// StartConsul starts an agent that stops with the test.
+func StartConsul(t testing.TB) *Consul {
+	t.Helper()
+	c := &Consul{t: t}
+	t.Cleanup(c.Stop)
+	// Another process may take a port between its choice and its use.
+	for range 5 {
+		ports := FreePorts(t, 3)
+		c.Address = fmt.Sprintf("127.0.0.1:%d", ports[0])
+		c.config = fmt.Sprintf(`disable_update_check = true, ports { http = %d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1 }`,
+			ports[0], ports[1], ports[2])
+		if c.start() {
+			return c
+		}
+	}
+	t.Fatal("Consul did not start")
+	return nil
+}
+
+func (c *Consul) start() bool {
+	process, ended := exec.CommandContext(context.Background(), Program(c.t, "consul"), "agent", "-dev", "-bind", "127.0.0.1", "-hcl", c.config), make(chan struct{})
+	if err := process.Start(); err != nil {
+		c.t.Fatal(err)
+	}
+	c.process, c.ended = process, ended
+	go func() { _ = process.Wait(); close(ended) }()
+	for deadline := time.After(time.Minute); ; {
+		if nodes, _, _ := c.Client().Health().State(api.HealthPassing, nil); len(nodes) > 0 {
+			return true
+		}
+		select {
+		case <-ended:
+			return false
+		case <-deadline:
+			c.Stop()
+			return false
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Client returns a client of the agent. It keeps no connection open, as the agent allows only 200.
+func (c *Consul) Client() *api.Client {
+	client, err := api.NewClient(&api.Config{Address: c.Address, Transport: &http.Transport{DisableKeepAlives: true}})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return client
+}
+
+// Stop kills the agent.
+func (c *Consul) Stop() {
+	if c.process != nil {
+		_ = c.process.Process.Kill()
+		<-c.ended
+	}
+}
+
+// Restart starts the agent again at the same address, with nothing in it.
+func (c *Consul) Restart() {
+	c.Stop()
+	for tries := 0; !c.start(); tries++ {
+		if tries == 20 {
+			c.t.Fatal("Consul did not start again")
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
+}
