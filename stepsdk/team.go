@@ -73,7 +73,7 @@ func (t *Team) Step(pattern string, function any, options ...Option) {
 		p.Kind = stepv1.PatternKind_PATTERN_KIND_REGULAR_EXPRESSION
 	}
 	for _, option := range options {
-		if err := option.onStep(p); err != nil {
+		if err := glue.Sealed(option).OnStep(p); err != nil {
 			t.glue().Reject(p.GetLocation(), err)
 		}
 	}
@@ -111,7 +111,7 @@ func (t *Team) hook(kind stepv1.HookKind, function func(*T) error, options []Opt
 		return
 	}
 	for _, option := range options {
-		if err := option.onHook(h); err != nil {
+		if err := glue.Sealed(option).OnHook(h); err != nil {
 			t.glue().Reject(h.GetLocation(), err)
 		}
 	}

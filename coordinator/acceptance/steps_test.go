@@ -249,6 +249,9 @@ func ledgerSteps(sc *godog.ScenarioContext, w *world) {
 		})
 	})
 	sc.Step(`^the ledger is:$`, func(doc *godog.DocString) { require.Equal(w.t, strings.Split(doc.Content, "\n"), w.entries(), w.last) })
+	sc.Step(`^the ledger books "(.*)"$`, func(booked string) {
+		require.Equal(w.t, booked, strings.ReplaceAll(strings.Join(w.entries(), " "), "alpha books ", ""), w.last)
+	})
 	sc.Step(`^the ledger is empty$`, func() { require.Empty(w.t, w.entries()) })
 	sc.Step(`^the ledger ends with "(.*)"$`, func(entry string) { require.Equal(w.t, entry, w.entries()[len(w.entries())-1], w.last) })
 	sc.Step(`^"(.*)" came at least (\d+) ms after "(.*)"$`, func(later string, ms int, earlier string) {

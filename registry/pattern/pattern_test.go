@@ -132,10 +132,12 @@ func TestTheIndexLeavesFewCandidates(t *testing.T) {
 
 // FuzzCompile checks that no pattern panics, and that the index never loses a match.
 func FuzzCompile(f *testing.F) {
-	f.Add("{int} rat(s)/mice in {string}", `3 rats in "x"`)
-	f.Add(`^(a)?(?!b)(\w+) \2 long text$`, "c c long text")
-	f.Add(`(?i)[(]a{2,}(b|c)*\)`, "(AAb)")
-	f.Fuzz(func(t *testing.T, source, text string) {
+	for _, seed := range testbed.Mutations(3000, `{int} rat(s)/mice in {string} => 3 rats in "x"`,
+		`^(a)?(?!b)(\w+) \2 long text$ => c c long text`, `(?i)[(]a{2,}(b|c)*\) => (AAb)`) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, input string) {
+		source, text, _ := strings.Cut(strings.ToValidUTF8(input, ""), " => ")
 		expression, _ := pattern.Expression(source, nil)
 		regex, _ := pattern.Regexp(source)
 		for _, p := range slices.DeleteFunc([]*pattern.Pattern{expression, regex}, func(p *pattern.Pattern) bool { return p == nil }) {

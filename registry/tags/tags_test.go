@@ -57,7 +57,7 @@ func TestALongExpressionIsRefused(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"@a and not (@b or @c)", `x\(1\) or y\\`, "not not a", "((a)"} {
+	for _, seed := range testbed.Mutations(2000, "@a and not (@b or @c)", `x\(1\) or y\\`, "not not a", "((a)") {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {

@@ -70,6 +70,7 @@ func New(t testing.TB, team *stepsdk.Team, options ...Option) *Scenario {
 }
 
 func (s *Scenario) cleanUp() {
+	defer s.steps.Close()
 	for _, h := range slices.Backward(s.hooks(stepv1.HookKind_HOOK_KIND_AFTER_RUN, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO)) {
 		if r := s.execute(h.GetId(), h.GetTimeout(), nil); r.Status != Passed && r.Status != Skipped {
 			s.t.Errorf("the hook at %s: %v", registry.Place(h.GetLocation()), r)

@@ -1,34 +1,64 @@
 package main
 
 import (
-	"github.com/stretchr/testify/require"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cucumber/godog"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/godogsteps"
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
-// link is all that the steps keep of a resource.
+// This team had godog steps before it joined the mesh, and keeps them.
+
+// link is all that other teams' steps need of a resource.
 type link struct {
 	URL string `json:"url"`
 }
 
 var shelfKey = stepsdk.NewKey[link]("shelf")
 
+const (
+	holds   = `^the warehouse holds (\d+) pairs? in size (\S+)$`
+	inStock = `^(\d+) pairs? (?:is|are) in stock$`
+)
+
 func newTeam(component string) *stepsdk.Team {
 	team := stepsdk.NewTeam("inventory", stepsdk.Contact("#inventory"), stepsdk.Version("2.3.0"))
-	team.Step("the warehouse holds {int} pair(s) in size {word}", func(t *stepsdk.T, pairs int, size string) {
-		filled, err := rest.Call[link](t.Context(), t.HTTP(), rest.Request{URL: component + "/shelves", Body: shelf{Size: size, Pairs: pairs}})
-		require.NoError(t, err)
-		shelfKey.Set(t, filled)
-	})
-	team.Step("{int} pair(s) is/are in stock", inStock, stepsdk.Repeatable())
+	initializeScenario := func(sc *godog.ScenarioContext) {
+		s := &stock{component: component}
+		sc.Step(holds, s.fill)
+		sc.Step(inStock, s.count)
+	}
+	godogsteps.Mount(team, initializeScenario, godogsteps.With(inStock, stepsdk.Repeatable()))
 	return team
 }
 
-func inStock(t *stepsdk.T, pairs int) {
-	ref, err := shelfKey.Get(t)
-	require.NoError(t, err)
-	found, err := rest.Call[shelf](t.Context(), t.HTTP(), rest.Request{URL: ref.URL})
-	require.NoError(t, err)
-	require.Equal(t, pairs, found.Pairs, "pairs in stock")
+// stock is the state of one scenario.
+type stock struct {
+	component string
+	shelf     link
+}
+
+func (s *stock) fill(ctx context.Context, pairs int, size string) (err error) {
+	t := godogsteps.T(ctx)
+	s.shelf, err = rest.Call[link](ctx, t.HTTP(), rest.Request{URL: s.component + "/shelves", Body: shelf{Size: size, Pairs: pairs}})
+	if err == nil {
+		shelfKey.Set(t, s.shelf)
+	}
+	return err
+}
+
+func (s *stock) count(ctx context.Context, pairs int) error {
+	if s.shelf.URL == "" {
+		return errors.New("no step has filled the warehouse")
+	}
+	found, err := rest.Call[shelf](ctx, godogsteps.T(ctx).HTTP(), rest.Request{URL: s.shelf.URL})
+	if err == nil && found.Pairs != pairs {
+		return fmt.Errorf("%d pairs are in stock, not %d", found.Pairs, pairs)
+	}
+	return err
 }

@@ -219,7 +219,7 @@ Feature: Running a scenario across teams
       | an empty selection   | run --tags @none                      | no scenario in features has tags         |
       | half an expression   | run --tags '@smoke and'               | Expected operand                         |
       | a tag with no @      | run --tags 'not manual'               | "manual" in the tag expression           |
-      | no teams             | run --config /dev/null                | no teams                                 |
+      | no teams             | run features --config /dev/null       | no teams                                 |
       | a silent address     | run --team 127.0.0.1:1                | no team answers at 127.0.0.1:1           |
       | no slots             | run --parallel 0                      | parallel is 0                            |
       | a report over a file | run --format junit:features/a.feature | would overwrite features/a.feature       |

@@ -3,6 +3,7 @@ package config_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
+	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 func load(t *testing.T, source string) (config.Settings, error) {
@@ -92,4 +94,15 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		_, err := load(t, source)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, seed := range testbed.Mutations(500, "paths: [a, b]\nparams: {k: &x 1, s: {env: E}, y: *x}\nservices:\n  a:\n    command: >\n      run\nmax-wait: 2h\n") {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, err := load(t, source); err != nil {
+			require.True(t, strings.HasPrefix(err.Error(), config.FileName), err)
+		}
+	})
 }

@@ -93,12 +93,15 @@ func (s *State) describe() *stepv1.Scenario {
 	p, team := s.scenario.GetPlan(), s.owner().GetTeam()
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
-		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(), Continued: s.pins[team] != nil,
+		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
 		Failed: slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool { return !Acceptable(step.GetStatus()) }),
+	}
+	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
+		return scenario
 	}
 	for _, step := range s.steps {
 		if !plan.IsHook(step) && plan.Owner(step).GetTeam() == team {
-			scenario.TeamSteps++
+			scenario.TeamSteps = append(scenario.TeamSteps, step.GetText())
 		}
 	}
 	return scenario

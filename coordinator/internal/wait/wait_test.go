@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 func TestWaitsEnd(t *testing.T) {
@@ -79,7 +80,7 @@ func TestTimesThatCannotBeKept(t *testing.T) {
 }
 
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{"after 1h30m x", "within 0:05 hr, x", "at 6:30 pm Europe/Amsterdam x", "after 2 months x"} {
+	for _, seed := range testbed.Mutations(2000, "after 1h30m x", "within 0:05 hr, x", "at 6:30 pm Europe/Amsterdam x", "after 2 months x") {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -47,6 +47,8 @@ type Transform struct {
 type Keeper interface {
 	Holds(scenarioID string) bool
 	Open() int
+	// Close is called once the team is no longer served.
+	Close()
 }
 
 // Manifest returns the manifest so far, for setting the team's own fields.

@@ -40,3 +40,10 @@ func (s *Steps) Holds(scenarioID string) bool {
 func (s *Steps) Open() bool {
 	return slices.ContainsFunc(s.keepers, func(k Keeper) bool { return k.Open() > 0 })
 }
+
+// Close lets the team's keepers of state clean up.
+func (s *Steps) Close() {
+	for _, k := range s.keepers {
+		k.Close()
+	}
+}

@@ -25,6 +25,7 @@ func Listen(ctx context.Context) (net.Listener, error) {
 
 // Serve serves the steps until ctx ends, and then drains. It closes the listener.
 func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error {
+	defer steps.Close()
 	defer listener.Close()
 	patience, err := duration.Parse(cmp.Or(os.Getenv("STEPMESH_DRAIN"), "30s"))
 	if err != nil {

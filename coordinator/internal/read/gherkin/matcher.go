@@ -10,12 +10,14 @@ import (
 )
 
 // matcher lets Cucumber's matcher see through the blanks that editors and word
-// processors leave around keywords. The lines inside a doc string are not touched.
+// processors leave around keywords. The text of a doc string is not touched.
 type matcher struct {
 	cucumber.Matcher
 	language string
-	// prose holds each line that was taken for free text, by its number.
-	prose map[int]string
+	// prose holds each line that was taken for description, by its number.
+	prose       map[int]string
+	inDocString bool
+	docIndent   int
 }
 
 func (m *matcher) dialect() *cucumber.Dialect {
@@ -65,7 +67,12 @@ func (m *matcher) MatchOther(line *cucumber.Line) (bool, *cucumber.Token, error)
 	if m.prose == nil {
 		m.prose = map[int]string{}
 	}
-	m.prose[line.LineNumber] = line.LineText
+	if !m.inDocString {
+		m.prose[line.LineNumber] = line.LineText
+	} else if n := min(indentOf(line.LineText), m.docIndent); n > 0 {
+		// Cucumber's Go matcher takes a doc string's indent off only where it is spaces.
+		line = newLine(strings.Repeat(" ", n)+string([]rune(line.LineText)[n:]), line.LineNumber)
+	}
 	return m.Matcher.MatchOther(line)
 }
 
@@ -109,7 +116,11 @@ func (m *matcher) MatchStepLine(line *cucumber.Line) (bool, *cucumber.Token, err
 }
 
 func (m *matcher) MatchDocStringSeparator(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	return tidied(m.Matcher.MatchDocStringSeparator, line)
+	ok, token, err := tidied(m.Matcher.MatchDocStringSeparator, line)
+	if ok {
+		m.inDocString, m.docIndent = !m.inDocString, indentOf(line.LineText)
+	}
+	return ok, token, err
 }
 
 func (m *matcher) MatchTableRow(line *cucumber.Line) (bool, *cucumber.Token, error) {

@@ -39,6 +39,9 @@ func (s slip) message() string {
 // minSlipLength keeps short keywords, such as And, from claiming every short word.
 const minSlipLength = 4
 
+// realWords are one slip from a keyword, and start many a line of prose.
+var realWords = []string{"the", "they", "them", "than", "give", "gives"}
+
 func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) {
 	words := strings.FieldsFunc(line, blank)
 	for _, keyword := range dialect.StepKeywords() {
@@ -54,7 +57,7 @@ func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) 
 		if s.sure = strings.EqualFold(strings.TrimRight(s.typed, ":,"), keyword); s.sure {
 			return s, true
 		}
-		if !ok && utf8.RuneCountInString(keyword) >= minSlipLength && spelling.Slip(s.typed, keyword) {
+		if !ok && utf8.RuneCountInString(keyword) >= minSlipLength && spelling.Slip(s.typed, keyword) && !slices.Contains(realWords, strings.ToLower(s.typed)) {
 			found, ok = s, true
 		}
 	}
@@ -68,6 +71,8 @@ func mistypedHeading(line string, dialect *cucumber.Dialect) (found slip, ok boo
 		switch {
 		case colon && head == keyword:
 			return slip{}, false
+		case colon && strings.EqualFold(head, keyword):
+			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
 		case ok:
 		case colon && spelling.Slip(strings.TrimFunc(head, blank), keyword):
 			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
@@ -81,19 +86,14 @@ func mistypedHeading(line string, dialect *cucumber.Dialect) (found slip, ok boo
 // block is a part of a feature that may have a description.
 type block struct {
 	line int
-	// steps is the line of the first step, for a block that may have steps.
-	steps      int
-	holdsSteps bool
+	// holdsSteps says that the block is of a kind that has steps, and hasSteps that it does.
+	holdsSteps, hasSteps bool
 }
 
 func blocks(feature *messages.Feature) []block {
 	all := []block{{line: int(feature.Location.Line)}}
 	withSteps := func(at *messages.Location, steps []*messages.Step) {
-		b := block{line: int(at.Line), holdsSteps: true}
-		if len(steps) > 0 {
-			b.steps = int(steps[0].Location.Line)
-		}
-		all = append(all, b)
+		all = append(all, block{int(at.Line), true, len(steps) > 0})
 	}
 	for part := range parts(feature) {
 		switch {
@@ -119,8 +119,7 @@ func (d *Document) checkDescriptions(m *matcher) error {
 		var description []proseLine
 		for ; len(numbers) > 0 && (i+1 == len(all) || numbers[0] < all[i+1].line); numbers = numbers[1:] {
 			raw := m.prose[numbers[0]]
-			// Free text after the first step is inside a doc string.
-			if line := strings.TrimFunc(raw, blank); line != "" && (b.steps == 0 || numbers[0] < b.steps) {
+			if line := strings.TrimFunc(raw, blank); line != "" {
 				description = append(description, proseLine{line, numbers[0], indentOf(raw) + 1})
 			}
 		}
@@ -149,7 +148,7 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 		if !ok {
 			continue
 		}
-		followed := i+1 == len(description) && b.steps > 0 && strings.HasSuffix(s.typed, ":")
+		followed := i+1 == len(description) && b.hasSteps && strings.HasSuffix(s.typed, ":")
 		if i+1 < len(description) {
 			next := description[i+1].text
 			followed = slices.ContainsFunc(dialect.StepKeywords(), func(keyword string) bool {

@@ -1000,12 +1000,10 @@ type Scenario struct {
 	Tags []string `protobuf:"bytes,3,rep,name=tags,proto3" json:"tags,omitempty"`
 	Uri  string   `protobuf:"bytes,4,opt,name=uri,proto3" json:"uri,omitempty"`
 	Line uint32   `protobuf:"varint,5,opt,name=line,proto3" json:"line,omitempty"`
-	// How many of the scenario's steps this team owns.
-	TeamSteps uint32 `protobuf:"varint,6,opt,name=team_steps,json=teamSteps,proto3" json:"team_steps,omitempty"`
-	// An instance of this team has already taken part in the attempt.
-	Continued bool `protobuf:"varint,7,opt,name=continued,proto3" json:"continued,omitempty"`
+	// For the hooks of a team that keeps state: the texts of the steps that it owns.
+	TeamSteps []string `protobuf:"bytes,6,rep,name=team_steps,json=teamSteps,proto3" json:"team_steps,omitempty"`
 	// An earlier step or hook neither passed nor was skipped.
-	Failed        bool `protobuf:"varint,8,opt,name=failed,proto3" json:"failed,omitempty"`
+	Failed        bool `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1075,18 +1073,11 @@ func (x *Scenario) GetLine() uint32 {
 	return 0
 }
 
-func (x *Scenario) GetTeamSteps() uint32 {
+func (x *Scenario) GetTeamSteps() []string {
 	if x != nil {
 		return x.TeamSteps
 	}
-	return 0
-}
-
-func (x *Scenario) GetContinued() bool {
-	if x != nil {
-		return x.Continued
-	}
-	return false
+	return nil
 }
 
 func (x *Scenario) GetFailed() bool {
@@ -1222,7 +1213,7 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\tDocString\x12\x18\n" +
 	"\acontent\x18\x01 \x01(\tR\acontent\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\xbd\x01\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\x9f\x01\n" +
 	"\bScenario\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1230,9 +1221,8 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x03uri\x18\x04 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04line\x18\x05 \x01(\rR\x04line\x12\x1d\n" +
 	"\n" +
-	"team_steps\x18\x06 \x01(\rR\tteamSteps\x12\x1c\n" +
-	"\tcontinued\x18\a \x01(\bR\tcontinued\x12\x16\n" +
-	"\x06failed\x18\b \x01(\bR\x06failed\"9\n" +
+	"team_steps\x18\x06 \x03(\tR\tteamSteps\x12\x16\n" +
+	"\x06failed\x18\a \x01(\bR\x06failed\"9\n" +
 	"\tParameter\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\tR\x05value\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\bR\x06secret*\xc1\x01\n" +

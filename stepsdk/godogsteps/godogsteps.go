@@ -1,0 +1,80 @@
+// Package godogsteps serves existing godog steps, unchanged, as a Stepmesh team.
+//
+//	team := stepsdk.NewTeam("inventory")
+//	godogsteps.Mount(team, InitializeScenario)
+//	stepsdk.Main(team)
+//
+// godog itself runs each step, so arguments, hooks, context values and nested steps
+// work as they always have. A scenario's state lives in the team's process. If that
+// is restarted while the scenario waits, the scenario ends as "state lost".
+package godogsteps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cucumber/godog"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/pattern"
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+)
+
+// T returns the running step or hook, from the context that godog gave it: the way
+// to the session, the run's parameters and the traced HTTP client. Under godog alone it returns nil.
+func T(ctx context.Context) *stepsdk.T { return (*stepsdk.T)(execution.From(ctx)) }
+
+// Option sets something about [Mount].
+type Option struct{ apply func(*mount) }
+
+// Suite adds a suite's initializer. Its BeforeSuite hooks run before the process's
+// first scenario, and its AfterSuite hooks when the team is no longer served.
+func Suite(initialize func(*godog.TestSuiteContext)) Option {
+	return Option{func(m *mount) { m.initializeSuite = initialize }}
+}
+
+// With gives options, such as [stepsdk.Repeatable], to the steps that have this regular expression.
+func With(regex string, options ...stepsdk.Option) Option {
+	return Option{func(m *mount) { m.options[regex] = append(m.options[regex], options...) }}
+}
+
+// Mount gives a team the steps and hooks that initialize registers. As under godog,
+// initialize is called for each scenario. It is also called once now, to list the steps.
+func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options ...Option) {
+	m := &mount{initialize: initialize, options: map[string][]stepsdk.Option{}, scenarios: map[string]*scenario{}}
+	for _, option := range options {
+		option.apply(m)
+	}
+	definitions, here := (*glue.Team)(team), execution.Caller()
+	steps, err := m.list()
+	if err != nil {
+		definitions.Reject(here, err)
+		return
+	}
+	definitions.Keep(m)
+	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Name: "godog", Location: here}, "godog", m.begin)
+	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, Name: "godog", Location: here}, "godog", m.end)
+	for _, step := range steps {
+		m.add(definitions, step)
+	}
+	for regex := range m.options {
+		if !slices.ContainsFunc(steps, func(step definition) bool { return step.regex == regex }) {
+			definitions.Reject(here, fmt.Errorf("godogsteps.With names `%s`, and no step has that regular expression", regex))
+		}
+	}
+}
+
+func (m *mount) add(team *glue.Team, step definition) {
+	p := step.pattern(m.initializer())
+	for _, option := range m.options[step.regex] {
+		if err := glue.Sealed(option).OnStep(p); err != nil {
+			team.Reject(p.GetLocation(), err)
+		}
+	}
+	team.AddStep(p, func([]pattern.Parameter, map[string]glue.Transform) (execution.Handler, error) {
+		return func(e *execution.Execution) error { return m.step(e, step) }, nil
+	})
+}

@@ -1,0 +1,168 @@
+package godogsteps
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/cucumber/godog"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
+)
+
+// maxOpen bounds the state kept for scenarios whose end never comes. The oldest is dropped first.
+const maxOpen = 100_000
+
+// mount holds the state of the scenarios that one set of godog steps takes part in.
+type mount struct {
+	initialize      func(*godog.ScenarioContext)
+	initializeSuite func(*godog.TestSuiteContext)
+	options         map[string][]stepsdk.Option
+	// shared is what the suite's initializer registered for every scenario.
+	shared                  registration
+	beforeSuite, afterSuite []func()
+
+	suiteMu    sync.Mutex
+	suiteBegun bool
+
+	mu        sync.Mutex
+	scenarios map[string]*scenario
+	order     list.List
+}
+
+func (m *mount) initializer() any {
+	if m.initialize == nil {
+		return m.initializeSuite
+	}
+	return m.initialize
+}
+
+// register calls the initializer, which makes one scenario's state.
+func (m *mount) register(sc *godog.ScenarioContext) registration {
+	r := registration{
+		slices.Clone(m.shared.steps), slices.Clone(m.shared.before), slices.Clone(m.shared.after),
+		slices.Clone(m.shared.beforeStep), slices.Clone(m.shared.afterStep),
+	}
+	if m.initialize != nil {
+		m.initialize(sc)
+	}
+	r.takeFrom(sc)
+	return r
+}
+
+func (m *mount) beginSuite() {
+	m.suiteMu.Lock()
+	defer m.suiteMu.Unlock()
+	if !m.suiteBegun {
+		for _, hook := range m.beforeSuite {
+			hook()
+		}
+		m.suiteBegun = true
+	}
+}
+
+// Close runs the AfterSuite hooks, if the suite has begun.
+func (m *mount) Close() {
+	m.suiteMu.Lock()
+	defer m.suiteMu.Unlock()
+	if m.suiteBegun {
+		m.suiteBegun = false
+		for _, hook := range m.afterSuite {
+			hook()
+		}
+	}
+}
+
+// Holds says whether a scenario has state here.
+func (m *mount) Holds(id string) bool { return m.find(id) != nil }
+
+// Open counts the scenarios that have state here.
+func (m *mount) Open() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.scenarios)
+}
+
+func (m *mount) find(id string) *scenario {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.scenarios[id]
+}
+
+func (m *mount) keep(s *scenario) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.scenarios[s.pickle.Id], s.place = s, m.order.PushBack(s)
+	if m.order.Len() > maxOpen {
+		delete(m.scenarios, m.order.Remove(m.order.Front()).(*scenario).pickle.Id)
+	}
+}
+
+func (m *mount) drop(s *scenario) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.order.Remove(s.place)
+	delete(m.scenarios, s.pickle.Id)
+}
+
+// begin makes a scenario's state, and runs its before-hooks.
+func (m *mount) begin(e *execution.Execution) error {
+	m.beginSuite()
+	s := newScenario(e.Request().GetScenario())
+	return s.runHooks(e, func(sc *godog.ScenarioContext) {
+		s.registration = m.register(sc)
+		m.keep(s)
+	}, func(ctx context.Context) (_ context.Context, err error) {
+		for _, hook := range s.before {
+			next, hookErr := hook(ctx, s.pickle)
+			ctx, err = orElse(next, ctx), errors.Join(err, hookErr)
+		}
+		return ctx, err
+	})
+}
+
+func (m *mount) step(e *execution.Execution, d definition) error {
+	s := m.find(e.Request().GetScenario().GetId())
+	if s == nil {
+		e.Conclude(stepv1.Outcome_OUTCOME_STATE_LOST, "this process does not have the scenario's state, so the step was not run")
+		return nil
+	}
+	return s.runStep(e, d)
+}
+
+var errElsewhere = errors.New("a step of the scenario did not pass")
+
+// end runs a scenario's after-hooks, and drops its state. There is none if an earlier team's before-hook failed.
+func (m *mount) end(e *execution.Execution) error {
+	s := m.find(e.Request().GetScenario().GetId())
+	if s == nil {
+		return nil
+	}
+	defer m.drop(s)
+	outcome := s.wrapUp()
+	defer s.interrupt()
+	if outcome == nil && e.Request().GetScenario().GetFailed() {
+		outcome = errElsewhere
+	}
+	return s.runHooks(e, func(*godog.ScenarioContext) {}, func(ctx context.Context) (_ context.Context, err error) {
+		for _, hook := range s.after {
+			next, hookErr := hook(ctx, s.pickle, outcome)
+			// Many hooks hand back the error that they were given.
+			if ctx = orElse(next, ctx); outcome == nil || !errors.Is(hookErr, outcome) {
+				err = errors.Join(err, hookErr)
+			}
+		}
+		return ctx, err
+	})
+}
+
+func orElse(ctx, otherwise context.Context) context.Context {
+	if ctx == nil {
+		return otherwise
+	}
+	return ctx
+}
