@@ -34,16 +34,16 @@ func TestEverySampleOfTheCompatibilityKitAgrees(t *testing.T) {
 			arguments, _ := os.ReadFile(w.path(folder + "/" + sample + ".arguments.txt"))
 			run := w.run("stepmesh run " + folder + " --team <kit> --format message " + string(arguments))
 
-			want := comparable(t, w.read(folder+"/"+sample+".ndjson"))
-			require.Equal(t, want, comparable(t, run.stdout.String()), run.stderr.String())
+			want := canonical(t, w.read(folder+"/"+sample+".ndjson"))
+			require.Equal(t, want, canonical(t, run.stdout.String()), run.stderr.String())
 			require.Equal(t, strings.Contains(want, `"success":false`), run.status() == 1)
 		})
 	}
 }
 
-// comparable writes a stream with its ids numbered in the order of their first use, so that
+// canonical writes a stream with its ids numbered in the order of their first use, so that
 // references must still agree, and with a mark in place of each value that is allowed to differ.
-func comparable(t *testing.T, stream string) string {
+func canonical(t *testing.T, stream string) string {
 	ids := idNumbers{}
 	var lines []string
 	for line := range strings.Lines(stream) {

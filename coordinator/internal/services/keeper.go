@@ -93,14 +93,15 @@ func supervise(ctx context.Context, dir string, spec Spec, log io.Writer) error 
 		return err
 	}
 	// Wait returns when the last process that shares the log has ended, be it a grandchild.
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
+	var exit error
+	ended := make(chan struct{})
+	go func() { exit = command.Wait(); close(ended) }()
 	defer kill(command)
 
 	for lastOwned := time.Now(); ctx.Err() == nil && wanted(dir) && time.Since(lastOwned) <= spec.Linger; {
 		select {
-		case err := <-ended:
-			return errors.Join(errors.New("the service ended by itself"), err)
+		case <-ended:
+			return errors.Join(errors.New("the service ended by itself"), exit)
 		case <-time.After(watchEvery):
 		}
 		if held(filepath.Join(dir, "..", ownerLock)) {
