@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )
 
@@ -58,4 +59,50 @@ func Tags(expression string) Option {
 // for the same one, when a scenario waits through a deployment.
 func Named(name string) Option {
 	return option(glue.Option{Name: "Named", Hook: func(h *stepv1.Hook) { h.Name = name }})
+}
+
+// Description tells the authors of scenarios what the step does.
+func Description(text string) Option {
+	return option(glue.Option{Name: "Description", Step: func(p *stepv1.Pattern) { p.Description = text }})
+}
+
+// Examples shows authors how to write the step. One that does not match the pattern stops start-up.
+func Examples(sentences ...string) Option {
+	return option(glue.Option{Name: "Examples", Step: func(p *stepv1.Pattern) { p.Examples = append(p.Examples, sentences...) }})
+}
+
+// AnyKey is a [Key] of any type.
+type AnyKey interface{ Name() string }
+
+func names(keys []AnyKey) []string {
+	var all []string
+	for _, key := range keys {
+		all = append(all, key.Name())
+	}
+	return all
+}
+
+// Needs says which session keys the step reads, so that "stepmesh check" can find a
+// scenario in which nothing sets them first.
+func Needs(keys ...AnyKey) Option {
+	return option(glue.Option{Name: "Needs", Step: func(p *stepv1.Pattern) { p.Needs = append(p.Needs, names(keys)...) }})
+}
+
+// Provides says which session keys the step or hook sets.
+func Provides(keys ...AnyKey) Option {
+	return option(glue.Option{
+		Step: func(p *stepv1.Pattern) { p.Provides = append(p.Provides, names(keys)...) },
+		Hook: func(h *stepv1.Hook) { h.Provides = append(h.Provides, names(keys)...) },
+	})
+}
+
+// Deprecated keeps the step working, while "stepmesh check" tells its users what to write instead.
+func Deprecated(replacement string) Option {
+	return option(glue.Option{Name: "Deprecated", Step: func(p *stepv1.Pattern) { p.Deprecation = &stepv1.Deprecation{Replacement: replacement} }})
+}
+
+// YieldTo hands the step over to another team. From the moment that team publishes
+// a pattern for a sentence, it owns that sentence; until then this step does.
+func YieldTo(team string) Option {
+	return option(glue.Option{Name: "YieldTo", Err: registry.CheckName("a team", team), Step: func(p *stepv1.Pattern) { p.YieldsTo = team }})
 }

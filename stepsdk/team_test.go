@@ -128,6 +128,7 @@ func TestAFaultyDefinitionStopsStartUpAndNamesItsLine(t *testing.T) {
 		"{duration} gives a time.Duration":    func(team *stepsdk.Team) { team.Step("{duration}", func(*T, int) {}) },
 		"does not have a matching ')'":        func(team *stepsdk.Team) { team.Step("a (b", func(*T) {}) },
 		"Tags is an option for hooks":         func(team *stepsdk.Team) { team.Step("a", func(*T) {}, stepsdk.Tags("@a")) },
+		`its example "b" does not match it`:   func(team *stepsdk.Team) { team.Step("a", func(*T) {}, stepsdk.Examples("a", "b")) },
 		"too short":                           func(team *stepsdk.Team) { team.Step("a", func(*T) {}, stepsdk.Timeout(30)) },
 		"Expected operand":                    func(team *stepsdk.Team) { team.After(func(*T) error { return nil }, stepsdk.Tags("@a and")) },
 		"a run has no tags":                   func(team *stepsdk.Team) { team.BeforeRun(func(*T) error { return nil }, stepsdk.Tags("@a")) },

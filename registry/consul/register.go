@@ -2,6 +2,7 @@ package consul
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -200,4 +201,21 @@ func (r *Registration) Close() error {
 		return err
 	}
 	return upkeepErr
+}
+
+// Retire removes a team from an environment, so that it owns no step any more. It
+// refuses one that has a healthy instance, which would only register again.
+func Retire(ctx context.Context, address, environment, team string) error {
+	client, err := newClient(address)
+	if err = errors.Join(err, registry.CheckName("a team", team)); err != nil {
+		return err
+	}
+	healthy, _, err := client.Health().Service(serviceName(environment, team), "", true, new(api.QueryOptions).WithContext(ctx))
+	if err != nil {
+		return err
+	} else if len(healthy) > 0 {
+		return fmt.Errorf("team %s is still running in environment %s, at %s; stop it first", team, environment, instanceOf(healthy[0]).Address)
+	}
+	_, err = client.KV().DeleteTree(teamPrefix(environment, team), new(api.WriteOptions).WithContext(ctx))
+	return err
 }

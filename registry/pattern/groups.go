@@ -91,6 +91,9 @@ func admitHoles(regex string) string {
 // widen rewrites lookaround, backreferences and atomic groups so that Go's engine
 // reads the expression. The result matches all that the original does, and maybe more.
 func widen(regex string) string {
+	if _, err := syntax.Parse(regex, syntax.Perl); err == nil {
+		return regex
+	}
 	var out strings.Builder
 	var closers []string
 	copied := 0
@@ -105,6 +108,9 @@ func widen(regex string) string {
 			closers = append(closers, ")")
 		case t == ")" && len(closers) > 0:
 			replacement, closers = closers[len(closers)-1], closers[:len(closers)-1]
+		case t == `\b` || t == `\B`:
+			// The engines disagree on which letters make a word.
+			replacement = ""
 		case strings.HasPrefix(t, `\k<`) || t[0] == '\\' && '1' <= t[1] && t[1] <= '9':
 			replacement = "(?s:.*)"
 		}

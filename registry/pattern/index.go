@@ -66,7 +66,7 @@ func (p *Pattern) grams(yield func(gram) bool) {
 
 // Candidates returns, in rising order, the positions of the patterns that may match text.
 func (x *Index) Candidates(text string) []int {
-	text = fold(text)
+	text = Fold(text)
 	grams := make([]gram, 0, 16)
 	for i := 0; i+gramLength <= len(text); i++ {
 		if g := gramAt(text, i); x.filed[g] != nil && !slices.Contains(grams, g) {
@@ -91,8 +91,8 @@ func (x *Index) sift(found, positions []int, text string) []int {
 	return found
 }
 
-// fold maps all case forms of a letter to one, so that (?i) patterns are indexed too.
-func fold(s string) string {
+// Fold maps all case forms of a letter to one, so that (?i) patterns are indexed too.
+func Fold(s string) string {
 	return strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf {
 			return unicode.ToUpper(r)

@@ -72,7 +72,7 @@ func newPattern(source, regex string, types, literals []string) *Pattern {
 	p := &Pattern{source: source, regex: regex, types: types}
 	for _, literal := range literals {
 		if literal != "" {
-			p.literals = append(p.literals, fold(literal))
+			p.literals = append(p.literals, Fold(literal))
 		}
 	}
 	p.matcher = sync.OnceValues(func() (*matcher, error) { return newMatcher(regex) })
@@ -85,6 +85,10 @@ func (p *Pattern) Source() string { return p.source }
 
 // Regex returns the regular expression that the pattern stands for.
 func (p *Pattern) Regex() string { return p.regex }
+
+// Tree parses the pattern's regular expression for analysis. If that needs backtracking,
+// the tree is not exact: it matches all that the pattern does, and maybe more.
+func (p *Pattern) Tree() (*syntax.Regexp, error) { return syntax.Parse(widen(p.regex), syntax.Perl) }
 
 // Parameter describes one argument that a pattern captures.
 type Parameter struct {

@@ -29,10 +29,13 @@ func newTeam(component string) *stepsdk.Team {
 		accountKey.Set(t, link{a.URL})
 		tokenKey.Set(t, a.Token)
 		return nil
-	})
-	team.Step("the balance is {bigdecimal} euros", balanceIs, stepsdk.Repeatable())
-	team.Step("the account is credited with {bigdecimal} euros", credited, stepsdk.Repeatable())
-	team.Step("the bookings are:", bookingsAre, stepsdk.Repeatable())
+	}, stepsdk.Provides(accountKey, tokenKey), stepsdk.Description("Opens a new account, with a first deposit."),
+		stepsdk.Examples("Noor has an account with 99.95 euros"))
+	team.Step("the balance is {bigdecimal} euros", balanceIs, stepsdk.Repeatable(), stepsdk.Needs(accountKey))
+	team.Step("the account is credited with {bigdecimal} euros", credited, stepsdk.Repeatable(), stepsdk.Needs(accountKey),
+		stepsdk.Description("Adds up the refunds that have been paid. A refund waits for the next batch, so put a wait in front."))
+	team.Step("the bookings are:", bookingsAre, stepsdk.Repeatable(), stepsdk.Needs(accountKey),
+		stepsdk.Description("Compares all bookings, oldest first, with a table of kind and amount."))
 	return team
 }
 

@@ -33,7 +33,9 @@ func newTeam(component string) *stepsdk.Team {
 		sc.Step(holds, s.fill)
 		sc.Step(inStock, s.count)
 	}
-	godogsteps.Mount(team, initializeScenario, godogsteps.With(inStock, stepsdk.Repeatable()))
+	godogsteps.Mount(team, initializeScenario,
+		godogsteps.With(holds, stepsdk.Provides(shelfKey), stepsdk.Examples("the warehouse holds 3 pairs in size 39")),
+		godogsteps.With(inStock, stepsdk.Repeatable(), stepsdk.Needs(shelfKey)))
 	return team
 }
 

@@ -33,12 +33,13 @@ func newTeam(component string) *stepsdk.Team {
 		t.Logf("placed order %s", placed.ID)
 		orderKey.Set(t, placed)
 		return nil
-	})
+	}, stepsdk.Needs(accountKey, tokenKey, shelfKey), stepsdk.Provides(orderKey),
+		stepsdk.Description("Takes a pair from the warehouse, and its price from the account."), stepsdk.Examples("Noor buys shoes for 80 euros"))
 	team.Step("{word} cannot buy shoes for {int} euros, because {string}", func(t *stepsdk.T, who string, price int, reason string) {
 		_, err := place(t, component, who, price)
 		require.ErrorContains(t, err, reason)
-	})
-	team.Step(`^the order is (open|refunded)$`, orderIs, stepsdk.Repeatable())
+	}, stepsdk.Needs(accountKey, tokenKey, shelfKey))
+	team.Step(`^the order is (open|refunded)$`, orderIs, stepsdk.Repeatable(), stepsdk.Needs(orderKey))
 	return team
 }
 

@@ -37,8 +37,9 @@ func newTeam(component string) *stepsdk.Team {
 			decisionKey.Set(t, outcome)
 		}
 		return err
-	})
-	team.Step(`^the return is (accepted|refused)$`, returnIs, stepsdk.Repeatable())
+	}, stepsdk.Needs(orderKey), stepsdk.Provides(decisionKey), stepsdk.Examples("the shoes come back worn, 2 weeks old"),
+		stepsdk.Description("Returns the order's shoes. Within 30 days, unworn ones are refunded in full and worn ones by half."))
+	team.Step(`^the return is (accepted|refused)$`, returnIs, stepsdk.Repeatable(), stepsdk.Needs(decisionKey))
 	return team
 }
 

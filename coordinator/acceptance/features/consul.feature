@@ -58,7 +58,7 @@ Feature: Finding teams in Consul
     When I run `stepmesh run --team-wait 500ms`
     Then the output has "offline (team alpha)"
     When I run `stepmesh steps books`
-    Then the output has "alpha offline, #alpha"
+    Then the output has "alpha contact #alpha, offline"
 
   Scenario: A step waits for its team to come back
     Given team alpha runs in environment default

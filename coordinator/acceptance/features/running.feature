@@ -128,7 +128,7 @@ Feature: Running a scenario across teams
       alpha alpha books {word} ...go:...
       gamma alpha books {word} ...go:...
       """
-    And the diagnostics have "Warning: duplicate pattern"
+    And the diagnostics have "warning: duplicate pattern"
 
   Scenario: A step that overruns its timeout
     Given the scenario:
@@ -168,7 +168,7 @@ Feature: Running a scenario across teams
     When I run `stepmesh steps beta weigh`
     Then the output has:
       """
-      beta 1 instance, #beta
+      beta contact #beta, 1 instance
       beta weighs {double} ...
       """
     And the output lacks "alpha"

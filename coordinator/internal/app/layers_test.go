@@ -13,10 +13,10 @@ import (
 // layers is the map in docs/architecture.md. No package imports from a row below its own.
 var layers = [][]string{
 	{"read", "wait", "reference", "spelling", "config", "version"},
-	{"catalog", "plan", "selection"},
+	{"catalog", "overlap", "plan", "selection"},
 	{"engine"},
 	{"record", "timers", "dispatch", "services", "tracing"},
-	{"runner"},
+	{"runner", "check", "owners"},
 	{"report"},
 	{"app"},
 	{"cli"},

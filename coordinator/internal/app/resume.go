@@ -33,7 +33,7 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	}
 	t, launch := &teams{store: a.store}, run.GetLaunch()
 	site := Site{
-		Environment: run.GetEnvironment(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
+		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
 		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
 	}
 	if moved.Overrides != nil {

@@ -10,7 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
@@ -33,12 +35,13 @@ type Request struct {
 func (a *App) Submit(ctx context.Context, request Request, notify Notify) (*Execution, error) {
 	run, site := request.Run, request.Site
 	run.Uid = newID()
+	run.OnlyTeams = site.OnlyTeams
 	launch := run.GetLaunch()
 	launch.Consul, launch.TeamAddresses, launch.OverrideAddresses = site.Consul, site.Addresses, site.Overrides
 	folder := filepath.Join("services", run.GetUid())
 
 	t := &teams{store: a.store}
-	err := t.connect(ctx, site, startIn(ctx, filepath.Join(a.store.Dir(), folder), site.Services, notify))
+	err := t.connect(ctx, site, startIn(ctx, filepath.Join(a.store.Dir(), folder), site, notify))
 	if t.services != nil {
 		launch.Services = folder
 	}
@@ -66,11 +69,12 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 
 func (r Request) plans(c *catalog.Catalog, notify Notify) ([]*recordv1.Plan, error) {
 	r.Run.Submitted, r.Run.Environment = timestamppb.Now(), r.Site.Environment
-	for _, problem := range report.CatalogProblems(c) {
-		notify("Warning: " + problem)
+	for _, finding := range check.Catalog(c) {
+		finding.Severity = check.Warning
+		notify(report.Style(false).Finding(finding))
 	}
 	plans, err := plan.New(c).Run(r.Selection.Plans())
-	return plans, errors.Join(r.Selection.MistypedSteps(c), err, r.checkWaits(plans))
+	return plans, errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans))
 }
 
 func (r Request) checkWaits(plans []*recordv1.Plan) error {
@@ -90,10 +94,14 @@ func (r Request) checkWaits(plans []*recordv1.Plan) error {
 }
 
 // DryRun plans a run and returns it as if every step had been skipped. It sends and stores nothing.
-func DryRun(request Request, c *catalog.Catalog, notify Notify) (report.Record, error) {
+func (s Survey) DryRun(ctx context.Context, request Request) (report.Record, error) {
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return report.Record{}, err
+	}
 	run := request.Run
 	run.Uid, run.DryRun = newID(), true
-	plans, err := request.plans(c, notify)
+	plans, err := request.plans(c, s.Notify)
 	run.Finished = timestamppb.Now()
 	return report.Record{
 		Run: run, Sources: request.Selection.Sources(), Manifests: c.Manifests(),

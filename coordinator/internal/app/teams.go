@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,13 +26,15 @@ type Site struct {
 	Addresses   []string
 	Services    []services.Spec
 	Consul      string
+	// OnlyTeams, if it names any, leaves all other teams out.
+	OnlyTeams []string
 }
 
 // teams is the connections to an environment's teams.
 type teams struct {
 	// store may be nil, and then remembers no address.
 	store       *record.Store
-	environment string
+	site        Site
 	pool        link.Pool
 	directories []dispatch.Directory
 	watch       *consul.Directory
@@ -45,11 +45,12 @@ type teams struct {
 // starter starts or adopts a site's services, but for those of the overridden teams. It may return nil.
 type starter func(overridden []registry.Team) (*services.Set, error)
 
-func startIn(ctx context.Context, dir string, specs []services.Spec, notify Notify) starter {
+func startIn(ctx context.Context, dir string, site Site, notify Notify) starter {
 	return func(overridden []registry.Team) (*services.Set, error) {
 		var names []string
-		specs = slices.DeleteFunc(slices.Clone(specs), func(spec services.Spec) bool {
-			return slices.ContainsFunc(overridden, func(t registry.Team) bool { return t.Name == spec.Name })
+		specs := slices.DeleteFunc(slices.Clone(site.Services), func(spec services.Spec) bool {
+			return len(site.OnlyTeams) > 0 && !slices.Contains(site.OnlyTeams, spec.Name) ||
+				slices.ContainsFunc(overridden, func(t registry.Team) bool { return t.Name == spec.Name })
 		})
 		for _, spec := range specs {
 			names = append(names, spec.Name)
@@ -69,7 +70,7 @@ func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // connect finds the teams. Whether or not it fails, the caller must close them.
 func (t *teams) connect(ctx context.Context, site Site, start starter) error {
-	t.environment = site.Environment
+	t.site = site
 	overrides, err := t.addFixed(ctx, site.Overrides)
 	if err != nil {
 		return err
@@ -90,12 +91,12 @@ func (t *teams) connect(ctx context.Context, site Site, start starter) error {
 		}
 		t.directories = append(t.directories, t.watch)
 	}
-	t.mesh = dispatch.NewMesh(&t.pool, t.directories...)
+	t.mesh = dispatch.NewMesh(&t.pool, site.OnlyTeams, t.directories...)
 	return nil
 }
 
 func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Directory, error) {
-	d, err := static.Open(ctx, &t.pool, t.environment, addresses, func(address string) *registry.Manifest {
+	d, err := static.Open(ctx, &t.pool, t.site.Environment, addresses, func(address string) *registry.Manifest {
 		if t.store == nil {
 			return nil
 		}
@@ -117,17 +118,24 @@ func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Direc
 	return d, err
 }
 
+var errNoTeams = errors.New("no teams")
+
 // catalog fails if there is no team at all.
 func (t *teams) catalog() (*catalog.Catalog, error) {
 	c := t.mesh.Catalog()
+	for _, name := range t.site.OnlyTeams {
+		if c.Team(name).Manifests == nil {
+			return nil, fmt.Errorf("only-teams names %q, and environment %s has no such team", name, t.site.Environment)
+		}
+	}
 	switch {
 	case len(c.Teams()) > 0:
 		return c, nil
 	case t.watch != nil:
-		return nil, fmt.Errorf("no teams: Consul has none in environment %s. A team joins it with STEPMESH_REGISTER=%[1]s; "+
-			"if ACLs are on, CONSUL_HTTP_TOKEN must be able to read them", t.environment)
+		return c, fmt.Errorf("%w: Consul has none in environment %s. A team joins it with STEPMESH_REGISTER=%[2]s; "+
+			"if ACLs are on, CONSUL_HTTP_TOKEN must be able to read them", errNoTeams, t.site.Environment)
 	}
-	return nil, errors.New("no teams: say where they are with --consul or --team, or list them in stepmesh.yaml")
+	return c, fmt.Errorf("%w: say where they are with --consul or --team, or list them in stepmesh.yaml", errNoTeams)
 }
 
 // close closes the connections, and lets go of the services.
@@ -149,21 +157,4 @@ func (t *teams) stop(keepLogs bool) {
 		t.services.Stop(keepLogs)
 	}
 	t.close()
-}
-
-// Catalog returns an environment's teams as they are now. It makes no data folder.
-func Catalog(ctx context.Context, site Site, data string, notify Notify) (*catalog.Catalog, error) {
-	t := &teams{}
-	if record.Exists(data) {
-		var err error
-		if t.store, err = record.Open(ctx, data); err != nil {
-			return nil, err
-		}
-		defer t.store.Close()
-	}
-	defer t.stop(false)
-	if err := t.connect(ctx, site, startIn(ctx, filepath.Join(os.TempDir(), "stepmesh-"+newID()), site.Services, notify)); err != nil {
-		return nil, err
-	}
-	return t.catalog()
 }

@@ -36,6 +36,8 @@ func (e *Entry) Binding() *recordv1.Binding {
 // Catalog is the teams of one environment. Nothing changes it, so it is safe for concurrent use.
 type Catalog struct {
 	teams []registry.Team
+	// leftOut holds the teams that the catalog has been limited to do without.
+	leftOut []string
 	*patterns
 }
 
@@ -47,6 +49,7 @@ type patterns struct {
 	usable []*Entry
 	index  *pattern.Index
 	words  func() *wordIndex
+	byID   func() map[[2]string]*Entry
 }
 
 // New makes a catalog. It takes over the work that went into previous, which may be nil.
@@ -87,6 +90,13 @@ func newPatterns(manifests []*registry.Manifest, known map[string][]*Entry) *pat
 	}
 	p.index = pattern.NewIndex(indexed)
 	p.words = sync.OnceValue(func() *wordIndex { return newWordIndex(p.Entries()) })
+	p.byID = sync.OnceValue(func() map[[2]string]*Entry {
+		entries := map[[2]string]*Entry{}
+		for _, e := range p.Entries() {
+			entries[[2]string{e.Team(), e.GetId()}] = e
+		}
+		return entries
+	})
 	return p
 }
 
@@ -132,4 +142,39 @@ func (p *patterns) Entries() []*Entry {
 // Only returns a catalog of one manifest.
 func (c *Catalog) Only(m *registry.Manifest) *Catalog {
 	return New([]registry.Team{{Name: m.GetTeam(), Manifests: []*registry.Manifest{m}}}, c)
+}
+
+// Limited returns a catalog of only the named teams, or of all if none is named.
+func Limited(teams []registry.Team, only []string, previous *Catalog) *Catalog {
+	var kept []registry.Team
+	var leftOut []string
+	for _, team := range teams {
+		if len(only) == 0 || slices.Contains(only, team.Name) {
+			kept = append(kept, team)
+		} else {
+			leftOut = append(leftOut, team.Name)
+		}
+	}
+	c := New(kept, previous)
+	c.leftOut = leftOut
+	return c
+}
+
+// LeftOut names the teams that the catalog has been limited to do without.
+func (c *Catalog) LeftOut() []string { return c.leftOut }
+
+// With returns a catalog in which a manifest is all that its team has, and is online.
+func (c *Catalog) With(m *registry.Manifest) *Catalog {
+	team := registry.Team{Name: m.GetTeam(), Manifests: []*registry.Manifest{m}, Instances: []registry.Instance{{ManifestHash: m.Hash, Healthy: true}}}
+	return New(append(c.Without(team.Name).teams, team), c)
+}
+
+// Without returns a catalog that lacks a team.
+func (c *Catalog) Without(team string) *Catalog {
+	return New(slices.DeleteFunc(slices.Clone(c.teams), func(t registry.Team) bool { return t.Name == team }), c)
+}
+
+// Entry returns the pattern that a step is bound to, or nil.
+func (c *Catalog) Entry(b *recordv1.Binding) *Entry {
+	return c.byID()[[2]string{b.GetTeam(), b.GetDefinitionId()}]
 }

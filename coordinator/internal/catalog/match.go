@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -34,7 +35,26 @@ func (c *Catalog) Match(text string, keyword stepv1.KeywordType) ([]Match, error
 			matches = append(matches, Match{e, match})
 		}
 	}
-	return matches, nil
+	return withoutYielded(matches), nil
+}
+
+// withoutYielded drops the matches that yield to a team which matches too. Teams
+// that yield in a circle all stay, and so are ambiguous.
+func withoutYielded(matches []Match) []Match {
+	if len(matches) < 2 {
+		return matches
+	}
+	kept := slices.DeleteFunc(slices.Clone(matches), func(m Match) bool {
+		return slices.ContainsFunc(matches, func(other Match) bool { return m.yields(other.Entry) })
+	})
+	if len(kept) == 0 {
+		return matches
+	}
+	return kept
+}
+
+func (e *Entry) yields(to *Entry) bool {
+	return e.GetYieldsTo() == to.Team() && to.GetYieldsTo() != e.Team()
 }
 
 // Accepts says whether the pattern may match a step with this type of keyword.

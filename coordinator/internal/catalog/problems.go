@@ -31,7 +31,10 @@ func (e *Entry) Fault() string {
 
 // Rivals says whether two patterns would make a step ambiguous by both matching it.
 func Rivals(a, b *Entry) bool {
-	return a != b && a.Accepts(b.GetKeywordType()) && (a.Team() != b.Team() || a.Manifest == b.Manifest)
+	if a.Team() == b.Team() {
+		return a != b && a.Accepts(b.GetKeywordType()) && (a.Manifest.Has(b.GetId()) || b.Manifest.Has(a.GetId()))
+	}
+	return a.Accepts(b.GetKeywordType()) && !a.yields(b) && !b.yields(a)
 }
 
 // Duplicates returns each set of rival patterns that stand for the same regular expression.

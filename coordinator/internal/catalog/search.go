@@ -10,13 +10,17 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
 )
 
-// notWording finds the parts of patterns and steps that are values: parameters, escapes, classes, quoted text.
-var notWording = regexp.MustCompile(`\{[^}]*\}|\\.|\[[^\]]*\]|\(\?[a-zA-Z]*[:)]|"[^"]*"`)
+var (
+	// notWording finds the parts of a pattern that stand for values: parameters, escapes, classes and flags.
+	notWording = regexp.MustCompile(`\{[^}]*\}|\\.|\[[^\]]*\]|\(\?(?:[a-zA-Z]*[:)]|P?<\w+>)`)
+	// values finds the parts of a step that are probably arguments.
+	values = regexp.MustCompile(`"[^"]*"|\b\d+\b`)
+)
 
-// Words returns the distinct words of a pattern or step, in lower case and in order.
+// Words returns the distinct words of a pattern, in lower case and in order.
 func Words(text string) []string {
 	var words []string
-	for _, word := range strings.FieldsFunc(strings.ToLower(notWording.ReplaceAllString(text, " ")), func(r rune) bool { return !unicode.IsLetter(r) }) {
+	for _, word := range strings.FieldsFunc(strings.ToLower(notWording.ReplaceAllString(text, " ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(words) < maxWords && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
@@ -25,6 +29,17 @@ func Words(text string) []string {
 }
 
 const maxWords = 100
+
+// weight makes short words, which most steps share, count for little.
+func weight(words ...string) int {
+	total := 0
+	for _, word := range words {
+		if total++; len(word) > 3 {
+			total += 3
+		}
+	}
+	return total
+}
 
 type wordIndex struct {
 	entries []*Entry
@@ -36,7 +51,7 @@ func newWordIndex(entries []*Entry) *wordIndex {
 	x := &wordIndex{entries: entries, having: map[string][]int{}}
 	for i, e := range entries {
 		words := Words(e.GetSource())
-		x.sizes = append(x.sizes, len(words))
+		x.sizes = append(x.sizes, weight(words...))
 		for _, word := range words {
 			x.having[word] = append(x.having[word], i)
 		}
@@ -46,17 +61,18 @@ func newWordIndex(entries []*Entry) *wordIndex {
 
 // Nearest returns up to n patterns that share most of their words with text, best first.
 func (c *Catalog) Nearest(text string, n int) []*Entry {
-	x, words := c.words(), Words(text)
+	x, words := c.words(), Words(values.ReplaceAllString(text, " "))
 	shared := make([]int, len(x.entries))
 	for _, word := range words {
 		for _, i := range x.having[word] {
-			shared[i]++
+			shared[i] += weight(word)
 		}
 	}
-	likeness := func(i int) float64 { return 2 * float64(shared[i]) / float64(len(words)+x.sizes[i]) }
+	size := weight(words...)
+	likeness := func(i int) float64 { return 2 * float64(shared[i]) / float64(size+x.sizes[i]) }
 	var near []int
 	for i := range shared {
-		if shared[i] > 0 && likeness(i) >= 0.45 {
+		if shared[i] > 0 && likeness(i) >= 0.4 {
 			near = append(near, i)
 		}
 	}
@@ -72,13 +88,13 @@ func (c *Catalog) Nearest(text string, n int) []*Entry {
 	return nearest
 }
 
-// Search returns the patterns that have every word of a query in their text or
-// team, and those that match the query as a sentence.
+// Search returns the patterns that have every word of a query in their text,
+// team, description or examples, and those that match the query as a sentence.
 func (c *Catalog) Search(query string) []*Entry {
 	matches, _ := c.Match(query, 0)
 	terms := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(c.Entries(), func(e *Entry) bool {
-		about := strings.ToLower(e.Team() + " " + e.GetSource())
+		about := strings.ToLower(e.Team() + " " + e.GetSource() + " " + e.GetDescription() + " " + strings.Join(e.GetExamples(), " "))
 		return slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(about, term) }) &&
 			!slices.ContainsFunc(matches, func(m Match) bool { return m.Entry == e })
 	})

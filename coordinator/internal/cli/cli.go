@@ -46,7 +46,7 @@ func newRoot(c *console) *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newRun(c), newResume(c), newSteps(c), &cobra.Command{
+	root.AddCommand(newRun(c), newResume(c), newSteps(c), newCheck(c), newOwners(c), newRetire(c), &cobra.Command{
 		Use: services.KeeperCommand, Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return services.Keep(command.Context(), args[0]) },
 	})

@@ -89,11 +89,7 @@ func (r *runCommand) sendNothing(ctx context.Context, request app.Request) error
 		request.Run.Submitted, request.Run.Finished = timestamppb.Now(), timestamppb.Now()
 		return show(r.console, report.Record{Run: request.Run, Scenarios: func(func(*recordv1.Scenario, error) bool) {}})
 	}
-	c, err := app.Catalog(ctx, request.Site, string(r.Data), r.console.note)
-	if err != nil {
-		return err
-	}
-	record, err := app.DryRun(request, c, r.console.note)
+	record, err := app.Survey{Site: request.Site, Data: string(r.Data), Notify: r.console.note}.DryRun(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 )
 
@@ -20,7 +22,7 @@ type selecting struct {
 
 func newSelecting(s *settings) *selecting {
 	f := &selecting{settings: s}
-	s.flags.StringArrayVarP(&f.tags, "tags", "t", nil, "a tag `expression`, in place of the configuration's (repeatable; all must hold)")
+	s.flags.StringArrayVarP(&f.tags, "tags", "t", nil, "a tag `expression` (repeatable; all must hold)")
 	s.flags.StringArrayVarP(&f.names, "name", "n", nil, "a regular `expression` to find in a scenario's name (repeatable; one must match)")
 	return f
 }
@@ -54,6 +56,9 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 		notify("To repeat this order, use --order " + filter.Order)
 	}
 	chosen, err := selection.Select(files, filter)
+	if err == nil {
+		err = gherkin.Join(chosen.Faults)
+	}
 	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios) > 0 || rerun && files == nil {
 		return chosen, err
 	}
@@ -75,4 +80,24 @@ func (f *selecting) nothing(args []string, filter selection.Filter) error {
 		message += `. Those tags are the configuration's; --tags "" lifts them`
 	}
 	return errors.New(message)
+}
+
+// survey reads scenarios in order to look at them. The configuration's tags do not
+// apply, as what is left out of a run must be sound too, and there need not be any files.
+func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selection, error) {
+	paths := f.paths(args)
+	if _, err := os.Stat(paths[0]); len(args) == 0 && f.Paths == nil && errors.Is(err, os.ErrNotExist) {
+		notify("There is no folder " + paths[0] + ", so this looks at no scenario.")
+		return &selection.Selection{}, nil
+	}
+	files, err := selection.Read(paths)
+	if err != nil {
+		return nil, err
+	}
+	filter := selection.Filter{Tags: f.tags, Names: f.names}
+	chosen, err := selection.Select(files, filter)
+	if err == nil && chosen.Scenarios == nil && chosen.Faults == nil {
+		err = f.nothing(paths, filter)
+	}
+	return chosen, err
 }

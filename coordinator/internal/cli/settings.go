@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,6 +69,13 @@ func (s *settings) addressFlags() {
 func (s *settings) siteFlags() {
 	s.text(&s.Env, "env", "the environment's `name`")
 	s.addressFlags()
+	var only []string
+	s.flags.StringSliceVar(&only, "only-teams", nil, "know only the teams with these `names`, with commas between")
+	s.overrides = append(s.overrides, func() {
+		if s.flags.Changed("only-teams") {
+			s.OnlyTeams = config.List{config.Text(strings.Join(only, ","))}
+		}
+	})
 	s.flags.BoolVar(&s.noServices, "no-services", false, "start none of the configuration's services")
 }
 
@@ -95,6 +103,7 @@ func (s *settings) storage() app.Storage {
 func (s *settings) site(notify app.Notify) (app.Site, error) {
 	file, own := s.SiteOf(s.Env), s.Environments[string(s.Env)]
 	site := app.Site{Environment: string(s.Env), Overrides: s.teams, Addresses: file.Teams.Strings()}
+	site.OnlyTeams = strings.Fields(strings.ReplaceAll(strings.Join(s.OnlyTeams.Strings(), " "), ",", " "))
 	if site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul)); s.flags.Changed("consul") {
 		site.Consul = s.consul
 	}

@@ -20,9 +20,10 @@ const FileName = "stepmesh.yaml"
 
 // Settings is the configuration file's contents. Each flag overrides the key of its name.
 type Settings struct {
-	Paths List `yaml:"paths"`
-	Tags  Text `yaml:"tags"`
-	Env   Text `yaml:"env"`
+	Paths     List `yaml:"paths"`
+	Tags      Text `yaml:"tags"`
+	Env       Text `yaml:"env"`
+	OnlyTeams List `yaml:"only-teams"`
 
 	// Site holds for every environment that does not say otherwise.
 	Site         `yaml:",inline"`

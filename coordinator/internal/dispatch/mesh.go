@@ -25,6 +25,7 @@ type Directory interface {
 // Mesh is the teams of one environment, as they come and go. It is safe for concurrent use.
 type Mesh struct {
 	pool        *link.Pool
+	only        []string
 	directories []Directory
 	turn        atomic.Uint32
 	outages     outages
@@ -34,9 +35,10 @@ type Mesh struct {
 	catalog *catalog.Catalog
 }
 
-// NewMesh joins directories. A team in an earlier one replaces that team in a later one.
-func NewMesh(pool *link.Pool, directories ...Directory) *Mesh {
-	return &Mesh{pool: pool, directories: directories, seen: make([]*[]registry.Team, len(directories))}
+// NewMesh joins directories. A team in an earlier one replaces that team in a later
+// one. If only names any teams, the mesh knows no other.
+func NewMesh(pool *link.Pool, only []string, directories ...Directory) *Mesh {
+	return &Mesh{pool: pool, only: only, directories: directories, seen: make([]*[]registry.Team, len(directories))}
 }
 
 // Catalog returns the teams as they are now.
@@ -50,7 +52,7 @@ func (m *Mesh) Catalog() *catalog.Catalog {
 		}
 	}
 	if changed {
-		m.catalog = catalog.New(merge(m.seen), m.catalog)
+		m.catalog = catalog.Limited(merge(m.seen), m.only, m.catalog)
 	}
 	return m.catalog
 }

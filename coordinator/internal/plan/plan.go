@@ -103,8 +103,7 @@ func hooks(manifests map[string]*registry.Manifest, kind stepv1.HookKind, scenar
 	var steps []*recordv1.Step
 	for _, team := range slices.Sorted(maps.Keys(manifests)) {
 		for _, h := range manifests[team].GetHooks() {
-			// The manifest's tag expressions were checked when it was read.
-			if selects, _ := tags.Parse(h.GetTags()); h.GetKind() == kind && selects.Matches(scenarioTags) {
+			if applies(h, kind, scenarioTags) {
 				steps = append(steps, &recordv1.Step{Hook: kind, Text: h.GetName(), Bindings: []*recordv1.Binding{{
 					Team: team, DefinitionId: h.GetId(), Pattern: h.GetTags(), Location: h.GetLocation(),
 					Repeatable: h.GetRepeatable(), Timeout: h.GetTimeout(),
@@ -129,4 +128,26 @@ func runHooks(manifests map[string]*registry.Manifest, kind stepv1.HookKind, sta
 		last.Steps = append(last.Steps, hook)
 	}
 	return plans
+}
+
+// HookKeys returns the session keys that the before-hooks of a scenario, whose steps are bound, say they set.
+func (p *Planner) HookKeys(scenario *recordv1.Plan) []string {
+	var keys []string
+	for _, m := range p.participants(scenario.GetSteps()) {
+		for _, h := range m.GetHooks() {
+			if applies(h, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, scenario.GetTags()) {
+				keys = append(keys, h.GetProvides()...)
+			}
+		}
+	}
+	return keys
+}
+
+func applies(h *stepv1.Hook, kind stepv1.HookKind, scenarioTags []string) bool {
+	if h.GetKind() != kind {
+		return false
+	}
+	// The manifest's tag expressions were checked when it was read.
+	selects, _ := tags.Parse(h.GetTags())
+	return selects.Matches(scenarioTags)
 }

@@ -39,8 +39,8 @@ func (s *Store) Submit(sub Submission) error {
 	}
 	err = s.write(func(c *connection) error {
 		err := selectOne(context.Background(), c, column(&sub.Run.Id),
-			`INSERT INTO runs (uid, stage, parallel, spec, secrets) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
-			sub.Run.GetUid(), recordv1.Stage_STAGE_SET_UP, sub.Run.GetParallel(), spec, secrets)
+			`INSERT INTO runs (uid, environment, stage, parallel, spec, secrets) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
+			sub.Run.GetUid(), sub.Run.GetEnvironment(), recordv1.Stage_STAGE_SET_UP, sub.Run.GetParallel(), spec, secrets)
 		if err != nil {
 			return err
 		}

@@ -122,3 +122,22 @@ func moved(g *stepv1.Group, by int) *stepv1.Group {
 	}
 	return copied
 }
+
+// Keys returns the session keys that a step's references read, given the keys that are known to exist.
+func Keys(step *recordv1.Step, known func(key string) bool) []string {
+	texts := []string{step.GetText(), step.GetDocString().GetContent()}
+	for _, row := range step.GetTable().GetRows() {
+		texts = append(texts, row.GetCells()...)
+	}
+	var keys []string
+	for _, text := range texts {
+		_, references := Punch(text)
+		for _, r := range references {
+			if r.Source == "session" {
+				key, _ := splitKey(r.Path, known)
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}

@@ -49,7 +49,7 @@ func (v *Values) lookUp(r Reference) (string, error) {
 		}
 		return "", missing("the run has no parameter", r.Path, v.Parameters)
 	}
-	key, fields := SplitKey(r.Path, func(key string) bool { return v.Session[key] != nil })
+	key, fields := splitKey(r.Path, func(key string) bool { return v.Session[key] != nil })
 	if v.Session[key] == nil {
 		return "", missing("the session has no key", key, v.Session)
 	}
@@ -59,9 +59,9 @@ func (v *Values) lookUp(r Reference) (string, error) {
 	return descend(json.RawMessage(v.Session[key].GetJson()), key, fields)
 }
 
-// SplitKey parts a session path into its key and the fields below it. A key may have
+// splitKey parts a session path into its key and the fields below it. A key may have
 // dots in it, so the longest known one wins. If none is known, the key is the first name.
-func SplitKey(path string, known func(key string) bool) (key string, fields []string) {
+func splitKey(path string, known func(key string) bool) (key string, fields []string) {
 	names := strings.Split(path, ".")
 	for n := len(names); n > 1; n-- {
 		if key := strings.Join(names[:n], "."); known(key) {

@@ -35,6 +35,11 @@ type Filter struct {
 type Selection struct {
 	Documents []*gherkin.Document
 	Scenarios []*gherkin.Scenario
+	// Faults holds the errors of the files that could not be read as Gherkin.
+	Faults []*gherkin.Error
+
+	// owed holds the team that each step's text is assigned to.
+	owed map[string]string
 }
 
 // Sources returns the texts of the files.
@@ -55,7 +60,7 @@ func (s *Selection) Plans() []*recordv1.Plan {
 	return plans
 }
 
-// Select reads the files and picks their scenarios. It reports the faults of all files at once.
+// Select reads the files and picks their scenarios. The faults of files are in the selection.
 func Select(files []File, filter Filter) (*Selection, error) {
 	keep, err := filter.compile()
 	if err != nil {
@@ -66,7 +71,7 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	for _, file := range files {
 		d, err := gherkin.Parse(file.URI, file.Text)
 		if err != nil {
-			errs = append(errs, err)
+			s.Faults = append(s.Faults, gherkin.Errors(err)...)
 			continue
 		}
 		s.Documents = append(s.Documents, d)
@@ -156,10 +161,10 @@ func arrange(scenarios []*gherkin.Scenario, order string) error {
 	return nil
 }
 
-// MistypedSteps reports the description lines that start almost like a step, and go on exactly like one.
-func (s *Selection) MistypedSteps(c *catalog.Catalog) error {
+// MistypedSteps returns the description lines that start almost like a step, and go on exactly like one.
+func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
 	planner := plan.New(c)
-	var errs []error
+	var errs []*gherkin.Error
 	for _, d := range s.Documents {
 		for _, suspect := range d.Suspects {
 			if step := (&recordv1.Step{Text: suspect.Text}); planner.Bind(step) == nil && step.GetBindings() != nil {
@@ -167,5 +172,27 @@ func (s *Selection) MistypedSteps(c *catalog.Catalog) error {
 			}
 		}
 	}
-	return errors.Join(errs...)
+	return errs
+}
+
+// OwedBy returns the team that a comment assigns a step to, there or wherever else its text stands.
+func (s *Selection) OwedBy(step *recordv1.Step) string {
+	if s.owed == nil {
+		s.owed = map[string]string{}
+		for _, d := range s.Documents {
+			s.readAssignments(d)
+		}
+	}
+	return s.owed[step.GetText()]
+}
+
+func (s *Selection) readAssignments(d *gherkin.Document) {
+	teams := d.Assignments()
+	for _, scenario := range d.Scenarios {
+		for _, step := range scenario.Plan.GetSteps() {
+			if team := teams[step.GetLine()]; team != "" {
+				s.owed[step.GetText()] = team
+			}
+		}
+	}
 }

@@ -148,6 +148,11 @@ func (t *Team) buildStep(s *Steps, p *stepv1.Pattern, bind Binder, types pattern
 	if err != nil {
 		return err
 	}
+	for _, example := range p.GetExamples() {
+		if match, _ := compiled.Match(example); match == nil {
+			return fmt.Errorf("its example %q does not match it", example)
+		}
+	}
 	handler, err := bind(compiled.Parameters(), t.types)
 	p.Id = s.add(key+compiled.Regex(), definition{p.GetSource(), handler})
 	return err

@@ -12,7 +12,7 @@ import (
 
 // extra is a pattern that a test gives the team. Its handler only enters the ledger.
 type extra struct {
-	Pattern string
+	Pattern, Needs, Provides, YieldsTo, Deprecated string
 }
 
 func addPatterns(team *stepsdk.Team, encoded string) {
@@ -23,8 +23,25 @@ func addPatterns(team *stepsdk.Team, encoded string) {
 		}
 	}
 	for _, e := range extras {
-		team.Step(e.Pattern, handlerFor(e.Pattern))
+		team.Step(e.Pattern, handlerFor(e.Pattern), e.options()...)
 	}
+}
+
+func (e extra) options() []stepsdk.Option {
+	var options []stepsdk.Option
+	for key := range strings.FieldsSeq(e.Needs) {
+		options = append(options, stepsdk.Needs(stepsdk.NewKey[any](key)))
+	}
+	for key := range strings.FieldsSeq(e.Provides) {
+		options = append(options, stepsdk.Provides(stepsdk.NewKey[any](key)))
+	}
+	if e.YieldsTo != "" {
+		options = append(options, stepsdk.YieldTo(e.YieldsTo))
+	}
+	if e.Deprecated != "" {
+		options = append(options, stepsdk.Deprecated(e.Deprecated))
+	}
+	return options
 }
 
 // handlerFor makes a function with one *string for each of a pattern's arguments.

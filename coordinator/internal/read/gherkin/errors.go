@@ -22,6 +22,28 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", e.URI, e.Line, e.Column, e.Message)
 }
 
+// Errors returns the faults that an error of [Parse] joins.
+func Errors(err error) []*Error {
+	var all []*Error
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, inner := range joined.Unwrap() {
+			all = append(all, Errors(inner)...)
+		}
+	} else if fault, ok := errors.AsType[*Error](err); ok {
+		all = append(all, fault)
+	}
+	return all
+}
+
+// Join makes one error of faults, or nil of none.
+func Join(faults []*Error) error {
+	var errs []error
+	for _, fault := range faults {
+		errs = append(errs, fault)
+	}
+	return errors.Join(errs...)
+}
+
 // Cucumber's parser gives its errors only as text.
 var (
 	parserError = regexp.MustCompile(`(?m)^\((\d+):(\d+)\): (.*)$`)
@@ -51,7 +73,7 @@ func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) e
 		errs = append(errs, &Error{uri, line, max(column, 1), message})
 	}
 	if errs == nil {
-		return fmt.Errorf("%s: %w", uri, err)
+		return &Error{uri, 1, 1, err.Error()}
 	}
 	return errors.Join(errs...)
 }

@@ -4,6 +4,7 @@
 CREATE TABLE runs (
     id        {{serial}},
     uid       TEXT    NOT NULL UNIQUE,
+    environment TEXT  NOT NULL,
     -- The stage whose scenarios may be claimed.
     stage     INTEGER NOT NULL,
     parallel  INTEGER NOT NULL,
@@ -46,6 +47,7 @@ CREATE TABLE plans (
     plan    {{bytes}} NOT NULL,
     PRIMARY KEY (run, ordinal)
 );
+CREATE INDEX plans_by_key ON plans (key, run);
 
 -- The part of a scenario that changes, kept small because every commit checks it.
 CREATE TABLE scenarios (

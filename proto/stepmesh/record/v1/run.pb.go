@@ -51,8 +51,10 @@ type Run struct {
 	Submitted      *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=submitted,proto3" json:"submitted,omitempty"`
 	Finished       *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=finished,proto3" json:"finished,omitempty"`
 	Cancelled      bool                   `protobuf:"varint,16,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// If there are any, the run knows no other team.
+	OnlyTeams     []string `protobuf:"bytes,17,rep,name=only_teams,json=onlyTeams,proto3" json:"only_teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -195,6 +197,13 @@ func (x *Run) GetCancelled() bool {
 		return x.Cancelled
 	}
 	return false
+}
+
+func (x *Run) GetOnlyTeams() []string {
+	if x != nil {
+		return x.OnlyTeams
+	}
+	return nil
 }
 
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
@@ -386,7 +395,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xd6\x05\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf5\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -406,7 +415,9 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x06launch\x18\r \x01(\v2\x1a.stepmesh.record.v1.LaunchR\x06launch\x128\n" +
 	"\tsubmitted\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\tsubmitted\x126\n" +
 	"\bfinished\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\bfinished\x12\x1c\n" +
-	"\tcancelled\x18\x10 \x01(\bR\tcancelled\x1aZ\n" +
+	"\tcancelled\x18\x10 \x01(\bR\tcancelled\x12\x1d\n" +
+	"\n" +
+	"only_teams\x18\x11 \x03(\tR\tonlyTeams\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\xc8\x01\n" +

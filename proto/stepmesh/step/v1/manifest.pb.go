@@ -348,7 +348,16 @@ type Pattern struct {
 	Table     Need                 `protobuf:"varint,8,opt,name=table,proto3,enum=stepmesh.step.v1.Need" json:"table,omitempty"`
 	DocString Need                 `protobuf:"varint,9,opt,name=doc_string,json=docString,proto3,enum=stepmesh.step.v1.Need" json:"doc_string,omitempty"`
 	// The position among all of the team's definitions.
-	Order         uint32 `protobuf:"varint,10,opt,name=order,proto3" json:"order,omitempty"`
+	Order       uint32 `protobuf:"varint,10,opt,name=order,proto3" json:"order,omitempty"`
+	Description string `protobuf:"bytes,11,opt,name=description,proto3" json:"description,omitempty"`
+	// Sentences that the pattern matches.
+	Examples []string `protobuf:"bytes,12,rep,name=examples,proto3" json:"examples,omitempty"`
+	// The session keys that the step reads and sets, as far as its team says.
+	Needs       []string     `protobuf:"bytes,13,rep,name=needs,proto3" json:"needs,omitempty"`
+	Provides    []string     `protobuf:"bytes,14,rep,name=provides,proto3" json:"provides,omitempty"`
+	Deprecation *Deprecation `protobuf:"bytes,15,opt,name=deprecation,proto3" json:"deprecation,omitempty"`
+	// A team that gets every sentence which one of its own patterns matches too.
+	YieldsTo      string `protobuf:"bytes,16,opt,name=yields_to,json=yieldsTo,proto3" json:"yields_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -453,6 +462,93 @@ func (x *Pattern) GetOrder() uint32 {
 	return 0
 }
 
+func (x *Pattern) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Pattern) GetExamples() []string {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+func (x *Pattern) GetNeeds() []string {
+	if x != nil {
+		return x.Needs
+	}
+	return nil
+}
+
+func (x *Pattern) GetProvides() []string {
+	if x != nil {
+		return x.Provides
+	}
+	return nil
+}
+
+func (x *Pattern) GetDeprecation() *Deprecation {
+	if x != nil {
+		return x.Deprecation
+	}
+	return nil
+}
+
+func (x *Pattern) GetYieldsTo() string {
+	if x != nil {
+		return x.YieldsTo
+	}
+	return ""
+}
+
+type Deprecation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to write instead.
+	Replacement   string `protobuf:"bytes,1,opt,name=replacement,proto3" json:"replacement,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deprecation) Reset() {
+	*x = Deprecation{}
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deprecation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deprecation) ProtoMessage() {}
+
+func (x *Deprecation) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deprecation.ProtoReflect.Descriptor instead.
+func (*Deprecation) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Deprecation) GetReplacement() string {
+	if x != nil {
+		return x.Replacement
+	}
+	return ""
+}
+
 // ParameterType gives a meaning to {name} in the team's own Cucumber Expressions.
 type ParameterType struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
@@ -466,7 +562,7 @@ type ParameterType struct {
 
 func (x *ParameterType) Reset() {
 	*x = ParameterType{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +574,7 @@ func (x *ParameterType) String() string {
 func (*ParameterType) ProtoMessage() {}
 
 func (x *ParameterType) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +587,7 @@ func (x *ParameterType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParameterType.ProtoReflect.Descriptor instead.
 func (*ParameterType) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ParameterType) GetName() string {
@@ -530,18 +626,20 @@ type Hook struct {
 	Kind HookKind `protobuf:"varint,2,opt,name=kind,proto3,enum=stepmesh.step.v1.HookKind" json:"kind,omitempty"`
 	Name string   `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	// A tag expression. An empty one selects every scenario.
-	Tags          string               `protobuf:"bytes,4,opt,name=tags,proto3" json:"tags,omitempty"`
-	Location      *Location            `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
-	Timeout       *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
-	Repeatable    bool                 `protobuf:"varint,7,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
-	Order         uint32               `protobuf:"varint,8,opt,name=order,proto3" json:"order,omitempty"`
+	Tags       string               `protobuf:"bytes,4,opt,name=tags,proto3" json:"tags,omitempty"`
+	Location   *Location            `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
+	Timeout    *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	Repeatable bool                 `protobuf:"varint,7,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
+	Order      uint32               `protobuf:"varint,8,opt,name=order,proto3" json:"order,omitempty"`
+	// The session keys that the hook sets, as far as its team says.
+	Provides      []string `protobuf:"bytes,9,rep,name=provides,proto3" json:"provides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -553,7 +651,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -566,7 +664,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Hook) GetId() string {
@@ -625,6 +723,13 @@ func (x *Hook) GetOrder() uint32 {
 	return 0
 }
 
+func (x *Hook) GetProvides() []string {
+	if x != nil {
+		return x.Provides
+	}
+	return nil
+}
+
 // Location is a place in the team's source code.
 type Location struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -636,7 +741,7 @@ type Location struct {
 
 func (x *Location) Reset() {
 	*x = Location{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +753,7 @@ func (x *Location) String() string {
 func (*Location) ProtoMessage() {}
 
 func (x *Location) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +766,7 @@ func (x *Location) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Location.ProtoReflect.Descriptor instead.
 func (*Location) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Location) GetFile() string {
@@ -691,7 +796,7 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\x0fparameter_types\x18\x05 \x03(\v2\x1f.stepmesh.step.v1.ParameterTypeR\x0eparameterTypes\x12,\n" +
 	"\x05hooks\x18\x06 \x03(\v2\x16.stepmesh.step.v1.HookR\x05hooks\x12\x1f\n" +
 	"\vkeeps_state\x18\a \x01(\bR\n" +
-	"keepsState\"\xae\x03\n" +
+	"keepsState\"\xfc\x04\n" +
 	"\aPattern\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.PatternKindR\x04kind\x12\x16\n" +
@@ -706,12 +811,20 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\n" +
 	"doc_string\x18\t \x01(\x0e2\x16.stepmesh.step.v1.NeedR\tdocString\x12\x14\n" +
 	"\x05order\x18\n" +
-	" \x01(\rR\x05order\"\xa2\x01\n" +
+	" \x01(\rR\x05order\x12 \n" +
+	"\vdescription\x18\v \x01(\tR\vdescription\x12\x1a\n" +
+	"\bexamples\x18\f \x03(\tR\bexamples\x12\x14\n" +
+	"\x05needs\x18\r \x03(\tR\x05needs\x12\x1a\n" +
+	"\bprovides\x18\x0e \x03(\tR\bprovides\x12?\n" +
+	"\vdeprecation\x18\x0f \x01(\v2\x1d.stepmesh.step.v1.DeprecationR\vdeprecation\x12\x1b\n" +
+	"\tyields_to\x18\x10 \x01(\tR\byieldsTo\"/\n" +
+	"\vDeprecation\x12 \n" +
+	"\vreplacement\x18\x01 \x01(\tR\vreplacement\"\xa2\x01\n" +
 	"\rParameterType\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12/\n" +
 	"\x13regular_expressions\x18\x02 \x03(\tR\x12regularExpressions\x126\n" +
 	"\blocation\x18\x03 \x01(\v2\x1a.stepmesh.step.v1.LocationR\blocation\x12\x14\n" +
-	"\x05order\x18\x04 \x01(\rR\x05order\"\x91\x02\n" +
+	"\x05order\x18\x04 \x01(\rR\x05order\"\xad\x02\n" +
 	"\x04Hook\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04kind\x12\x12\n" +
@@ -722,7 +835,8 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\n" +
 	"repeatable\x18\a \x01(\bR\n" +
 	"repeatable\x12\x14\n" +
-	"\x05order\x18\b \x01(\rR\x05order\"2\n" +
+	"\x05order\x18\b \x01(\rR\x05order\x12\x1a\n" +
+	"\bprovides\x18\t \x03(\tR\bprovides\"2\n" +
 	"\bLocation\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line*v\n" +
@@ -759,7 +873,7 @@ func file_stepmesh_step_v1_manifest_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_manifest_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_stepmesh_step_v1_manifest_proto_goTypes = []any{
 	(PatternKind)(0),            // 0: stepmesh.step.v1.PatternKind
 	(KeywordType)(0),            // 1: stepmesh.step.v1.KeywordType
@@ -767,30 +881,32 @@ var file_stepmesh_step_v1_manifest_proto_goTypes = []any{
 	(HookKind)(0),               // 3: stepmesh.step.v1.HookKind
 	(*Manifest)(nil),            // 4: stepmesh.step.v1.Manifest
 	(*Pattern)(nil),             // 5: stepmesh.step.v1.Pattern
-	(*ParameterType)(nil),       // 6: stepmesh.step.v1.ParameterType
-	(*Hook)(nil),                // 7: stepmesh.step.v1.Hook
-	(*Location)(nil),            // 8: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
+	(*Deprecation)(nil),         // 6: stepmesh.step.v1.Deprecation
+	(*ParameterType)(nil),       // 7: stepmesh.step.v1.ParameterType
+	(*Hook)(nil),                // 8: stepmesh.step.v1.Hook
+	(*Location)(nil),            // 9: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
 }
 var file_stepmesh_step_v1_manifest_proto_depIdxs = []int32{
 	5,  // 0: stepmesh.step.v1.Manifest.patterns:type_name -> stepmesh.step.v1.Pattern
-	6,  // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
-	7,  // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
+	7,  // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
+	8,  // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
 	0,  // 3: stepmesh.step.v1.Pattern.kind:type_name -> stepmesh.step.v1.PatternKind
 	1,  // 4: stepmesh.step.v1.Pattern.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	8,  // 5: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
-	9,  // 6: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
+	9,  // 5: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
+	10, // 6: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
 	2,  // 7: stepmesh.step.v1.Pattern.table:type_name -> stepmesh.step.v1.Need
 	2,  // 8: stepmesh.step.v1.Pattern.doc_string:type_name -> stepmesh.step.v1.Need
-	8,  // 9: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
-	3,  // 10: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
-	8,  // 11: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
-	9,  // 12: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 9: stepmesh.step.v1.Pattern.deprecation:type_name -> stepmesh.step.v1.Deprecation
+	9,  // 10: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
+	3,  // 11: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
+	9,  // 12: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
+	10, // 13: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_manifest_proto_init() }
@@ -804,7 +920,7 @@ func file_stepmesh_step_v1_manifest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_manifest_proto_rawDesc), len(file_stepmesh_step_v1_manifest_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

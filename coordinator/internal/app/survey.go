@@ -1,0 +1,140 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/consul"
+	"github.com/stepmesh/stepmesh/registry/link"
+)
+
+// Survey is the operations that look at an environment and run nothing. They use the
+// record in the data folder if there is one, and make none.
+type Survey struct {
+	Site   Site
+	Data   string
+	Notify Notify
+}
+
+func (s Survey) openStore(ctx context.Context) (store *record.Store, closeStore func(), err error) {
+	if !record.Exists(s.Data) {
+		return nil, func() {}, nil
+	}
+	store, err = record.Open(ctx, s.Data)
+	return store, func() { _ = store.Close() }, err
+}
+
+// catalog returns the teams as they are now. With errNoTeams it returns an empty catalog.
+func (s Survey) catalog(ctx context.Context) (*catalog.Catalog, error) {
+	store, closeStore, err := s.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer closeStore()
+	t := &teams{store: store}
+	defer t.stop(false)
+	if err := t.connect(ctx, s.Site, startIn(ctx, filepath.Join(os.TempDir(), "stepmesh-"+newID()), s.Site, s.Notify)); err != nil {
+		return nil, err
+	}
+	return t.catalog()
+}
+
+// Steps searches the catalog.
+func (s Survey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.List(query), nil
+}
+
+// Check finds what is wrong with the scenarios and the catalog.
+func (s Survey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return check.Check(c, chosen), nil
+}
+
+// CheckCandidate finds what the build at an address would break, if it were published.
+func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error) {
+	candidate, err := Describe(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	if s.Site.Consul != "" {
+		// A service built from the same checkout would stand in for what is published, and hide every change.
+		s.Site.Services = nil
+	}
+	c, err := s.catalog(ctx)
+	if errors.Is(err, errNoTeams) {
+		// A wrong address or a weak token looks just like an environment's first team.
+		return nil, fmt.Errorf("%w. For an environment's first team, use 'stepmesh check --team %s'", err, address)
+	} else if err != nil {
+		return nil, err
+	}
+	return check.Candidate(c, chosen, candidate), nil
+}
+
+// Describe returns the manifest of the step service at an address.
+func Describe(ctx context.Context, address string) (*registry.Manifest, error) {
+	var pool link.Pool
+	defer pool.Close()
+	peer, err := pool.Peer(address)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := peer.Describe(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("no team answers at %s: %w", address, err)
+	}
+	return identity.Manifest, nil
+}
+
+// Owners says who owns and uses what.
+func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	store, closeStore, err := s.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer closeStore()
+	if store == nil {
+		return owners.Report(ctx, c, chosen, nil)
+	}
+	return owners.Report(ctx, c, chosen, store.History(s.Site.Environment))
+}
+
+// Retire removes a team from Consul. Unless forced it does so only if that breaks no
+// scenario, and otherwise returns what it would break.
+func (s Survey) Retire(ctx context.Context, chosen *selection.Selection, team string, force bool) (*catalogv1.Findings, error) {
+	if s.Site.Consul == "" {
+		return nil, errors.New("only a team in Consul needs retiring; say where that is with --consul")
+	}
+	s.Site = Site{Environment: s.Site.Environment, Consul: s.Site.Consul}
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Team(team).Manifests == nil {
+		return nil, fmt.Errorf("environment %s has no team %q", s.Site.Environment, team)
+	}
+	if findings := check.Retirement(c, chosen, team); check.Failed(findings, false) && !force {
+		return findings, nil
+	}
+	return nil, consul.Retire(ctx, s.Site.Consul, s.Site.Environment, team)
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+)
+
+const (
+	// maxOfAKind bounds the warnings and suggestions of one kind on a terminal. Errors are all shown.
+	maxOfAKind = 50
+	// maxScenariosShown bounds the scenarios that one finding lists.
+	maxScenariosShown = 5
+)
+
+var severityColours = map[string]string{check.Error: red, check.Warning: yellow, check.Suggestion: cyan}
+
+// Finding says where, what and what next.
+func (s Style) Finding(f *catalogv1.Finding) string {
+	lines := []string{fmt.Sprintf("%s:%d: %s: %s", Line(f.GetFile()), f.GetLine(), s.paint(severityColours[f.GetSeverity()], f.GetSeverity()), Line(f.GetMessage()))}
+	var rows [][]string
+	for _, step := range f.GetPatterns() {
+		rows = append(rows, []string{step.GetTeam(), step.GetPattern(), step.GetPlace()})
+	}
+	lines = append(lines, Columns(rows, "   ")...)
+	scenarios := f.GetScenarios()
+	for _, scenario := range scenarios[:min(len(scenarios), maxScenariosShown)] {
+		lines = append(lines, s.Faint("in "+Line(scenario)))
+	}
+	if extra := len(scenarios) - maxScenariosShown; extra > 0 {
+		lines = append(lines, s.Faint("and in "+Count(extra, "more scenario")))
+	}
+	if f.GetAdvice() != "" {
+		lines = append(lines, Line(f.GetAdvice()))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Findings lists findings, and sums them up.
+func (s Style) Findings(all *catalogv1.Findings) string {
+	var out strings.Builder
+	severities, kinds := map[string]int{}, map[string]int{}
+	for _, f := range all.GetFindings() {
+		if severities[f.GetSeverity()]++; f.GetSeverity() != check.Error {
+			kinds[f.GetKind()]++
+		}
+		if f.GetSeverity() == check.Error || kinds[f.GetKind()] <= maxOfAKind {
+			out.WriteString(s.Finding(f) + "\n\n")
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		if extra := kinds[kind] - maxOfAKind; extra > 0 {
+			fmt.Fprintf(&out, "%d more of the kind %q are not shown; --format json has them all.\n\n", extra, kind)
+		}
+	}
+	counts := list(Count(severities[check.Error], check.Error), Count(severities[check.Warning], check.Warning), Count(severities[check.Suggestion], check.Suggestion))
+	scope := fmt.Sprintf("%s and %s of %s", Count(int(all.GetScenarios()), "scenario"), Count(int(all.GetPatterns()), "pattern"), Count(int(all.GetTeams()), "team"))
+	if all.GetCandidate() == "" {
+		return out.String() + counts + " in " + scope + ".\n"
+	}
+	fmt.Fprintf(&out, "The change to team %s brings %s in %s.\n", all.GetCandidate(), counts, scope)
+	if n := int(all.GetEarlierFindings()); n > 0 {
+		fmt.Fprintf(&out, "Not shown: %s that it does not cause.\n", Count(n, "finding"))
+	}
+	return out.String()
+}
