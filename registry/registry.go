@@ -41,6 +41,14 @@ func (t Team) Online() bool {
 	return false
 }
 
+// MaxConcurrent returns the most steps that the team's newest build takes at once, or 0 for any number.
+func (t Team) MaxConcurrent() int {
+	if len(t.Manifests) == 0 {
+		return 0
+	}
+	return int(t.Manifests[0].GetMaxConcurrent())
+}
+
 // A name has no double hyphen, which parts environment from team in Consul.
 var validName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 

@@ -51,6 +51,12 @@ func Version(version string) TeamOption {
 	return TeamOption{func(t *glue.Team) { t.Manifest().Version = version }}
 }
 
+// MaxConcurrent caps the steps and hooks that the team gets at once, over all of its
+// instances and all runs that share a record. The others wait their turn.
+func MaxConcurrent(n uint32) TeamOption {
+	return TeamOption{func(t *glue.Team) { t.Manifest().MaxConcurrent = n }}
+}
+
 // Transport sets what [T.HTTP] sends its requests through, say for a private CA.
 func Transport(transport http.RoundTripper) TeamOption {
 	return TeamOption{func(t *glue.Team) { t.SetTransport(transport) }}

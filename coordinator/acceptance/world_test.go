@@ -45,7 +45,7 @@ func newWorld(t testing.TB) *world {
 	w.env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return slices.ContainsFunc([]string{"STEPMESH_", "CONSUL_", "OTEL_", "NATS_"}, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
 	})
-	w.env = append(w.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "TZ=UTC",
+	w.env = append(w.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "TZ=UTC", "STEPMESH_LINGER=0s",
 		"STEPMESH_KEY=a key that only these tests use", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	t.Cleanup(w.stopServices)
 	return w

@@ -46,6 +46,8 @@ type Peer struct {
 	client     stepv1.StepServiceClient
 	refused    atomic.Bool
 	describing singleflight.Group
+	// wanted is when the pool last gave it out, under the pool's lock.
+	wanted time.Time
 
 	mu       sync.Mutex
 	identity Identity

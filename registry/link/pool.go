@@ -5,6 +5,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -22,6 +23,7 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if peer := p.peers[address]; peer != nil {
+		peer.wanted = time.Now()
 		return peer, nil
 	}
 	hostPort := strings.TrimPrefix(address, TLSPrefix)
@@ -32,7 +34,7 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer := &Peer{Address: address}
+	peer := &Peer{Address: address, wanted: time.Now()}
 	peer.conn, err = grpc.NewClient("passthrough:///"+hostPort, append(options, grpc.WithContextDialer(peer.dial))...)
 	if err != nil {
 		return nil, err
@@ -44,6 +46,22 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	p.peers[address] = peer
 	return peer, nil
 }
+
+// Trim closes the connections that are turned away, but for those to some addresses. An instance
+// that has been replaced would otherwise be dialled for ever.
+func (p *Pool) Trim(keep func(address string) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for address, peer := range p.peers {
+		if peer.Refused() && time.Since(peer.wanted) > unwantedAfter && !keep(address) {
+			delete(p.peers, address)
+			go peer.close()
+		}
+	}
+}
+
+// unwantedAfter is longer than any step waits for an instance that turns it away.
+const unwantedAfter = 2 * time.Hour
 
 // Close sends the releases that are still due, and closes every connection.
 func (p *Pool) Close() {

@@ -82,19 +82,32 @@ func (d *Directory) Teams() *[]registry.Team { return d.teams.Load() }
 // Refresh looks again at the addresses of one team whose identity is in doubt.
 func (d *Directory) Refresh(ctx context.Context, team string) {
 	for _, s := range d.slotsOf(team) {
-		identity, err := s.peer.Identity(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		d.mu.Lock()
-		before := *s
-		if s.healthy = err == nil && d.serves(identity) && identity.Manifest.GetTeam() == team; s.healthy {
-			s.manifest, s.healthy = identity.Manifest, !identity.Draining
-		}
-		if *s != before {
-			d.publish()
-		}
-		d.mu.Unlock()
+		d.look(ctx, s, s.peer.Identity)
+	}
+}
+
+// Poll asks every address who it is now.
+func (d *Directory) Poll(ctx context.Context) {
+	var asking sync.WaitGroup
+	for _, s := range d.slots {
+		asking.Go(func() { d.look(ctx, s, s.peer.Describe) })
+	}
+	asking.Wait()
+}
+
+func (d *Directory) look(ctx context.Context, s *slot, ask func(context.Context) (link.Identity, error)) {
+	identity, err := ask(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	before := *s
+	if s.healthy = err == nil && d.serves(identity) && identity.Manifest.GetTeam() == s.manifest.GetTeam(); s.healthy {
+		s.manifest, s.healthy = identity.Manifest, !identity.Draining
+	}
+	if *s != before {
+		d.publish()
 	}
 }
 

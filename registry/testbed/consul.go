@@ -45,16 +45,21 @@ func FreePorts(t testing.TB, n int) []int {
 type Consul struct {
 	Address string
 
-	t       testing.TB
-	config  string
-	process *exec.Cmd
-	ended   chan struct{}
+	t             testing.TB
+	config, token string
+	process       *exec.Cmd
+	ended         chan struct{}
 }
 
 // StartConsul starts an agent that stops with the test.
-func StartConsul(t testing.TB) *Consul {
+func StartConsul(t testing.TB) *Consul { return startConsul(t, "") }
+
+// StartGuardedConsul starts an agent with ACLs that deny all to those without a token. Its Client may do anything.
+func StartGuardedConsul(t testing.TB) *Consul { return startConsul(t, "a token that only tests use") }
+
+func startConsul(t testing.TB, token string) *Consul {
 	t.Helper()
-	c := &Consul{t: t}
+	c := &Consul{t: t, token: token}
 	t.Cleanup(c.Stop)
 	// Another process may take a port between its choice and its use.
 	for range 5 {
@@ -62,6 +67,9 @@ func StartConsul(t testing.TB) *Consul {
 		c.Address = fmt.Sprintf("127.0.0.1:%d", ports[0])
 		c.config = fmt.Sprintf(`disable_update_check = true, ports { http = %d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1 }`,
 			ports[0], ports[1], ports[2])
+		if token != "" {
+			c.config += fmt.Sprintf(`, acl { enabled = true, default_policy = "deny", tokens { master = %q, agent = %[1]q } }`, token)
+		}
 		if c.start() {
 			return c
 		}
@@ -94,7 +102,7 @@ func (c *Consul) start() bool {
 
 // Client returns a client of the agent. It keeps no connection open, as the agent allows only 200.
 func (c *Consul) Client() *api.Client {
-	client, err := api.NewClient(&api.Config{Address: c.Address, Transport: &http.Transport{DisableKeepAlives: true}})
+	client, err := api.NewClient(&api.Config{Address: c.Address, Token: c.token, Transport: &http.Transport{DisableKeepAlives: true}})
 	if err != nil {
 		c.t.Fatal(err)
 	}

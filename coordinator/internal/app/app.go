@@ -1,42 +1,58 @@
-// Package app holds each operation that Stepmesh offers, and wires the parts together for it.
+// Package app holds each operation that Stepmesh offers, with its access check, and wires the parts together for it.
+//
+// The operations of the API take their caller from the context. Those of [App] need only
+// a record, and those of [Server] a shared coordinator.
 package app
 
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
+	"os/user"
 	"path/filepath"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/timers"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
 )
 
 // Storage says where runs are kept and how their waits are timed.
 type Storage struct {
-	Data, NATS string
-	Sweep      time.Duration
+	record.Location
+	NATS  string
+	Sweep time.Duration
 }
 
 // App is a coordinator with its record.
 type App struct {
-	store   *record.Store
-	bus     *timers.Bus
+	store *record.Store
+	// dir is the data folder.
+	dir     string
+	runner  runner.Runner
 	backend *tracing.Backend
-	sweep   time.Duration
+	// url is where people reach the coordinator, if it is shared.
+	url string
 }
 
 // Open opens the record, and makes it if need be.
 func Open(ctx context.Context, storage Storage) (*App, error) {
-	store, err := record.Open(ctx, storage.Data)
+	dir, err := filepath.Abs(storage.Dir)
 	if err != nil {
 		return nil, err
 	}
-	a := &App{store: store, bus: timers.NewBus(storage.NATS, filepath.Join(store.Dir(), "nats")), sweep: storage.Sweep}
-	if a.backend, err = tracing.OpenBackend(ctx); err == nil {
-		err = a.bus.Check(ctx)
-	}
+	store, err := record.Open(ctx, storage.Location)
 	if err != nil {
+		return nil, err
+	}
+	scratch := filepath.Join(dir, "nats")
+	if store.Shared() {
+		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
+	}
+	a := &App{store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(storage.NATS, scratch), Sweep: storage.Sweep}}
+	if a.backend, err = tracing.OpenBackend(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil
@@ -44,9 +60,31 @@ func Open(ctx context.Context, storage Storage) (*App, error) {
 
 // Close closes the record and the connections.
 func (a *App) Close() error {
-	a.bus.Close()
+	a.runner.Bus.Close()
 	if a.backend != nil {
 		a.backend.Close()
 	}
 	return a.store.Close()
+}
+
+// URL returns where people reach the coordinator, if it is shared.
+func (a *App) URL() string { return a.url }
+
+// ID names this process among the coordinators of its record.
+func (a *App) ID() string { return a.store.ID() }
+
+// Backup writes the record as it is at one moment.
+func (a *App) Backup(ctx context.Context, w io.Writer) error { return a.store.Backup(ctx, w) }
+
+// Restore fills an empty record from a backup, as [record.Restore] does.
+func Restore(ctx context.Context, storage Storage, backup io.Reader, carryOn bool) (unfinished []int64, err error) {
+	return record.Restore(ctx, storage.Location, backup, carryOn)
+}
+
+// localUser names who does something with no server.
+func localUser() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return "(unknown)"
 }

@@ -3,12 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/record"
-	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -18,8 +18,8 @@ type Watcher interface {
 	Ended(*recordv1.Scenario)
 	// Waiting is called when a scenario pauses.
 	Waiting(*recordv1.Scenario)
-	// HeldUp says why a scenario's step is taking longer than it should.
-	HeldUp(p *recordv1.Plan, reason string)
+	// HeldUp says why a scenario is taking longer than it should. It may say so many times.
+	HeldUp(*apiv1.Holdup)
 }
 
 // Execution is a run that this process holds. End it with Stop and Close, or with Leave.
@@ -31,7 +31,7 @@ type Execution struct {
 }
 
 func (a *App) execution(id int64, t *teams) *Execution {
-	return &Execution{a, id, t, &runner.Job{Store: a.store, Bus: a.bus, Mesh: t.mesh, Sweep: a.sweep}}
+	return &Execution{a, id, t, &runner.Job{Mesh: t.mesh, Nudges: runner.NewSignal()}}
 }
 
 // Run returns the run as it is stored now.
@@ -40,14 +40,14 @@ func (x *Execution) Run(ctx context.Context) (*recordv1.Run, error) {
 }
 
 // Progress says how far the run is.
-func (x *Execution) Progress(ctx context.Context) (record.Progress, error) {
+func (x *Execution) Progress(ctx context.Context) (*apiv1.Progress, error) {
 	return x.app.store.Progress(ctx, x.id)
 }
 
 // Cancel cancels the run. Drive returns after the clean-up.
 func (x *Execution) Cancel() error {
-	defer x.job.Nudge()
-	return x.app.store.Cancel(x.id)
+	defer x.job.Nudges.Send()
+	return x.app.store.Cancel(x.id, localUser())
 }
 
 // Drive executes the run until it has finished. If ctx ends first, the run can be resumed.
@@ -55,18 +55,13 @@ func (x *Execution) Drive(ctx context.Context, watcher Watcher) (err error) {
 	if x.job.Run, err = x.app.store.Unseal(ctx, x.id); err != nil {
 		return err
 	}
-	r := &relay{watcher: watcher, told: map[uint32]bool{}}
-	if x.app.backend != nil {
-		if r.exporter, err = x.app.backend.Export(ctx, x.app.store, x.job.Run); err != nil {
-			return err
-		}
-		defer r.exporter.Close()
-	}
+	r := &relay{watcher: watcher, told: map[uint32]bool{}, exporter: x.app.backend.Export(ctx, x.app.store, x.job.Run)}
+	defer r.exporter.Close()
 	x.job.Observer = r
-	if err := errors.Join(x.catchUp(ctx, r, recordv1.Phase_PHASE_DONE), x.catchUp(ctx, r, recordv1.Phase_PHASE_WAITING)); err != nil {
+	if err := errors.Join(r.exporter.CatchUp(ctx), x.catchUp(ctx, r, recordv1.Phase_PHASE_DONE), x.catchUp(ctx, r, recordv1.Phase_PHASE_WAITING)); err != nil {
 		return err
 	}
-	if err := x.job.Drive(ctx); err != nil {
+	if err := x.app.runner.Drive(ctx, x.job); err != nil {
 		return err
 	}
 	return x.catchUp(ctx, r, recordv1.Phase_PHASE_DONE)
@@ -77,7 +72,7 @@ const maxWaitsRecalled = 20
 
 // catchUp tells of the scenarios in a phase that this process did not put there.
 func (x *Execution) catchUp(ctx context.Context, r *relay, phase recordv1.Phase) error {
-	ordinals, err := x.app.store.Ordinals(ctx, x.id, phase)
+	ordinals, err := x.app.store.Ordinals(ctx, x.id, phase, 0)
 	if phase == recordv1.Phase_PHASE_WAITING {
 		ordinals = ordinals[:min(len(ordinals), maxWaitsRecalled)]
 	}
@@ -104,9 +99,7 @@ type relay struct {
 }
 
 func (r *relay) Rested(s *recordv1.Scenario) {
-	if r.exporter != nil {
-		r.exporter.Note(s.GetPlan().GetOrdinal())
-	}
+	r.exporter.Note(s.GetPlan().GetOrdinal())
 	r.tell(s)
 }
 
@@ -121,33 +114,15 @@ func (r *relay) tell(s *recordv1.Scenario) {
 	}
 }
 
-func (r *relay) HeldUp(p *recordv1.Plan, reason string) {
+func (r *relay) HeldUp(h *apiv1.Holdup) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.watcher.HeldUp(p, reason)
+	r.watcher.HeldUp(h)
 }
 
-// Record returns the finished run, for its reports.
-func (x *Execution) Record(ctx context.Context) (report.Record, error) {
-	return x.app.Record(ctx, x.id)
-}
-
-// Record returns a run with its scenarios that have ended.
-func (a *App) Record(ctx context.Context, id int64) (report.Record, error) {
-	run, err := a.store.Run(ctx, id)
-	if err != nil {
-		return report.Record{}, err
-	}
-	sources, sourcesErr := a.store.Sources(ctx, id)
-	manifests, manifestsErr := a.store.Manifests(ctx, run)
-	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE)
-	return report.Record{Run: run, Sources: sources, Manifests: manifests, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-		for _, ordinal := range ordinals {
-			if !yield(a.store.Scenario(ctx, id, ordinal)) {
-				return
-			}
-		}
-	}}, errors.Join(err, sourcesErr, manifestsErr)
+// Report writes the finished run in a format.
+func (x *Execution) Report(ctx context.Context, w io.Writer, format string) error {
+	return x.app.report(ctx, w, x.id, format)
 }
 
 // Stop stops the run's services. It returns the folder of their logs, if they are kept.
@@ -159,7 +134,7 @@ func (x *Execution) Stop(keepLogs bool) (logs string) {
 }
 
 // Close notes that nothing is left to do for the finished run.
-func (x *Execution) Close() error { return x.app.store.CloseRun(x.id) }
+func (x *Execution) Close(ctx context.Context) error { return x.app.store.CloseRun(ctx, x.id) }
 
 // Leave lets go of the run's teams. Its services linger for a resume.
 func (x *Execution) Leave() { x.teams.close() }

@@ -17,8 +17,9 @@ var layers = [][]string{
 	{"engine"},
 	{"record", "timers", "dispatch", "services", "tracing"},
 	{"runner", "check", "owners"},
-	{"report"},
+	{"report", "schedule", "access"},
 	{"app"},
+	{"api", "mirror"},
 	{"cli"},
 }
 

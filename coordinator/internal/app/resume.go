@@ -18,8 +18,10 @@ import (
 // ErrLive says that a run's own process is still executing it.
 var ErrLive = record.ErrHeld
 
-// Unfinished returns the ids of the runs that have not finished, oldest first.
-func (a *App) Unfinished(ctx context.Context) ([]int64, error) { return a.store.OpenRuns(ctx) }
+// Unfinished returns the ids of the runs that have not finished, oldest first: those of a shared coordinator, or the others.
+func (a *App) Unfinished(ctx context.Context, served bool) ([]int64, error) {
+	return a.store.OpenRuns(ctx, served)
+}
 
 // Resume takes over a run whose process is gone, and finds its teams again. Where
 // moved has addresses or a Consul, they take the place of the run's own.
@@ -28,7 +30,10 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	if err != nil {
 		return nil, err
 	}
-	if err := a.store.Adopt(run); err != nil {
+	if err := a.runner.Bus.Check(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.store.Adopt(ctx, id); err != nil {
 		return nil, err
 	}
 	t, launch := &teams{store: a.store}, run.GetLaunch()
@@ -41,14 +46,14 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	}
 	if err := t.connect(ctx, site, a.adopter(ctx, run)); err != nil {
 		t.close()
-		return nil, fmt.Errorf("run %d: %w", id, err)
+		return nil, fmt.Errorf("run %d: %w", id, errors.Join(err, a.store.LetGo(id)))
 	}
 	return a.execution(id, t), nil
 }
 
 func (a *App) adopter(ctx context.Context, run *recordv1.Run) starter {
 	return func([]registry.Team) (*services.Set, error) {
-		dir := filepath.Join(a.store.Dir(), run.GetLaunch().GetServices())
+		dir := filepath.Join(a.dir, run.GetLaunch().GetServices())
 		_, err := os.Stat(dir)
 		if run.GetLaunch().GetServices() == "" || run.GetFinished() != nil && errors.Is(err, os.ErrNotExist) {
 			return nil, nil
@@ -57,5 +62,5 @@ func (a *App) adopter(ctx context.Context, run *recordv1.Run) starter {
 	}
 }
 
-// Abandoned counts the unfinished runs that no process is executing.
-func (a *App) Abandoned(ctx context.Context) (int, error) { return a.store.Abandoned(ctx) }
+// Abandoned returns the unfinished runs whose process is gone.
+func (a *App) Abandoned(ctx context.Context) ([]int64, error) { return a.store.Abandoned(ctx) }

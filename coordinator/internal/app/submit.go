@@ -25,24 +25,28 @@ import (
 type Request struct {
 	// Run has the run's settings and reports.
 	Run       *recordv1.Run
-	Site      Site
 	Selection *selection.Selection
 	// MaxWait, unless it is negative, refuses a scenario that would wait longer.
 	MaxWait time.Duration
 }
 
-// Submit finds the teams, plans a run and stores it. Nothing has been sent when it returns.
-func (a *App) Submit(ctx context.Context, request Request, notify Notify) (*Execution, error) {
-	run, site := request.Run, request.Site
-	run.Uid = newID()
-	run.OnlyTeams = site.OnlyTeams
+// Submit finds the teams, plans a run and stores it for this process. Nothing has been sent when it returns.
+func (a *App) Submit(ctx context.Context, request Request, site Site, notify Notify) (*Execution, error) {
+	run := request.Run
+	run.Uid, run.StartedBy = newID(), localUser()
 	launch := run.GetLaunch()
 	launch.Consul, launch.TeamAddresses, launch.OverrideAddresses = site.Consul, site.Addresses, site.Overrides
 	folder := filepath.Join("services", run.GetUid())
+	err := a.runner.Bus.Check(ctx)
+	if err == nil && site.Services != nil {
+		err = record.PrepareFolder(a.dir)
+	}
+	if err != nil {
+		return nil, err
+	}
 
 	t := &teams{store: a.store}
-	err := t.connect(ctx, site, startIn(ctx, filepath.Join(a.store.Dir(), folder), site, notify))
-	if t.services != nil {
+	if err = t.connect(ctx, site, startIn(ctx, filepath.Join(a.dir, folder), site, notify)); t.services != nil {
 		launch.Services = folder
 	}
 	if err == nil {
@@ -60,21 +64,22 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	if err != nil {
 		return err
 	}
-	plans, err := request.plans(c, notify)
+	submission, err := request.plan(c, a.store.Now(), notify)
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	return a.store.Submit(record.Submission{Run: request.Run, Sources: request.Selection.Sources(), Manifests: c.Manifests(), Plans: plans})
+	return a.store.Submit(submission)
 }
 
-func (r Request) plans(c *catalog.Catalog, notify Notify) ([]*recordv1.Plan, error) {
-	r.Run.Submitted, r.Run.Environment = timestamppb.Now(), r.Site.Environment
+func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
+	r.Run.Submitted = timestamppb.New(now)
 	for _, finding := range check.Catalog(c) {
 		finding.Severity = check.Warning
 		notify(report.Style(false).Finding(finding))
 	}
 	plans, err := plan.New(c).Run(r.Selection.Plans())
-	return plans, errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans))
+	return record.Submission{Run: r.Run, Sources: r.Selection.Sources(), Manifests: c.Manifests(), Plans: plans},
+		blame(errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans)))
 }
 
 func (r Request) checkWaits(plans []*recordv1.Plan) error {
@@ -99,15 +104,18 @@ func (s Survey) DryRun(ctx context.Context, request Request) (report.Record, err
 	if err != nil {
 		return report.Record{}, err
 	}
-	run := request.Run
-	run.Uid, run.DryRun = newID(), true
-	plans, err := request.plans(c, s.Notify)
-	run.Finished = timestamppb.Now()
+	return request.dry(c, s.Notify)
+}
+
+func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
+	r.Run.Uid, r.Run.DryRun = newID(), true
+	planned, err := r.plan(c, time.Now(), notify)
+	r.Run.Finished = timestamppb.Now()
 	return report.Record{
-		Run: run, Sources: request.Selection.Sources(), Manifests: c.Manifests(),
+		Run: r.Run, Sources: planned.Sources, Manifests: planned.Manifests,
 		Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-			for _, p := range plans {
-				if !yield(runner.Dry(run, p), nil) {
+			for _, p := range planned.Plans {
+				if !yield(runner.Dry(r.Run, p), nil) {
 					return
 				}
 			}

@@ -22,15 +22,15 @@ import (
 // record in the data folder if there is one, and make none.
 type Survey struct {
 	Site   Site
-	Data   string
+	Record record.Location
 	Notify Notify
 }
 
 func (s Survey) openStore(ctx context.Context) (store *record.Store, closeStore func(), err error) {
-	if !record.Exists(s.Data) {
+	if !s.Record.Exists() {
 		return nil, func() {}, nil
 	}
-	store, err = record.Open(ctx, s.Data)
+	store, err = record.Open(ctx, s.Record)
 	return store, func() { _ = store.Close() }, err
 }
 
@@ -84,7 +84,7 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 	} else if err != nil {
 		return nil, err
 	}
-	return check.Candidate(c, chosen, candidate), nil
+	return check.Candidate(c, chosen, &selection.Selection{}, candidate), nil
 }
 
 // Describe returns the manifest of the step service at an address.
@@ -114,9 +114,9 @@ func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catal
 	}
 	defer closeStore()
 	if store == nil {
-		return owners.Report(ctx, c, chosen, nil)
+		return owners.Report(ctx, c, chosen, &selection.Selection{}, nil)
 	}
-	return owners.Report(ctx, c, chosen, store.History(s.Site.Environment))
+	return owners.Report(ctx, c, chosen, &selection.Selection{}, store.History(s.Site.Environment, ""))
 }
 
 // Retire removes a team from Consul. Unless forced it does so only if that breaks no

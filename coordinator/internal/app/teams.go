@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
@@ -37,6 +38,7 @@ type teams struct {
 	site        Site
 	pool        link.Pool
 	directories []dispatch.Directory
+	fixed       []*static.Directory
 	watch       *consul.Directory
 	services    *services.Set
 	mesh        *dispatch.Mesh
@@ -105,7 +107,7 @@ func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Direc
 	if err != nil {
 		return nil, err
 	}
-	t.directories = append(t.directories, d)
+	t.directories, t.fixed = append(t.directories, d), append(t.fixed, d)
 	if seen := d.Seen(); t.store != nil && len(seen) > 0 {
 		if t.services != nil {
 			// A service has another port next time.
@@ -118,14 +120,29 @@ func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Direc
 	return d, err
 }
 
+// maxPoll keeps an address that is silent from holding up a request.
+const maxPoll = 500 * time.Millisecond
+
+// poll asks the teams at fixed addresses who they are now.
+func (t *teams) poll(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, maxPoll)
+	defer cancel()
+	for _, d := range t.fixed {
+		d.Poll(ctx)
+	}
+}
+
 var errNoTeams = errors.New("no teams")
 
 // catalog fails if there is no team at all.
 func (t *teams) catalog() (*catalog.Catalog, error) {
-	c := t.mesh.Catalog()
-	for _, name := range t.site.OnlyTeams {
+	return t.check(t.mesh.Catalog(), t.site.OnlyTeams)
+}
+
+func (t *teams) check(c *catalog.Catalog, only []string) (*catalog.Catalog, error) {
+	for _, name := range only {
 		if c.Team(name).Manifests == nil {
-			return nil, fmt.Errorf("only-teams names %q, and environment %s has no such team", name, t.site.Environment)
+			return nil, invalid("only-teams names %.80q, and environment %s has no such team", name, t.site.Environment)
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +13,54 @@ import (
 )
 
 // Candidate returns what would go wrong if a manifest took the place of its team's present ones.
-func Candidate(c *catalog.Catalog, chosen *selection.Selection, candidate *registry.Manifest) *catalogv1.Findings {
-	return change(c, c.With(candidate), chosen, candidate.GetTeam())
+// Of the scenarios that are hidden from the reader, it gives away only how many each finding affects.
+func Candidate(c *catalog.Catalog, chosen, hidden *selection.Selection, candidate *registry.Manifest) *catalogv1.Findings {
+	proposed := c.With(candidate)
+	findings := change(c, proposed, chosen, candidate.GetTeam())
+	if hidden.Scenarios != nil {
+		addHidden(findings, change(c, proposed, hidden, candidate.GetTeam()))
+	}
+	return findings
+}
+
+var hiddenMessages = map[string]string{
+	"removed":   "a step would have no owner, as its pattern is removed",
+	"ambiguous": "a step would be ambiguous",
+}
+
+func addHidden(findings, hidden *catalogv1.Findings) {
+	merged, affected := map[string]*catalogv1.Finding{}, map[[2]string]bool{}
+	var added []*catalogv1.Finding
+	for _, f := range hidden.GetFindings() {
+		key := f.GetSeverity() + f.GetKind() + patternsOf(f)
+		if merged[key] == nil && f.GetScenarios() != nil {
+			merged[key] = &catalogv1.Finding{
+				Severity: f.GetSeverity(), Kind: f.GetKind(), Patterns: f.GetPatterns(),
+				Message: cmp.Or(hiddenMessages[f.GetKind()], "a step would have a problem of the kind "+f.GetKind()),
+			}
+			added = append(added, merged[key])
+		}
+		for _, scenario := range f.GetScenarios() {
+			if !affected[[2]string{key, scenario}] {
+				affected[[2]string{key, scenario}] = true
+				merged[key].OtherScenarios++
+			}
+		}
+	}
+	// Such an overlap is no longer one that no scenario has.
+	kept := slices.DeleteFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
+		return f.GetKind() == "overlap" && merged[Error+"ambiguous"+patternsOf(f)] != nil
+	})
+	findings.Findings, findings.Scenarios = append(added, kept...), findings.GetScenarios()+hidden.GetScenarios()
+}
+
+func patternsOf(f *catalogv1.Finding) string {
+	var names []string
+	for _, p := range f.GetPatterns() {
+		names = append(names, p.GetTeam()+" "+p.GetPattern())
+	}
+	slices.Sort(names)
+	return strings.Join(names, "\x00")
 }
 
 // Retirement returns what would go wrong if a team were gone.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -20,10 +19,11 @@ func newCheck(c *console) *cobra.Command {
 	}
 	f := newSelecting(newSettings(command))
 	f.siteFlags()
+	f.storedFlags()
 	candidate := f.flags.String("candidate", "", "report only what the build at `HOST:PORT` would break if it were published")
 	strict := f.flags.Bool("strict", false, "fail on warnings too")
 	format := f.choice("format", "text", "json")
-	command.RunE = surveying(f.settings, c, func(ctx context.Context, survey app.Survey, args []string) error {
+	command.RunE = surveying(f, c, func(ctx context.Context, survey surveyor, args []string) error {
 		chosen, err := f.survey(args, c.note)
 		if err != nil {
 			return err

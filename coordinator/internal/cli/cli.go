@@ -46,7 +46,21 @@ func newRoot(c *console) *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newRun(c), newResume(c), newSteps(c), newCheck(c), newOwners(c), newRetire(c), &cobra.Command{
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...func(*console) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, newCommand := range commands {
+			command := newCommand(c)
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Scenarios", newRun, newResume)
+	group("Results", newRuns, newReport, newPin)
+	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire)
+	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newFollow, newCancel, newRerun)
+	group("For its operator", newServe, newBackup, newRestore)
+	root.AddCommand(&cobra.Command{
 		Use: services.KeeperCommand, Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return services.Keep(command.Context(), args[0]) },
 	})

@@ -51,7 +51,7 @@ func (c *console) status(text string) {
 		return
 	}
 	if columns, _, err := term.GetSize(int(c.err.Fd())); err == nil && columns > 0 {
-		text = text[:min(len(text), columns-1)]
+		text = strings.ToValidUTF8(text[:min(len(text), columns-1)], "")
 	}
 	c.around(func() { c.shown = text })
 }

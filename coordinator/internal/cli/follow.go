@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -31,35 +34,55 @@ type follower struct {
 	heldUp map[string]time.Time
 }
 
-// follow executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
-func follow(cancel, ctx context.Context, c *console, x *app.Execution) error {
+// execution is a run that goes on, here or on a shared coordinator.
+type execution interface {
+	Run(context.Context) (*recordv1.Run, error)
+	Progress(context.Context) (*apiv1.Progress, error)
+	Cancel() error
+	Drive(context.Context, app.Watcher) error
+	Report(ctx context.Context, w io.Writer, format string) error
+}
+
+func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (f *follower, err error) {
+	f = &follower{output: newOutput(c, reports), run: run, heldUp: map[string]time.Time{}}
+	f.zone, err = wait.Zone(run.GetTimeZone())
+	return f, err
+}
+
+// followOwn executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
+func followOwn(cancel, ctx context.Context, c *console, x *app.Execution) error {
 	defer x.Leave()
 	run, err := x.Run(ctx)
 	if err != nil {
 		return err
 	}
-	f := &follower{output: newOutput(c, run), run: run, heldUp: map[string]time.Time{}}
-	if f.zone, err = wait.Zone(run.GetTimeZone()); err != nil {
+	f, err := newFollower(c, run, run.GetLaunch().GetReports())
+	if err != nil {
 		return err
 	}
-	if err := f.drive(cancel, ctx, x); err != nil {
+	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
 	if logs := x.Stop(f.failed); logs != "" {
 		c.note("The services' logs are in " + logs)
 	}
-	if run, err = x.Run(ctx); err == nil {
-		err = f.finish(run, func() (report.Record, error) { return x.Record(ctx) })
-	}
-	if err = errors.Join(err, x.Close()); err != nil {
+	if err = errors.Join(f.conclude(ctx, x), x.Close(ctx)); err != nil {
 		return err
 	}
 	return f.verdict()
 }
 
-func (f *follower) drive(cancel, ctx context.Context, x *app.Execution) error {
+func (f *follower) conclude(ctx context.Context, x execution) error {
+	run, err := x.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return f.finish(run, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
+}
+
+func (f *follower) drive(cancel, ctx context.Context, x execution, successor string) error {
 	defer context.AfterFunc(cancel, func() {
-		f.console.note("Cancelling, and cleaning up. Press Ctrl-C again to leave that to 'stepmesh resume'.")
+		f.console.note("Cancelling, and cleaning up. Press Ctrl-C again to leave that to " + successor + ".")
 		if err := x.Cancel(); err != nil {
 			f.console.note("The run could not be cancelled: " + err.Error())
 		}
@@ -88,12 +111,14 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 		report.Place(s.GetPlan(), step.GetStep().GetLine()), verb, f.when(until), report.Line(engine.StepTitle(step.GetStep()))))
 }
 
-// HeldUp tells of a team that is out of reach, once for all the steps that meet it.
-func (f *follower) HeldUp(p *recordv1.Plan, reason string) {
-	patience := f.run.GetTeamWait().AsDuration()
-	if time.Since(f.heldUp[reason]) > patience+time.Minute {
-		f.heldUp[reason] = time.Now()
-		f.console.note(fmt.Sprintf("%s: %s. Waiting up to %s for it.", report.Place(p, 0), reason, duration.Format(patience)))
+// HeldUp tells of each reason once, for all the scenarios that meet it for as long as it lasts.
+func (f *follower) HeldUp(h *apiv1.Holdup) {
+	told := time.Since(f.heldUp[h.GetReason()]) < f.run.GetTeamWait().AsDuration()+time.Minute
+	if !told && len(f.heldUp) >= maxWaitNotes {
+		return
+	}
+	if f.heldUp[h.GetReason()] = time.Now(); !told {
+		f.console.note(fmt.Sprintf("%s: %s.", h.GetPlace(), h.GetReason()))
 	}
 }
 
@@ -106,13 +131,13 @@ func (f *follower) when(t time.Time) string {
 }
 
 // showProgress redraws a line on a terminal. Elsewhere it adds one now and then, if anything has changed.
-func (f *follower) showProgress(ctx context.Context, x *app.Execution) {
+func (f *follower) showProgress(ctx context.Context, x execution) {
 	defer f.console.status("")
 	every := 10 * time.Second
 	if f.console.live {
 		every = 500 * time.Millisecond
 	}
-	var last record.Progress
+	var last *apiv1.Progress
 	for pause := every; ; {
 		select {
 		case <-ctx.Done():
@@ -125,20 +150,23 @@ func (f *follower) showProgress(ctx context.Context, x *app.Execution) {
 		pause = max(every, 100*time.Since(began))
 		if f.console.live && err == nil {
 			f.console.status(f.progressLine(p))
-		} else if p != last && err == nil {
+		} else if !proto.Equal(p, last) && err == nil {
 			f.console.note(f.progressLine(p))
 		}
 		last = p
 	}
 }
 
-func (f *follower) progressLine(p record.Progress) string {
-	parts := []string{fmt.Sprintf("%d of %s done", p.Done, report.Count(p.Total, "scenario"))}
-	if p.Running > 0 {
-		parts = append(parts, fmt.Sprintf("%d running", p.Running))
+func (f *follower) progressLine(p *apiv1.Progress) string {
+	parts := []string{fmt.Sprintf("%d of %s done", p.GetDone(), report.Count(int(p.GetTotal()), "scenario"))}
+	if p.GetRunning() > 0 {
+		parts = append(parts, fmt.Sprintf("%d running", p.GetRunning()))
 	}
-	if p.Waiting > 0 && !p.NextWake.IsZero() {
-		parts = append(parts, fmt.Sprintf("%d waiting, the first until %s", p.Waiting, f.when(p.NextWake)))
+	if p.GetWaiting() > 0 && p.GetNextWake() != nil {
+		parts = append(parts, fmt.Sprintf("%d waiting, the first until %s", p.GetWaiting(), f.when(p.GetNextWake().AsTime())))
+	}
+	for _, h := range p.GetHoldups()[:min(len(p.GetHoldups()), 1)] {
+		parts = append(parts, report.Line(h.GetPlace()+": "+h.GetReason()))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 )
@@ -19,8 +18,9 @@ func newOwners(c *console) *cobra.Command {
 	}
 	f := newSelecting(newSettings(command))
 	f.siteFlags()
+	f.storedFlags()
 	format := f.choice("format", "table", "json", "csv", "mermaid")
-	command.RunE = surveying(f.settings, c, func(ctx context.Context, survey app.Survey, args []string) error {
+	command.RunE = surveying(f, c, func(ctx context.Context, survey surveyor, args []string) error {
 		chosen, err := f.survey(args, c.note)
 		if err == nil {
 			// A file that cannot be read would make its steps look unused.

@@ -11,8 +11,15 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
+
+func (s *settings) formatFlag() *[]string {
+	var formats []string
+	s.flags.StringArrayVarP(&formats, "format", "f", nil, "`NAME[:FILE]`, with NAME one of "+strings.Join(report.Formats(), ", ")+" (repeatable)")
+	return &formats
+}
 
 // reports reads --format, or else the configuration's. Standard output gets pretty unless another format claims it.
 func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
@@ -45,7 +52,7 @@ func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
 }
 
 func reportPath(path string) (string, error) {
-	if strings.EqualFold(filepath.Ext(path), ".feature") || filepath.Base(path) == config.FileName {
+	if selection.HoldsScenarios(path) || filepath.Base(path) == config.FileName {
 		return "", fmt.Errorf("a report would overwrite %s; give it another file", path)
 	}
 	path, err := filepath.Abs(path)
@@ -71,9 +78,9 @@ type output struct {
 	failed bool
 }
 
-func newOutput(c *console, run *recordv1.Run) *output {
+func newOutput(c *console, reports []*recordv1.Report) *output {
 	o := &output{console: c}
-	for _, r := range run.GetLaunch().GetReports() {
+	for _, r := range reports {
 		if t := report.NewTerminal(r.GetFormat(), c.style); t != nil && r.GetPath() == "" {
 			o.terminal = t
 		} else {
@@ -91,24 +98,20 @@ func (o *output) Ended(s *recordv1.Scenario) {
 	}
 }
 
-// finish writes the summary and the reports. It asks for the record only if a report needs it.
-func (o *output) finish(run *recordv1.Run, load func() (report.Record, error)) error {
+// finish writes the summary and the reports.
+func (o *output) finish(run *recordv1.Run, write func(w io.Writer, format string) error) error {
 	if o.terminal != nil {
 		o.console.print(o.terminal.Summary(run))
 	}
-	if o.later == nil {
-		return nil
-	}
-	record, err := load()
-	if err != nil {
-		return err
-	}
-	for _, r := range o.later {
-		write := func(w io.Writer) error { return report.Write(w, r.GetFormat(), record) }
+	return writeReports(o.console, o.later, write)
+}
+
+func writeReports(c *console, reports []*recordv1.Report, write func(w io.Writer, format string) error) (err error) {
+	for _, r := range reports {
 		if r.GetPath() == "" {
-			err = errors.Join(err, write(o.console))
+			err = errors.Join(err, write(c, r.GetFormat()))
 		} else {
-			err = errors.Join(err, report.WriteFile(r.GetPath(), write))
+			err = errors.Join(err, report.WriteFile(r.GetPath(), 0o666, func(w io.Writer) error { return write(w, r.GetFormat()) }))
 		}
 	}
 	return err
@@ -122,15 +125,15 @@ func (o *output) verdict() error {
 }
 
 // show shows a run that has finished.
-func show(c *console, record report.Record) error {
-	o := newOutput(c, record.Run)
+func show(c *console, reports []*recordv1.Report, record report.Record) error {
+	o := newOutput(c, reports)
 	for scenario, err := range record.Scenarios {
 		if err != nil {
 			return err
 		}
 		o.Ended(scenario)
 	}
-	if err := o.finish(record.Run, func() (report.Record, error) { return record, nil }); err != nil {
+	if err := o.finish(record.Run, func(w io.Writer, format string) error { return report.Write(w, format, record) }); err != nil {
 		return err
 	}
 	return o.verdict()

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 )
 
 type resumeCommand struct {
@@ -41,16 +40,15 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 	if err := r.load(); err != nil {
 		return err
 	}
-	if !record.Exists(string(r.Data)) {
-		return fmt.Errorf("%s holds no record; run this where the run was started, or give --data", r.Data)
-	}
-	a, err := app.Open(ctx, r.storage())
+	a, err := r.openExisting(ctx)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
 	ids, err := unfinished(ctx, a, args)
-	if err == nil && ids == nil {
+	if served, _ := a.Unfinished(ctx, true); served != nil {
+		r.console.note(fmt.Sprintf("These runs belong to a shared coordinator, and go on under 'stepmesh serve': %v.", served))
+	} else if err == nil && ids == nil {
 		r.console.note("Every run has finished.")
 	}
 	first, second := interrupts(ctx)
@@ -64,7 +62,7 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 }
 
 func unfinished(ctx context.Context, a *app.App, args []string) ([]int64, error) {
-	all, err := a.Unfinished(ctx)
+	all, err := a.Unfinished(ctx, false)
 	if err != nil || len(args) == 0 {
 		return all, err
 	}
@@ -97,7 +95,7 @@ func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int
 			return err
 		}
 	}
-	return follow(first, second, r.console, execution)
+	return followOwn(first, second, r.console, execution)
 }
 
 // gravest lets a job that could not be done outweigh a scenario that did not pass.

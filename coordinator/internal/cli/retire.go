@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 )
 
@@ -20,18 +19,22 @@ func newRetire(c *console) *cobra.Command {
 	}
 	f := &selecting{settings: newSettings(command)}
 	f.text(&f.Env, "env", "the environment's `name`")
-	f.flags.StringVar(&f.consul, "consul", "", "the `address` of Consul (default $CONSUL_HTTP_ADDR)")
+	f.consulFlag()
 	force := f.flags.Bool("force", false, "retire the team though scenarios have its steps")
 	f.noServices = true
-	command.RunE = surveying(f.settings, c, func(ctx context.Context, survey app.Survey, args []string) error {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := f.load(); err != nil {
+			return err
+		}
+		survey, surveyErr := f.surveyHere(c)
 		chosen, err := f.survey(args[1:], c.note)
-		if err == nil {
+		if err = errors.Join(err, surveyErr); err == nil {
 			err = gherkin.Join(chosen.Faults)
 		}
 		if err != nil {
 			return err
 		}
-		broken, err := survey.Retire(ctx, chosen, args[0], *force)
+		broken, err := survey.Retire(command.Context(), chosen, args[0], *force)
 		switch {
 		case err != nil:
 			return err
@@ -41,6 +44,6 @@ func newRetire(c *console) *cobra.Command {
 		}
 		c.print(fmt.Sprintf("Team %s is retired from environment %s.\n", args[0], survey.Site.Environment))
 		return nil
-	})
+	}
 	return command
 }

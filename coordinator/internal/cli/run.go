@@ -2,31 +2,30 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"github.com/thlib/go-timezone-local/tzlocal"
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
-	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 type runCommand struct {
 	*selecting
-	console      *console
-	set, formats []string
-	dry          bool
+	starting
+	console     *console
+	set, labels []string
+	formats     *[]string
+	dry         bool
+	definition  string
 }
 
 func newRun(c *console) *cobra.Command {
@@ -37,15 +36,17 @@ func newRun(c *console) *cobra.Command {
 			"If the process dies instead, 'stepmesh resume' finishes the run.",
 		Example: `  stepmesh run
   stepmesh run features/refund.feature:12 --team 127.0.0.1:7001
-  stepmesh run --env test --tags "@smoke and not @slow" --parallel 8 --format junit:junit.xml`,
+  stepmesh run --env test --tags "@smoke and not @slow" --parallel 8 --format junit:junit.xml
+  stepmesh run --server https://stepmesh.example --project shop --detach`,
 	}
 	r := &runCommand{selecting: newSelecting(newSettings(command)), console: c}
 	r.siteFlags()
 	r.flags.StringArrayVar(&r.set, "set", nil, "a parameter, as `KEY=VALUE` (repeatable)")
-	r.flags.StringArrayVarP(&r.formats, "format", "f", nil, "`NAME[:FILE]`, with NAME one of "+strings.Join(report.Formats(), ", ")+" (repeatable)")
+	r.flags.StringArrayVar(&r.labels, "label", nil, "a label to find the run by, as `KEY=VALUE` (repeatable)")
+	r.formats = r.formatFlag()
 	r.number(&r.Parallel, "parallel", "how many scenarios execute at once; one that waits takes no slot")
 	r.number(&r.Retry, "retry", "how many more attempts a failed scenario gets")
-	setting(r.settings, &r.FailFast, "fail-fast", func(v *bool) { r.flags.BoolVar(v, "fail-fast", *v, "begin no scenario after one has not passed") })
+	r.truth(&r.FailFast, "fail-fast", "begin no scenario after one has not passed")
 	r.text(&r.Order, "order", "the `order` of scenarios: defined, reverse, random or random:SEED")
 	r.flags.BoolVar(&r.dry, "dry-run", false, "find each step's owner, and send nothing")
 	r.duration(&r.StepTimeout, "step-timeout", "for steps with no timeout of their own; 0 lifts all timeouts")
@@ -53,126 +54,99 @@ func newRun(c *console) *cobra.Command {
 	r.duration(&r.MaxWait, "max-wait", "refuse a scenario that would wait longer")
 	r.text(&r.TimeZone, "time-zone", `the `+"`zone`"+` of "at" waits (default: this machine's)`)
 	r.timerFlags()
+	r.storedFlags()
+	r.flags.StringVar(&r.definition, "definition", "", "with --server: run the project's run definition of this `name`")
+	r.addFlags(r.settings)
 	command.RunE = func(command *cobra.Command, args []string) error { return r.run(command.Context(), args) }
 	return command
 }
 
 func (r *runCommand) run(ctx context.Context, args []string) error {
-	request, err := r.request(args)
+	if err := r.load(); err != nil {
+		return err
+	}
+	given, err := r.given()
+	if err != nil {
+		return err
+	}
+	reports, err := r.reports(*r.formats)
+	if err != nil {
+		return err
+	} else if r.Server != "" {
+		return r.runServed(ctx, args, given, reports)
+	}
+	if serverFlags := []string{"detach", "key", "definition", "stored"}; slices.ContainsFunc(serverFlags, r.flags.Changed) {
+		return errors.New("--" + strings.Join(serverFlags, ", --") + " need a shared coordinator; give --server")
+	}
+	request, err := app.NewRequest(given, r.Settings)
+	if err != nil {
+		return err
+	}
+	request.Run.Launch.Reports = reports
+	if request.Selection, err = r.choose(args, r.console.note); err != nil {
+		return err
+	} else if len(request.Selection.Scenarios) == 0 {
+		return r.runNothing(reports)
+	}
+	return r.runHere(ctx, request)
+}
+
+// given returns the settings that only flags have.
+func (r *runCommand) given() (*apiv1.Settings, error) {
+	values, valuesErr := pairs("set", r.set)
+	labels, err := pairs("label", r.labels)
+	s := &apiv1.Settings{OnlyTeams: r.onlyTeams(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
+	for name, value := range values {
+		s.Parameters[name] = &stepv1.Parameter{Value: value}
+	}
+	return s, errors.Join(err, valuesErr)
+}
+
+func pairs(flag string, given []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range given {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("--%s takes KEY=VALUE, not %q", flag, name)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
+	site, err := r.site(r.console.note)
 	if err != nil {
 		return err
 	}
 	first, second := interrupts(ctx)
-	if r.dry || len(request.Selection.Scenarios) == 0 {
-		return r.sendNothing(first, request)
+	reports := request.Run.GetLaunch().GetReports()
+	if r.dry {
+		record, err := app.Survey{Site: site, Record: r.storage().Location, Notify: r.console.note}.DryRun(first, request)
+		if err != nil {
+			return err
+		}
+		return show(r.console, reports, record)
 	}
 	a, err := app.Open(ctx, r.storage())
 	if err != nil {
 		return err
 	}
 	defer a.Close()
-	if n, _ := a.Abandoned(ctx); n > 0 {
+	if left, _ := a.Abandoned(ctx); left != nil {
 		r.console.note(fmt.Sprintf("%s in %s did not finish. Finish with 'stepmesh resume', or give up with 'stepmesh resume --cancel'.",
-			report.Count(n, "earlier run"), r.Data))
+			report.Count(len(left), "earlier run"), r.recordName()))
 	}
-	execution, err := a.Submit(first, request, r.console.note)
+	execution, err := a.Submit(first, request, site, r.console.note)
 	if err != nil {
 		return err
 	}
-	removeOldReports(request.Run.GetLaunch().GetReports())
-	return follow(first, second, r.console, execution)
+	removeOldReports(reports)
+	return followOwn(first, second, r.console, execution)
 }
 
-func (r *runCommand) sendNothing(ctx context.Context, request app.Request) error {
-	if len(request.Selection.Scenarios) == 0 {
-		r.console.note("The rerun file lists no scenario, so nothing runs.")
-		request.Run.Submitted, request.Run.Finished = timestamppb.Now(), timestamppb.Now()
-		return show(r.console, report.Record{Run: request.Run, Scenarios: func(func(*recordv1.Scenario, error) bool) {}})
-	}
-	record, err := app.Survey{Site: request.Site, Data: string(r.Data), Notify: r.console.note}.DryRun(ctx, request)
-	if err != nil {
-		return err
-	}
-	return show(r.console, record)
-}
-
-func (r *runCommand) request(args []string) (request app.Request, err error) {
-	if err = r.load(); err != nil {
-		return request, err
-	}
-	request.MaxWait = time.Duration(r.MaxWait)
-	if request.Run, err = r.newRun(); err != nil {
-		return request, err
-	}
-	if request.Selection, err = r.choose(args, r.console.note); err != nil {
-		return request, err
-	}
-	request.Site, err = r.site(r.console.note)
-	return request, err
-}
-
-func (r *runCommand) newRun() (run *recordv1.Run, err error) {
-	run = &recordv1.Run{
-		Parallel: uint32(r.Parallel), Retry: uint32(r.Retry), FailFast: r.FailFast,
-		TeamWait: durationpb.New(time.Duration(r.TeamWait)), Launch: &recordv1.Launch{},
-	}
-	if r.StepTimeout > 0 {
-		run.StepTimeout = durationpb.New(time.Duration(r.StepTimeout))
-	}
-	if run.TimeZone, err = r.zone(); err != nil {
-		return nil, err
-	}
-	if run.Launch.Reports, err = r.reports(r.formats); err != nil {
-		return nil, err
-	}
-	run.Parameters, err = r.parameters()
-	return run, err
-}
-
-// zone gives the zone by name, so that a resume elsewhere keeps the same clock.
-func (r *runCommand) zone() (string, error) {
-	name := string(r.TimeZone)
-	if name == "" {
-		name, _ = tzlocal.RuntimeTZ()
-		if _, err := wait.Zone(name); err != nil || name == "" {
-			return time.Local.String(), nil
-		}
-	}
-	zone, err := wait.Zone(name)
-	if err != nil {
-		return "", err
-	}
-	return zone.String(), nil
-}
-
-const maxParameterBytes = 1 << 20
-
-// parameters keeps a secret parameter secret when --set gives it another value.
-func (r *runCommand) parameters() (map[string]*stepv1.Parameter, error) {
-	configured, parameters := r.SiteOf(r.Env).Params, map[string]*stepv1.Parameter{}
-	for _, pair := range r.set {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return nil, fmt.Errorf("--set takes KEY=VALUE, not %q", name)
-		}
-		parameters[name] = &stepv1.Parameter{Value: value, Secret: configured[name].Secret()}
-	}
-	return parameters, r.fillIn(parameters, configured)
-}
-
-func (r *runCommand) fillIn(parameters map[string]*stepv1.Parameter, configured map[string]config.Parameter) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(configured)) {
-		if parameters[name] == nil {
-			if parameters[name], err = r.Resolve(configured[name]); err != nil {
-				return fmt.Errorf("parameter %s: %w", name, err)
-			}
-		}
-	}
-	size := 0
-	for name, p := range parameters {
-		if size += len(name) + len(p.GetValue()); size > maxParameterBytes || !utf8.ValidString(name+p.GetValue()) {
-			return fmt.Errorf("parameter %q: parameters must be UTF-8, and come to at most %d MiB", name, maxParameterBytes>>20)
-		}
-	}
-	return nil
+func (r *runCommand) runNothing(reports []*recordv1.Report) error {
+	r.console.note("The rerun file lists no scenario, so nothing runs.")
+	now := timestamppb.New(time.Now())
+	return show(r.console, reports, report.Record{Run: &recordv1.Run{Submitted: now, Finished: now}, Scenarios: func(func(*recordv1.Scenario, error) bool) {}})
 }

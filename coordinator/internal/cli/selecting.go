@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
@@ -18,6 +17,8 @@ import (
 type selecting struct {
 	*settings
 	tags, names []string
+	// stored says that paths are those of a project on a shared coordinator.
+	stored bool
 }
 
 func newSelecting(s *settings) *selecting {
@@ -41,13 +42,14 @@ func (f *selecting) paths(args []string) []string {
 	return args
 }
 
-// choose reads the selection. It is empty only for a rerun file that lists nothing.
-func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selection, error) {
-	args = f.paths(args)
-	files, readErr := selection.Read(args)
+func (f *selecting) storedFlags() {
+	f.serverFlags()
+	f.flags.BoolVar(&f.stored, "stored", false, "with --server: take the project's files, and not those here")
+}
+
+// filter leaves the configuration's tags out for a rerun file, which lists what ran before.
+func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
 	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order)}
-	// A rerun file lists what ran before, and the configuration's tags must not drop any of it.
-	rerun := !slices.ContainsFunc(args, func(arg string) bool { return !selection.IsRerun(arg) })
 	if f.tags == nil && f.Tags != "" && !rerun {
 		filter.Tags = []string{string(f.Tags)}
 	}
@@ -55,39 +57,38 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 		filter.Order = fmt.Sprint("random:", rand.Uint32())
 		notify("To repeat this order, use --order " + filter.Order)
 	}
+	return filter
+}
+
+// choose reads the selection. It is empty only for a rerun file that lists nothing.
+func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selection, error) {
+	args = f.paths(args)
+	files, readErr := selection.Read(args)
+	rerun := !slices.ContainsFunc(args, func(arg string) bool { return !selection.IsRerun(arg) })
+	filter := f.filter(rerun, notify)
 	chosen, err := selection.Select(files, filter)
 	if err == nil {
 		err = gherkin.Join(chosen.Faults)
 	}
 	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios) > 0 || rerun && files == nil {
 		return chosen, err
+	} else if filter.Tags != nil && f.tags == nil {
+		return nil, fmt.Errorf(`%w. Those tags are the configuration's; --tags "" lifts them`, filter.Nothing(args))
 	}
-	return nil, f.nothing(args, filter)
-}
-
-func (f *selecting) nothing(args []string, filter selection.Filter) error {
-	message := "no scenario in " + strings.Join(args, ", ")
-	if filter.Tags != nil {
-		message += fmt.Sprintf(" has tags that match %q", strings.Join(filter.Tags, " and "))
-	}
-	if filter.Tags != nil && filter.Names != nil {
-		message += " and"
-	}
-	if filter.Names != nil {
-		message += fmt.Sprintf(" has a name that matches %q", strings.Join(filter.Names, "|"))
-	}
-	if filter.Tags != nil && f.tags == nil {
-		message += `. Those tags are the configuration's; --tags "" lifts them`
-	}
-	return errors.New(message)
+	return nil, filter.Nothing(args)
 }
 
 // survey reads scenarios in order to look at them. The configuration's tags do not
 // apply, as what is left out of a run must be sound too, and there need not be any files.
 func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selection, error) {
+	if f.stored {
+		return &selection.Selection{}, nil
+	}
 	paths := f.paths(args)
 	if _, err := os.Stat(paths[0]); len(args) == 0 && f.Paths == nil && errors.Is(err, os.ErrNotExist) {
-		notify("There is no folder " + paths[0] + ", so this looks at no scenario.")
+		if f.Server == "" {
+			notify("There is no folder " + paths[0] + ", so this looks at no scenario.")
+		}
 		return &selection.Selection{}, nil
 	}
 	files, err := selection.Read(paths)
@@ -97,7 +98,7 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 	filter := selection.Filter{Tags: f.tags, Names: f.names}
 	chosen, err := selection.Select(files, filter)
 	if err == nil && chosen.Scenarios == nil && chosen.Faults == nil {
-		err = f.nothing(paths, filter)
+		err = filter.Nothing(paths)
 	}
 	return chosen, err
 }

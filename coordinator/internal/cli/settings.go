@@ -2,10 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +11,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
-	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 )
 
 // settings is the configuration file with a command's flags over it.
@@ -30,11 +27,25 @@ type settings struct {
 	noServices bool
 }
 
-func newSettings(command *cobra.Command) *settings {
+func bareSettings(command *cobra.Command) *settings {
 	s := &settings{Settings: config.Defaults(), flags: command.Flags()}
 	s.flags.SortFlags = false
 	s.flags.StringVar(&s.file, "config", "", "the configuration `file` (default "+config.FileName+", if it is there)")
+	return s
+}
+
+// newSettings is for a command that may open a record.
+func newSettings(command *cobra.Command) *settings {
+	s := bareSettings(command)
 	s.text(&s.Data, "data", "the `folder` of the record")
+	s.text(&s.Database, "database", "the `URL` of PostgreSQL, to keep the record there (default $STEPMESH_DATABASE)")
+	return s
+}
+
+// newClientSettings is for a command that only calls a shared coordinator.
+func newClientSettings(command *cobra.Command) *settings {
+	s := bareSettings(command)
+	s.serverFlags()
 	return s
 }
 
@@ -57,12 +68,20 @@ func (s *settings) number(field *config.Number, name, usage string) {
 	setting(s, field, name, func(v *config.Number) { s.flags.IntVar((*int)(v), name, int(*v), usage) })
 }
 
+func (s *settings) truth(field *bool, name, usage string) {
+	setting(s, field, name, func(v *bool) { s.flags.BoolVar(v, name, *v, usage) })
+}
+
 func (s *settings) duration(field *config.Duration, name, usage string) {
 	setting(s, field, name, func(v *config.Duration) { s.flags.Var(v, name, usage) })
 }
 
-func (s *settings) addressFlags() {
+func (s *settings) consulFlag() {
 	s.flags.StringVar(&s.consul, "consul", "", "the `address` of Consul (default $CONSUL_HTTP_ADDR)")
+}
+
+func (s *settings) addressFlags() {
+	s.consulFlag()
 	s.flags.StringArrayVar(&s.teams, "team", nil, "a team at `HOST:PORT`, in place of its other instances (repeatable)")
 }
 
@@ -76,17 +95,27 @@ func (s *settings) siteFlags() {
 			s.OnlyTeams = config.List{config.Text(strings.Join(only, ","))}
 		}
 	})
+	s.servicesFlag()
+}
+
+func (s *settings) servicesFlag() {
 	s.flags.BoolVar(&s.noServices, "no-services", false, "start none of the configuration's services")
 }
 
 func (s *settings) timerFlags() {
-	s.text(&s.NATS, "nats", "the `URL` of NATS (default: inside this process)")
+	s.text(&s.NATS, "nats", "the `URL` of NATS (default $STEPMESH_NATS, or inside this process)")
 	s.duration(&s.Sweep, "sweep", "how often to look for waits whose timers were lost; 0 for never")
+	s.duration(&s.Lease, "lease", "on PostgreSQL: how long a silent process keeps its scenarios")
 }
 
 func (s *settings) load() (err error) {
 	if s.Settings, err = config.Load(s.file); err != nil {
 		return err
+	}
+	for variable, field := range map[string]*config.Text{
+		"STEPMESH_SERVER": &s.Server, "STEPMESH_PROJECT": &s.Project, "STEPMESH_DATABASE": &s.Database, "STEPMESH_NATS": &s.NATS,
+	} {
+		*field = cmp.Or(config.Text(os.Getenv(variable)), *field)
 	}
 	for _, override := range s.overrides {
 		override()
@@ -95,47 +124,16 @@ func (s *settings) load() (err error) {
 }
 
 func (s *settings) storage() app.Storage {
-	return app.Storage{Data: string(s.Data), NATS: string(s.NATS), Sweep: time.Duration(s.Sweep)}
+	return app.Storage{
+		Location: record.Location{Dir: string(s.Data), Database: string(s.Database), Lease: time.Duration(s.Lease)},
+		NATS:     string(s.NATS), Sweep: time.Duration(s.Sweep),
+	}
 }
 
-// site says where the teams are. The file's services stand in for a mesh, so they
-// stay off when the command line or the environment points at a real one.
-func (s *settings) site(notify app.Notify) (app.Site, error) {
-	file, own := s.SiteOf(s.Env), s.Environments[string(s.Env)]
-	site := app.Site{Environment: string(s.Env), Overrides: s.teams, Addresses: file.Teams.Strings()}
-	site.OnlyTeams = strings.Fields(strings.ReplaceAll(strings.Join(s.OnlyTeams.Strings(), " "), ",", " "))
-	if site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul)); s.flags.Changed("consul") {
-		site.Consul = s.consul
+// recordName says where the record is, without a password.
+func (s *settings) recordName() string {
+	if s.Database != "" {
+		return "the database"
 	}
-	elsewhere := site.Consul != "" && s.Consul == "" || own.Consul != "" || own.Teams != nil
-	if elsewhere && len(s.Services) > 0 && !s.noServices && !s.flags.Changed("consul") && own.Consul == "" && own.Teams == nil {
-		notify(`CONSUL_HTTP_ADDR is set, so the configuration's services are not started. To start them, pass --consul "".`)
-	}
-	if elsewhere || s.noServices {
-		return site, nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
-		spec, err := s.service(name)
-		if err != nil {
-			return site, err
-		}
-		site.Services = append(site.Services, spec)
-	}
-	return site, nil
-}
-
-// defaultStartTimeout leaves time for a first build.
-const defaultStartTimeout = 5 * time.Minute
-
-func (s *settings) service(name string) (services.Spec, error) {
-	service := s.Services[name]
-	dir, err := filepath.Abs(s.Path(service.Dir))
-	spec := services.Spec{
-		Name: name, Command: string(service.Command), Dir: dir, Env: map[string]string{},
-		StartTimeout: cmp.Or(time.Duration(service.StartTimeout), defaultStartTimeout), Linger: time.Duration(s.Linger),
-	}
-	for variable, value := range service.Env {
-		spec.Env[variable] = string(value)
-	}
-	return spec, err
+	return string(s.Data)
 }

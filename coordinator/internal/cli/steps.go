@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 )
 
@@ -20,10 +19,11 @@ func newSteps(c *console) *cobra.Command {
   stepmesh steps Noor buys shoes for 80 euros
   stepmesh steps --env test --format json`,
 	}
-	s := newSettings(command)
+	s := &selecting{settings: newSettings(command)}
 	s.siteFlags()
+	s.serverFlags()
 	format := s.choice("format", "text", "json")
-	command.RunE = surveying(s, c, func(ctx context.Context, survey app.Survey, args []string) error {
+	command.RunE = surveying(s, c, func(ctx context.Context, survey surveyor, args []string) error {
 		query := strings.Join(args, " ")
 		listing, err := survey.Steps(ctx, query)
 		switch {

@@ -5,20 +5,113 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
+// surveyor looks at an environment's teams: from here, or through a shared coordinator.
+type surveyor interface {
+	Steps(ctx context.Context, query string) (*catalogv1.Listing, error)
+	Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error)
+	CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error)
+	Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error)
+}
+
 // surveying makes a command of a function that looks at the teams, once the settings are loaded.
-func surveying(s *settings, c *console, look func(ctx context.Context, survey app.Survey, args []string) error) func(*cobra.Command, []string) error {
+func surveying(f *selecting, c *console, look func(ctx context.Context, survey surveyor, args []string) error) runE {
 	return func(command *cobra.Command, args []string) error {
-		if err := s.load(); err != nil {
-			return err
-		}
-		site, err := s.site(c.note)
-		if err != nil {
+		if err := f.load(); err != nil {
 			return err
 		}
 		ctx, _ := interrupts(command.Context())
-		return look(ctx, app.Survey{Site: site, Data: string(s.Data), Notify: c.note}, args)
+		if f.Server == "" && !f.stored {
+			survey, err := f.surveyHere(c)
+			if err != nil {
+				return err
+			}
+			return look(ctx, survey, args)
+		}
+		server, err := f.client(c)
+		if err == nil && f.stored {
+			_, err = f.project()
+		}
+		if err != nil {
+			return err
+		}
+		return look(ctx, remoteSurvey{f, server, args}, args)
 	}
+}
+
+func (s *settings) surveyHere(c *console) (app.Survey, error) {
+	site, err := s.site(c.note)
+	return app.Survey{Site: site, Record: s.storage().Location, Notify: c.note}, err
+}
+
+type remoteSurvey struct {
+	*selecting
+	server *api.Client
+	args   []string
+}
+
+func (r remoteSurvey) selection(chosen *selection.Selection) *apiv1.Selection {
+	if r.stored {
+		return &apiv1.Selection{Paths: r.args, Tags: r.tags, Names: r.names}
+	}
+	return packed(chosen)
+}
+
+func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
+	listing := &catalogv1.Listing{}
+	teams, err := app.All(func(token string) ([]*catalogv1.Team, string, error) {
+		page, err := r.server.ListSteps(ctx, &apiv1.ListStepsRequest{
+			Environment: r.environment(), OnlyTeams: r.onlyTeams(), Query: query, PageSize: app.MaxPage, PageToken: token,
+		})
+		listing.Nearest = page.GetListing().GetNearest()
+		return page.GetListing().GetTeams(), page.GetNextPageToken(), err
+	})
+	listing.Teams = app.JoinTeams(teams)
+	return listing, err
+}
+
+func (r remoteSurvey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {
+	return r.check(ctx, chosen, nil)
+}
+
+func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error) {
+	candidate, err := app.Describe(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return r.check(ctx, chosen, candidate.Manifest)
+}
+
+func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, candidate *stepv1.Manifest) (*catalogv1.Findings, error) {
+	response, err := r.server.Check(ctx, &apiv1.CheckRequest{
+		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.selection(chosen), Candidate: candidate,
+	})
+	return response.GetFindings(), err
+}
+
+func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
+	response, err := r.server.GetOwners(ctx, &apiv1.GetOwnersRequest{
+		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.selection(chosen),
+	})
+	return response.GetOwnership(), err
+}
+
+// packed returns a selection with its files, for a coordinator to make again.
+func packed(chosen *selection.Selection) *apiv1.Selection {
+	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order}
+	for _, f := range chosen.Files {
+		file := &apiv1.File{Path: f.URI, Text: f.Text}
+		for _, line := range f.Lines {
+			file.Lines = append(file.Lines, uint32(line))
+		}
+		s.Files = append(s.Files, file)
+	}
+	return s
 }

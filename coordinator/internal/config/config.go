@@ -40,13 +40,33 @@ type Settings struct {
 	TimeZone    Text     `yaml:"time-zone"`
 	Format      List     `yaml:"format"`
 
-	Data   Text     `yaml:"data"`
-	NATS   Text     `yaml:"nats"`
-	Sweep  Duration `yaml:"sweep"`
-	Linger Duration `yaml:"linger"`
+	Server  Text `yaml:"server"`
+	Project Text `yaml:"project"`
+	Serving `yaml:",inline"`
+
+	Data     Text     `yaml:"data"`
+	Database Text     `yaml:"database"`
+	Lease    Duration `yaml:"lease"`
+	NATS     Text     `yaml:"nats"`
+	Sweep    Duration `yaml:"sweep"`
+	Linger   Duration `yaml:"linger"`
 
 	// Dir is the folder that relative paths in the file start from.
 	Dir string `yaml:"-"`
+	// EnvNamed says that Env is not just the default.
+	EnvNamed bool `yaml:"-"`
+}
+
+// Serving is the settings that only a shared coordinator reads.
+type Serving struct {
+	Listen      Text     `yaml:"listen"`
+	URL         Text     `yaml:"url"`
+	TLSCert     Text     `yaml:"tls-cert"`
+	TLSKey      Text     `yaml:"tls-key"`
+	BehindProxy bool     `yaml:"behind-proxy"`
+	Drain       Duration `yaml:"drain"`
+	Retention   Duration `yaml:"retention"`
+	MaxParallel Number   `yaml:"max-parallel"`
 }
 
 // Site says where an environment's teams are, and gives its parameters.
@@ -54,6 +74,8 @@ type Site struct {
 	Consul Text                 `yaml:"consul"`
 	Teams  List                 `yaml:"teams"`
 	Params map[string]Parameter `yaml:"params"`
+	// Projects, unless it is nil, holds the only ones that a shared coordinator lets run here.
+	Projects List `yaml:"projects"`
 }
 
 // Service is a local team that a run starts.
@@ -72,7 +94,8 @@ func Defaults() Settings {
 	return Settings{
 		Env: registry.DefaultEnvironment, Parallel: 1, Order: "defined", Data: ".stepmesh", Dir: ".",
 		StepTimeout: Duration(time.Minute), TeamWait: Duration(30 * time.Second), MaxWait: NoLimit,
-		Sweep: Duration(10 * time.Second), Linger: Duration(time.Hour),
+		Sweep: Duration(10 * time.Second), Linger: Duration(time.Hour), Lease: Duration(10 * time.Second),
+		Serving: Serving{Listen: "127.0.0.1:8720", Drain: Duration(20 * time.Second), MaxParallel: 1000},
 	}
 }
 
@@ -90,11 +113,17 @@ func Load(path string) (Settings, error) {
 		return s, err
 	}
 	path = cmp.Or(path, FileName)
+	s.Env = ""
 	if err := decode(path, source, &s); err != nil {
 		return s, err
 	}
+	s.EnvNamed, s.Env = s.Env != "", cmp.Or(s.Env, registry.DefaultEnvironment)
 	s.Dir = filepath.Dir(path)
-	s.Data = Text(s.Path(s.Data))
+	for _, path := range []*Text{&s.Data, &s.TLSCert, &s.TLSKey} {
+		if *path != "" {
+			*path = Text(s.Path(*path))
+		}
+	}
 	if err := s.checkNames(); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
@@ -135,6 +164,10 @@ func (s *Settings) Check() error {
 		return fmt.Errorf("parallel is %d; it must be from 1 to %d", s.Parallel, MaxParallel)
 	case s.Retry < 0 || s.Retry > MaxRetry:
 		return fmt.Errorf("retry is %d; it must be from 0 to %d", s.Retry, MaxRetry)
+	case s.Lease < Duration(time.Second):
+		return errors.New("lease must be at least 1s")
+	case s.Retention != 0 && s.Retention < Duration(time.Hour):
+		return errors.New("retention must be at least 1h, or 0 to keep every run")
 	}
 	return registry.CheckName("an environment", string(s.Env))
 }
@@ -144,6 +177,9 @@ func (s *Settings) SiteOf(environment Text) Site {
 	own, site := s.Environments[string(environment)], s.Site
 	if own.Consul != "" || own.Teams != nil {
 		site.Consul, site.Teams = cmp.Or(own.Consul, site.Consul), own.Teams
+	}
+	if own.Projects != nil {
+		site.Projects = own.Projects
 	}
 	site.Params = map[string]Parameter{}
 	maps.Copy(site.Params, s.Params)

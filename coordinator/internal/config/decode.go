@@ -87,7 +87,7 @@ func explain(path string, err error) error {
 
 func keys() []string {
 	var all []string
-	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Service]()} {
+	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service]()} {
 		for field := range t.Fields() {
 			if key := field.Tag.Get("yaml"); key != "-" && key != ",inline" {
 				all = append(all, key)

@@ -41,6 +41,13 @@ func NewMesh(pool *link.Pool, only []string, directories ...Directory) *Mesh {
 	return &Mesh{pool: pool, only: only, directories: directories, seen: make([]*[]registry.Team, len(directories))}
 }
 
+// Only returns a mesh of the same directories that knows only some teams. It starts from this one's work on their patterns.
+func (m *Mesh) Only(teams []string) *Mesh {
+	limited := NewMesh(m.pool, teams, m.directories...)
+	limited.catalog = m.Catalog()
+	return limited
+}
+
 // Catalog returns the teams as they are now.
 func (m *Mesh) Catalog() *catalog.Catalog {
 	m.mu.Lock()

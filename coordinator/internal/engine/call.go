@@ -76,13 +76,14 @@ func (s *State) call(first bool) Effect {
 		Request: &stepv1.ExecuteRequest{
 			Execution: sent.GetExecution(), Environment: s.run.GetEnvironment(), DefinitionId: s.owner().GetDefinitionId(),
 			Step: s.resolved.step, Scenario: s.describe(), Session: maps.Clone(s.session), Parameters: s.run.GetParameters(),
-			Timeout:     s.timeout(),
+			Timeout:     s.Timeout(),
 			Traceparent: "00-" + hex.EncodeToString(s.attempt.GetTraceId()) + "-" + hex.EncodeToString(sent.GetSpanId()) + "-01",
 		},
 	}
 }
 
-func (s *State) timeout() *durationpb.Duration {
+// Timeout returns the time limit of the current step, or nil if it has none.
+func (s *State) Timeout() *durationpb.Duration {
 	if s.run.GetStepTimeout() == nil {
 		return nil
 	}

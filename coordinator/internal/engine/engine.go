@@ -123,6 +123,20 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 // Cancel tells the engine that the run is cancelled. It takes hold at the next event.
 func (s *State) Cancel() { s.cancelled = true }
 
+// GiveUp ends a scenario of which nobody knows how far it got. It calls no team, not even to clean up.
+func (s *State) GiveUp(reason string, now time.Time) {
+	if s.now, s.cancelled = now, true; s.attempt == nil {
+		s.startAttempt()
+	}
+	if s.outstanding != nil {
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Lost{Lost: &recordv1.Lost{}}})
+	}
+	for status := unknown; s.cursor < len(s.steps); status, reason = skipped, "" {
+		s.endStep(status, reason)
+	}
+	s.endAttempt()
+}
+
 // Unsaved returns, once, the facts that have not been committed. If they bring new
 // secrets it also returns all of the scenario's secrets, to be stored with them.
 func (s *State) Unsaved() (facts []*recordv1.Fact, secrets []string) {

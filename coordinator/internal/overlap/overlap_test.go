@@ -18,13 +18,13 @@ import (
 )
 
 func verdict(a, b string) string {
-	for _, pair := range overlap.Find(catalogtest.New(catalogtest.Manifest("one", a), catalogtest.Manifest("two", b)), "") {
-		if pair.Sentence == "" {
-			return "undecided"
-		}
-		return pair.Sentence
+	pairs := overlap.Find(catalogtest.New(catalogtest.Manifest("one", a), catalogtest.Manifest("two", b)), "")
+	if len(pairs) == 0 {
+		return "apart"
+	} else if pairs[0].Sentence == "" {
+		return "undecided"
 	}
-	return "apart"
+	return pairs[0].Sentence
 }
 
 func TestPairs(t *testing.T) {
@@ -67,8 +67,7 @@ func randomRegex(random *rand.Rand, depth int) string {
 	return []string{x + y, x + y, y + x, "(" + x + "|" + y + ")", "(?:" + x + ")*" + y, y + "(" + x + ")+", "(" + x + ")?" + y, "(?:" + x + "){2}"}[random.IntN(8)]
 }
 
-func TestBruteForceAgrees(t *testing.T) {
-	var sentences []string
+func shortSentences() (sentences []string) {
 	for level := []string{""}; len([]rune(level[0])) < 5; {
 		var longer []string
 		for _, stem := range level {
@@ -79,7 +78,11 @@ func TestBruteForceAgrees(t *testing.T) {
 		level = longer
 		sentences = append(sentences, slices.DeleteFunc(slices.Clone(level), func(s string) bool { return strings.TrimSpace(s) != s })...)
 	}
-	random := rand.New(rand.NewPCG(4, 0))
+	return sentences
+}
+
+func TestBruteForceAgrees(t *testing.T) {
+	sentences, random := shortSentences(), rand.New(rand.NewPCG(4, 0))
 	var sources []string
 	matched := map[string][]bool{}
 	for len(sources) < 150 {

@@ -72,7 +72,7 @@ func ends(s *state, last class) bool {
 
 func (s *searcher) move(from int32, x, y edge, width int) {
 	last := s.queue[from].last
-	for c := word; c < outside; c++ {
+	for c := range outside {
 		slot := &s.seen[(int(x.to)*width+int(y.to))*classes+int(c)]
 		if meet(x.set, y.set, c) && *slot != s.round && (c != blank || last != outside) && (x.needs|y.needs)&^holding[last][c] == 0 {
 			*slot = s.round

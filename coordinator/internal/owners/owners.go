@@ -36,8 +36,9 @@ type census struct {
 	results map[*catalog.Entry]*results
 }
 
-// Report returns the ownership of a catalog and some scenarios. The history may be nil.
-func Report(ctx context.Context, c *catalog.Catalog, chosen *selection.Selection, history History) (*catalogv1.Ownership, error) {
+// Report returns the ownership of a catalog and some scenarios. Those that are hidden from the reader
+// are only counted. The history may be nil.
+func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.Selection, history History) (*catalogv1.Ownership, error) {
 	n := &census{
 		catalog: c, chosen: chosen, uses: map[*catalog.Entry]*catalogv1.Use{}, undefined: map[string]*catalogv1.UndefinedStep{},
 		links: map[link]bool{}, results: map[*catalog.Entry]*results{},
@@ -47,6 +48,9 @@ func Report(ctx context.Context, c *catalog.Catalog, chosen *selection.Selection
 	}
 	n.declaredLinks()
 	planner := plan.New(c)
+	for _, scenario := range hidden.Scenarios {
+		n.countHidden(planner, proto.CloneOf(scenario.Plan))
+	}
 	for _, scenario := range chosen.Scenarios {
 		feature := n.count(planner, proto.CloneOf(scenario.Plan))
 		if history != nil {
@@ -87,6 +91,19 @@ func (n *census) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Featu
 		}
 	}
 	return feature
+}
+
+func (n *census) countHidden(planner *plan.Planner, p *recordv1.Plan) {
+	used := map[*catalog.Entry]bool{}
+	for _, step := range p.GetSteps() {
+		_ = planner.Bind(step)
+		for _, b := range step.GetBindings() {
+			used[n.catalog.Entry(b)] = true
+		}
+	}
+	for e := range used {
+		n.uses[e].OtherScenarios++
+	}
 }
 
 func (n *census) countUndefined(p *recordv1.Plan, step *recordv1.Step) {

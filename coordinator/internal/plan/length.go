@@ -20,3 +20,14 @@ func Waiting(p *recordv1.Plan, start time.Time, zone string) (time.Duration, err
 	}
 	return end.Sub(start), nil
 }
+
+// Length counts steps, without hooks.
+func Length(steps []*recordv1.Step) int {
+	n := 0
+	for _, step := range steps {
+		if !IsHook(step) {
+			n++
+		}
+	}
+	return n
+}

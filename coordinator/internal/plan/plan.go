@@ -151,3 +151,11 @@ func applies(h *stepv1.Hook, kind stepv1.HookKind, scenarioTags []string) bool {
 	selects, _ := tags.Parse(h.GetTags())
 	return selects.Matches(scenarioTags)
 }
+
+// Place writes where a scenario is.
+func Place(p *recordv1.Plan) string {
+	if p.GetUri() == "" {
+		return "the run-level hooks of team " + p.GetName()
+	}
+	return fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine())
+}

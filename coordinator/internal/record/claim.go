@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -32,6 +33,8 @@ type Claim struct {
 	// fresh says that no claim came before this one, so there is no journal.
 	fresh  bool
 	sealed []byte
+	// seated and heldUp say that the record has a seat, or a reason, to be cleared.
+	seated, heldUp bool
 }
 
 // Turn is the answer to a request for work.
@@ -41,17 +44,19 @@ type Turn struct {
 	Finished  bool
 	// Again is when to ask again though nothing else happens. It is zero for never.
 	Again time.Time
+	// Blocked holds the scenarios that have a slot, and wait for a lock. Nothing tells when that comes free.
+	Blocked []*apiv1.Holdup
 }
 
 // maxOverdrawn bounds the claims with no slot that one turn gives out.
 const maxOverdrawn = 64
 
-// Claim claims as many of a run's scenarios as its free slots allow: first those
-// that have begun, then new ones in order. It also moves the run through its stages.
-func (s *Store) Claim(run int64, now time.Time) (Turn, error) {
+// Claim claims up to most of a run's scenarios, as its free slots and the locks allow: first
+// those that have begun, then new ones in order. It also moves the run through its stages.
+func (s *Store) Claim(run int64, most int, now time.Time) (Turn, error) {
 	var t claimer
-	err := s.write(func(c *connection) error {
-		t = claimer{c: c, run: run, now: now.UnixNano()}
+	err := s.decisions.write(func(c *connection) error {
+		t = claimer{c: c, owner: s.id, run: run, most: most, now: now.UnixNano()}
 		return t.take()
 	})
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
@@ -61,14 +66,27 @@ func (s *Store) Claim(run int64, now time.Time) (Turn, error) {
 type claimer struct {
 	Turn
 	c        *connection
+	owner    string
 	run, now int64
-	stage    recordv1.Stage
-	parallel int
+	most     int
+
+	stage                recordv1.Stage
+	parallel             int
+	project, environment string
+	// locking says that some open run in the environment has locks.
+	locking bool
 }
 
 func (t *claimer) take() error {
-	err := selectOne(context.Background(), t.c, []any{&t.stage, &t.parallel, &t.Cancelled, &t.Finished},
-		`SELECT stage, parallel, cancelled, finished IS NOT NULL FROM runs WHERE id = $1`, t.run)
+	var allowed bool
+	err := selectOne(context.Background(), t.c, []any{&t.stage, &t.parallel, &t.project, &t.environment, &t.Cancelled, &t.Finished, &allowed, &t.locking},
+		`SELECT stage, parallel, project, environment, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
+			EXISTS (SELECT 1 FROM runs other WHERE closed = 0 AND environment = runs.environment AND locking = 1)
+			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1)
+		FROM runs WHERE id = $1`, t.run, t.owner)
+	if err == nil && !allowed {
+		return ErrHeld
+	}
 	if err == nil && t.Cancelled {
 		err = t.cancel()
 	}
@@ -90,14 +108,16 @@ func (t *claimer) cancel() error {
 	if err := dropQueue(t.c, t.run, "the run was cancelled"); err != nil {
 		return err
 	}
-	_, err := t.c.exec(`UPDATE scenarios SET phase = $2, wake_at = NULL WHERE run = $1 AND wake_at IS NOT NULL`, t.run, ready)
-	return err
+	return t.c.do(`UPDATE scenarios SET phase = $2, wake_at = NULL WHERE run = $1 AND wake_at IS NOT NULL`, t.run, ready)
 }
 
 func dropQueue(c *connection, run int64, reason string) error {
-	_, err := c.exec(`UPDATE scenarios SET phase = $4, status = $5, reason = $6 WHERE run = $1 AND phase = $2 AND stage < $3`,
+	dropped, err := c.exec(`UPDATE scenarios SET phase = $4, status = $5, reason = $6 WHERE run = $1 AND phase = $2 AND stage < $3`,
 		run, queued, recordv1.Stage_STAGE_TEAR_DOWN, done, recordv1.Status_STATUS_NOT_RUN, reason)
-	return err
+	if err != nil || dropped == 0 {
+		return err
+	}
+	return c.do(`DELETE FROM lock_queue WHERE run = $1`, run)
 }
 
 func (t *claimer) fillSlots() error {
@@ -108,14 +128,19 @@ func (t *claimer) fillSlots() error {
 		// Run-level hooks keep their order across teams.
 		slots = 1
 	}
-	free := func() int { return slots - busy - len(t.Claims) }
+	free := func() int { return min(slots-busy, t.most) - len(t.Claims) }
 	if err == nil {
 		err = t.claim(ready, free(), false)
 	}
-	if err == nil && free() <= 0 {
+	switch {
+	case err != nil:
+		return err
+	case free() <= 0:
 		return t.overdraw()
+	case t.locking:
+		return t.arbitrate(free())
 	}
-	return errors.Join(err, t.claim(queued, free(), false))
+	return t.claim(queued, free(), false)
 }
 
 func (t *claimer) overdraw() error {
@@ -136,27 +161,28 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 	if n <= 0 {
 		return nil
 	}
+	return t.claimWhere(from == queued, overdrawn, `IN (SELECT ordinal FROM scenarios
+		WHERE run = $1 AND phase = $4 AND stage = $5 AND ($6 = 0 OR deadline <= $7) ORDER BY locks, ordinal LIMIT $8)`, from, t.stage, overdrawn, t.now, n)
+}
+
+// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $4.
+func (t *claimer) claimWhere(fresh, overdrawn bool, condition string, args ...any) error {
 	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
-		*c = &Claim{Run: t.run, Overdrawn: overdrawn, fresh: from == queued}
+		*c = &Claim{Run: t.run, Overdrawn: overdrawn, fresh: fresh}
 		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed}
-	}, `UPDATE scenarios SET phase = $7, epoch = epoch + 1, deadline = NULL WHERE run = $1 AND ordinal IN (
-			SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3 AND (NOT $4 OR deadline <= $5) ORDER BY ordinal LIMIT $6)
-		RETURNING ordinal, epoch, version, secrets`, t.run, from, t.stage, overdrawn, t.now, n, running)
+	}, `UPDATE scenarios SET phase = $2, owner = $3, epoch = epoch + 1, deadline = NULL WHERE run = $1 AND ordinal `+condition+`
+		RETURNING ordinal, epoch, version, secrets`, append([]any{t.run, running, t.owner}, args...)...)
 	t.Claims = append(t.Claims, claims...)
 	return err
 }
 
-func (t *claimer) stageBusy() (busy bool, err error) {
-	err = selectOne(context.Background(), t.c, column(&busy),
-		`SELECT EXISTS (SELECT 1 FROM scenarios WHERE run = $1 AND phase IN ($3, $4, $5, $6) AND stage = $2)`,
-		t.run, t.stage, queued, running, waiting, ready)
-	return busy, err
+func (t *claimer) stageBusy() (bool, error) {
+	return t.c.exists(`SELECT 1 FROM scenarios WHERE run = $1 AND phase IN ($3, $4, $5, $6) AND stage = $2`, t.run, t.stage, queued, running, waiting, ready)
 }
 
 func (t *claimer) nextStage() error {
 	if t.Finished = t.stage == recordv1.Stage_STAGE_TEAR_DOWN; t.Finished {
-		_, err := t.c.exec(`UPDATE runs SET finished = $2, secrets = NULL WHERE id = $1`, t.run, t.now)
-		return err
+		return t.c.do(`UPDATE runs SET finished = $2, secrets = NULL, locking = 0 WHERE id = $1`, t.run, t.now)
 	}
 	if t.stage == recordv1.Stage_STAGE_SET_UP {
 		if err := t.dropUnprepared(); err != nil {
@@ -164,8 +190,7 @@ func (t *claimer) nextStage() error {
 		}
 	}
 	t.stage++
-	_, err := t.c.exec(`UPDATE runs SET stage = $2 WHERE id = $1`, t.run, t.stage)
-	return err
+	return t.c.do(`UPDATE runs SET stage = $2 WHERE id = $1`, t.run, t.stage)
 }
 
 // dropUnprepared drops the scenarios of each team whose set-up did not pass.
@@ -174,11 +199,10 @@ func (t *claimer) dropUnprepared() error {
 		`SELECT teams FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase = $2 AND stage = $3 AND status NOT IN ($4, $5)`,
 		t.run, done, recordv1.Stage_STAGE_SET_UP, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_SKIPPED)
 	for _, team := range teams {
-		_, dropErr := t.c.exec(`UPDATE scenarios SET phase = $5, status = $6, reason = $7 WHERE run = $1 AND phase = $2 AND stage = $3
+		err = errors.Join(err, t.c.do(`UPDATE scenarios SET phase = $5, status = $6, reason = $7 WHERE run = $1 AND phase = $2 AND stage = $3
 			AND ordinal IN (SELECT ordinal FROM plans WHERE run = $1 AND teams LIKE $4)`,
 			t.run, queued, recordv1.Stage_STAGE_SCENARIOS, "%"+team+"%", done, recordv1.Status_STATUS_NOT_RUN,
-			"a before-run hook of team "+team[1:len(team)-1]+" did not pass")
-		err = errors.Join(err, dropErr)
+			"a before-run hook of team "+team[1:len(team)-1]+" did not pass"))
 	}
 	return err
 }

@@ -27,7 +27,7 @@ func (s *Store) Export(ctx context.Context, run int64, ordinal uint32) (Export, 
 
 // Exported stores how far some exports have got.
 func (s *Store) Exported(run int64, exports []Export) error {
-	return s.write(func(c *connection) error {
+	return s.commits.write(func(c *connection) error {
 		for _, e := range exports {
 			_, err := c.exec(`UPDATE scenarios SET exported_spans = $3, exported_version = $4 WHERE run = $1 AND ordinal = $2`,
 				run, e.Ordinal, e.Spans, e.version)

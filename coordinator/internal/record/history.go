@@ -12,10 +12,11 @@ import (
 type History struct {
 	store       *Store
 	environment string
+	project     string
 }
 
-// History returns the scenarios that have run in an environment.
-func (s *Store) History(environment string) History { return History{s, environment} }
+// History returns the scenarios that have run in an environment. Keys are those of a project.
+func (s *Store) History(environment, project string) History { return History{s, environment, project} }
 
 type position struct {
 	run     int64
@@ -44,8 +45,8 @@ func (h History) Latest(ctx context.Context, key string) (*recordv1.Scenario, er
 	var p position
 	err := selectOne(ctx, h.store.reader, []any{&p.run, &p.ordinal},
 		`SELECT run, ordinal FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = run
-		WHERE key = $1 AND environment = $2 AND phase = $3 AND status <> $4 ORDER BY run DESC LIMIT 1`,
-		key, h.environment, done, recordv1.Status_STATUS_NOT_RUN)
+		WHERE key = $1 AND environment = $2 AND phase = $3 AND status <> $4 AND project = $5 ORDER BY run DESC LIMIT 1`,
+		key, h.environment, done, recordv1.Status_STATUS_NOT_RUN, h.project)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	} else if err != nil {

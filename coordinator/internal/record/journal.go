@@ -2,12 +2,13 @@ package record
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -24,10 +25,15 @@ type Change struct {
 	// Secrets replaces the scenario's secrets, unless it is nil.
 	Secrets []string
 	// Phase is running to keep the claim. Any other gives it up.
-	Phase  recordv1.Phase
-	Status recordv1.Status
+	Phase recordv1.Phase
+	// Ended is the scenario, if the phase is done.
+	Ended *recordv1.Scenario
 	// WakeAt and Deadline are for a scenario that waits.
 	WakeAt, Deadline time.Time
+	// HeldUp says why a scenario that stays running does not get on.
+	HeldUp string
+	// Seated keeps the scenario's place in a team's queue.
+	Seated bool
 	// StopRun, unless empty, is the reason to drop the scenarios that have not begun.
 	StopRun string
 }
@@ -44,17 +50,30 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 	if change.Phase == done {
 		claim.sealed = nil
 	}
-	claim.version++
-	return s.write(func(c *connection) error {
-		if change.Phase != running || change.Secrets != nil {
-			if err := updateScenario(c, claim, change); err != nil {
-				return err
-			}
+	update := change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp
+	unseat := claim.seated && !change.Seated
+	claim.version, claim.heldUp, claim.seated = claim.version+1, change.HeldUp != "", claim.seated && change.Seated
+	lane := s.commits
+	if change.StopRun != "" {
+		lane = s.decisions
+	}
+	return lane.write(func(c *connection) (err error) {
+		if update {
+			err = updateScenario(c, claim, change)
 		}
-		if err := appendEntry(c, claim, entry, apart); err != nil || change.StopRun == "" {
-			return err
+		if err == nil {
+			err = s.append(c, claim, entry, apart)
 		}
-		return dropQueue(c, claim.Run, change.StopRun)
+		if err == nil {
+			err = addTeams(c, claim, change.Facts)
+		}
+		if err == nil && unseat {
+			err = c.do(`DELETE FROM seats WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
+		}
+		if err == nil && change.StopRun != "" {
+			err = dropQueue(c, claim.Run, change.StopRun)
+		}
+		return err
 	})
 }
 
@@ -77,40 +96,48 @@ func encode(facts []*recordv1.Fact) (entry []byte, apart map[int][]byte, err err
 	return entry, apart, err
 }
 
-func nanos(t time.Time) sql.NullInt64 { return sql.NullInt64{Int64: t.UnixNano(), Valid: !t.IsZero()} }
-
 func updateScenario(c *connection, claim *Claim, change Change) error {
-	return fenced(c.exec(`UPDATE scenarios SET phase = $4, status = $5, version = $6, wake_at = $7, deadline = $8, secrets = $9
-		WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
-		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Status, claim.version, nanos(change.WakeAt), nanos(change.Deadline), claim.sealed))
+	var ended time.Time
+	var took time.Duration
+	attempts := change.Ended.GetAttempts()
+	last := engine.Last(attempts)
+	if last != nil {
+		ended = last.GetEnded().AsTime()
+		took = ended.Sub(attempts[0].GetStarted().AsTime())
+	}
+	return c.must(ErrClaimLost, `UPDATE scenarios SET phase = $4, status = $5, version = $6, wake_at = $7, deadline = $8, secrets = $9, reason = $10,
+		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
+		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Ended.GetStatus(), claim.version, change.WakeAt, change.Deadline, claim.sealed, change.HeldUp,
+		ended, took, len(attempts), engine.Passing(last), engine.Unsettled(last))
 }
 
-func appendEntry(c *connection, claim *Claim, entry []byte, apart map[int][]byte) error {
-	err := fenced(c.exec(`INSERT INTO journal (run, ordinal, version, entry)
-		SELECT run, ordinal, $4, $5 FROM scenarios WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
-		claim.Run, claim.Ordinal, claim.epoch, claim.version, entry))
+func (s *Store) append(c *connection, claim *Claim, entry []byte, apart map[int][]byte) error {
+	err := c.must(ErrClaimLost, s.appendEntry, claim.Run, claim.Ordinal, claim.epoch, claim.version, entry)
 	for fact, data := range apart {
 		if err == nil {
-			_, err = c.exec(`INSERT INTO evidence (run, ordinal, version, fact, data) VALUES ($1, $2, $3, $4, $5)`,
-				claim.Run, claim.Ordinal, claim.version, fact, data)
+			err = c.do(`INSERT INTO evidence (run, ordinal, version, fact, data) VALUES ($1, $2, $3, $4, $5)`, claim.Run, claim.Ordinal, claim.version, fact, data)
 		}
 	}
 	return err
 }
 
-func fenced(changed int64, err error) error {
-	if err == nil && changed == 0 {
-		return ErrClaimLost
+// addTeams lets a team that has taken a step over find the scenario.
+func addTeams(c *connection, claim *Claim, facts []*recordv1.Fact) (err error) {
+	for _, fact := range facts {
+		for _, team := range plan.Teams(fact.GetReplanned().GetSteps()) {
+			err = errors.Join(err, c.do(`INSERT INTO marks (run, mark) VALUES ($1, $2) ON CONFLICT DO NOTHING`, claim.Run, teamMark(team)),
+				c.do(`UPDATE plans SET teams = teams || $3 WHERE run = $1 AND ordinal = $2 AND teams NOT LIKE $4`, claim.Run, claim.Ordinal, team+",", "%,"+team+",%"))
+		}
 	}
 	return err
 }
 
 // Load returns what the engine needs to continue a claimed scenario. The facts lack large evidence.
 func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets []string, err error) {
-	var encoded []byte
 	p = &recordv1.Plan{}
-	err = selectOne(ctx, s.reader, column(&encoded), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
-	if err = errors.Join(err, proto.Unmarshal(encoded, p)); err != nil || claim.fresh {
+	err = selectOne(ctx, s.reader, []any{message{p}, &claim.seated},
+		`SELECT plan, EXISTS (SELECT 1 FROM seats WHERE run = $1 AND ordinal = $2) FROM plans WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
+	if err != nil || claim.fresh {
 		return p, nil, nil, err
 	}
 	entries, err := s.entries(ctx, claim.Run, claim.Ordinal)

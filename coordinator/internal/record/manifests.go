@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
@@ -15,8 +16,12 @@ import (
 func manifestKey(m *registry.Manifest) string { return m.GetTeam() + "/" + m.Hash }
 
 func insertBlob(c *connection, hash string, data []byte) error {
-	_, err := c.exec(`INSERT INTO blobs (hash, data) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash, append([]byte{}, data...))
-	return err
+	return c.do(`INSERT INTO blobs (hash, data) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash, append([]byte{}, data...))
+}
+
+func insertText(c *connection, content string) (hash string, err error) {
+	hash = text.Hash(content)
+	return hash, insertBlob(c, hash, []byte(content))
 }
 
 func insertManifest(c *connection, m *registry.Manifest) error {
@@ -57,7 +62,7 @@ func (s *Store) Manifests(ctx context.Context, run *recordv1.Run) ([]*registry.M
 
 // Saw remembers who answered at some fixed addresses.
 func (s *Store) Saw(at map[string]*registry.Manifest) error {
-	return s.write(func(c *connection) error {
+	return s.library.write(func(c *connection) error {
 		for address, m := range at {
 			if err := insertManifest(c, m); err != nil {
 				return err

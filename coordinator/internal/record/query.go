@@ -35,7 +35,7 @@ func selectAll[T any](ctx context.Context, from source, fields func(*T) []any, q
 	if err != nil {
 		return nil, err
 	}
-	rows, err := statement.QueryContext(ctx, args...)
+	rows, err := statement.QueryContext(ctx, plain(args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,8 @@ func selectAll[T any](ctx context.Context, from source, fields func(*T) []any, q
 	return all, rows.Err()
 }
 
-// column is the fields of a row that has one.
-func column[T any](into *T) []any { return []any{into} }
-
 // ErrNotFound says that the record has no such thing.
-var ErrNotFound = errors.New("not in the record")
+var ErrNotFound = errors.New("not found")
 
 // selectOne scans the one row of a query.
 func selectOne(ctx context.Context, from source, into []any, query string, args ...any) error {
@@ -63,7 +60,7 @@ func selectOne(ctx context.Context, from source, into []any, query string, args 
 	if err != nil {
 		return err
 	}
-	if err = statement.QueryRowContext(ctx, args...).Scan(into...); errors.Is(err, sql.ErrNoRows) {
+	if err = statement.QueryRowContext(ctx, plain(args)...).Scan(into...); errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
 	}
 	return err

@@ -2,130 +2,30 @@ package record
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	"github.com/stepmesh/stepmesh/registry"
 )
-
-// Submission is all that a run is frozen with.
-type Submission struct {
-	Run       *recordv1.Run
-	Sources   []*recordv1.Source
-	Manifests []*registry.Manifest
-	Plans     []*recordv1.Plan
-}
-
-// Submit stores a run, sets its id, and holds it for this process.
-func (s *Store) Submit(sub Submission) error {
-	spec, secrets, err := s.freeze(sub)
-	if err != nil {
-		return err
-	}
-	// The lock comes first, so that no resume ever sees the run without an owner.
-	lock, err := s.lock(sub.Run.GetUid())
-	if err != nil {
-		return err
-	}
-	err = s.write(func(c *connection) error {
-		err := selectOne(context.Background(), c, column(&sub.Run.Id),
-			`INSERT INTO runs (uid, environment, stage, parallel, spec, secrets) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
-			sub.Run.GetUid(), sub.Run.GetEnvironment(), recordv1.Stage_STAGE_SET_UP, sub.Run.GetParallel(), spec, secrets)
-		if err != nil {
-			return err
-		}
-		return errors.Join(insertInputs(c, sub), insertPlans(c, sub.Run.GetId(), sub.Plans))
-	})
-	if err != nil {
-		return errors.Join(err, lock.Close())
-	}
-	s.hold(sub.Run.GetId(), lock)
-	return nil
-}
-
-// freeze parts a run from the values of its secret parameters.
-func (s *Store) freeze(sub Submission) (spec, sealed []byte, err error) {
-	run, secrets := proto.CloneOf(sub.Run), map[string]string{}
-	for name, p := range run.GetParameters() {
-		if p.GetSecret() {
-			secrets[name], p.Value = p.GetValue(), ""
-		}
-	}
-	for _, m := range sub.Manifests {
-		run.ManifestHashes = append(run.ManifestHashes, manifestKey(m))
-	}
-	if len(secrets) > 0 {
-		if sealed, err = s.vault.seal(secrets); err != nil {
-			return nil, nil, err
-		}
-	}
-	spec, err = proto.Marshal(run)
-	return spec, sealed, err
-}
-
-func insertInputs(c *connection, sub Submission) error {
-	for _, m := range sub.Manifests {
-		if err := insertManifest(c, m); err != nil {
-			return err
-		}
-	}
-	for i, source := range sub.Sources {
-		sum := sha256.Sum256([]byte(source.GetText()))
-		hash := hex.EncodeToString(sum[:])
-		if err := insertBlob(c, hash, []byte(source.GetText())); err != nil {
-			return err
-		}
-		_, err := c.exec(`INSERT INTO sources (run, position, uri, hash) VALUES ($1, $2, $3, $4)`, sub.Run.GetId(), i, source.GetUri(), hash)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func insertPlans(c *connection, run int64, plans []*recordv1.Plan) error {
-	for _, p := range plans {
-		encoded, err := proto.Marshal(p)
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", p.GetUri(), p.GetLine(), err)
-		}
-		_, err = c.exec(`INSERT INTO plans (run, ordinal, key, teams, plan) VALUES ($1, $2, $3, $4, $5)`,
-			run, p.GetOrdinal(), p.GetKey(), ","+strings.Join(plan.Teams(p.GetSteps()), ",")+",", encoded)
-		if err != nil {
-			return err
-		}
-		_, err = c.exec(`INSERT INTO scenarios (run, ordinal, stage, phase) VALUES ($1, $2, $3, $4)`, run, p.GetOrdinal(), p.GetStage(), queued)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Run returns a run, without the values of its secret parameters.
 func (s *Store) Run(ctx context.Context, id int64) (*recordv1.Run, error) {
-	var spec []byte
-	var finished sql.NullInt64
-	var cancelled bool
-	err := selectOne(ctx, s.reader, []any{&spec, &finished, &cancelled}, `SELECT spec, finished, cancelled FROM runs WHERE id = $1`, id)
 	run := &recordv1.Run{}
-	if err = errors.Join(err, proto.Unmarshal(spec, run)); err != nil {
+	var cancelled sql.NullString
+	var finished *timestamppb.Timestamp
+	var pinned bool
+	err := selectOne(ctx, s.reader, []any{message{run}, stamp(&finished), &cancelled, &pinned}, `SELECT spec, finished, cancelled, pinned FROM runs WHERE id = $1`, id)
+	if err != nil {
 		return nil, fmt.Errorf("run %d: %w", id, err)
 	}
-	run.Id, run.Cancelled = id, cancelled
-	if finished.Valid {
-		run.Finished = timestamppb.New(time.Unix(0, finished.Int64))
-	}
+	run.Id, run.Finished, run.Cancelled, run.CancelledBy, run.Pinned = id, finished, cancelled.Valid, cancelled.String, pinned
 	return run, nil
 }
 
@@ -149,18 +49,79 @@ func (s *Store) Unseal(ctx context.Context, id int64) (*recordv1.Run, error) {
 	return run, nil
 }
 
-// Sources returns the files that a run was frozen with.
-func (s *Store) Sources(ctx context.Context, run int64) ([]*recordv1.Source, error) {
-	return selectAll(ctx, s.reader, func(source **recordv1.Source) []any {
-		*source = &recordv1.Source{}
-		return []any{&(*source).Uri, &(*source).Text}
-	}, `SELECT uri, data FROM sources JOIN blobs USING (hash) WHERE run = $1 ORDER BY position`, run)
+// RunFilter picks runs. What it leaves empty picks all.
+type RunFilter struct {
+	// Project may point at "", for the runs that were started with no server.
+	Project *string
+	// Person picks the runs of the projects that a user is in.
+	Person                  string
+	Team, Label, Definition string
+	Unfinished              bool
 }
 
-// Cancel marks a run as cancelled. Its next claim acts on that.
-func (s *Store) Cancel(run int64) error {
-	return s.write(func(c *connection) error {
-		_, err := c.exec(`UPDATE runs SET cancelled = 1 WHERE id = $1 AND finished IS NULL`, run)
+// Runs returns the ids of up to n runs, newest first. Unless before is 0 they are older than that run.
+func (s *Store) Runs(ctx context.Context, f RunFilter, before int64, n int) ([]int64, error) {
+	if before == 0 {
+		before = math.MaxInt64
+	}
+	conditions, args := []string{"id < $2"}, []any{n, before}
+	where := func(wanted bool, condition string, arg any) {
+		if wanted {
+			args = append(args, arg)
+			conditions = append(conditions, strings.ReplaceAll(condition, "?", "$"+strconv.Itoa(len(args))))
+		}
+	}
+	where(f.Project != nil, `project = ?`, f.Project)
+	where(f.Person != "", `project IN (SELECT project FROM members WHERE person = ?)`, f.Person)
+	where(f.Team != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, teamMark(f.Team))
+	where(f.Label != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, labelMark(f.Label))
+	where(f.Definition != "", `definition = ?`, f.Definition)
+	if f.Unfinished {
+		conditions = append(conditions, `closed = 0 AND finished IS NULL`)
+	}
+	return selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE `+strings.Join(conditions, " AND ")+` ORDER BY id DESC LIMIT $1`, args...)
+}
+
+// Teams returns the names of the teams whose steps or hooks a run was planned with.
+func (s *Store) Teams(ctx context.Context, run int64) ([]string, error) {
+	return selectAll(ctx, s.reader, column[string], `SELECT substr(mark, 6) FROM marks WHERE run = $1 AND mark LIKE 'team:%' ORDER BY mark`, run)
+}
+
+// Sources returns the files that a run was frozen with.
+func (s *Store) Sources(ctx context.Context, run int64) ([]*recordv1.Source, error) {
+	return selectAll(ctx, s.reader, fresh(func(source *recordv1.Source) []any { return []any{&source.Uri, &source.Text} }),
+		`SELECT uri, data FROM sources JOIN blobs USING (hash) WHERE run = $1 ORDER BY position`, run)
+}
+
+// Cancel marks an unfinished run as cancelled. Its next claim acts on that.
+func (s *Store) Cancel(run int64, by string) error {
+	return s.decisions.write(func(c *connection) error {
+		changed, err := c.exec(`UPDATE runs SET cancelled = $2 WHERE id = $1 AND finished IS NULL AND cancelled IS NULL`, run, by)
+		if err != nil || changed == 0 {
+			return err
+		}
+		return s.noteRun(c, run, by, "cancelled run")
+	})
+}
+
+// Pin says whether a run must be kept.
+func (s *Store) Pin(run int64, pinned bool, by string) error {
+	return s.library.write(func(c *connection) error {
+		if err := c.must(ErrNotFound, `UPDATE runs SET pinned = $2 WHERE id = $1`, run, pinned); err != nil {
+			return err
+		}
+		return s.noteRun(c, run, by, map[bool]string{true: "pinned run", false: "unpinned run"}[pinned])
+	})
+}
+
+// CloseRun notes that nothing is left to do for a finished run that this process holds.
+func (s *Store) CloseRun(ctx context.Context, run int64) error {
+	progress, err := s.Progress(ctx, run)
+	tally, encodeErr := proto.Marshal(progress)
+	if err = errors.Join(err, encodeErr); err != nil {
 		return err
+	}
+	return s.decisions.write(func(c *connection) error {
+		return c.must(ErrHeld, `UPDATE runs SET closed = 1, tally = $3 WHERE id = $1 AND holder = $2`, run, s.id, tally)
 	})
 }

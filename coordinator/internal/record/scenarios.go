@@ -2,23 +2,24 @@ package record
 
 import (
 	"context"
-	"errors"
+	"math"
+	"strings"
 	"time"
 
-	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Scenario returns all that has happened to one scenario of a run.
 func (s *Store) Scenario(ctx context.Context, run int64, ordinal uint32) (*recordv1.Scenario, error) {
-	var encoded []byte
 	var row recordv1.Scenario
 	p := &recordv1.Plan{}
-	err := selectOne(ctx, s.reader, []any{&encoded, &row.Phase, &row.Status, &row.Reason},
-		`SELECT plan, phase, status, reason FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND ordinal = $2`, run, ordinal)
-	if err = errors.Join(err, proto.Unmarshal(encoded, p)); err != nil {
+	err := selectOne(ctx, s.reader, []any{message{p}, &row.Phase, &row.Status, &row.Reason},
+		`SELECT plan, phase, status, reason FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND ordinal = $2`, run, min(ordinal, math.MaxInt32))
+	if err != nil {
 		return nil, err
 	}
 	facts, err := s.facts(ctx, run, ordinal)
@@ -33,33 +34,42 @@ func (s *Store) Scenario(ctx context.Context, run int64, ordinal uint32) (*recor
 	return scenario, nil
 }
 
-// Ordinals returns, in order, those of a run's scenarios that are in a phase.
-func (s *Store) Ordinals(ctx context.Context, run int64, phase recordv1.Phase) ([]uint32, error) {
-	return selectAll(ctx, s.reader, column[uint32], `SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 ORDER BY ordinal`, run, phase)
+// Ordinals returns, in order, those of a run's scenarios that are in a phase, starting at one.
+func (s *Store) Ordinals(ctx context.Context, run int64, phase recordv1.Phase, from uint32) ([]uint32, error) {
+	return selectAll(ctx, s.reader, column[uint32], `SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND ordinal >= $3 ORDER BY ordinal`, run, phase, min(from, math.MaxInt32))
 }
 
-// Progress counts a run's scenarios.
-type Progress struct {
-	Total, Done, Running, Waiting int
-	// NextWake is when the first wait ends. It is zero if nothing waits.
-	NextWake time.Time
+const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
+	steps, passing, attempts, took, unsettled, ended`
+
+var summaryFields = fresh(func(s *apiv1.ScenarioSummary) []any {
+	return []any{
+		&s.Run, &s.Ordinal, &s.Stage, &s.Key, &s.Uri, &s.Line, &s.Feature, &s.Name,
+		scanner[string](func(teams string) { s.Teams = strings.FieldsFunc(teams, func(r rune) bool { return r == ',' }) }),
+		&s.Phase, &s.Status, &s.Reason, stamp(&s.Wakes), &s.Steps, &s.PassingSteps, &s.Attempts,
+		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended),
+	}
+})
+
+// Summaries returns up to n of a run's scenarios in order, starting at one.
+func (s *Store) Summaries(ctx context.Context, run int64, from uint32, n int) ([]*apiv1.ScenarioSummary, error) {
+	return selectAll(ctx, s.reader, summaryFields, `SELECT `+summaryColumns+` FROM scenarios JOIN plans USING (run, ordinal)
+		WHERE run = $1 AND ordinal >= $2 ORDER BY ordinal LIMIT $3`, run, min(from, math.MaxInt32), n)
 }
 
-// Progress says how far a run is.
-func (s *Store) Progress(ctx context.Context, run int64) (Progress, error) {
-	type count struct {
-		phase recordv1.Phase
-		n     int
+const summaryPage = 5000
+
+// EachSummary visits a run's scenarios in order, starting at one, for as long as visit returns true.
+func (s *Store) EachSummary(ctx context.Context, run int64, from uint32, visit func(*apiv1.ScenarioSummary) bool) error {
+	for n := 200; ; n = summaryPage {
+		page, err := s.Summaries(ctx, run, from, n)
+		for _, summary := range page {
+			if from = summary.GetOrdinal() + 1; !visit(summary) {
+				return nil
+			}
+		}
+		if err != nil || len(page) < n {
+			return err
+		}
 	}
-	counts, err := selectAll(ctx, s.reader, func(c *count) []any { return []any{&c.phase, &c.n} },
-		`SELECT phase, count(*) FROM scenarios WHERE run = $1 AND stage = $2 GROUP BY phase`, run, recordv1.Stage_STAGE_SCENARIOS)
-	var p Progress
-	in := map[recordv1.Phase]int{}
-	for _, c := range counts {
-		in[c.phase], p.Total = c.n, p.Total+c.n
-	}
-	p.Done, p.Running, p.Waiting = in[done], in[running], in[waiting]
-	err = errors.Join(err, selectOne(ctx, s.reader, column((*nanoTime)(&p.NextWake)),
-		`SELECT min(wake_at) FROM scenarios WHERE run = $1 AND wake_at IS NOT NULL`, run))
-	return p, err
 }

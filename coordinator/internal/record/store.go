@@ -1,117 +1,114 @@
-// Package record is the SQL record of runs. It decides who runs what, and every view is drawn from it.
+// Package record is the SQL record, on SQLite or PostgreSQL. It decides who runs
+// what, and every view is drawn from it.
 package record
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
+	"time"
 
-	"github.com/gofrs/flock"
-	// The SQLite driver, with no cgo.
-	_ "modernc.org/sqlite"
+	"github.com/pressly/goose/v3"
 )
+
+// Location says where a record is.
+type Location struct {
+	// Dir is the data folder. It holds the record unless there is a Database.
+	Dir string
+	// Database is the URL of PostgreSQL.
+	Database string
+	// Lease is how long the claims of a process on PostgreSQL outlast its last sign of life.
+	Lease time.Duration
+}
 
 // Store is an open record. It is safe for concurrent use.
 type Store struct {
-	dir    string
+	dialect
+	// id names this process as the owner of claims and the holder of runs.
+	id     string
 	reader *statements
-	writer *writer
-	vault  vault
-
-	mu   sync.Mutex
-	held map[int64]*flock.Flock
+	writes *sql.DB
+	// Writes go in three lanes: commits to claimed scenarios, decisions on who runs what,
+	// and all else. Those of the last two take turns with their own lane's in every process,
+	// so each sees a record that stands still. On SQLite the lanes are one.
+	commits, decisions, library *writer
+	presence                    presence
+	vault                       vault
+	// skew is how far the database's clock is ahead of this machine's.
+	skew    atomic.Int64
+	serving atomic.Bool
 }
 
-const databaseFile = "stepmesh.db"
-
-// Exists says whether a data folder holds a record.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, databaseFile))
-	return err == nil
+// dialect is all in which the databases differ.
+type dialect struct {
+	goose  goose.Dialect
+	schema *strings.Replacer
+	// appendEntry adds to a journal if the claim stands, and keeps it standing until the commit.
+	appendEntry string
+	// batch is the number of rows in one INSERT.
+	batch int
+	// snapshot makes a transaction see one moment.
+	snapshot *sql.TxOptions
+	// setUp keeps other processes from migrating, until its function is called.
+	setUp func(context.Context) (func(), error)
 }
 
-// Open opens the record in a data folder, and makes both if need be.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	s, err := open(ctx, dir)
+const appendEntryQuery = `INSERT INTO journal (run, ordinal, version, entry)
+	SELECT run, ordinal, $4, $5 FROM scenarios WHERE run = $1 AND ordinal = $2 AND epoch = $3`
+
+// Open opens a record, and makes it or brings its format up to date if need be.
+func Open(ctx context.Context, at Location) (*Store, error) {
+	s, err := connectTo(at)
 	if err != nil {
-		return nil, fmt.Errorf("opening the record in %s: %w", dir, err)
+		return nil, at.explain(err)
+	}
+	if err = s.migrate(ctx, latest); err == nil {
+		err = s.checkRestored(ctx)
+	}
+	if err != nil {
+		return nil, at.explain(errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
-func open(ctx context.Context, dir string) (*Store, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+func connectTo(at Location) (*Store, error) {
+	s := &Store{id: strings.ToLower(rand.Text()[:12])}
+	if at.Database != "" {
+		return s, s.usePostgreSQL(at)
 	}
-	if err := prepareFolder(dir); err != nil {
-		return nil, err
-	}
-	// Several commands may find the folder empty at the same moment.
-	setUp := flock.New(filepath.Join(dir, "locks", "migrate"))
-	if err := setUp.Lock(); err != nil {
-		return nil, err
-	}
-	defer setUp.Close()
-
-	writes, err := sql.Open("sqlite", dataSource(dir, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)"))
-	if err != nil {
-		return nil, err
-	}
-	writes.SetMaxOpenConns(1)
-	if err := migrate(ctx, writes); err != nil {
-		return nil, errors.Join(err, writes.Close())
-	}
-	reads, err := sql.Open("sqlite", dataSource(dir, "_pragma=query_only(1)"))
-	if err != nil {
-		return nil, errors.Join(err, writes.Close())
-	}
-	reads.SetMaxOpenConns(4)
-	reads.SetMaxIdleConns(4)
-	return &Store{dir: dir, reader: &statements{db: reads}, writer: newWriter(writes), held: map[int64]*flock.Flock{}}, nil
+	return s, s.useSQLite(at.Dir)
 }
 
-// prepareFolder keeps what steps recorded from other users of the machine, and out of git.
-func prepareFolder(dir string) error {
-	_, statErr := os.Stat(dir)
-	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil {
-		return err
+func (at Location) explain(err error) error {
+	if at.Database != "" {
+		return fmt.Errorf("opening the record in PostgreSQL: %w", err)
 	}
-	if statErr != nil {
-		if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
-			return err
-		}
-	}
-	file, err := os.OpenFile(filepath.Join(dir, databaseFile), os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
+	return fmt.Errorf("opening the record in %s: %w", at.Dir, err)
 }
 
-func dataSource(dir, query string) string {
-	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, databaseFile)), "/")
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&" + query}).String()
+// Now is the time on the database's clock, which is the one that all of its coordinators share.
+func (s *Store) Now() time.Time { return time.Now().Add(time.Duration(s.skew.Load())) }
+
+// Shared says whether other machines may use the record too.
+func (s *Store) Shared() bool { return s.goose == goose.DialectPostgres }
+
+// ID names this process among the coordinators of the record.
+func (s *Store) ID() string { return s.id }
+
+// Ping reports a database that does not answer.
+func (s *Store) Ping(ctx context.Context) error {
+	return selectOne(ctx, s.reader, column(new(int)), `SELECT 1`)
 }
 
-// Dir returns the data folder.
-func (s *Store) Dir() string { return s.dir }
-
-// Close closes the record, and lets go of the runs that this process holds.
+// Close closes the record. Other processes may then take over what this one held.
 func (s *Store) Close() error {
-	err := errors.Join(s.reader.db.Close(), s.writer.close())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, lock := range s.held {
-		err = errors.Join(err, lock.Close())
+	for _, lane := range []*writer{s.commits, s.decisions, s.library} {
+		lane.close()
 	}
-	return err
+	s.presence.leave()
+	return errors.Join(s.reader.db.Close(), s.writes.Close())
 }

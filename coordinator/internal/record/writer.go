@@ -1,11 +1,10 @@
 package record
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"runtime"
-	"slices"
+	"sync"
 )
 
 // maxGroup bounds the writes in one transaction, and so how long other processes wait for the database.
@@ -14,9 +13,11 @@ const maxGroup = 512
 // writer puts the writes of concurrent callers into one transaction, so that they
 // share the cost of making it durable.
 type writer struct {
-	db       *sql.DB
+	db *sql.DB
+	// begin holds the statements that open a transaction.
+	begin    []string
 	requests chan write
-	stop     chan struct{}
+	stop     func()
 	stopped  chan struct{}
 
 	// conn is replaced after an error. Only the writer's goroutine uses it.
@@ -29,9 +30,10 @@ type write struct {
 	done chan error
 }
 
-func newWriter(db *sql.DB) *writer {
-	w := &writer{db: db, requests: make(chan write, maxGroup), stop: make(chan struct{}), stopped: make(chan struct{})}
-	go w.serve()
+func newWriter(db *sql.DB, begin ...string) *writer {
+	stop := make(chan struct{})
+	w := &writer{db: db, begin: begin, requests: make(chan write, maxGroup), stop: sync.OnceFunc(func() { close(stop) }), stopped: make(chan struct{})}
+	go w.serve(stop)
 	return w
 }
 
@@ -39,26 +41,32 @@ var errClosed = errors.New("the record is closed")
 
 // write returns once do's changes are durable. It takes no context: a caller that
 // gave up could not know whether they are.
-func (s *Store) write(do func(*connection) error) error {
+func (w *writer) write(do func(*connection) error) error {
 	request := write{do, make(chan error, 1)}
 	select {
-	case s.writer.requests <- request:
-	case <-s.writer.stopped:
+	case w.requests <- request:
+	case <-w.stopped:
 		return errClosed
 	}
 	select {
 	case err := <-request.done:
 		return err
-	case <-s.writer.stopped:
+	case <-w.stopped:
 		return errClosed
 	}
 }
 
-func (w *writer) serve() {
+// exec is a write of one statement.
+func (w *writer) exec(query string, args ...any) error {
+	return w.write(func(c *connection) error { return c.do(query, args...) })
+}
+
+func (w *writer) serve(stop <-chan struct{}) {
 	defer close(w.stopped)
+	defer w.disconnect()
 	for {
 		select {
-		case <-w.stop:
+		case <-stop:
 			return
 		case first := <-w.requests:
 			w.commit(w.gather(first))
@@ -77,44 +85,67 @@ func (w *writer) gather(first write) []write {
 	return group
 }
 
-// commit answers every write. One that fails does not take the others with it.
+// commit answers every write. One that fails does not take the others with it, and
+// its error counts only if it rests on nothing but what is committed.
 func (w *writer) commit(group []write) {
-	culprit, err := w.transact(group)
-	if culprit < 0 {
-		for _, request := range group {
+	for len(group) > 0 {
+		culprit, err := w.transact(group)
+		answered := len(group)
+		if culprit > 0 {
+			w.commit(group[:culprit])
+			group = group[culprit:]
+			continue
+		} else if culprit == 0 {
+			answered = 1
+		}
+		for _, request := range group[:answered] {
 			request.done <- err
 		}
-		return
-	}
-	group[culprit].done <- err
-	if rest := slices.Delete(group, culprit, culprit+1); len(rest) > 0 {
-		w.commit(rest)
+		group = group[answered:]
 	}
 }
 
 // transact returns the position of the write that failed, or -1.
 func (w *writer) transact(group []write) (culprit int, err error) {
-	if w.conn == nil {
-		if w.conn, err = connect(w.db); err != nil {
-			return -1, err
-		}
-	}
-	culprit = -1
-	if _, err = w.conn.exec("BEGIN IMMEDIATE"); err == nil {
-		for i := 0; i < len(group) && err == nil; i++ {
-			if err = group[i].do(w.conn); err != nil {
-				culprit = i
-			}
-		}
-	}
-	if err == nil {
-		_, err = w.conn.exec("COMMIT")
+	// A connection may have died while it was idle.
+	if err = w.open(); Unavailable(err) {
+		err = w.open()
 	}
 	if err != nil {
-		_, _ = w.conn.exec("ROLLBACK")
-		w.disconnect()
+		return -1, err
 	}
-	return culprit, err
+	for i, request := range group {
+		if err = request.do(w.conn); err != nil {
+			if w.conn.do("ROLLBACK") != nil {
+				w.disconnect()
+			}
+			return i, err
+		}
+	}
+	if err = w.conn.do("COMMIT"); err != nil {
+		w.abort()
+	}
+	return -1, err
+}
+
+func (w *writer) open() (err error) {
+	if w.conn == nil {
+		if w.conn, err = connect(w.db); err != nil {
+			return err
+		}
+	}
+	for _, statement := range w.begin {
+		if err = w.conn.do(statement); err != nil {
+			w.abort()
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) abort() {
+	_ = w.conn.do("ROLLBACK")
+	w.disconnect()
 }
 
 func (w *writer) disconnect() {
@@ -124,54 +155,7 @@ func (w *writer) disconnect() {
 	}
 }
 
-func (w *writer) close() error {
-	close(w.stop)
+func (w *writer) close() {
+	w.stop()
 	<-w.stopped
-	w.disconnect()
-	return w.db.Close()
-}
-
-// connection is the writer's connection, with its prepared statements.
-type connection struct {
-	conn     *sql.Conn
-	prepared map[string]*sql.Stmt
-}
-
-func connect(db *sql.DB) (*connection, error) {
-	conn, err := db.Conn(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	return &connection{conn, map[string]*sql.Stmt{}}, nil
-}
-
-func (c *connection) close() {
-	for _, statement := range c.prepared {
-		_ = statement.Close()
-	}
-	_ = c.conn.Close()
-}
-
-func (c *connection) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	if statement := c.prepared[query]; statement != nil {
-		return statement, nil
-	}
-	statement, err := c.conn.PrepareContext(ctx, query)
-	if err == nil {
-		c.prepared[query] = statement
-	}
-	return statement, err
-}
-
-// exec returns how many rows it changed.
-func (c *connection) exec(query string, args ...any) (int64, error) {
-	statement, err := c.prepare(context.Background(), query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := statement.ExecContext(context.Background(), args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // WriteFile makes a file appear whole or not at all. A device or pipe is written directly.
-func WriteFile(path string, write func(io.Writer) error) error {
-	target, file, err := draft(path)
+func WriteFile(path string, mode os.FileMode, write func(io.Writer) error) error {
+	target, file, err := draft(path, mode)
 	if err == nil {
 		err = write(file)
 		if target == "" {
@@ -33,7 +33,7 @@ func CheckFile(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
 	}
-	_, file, err := draft(path)
+	_, file, err := draft(path, 0o600)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -48,7 +48,7 @@ func RemoveFile(path string) {
 }
 
 // draft opens the file to write to. Unless target is empty, it must then be renamed to that.
-func draft(path string) (target string, file *os.File, err error) {
+func draft(path string, mode os.FileMode) (target string, file *os.File, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		file, err = os.OpenFile(path, os.O_WRONLY, 0)
 		return "", file, err
@@ -59,6 +59,6 @@ func draft(path string) (target string, file *os.File, err error) {
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return "", nil, err
 	}
-	file, err = os.OpenFile(filepath.Join(filepath.Dir(target), ".stepmesh-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err = os.OpenFile(filepath.Join(filepath.Dir(target), ".stepmesh-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return target, file, err
 }

@@ -21,7 +21,10 @@ var severityColours = map[string]string{check.Error: red, check.Warning: yellow,
 
 // Finding says where, what and what next.
 func (s Style) Finding(f *catalogv1.Finding) string {
-	lines := []string{fmt.Sprintf("%s:%d: %s: %s", Line(f.GetFile()), f.GetLine(), s.paint(severityColours[f.GetSeverity()], f.GetSeverity()), Line(f.GetMessage()))}
+	lines := []string{s.paint(severityColours[f.GetSeverity()], f.GetSeverity()) + ": " + Line(f.GetMessage())}
+	if f.GetFile() != "" {
+		lines[0] = fmt.Sprintf("%s:%d: %s", Line(f.GetFile()), f.GetLine(), lines[0])
+	}
 	var rows [][]string
 	for _, step := range f.GetPatterns() {
 		rows = append(rows, []string{step.GetTeam(), step.GetPattern(), step.GetPlace()})
@@ -33,6 +36,9 @@ func (s Style) Finding(f *catalogv1.Finding) string {
 	}
 	if extra := len(scenarios) - maxScenariosShown; extra > 0 {
 		lines = append(lines, s.Faint("and in "+Count(extra, "more scenario")))
+	}
+	if n := int(f.GetOtherScenarios()); n > 0 {
+		lines = append(lines, s.Faint("in "+Count(n, "scenario")+" of projects that you are not in"))
 	}
 	if f.GetAdvice() != "" {
 		lines = append(lines, Line(f.GetAdvice()))

@@ -86,8 +86,11 @@ func meanTime(r *catalogv1.Results) string {
 	return duration.Format(r.GetMeanTime().AsDuration())
 }
 
+// Uses counts the scenarios that have a step, in every project.
+func Uses(use *catalogv1.Use) int { return len(use.GetScenarios()) + int(use.GetOtherScenarios()) }
+
 func usedIn(use *catalogv1.Use) string {
-	if use.GetScenarios() == nil {
+	if Uses(use) == 0 {
 		return "unused"
 	}
 	var names []string
@@ -97,7 +100,10 @@ func usedIn(use *catalogv1.Use) string {
 	if extra := len(use.GetFiles()) - maxFilesShown; extra > 0 {
 		names = append(names, fmt.Sprint(extra, " more"))
 	}
-	return Count(len(use.GetScenarios()), "scenario") + ": " + list(names...)
+	if use.GetOtherScenarios() > 0 {
+		names = append(names, fmt.Sprint(use.GetOtherScenarios(), " in other projects"))
+	}
+	return Count(Uses(use), "scenario") + ": " + list(names...)
 }
 
 func (s Style) undefinedSteps(o *catalogv1.Ownership, title string, wanted func(*catalogv1.UndefinedStep) bool) string {

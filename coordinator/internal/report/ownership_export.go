@@ -22,7 +22,7 @@ func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 			use, results := step.GetUse(), step.GetUse().GetResults()
 			rows = append(rows, []string{
 				t.GetName(), t.GetContact(), list(t.GetVersions()...), Health(t), step.GetPattern(), stepState(step), step.GetPlace(),
-				fmt.Sprint(len(use.GetScenarios())), list(use.GetFiles()...), list(step.GetNeeds()...), list(step.GetProvides()...), list(use.GetDependants()...),
+				fmt.Sprint(Uses(use)), list(use.GetFiles()...), list(step.GetNeeds()...), list(step.GetProvides()...), list(use.GetDependants()...),
 				fmt.Sprint(results.GetExecutions()), fmt.Sprint(results.GetPassed()), fmt.Sprint(results.GetMeanTime().AsDuration().Milliseconds()),
 			})
 		}
@@ -45,7 +45,7 @@ func stepState(step *catalogv1.Step) string {
 		return "broken"
 	case step.GetDeprecated():
 		return "deprecated"
-	case step.GetUse().GetScenarios() == nil:
+	case Uses(step.GetUse()) == 0:
 		return "unused"
 	}
 	return "used"

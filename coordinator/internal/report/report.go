@@ -26,13 +26,25 @@ type Record struct {
 	Scenarios iter.Seq2[*recordv1.Scenario, error]
 }
 
-var formats = map[string]func(io.Writer, Record) error{
-	"pretty":   replay("pretty"),
-	"progress": replay("progress"),
-	"message":  writeMessages,
-	"json":     writeJSON,
-	"junit":    writeJUnit,
-	"rerun":    writeRerun,
+type format struct {
+	write                func(io.Writer, Record) error
+	mediaType, extension string
+}
+
+const plainText = "text/plain; charset=utf-8"
+
+var formats = map[string]format{
+	"pretty":   {replay("pretty"), plainText, ".txt"},
+	"progress": {replay("progress"), plainText, ".txt"},
+	"message":  {writeMessages, "application/x-ndjson", ".ndjson"},
+	"json":     {writeJSON, "application/json", ".json"},
+	"junit":    {writeJUnit, "application/xml", ".xml"},
+	"rerun":    {writeRerun, plainText, ".txt"},
+}
+
+// Kind returns the media type of a format, and the extension of its files.
+func Kind(format string) (mediaType, extension string) {
+	return formats[format].mediaType, formats[format].extension
 }
 
 // Formats returns the names of the formats.
@@ -40,8 +52,8 @@ func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
 
 // Check reports a format that does not exist.
 func Check(format string) error {
-	if formats[format] == nil {
-		return fmt.Errorf("the format %q is unknown; use %s", format, strings.Join(Formats(), ", "))
+	if formats[format].write == nil {
+		return fmt.Errorf("the format %.40q is unknown; use %s", format, strings.Join(Formats(), ", "))
 	}
 	return nil
 }
@@ -52,7 +64,7 @@ func Write(w io.Writer, format string, r Record) error {
 		return err
 	}
 	buffered := bufio.NewWriter(w)
-	if err := formats[format](buffered, r); err != nil {
+	if err := formats[format].write(buffered, r); err != nil {
 		return err
 	}
 	return buffered.Flush()

@@ -2,51 +2,85 @@ package runner
 
 import (
 	"context"
+	"log/slog"
+	"math"
+	"sync"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/timers"
 )
 
 // timerGrace is how late a timer may be before the sweep takes it for lost.
 const timerGrace = time.Second
 
-// endWaits makes waiting scenarios ready: when their timers fire, or failing that in a sweep.
-func (j *Job) endWaits(ctx context.Context) error {
-	sweeps := time.Tick(j.Sweep)
-	for {
+// timekeeper makes waiting scenarios ready: when their timers fire, or failing that in a sweep.
+type timekeeper struct {
+	Runner
+	scope   record.Scope
+	clock   *timers.Clock
+	woken   func(run int64)
+	stop    context.CancelFunc
+	keeping sync.WaitGroup
+}
+
+func (r Runner) keepTime(ctx context.Context, scope record.Scope, name string, woken func(run int64)) *timekeeper {
+	k := &timekeeper{Runner: r, scope: scope, woken: woken}
+	ctx, k.stop = context.WithCancel(ctx)
+	k.clock = r.Bus.Clock(ctx, name, scope == record.Served, func(ctx context.Context) ([]record.Timer, error) {
+		return r.Store.Timers(ctx, scope, math.MaxInt32)
+	})
+	k.keeping.Go(func() { k.endWaits(ctx) })
+	return k
+}
+
+func (k *timekeeper) close(finished bool) {
+	k.stop()
+	k.keeping.Wait()
+	k.clock.Close(finished)
+}
+
+func (k *timekeeper) endWaits(ctx context.Context) {
+	sweeps := time.Tick(k.Sweep)
+	for failing := false; ; {
+		var runs []int64
 		var err error
 		select {
 		case <-ctx.Done():
-			return nil
-		case first := <-j.clock.Fired():
-			err = j.wakeUp(first)
+			return
+		case first := <-k.clock.Fired():
+			runs, err = k.wakeUp(first)
 		case <-sweeps:
-			err = j.sweep()
+			runs, err = k.Store.WakeOverdue(k.scope, k.Store.Now().Add(-timerGrace))
+			if runs != nil {
+				k.clock.Suspect()
+			}
+			if k.scope != record.Served {
+				// Another process may have cancelled the run.
+				runs = append(runs, int64(k.scope))
+			}
 		}
-		if err != nil {
-			return err
+		for _, run := range runs {
+			k.woken(run)
 		}
-		j.Nudge()
+		if err != nil && !failing {
+			slog.Warn("cannot end waits; trying again", "error", err)
+		}
+		if failing = err != nil; failing && sleep(ctx, retryEvery) {
+			k.clock.Suspect()
+		}
 	}
 }
 
-func (j *Job) wakeUp(first record.Timer) error {
+func (k *timekeeper) wakeUp(first record.Timer) ([]int64, error) {
 	fired := []record.Timer{first}
-	for range len(j.clock.Fired()) {
-		fired = append(fired, <-j.clock.Fired())
+	for range len(k.clock.Fired()) {
+		fired = append(fired, <-k.clock.Fired())
 	}
-	early, err := j.Store.Wake(j.Run.GetId(), fired, time.Now())
+	runs, early, err := k.Store.Wake(fired, k.Store.Now())
 	for _, t := range early {
 		// The clock of NATS is ahead of ours. It fires at once when ours has caught up.
-		time.AfterFunc(time.Until(t.At), func() { j.clock.Arm(t) })
+		time.AfterFunc(t.At.Sub(k.Store.Now()), func() { k.clock.Arm(t) })
 	}
-	return err
-}
-
-func (j *Job) sweep() error {
-	lost, err := j.Store.WakeOverdue(j.Run.GetId(), time.Now().Add(-timerGrace))
-	if lost > 0 {
-		j.clock.Suspect()
-	}
-	return err
+	return runs, err
 }

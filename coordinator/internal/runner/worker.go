@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,7 +10,9 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 // worker carries one scenario through one claim.
@@ -19,10 +22,12 @@ type worker struct {
 	state *engine.State
 	// answered holds the executions whose instances keep a result until it is committed.
 	answered []*recordv1.Sent
+	// seated says that the current step counts towards its team's cap.
+	seated bool
 }
 
 func (w *worker) work(ctx context.Context) error {
-	p, facts, secrets, err := w.Store.Load(ctx, w.claim)
+	p, facts, secrets, err := w.store.Load(ctx, w.claim)
 	if err != nil {
 		return err
 	}
@@ -34,10 +39,12 @@ func (w *worker) work(ctx context.Context) error {
 		if w.cancelled.Err() != nil {
 			w.state.Cancel()
 		}
-		switch effect := w.state.Handle(event, time.Now()).(type) {
+		effect := w.state.Handle(event, w.store.Now())
+		_, w.seated = effect.(engine.Call)
+		switch effect := effect.(type) {
 		case engine.Route:
 			moved := w.state.Cursor() != cursor || engine.Last(w.state.Scenario().GetAttempts()) != first
-			if w.claim.Overdrawn && moved {
+			if w.claim.Overdrawn && moved || w.isDraining() {
 				return w.commit(record.Change{Phase: recordv1.Phase_PHASE_READY})
 			}
 			event, err = w.route(ctx, effect)
@@ -54,10 +61,10 @@ func (w *worker) work(ctx context.Context) error {
 
 func (w *worker) commit(change record.Change) error {
 	change.Facts, change.Secrets = w.state.Unsaved()
-	if change.Phase == recordv1.Phase_PHASE_RUNNING && len(change.Facts) == 0 {
+	if change.Seated = w.seated; change.Phase == recordv1.Phase_PHASE_RUNNING && len(change.Facts) == 0 && change.HeldUp == "" {
 		return nil
 	}
-	if err := w.Store.Commit(w.claim, change); err != nil {
+	if err := w.store.Commit(w.claim, change); err != nil {
 		return err
 	}
 	for _, sent := range w.answered {
@@ -75,31 +82,45 @@ func (w *worker) stopSignal(cleanUp bool) context.Context {
 	return w.cancelled
 }
 
+// endure lets some time pass before a step, and returns false if the step should wait no longer.
+func (w *worker) endure(ctx context.Context, route engine.Route, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-w.draining:
+	case <-w.stopSignal(plan.IsCleanUp(route.Ahead[0])).Done():
+	case <-time.After(d):
+		return true
+	}
+	return false
+}
+
 // route waits a bounded time for the step's team. It returns no event if ctx ends.
 func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, error) {
-	began := time.Now()
-	for told := false; ; told = true {
+	going, err := w.seat(ctx, route)
+	for began, told := time.Now(), false; going && err == nil; told = true {
 		event, obstacle := w.Mesh.Route(ctx, route, time.Since(began), w.Run.GetTeamWait().AsDuration())
 		if obstacle == nil {
 			return event, nil
 		}
 		if !told {
-			if err := w.commit(record.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
-				return nil, err
-			}
-			w.heldUp(obstacle.Reason)
+			err = w.heldUp(obstacle.Reason)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, nil
-		case <-w.stopSignal(plan.IsCleanUp(route.Ahead[0])).Done():
-			return engine.Proceed{}, nil
-		case <-time.After(dispatch.RetryEvery):
-		}
+		going = err == nil && w.endure(ctx, route, dispatch.RetryEvery)
 	}
+	if err != nil || ctx.Err() != nil {
+		return nil, err
+	}
+	return engine.Proceed{}, nil
 }
 
-func (w *worker) heldUp(reason string) { w.Observer.HeldUp(w.state.Scenario().GetPlan(), reason) }
+func (w *worker) heldUp(reason string) error {
+	reason = fmt.Sprintf("%s. Waiting up to %s for it", reason, duration.Format(w.Run.GetTeamWait().AsDuration()))
+	err := w.commit(record.Change{Phase: recordv1.Phase_PHASE_RUNNING, HeldUp: reason})
+	if p := w.state.Scenario().GetPlan(); err == nil {
+		w.Observer.HeldUp(&apiv1.Holdup{Ordinal: p.GetOrdinal(), Place: plan.Place(p), Reason: reason})
+	}
+	return err
+}
 
 // call commits, then calls. It returns no event if ctx ends.
 func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, error) {
@@ -109,13 +130,21 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if err := w.commit(record.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
 		return nil, err
 	}
+	ctx, fail := context.WithCancel(ctx)
+	defer fail()
+	var err error
 	event := w.Mesh.Settle(ctx, dispatch.Call{
-		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Troubled: w.heldUp,
+		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(),
+		Troubled: func(reason string) {
+			if err = w.heldUp(reason); err != nil {
+				fail()
+			}
+		},
 	})
 	if _, ok := event.(engine.Answered); ok {
 		w.answered = append(w.answered, call.Sent)
 	}
-	return event, nil
+	return event, err
 }
 
 func (w *worker) pause(p engine.Pause) error {
@@ -134,13 +163,13 @@ func lacksEvidence(fact *recordv1.Fact) bool {
 
 func (w *worker) finish(ctx context.Context, incomplete bool) error {
 	scenario := w.state.Scenario()
-	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Status: scenario.GetStatus()}
+	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario}
 	if w.Run.GetFailFast() && !engine.Acceptable(scenario.GetStatus()) {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}
 	err := w.commit(change)
 	if err == nil && incomplete {
-		scenario, err = w.Store.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
+		scenario, err = w.store.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
 	}
 	if err == nil {
 		w.Observer.Rested(scenario)

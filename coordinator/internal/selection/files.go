@@ -14,8 +14,8 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 )
 
-// maxTotalBytes bounds the text of one selection.
-const maxTotalBytes = 256 << 20
+// MaxTotalBytes bounds the text of one selection.
+const MaxTotalBytes = 256 << 20
 
 // File is a file of scenarios.
 type File struct {
@@ -67,15 +67,38 @@ func (r *reader) addRerun(path string) error {
 	return err
 }
 
-func (r *reader) add(argument string) error {
-	path, lines := argument, []int(nil)
-	if found := withLines.FindStringSubmatch(argument); found != nil {
-		path = found[1]
-		for digits := range strings.SplitSeq(found[2][1:], ":") {
-			line, _ := strconv.Atoi(digits)
-			lines = append(lines, line)
-		}
+// SplitLines parts PATH:LINE, which may have any number of lines.
+func SplitLines(argument string) (path string, lines []int) {
+	found := withLines.FindStringSubmatch(argument)
+	if found == nil {
+		return argument, nil
 	}
+	for digits := range strings.SplitSeq(found[2][1:], ":") {
+		line, _ := strconv.Atoi(digits)
+		lines = append(lines, line)
+	}
+	return found[1], lines
+}
+
+// Extensions holds those of the files of scenarios.
+var Extensions = []string{".feature"}
+
+// HoldsScenarios says whether a file's name is that of a file of scenarios.
+func HoldsScenarios(path string) bool {
+	return slices.Contains(Extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// Also picks more of the file's lines, or for nil all.
+func (f *File) Also(lines []int) {
+	if f.Lines == nil || lines == nil {
+		f.Lines = nil
+	} else {
+		f.Lines = append(f.Lines, lines...)
+	}
+}
+
+func (r *reader) add(argument string) error {
+	path, lines := SplitLines(argument)
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -105,7 +128,7 @@ func (r *reader) addFolder(path string, above []fs.FileInfo) error {
 		}
 		if target, statErr := os.Stat(inner); statErr == nil && target.IsDir() {
 			err = errors.Join(err, r.addFolder(inner, append(above, info)))
-		} else if strings.EqualFold(filepath.Ext(inner), ".feature") {
+		} else if HoldsScenarios(inner) {
 			err = errors.Join(err, r.addFile(inner, nil))
 		}
 	}
@@ -122,22 +145,18 @@ func (r *reader) addFile(path string, lines []int) error {
 		identity = resolved
 	}
 	if i, known := r.positions[identity]; known {
-		if file := &r.files[i]; file.Lines == nil || lines == nil {
-			file.Lines = nil
-		} else {
-			file.Lines = append(file.Lines, lines...)
-		}
+		r.files[i].Also(lines)
 		return nil
 	}
-	if r.bytes > maxTotalBytes {
+	if r.bytes > MaxTotalBytes {
 		return nil
 	}
 	source, err := text.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	if r.bytes += len(source); r.bytes > maxTotalBytes {
-		return fmt.Errorf("the files come to more than %d MiB; split them into several runs", maxTotalBytes>>20)
+	if r.bytes += len(source); r.bytes > MaxTotalBytes {
+		return fmt.Errorf("the files come to more than %d MiB; split them into several runs", MaxTotalBytes>>20)
 	}
 	r.positions[identity], r.files = len(r.files), append(r.files, File{uri(path, absolute), source, lines})
 	return nil

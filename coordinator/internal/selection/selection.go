@@ -21,6 +21,8 @@ import (
 // MaxScenarios is the most scenarios that one run may have.
 const MaxScenarios = 500_000
 
+const maxExpandedBytes = 1 << 30
+
 // Filter picks and orders scenarios.
 type Filter struct {
 	// Tags holds tag expressions, which must all hold.
@@ -33,6 +35,8 @@ type Filter struct {
 
 // Selection is the files that were read and the scenarios picked from them.
 type Selection struct {
+	Files     []File
+	Filter    Filter
 	Documents []*gherkin.Document
 	Scenarios []*gherkin.Scenario
 	// Faults holds the errors of the files that could not be read as Gherkin.
@@ -66,8 +70,9 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Selection{}
+	s := &Selection{Files: files, Filter: filter}
 	var errs []error
+	size := 0
 	for _, file := range files {
 		d, err := gherkin.Parse(file.URI, file.Text)
 		if err != nil {
@@ -82,8 +87,9 @@ func Select(files []File, filter Filter) (*Selection, error) {
 				s.Scenarios = append(s.Scenarios, scenario)
 			}
 		}
-		if len(s.Scenarios) > MaxScenarios {
-			return nil, fmt.Errorf("the selection has more than %d scenarios; split it into several runs", MaxScenarios)
+		if size += d.Size; len(s.Scenarios) > MaxScenarios || size > maxExpandedBytes {
+			return nil, fmt.Errorf("the selection has more than %d scenarios, or %d MiB with its examples filled in; split it into several runs",
+				MaxScenarios, maxExpandedBytes>>20)
 		}
 	}
 	return s, errors.Join(errors.Join(errs...), arrange(s.Scenarios, filter.Order))
@@ -177,13 +183,39 @@ func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
 
 // OwedBy returns the team that a comment assigns a step to, there or wherever else its text stands.
 func (s *Selection) OwedBy(step *recordv1.Step) string {
+	return s.assignments()[step.GetText()]
+}
+
+func (s *Selection) assignments() map[string]string {
 	if s.owed == nil {
 		s.owed = map[string]string{}
 		for _, d := range s.Documents {
 			s.readAssignments(d)
 		}
 	}
-	return s.owed[step.GetText()]
+	return s.owed
+}
+
+// Borrow adds a scenario of another selection, without the rest of its file.
+func (s *Selection) Borrow(from *Selection, scenario *gherkin.Scenario) {
+	s.Scenarios = append(s.Scenarios, scenario)
+	for _, step := range scenario.Plan.GetSteps() {
+		if team := from.OwedBy(step); team != "" {
+			s.assignments()[step.GetText()] = team
+		}
+	}
+}
+
+// Nothing says that no scenario in some places is picked.
+func (f Filter) Nothing(places []string) error {
+	var conditions []string
+	if f.Tags != nil {
+		conditions = append(conditions, fmt.Sprintf(" has tags that match %q", strings.Join(f.Tags, " and ")))
+	}
+	if f.Names != nil {
+		conditions = append(conditions, fmt.Sprintf(" has a name that matches %q", strings.Join(f.Names, "|")))
+	}
+	return errors.New("no scenario in " + strings.Join(places, ", ") + strings.Join(conditions, " and"))
 }
 
 func (s *Selection) readAssignments(d *gherkin.Document) {

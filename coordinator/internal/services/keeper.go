@@ -85,6 +85,7 @@ func supervise(ctx context.Context, dir string, spec Spec, log io.Writer) error 
 	command.Dir, command.Stdout, command.Stderr = spec.Dir, log, log
 	// A service that a run starts is that run's own, and never joins Consul by inheritance.
 	command.Env = append(command.Environ(), "STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=",
+		"STEPMESH_TOKEN=", "STEPMESH_DATABASE=",
 		"STEPMESH_DRAIN=1s", "STEPMESH_ADDRESS_FILE="+filepath.Join(dir, addressFile))
 	for name, value := range spec.Env {
 		command.Env = append(command.Env, name+"="+value)

@@ -1,4 +1,4 @@
-// Package timers fires the ends of waits through NATS JetStream.
+// Package timers fires the ends of waits through NATS JetStream, and carries news of runs between coordinators.
 //
 // A timer says only which scenario to look at. The record says whether its wait is
 // over, so a timer that is early, repeated or lost does no harm.
@@ -28,6 +28,8 @@ const (
 // Bus is the connection to NATS. It is made on first use, so a run with no wait pays nothing for it.
 type Bus struct {
 	url, scratch string
+	// patient says that servers which are down at first are waited for.
+	patient bool
 
 	mu       sync.Mutex
 	embedded *server.Server
@@ -61,6 +63,7 @@ func (b *Bus) connect() (jetstream.JetStream, error) {
 	}
 	options := []nats.Option{
 		nats.Name("stepmesh"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
+		nats.RetryOnFailedConnect(b.patient),
 		nats.ReconnectHandler(func(*nats.Conn) { b.suspectAll() }),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) { b.suspectAll() }),
 	}
@@ -110,10 +113,7 @@ func (b *Bus) stream(ctx context.Context) (jetstream.JetStream, jetstream.Stream
 	}
 	stream, err := js.Stream(ctx, streamName)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{armedPrefix + ">", firedPrefix + ">"}, Storage: jetstream.MemoryStorage,
-			Retention: jetstream.WorkQueuePolicy, AllowMsgSchedules: true, AllowMsgTTL: true,
-		})
+		stream, err = createStream(ctx, js)
 	}
 	if err == nil && !stream.CachedInfo().Config.AllowMsgSchedules {
 		err = errors.New("the server is too old")
@@ -122,6 +122,20 @@ func (b *Bus) stream(ctx context.Context) (jetstream.JetStream, jetstream.Stream
 		return nil, nil, fmt.Errorf("timers need NATS 2.12 or later, with JetStream on: %w", err)
 	}
 	return js, stream, nil
+}
+
+// createStream keeps three copies in a cluster that has the servers for it.
+func createStream(ctx context.Context, js jetstream.JetStream) (stream jetstream.Stream, err error) {
+	for _, replicas := range []int{3, 1} {
+		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: streamName, Subjects: []string{armedPrefix + ">", firedPrefix + ">"}, Storage: jetstream.MemoryStorage,
+			Retention: jetstream.WorkQueuePolicy, AllowMsgSchedules: true, AllowMsgTTL: true, Replicas: replicas,
+		})
+		if _, refused := errors.AsType[*jetstream.APIError](err); !refused {
+			break
+		}
+	}
+	return stream, err
 }
 
 func (b *Bus) suspectAll() {

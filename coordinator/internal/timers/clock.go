@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 )
@@ -18,12 +19,16 @@ const (
 	// orphanLife is how long NATS keeps what belongs to a coordinator that is gone.
 	orphanLife = 10 * time.Minute
 	retryEvery = time.Second
+	// ackWait is how long a timer stays with a coordinator that has died or is paused.
+	ackWait = 3 * time.Second
 )
 
-// Clock keeps the timers of one run.
+// Clock keeps the timers of a scope. Each fires in one of the processes that have a clock of that scope.
 type Clock struct {
-	bus *Bus
-	run string
+	bus   *Bus
+	scope string
+	// shared says that other processes arm timers too.
+	shared bool
 	// stored lists the timers that the record says should be armed.
 	stored  func(context.Context) ([]record.Timer, error)
 	fired   chan record.Timer
@@ -36,10 +41,10 @@ type Clock struct {
 	js jetstream.JetStream
 }
 
-// Clock arms a run's stored timers, and does so again whenever they may have been lost.
-func (b *Bus) Clock(ctx context.Context, runUID string, stored func(context.Context) ([]record.Timer, error)) *Clock {
+// Clock arms the stored timers, and does so again whenever they may have been lost.
+func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(context.Context) ([]record.Timer, error)) *Clock {
 	c := &Clock{
-		bus: b, run: runUID, stored: stored,
+		bus: b, scope: scope, shared: shared, stored: stored,
 		fired: make(chan record.Timer, 1024), suspect: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	ctx, c.stop = context.WithCancel(ctx)
@@ -53,12 +58,7 @@ func (b *Bus) Clock(ctx context.Context, runUID string, stored func(context.Cont
 func (c *Clock) Fired() <-chan record.Timer { return c.fired }
 
 // Suspect says that timers may have been lost.
-func (c *Clock) Suspect() {
-	select {
-	case c.suspect <- struct{}{}:
-	default:
-	}
-}
+func (c *Clock) Suspect() { signal(c.suspect) }
 
 // Arm sets a timer that the record already has. It does not wait for NATS.
 func (c *Clock) Arm(t record.Timer) {
@@ -72,11 +72,11 @@ func (c *Clock) Arm(t record.Timer) {
 
 func (c *Clock) publish(js jetstream.JetStream, t record.Timer) error {
 	// Each wait has a subject of its own, so arming an old one again cannot replace a newer one.
-	message := nats.NewMsg(fmt.Sprintf("%s%s.%d.%d", armedPrefix, c.run, t.Ordinal, t.Version))
-	message.Data = fmt.Appendf(nil, "%d %d", t.Ordinal, t.Version)
+	message := nats.NewMsg(fmt.Sprintf("%s%s.%d.%d.%d", armedPrefix, c.scope, t.Run, t.Ordinal, t.Version))
+	message.Data = fmt.Appendf(nil, "%d %d %d", t.Run, t.Ordinal, t.Version)
 	// jetstream.WithScheduleAt drops fractions of a second, and so fires early.
 	message.Header.Set("Nats-Schedule", "@at "+t.At.UTC().Format(time.RFC3339Nano))
-	message.Header.Set("Nats-Schedule-Target", firedPrefix+c.run)
+	message.Header.Set("Nats-Schedule-Target", firedPrefix+c.scope)
 	message.Header.Set("Nats-Schedule-TTL", orphanLife.String())
 	_, err := js.PublishMsgAsync(message, jetstream.WithStallWait(callTimeout))
 	return err
@@ -86,6 +86,7 @@ func (c *Clock) keep(ctx context.Context) {
 	defer close(c.stopped)
 	stopListening := func() {}
 	defer func() { stopListening() }()
+	pace := rate.NewLimiter(2, 4)
 	for failing := false; ; {
 		select {
 		case <-ctx.Done():
@@ -93,6 +94,10 @@ func (c *Clock) keep(ctx context.Context) {
 		case <-c.suspect:
 		}
 		stopListening()
+		// Suspicions come in bursts, and arming every timer again is much work.
+		if pace.Wait(ctx) != nil {
+			return
+		}
 		var err error
 		if stopListening, err = c.restore(ctx); err != nil && ctx.Err() == nil {
 			if !failing {
@@ -108,8 +113,10 @@ func (c *Clock) keep(ctx context.Context) {
 func (c *Clock) restore(ctx context.Context) (stop func(), err error) {
 	stop = func() {}
 	c.setStream(nil)
-	if timers, err := c.stored(ctx); err != nil || len(timers) == 0 {
-		return stop, err
+	if !c.shared || c.bus.url == "" {
+		if timers, err := c.stored(ctx); err != nil || len(timers) == 0 {
+			return stop, err
+		}
 	}
 	js, listening, err := c.listen(ctx)
 	if err != nil {
@@ -138,14 +145,15 @@ func (c *Clock) listen(ctx context.Context) (jetstream.JetStream, jetstream.Cons
 		return nil, nil, err
 	}
 	consumer, err := stream.CreateOrUpdateConsumer(call, jetstream.ConsumerConfig{
-		Durable: c.run, FilterSubject: firedPrefix + c.run, AckPolicy: jetstream.AckExplicitPolicy, InactiveThreshold: orphanLife,
+		Durable: c.scope, FilterSubject: firedPrefix + c.scope, AckPolicy: jetstream.AckExplicitPolicy, InactiveThreshold: orphanLife,
+		AckWait: ackWait,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	listening, err := consumer.Consume(func(message jetstream.Msg) {
 		var t record.Timer
-		if _, err := fmt.Sscan(string(message.Data()), &t.Ordinal, &t.Version); err == nil {
+		if _, err := fmt.Sscan(string(message.Data()), &t.Run, &t.Ordinal, &t.Version); err == nil {
 			select {
 			case c.fired <- t:
 			case <-ctx.Done():
@@ -157,7 +165,7 @@ func (c *Clock) listen(ctx context.Context) (jetstream.JetStream, jetstream.Cons
 	return js, listening, err
 }
 
-// Close stops the clock. If the run has finished, what NATS still holds for it is removed.
+// Close stops the clock. If its scope has finished, what NATS still holds for it is removed.
 func (c *Clock) Close(finished bool) {
 	c.bus.clocks.Delete(c)
 	c.stop()
@@ -169,7 +177,7 @@ func (c *Clock) Close(finished bool) {
 	defer cancel()
 	// What cannot be removed now expires by itself.
 	if stream, err := c.js.Stream(ctx, streamName); err == nil {
-		_ = stream.Purge(ctx, jetstream.WithPurgeSubject(armedPrefix+c.run+".>"))
-		_ = stream.DeleteConsumer(ctx, c.run)
+		_ = stream.Purge(ctx, jetstream.WithPurgeSubject(armedPrefix+c.scope+".>"))
+		_ = stream.DeleteConsumer(ctx, c.scope)
 	}
 }

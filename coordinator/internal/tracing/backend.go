@@ -42,24 +42,31 @@ func OpenBackend(ctx context.Context) (*Backend, error) {
 	return b, client.Start(ctx)
 }
 
-// newClient reads the variables that OpenTelemetry's Go exporters leave to their user.
-func newClient() (otlptrace.Client, error) {
+// protocol returns "" if no export of a signal is wanted. It reads the variables that OpenTelemetry's Go exporters leave to their user.
+func protocol(signal string) (string, error) {
 	setting := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
+		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
-	exporters := strings.ToLower(os.Getenv("OTEL_TRACES_EXPORTER"))
+	exporters := strings.ToLower(os.Getenv("OTEL_" + signal + "_EXPORTER"))
 	wanted := strings.Contains(exporters, "otlp") || exporters == "" && setting("ENDPOINT") != ""
 	if !wanted || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
-		return nil, nil
+		return "", nil
 	}
-	switch protocol := setting("PROTOCOL"); protocol {
+	name := cmp.Or(setting("PROTOCOL"), "http/protobuf")
+	if name != "grpc" && name != "http/protobuf" {
+		return "", fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; Stepmesh exports with grpc or http/protobuf", name)
+	}
+	return name, nil
+}
+
+func newClient() (otlptrace.Client, error) {
+	switch name, err := protocol("TRACES"); name {
+	case "":
+		return nil, err
 	case "grpc":
 		return otlptracegrpc.NewClient(), nil
-	case "", "http/protobuf":
-		return otlptracehttp.NewClient(), nil
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; Stepmesh exports with grpc or http/protobuf", protocol)
 	}
+	return otlptracehttp.NewClient(), nil
 }
 
 // upload shows each team's handlers as a service of their own, TEAM-steps.

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	exportEvery = 500 * time.Millisecond
+	// ExportEvery is how long spans wait for others to go with.
+	ExportEvery = 500 * time.Millisecond
 	batchSpans  = 512
 	// stallLimit is how long the end of a run waits for a backend that takes nothing.
 	stallLimit = 5 * time.Second
@@ -34,23 +35,37 @@ type Exporter struct {
 	queue []uint32
 }
 
-// Export starts with what an earlier process left unexported.
-func (b *Backend) Export(ctx context.Context, store *record.Store, run *recordv1.Run) (*Exporter, error) {
-	queue, err := store.Unexported(ctx, run.GetId())
-	if err != nil {
-		return nil, err
+// Export returns an exporter, which is nil and does nothing if the backend is.
+func (b *Backend) Export(ctx context.Context, store *record.Store, run *recordv1.Run) *Exporter {
+	if b == nil {
+		return nil
 	}
 	e := &Exporter{
-		backend: b, store: store, run: run, queue: queue,
+		backend: b, store: store, run: run,
 		finish: make(chan struct{}), progress: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	ctx, e.abort = context.WithCancel(ctx)
 	go e.serve(ctx)
-	return e, nil
+	return e
+}
+
+// CatchUp adds what other processes have left unexported.
+func (e *Exporter) CatchUp(ctx context.Context) error {
+	if e == nil {
+		return nil
+	}
+	ordinals, err := e.store.Unexported(ctx, e.run.GetId())
+	for _, ordinal := range ordinals {
+		e.Note(ordinal)
+	}
+	return err
 }
 
 // Note says that a scenario has new spans in the record.
 func (e *Exporter) Note(ordinal uint32) {
+	if e == nil {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.queue = append(e.queue, ordinal)
@@ -58,6 +73,9 @@ func (e *Exporter) Note(ordinal uint32) {
 
 // Close exports what is left, for as long as the backend keeps taking it.
 func (e *Exporter) Close() {
+	if e == nil {
+		return
+	}
 	defer e.abort()
 	close(e.finish)
 	for {
@@ -78,7 +96,7 @@ func (e *Exporter) serve(ctx context.Context) {
 		select {
 		case <-e.finish:
 			last = true
-		case <-time.After(exportEvery):
+		case <-time.After(ExportEvery):
 		}
 		if err := e.drain(ctx); err != nil && !warned {
 			warned = true

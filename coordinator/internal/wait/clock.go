@@ -47,6 +47,15 @@ func readClockTime(text string) (*recordv1.Wait, error) {
 	return w, nil
 }
 
+// ClockTime reads a time of day, such as 18:00 or 6:30 pm.
+func ClockTime(text string) (*recordv1.ClockTime, error) {
+	w, err := readClockTime("at " + strings.TrimSpace(text))
+	if err != nil || w.GetText() != "at "+strings.TrimSpace(text) || w.GetAt().GetZone() != "" {
+		return nil, fmt.Errorf("%.40q is not a time of day; write it as in 18:00", text)
+	}
+	return w.GetAt(), nil
+}
+
 func clockOf(found []string) (*recordv1.ClockTime, bool) {
 	number := func(i int) uint32 {
 		n, _ := strconv.Atoi(found[i])

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -27,9 +28,10 @@ func Listen(ctx context.Context) (net.Listener, error) {
 func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error {
 	defer steps.Close()
 	defer listener.Close()
-	patience, err := duration.Parse(cmp.Or(os.Getenv("STEPMESH_DRAIN"), "30s"))
-	if err != nil {
-		return fmt.Errorf("STEPMESH_DRAIN: %w", err)
+	patience, drainErr := setting("STEPMESH_DRAIN", "30s")
+	linger, err := setting("STEPMESH_LINGER", "15s")
+	if err = errors.Join(drainErr, err); err != nil {
+		return err
 	}
 	options, secure, err := link.ServerOptions(listener.Addr().String())
 	if err != nil {
@@ -53,8 +55,23 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 	s.draining.Store(true)
 	withdraw()
 	slog.Info("draining", "team", steps.Manifest.GetTeam())
+	if s.environment == "" || !s.known.Load() {
+		linger = 0
+	}
+	// A coordinator may have died between committing a step to this instance and sending
+	// it. Only this instance can tell its successor that the step never started.
+	lingered := time.After(linger)
 	s.drain(patience)
+	<-lingered
 	return err
+}
+
+func setting(variable, otherwise string) (time.Duration, error) {
+	d, err := duration.Parse(cmp.Or(os.Getenv(variable), otherwise))
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", variable, err)
+	}
+	return d, nil
 }
 
 // stop lets the last replies leave.

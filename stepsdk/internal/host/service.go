@@ -28,6 +28,8 @@ type service struct {
 	// A draining instance serves only the scenarios whose state it holds. A closed
 	// one starts nothing. Neither goes back, which makes their refusals final.
 	draining, closed atomic.Bool
+	// known says that some coordinator has the start-up id.
+	known atomic.Bool
 }
 
 func newService(steps *glue.Steps, environment string, b bounds) *service {
@@ -35,6 +37,7 @@ func newService(steps *glue.Steps, environment string, b bounds) *service {
 }
 
 func (s *service) Describe(_ context.Context, request *stepv1.DescribeRequest) (*stepv1.DescribeResponse, error) {
+	s.known.Store(true)
 	reply := &stepv1.DescribeResponse{
 		StartupId: s.startupID, ManifestHash: s.steps.Manifest.Hash, Environment: s.environment,
 		Ticket: s.ledger.ticket(), Draining: s.draining.Load(),

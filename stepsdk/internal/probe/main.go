@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
@@ -17,7 +18,8 @@ import (
 var name = os.Getenv("PROBE_TEAM")
 
 func main() {
-	team := stepsdk.NewTeam(name, stepsdk.Contact("#"+name), stepsdk.Version(os.Getenv("PROBE_VERSION")))
+	limit, _ := strconv.Atoi(os.Getenv("PROBE_CAP"))
+	team := stepsdk.NewTeam(name, stepsdk.Contact("#"+name), stepsdk.Version(os.Getenv("PROBE_VERSION")), stepsdk.MaxConcurrent(uint32(limit)))
 	addSteps(team)
 	addHooks(team)
 	addPatterns(team, os.Getenv("PROBE_PATTERNS"))

@@ -24,6 +24,8 @@ type Document struct {
 	Scenarios []*Scenario
 	// Suspects are description lines that are mistyped steps if a pattern matches them.
 	Suspects []Suspect
+	// Size is about the bytes that its scenarios take.
+	Size int
 }
 
 // Parse reads a feature file. The same input always gives the same ids. An error

@@ -45,7 +45,7 @@ const (
 // checkSize refuses a small file that its outlines and backgrounds would blow up,
 // before that happens.
 func (d *Document) checkSize() error {
-	var total, backgroundBytes, backgroundSteps int
+	var backgroundBytes, backgroundSteps int
 	for p := range parts(d.AST.Feature) {
 		if p.background != nil {
 			size, _ := measure(p.background.Steps)
@@ -59,7 +59,7 @@ func (d *Document) checkSize() error {
 			at.Message = fmt.Sprintf("the scenario has more than %d steps; split it", maxScenarioSteps)
 			return at
 		}
-		if total += expandedSize(p.scenario, backgroundBytes); total > maxExpandedBytes {
+		if d.Size += expandedSize(p.scenario, backgroundBytes); d.Size > maxExpandedBytes {
 			at.Message = fmt.Sprintf("with its examples filled in, the file passes %d MiB here; split it", maxExpandedBytes>>20)
 			return at
 		}

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -51,6 +52,9 @@ func Decode(name string, data []byte) (string, error) {
 
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
+// PlainLineEnds gives text the line ends of Unix.
+func PlainLineEnds(text string) string { return lineEnds.Replace(text) }
+
 // Lines splits text at the line ends of any system.
 func Lines(text string) []string {
 	if text == "" {
@@ -58,3 +62,6 @@ func Lines(text string) []string {
 	}
 	return strings.Split(strings.TrimSuffix(lineEnds.Replace(text), "\n"), "\n")
 }
+
+// Hash names a text: its SHA-256, in hexadecimal.
+func Hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -2,23 +2,48 @@
 -- their enums in stepmesh.record.v1, and the binary columns hold its messages.
 
 CREATE TABLE runs (
-    id        {{serial}},
-    uid       TEXT    NOT NULL UNIQUE,
-    environment TEXT  NOT NULL,
+    id          {{serial}},
+    uid         TEXT    NOT NULL UNIQUE,
+    project     TEXT    NOT NULL,
+    environment TEXT    NOT NULL,
+    definition  TEXT    NOT NULL,
+    -- The idempotency key, and a hash of the request that came with it.
+    request_key  TEXT,
+    request_hash TEXT   NOT NULL,
+    -- Any coordinator that serves may claim the scenarios of a served run. Only its
+    -- holder may claim those of another, or close any run.
+    served    INTEGER NOT NULL,
+    holder    TEXT    NOT NULL,
+    -- Some scenario has a lock.
+    locking   INTEGER NOT NULL,
     -- The stage whose scenarios may be claimed.
     stage     INTEGER NOT NULL,
     parallel  INTEGER NOT NULL,
-    cancelled INTEGER NOT NULL DEFAULT 0,
+    -- Who cancelled it.
+    cancelled TEXT,
     finished  BIGINT,
     -- Set once the reports are written and the services stopped.
     closed    INTEGER NOT NULL DEFAULT 0,
+    pinned    INTEGER NOT NULL DEFAULT 0,
     spec      {{bytes}} NOT NULL,
+    -- Its progress, once it is closed.
+    tally     {{bytes}},
     -- The secret parameters, encrypted, until the run has finished.
     secrets   {{bytes}}
 );
-CREATE INDEX open_runs ON runs (id) WHERE closed = 0;
+CREATE INDEX open_runs ON runs (environment, id) WHERE closed = 0;
+CREATE INDEX runs_by_project ON runs (project, id);
+CREATE UNIQUE INDEX runs_by_request ON runs (project, request_key) WHERE request_key IS NOT NULL;
 
--- Sources and manifests, each stored once.
+-- What runs are looked up by: "team:NAME", "label:KEY=VALUE" and "manifest:TEAM/HASH".
+CREATE TABLE marks (
+    run  BIGINT NOT NULL,
+    mark TEXT   NOT NULL,
+    PRIMARY KEY (run, mark)
+) {{clustered}};
+CREATE INDEX runs_by_mark ON marks (mark, run);
+
+-- The texts of files and the manifests, each stored once.
 CREATE TABLE blobs (
     hash TEXT PRIMARY KEY,
     data {{bytes}} NOT NULL
@@ -31,6 +56,7 @@ CREATE TABLE sources (
     hash     TEXT    NOT NULL,
     PRIMARY KEY (run, position)
 ) {{clustered}};
+CREATE INDEX sources_by_hash ON sources (hash);
 
 -- The manifest last seen at each fixed address.
 CREATE TABLE addresses (
@@ -42,8 +68,15 @@ CREATE TABLE plans (
     run     BIGINT  NOT NULL,
     ordinal INTEGER NOT NULL,
     key     TEXT    NOT NULL,
+    uri     TEXT    NOT NULL,
+    line    INTEGER NOT NULL,
+    feature TEXT    NOT NULL,
+    name    TEXT    NOT NULL,
     -- The owners' names, each between commas.
     teams   TEXT    NOT NULL,
+    steps   INTEGER NOT NULL,
+    -- How long it may wait in all.
+    waits   BIGINT  NOT NULL,
     plan    {{bytes}} NOT NULL,
     PRIMARY KEY (run, ordinal)
 );
@@ -55,7 +88,11 @@ CREATE TABLE scenarios (
     ordinal  INTEGER NOT NULL,
     stage    INTEGER NOT NULL,
     phase    INTEGER NOT NULL,
+    -- It holds these from its first claim until it is done.
+    locks    TEXT    NOT NULL,
     status   INTEGER NOT NULL DEFAULT 0,
+    -- The coordinator that made the latest claim.
+    owner    TEXT    NOT NULL DEFAULT '',
     -- Goes up at each claim. A commit under an older epoch fails.
     epoch    BIGINT  NOT NULL DEFAULT 0,
     -- The number of the latest commit that changed the phase.
@@ -64,7 +101,14 @@ CREATE TABLE scenarios (
     wake_at  BIGINT,
     -- When a scenario that is ready stops waiting for a slot.
     deadline BIGINT,
+    -- Why it did not run, or what holds it up.
     reason   TEXT    NOT NULL DEFAULT '',
+    -- What its journal comes to, once it is done.
+    ended     BIGINT,
+    took      BIGINT  NOT NULL DEFAULT 0,
+    attempts  INTEGER NOT NULL DEFAULT 0,
+    passing   INTEGER NOT NULL DEFAULT 0,
+    unsettled INTEGER NOT NULL DEFAULT 0,
     -- How many of its spans have been exported, and at which version.
     exported_spans   INTEGER NOT NULL DEFAULT 0,
     exported_version BIGINT  NOT NULL DEFAULT 0,
@@ -72,7 +116,7 @@ CREATE TABLE scenarios (
     secrets  {{bytes}},
     PRIMARY KEY (run, ordinal)
 ) {{clustered}};
-CREATE INDEX scenarios_by_phase ON scenarios (run, phase, stage, ordinal);
+CREATE INDEX scenarios_by_phase ON scenarios (run, phase, stage, locks, ordinal);
 CREATE INDEX scenarios_by_wake ON scenarios (run, wake_at) WHERE wake_at IS NOT NULL;
 
 CREATE TABLE journal (
@@ -91,4 +135,41 @@ CREATE TABLE evidence (
     fact    INTEGER NOT NULL,
     data    {{bytes}} NOT NULL,
     PRIMARY KEY (run, ordinal, version, fact)
+);
+
+-- For each run and set of locks, the first scenario that is blocked.
+CREATE TABLE lock_queue (
+    run     BIGINT  NOT NULL,
+    locks   TEXT    NOT NULL,
+    ordinal INTEGER NOT NULL,
+    since   BIGINT  NOT NULL,
+    -- When it last asked. One that stops asking loses its place.
+    seen    BIGINT  NOT NULL,
+    reason  TEXT    NOT NULL,
+    PRIMARY KEY (run, locks)
+);
+
+-- The queue of each team that caps its steps. The first few in it may call.
+CREATE TABLE seats (
+    id      {{serial}},
+    -- ENVIRONMENT/TEAM.
+    team    TEXT    NOT NULL,
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    expires BIGINT  NOT NULL,
+    UNIQUE (run, ordinal)
+);
+CREATE INDEX seats_by_team ON seats (team, id);
+
+-- On PostgreSQL, the processes that are alive. Their claims last as long as their leases.
+CREATE TABLE coordinators (
+    id      TEXT PRIMARY KEY,
+    serving INTEGER NOT NULL,
+    expires BIGINT  NOT NULL
+);
+
+-- Facts about this database, which a backup leaves out.
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value {{bytes}} NOT NULL
 );

@@ -355,10 +355,12 @@ type Use struct {
 	Scenarios []string `protobuf:"bytes,1,rep,name=scenarios,proto3" json:"scenarios,omitempty"`
 	Files     []string `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
 	// The other teams whose steps read a key that this one sets.
-	Dependants    []string `protobuf:"bytes,3,rep,name=dependants,proto3" json:"dependants,omitempty"`
-	Results       *Results `protobuf:"bytes,4,opt,name=results,proto3" json:"results,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Dependants []string `protobuf:"bytes,3,rep,name=dependants,proto3" json:"dependants,omitempty"`
+	Results    *Results `protobuf:"bytes,4,opt,name=results,proto3" json:"results,omitempty"`
+	// The scenarios that have the step, in projects that the reader is not in.
+	OtherScenarios uint32 `protobuf:"varint,5,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Use) Reset() {
@@ -417,6 +419,13 @@ func (x *Use) GetResults() *Results {
 		return x.Results
 	}
 	return nil
+}
+
+func (x *Use) GetOtherScenarios() uint32 {
+	if x != nil {
+		return x.OtherScenarios
+	}
+	return 0
 }
 
 // Results sums up executions in stored runs.
@@ -864,10 +873,12 @@ type Finding struct {
 	// A sentence that the patterns all match.
 	Sentence string `protobuf:"bytes,7,opt,name=sentence,proto3" json:"sentence,omitempty"`
 	// FILE:LINE and name of each scenario that it affects.
-	Scenarios     []string `protobuf:"bytes,8,rep,name=scenarios,proto3" json:"scenarios,omitempty"`
-	Advice        string   `protobuf:"bytes,9,opt,name=advice,proto3" json:"advice,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Scenarios []string `protobuf:"bytes,8,rep,name=scenarios,proto3" json:"scenarios,omitempty"`
+	Advice    string   `protobuf:"bytes,9,opt,name=advice,proto3" json:"advice,omitempty"`
+	// The scenarios that it affects in projects that the reader is not in.
+	OtherScenarios uint32 `protobuf:"varint,10,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
@@ -963,6 +974,13 @@ func (x *Finding) GetAdvice() string {
 	return ""
 }
 
+func (x *Finding) GetOtherScenarios() uint32 {
+	if x != nil {
+		return x.OtherScenarios
+	}
+	return 0
+}
+
 var File_stepmesh_catalog_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
@@ -1002,14 +1020,15 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\vreplacement\x18\x0e \x01(\tR\vreplacement\x12\x1b\n" +
 	"\tyields_to\x18\x0f \x01(\tR\byieldsTo\x12\x14\n" +
 	"\x05fault\x18\x10 \x01(\tR\x05fault\x12*\n" +
-	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\"\x91\x01\n" +
+	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\"\xba\x01\n" +
 	"\x03Use\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x03(\tR\tscenarios\x12\x14\n" +
 	"\x05files\x18\x02 \x03(\tR\x05files\x12\x1e\n" +
 	"\n" +
 	"dependants\x18\x03 \x03(\tR\n" +
 	"dependants\x126\n" +
-	"\aresults\x18\x04 \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\"y\n" +
+	"\aresults\x18\x04 \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\x12'\n" +
+	"\x0fother_scenarios\x18\x05 \x01(\rR\x0eotherScenarios\"y\n" +
 	"\aResults\x12\x1e\n" +
 	"\n" +
 	"executions\x18\x01 \x01(\rR\n" +
@@ -1045,7 +1064,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bpatterns\x18\x03 \x01(\rR\bpatterns\x12\x14\n" +
 	"\x05teams\x18\x04 \x01(\rR\x05teams\x12\x1c\n" +
 	"\tcandidate\x18\x05 \x01(\tR\tcandidate\x12)\n" +
-	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\x84\x02\n" +
+	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xad\x02\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1055,7 +1074,9 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bpatterns\x18\x06 \x03(\v2\x19.stepmesh.catalog.v1.StepR\bpatterns\x12\x1a\n" +
 	"\bsentence\x18\a \x01(\tR\bsentence\x12\x1c\n" +
 	"\tscenarios\x18\b \x03(\tR\tscenarios\x12\x16\n" +
-	"\x06advice\x18\t \x01(\tR\x06adviceBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
+	"\x0fother_scenarios\x18\n" +
+	" \x01(\rR\x0eotherScenariosBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once

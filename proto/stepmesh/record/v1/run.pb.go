@@ -52,9 +52,24 @@ type Run struct {
 	Finished       *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=finished,proto3" json:"finished,omitempty"`
 	Cancelled      bool                   `protobuf:"varint,16,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	// If there are any, the run knows no other team.
-	OnlyTeams     []string `protobuf:"bytes,17,rep,name=only_teams,json=onlyTeams,proto3" json:"only_teams,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	OnlyTeams []string `protobuf:"bytes,17,rep,name=only_teams,json=onlyTeams,proto3" json:"only_teams,omitempty"`
+	// Empty for a run that was started with no server.
+	Project string `protobuf:"bytes,18,opt,name=project,proto3" json:"project,omitempty"`
+	// A user's name, or "schedule".
+	StartedBy   string `protobuf:"bytes,19,opt,name=started_by,json=startedBy,proto3" json:"started_by,omitempty"`
+	CancelledBy string `protobuf:"bytes,20,opt,name=cancelled_by,json=cancelledBy,proto3" json:"cancelled_by,omitempty"`
+	// The name of the run definition that it came from.
+	Definition string            `protobuf:"bytes,21,opt,name=definition,proto3" json:"definition,omitempty"`
+	Labels     map[string]string `protobuf:"bytes,22,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The run whose failed scenarios this one repeats.
+	RerunOf int64 `protobuf:"varint,23,opt,name=rerun_of,json=rerunOf,proto3" json:"rerun_of,omitempty"`
+	Pinned  bool  `protobuf:"varint,24,opt,name=pinned,proto3" json:"pinned,omitempty"`
+	// Any coordinator that serves may execute it. Otherwise one process holds it.
+	Served bool `protobuf:"varint,25,opt,name=served,proto3" json:"served,omitempty"`
+	// The parameters whose values came from the server's configuration.
+	ConfiguredParameters []string `protobuf:"bytes,26,rep,name=configured_parameters,json=configuredParameters,proto3" json:"configured_parameters,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -202,6 +217,69 @@ func (x *Run) GetCancelled() bool {
 func (x *Run) GetOnlyTeams() []string {
 	if x != nil {
 		return x.OnlyTeams
+	}
+	return nil
+}
+
+func (x *Run) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *Run) GetStartedBy() string {
+	if x != nil {
+		return x.StartedBy
+	}
+	return ""
+}
+
+func (x *Run) GetCancelledBy() string {
+	if x != nil {
+		return x.CancelledBy
+	}
+	return ""
+}
+
+func (x *Run) GetDefinition() string {
+	if x != nil {
+		return x.Definition
+	}
+	return ""
+}
+
+func (x *Run) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Run) GetRerunOf() int64 {
+	if x != nil {
+		return x.RerunOf
+	}
+	return 0
+}
+
+func (x *Run) GetPinned() bool {
+	if x != nil {
+		return x.Pinned
+	}
+	return false
+}
+
+func (x *Run) GetServed() bool {
+	if x != nil {
+		return x.Served
+	}
+	return false
+}
+
+func (x *Run) GetConfiguredParameters() []string {
+	if x != nil {
+		return x.ConfiguredParameters
 	}
 	return nil
 }
@@ -395,7 +473,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf5\x05\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe9\b\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -417,10 +495,25 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\bfinished\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\bfinished\x12\x1c\n" +
 	"\tcancelled\x18\x10 \x01(\bR\tcancelled\x12\x1d\n" +
 	"\n" +
-	"only_teams\x18\x11 \x03(\tR\tonlyTeams\x1aZ\n" +
+	"only_teams\x18\x11 \x03(\tR\tonlyTeams\x12\x18\n" +
+	"\aproject\x18\x12 \x01(\tR\aproject\x12\x1d\n" +
+	"\n" +
+	"started_by\x18\x13 \x01(\tR\tstartedBy\x12!\n" +
+	"\fcancelled_by\x18\x14 \x01(\tR\vcancelledBy\x12\x1e\n" +
+	"\n" +
+	"definition\x18\x15 \x01(\tR\n" +
+	"definition\x12;\n" +
+	"\x06labels\x18\x16 \x03(\v2#.stepmesh.record.v1.Run.LabelsEntryR\x06labels\x12\x19\n" +
+	"\brerun_of\x18\x17 \x01(\x03R\arerunOf\x12\x16\n" +
+	"\x06pinned\x18\x18 \x01(\bR\x06pinned\x12\x16\n" +
+	"\x06served\x18\x19 \x01(\bR\x06served\x123\n" +
+	"\x15configured_parameters\x18\x1a \x03(\tR\x14configuredParameters\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
-	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\xc8\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\x01\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
@@ -446,31 +539,33 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
 	(*Launch)(nil),                // 1: stepmesh.record.v1.Launch
 	(*Report)(nil),                // 2: stepmesh.record.v1.Report
 	(*Source)(nil),                // 3: stepmesh.record.v1.Source
 	nil,                           // 4: stepmesh.record.v1.Run.ParametersEntry
-	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 7: stepmesh.step.v1.Parameter
+	nil,                           // 5: stepmesh.record.v1.Run.LabelsEntry
+	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(*v1.Parameter)(nil),          // 8: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	4, // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	5, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	5, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	6, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	6, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
 	1, // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	6, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	6, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
-	2, // 6: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	7, // 7: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	7, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	7, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	5, // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
+	2, // 7: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	8, // 8: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -484,7 +579,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -246,7 +246,9 @@ type Manifest struct {
 	// In the order of registration.
 	Hooks []*Hook `protobuf:"bytes,6,rep,name=hooks,proto3" json:"hooks,omitempty"`
 	// A scenario's state lives in the process, so no other instance can continue it.
-	KeepsState    bool `protobuf:"varint,7,opt,name=keeps_state,json=keepsState,proto3" json:"keeps_state,omitempty"`
+	KeepsState bool `protobuf:"varint,7,opt,name=keeps_state,json=keepsState,proto3" json:"keeps_state,omitempty"`
+	// The most steps and hooks that the team takes at once, over all its instances. 0 is any number.
+	MaxConcurrent uint32 `protobuf:"varint,8,opt,name=max_concurrent,json=maxConcurrent,proto3" json:"max_concurrent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +330,13 @@ func (x *Manifest) GetKeepsState() bool {
 		return x.KeepsState
 	}
 	return false
+}
+
+func (x *Manifest) GetMaxConcurrent() uint32 {
+	if x != nil {
+		return x.MaxConcurrent
+	}
+	return 0
 }
 
 // Pattern is a family of sentences that the team owns.
@@ -787,7 +796,7 @@ var File_stepmesh_step_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa2\x02\n" +
+	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xc9\x02\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
 	"\acontact\x18\x02 \x01(\tR\acontact\x12\x18\n" +
@@ -796,7 +805,8 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\x0fparameter_types\x18\x05 \x03(\v2\x1f.stepmesh.step.v1.ParameterTypeR\x0eparameterTypes\x12,\n" +
 	"\x05hooks\x18\x06 \x03(\v2\x16.stepmesh.step.v1.HookR\x05hooks\x12\x1f\n" +
 	"\vkeeps_state\x18\a \x01(\bR\n" +
-	"keepsState\"\xfc\x04\n" +
+	"keepsState\x12%\n" +
+	"\x0emax_concurrent\x18\b \x01(\rR\rmaxConcurrent\"\xfc\x04\n" +
 	"\aPattern\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.PatternKindR\x04kind\x12\x16\n" +

@@ -1,0 +1,183 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+const maxQuery = 1000
+
+// ListSteps searches the catalog. A team whose steps span two pages is on both.
+func (s *Server) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*apiv1.ListStepsResponse, error) {
+	if _, err := signedIn(ctx); err != nil {
+		return nil, err
+	} else if len(r.GetQuery()) > maxQuery {
+		return nil, invalid("a query has up to %d bytes", maxQuery)
+	}
+	c, err := s.catalog(ctx, r.GetEnvironment(), r.GetOnlyTeams())
+	if err != nil {
+		return nil, err
+	}
+	type item struct {
+		team  *catalogv1.Team
+		steps []*catalogv1.Step
+	}
+	var items []item
+	listing := c.List(r.GetQuery())
+	for _, team := range listing.GetTeams() {
+		if team.GetSteps() == nil {
+			items = append(items, item{team: team})
+		}
+		for one := range slices.Chunk(team.GetSteps(), 1) {
+			items = append(items, item{team, one})
+		}
+		team.Steps = nil
+	}
+	items, next, err := pageOf(r, items)
+	listing.Teams = nil
+	for _, i := range items {
+		i.team.Steps, listing.Teams = append(i.team.Steps, i.steps...), append(listing.Teams, i.team)
+	}
+	listing.Teams = slices.Compact(listing.GetTeams())
+	return &apiv1.ListStepsResponse{Listing: listing, NextPageToken: next}, err
+}
+
+// JoinTeams puts the teams from several pages of steps together.
+func JoinTeams(teams []*catalogv1.Team) (joined []*catalogv1.Team) {
+	for _, team := range teams {
+		if last := engine.Last(joined); last.GetName() == team.GetName() {
+			last.Steps = append(last.Steps, team.GetSteps()...)
+		} else {
+			joined = append(joined, team)
+		}
+	}
+	return joined
+}
+
+type surveyRequest interface {
+	GetEnvironment() string
+	GetOnlyTeams() []string
+	GetProject() string
+	GetSelection() *apiv1.Selection
+}
+
+// survey calls look with the catalog and the scenarios that a request is about.
+func (s *Server) survey(ctx context.Context, r surveyRequest, look func(*catalog.Catalog, *selection.Selection) error) error {
+	if err := s.allowIfNamed(ctx, r.GetProject()); err != nil {
+		return err
+	}
+	c, err := s.catalog(ctx, r.GetEnvironment(), r.GetOnlyTeams())
+	if err != nil {
+		return err
+	}
+	release, err := s.heavy(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	chosen, err := s.read(ctx, r.GetProject(), r.GetSelection())
+	if err != nil {
+		return err
+	}
+	return look(c, chosen)
+}
+
+// Check finds what is wrong, or what a candidate would break.
+func (s *Server) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.CheckResponse, error) {
+	response := &apiv1.CheckResponse{}
+	return response, s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
+		if r.GetCandidate() == nil {
+			response.Findings = check.Check(c, chosen)
+			return nil
+		}
+		candidate, err := registry.NewManifest(r.GetCandidate())
+		if err != nil {
+			return blame(err)
+		}
+		hidden, err := s.addProjects(ctx, c, r.GetProject(), chosen)
+		if err == nil {
+			response.Findings = check.Candidate(c, chosen, hidden, candidate)
+		}
+		return err
+	})
+}
+
+// GetOwners says who owns and uses what.
+func (s *Server) GetOwners(ctx context.Context, r *apiv1.GetOwnersRequest) (*apiv1.GetOwnersResponse, error) {
+	response := &apiv1.GetOwnersResponse{}
+	return response, s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
+		hidden, err := s.addProjects(ctx, c, r.GetProject(), chosen)
+		if err == nil {
+			environment := s.environmentName(r.GetEnvironment())
+			response.Ownership, err = owners.Report(ctx, c, chosen, hidden, projectsHistory{s.store.History(environment, r.GetProject()), s.store, environment})
+		}
+		return err
+	})
+}
+
+// addProjects adds the stored scenarios that the caller may read to those chosen, and returns the others.
+// Those of another project than own have its name and a colon in front of their paths and keys.
+func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string, chosen *selection.Selection) (*selection.Selection, error) {
+	caller, hidden, planner := access.From(ctx), &selection.Selection{}, plan.New(c)
+	projects, err := s.store.AllProjects(ctx, caller.GetName())
+	for _, project := range projects {
+		files, readErr := s.storedFiles(ctx, project.GetName(), nil)
+		prefix := project.GetName() + ":"
+		if project.GetName() == own {
+			files, prefix = withoutFiles(files, chosen.Files), ""
+		}
+		stored, selectErr := selection.Select(files, selection.Filter{})
+		if err = errors.Join(err, readErr, selectErr); err != nil {
+			return nil, errors.New("reading the files of every project: " + err.Error())
+		}
+		for _, scenario := range stored.Scenarios {
+			scenario.Plan.Uri, scenario.Plan.Key = prefix+scenario.Plan.GetUri(), prefix+scenario.Plan.GetKey()
+			if project.GetRole() >= viewer || concerns(caller, planner, stored, scenario.Plan) {
+				chosen.Borrow(stored, scenario)
+			} else {
+				hidden.Borrow(stored, scenario)
+			}
+		}
+	}
+	return hidden, err
+}
+
+// concerns says whether a team of the caller's owns or owes a step of a scenario. It goes
+// by what is published, or a candidate that matches everything would show every scenario.
+func concerns(caller access.Caller, planner *plan.Planner, from *selection.Selection, p *recordv1.Plan) bool {
+	return caller.GetTeams() != nil && slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool {
+		step = proto.CloneOf(step)
+		return planner.Bind(step) == nil && (caller.InTeam(plan.Owner(step).GetTeam()) || step.GetBindings() == nil && caller.InTeam(from.OwedBy(step)))
+	})
+}
+
+// projectsHistory also finds the scenarios whose keys have a project in front.
+type projectsHistory struct {
+	record.History
+	store       *record.Store
+	environment string
+}
+
+func (h projectsHistory) Latest(ctx context.Context, key string) (*recordv1.Scenario, error) {
+	if project, key, foreign := strings.Cut(key, ":"); foreign {
+		return h.store.History(h.environment, project).Latest(ctx, key)
+	}
+	return h.History.Latest(ctx, key)
+}

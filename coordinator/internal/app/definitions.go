@@ -1,0 +1,115 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/schedule"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+const maxDefinitionName = 100
+
+// ListDefinitions lists a project's.
+func (s *Server) ListDefinitions(ctx context.Context, r *apiv1.ListDefinitionsRequest) (*apiv1.ListDefinitionsResponse, error) {
+	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
+		return nil, err
+	}
+	definitions, next, err := page(r, func(after string, n int) ([]*apiv1.Definition, error) {
+		return s.store.Definitions(ctx, r.GetProject(), after, n)
+	}, (*apiv1.Definition).GetName)
+	return &apiv1.ListDefinitionsResponse{Definitions: definitions, NextPageToken: next}, err
+}
+
+// SaveDefinition counts its schedule from now.
+func (s *Server) SaveDefinition(ctx context.Context, r *apiv1.SaveDefinitionRequest) (*apiv1.SaveDefinitionResponse, error) {
+	caller, err := s.allow(ctx, r.GetProject(), member)
+	if err != nil {
+		return nil, err
+	}
+	d := r.GetDefinition()
+	if err := s.checkDefinition(ctx, r.GetProject(), d); err != nil {
+		return nil, err
+	}
+	next, err := nextTime(d, s.store.Now())
+	if err != nil {
+		return nil, blame(err)
+	}
+	if err := s.store.SaveDefinition(r.GetProject(), d, next, caller.GetName()); err != nil {
+		return nil, about(err, "definition", d.GetName())
+	}
+	d, err = s.store.Definition(ctx, r.GetProject(), d.GetName())
+	return &apiv1.SaveDefinitionResponse{Definition: d}, err
+}
+
+func nextTime(d *apiv1.Definition, now time.Time) (time.Time, error) {
+	checked, err := schedule.New(d.GetSchedule())
+	if err != nil || d.GetSchedule().GetPaused() {
+		return time.Time{}, err
+	}
+	return checked.Next(now), nil
+}
+
+func (s *Server) checkDefinition(ctx context.Context, project string, d *apiv1.Definition) error {
+	if name := d.GetName(); name == "" || strings.TrimSpace(name) != name || len(name) > maxDefinitionName || strings.ContainsFunc(name, unicode.IsControl) {
+		return invalid("a definition needs a name of up to %d bytes, with no blanks around it", maxDefinitionName)
+	} else if d.GetSelection().GetFiles() != nil {
+		return invalid("a definition names the project's files by their paths")
+	} else if d.GetSchedule().GetPaused() {
+		// A definition that has stopped working can still be paused.
+		return s.checkNoSecrets(d.GetSettings())
+	}
+	filter, err := filterOf(d.GetSelection())
+	if err == nil {
+		_, err = selection.Select(nil, filter)
+	}
+	if err != nil {
+		return blame(err)
+	}
+	if _, err := s.storedFiles(ctx, project, d.GetSelection().GetPaths()); err != nil {
+		return err
+	}
+	if _, err := s.newRequest(project, d.GetSettings()); err != nil {
+		return err
+	}
+	return s.checkNoSecrets(d.GetSettings())
+}
+
+func (s *Server) checkNoSecrets(settings *apiv1.Settings) error {
+	for name, p := range settings.GetParameters() {
+		if p.GetSecret() || s.isSecret(settings.GetEnvironment(), name) {
+			return invalid("parameter %.80q is secret, and a definition is not; the operator can put it in the coordinator's configuration", name)
+		}
+	}
+	return nil
+}
+
+// DeleteDefinition leaves its runs.
+func (s *Server) DeleteDefinition(ctx context.Context, r *apiv1.DeleteDefinitionRequest) (*apiv1.DeleteDefinitionResponse, error) {
+	caller, err := s.allow(ctx, r.GetProject(), member)
+	if err != nil {
+		return nil, err
+	}
+	return &apiv1.DeleteDefinitionResponse{}, about(s.store.DeleteDefinition(r.GetProject(), r.GetName(), caller.GetName()), "definition", r.GetName())
+}
+
+// PreviewSchedule gives a schedule in words, and its next three times.
+func (s *Server) PreviewSchedule(ctx context.Context, r *apiv1.PreviewScheduleRequest) (*apiv1.PreviewScheduleResponse, error) {
+	if _, err := signedIn(ctx); err != nil {
+		return nil, err
+	}
+	checked, err := schedule.New(r.GetSchedule())
+	if err != nil {
+		return nil, blame(err)
+	}
+	preview := &apiv1.PreviewScheduleResponse{Description: checked.String()}
+	for t := checked.Next(s.store.Now()); !t.IsZero() && len(preview.GetTimes()) < 3; t = checked.Next(t) {
+		preview.Times = append(preview.Times, timestamppb.New(t))
+	}
+	return preview, nil
+}

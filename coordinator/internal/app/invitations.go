@@ -1,0 +1,103 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
+)
+
+func (s *Server) invite(t *record.Token) (*apiv1.Invitation, error) {
+	var code string
+	code, t.Hash = access.NewSecret()
+	if t.Expires = s.store.Now().Add(duration.Day); t.Kind == record.Invitation {
+		t.Expires = s.store.Now().Add(7 * duration.Day)
+	}
+	// What follows # reaches no log of a proxy.
+	return &apiv1.Invitation{Code: code, Url: s.url + "/join#" + code, Expires: timestamppb.New(t.Expires)}, s.store.AddToken(t)
+}
+
+// InviteAdministrator is for whoever starts the coordinator. Unless forced it returns nil if there is one.
+func (s *Server) InviteAdministrator(ctx context.Context, force bool) (*apiv1.Invitation, error) {
+	t := &record.Token{Kind: record.SetUp, Person: access.Operator}
+	if force {
+		t.Kind = record.Rescue
+	} else if has, err := s.store.HasAdministrator(ctx); has || err != nil {
+		return nil, err
+	}
+	return s.invite(t)
+}
+
+// InviteUser invites a newcomer to no project, or lets a user set a new password.
+func (s *Server) InviteUser(ctx context.Context, r *apiv1.InviteUserRequest) (*apiv1.InviteUserResponse, error) {
+	caller, err := administrator(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &record.Token{Kind: record.Invitation, Person: caller.GetName(), Subject: access.Name(r.GetName())}
+	if t.Subject != "" {
+		if _, err := s.store.User(ctx, t.Subject); err != nil {
+			return nil, about(err, "user", t.Subject)
+		}
+		t.Kind = record.Reset
+	}
+	invitation, err := s.invite(t)
+	return &apiv1.InviteUserResponse{Invitation: invitation}, err
+}
+
+// InviteMember invites one person to a project.
+func (s *Server) InviteMember(ctx context.Context, r *apiv1.InviteMemberRequest) (*apiv1.InviteMemberResponse, error) {
+	caller, err := s.allow(ctx, r.GetProject(), member)
+	if err != nil {
+		return nil, err
+	} else if r.GetRole() != viewer && r.GetRole() != member {
+		return nil, invalid("an invitation's role is ROLE_MEMBER or ROLE_VIEWER")
+	}
+	invitation, err := s.invite(&record.Token{Kind: record.Invitation, Person: caller.GetName(), Subject: r.GetProject(), Role: r.GetRole()})
+	return &apiv1.InviteMemberResponse{Invitation: invitation}, err
+}
+
+var errNoInvitation = refuse(connect.CodeNotFound, "the invitation has been used, has expired or was mistyped; ask for a new one")
+
+// Join uses up an invitation.
+func (s *Server) Join(ctx context.Context, r *apiv1.JoinRequest) (*apiv1.JoinResponse, error) {
+	invitation, err := s.store.Token(ctx, access.Hash(r.GetCode()))
+	if errors.Is(err, record.ErrNotFound) || invitation.Kind == record.Personal || invitation.Kind == record.Session {
+		return nil, errNoInvitation
+	} else if err != nil {
+		return nil, err
+	}
+	joined, who := &apiv1.JoinResponse{}, record.Newcomer{Name: access.From(ctx).GetName()}
+	if invitation.Kind == record.Invitation {
+		joined.Project = invitation.Subject
+	}
+	if who.Name == "" || invitation.Kind == record.Reset {
+		if who, joined.Secret, err = s.newcomer(ctx, invitation, r); err != nil {
+			return nil, err
+		}
+	}
+	if err = s.store.Join(invitation.Hash, who); errors.Is(err, record.ErrNotFound) {
+		return nil, errNoInvitation
+	}
+	return joined, about(err, "user", who.Name)
+}
+
+func (s *Server) newcomer(ctx context.Context, invitation *record.Token, r *apiv1.JoinRequest) (who record.Newcomer, secret string, err error) {
+	if who.Name = access.Name(r.GetName()); invitation.Kind == record.Reset && who.Name != invitation.Subject {
+		return who, "", invalid("this link sets the password of %s", invitation.Subject)
+	}
+	if err = access.CheckName(who.Name); err == nil {
+		who.Password, err = access.HashPassword(r.GetPassword())
+	}
+	if err != nil {
+		return who, "", blame(err)
+	}
+	secret, who.Token, err = s.newToken(ctx, who.Name, r.GetTokenName())
+	return who, secret, err
+}

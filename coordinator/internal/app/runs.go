@@ -1,0 +1,168 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// GetRun says how far a run is.
+func (a *App) GetRun(ctx context.Context, r *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error) {
+	v, err := a.see(ctx, r.GetRun(), ownScenarios)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := a.summary(ctx, v)
+	return &apiv1.GetRunResponse{Summary: summary}, err
+}
+
+func (a *App) summary(ctx context.Context, v view) (summary *apiv1.RunSummary, err error) {
+	summary = &apiv1.RunSummary{Run: v.run, Partial: v.partial(), Progress: &apiv1.Progress{}}
+	if a.url != "" {
+		summary.Url = fmt.Sprintf("%s/runs/%d", a.url, v.run.GetId())
+	}
+	if !v.partial() {
+		summary.Progress, err = a.store.Progress(ctx, v.run.GetId())
+		return summary, err
+	}
+	return summary, a.store.EachSummary(ctx, v.run.GetId(), 0, func(s *apiv1.ScenarioSummary) bool {
+		if v.shows(s) {
+			engine.Count(summary.GetProgress(), s, 1)
+		}
+		return true
+	})
+}
+
+// ListRuns lists runs, newest first.
+func (a *App) ListRuns(ctx context.Context, r *apiv1.ListRunsRequest) (*apiv1.ListRunsResponse, error) {
+	filter, err := a.runFilter(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	ids, next, err := page(r, func(before int64, n int) ([]int64, error) { return a.store.Runs(ctx, filter, before, n) }, func(id int64) int64 { return id })
+	response := &apiv1.ListRunsResponse{NextPageToken: next}
+	for i := 0; err == nil && i < len(ids); i++ {
+		var found *apiv1.GetRunResponse
+		if found, err = a.GetRun(ctx, &apiv1.GetRunRequest{Run: ids[i]}); err == nil {
+			response.Runs = append(response.Runs, found.GetSummary())
+		} else if code, _ := Explain(err); code == connect.CodeNotFound {
+			// It has been deleted just now.
+			err = nil
+		}
+	}
+	return response, err
+}
+
+func (a *App) runFilter(ctx context.Context, r *apiv1.ListRunsRequest) (record.RunFilter, error) {
+	filter := record.RunFilter{Team: r.GetTeam(), Label: r.GetLabel(), Definition: r.GetDefinition(), Unfinished: r.GetUnfinished()}
+	caller, err := signedIn(ctx)
+	switch {
+	case err != nil:
+	case r.GetProject() != "":
+		filter.Project = new(r.GetProject())
+		_, err = a.allow(ctx, r.GetProject(), viewer)
+	case caller.Direct:
+	// The labels and definitions of other projects are not for a team's people to probe.
+	case !caller.InTeam(r.GetTeam()) || r.GetLabel()+r.GetDefinition() != "":
+		filter.Person = caller.GetName()
+	}
+	return filter, err
+}
+
+// ListScenarios lists a run's scenarios in order, with its run-level hooks.
+func (a *App) ListScenarios(ctx context.Context, r *apiv1.ListScenariosRequest) (*apiv1.ListScenariosResponse, error) {
+	v, err := a.see(ctx, r.GetRun(), ownScenarios)
+	if err != nil {
+		return nil, err
+	}
+	scenarios, next, err := page(r, func(from uint32, n int) (found []*apiv1.ScenarioSummary, err error) {
+		err = a.store.EachSummary(ctx, r.GetRun(), from, func(s *apiv1.ScenarioSummary) bool {
+			notPassed := s.GetPhase() == recordv1.Phase_PHASE_DONE && !engine.Acceptable(s.GetStatus())
+			if v.shows(s) && (notPassed || !r.GetNotPassed()) && slices.Contains([]string{"", s.GetUri()}, r.GetUri()) {
+				found = append(found, s)
+			}
+			return len(found) < n
+		})
+		return found, err
+	}, func(s *apiv1.ScenarioSummary) uint32 { return s.GetOrdinal() + 1 })
+	return &apiv1.ListScenariosResponse{Scenarios: scenarios, NextPageToken: next}, err
+}
+
+// GetScenario returns all that has happened to a scenario.
+func (a *App) GetScenario(ctx context.Context, r *apiv1.GetScenarioRequest) (*apiv1.GetScenarioResponse, error) {
+	if _, err := a.seeScenario(ctx, r.GetRun(), r.GetOrdinal()); err != nil {
+		return nil, err
+	}
+	scenario, err := a.store.Scenario(ctx, r.GetRun(), r.GetOrdinal())
+	return &apiv1.GetScenarioResponse{Scenario: scenario}, err
+}
+
+// PinRun keeps a run from being deleted, or lets it be.
+func (a *App) PinRun(ctx context.Context, r *apiv1.PinRunRequest) (*apiv1.PinRunResponse, error) {
+	v, err := a.see(ctx, r.GetRun(), member)
+	if err != nil {
+		return nil, err
+	}
+	return &apiv1.PinRunResponse{}, a.store.Pin(r.GetRun(), !r.GetUnpin(), v.caller.GetName())
+}
+
+// GetReport writes a finished run in a format.
+func (a *App) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error) {
+	v, err := a.see(ctx, r.GetRun(), viewer)
+	if err != nil {
+		return nil, err
+	} else if err := report.Check(r.GetFormat()); err != nil {
+		return nil, blame(err)
+	} else if v.run.GetFinished() == nil {
+		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, so it has no report yet", r.GetRun())
+	}
+	var content bounded
+	err = a.report(ctx, &content, r.GetRun(), r.GetFormat())
+	mediaType, extension := report.Kind(r.GetFormat())
+	return &apiv1.GetReportResponse{Content: content.Bytes(), MediaType: mediaType, FileName: fmt.Sprint("run-", r.GetRun(), extension)}, err
+}
+
+const maxReport = 1 << 30
+
+// bounded keeps a report of many large attachments from taking all memory.
+type bounded struct{ buffer bytes.Buffer }
+
+func (b *bounded) Bytes() []byte { return b.buffer.Bytes() }
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.buffer.Len()+len(p) > maxReport {
+		return 0, refuse(connect.CodeResourceExhausted, "the report is larger than the limit of %d MiB; choose a format with no attachments, such as junit", maxReport>>20)
+	}
+	return b.buffer.Write(p)
+}
+
+func (a *App) report(ctx context.Context, w io.Writer, id int64, format string) error {
+	run, err := a.store.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	sources, sourcesErr := a.store.Sources(ctx, id)
+	manifests, manifestsErr := a.store.Manifests(ctx, run)
+	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
+	if err = errors.Join(err, sourcesErr, manifestsErr); err != nil {
+		return err
+	}
+	return report.Write(w, format, report.Record{Run: run, Sources: sources, Manifests: manifests, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+		for _, ordinal := range ordinals {
+			if !yield(a.store.Scenario(ctx, id, ordinal)) {
+				return
+			}
+		}
+	}})
+}

@@ -1,0 +1,191 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+// order is a request for a served run, from a caller who has been allowed.
+type order struct {
+	project, by, definition string
+	selection               *apiv1.Selection
+	settings                *apiv1.Settings
+	request                 record.Request
+	occurrence              *record.Occurrence
+	rerunOf                 int64
+}
+
+const maxKey = 200
+
+// SubmitRun starts a run. It goes on whatever becomes of the caller.
+func (s *Server) SubmitRun(ctx context.Context, r *apiv1.SubmitRunRequest) (*apiv1.SubmitRunResponse, error) {
+	caller, err := s.allow(ctx, r.GetProject(), member)
+	if err != nil {
+		return nil, err
+	}
+	o := order{project: r.GetProject(), by: caller.GetName(), definition: r.GetDefinition(), selection: r.GetSelection(), settings: r.GetSettings()}
+	// The hash has no secret in it, and no order, whose seed a pipeline's second try would choose anew.
+	essence := proto.CloneOf(r)
+	if essence.GetSelection() != nil {
+		essence.Selection.Order = ""
+	}
+	for name, p := range essence.GetSettings().GetParameters() {
+		if p.GetSecret() || s.isSecret(r.GetSettings().GetEnvironment(), name) {
+			p.Value = ""
+		}
+	}
+	summary, warnings, err := s.startOnce(ctx, o, r.GetIdempotencyKey(), essence)
+	return &apiv1.SubmitRunResponse{Summary: summary, Warnings: warnings}, err
+}
+
+// startOnce starts a run, unless one has been started with the key.
+func (s *Server) startOnce(ctx context.Context, o order, key string, essence proto.Message) (_ *apiv1.RunSummary, warnings []string, err error) {
+	if len(key) > maxKey {
+		return nil, nil, invalid("an idempotency key has up to %d bytes", maxKey)
+	}
+	run, err := int64(0), record.ErrNotFound
+	if key != "" {
+		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(essence)
+		o.request = record.Request{Key: key, Hash: text.Hash(string(encoded))}
+		run, err = s.store.Requested(ctx, o.project, o.request)
+	}
+	if errors.Is(err, record.ErrNotFound) {
+		run, err = s.start(ctx, o, func(warning string) { warnings = append(warnings, warning) })
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := s.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
+	return found.GetSummary(), warnings, err
+}
+
+func (s *Server) start(ctx context.Context, o order, notify Notify) (int64, error) {
+	request, c, release, err := s.prepare(ctx, o)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	run := request.Run
+	run.Uid, run.Served, run.RerunOf = newID(), true, o.rerunOf
+	submission, err := request.plan(c, s.store.Now(), notify)
+	if err != nil {
+		return 0, err
+	}
+	submission.Request, submission.Occurrence = o.request, o.occurrence
+	if err = s.store.Submit(submission); err == nil {
+		slog.Info("run started", "run", run.GetId(), "project", o.project, "environment", run.GetEnvironment(), "by", o.by, "scenarios", len(request.Selection.Scenarios))
+		s.changed(run.GetId())
+	} else if !errors.Is(err, record.ErrRepeated) {
+		return 0, err
+	}
+	return run.GetId(), nil
+}
+
+// prepare returns what an order is planned from. Unless it fails, release must be called when that is done.
+func (s *Server) prepare(ctx context.Context, o order) (request Request, c *catalog.Catalog, release func(), err error) {
+	if o, err = s.withDefinition(ctx, o); err != nil {
+		return request, nil, nil, err
+	}
+	if request, err = s.newRequest(o.project, o.settings); err != nil {
+		return request, nil, nil, err
+	}
+	request.Run.Project, request.Run.StartedBy, request.Run.Definition = o.project, o.by, o.definition
+	if c, err = s.catalog(ctx, request.Run.GetEnvironment(), request.Run.GetOnlyTeams()); err != nil {
+		return request, nil, nil, err
+	}
+	if release, err = s.heavy(ctx); err != nil {
+		return request, nil, nil, err
+	}
+	if request.Selection, err = s.choose(ctx, o.project, o.selection); err != nil {
+		release()
+	}
+	return request, c, release, err
+}
+
+func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
+	if o.definition == "" {
+		return o, nil
+	} else if proto.Size(o.selection) > 0 {
+		return o, invalid("a definition has its own selection, so leave paths, tags and names out")
+	}
+	d, err := s.store.Definition(ctx, o.project, o.definition)
+	settings := &apiv1.Settings{}
+	proto.Merge(settings, d.GetSettings())
+	// A merge would add lists up, and would not let a time of 0 win.
+	own := o.settings
+	if own.GetOnlyTeams() != nil {
+		settings.OnlyTeams = nil
+	}
+	proto.Merge(settings, own)
+	settings.StepTimeout, settings.TeamWait, settings.MaxWait = cmp.Or(own.GetStepTimeout(), d.GetSettings().GetStepTimeout()),
+		cmp.Or(own.GetTeamWait(), d.GetSettings().GetTeamWait()), cmp.Or(own.GetMaxWait(), d.GetSettings().GetMaxWait())
+	o.selection, o.settings = d.GetSelection(), settings
+	return o, about(err, "definition", o.definition)
+}
+
+// newRequest also refuses what the operator does not allow.
+func (s *Server) newRequest(project string, settings *apiv1.Settings) (Request, error) {
+	if err := s.checkReservation(project, settings.GetEnvironment()); err != nil {
+		return Request{}, err
+	}
+	request, err := NewRequest(settings, s.config)
+	if limit := uint32(s.config.MaxParallel); err == nil && request.Run.GetParallel() > limit {
+		err = invalid("parallel is %d, and this coordinator allows %d", request.Run.GetParallel(), limit)
+	}
+	if limit := time.Duration(s.config.MaxWait); limit >= 0 {
+		request.MaxWait = min(request.MaxWait, limit)
+	}
+	return request, err
+}
+
+// DryRun finds each step's owner.
+func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.DryRunResponse, error) {
+	caller, err := s.allow(ctx, r.GetProject(), viewer)
+	if err != nil {
+		return nil, err
+	}
+	request, c, release, err := s.prepare(ctx,
+		order{project: r.GetProject(), by: caller.GetName(), definition: r.GetDefinition(), selection: r.GetSelection(), settings: r.GetSettings()})
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	response := &apiv1.DryRunResponse{}
+	dry, err := request.dry(c, func(warning string) { response.Warnings = append(response.Warnings, warning) })
+	if err != nil {
+		return nil, err
+	}
+	for scenario := range dry.Scenarios {
+		response.Scenarios = append(response.Scenarios, scenario)
+	}
+	for _, m := range dry.Manifests {
+		response.Manifests = append(response.Manifests, m.Manifest)
+	}
+	for _, p := range dry.Run.GetParameters() {
+		if p.GetSecret() {
+			p.Value = ""
+		}
+	}
+	response.Run, response.Sources = dry.Run, dry.Sources
+	return response, nil
+}
+
+// CancelRun returns at once. The run finishes after its clean-up.
+func (s *Server) CancelRun(ctx context.Context, r *apiv1.CancelRunRequest) (*apiv1.CancelRunResponse, error) {
+	v, err := s.see(ctx, r.GetRun(), member)
+	if err != nil {
+		return nil, err
+	}
+	defer s.changed(r.GetRun())
+	return &apiv1.CancelRunResponse{}, s.store.Cancel(r.GetRun(), v.caller.GetName())
+}

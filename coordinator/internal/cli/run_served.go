@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.Settings, reports []*recordv1.Report) error {
+	server, clientErr := r.client(r.console)
+	project, err := r.project()
+	if err = errors.Join(clientErr, err); err != nil {
+		return err
+	}
+	request := &apiv1.SubmitRunRequest{Project: project, Definition: r.definition}
+	if request.Selection, err = r.selectionToSend(args); err != nil {
+		return err
+	} else if request.GetSelection() == nil {
+		return r.runNothing(reports)
+	}
+	if request.Settings, err = r.settingsToSend(ctx, server, given); err != nil {
+		return err
+	} else if r.dry {
+		return r.dryServed(ctx, server, request, reports)
+	}
+	return r.start(ctx, r.console, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
+		request.IdempotencyKey = key
+		response, err := server.SubmitRun(ctx, request)
+		return response.GetSummary(), response.GetWarnings(), err
+	})
+}
+
+// selectionToSend returns nil for a rerun file that lists nothing.
+func (r *runCommand) selectionToSend(args []string) (*apiv1.Selection, error) {
+	if r.definition != "" {
+		return &apiv1.Selection{Paths: args, Tags: r.tags, Names: r.names}, nil
+	} else if r.stored {
+		filter := r.filter(false, r.console.note)
+		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order}, nil
+	}
+	chosen, err := r.choose(args, r.console.note)
+	if err != nil || chosen.Scenarios == nil {
+		return nil, err
+	}
+	return packed(chosen), nil
+}
+
+// settingsToSend gives the settings that a run here would have. Over a definition, only flags count.
+func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, given *apiv1.Settings) (*apiv1.Settings, error) {
+	if given.Environment = r.environment(); given.GetEnvironment() == "" && r.definition == "" {
+		// The configuration's parameters must be those of the environment that the run goes to.
+		listed, err := server.ListEnvironments(ctx, &apiv1.ListEnvironmentsRequest{PageSize: app.MaxPage})
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range listed.GetEnvironments() {
+			if e.GetDefault() {
+				given.Environment = e.GetName()
+			}
+		}
+	}
+	if r.definition != "" {
+		r.Params, r.Environments = nil, nil
+	}
+	here, err := app.NewRequest(given, r.Settings)
+	run, s := here.Run, &apiv1.Settings{Labels: given.GetLabels()}
+	s.Parameters = run.GetParameters()
+	for flag, set := range map[string]func(){
+		"env":          func() { s.Environment = given.GetEnvironment() },
+		"only-teams":   func() { s.OnlyTeams = run.GetOnlyTeams() },
+		"parallel":     func() { s.Parallel = run.GetParallel() },
+		"retry":        func() { s.Retry = new(run.GetRetry()) },
+		"fail-fast":    func() { s.FailFast = new(run.GetFailFast()) },
+		"step-timeout": func() { s.StepTimeout = durationpb.New(time.Duration(r.StepTimeout)) },
+		"team-wait":    func() { s.TeamWait = run.GetTeamWait() },
+		"time-zone":    func() { s.TimeZone = run.GetTimeZone() },
+	} {
+		if r.definition == "" || r.flags.Changed(flag) {
+			set()
+		}
+	}
+	if here.MaxWait >= 0 {
+		s.MaxWait = durationpb.New(here.MaxWait)
+	}
+	return s, err
+}
+
+func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request *apiv1.SubmitRunRequest, reports []*recordv1.Report) error {
+	dry, err := server.DryRun(ctx, &apiv1.DryRunRequest{
+		Project: request.GetProject(), Definition: request.GetDefinition(), Selection: request.GetSelection(), Settings: request.GetSettings(),
+	})
+	record := report.Record{Run: dry.GetRun(), Sources: dry.GetSources(), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+		for i := 0; i < len(dry.GetScenarios()) && yield(dry.GetScenarios()[i], nil); i++ {
+		}
+	}}
+	for _, sent := range dry.GetManifests() {
+		m, manifestErr := registry.NewManifest(sent)
+		record.Manifests, err = append(record.Manifests, m), errors.Join(err, manifestErr)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range dry.GetWarnings() {
+		r.console.note(warning)
+	}
+	return show(r.console, reports, record)
+}

@@ -1,0 +1,145 @@
+//go:build unix
+
+package record
+
+import (
+	"crypto/rand"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/testbed"
+)
+
+// rig is one empty record, on one of the databases.
+type rig struct {
+	*testing.T
+	*Store
+	at Location
+	// another returns where there is another empty record of the same kind.
+	another func() Location
+}
+
+var suite = map[string]func(rig){
+	"a wait gives up its slot":                      aWaitGivesUpItsSlot,
+	"a commit under an old claim fails":             aCommitUnderAnOldClaimFails,
+	"servers take over from each other":             serversTakeOver,
+	"servers never share a scenario":                serversNeverShareAScenario,
+	"one failed write leaves its group alone":       oneFailedWrite,
+	"large evidence stays out of the journal":       largeEvidence,
+	"secrets are encrypted and then erased":         secretsAreErased,
+	"a request is submitted once":                   aRequestIsSubmittedOnce,
+	"locks are held through waits":                  locksAreHeldThroughWaits,
+	"locks are taken all at once":                   locksAreTakenAtOnce,
+	"runs take turns at a lock":                     runsTakeTurns,
+	"an exclusive scenario has the environment":     exclusive,
+	"a team's queue is in order":                    seats,
+	"files keep every revision":                     filesKeepRevisions,
+	"an occurrence is used once":                    anOccurrenceIsUsedOnce,
+	"an invitation is used once":                    anInvitationIsUsedOnce,
+	"retention spares what is open or pinned":       retention,
+	"a deleted project leaves nothing":              deletedProject,
+	"a backup comes back whole":                     backupComesBack,
+	"a damaged backup restores nothing":             damagedBackup,
+	"a record from a newer version is refused":      newerVersion,
+	"text that a database could choke on is stored": oddText,
+}
+
+func conform(t *testing.T, locate func(*testing.T) Location) {
+	t.Setenv("STEPMESH_KEY", "a key that only this test uses")
+	for name, test := range suite {
+		t.Run(name, func(t *testing.T) {
+			r := rig{T: t, at: locate(t), another: func() Location { return locate(t) }}
+			test(r.peer())
+		})
+	}
+}
+
+func TestSQLite(t *testing.T) {
+	conform(t, func(t *testing.T) Location { return Location{Dir: filepath.Join(t.TempDir(), "odd ?#% name")} })
+}
+
+func TestPostgreSQL(t *testing.T) {
+	server := testbed.StartPostgreSQL(t)
+	conform(t, func(t *testing.T) Location { return Location{Database: server.NewDatabase(t), Lease: time.Minute} })
+}
+
+// peer opens the record as another process would.
+func (r rig) peer() rig {
+	s, err := Open(r.Context(), r.at)
+	require.NoError(r, err)
+	r.Cleanup(sync.OnceFunc(func() { _ = s.Close() }))
+	r.Store = s
+	return r
+}
+
+var noon = time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+
+// submission has a scenario for each text of tags. One tagged @slow waits a day.
+func submission(parallel int, scenarios ...string) Submission {
+	sub := Submission{Run: &recordv1.Run{
+		Uid: rand.Text(), Environment: "test", Parallel: uint32(parallel), Served: true, Submitted: timestamppb.New(noon),
+		Parameters: map[string]*stepv1.Parameter{"pin": {Value: "open sesame", Secret: true}},
+	}, Sources: []*recordv1.Source{{Uri: "a.feature", Text: fmt.Sprint(scenarios)}}}
+	for i, tags := range scenarios {
+		step := &recordv1.Step{Text: "it pays"}
+		if strings.Contains(tags, "@slow") {
+			step.Wait = &recordv1.Wait{Kind: &recordv1.Wait_After{After: durationpb.New(24 * time.Hour)}}
+		}
+		sub.Plans = append(sub.Plans, &recordv1.Plan{
+			Ordinal: uint32(i), Uri: "a.feature", Line: uint32(i + 1), Stage: recordv1.Stage_STAGE_SCENARIOS, Tags: strings.Fields(tags), Steps: []*recordv1.Step{step},
+		})
+	}
+	return sub
+}
+
+func (r rig) submit(sub Submission) int64 {
+	require.NoError(r, r.Submit(sub))
+	return sub.Run.Id
+}
+
+func (r rig) turn(run int64, now time.Time, want ...uint32) Turn {
+	r.Helper()
+	turn, err := r.Claim(run, math.MaxInt32, now)
+	require.NoError(r, err)
+	var got []uint32
+	for _, c := range turn.Claims {
+		got = append(got, c.Ordinal)
+	}
+	require.Equal(r, want, got)
+	return turn
+}
+
+func (r rig) claim(run int64, want ...uint32) []*Claim {
+	r.Helper()
+	return r.turn(run, noon, want...).Claims
+}
+
+func (r rig) end(claims ...*Claim) {
+	for _, c := range claims {
+		require.NoError(r, r.Commit(c, Change{Phase: done, Ended: &recordv1.Scenario{Status: recordv1.Status_STATUS_PASSED}}))
+	}
+}
+
+// complete takes a run of one scenario to its close.
+func (r rig) complete(run int64) {
+	r.end(r.claim(run, 0)...)
+	require.True(r, r.turn(run, noon).Finished)
+	require.NoError(r, r.Hold(run))
+	require.NoError(r, r.CloseRun(r.Context(), run))
+}
+
+func (r rig) count(from string) (n int) {
+	require.NoError(r, selectOne(r.Context(), r.reader, column(&n), `SELECT count(*) FROM `+from))
+	return n
+}

@@ -1,0 +1,116 @@
+//go:build unix
+
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func locksAreHeldThroughWaits(r rig) {
+	first, second := r.submit(submission(1, "@lock:ledger")), r.submit(submission(1, "@LOCK:Ledger", ""))
+	elsewhere := submission(1, "@lock:ledger")
+	elsewhere.Run.Environment = "other"
+	holder := r.claim(first, 0)[0]
+	require.NoError(r, r.Commit(holder, Change{Phase: waiting, WakeAt: noon.Add(time.Hour)}))
+	r.claim(r.submit(elsewhere), 0)
+
+	turn := r.turn(second, noon, 1)
+	assert.Equal(r, "waits for @lock:ledger, which a.feature:1 of run 1 holds", turn.Blocked[0].Reason)
+	r.end(turn.Claims...)
+	r.claim(second)
+
+	require.NoError(r, r.CreateProject("other", "ada"))
+	foreign := submission(1, "@lock:ledger")
+	foreign.Run.Project = "other"
+	assert.Equal(r, "waits for @lock:ledger, which run 1 of another project holds", r.turn(r.submit(foreign), noon).Blocked[0].Reason)
+
+	require.NoError(r, r.Cancel(first, "ada"))
+	cleaningUp := r.claim(first, 0)
+	r.claim(second)
+	r.end(cleaningUp...)
+	r.claim(second, 0)
+}
+
+func locksAreTakenAtOnce(r rig) {
+	run := r.submit(submission(9, "@lock:a", "@lock:b,a", "@lock:b", "@lock:c"))
+	turn := r.turn(run, noon, 0, 3)
+	assert.Equal(r, "waits behind a.feature:2, which asked for @lock:a @lock:b first", turn.Blocked[1].Reason)
+	r.end(turn.Claims...)
+	r.end(r.claim(run, 1)...)
+	r.end(r.claim(run, 2)...)
+	assert.True(r, r.turn(run, noon).Finished)
+	assert.Zero(r, r.count("lock_queue"))
+}
+
+func runsTakeTurns(r rig) {
+	large, small := r.submit(submission(1, slices.Repeat([]string{"@lock:a"}, 300)...)), r.submit(submission(1, "@lock:a"))
+	first := r.claim(large, 0)
+	r.claim(small)
+	r.end(first...)
+	r.turn(large, noon.Add(time.Second))
+	r.end(r.claim(small, 0)...)
+	second := r.claim(large, 1)
+
+	// A run whose coordinator has died loses its place.
+	r.claim(r.submit(submission(1, "@lock:a")))
+	r.end(second...)
+	r.turn(large, noon.Add(time.Second))
+	r.turn(large, noon.Add(time.Minute), 2)
+}
+
+func exclusive(r rig) {
+	long := r.submit(submission(1, ""))
+	waits := r.claim(long, 0)[0]
+	require.NoError(r, r.Commit(waits, Change{Phase: waiting, WakeAt: noon.Add(time.Hour)}))
+	whole := r.submit(submission(1, "@exclusive"))
+	assert.Equal(r, "needs the whole environment, and waits for a.feature:1 of run 1", r.turn(whole, noon).Blocked[0].Reason)
+
+	// A short scenario may pass, as the exclusive one could not begin for an hour anyway.
+	others := r.submit(submission(2, "", "@slow"))
+	r.end(r.claim(others, 0)...)
+	_, err := r.WakeOverdue(Served, noon.Add(time.Hour))
+	require.NoError(r, err)
+	r.end(r.claim(long, 0)...)
+	r.claim(others)
+
+	alone := r.claim(whole, 0)[0]
+	require.NoError(r, r.Commit(alone, Change{Phase: ready}))
+	assert.Equal(r, "waits for a.feature:1 of run 2, which has the whole environment", r.turn(others, noon).Blocked[0].Reason)
+	r.end(r.claim(whole, 0)...)
+	assert.True(r, r.turn(whole, noon).Finished)
+	r.claim(others, 1)
+	assert.Zero(r, r.count("lock_queue"))
+}
+
+func seats(r rig) {
+	claims := r.claim(r.submit(submission(4, "", "", "", "")), 0, 1, 2, 3)
+	var queue []Seat
+	for i, c := range claims {
+		seat, err := r.Enqueue(c, "test", "bank", []time.Duration{time.Hour, -time.Second, time.Hour, time.Hour}[i])
+		require.NoError(r, err)
+		queue = append(queue, seat)
+	}
+	ahead := func() int {
+		n, err := r.Ahead(r.Context(), queue[3])
+		require.NoError(r, err)
+		return n
+	}
+	assert.Equal(r, 2, ahead())
+	assert.ErrorIs(r, r.KeepSeat(queue[1], time.Hour), ErrNotFound)
+	require.NoError(r, r.Commit(claims[0], Change{Phase: running, Seated: true}))
+	require.NoError(r, r.Commit(claims[2], Change{Phase: running}))
+	assert.Equal(r, 1, ahead())
+
+	// A successor finds the seat of a step that may still be running.
+	require.NoError(r, r.Void(Served))
+	successor := r.claim(claims[0].Run, 0, 1, 2, 3)[0]
+	_, _, _, err := r.Load(r.Context(), successor)
+	require.NoError(r, err)
+	assert.Equal(r, 1, ahead())
+	r.end(successor)
+	assert.Zero(r, ahead())
+}

@@ -1,0 +1,128 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+
+	// The SQLite driver, with no cgo.
+	_ "modernc.org/sqlite"
+)
+
+const databaseFile = "stepmesh.db"
+
+// Exists says whether there is a record to read. It takes one in PostgreSQL for granted.
+func (at Location) Exists() bool {
+	_, err := os.Stat(filepath.Join(at.Dir, databaseFile))
+	return err == nil || at.Database != ""
+}
+
+func (s *Store) useSQLite(dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err = errors.Join(err, PrepareFolder(dir)); err == nil {
+		err = createFile(filepath.Join(dir, databaseFile))
+	}
+	if err != nil {
+		return err
+	}
+	s.dialect = dialect{
+		goose: goose.DialectSQLite3, appendEntry: appendEntryQuery, batch: 1,
+		schema: strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID"),
+		setUp: func(context.Context) (func(), error) {
+			lock := flock.New(filepath.Join(dir, "locks", "migrate"))
+			return func() { _ = lock.Close() }, lock.Lock()
+		},
+	}
+	writes, writesErr := sql.Open("sqlite", dataSource(dir, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)"))
+	reads, err := sql.Open("sqlite", dataSource(dir, "_pragma=query_only(1)"))
+	if err = errors.Join(err, writesErr); err != nil {
+		return err
+	}
+	writes.SetMaxOpenConns(1)
+	reads.SetMaxOpenConns(4)
+	reads.SetMaxIdleConns(4)
+	lane := newWriter(writes, "BEGIN IMMEDIATE")
+	s.reader, s.writes, s.commits, s.decisions, s.library = &statements{db: reads}, writes, lane, lane, lane
+	s.presence = &fileLocks{dir: filepath.Join(dir, "locks"), id: s.id}
+	return nil
+}
+
+// PrepareFolder makes a data folder, which it keeps from other users of the machine, and out of git.
+func PrepareFolder(dir string) error {
+	_, statErr := os.Stat(dir)
+	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil || statErr == nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// createFile gives the database, and so the files beside it, a mode that SQLite would not.
+func createFile(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func dataSource(dir, query string) string {
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, databaseFile)), "/")
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&" + query}).String()
+}
+
+// fileLocks shows that a process is alive by a lock on a file. The system lets go of
+// it when the process dies, so another can take over at once, and never from a live one.
+type fileLocks struct {
+	dir, id string
+
+	mu  sync.Mutex
+	own *flock.Flock
+}
+
+func (f *fileLocks) path(id string) string { return filepath.Join(f.dir, "process-"+id) }
+
+func (f *fileLocks) enter(bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.own == nil {
+		f.own = flock.New(f.path(f.id))
+	}
+	return f.own.Lock()
+}
+
+func (f *fileLocks) alive(_ context.Context, _ source, id string) (bool, error) {
+	lock := flock.New(f.path(id), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	if _ = lock.Close(); free {
+		_ = os.Remove(lock.Path())
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return !free, err
+}
+
+// doubt covers a process that was killed a moment ago.
+func (*fileLocks) doubt() time.Duration { return 300 * time.Millisecond }
+
+func (*fileLocks) servers() int { return 1 }
+
+func (f *fileLocks) leave() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.own != nil {
+		_ = f.own.Close()
+		_ = os.Remove(f.own.Path())
+	}
+}

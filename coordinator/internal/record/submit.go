@@ -1,0 +1,195 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// Submission is all that a run is frozen with.
+type Submission struct {
+	Run       *recordv1.Run
+	Sources   []*recordv1.Source
+	Manifests []*registry.Manifest
+	Plans     []*recordv1.Plan
+	// Request, if it has a key, makes the submission happen at most once.
+	Request Request
+	// Occurrence, unless it is nil, is used up by the submission.
+	Occurrence *Occurrence
+}
+
+// Request is an idempotency key, with a hash of what it came with.
+type Request struct{ Key, Hash string }
+
+var (
+	// ErrRepeated says that the request has a run already.
+	ErrRepeated = errors.New("the request has been made before")
+	// ErrKeyReused says that an idempotency key came with another request before.
+	ErrKeyReused = errors.New("the idempotency key was used for a different request")
+)
+
+// Requested returns the run of a request, or [ErrNotFound].
+func (s *Store) Requested(ctx context.Context, project string, r Request) (int64, error) {
+	return requested(ctx, s.reader, project, r)
+}
+
+func requested(ctx context.Context, from source, project string, r Request) (run int64, err error) {
+	var hash string
+	err = selectOne(ctx, from, []any{&run, &hash}, `SELECT id, request_hash FROM runs WHERE project = $1 AND request_key = $2`, project, r.Key)
+	if err == nil && hash != r.Hash {
+		return 0, ErrKeyReused
+	}
+	return run, err
+}
+
+// Submit stores a run and sets its id, also with [ErrRepeated]. This process holds a run that is not served.
+func (s *Store) Submit(sub Submission) error {
+	f, err := s.freeze(sub)
+	if err == nil {
+		// This comes first, so that no resume ever sees the run without a live holder.
+		err = s.presence.enter(s.serving.Load())
+	}
+	if err != nil {
+		return err
+	}
+	return s.library.write(func(c *connection) error {
+		if err := sub.admit(c); err != nil {
+			return err
+		}
+		return s.insertRun(c, f)
+	})
+}
+
+func (sub Submission) admit(c *connection) (err error) {
+	project := sub.Run.GetProject()
+	if sub.Request.Key != "" {
+		if sub.Run.Id, err = requested(context.Background(), c, project, sub.Request); err == nil {
+			return ErrRepeated
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	if project != "" {
+		if err := checkProject(c, project); err != nil {
+			return err
+		}
+	}
+	if sub.Occurrence != nil {
+		return sub.Occurrence.use(c, "")
+	}
+	return nil
+}
+
+// frozen is a submission as rows. Those of plans and scenarios lack the run's id, in their first column.
+type frozen struct {
+	Submission
+	spec, secrets    []byte
+	plans, scenarios [][]any
+	marks            map[string]bool
+	locking          bool
+}
+
+func (s *Store) freeze(sub Submission) (f *frozen, err error) {
+	f = &frozen{Submission: sub, marks: map[string]bool{}}
+	run, secrets := proto.CloneOf(sub.Run), map[string]string{}
+	for name, p := range run.GetParameters() {
+		if p.GetSecret() {
+			secrets[name], p.Value = p.GetValue(), ""
+		}
+	}
+	for _, m := range sub.Manifests {
+		run.ManifestHashes = append(run.ManifestHashes, manifestKey(m))
+		f.marks["manifest:"+manifestKey(m)] = true
+	}
+	for key, value := range run.GetLabels() {
+		f.marks[labelMark(key+"="+value)] = true
+	}
+	if len(secrets) > 0 {
+		if f.secrets, err = s.vault.seal(secrets); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range sub.Plans {
+		if err := f.add(p); err != nil {
+			return nil, fmt.Errorf("%s: %w", plan.Place(p), err)
+		}
+	}
+	f.spec, err = proto.Marshal(run)
+	return f, err
+}
+
+func teamMark(team string) string   { return "team:" + team }
+func labelMark(label string) string { return "label:" + label }
+
+func (f *frozen) add(p *recordv1.Plan) error {
+	encoded, encodeErr := proto.Marshal(p)
+	waits, err := plan.Waiting(p, f.Run.GetSubmitted().AsTime(), f.Run.GetTimeZone())
+	teams, locks := plan.Teams(p.GetSteps()), plan.LocksOf(p.GetTags())
+	for _, team := range teams {
+		f.marks[teamMark(team)] = true
+	}
+	f.locking = f.locking || locks != ""
+	f.plans = append(f.plans, []any{
+		nil, p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
+		"," + strings.Join(teams, ",") + ",", plan.Length(p.GetSteps()), waits, encoded,
+	})
+	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks})
+	return errors.Join(err, encodeErr)
+}
+
+func (s *Store) insertRun(c *connection, f *frozen) error {
+	run, holder := f.Run, s.id
+	if run.GetServed() {
+		holder = ""
+	}
+	err := selectOne(context.Background(), c, column(&run.Id),
+		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
+		run.GetUid(), run.GetProject(), run.GetEnvironment(), run.GetDefinition(), f.Request.Key, f.Request.Hash, run.GetServed(), holder,
+		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets)
+	if err != nil {
+		return err
+	}
+	var marks [][]any
+	for _, mark := range slices.Sorted(maps.Keys(f.marks)) {
+		marks = append(marks, []any{run.GetId(), mark})
+	}
+	for i := range f.plans {
+		f.plans[i][0], f.scenarios[i][0] = run.GetId(), run.GetId()
+	}
+	return firstError(
+		func() error { return insertInputs(c, f.Submission) },
+		func() error { return c.insert(`marks (run, mark)`, s.batch, marks) },
+		func() error {
+			return c.insert(`plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)`, s.batch, f.plans)
+		},
+		func() error { return c.insert(`scenarios (run, ordinal, stage, phase, locks)`, s.batch, f.scenarios) },
+		func() error { return s.noteRun(c, run.GetId(), run.GetStartedBy(), "started run") })
+}
+
+func insertInputs(c *connection, sub Submission) error {
+	for _, m := range sub.Manifests {
+		if err := insertManifest(c, m); err != nil {
+			return err
+		}
+	}
+	for i, source := range sub.Sources {
+		hash, err := insertText(c, source.GetText())
+		if err == nil {
+			err = c.do(`INSERT INTO sources (run, position, uri, hash) VALUES ($1, $2, $3, $4)`, sub.Run.GetId(), i, source.GetUri(), hash)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
+)
+
+// State says in one word how a run stands.
+func State(s *apiv1.RunSummary) string {
+	run, p := s.GetRun(), s.GetProgress()
+	switch {
+	case run.GetFinished() == nil && run.GetCancelled():
+		return "cancelling"
+	case run.GetFinished() == nil && p.GetRunning() == 0 && p.GetWaiting() > 0:
+		return "waiting"
+	case run.GetFinished() == nil && p.GetRunning() == 0 && p.GetHoldups() != nil:
+		return "blocked"
+	case run.GetFinished() == nil:
+		return "running"
+	case !p.GetFailed():
+		return "passed"
+	case run.GetCancelled():
+		return "cancelled"
+	}
+	return "failed"
+}
+
+// Counts says how a run's scenarios stand, as in "7 passed, 1 waiting".
+func Counts(p *apiv1.Progress) string {
+	var parts []string
+	add := func(n uint32, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", what))
+		}
+	}
+	for _, c := range p.GetStatuses() {
+		add(c.GetCount(), engine.StatusName(c.GetStatus()))
+	}
+	add(p.GetRunning(), "running")
+	add(p.GetWaiting(), "waiting")
+	add(p.GetTotal()-p.GetDone()-p.GetRunning()-p.GetWaiting(), "queued")
+	return list(parts...)
+}
+
+// Labels writes each as KEY=VALUE, in order.
+func Labels(labels map[string]string) []string {
+	var all []string
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		all = append(all, key+"="+labels[key])
+	}
+	return all
+}
+
+// Runs lists runs, one to a line.
+func (s Style) Runs(runs []*apiv1.RunSummary) string {
+	var rows [][]string
+	for _, summary := range runs {
+		run, took := summary.GetRun(), ""
+		if run.GetFinished() != nil {
+			took = duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))
+		}
+		notes := append([]string{run.GetProject(), run.GetDefinition()}, Labels(run.GetLabels())...)
+		if run.GetPinned() {
+			notes = append(notes, "pinned")
+		}
+		rows = append(rows, []string{
+			fmt.Sprint(run.GetId()), State(summary), run.GetSubmitted().AsTime().Local().Format("2006-01-02 15:04"), took,
+			run.GetEnvironment(), run.GetStartedBy(), Counts(summary.GetProgress()), list(notes...),
+		})
+	}
+	return s.table(rows, "run", "state", "started", "took", "environment", "by", "scenarios", "about")
+}

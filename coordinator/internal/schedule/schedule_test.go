@@ -1,0 +1,72 @@
+package schedule
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+func TestEachOccurrenceComesOnce(t *testing.T) {
+	newYork := func(times ...string) *apiv1.Schedule {
+		return &apiv1.Schedule{Times: times, TimeZone: "America/New_York"}
+	}
+	for name, c := range map[string]struct {
+		schedule *apiv1.Schedule
+		after    string
+		want     []string
+	}{
+		"a skipped time moves forward":  {newYork("02:30"), "2026-03-07T00:00:00Z", []string{"03-07 07:30", "03-08 07:30", "03-09 06:30"}},
+		"and merges with what is there": {newYork("02:30", "03:30", "03:00"), "2026-03-08T00:00:00Z", []string{"03-08 07:00", "03-08 07:30", "03-09 06:30"}},
+		"a repeated time counts once":   {newYork("1:30 am"), "2026-10-31T00:00:00Z", []string{"10-31 05:30", "11-01 05:30", "11-02 06:30"}},
+		"days are those of the zone": {
+			&apiv1.Schedule{Times: []string{"08:00"}, Days: []string{"Mon", "friday"}, TimeZone: "pacific/auckland"},
+			"2026-06-01T00:00:00Z", []string{"06-04 20:00", "06-07 20:00", "06-11 20:00"},
+		},
+		"minutes ignore the clocks": {&apiv1.Schedule{EveryMinutes: 30}, "2026-11-01T05:10:00Z", []string{"11-01 05:30", "11-01 06:00", "11-01 06:30"}},
+	} {
+		s, err := New(c.schedule)
+		require.NoError(t, err, name)
+		at, _ := time.Parse(time.RFC3339, c.after)
+		var got []string
+		for range c.want {
+			at = s.Next(at)
+			got = append(got, at.UTC().Format("01-02 15:04"))
+		}
+		assert.Equal(t, c.want, got, name)
+	}
+}
+
+func TestADailyTimeComes365TimesAYearInEveryKindOfZone(t *testing.T) {
+	for _, zone := range []string{"Europe/Amsterdam", "America/Santiago", "Australia/Lord_Howe", "Africa/Casablanca", "America/Nuuk"} {
+		for _, at := range []string{"00:00", "00:30", "02:00", "02:15", "23:30"} {
+			s, err := New(&apiv1.Schedule{Times: []string{at}, TimeZone: zone})
+			require.NoError(t, err)
+			n := 0
+			for next := s.Next(time.Date(2026, 1, 1, 0, 0, 0, 0, s.zone).Add(-1)); next.In(s.zone).Year() == 2026; next = s.Next(next) {
+				n++
+			}
+			assert.Equal(t, 365, n, "%s in %s", at, zone)
+		}
+	}
+}
+
+func TestWordsAndRefusals(t *testing.T) {
+	s, err := New(&apiv1.Schedule{Times: []string{"6 pm", "9:00", "09:00"}, Days: []string{"fri", "thu", "wed", "tue", "mon"}, TimeZone: "UTC"})
+	require.NoError(t, err)
+	assert.Equal(t, "every weekday at 09:00, 18:00 (UTC)", s.String())
+	for want, wrong := range map[string]*apiv1.Schedule{
+		"either a number of minutes": {},
+		"need a time zone":           {Times: []string{"09:00"}},
+		"is not a time of day":       {Times: []string{"25:00"}, TimeZone: "UTC"},
+		"is not a day of the week":   {Times: []string{"09:00"}, Days: []string{"t"}, TimeZone: "UTC"},
+		"is not a time zone":         {Times: []string{"09:00"}, TimeZone: "Mars/Olympus"},
+		"days go with times":         {EveryMinutes: 5, Days: []string{"monday"}},
+	} {
+		_, err := New(wrong)
+		assert.ErrorContains(t, err, want)
+	}
+}
