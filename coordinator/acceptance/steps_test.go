@@ -58,6 +58,7 @@ func initializeScenario(t *testing.T, sc *godog.ScenarioContext) {
 	teamSteps(sc, w)
 	serverSteps(sc, w)
 	commandSteps(sc, w)
+	coordinatorSteps(sc, w)
 	ledgerSteps(sc, w)
 }
 

@@ -38,6 +38,7 @@ type world struct {
 	proxies map[string]*proxy
 	// background is the command that was started, and last the one that ended last.
 	background, last *process
+	server           *process
 }
 
 func newWorld(t testing.TB) *world {
@@ -132,6 +133,8 @@ type process struct {
 func (p *process) String() string {
 	if p == nil {
 		return ""
+	} else if p.command == nil {
+		return p.stdout.String()
 	}
 	return p.command.String() + "\n--- stdout\n" + p.stdout.String() + "--- stderr\n" + p.stderr.String()
 }

@@ -3,7 +3,6 @@ package testbed
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -26,21 +25,6 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// FreePorts returns loopback ports that nothing listened on a moment ago.
-func FreePorts(t testing.TB, n int) []int {
-	t.Helper()
-	var ports []int
-	for range n {
-		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
-}
-
 // Consul is a real agent on loopback, which keeps its state in memory.
 type Consul struct {
 	Address string
@@ -61,12 +45,11 @@ func startConsul(t testing.TB, token string) *Consul {
 	t.Helper()
 	c := &Consul{t: t, token: token}
 	t.Cleanup(c.Stop)
-	// Another process may take a port between its choice and its use.
 	for range 5 {
-		ports := FreePorts(t, 3)
-		c.Address = fmt.Sprintf("127.0.0.1:%d", ports[0])
+		port := FixedPorts(t, 3)
+		c.Address = fmt.Sprintf("127.0.0.1:%d", port)
 		c.config = fmt.Sprintf(`disable_update_check = true, ports { http = %d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1 }`,
-			ports[0], ports[1], ports[2])
+			port, port+1, port+2)
 		if token != "" {
 			c.config += fmt.Sprintf(`, acl { enabled = true, default_policy = "deny", tokens { master = %q, agent = %[1]q } }`, token)
 		}

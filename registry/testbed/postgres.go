@@ -36,7 +36,7 @@ func StartPostgreSQL(t testing.TB) *PostgreSQL {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &PostgreSQL{t: t, dir: dir}
+	p := &PostgreSQL{t: t, dir: dir, port: FixedPorts(t, 1)}
 	t.Cleanup(func() {
 		_ = p.run("pg_ctl", "stop", "--mode", "immediate")
 		_ = os.RemoveAll(dir)
@@ -44,14 +44,10 @@ func StartPostgreSQL(t testing.TB) *PostgreSQL {
 	if err := p.run("initdb", "--username", "stepmesh", "--auth", "trust", "--encoding", "UTF8", "--locale", "C", "--no-sync"); err != nil {
 		t.Fatal(err)
 	}
-	// Another process may take a port between its choice and its use.
-	for range 5 {
-		if p.port = FreePorts(t, 1)[0]; p.start() == nil {
-			return p
-		}
+	if err := p.start(); err != nil {
+		t.Fatal(err)
 	}
-	t.Fatal("PostgreSQL did not start")
-	return nil
+	return p
 }
 
 func (p *PostgreSQL) start() error {

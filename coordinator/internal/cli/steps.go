@@ -31,7 +31,7 @@ func newSteps(c *console) *cobra.Command {
 			return err
 		case format.value == "json":
 			return report.JSON(c, listing)
-		case listing.GetNearest() && listing.GetTeams() != nil:
+		case listing.GetNearest() && len(listing.GetTeams()) > 0:
 			c.note(fmt.Sprintf("No step has all of %q. The nearest:", query))
 		case listing.GetNearest():
 			c.note(fmt.Sprintf("No step has all of %q.", query))

@@ -81,7 +81,7 @@ func (m *Mirror) remember() error {
 }
 
 func within(name string, paths []string) bool {
-	return paths == nil || slices.ContainsFunc(paths, func(p string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool {
 		p = norm.NFC.String(path.Clean(filepath.ToSlash(p)))
 		return p == "." || name == p || strings.HasPrefix(name, p+"/")
 	})
@@ -97,7 +97,7 @@ func conflict(name string, theirs *apiv1.Revision) string {
 
 // Push stores what has changed here. With prune it also deletes what was pushed from elsewhere and is not here.
 func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
-	if m.Paths == nil {
+	if len(m.Paths) == 0 {
 		m.Paths = m.Default
 	}
 	texts, err := m.readHere()
