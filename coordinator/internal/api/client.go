@@ -2,9 +2,12 @@ package api
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,12 +34,22 @@ type Client struct {
 // NewClient takes a URL that [CleanURL] has passed.
 func NewClient(url, token string, notify func(string)) *Client {
 	c := &Client{URL: url, token: token, notify: notify}
-	web := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	web := &http.Client{Transport: transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.intercept))
 	c.AccountServiceClient, c.ProjectServiceClient = rpc.NewAccountServiceClient(web, url, option), rpc.NewProjectServiceClient(web, url, option)
 	c.FileServiceClient, c.RunServiceClient = rpc.NewFileServiceClient(web, url, option), rpc.NewRunServiceClient(web, url, option)
 	c.CatalogServiceClient = rpc.NewCatalogServiceClient(web, url, option)
 	return c
+}
+
+// transport also trusts the authority of the teams, which may have signed the coordinator's certificate too.
+func transport() http.RoundTripper {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	roots, err := x509.SystemCertPool()
+	if own, readErr := os.ReadFile(os.Getenv("STEPMESH_TLS_CA")); err == nil && readErr == nil && roots.AppendCertsFromPEM(own) {
+		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	}
+	return t
 }
 
 // Refusal is a coordinator's answer that it will not do something.

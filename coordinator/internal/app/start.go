@@ -165,7 +165,10 @@ func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.Dry
 	if err != nil {
 		return nil, err
 	}
-	for scenario := range dry.Scenarios {
+	for scenario, err := range dry.Scenarios {
+		if err != nil {
+			return nil, err
+		}
 		response.Scenarios = append(response.Scenarios, scenario)
 	}
 	for _, m := range dry.Manifests {

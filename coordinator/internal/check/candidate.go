@@ -51,7 +51,7 @@ func addHidden(findings, hidden *catalogv1.Findings) {
 	kept := slices.DeleteFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
 		return f.GetKind() == "overlap" && merged[Error+"ambiguous"+patternsOf(f)] != nil
 	})
-	findings.Findings, findings.Scenarios = append(added, kept...), findings.GetScenarios()+hidden.GetScenarios()
+	findings.Findings, findings.Scenarios = slices.Concat(added, kept), findings.GetScenarios()+hidden.GetScenarios()
 }
 
 func patternsOf(f *catalogv1.Finding) string {

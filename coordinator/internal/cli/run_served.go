@@ -99,7 +99,10 @@ func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request 
 		Project: request.GetProject(), Definition: request.GetDefinition(), Selection: request.GetSelection(), Settings: request.GetSettings(),
 	})
 	record := report.Record{Run: dry.GetRun(), Sources: dry.GetSources(), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-		for i := 0; i < len(dry.GetScenarios()) && yield(dry.GetScenarios()[i], nil); i++ {
+		for _, scenario := range dry.GetScenarios() {
+			if !yield(scenario, nil) {
+				return
+			}
 		}
 	}}
 	for _, sent := range dry.GetManifests() {

@@ -228,7 +228,9 @@ func TestALeaseRunsOutOnTheDatabasesClockAndAPausedTransactionIsEnded(t *testing
 	require.NoError(t, paused.Serve(true))
 	run := other.submit(submission(1, ""))
 	turn, err := paused.Claim(run, 1, noon)
-	for ; Unavailable(err); turn, err = paused.Claim(run, 1, noon) {
+	// A slow machine may overrun so short a lease by itself.
+	for Unavailable(err) {
+		turn, err = paused.Claim(run, 1, noon)
 	}
 	require.NoError(t, err)
 

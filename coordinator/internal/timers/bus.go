@@ -118,7 +118,9 @@ func (b *Bus) stream(ctx context.Context) (jetstream.JetStream, jetstream.Stream
 	if err == nil && !stream.CachedInfo().Config.AllowMsgSchedules {
 		err = errors.New("the server is too old")
 	}
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, nil, errors.New("JetStream does not answer")
+	} else if err != nil {
 		return nil, nil, fmt.Errorf("timers need NATS 2.12 or later, with JetStream on: %w", err)
 	}
 	return js, stream, nil
