@@ -13,6 +13,8 @@ const (
 	DefaultEnvironment = "default"
 	// LogMediaType marks an attachment as a line of a step's log, as in Cucumber.
 	LogMediaType = "text/x.cucumber.log+plain"
+	// MaxBodyBytes is how much of a request or response is recorded.
+	MaxBodyBytes = 64 << 10
 )
 
 // Team is what is known about a team in one environment.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -126,6 +127,13 @@ func permissions() []permission {
 		{"RunService/GetScenario", "unyyy", with(run, object{"ordinal": 0})},
 		{"RunService/GetScenario", "unnyy", with(run, object{"ordinal": 1})},
 		{"RunService/GetReport", "undyy", with(run, object{"format": "pretty"})},
+		{"InsightService/ListErrorGroups", "unyyy", run},
+		{"InsightService/Diagnose", "unyyy", with(run, object{"ordinal": 0})},
+		{"InsightService/Diagnose", "unnyy", with(run, object{"ordinal": 1})},
+		{"InsightService/ListHistories", "unnyy", shop},
+		{"InsightService/CompareRuns", "undyy", object{"first": 1, "second": 1}},
+		{"InsightService/SetQuarantine", "unndy", with(shop, object{"key": "k", "reason": "r", "until": time.Now().Add(time.Hour).UTC().Format(time.RFC3339)})},
+		{"InsightService/ListQuarantines", "unnyy", shop},
 		{"RunService/PinRun", "unddy", run},
 		{"RunService/CancelRun", "unddy", run},
 		{"RunService/RerunFailed", "unddy", run},

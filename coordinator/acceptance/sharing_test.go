@@ -60,7 +60,7 @@ func TestCommandsSayTheSameThroughACoordinator(t *testing.T) {
 	w.write("features/a.feature", "Feature: Same\n@hooks\nScenario: Passes\nGiven alpha books one\nScenario: Fails\nGiven alpha fails\nScenario: Undefined\nGiven alpha bokos two\n")
 	w.write("bad.feature", "Feature: Bad\nScenario: A\nGiven after 2 months alpha books one\n")
 	w.write("none", "")
-	varying := regexp.MustCompile(`\b[\d.]+(ms|s|µs)\b|time="[\d.]+"|timestamp="\S+"|Run \d+( is at \S+\n)?|[0-9a-f]{32}| +`)
+	varying := regexp.MustCompile(`\b[\d.]+(ms|s|µs)\b|time="[\d.]+"|timestamp="\S+"|Run \d+( is at \S+\n)?|trace \d+|seen in run \d+|[0-9a-f]{32}| +`)
 	for _, command := range []string{
 		"run", "run --format progress --fail-fast", "run --format junit", "run --format rerun", "run features/a.feature:3", "run --name Nothing",
 		"run --dry-run", "run bad.feature", "run missing.feature", "run @none", "run --only-teams nobody", "run --max-wait 0 --order reverse",

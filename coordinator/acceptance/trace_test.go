@@ -5,6 +5,7 @@ package acceptance
 import (
 	"context"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -82,6 +83,12 @@ func startCollector(w *world, protocol string) *collector {
 	return c
 }
 
+func (c *collector) has(service, name string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.spans)), func(span collected) bool { return span.service == service && span.Name == name })
+}
+
 // lineage names a span and those above it, from the root down.
 func (c *collector) lineage(t *testing.T, span collected) []string {
 	var names []string
@@ -107,6 +114,11 @@ func TestOneTraceAcrossTeamsAWaitAndARestart(t *testing.T) {
 			w.copyShop()
 			w.background = w.start("stepmesh run --name 'next batch'")
 			w.awaitText(&w.background.stderr, "waits until")
+			// A component's spans pass through the coordinator, and those on their way would die with it.
+			w.await("the last step's spans have arrived", func() bool {
+				return c.has("inventory", "GET /shelves/{id}") && c.has("finance", "POST /accounts/{id}/refunds") &&
+					c.has("returns", "POST /returns") && c.has("orders", "GET /orders/{id}")
+			})
 			w.background.kill()
 			w.mustRun(0, "stepmesh resume")
 

@@ -30,10 +30,15 @@ type Masker struct {
 	secrets     []string
 	forms       []string
 	credentials []string
+	// prints holds the hashes of further forms, by their lengths.
+	prints map[int][]uint64
 }
 
 // Credentials returns the secrets that were learned from headers.
 func (m *Masker) Credentials() []string { return m.credentials }
+
+// Secrets returns all that have been added or learned.
+func (m *Masker) Secrets() []string { return m.secrets }
 
 // Add adds secrets.
 func (m *Masker) Add(secrets ...string) {
@@ -125,7 +130,7 @@ func (m *Masker) Bytes(b []byte) []byte {
 // hide marks before it replaces, so that secrets which overlap are all covered.
 func (m *Masker) hide(s string, minLength int) string {
 	var marked []bool
-	for _, form := range m.forms {
+	for _, form := range append(slices.Clip(m.forms), m.printed(s)...) {
 		for from := 0; len(form) >= minLength; {
 			i := strings.Index(s[from:], form)
 			if i < 0 {

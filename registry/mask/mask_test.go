@@ -57,7 +57,9 @@ func TestCredentialsAreLearnedFromWhereTheyStand(t *testing.T) {
 		Changes:  map[string]*stepv1.Value{"login": {Json: `{"sid":"in-cookie"}`}, "name": {Json: `"Noor"`}},
 		Evidence: &stepv1.Evidence{Calls: []*stepv1.Call{call}},
 	}
-	new(mask.Masker).Result(result)
+	m := &mask.Masker{}
+	m.Learn(result)
+	m.Hide(result)
 
 	assert.Equal(t, strings.Repeat("[hidden], ", 7)+"plain-id, Noor", result.Message)
 	assert.Equal(t, "https://noor:[hidden]@bank.example/pay?access_token=[hidden]&page=2", call.Url)

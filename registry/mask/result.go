@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"strings"
+
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
@@ -22,16 +24,40 @@ func (m *Masker) addValues(values map[string]*stepv1.Value) {
 	}
 }
 
-// Result learns the secrets and credentials in a result, and hides all known ones
-// in it. A session value cannot be altered, so one that holds a secret becomes secret.
-func (m *Masker) Result(r *stepv1.Result) {
+// Learn adds the secrets and credentials in a result. It hides the headers that are nothing else.
+func (m *Masker) Learn(r *stepv1.Result) {
+	m.Add(r.GetMasks()...)
 	m.addValues(r.GetChanges())
+	for _, span := range r.GetEvidence().GetSpans() {
+		for name, value := range span.GetTextAttributes() {
+			m.LearnField(name, &value)
+		}
+	}
 	for _, call := range r.GetEvidence().GetCalls() {
 		m.learnPayload(call.GetRequest())
 		m.learnPayload(call.GetResponse())
 	}
 	eachText(r, func(s *string) { m.learn(*s) })
+}
 
+// LearnField adds the credentials in a named text, such as an attribute of a span.
+func (m *Masker) LearnField(name string, value *string) { m.learnHeader(fieldName(name), *value) }
+
+// Field hides every secret in a named text, and all of it if its name is that of a credential.
+func (m *Masker) Field(name, value string) string {
+	if credentialHeader.MatchString(fieldName(name)) {
+		return Hidden
+	}
+	return m.Text(value)
+}
+
+// fieldName returns the header in a name such as http.request.header.set_cookie.
+func fieldName(name string) string {
+	return strings.ReplaceAll(name[strings.LastIndex(name, ".")+1:], "_", "-")
+}
+
+// Hide hides all known secrets in a result. A session value cannot be altered, so one that holds a secret becomes secret.
+func (m *Masker) Hide(r *stepv1.Result) {
 	eachText(r, func(s *string) { *s = m.Text(*s) })
 	for _, call := range r.GetEvidence().GetCalls() {
 		for _, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {

@@ -61,6 +61,7 @@ func Mount(mux *http.ServeMux, s *app.Server) {
 	add(rpc.NewDefinitionServiceHandler(s, options))
 	add(rpc.NewRunServiceHandler(s, options))
 	add(rpc.NewCatalogServiceHandler(s, options))
+	add(rpc.NewInsightServiceHandler(s, options))
 	add(grpcreflect.NewHandlerV1(grpcreflect.NewStaticReflector(slices.Clone(services)...)))
 
 	mux.HandleFunc("GET /api/runs/{run}/reports/{format}", func(w http.ResponseWriter, r *http.Request) { download(w, r, s) })

@@ -24,6 +24,7 @@ type Client struct {
 	rpc.FileServiceClient
 	rpc.RunServiceClient
 	rpc.CatalogServiceClient
+	rpc.InsightServiceClient
 	URL string
 
 	token    string
@@ -38,7 +39,7 @@ func NewClient(url, token string, notify func(string)) *Client {
 	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.intercept))
 	c.AccountServiceClient, c.ProjectServiceClient = rpc.NewAccountServiceClient(web, url, option), rpc.NewProjectServiceClient(web, url, option)
 	c.FileServiceClient, c.RunServiceClient = rpc.NewFileServiceClient(web, url, option), rpc.NewRunServiceClient(web, url, option)
-	c.CatalogServiceClient = rpc.NewCatalogServiceClient(web, url, option)
+	c.CatalogServiceClient, c.InsightServiceClient = rpc.NewCatalogServiceClient(web, url, option), rpc.NewInsightServiceClient(web, url, option)
 	return c
 }
 

@@ -13,22 +13,22 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/timers"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
 )
 
-// Storage says where runs are kept and how their waits are timed.
-type Storage struct {
-	record.Location
-	NATS  string
-	Sweep time.Duration
+// RecordOf says where the settings keep the record.
+func RecordOf(c config.Settings) record.Location {
+	return record.Location{Dir: string(c.Data), Database: string(c.Database), Lease: time.Duration(c.Lease)}
 }
 
 // App is a coordinator with its record.
 type App struct {
-	store *record.Store
+	config config.Settings
+	store  *record.Store
 	// dir is the data folder.
 	dir     string
 	runner  runner.Runner
@@ -38,12 +38,12 @@ type App struct {
 }
 
 // Open opens the record, and makes it if need be.
-func Open(ctx context.Context, storage Storage) (*App, error) {
-	dir, err := filepath.Abs(storage.Dir)
+func Open(ctx context.Context, c config.Settings) (*App, error) {
+	dir, err := filepath.Abs(string(c.Data))
 	if err != nil {
 		return nil, err
 	}
-	store, err := record.Open(ctx, storage.Location)
+	store, err := record.Open(ctx, RecordOf(c))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Open(ctx context.Context, storage Storage) (*App, error) {
 	if store.Shared() {
 		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
 	}
-	a := &App{store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(storage.NATS, scratch), Sweep: storage.Sweep}}
+	a := &App{config: c, store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(string(c.NATS), scratch), Sweep: time.Duration(c.Sweep)}}
 	if a.backend, err = tracing.OpenBackend(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -77,8 +77,8 @@ func (a *App) ID() string { return a.store.ID() }
 func (a *App) Backup(ctx context.Context, w io.Writer) error { return a.store.Backup(ctx, w) }
 
 // Restore fills an empty record from a backup, as [record.Restore] does.
-func Restore(ctx context.Context, storage Storage, backup io.Reader, carryOn bool) (unfinished []int64, err error) {
-	return record.Restore(ctx, storage.Location, backup, carryOn)
+func Restore(ctx context.Context, c config.Settings, backup io.Reader, carryOn bool) (unfinished []int64, err error) {
+	return record.Restore(ctx, RecordOf(c), backup, carryOn)
 }
 
 // localUser names who does something with no server.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
@@ -125,9 +126,24 @@ func (x *Execution) Report(ctx context.Context, w io.Writer, format string) erro
 	return x.app.report(ctx, w, x.id, format)
 }
 
-// Stop stops the run's services. It returns the folder of their logs, if they are kept.
-func (x *Execution) Stop(keepLogs bool) (logs string) {
-	if x.teams.stop(keepLogs); x.teams.services == nil || !keepLogs {
+// Groups groups the run's failures by their causes.
+func (x *Execution) Groups(ctx context.Context) ([]*apiv1.ErrorGroup, error) {
+	return x.app.groups(ctx, x.job.Run)
+}
+
+// exportDelay is a little more than OpenTelemetry's exporters hold a span by default.
+const exportDelay = 6 * time.Second
+
+// Stop stops the run's services, and takes the last spans. After a failure it returns the folder of their logs.
+func (x *Execution) Stop(ctx context.Context, failed bool, notify Notify) (logs string) {
+	if failed && x.job.Run.GetLaunch().GetOtlpShared() {
+		notify("Waiting a few seconds for the last spans of the components…")
+		select {
+		case <-ctx.Done():
+		case <-time.After(exportDelay):
+		}
+	}
+	if x.teams.stop(failed); x.teams.services == nil || !failed {
 		return ""
 	}
 	return x.teams.services.Dir()

@@ -60,6 +60,10 @@ func (h host) Finish(ctx context.Context, id int64) error {
 		exporter.Close()
 	}
 	if err == nil {
+		// Later runs go by the causes that this stores.
+		_, err = h.groups(ctx, run)
+	}
+	if err == nil {
 		err = h.store.CloseRun(ctx, id)
 	}
 	if err == nil {
@@ -116,8 +120,9 @@ func (s *Server) resume(ctx context.Context, id int64) error {
 	defer x.Leave()
 	slog.Info("picked up a run whose process is gone", "run", id)
 	if err = x.Drive(ctx, unwatched{}); err == nil {
-		if x.Stop(false); !files {
-			return x.Close(ctx)
+		if x.Stop(ctx, false, nil); !files {
+			_, err := x.Groups(ctx)
+			return errors.Join(err, x.Close(ctx))
 		}
 	}
 	// Only resume writes the reports.

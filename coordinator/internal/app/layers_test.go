@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"catalog", "overlap", "plan", "selection"},
 	{"engine"},
 	{"record", "timers", "dispatch", "services", "tracing"},
-	{"runner", "check", "owners"},
+	{"runner", "check", "owners", "diagnose"},
 	{"report", "schedule", "access"},
 	{"app"},
 	{"api", "mirror"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,6 +44,11 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	}
 	if moved.Overrides != nil {
 		site.Addresses, site.Overrides = slices.Concat(site.Overrides, site.Addresses), moved.Overrides
+	}
+	if launch.GetOtlpAddress() != "" {
+		if t.spans, err = a.openSpanPort(ctx, launch.GetOtlpAddress()); err != nil {
+			slog.Warn("the spans of components are lost from here on", "error", err)
+		}
 	}
 	if err := t.connect(ctx, site, a.adopter(ctx, run)); err != nil {
 		t.close()

@@ -155,10 +155,12 @@ func (a *App) report(ctx context.Context, w io.Writer, id int64, format string) 
 	sources, sourcesErr := a.store.Sources(ctx, id)
 	manifests, manifestsErr := a.store.Manifests(ctx, run)
 	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
-	if err = errors.Join(err, sourcesErr, manifestsErr); err != nil {
+	groups, groupsErr := a.groups(ctx, run)
+	if err = errors.Join(err, sourcesErr, manifestsErr, groupsErr); err != nil {
 		return err
 	}
-	return report.Write(w, format, report.Record{Run: run, Sources: sources, Manifests: manifests, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+	spans := func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return a.store.Spans(ctx, id, ordinal) }
+	return report.Write(w, format, report.Record{Run: run, Sources: sources, Manifests: manifests, Groups: groups, Spans: spans, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
 		for _, ordinal := range ordinals {
 			if !yield(a.store.Scenario(ctx, id, ordinal)) {
 				return

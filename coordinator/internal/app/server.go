@@ -23,7 +23,6 @@ import (
 // Server is a shared coordinator. Any number of them may serve one PostgreSQL.
 type Server struct {
 	*App
-	config       config.Settings
 	environments map[string]*environment
 	guards       *guards
 	news         *timers.News
@@ -43,30 +42,34 @@ type Server struct {
 }
 
 // Serve takes up the open runs and the schedules. url is where people reach it. End it with Drain and Close.
-func Serve(ctx context.Context, storage Storage, settings config.Settings, sites []Site, url string) (*Server, error) {
-	if storage.Database != "" && os.Getenv("STEPMESH_KEY") == "" {
+func Serve(ctx context.Context, settings config.Settings, sites []Site, url string) (*Server, error) {
+	if settings.Database != "" && os.Getenv("STEPMESH_KEY") == "" {
 		return nil, errors.New("coordinators on PostgreSQL must share the key that secrets are encrypted with; set STEPMESH_KEY to 24 or more random characters")
 	}
-	a, err := Open(ctx, storage)
+	a, err := Open(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
 	a.url = url
-	s := &Server{App: a, config: settings, environments: map[string]*environment{}, guards: newGuards(), heavyWork: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))}
+	s := &Server{App: a, environments: map[string]*environment{}, guards: newGuards(), heavyWork: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))}
 	s.ctx, s.drain = context.WithCancel(context.Background())
 	s.draining, s.pool = s.ctx.Done(), runner.NewPool(a.runner, host{s})
-	for _, site := range sites {
-		s.environments[site.Environment] = &environment{site: site}
-	}
-	if err := s.begin(ctx); err != nil {
+	if err := s.begin(ctx, sites); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Server) begin(ctx context.Context) error {
+func (s *Server) begin(ctx context.Context, sites []Site) error {
 	if err := s.claimRecord(); err != nil {
 		return err
+	}
+	for _, site := range sites {
+		site, err := s.directServices(site)
+		if err != nil {
+			return err
+		}
+		s.environments[site.Environment] = &environment{site: site}
 	}
 	stopMetrics, err := tracing.ExportMetrics(ctx, s.store.ID())
 	if err != nil {
@@ -86,6 +89,7 @@ func (s *Server) begin(ctx context.Context) error {
 	s.every(5*time.Second, "looking at the teams", s.tendTeams)
 	s.every(max(time.Duration(s.config.Sweep), time.Second), "picking up abandoned runs", s.pickUp)
 	s.every(10*time.Minute, "deleting old runs", s.expire)
+	s.every(time.Minute, "erasing the prints of secrets", func(context.Context) error { return s.store.ErasePrints() })
 	s.once(s.ctx, "connecting", 0, func(context.Context) error {
 		_, _, err := s.mesh("", nil)
 		return err

@@ -82,7 +82,7 @@ func (s *Server) start(ctx context.Context, o order, notify Notify) (int64, erro
 		return 0, err
 	}
 	submission.Request, submission.Occurrence = o.request, o.occurrence
-	if err = s.store.Submit(submission); err == nil {
+	if err = s.submit(ctx, submission); err == nil {
 		slog.Info("run started", "run", run.GetId(), "project", o.project, "environment", run.GetEnvironment(), "by", o.by, "scenarios", len(request.Selection.Scenarios))
 		s.changed(run.GetId())
 	} else if !errors.Is(err, record.ErrRepeated) {

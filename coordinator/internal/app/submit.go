@@ -41,11 +41,15 @@ func (a *App) Submit(ctx context.Context, request Request, site Site, notify Not
 	if err == nil && site.Services != nil {
 		err = record.PrepareFolder(a.dir)
 	}
+	t := &teams{store: a.store}
+	if launch.OtlpShared = a.config.OTLPListen != ""; err == nil && (site.Services != nil || launch.GetOtlpShared()) {
+		if t.spans, err = a.openSpanPort(ctx, string(a.config.OTLPListen)); err == nil {
+			site, launch.OtlpAddress = t.spans.direct(site), t.spans.address
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-
-	t := &teams{store: a.store}
 	if err = t.connect(ctx, site, startIn(ctx, filepath.Join(a.dir, folder), site, notify)); t.services != nil {
 		launch.Services = folder
 	}
@@ -68,7 +72,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	return a.store.Submit(submission)
+	return a.submit(ctx, submission)
 }
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
@@ -111,14 +115,9 @@ func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
 	r.Run.Uid, r.Run.DryRun = newID(), true
 	planned, err := r.plan(c, time.Now(), notify)
 	r.Run.Finished = timestamppb.Now()
-	return report.Record{
-		Run: r.Run, Sources: planned.Sources, Manifests: planned.Manifests,
-		Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-			for _, p := range planned.Plans {
-				if !yield(runner.Dry(r.Run, p), nil) {
-					return
-				}
-			}
-		},
-	}, err
+	var scenarios []*recordv1.Scenario
+	for _, p := range planned.Plans {
+		scenarios = append(scenarios, runner.Dry(r.Run, p))
+	}
+	return report.Unstored(r.Run, planned.Sources, planned.Manifests, scenarios), err
 }

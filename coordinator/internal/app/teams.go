@@ -42,6 +42,8 @@ type teams struct {
 	watch       *consul.Directory
 	services    *services.Set
 	mesh        *dispatch.Mesh
+	// spans is nil if nobody sends any.
+	spans *spanPort
 }
 
 // starter starts or adopts a site's services, but for those of the overridden teams. It may return nil.
@@ -163,6 +165,9 @@ func (t *teams) close() {
 	}
 	if t.services != nil {
 		t.services.Leave()
+	}
+	if t.spans != nil {
+		t.spans.close()
 	}
 }
 

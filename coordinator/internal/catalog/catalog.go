@@ -29,7 +29,7 @@ func (e *Entry) Team() string { return e.Manifest.GetTeam() }
 func (e *Entry) Binding() *recordv1.Binding {
 	return &recordv1.Binding{
 		Team: e.Team(), DefinitionId: e.GetId(), Pattern: e.GetSource(), Kind: e.GetKind(), Location: e.GetLocation(),
-		Repeatable: e.GetRepeatable(), Timeout: e.GetTimeout(),
+		Repeatable: e.GetRepeatable(), Timeout: e.GetTimeout(), Version: e.Manifest.GetVersion(),
 	}
 }
 

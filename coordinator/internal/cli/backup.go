@@ -56,7 +56,7 @@ func newRestore(c *console) *cobra.Command {
 			return err
 		}
 		defer file.Close()
-		open, err := app.Restore(command.Context(), s.storage(), file, *carryOn)
+		open, err := app.Restore(command.Context(), s.Settings, file, *carryOn)
 		switch {
 		case err != nil:
 			return err

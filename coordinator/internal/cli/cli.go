@@ -56,7 +56,7 @@ func newRoot(c *console) *cobra.Command {
 		}
 	}
 	group("Scenarios", newRun, newResume)
-	group("Results", newRuns, newReport, newPin)
+	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
 	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire)
 	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newFollow, newCancel, newRerun)
 	group("For its operator", newServe, newBackup, newRestore)

@@ -39,6 +39,7 @@ type execution interface {
 	Run(context.Context) (*recordv1.Run, error)
 	Progress(context.Context) (*apiv1.Progress, error)
 	Cancel() error
+	Groups(context.Context) ([]*apiv1.ErrorGroup, error)
 	Drive(context.Context, app.Watcher) error
 	Report(ctx context.Context, w io.Writer, format string) error
 }
@@ -63,7 +64,7 @@ func followOwn(cancel, ctx context.Context, c *console, x *app.Execution) error 
 	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
-	if logs := x.Stop(f.failed); logs != "" {
+	if logs := x.Stop(ctx, f.troubled, c.note); logs != "" {
 		c.note("The services' logs are in " + logs)
 	}
 	if err = errors.Join(f.conclude(ctx, x), x.Close(ctx)); err != nil {
@@ -74,10 +75,14 @@ func followOwn(cancel, ctx context.Context, c *console, x *app.Execution) error 
 
 func (f *follower) conclude(ctx context.Context, x execution) error {
 	run, err := x.Run(ctx)
+	var groups []*apiv1.ErrorGroup
+	if err == nil && f.troubled {
+		groups, err = x.Groups(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	return f.finish(run, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
+	return f.finish(run, groups, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
 }
 
 func (f *follower) drive(cancel, ctx context.Context, x execution, successor string) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
 
 func (s *settings) serverFlags() {
@@ -81,6 +82,8 @@ func remotely(s *settings, c *console, do func(ctx context.Context, server *api.
 
 // records is the operations on stored runs, which a record here and a shared coordinator both have.
 type records interface {
+	apiv1connect.InsightServiceClient
+	ListScenarios(context.Context, *apiv1.ListScenariosRequest) (*apiv1.ListScenariosResponse, error)
 	ListRuns(context.Context, *apiv1.ListRunsRequest) (*apiv1.ListRunsResponse, error)
 	GetRun(context.Context, *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error)
 	GetReport(context.Context, *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error)
@@ -113,10 +116,10 @@ func reading(s *settings, c *console, do func(ctx context.Context, from records,
 }
 
 func (s *settings) openExisting(ctx context.Context) (*app.App, error) {
-	if !s.storage().Exists() {
+	if !app.RecordOf(s.Settings).Exists() {
 		return nil, fmt.Errorf("%s holds no record; run this where the run was started, or give --data", s.Data)
 	}
-	return app.Open(ctx, s.storage())
+	return app.Open(ctx, s.Settings)
 }
 
 func runNumber(arg string) (int64, error) {

@@ -4,14 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/term"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -36,6 +40,9 @@ func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
 		err := report.Check(format)
 		if path != "" && err == nil {
 			path, err = reportPath(locate(path))
+		}
+		if err == nil && path == "" && format == "pdf" && term.IsTerminal(int(os.Stdout.Fd())) {
+			err = errors.New("a PDF needs a file, as in --format pdf:evidence.pdf")
 		}
 		if err == nil && taken(path) {
 			err = fmt.Errorf("two formats would write to the same place; give %s a file of its own, as in --format %[1]s:FILE", format)
@@ -74,8 +81,9 @@ type output struct {
 	// terminal is nil if standard output has a format that is written only at the end.
 	terminal *report.Terminal
 	// later holds the reports that are written at the end.
-	later  []*recordv1.Report
-	failed bool
+	later []*recordv1.Report
+	// A scenario in quarantine makes a run troubled, and not failed.
+	failed, troubled bool
 }
 
 func newOutput(c *console, reports []*recordv1.Report) *output {
@@ -92,16 +100,17 @@ func newOutput(c *console, reports []*recordv1.Report) *output {
 
 // Ended shows a scenario that has ended.
 func (o *output) Ended(s *recordv1.Scenario) {
-	o.failed = o.failed || !engine.Acceptable(s.GetStatus())
+	o.failed = o.failed || engine.Fails(s)
+	o.troubled = o.troubled || !engine.Acceptable(s.GetStatus())
 	if o.terminal != nil {
 		o.console.print(o.terminal.Scenario(s))
 	}
 }
 
 // finish writes the summary and the reports.
-func (o *output) finish(run *recordv1.Run, write func(w io.Writer, format string) error) error {
+func (o *output) finish(run *recordv1.Run, groups []*apiv1.ErrorGroup, write func(w io.Writer, format string) error) error {
 	if o.terminal != nil {
-		o.console.print(o.terminal.Summary(run))
+		o.console.print(o.terminal.Summary(run, groups))
 	}
 	return writeReports(o.console, o.later, write)
 }
@@ -133,7 +142,7 @@ func show(c *console, reports []*recordv1.Report, record report.Record) error {
 		}
 		o.Ended(scenario)
 	}
-	if err := o.finish(record.Run, func(w io.Writer, format string) error { return report.Write(w, format, record) }); err != nil {
+	if err := o.finish(record.Run, record.Groups, func(w io.Writer, format string) error { return report.Write(w, format, record) }); err != nil {
 		return err
 	}
 	return o.verdict()

@@ -54,6 +54,7 @@ func newRun(c *console) *cobra.Command {
 	r.duration(&r.MaxWait, "max-wait", "refuse a scenario that would wait longer")
 	r.text(&r.TimeZone, "time-zone", `the `+"`zone`"+` of "at" waits (default: this machine's)`)
 	r.timerFlags()
+	r.text(&r.OTLPListen, "otlp-listen", "a loopback `address` at which to take spans from components that it has not started")
 	r.storedFlags()
 	r.flags.StringVar(&r.definition, "definition", "", "with --server: run the project's run definition of this `name`")
 	r.addFlags(r.settings)
@@ -122,13 +123,13 @@ func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
 	first, second := interrupts(ctx)
 	reports := request.Run.GetLaunch().GetReports()
 	if r.dry {
-		record, err := app.Survey{Site: site, Record: r.storage().Location, Notify: r.console.note}.DryRun(first, request)
+		record, err := app.Survey{Site: site, Record: app.RecordOf(r.Settings), Notify: r.console.note}.DryRun(first, request)
 		if err != nil {
 			return err
 		}
 		return show(r.console, reports, record)
 	}
-	a, err := app.Open(ctx, r.storage())
+	a, err := app.Open(ctx, r.Settings)
 	if err != nil {
 		return err
 	}
@@ -148,5 +149,5 @@ func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
 func (r *runCommand) runNothing(reports []*recordv1.Report) error {
 	r.console.note("The rerun file lists no scenario, so nothing runs.")
 	now := timestamppb.New(time.Now())
-	return show(r.console, reports, report.Record{Run: &recordv1.Run{Submitted: now, Finished: now}, Scenarios: func(func(*recordv1.Scenario, error) bool) {}})
+	return show(r.console, reports, report.Unstored(&recordv1.Run{Submitted: now, Finished: now}, nil, nil, nil))
 }

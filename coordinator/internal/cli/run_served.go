@@ -98,16 +98,10 @@ func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request 
 	dry, err := server.DryRun(ctx, &apiv1.DryRunRequest{
 		Project: request.GetProject(), Definition: request.GetDefinition(), Selection: request.GetSelection(), Settings: request.GetSettings(),
 	})
-	record := report.Record{Run: dry.GetRun(), Sources: dry.GetSources(), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-		for _, scenario := range dry.GetScenarios() {
-			if !yield(scenario, nil) {
-				return
-			}
-		}
-	}}
+	var manifests []*registry.Manifest
 	for _, sent := range dry.GetManifests() {
 		m, manifestErr := registry.NewManifest(sent)
-		record.Manifests, err = append(record.Manifests, m), errors.Join(err, manifestErr)
+		manifests, err = append(manifests, m), errors.Join(err, manifestErr)
 	}
 	if err != nil {
 		return err
@@ -115,5 +109,5 @@ func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request 
 	for _, warning := range dry.GetWarnings() {
 		r.console.note(warning)
 	}
-	return show(r.console, reports, record)
+	return show(r.console, reports, report.Unstored(dry.GetRun(), dry.GetSources(), manifests, dry.GetScenarios()))
 }

@@ -69,7 +69,7 @@ func (s *serveCommand) run(ctx context.Context) error {
 	}
 	defer listener.Close()
 	first, second := interrupts(ctx)
-	server, err := app.Serve(first, s.storage(), s.Settings, sites, listener.URL)
+	server, err := app.Serve(first, s.Settings, sites, listener.URL)
 	if err != nil {
 		return err
 	}
@@ -86,6 +86,7 @@ func (s *serveCommand) run(ctx context.Context) error {
 func (s *serveCommand) serve(ctx context.Context, server *app.Server, listener *api.Listener) error {
 	mux := http.NewServeMux()
 	api.Mount(mux, server)
+	server.MountOTLP(mux)
 	handler, err := api.Identify(server, s.BehindProxy, mux)
 	if err != nil {
 		return err

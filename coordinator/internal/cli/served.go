@@ -56,6 +56,10 @@ func (s *served) Drive(ctx context.Context, watcher app.Watcher) error {
 	return nil
 }
 
+func (s *served) Groups(ctx context.Context) ([]*apiv1.ErrorGroup, error) {
+	return errorGroups(ctx, s.server, s.id(), "")
+}
+
 func (s *served) Report(ctx context.Context, w io.Writer, format string) error {
 	return fetchReport(ctx, s.server, s.id(), w, format)
 }

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
-	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 )
 
 // settings is the configuration file with a command's flags over it.
@@ -121,13 +118,6 @@ func (s *settings) load() (err error) {
 		override()
 	}
 	return s.Check()
-}
-
-func (s *settings) storage() app.Storage {
-	return app.Storage{
-		Location: record.Location{Dir: string(s.Data), Database: string(s.Database), Lease: time.Duration(s.Lease)},
-		NATS:     string(s.NATS), Sweep: time.Duration(s.Sweep),
-	}
 }
 
 // recordName says where the record is, without a password.

@@ -48,7 +48,7 @@ func surveying(f *selecting, c *console, look func(ctx context.Context, survey s
 
 func (s *settings) surveyHere(c *console) (app.Survey, error) {
 	site, err := s.site(c.note)
-	return app.Survey{Site: site, Record: s.storage().Location, Notify: c.note}, err
+	return app.Survey{Site: site, Record: app.RecordOf(s.Settings), Notify: c.note}, err
 }
 
 type remoteSurvey struct {

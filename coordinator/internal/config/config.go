@@ -44,12 +44,13 @@ type Settings struct {
 	Project Text `yaml:"project"`
 	Serving `yaml:",inline"`
 
-	Data     Text     `yaml:"data"`
-	Database Text     `yaml:"database"`
-	Lease    Duration `yaml:"lease"`
-	NATS     Text     `yaml:"nats"`
-	Sweep    Duration `yaml:"sweep"`
-	Linger   Duration `yaml:"linger"`
+	Data       Text     `yaml:"data"`
+	Database   Text     `yaml:"database"`
+	OTLPListen Text     `yaml:"otlp-listen"`
+	Lease      Duration `yaml:"lease"`
+	NATS       Text     `yaml:"nats"`
+	Sweep      Duration `yaml:"sweep"`
+	Linger     Duration `yaml:"linger"`
 
 	// Dir is the folder that relative paths in the file start from.
 	Dir string `yaml:"-"`
@@ -74,6 +75,7 @@ type Site struct {
 	Consul Text                 `yaml:"consul"`
 	Teams  List                 `yaml:"teams"`
 	Params map[string]Parameter `yaml:"params"`
+	Links  map[string]Link      `yaml:"links"`
 	// Projects, unless it is nil, holds the only ones that a shared coordinator lets run here.
 	Projects List `yaml:"projects"`
 }
@@ -180,6 +182,9 @@ func (s *Settings) SiteOf(environment Text) Site {
 	}
 	if own.Projects != nil {
 		site.Projects = own.Projects
+	}
+	if own.Links != nil {
+		site.Links = own.Links
 	}
 	site.Params = map[string]Parameter{}
 	maps.Copy(site.Params, s.Params)

@@ -95,7 +95,7 @@ func (r *router) routed(address string, identity link.Identity) engine.Event {
 	r.outages.end(r.team.Name)
 	return engine.Routed{
 		Address: address, StartupID: identity.StartupID, Ticket: identity.Ticket,
-		ManifestHash: identity.Manifest.Hash, KeepsState: identity.Manifest.GetKeepsState(),
+		ManifestHash: identity.Manifest.Hash, Version: identity.Manifest.GetVersion(), KeepsState: identity.Manifest.GetKeepsState(),
 	}
 }
 

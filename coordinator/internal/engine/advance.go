@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -124,9 +123,9 @@ func (s *State) name() string {
 }
 
 func (s *State) startAttempt() {
-	ids := sha256.Sum256(fmt.Append(nil, s.name(), " attempt ", len(s.scenario.GetAttempts())))
+	trace, span := TraceIDs(s.run, s.scenario.GetPlan().GetOrdinal(), len(s.scenario.GetAttempts()))
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptStarted{
-		AttemptStarted: &recordv1.AttemptStarted{TraceId: ids[:16], SpanId: ids[16:24]},
+		AttemptStarted: &recordv1.AttemptStarted{TraceId: trace, SpanId: span},
 	}})
 }
 

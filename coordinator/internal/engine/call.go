@@ -15,7 +15,6 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // resolved is the current step with its references filled in. For a hook it is empty.
@@ -38,21 +37,11 @@ func (s *State) resolve() error {
 	return nil
 }
 
-// masker knows every secret that the scenario has had.
-func (s *State) masker() *mask.Masker {
-	m := &mask.Masker{}
-	m.AddRequest(&stepv1.ExecuteRequest{Parameters: s.run.GetParameters()})
-	for _, secret := range s.secrets {
-		m.AddJSON(secret)
-	}
-	return m
-}
-
 func (s *State) send(to Routed) {
 	id := cmp.Or(s.unsettledID, s.name()+"-"+strconv.Itoa(s.executions))
 	sent := &recordv1.Sent{
 		Execution: &stepv1.Execution{Id: id, StartupId: to.StartupID, Ticket: to.Ticket},
-		Address:   to.Address, ManifestHash: to.ManifestHash, KeepsState: to.KeepsState,
+		Address:   to.Address, ManifestHash: to.ManifestHash, KeepsState: to.KeepsState, Version: to.Version,
 		SpanId: Last(s.current().GetTries()).GetSent().GetSpanId(),
 	}
 	if sent.GetSpanId() == nil {

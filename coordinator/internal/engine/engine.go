@@ -20,9 +20,9 @@ type Proceed struct{}
 
 // Routed answers [Route] with an instance that has the current step.
 type Routed struct {
-	Address, StartupID, ManifestHash string
-	Ticket                           uint64
-	KeepsState                       bool
+	Address, StartupID, ManifestHash, Version string
+	Ticket                                    uint64
+	KeepsState                                bool
 }
 
 // Rerouted answers [Route] with a new plan, after a deployment took the current step's pattern away.
@@ -139,10 +139,10 @@ func (s *State) GiveUp(reason string, now time.Time) {
 
 // Unsaved returns, once, the facts that have not been committed. If they bring new
 // secrets it also returns all of the scenario's secrets, to be stored with them.
-func (s *State) Unsaved() (facts []*recordv1.Fact, secrets []string) {
+func (s *State) Unsaved() (facts []*recordv1.Fact, secrets *Secrets) {
 	facts, s.unsaved = s.unsaved, nil
 	if s.newSecrets {
-		secrets, s.newSecrets = s.secrets, false
+		secrets, s.newSecrets = new(s.secrets), false
 	}
 	return facts, secrets
 }

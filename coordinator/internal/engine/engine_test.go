@@ -57,7 +57,7 @@ func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
 
 func (d *driver) crash() {
 	facts := proto.CloneOf(&recordv1.Entry{Facts: d.journal}).Facts
-	d.state = engine.Restore(d.run, d.plan, facts, slices.Clone(d.secrets))
+	d.state = engine.Restore(d.run, d.plan, facts, engine.Secrets{Values: slices.Clone(d.secrets)})
 }
 
 // handle commits before every effect but a route, as the runner does.
@@ -67,7 +67,7 @@ func (d *driver) handle(event engine.Event) engine.Effect {
 		facts, secrets := d.state.Unsaved()
 		d.journal = append(d.journal, proto.CloneOf(&recordv1.Entry{Facts: facts}).Facts...)
 		if secrets != nil {
-			d.secrets = slices.Clone(secrets)
+			d.secrets = slices.Clone(secrets.Values)
 		}
 	}
 	return effect

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -52,17 +51,6 @@ func (s *State) answered(result *stepv1.Result) {
 		s.poll(status, within.AsDuration())
 	default:
 		s.endStep(status, "")
-	}
-}
-
-// hideSecrets masks a result, and moves its secret values to where the journal does not reach.
-func (s *State) hideSecrets(result *stepv1.Result) {
-	s.masker().Result(result)
-	for _, key := range slices.Sorted(maps.Keys(result.GetChanges())) {
-		if value := result.GetChanges()[key]; value.GetSecret() {
-			s.secrets, s.newSecrets = append(s.secrets, value.GetJson()), true
-			result.Changes[key] = &stepv1.Value{Secret: true}
-		}
 	}
 }
 

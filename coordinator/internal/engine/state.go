@@ -33,9 +33,8 @@ type State struct {
 	unsettledID string
 	withdrawals int
 
-	// secrets holds the JSON of each secret value, in the order of the journal,
-	// which leaves them out. applied counts those that the facts so far refer to.
-	secrets []string
+	// applied counts the secret values that the facts so far refer to.
+	secrets Secrets
 	applied int
 
 	// What follows is not in the journal.
@@ -48,7 +47,7 @@ type State struct {
 }
 
 // Restore folds a scenario's journal. The run must have its secret parameters.
-func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secrets []string) *State {
+func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secrets Secrets) *State {
 	s := &State{run: run, scenario: &recordv1.Scenario{Plan: p}, secrets: secrets}
 	for _, fact := range facts {
 		s.apply(fact)
@@ -58,7 +57,7 @@ func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secret
 
 // View folds a scenario's journal for reading.
 func View(p *recordv1.Plan, facts []*recordv1.Fact) *recordv1.Scenario {
-	return Restore(nil, p, facts, nil).scenario
+	return Restore(nil, p, facts, Secrets{}).scenario
 }
 
 // Scenario returns all that has happened. It changes with the state.
@@ -155,8 +154,8 @@ func (s *State) applyChanges(f *recordv1.Answered) {
 	changes := f.GetResult().GetChanges()
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		value := changes[key]
-		if value.GetSecret() && s.applied < len(s.secrets) {
-			value, s.applied = &stepv1.Value{Json: s.secrets[s.applied], Secret: true}, s.applied+1
+		if value.GetSecret() && s.applied < len(s.secrets.Values) {
+			value, s.applied = &stepv1.Value{Json: s.secrets.Values[s.applied], Secret: true}, s.applied+1
 		}
 		switch {
 		case !f.GetApplied():

@@ -14,6 +14,16 @@ const (
 // Acceptable says whether a status leaves a run successful.
 func Acceptable(status recordv1.Status) bool { return status == passed || status == skipped }
 
+// Fails says whether a scenario that has ended fails its run.
+func Fails(s *recordv1.Scenario) bool {
+	return fails(s.GetStatus(), s.GetPlan().GetQuarantine() != nil)
+}
+
+// A quarantine does not make a run succeed that was stopped.
+func fails(status recordv1.Status, quarantined bool) bool {
+	return !Acceptable(status) && (!quarantined || status == recordv1.Status_STATUS_CANCELLED || status == recordv1.Status_STATUS_NOT_RUN)
+}
+
 // severity follows Cucumber's order. The kinds of failure are equal, so the first
 // one names the scenario's, but for an unknown outcome, which nothing may hide.
 func severity(status recordv1.Status) recordv1.Status {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/testbed"
@@ -158,7 +159,7 @@ func (r rig) backup() []byte {
 func secretsAreErased(r rig) {
 	require.NoError(r, r.Serve(true))
 	run := r.submit(submission(1, ""))
-	require.NoError(r, r.Commit(r.claim(run, 0)[0], Change{Phase: ready, Secrets: []string{"hidden treasure"}}))
+	require.NoError(r, r.Commit(r.claim(run, 0)[0], Change{Phase: ready, Secrets: &engine.Secrets{Values: []string{"hidden treasure"}}}))
 	unpacked, err := gzip.NewReader(bytes.NewReader(r.backup()))
 	require.NoError(r, err)
 	stored, _ := io.ReadAll(unpacked)
@@ -168,7 +169,7 @@ func secretsAreErased(r rig) {
 	c := r.claim(run, 0)[0]
 	_, _, secrets, err := r.Load(r.Context(), c)
 	require.NoError(r, err)
-	assert.Equal(r, []string{"hidden treasure"}, secrets)
+	assert.Equal(r, []string{"hidden treasure"}, secrets.Values)
 	unsealed, err := r.Unseal(r.Context(), run)
 	require.NoError(r, err)
 	assert.Equal(r, "open sesame", unsealed.Parameters["pin"].Value)

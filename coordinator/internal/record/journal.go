@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // maxInlineEvidence keeps the journal, which every claim reads, small.
@@ -23,11 +24,12 @@ var ErrClaimLost = errors.New("the claim on the scenario has passed to another c
 type Change struct {
 	Facts []*recordv1.Fact
 	// Secrets replaces the scenario's secrets, unless it is nil.
-	Secrets []string
+	Secrets *engine.Secrets
 	// Phase is running to keep the claim. Any other gives it up.
 	Phase recordv1.Phase
-	// Ended is the scenario, if the phase is done.
-	Ended *recordv1.Scenario
+	// Ended is the scenario, if the phase is done. Prints are those of its secrets.
+	Ended  *recordv1.Scenario
+	Prints mask.Prints
 	// WakeAt and Deadline are for a scenario that waits.
 	WakeAt, Deadline time.Time
 	// HeldUp says why a scenario that stays running does not get on.
@@ -43,6 +45,10 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 	entry, apart, err := encode(change.Facts)
 	if err == nil && change.Secrets != nil {
 		claim.sealed, err = s.vault.seal(change.Secrets)
+	}
+	var prints []byte
+	if err == nil && change.Prints != nil {
+		prints, err = s.vault.seal(change.Prints)
 	}
 	if err != nil {
 		return err
@@ -66,6 +72,9 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 		}
 		if err == nil {
 			err = addTeams(c, claim, change.Facts)
+		}
+		if err == nil && prints != nil {
+			err = c.do(`INSERT INTO prints (run, ordinal, taken, data) VALUES ($1, $2, $3, $4)`, claim.Run, claim.Ordinal, s.Now(), prints)
 		}
 		if err == nil && unseat {
 			err = c.do(`DELETE FROM seats WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
@@ -106,9 +115,9 @@ func updateScenario(c *connection, claim *Claim, change Change) error {
 		took = ended.Sub(attempts[0].GetStarted().AsTime())
 	}
 	return c.must(ErrClaimLost, `UPDATE scenarios SET phase = $4, status = $5, version = $6, wake_at = $7, deadline = $8, secrets = $9, reason = $10,
-		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
+		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
 		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Ended.GetStatus(), claim.version, change.WakeAt, change.Deadline, claim.sealed, change.HeldUp,
-		ended, took, len(attempts), engine.Passing(last), engine.Unsettled(last))
+		ended, took, len(attempts), engine.Passing(last), engine.Unsettled(last), engine.Build(last))
 }
 
 func (s *Store) append(c *connection, claim *Claim, entry []byte, apart map[int][]byte) error {
@@ -133,12 +142,12 @@ func addTeams(c *connection, claim *Claim, facts []*recordv1.Fact) (err error) {
 }
 
 // Load returns what the engine needs to continue a claimed scenario. The facts lack large evidence.
-func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets []string, err error) {
+func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets engine.Secrets, err error) {
 	p = &recordv1.Plan{}
 	err = selectOne(ctx, s.reader, []any{message{p}, &claim.seated},
 		`SELECT plan, EXISTS (SELECT 1 FROM seats WHERE run = $1 AND ordinal = $2) FROM plans WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
 	if err != nil || claim.fresh {
-		return p, nil, nil, err
+		return p, nil, secrets, err
 	}
 	entries, err := s.entries(ctx, claim.Run, claim.Ordinal)
 	for _, e := range entries {

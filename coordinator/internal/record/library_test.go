@@ -150,7 +150,7 @@ func backupComesBack(r rig) {
 	r.complete(r.submit(withManifest(r, "1")))
 	open := r.submit(submission(1, "", ""))
 	require.NoError(r, r.Commit(r.claim(open, 0)[0], Change{
-		Phase: waiting, WakeAt: noon, Secrets: []string{"s"}, Facts: answered(&stepv1.Evidence{Notes: []string{string(make([]byte, 3<<20))}}),
+		Phase: waiting, WakeAt: noon, Secrets: &engine.Secrets{Values: []string{"s"}}, Facts: answered(&stepv1.Evidence{Notes: []string{string(make([]byte, 3<<20))}}),
 	}))
 	before, err := r.Scenario(r.Context(), open, 0)
 	require.NoError(r, err)

@@ -25,9 +25,9 @@ func (s *Store) Progress(ctx context.Context, run int64) (*apiv1.Progress, error
 		n uint32
 	}
 	// One statement sees one moment. Its first half needs only an index.
-	counts, err := selectAll(ctx, s.reader, fresh(func(c *count) []any { return []any{&c.Stage, &c.Phase, &c.Status, &c.n} }),
-		`SELECT stage, phase, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
-		UNION ALL SELECT stage, phase, status, count(*) FROM scenarios WHERE run = $1 AND phase = $2 GROUP BY phase, stage, status`, run, done)
+	counts, err := selectAll(ctx, s.reader, fresh(func(c *count) []any { return []any{&c.Stage, &c.Phase, &c.Status, &c.Quarantined, &c.n} }),
+		`SELECT stage, phase, 0, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
+		UNION ALL SELECT stage, phase, status, quarantined, count(*) FROM scenarios WHERE run = $1 AND phase = $2 GROUP BY phase, stage, status, quarantined`, run, done)
 	for _, c := range counts {
 		engine.Count(p, &c.ScenarioSummary, c.n)
 	}

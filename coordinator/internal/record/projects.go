@@ -101,7 +101,8 @@ func (s *Store) DeleteProject(name, by string) error {
 				func() error {
 					return c.each([]string{
 						`DELETE FROM projects WHERE name = $1`, `DELETE FROM members WHERE project = $1`, `DELETE FROM revisions WHERE project = $1`,
-						`DELETE FROM definitions WHERE project = $1`, `DELETE FROM tokens WHERE kind = '` + Invitation + `' AND subject = $1`,
+						`DELETE FROM definitions WHERE project = $1`, `DELETE FROM quarantines WHERE project = $1`,
+						`DELETE FROM tokens WHERE kind = '` + Invitation + `' AND subject = $1`,
 						`UPDATE events SET project = project || ' (deleted)' WHERE project = $1`,
 					}, name)
 				},

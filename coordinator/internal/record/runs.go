@@ -122,6 +122,10 @@ func (s *Store) CloseRun(ctx context.Context, run int64) error {
 		return err
 	}
 	return s.decisions.write(func(c *connection) error {
-		return c.must(ErrHeld, `UPDATE runs SET closed = 1, tally = $3 WHERE id = $1 AND holder = $2`, run, s.id, tally)
+		if err := c.must(ErrHeld, `UPDATE runs SET closed = 1, tally = $3 WHERE id = $1 AND holder = $2`, run, s.id, tally); err != nil {
+			return err
+		}
+		// Nobody takes spans for it any more, unless it is served.
+		return c.do(`DELETE FROM prints WHERE run IN (SELECT id FROM runs WHERE id = $1 AND served = 0)`, run)
 	})
 }

@@ -40,14 +40,14 @@ func (s *Store) Ordinals(ctx context.Context, run int64, phase recordv1.Phase, f
 }
 
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
-	steps, passing, attempts, took, unsettled, ended`
+	steps, passing, attempts, took, unsettled, ended, build, quarantined`
 
 var summaryFields = fresh(func(s *apiv1.ScenarioSummary) []any {
 	return []any{
 		&s.Run, &s.Ordinal, &s.Stage, &s.Key, &s.Uri, &s.Line, &s.Feature, &s.Name,
 		scanner[string](func(teams string) { s.Teams = strings.FieldsFunc(teams, func(r rune) bool { return r == ',' }) }),
 		&s.Phase, &s.Status, &s.Reason, stamp(&s.Wakes), &s.Steps, &s.PassingSteps, &s.Attempts,
-		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended),
+		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended), &s.Build, &s.Quarantined,
 	}
 })
 

@@ -142,7 +142,7 @@ func (f *frozen) add(p *recordv1.Plan) error {
 		nil, p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
 		"," + strings.Join(teams, ",") + ",", plan.Length(p.GetSteps()), waits, encoded,
 	})
-	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks})
+	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks, p.GetQuarantine() != nil})
 	return errors.Join(err, encodeErr)
 }
 
@@ -152,10 +152,10 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 		holder = ""
 	}
 	err := selectOne(context.Background(), c, column(&run.Id),
-		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
+		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets, trial)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id`,
 		run.GetUid(), run.GetProject(), run.GetEnvironment(), run.GetDefinition(), f.Request.Key, f.Request.Hash, run.GetServed(), holder,
-		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets)
+		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets, run.GetTrial())
 	if err != nil {
 		return err
 	}
@@ -172,7 +172,9 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 		func() error {
 			return c.insert(`plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)`, s.batch, f.plans)
 		},
-		func() error { return c.insert(`scenarios (run, ordinal, stage, phase, locks)`, s.batch, f.scenarios) },
+		func() error {
+			return c.insert(`scenarios (run, ordinal, stage, phase, locks, quarantined)`, s.batch, f.scenarios)
+		},
 		func() error { return s.noteRun(c, run.GetId(), run.GetStartedBy(), "started run") })
 }
 

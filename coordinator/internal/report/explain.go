@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
@@ -61,12 +60,4 @@ func whereabouts(step *recordv1.StepRecord) string {
 		return stack
 	}
 	return registry.Place(plan.Owner(step.GetStep()).GetLocation())
-}
-
-// busy is the time that a step took, without its wait.
-func busy(step *recordv1.StepRecord) time.Duration {
-	if len(step.GetTries()) == 0 {
-		return 0
-	}
-	return max(0, step.GetEnded().AsTime().Sub(step.GetTries()[0].GetStarted().AsTime()))
 }

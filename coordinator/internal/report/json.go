@@ -186,7 +186,7 @@ func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
 	written, status := step.GetStep(), cucumberStatus(step.GetStatus())
 	j := jsonStep{
 		Keyword: written.GetKeyword(), Name: written.GetText(), Line: written.GetLine(),
-		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(busy(step))},
+		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(engine.Busy(step))},
 	}
 	if status != messages.TestStepResultStatus_PASSED {
 		j.Result.Error = strings.TrimSpace(headline(p, step) + "\n" + result(step).GetStack())

@@ -124,6 +124,8 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 		c.Skipped = &junitMessage{Message: "not run: " + s.GetReason()}
 	case s.GetStatus() == recordv1.Status_STATUS_SKIPPED:
 		c.Skipped = &junitMessage{Message: Plain(engine.Explanation(step))}
+	case s.GetStatus() != recordv1.Status_STATUS_PASSED && !engine.Fails(s):
+		c.Skipped = &junitMessage{Message: Plain(junitFailure(p, step).Message + "; " + Quarantine(p.GetQuarantine()))}
 	case s.GetStatus() != recordv1.Status_STATUS_PASSED:
 		c.Failure = junitFailure(p, step)
 	}

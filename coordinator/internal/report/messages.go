@@ -77,7 +77,7 @@ func (s *stream) sourcesAndDefinitions() {
 	selected := map[*messages.Pickle]bool{}
 	late := newLateDefinitions(s.Manifests)
 	s.visit(func(scenario *recordv1.Scenario) {
-		s.success = s.success && engine.Acceptable(scenario.GetStatus())
+		s.success = s.success && !engine.Fails(scenario)
 		late.gather(scenario)
 		if isScenario(scenario) {
 			selected[s.pickle(scenario)] = true

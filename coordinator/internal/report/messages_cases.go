@@ -168,7 +168,7 @@ func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment
 }
 
 func stepResult(p *recordv1.Plan, step *recordv1.StepRecord) *messages.TestStepResult {
-	took := messages.GoDurationToDuration(busy(step))
+	took := messages.GoDurationToDuration(engine.Busy(step))
 	r := &messages.TestStepResult{Status: cucumberStatus(step.GetStatus()), Duration: &took}
 	// Cucumber's formatters explain an undefined or ambiguous step by themselves.
 	if plan.Owner(step.GetStep()) != nil {

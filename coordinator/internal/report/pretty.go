@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -85,13 +86,18 @@ func (b *block) remark(step *recordv1.StepRecord) string {
 	if step.GetStatus() != recordv1.Status_STATUS_PASSED {
 		return b.paint(lookOf(step.GetStatus()).colour, engine.StatusName(step.GetStatus()))
 	}
-	remark := duration.Format(busy(step))
+	return b.Faint(Timing(step))
+}
+
+// Timing says how long a step took, and what it waited for.
+func Timing(step *recordv1.StepRecord) string {
+	remark := duration.Format(engine.Busy(step))
 	if n := len(step.GetTries()); n > 1 {
 		remark += fmt.Sprintf(", %d tries", n)
 	} else if step.GetDue() != nil {
 		remark += ", after waiting " + duration.Format(step.GetDue().AsTime().Sub(step.GetReached().AsTime()))
 	}
-	return b.Faint(remark)
+	return remark
 }
 
 func (b *block) details(step *recordv1.StepRecord) {
@@ -114,19 +120,29 @@ func (b *block) details(step *recordv1.StepRecord) {
 }
 
 func (b *block) detail(colour, text string) {
+	for _, line := range brief(text) {
+		b.WriteString(detailIndent + b.paint(colour, line) + "\n")
+	}
+}
+
+// brief returns as much of a text's lines as a terminal should get.
+func brief(text string) []string {
 	if text == "" {
-		return
+		return nil
 	}
 	lines := strings.Split(Plain(text), "\n")
 	if extra := len(lines) - maxDetailLines; extra > 1 {
 		lines = append(lines[:maxDetailLines], fmt.Sprintf("(%d more lines)", extra))
 	}
-	for _, line := range lines {
-		if len(line) > maxDetailWidth {
-			line = strings.ToValidUTF8(line[:maxDetailWidth], "") + "…"
-		}
-		b.WriteString(detailIndent + b.paint(colour, line) + "\n")
+	for i, line := range lines {
+		lines[i] = Clip(line, maxDetailWidth)
 	}
+	return lines
+}
+
+// AttachmentLine names an attachment, with its type and size.
+func AttachmentLine(a *stepv1.Attachment) string {
+	return strings.TrimLeft(fmt.Sprintf("%s (%s, %s)", a.GetFileName(), a.GetMediaType(), Count(len(a.GetText())+len(a.GetData()), "byte")), " ")
 }
 
 func tableText(table *stepv1.Table) string {
@@ -147,8 +163,7 @@ func attachmentsText(evidence *stepv1.Evidence) string {
 		if a.GetMediaType() == registry.LogMediaType {
 			lines = append(lines, a.GetText())
 		} else {
-			lines = append(lines, fmt.Sprintf("attached %s(%s, %s)", strings.TrimLeft(a.GetFileName()+" ", " "), a.GetMediaType(),
-				Count(len(a.GetText())+len(a.GetData()), "byte")))
+			lines = append(lines, "attached "+AttachmentLine(a))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -158,11 +173,7 @@ func callsText(evidence *stepv1.Evidence) string {
 	var text strings.Builder
 	calls := evidence.GetCalls()
 	for _, call := range calls[max(0, len(calls)-5):] {
-		answer := call.GetError()
-		if answer == "" {
-			answer = fmt.Sprint(call.GetStatus())
-		}
-		fmt.Fprintf(&text, "%s %s: %s\n", call.GetMethod(), call.GetUrl(), answer)
+		fmt.Fprintf(&text, "%s %s: %s\n", call.GetMethod(), call.GetUrl(), diagnose.Answer(call))
 	}
 	return text.String()
 }

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
@@ -24,6 +26,26 @@ type Record struct {
 	Manifests []*registry.Manifest
 	// Scenarios yields them in order, with the run-level hooks. It may be ranged over more than once.
 	Scenarios iter.Seq2[*recordv1.Scenario, error]
+	Groups    []*apiv1.ErrorGroup
+	// Spans, unless it is nil, returns those that components have sent for a scenario.
+	Spans func(ordinal uint32) ([]*recordv1.ComponentSpan, error)
+}
+
+// Unstored returns the record of a run that is only in memory.
+func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*registry.Manifest, scenarios []*recordv1.Scenario) Record {
+	var failures []*apiv1.Failure
+	for _, s := range scenarios {
+		if !engine.Acceptable(s.GetStatus()) {
+			failures = append(failures, diagnose.Explain(s, nil))
+		}
+	}
+	return Record{Run: run, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+		for _, s := range scenarios {
+			if !yield(s, nil) {
+				return
+			}
+		}
+	}}
 }
 
 type format struct {
@@ -39,6 +61,8 @@ var formats = map[string]format{
 	"message":  {writeMessages, "application/x-ndjson", ".ndjson"},
 	"json":     {writeJSON, "application/json", ".json"},
 	"junit":    {writeJUnit, "application/xml", ".xml"},
+	"html":     {writeHTML, "text/html; charset=utf-8", ".html"},
+	"pdf":      {writePDF, "application/pdf", ".pdf"},
 	"rerun":    {writeRerun, plainText, ".txt"},
 }
 

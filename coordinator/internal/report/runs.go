@@ -44,6 +44,9 @@ func Counts(p *apiv1.Progress) string {
 	add(p.GetRunning(), "running")
 	add(p.GetWaiting(), "waiting")
 	add(p.GetTotal()-p.GetDone()-p.GetRunning()-p.GetWaiting(), "queued")
+	if p.GetQuarantined() > 0 {
+		return fmt.Sprintf("%s (%d quarantined)", list(parts...), p.GetQuarantined())
+	}
 	return list(parts...)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -22,11 +23,11 @@ type Terminal struct {
 	style   Style
 	verbose bool
 
-	scenarios, steps    tally
-	failed              bool
-	troubles, unsettled []string
-	flaky, snippets     []string
-	notRun              map[string]int
+	scenarios, steps       tally
+	failed                 bool
+	quarantined, unsettled []string
+	flaky, snippets        []string
+	notRun                 map[string]int
 }
 
 // NewTerminal returns nil for a format that cannot be drawn as a run goes.
@@ -41,7 +42,7 @@ func replay(format string) func(io.Writer, Record) error {
 	return func(w io.Writer, r Record) error {
 		t := NewTerminal(format, false)
 		err := r.each(func(s *recordv1.Scenario) { fmt.Fprint(w, t.Scenario(s)) })
-		fmt.Fprint(w, t.Summary(r.Run))
+		fmt.Fprint(w, t.Summary(r.Run, r.Groups))
 		return err
 	}
 }
@@ -72,42 +73,37 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 			}
 		}
 	}
-	t.failed = t.failed || !engine.Acceptable(s.GetStatus())
+	t.failed = t.failed || engine.Fails(s)
 	switch {
 	case attempt == nil && isScenario(s):
 		t.notRun[s.GetReason()]++
 	case flaky(s):
 		t.flaky = append(t.flaky, fmt.Sprintf("%s (attempt %d)", name, len(s.GetAttempts())))
-	case attempt != nil && !engine.Acceptable(s.GetStatus()):
-		t.troubles = append(t.troubles, name+"\n    "+t.cause(engine.Decisive(attempt)))
+	case !engine.Acceptable(s.GetStatus()) && !engine.Fails(s):
+		t.quarantined = append(t.quarantined, name+"\n    "+Line(Quarantine(p.GetQuarantine())))
 	}
 	if engine.Unsettled(attempt) {
 		t.unsettled = append(t.unsettled, name)
 	}
 }
 
-func (t *Terminal) cause(step *recordv1.StepRecord) string {
-	status := t.style.paint(lookOf(step.GetStatus()).colour, engine.StatusName(step.GetStatus()))
-	if team(step) != "" {
-		status += " (team " + team(step) + ")"
-	}
-	return status + ": " + Line(engine.StepTitle(step.GetStep()))
-}
-
 // Summary returns the text that ends the output.
-func (t *Terminal) Summary(run *recordv1.Run) string {
+func (t *Terminal) Summary(run *recordv1.Run, groups []*apiv1.ErrorGroup) string {
 	var out strings.Builder
 	if t.snippets != nil {
 		fmt.Fprintf(&out, "%s\n\n%s\n\n", t.style.Bold("A team can take the undefined steps with this Go code:"), Plain(strings.Join(t.snippets, "\n\n")))
 	}
 	t.list(&out, "Flaky: passed only on a retry", t.flaky)
-	t.list(&out, "Not passed", t.troubles)
+	t.list(&out, "Not passed, and not failing the run", t.quarantined)
 	t.list(&out, "Check by hand before you run these again: a step may have had its effect. No retry or rerun file repeats them", t.unsettled)
 	for _, reason := range slices.Sorted(maps.Keys(t.notRun)) {
 		fmt.Fprintf(&out, "%s did not run: %s.\n\n", Count(t.notRun[reason], "scenario"), reason)
 	}
-	fmt.Fprintf(&out, "%s\n%s\n%s\n", t.scenarios.line("scenario", t.style), t.steps.line("step", t.style), t.verdict(run))
-	return out.String()
+	fmt.Fprintf(&out, "%s\n%s\n", t.scenarios.line("scenario", t.style), t.steps.line("step", t.style))
+	if len(groups) > 0 {
+		out.WriteString("\n" + t.style.Groups(groups, !run.GetDryRun()))
+	}
+	return out.String() + t.verdict(run) + "\n"
 }
 
 func (t *Terminal) list(out *strings.Builder, title string, items []string) {
@@ -134,7 +130,7 @@ func (t *Terminal) verdict(run *recordv1.Run) string {
 	case run.GetCancelled():
 		return t.style.paint(yellow, fmt.Sprintf("Run %d was cancelled after %s.", run.GetId(), took))
 	}
-	return t.style.paint(red, fmt.Sprintf("Run %d failed in %s.", run.GetId(), took))
+	return t.style.paint(red, fmt.Sprintf("Run %d failed in %s.", run.GetId(), took)) + t.style.Faint(fmt.Sprintf(" To see why: stepmesh trace %d", run.GetId()))
 }
 
 type tally map[recordv1.Status]int

@@ -9,7 +9,7 @@ import (
 
 // Dry returns what a dry run makes of a plan. It calls no team and stores nothing.
 func Dry(run *recordv1.Run, p *recordv1.Plan) *recordv1.Scenario {
-	state := engine.Restore(run, p, nil, nil)
+	state := engine.Restore(run, p, nil, engine.Secrets{})
 	state.Handle(engine.Proceed{}, time.Now())
 	return state.Scenario()
 }

@@ -163,8 +163,8 @@ func lacksEvidence(fact *recordv1.Fact) bool {
 
 func (w *worker) finish(ctx context.Context, incomplete bool) error {
 	scenario := w.state.Scenario()
-	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario}
-	if w.Run.GetFailFast() && !engine.Acceptable(scenario.GetStatus()) {
+	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Prints: w.state.Prints()}
+	if w.Run.GetFailFast() && engine.Fails(scenario) {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}
 	err := w.commit(change)

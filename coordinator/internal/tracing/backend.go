@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"golang.org/x/sync/errgroup"
 )
 
 // Backend is where the standard OTEL_ variables say that traces go.
@@ -23,6 +25,7 @@ type Backend struct {
 	client     otlptrace.Client
 	service    string
 	attributes []*commonpb.KeyValue
+	relaying   errgroup.Group
 }
 
 // OpenBackend returns nil if the variables ask for no export.
@@ -32,6 +35,7 @@ func OpenBackend(ctx context.Context) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{client: client, service: "stepmesh"}
+	b.relaying.SetLimit(maxRelays)
 	for _, a := range resource.Environment().Attributes() {
 		if a.Key == "service.name" {
 			b.service = a.Value.String()
@@ -89,8 +93,25 @@ func (b *Backend) upload(ctx context.Context, spans []Span) error {
 	return b.client.UploadTraces(ctx, batch)
 }
 
+// maxRelays bounds what waits for a backend that is slow. More is dropped, as the component's own exporter would.
+const maxRelays = 64
+
+// relay passes on the spans of components, and does not wait for that.
+func (b *Backend) relay(spans []*tracepb.ResourceSpans) {
+	for batch := range slices.Chunk(spans, batchSpans) {
+		b.relaying.TryGo(func() error {
+			ctx, cancel := context.WithTimeout(context.Background(), stallLimit)
+			defer cancel()
+			return b.client.UploadTraces(ctx, batch)
+		})
+	}
+}
+
 // Close closes the connection.
 func (b *Backend) Close() {
+	if err := b.relaying.Wait(); err != nil {
+		slog.Warn("some spans of components were not passed on", "error", err)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	_ = b.client.Stop(ctx)

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
@@ -206,9 +208,12 @@ func (e *Execution) complete(result *stepv1.Result) {
 	result.Evidence = e.evidence.collect()
 	e.session, e.evidence = session{}, evidence{}
 
+	e.masker.Learn(result)
+	own := e.masker.Secrets()
+	result.Masks = slices.DeleteFunc(slices.Clone(own[:min(len(own), maxRecentSecrets)]), func(s string) bool { return !utf8.ValidString(s) || len(s) > maxMask })
 	e.masker.Add(e.executor.secrets.list()...)
 	e.masker.AddRequest(e.request)
-	e.masker.Result(result)
+	e.masker.Hide(result)
 	e.executor.secrets.remember(e.masker.Credentials()...)
 	cut(result)
 }

@@ -90,6 +90,7 @@ type call struct {
 	mu                sync.Mutex
 	end               time.Time
 	status            int
+	rpcStatus         string
 	err               error
 	request, response payload
 }
@@ -111,11 +112,15 @@ type tap struct {
 
 func (t *tap) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p)
-	t.call.mu.Lock()
-	defer t.call.mu.Unlock()
-	t.into.body = append(t.into.body, p[:min(n, MaxBodyBytes+bodyMargin-len(t.into.body))]...)
-	t.into.size += uint64(n)
+	t.call.keep(t.into, p[:n])
 	return n, err
+}
+
+func (c *call) keep(into *payload, part []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	into.body = append(into.body, part[:min(len(part), MaxBodyBytes+bodyMargin-len(into.body))]...)
+	into.size += uint64(len(part))
 }
 
 func (t *tap) Close() error {
@@ -129,14 +134,18 @@ func (c *call) snapshot() *stepv1.Call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	record := &stepv1.Call{
-		Method: c.method, Url: c.url, Request: c.request.snapshot(), Status: uint32(c.status),
+		Method: c.method, Url: c.url, Request: c.request.snapshot(), Status: uint32(c.status), RpcStatus: c.rpcStatus,
 		Start: timestamppb.New(c.start), Duration: durationpb.New(c.end.Sub(c.start)), SpanId: c.spanID,
 	}
 	switch {
+	case c.end.IsZero() && c.response.size > 0:
+		record.Response, record.RpcStatus, record.Duration = c.response.snapshot(), "still open", durationpb.New(time.Since(c.start))
 	case c.end.IsZero():
 		record.Error, record.Duration = "no response before the step ended", durationpb.New(time.Since(c.start))
 	case c.err != nil:
-		record.Error = c.err.Error()
+		if record.Error = c.err.Error(); c.rpcStatus != "" {
+			record.Response = c.response.snapshot()
+		}
 	default:
 		record.Response = c.response.snapshot()
 	}

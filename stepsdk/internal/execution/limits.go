@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // The limits on one result. Together they stay below the size of a gRPC message,
@@ -15,7 +16,7 @@ const (
 	MaxKeys            = 1000
 	MaxAttachmentBytes = 16 << 20
 	MaxLogBytes        = 1 << 20
-	MaxBodyBytes       = 64 << 10
+	MaxBodyBytes       = registry.MaxBodyBytes
 
 	maxKeyBytes     = 200
 	maxAttachments  = 10_000

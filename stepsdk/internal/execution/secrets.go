@@ -8,8 +8,11 @@ import (
 // maxRecentSecrets bounds the work of masking each result.
 const maxRecentSecrets = 64
 
+// maxMask is longer than any credential.
+const maxMask = 16 << 10
+
 // recentSecrets carries the credentials that one step showed over to the steps
-// after it, which may echo them. They never leave the team's process.
+// after it, which may echo them.
 type recentSecrets struct {
 	mu      sync.Mutex
 	secrets []string

@@ -21,6 +21,7 @@ func main() {
 	limit, _ := strconv.Atoi(os.Getenv("PROBE_CAP"))
 	team := stepsdk.NewTeam(name, stepsdk.Contact("#"+name), stepsdk.Version(os.Getenv("PROBE_VERSION")), stepsdk.MaxConcurrent(uint32(limit)))
 	addSteps(team)
+	addEvidenceSteps(team)
 	addHooks(team)
 	addPatterns(team, os.Getenv("PROBE_PATTERNS"))
 	stepsdk.Main(team)

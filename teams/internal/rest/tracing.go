@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -22,7 +23,7 @@ func tracerProvider(service string) (provider trace.TracerProvider, stop func(),
 		return noop.NewTracerProvider(), func() {}, nil
 	}
 	client := otlptracehttp.NewClient()
-	if os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL") == "grpc" || os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") == "grpc" {
+	if cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), os.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL")) == "grpc" {
 		client = otlptracegrpc.NewClient()
 	}
 	exporter, err := otlptrace.New(context.Background(), client)

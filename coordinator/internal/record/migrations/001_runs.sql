@@ -7,6 +7,7 @@ CREATE TABLE runs (
     project     TEXT    NOT NULL,
     environment TEXT    NOT NULL,
     definition  TEXT    NOT NULL,
+    trial       INTEGER NOT NULL,
     -- The idempotency key, and a hash of the request that came with it.
     request_key  TEXT,
     request_hash TEXT   NOT NULL,
@@ -90,6 +91,7 @@ CREATE TABLE scenarios (
     phase    INTEGER NOT NULL,
     -- It holds these from its first claim until it is done.
     locks    TEXT    NOT NULL,
+    quarantined INTEGER NOT NULL,
     status   INTEGER NOT NULL DEFAULT 0,
     -- The coordinator that made the latest claim.
     owner    TEXT    NOT NULL DEFAULT '',
@@ -109,6 +111,7 @@ CREATE TABLE scenarios (
     attempts  INTEGER NOT NULL DEFAULT 0,
     passing   INTEGER NOT NULL DEFAULT 0,
     unsettled INTEGER NOT NULL DEFAULT 0,
+    build     BIGINT  NOT NULL DEFAULT 0,
     -- How many of its spans have been exported, and at which version.
     exported_spans   INTEGER NOT NULL DEFAULT 0,
     exported_version BIGINT  NOT NULL DEFAULT 0,
@@ -136,6 +139,34 @@ CREATE TABLE evidence (
     data    {{bytes}} NOT NULL,
     PRIMARY KEY (run, ordinal, version, fact)
 );
+
+-- The spans that components have sent.
+CREATE TABLE spans (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    id      {{bytes}} NOT NULL,
+    data    {{bytes}} NOT NULL,
+    PRIMARY KEY (run, ordinal, id)
+);
+
+-- For a short time after a scenario's end: encrypted hashes of its secrets, to hide them in spans that come late.
+CREATE TABLE prints (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    taken   BIGINT  NOT NULL,
+    data    {{bytes}} NOT NULL,
+    PRIMARY KEY (run, ordinal)
+);
+
+-- Why scenarios did not pass, as worked out from their journals and spans. A row that is missing is made again.
+CREATE TABLE failures (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    cause   TEXT    NOT NULL,
+    data    {{bytes}} NOT NULL,
+    PRIMARY KEY (run, ordinal)
+);
+CREATE INDEX failures_by_cause ON failures (cause, run);
 
 -- For each run and set of locks, the first scenario that is blocked.
 CREATE TABLE lock_queue (

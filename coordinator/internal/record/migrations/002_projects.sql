@@ -75,6 +75,16 @@ CREATE TABLE definitions (
 );
 CREATE INDEX definitions_by_time ON definitions (next_time) WHERE next_time IS NOT NULL;
 
+CREATE TABLE quarantines (
+    project TEXT   NOT NULL,
+    key     TEXT   NOT NULL,
+    title   TEXT   NOT NULL,
+    reason  TEXT   NOT NULL,
+    until   BIGINT NOT NULL,
+    author  TEXT   NOT NULL,
+    PRIMARY KEY (project, key)
+);
+
 CREATE TABLE events (
     id      {{serial}},
     time    BIGINT NOT NULL,

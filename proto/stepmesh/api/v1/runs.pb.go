@@ -109,7 +109,9 @@ type Progress struct {
 	// Something has happened that fails the run.
 	Failed bool `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
 	// A few of the reasons why it is not going faster.
-	Holdups       []*Holdup `protobuf:"bytes,8,rep,name=holdups,proto3" json:"holdups,omitempty"`
+	Holdups []*Holdup `protobuf:"bytes,8,rep,name=holdups,proto3" json:"holdups,omitempty"`
+	// Those that did not pass, and do not fail the run.
+	Quarantined   uint32 `protobuf:"varint,9,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +200,13 @@ func (x *Progress) GetHoldups() []*Holdup {
 		return x.Holdups
 	}
 	return nil
+}
+
+func (x *Progress) GetQuarantined() uint32 {
+	if x != nil {
+		return x.Quarantined
+	}
+	return 0
 }
 
 type StatusCount struct {
@@ -337,8 +346,11 @@ type ScenarioSummary struct {
 	Attempts     uint32               `protobuf:"varint,16,opt,name=attempts,proto3" json:"attempts,omitempty"`
 	Duration     *durationpb.Duration `protobuf:"bytes,17,opt,name=duration,proto3" json:"duration,omitempty"`
 	// A step may have had its effect, with nobody knowing.
-	Unsettled     bool                   `protobuf:"varint,18,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
-	Ended         *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=ended,proto3" json:"ended,omitempty"`
+	Unsettled bool                   `protobuf:"varint,18,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
+	Ended     *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=ended,proto3" json:"ended,omitempty"`
+	// A hash of its steps, and of the versions that it met.
+	Build         int64 `protobuf:"varint,20,opt,name=build,proto3" json:"build,omitempty"`
+	Quarantined   bool  `protobuf:"varint,21,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -504,6 +516,20 @@ func (x *ScenarioSummary) GetEnded() *timestamppb.Timestamp {
 		return x.Ended
 	}
 	return nil
+}
+
+func (x *ScenarioSummary) GetBuild() int64 {
+	if x != nil {
+		return x.Build
+	}
+	return 0
+}
+
+func (x *ScenarioSummary) GetQuarantined() bool {
+	if x != nil {
+		return x.Quarantined
+	}
+	return false
 }
 
 type SubmitRunRequest struct {
@@ -1778,7 +1804,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x125\n" +
 	"\bprogress\x18\x02 \x01(\v2\x19.stepmesh.api.v1.ProgressR\bprogress\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x18\n" +
-	"\apartial\x18\x04 \x01(\bR\apartial\"\xa6\x02\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\"\xc8\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12\x18\n" +
@@ -1787,14 +1813,15 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\tnext_wake\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bnextWake\x128\n" +
 	"\bstatuses\x18\x06 \x03(\v2\x1c.stepmesh.api.v1.StatusCountR\bstatuses\x12\x16\n" +
 	"\x06failed\x18\a \x01(\bR\x06failed\x121\n" +
-	"\aholdups\x18\b \x03(\v2\x17.stepmesh.api.v1.HoldupR\aholdups\"W\n" +
+	"\aholdups\x18\b \x03(\v2\x17.stepmesh.api.v1.HoldupR\aholdups\x12 \n" +
+	"\vquarantined\x18\t \x01(\rR\vquarantined\"W\n" +
 	"\vStatusCount\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\"P\n" +
 	"\x06Holdup\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xf7\x04\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xaf\x05\n" +
 	"\x0fScenarioSummary\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
 	"\aordinal\x18\x02 \x01(\rR\aordinal\x12/\n" +
@@ -1815,7 +1842,9 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\battempts\x18\x10 \x01(\rR\battempts\x125\n" +
 	"\bduration\x18\x11 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x1c\n" +
 	"\tunsettled\x18\x12 \x01(\bR\tunsettled\x120\n" +
-	"\x05ended\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\"\xe6\x01\n" +
+	"\x05ended\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12\x14\n" +
+	"\x05build\x18\x14 \x01(\x03R\x05build\x12 \n" +
+	"\vquarantined\x18\x15 \x01(\bR\vquarantined\"\xe6\x01\n" +
 	"\x10SubmitRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x1e\n" +

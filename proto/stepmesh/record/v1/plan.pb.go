@@ -11,6 +11,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -93,7 +94,9 @@ type Plan struct {
 	Name    string   `protobuf:"bytes,8,opt,name=name,proto3" json:"name,omitempty"`
 	Tags    []string `protobuf:"bytes,9,rep,name=tags,proto3" json:"tags,omitempty"`
 	// Steps and hooks, in the order in which they run.
-	Steps         []*Step `protobuf:"bytes,10,rep,name=steps,proto3" json:"steps,omitempty"`
+	Steps []*Step `protobuf:"bytes,10,rep,name=steps,proto3" json:"steps,omitempty"`
+	// As it stood when the run was submitted.
+	Quarantine    *Quarantine `protobuf:"bytes,11,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +201,74 @@ func (x *Plan) GetSteps() []*Step {
 	return nil
 }
 
+func (x *Plan) GetQuarantine() *Quarantine {
+	if x != nil {
+		return x.Quarantine
+	}
+	return nil
+}
+
+// Quarantine keeps a scenario from failing its run. It still runs, and is shown.
+type Quarantine struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Reason        string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	By            string                 `protobuf:"bytes,3,opt,name=by,proto3" json:"by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quarantine) Reset() {
+	*x = Quarantine{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quarantine) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quarantine) ProtoMessage() {}
+
+func (x *Quarantine) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quarantine.ProtoReflect.Descriptor instead.
+func (*Quarantine) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Quarantine) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Quarantine) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *Quarantine) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
 // Step is a step or a hook.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -222,7 +293,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -234,7 +305,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -247,7 +318,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Step) GetHook() v1.HookKind {
@@ -336,7 +407,7 @@ type Wait struct {
 
 func (x *Wait) Reset() {
 	*x = Wait{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -348,7 +419,7 @@ func (x *Wait) String() string {
 func (*Wait) ProtoMessage() {}
 
 func (x *Wait) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -361,7 +432,7 @@ func (x *Wait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wait.ProtoReflect.Descriptor instead.
 func (*Wait) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Wait) GetKind() isWait_Kind {
@@ -440,7 +511,7 @@ type ClockTime struct {
 
 func (x *ClockTime) Reset() {
 	*x = ClockTime{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +523,7 @@ func (x *ClockTime) String() string {
 func (*ClockTime) ProtoMessage() {}
 
 func (x *ClockTime) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +536,7 @@ func (x *ClockTime) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockTime.ProtoReflect.Descriptor instead.
 func (*ClockTime) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ClockTime) GetHour() uint32 {
@@ -513,13 +584,15 @@ type Binding struct {
 	Timeout    *durationpb.Duration `protobuf:"bytes,9,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// For a text with references: what the value of each argument must match.
 	ArgumentRegexes []string `protobuf:"bytes,10,rep,name=argument_regexes,json=argumentRegexes,proto3" json:"argument_regexes,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// That of the team's component, when the step was bound.
+	Version       string `protobuf:"bytes,11,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +604,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +617,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Binding) GetTeam() string {
@@ -617,6 +690,13 @@ func (x *Binding) GetArgumentRegexes() []string {
 	return nil
 }
 
+func (x *Binding) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 type Advice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The patterns that come nearest.
@@ -628,7 +708,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -640,7 +720,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -653,7 +733,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -674,7 +754,7 @@ var File_stepmesh_record_v1_plan_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\x93\x02\n" +
+	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\xd3\x02\n" +
 	"\x04Plan\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12/\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.StageR\x05stage\x12\x10\n" +
@@ -686,7 +766,15 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04name\x18\b \x01(\tR\x04name\x12\x12\n" +
 	"\x04tags\x18\t \x03(\tR\x04tags\x12.\n" +
 	"\x05steps\x18\n" +
-	" \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\"\xc0\x03\n" +
+	" \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12>\n" +
+	"\n" +
+	"quarantine\x18\v \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
+	"quarantine\"f\n" +
+	"\n" +
+	"Quarantine\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
+	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\xc0\x03\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -710,7 +798,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\x95\x03\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xaf\x03\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -724,7 +812,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"repeatable\x123\n" +
 	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12)\n" +
 	"\x10argument_regexes\x18\n" +
-	" \x03(\tR\x0fargumentRegexes\"U\n" +
+	" \x03(\tR\x0fargumentRegexes\x12\x18\n" +
+	"\aversion\x18\v \x01(\tR\aversion\"U\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
 	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +
@@ -747,47 +836,51 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
-	(Stage)(0),                  // 0: stepmesh.record.v1.Stage
-	(*Plan)(nil),                // 1: stepmesh.record.v1.Plan
-	(*Step)(nil),                // 2: stepmesh.record.v1.Step
-	(*Wait)(nil),                // 3: stepmesh.record.v1.Wait
-	(*ClockTime)(nil),           // 4: stepmesh.record.v1.ClockTime
-	(*Binding)(nil),             // 5: stepmesh.record.v1.Binding
-	(*Advice)(nil),              // 6: stepmesh.record.v1.Advice
-	(v1.HookKind)(0),            // 7: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),         // 8: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),            // 9: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),        // 10: stepmesh.step.v1.DocString
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
-	(v1.PatternKind)(0),         // 12: stepmesh.step.v1.PatternKind
-	(*v1.Location)(nil),         // 13: stepmesh.step.v1.Location
-	(*v1.Argument)(nil),         // 14: stepmesh.step.v1.Argument
+	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
+	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
+	(*Quarantine)(nil),            // 2: stepmesh.record.v1.Quarantine
+	(*Step)(nil),                  // 3: stepmesh.record.v1.Step
+	(*Wait)(nil),                  // 4: stepmesh.record.v1.Wait
+	(*ClockTime)(nil),             // 5: stepmesh.record.v1.ClockTime
+	(*Binding)(nil),               // 6: stepmesh.record.v1.Binding
+	(*Advice)(nil),                // 7: stepmesh.record.v1.Advice
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 9: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 10: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 11: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 12: stepmesh.step.v1.DocString
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 14: stepmesh.step.v1.PatternKind
+	(*v1.Location)(nil),           // 15: stepmesh.step.v1.Location
+	(*v1.Argument)(nil),           // 16: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
-	2,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
-	7,  // 2: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	8,  // 3: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	9,  // 4: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	10, // 5: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	3,  // 6: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	5,  // 7: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	6,  // 8: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
-	11, // 9: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	4,  // 10: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	11, // 11: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	12, // 12: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	13, // 13: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	14, // 14: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	11, // 15: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	5,  // 16: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
+	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	8,  // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	9,  // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	10, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	11, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	12, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	4,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
+	6,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	7,  // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	13, // 11: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	5,  // 12: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	13, // 13: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	14, // 14: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	15, // 15: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	16, // 16: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	13, // 17: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	6,  // 18: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -795,7 +888,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 	if File_stepmesh_record_v1_plan_proto != nil {
 		return
 	}
-	file_stepmesh_record_v1_plan_proto_msgTypes[2].OneofWrappers = []any{
+	file_stepmesh_record_v1_plan_proto_msgTypes[3].OneofWrappers = []any{
 		(*Wait_After)(nil),
 		(*Wait_At)(nil),
 		(*Wait_Within)(nil),
@@ -806,7 +899,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

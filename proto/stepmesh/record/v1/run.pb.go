@@ -68,8 +68,10 @@ type Run struct {
 	Served bool `protobuf:"varint,25,opt,name=served,proto3" json:"served,omitempty"`
 	// The parameters whose values came from the server's configuration.
 	ConfiguredParameters []string `protobuf:"bytes,26,rep,name=configured_parameters,json=configuredParameters,proto3" json:"configured_parameters,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// An author is trying text out. Its waits can be cut short, and it is no part of any history.
+	Trial         bool `protobuf:"varint,27,opt,name=trial,proto3" json:"trial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -284,6 +286,13 @@ func (x *Run) GetConfiguredParameters() []string {
 	return nil
 }
 
+func (x *Run) GetTrial() bool {
+	if x != nil {
+		return x.Trial
+	}
+	return false
+}
+
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -294,8 +303,11 @@ type Launch struct {
 	Reports  []*Report `protobuf:"bytes,4,rep,name=reports,proto3" json:"reports,omitempty"`
 	// Addresses that replace their team's other instances, from --team.
 	OverrideAddresses []string `protobuf:"bytes,5,rep,name=override_addresses,json=overrideAddresses,proto3" json:"override_addresses,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Where it takes spans, and whether components that it has not started send there.
+	OtlpAddress   string `protobuf:"bytes,6,opt,name=otlp_address,json=otlpAddress,proto3" json:"otlp_address,omitempty"`
+	OtlpShared    bool   `protobuf:"varint,7,opt,name=otlp_shared,json=otlpShared,proto3" json:"otlp_shared,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -361,6 +373,20 @@ func (x *Launch) GetOverrideAddresses() []string {
 		return x.OverrideAddresses
 	}
 	return nil
+}
+
+func (x *Launch) GetOtlpAddress() string {
+	if x != nil {
+		return x.OtlpAddress
+	}
+	return ""
+}
+
+func (x *Launch) GetOtlpShared() bool {
+	if x != nil {
+		return x.OtlpShared
+	}
+	return false
 }
 
 type Report struct {
@@ -473,7 +499,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe9\b\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xff\b\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -507,19 +533,23 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\brerun_of\x18\x17 \x01(\x03R\arerunOf\x12\x16\n" +
 	"\x06pinned\x18\x18 \x01(\bR\x06pinned\x12\x16\n" +
 	"\x06served\x18\x19 \x01(\bR\x06served\x123\n" +
-	"\x15configured_parameters\x18\x1a \x03(\tR\x14configuredParameters\x1aZ\n" +
+	"\x15configured_parameters\x18\x1a \x03(\tR\x14configuredParameters\x12\x14\n" +
+	"\x05trial\x18\x1b \x01(\bR\x05trial\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x02\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
 	"\bservices\x18\x03 \x01(\tR\bservices\x124\n" +
 	"\areports\x18\x04 \x03(\v2\x1a.stepmesh.record.v1.ReportR\areports\x12-\n" +
-	"\x12override_addresses\x18\x05 \x03(\tR\x11overrideAddresses\"4\n" +
+	"\x12override_addresses\x18\x05 \x03(\tR\x11overrideAddresses\x12!\n" +
+	"\fotlp_address\x18\x06 \x01(\tR\votlpAddress\x12\x1f\n" +
+	"\votlp_shared\x18\a \x01(\bR\n" +
+	"otlpShared\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\".\n" +

@@ -919,7 +919,9 @@ type Sent struct {
 	// The instance holds the scenario's state.
 	KeepsState bool `protobuf:"varint,5,opt,name=keeps_state,json=keepsState,proto3" json:"keeps_state,omitempty"`
 	// For a step with references: its text with their values, secrets hidden.
-	Text          string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	// That of the team's component.
+	Version       string `protobuf:"bytes,7,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -992,6 +994,13 @@ func (x *Sent) GetKeepsState() bool {
 func (x *Sent) GetText() string {
 	if x != nil {
 		return x.Text
+	}
+	return ""
+}
+
+func (x *Sent) GetVersion() string {
+	if x != nil {
+		return x.Version
 	}
 	return ""
 }
@@ -1246,6 +1255,76 @@ func (x *AttemptEnded) GetRetry() bool {
 	return false
 }
 
+// ComponentSpan is a span that a component under test has sent.
+type ComponentSpan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Span  *v1.Span               `protobuf:"bytes,1,opt,name=span,proto3" json:"span,omitempty"`
+	// Counts from 0.
+	Attempt       uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Service       string `protobuf:"bytes,3,opt,name=service,proto3" json:"service,omitempty"`
+	Version       string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ComponentSpan) Reset() {
+	*x = ComponentSpan{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ComponentSpan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ComponentSpan) ProtoMessage() {}
+
+func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
+func (*ComponentSpan) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ComponentSpan) GetSpan() *v1.Span {
+	if x != nil {
+		return x.Span
+	}
+	return nil
+}
+
+func (x *ComponentSpan) GetAttempt() uint32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
+func (x *ComponentSpan) GetService() string {
+	if x != nil {
+		return x.Service
+	}
+	return ""
+}
+
+func (x *ComponentSpan) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
@@ -1302,7 +1381,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
-	"\x04note\x18\x02 \x01(\tR\x04note\"\xce\x01\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\"\xe8\x01\n" +
 	"\x04Sent\x129\n" +
 	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12#\n" +
@@ -1310,7 +1389,8 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\aspan_id\x18\x04 \x01(\fR\x06spanId\x12\x1f\n" +
 	"\vkeeps_state\x18\x05 \x01(\bR\n" +
 	"keepsState\x12\x12\n" +
-	"\x04text\x18\x06 \x01(\tR\x04text\"#\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
+	"\aversion\x18\a \x01(\tR\aversion\"#\n" +
 	"\tWithdrawn\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\"V\n" +
 	"\bAnswered\x120\n" +
@@ -1323,7 +1403,12 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"X\n" +
 	"\fAttemptEnded\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
-	"\x05retry\x18\x02 \x01(\bR\x05retry*w\n" +
+	"\x05retry\x18\x02 \x01(\bR\x05retry\"\x89\x01\n" +
+	"\rComponentSpan\x12*\n" +
+	"\x04span\x18\x01 \x01(\v2\x16.stepmesh.step.v1.SpanR\x04span\x12\x18\n" +
+	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x18\n" +
+	"\aservice\x18\x03 \x01(\tR\aservice\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion*w\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPHASE_QUEUED\x10\x01\x12\x11\n" +
@@ -1361,7 +1446,7 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
@@ -1380,33 +1465,35 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*Lost)(nil),                  // 14: stepmesh.record.v1.Lost
 	(*StepEnded)(nil),             // 15: stepmesh.record.v1.StepEnded
 	(*AttemptEnded)(nil),          // 16: stepmesh.record.v1.AttemptEnded
-	(*Plan)(nil),                  // 17: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
-	(*Step)(nil),                  // 19: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 20: stepmesh.step.v1.Result
-	(*v1.Execution)(nil),          // 21: stepmesh.step.v1.Execution
+	(*ComponentSpan)(nil),         // 17: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 18: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*Step)(nil),                  // 20: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 21: stepmesh.step.v1.Result
+	(*v1.Execution)(nil),          // 22: stepmesh.step.v1.Execution
+	(*v1.Span)(nil),               // 23: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	17, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	18, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	18, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	18, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	19, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	19, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
 	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	19, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	20, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
 	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	18, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	18, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	18, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	19, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	19, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	19, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
 	11, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	18, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	18, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	20, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	19, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	19, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	21, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
 	7,  // 18: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	18, // 19: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	19, // 19: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
 	8,  // 20: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
 	9,  // 21: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
 	10, // 22: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
@@ -1416,17 +1503,18 @@ var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	14, // 26: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
 	15, // 27: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
 	16, // 28: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	18, // 29: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	19, // 30: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	21, // 31: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	20, // 32: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	19, // 29: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	20, // 30: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	22, // 31: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	21, // 32: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
 	1,  // 33: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
 	1,  // 34: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	23, // 35: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1452,7 +1540,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -102,8 +102,11 @@ type Result struct {
 	// The session keys that the handler read.
 	Reads []string `protobuf:"bytes,6,rep,name=reads,proto3" json:"reads,omitempty"`
 	// The session keys that it changed. A value with no JSON deletes its key.
-	Changes       map[string]*Value `protobuf:"bytes,7,rep,name=changes,proto3" json:"changes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Evidence      *Evidence         `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	Changes  map[string]*Value `protobuf:"bytes,7,rep,name=changes,proto3" json:"changes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Evidence *Evidence         `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	// Credentials that the handler used. The coordinator hides them in this result and in
+	// the spans of components, and erases them with the scenario's secrets.
+	Masks         []string `protobuf:"bytes,9,rep,name=masks,proto3" json:"masks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,6 +193,13 @@ func (x *Result) GetChanges() map[string]*Value {
 func (x *Result) GetEvidence() *Evidence {
 	if x != nil {
 		return x.Evidence
+	}
+	return nil
+}
+
+func (x *Result) GetMasks() []string {
+	if x != nil {
+		return x.Masks
 	}
 	return nil
 }
@@ -435,10 +445,12 @@ type Call struct {
 	Response *Payload               `protobuf:"bytes,4,opt,name=response,proto3" json:"response,omitempty"`
 	Status   uint32                 `protobuf:"varint,5,opt,name=status,proto3" json:"status,omitempty"`
 	// Why there is no response.
-	Error         string                 `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
-	Start         *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
-	Duration      *durationpb.Duration   `protobuf:"bytes,8,opt,name=duration,proto3" json:"duration,omitempty"`
-	SpanId        []byte                 `protobuf:"bytes,9,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	Error    string                 `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	Start    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
+	Duration *durationpb.Duration   `protobuf:"bytes,8,opt,name=duration,proto3" json:"duration,omitempty"`
+	SpanId   []byte                 `protobuf:"bytes,9,opt,name=span_id,json=spanId,proto3" json:"span_id,omitempty"`
+	// In place of a status, for gRPC: a name such as OK or NotFound.
+	RpcStatus     string `protobuf:"bytes,10,opt,name=rpc_status,json=rpcStatus,proto3" json:"rpc_status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -534,6 +546,13 @@ func (x *Call) GetSpanId() []byte {
 		return x.SpanId
 	}
 	return nil
+}
+
+func (x *Call) GetRpcStatus() string {
+	if x != nil {
+		return x.RpcStatus
+	}
+	return ""
 }
 
 type Payload struct {
@@ -772,7 +791,7 @@ var File_stepmesh_step_v1_result_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x03\n" +
+	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\x03\n" +
 	"\x06Result\x123\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x19.stepmesh.step.v1.OutcomeR\aoutcome\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1d\n" +
@@ -782,7 +801,8 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\tabandoned\x18\x05 \x01(\bR\tabandoned\x12\x14\n" +
 	"\x05reads\x18\x06 \x03(\tR\x05reads\x12?\n" +
 	"\achanges\x18\a \x03(\v2%.stepmesh.step.v1.Result.ChangesEntryR\achanges\x126\n" +
-	"\bevidence\x18\b \x01(\v2\x1a.stepmesh.step.v1.EvidenceR\bevidence\x1aS\n" +
+	"\bevidence\x18\b \x01(\v2\x1a.stepmesh.step.v1.EvidenceR\bevidence\x12\x14\n" +
+	"\x05masks\x18\t \x03(\tR\x05masks\x1aS\n" +
 	"\fChangesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
 	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\"3\n" +
@@ -802,7 +822,7 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x04text\x18\x03 \x01(\tH\x00R\x04text\x12\x14\n" +
 	"\x04data\x18\x04 \x01(\fH\x00R\x04data\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04timeB\x06\n" +
-	"\x04body\"\xcc\x02\n" +
+	"\x04body\"\xeb\x02\n" +
 	"\x04Call\x12\x16\n" +
 	"\x06method\x18\x01 \x01(\tR\x06method\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x123\n" +
@@ -812,7 +832,10 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x05error\x18\x06 \x01(\tR\x05error\x120\n" +
 	"\x05start\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x125\n" +
 	"\bduration\x18\b \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x17\n" +
-	"\aspan_id\x18\t \x01(\fR\x06spanId\"e\n" +
+	"\aspan_id\x18\t \x01(\fR\x06spanId\x12\x1d\n" +
+	"\n" +
+	"rpc_status\x18\n" +
+	" \x01(\tR\trpcStatus\"e\n" +
 	"\aPayload\x122\n" +
 	"\aheaders\x18\x01 \x03(\v2\x18.stepmesh.step.v1.HeaderR\aheaders\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\fR\x04body\x12\x12\n" +

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// CallLine gives a call with what came of it.
+func CallLine(call *stepv1.Call) string {
+	return fmt.Sprintf("%s %s: %s, in %s", call.GetMethod(), call.GetUrl(), diagnose.Answer(call), duration.Format(call.GetDuration().AsDuration()))
+}
+
+// Payload gives a request or response as text: its headers, and its body with any JSON laid out.
+func Payload(p *stepv1.Payload) string {
+	var out strings.Builder
+	for _, h := range p.GetHeaders() {
+		out.WriteString(h.GetName() + ": " + h.GetValue() + "\n")
+	}
+	return strings.TrimSpace(out.String() + "\n" + Body(p))
+}
+
+// Body gives a body as text, and says if the record has only its start.
+func Body(p *stepv1.Payload) string {
+	body := p.GetBody()
+	// A cut may fall inside a character.
+	if whole := bytes.ToValidUTF8(body, nil); len(body)-len(whole) >= utf8.UTFMax || bytes.IndexByte(body, 0) >= 0 {
+		return fmt.Sprintf("(%s that are not text)", Count(int(p.GetSize()), "byte"))
+	}
+	text := strings.ToValidUTF8(LaidOut(string(body)), "\uFFFD")
+	if p.GetSize() > uint64(len(body)) && len(body) >= registry.MaxBodyBytes-utf8.UTFMax {
+		text += fmt.Sprintf("\n(the first %d of %d bytes)", len(body), p.GetSize())
+	}
+	return text
+}
+
+// LaidOut indents a text that is JSON.
+func LaidOut(text string) string {
+	var indented bytes.Buffer
+	if json.Indent(&indented, []byte(text), "", "  ") != nil {
+		return text
+	}
+	return strings.TrimSpace(indented.String())
+}
+
+// Changes returns a key and a value for each change that a step made to the session.
+func Changes(r *stepv1.Result) (rows [][]string) {
+	for _, key := range slices.Sorted(maps.Keys(r.GetChanges())) {
+		switch value := r.GetChanges()[key]; {
+		case value.GetSecret():
+			rows = append(rows, []string{key, mask.Hidden})
+		case value.GetJson() == "":
+			rows = append(rows, []string{key, "(deleted)"})
+		default:
+			rows = append(rows, []string{key, value.GetJson()})
+		}
+	}
+	return rows
+}
+
+// Log returns the lines of a step's log, each with its time in a zone.
+func Log(evidence *stepv1.Evidence, zone *time.Location) (lines []string) {
+	for _, a := range evidence.GetAttachments() {
+		if a.GetMediaType() == registry.LogMediaType {
+			lines = append(lines, a.GetTime().AsTime().In(zone).Format("15:04:05.000")+"  "+a.GetText())
+		}
+	}
+	return append(lines, evidence.GetNotes()...)
+}
+
+// IsPicture says whether an attachment is one that an image element can show, and in which nothing can run.
+func IsPicture(a *stepv1.Attachment) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, strings.ToLower(a.GetMediaType())) && a.GetData() != nil
+}

@@ -1,0 +1,243 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/version"
+	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// dossier is the evidence of a run. The HTML and the PDF are both drawn from it, so they say the same.
+type dossier struct {
+	Title    string
+	Verdict  badge
+	Counts   string
+	Facts    [][]string
+	Sections []part
+	// Contents holds the chapters, without their steps.
+	Contents []chapter
+
+	record Record
+	zone   *time.Location
+}
+
+// badge is a status, in words and as one of the tones good, bad, doubt and none.
+type badge struct{ Mark, Word, Tone string }
+
+// chapter is a scenario.
+type chapter struct {
+	Anchor, Title, Place, Took string
+	Badge                      badge
+	Notes                      []string
+	Steps                      []entry
+}
+
+// entry is a step. One with only a Heading starts an attempt.
+type entry struct {
+	Heading, Title, Team, Timing string
+	Badge                        badge
+	Parts                        []part
+}
+
+// part has one of a text, a table whose first row is its header, and a file.
+type part struct {
+	Label string
+	Text  string
+	// Open says that it matters enough to be shown at once.
+	Open  bool
+	Table [][]string
+	File  *stepv1.Attachment
+}
+
+var tones = map[string]string{green: "good", red: "bad", yellow: "doubt", cyan: "none"}
+
+// Look returns the mark of a status, and its tone: good, bad, doubt or none.
+func Look(status recordv1.Status) (mark, tone string) {
+	return lookOf(status).mark, tones[lookOf(status).colour]
+}
+
+func badgeOf(status recordv1.Status) badge {
+	mark, tone := Look(status)
+	return badge{mark, engine.StatusName(status), tone}
+}
+
+func newDossier(r Record) (*dossier, error) {
+	zone, err := wait.Zone(cmp.Or(r.Run.GetTimeZone(), "UTC"))
+	if err != nil {
+		return nil, err
+	}
+	d := &dossier{Title: strings.TrimSpace(fmt.Sprint("Run ", r.Run.GetId(), " ", labelled("of", r.Run.GetProject()))), record: r, zone: zone}
+	progress, versions := &apiv1.Progress{}, map[string][]string{}
+	err = d.each(func(s diagnose.Traced) {
+		engine.Count(progress, &apiv1.ScenarioSummary{Stage: s.GetPlan().GetStage(), Phase: s.GetPhase(), Status: s.GetStatus(), Quarantined: s.GetPlan().GetQuarantine() != nil}, 1)
+		for name, version := range diagnose.Versions(s) {
+			versions[name] = slices.Compact(slices.Sorted(slices.Values(append(versions[name], version))))
+		}
+		d.Contents = append(d.Contents, heading(s.Scenario))
+	})
+	d.Verdict, d.Counts = badgeOf(recordv1.Status_STATUS_PASSED), Count(int(progress.GetTotal()), "scenario")+": "+Counts(progress)
+	if progress.GetFailed() {
+		d.Verdict = badgeOf(map[bool]recordv1.Status{false: recordv1.Status_STATUS_FAILED, true: recordv1.Status_STATUS_CANCELLED}[r.Run.GetCancelled()])
+	} else if r.Run.GetDryRun() {
+		d.Verdict = badge{"-", "dry run", "none"}
+	}
+	d.Facts = d.facts()
+	d.Sections = slices.DeleteFunc([]part{d.causes(), d.versions(versions), d.parameters(), d.sources()}, func(p part) bool { return len(p.Table) < 2 })
+	return d, err
+}
+
+func (d *dossier) each(visit func(diagnose.Traced)) (err error) {
+	eachErr := d.record.each(func(s *recordv1.Scenario) {
+		traced := diagnose.Traced{Scenario: s}
+		if err == nil && d.record.Spans != nil {
+			traced.Spans, err = d.record.Spans(s.GetPlan().GetOrdinal())
+		}
+		visit(traced)
+	})
+	return errors.Join(err, eachErr)
+}
+
+func (d *dossier) time(t interface{ AsTime() time.Time }, layout string) string {
+	return t.AsTime().In(d.zone).Format(layout)
+}
+
+const fullTime = "2006-01-02 15:04:05 MST"
+
+func (d *dossier) facts() [][]string {
+	run := d.record.Run
+	facts := [][]string{
+		{"Started by", run.GetStartedBy()}, {"Definition", run.GetDefinition()}, {"Environment", run.GetEnvironment()},
+		{"Started", d.time(run.GetSubmitted(), fullTime)},
+		{"Finished", d.time(run.GetFinished(), fullTime) + ", after " + duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))},
+		{"Time zone", run.GetTimeZone()}, {"Cancelled by", run.GetCancelledBy()}, {"Labels", list(Labels(run.GetLabels())...)},
+		{"Only the teams", list(run.GetOnlyTeams()...)}, {"Local builds at", list(run.GetLaunch().GetOverrideAddresses()...)},
+		{"Kind", map[bool]string{true: "an author's trial"}[run.GetTrial()]}, {"Reported by", "Stepmesh " + version.String()},
+	}
+	return slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })
+}
+
+func (d *dossier) causes() part {
+	p := part{Label: "Causes", Table: [][]string{{"Scenarios", "Cause", "First at", "Teams", "Seen"}}}
+	for _, g := range d.record.Groups {
+		f := g.GetFailures()[0]
+		p.Table = append(p.Table, []string{
+			fmt.Sprint(g.GetCount()), strings.TrimSuffix(engine.StatusName(f.GetStatus())+": "+Why(f), ": "), f.GetPlace() + "\n" + f.GetStep(), list(g.GetTeams()...), Novelty(g),
+		})
+	}
+	return p
+}
+
+func (d *dossier) versions(versions map[string][]string) part {
+	p := part{Label: "Versions tested", Table: [][]string{{"Component", "Version", "Contact"}}}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		contact := ""
+		if i := slices.IndexFunc(d.record.Manifests, func(m *registry.Manifest) bool { return m.GetTeam() == name }); i >= 0 {
+			contact = d.record.Manifests[i].GetContact()
+		}
+		p.Table = append(p.Table, []string{name, list(versions[name]...), contact})
+	}
+	return p
+}
+
+func (d *dossier) parameters() part {
+	p, parameters := part{Label: "Parameters", Table: [][]string{{"Name", "Value"}}}, d.record.Run.GetParameters()
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		p.Table = append(p.Table, []string{name, map[bool]string{false: parameters[name].GetValue(), true: mask.Hidden}[parameters[name].GetSecret()]})
+	}
+	return p
+}
+
+func (d *dossier) sources() part {
+	p := part{Label: "Files", Table: [][]string{{"Path", "SHA-256 of its text"}}}
+	for _, source := range d.record.Sources {
+		p.Table = append(p.Table, []string{source.GetUri(), fmt.Sprintf("%x", sha256.Sum256([]byte(source.GetText())))})
+	}
+	return p
+}
+
+func heading(s *recordv1.Scenario) chapter {
+	p := s.GetPlan()
+	c := chapter{Anchor: fmt.Sprint("scenario-", p.GetOrdinal()), Title: engine.PlanTitle(p), Badge: badgeOf(s.GetStatus())}
+	if isScenario(s) {
+		c.Place = Place(p, 0)
+	}
+	if attempts := s.GetAttempts(); attempts != nil {
+		c.Took = duration.Format(lastAttempt(s).GetEnded().AsTime().Sub(attempts[0].GetStarted().AsTime()))
+	}
+	return c
+}
+
+// chapters visits each scenario in full, one at a time, so that a large run never is in memory whole.
+func (d *dossier) chapters(visit func(chapter)) error {
+	return d.each(func(s diagnose.Traced) {
+		c, p := heading(s.Scenario), s.GetPlan()
+		c.Notes = []string{list(labelled("Feature:", p.GetFeature()), strings.Join(p.GetTags(), " ")), s.GetReason(), Quarantine(p.GetQuarantine())}
+		for i, attempt := range s.GetAttempts() {
+			if c.Notes = append(c.Notes, attempt.GetNotes()...); len(s.GetAttempts()) > 1 {
+				c.Steps = append(c.Steps, entry{Heading: fmt.Sprintf("Attempt %d of %d", i+1, len(s.GetAttempts()))})
+			}
+			for _, step := range attempt.GetSteps() {
+				c.Steps = append(c.Steps, d.entry(p, step))
+			}
+		}
+		if f := diagnose.Explain(s.Scenario, s.Spans); f.GetService() != "" {
+			c.Notes = append(c.Notes, "Deepest failing span: "+Why(f))
+		}
+		if s.GetAttempts() != nil && !d.record.Run.GetDryRun() {
+			c.Notes = append(c.Notes, fmt.Sprintf("Trace %x", lastAttempt(s.Scenario).GetTraceId()))
+		}
+		c.Notes = slices.DeleteFunc(c.Notes, func(note string) bool { return note == "" })
+		visit(c)
+	})
+}
+
+func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
+	e, written, try := entry{Title: engine.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}, step.GetStep(), engine.Last(step.GetTries())
+	if try != nil {
+		e.Timing = d.time(step.GetTries()[0].GetStarted(), "2006-01-02 15:04:05.000") + ", " + Timing(step)
+	}
+	failed := !engine.Acceptable(step.GetStatus())
+	e.Parts = []part{
+		{Table: cells(written.GetTable()), Open: true}, {Text: written.GetDocString().GetContent(), Open: true}, {Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
+		{Label: "Message", Text: strings.TrimSpace(explain(p, step) + "\n" + result(step).GetStack()), Open: true},
+		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
+	}
+	if changes := Changes(result(step)); changes != nil {
+		e.Parts = append(e.Parts, part{Label: "Session", Table: append([][]string{{"Key", "Set to"}}, changes...)})
+	}
+	for _, call := range result(step).GetEvidence().GetCalls() {
+		text := strings.TrimSpace(strings.TrimSpace("Request\n"+Payload(call.GetRequest())) + "\n\n" + strings.TrimSuffix("Response\n"+Payload(call.GetResponse()), "Response\n"))
+		e.Parts = append(e.Parts, part{Label: CallLine(call), Text: text, Open: failed && diagnose.CallFailed(call)})
+	}
+	for _, a := range result(step).GetEvidence().GetAttachments() {
+		if a.GetData() != nil {
+			e.Parts = append(e.Parts, part{Label: AttachmentLine(a), File: a, Open: true})
+		} else if a.GetMediaType() != registry.LogMediaType {
+			e.Parts = append(e.Parts, part{Label: AttachmentLine(a), Text: a.GetText()})
+		}
+	}
+	e.Parts = slices.DeleteFunc(e.Parts, func(p part) bool { return p.Text == "" && p.Table == nil && p.File == nil })
+	return e
+}
+
+func cells(table *stepv1.Table) (rows [][]string) {
+	for _, row := range table.GetRows() {
+		rows = append(rows, row.GetCells())
+	}
+	return rows
+}

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"html/template"
+	"io"
+	"sync"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+//go:embed evidence.html
+var evidencePage string
+
+var evidenceTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"picture": IsPicture, "inline": inline, "plain": Plain, "first": cmp.Or[string]}).Parse(evidencePage))
+})
+
+// inline gives anything but a picture a type that a browser only saves.
+func inline(a *stepv1.Attachment) template.URL {
+	mediaType := "application/octet-stream"
+	if IsPicture(a) {
+		mediaType = a.GetMediaType()
+	}
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(a.GetData()))
+}
+
+// writeHTML writes one file, with no script, that fetches nothing.
+func writeHTML(w io.Writer, r Record) error {
+	d, err := newDossier(r)
+	write := func(name string, data any) {
+		if err == nil {
+			err = evidenceTemplate().ExecuteTemplate(w, name, data)
+		}
+	}
+	if write("top", d); err != nil {
+		return err
+	}
+	chaptersErr := d.chapters(func(c chapter) { write("chapter", c) })
+	write("bottom", nil)
+	return errors.Join(err, chaptersErr)
+}

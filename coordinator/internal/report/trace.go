@@ -1,0 +1,188 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// Diagnosis tells of one scenario: its failure if it has one, and its trace.
+func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
+	p, attempt := d.GetScenario().GetPlan(), lastAttempt(d.GetScenario())
+	b := &block{Style: s, plan: p}
+	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(engine.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", Place(p, 0), p.GetOrdinal(), run))))
+	if attempt == nil {
+		return b.String() + "  It has not run. " + Line(d.GetScenario().GetReason()) + "\n\n"
+	}
+	if d.GetFailure() != nil {
+		b.failedStep(d, attempt.GetSteps()[d.GetStep()])
+	}
+	b.part("Trace "+d.GetTraceId(), s.waterfall(d))
+	if d.GetFailure() != nil {
+		b.evidence(d, attempt.GetSteps()[d.GetStep()])
+	}
+	var links [][]string
+	for _, link := range d.GetLinks() {
+		links = append(links, []string{link.GetName(), link.GetUrl()})
+	}
+	b.part("Links", Columns(links, "  "))
+	return b.String() + "\n"
+}
+
+func (b *block) part(title string, lines []string) {
+	if len(lines) > 0 {
+		b.WriteString("\n  " + b.Bold(title) + "\n" + indent(strings.Join(lines, "\n"), "    "))
+	}
+}
+
+func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
+	f, l := d.GetFailure(), lookOf(step.GetStatus())
+	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(Place(b.plan, step.GetStep().GetLine()))))
+	b.WriteString(indent(Line(list(engine.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
+		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(whereabouts(step), "\n")[0]))), "    "))
+	if text := explain(b.plan, step); text != "" {
+		b.WriteString(b.paint(l.colour, indent(Plain(text), "    ")))
+	}
+	if i := slices.IndexFunc(d.GetSpans(), (*apiv1.TraceSpan).GetCulprit); i >= 0 && d.GetSpans()[i].GetDepth() > 1 {
+		span := d.GetSpans()[i]
+		lines := []string{b.Bold(Line(span.GetService())) + Line(": "+list(span.GetName(), labelled("contact", d.GetContacts()[span.GetService()])))}
+		if span.GetError() != "" {
+			lines = append(lines, b.paint(red, Plain(span.GetError())))
+		}
+		if span.GetStep() != d.GetStep() {
+			lines = append(lines, "This was in an earlier step, which passed.")
+		} else if f.GetService() == "" {
+			lines = append(lines, b.Faint("No component has sent a failing span, so the cause may lie deeper."))
+		}
+		b.part("Deepest failing span", lines)
+	}
+}
+
+const (
+	barWidth = 24
+	// maxSpansShown bounds those of one step on a terminal.
+	maxSpansShown = 60
+	maxSpanName   = 64
+)
+
+// waterfall shows every step, and the spans of those that matter. Each step has a scale of its own, as one wait would flatten all else.
+func (s Style) waterfall(d *apiv1.Diagnosis) []string {
+	open := map[uint32]bool{d.GetStep(): true}
+	for _, span := range d.GetSpans() {
+		open[span.GetStep()] = open[span.GetStep()] || span.GetCulprit() || d.GetFailure() == nil
+	}
+	var rows [][]string
+	var shown []*apiv1.TraceSpan
+	var step *apiv1.TraceSpan
+	steps, below := lastAttempt(d.GetScenario()).GetSteps(), 0
+	for _, span := range d.GetSpans() {
+		mark, bar := map[bool]string{true: "✗", false: " "}[span.GetFailed()], Bar(span, step)
+		if below++; span.GetDepth() == 0 {
+			step, below, mark, bar = span, 0, lookOf(steps[span.GetStep()].GetStatus()).mark, [2]float64{}
+			if steps[span.GetStep()].GetEnded() == nil {
+				mark = "…"
+			}
+		} else if !open[span.GetStep()] || below > maxSpansShown && !span.GetFailed() {
+			continue
+		}
+		name := strings.Repeat("  ", int(min(span.GetDepth(), 12))) + mark + " " + span.GetName()
+		rows, shown = append(rows, []string{Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
+	}
+	lines := Columns(rows, "  ")
+	for i, span := range shown {
+		if span.GetFailed() {
+			lines[i] = s.paint(red, lines[i])
+		}
+	}
+	return lines
+}
+
+// Bar returns where a span starts and how long it is, as shares of its step.
+func Bar(span, step *apiv1.TraceSpan) [2]float64 {
+	whole := max(step.GetDuration().AsDuration(), time.Microsecond).Seconds()
+	start := min(max((span.GetOffset().AsDuration()-step.GetOffset().AsDuration()).Seconds()/whole, 0), 1)
+	return [2]float64{start, max(min(span.GetDuration().AsDuration().Seconds()/whole, 1-start), 1e-9)}
+}
+
+func drawn(bar [2]float64) string {
+	if bar[1] == 0 {
+		return ""
+	}
+	from := min(int(bar[0]*barWidth), barWidth-1)
+	length := min(max(int(bar[1]*barWidth+0.5), 1), barWidth-from)
+	return strings.Repeat("·", from) + strings.Repeat("█", length) + strings.Repeat("·", barWidth-from-length)
+}
+
+func (b *block) evidence(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
+	evidence := result(step).GetEvidence()
+	b.part("Calls", b.exchanges(evidence.GetCalls()))
+	b.part("Log", brief(strings.Join(Log(evidence, time.Local), "\n")))
+	var attached []string
+	for _, a := range evidence.GetAttachments() {
+		if a.GetMediaType() != registry.LogMediaType {
+			attached = append(attached, Line(AttachmentLine(a)))
+		}
+	}
+	b.part("Attachments, which the reports have", attached)
+	var origins []string
+	for _, o := range d.GetOrigins() {
+		origins = append(origins, Line(o.GetKey()+" = "+Clip(OriginValue(o), maxDetailWidth)), b.Faint("  "+Line(OriginStep(o))))
+	}
+	b.part("Session values that it read", origins)
+	if d.GetLastPass() == 0 {
+		b.part("Since the last pass", []string{"It has not passed in this environment before."})
+	} else {
+		b.part(fmt.Sprint("Since the last pass, in run ", d.GetLastPass()),
+			brief(cmp.Or(strings.Join(d.GetDifferences(), "\n"), "The versions, steps, calls and durations are the same.")))
+	}
+}
+
+// OriginValue gives a session value as a step read it.
+func OriginValue(o *apiv1.Origin) string {
+	if o.GetSecret() {
+		return mask.Hidden
+	}
+	return cmp.Or(o.GetValue(), "(missing)")
+}
+
+// OriginStep says where a session value came from.
+func OriginStep(o *apiv1.Origin) string {
+	if o.GetStep() == "" {
+		return "no earlier step has set it"
+	} else if o.GetLine() == 0 {
+		return fmt.Sprintf("from team %s: %s", o.GetTeam(), o.GetStep())
+	}
+	return fmt.Sprintf("from team %s, at line %d: %s", o.GetTeam(), o.GetLine(), o.GetStep())
+}
+
+// exchanges lists the calls, and opens the last that failed, or else the last.
+func (b *block) exchanges(calls []*stepv1.Call) (lines []string) {
+	open := engine.Last(calls)
+	for _, call := range calls {
+		if diagnose.CallFailed(call) {
+			open = call
+		}
+	}
+	for _, call := range calls {
+		if lines = append(lines, Line(CallLine(call))); call != open {
+			continue
+		}
+		for i, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
+			for _, line := range brief(Payload(p)) {
+				lines = append(lines, b.Faint(strings.TrimRight([]string{"  > ", "  < "}[i]+line, " ")))
+			}
+		}
+	}
+	return lines
+}
