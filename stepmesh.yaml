@@ -1,6 +1,7 @@
 # The example shop. Every key is described in docs/reference.md.
 paths: [features]
 tags: not @overnight and not @faulty
+first-project: shop
 
 services:
   orders:

@@ -54,7 +54,7 @@ func newWorld(t testing.TB) *world {
 
 // stopServices ends what a killed run has left, by taking away the folder that it is kept from.
 func (w *world) stopServices() {
-	specs, _ := filepath.Glob(w.path(".stepmesh/services/*/*/spec.json"))
+	specs, _ := filepath.Glob(w.path("*/services/*/*/spec.json"))
 	for _, spec := range specs {
 		_ = os.Remove(spec)
 	}
@@ -116,6 +116,12 @@ func (b *buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.Write(p)
+}
+
+func (b *buffer) reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text.Reset()
 }
 
 func (b *buffer) String() string {

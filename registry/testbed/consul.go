@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -23,6 +24,21 @@ func Program(t testing.TB, name string) string {
 		t.Skipf("%s is not on the PATH; install it to run this test", name)
 	}
 	return path
+}
+
+// NodePackage returns the folder of a package from npm that a test needs, as [Program] does for a program.
+func NodePackage(t testing.TB, name string) string {
+	t.Helper()
+	for _, dir := range filepath.SplitList(os.Getenv("NODE_PATH")) {
+		if _, err := os.Stat(filepath.Join(dir, name, "package.json")); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is not on NODE_PATH, and CI must run this test", name)
+	}
+	t.Skipf("%s is not on NODE_PATH; source .ci/tools to run this test", name)
+	return ""
 }
 
 // Consul is a real agent on loopback, which keeps its state in memory.

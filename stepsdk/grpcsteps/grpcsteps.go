@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -59,7 +60,7 @@ func unary(ctx context.Context, method string, request, reply any, conn *grpc.Cl
 	ctx, rpc := begin(ctx, conn, method)
 	rpc.Sent(line(request))
 	var header, trailer metadata.MD
-	err := invoke(ctx, method, request, reply, conn, append(options[:len(options):len(options)], grpc.Header(&header), grpc.Trailer(&trailer))...)
+	err := invoke(ctx, method, request, reply, conn, append(slices.Clip(options), grpc.Header(&header), grpc.Trailer(&trailer))...)
 	if err == nil {
 		rpc.Received(line(reply))
 	}

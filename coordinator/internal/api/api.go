@@ -37,7 +37,7 @@ var (
 	public    = []string{rpc.AccountServiceSignInProcedure, rpc.AccountServiceJoinProcedure}
 	withFiles = []string{
 		rpc.RunServiceSubmitRunProcedure, rpc.RunServiceDryRunProcedure, rpc.FileServiceChangeFilesProcedure,
-		rpc.CatalogServiceCheckProcedure, rpc.CatalogServiceGetOwnersProcedure,
+		rpc.CatalogServiceCheckProcedure, rpc.CatalogServiceGetOwnersProcedure, rpc.CatalogServiceReviewFileProcedure, rpc.FileServiceMergeFileProcedure,
 	}
 )
 
@@ -158,11 +158,16 @@ func download(w http.ResponseWriter, r *http.Request, s *app.Server) {
 	SendFile(w, report.GetFileName(), report.GetMediaType(), report.GetContent())
 }
 
-// SendFile sends what users or teams have written, so that no browser runs it as a page of ours.
-func SendFile(w http.ResponseWriter, name, mediaType string, content []byte) {
+// AsFile sets the headers for what users or teams have written, so that no browser runs it as a page of ours.
+func AsFile(w http.ResponseWriter, name, mediaType string) {
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+}
+
+// SendFile sends content as [AsFile] says.
+func SendFile(w http.ResponseWriter, name, mediaType string, content []byte) {
+	AsFile(w, name, mediaType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(content)))
 	_, _ = w.Write(content)
 }

@@ -113,7 +113,7 @@ const ownScenarios = apiv1.Role_ROLE_UNSPECIFIED
 func outline(r *recordv1.Run) *recordv1.Run {
 	return &recordv1.Run{
 		Id: r.GetId(), Project: r.GetProject(), Environment: r.GetEnvironment(), TimeZone: r.GetTimeZone(), StartedBy: r.GetStartedBy(),
-		Submitted: r.GetSubmitted(), Finished: r.GetFinished(), Cancelled: r.GetCancelled(),
+		Submitted: r.GetSubmitted(), Finished: r.GetFinished(), Cancelled: r.GetCancelled(), Trial: r.GetTrial(),
 	}
 }
 

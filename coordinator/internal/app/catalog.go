@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
@@ -117,6 +118,33 @@ func (s *Server) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Check
 		}
 		return err
 	})
+}
+
+// ReviewFile still finds the faults of a text when the teams are out of reach.
+func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*apiv1.ReviewFileResponse, error) {
+	if _, err := signedIn(ctx); err != nil {
+		return nil, err
+	}
+	response := &apiv1.ReviewFileResponse{}
+	c, err := s.catalog(ctx, r.GetEnvironment(), nil)
+	if code, problem := Explain(err); code == connect.CodeFailedPrecondition {
+		c, response.Problem = catalog.New(nil, nil), problem
+	} else if err != nil {
+		return nil, err
+	}
+	release, err := s.heavy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	chosen, err := s.read(ctx, "", &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}})
+	if err != nil {
+		return nil, err
+	} else if response.Scenarios = uint32(len(chosen.Scenarios)); response.GetProblem() != "" {
+		chosen.Scenarios = nil
+	}
+	response.Lines = check.Lines(c, chosen)
+	return response, nil
 }
 
 // GetOwners says who owns and uses what.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"connectrpc.com/connect"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
@@ -135,4 +136,33 @@ func pick(all []*apiv1.Revision, paths []string) (files []selection.File, revisi
 		}
 	}
 	return files, revisions, nil
+}
+
+// PreviewSelection gives what is wrong with a selection as an answer, as a form asks while somebody is still typing.
+func (s *Server) PreviewSelection(ctx context.Context, r *apiv1.PreviewSelectionRequest) (*apiv1.PreviewSelectionResponse, error) {
+	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
+		return nil, err
+	}
+	release, err := s.heavy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	chosen, err := s.read(ctx, r.GetProject(), r.GetSelection())
+	if code, problem := Explain(err); code == connect.CodeInvalidArgument {
+		return &apiv1.PreviewSelectionResponse{Problem: problem}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	preview := &apiv1.PreviewSelectionResponse{Scenarios: uint32(len(chosen.Scenarios)), Files: map[string]uint32{}, Tags: map[string]uint32{}}
+	for _, p := range chosen.Plans() {
+		preview.Files[p.GetUri()]++
+		for _, tag := range slices.Compact(slices.Sorted(slices.Values(p.GetTags()))) {
+			preview.Tags[tag]++
+		}
+	}
+	if chosen.Faults != nil {
+		preview.Problem = gherkin.Join(chosen.Faults).Error()
+	}
+	return preview, nil
 }

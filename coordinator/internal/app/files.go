@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/revise"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -68,6 +70,27 @@ func (s *Server) file(ctx context.Context, project, path string, number uint32) 
 	}
 	content, err := s.store.Text(ctx, found[0])
 	return &apiv1.GetFileResponse{Revision: found[0], Text: content}, err
+}
+
+// MergeFile takes a file that is new on both sides to have been empty before.
+func (s *Server) MergeFile(ctx context.Context, r *apiv1.MergeFileRequest) (*apiv1.MergeFileResponse, error) {
+	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
+		return nil, err
+	}
+	latest, err := s.store.Revisions(ctx, r.GetProject(), norm.NFC.String(r.GetPath()), 0, 1)
+	if err != nil || latest == nil || latest[0].GetDeleted() {
+		return &apiv1.MergeFileResponse{Revision: cmp.Or(latest...), Text: r.GetText()}, err
+	}
+	var base *apiv1.GetFileResponse
+	theirs, err := s.store.Text(ctx, latest[0])
+	if err == nil && r.GetBaseRevision() != 0 {
+		base, err = s.file(ctx, r.GetProject(), r.GetPath(), r.GetBaseRevision())
+	}
+	if err != nil {
+		return nil, err
+	}
+	merged, conflicts := revise.Merge(base.GetText(), text.PlainLineEnds(r.GetText()), theirs, "yours", latest[0].GetAuthor())
+	return &apiv1.MergeFileResponse{Revision: latest[0], Text: merged, Conflicts: uint32(conflicts)}, nil
 }
 
 // ListRevisions lists those of one path.

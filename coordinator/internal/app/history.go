@@ -46,6 +46,22 @@ func (a *App) ListHistories(ctx context.Context, r *apiv1.ListHistoriesRequest) 
 	return response, err
 }
 
+const defaultTrend = 30
+
+// GetTrends counts the runs that have not finished too, as far as they are.
+func (a *App) GetTrends(ctx context.Context, r *apiv1.GetTrendsRequest) (*apiv1.GetTrendsResponse, error) {
+	if _, err := a.allow(ctx, r.GetProject(), viewer); err != nil {
+		return nil, err
+	}
+	history := a.store.History(cmp.Or(r.GetEnvironment(), string(a.config.Env)), r.GetProject())
+	runs, err := history.Runs(ctx, int(min(cmp.Or(r.GetRuns(), defaultTrend), maxDepth)))
+	trends := diagnose.NewTrends()
+	for i := len(runs) - 1; err == nil && i >= 0; i-- {
+		err = a.store.EachTally(ctx, runs[i], trends.Add)
+	}
+	return trends.Result(), err
+}
+
 // recentKeys returns them in the order of their files. For flaky ones it looks only at those that have had trouble.
 func (a *App) recentKeys(ctx context.Context, history record.History, troubled bool) ([]string, error) {
 	runs, err := history.Runs(ctx, recentRuns)
@@ -80,8 +96,10 @@ func (a *App) SetQuarantine(ctx context.Context, r *apiv1.SetQuarantineRequest) 
 		return nil, err
 	case r.GetKey() == "" || len(r.GetKey()) > 100 || len(r.GetTitle()) > 1000 || len(r.GetReason()) > 1000:
 		return nil, invalid("a quarantine needs a scenario's key, and its title and reason have up to 1,000 bytes")
-	case r.GetUntil() != nil && (strings.TrimSpace(r.GetReason()) == "" || left <= 0 || left > maxQuarantine):
-		return nil, invalid("a quarantine needs a reason, and an end within the coming year")
+	case r.GetUntil() != nil && strings.TrimSpace(r.GetReason()) == "":
+		return nil, invalid("a quarantine needs a reason")
+	case r.GetUntil() != nil && (left <= 0 || left > maxQuarantine):
+		return nil, invalid("a quarantine ends within the coming year")
 	}
 	return &apiv1.SetQuarantineResponse{}, about(a.store.SetQuarantine(r, caller.GetName()), "the quarantine of", cmp.Or(r.GetTitle(), r.GetKey()))
 }

@@ -65,27 +65,67 @@ func (s *Server) InviteMember(ctx context.Context, r *apiv1.InviteMemberRequest)
 
 var errNoInvitation = refuse(connect.CodeNotFound, "the invitation has been used, has expired or was mistyped; ask for a new one")
 
+func (s *Server) invitation(ctx context.Context, code string) (*record.Token, error) {
+	t, err := s.store.Token(ctx, access.Hash(code))
+	if errors.Is(err, record.ErrNotFound) || t.Kind == record.Personal || t.Kind == record.Session {
+		return nil, errNoInvitation
+	}
+	return t, err
+}
+
+// Offer is what an invitation is for.
+type Offer struct {
+	// By has made it. Project and Role are empty unless it is to a project.
+	By, Project string
+	Role        apiv1.Role
+	// Reset is the user whose password it sets.
+	Reset         string
+	Administrator bool
+}
+
+// ReadInvitation tells whoever has its code what an invitation is for.
+func (s *Server) ReadInvitation(ctx context.Context, code string) (Offer, error) {
+	t, err := s.invitation(ctx, code)
+	switch {
+	case err != nil:
+		return Offer{}, err
+	case t.Kind == record.Invitation:
+		return Offer{By: t.Person, Project: t.Subject, Role: t.Role}, nil
+	case t.Kind == record.Reset:
+		return Offer{By: t.Person, Reset: t.Subject}, nil
+	}
+	return Offer{Administrator: true}, nil
+}
+
 // Join uses up an invitation.
 func (s *Server) Join(ctx context.Context, r *apiv1.JoinRequest) (*apiv1.JoinResponse, error) {
-	invitation, err := s.store.Token(ctx, access.Hash(r.GetCode()))
-	if errors.Is(err, record.ErrNotFound) || invitation.Kind == record.Personal || invitation.Kind == record.Session {
-		return nil, errNoInvitation
-	} else if err != nil {
+	invitation, err := s.invitation(ctx, r.GetCode())
+	if err != nil {
 		return nil, err
 	}
 	joined, who := &apiv1.JoinResponse{}, record.Newcomer{Name: access.From(ctx).GetName()}
-	if invitation.Kind == record.Invitation {
-		joined.Project = invitation.Subject
-	}
 	if who.Name == "" || invitation.Kind == record.Reset {
 		if who, joined.Secret, err = s.newcomer(ctx, invitation, r); err != nil {
 			return nil, err
 		}
 	}
-	if err = s.store.Join(invitation.Hash, who); errors.Is(err, record.ErrNotFound) {
-		return nil, errNoInvitation
+	joined.Project, err = s.join(ctx, invitation, who)
+	return joined, err
+}
+
+// join returns the project that an invitation has led to, if any.
+func (s *Server) join(ctx context.Context, invitation *record.Token, who record.Newcomer) (string, error) {
+	switch err := s.store.Join(invitation.Hash, who); {
+	case errors.Is(err, record.ErrNotFound):
+		return "", errNoInvitation
+	case err != nil:
+		return "", about(err, "user", who.Name)
+	case invitation.Kind == record.Invitation:
+		return invitation.Subject, nil
+	case invitation.Kind == record.SetUp:
+		return s.makeFirstProject(access.With(ctx, access.Caller{User: &apiv1.User{Name: who.Name, Administrator: true}})), nil
 	}
-	return joined, about(err, "user", who.Name)
+	return "", nil
 }
 
 func (s *Server) newcomer(ctx context.Context, invitation *record.Token, r *apiv1.JoinRequest) (who record.Newcomer, secret string, err error) {

@@ -45,7 +45,7 @@ func about(err error, what, name string) error {
 var codes = map[error]connect.Code{
 	record.ErrNotFound: connect.CodeNotFound, record.ErrTaken: connect.CodeAlreadyExists, record.ErrKeyReused: connect.CodeAlreadyExists,
 	record.ErrMovedOn: connect.CodeAborted, record.ErrTooMany: connect.CodeResourceExhausted,
-	record.ErrLast: connect.CodeFailedPrecondition, record.ErrInUse: connect.CodeFailedPrecondition, errNoTeams: connect.CodeFailedPrecondition,
+	record.ErrNotWaiting: connect.CodeFailedPrecondition, record.ErrLast: connect.CodeFailedPrecondition, record.ErrInUse: connect.CodeFailedPrecondition, errNoTeams: connect.CodeFailedPrecondition,
 	context.Canceled: connect.CodeCanceled, context.DeadlineExceeded: connect.CodeDeadlineExceeded,
 }
 

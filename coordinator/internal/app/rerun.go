@@ -24,7 +24,7 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	} else if v.run.GetFinished() == nil || !v.run.GetServed() {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, or did not run on this coordinator", r.GetRun())
 	}
-	o := order{project: v.run.GetProject(), by: v.caller.GetName(), rerunOf: r.GetRun()}
+	o := order{project: v.run.GetProject(), by: v.caller.GetName(), rerunOf: r.GetRun(), trial: v.run.GetTrial()}
 	var left []string
 	if o.selection, left, err = s.failedOf(ctx, r); err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (a *App) ListRuns(ctx context.Context, r *apiv1.ListRunsRequest) (*apiv1.Li
 }
 
 func (a *App) runFilter(ctx context.Context, r *apiv1.ListRunsRequest) (record.RunFilter, error) {
-	filter := record.RunFilter{Team: r.GetTeam(), Label: r.GetLabel(), Definition: r.GetDefinition(), Unfinished: r.GetUnfinished()}
+	filter := record.RunFilter{Team: r.GetTeam(), Label: r.GetLabel(), Definition: r.GetDefinition(), Unfinished: r.GetUnfinished(), NoTrials: r.GetWithoutTrials()}
 	caller, err := signedIn(ctx)
 	switch {
 	case err != nil:
@@ -80,6 +80,34 @@ func (a *App) runFilter(ctx context.Context, r *apiv1.ListRunsRequest) (record.R
 	return filter, err
 }
 
+// ListFeatures lists a run's files in the order of their first scenarios.
+func (a *App) ListFeatures(ctx context.Context, r *apiv1.ListFeaturesRequest) (*apiv1.ListFeaturesResponse, error) {
+	v, err := a.see(ctx, r.GetRun(), ownScenarios)
+	if err != nil {
+		return nil, err
+	}
+	var all []*apiv1.FeatureProgress
+	byURI, troubled := map[string]*apiv1.FeatureProgress{}, map[string]bool{}
+	err = a.store.EachSummary(ctx, r.GetRun(), 0, func(s *apiv1.ScenarioSummary) bool {
+		if !v.shows(s) {
+			return true
+		} else if byURI[s.GetUri()] == nil {
+			byURI[s.GetUri()] = &apiv1.FeatureProgress{Uri: s.GetUri(), Name: s.GetFeature(), Progress: &apiv1.Progress{}}
+			all = append(all, byURI[s.GetUri()])
+		}
+		// The run-level hooks count as the scenarios of a feature with no file.
+		s.Stage, troubled[s.GetUri()] = recordv1.Stage_STAGE_SCENARIOS, troubled[s.GetUri()] || notPassed(s)
+		engine.Count(byURI[s.GetUri()].GetProgress(), s, 1)
+		return true
+	})
+	features, next, pageErr := pageOf(r, slices.DeleteFunc(all, func(f *apiv1.FeatureProgress) bool { return r.GetNotPassed() && !troubled[f.GetUri()] }))
+	return &apiv1.ListFeaturesResponse{Features: features, NextPageToken: next}, errors.Join(err, pageErr)
+}
+
+func notPassed(s *apiv1.ScenarioSummary) bool {
+	return s.GetPhase() == recordv1.Phase_PHASE_DONE && !engine.Acceptable(s.GetStatus())
+}
+
 // ListScenarios lists a run's scenarios in order, with its run-level hooks.
 func (a *App) ListScenarios(ctx context.Context, r *apiv1.ListScenariosRequest) (*apiv1.ListScenariosResponse, error) {
 	v, err := a.see(ctx, r.GetRun(), ownScenarios)
@@ -88,8 +116,7 @@ func (a *App) ListScenarios(ctx context.Context, r *apiv1.ListScenariosRequest) 
 	}
 	scenarios, next, err := page(r, func(from uint32, n int) (found []*apiv1.ScenarioSummary, err error) {
 		err = a.store.EachSummary(ctx, r.GetRun(), from, func(s *apiv1.ScenarioSummary) bool {
-			notPassed := s.GetPhase() == recordv1.Phase_PHASE_DONE && !engine.Acceptable(s.GetStatus())
-			if v.shows(s) && (notPassed || !r.GetNotPassed()) && slices.Contains([]string{"", s.GetUri()}, r.GetUri()) {
+			if v.shows(s) && (notPassed(s) || !r.GetNotPassed()) && (s.GetWakes() != nil || !r.GetWaiting()) && slices.Contains([]string{"", s.GetUri()}, r.GetUri()) {
 				found = append(found, s)
 			}
 			return len(found) < n

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"time"
 
+	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
@@ -23,6 +25,7 @@ type order struct {
 	request                 record.Request
 	occurrence              *record.Occurrence
 	rerunOf                 int64
+	trial                   bool
 }
 
 const maxKey = 200
@@ -33,7 +36,7 @@ func (s *Server) SubmitRun(ctx context.Context, r *apiv1.SubmitRunRequest) (*api
 	if err != nil {
 		return nil, err
 	}
-	o := order{project: r.GetProject(), by: caller.GetName(), definition: r.GetDefinition(), selection: r.GetSelection(), settings: r.GetSettings()}
+	o := order{project: r.GetProject(), by: caller.GetName(), definition: r.GetDefinition(), selection: r.GetSelection(), settings: r.GetSettings(), trial: r.GetTrial()}
 	// The hash has no secret in it, and no order, whose seed a pipeline's second try would choose anew.
 	essence := proto.CloneOf(r)
 	if essence.GetSelection() != nil {
@@ -76,7 +79,7 @@ func (s *Server) start(ctx context.Context, o order, notify Notify) (int64, erro
 	}
 	defer release()
 	run := request.Run
-	run.Uid, run.Served, run.RerunOf = newID(), true, o.rerunOf
+	run.Uid, run.Served, run.RerunOf, run.Trial = newID(), true, o.rerunOf, o.trial
 	submission, err := request.plan(c, s.store.Now(), notify)
 	if err != nil {
 		return 0, err
@@ -191,4 +194,16 @@ func (s *Server) CancelRun(ctx context.Context, r *apiv1.CancelRunRequest) (*api
 	}
 	defer s.changed(r.GetRun())
 	return &apiv1.CancelRunResponse{}, s.store.Cancel(r.GetRun(), v.caller.GetName())
+}
+
+// CutWait is for trials only, so that no run that counts has waited less than its scenario says.
+func (s *Server) CutWait(ctx context.Context, r *apiv1.CutWaitRequest) (*apiv1.CutWaitResponse, error) {
+	v, err := s.see(ctx, r.GetRun(), member)
+	if err != nil {
+		return nil, err
+	} else if !v.run.GetTrial() {
+		return nil, refuse(connect.CodeFailedPrecondition, "run %d is not a trial, so its waits take their time", r.GetRun())
+	}
+	defer s.changed(r.GetRun())
+	return &apiv1.CutWaitResponse{}, s.store.CutWait(ctx, r.GetRun(), min(r.GetOrdinal(), math.MaxInt32), int(r.GetStep()), v.caller.GetName())
 }

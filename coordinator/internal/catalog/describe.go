@@ -14,7 +14,7 @@ func (e *Entry) Describe() *catalogv1.Step {
 		Team: e.Team(), Pattern: e.GetSource(), RegularExpression: e.GetKind() == stepv1.PatternKind_PATTERN_KIND_REGULAR_EXPRESSION,
 		Keyword: KeywordName(e.GetKeywordType()), Place: registry.Place(e.GetLocation()), Description: e.GetDescription(), Examples: e.GetExamples(),
 		Repeatable: e.GetRepeatable(), Table: e.GetTable() == stepv1.Need_NEED_REQUIRED, DocString: e.GetDocString() == stepv1.Need_NEED_REQUIRED,
-		Needs: e.GetNeeds(), Provides: e.GetProvides(), YieldsTo: e.GetYieldsTo(),
+		Needs: e.GetNeeds(), Provides: e.GetProvides(), YieldsTo: e.GetYieldsTo(), Template: e.template(),
 		Deprecated: e.GetDeprecation() != nil, Replacement: e.GetDeprecation().GetReplacement(),
 	}
 	if e.Err != nil {

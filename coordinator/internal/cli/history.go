@@ -56,8 +56,10 @@ func newHistory(c *console) *cobra.Command {
 			return err
 		case format.value == "json":
 			return report.JSON(c, &apiv1.ListHistoriesResponse{Histories: histories})
+		case request.GetOnlyFlaky() && histories == nil:
+			c.note("No scenario is flaky in this environment.")
 		case c.style.Histories(histories) == "":
-			c.note("There is no such result in this environment.")
+			c.note("There is no such result in this environment. Those that were cancelled or did not run do not count.")
 		case len(histories) == 1:
 			c.print(c.style.Histories(histories) + "\n" + c.style.History(histories[0]))
 		default:

@@ -81,7 +81,9 @@ func (l *loginCommand) token(ctx context.Context, url, code string) (token strin
 		_, err := api.NewClient(url, own, l.console.note).Join(ctx, &apiv1.JoinRequest{Code: code})
 		return own, err
 	}
-	if l.name == "" {
+	if l.name == "" && !term.IsTerminal(int(os.Stdin.Fd())) {
+		return "", errors.New("standard input holds only the password; give your name with --user")
+	} else if l.name == "" {
 		if l.name, err = l.ask("Name", false); err != nil {
 			return "", err
 		}

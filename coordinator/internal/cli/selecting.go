@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 )
@@ -32,14 +31,7 @@ func (f *selecting) paths(args []string) []string {
 	if len(args) > 0 {
 		return args
 	}
-	paths := f.Paths
-	if paths == nil {
-		paths = config.List{"features"}
-	}
-	for _, path := range paths {
-		args = append(args, f.Path(path))
-	}
-	return args
+	return f.DefaultPaths()
 }
 
 func (f *selecting) storedFlags() {

@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
+	"github.com/stepmesh/stepmesh/coordinator/internal/web"
 )
 
 type serveCommand struct {
@@ -87,6 +88,9 @@ func (s *serveCommand) serve(ctx context.Context, server *app.Server, listener *
 	mux := http.NewServeMux()
 	api.Mount(mux, server)
 	server.MountOTLP(mux)
+	if err := web.Mount(mux, server, s.Settings); err != nil {
+		return err
+	}
 	handler, err := api.Identify(server, s.BehindProxy, mux)
 	if err != nil {
 		return err

@@ -54,7 +54,9 @@ func newCancel(c *console) *cobra.Command {
 			return err
 		}
 		found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
-		if found.GetSummary().GetRun().GetCancelled() {
+		if state := found.GetSummary().GetRun(); state.GetCancelled() && state.GetFinished() != nil {
+			c.note(fmt.Sprintf("Run %d is cancelled, and has finished.", run))
+		} else if state.GetCancelled() {
 			c.note(fmt.Sprintf("Run %d is cancelled, and finishes after its clean-up.", run))
 		} else if err == nil {
 			c.note(fmt.Sprintf("Run %d had finished already.", run))

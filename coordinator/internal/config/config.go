@@ -68,6 +68,20 @@ type Serving struct {
 	Drain       Duration `yaml:"drain"`
 	Retention   Duration `yaml:"retention"`
 	MaxParallel Number   `yaml:"max-parallel"`
+	// FirstProject is made from Paths and Tags, for the first administrator.
+	FirstProject Text `yaml:"first-project"`
+	OIDC         OIDC `yaml:"oidc"`
+}
+
+// OIDC is a provider of OpenID Connect.
+type OIDC struct {
+	// Name is what its button says.
+	Name         Text      `yaml:"name"`
+	Issuer       Text      `yaml:"issuer"`
+	ClientID     Text      `yaml:"client-id"`
+	ClientSecret Parameter `yaml:"client-secret"`
+	// Domains holds those of the e-mail addresses that need no invitation.
+	Domains List `yaml:"domains"`
 }
 
 // Site says where an environment's teams are, and gives its parameters.
@@ -138,6 +152,17 @@ func (s *Settings) Path(path Text) string {
 		return string(path)
 	}
 	return filepath.Join(s.Dir, string(path))
+}
+
+// DefaultPaths returns what a command reads if it names nothing.
+func (s *Settings) DefaultPaths() (paths []string) {
+	if s.Paths == nil {
+		return []string{s.Path("features")}
+	}
+	for _, path := range s.Paths {
+		paths = append(paths, s.Path(path))
+	}
+	return paths
 }
 
 func (s *Settings) checkNames() error {

@@ -42,6 +42,8 @@ func decode(path, source string, into *Settings) error {
 		lines[i] = strings.TrimRight(line, " \t\u00A0")
 		if indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00A0"))]; lines[i] != "" && strings.Trim(indent, " ") != "" {
 			return fmt.Errorf("%s:%d: the line is indented with a tab or a no-break space, and YAML allows only spaces", path, i+1)
+		} else if key, _, found := strings.Cut(lines[i], ":\u00A0"); found && !strings.ContainsAny(key, `:"'#`) {
+			return fmt.Errorf("%s:%d: a no-break space follows the colon, and YAML needs a plain one", path, i+1)
 		}
 	}
 	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")+"\n"), 0)
@@ -87,7 +89,7 @@ func explain(path string, err error) error {
 
 func keys() []string {
 	var all []string
-	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service]()} {
+	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service](), reflect.TypeFor[OIDC]()} {
 		for field := range t.Fields() {
 			if key := field.Tag.Get("yaml"); key != "-" && key != ",inline" {
 				all = append(all, key)

@@ -7,6 +7,8 @@ package engine
 import (
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -122,6 +124,13 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 
 // Cancel tells the engine that the run is cancelled. It takes hold at the next event.
 func (s *State) Cancel() { s.cancelled = true }
+
+// CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
+func (s *State) CutShort(step int, by string, now time.Time) {
+	if s.now = now; s.attempt != nil && s.cursor == step && s.current().GetDue() != nil && s.outstanding == nil {
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(now), CutBy: by}}})
+	}
+}
 
 // GiveUp ends a scenario of which nobody knows how far it got. It calls no team, not even to clean up.
 func (s *State) GiveUp(reason string, now time.Time) {

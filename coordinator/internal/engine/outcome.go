@@ -66,6 +66,8 @@ func (s *State) poll(status recordv1.Status, limit time.Duration) {
 		s.endStep(passed, fmt.Sprintf("this try began %s after the time was up, as it could not be made sooner", duration.Format(late)))
 	case status != failed && status != recordv1.Status_STATUS_TIMED_OUT, last.GetResult().GetAbandoned():
 		s.endStep(status, "")
+	case current.GetCutBy() != "":
+		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", current.GetCutBy()))
 	case late >= 0, s.firstHand && !s.now.Before(deadline):
 		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", duration.Format(limit), len(current.GetTries())))
 	default:

@@ -50,7 +50,7 @@ func (s *State) hideSecrets(result *stepv1.Result) {
 	m.Hide(result)
 	for _, credential := range own.Secrets() {
 		if known := s.secrets.Credentials; !slices.Contains(known, credential) {
-			s.secrets.Credentials, s.newSecrets = append(known[max(0, len(known)+1-maxCredentials):], credential), true
+			s.secrets.Credentials, s.newSecrets = slices.Concat(known[max(0, len(known)+1-maxCredentials):], []string{credential}), true
 		}
 	}
 	result.Masks = nil

@@ -81,7 +81,7 @@ func (s *State) apply(fact *recordv1.Fact) {
 	case *recordv1.Fact_AttemptStarted:
 		s.applyStart(f.AttemptStarted, at)
 	case *recordv1.Fact_Paused:
-		s.current().Due = f.Paused.GetUntil()
+		s.current().Due, s.current().CutBy = f.Paused.GetUntil(), f.Paused.GetCutBy()
 	case *recordv1.Fact_Replanned:
 		s.applyReplan(f.Replanned, at)
 	case *recordv1.Fact_Sent:

@@ -71,3 +71,20 @@ func (h History) LastPass(ctx context.Context, key string, before int64) (*apiv1
 func (h History) Runs(ctx context.Context, n int) ([]int64, error) {
 	return selectAll(ctx, h.store.reader, column[int64], `SELECT id FROM runs WHERE project = $1 AND environment = $2 AND trial = 0 ORDER BY id DESC LIMIT $3`, h.project, h.environment, n)
 }
+
+// EachTally sums up the scenarios of a run that have the same file and teams, but for those that were cancelled or did not run.
+func (s *Store) EachTally(ctx context.Context, run int64, visit func(uri, feature string, teams []string, p *apiv1.TrendPoint)) error {
+	type tally struct {
+		uri, feature, teams string
+		apiv1.TrendPoint
+	}
+	tallies, err := selectAll(ctx, s.reader, fresh(func(t *tally) []any {
+		return []any{&t.uri, &t.feature, &t.teams, &t.Run, stamp(&t.Time), &t.Scenarios, &t.PassingScenarios, &t.Steps, &t.PassingSteps}
+	}), `SELECT uri, feature, teams, run, max(ended), count(*), sum(CASE WHEN status = $3 THEN 1 ELSE 0 END), sum(steps), sum(passing)
+		FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND stage = $2 AND status NOT IN (0, $4, $5) GROUP BY run, uri, feature, teams`,
+		run, recordv1.Stage_STAGE_SCENARIOS, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED)
+	for _, t := range tallies {
+		visit(t.uri, t.feature, splitTeams(t.teams), &t.TrendPoint)
+	}
+	return err
+}

@@ -56,7 +56,7 @@ type RunFilter struct {
 	// Person picks the runs of the projects that a user is in.
 	Person                  string
 	Team, Label, Definition string
-	Unfinished              bool
+	Unfinished, NoTrials    bool
 }
 
 // Runs returns the ids of up to n runs, newest first. Unless before is 0 they are older than that run.
@@ -76,6 +76,7 @@ func (s *Store) Runs(ctx context.Context, f RunFilter, before int64, n int) ([]i
 	where(f.Team != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, teamMark(f.Team))
 	where(f.Label != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, labelMark(f.Label))
 	where(f.Definition != "", `definition = ?`, f.Definition)
+	where(f.NoTrials, `trial = ?`, false)
 	if f.Unfinished {
 		conditions = append(conditions, `closed = 0 AND finished IS NULL`)
 	}

@@ -40,14 +40,14 @@ func (s *Store) Ordinals(ctx context.Context, run int64, phase recordv1.Phase, f
 }
 
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
-	steps, passing, attempts, took, unsettled, ended, build, quarantined`
+	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut`
 
 var summaryFields = fresh(func(s *apiv1.ScenarioSummary) []any {
 	return []any{
 		&s.Run, &s.Ordinal, &s.Stage, &s.Key, &s.Uri, &s.Line, &s.Feature, &s.Name,
-		scanner[string](func(teams string) { s.Teams = strings.FieldsFunc(teams, func(r rune) bool { return r == ',' }) }),
+		scanner[string](func(teams string) { s.Teams = splitTeams(teams) }),
 		&s.Phase, &s.Status, &s.Reason, stamp(&s.Wakes), &s.Steps, &s.PassingSteps, &s.Attempts,
-		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended), &s.Build, &s.Quarantined,
+		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended), &s.Build, &s.Quarantined, &s.CutShort,
 	}
 })
 
@@ -72,4 +72,8 @@ func (s *Store) EachSummary(ctx context.Context, run int64, from uint32, visit f
 			return err
 		}
 	}
+}
+
+func splitTeams(teams string) []string {
+	return strings.FieldsFunc(teams, func(r rune) bool { return r == ',' })
 }

@@ -104,8 +104,8 @@ func (s *Store) RevokeToken(person string, id int64) error {
 // Newcomer is who uses up an invitation.
 type Newcomer struct {
 	Name string
-	// Password is a hash. If it is empty, the user exists already.
-	Password string
+	// Password is a hash, and Identity is from OpenID Connect. With neither, the user exists already.
+	Password, Identity string
 	// Token, unless it is nil, is given to them.
 	Token *Token
 }
@@ -134,13 +134,10 @@ func (s *Store) admitNewcomer(c *connection, invitation *Token, who Newcomer) er
 	switch {
 	case invitation.Kind == Reset:
 		return s.setPassword(c, invitation.Subject, who.Password, 0)
-	case who.Password == "":
+	case who.Password+who.Identity == "":
 		return nil
 	}
-	if err := c.must(ErrTaken, `INSERT INTO users (name, password) VALUES ($1, $2) ON CONFLICT DO NOTHING`, who.Name, who.Password); err != nil {
-		return err
-	}
-	return s.note(c, who.Name, "made account", "", who.Name)
+	return s.addUser(c, who)
 }
 
 func (s *Store) grant(c *connection, invitation *Token, name string) error {

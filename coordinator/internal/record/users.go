@@ -14,9 +14,11 @@ var ErrTaken = errors.New("the name is taken")
 // ErrLast says that a change would leave a project with no member, or the server with no administrator.
 var ErrLast = errors.New("somebody has to remain")
 
-const userColumns = `name, administrator, disabled, password <> ''`
+const userColumns = `name, administrator, disabled, password <> '', identity IS NOT NULL`
 
-var userFields = fresh(func(u *apiv1.User) []any { return []any{&u.Name, &u.Administrator, &u.Disabled, &u.HasPassword} })
+var userFields = fresh(func(u *apiv1.User) []any {
+	return []any{&u.Name, &u.Administrator, &u.Disabled, &u.HasPassword, &u.SingleSignOn}
+})
 
 // User returns a user with their teams.
 func (s *Store) User(ctx context.Context, name string) (*apiv1.User, error) {
@@ -114,5 +116,37 @@ func (s *Store) SetTeamPerson(team, name string, in bool, by string) error {
 			func() error { return checkUser(c, name) },
 			func() error { return c.do(query, name, team) },
 			func() error { return s.note(c, by, action+team, "", name) })
+	})
+}
+
+func (s *Store) addUser(c *connection, who Newcomer) error {
+	err := c.must(ErrTaken, `INSERT INTO users (name, password, identity) VALUES ($1, $2, nullif($3, '')) ON CONFLICT DO NOTHING`, who.Name, who.Password, who.Identity)
+	if err != nil {
+		return err
+	}
+	return s.note(c, who.Name, "made account", "", who.Name)
+}
+
+// AddUser makes the account of somebody who needs no invitation.
+func (s *Store) AddUser(who Newcomer) error {
+	return s.library.write(func(c *connection) error {
+		return firstError(func() error { return s.addUser(c, who) }, func() error { return s.addToken(c, who.Token) })
+	})
+}
+
+// Identified returns the user whom OpenID Connect knows by an identity.
+func (s *Store) Identified(ctx context.Context, identity string) (user *apiv1.User, err error) {
+	err = selectOne(ctx, s.reader, userFields(&user), `SELECT `+userColumns+` FROM users WHERE identity = $1`, identity)
+	return user, err
+}
+
+// SetIdentity lets a user sign in through OpenID Connect.
+func (s *Store) SetIdentity(name, identity string) error {
+	return s.library.write(func(c *connection) error {
+		return firstError(
+			func() error {
+				return c.must(ErrTaken, `UPDATE users SET identity = $2 WHERE name = $1 AND NOT EXISTS (SELECT 1 FROM users WHERE identity = $2 AND name <> $1)`, name, identity)
+			},
+			func() error { return s.note(c, name, "connected single sign-on", "", name) })
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 )
 
 // Timer is the end of one wait of one scenario.
@@ -61,4 +63,34 @@ func (s *Store) WakeOverdue(scope Scope, before time.Time) (runs []int64, err er
 		return err
 	})
 	return runs, err
+}
+
+// ErrNotWaiting says that a step does not wait, or no longer.
+var ErrNotWaiting = errors.New("the step is not waiting")
+
+// CutWait ends the wait of one step now, and notes that in its scenario's journal.
+func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int, by string) error {
+	claim := &Claim{Run: run, Ordinal: ordinal}
+	p, facts, _, err := s.Load(ctx, claim)
+	if err != nil {
+		return err
+	}
+	state := engine.Restore(nil, p, facts, engine.Secrets{})
+	state.CutShort(step, by, s.Now())
+	if facts, _ = state.Unsaved(); facts == nil {
+		return ErrNotWaiting
+	}
+	entry, _, err := encode(facts)
+	return s.decisions.write(func(c *connection) error {
+		return firstError(
+			func() error { return err },
+			func() error {
+				return c.must(ErrNotWaiting, `UPDATE scenarios SET phase = $4, wake_at = NULL, version = version + 1, cut = 1
+					WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at IS NOT NULL`, run, ordinal, claim.version, ready)
+			},
+			func() error {
+				return c.do(`INSERT INTO journal (run, ordinal, version, entry) VALUES ($1, $2, $3, $4)`, run, ordinal, claim.version+1, entry)
+			},
+			func() error { return s.noteRun(c, run, by, "cut a wait short in run") })
+	})
 }

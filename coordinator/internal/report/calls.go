@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/duration"
@@ -82,4 +84,38 @@ func Log(evidence *stepv1.Evidence, zone *time.Location) (lines []string) {
 // IsPicture says whether an attachment is one that an image element can show, and in which nothing can run.
 func IsPicture(a *stepv1.Attachment) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, strings.ToLower(a.GetMediaType())) && a.GetData() != nil
+}
+
+// ScenarioLog gives all that a scenario has done so far as plain text, with times in a zone.
+func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
+	var out strings.Builder
+	for i, attempt := range s.GetAttempts() {
+		fmt.Fprintf(&out, "== %s  %s  attempt %d, trace %x\n", Line(engine.PlanTitle(s.GetPlan())), Line(Place(s.GetPlan(), 0)), i+1, attempt.GetTraceId())
+		for _, step := range attempt.GetSteps() {
+			if step.GetReached() != nil {
+				out.WriteString(stepLog(s.GetPlan(), step, zone))
+			}
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func stepLog(p *recordv1.Plan, step *recordv1.StepRecord, zone *time.Location) string {
+	state := "not ended"
+	if step.GetEnded() != nil {
+		state = engine.StatusName(step.GetStatus()) + ", " + Timing(step)
+	}
+	out := fmt.Sprintf("%s  %s  (%s)\n", step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST"), Line(engine.StepTitle(step.GetStep())), list(team(step), state))
+	var lines []string
+	for _, try := range step.GetTries() {
+		lines = append(lines, Log(try.GetResult().GetEvidence(), zone)...)
+		for _, call := range try.GetResult().GetEvidence().GetCalls() {
+			lines = append(lines, call.GetStart().AsTime().In(zone).Format("15:04:05.000")+"  "+CallLine(call))
+		}
+	}
+	if details := strings.TrimSpace(strings.Join(append(lines, Explain(p, step)), "\n")); details != "" {
+		out += indent(Plain(details), "    ")
+	}
+	return out
 }

@@ -214,7 +214,7 @@ func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
 	failed := !engine.Acceptable(step.GetStatus())
 	e.Parts = []part{
 		{Table: cells(written.GetTable()), Open: true}, {Text: written.GetDocString().GetContent(), Open: true}, {Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
-		{Label: "Message", Text: strings.TrimSpace(explain(p, step) + "\n" + result(step).GetStack()), Open: true},
+		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},
 		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
 	}
 	if changes := Changes(result(step)); changes != nil {

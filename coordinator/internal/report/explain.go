@@ -32,8 +32,8 @@ func Unowned(step *recordv1.Step) string {
 	return strings.Join(lines, "\n")
 }
 
-// explain says why a step ended as it did.
-func explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
+// Explain says why a step ended as it did.
+func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
 		return Place(p, step.GetStep().GetLine()) + ": " + Unowned(step.GetStep())
 	}
@@ -43,9 +43,9 @@ func explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 // headline is for formats that have no word for the kinds of failure.
 func headline(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if step.GetStatus() <= recordv1.Status_STATUS_FAILED {
-		return explain(p, step)
+		return Explain(p, step)
 	}
-	return engine.StatusName(step.GetStatus()) + ": " + explain(p, step)
+	return engine.StatusName(step.GetStatus()) + ": " + Explain(p, step)
 }
 
 func result(step *recordv1.StepRecord) *stepv1.Result {
@@ -54,8 +54,8 @@ func result(step *recordv1.StepRecord) *stepv1.Result {
 
 func team(step *recordv1.StepRecord) string { return plan.Owner(step.GetStep()).GetTeam() }
 
-// whereabouts gives the team's own lines that a failure came from.
-func whereabouts(step *recordv1.StepRecord) string {
+// Whereabouts gives the team's own lines that a failure came from.
+func Whereabouts(step *recordv1.StepRecord) string {
 	if stack := result(step).GetStack(); stack != "" {
 		return stack
 	}

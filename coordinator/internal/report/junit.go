@@ -138,10 +138,10 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	if team(step) != "" {
 		who += " (team " + team(step) + ")"
 	}
-	text := Plain(explain(p, step))
+	text := Plain(Explain(p, step))
 	return &junitMessage{
 		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text[:min(len(text), 300)]), " "), ": "),
-		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", Place(p, step.GetStep().GetLine()), engine.StepTitle(step.GetStep()), text, whereabouts(step))),
+		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", Place(p, step.GetStep().GetLine()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
 	}
 }
 

@@ -177,7 +177,7 @@ func stepResult(p *recordv1.Plan, step *recordv1.StepRecord) *messages.TestStepR
 	if r.Message != "" && step.GetStatus() != recordv1.Status_STATUS_PASSED {
 		kind := cmp.Or(result(step).GetErrorType(), engine.StatusName(step.GetStatus()))
 		r.Exception = &messages.Exception{
-			Type: kind, Message: r.Message, StackTrace: fmt.Sprintf("%s\nteam %s: %s", r.Message, team(step), whereabouts(step)),
+			Type: kind, Message: r.Message, StackTrace: fmt.Sprintf("%s\nteam %s: %s", r.Message, team(step), Whereabouts(step)),
 		}
 	}
 	return r

@@ -97,6 +97,9 @@ func Timing(step *recordv1.StepRecord) string {
 	} else if step.GetDue() != nil {
 		remark += ", after waiting " + duration.Format(step.GetDue().AsTime().Sub(step.GetReached().AsTime()))
 	}
+	if step.GetCutBy() != "" {
+		remark += ", cut short by " + step.GetCutBy()
+	}
 	return remark
 }
 
@@ -110,11 +113,11 @@ func (b *block) details(step *recordv1.StepRecord) {
 	}
 	evidence := result(step).GetEvidence()
 	b.detail(faint, attachmentsText(evidence))
-	if text := explain(b.plan, step); text != "" {
+	if text := Explain(b.plan, step); text != "" {
 		b.WriteString(b.paint(lookOf(step.GetStatus()).colour, indent(Plain(text), detailIndent)))
 	}
 	if result(step) != nil && !engine.Acceptable(step.GetStatus()) {
-		b.detail(faint, callsText(evidence)+"at "+whereabouts(step))
+		b.detail(faint, callsText(evidence)+"at "+Whereabouts(step))
 	}
 	b.detail(yellow, strings.Join(evidence.GetNotes(), "\n"))
 }

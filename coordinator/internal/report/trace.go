@@ -50,8 +50,8 @@ func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	f, l := d.GetFailure(), lookOf(step.GetStatus())
 	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(Place(b.plan, step.GetStep().GetLine()))))
 	b.WriteString(indent(Line(list(engine.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
-		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(whereabouts(step), "\n")[0]))), "    "))
-	if text := explain(b.plan, step); text != "" {
+		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
+	if text := Explain(b.plan, step); text != "" {
 		b.WriteString(b.paint(l.colour, indent(Plain(text), "    ")))
 	}
 	if i := slices.IndexFunc(d.GetSpans(), (*apiv1.TraceSpan).GetCulprit); i >= 0 && d.GetSpans()[i].GetDepth() > 1 {

@@ -105,6 +105,8 @@ CREATE TABLE scenarios (
     deadline BIGINT,
     -- Why it did not run, or what holds it up.
     reason   TEXT    NOT NULL DEFAULT '',
+    -- An author has cut a wait short.
+    cut      INTEGER NOT NULL DEFAULT 0,
     -- What its journal comes to, once it is done.
     ended     BIGINT,
     took      BIGINT  NOT NULL DEFAULT 0,

@@ -31,6 +31,8 @@ type User struct {
 	Disabled      bool     `protobuf:"varint,3,opt,name=disabled,proto3" json:"disabled,omitempty"`
 	Teams         []string `protobuf:"bytes,4,rep,name=teams,proto3" json:"teams,omitempty"`
 	HasPassword   bool     `protobuf:"varint,5,opt,name=has_password,json=hasPassword,proto3" json:"has_password,omitempty"`
+	// They can sign in through OpenID Connect.
+	SingleSignOn  bool `protobuf:"varint,6,opt,name=single_sign_on,json=singleSignOn,proto3" json:"single_sign_on,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,6 +98,13 @@ func (x *User) GetTeams() []string {
 func (x *User) GetHasPassword() bool {
 	if x != nil {
 		return x.HasPassword
+	}
+	return false
+}
+
+func (x *User) GetSingleSignOn() bool {
+	if x != nil {
+		return x.SingleSignOn
 	}
 	return false
 }
@@ -1528,13 +1537,14 @@ var File_stepmesh_api_v1_accounts_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_accounts_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/accounts.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x01\n" +
+	"\x1estepmesh/api/v1/accounts.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x01\n" +
 	"\x04User\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\radministrator\x18\x02 \x01(\bR\radministrator\x12\x1a\n" +
 	"\bdisabled\x18\x03 \x01(\bR\bdisabled\x12\x14\n" +
 	"\x05teams\x18\x04 \x03(\tR\x05teams\x12!\n" +
-	"\fhas_password\x18\x05 \x01(\bR\vhasPassword\"\xea\x01\n" +
+	"\fhas_password\x18\x05 \x01(\bR\vhasPassword\x12$\n" +
+	"\x0esingle_sign_on\x18\x06 \x01(\bR\fsingleSignOn\"\xea\x01\n" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x124\n" +

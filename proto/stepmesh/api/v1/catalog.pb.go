@@ -560,6 +560,120 @@ func (x *GetOwnersResponse) GetOwnership() *v1.Ownership {
 	return nil
 }
 
+type ReviewFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Environment   string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	File          *File                  `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewFileRequest) Reset() {
+	*x = ReviewFileRequest{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewFileRequest) ProtoMessage() {}
+
+func (x *ReviewFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewFileRequest.ProtoReflect.Descriptor instead.
+func (*ReviewFileRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ReviewFileRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ReviewFileRequest) GetFile() *File {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+type ReviewFileResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lines that have a step or a finding, in order.
+	Lines     []*v1.Line `protobuf:"bytes,1,rep,name=lines,proto3" json:"lines,omitempty"`
+	Scenarios uint32     `protobuf:"varint,2,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	// Why no step can be looked up.
+	Problem       string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewFileResponse) Reset() {
+	*x = ReviewFileResponse{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewFileResponse) ProtoMessage() {}
+
+func (x *ReviewFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewFileResponse.ProtoReflect.Descriptor instead.
+func (*ReviewFileResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReviewFileResponse) GetLines() []*v1.Line {
+	if x != nil {
+		return x.Lines
+	}
+	return nil
+}
+
+func (x *ReviewFileResponse) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+func (x *ReviewFileResponse) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
 var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
@@ -604,11 +718,20 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\aproject\x18\x03 \x01(\tR\aproject\x128\n" +
 	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"Q\n" +
 	"\x11GetOwnersResponse\x12<\n" +
-	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership2\xe9\x02\n" +
+	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"`\n" +
+	"\x11ReviewFileRequest\x12 \n" +
+	"\venvironment\x18\x01 \x01(\tR\venvironment\x12)\n" +
+	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\"}\n" +
+	"\x12ReviewFileResponse\x12/\n" +
+	"\x05lines\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.LineR\x05lines\x12\x1c\n" +
+	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x18\n" +
+	"\aproblem\x18\x03 \x01(\tR\aproblem2\xc0\x03\n" +
 	"\x0eCatalogService\x12g\n" +
 	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12R\n" +
 	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12F\n" +
-	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\x12R\n" +
+	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\x12U\n" +
+	"\n" +
+	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\x12R\n" +
 	"\tGetOwners\x12!.stepmesh.api.v1.GetOwnersRequest\x1a\".stepmesh.api.v1.GetOwnersResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -623,7 +746,7 @@ func file_stepmesh_api_v1_catalog_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_catalog_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*Environment)(nil),              // 0: stepmesh.api.v1.Environment
 	(*ListEnvironmentsRequest)(nil),  // 1: stepmesh.api.v1.ListEnvironmentsRequest
@@ -634,33 +757,41 @@ var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*CheckResponse)(nil),            // 6: stepmesh.api.v1.CheckResponse
 	(*GetOwnersRequest)(nil),         // 7: stepmesh.api.v1.GetOwnersRequest
 	(*GetOwnersResponse)(nil),        // 8: stepmesh.api.v1.GetOwnersResponse
-	(*v1.Listing)(nil),               // 9: stepmesh.catalog.v1.Listing
-	(*Selection)(nil),                // 10: stepmesh.api.v1.Selection
-	(*v11.Manifest)(nil),             // 11: stepmesh.step.v1.Manifest
-	(*v1.Findings)(nil),              // 12: stepmesh.catalog.v1.Findings
-	(*v1.Ownership)(nil),             // 13: stepmesh.catalog.v1.Ownership
+	(*ReviewFileRequest)(nil),        // 9: stepmesh.api.v1.ReviewFileRequest
+	(*ReviewFileResponse)(nil),       // 10: stepmesh.api.v1.ReviewFileResponse
+	(*v1.Listing)(nil),               // 11: stepmesh.catalog.v1.Listing
+	(*Selection)(nil),                // 12: stepmesh.api.v1.Selection
+	(*v11.Manifest)(nil),             // 13: stepmesh.step.v1.Manifest
+	(*v1.Findings)(nil),              // 14: stepmesh.catalog.v1.Findings
+	(*v1.Ownership)(nil),             // 15: stepmesh.catalog.v1.Ownership
+	(*File)(nil),                     // 16: stepmesh.api.v1.File
+	(*v1.Line)(nil),                  // 17: stepmesh.catalog.v1.Line
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
-	9,  // 1: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
-	10, // 2: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
-	11, // 3: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
-	12, // 4: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	10, // 5: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	13, // 6: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	1,  // 7: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 8: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 9: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	7,  // 10: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 11: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 12: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 13: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	8,  // 14: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	11, // 1: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
+	12, // 2: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
+	13, // 3: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
+	14, // 4: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
+	12, // 5: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	15, // 6: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	16, // 7: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	17, // 8: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	1,  // 9: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 10: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 11: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 12: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	7,  // 13: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 14: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 15: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 16: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 17: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	8,  // 18: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	14, // [14:19] is the sub-list for method output_type
+	9,  // [9:14] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }
@@ -675,7 +806,7 @@ func file_stepmesh_api_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_catalog_proto_rawDesc), len(file_stepmesh_api_v1_catalog_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

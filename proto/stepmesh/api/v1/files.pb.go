@@ -721,6 +721,136 @@ func (x *ListRevisionsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type MergeFileRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Path          string                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	BaseRevision  uint32                 `protobuf:"varint,3,opt,name=base_revision,json=baseRevision,proto3" json:"base_revision,omitempty"`
+	Text          string                 `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeFileRequest) Reset() {
+	*x = MergeFileRequest{}
+	mi := &file_stepmesh_api_v1_files_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeFileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeFileRequest) ProtoMessage() {}
+
+func (x *MergeFileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_files_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeFileRequest.ProtoReflect.Descriptor instead.
+func (*MergeFileRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_files_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *MergeFileRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *MergeFileRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *MergeFileRequest) GetBaseRevision() uint32 {
+	if x != nil {
+		return x.BaseRevision
+	}
+	return 0
+}
+
+func (x *MergeFileRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type MergeFileResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The latest, which the text is now based on. It may be a deletion.
+	Revision *Revision `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	Text     string    `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The places that both have changed. The text has both versions of each, between marks as in git.
+	Conflicts     uint32 `protobuf:"varint,3,opt,name=conflicts,proto3" json:"conflicts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeFileResponse) Reset() {
+	*x = MergeFileResponse{}
+	mi := &file_stepmesh_api_v1_files_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeFileResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeFileResponse) ProtoMessage() {}
+
+func (x *MergeFileResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_files_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeFileResponse.ProtoReflect.Descriptor instead.
+func (*MergeFileResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_files_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *MergeFileResponse) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
+func (x *MergeFileResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *MergeFileResponse) GetConflicts() uint32 {
+	if x != nil {
+		return x.Conflicts
+	}
+	return 0
+}
+
 var File_stepmesh_api_v1_files_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_files_proto_rawDesc = "" +
@@ -775,11 +905,21 @@ const file_stepmesh_api_v1_files_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"x\n" +
 	"\x15ListRevisionsResponse\x127\n" +
 	"\trevisions\x18\x01 \x03(\v2\x19.stepmesh.api.v1.RevisionR\trevisions\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xe9\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"y\n" +
+	"\x10MergeFileRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12#\n" +
+	"\rbase_revision\x18\x03 \x01(\rR\fbaseRevision\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\"|\n" +
+	"\x11MergeFileResponse\x125\n" +
+	"\brevision\x18\x01 \x01(\v2\x19.stepmesh.api.v1.RevisionR\brevision\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1c\n" +
+	"\tconflicts\x18\x03 \x01(\rR\tconflicts2\xbd\x03\n" +
 	"\vFileService\x12R\n" +
 	"\tListFiles\x12!.stepmesh.api.v1.ListFilesRequest\x1a\".stepmesh.api.v1.ListFilesResponse\x12L\n" +
 	"\aGetFile\x12\x1f.stepmesh.api.v1.GetFileRequest\x1a .stepmesh.api.v1.GetFileResponse\x12X\n" +
-	"\vChangeFiles\x12#.stepmesh.api.v1.ChangeFilesRequest\x1a$.stepmesh.api.v1.ChangeFilesResponse\x12^\n" +
+	"\vChangeFiles\x12#.stepmesh.api.v1.ChangeFilesRequest\x1a$.stepmesh.api.v1.ChangeFilesResponse\x12R\n" +
+	"\tMergeFile\x12!.stepmesh.api.v1.MergeFileRequest\x1a\".stepmesh.api.v1.MergeFileResponse\x12^\n" +
 	"\rListRevisions\x12%.stepmesh.api.v1.ListRevisionsRequest\x1a&.stepmesh.api.v1.ListRevisionsResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -794,7 +934,7 @@ func file_stepmesh_api_v1_files_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_files_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_files_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_stepmesh_api_v1_files_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stepmesh_api_v1_files_proto_goTypes = []any{
 	(*Revision)(nil),              // 0: stepmesh.api.v1.Revision
 	(*FileChange)(nil),            // 1: stepmesh.api.v1.FileChange
@@ -806,28 +946,33 @@ var file_stepmesh_api_v1_files_proto_goTypes = []any{
 	(*ChangeFilesResponse)(nil),   // 7: stepmesh.api.v1.ChangeFilesResponse
 	(*ListRevisionsRequest)(nil),  // 8: stepmesh.api.v1.ListRevisionsRequest
 	(*ListRevisionsResponse)(nil), // 9: stepmesh.api.v1.ListRevisionsResponse
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*MergeFileRequest)(nil),      // 10: stepmesh.api.v1.MergeFileRequest
+	(*MergeFileResponse)(nil),     // 11: stepmesh.api.v1.MergeFileResponse
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_stepmesh_api_v1_files_proto_depIdxs = []int32{
-	10, // 0: stepmesh.api.v1.Revision.time:type_name -> google.protobuf.Timestamp
+	12, // 0: stepmesh.api.v1.Revision.time:type_name -> google.protobuf.Timestamp
 	0,  // 1: stepmesh.api.v1.ListFilesResponse.files:type_name -> stepmesh.api.v1.Revision
 	0,  // 2: stepmesh.api.v1.GetFileResponse.revision:type_name -> stepmesh.api.v1.Revision
 	1,  // 3: stepmesh.api.v1.ChangeFilesRequest.changes:type_name -> stepmesh.api.v1.FileChange
 	0,  // 4: stepmesh.api.v1.ChangeFilesResponse.revisions:type_name -> stepmesh.api.v1.Revision
 	0,  // 5: stepmesh.api.v1.ListRevisionsResponse.revisions:type_name -> stepmesh.api.v1.Revision
-	2,  // 6: stepmesh.api.v1.FileService.ListFiles:input_type -> stepmesh.api.v1.ListFilesRequest
-	4,  // 7: stepmesh.api.v1.FileService.GetFile:input_type -> stepmesh.api.v1.GetFileRequest
-	6,  // 8: stepmesh.api.v1.FileService.ChangeFiles:input_type -> stepmesh.api.v1.ChangeFilesRequest
-	8,  // 9: stepmesh.api.v1.FileService.ListRevisions:input_type -> stepmesh.api.v1.ListRevisionsRequest
-	3,  // 10: stepmesh.api.v1.FileService.ListFiles:output_type -> stepmesh.api.v1.ListFilesResponse
-	5,  // 11: stepmesh.api.v1.FileService.GetFile:output_type -> stepmesh.api.v1.GetFileResponse
-	7,  // 12: stepmesh.api.v1.FileService.ChangeFiles:output_type -> stepmesh.api.v1.ChangeFilesResponse
-	9,  // 13: stepmesh.api.v1.FileService.ListRevisions:output_type -> stepmesh.api.v1.ListRevisionsResponse
-	10, // [10:14] is the sub-list for method output_type
-	6,  // [6:10] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	0,  // 6: stepmesh.api.v1.MergeFileResponse.revision:type_name -> stepmesh.api.v1.Revision
+	2,  // 7: stepmesh.api.v1.FileService.ListFiles:input_type -> stepmesh.api.v1.ListFilesRequest
+	4,  // 8: stepmesh.api.v1.FileService.GetFile:input_type -> stepmesh.api.v1.GetFileRequest
+	6,  // 9: stepmesh.api.v1.FileService.ChangeFiles:input_type -> stepmesh.api.v1.ChangeFilesRequest
+	10, // 10: stepmesh.api.v1.FileService.MergeFile:input_type -> stepmesh.api.v1.MergeFileRequest
+	8,  // 11: stepmesh.api.v1.FileService.ListRevisions:input_type -> stepmesh.api.v1.ListRevisionsRequest
+	3,  // 12: stepmesh.api.v1.FileService.ListFiles:output_type -> stepmesh.api.v1.ListFilesResponse
+	5,  // 13: stepmesh.api.v1.FileService.GetFile:output_type -> stepmesh.api.v1.GetFileResponse
+	7,  // 14: stepmesh.api.v1.FileService.ChangeFiles:output_type -> stepmesh.api.v1.ChangeFilesResponse
+	11, // 15: stepmesh.api.v1.FileService.MergeFile:output_type -> stepmesh.api.v1.MergeFileResponse
+	9,  // 16: stepmesh.api.v1.FileService.ListRevisions:output_type -> stepmesh.api.v1.ListRevisionsResponse
+	12, // [12:17] is the sub-list for method output_type
+	7,  // [7:12] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_files_proto_init() }
@@ -847,7 +992,7 @@ func file_stepmesh_api_v1_files_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_files_proto_rawDesc), len(file_stepmesh_api_v1_files_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

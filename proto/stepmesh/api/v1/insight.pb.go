@@ -1556,6 +1556,275 @@ func (x *ListQuarantinesResponse) GetNextPageToken() string {
 	return ""
 }
 
+// Trend has a point for each run that had some of its scenarios, oldest first.
+type Trend struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A team's, or a feature's.
+	Name          string        `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Uri           string        `protobuf:"bytes,2,opt,name=uri,proto3" json:"uri,omitempty"`
+	Points        []*TrendPoint `protobuf:"bytes,3,rep,name=points,proto3" json:"points,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trend) Reset() {
+	*x = Trend{}
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trend) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trend) ProtoMessage() {}
+
+func (x *Trend) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trend.ProtoReflect.Descriptor instead.
+func (*Trend) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Trend) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Trend) GetUri() string {
+	if x != nil {
+		return x.Uri
+	}
+	return ""
+}
+
+func (x *Trend) GetPoints() []*TrendPoint {
+	if x != nil {
+		return x.Points
+	}
+	return nil
+}
+
+// TrendPoint leaves out the scenarios that were cancelled or did not run.
+type TrendPoint struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Run              int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	Time             *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	Scenarios        uint32                 `protobuf:"varint,3,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	PassingScenarios uint32                 `protobuf:"varint,4,opt,name=passing_scenarios,json=passingScenarios,proto3" json:"passing_scenarios,omitempty"`
+	Steps            uint32                 `protobuf:"varint,5,opt,name=steps,proto3" json:"steps,omitempty"`
+	PassingSteps     uint32                 `protobuf:"varint,6,opt,name=passing_steps,json=passingSteps,proto3" json:"passing_steps,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *TrendPoint) Reset() {
+	*x = TrendPoint{}
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrendPoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrendPoint) ProtoMessage() {}
+
+func (x *TrendPoint) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrendPoint.ProtoReflect.Descriptor instead.
+func (*TrendPoint) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *TrendPoint) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *TrendPoint) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *TrendPoint) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+func (x *TrendPoint) GetPassingScenarios() uint32 {
+	if x != nil {
+		return x.PassingScenarios
+	}
+	return 0
+}
+
+func (x *TrendPoint) GetSteps() uint32 {
+	if x != nil {
+		return x.Steps
+	}
+	return 0
+}
+
+func (x *TrendPoint) GetPassingSteps() uint32 {
+	if x != nil {
+		return x.PassingSteps
+	}
+	return 0
+}
+
+type GetTrendsRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Project     string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Environment string                 `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	// How many runs: 30 by default, and 200 at most. Trials do not count.
+	Runs          uint32 `protobuf:"varint,3,opt,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTrendsRequest) Reset() {
+	*x = GetTrendsRequest{}
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTrendsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTrendsRequest) ProtoMessage() {}
+
+func (x *GetTrendsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTrendsRequest.ProtoReflect.Descriptor instead.
+func (*GetTrendsRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *GetTrendsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *GetTrendsRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *GetTrendsRequest) GetRuns() uint32 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
+}
+
+type GetTrendsResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Whole    *Trend                 `protobuf:"bytes,1,opt,name=whole,proto3" json:"whole,omitempty"`
+	Features []*Trend               `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty"`
+	// Each counts the scenarios that have a step of the team.
+	Teams         []*Trend `protobuf:"bytes,3,rep,name=teams,proto3" json:"teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTrendsResponse) Reset() {
+	*x = GetTrendsResponse{}
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTrendsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTrendsResponse) ProtoMessage() {}
+
+func (x *GetTrendsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTrendsResponse.ProtoReflect.Descriptor instead.
+func (*GetTrendsResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GetTrendsResponse) GetWhole() *Trend {
+	if x != nil {
+		return x.Whole
+	}
+	return nil
+}
+
+func (x *GetTrendsResponse) GetFeatures() []*Trend {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *GetTrendsResponse) GetTeams() []*Trend {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
 var File_stepmesh_api_v1_insight_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
@@ -1696,11 +1965,32 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"\x85\x01\n" +
 	"\x17ListQuarantinesResponse\x12B\n" +
 	"\tscenarios\x18\x01 \x03(\v2$.stepmesh.api.v1.QuarantinedScenarioR\tscenarios\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xc7\x04\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +
+	"\x05Trend\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03uri\x18\x02 \x01(\tR\x03uri\x123\n" +
+	"\x06points\x18\x03 \x03(\v2\x1b.stepmesh.api.v1.TrendPointR\x06points\"\xd4\x01\n" +
+	"\n" +
+	"TrendPoint\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1c\n" +
+	"\tscenarios\x18\x03 \x01(\rR\tscenarios\x12+\n" +
+	"\x11passing_scenarios\x18\x04 \x01(\rR\x10passingScenarios\x12\x14\n" +
+	"\x05steps\x18\x05 \x01(\rR\x05steps\x12#\n" +
+	"\rpassing_steps\x18\x06 \x01(\rR\fpassingSteps\"b\n" +
+	"\x10GetTrendsRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12 \n" +
+	"\venvironment\x18\x02 \x01(\tR\venvironment\x12\x12\n" +
+	"\x04runs\x18\x03 \x01(\rR\x04runs\"\xa3\x01\n" +
+	"\x11GetTrendsResponse\x12,\n" +
+	"\x05whole\x18\x01 \x01(\v2\x16.stepmesh.api.v1.TrendR\x05whole\x122\n" +
+	"\bfeatures\x18\x02 \x03(\v2\x16.stepmesh.api.v1.TrendR\bfeatures\x12,\n" +
+	"\x05teams\x18\x03 \x03(\v2\x16.stepmesh.api.v1.TrendR\x05teams2\x9b\x05\n" +
 	"\x0eInsightService\x12d\n" +
 	"\x0fListErrorGroups\x12'.stepmesh.api.v1.ListErrorGroupsRequest\x1a(.stepmesh.api.v1.ListErrorGroupsResponse\x12O\n" +
 	"\bDiagnose\x12 .stepmesh.api.v1.DiagnoseRequest\x1a!.stepmesh.api.v1.DiagnoseResponse\x12^\n" +
-	"\rListHistories\x12%.stepmesh.api.v1.ListHistoriesRequest\x1a&.stepmesh.api.v1.ListHistoriesResponse\x12X\n" +
+	"\rListHistories\x12%.stepmesh.api.v1.ListHistoriesRequest\x1a&.stepmesh.api.v1.ListHistoriesResponse\x12R\n" +
+	"\tGetTrends\x12!.stepmesh.api.v1.GetTrendsRequest\x1a\".stepmesh.api.v1.GetTrendsResponse\x12X\n" +
 	"\vCompareRuns\x12#.stepmesh.api.v1.CompareRunsRequest\x1a$.stepmesh.api.v1.CompareRunsResponse\x12^\n" +
 	"\rSetQuarantine\x12%.stepmesh.api.v1.SetQuarantineRequest\x1a&.stepmesh.api.v1.SetQuarantineResponse\x12d\n" +
 	"\x0fListQuarantines\x12'.stepmesh.api.v1.ListQuarantinesRequest\x1a(.stepmesh.api.v1.ListQuarantinesResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
@@ -1717,7 +2007,7 @@ func file_stepmesh_api_v1_insight_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_insight_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_insight_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_stepmesh_api_v1_insight_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_stepmesh_api_v1_insight_proto_goTypes = []any{
 	(*Failure)(nil),                 // 0: stepmesh.api.v1.Failure
 	(*ErrorGroup)(nil),              // 1: stepmesh.api.v1.ErrorGroup
@@ -1740,57 +2030,68 @@ var file_stepmesh_api_v1_insight_proto_goTypes = []any{
 	(*SetQuarantineResponse)(nil),   // 18: stepmesh.api.v1.SetQuarantineResponse
 	(*ListQuarantinesRequest)(nil),  // 19: stepmesh.api.v1.ListQuarantinesRequest
 	(*ListQuarantinesResponse)(nil), // 20: stepmesh.api.v1.ListQuarantinesResponse
-	nil,                             // 21: stepmesh.api.v1.Diagnosis.ContactsEntry
-	nil,                             // 22: stepmesh.api.v1.TraceSpan.AttributesEntry
-	(v1.Status)(0),                  // 23: stepmesh.record.v1.Status
-	(*v1.Scenario)(nil),             // 24: stepmesh.record.v1.Scenario
-	(*durationpb.Duration)(nil),     // 25: google.protobuf.Duration
-	(*ScenarioSummary)(nil),         // 26: stepmesh.api.v1.ScenarioSummary
-	(*v1.Quarantine)(nil),           // 27: stepmesh.record.v1.Quarantine
-	(*timestamppb.Timestamp)(nil),   // 28: google.protobuf.Timestamp
+	(*Trend)(nil),                   // 21: stepmesh.api.v1.Trend
+	(*TrendPoint)(nil),              // 22: stepmesh.api.v1.TrendPoint
+	(*GetTrendsRequest)(nil),        // 23: stepmesh.api.v1.GetTrendsRequest
+	(*GetTrendsResponse)(nil),       // 24: stepmesh.api.v1.GetTrendsResponse
+	nil,                             // 25: stepmesh.api.v1.Diagnosis.ContactsEntry
+	nil,                             // 26: stepmesh.api.v1.TraceSpan.AttributesEntry
+	(v1.Status)(0),                  // 27: stepmesh.record.v1.Status
+	(*v1.Scenario)(nil),             // 28: stepmesh.record.v1.Scenario
+	(*durationpb.Duration)(nil),     // 29: google.protobuf.Duration
+	(*ScenarioSummary)(nil),         // 30: stepmesh.api.v1.ScenarioSummary
+	(*v1.Quarantine)(nil),           // 31: stepmesh.record.v1.Quarantine
+	(*timestamppb.Timestamp)(nil),   // 32: google.protobuf.Timestamp
 }
 var file_stepmesh_api_v1_insight_proto_depIdxs = []int32{
-	23, // 0: stepmesh.api.v1.Failure.status:type_name -> stepmesh.record.v1.Status
+	27, // 0: stepmesh.api.v1.Failure.status:type_name -> stepmesh.record.v1.Status
 	0,  // 1: stepmesh.api.v1.ErrorGroup.failures:type_name -> stepmesh.api.v1.Failure
-	24, // 2: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
+	28, // 2: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
 	0,  // 3: stepmesh.api.v1.Diagnosis.failure:type_name -> stepmesh.api.v1.Failure
 	3,  // 4: stepmesh.api.v1.Diagnosis.spans:type_name -> stepmesh.api.v1.TraceSpan
 	4,  // 5: stepmesh.api.v1.Diagnosis.origins:type_name -> stepmesh.api.v1.Origin
 	5,  // 6: stepmesh.api.v1.Diagnosis.links:type_name -> stepmesh.api.v1.Link
-	21, // 7: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
-	25, // 8: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
-	25, // 9: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
-	22, // 10: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
-	26, // 11: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
-	27, // 12: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	26, // 13: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
-	26, // 14: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
+	25, // 7: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
+	29, // 8: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
+	29, // 9: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
+	26, // 10: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
+	30, // 11: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
+	31, // 12: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	30, // 13: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
+	30, // 14: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
 	0,  // 15: stepmesh.api.v1.Difference.first_failure:type_name -> stepmesh.api.v1.Failure
 	0,  // 16: stepmesh.api.v1.Difference.second_failure:type_name -> stepmesh.api.v1.Failure
-	27, // 17: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	31, // 17: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
 	1,  // 18: stepmesh.api.v1.ListErrorGroupsResponse.groups:type_name -> stepmesh.api.v1.ErrorGroup
 	2,  // 19: stepmesh.api.v1.DiagnoseResponse.diagnosis:type_name -> stepmesh.api.v1.Diagnosis
 	6,  // 20: stepmesh.api.v1.ListHistoriesResponse.histories:type_name -> stepmesh.api.v1.History
 	7,  // 21: stepmesh.api.v1.CompareRunsResponse.differences:type_name -> stepmesh.api.v1.Difference
-	28, // 22: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
+	32, // 22: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
 	8,  // 23: stepmesh.api.v1.ListQuarantinesResponse.scenarios:type_name -> stepmesh.api.v1.QuarantinedScenario
-	9,  // 24: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
-	11, // 25: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
-	13, // 26: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
-	15, // 27: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
-	17, // 28: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
-	19, // 29: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
-	10, // 30: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
-	12, // 31: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
-	14, // 32: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
-	16, // 33: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
-	18, // 34: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
-	20, // 35: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
-	30, // [30:36] is the sub-list for method output_type
-	24, // [24:30] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	22, // 24: stepmesh.api.v1.Trend.points:type_name -> stepmesh.api.v1.TrendPoint
+	32, // 25: stepmesh.api.v1.TrendPoint.time:type_name -> google.protobuf.Timestamp
+	21, // 26: stepmesh.api.v1.GetTrendsResponse.whole:type_name -> stepmesh.api.v1.Trend
+	21, // 27: stepmesh.api.v1.GetTrendsResponse.features:type_name -> stepmesh.api.v1.Trend
+	21, // 28: stepmesh.api.v1.GetTrendsResponse.teams:type_name -> stepmesh.api.v1.Trend
+	9,  // 29: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
+	11, // 30: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
+	13, // 31: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
+	23, // 32: stepmesh.api.v1.InsightService.GetTrends:input_type -> stepmesh.api.v1.GetTrendsRequest
+	15, // 33: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
+	17, // 34: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
+	19, // 35: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
+	10, // 36: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
+	12, // 37: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
+	14, // 38: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
+	24, // 39: stepmesh.api.v1.InsightService.GetTrends:output_type -> stepmesh.api.v1.GetTrendsResponse
+	16, // 40: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
+	18, // 41: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
+	20, // 42: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
+	36, // [36:43] is the sub-list for method output_type
+	29, // [29:36] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_insight_proto_init() }
@@ -1805,7 +2106,7 @@ func file_stepmesh_api_v1_insight_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_insight_proto_rawDesc), len(file_stepmesh_api_v1_insight_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -349,8 +349,10 @@ type ScenarioSummary struct {
 	Unsettled bool                   `protobuf:"varint,18,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
 	Ended     *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=ended,proto3" json:"ended,omitempty"`
 	// A hash of its steps, and of the versions that it met.
-	Build         int64 `protobuf:"varint,20,opt,name=build,proto3" json:"build,omitempty"`
-	Quarantined   bool  `protobuf:"varint,21,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
+	Build       int64 `protobuf:"varint,20,opt,name=build,proto3" json:"build,omitempty"`
+	Quarantined bool  `protobuf:"varint,21,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
+	// An author has cut a wait of it short.
+	CutShort      bool `protobuf:"varint,22,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,15 +534,24 @@ func (x *ScenarioSummary) GetQuarantined() bool {
 	return false
 }
 
+func (x *ScenarioSummary) GetCutShort() bool {
+	if x != nil {
+		return x.CutShort
+	}
+	return false
+}
+
 type SubmitRunRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
 	// A request that repeats a key of its project gets the first one's run.
 	IdempotencyKey string `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// The name of a definition. It takes the place of the selection, and the settings go over its own.
-	Definition    string     `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
-	Selection     *Selection `protobuf:"bytes,4,opt,name=selection,proto3" json:"selection,omitempty"`
-	Settings      *Settings  `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
+	Definition string     `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
+	Selection  *Selection `protobuf:"bytes,4,opt,name=selection,proto3" json:"selection,omitempty"`
+	Settings   *Settings  `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
+	// An author is trying text out. Its waits can be cut short, and it is no part of any history.
+	Trial         bool `protobuf:"varint,6,opt,name=trial,proto3" json:"trial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -608,6 +619,13 @@ func (x *SubmitRunRequest) GetSettings() *Settings {
 		return x.Settings
 	}
 	return nil
+}
+
+func (x *SubmitRunRequest) GetTrial() bool {
+	if x != nil {
+		return x.Trial
+	}
+	return false
 }
 
 type SubmitRunResponse struct {
@@ -818,6 +836,7 @@ type ListRunsRequest struct {
 	Unfinished    bool   `protobuf:"varint,5,opt,name=unfinished,proto3" json:"unfinished,omitempty"`
 	PageSize      uint32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	WithoutTrials bool   `protobuf:"varint,8,opt,name=without_trials,json=withoutTrials,proto3" json:"without_trials,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -899,6 +918,13 @@ func (x *ListRunsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListRunsRequest) GetWithoutTrials() bool {
+	if x != nil {
+		return x.WithoutTrials
+	}
+	return false
 }
 
 type ListRunsResponse struct {
@@ -1461,9 +1487,11 @@ type ListScenariosRequest struct {
 	// Only those that have ended, and neither passed nor were skipped.
 	NotPassed bool `protobuf:"varint,2,opt,name=not_passed,json=notPassed,proto3" json:"not_passed,omitempty"`
 	// Only those of this file.
-	Uri           string `protobuf:"bytes,3,opt,name=uri,proto3" json:"uri,omitempty"`
-	PageSize      uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Uri       string `protobuf:"bytes,3,opt,name=uri,proto3" json:"uri,omitempty"`
+	PageSize  uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those that wait.
+	Waiting       bool `protobuf:"varint,6,opt,name=waiting,proto3" json:"waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1531,6 +1559,13 @@ func (x *ListScenariosRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListScenariosRequest) GetWaiting() bool {
+	if x != nil {
+		return x.Waiting
+	}
+	return false
 }
 
 type ListScenariosResponse struct {
@@ -1794,6 +1829,407 @@ func (x *GetReportResponse) GetFileName() string {
 	return ""
 }
 
+type PreviewSelectionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Selection     *Selection             `protobuf:"bytes,2,opt,name=selection,proto3" json:"selection,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewSelectionRequest) Reset() {
+	*x = PreviewSelectionRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewSelectionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewSelectionRequest) ProtoMessage() {}
+
+func (x *PreviewSelectionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewSelectionRequest.ProtoReflect.Descriptor instead.
+func (*PreviewSelectionRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *PreviewSelectionRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *PreviewSelectionRequest) GetSelection() *Selection {
+	if x != nil {
+		return x.Selection
+	}
+	return nil
+}
+
+type PreviewSelectionResponse struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Scenarios uint32                 `protobuf:"varint,1,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	// The scenarios that it picks, by file and by tag.
+	Files map[string]uint32 `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Tags  map[string]uint32 `protobuf:"bytes,3,rep,name=tags,proto3" json:"tags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// Why it could not be run.
+	Problem       string `protobuf:"bytes,4,opt,name=problem,proto3" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewSelectionResponse) Reset() {
+	*x = PreviewSelectionResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewSelectionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewSelectionResponse) ProtoMessage() {}
+
+func (x *PreviewSelectionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewSelectionResponse.ProtoReflect.Descriptor instead.
+func (*PreviewSelectionResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *PreviewSelectionResponse) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+func (x *PreviewSelectionResponse) GetFiles() map[string]uint32 {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *PreviewSelectionResponse) GetTags() map[string]uint32 {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *PreviewSelectionResponse) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+type CutWaitRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Run     int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	Ordinal uint32                 `protobuf:"varint,2,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	// The position of the step in its attempt, so that asking twice does not cut the next wait too.
+	Step          uint32 `protobuf:"varint,3,opt,name=step,proto3" json:"step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CutWaitRequest) Reset() {
+	*x = CutWaitRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CutWaitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CutWaitRequest) ProtoMessage() {}
+
+func (x *CutWaitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CutWaitRequest.ProtoReflect.Descriptor instead.
+func (*CutWaitRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *CutWaitRequest) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *CutWaitRequest) GetOrdinal() uint32 {
+	if x != nil {
+		return x.Ordinal
+	}
+	return 0
+}
+
+func (x *CutWaitRequest) GetStep() uint32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+type CutWaitResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CutWaitResponse) Reset() {
+	*x = CutWaitResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CutWaitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CutWaitResponse) ProtoMessage() {}
+
+func (x *CutWaitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CutWaitResponse.ProtoReflect.Descriptor instead.
+func (*CutWaitResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{30}
+}
+
+type FeatureProgress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for the run-level hooks.
+	Uri           string    `protobuf:"bytes,1,opt,name=uri,proto3" json:"uri,omitempty"`
+	Name          string    `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Progress      *Progress `protobuf:"bytes,3,opt,name=progress,proto3" json:"progress,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FeatureProgress) Reset() {
+	*x = FeatureProgress{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FeatureProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FeatureProgress) ProtoMessage() {}
+
+func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FeatureProgress.ProtoReflect.Descriptor instead.
+func (*FeatureProgress) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *FeatureProgress) GetUri() string {
+	if x != nil {
+		return x.Uri
+	}
+	return ""
+}
+
+func (x *FeatureProgress) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FeatureProgress) GetProgress() *Progress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+type ListFeaturesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Run   int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	// Only those with a scenario that has not passed.
+	NotPassed     bool   `protobuf:"varint,2,opt,name=not_passed,json=notPassed,proto3" json:"not_passed,omitempty"`
+	PageSize      uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFeaturesRequest) Reset() {
+	*x = ListFeaturesRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFeaturesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFeaturesRequest) ProtoMessage() {}
+
+func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFeaturesRequest.ProtoReflect.Descriptor instead.
+func (*ListFeaturesRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ListFeaturesRequest) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *ListFeaturesRequest) GetNotPassed() bool {
+	if x != nil {
+		return x.NotPassed
+	}
+	return false
+}
+
+func (x *ListFeaturesRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListFeaturesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListFeaturesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Features      []*FeatureProgress     `protobuf:"bytes,1,rep,name=features,proto3" json:"features,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFeaturesResponse) Reset() {
+	*x = ListFeaturesResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFeaturesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFeaturesResponse) ProtoMessage() {}
+
+func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFeaturesResponse.ProtoReflect.Descriptor instead.
+func (*ListFeaturesResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *ListFeaturesResponse) GetFeatures() []*FeatureProgress {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *ListFeaturesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_stepmesh_api_v1_runs_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
@@ -1821,7 +2257,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x06Holdup\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xaf\x05\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xcc\x05\n" +
 	"\x0fScenarioSummary\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
 	"\aordinal\x18\x02 \x01(\rR\aordinal\x12/\n" +
@@ -1844,7 +2280,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\tunsettled\x18\x12 \x01(\bR\tunsettled\x120\n" +
 	"\x05ended\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12\x14\n" +
 	"\x05build\x18\x14 \x01(\x03R\x05build\x12 \n" +
-	"\vquarantined\x18\x15 \x01(\bR\vquarantined\"\xe6\x01\n" +
+	"\vquarantined\x18\x15 \x01(\bR\vquarantined\x12\x1b\n" +
+	"\tcut_short\x18\x16 \x01(\bR\bcutShort\"\xfc\x01\n" +
 	"\x10SubmitRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x1e\n" +
@@ -1852,7 +2289,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"definition\x18\x03 \x01(\tR\n" +
 	"definition\x128\n" +
 	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x125\n" +
-	"\bsettings\x18\x05 \x01(\v2\x19.stepmesh.api.v1.SettingsR\bsettings\"f\n" +
+	"\bsettings\x18\x05 \x01(\v2\x19.stepmesh.api.v1.SettingsR\bsettings\x12\x14\n" +
+	"\x05trial\x18\x06 \x01(\bR\x05trial\"f\n" +
 	"\x11SubmitRunResponse\x125\n" +
 	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\x12\x1a\n" +
 	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\xba\x01\n" +
@@ -1868,7 +2306,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\asources\x18\x02 \x03(\v2\x1a.stepmesh.record.v1.SourceR\asources\x128\n" +
 	"\tmanifests\x18\x03 \x03(\v2\x1a.stepmesh.step.v1.ManifestR\tmanifests\x12:\n" +
 	"\tscenarios\x18\x04 \x03(\v2\x1c.stepmesh.record.v1.ScenarioR\tscenarios\x12\x1a\n" +
-	"\bwarnings\x18\x05 \x03(\tR\bwarnings\"\xd1\x01\n" +
+	"\bwarnings\x18\x05 \x03(\tR\bwarnings\"\xf8\x01\n" +
 	"\x0fListRunsRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x12\n" +
 	"\x04team\x18\x02 \x01(\tR\x04team\x12\x1e\n" +
@@ -1881,7 +2319,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"unfinished\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageToken\"k\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12%\n" +
+	"\x0ewithout_trials\x18\b \x01(\bR\rwithoutTrials\"k\n" +
 	"\x10ListRunsResponse\x12/\n" +
 	"\x04runs\x18\x01 \x03(\v2\x1b.stepmesh.api.v1.RunSummaryR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"!\n" +
@@ -1914,7 +2353,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\rPinRunRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x14\n" +
 	"\x05unpin\x18\x02 \x01(\bR\x05unpin\"\x10\n" +
-	"\x0ePinRunResponse\"\x95\x01\n" +
+	"\x0ePinRunResponse\"\xaf\x01\n" +
 	"\x14ListScenariosRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1d\n" +
 	"\n" +
@@ -1922,7 +2361,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03uri\x18\x03 \x01(\tR\x03uri\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"\x7f\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
+	"\awaiting\x18\x06 \x01(\bR\awaiting\"\x7f\n" +
 	"\x15ListScenariosResponse\x12>\n" +
 	"\tscenarios\x18\x01 \x03(\v2 .stepmesh.api.v1.ScenarioSummaryR\tscenarios\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n" +
@@ -1938,17 +2378,54 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\acontent\x18\x01 \x01(\fR\acontent\x12\x1d\n" +
 	"\n" +
 	"media_type\x18\x02 \x01(\tR\tmediaType\x12\x1b\n" +
-	"\tfile_name\x18\x03 \x01(\tR\bfileName2\xa2\a\n" +
+	"\tfile_name\x18\x03 \x01(\tR\bfileName\"m\n" +
+	"\x17PreviewSelectionRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x128\n" +
+	"\tselection\x18\x02 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"\xda\x02\n" +
+	"\x18PreviewSelectionResponse\x12\x1c\n" +
+	"\tscenarios\x18\x01 \x01(\rR\tscenarios\x12J\n" +
+	"\x05files\x18\x02 \x03(\v24.stepmesh.api.v1.PreviewSelectionResponse.FilesEntryR\x05files\x12G\n" +
+	"\x04tags\x18\x03 \x03(\v23.stepmesh.api.v1.PreviewSelectionResponse.TagsEntryR\x04tags\x12\x18\n" +
+	"\aproblem\x18\x04 \x01(\tR\aproblem\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\x1a7\n" +
+	"\tTagsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"P\n" +
+	"\x0eCutWaitRequest\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
+	"\aordinal\x18\x02 \x01(\rR\aordinal\x12\x12\n" +
+	"\x04step\x18\x03 \x01(\rR\x04step\"\x11\n" +
+	"\x0fCutWaitResponse\"n\n" +
+	"\x0fFeatureProgress\x12\x10\n" +
+	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x125\n" +
+	"\bprogress\x18\x03 \x01(\v2\x19.stepmesh.api.v1.ProgressR\bprogress\"\x82\x01\n" +
+	"\x13ListFeaturesRequest\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1d\n" +
+	"\n" +
+	"not_passed\x18\x02 \x01(\bR\tnotPassed\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
+	"\x14ListFeaturesResponse\x12<\n" +
+	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xb6\t\n" +
 	"\n" +
 	"RunService\x12R\n" +
 	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\x12I\n" +
-	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\x12O\n" +
+	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\x12g\n" +
+	"\x10PreviewSelection\x12(.stepmesh.api.v1.PreviewSelectionRequest\x1a).stepmesh.api.v1.PreviewSelectionResponse\x12O\n" +
 	"\bListRuns\x12 .stepmesh.api.v1.ListRunsRequest\x1a!.stepmesh.api.v1.ListRunsResponse\x12I\n" +
 	"\x06GetRun\x12\x1e.stepmesh.api.v1.GetRunRequest\x1a\x1f.stepmesh.api.v1.GetRunResponse\x12R\n" +
 	"\tFollowRun\x12!.stepmesh.api.v1.FollowRunRequest\x1a\".stepmesh.api.v1.FollowRunResponse\x12R\n" +
-	"\tCancelRun\x12!.stepmesh.api.v1.CancelRunRequest\x1a\".stepmesh.api.v1.CancelRunResponse\x12X\n" +
+	"\tCancelRun\x12!.stepmesh.api.v1.CancelRunRequest\x1a\".stepmesh.api.v1.CancelRunResponse\x12L\n" +
+	"\aCutWait\x12\x1f.stepmesh.api.v1.CutWaitRequest\x1a .stepmesh.api.v1.CutWaitResponse\x12X\n" +
 	"\vRerunFailed\x12#.stepmesh.api.v1.RerunFailedRequest\x1a$.stepmesh.api.v1.RerunFailedResponse\x12I\n" +
-	"\x06PinRun\x12\x1e.stepmesh.api.v1.PinRunRequest\x1a\x1f.stepmesh.api.v1.PinRunResponse\x12^\n" +
+	"\x06PinRun\x12\x1e.stepmesh.api.v1.PinRunRequest\x1a\x1f.stepmesh.api.v1.PinRunResponse\x12[\n" +
+	"\fListFeatures\x12$.stepmesh.api.v1.ListFeaturesRequest\x1a%.stepmesh.api.v1.ListFeaturesResponse\x12^\n" +
 	"\rListScenarios\x12%.stepmesh.api.v1.ListScenariosRequest\x1a&.stepmesh.api.v1.ListScenariosResponse\x12X\n" +
 	"\vGetScenario\x12#.stepmesh.api.v1.GetScenarioRequest\x1a$.stepmesh.api.v1.GetScenarioResponse\x12R\n" +
 	"\tGetReport\x12!.stepmesh.api.v1.GetReportRequest\x1a\".stepmesh.api.v1.GetReportResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
@@ -1965,105 +2442,125 @@ func file_stepmesh_api_v1_runs_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_runs_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_stepmesh_api_v1_runs_proto_goTypes = []any{
-	(*RunSummary)(nil),            // 0: stepmesh.api.v1.RunSummary
-	(*Progress)(nil),              // 1: stepmesh.api.v1.Progress
-	(*StatusCount)(nil),           // 2: stepmesh.api.v1.StatusCount
-	(*Holdup)(nil),                // 3: stepmesh.api.v1.Holdup
-	(*ScenarioSummary)(nil),       // 4: stepmesh.api.v1.ScenarioSummary
-	(*SubmitRunRequest)(nil),      // 5: stepmesh.api.v1.SubmitRunRequest
-	(*SubmitRunResponse)(nil),     // 6: stepmesh.api.v1.SubmitRunResponse
-	(*DryRunRequest)(nil),         // 7: stepmesh.api.v1.DryRunRequest
-	(*DryRunResponse)(nil),        // 8: stepmesh.api.v1.DryRunResponse
-	(*ListRunsRequest)(nil),       // 9: stepmesh.api.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),      // 10: stepmesh.api.v1.ListRunsResponse
-	(*GetRunRequest)(nil),         // 11: stepmesh.api.v1.GetRunRequest
-	(*GetRunResponse)(nil),        // 12: stepmesh.api.v1.GetRunResponse
-	(*FollowRunRequest)(nil),      // 13: stepmesh.api.v1.FollowRunRequest
-	(*FollowRunResponse)(nil),     // 14: stepmesh.api.v1.FollowRunResponse
-	(*CancelRunRequest)(nil),      // 15: stepmesh.api.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),     // 16: stepmesh.api.v1.CancelRunResponse
-	(*RerunFailedRequest)(nil),    // 17: stepmesh.api.v1.RerunFailedRequest
-	(*RerunFailedResponse)(nil),   // 18: stepmesh.api.v1.RerunFailedResponse
-	(*PinRunRequest)(nil),         // 19: stepmesh.api.v1.PinRunRequest
-	(*PinRunResponse)(nil),        // 20: stepmesh.api.v1.PinRunResponse
-	(*ListScenariosRequest)(nil),  // 21: stepmesh.api.v1.ListScenariosRequest
-	(*ListScenariosResponse)(nil), // 22: stepmesh.api.v1.ListScenariosResponse
-	(*GetScenarioRequest)(nil),    // 23: stepmesh.api.v1.GetScenarioRequest
-	(*GetScenarioResponse)(nil),   // 24: stepmesh.api.v1.GetScenarioResponse
-	(*GetReportRequest)(nil),      // 25: stepmesh.api.v1.GetReportRequest
-	(*GetReportResponse)(nil),     // 26: stepmesh.api.v1.GetReportResponse
-	nil,                           // 27: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	(*v1.Run)(nil),                // 28: stepmesh.record.v1.Run
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(v1.Status)(0),                // 30: stepmesh.record.v1.Status
-	(v1.Stage)(0),                 // 31: stepmesh.record.v1.Stage
-	(v1.Phase)(0),                 // 32: stepmesh.record.v1.Phase
-	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
-	(*Selection)(nil),             // 34: stepmesh.api.v1.Selection
-	(*Settings)(nil),              // 35: stepmesh.api.v1.Settings
-	(*v1.Source)(nil),             // 36: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),          // 37: stepmesh.step.v1.Manifest
-	(*v1.Scenario)(nil),           // 38: stepmesh.record.v1.Scenario
+	(*RunSummary)(nil),               // 0: stepmesh.api.v1.RunSummary
+	(*Progress)(nil),                 // 1: stepmesh.api.v1.Progress
+	(*StatusCount)(nil),              // 2: stepmesh.api.v1.StatusCount
+	(*Holdup)(nil),                   // 3: stepmesh.api.v1.Holdup
+	(*ScenarioSummary)(nil),          // 4: stepmesh.api.v1.ScenarioSummary
+	(*SubmitRunRequest)(nil),         // 5: stepmesh.api.v1.SubmitRunRequest
+	(*SubmitRunResponse)(nil),        // 6: stepmesh.api.v1.SubmitRunResponse
+	(*DryRunRequest)(nil),            // 7: stepmesh.api.v1.DryRunRequest
+	(*DryRunResponse)(nil),           // 8: stepmesh.api.v1.DryRunResponse
+	(*ListRunsRequest)(nil),          // 9: stepmesh.api.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),         // 10: stepmesh.api.v1.ListRunsResponse
+	(*GetRunRequest)(nil),            // 11: stepmesh.api.v1.GetRunRequest
+	(*GetRunResponse)(nil),           // 12: stepmesh.api.v1.GetRunResponse
+	(*FollowRunRequest)(nil),         // 13: stepmesh.api.v1.FollowRunRequest
+	(*FollowRunResponse)(nil),        // 14: stepmesh.api.v1.FollowRunResponse
+	(*CancelRunRequest)(nil),         // 15: stepmesh.api.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),        // 16: stepmesh.api.v1.CancelRunResponse
+	(*RerunFailedRequest)(nil),       // 17: stepmesh.api.v1.RerunFailedRequest
+	(*RerunFailedResponse)(nil),      // 18: stepmesh.api.v1.RerunFailedResponse
+	(*PinRunRequest)(nil),            // 19: stepmesh.api.v1.PinRunRequest
+	(*PinRunResponse)(nil),           // 20: stepmesh.api.v1.PinRunResponse
+	(*ListScenariosRequest)(nil),     // 21: stepmesh.api.v1.ListScenariosRequest
+	(*ListScenariosResponse)(nil),    // 22: stepmesh.api.v1.ListScenariosResponse
+	(*GetScenarioRequest)(nil),       // 23: stepmesh.api.v1.GetScenarioRequest
+	(*GetScenarioResponse)(nil),      // 24: stepmesh.api.v1.GetScenarioResponse
+	(*GetReportRequest)(nil),         // 25: stepmesh.api.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 26: stepmesh.api.v1.GetReportResponse
+	(*PreviewSelectionRequest)(nil),  // 27: stepmesh.api.v1.PreviewSelectionRequest
+	(*PreviewSelectionResponse)(nil), // 28: stepmesh.api.v1.PreviewSelectionResponse
+	(*CutWaitRequest)(nil),           // 29: stepmesh.api.v1.CutWaitRequest
+	(*CutWaitResponse)(nil),          // 30: stepmesh.api.v1.CutWaitResponse
+	(*FeatureProgress)(nil),          // 31: stepmesh.api.v1.FeatureProgress
+	(*ListFeaturesRequest)(nil),      // 32: stepmesh.api.v1.ListFeaturesRequest
+	(*ListFeaturesResponse)(nil),     // 33: stepmesh.api.v1.ListFeaturesResponse
+	nil,                              // 34: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	nil,                              // 35: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	nil,                              // 36: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	(*v1.Run)(nil),                   // 37: stepmesh.record.v1.Run
+	(*timestamppb.Timestamp)(nil),    // 38: google.protobuf.Timestamp
+	(v1.Status)(0),                   // 39: stepmesh.record.v1.Status
+	(v1.Stage)(0),                    // 40: stepmesh.record.v1.Stage
+	(v1.Phase)(0),                    // 41: stepmesh.record.v1.Phase
+	(*durationpb.Duration)(nil),      // 42: google.protobuf.Duration
+	(*Selection)(nil),                // 43: stepmesh.api.v1.Selection
+	(*Settings)(nil),                 // 44: stepmesh.api.v1.Settings
+	(*v1.Source)(nil),                // 45: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),             // 46: stepmesh.step.v1.Manifest
+	(*v1.Scenario)(nil),              // 47: stepmesh.record.v1.Scenario
 }
 var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
-	28, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
+	37, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
 	1,  // 1: stepmesh.api.v1.RunSummary.progress:type_name -> stepmesh.api.v1.Progress
-	29, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
+	38, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
 	2,  // 3: stepmesh.api.v1.Progress.statuses:type_name -> stepmesh.api.v1.StatusCount
 	3,  // 4: stepmesh.api.v1.Progress.holdups:type_name -> stepmesh.api.v1.Holdup
-	30, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
-	31, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
-	32, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
-	30, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
-	29, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
-	33, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
-	29, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
-	34, // 12: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	35, // 13: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	39, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
+	40, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
+	41, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
+	39, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
+	38, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
+	42, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
+	38, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
+	43, // 12: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	44, // 13: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
 	0,  // 14: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	34, // 15: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	35, // 16: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	28, // 17: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
-	36, // 18: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
-	37, // 19: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
-	38, // 20: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	43, // 15: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	44, // 16: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	37, // 17: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
+	45, // 18: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
+	46, // 19: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
+	47, // 20: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
 	0,  // 21: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
 	0,  // 22: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	0,  // 23: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	38, // 24: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	27, // 25: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	47, // 24: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	34, // 25: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
 	0,  // 26: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	4,  // 27: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
-	38, // 28: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
-	5,  // 29: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 30: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	9,  // 31: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 32: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 33: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 34: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	17, // 35: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 36: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	21, // 37: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	23, // 38: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	25, // 39: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 40: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 41: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	10, // 42: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 43: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 44: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 45: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	18, // 46: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 47: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	22, // 48: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	24, // 49: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	26, // 50: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	40, // [40:51] is the sub-list for method output_type
-	29, // [29:40] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	47, // 28: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
+	43, // 29: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
+	35, // 30: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	36, // 31: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	1,  // 32: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	31, // 33: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 34: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 35: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	27, // 36: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 37: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 38: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 39: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 40: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	29, // 41: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	17, // 42: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 43: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	32, // 44: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	21, // 45: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	23, // 46: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	25, // 47: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 48: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 49: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	28, // 50: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 51: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 52: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 53: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 54: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	30, // 55: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	18, // 56: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 57: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	33, // 58: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	22, // 59: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	24, // 60: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	26, // 61: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	48, // [48:62] is the sub-list for method output_type
+	34, // [34:48] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }
@@ -2078,7 +2575,7 @@ func file_stepmesh_api_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_runs_proto_rawDesc), len(file_stepmesh_api_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

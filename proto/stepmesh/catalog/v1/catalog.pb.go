@@ -194,7 +194,9 @@ type Step struct {
 	// Why the pattern matches nothing.
 	Fault string `protobuf:"bytes,16,opt,name=fault,proto3" json:"fault,omitempty"`
 	// Only in an ownership report.
-	Use           *Use `protobuf:"bytes,17,opt,name=use,proto3" json:"use,omitempty"`
+	Use *Use `protobuf:"bytes,17,opt,name=use,proto3" json:"use,omitempty"`
+	// A sentence to start from, with {braces} where values go.
+	Template      string `protobuf:"bytes,18,opt,name=template,proto3" json:"template,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,6 +348,13 @@ func (x *Step) GetUse() *Use {
 		return x.Use
 	}
 	return nil
+}
+
+func (x *Step) GetTemplate() string {
+	if x != nil {
+		return x.Template
+	}
+	return ""
 }
 
 // Use says who would notice if a step changed.
@@ -981,6 +990,96 @@ func (x *Finding) GetOtherScenarios() uint32 {
 	return 0
 }
 
+// Line is what an editor shows beside a line.
+type Line struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Number uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	// The patterns that its step is bound to. The rows of an outline may have several.
+	Owners []*Step `protobuf:"bytes,2,rep,name=owners,proto3" json:"owners,omitempty"`
+	// The owner is offline.
+	Offline bool `protobuf:"varint,3,opt,name=offline,proto3" json:"offline,omitempty"`
+	// The words of its wait.
+	Wait string `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	// The team that an undefined step is assigned to.
+	OwedBy string `protobuf:"bytes,5,opt,name=owed_by,json=owedBy,proto3" json:"owed_by,omitempty"`
+	// Gravest first.
+	Findings      []*Finding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Line) Reset() {
+	*x = Line{}
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Line) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Line) ProtoMessage() {}
+
+func (x *Line) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Line.ProtoReflect.Descriptor instead.
+func (*Line) Descriptor() ([]byte, []int) {
+	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Line) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Line) GetOwners() []*Step {
+	if x != nil {
+		return x.Owners
+	}
+	return nil
+}
+
+func (x *Line) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
+}
+
+func (x *Line) GetWait() string {
+	if x != nil {
+		return x.Wait
+	}
+	return ""
+}
+
+func (x *Line) GetOwedBy() string {
+	if x != nil {
+		return x.OwedBy
+	}
+	return ""
+}
+
+func (x *Line) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
 var File_stepmesh_catalog_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
@@ -996,7 +1095,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tinstances\x18\x04 \x01(\rR\tinstances\x12+\n" +
 	"\x11healthy_instances\x18\x05 \x01(\rR\x10healthyInstances\x12/\n" +
 	"\x05steps\x18\x06 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x05steps\x126\n" +
-	"\aresults\x18\a \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\"\xf9\x03\n" +
+	"\aresults\x18\a \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\"\x95\x04\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
 	"\apattern\x18\x02 \x01(\tR\apattern\x12-\n" +
@@ -1020,7 +1119,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\vreplacement\x18\x0e \x01(\tR\vreplacement\x12\x1b\n" +
 	"\tyields_to\x18\x0f \x01(\tR\byieldsTo\x12\x14\n" +
 	"\x05fault\x18\x10 \x01(\tR\x05fault\x12*\n" +
-	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\"\xba\x01\n" +
+	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\x12\x1a\n" +
+	"\btemplate\x18\x12 \x01(\tR\btemplate\"\xba\x01\n" +
 	"\x03Use\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x03(\tR\tscenarios\x12\x14\n" +
 	"\x05files\x18\x02 \x03(\tR\x05files\x12\x1e\n" +
@@ -1076,7 +1176,14 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tscenarios\x18\b \x03(\tR\tscenarios\x12\x16\n" +
 	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
 	"\x0fother_scenarios\x18\n" +
-	" \x01(\rR\x0eotherScenariosBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	" \x01(\rR\x0eotherScenarios\"\xd2\x01\n" +
+	"\x04Line\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
+	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
+	"\aoffline\x18\x03 \x01(\bR\aoffline\x12\x12\n" +
+	"\x04wait\x18\x04 \x01(\tR\x04wait\x12\x17\n" +
+	"\aowed_by\x18\x05 \x01(\tR\x06owedBy\x128\n" +
+	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindingsBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once
@@ -1090,7 +1197,7 @@ func file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP() []byte {
 	return file_stepmesh_catalog_v1_catalog_proto_rawDescData
 }
 
-var file_stepmesh_catalog_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_stepmesh_catalog_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
 	(*Listing)(nil),             // 0: stepmesh.catalog.v1.Listing
 	(*Team)(nil),                // 1: stepmesh.catalog.v1.Team
@@ -1103,7 +1210,8 @@ var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
 	(*UndefinedStep)(nil),       // 8: stepmesh.catalog.v1.UndefinedStep
 	(*Findings)(nil),            // 9: stepmesh.catalog.v1.Findings
 	(*Finding)(nil),             // 10: stepmesh.catalog.v1.Finding
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*Line)(nil),                // 11: stepmesh.catalog.v1.Line
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
 }
 var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	1,  // 0: stepmesh.catalog.v1.Listing.teams:type_name -> stepmesh.catalog.v1.Team
@@ -1111,18 +1219,20 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	4,  // 2: stepmesh.catalog.v1.Team.results:type_name -> stepmesh.catalog.v1.Results
 	3,  // 3: stepmesh.catalog.v1.Step.use:type_name -> stepmesh.catalog.v1.Use
 	4,  // 4: stepmesh.catalog.v1.Use.results:type_name -> stepmesh.catalog.v1.Results
-	11, // 5: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
+	12, // 5: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
 	1,  // 6: stepmesh.catalog.v1.Ownership.teams:type_name -> stepmesh.catalog.v1.Team
 	6,  // 7: stepmesh.catalog.v1.Ownership.features:type_name -> stepmesh.catalog.v1.Feature
 	7,  // 8: stepmesh.catalog.v1.Ownership.dependencies:type_name -> stepmesh.catalog.v1.Dependency
 	8,  // 9: stepmesh.catalog.v1.Ownership.undefined_steps:type_name -> stepmesh.catalog.v1.UndefinedStep
 	10, // 10: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
 	2,  // 11: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	2,  // 12: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
+	10, // 13: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }
@@ -1136,7 +1246,7 @@ func file_stepmesh_catalog_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_catalog_v1_catalog_proto_rawDesc), len(file_stepmesh_catalog_v1_catalog_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -355,7 +355,9 @@ type StepRecord struct {
 	Ended *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=ended,proto3" json:"ended,omitempty"`
 	Tries []*Try                 `protobuf:"bytes,6,rep,name=tries,proto3" json:"tries,omitempty"`
 	// The coordinator's account of a status that no handler gave.
-	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	// The author who cut its wait short.
+	CutBy         string `protobuf:"bytes,8,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +437,13 @@ func (x *StepRecord) GetTries() []*Try {
 func (x *StepRecord) GetMessage() string {
 	if x != nil {
 		return x.Message
+	}
+	return ""
+}
+
+func (x *StepRecord) GetCutBy() string {
+	if x != nil {
+		return x.CutBy
 	}
 	return ""
 }
@@ -812,8 +821,10 @@ func (x *AttemptStarted) GetSpanId() []byte {
 
 // Paused holds the current step back.
 type Paused struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Until         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
+	// The author who has brought the end of the wait forward to this time.
+	CutBy         string `protobuf:"bytes,2,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -853,6 +864,13 @@ func (x *Paused) GetUntil() *timestamppb.Timestamp {
 		return x.Until
 	}
 	return nil
+}
+
+func (x *Paused) GetCutBy() string {
+	if x != nil {
+		return x.CutBy
+	}
+	return ""
 }
 
 // Replanned replaces the current step and all that follow it.
@@ -1343,7 +1361,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x122\n" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes\"\xcd\x02\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\"\xe4\x02\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -1352,7 +1370,8 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x03due\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x03due\x120\n" +
 	"\x05ended\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x05tries\x18\x06 \x03(\v2\x17.stepmesh.record.v1.TryR\x05tries\x12\x18\n" +
-	"\amessage\x18\a \x01(\tR\amessage\"\xcd\x01\n" +
+	"\amessage\x18\a \x01(\tR\amessage\x12\x15\n" +
+	"\x06cut_by\x18\b \x01(\tR\x05cutBy\"\xcd\x01\n" +
 	"\x03Try\x12,\n" +
 	"\x04sent\x18\x01 \x01(\v2\x18.stepmesh.record.v1.SentR\x04sent\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x120\n" +
@@ -1376,9 +1395,10 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x04kind\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
-	"\aspan_id\x18\x02 \x01(\fR\x06spanId\":\n" +
+	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"Q\n" +
 	"\x06Paused\x120\n" +
-	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"O\n" +
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x15\n" +
+	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"\xe8\x01\n" +

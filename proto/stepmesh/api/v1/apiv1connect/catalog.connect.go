@@ -41,6 +41,9 @@ const (
 	CatalogServiceListStepsProcedure = "/stepmesh.api.v1.CatalogService/ListSteps"
 	// CatalogServiceCheckProcedure is the fully-qualified name of the CatalogService's Check RPC.
 	CatalogServiceCheckProcedure = "/stepmesh.api.v1.CatalogService/Check"
+	// CatalogServiceReviewFileProcedure is the fully-qualified name of the CatalogService's ReviewFile
+	// RPC.
+	CatalogServiceReviewFileProcedure = "/stepmesh.api.v1.CatalogService/ReviewFile"
 	// CatalogServiceGetOwnersProcedure is the fully-qualified name of the CatalogService's GetOwners
 	// RPC.
 	CatalogServiceGetOwnersProcedure = "/stepmesh.api.v1.CatalogService/GetOwners"
@@ -53,6 +56,8 @@ type CatalogServiceClient interface {
 	ListSteps(context.Context, *v1.ListStepsRequest) (*v1.ListStepsResponse, error)
 	// Check finds problems. With a candidate it looks at the files of every project too.
 	Check(context.Context, *v1.CheckRequest) (*v1.CheckResponse, error)
+	// ReviewFile says what each line of a text means. It is quick enough to call as an author types.
+	ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error)
 	// GetOwners counts use in the files of every project too. Scenarios that the caller may not read are only counted.
 	GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error)
 }
@@ -86,6 +91,12 @@ func NewCatalogServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(catalogServiceMethods.ByName("Check")),
 			connect.WithClientOptions(opts...),
 		),
+		reviewFile: connect.NewClient[v1.ReviewFileRequest, v1.ReviewFileResponse](
+			httpClient,
+			baseURL+CatalogServiceReviewFileProcedure,
+			connect.WithSchema(catalogServiceMethods.ByName("ReviewFile")),
+			connect.WithClientOptions(opts...),
+		),
 		getOwners: connect.NewClient[v1.GetOwnersRequest, v1.GetOwnersResponse](
 			httpClient,
 			baseURL+CatalogServiceGetOwnersProcedure,
@@ -100,6 +111,7 @@ type catalogServiceClient struct {
 	listEnvironments *connect.Client[v1.ListEnvironmentsRequest, v1.ListEnvironmentsResponse]
 	listSteps        *connect.Client[v1.ListStepsRequest, v1.ListStepsResponse]
 	check            *connect.Client[v1.CheckRequest, v1.CheckResponse]
+	reviewFile       *connect.Client[v1.ReviewFileRequest, v1.ReviewFileResponse]
 	getOwners        *connect.Client[v1.GetOwnersRequest, v1.GetOwnersResponse]
 }
 
@@ -130,6 +142,15 @@ func (c *catalogServiceClient) Check(ctx context.Context, req *v1.CheckRequest) 
 	return nil, err
 }
 
+// ReviewFile calls stepmesh.api.v1.CatalogService.ReviewFile.
+func (c *catalogServiceClient) ReviewFile(ctx context.Context, req *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error) {
+	response, err := c.reviewFile.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetOwners calls stepmesh.api.v1.CatalogService.GetOwners.
 func (c *catalogServiceClient) GetOwners(ctx context.Context, req *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error) {
 	response, err := c.getOwners.CallUnary(ctx, connect.NewRequest(req))
@@ -146,6 +167,8 @@ type CatalogServiceHandler interface {
 	ListSteps(context.Context, *v1.ListStepsRequest) (*v1.ListStepsResponse, error)
 	// Check finds problems. With a candidate it looks at the files of every project too.
 	Check(context.Context, *v1.CheckRequest) (*v1.CheckResponse, error)
+	// ReviewFile says what each line of a text means. It is quick enough to call as an author types.
+	ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error)
 	// GetOwners counts use in the files of every project too. Scenarios that the caller may not read are only counted.
 	GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error)
 }
@@ -175,6 +198,12 @@ func NewCatalogServiceHandler(svc CatalogServiceHandler, opts ...connect.Handler
 		connect.WithSchema(catalogServiceMethods.ByName("Check")),
 		connect.WithHandlerOptions(opts...),
 	)
+	catalogServiceReviewFileHandler := connect.NewUnaryHandlerSimple(
+		CatalogServiceReviewFileProcedure,
+		svc.ReviewFile,
+		connect.WithSchema(catalogServiceMethods.ByName("ReviewFile")),
+		connect.WithHandlerOptions(opts...),
+	)
 	catalogServiceGetOwnersHandler := connect.NewUnaryHandlerSimple(
 		CatalogServiceGetOwnersProcedure,
 		svc.GetOwners,
@@ -189,6 +218,8 @@ func NewCatalogServiceHandler(svc CatalogServiceHandler, opts ...connect.Handler
 			catalogServiceListStepsHandler.ServeHTTP(w, r)
 		case CatalogServiceCheckProcedure:
 			catalogServiceCheckHandler.ServeHTTP(w, r)
+		case CatalogServiceReviewFileProcedure:
+			catalogServiceReviewFileHandler.ServeHTTP(w, r)
 		case CatalogServiceGetOwnersProcedure:
 			catalogServiceGetOwnersHandler.ServeHTTP(w, r)
 		default:
@@ -210,6 +241,10 @@ func (UnimplementedCatalogServiceHandler) ListSteps(context.Context, *v1.ListSte
 
 func (UnimplementedCatalogServiceHandler) Check(context.Context, *v1.CheckRequest) (*v1.CheckResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.CatalogService.Check is not implemented"))
+}
+
+func (UnimplementedCatalogServiceHandler) ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.CatalogService.ReviewFile is not implemented"))
 }
 
 func (UnimplementedCatalogServiceHandler) GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error) {

@@ -39,6 +39,8 @@ const (
 	FileServiceGetFileProcedure = "/stepmesh.api.v1.FileService/GetFile"
 	// FileServiceChangeFilesProcedure is the fully-qualified name of the FileService's ChangeFiles RPC.
 	FileServiceChangeFilesProcedure = "/stepmesh.api.v1.FileService/ChangeFiles"
+	// FileServiceMergeFileProcedure is the fully-qualified name of the FileService's MergeFile RPC.
+	FileServiceMergeFileProcedure = "/stepmesh.api.v1.FileService/MergeFile"
 	// FileServiceListRevisionsProcedure is the fully-qualified name of the FileService's ListRevisions
 	// RPC.
 	FileServiceListRevisionsProcedure = "/stepmesh.api.v1.FileService/ListRevisions"
@@ -50,6 +52,8 @@ type FileServiceClient interface {
 	GetFile(context.Context, *v1.GetFileRequest) (*v1.GetFileResponse, error)
 	// ChangeFiles makes all of the changes or none. It is aborted if a file has moved on from its base revision.
 	ChangeFiles(context.Context, *v1.ChangeFilesRequest) (*v1.ChangeFilesResponse, error)
+	// MergeFile brings a text together with what others have saved since its base revision. It stores nothing.
+	MergeFile(context.Context, *v1.MergeFileRequest) (*v1.MergeFileResponse, error)
 	ListRevisions(context.Context, *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error)
 }
 
@@ -82,6 +86,12 @@ func NewFileServiceClient(httpClient connect.HTTPClient, baseURL string, opts ..
 			connect.WithSchema(fileServiceMethods.ByName("ChangeFiles")),
 			connect.WithClientOptions(opts...),
 		),
+		mergeFile: connect.NewClient[v1.MergeFileRequest, v1.MergeFileResponse](
+			httpClient,
+			baseURL+FileServiceMergeFileProcedure,
+			connect.WithSchema(fileServiceMethods.ByName("MergeFile")),
+			connect.WithClientOptions(opts...),
+		),
 		listRevisions: connect.NewClient[v1.ListRevisionsRequest, v1.ListRevisionsResponse](
 			httpClient,
 			baseURL+FileServiceListRevisionsProcedure,
@@ -96,6 +106,7 @@ type fileServiceClient struct {
 	listFiles     *connect.Client[v1.ListFilesRequest, v1.ListFilesResponse]
 	getFile       *connect.Client[v1.GetFileRequest, v1.GetFileResponse]
 	changeFiles   *connect.Client[v1.ChangeFilesRequest, v1.ChangeFilesResponse]
+	mergeFile     *connect.Client[v1.MergeFileRequest, v1.MergeFileResponse]
 	listRevisions *connect.Client[v1.ListRevisionsRequest, v1.ListRevisionsResponse]
 }
 
@@ -126,6 +137,15 @@ func (c *fileServiceClient) ChangeFiles(ctx context.Context, req *v1.ChangeFiles
 	return nil, err
 }
 
+// MergeFile calls stepmesh.api.v1.FileService.MergeFile.
+func (c *fileServiceClient) MergeFile(ctx context.Context, req *v1.MergeFileRequest) (*v1.MergeFileResponse, error) {
+	response, err := c.mergeFile.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ListRevisions calls stepmesh.api.v1.FileService.ListRevisions.
 func (c *fileServiceClient) ListRevisions(ctx context.Context, req *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error) {
 	response, err := c.listRevisions.CallUnary(ctx, connect.NewRequest(req))
@@ -141,6 +161,8 @@ type FileServiceHandler interface {
 	GetFile(context.Context, *v1.GetFileRequest) (*v1.GetFileResponse, error)
 	// ChangeFiles makes all of the changes or none. It is aborted if a file has moved on from its base revision.
 	ChangeFiles(context.Context, *v1.ChangeFilesRequest) (*v1.ChangeFilesResponse, error)
+	// MergeFile brings a text together with what others have saved since its base revision. It stores nothing.
+	MergeFile(context.Context, *v1.MergeFileRequest) (*v1.MergeFileResponse, error)
 	ListRevisions(context.Context, *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error)
 }
 
@@ -169,6 +191,12 @@ func NewFileServiceHandler(svc FileServiceHandler, opts ...connect.HandlerOption
 		connect.WithSchema(fileServiceMethods.ByName("ChangeFiles")),
 		connect.WithHandlerOptions(opts...),
 	)
+	fileServiceMergeFileHandler := connect.NewUnaryHandlerSimple(
+		FileServiceMergeFileProcedure,
+		svc.MergeFile,
+		connect.WithSchema(fileServiceMethods.ByName("MergeFile")),
+		connect.WithHandlerOptions(opts...),
+	)
 	fileServiceListRevisionsHandler := connect.NewUnaryHandlerSimple(
 		FileServiceListRevisionsProcedure,
 		svc.ListRevisions,
@@ -183,6 +211,8 @@ func NewFileServiceHandler(svc FileServiceHandler, opts ...connect.HandlerOption
 			fileServiceGetFileHandler.ServeHTTP(w, r)
 		case FileServiceChangeFilesProcedure:
 			fileServiceChangeFilesHandler.ServeHTTP(w, r)
+		case FileServiceMergeFileProcedure:
+			fileServiceMergeFileHandler.ServeHTTP(w, r)
 		case FileServiceListRevisionsProcedure:
 			fileServiceListRevisionsHandler.ServeHTTP(w, r)
 		default:
@@ -204,6 +234,10 @@ func (UnimplementedFileServiceHandler) GetFile(context.Context, *v1.GetFileReque
 
 func (UnimplementedFileServiceHandler) ChangeFiles(context.Context, *v1.ChangeFilesRequest) (*v1.ChangeFilesResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.FileService.ChangeFiles is not implemented"))
+}
+
+func (UnimplementedFileServiceHandler) MergeFile(context.Context, *v1.MergeFileRequest) (*v1.MergeFileResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.FileService.MergeFile is not implemented"))
 }
 
 func (UnimplementedFileServiceHandler) ListRevisions(context.Context, *v1.ListRevisionsRequest) (*v1.ListRevisionsResponse, error) {

@@ -41,6 +41,9 @@ const (
 	// InsightServiceListHistoriesProcedure is the fully-qualified name of the InsightService's
 	// ListHistories RPC.
 	InsightServiceListHistoriesProcedure = "/stepmesh.api.v1.InsightService/ListHistories"
+	// InsightServiceGetTrendsProcedure is the fully-qualified name of the InsightService's GetTrends
+	// RPC.
+	InsightServiceGetTrendsProcedure = "/stepmesh.api.v1.InsightService/GetTrends"
 	// InsightServiceCompareRunsProcedure is the fully-qualified name of the InsightService's
 	// CompareRuns RPC.
 	InsightServiceCompareRunsProcedure = "/stepmesh.api.v1.InsightService/CompareRuns"
@@ -60,6 +63,8 @@ type InsightServiceClient interface {
 	Diagnose(context.Context, *v1.DiagnoseRequest) (*v1.DiagnoseResponse, error)
 	// ListHistories gives each scenario's results in the latest runs of a project.
 	ListHistories(context.Context, *v1.ListHistoriesRequest) (*v1.ListHistoriesResponse, error)
+	// GetTrends counts what passed in each of a project's latest runs.
+	GetTrends(context.Context, *v1.GetTrendsRequest) (*v1.GetTrendsResponse, error)
 	// CompareRuns lists the scenarios whose results differ between two runs that have finished.
 	CompareRuns(context.Context, *v1.CompareRunsRequest) (*v1.CompareRunsResponse, error)
 	// SetQuarantine holds for the runs that start after it.
@@ -97,6 +102,12 @@ func NewInsightServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(insightServiceMethods.ByName("ListHistories")),
 			connect.WithClientOptions(opts...),
 		),
+		getTrends: connect.NewClient[v1.GetTrendsRequest, v1.GetTrendsResponse](
+			httpClient,
+			baseURL+InsightServiceGetTrendsProcedure,
+			connect.WithSchema(insightServiceMethods.ByName("GetTrends")),
+			connect.WithClientOptions(opts...),
+		),
 		compareRuns: connect.NewClient[v1.CompareRunsRequest, v1.CompareRunsResponse](
 			httpClient,
 			baseURL+InsightServiceCompareRunsProcedure,
@@ -123,6 +134,7 @@ type insightServiceClient struct {
 	listErrorGroups *connect.Client[v1.ListErrorGroupsRequest, v1.ListErrorGroupsResponse]
 	diagnose        *connect.Client[v1.DiagnoseRequest, v1.DiagnoseResponse]
 	listHistories   *connect.Client[v1.ListHistoriesRequest, v1.ListHistoriesResponse]
+	getTrends       *connect.Client[v1.GetTrendsRequest, v1.GetTrendsResponse]
 	compareRuns     *connect.Client[v1.CompareRunsRequest, v1.CompareRunsResponse]
 	setQuarantine   *connect.Client[v1.SetQuarantineRequest, v1.SetQuarantineResponse]
 	listQuarantines *connect.Client[v1.ListQuarantinesRequest, v1.ListQuarantinesResponse]
@@ -149,6 +161,15 @@ func (c *insightServiceClient) Diagnose(ctx context.Context, req *v1.DiagnoseReq
 // ListHistories calls stepmesh.api.v1.InsightService.ListHistories.
 func (c *insightServiceClient) ListHistories(ctx context.Context, req *v1.ListHistoriesRequest) (*v1.ListHistoriesResponse, error) {
 	response, err := c.listHistories.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetTrends calls stepmesh.api.v1.InsightService.GetTrends.
+func (c *insightServiceClient) GetTrends(ctx context.Context, req *v1.GetTrendsRequest) (*v1.GetTrendsResponse, error) {
+	response, err := c.getTrends.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -190,6 +211,8 @@ type InsightServiceHandler interface {
 	Diagnose(context.Context, *v1.DiagnoseRequest) (*v1.DiagnoseResponse, error)
 	// ListHistories gives each scenario's results in the latest runs of a project.
 	ListHistories(context.Context, *v1.ListHistoriesRequest) (*v1.ListHistoriesResponse, error)
+	// GetTrends counts what passed in each of a project's latest runs.
+	GetTrends(context.Context, *v1.GetTrendsRequest) (*v1.GetTrendsResponse, error)
 	// CompareRuns lists the scenarios whose results differ between two runs that have finished.
 	CompareRuns(context.Context, *v1.CompareRunsRequest) (*v1.CompareRunsResponse, error)
 	// SetQuarantine holds for the runs that start after it.
@@ -223,6 +246,12 @@ func NewInsightServiceHandler(svc InsightServiceHandler, opts ...connect.Handler
 		connect.WithSchema(insightServiceMethods.ByName("ListHistories")),
 		connect.WithHandlerOptions(opts...),
 	)
+	insightServiceGetTrendsHandler := connect.NewUnaryHandlerSimple(
+		InsightServiceGetTrendsProcedure,
+		svc.GetTrends,
+		connect.WithSchema(insightServiceMethods.ByName("GetTrends")),
+		connect.WithHandlerOptions(opts...),
+	)
 	insightServiceCompareRunsHandler := connect.NewUnaryHandlerSimple(
 		InsightServiceCompareRunsProcedure,
 		svc.CompareRuns,
@@ -249,6 +278,8 @@ func NewInsightServiceHandler(svc InsightServiceHandler, opts ...connect.Handler
 			insightServiceDiagnoseHandler.ServeHTTP(w, r)
 		case InsightServiceListHistoriesProcedure:
 			insightServiceListHistoriesHandler.ServeHTTP(w, r)
+		case InsightServiceGetTrendsProcedure:
+			insightServiceGetTrendsHandler.ServeHTTP(w, r)
 		case InsightServiceCompareRunsProcedure:
 			insightServiceCompareRunsHandler.ServeHTTP(w, r)
 		case InsightServiceSetQuarantineProcedure:
@@ -274,6 +305,10 @@ func (UnimplementedInsightServiceHandler) Diagnose(context.Context, *v1.Diagnose
 
 func (UnimplementedInsightServiceHandler) ListHistories(context.Context, *v1.ListHistoriesRequest) (*v1.ListHistoriesResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.InsightService.ListHistories is not implemented"))
+}
+
+func (UnimplementedInsightServiceHandler) GetTrends(context.Context, *v1.GetTrendsRequest) (*v1.GetTrendsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.InsightService.GetTrends is not implemented"))
 }
 
 func (UnimplementedInsightServiceHandler) CompareRuns(context.Context, *v1.CompareRunsRequest) (*v1.CompareRunsResponse, error) {

@@ -37,6 +37,9 @@ const (
 	RunServiceSubmitRunProcedure = "/stepmesh.api.v1.RunService/SubmitRun"
 	// RunServiceDryRunProcedure is the fully-qualified name of the RunService's DryRun RPC.
 	RunServiceDryRunProcedure = "/stepmesh.api.v1.RunService/DryRun"
+	// RunServicePreviewSelectionProcedure is the fully-qualified name of the RunService's
+	// PreviewSelection RPC.
+	RunServicePreviewSelectionProcedure = "/stepmesh.api.v1.RunService/PreviewSelection"
 	// RunServiceListRunsProcedure is the fully-qualified name of the RunService's ListRuns RPC.
 	RunServiceListRunsProcedure = "/stepmesh.api.v1.RunService/ListRuns"
 	// RunServiceGetRunProcedure is the fully-qualified name of the RunService's GetRun RPC.
@@ -45,10 +48,14 @@ const (
 	RunServiceFollowRunProcedure = "/stepmesh.api.v1.RunService/FollowRun"
 	// RunServiceCancelRunProcedure is the fully-qualified name of the RunService's CancelRun RPC.
 	RunServiceCancelRunProcedure = "/stepmesh.api.v1.RunService/CancelRun"
+	// RunServiceCutWaitProcedure is the fully-qualified name of the RunService's CutWait RPC.
+	RunServiceCutWaitProcedure = "/stepmesh.api.v1.RunService/CutWait"
 	// RunServiceRerunFailedProcedure is the fully-qualified name of the RunService's RerunFailed RPC.
 	RunServiceRerunFailedProcedure = "/stepmesh.api.v1.RunService/RerunFailed"
 	// RunServicePinRunProcedure is the fully-qualified name of the RunService's PinRun RPC.
 	RunServicePinRunProcedure = "/stepmesh.api.v1.RunService/PinRun"
+	// RunServiceListFeaturesProcedure is the fully-qualified name of the RunService's ListFeatures RPC.
+	RunServiceListFeaturesProcedure = "/stepmesh.api.v1.RunService/ListFeatures"
 	// RunServiceListScenariosProcedure is the fully-qualified name of the RunService's ListScenarios
 	// RPC.
 	RunServiceListScenariosProcedure = "/stepmesh.api.v1.RunService/ListScenarios"
@@ -63,16 +70,22 @@ type RunServiceClient interface {
 	SubmitRun(context.Context, *v1.SubmitRunRequest) (*v1.SubmitRunResponse, error)
 	// DryRun finds each step's owner, and sends and stores nothing.
 	DryRun(context.Context, *v1.DryRunRequest) (*v1.DryRunResponse, error)
+	// PreviewSelection counts what a selection picks.
+	PreviewSelection(context.Context, *v1.PreviewSelectionRequest) (*v1.PreviewSelectionResponse, error)
 	ListRuns(context.Context, *v1.ListRunsRequest) (*v1.ListRunsResponse, error)
 	GetRun(context.Context, *v1.GetRunRequest) (*v1.GetRunResponse, error)
 	// FollowRun answers once something has happened since its cursor, or after 20 seconds.
 	// A cursor holds on every coordinator, so asking again after any failure misses nothing.
 	FollowRun(context.Context, *v1.FollowRunRequest) (*v1.FollowRunResponse, error)
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
+	// CutWait ends the wait of a step of a trial now. The result says so.
+	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
 	// PinRun keeps a run from being deleted.
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
+	// ListFeatures says how far each file of a run is.
+	ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error)
 	ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error)
 	GetScenario(context.Context, *v1.GetScenarioRequest) (*v1.GetScenarioResponse, error)
 	// GetReport writes a finished run in a format.
@@ -102,6 +115,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithSchema(runServiceMethods.ByName("DryRun")),
 			connect.WithClientOptions(opts...),
 		),
+		previewSelection: connect.NewClient[v1.PreviewSelectionRequest, v1.PreviewSelectionResponse](
+			httpClient,
+			baseURL+RunServicePreviewSelectionProcedure,
+			connect.WithSchema(runServiceMethods.ByName("PreviewSelection")),
+			connect.WithClientOptions(opts...),
+		),
 		listRuns: connect.NewClient[v1.ListRunsRequest, v1.ListRunsResponse](
 			httpClient,
 			baseURL+RunServiceListRunsProcedure,
@@ -126,6 +145,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithSchema(runServiceMethods.ByName("CancelRun")),
 			connect.WithClientOptions(opts...),
 		),
+		cutWait: connect.NewClient[v1.CutWaitRequest, v1.CutWaitResponse](
+			httpClient,
+			baseURL+RunServiceCutWaitProcedure,
+			connect.WithSchema(runServiceMethods.ByName("CutWait")),
+			connect.WithClientOptions(opts...),
+		),
 		rerunFailed: connect.NewClient[v1.RerunFailedRequest, v1.RerunFailedResponse](
 			httpClient,
 			baseURL+RunServiceRerunFailedProcedure,
@@ -136,6 +161,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			httpClient,
 			baseURL+RunServicePinRunProcedure,
 			connect.WithSchema(runServiceMethods.ByName("PinRun")),
+			connect.WithClientOptions(opts...),
+		),
+		listFeatures: connect.NewClient[v1.ListFeaturesRequest, v1.ListFeaturesResponse](
+			httpClient,
+			baseURL+RunServiceListFeaturesProcedure,
+			connect.WithSchema(runServiceMethods.ByName("ListFeatures")),
 			connect.WithClientOptions(opts...),
 		),
 		listScenarios: connect.NewClient[v1.ListScenariosRequest, v1.ListScenariosResponse](
@@ -161,17 +192,20 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 
 // runServiceClient implements RunServiceClient.
 type runServiceClient struct {
-	submitRun     *connect.Client[v1.SubmitRunRequest, v1.SubmitRunResponse]
-	dryRun        *connect.Client[v1.DryRunRequest, v1.DryRunResponse]
-	listRuns      *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
-	getRun        *connect.Client[v1.GetRunRequest, v1.GetRunResponse]
-	followRun     *connect.Client[v1.FollowRunRequest, v1.FollowRunResponse]
-	cancelRun     *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
-	rerunFailed   *connect.Client[v1.RerunFailedRequest, v1.RerunFailedResponse]
-	pinRun        *connect.Client[v1.PinRunRequest, v1.PinRunResponse]
-	listScenarios *connect.Client[v1.ListScenariosRequest, v1.ListScenariosResponse]
-	getScenario   *connect.Client[v1.GetScenarioRequest, v1.GetScenarioResponse]
-	getReport     *connect.Client[v1.GetReportRequest, v1.GetReportResponse]
+	submitRun        *connect.Client[v1.SubmitRunRequest, v1.SubmitRunResponse]
+	dryRun           *connect.Client[v1.DryRunRequest, v1.DryRunResponse]
+	previewSelection *connect.Client[v1.PreviewSelectionRequest, v1.PreviewSelectionResponse]
+	listRuns         *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
+	getRun           *connect.Client[v1.GetRunRequest, v1.GetRunResponse]
+	followRun        *connect.Client[v1.FollowRunRequest, v1.FollowRunResponse]
+	cancelRun        *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
+	cutWait          *connect.Client[v1.CutWaitRequest, v1.CutWaitResponse]
+	rerunFailed      *connect.Client[v1.RerunFailedRequest, v1.RerunFailedResponse]
+	pinRun           *connect.Client[v1.PinRunRequest, v1.PinRunResponse]
+	listFeatures     *connect.Client[v1.ListFeaturesRequest, v1.ListFeaturesResponse]
+	listScenarios    *connect.Client[v1.ListScenariosRequest, v1.ListScenariosResponse]
+	getScenario      *connect.Client[v1.GetScenarioRequest, v1.GetScenarioResponse]
+	getReport        *connect.Client[v1.GetReportRequest, v1.GetReportResponse]
 }
 
 // SubmitRun calls stepmesh.api.v1.RunService.SubmitRun.
@@ -186,6 +220,15 @@ func (c *runServiceClient) SubmitRun(ctx context.Context, req *v1.SubmitRunReque
 // DryRun calls stepmesh.api.v1.RunService.DryRun.
 func (c *runServiceClient) DryRun(ctx context.Context, req *v1.DryRunRequest) (*v1.DryRunResponse, error) {
 	response, err := c.dryRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// PreviewSelection calls stepmesh.api.v1.RunService.PreviewSelection.
+func (c *runServiceClient) PreviewSelection(ctx context.Context, req *v1.PreviewSelectionRequest) (*v1.PreviewSelectionResponse, error) {
+	response, err := c.previewSelection.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -228,6 +271,15 @@ func (c *runServiceClient) CancelRun(ctx context.Context, req *v1.CancelRunReque
 	return nil, err
 }
 
+// CutWait calls stepmesh.api.v1.RunService.CutWait.
+func (c *runServiceClient) CutWait(ctx context.Context, req *v1.CutWaitRequest) (*v1.CutWaitResponse, error) {
+	response, err := c.cutWait.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // RerunFailed calls stepmesh.api.v1.RunService.RerunFailed.
 func (c *runServiceClient) RerunFailed(ctx context.Context, req *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error) {
 	response, err := c.rerunFailed.CallUnary(ctx, connect.NewRequest(req))
@@ -240,6 +292,15 @@ func (c *runServiceClient) RerunFailed(ctx context.Context, req *v1.RerunFailedR
 // PinRun calls stepmesh.api.v1.RunService.PinRun.
 func (c *runServiceClient) PinRun(ctx context.Context, req *v1.PinRunRequest) (*v1.PinRunResponse, error) {
 	response, err := c.pinRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListFeatures calls stepmesh.api.v1.RunService.ListFeatures.
+func (c *runServiceClient) ListFeatures(ctx context.Context, req *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error) {
+	response, err := c.listFeatures.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -278,16 +339,22 @@ type RunServiceHandler interface {
 	SubmitRun(context.Context, *v1.SubmitRunRequest) (*v1.SubmitRunResponse, error)
 	// DryRun finds each step's owner, and sends and stores nothing.
 	DryRun(context.Context, *v1.DryRunRequest) (*v1.DryRunResponse, error)
+	// PreviewSelection counts what a selection picks.
+	PreviewSelection(context.Context, *v1.PreviewSelectionRequest) (*v1.PreviewSelectionResponse, error)
 	ListRuns(context.Context, *v1.ListRunsRequest) (*v1.ListRunsResponse, error)
 	GetRun(context.Context, *v1.GetRunRequest) (*v1.GetRunResponse, error)
 	// FollowRun answers once something has happened since its cursor, or after 20 seconds.
 	// A cursor holds on every coordinator, so asking again after any failure misses nothing.
 	FollowRun(context.Context, *v1.FollowRunRequest) (*v1.FollowRunResponse, error)
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
+	// CutWait ends the wait of a step of a trial now. The result says so.
+	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
 	// PinRun keeps a run from being deleted.
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
+	// ListFeatures says how far each file of a run is.
+	ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error)
 	ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error)
 	GetScenario(context.Context, *v1.GetScenarioRequest) (*v1.GetScenarioResponse, error)
 	// GetReport writes a finished run in a format.
@@ -311,6 +378,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		RunServiceDryRunProcedure,
 		svc.DryRun,
 		connect.WithSchema(runServiceMethods.ByName("DryRun")),
+		connect.WithHandlerOptions(opts...),
+	)
+	runServicePreviewSelectionHandler := connect.NewUnaryHandlerSimple(
+		RunServicePreviewSelectionProcedure,
+		svc.PreviewSelection,
+		connect.WithSchema(runServiceMethods.ByName("PreviewSelection")),
 		connect.WithHandlerOptions(opts...),
 	)
 	runServiceListRunsHandler := connect.NewUnaryHandlerSimple(
@@ -337,6 +410,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithSchema(runServiceMethods.ByName("CancelRun")),
 		connect.WithHandlerOptions(opts...),
 	)
+	runServiceCutWaitHandler := connect.NewUnaryHandlerSimple(
+		RunServiceCutWaitProcedure,
+		svc.CutWait,
+		connect.WithSchema(runServiceMethods.ByName("CutWait")),
+		connect.WithHandlerOptions(opts...),
+	)
 	runServiceRerunFailedHandler := connect.NewUnaryHandlerSimple(
 		RunServiceRerunFailedProcedure,
 		svc.RerunFailed,
@@ -347,6 +426,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		RunServicePinRunProcedure,
 		svc.PinRun,
 		connect.WithSchema(runServiceMethods.ByName("PinRun")),
+		connect.WithHandlerOptions(opts...),
+	)
+	runServiceListFeaturesHandler := connect.NewUnaryHandlerSimple(
+		RunServiceListFeaturesProcedure,
+		svc.ListFeatures,
+		connect.WithSchema(runServiceMethods.ByName("ListFeatures")),
 		connect.WithHandlerOptions(opts...),
 	)
 	runServiceListScenariosHandler := connect.NewUnaryHandlerSimple(
@@ -373,6 +458,8 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServiceSubmitRunHandler.ServeHTTP(w, r)
 		case RunServiceDryRunProcedure:
 			runServiceDryRunHandler.ServeHTTP(w, r)
+		case RunServicePreviewSelectionProcedure:
+			runServicePreviewSelectionHandler.ServeHTTP(w, r)
 		case RunServiceListRunsProcedure:
 			runServiceListRunsHandler.ServeHTTP(w, r)
 		case RunServiceGetRunProcedure:
@@ -381,10 +468,14 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServiceFollowRunHandler.ServeHTTP(w, r)
 		case RunServiceCancelRunProcedure:
 			runServiceCancelRunHandler.ServeHTTP(w, r)
+		case RunServiceCutWaitProcedure:
+			runServiceCutWaitHandler.ServeHTTP(w, r)
 		case RunServiceRerunFailedProcedure:
 			runServiceRerunFailedHandler.ServeHTTP(w, r)
 		case RunServicePinRunProcedure:
 			runServicePinRunHandler.ServeHTTP(w, r)
+		case RunServiceListFeaturesProcedure:
+			runServiceListFeaturesHandler.ServeHTTP(w, r)
 		case RunServiceListScenariosProcedure:
 			runServiceListScenariosHandler.ServeHTTP(w, r)
 		case RunServiceGetScenarioProcedure:
@@ -408,6 +499,10 @@ func (UnimplementedRunServiceHandler) DryRun(context.Context, *v1.DryRunRequest)
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.DryRun is not implemented"))
 }
 
+func (UnimplementedRunServiceHandler) PreviewSelection(context.Context, *v1.PreviewSelectionRequest) (*v1.PreviewSelectionResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.PreviewSelection is not implemented"))
+}
+
 func (UnimplementedRunServiceHandler) ListRuns(context.Context, *v1.ListRunsRequest) (*v1.ListRunsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ListRuns is not implemented"))
 }
@@ -424,12 +519,20 @@ func (UnimplementedRunServiceHandler) CancelRun(context.Context, *v1.CancelRunRe
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.CancelRun is not implemented"))
 }
 
+func (UnimplementedRunServiceHandler) CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.CutWait is not implemented"))
+}
+
 func (UnimplementedRunServiceHandler) RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.RerunFailed is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.PinRun is not implemented"))
+}
+
+func (UnimplementedRunServiceHandler) ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ListFeatures is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error) {

@@ -1,0 +1,82 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+)
+
+// Identity is somebody whom the provider of OpenID Connect vouches for.
+type Identity struct {
+	// ID is the issuer with the subject, which never changes. Email is empty unless it can be trusted.
+	ID, Email string
+}
+
+// SignInAs starts a session for an identity. A newcomer needs an invitation's code, or an address in one of the
+// operator's domains. It returns the project that the invitation has led to, if any.
+func (s *Server) SignInAs(ctx context.Context, id Identity, code string) (secret, project string, err error) {
+	who, err := s.identify(ctx, id)
+	if err == nil {
+		secret, who.Token, err = s.newToken(ctx, who.Name, "")
+	}
+	_, domain, _ := strings.Cut(who.Name, "@")
+	switch {
+	case err != nil:
+	case code != "":
+		project, err = s.joinAs(ctx, who, code)
+	case who.Identity == "":
+		err = s.store.AddToken(who.Token)
+	case slices.ContainsFunc(s.config.OIDC.Domains, func(d config.Text) bool { return strings.EqualFold(string(d), domain) }):
+		err = s.store.AddUser(who)
+	default:
+		err = refuse(connect.CodePermissionDenied, "%s has no account here yet; ask a colleague for an invitation", who.Name)
+	}
+	return secret, project, err
+}
+
+// identify never gives an identity the account that has its name: anybody with an invitation can have taken that name.
+func (s *Server) identify(ctx context.Context, id Identity) (record.Newcomer, error) {
+	user, err := s.store.Identified(ctx, id.ID)
+	if err == nil && user.GetDisabled() {
+		err = refuse(connect.CodePermissionDenied, "the account %s is disabled", user.GetName())
+	}
+	if !errors.Is(err, record.ErrNotFound) {
+		return record.Newcomer{Name: user.GetName()}, err
+	}
+	who := record.Newcomer{Name: access.Name(id.Email), Identity: id.ID}
+	if access.CheckName(who.Name) != nil || strings.Count(who.Name, "@") != 1 {
+		return who, refuse(connect.CodePermissionDenied, "the provider gave no confirmed e-mail address that can be a name here")
+	} else if _, err = s.store.User(ctx, who.Name); errors.Is(err, record.ErrNotFound) {
+		return who, nil
+	}
+	return who, cmp.Or(err, refuse(connect.CodeAlreadyExists, "%s has an account already; sign in with its password, and connect single sign-on on the Account page", who.Name))
+}
+
+func (s *Server) joinAs(ctx context.Context, who record.Newcomer, code string) (project string, err error) {
+	invitation, err := s.invitation(ctx, code)
+	if err != nil {
+		return "", err
+	} else if invitation.Kind == record.Reset {
+		return "", invalid("this link sets a password")
+	}
+	return s.join(ctx, invitation, who)
+}
+
+// ConnectIdentity lets the caller sign in through OpenID Connect from now on.
+func (s *Server) ConnectIdentity(ctx context.Context, id Identity) error {
+	caller, err := signedIn(ctx)
+	if err != nil {
+		return err
+	} else if err = s.store.SetIdentity(caller.GetName(), id.ID); errors.Is(err, record.ErrTaken) {
+		return refuse(connect.CodeAlreadyExists, "that sign-on belongs to another account here")
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+// Choosing what to run: now, or as a run definition.
+import { address, call, project } from "./api.js";
+import { count, find, findAll, on, settled } from "./dom.js";
+import { idempotencyKey } from "./forms.js";
+import { attempt, go } from "./notices.js";
+import { readSchedule, showSchedule } from "./schedule.js";
+
+const form = find("#choice"), fields = form.elements, keeping = Boolean(fields.title);
+/** What the form does not show of a definition stays as it is. */
+const { name, revision, selection: chosen = {}, settings: given = {}, schedule } = JSON.parse(form.dataset.definition);
+
+const selection = () => ({ ...chosen, paths: findAll("[name=path]:checked").map((box) => box.value), tags: [fields.tags.value.trim()].filter(Boolean) });
+
+/** @param {string} line */
+function parameter(line) {
+  const [, key, value] = line.match(/^\s*([^=\s]+)\s*=\s*(.*?)\s*$/) ?? [];
+  if (!key) throw new Error(`Write the parameter “${line.trim()}” as NAME=VALUE.`);
+  return [key, { value }];
+}
+
+const settings = () => ({
+  ...given,
+  environment: fields.environment.value,
+  parallel: fields.parallel.value || undefined,
+  retry: fields.retry.value || undefined,
+  onlyTeams: fields.teams.value.split(/[\s,]+/).filter(Boolean),
+  parameters: fields.parameters.value === fields.parameters.defaultValue ? given.parameters
+    : Object.fromEntries(fields.parameters.value.split("\n").filter((/** @type {string} */ line) => line.trim()).map(parameter)),
+});
+
+/** Returns how an expression of the kind that the buttons write takes each tag. */
+function tagsTaken() {
+  /** @type {Map<string, string>} */
+  const taken = new Map();
+  for (const [, not, tag] of fields.tags.value.matchAll(/(not\s+)?(@(?:\\.|[^\s()])+)/g)) taken.set(tag, not ? "bad" : "good");
+  return taken;
+}
+
+/** @param {HTMLButtonElement} chip */
+const tagOf = (chip) => chip.value.replace(/[()\\]/g, "\\$&");
+
+on("click", "#tags button", (chip) => {
+  const taken = tagsTaken(), tag = tagOf(chip);
+  if (taken.get(tag) === "bad") taken.delete(tag);
+  else taken.set(tag, taken.has(tag) ? "bad" : "good");
+  const [wanted, unwanted] = ["good", "bad"].map((way) => [...taken.keys()].filter((key) => taken.get(key) === way));
+  const any = wanted.length > 1 && unwanted.length ? `(${wanted.join(" or ")})` : wanted.join(" or ");
+  fields.tags.value = [any, ...unwanted.map((key) => `not ${key}`)].filter(Boolean).join(" and ");
+  recount();
+});
+
+let asked = 0;
+async function recount() {
+  const own = ++asked, picked = selection(), taken = tagsTaken();
+  for (const chip of findAll("#tags button")) chip.className = `chip ${taken.get(tagOf(chip)) ?? ""}`;
+  if (!keeping) find("#keep").search = new URLSearchParams([...picked.paths.map((/** @type {string} */ p) => ["path", p]), ...picked.tags.map((/** @type {string} */ t) => ["tags", t])]);
+  const { scenarios = 0, problem = "" } = await call("RunService/PreviewSelection", { project, selection: picked }).catch((error) => ({ problem: error.message }));
+  if (own !== asked) return;
+  find("#start span").textContent = `${keeping ? "Save, with" : "Run"} ${count(scenarios, "scenario")}`;
+  find("#start").disabled = !keeping && !scenarios;
+  Object.assign(find("[data-problem]"), { textContent: problem, hidden: !problem });
+}
+
+on("input", "#filter", (filter) => {
+  for (const box of findAll("[name=path]")) box.parentElement.hidden = !box.checked && !box.value.toLowerCase().includes(filter.value.toLowerCase());
+});
+on("input", "[name=path], [name=tags]", settled(150, recount));
+// Enter in a field must not start steps that move money.
+on("keydown", "#choice input", (_, event) => event.key === "Enter" && event.preventDefault());
+
+on("submit", "#choice", (_, event) => {
+  event.preventDefault();
+  attempt(form, async () => {
+    if (keeping) {
+      await call("DefinitionService/SaveDefinition", {
+        project, definition: { name: name ?? fields.title.value.trim(), revision, selection: selection(), settings: settings(), schedule: readSchedule(form) },
+      });
+      return go(address("projects", project, "schedules"));
+    }
+    const { summary, warnings } = await call("RunService/SubmitRun", { project, idempotencyKey: idempotencyKey(form), selection: selection(), settings: settings() });
+    go(address("runs", summary.run.id), warnings);
+  });
+});
+
+fields.tags.defaultValue = chosen.tags?.length > 1 ? chosen.tags.map((/** @type {string} */ expression) => `(${expression})`).join(" and ") : chosen.tags?.[0] ?? "";
+fields.retry.defaultValue = given.retry ?? "";
+fields.parameters.defaultValue = Object.entries(given.parameters ?? {}).map(([key, p]) => `${key}=${p.value ?? ""}`).join("\n");
+if (keeping) showSchedule(form, schedule);
+addEventListener("pageshow", recount);

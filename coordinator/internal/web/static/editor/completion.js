@@ -1,0 +1,146 @@
+// Offers the catalog's steps, and the language's keywords.
+import { callAll } from "../api.js";
+import { fill, find, make } from "../dom.js";
+import { nextBlank } from "./typing.js";
+
+/** @typedef {{text: string, from: number, team?: string, about?: string, step?: any}} Offer */
+
+const mostOffers = 8, freshFor = 20e3;
+
+/** @param {string} text */
+const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
+
+/** Returns how well a step goes with the words that were typed, or 0. A word that it lacks may be a value. @param {any} step @param {string[]} typed */
+function fit(step, typed) {
+  /** @param {string[]} words @param {string} word */
+  const has = (words, word) => words.some((other) => other.startsWith(word));
+  const own = typed.filter((word) => has(step.words, word)).length, related = typed.filter((word) => !has(step.words, word) && has(step.about, word)).length;
+  if (2 * (own + related) < typed.length) return 0;
+  return 1 + 4 * own + related + (step.words.join(" ").startsWith(typed.join(" ")) ? 2 : 0) - (step.deprecated ? 0.9 : 0);
+}
+
+/** Puts values that were typed already into the places that they stand for. @param {string} template @param {string} typed */
+function withValues(template, typed) {
+  const parts = template.split(/(\{[^{}]*\})/);
+  for (let n = parts.length - 2; n > 0; n -= 2) {
+    const shape = parts.slice(0, n + 1).map((part, i) => (i % 2 ? (template.includes(`"${part}"`) ? '([^"]*)' : "(\\S+)") : part.replace(/[^\p{L}\d ]/gu, (c) => (/[\\^$.*+?()[\]{}|/]/.test(c) ? `\\${c}` : c))));
+    const found = typed.match(new RegExp(`^${shape.join("")}(.*)$`, "iu"));
+    const rest = found?.at(-1) ?? "";
+    if (found && (n > 1 || parts[0] || rest.trim()) && parts[n + 1].toLowerCase().startsWith(rest.toLowerCase().slice(0, parts[n + 1].length))) {
+      return parts.map((part, i) => (i % 2 && i <= n ? found[(i + 1) / 2] : part)).join("");
+    }
+  }
+  return template;
+}
+
+export class Completion {
+  /** @param {import("./sheet.js").Sheet} sheet @param {() => string} environment */
+  constructor(sheet, environment) {
+    this.sheet = sheet;
+    this.environment = environment;
+    this.list = find("#completions");
+    /** @type {any[]} */
+    this.teams = [];
+    /** @type {any[]} */
+    this.steps = [];
+    /** @type {Offer[]} */
+    this.offers = [];
+    this.chosen = 0;
+    this.loaded = 0;
+    sheet.area.addEventListener("input", (/** @type {any} */ event) => {
+      const typing = event.inputType === "insertText" && event.data?.length === 1 && sheet.cursor.column === sheet.rows[sheet.cursor.line].text.length;
+      if (typing || (this.open && event.inputType === "deleteContentBackward")) this.show(false);
+      else this.close();
+    });
+    for (const type of ["blur", "click"]) sheet.area.addEventListener(type, () => this.close());
+  }
+
+  get open() { return !this.list.hidden; }
+
+  /** With no catalog it offers only keywords. The review says why. */
+  async load() {
+    this.loaded = Date.now();
+    const pages = await callAll("CatalogService/ListSteps", { environment: this.environment() }).catch(() => []);
+    const teams = pages.flatMap((page) => page.listing.teams ?? []);
+    this.teams = [...new Map(teams.map((team) => [team.name, team])).values()];
+    this.steps = teams.flatMap((team) => team.steps ?? []).filter((step) => !step.fault)
+      .map((step) => ({ ...step, words: wordsOf(step.template.replace(/\{[^{}]*\}/g, " ")), about: wordsOf(`${step.team} ${step.description ?? ""}`) }));
+  }
+
+  /** Returns the steps that go best with a text. @param {string} typed */
+  search(typed) {
+    const words = wordsOf(typed);
+    return this.steps.map((step) => ({ step, fit: fit(step, words) })).filter((offer) => offer.fit).sort((a, b) => b.fit - a.fit).slice(0, mostOffers).map(({ step }) => step);
+  }
+
+  /** @param {boolean} asked @returns {Offer[]} */
+  gather(asked) {
+    const { line, column } = this.sheet.cursor, { kind, indent, keyword = "", pieces } = this.sheet.readings[line], { text } = this.sheet.rows[line];
+    if (kind === "step") {
+      const from = indent.length + keyword.length + pieces[1][1].length, typed = text.slice(from, Math.max(from, column));
+      const offers = this.search(typed).map((step) => ({ text: withValues(step.template, typed), from, team: step.team, step, about: step.deprecated ? `Deprecated. ${step.replacement ?? ""}` : step.description }));
+      return !asked && offers.some((offer) => offer.text === typed.trimEnd()) ? [] : offers;
+    }
+    const typed = text.slice(indent.length, column).toLowerCase();
+    if (!(kind === "description" || (kind === "empty" && asked))) return [];
+    const words = this.sheet.dialect.starts.map(({ word }) => word.replace(/:$/, ": ")).filter((word) => word.toLowerCase().startsWith(typed));
+    return [...new Set(words)].reverse().slice(0, mostOffers).map((word) => ({ text: word, from: indent.length }));
+  }
+
+  /** Until somebody has asked or picked, Enter still starts a new line: a step that no team has yet can be typed too. @param {boolean} asked */
+  show(asked) {
+    if (Date.now() - this.loaded > freshFor) this.load().then(() => this.open && this.show(this.chosen >= 0));
+    this.offers = this.gather(asked);
+    if (!this.offers.length) return this.close();
+    fill(this.list, this.offers.map((offer, i) => Object.assign(make("div", make("span", offer.text), offer.team && make("span.chip", offer.team), offer.about && make("span.soft", offer.about)), {
+      id: `offer-${i}`, role: "option",
+      onmousedown: (/** @type {Event} */ event) => {
+        event.preventDefault();
+        this.accept(offer);
+      },
+    })));
+    this.list.hidden = false;
+    const row = this.sheet.rows[this.sheet.cursor.line].views[1], start = (row.children[2] ?? row).getBoundingClientRect(), frame = this.sheet.root.getBoundingClientRect();
+    this.list.style.top = `${row.getBoundingClientRect().bottom - frame.top + 2}px`;
+    this.list.style.left = `clamp(0px, ${start.left - frame.left - 14}px, 100% - 40rem)`;
+    this.list.scrollIntoView({ block: "nearest" });
+    this.choose(asked ? 0 : -1);
+  }
+
+  /** @param {number} position */
+  choose(position) {
+    this.chosen = position;
+    for (const [i, option] of [...this.list.children].entries()) option.ariaSelected = String(i === position);
+    if (position < 0) this.sheet.area.removeAttribute("aria-activedescendant");
+    else this.sheet.area.setAttribute("aria-activedescendant", `offer-${position}`);
+  }
+
+  close() {
+    this.list.hidden = true;
+    this.choose(-1);
+  }
+
+  /** @param {Offer} offer */
+  accept({ text, from, step }) {
+    const { line } = this.sheet.cursor, start = this.sheet.startOf(line), inner = `\n${this.sheet.readings[line].indent}  `;
+    const below = this.sheet.readings[line + 1]?.kind, trailing = step?.table && below !== "row" ? `${inner}|  |  |` : step?.docString && below !== "text" ? `${inner}"""${inner}"""` : "";
+    this.sheet.replace(start + from, start + this.sheet.rows[line].text.length, text + trailing);
+    this.sheet.goTo(line);
+    if (step) nextBlank(this.sheet, from);
+    else if (this.sheet.readings[line].kind === "step") this.show(false);
+  }
+
+  /** Returns whether the list has used a key. @param {string} key */
+  press(key) {
+    const n = this.offers.length;
+    if (!this.open) return false;
+    if (key === "ArrowDown" || key === "ArrowUp") this.choose(key === "ArrowDown" ? (this.chosen + 1) % n : (Math.max(this.chosen, 0) + n - 1) % n);
+    else if (key === "Tab" || (key === "Enter" && this.chosen >= 0)) this.accept(this.offers[Math.max(this.chosen, 0)]);
+    else if (key === "Escape") this.close();
+    else {
+      if (/^(Arrow|Home|End|Page)/.test(key)) this.close();
+      return false;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,92 @@
+// Wires the editor together.
+import { call } from "../api.js";
+import { find, settled } from "../dom.js";
+import { attempt } from "../notices.js";
+import { Completion } from "./completion.js";
+import { dialectOf, languageOf, scenarioAt } from "./gherkin.js";
+import { showLine } from "./inspector.js";
+import { showMargin, showProblems } from "./notes.js";
+import { Saving } from "./saving.js";
+import { Sheet } from "./sheet.js";
+import { Trial } from "./trial.js";
+import { alignTables, newLine, nextBlank, nextCell } from "./typing.js";
+
+const root = find("#editor"), { path, revision } = root.dataset, environment = () => find("#environment").value;
+const sheet = new Sheet(root, await dialectOf(languageOf(find("textarea", root).value)));
+const completion = new Completion(sheet, environment), saving = new Saving(sheet, path, Number(revision)), trial = new Trial(sheet, path, redraw);
+
+function redraw() {
+  showMargin(sheet);
+  if (!find("#inspector:focus-within")) showLine(sheet, completion);
+}
+
+let asked = 0;
+async function review() {
+  const own = ++asked, rows = sheet.rows;
+  const { lines = [], problem, failed } = await call("CatalogService/ReviewFile", { environment: environment(), file: { path, text: sheet.text } })
+    .catch((error) => ({ problem: error.message, failed: true }));
+  if (own !== asked) return;
+  // A text that cannot be read has no steps, so what was known of them stays until it is mended.
+  const unread = failed || (lines.length && lines.every((/** @type {any} */ line) => line.findings?.[0].kind === "gherkin"));
+  for (const [i, row] of rows.entries()) if (!unread || row.review?.findings?.[0].kind === "gherkin" || sheet.readings[i]?.kind !== "step") delete row.review;
+  for (const line of lines) rows[Math.min(Math.max(line.number ?? 1, 1), rows.length) - 1].review = line;
+  showProblems(sheet, problem);
+  redraw();
+  if (!problem && !completion.loaded) completion.load().then(redraw);
+}
+
+/** @type {Record<string, () => any>} */
+const commands = {
+  save: () => saving.save(),
+  align: () => alignTables(sheet),
+  run: () => trial.start(environment(), []),
+  "run-one"() {
+    const line = scenarioAt(sheet.readings, sheet.cursor.line);
+    if (!line) throw new Error("Put the cursor in the scenario that you want to run.");
+    return trial.start(environment(), [line]);
+  },
+};
+
+/** @param {KeyboardEvent} event */
+function commandOf({ code, key, ctrlKey, metaKey, shiftKey, altKey }) {
+  if ((ctrlKey || metaKey) && !altKey) return key === "Enter" ? (shiftKey ? "run-one" : "run") : key.toLowerCase() === "s" ? "save" : "";
+  return altKey && shiftKey && code === "KeyF" ? "align" : "";
+}
+
+/** Returns whether the editor has used a key. Tab leaves the text unless it has somewhere to go in it. @param {KeyboardEvent} event */
+function press({ key, ctrlKey, metaKey, shiftKey, altKey, isComposing }) {
+  if (ctrlKey && key === " ") completion.show(true);
+  else if (isComposing || ctrlKey || metaKey || altKey || shiftKey) return false;
+  else if (completion.press(key)) return true;
+  else if (key === "Enter") newLine(sheet);
+  else return key === "Tab" && (nextBlank(sheet) || nextCell(sheet));
+  return true;
+}
+
+if (!sheet.area.readOnly) {
+  for (const [name, command] of Object.entries(commands)) find(`#${name}`).onclick = () => attempt(find(`#${name}`), async () => command());
+  document.addEventListener("keydown", (event) => {
+    if (!commandOf(event)) return;
+    event.preventDefault();
+    if (!event.repeat) find(`#${commandOf(event)}`).click();
+  });
+  sheet.area.addEventListener("keydown", (event) => press(event) && event.preventDefault());
+  saving.recover();
+}
+
+const reviewSoon = settled(250, review);
+sheet.addEventListener("change", () => {
+  showMargin(sheet);
+  reviewSoon();
+});
+sheet.addEventListener("move", () => showLine(sheet, completion));
+find("#environment").onchange = () => {
+  completion.loaded = 0;
+  review();
+};
+setInterval(() => trial.going && showMargin(sheet), 1000);
+// Teams come and go while nobody types.
+setInterval(() => document.hidden || find("#problems:focus-within") || review(), 15e3);
+sheet.goTo(Number(location.hash.match(/^#L(\d+)$/)?.[1]) - 1);
+await review();
+root.dataset.ready = "";

@@ -1,0 +1,72 @@
+// What stands beside each line, and the list of problems.
+import { button, fill, find, icon, make } from "../dom.js";
+import { written } from "../times.js";
+
+/**
+ * @typedef {import("./sheet.js").Sheet} Sheet
+ * @typedef {import("./sheet.js").Row} Row
+ * @typedef {{tone: string, mark?: string, text: string}} Note
+ */
+
+/** @type {Record<string, string[]>} */
+const looks = {
+  passed: ["good", "check"], running: ["busy", "spin"], waiting: ["wait", "clock"], skipped: ["none", "dash"], "not run": ["none", "dash"],
+  undefined: ["doubt", "question"], pending: ["doubt", "question"], cancelled: ["doubt", "stop"], warning: ["doubt", "alert"], suggestion: ["none", "alert"],
+};
+
+/** @param {string} state @param {string} [text] @returns {Note} */
+export function noteOf(state, text = state) {
+  const [tone, mark] = looks[state] ?? ["bad", "cross"];
+  return { tone, mark, text };
+}
+
+/** @param {Note} note @param {string} [tag] */
+export const shown = ({ tone, mark, text }, tag = "p") => make(`${tag}.${tone}`, mark && icon(mark), ` ${text}`);
+
+/** @param {any} review */
+const teamsOf = (review) => [...new Set(review?.owners?.map((/** @type {any} */ owner) => owner.team))].join(", ");
+
+/** @param {any} review @returns {Note | undefined} */
+function troubleOf(review) {
+  const [first] = review?.findings ?? [];
+  if (first?.kind === "undefined") return noteOf("undefined", review.owedBy ? `owed by ${review.owedBy}` : "undefined");
+  if (first?.kind === "ambiguous") return noteOf("ambiguous");
+  if (review?.offline) return noteOf("offline", `${teamsOf(review)} is offline`);
+  return first && noteOf(first.severity, first.message.replace(/;[^;]*:$/, ""));
+}
+
+/** Of the scenarios that share a line, the one that most needs a look. @param {Row} row */
+export function resultOf(row) {
+  const rank = (/** @type {any} */ result) => ["skipped", "passed", "running", "waiting"].indexOf(result.state) >>> 0;
+  return [...(row.results?.values() ?? [])].sort((a, b) => rank(b) - rank(a))[0];
+}
+
+/** @param {any} result @param {string} teams */
+function resultNote(result, teams) {
+  const words = result.state === "waiting" ? `until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : result.state, result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
+  return noteOf(result.state, words);
+}
+
+/** @param {Sheet} sheet */
+export function showMargin(sheet) {
+  for (const row of sheet.rows) {
+    const trouble = troubleOf(row.review), result = resultOf(row), teams = teamsOf(row.review);
+    const { tone, mark, text } = (result && result.state !== "undefined" && !(trouble && result.state === "skipped") && resultNote(result, teams)) || trouble || { tone: "none", text: teams };
+    const [, painted, margin] = row.views;
+    painted.dataset.trouble = trouble?.tone ?? "";
+    if (margin.title === text && margin.dataset.mark === String(mark)) continue;
+    Object.assign(margin, { title: text, className: `${tone} ${margin.classList.contains("current") ? "current" : ""}` }).dataset.mark = mark;
+    fill(margin, mark && icon(mark), make("span", text));
+  }
+}
+
+const mostProblems = 50;
+
+/** @param {Sheet} sheet @param {string} [problem] why no step could be looked up */
+export function showProblems(sheet, problem) {
+  const troubled = sheet.rows.map((row, line) => ({ row, line, note: troubleOf(row.review) })).filter(({ note }) => note);
+  const items = troubled.slice(0, mostProblems).map(({ row, line, note }) =>
+    make("li", button(shown({ .../** @type {Note} */ (note), text: `Line ${line + 1}: ${note?.text}` }, "span"), () => sheet.goTo(sheet.rows.indexOf(row)))));
+  const remark = problem ?? (troubled.length > mostProblems ? `And ${troubled.length - mostProblems} more.` : !troubled.length && "None.");
+  fill(find("#problems ul"), items, remark && make("li", make("p.padded.soft", remark)));
+}

@@ -1,0 +1,104 @@
+// Runs the text as it stands, and puts the results beside its lines.
+import { address, call, project } from "../api.js";
+import { button, count, fill, find, link, make } from "../dom.js";
+import { attempt, tell } from "../notices.js";
+import { written } from "../times.js";
+import { noteOf, shown } from "./notes.js";
+
+/** @param {string} status */
+const stateOf = (status) => status.replace("STATUS_", "").replaceAll("_", " ").toLowerCase();
+
+/** @param {any} step */
+function took({ tries = [], ended }) {
+  const ms = tries.length && ended ? Date.parse(ended) - Date.parse(tries[0].started) : 0;
+  return ms < 1000 ? `${ms}ms` : `${(ms / 1000).toFixed(1)}s`;
+}
+
+export class Trial {
+  /** @param {import("./sheet.js").Sheet} sheet @param {string} path @param {() => void} redraw */
+  constructor(sheet, path, redraw) {
+    this.sheet = sheet;
+    this.path = path;
+    this.redraw = redraw;
+    /** @type {Map<number, any>} */
+    this.scenarios = new Map();
+    this.rows = sheet.rows;
+    this.id = this.key = this.drawn = this.unanswered = "";
+    this.going = false;
+  }
+
+  /** @param {string} environment @param {number[]} lines */
+  async start(environment, lines) {
+    if (this.going) throw new Error("The last trial has not finished. Cancel it, or cut its waits short.");
+    const rows = this.sheet.rows, request = { project, trial: true, selection: { files: [{ path: this.path, text: this.sheet.text, lines }] }, settings: { environment } };
+    // After an answer was lost, the same request finds its run again.
+    if (JSON.stringify(request) !== this.unanswered) [this.unanswered, this.key] = [JSON.stringify(request), crypto.randomUUID()];
+    const { summary, warnings = [] } = await call("RunService/SubmitRun", { ...request, idempotencyKey: this.key });
+    for (const row of rows) delete row.results;
+    for (const warning of warnings.slice(0, 3)) tell(warning, "doubt");
+    Object.assign(this, { id: summary.run.id, rows, scenarios: new Map(), going: true, unanswered: "" });
+    this.show(summary);
+    this.follow().catch((error) => tell(error.message, "bad")).finally(() => (this.going = false));
+  }
+
+  async follow() {
+    for (let cursor, complete = false; !complete; ) {
+      try {
+        /** @type {any} */
+        const news = await call("RunService/FollowRun", { run: this.id, cursor });
+        ({ cursor, complete } = news);
+        for (const scenario of news.scenarios ?? []) this.take(scenario);
+        this.show(news.summary);
+      } catch (error) {
+        if (/** @type {any} */ (error).code !== "unavailable") throw error;
+        await new Promise((resolve) => setTimeout(resolve, 2000));
+      }
+    }
+  }
+
+  /** @param {any} scenario */
+  take(scenario) {
+    const { ordinal = 0, line } = scenario.plan, steps = scenario.attempts?.at(-1).steps ?? [], page = address("runs", this.id, "scenarios", ordinal);
+    const waits = scenario.phase === "PHASE_WAITING", waiting = waits ? steps.findIndex((/** @type {any} */ step) => !step.ended) : -1;
+    const put = (/** @type {number} */ at, /** @type {object} */ result) => {
+      const row = this.rows[at - 1];
+      if (row) row.results = (row.results ?? new Map()).set(ordinal, result);
+    };
+    const whole = { state: waits ? "waiting" : stateOf(scenario.status), due: new Date(steps[waiting]?.due), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
+    put(line, { ...whole, took: "passed" });
+    for (const [i, step] of steps.slice(0, waits ? waiting + 1 : undefined).entries()) {
+      put(step.step.line, {
+        state: step.ended ? stateOf(step.status) : "waiting", due: whole.due, took: took(step), cutBy: step.cutBy, address: `${page}?step=${i}`,
+        message: [step.message, step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
+      });
+    }
+    this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, ordinal, waiting });
+  }
+
+  /** @param {string} label @param {string} method @param {object} request */
+  action(label, method, request) {
+    const element = button(label, () => attempt(element, () => call(`RunService/${method}`, { run: this.id, ...request })));
+    return element;
+  }
+
+  /** @param {any} summary */
+  show({ run, progress }) {
+    const all = [...this.scenarios.values()], cut = all.some((s) => s.cutBy);
+    const state = !run.finished ? (progress.waiting && !progress.running ? "waiting" : "running") : !progress.failed ? "passed" : run.cancelled ? "cancelled" : "failed";
+    const panel = make("div",
+      shown(noteOf(state, `${state[0].toUpperCase()}${state.slice(1)}${cut ? ", with a wait cut short" : ""}`), "b"),
+      make("p.soft", `${progress.done ?? 0} of ${count(progress.total, "scenario")} done · `, link(`Run ${this.id}`, address("runs", this.id))),
+      (progress.holdups ?? []).map((/** @type {any} */ holdup) => make("p.wait", holdup.reason)),
+      all.filter((s) => s.state !== "passed").slice(0, 10).map((s) => [
+        make("p", shown(noteOf(s.state), "span"), ": ", link(s.name || "(no name)", s.address), s.waiting >= 0 && `, until ${written.until(s.due).replace(/ \(.*/, "")}`),
+        s.waiting >= 0 && this.action("Cut the wait short", "CutWait", { ordinal: s.ordinal, step: s.waiting }),
+      ]),
+      !run.finished && this.action("Cancel the trial", "CancelRun", {}));
+    find("#trial").hidden = false;
+    // Drawing it again would take a button away from under a finger.
+    const drawn = panel.textContent + all.map((s) => s.waiting);
+    if (drawn !== this.drawn) fill(find("#trial > div"), [...panel.children]);
+    this.drawn = drawn;
+    this.redraw();
+  }
+}

@@ -1,0 +1,105 @@
+// The buttons of a folder's page. Each makes all of its changes, or none.
+import { address, call, callAll, project } from "./api.js";
+import { count, find, on } from "./dom.js";
+import { refresh } from "./live.js";
+import { ask, attempt, go, tell } from "./notices.js";
+
+const folder = find("#folder").dataset.path, extensions = find("#folder").dataset.extensions.split(" ");
+
+/** @param {object[]} changes */
+const change = (changes) => call("FileService/ChangeFiles", { project, changes });
+
+/** @returns {Promise<{path: string, number: number}[]>} */
+const listFiles = async () => (await callAll("FileService/ListFiles", { project })).flatMap((page) => page.files ?? []);
+
+/** Returns a file, or all that is in a folder. @param {string} path */
+const filesAt = async (path) => (await listFiles()).filter((file) => (path.endsWith("/") ? file.path.startsWith(path) : file.path === path));
+
+/** Completes what was typed to a path of the same kind as another. @param {string} typed @param {string} like */
+function pathLike(typed, like) {
+  const path = typed.trim().replace(/^\/+|\/+$/g, "");
+  if (like.endsWith("/")) return `${path}/`;
+  return extensions.some((/** @type {string} */ extension) => path.toLowerCase().endsWith(extension)) ? path : path + like.slice(like.lastIndexOf("."));
+}
+
+/** @param {{title: string, label: string, value?: string, yes: string}} words @param {(name: string) => Promise<any>} work */
+function askName({ title, label, value = "", yes }, work) {
+  const dialog = find("#naming"), form = find("form", dialog), field = find("input", dialog);
+  find("h2", dialog).textContent = dialog.ariaLabel = title;
+  find("label span", dialog).textContent = label;
+  find(".primary", dialog).textContent = yes;
+  find("[data-problem]", dialog).hidden = true;
+  field.value = value;
+  form.onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    attempt(form, async () => {
+      await work(field.value);
+      dialog.close();
+    });
+  };
+  dialog.showModal();
+  field.setSelectionRange(value.lastIndexOf("/") + 1, value.replace(/\.\w+$/, "").length);
+}
+
+/** @param {string} path */
+function firstText(path) {
+  const name = path.replace(/^.*\/|\.\w+$/g, "").replace(/[-_]+/g, " ");
+  return `Feature: ${name.charAt(0).toUpperCase()}${name.slice(1)}\n\n  Scenario: `;
+}
+
+/** @param {File[]} files */
+async function upload(files) {
+  const numbers = new Map((await listFiles()).map((file) => [file.path, file.number]));
+  const changes = await Promise.all(files.map(async (file) => {
+    const path = (folder + file.name).normalize();
+    /** @type {string} */
+    const url = await new Promise((resolve, reject) => {
+      const reader = Object.assign(new FileReader(), { onload: () => resolve(String(reader.result)), onerror: () => reject(new Error(`${file.name} cannot be read. Drop files, and not folders.`)) });
+      reader.readAsDataURL(file);
+    });
+    return { path, baseRevision: numbers.get(path), data: url.split(",")[1] ?? "" };
+  }));
+  const taken = changes.filter((c) => c.baseRevision).map((c) => c.path);
+  if (taken.length && !(await ask(`Replace ${count(taken.length, "file")}?`, `${taken.join(", ")}. The present text stays in the history.`, "Replace"))) return;
+  await change(changes);
+  await refresh();
+  tell(`Uploaded ${count(files.length, "file")}.`);
+}
+
+/** @type {Record<string, (path: string) => any>} */
+const actions = {
+  newFile: () => askName({ title: "New file", label: "Name", yes: "Create" }, async (name) => {
+    const path = folder + pathLike(name, ".feature");
+    await change([{ path, text: firstText(path) }]);
+    go(`${address("projects", project, "files", path)}#L3`);
+  }),
+  newFolder: () => askName({ title: "New folder", label: "Name", yes: "Create" }, (name) => change([{ path: folder + pathLike(name, "/"), text: "" }]).then(refresh)),
+  upload: () => find("#upload").click(),
+  rename: (from) => askName({ title: "Rename or move", label: "New path", value: from.replace(/\/$/, ""), yes: "Move" }, async (name) => {
+    const to = pathLike(name, from);
+    if (to !== from) await change((await filesAt(from)).map(({ path, number }) => ({ path, baseRevision: number, moveTo: to + path.slice(from.length) })));
+    await refresh();
+  }),
+  copy: (from) => askName({ title: "Copy", label: "Path of the copy", value: from.replace(/\/$|(\.\w+)$/, " copy$1"), yes: "Copy" }, async (name) => {
+    const changes = [];
+    for (const { path } of await filesAt(from)) {
+      changes.push({ path: pathLike(name, from) + path.slice(from.length), text: (await call("FileService/GetFile", { project, path })).text ?? "" });
+    }
+    await change(changes).then(refresh);
+  }),
+  async remove(path) {
+    const files = await filesAt(path);
+    if (!(await ask(`Delete ${path}?`, "You can bring files back from “Deleted files”.", "Delete"))) return;
+    await change(files.map(({ path, number }) => ({ path, baseRevision: number, delete: true }))).then(refresh);
+  },
+};
+
+on("click", "[data-do]", (button) => attempt(button, async () => actions[button.dataset.do](button.closest("[data-path]")?.dataset.path)));
+on("change", "#upload", (input) => attempt(input, () => upload([...input.files]).finally(() => (input.value = ""))));
+for (const type of find("#upload") ? ["dragover", "dragleave", "drop"] : []) {
+  on(type, "html", (_, event) => {
+    event.preventDefault();
+    document.body.classList.toggle("dropping", type === "dragover");
+    if (type === "drop" && event.dataTransfer.files.length) attempt(find("#upload"), () => upload([...event.dataTransfer.files]));
+  });
+}
