@@ -6,9 +6,20 @@ first-project: shop
 services:
   orders:
     command: go run ./teams/orders
+    manifest: teams/orders/manifest.json
   returns:
     command: go run ./teams/returns
+    manifest: teams/returns/manifest.json
   inventory:
     command: go run ./teams/inventory
+    manifest: teams/inventory/manifest.json
+    ways:
+      slow: {env: {SHOP_DELAY: 100ms}}
   finance:
     command: go run ./teams/finance
+    manifest: teams/finance/manifest.json
+
+environments:
+  preview:
+    up: examples/preview up
+    down: examples/preview down

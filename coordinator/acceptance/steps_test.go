@@ -259,6 +259,9 @@ func ledgerSteps(sc *godog.ScenarioContext, w *world) {
 		require.GreaterOrEqual(w.t, w.line(later).Time.Sub(w.line(earlier).Time), time.Duration(ms)*time.Millisecond)
 	})
 	sc.Step(`^"(.*)" was done by (\S+)$`, func(entry, instance string) { require.Equal(w.t, instance, w.line(entry).Instance) })
+	sc.Step(`^"(.*)" and "(.*)" were done by (one process|two processes)$`, func(first, second, how string) {
+		require.Equal(w.t, how == "one process", w.line(first).Process == w.line(second).Process)
+	})
 	sc.Step(`^the ledger has (\d+) execution ids?$`, func(n int) {
 		ids := map[string]bool{}
 		for _, line := range w.ledger() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -147,7 +148,7 @@ func TestALeadsDay(t *testing.T) {
 	b.keys("has an acc")
 	b.sees("#completions", "{word} has an account with {bigdecimal} euros finance")
 	b.inspect("editor-completion")
-	b.keys("\tNoor\t100" + kb.End + "\rAnd Noor buys" + kb.ArrowDown + "\r80" + kb.End + "\rWhen the shoes return unworn, 5 days old\rThen after 2 days the balance is 100 euros")
+	b.keys("\tNoor\t100\t\rAnd Noor buys" + kb.ArrowDown + "\r80\rWhen the shoes return unworn, 5 days old\rThen after 2 days the balance is 100 euros")
 	b.sees("#problems", "Line 6: undefined")
 	b.click("Line 6")
 	b.inspect("editor-undefined")
@@ -162,6 +163,7 @@ func TestALeadsDay(t *testing.T) {
 	b.sees("#trial", "Waiting")
 	b.sees(".margin", "until ")
 	b.inspect("editor-waiting")
+	b.do(chromedp.Reload())
 	b.click("Cut the wait short")
 	b.sees("#trial", "with a wait cut short")
 	b.sees(".margin", "finance · ")
@@ -194,7 +196,7 @@ func TestALeadsDay(t *testing.T) {
 	b.sees("#preview li:nth-child(3)", "07:30")
 	b.inspect("schedule")
 	b.click("Save, with 1 scenario")
-	b.sees("main", "Next:")
+	b.sees("main", "Next, on your clock:")
 	b.inspect("schedules")
 	b.click("Home")
 	b.sees("main", "What runs next Every weekday morning")
@@ -206,5 +208,5 @@ func TestALeadsDay(t *testing.T) {
 	assert.Contains(t, string(pdf), "A refund comes in the batch")
 	b.click("Log")
 	b.downloaded("run-2.log")
-	assert.Regexp(t, `5 days old  \(returns, failed.*\n.*POST http.* 500`, w.read("run-2.log"))
+	assert.Regexp(t, `(?s)5 days old  \(returns, failed.*\[inventory\].*POST http.* 500`, w.read("run-2.log"))
 }

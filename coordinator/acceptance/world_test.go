@@ -104,7 +104,8 @@ func (w *world) copyShop() {
 	require.NoError(w.t, os.CopyFS(w.path("features"), os.DirFS(filepath.Join(testbed.Root(), "features"))))
 	config, err := os.ReadFile(filepath.Join(testbed.Root(), "stepmesh.yaml"))
 	require.NoError(w.t, err)
-	w.write("stepmesh.yaml", strings.ReplaceAll(string(config), "go run ./teams/", ""))
+	w.write("stepmesh.yaml", strings.NewReplacer("go run ./teams/", "", " teams/", " "+testbed.Root()+"/teams/", " examples/", " "+testbed.Root()+"/examples/").Replace(string(config)))
+	w.env, w.vars["examples"] = append(w.env, "SHOP_BIN="+bin), filepath.Join(testbed.Root(), "examples")
 }
 
 type buffer struct {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
+	"os"
 	"slices"
 	"time"
 
@@ -26,10 +27,14 @@ type account struct {
 	Bookings []booking       `json:"bookings"`
 	// Queue holds the refunds that wait for a batch.
 	Queue []booking `json:"queue"`
+}
 
-	token string
-	// seen holds the idempotency keys of the requests that were carried out.
-	seen []string
+// file is an account with what the bank keeps to itself.
+type file struct {
+	account
+	Token string
+	// Seen holds the idempotency keys of the requests that were carried out.
+	Seen []string
 }
 
 type booking struct {
@@ -45,7 +50,7 @@ type opened struct {
 
 type bank struct {
 	*rest.Server
-	accounts rest.Collection[account]
+	accounts rest.Collection[file]
 }
 
 func start() (*rest.Server, error) {
@@ -53,7 +58,7 @@ func start() (*rest.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bank{Server: server}
+	b := &bank{Server: server, accounts: rest.Collection[file]{Dir: os.Getenv("STEPMESH_STATE")}}
 	rest.Handle(server, "POST /accounts", b.open)
 	rest.Handle(server, "GET /accounts/{id}", b.statement)
 	rest.Handle(server, "POST /accounts/{id}/charges", b.charge)
@@ -63,10 +68,10 @@ func start() (*rest.Server, error) {
 
 func (b *bank) open(_ *http.Request, wanted account) (opened, error) {
 	id, url := b.NewID("accounts")
-	a := account{URL: url, Holder: wanted.Holder, token: rand.Text()}
+	a := file{account: account{URL: url, Holder: wanted.Holder}, Token: rand.Text()}
 	a.book(booking{Kind: "deposit", Amount: wanted.Balance})
-	b.accounts.Put(id, a)
-	return opened{url, a.token}, nil
+	_, err := b.accounts.Put(id, a)
+	return opened{url, a.Token}, err
 }
 
 func (a *account) book(entry booking) {
@@ -75,28 +80,29 @@ func (a *account) book(entry booking) {
 
 // update brings an account up to date with the batches that have run, and then
 // changes it, once for each idempotency key.
-func (b *bank) update(r *http.Request, change func(*account) error) (account, error) {
-	return b.accounts.Update(r, func(a *account) error {
+func (b *bank) update(r *http.Request, change func(*file) error) (account, error) {
+	changed, err := b.accounts.Update(r, func(a *file) error {
 		for len(a.Queue) > 0 && !a.Queue[0].Batch.After(time.Now()) {
 			a.book(a.Queue[0])
 			a.Queue = a.Queue[1:]
 		}
-		if key := r.Header.Get("Idempotency-Key"); slices.Contains(a.seen, key) {
+		if key := r.Header.Get("Idempotency-Key"); slices.Contains(a.Seen, key) {
 			return nil
 		} else if key != "" {
-			a.seen = append(a.seen, key)
+			a.Seen = append(a.Seen, key)
 		}
 		return change(a)
 	})
+	return changed.account, err
 }
 
 func (b *bank) statement(r *http.Request, _ struct{}) (account, error) {
-	return b.update(r, func(*account) error { return nil })
+	return b.update(r, func(*file) error { return nil })
 }
 
 func (b *bank) charge(r *http.Request, entry booking) (account, error) {
-	return b.update(r, func(a *account) error {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+a.token)) != 1 {
+	return b.update(r, func(a *file) error {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+a.Token)) != 1 {
 			return &rest.Error{Status: http.StatusUnauthorized, Message: "the payment is not authorised"}
 		}
 		if a.Balance.LessThan(entry.Amount) {
@@ -108,7 +114,7 @@ func (b *bank) charge(r *http.Request, entry booking) (account, error) {
 }
 
 func (b *bank) refund(r *http.Request, entry booking) (account, error) {
-	return b.update(r, func(a *account) error {
+	return b.update(r, func(a *file) error {
 		batch := time.Now().Add(clearing + batchEvery).Truncate(batchEvery)
 		a.Queue = append(a.Queue, booking{Kind: "refund", Amount: entry.Amount, Batch: batch})
 		return nil

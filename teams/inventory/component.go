@@ -36,7 +36,7 @@ func start() (*rest.Server, error) {
 
 func (w *warehouse) fill(_ *http.Request, s shelf) (shelf, error) {
 	id, url := w.NewID("shelves")
-	return w.shelves.Put(id, shelf{URL: url, Size: s.Size, Pairs: s.Pairs}), nil
+	return w.shelves.Put(id, shelf{URL: url, Size: s.Size, Pairs: s.Pairs})
 }
 
 func (w *warehouse) pick(r *http.Request, _ struct{}) (shelf, error) {

@@ -50,7 +50,7 @@ func (s *shop) place(r *http.Request, o order) (order, error) {
 	}
 	o.ID, o.URL = s.NewID("orders")
 	o.Status = "open"
-	return s.orders.Put(o.ID, o), nil
+	return s.orders.Put(o.ID, o)
 }
 
 func (s *shop) post(r *http.Request, request rest.Request) error {

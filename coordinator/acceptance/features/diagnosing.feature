@@ -83,7 +83,7 @@ Feature: From a red run to its cause
     Then the output has "flaky in 1 of 1"
     And the output lacks "Broken"
     When I run `stepmesh quarantine features/a.feature:2 --until 2020-01-01 --reason late`
-    Then the diagnostics have "an end within the coming year"
+    Then the diagnostics have "ends within the coming year"
     When I run `stepmesh quarantine features/a.feature:2 --until 14d --reason "ticket 412"`
     And I run `stepmesh run --team <alpha> --fail-fast --format junit:junit.xml --format message:messages.ndjson`
     Then the exit status is 0

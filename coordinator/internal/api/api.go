@@ -38,6 +38,7 @@ var (
 	withFiles = []string{
 		rpc.RunServiceSubmitRunProcedure, rpc.RunServiceDryRunProcedure, rpc.FileServiceChangeFilesProcedure,
 		rpc.CatalogServiceCheckProcedure, rpc.CatalogServiceGetOwnersProcedure, rpc.CatalogServiceReviewFileProcedure, rpc.FileServiceMergeFileProcedure,
+		rpc.PipelineServicePublishRunProcedure, rpc.PipelineServicePublishResultsProcedure, rpc.PipelineServiceCheckGateProcedure,
 	}
 )
 
@@ -62,6 +63,7 @@ func Mount(mux *http.ServeMux, s *app.Server) {
 	add(rpc.NewRunServiceHandler(s, options))
 	add(rpc.NewCatalogServiceHandler(s, options))
 	add(rpc.NewInsightServiceHandler(s, options))
+	add(rpc.NewPipelineServiceHandler(s, options))
 	add(grpcreflect.NewHandlerV1(grpcreflect.NewStaticReflector(slices.Clone(services)...)))
 
 	mux.HandleFunc("GET /api/runs/{run}/reports/{format}", func(w http.ResponseWriter, r *http.Request) { download(w, r, s) })

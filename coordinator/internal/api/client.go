@@ -25,6 +25,7 @@ type Client struct {
 	rpc.RunServiceClient
 	rpc.CatalogServiceClient
 	rpc.InsightServiceClient
+	rpc.PipelineServiceClient
 	URL string
 
 	token    string
@@ -40,6 +41,7 @@ func NewClient(url, token string, notify func(string)) *Client {
 	c.AccountServiceClient, c.ProjectServiceClient = rpc.NewAccountServiceClient(web, url, option), rpc.NewProjectServiceClient(web, url, option)
 	c.FileServiceClient, c.RunServiceClient = rpc.NewFileServiceClient(web, url, option), rpc.NewRunServiceClient(web, url, option)
 	c.CatalogServiceClient, c.InsightServiceClient = rpc.NewCatalogServiceClient(web, url, option), rpc.NewInsightServiceClient(web, url, option)
+	c.PipelineServiceClient = rpc.NewPipelineServiceClient(web, url, option)
 	return c
 }
 

@@ -23,7 +23,7 @@ const (
 )
 
 func filterOf(s *apiv1.Selection) (selection.Filter, error) {
-	f, filters := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder()}, slices.Concat(s.GetTags(), s.GetNames(), []string{s.GetOrder()})
+	f, filters := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard()}, slices.Concat(s.GetTags(), s.GetNames(), []string{s.GetOrder()})
 	if len(filters) > maxFilters || len(strings.Join(filters, "")) > maxFilterLength || len(s.GetPaths())+len(s.GetFiles()) > record.MaxFiles {
 		return f, invalid("a selection has up to %d files and paths, and %d tag expressions and names in %d KiB", record.MaxFiles, maxFilters, maxFilterLength>>10)
 	}
@@ -67,7 +67,7 @@ func (s *Server) choose(ctx context.Context, project string, wanted *apiv1.Selec
 		return nil, err
 	case chosen.Faults != nil:
 		return nil, blame(gherkin.Join(chosen.Faults))
-	case chosen.Scenarios == nil:
+	case len(chosen.Scenarios)+chosen.Elsewhere == 0:
 		return nil, blame(chosen.Filter.Nothing([]string{"the selection"}))
 	}
 	return chosen, nil
@@ -107,6 +107,14 @@ func (s *Server) storedFiles(ctx context.Context, project string, paths []string
 		}
 	}
 	return files, err
+}
+
+// LostPaths returns those of some paths that name none of a project's files.
+func LostPaths(files []*apiv1.Revision, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, _, err := pick(files, []string{path})
+		return err == nil
+	})
 }
 
 func pick(all []*apiv1.Revision, paths []string) (files []selection.File, revisions []*apiv1.Revision, err error) {

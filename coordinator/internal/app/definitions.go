@@ -1,13 +1,18 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/schedule"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -41,6 +46,9 @@ func (s *Server) SaveDefinition(ctx context.Context, r *apiv1.SaveDefinitionRequ
 		return nil, blame(err)
 	}
 	if err := s.store.SaveDefinition(r.GetProject(), d, next, caller.GetName()); err != nil {
+		if errors.Is(err, record.ErrMovedOn) {
+			err = fmt.Errorf("%w; open it again, and make your change to that", err)
+		}
 		return nil, about(err, "definition", d.GetName())
 	}
 	d, err = s.store.Definition(ctx, r.GetProject(), d.GetName())
@@ -87,6 +95,40 @@ func (s *Server) checkNoSecrets(settings *apiv1.Settings) error {
 		}
 	}
 	return nil
+}
+
+// followMoves keeps the definitions at the files and folders that have been moved.
+func (s *Server) followMoves(ctx context.Context, r *apiv1.ChangeFilesRequest, by string) error {
+	files, err := s.store.Files(ctx, r.GetProject(), false, "", record.MaxFiles)
+	definitions, definitionsErr := s.store.Definitions(ctx, r.GetProject(), "", MaxPage)
+	for _, d := range definitions {
+		paths := d.GetSelection().GetPaths()
+		before := slices.Clone(paths)
+		for i, path := range paths {
+			if len(LostPaths(files, []string{path})) > 0 {
+				paths[i] = moved(path, r.GetChanges())
+			}
+		}
+		if err == nil && !slices.Equal(before, paths) {
+			var next time.Time
+			if d.GetNextTime() != nil {
+				next = d.GetNextTime().AsTime()
+			}
+			err = s.store.SaveDefinition(r.GetProject(), d, next, by)
+		}
+	}
+	return cmp.Or(err, definitionsErr)
+}
+
+func moved(argument string, changes []*apiv1.FileChange) string {
+	name, _ := selection.SplitLines(argument)
+	for _, c := range changes {
+		inside, found := strings.CutPrefix(c.GetPath(), strings.TrimSuffix(name, "/"))
+		if to, alike := strings.CutSuffix(c.GetMoveTo(), inside); found && alike && to != "" && (inside == "" || inside[0] == '/') {
+			return to + argument[len(name):]
+		}
+	}
+	return argument
 }
 
 // DeleteDefinition leaves its runs.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
@@ -22,6 +24,8 @@ import (
 // environment is one that the operator has named. It is connected on first use, and stays so.
 type environment struct {
 	site Site
+	// warm is nil unless each run gets a copy of its own. There are no shared teams then.
+	warm *warmPool
 
 	mu    sync.Mutex
 	teams *teams
@@ -65,14 +69,16 @@ func (s *Server) mesh(name string, only []string) (*teams, *dispatch.Mesh, error
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.teams == nil {
-		t, dir := &teams{store: s.store}, filepath.Join(s.dir, "services", "serve-"+e.site.Environment)
-		if err := t.connect(s.ctx, e.site, startIn(s.ctx, dir, e.site, func(text string) { slog.Info(text) })); err != nil {
+	if e.warm != nil {
+		return nil, nil, refuse(connect.CodeFailedPrecondition, "environment %s now has a copy for each run", e.site.Environment)
+	} else if e.teams == nil {
+		t := &teams{store: s.store}
+		if err = t.connect(s.ctx, e.site); err == nil {
+			err = s.startShared(t)
+		}
+		if err != nil {
 			t.close()
-			slog.Warn("cannot reach the teams", "environment", e.site.Environment, "error", err)
-			// The error may have a service's log in it.
-			first, _, _ := strings.Cut(err.Error(), "\n")
-			return nil, nil, refuse(connect.CodeFailedPrecondition, "environment %s is out of reach: %s", e.site.Environment, first)
+			return nil, nil, outOfReach(e.site.Environment, err)
 		}
 		e.teams = t
 	}
@@ -88,10 +94,50 @@ func (s *Server) mesh(name string, only []string) (*teams, *dispatch.Mesh, error
 	return e.teams, e.limited[key], nil
 }
 
+func sharedName(environment string) string { return "serve-" + environment }
+
+// startShared starts the services that all runs share. Those that have outlived an earlier coordinator stay, if the configuration is the same.
+func (s *Server) startShared(t *teams) (err error) {
+	dir := filepath.Join(servicesIn(s.dir), sharedName(t.site.Environment))
+	if t.site.Services == nil {
+		return nil
+	} else if t.services, err = services.Hold(s.ctx, dir); err != nil {
+		return err
+	}
+	keys := func(specs []services.Spec) (all []string) {
+		for _, spec := range specs {
+			all = append(all, spec.Key)
+		}
+		return all
+	}
+	if slices.Equal(keys(t.services.Specs()), keys(t.site.Services)) {
+		if err := t.services.Start(s.ctx); err != nil {
+			return err
+		}
+		return t.reachServices(s.ctx)
+	} else if err := t.services.Stop(); err != nil {
+		return err
+	} else if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	t.services = nil
+	return (&provider{teams: t, dir: dir, notify: logged}).provide(s.ctx)
+}
+
+// outOfReach keeps all but the first line for the log, as the error may have a service's log in it.
+func outOfReach(environment string, err error) error {
+	slog.Warn("cannot reach the teams", "environment", environment, "error", err)
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return refuse(connect.CodeFailedPrecondition, "environment %s is out of reach: %s", environment, strings.Split(first, ". Its ")[0])
+}
+
 // catalog fails if there is no team at all. It asks the teams at fixed addresses first, which tell of no change by themselves.
 func (s *Server) catalog(ctx context.Context, environment string, only []string) (*catalog.Catalog, error) {
 	if len(only) > maxOnlyTeams {
 		return nil, invalid("only-teams may name %d teams", maxOnlyTeams)
+	}
+	if e := s.environments[s.environmentName(environment)]; e != nil && e.warm != nil {
+		return e.warm.catalog(only)
 	}
 	t, mesh, err := s.mesh(environment, only)
 	if err != nil {

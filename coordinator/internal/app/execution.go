@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,14 +26,18 @@ type Watcher interface {
 
 // Execution is a run that this process holds. End it with Stop and Close, or with Leave.
 type Execution struct {
-	app   *App
-	id    int64
-	teams *teams
-	job   *runner.Job
+	app    *App
+	id     int64
+	copies copies
+	job    *runner.Job
 }
 
-func (a *App) execution(id int64, t *teams) *Execution {
-	return &Execution{a, id, t, &runner.Job{Mesh: t.mesh, Nudges: runner.NewSignal()}}
+func (a *App) execution(id int64, all copies) *Execution {
+	job := &runner.Job{Nudges: runner.NewSignal()}
+	for _, t := range all {
+		job.Copies = append(job.Copies, t.copy(t.mesh, false))
+	}
+	return &Execution{a, id, all, job}
 }
 
 // Run returns the run as it is stored now.
@@ -134,8 +139,8 @@ func (x *Execution) Groups(ctx context.Context) ([]*apiv1.ErrorGroup, error) {
 // exportDelay is a little more than OpenTelemetry's exporters hold a span by default.
 const exportDelay = 6 * time.Second
 
-// Stop stops the run's services, and takes the last spans. After a failure it returns the folder of their logs.
-func (x *Execution) Stop(ctx context.Context, failed bool, notify Notify) (logs string) {
+// Stop ends the run's services, and takes the last spans.
+func (x *Execution) Stop(ctx context.Context, failed bool, notify Notify) {
 	if failed && x.job.Run.GetLaunch().GetOtlpShared() {
 		notify("Waiting a few seconds for the last spans of the components…")
 		select {
@@ -143,14 +148,12 @@ func (x *Execution) Stop(ctx context.Context, failed bool, notify Notify) (logs 
 		case <-time.After(exportDelay):
 		}
 	}
-	if x.teams.stop(failed); x.teams.services == nil || !failed {
-		return ""
-	}
-	return x.teams.services.Dir()
+	run, _ := x.Run(ctx)
+	x.copies.end(cmp.Or(run, x.job.Run), failed, notify)
 }
 
 // Close notes that nothing is left to do for the finished run.
-func (x *Execution) Close(ctx context.Context) error { return x.app.store.CloseRun(ctx, x.id) }
+func (x *Execution) Close(ctx context.Context) error { return x.app.conclude(ctx, x.id) }
 
 // Leave lets go of the run's teams. Its services linger for a resume.
-func (x *Execution) Leave() { x.teams.close() }
+func (x *Execution) Leave() { x.copies.close() }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -118,6 +119,9 @@ func (s *Server) ChangeFiles(ctx context.Context, r *apiv1.ChangeFilesRequest) (
 		}
 	}
 	revisions, err := s.store.ChangeFiles(r, caller.GetName())
+	if err == nil && slices.ContainsFunc(r.GetChanges(), func(c *apiv1.FileChange) bool { return c.GetMoveTo() != "" }) {
+		err = s.followMoves(ctx, r, caller.GetName())
+	}
 	return &apiv1.ChangeFilesResponse{Revisions: revisions}, err
 }
 

@@ -127,10 +127,16 @@ func (a *App) quarantines(ctx context.Context, project string) (map[string]*reco
 }
 
 // submit freezes the quarantines with the rest of a run, and stores it.
-func (a *App) submit(ctx context.Context, submission record.Submission) error {
+func (a *App) submit(ctx context.Context, submission record.Submission, more ...*apiv1.QuarantinedScenario) error {
 	quarantines, err := a.quarantines(ctx, submission.Run.GetProject())
 	if err != nil {
 		return err
+	}
+	for _, q := range more {
+		quarantines[q.GetKey()] = q.GetQuarantine()
+	}
+	if submission.Run.GetLoad() != nil {
+		clear(quarantines)
 	}
 	for _, p := range submission.Plans {
 		p.Quarantine = quarantines[p.GetKey()]

@@ -31,16 +31,31 @@ func (h host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	_, mesh, err := h.mesh(run.GetEnvironment(), run.GetOnlyTeams())
+	own, err := h.copyFor(ctx, run)
 	if err != nil && (run.GetCancelled() || run.GetFinished() != nil) {
 		// A run must be able to end though its environment is gone. Its clean-up is then reported as not delivered.
-		mesh, err = dispatch.NewMesh(&link.Pool{}, nil), nil
+		own, err = runner.Copy{Mesh: dispatch.NewMesh(&link.Pool{}, nil)}, nil
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	o := &servedObserver{Server: h.Server, run: run, exporter: h.backend.Export(ctx, h.store, run)}
-	return &runner.Job{Run: run, Mesh: mesh, Observer: o}, o.exporter.Close, nil
+	return &runner.Job{Run: run, Copies: []runner.Copy{own}, Observer: o}, o.exporter.Close, nil
+}
+
+func (h host) copyFor(ctx context.Context, run *recordv1.Run) (runner.Copy, error) {
+	if run.GetLaunch().GetServices() != nil {
+		t, err := h.lentTo(ctx, run)
+		if err != nil {
+			return runner.Copy{}, err
+		}
+		return t.copy(t.mesh.Only(run.GetOnlyTeams()), false), nil
+	}
+	t, mesh, err := h.mesh(run.GetEnvironment(), run.GetOnlyTeams())
+	if err != nil {
+		return runner.Copy{}, err
+	}
+	return t.copy(mesh, true), nil
 }
 
 func (h host) Changed(run int64) { h.news.Tell(run) }
@@ -52,19 +67,18 @@ func (h host) Finish(ctx context.Context, id int64) error {
 		return err
 	}
 	run, err := h.store.Run(ctx, id)
-	if err == nil && h.backend != nil {
+	if err == nil && h.backend != nil && !run.GetPublished() {
 		// The other coordinators export their last spans meanwhile.
 		time.Sleep(2 * tracing.ExportEvery)
 		exporter := h.backend.Export(ctx, h.store, run)
 		err = exporter.CatchUp(ctx)
 		exporter.Close()
 	}
-	if err == nil {
-		// Later runs go by the causes that this stores.
-		_, err = h.groups(ctx, run)
+	if progress, progressErr := h.store.Progress(ctx, id); err == nil && progressErr == nil {
+		h.takeBack(run, progress.GetFailed())
 	}
 	if err == nil {
-		err = h.store.CloseRun(ctx, id)
+		err = h.conclude(ctx, id)
 	}
 	if err == nil {
 		slog.Info("run finished", "run", id, "project", run.GetProject())
@@ -106,8 +120,8 @@ func (s *Server) resume(ctx context.Context, id int64) error {
 	run, err := s.store.Run(ctx, id)
 	launch := run.GetLaunch()
 	// Loopback addresses, services and files mean something only on the machine that the run was started on.
-	local := launch.GetServices() != "" || slices.ContainsFunc(slices.Concat(launch.GetTeamAddresses(), launch.GetOverrideAddresses()), link.Loopback)
-	files := slices.ContainsFunc(launch.GetReports(), func(r *recordv1.Report) bool { return r.GetPath() != "" })
+	local := launch.GetServices() != nil || slices.ContainsFunc(slices.Concat(launch.GetTeamAddresses(), launch.GetOverrideAddresses()), link.Loopback)
+	files := slices.ContainsFunc(launch.GetReports(), func(r *recordv1.Report) bool { return r.GetPath() != "" }) || launch.GetPublish() != ""
 	if err != nil || s.store.Shared() && local || run.GetFinished() != nil && files {
 		return err
 	}
@@ -120,12 +134,11 @@ func (s *Server) resume(ctx context.Context, id int64) error {
 	defer x.Leave()
 	slog.Info("picked up a run whose process is gone", "run", id)
 	if err = x.Drive(ctx, unwatched{}); err == nil {
-		if x.Stop(ctx, false, nil); !files {
-			_, err := x.Groups(ctx)
-			return errors.Join(err, x.Close(ctx))
+		if x.Stop(ctx, false, logged); !files {
+			return x.Close(ctx)
 		}
 	}
-	// Only resume writes the reports.
+	// Only resume writes the reports, and publishes.
 	return errors.Join(err, s.store.LetGo(id))
 }
 

@@ -21,8 +21,8 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	v, err := s.see(ctx, r.GetRun(), member)
 	if err != nil {
 		return nil, err
-	} else if v.run.GetFinished() == nil || !v.run.GetServed() {
-		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, or did not run on this coordinator", r.GetRun())
+	} else if v.run.GetFinished() == nil || !v.run.GetServed() || v.run.GetLoad() != nil {
+		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, is a load run, or did not run on this coordinator", r.GetRun())
 	}
 	o := order{project: v.run.GetProject(), by: v.caller.GetName(), rerunOf: r.GetRun(), trial: v.run.GetTrial()}
 	var left []string

@@ -6,14 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
-	"github.com/stepmesh/stepmesh/coordinator/internal/services"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	"github.com/stepmesh/stepmesh/registry"
 )
 
 // ErrLive says that a run's own process is still executing it.
@@ -37,7 +33,7 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	if err := a.store.Adopt(ctx, id); err != nil {
 		return nil, err
 	}
-	t, launch := &teams{store: a.store}, run.GetLaunch()
+	all, launch := a.newCopies(int(run.GetCopies())), run.GetLaunch()
 	site := Site{
 		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
 		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
@@ -46,26 +42,21 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 		site.Addresses, site.Overrides = slices.Concat(site.Overrides, site.Addresses), moved.Overrides
 	}
 	if launch.GetOtlpAddress() != "" {
-		if t.spans, err = a.openSpanPort(ctx, launch.GetOtlpAddress()); err != nil {
+		if all[0].spans, err = a.openSpanPort(ctx, launch.GetOtlpAddress()); err != nil {
 			slog.Warn("the spans of components are lost from here on", "error", err)
 		}
 	}
-	if err := t.connect(ctx, site, a.adopter(ctx, run)); err != nil {
-		t.close()
+	err = all.each(func(i int, t *teams) error {
+		if i >= len(launch.GetServices()) {
+			return t.resume(ctx, site, "", run)
+		}
+		return t.resume(ctx, site, filepath.Join(servicesIn(a.dir), launch.GetServices()[i]), run)
+	})
+	if err != nil {
+		all.close()
 		return nil, fmt.Errorf("run %d: %w", id, errors.Join(err, a.store.LetGo(id)))
 	}
-	return a.execution(id, t), nil
-}
-
-func (a *App) adopter(ctx context.Context, run *recordv1.Run) starter {
-	return func([]registry.Team) (*services.Set, error) {
-		dir := filepath.Join(a.dir, run.GetLaunch().GetServices())
-		_, err := os.Stat(dir)
-		if run.GetLaunch().GetServices() == "" || run.GetFinished() != nil && errors.Is(err, os.ErrNotExist) {
-			return nil, nil
-		}
-		return services.Adopt(ctx, dir)
-	}
+	return a.execution(id, all), nil
 }
 
 // Abandoned returns the unfinished runs whose process is gone.

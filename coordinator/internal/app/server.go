@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/notify"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/timers"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
@@ -28,6 +30,7 @@ type Server struct {
 	news         *timers.News
 	pool         *runner.Pool
 	meters       *meters
+	usable       map[string]*notify.Sender
 	// heavyWork bounds the requests that read many files at once.
 	heavyWork chan struct{}
 
@@ -37,6 +40,9 @@ type Server struct {
 	draining <-chan struct{}
 	chores   sync.WaitGroup
 	busy     sync.Map
+	// lent holds the teams of each run that has a copy of its own, by its uid.
+	lent     sync.Map
+	adopting singleflight.Group
 	// closers run last to first.
 	closers []func()
 }
@@ -60,8 +66,10 @@ func Serve(ctx context.Context, settings config.Settings, sites []Site, url stri
 	return s, nil
 }
 
-func (s *Server) begin(ctx context.Context, sites []Site) error {
-	if err := s.claimRecord(); err != nil {
+func (s *Server) begin(ctx context.Context, sites []Site) (err error) {
+	if s.usable, err = s.senders(); err != nil {
+		return err
+	} else if err := s.claimRecord(); err != nil {
 		return err
 	}
 	for _, site := range sites {
@@ -69,7 +77,7 @@ func (s *Server) begin(ctx context.Context, sites []Site) error {
 		if err != nil {
 			return err
 		}
-		s.environments[site.Environment] = &environment{site: site}
+		s.environments[site.Environment] = &environment{site: site, warm: newWarmPool(s, site)}
 	}
 	stopMetrics, err := tracing.ExportMetrics(ctx, s.store.ID())
 	if err != nil {
@@ -88,12 +96,23 @@ func (s *Server) begin(ctx context.Context, sites []Site) error {
 	s.every(time.Second, "starting scheduled runs", s.fireSchedules)
 	s.every(5*time.Second, "looking at the teams", s.tendTeams)
 	s.every(max(time.Duration(s.config.Sweep), time.Second), "picking up abandoned runs", s.pickUp)
+	s.every(time.Minute, "looking at published runs", s.tendPublished)
+	if len(s.usable) > 0 {
+		s.every(250*time.Millisecond, "sending notifications", s.deliverAll)
+	}
 	s.every(10*time.Minute, "deleting old runs", s.expire)
 	s.every(time.Minute, "erasing the prints of secrets", func(context.Context) error { return s.store.ErasePrints() })
-	s.once(s.ctx, "connecting", 0, func(context.Context) error {
-		_, _, err := s.mesh("", nil)
-		return err
-	})
+	s.once(s.ctx, "taking over copies of environments", 0, s.holdLent)
+	for name, e := range s.environments {
+		if e.warm != nil {
+			s.every(time.Second, "warming copies", e.warm.refill)
+		} else if name == s.environmentName("") {
+			s.once(s.ctx, "connecting", 0, func(context.Context) error {
+				_, _, err := s.mesh(name, nil)
+				return err
+			})
+		}
+	}
 	return nil
 }
 
@@ -197,10 +216,18 @@ func (s *Server) Close() error {
 	open, err := s.store.OpenRuns(context.Background(), true)
 	for _, t := range s.connected() {
 		if open == nil && err == nil {
-			t.stop(false)
+			t.stop()
 		} else {
 			t.close()
 		}
+	}
+	for _, e := range s.environments {
+		if e.warm != nil && len(e.warm.ready) > 0 {
+			copies(e.warm.ready).stop()
+		}
+	}
+	for _, t := range s.lent.Range {
+		t.(*teams).close()
 	}
 	for _, closer := range slices.Backward(s.closers) {
 		closer()

@@ -29,14 +29,14 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	}
 	run := &recordv1.Run{
 		Environment: string(c.Env), OnlyTeams: s.GetOnlyTeams(), Parallel: uint32(c.Parallel), Retry: uint32(c.Retry), FailFast: c.FailFast,
-		TeamWait: durationpb.New(time.Duration(c.TeamWait)), Labels: s.GetLabels(), Parameters: map[string]*stepv1.Parameter{}, Launch: &recordv1.Launch{},
+		TeamWait: durationpb.New(time.Duration(c.TeamWait)), Labels: s.GetLabels(), Parameters: map[string]*stepv1.Parameter{}, Launch: &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
 	}
 	if c.StepTimeout > 0 {
 		run.StepTimeout = durationpb.New(time.Duration(c.StepTimeout))
 	}
 	var err error
 	run.TimeZone, err = zoneName(string(c.TimeZone))
-	return Request{Run: run, MaxWait: time.Duration(c.MaxWait)}, blame(errors.Join(err, CheckLabels(s.GetLabels()), setParameters(run, s.GetParameters(), c)))
+	return Request{Run: run, MaxWait: time.Duration(c.MaxWait)}, blame(errors.Join(err, CheckLabels(s.GetLabels()), setLoad(run, s, c), setParameters(run, s.GetParameters(), c)))
 }
 
 const maxOnlyTeams = 1000

@@ -73,52 +73,71 @@ func (s *Server) startOnce(ctx context.Context, o order, key string, essence pro
 }
 
 func (s *Server) start(ctx context.Context, o order, notify Notify) (int64, error) {
-	request, c, release, err := s.prepare(ctx, o)
+	request, err := s.prepare(ctx, o)
 	if err != nil {
 		return 0, err
 	}
-	defer release()
 	run := request.Run
 	run.Uid, run.Served, run.RerunOf, run.Trial = newID(), true, o.rerunOf, o.trial
-	submission, err := request.plan(c, s.store.Now(), notify)
-	if err != nil {
-		return 0, err
-	}
-	submission.Request, submission.Occurrence = o.request, o.occurrence
-	if err = s.submit(ctx, submission); err == nil {
+	if err = s.launch(ctx, request, o, notify); err != nil {
+		s.takeBack(run, false)
+	} else {
 		slog.Info("run started", "run", run.GetId(), "project", o.project, "environment", run.GetEnvironment(), "by", o.by, "scenarios", len(request.Selection.Scenarios))
 		s.changed(run.GetId())
-	} else if !errors.Is(err, record.ErrRepeated) {
-		return 0, err
 	}
-	return run.GetId(), nil
+	if errors.Is(err, record.ErrRepeated) {
+		err = nil
+	}
+	return run.GetId(), err
 }
 
-// prepare returns what an order is planned from. Unless it fails, release must be called when that is done.
-func (s *Server) prepare(ctx context.Context, o order) (request Request, c *catalog.Catalog, release func(), err error) {
-	if o, err = s.withDefinition(ctx, o); err != nil {
-		return request, nil, nil, err
+func (s *Server) launch(ctx context.Context, request Request, o order, notify Notify) (err error) {
+	var c *catalog.Catalog
+	run := request.Run
+	if warm := s.environments[run.GetEnvironment()].warm; warm != nil {
+		c, err = warm.lend(ctx, run)
+	} else {
+		c, err = s.catalog(ctx, run.GetEnvironment(), run.GetOnlyTeams())
 	}
-	if request, err = s.newRequest(o.project, o.settings); err != nil {
-		return request, nil, nil, err
+	if err != nil {
+		return err
+	}
+	release, err := s.heavy(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	submission, err := request.plan(c, s.store.Now(), notify)
+	if submission.Request, submission.Occurrence = o.request, o.occurrence; err == nil {
+		err = s.submit(ctx, submission)
+	}
+	if t, lent := s.lent.Load(run.GetUid()); lent && err == nil {
+		// Without this note the copy is only taken for a warm one after a crash.
+		_ = copies{t.(*teams)}.assign(run, time.Time{})
+	}
+	return err
+}
+
+// prepare checks an order, and reads its scenarios.
+func (s *Server) prepare(ctx context.Context, o order) (request Request, err error) {
+	if o, err = s.withDefinition(ctx, o); err != nil {
+		return request, err
+	} else if request, err = s.newRequest(o.project, o.settings); err != nil {
+		return request, err
 	}
 	request.Run.Project, request.Run.StartedBy, request.Run.Definition = o.project, o.by, o.definition
-	if c, err = s.catalog(ctx, request.Run.GetEnvironment(), request.Run.GetOnlyTeams()); err != nil {
-		return request, nil, nil, err
+	release, err := s.heavy(ctx)
+	if err == nil {
+		defer release()
+		request.Selection, err = s.choose(ctx, o.project, o.selection)
 	}
-	if release, err = s.heavy(ctx); err != nil {
-		return request, nil, nil, err
-	}
-	if request.Selection, err = s.choose(ctx, o.project, o.selection); err != nil {
-		release()
-	}
-	return request, c, release, err
+	return request, err
 }
 
 func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
 	if o.definition == "" {
 		return o, nil
-	} else if proto.Size(o.selection) > 0 {
+	} else if proto.Size(o.selection) > proto.Size(&apiv1.Selection{Shard: o.selection.GetShard()}) {
 		return o, invalid("a definition has its own selection, so leave paths, tags and names out")
 	}
 	d, err := s.store.Definition(ctx, o.project, o.definition)
@@ -132,7 +151,10 @@ func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
 	proto.Merge(settings, own)
 	settings.StepTimeout, settings.TeamWait, settings.MaxWait = cmp.Or(own.GetStepTimeout(), d.GetSettings().GetStepTimeout()),
 		cmp.Or(own.GetTeamWait(), d.GetSettings().GetTeamWait()), cmp.Or(own.GetMaxWait(), d.GetSettings().GetMaxWait())
-	o.selection, o.settings = d.GetSelection(), settings
+	chosen := &apiv1.Selection{}
+	proto.Merge(chosen, d.GetSelection())
+	proto.Merge(chosen, o.selection)
+	o.selection, o.settings = chosen, settings
 	return o, about(err, "definition", o.definition)
 }
 
@@ -157,8 +179,16 @@ func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.Dry
 	if err != nil {
 		return nil, err
 	}
-	request, c, release, err := s.prepare(ctx,
+	request, err := s.prepare(ctx,
 		order{project: r.GetProject(), by: caller.GetName(), definition: r.GetDefinition(), selection: r.GetSelection(), settings: r.GetSettings()})
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.catalog(ctx, request.Run.GetEnvironment(), request.Run.GetOnlyTeams())
+	if err != nil {
+		return nil, err
+	}
+	release, err := s.heavy(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +223,10 @@ func (s *Server) CancelRun(ctx context.Context, r *apiv1.CancelRunRequest) (*api
 		return nil, err
 	}
 	defer s.changed(r.GetRun())
-	return &apiv1.CancelRunResponse{}, s.store.Cancel(r.GetRun(), v.caller.GetName())
+	if err = s.store.Cancel(r.GetRun(), v.caller.GetName()); err == nil && v.run.GetPublished() {
+		err = s.endPublished(ctx, r.GetRun(), s.store.Now())
+	}
+	return &apiv1.CancelRunResponse{}, err
 }
 
 // CutWait is for trials only, so that no run that counts has waited less than its scenario says.

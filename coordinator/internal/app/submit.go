@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -17,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -28,6 +28,8 @@ type Request struct {
 	Selection *selection.Selection
 	// MaxWait, unless it is negative, refuses a scenario that would wait longer.
 	MaxWait time.Duration
+	// Quarantines holds those of the project that the run is published to.
+	Quarantines []*apiv1.QuarantinedScenario
 }
 
 // Submit finds the teams, plans a run and stores it for this process. Nothing has been sent when it returns.
@@ -36,31 +38,38 @@ func (a *App) Submit(ctx context.Context, request Request, site Site, notify Not
 	run.Uid, run.StartedBy = newID(), localUser()
 	launch := run.GetLaunch()
 	launch.Consul, launch.TeamAddresses, launch.OverrideAddresses = site.Consul, site.Addresses, site.Overrides
-	folder := filepath.Join("services", run.GetUid())
+	if a.config.Copies > 1 && site.Services == nil {
+		return nil, fmt.Errorf("environment %s has no services and no up command, so there can be no second copy of it", site.Environment)
+	}
 	err := a.runner.Bus.Check(ctx)
 	if err == nil && site.Services != nil {
+		a.tidy(ctx, notify)
 		err = record.PrepareFolder(a.dir)
 	}
-	t := &teams{store: a.store}
+	all := a.newCopies(min(int(a.config.Copies), len(request.Selection.Scenarios)))
 	if launch.OtlpShared = a.config.OTLPListen != ""; err == nil && (site.Services != nil || launch.GetOtlpShared()) {
-		if t.spans, err = a.openSpanPort(ctx, string(a.config.OTLPListen)); err == nil {
-			site, launch.OtlpAddress = t.spans.direct(site), t.spans.address
+		if all[0].spans, err = a.openSpanPort(ctx, string(a.config.OTLPListen)); err == nil {
+			site, launch.OtlpAddress = all[0].spans.direct(site), all[0].spans.address
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if err = t.connect(ctx, site, startIn(ctx, filepath.Join(a.dir, folder), site, notify)); t.services != nil {
-		launch.Services = folder
+	if err == nil {
+		err = a.bringUp(ctx, all, request, site, notify)
 	}
 	if err == nil {
-		err = a.freeze(ctx, request, t, notify)
+		err = a.freeze(ctx, request, all[0], notify)
 	}
 	if err != nil {
-		t.stop(false)
+		all.stop()
 		return nil, err
 	}
-	return a.execution(run.GetId(), t), nil
+	return a.execution(run.GetId(), all), all.assign(run, time.Time{})
+}
+
+func (a *App) newCopies(n int) (all copies) {
+	for range max(n, 1) {
+		all = append(all, &teams{store: a.store})
+	}
+	return all
 }
 
 func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Notify) error {
@@ -72,7 +81,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	return a.submit(ctx, submission)
+	return a.submit(ctx, submission, request.Quarantines...)
 }
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
@@ -82,8 +91,8 @@ func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.
 		notify(report.Style(false).Finding(finding))
 	}
 	plans, err := plan.New(c).Run(r.Selection.Plans())
-	return record.Submission{Run: r.Run, Sources: r.Selection.Sources(), Manifests: c.Manifests(), Plans: plans},
-		blame(errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans)))
+	return record.Submission{Run: r.Run, Sources: r.Selection.Sources(), Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())},
+		blame(errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans), checkLoad(r.Run, plans)))
 }
 
 func (r Request) checkWaits(plans []*recordv1.Plan) error {
@@ -103,12 +112,20 @@ func (r Request) checkWaits(plans []*recordv1.Plan) error {
 }
 
 // DryRun plans a run and returns it as if every step had been skipped. It sends and stores nothing.
-func (s Survey) DryRun(ctx context.Context, request Request) (report.Record, error) {
-	c, err := s.catalog(ctx)
-	if err != nil {
-		return report.Record{}, err
-	}
-	return request.dry(c, s.Notify)
+func (s Survey) DryRun(ctx context.Context, request Request) (dry report.Record, err error) {
+	p := &provider{chosen: request.Selection, dry: true}
+	s.Site.Parameters = openParameters(request.Run)
+	err = s.look(ctx, p, func(t *teams) error {
+		c, err := t.catalog()
+		if err != nil {
+			return err
+		} else if len(p.needed) > 0 {
+			s.Notify("A run would start: " + p.list(p.needed))
+		}
+		dry, err = request.dry(c, s.Notify)
+		return err
+	})
+	return dry, err
 }
 
 func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {

@@ -1,17 +1,20 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/consul"
@@ -34,19 +37,37 @@ func (s Survey) openStore(ctx context.Context) (store *record.Store, closeStore 
 	return store, func() { _ = store.Close() }, err
 }
 
-// catalog returns the teams as they are now. With errNoTeams it returns an empty catalog.
-func (s Survey) catalog(ctx context.Context) (*catalog.Catalog, error) {
+// look starts what a provider picks, for as long as it takes to use the teams.
+func (s Survey) look(ctx context.Context, p *provider, use func(*teams) error) error {
 	store, closeStore, err := s.openStore(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer closeStore()
-	t := &teams{store: store}
-	defer t.stop(false)
-	if err := t.connect(ctx, s.Site, startIn(ctx, filepath.Join(os.TempDir(), "stepmesh-"+newID()), s.Site, s.Notify)); err != nil {
-		return nil, err
+	p.teams, p.dir, p.notify = &teams{store: store}, filepath.Join(os.TempDir(), "stepmesh-"+newID()), s.Notify
+	if slices.ContainsFunc(s.Site.Services, func(spec services.Spec) bool { return spec.Stop != "" }) {
+		// What a stop command is owed must be found again after a crash.
+		p.dir, err = filepath.Abs(filepath.Join(servicesIn(s.Record.Dir), newID()))
+		err = cmp.Or(err, record.PrepareFolder(s.Record.Dir))
+	} else {
+		defer os.RemoveAll(p.dir)
 	}
-	return t.catalog()
+	defer p.stop()
+	if err = cmp.Or(err, p.connect(ctx, s.Site)); err != nil {
+		return err
+	} else if err := p.provide(ctx); err != nil {
+		return err
+	}
+	return use(p.teams)
+}
+
+// catalog returns the teams as they are now. With errNoTeams it returns an empty catalog.
+func (s Survey) catalog(ctx context.Context) (c *catalog.Catalog, err error) {
+	err = s.look(ctx, &provider{}, func(t *teams) (err error) {
+		c, err = t.catalog()
+		return err
+	})
+	return c, err
 }
 
 // Steps searches the catalog.

@@ -5,13 +5,16 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/consul"
@@ -20,7 +23,7 @@ import (
 )
 
 // Site says where the teams of an environment are. Where two sources have the same
-// team, Overrides wins over Addresses and Services, and those win over Consul.
+// team, Overrides wins over Services, those over Addresses, and those over Consul.
 type Site struct {
 	Environment string
 	Overrides   []string
@@ -29,42 +32,33 @@ type Site struct {
 	Consul      string
 	// OnlyTeams, if it names any, leaves all other teams out.
 	OnlyTeams []string
+	// Parameters holds those that are not secret, for the services.
+	Parameters map[string]string
 }
 
-// teams is the connections to an environment's teams.
+// ownCopy says that a run has all of its teams to itself.
+func (s Site) ownCopy() bool {
+	return s.Services != nil && s.Consul == "" && len(s.Overrides)+len(s.Addresses) == 0
+}
+
+// teams is the connections to the teams of one copy of an environment.
 type teams struct {
 	// store may be nil, and then remembers no address.
-	store       *record.Store
-	site        Site
-	pool        link.Pool
-	directories []dispatch.Directory
-	fixed       []*static.Directory
-	watch       *consul.Directory
-	services    *services.Set
-	mesh        *dispatch.Mesh
+	store *record.Store
+	site  Site
+	pool  link.Pool
+	mesh  *dispatch.Mesh
+
+	overrides, own, fixed *static.Directory
+	// idle holds the teams whose services have not been started. ownWatch is for a Consul that has been.
+	idle            idleTeams
+	watch, ownWatch *consul.Directory
+
+	services *services.Set
+	reach    services.Reach
+	faults   *faults.Team
 	// spans is nil if nobody sends any.
 	spans *spanPort
-}
-
-// starter starts or adopts a site's services, but for those of the overridden teams. It may return nil.
-type starter func(overridden []registry.Team) (*services.Set, error)
-
-func startIn(ctx context.Context, dir string, site Site, notify Notify) starter {
-	return func(overridden []registry.Team) (*services.Set, error) {
-		var names []string
-		specs := slices.DeleteFunc(slices.Clone(site.Services), func(spec services.Spec) bool {
-			return len(site.OnlyTeams) > 0 && !slices.Contains(site.OnlyTeams, spec.Name) ||
-				slices.ContainsFunc(overridden, func(t registry.Team) bool { return t.Name == spec.Name })
-		})
-		for _, spec := range specs {
-			names = append(names, spec.Name)
-		}
-		if names == nil {
-			return nil, nil
-		}
-		notify("Starting " + strings.Join(names, ", ") + "…")
-		return services.Start(ctx, dir, specs)
-	}
 }
 
 // Notify tells the user something that is not a result.
@@ -72,54 +66,56 @@ type Notify func(string)
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
-// connect finds the teams. Whether or not it fails, the caller must close them.
-func (t *teams) connect(ctx context.Context, site Site, start starter) error {
+// connect finds the teams that need no starting. Whether or not it fails, the caller must close them.
+func (t *teams) connect(ctx context.Context, site Site) (err error) {
 	t.site = site
-	overrides, err := t.addFixed(ctx, site.Overrides)
-	if err != nil {
+	if t.overrides, err = t.openFixed(ctx, site.Overrides); err != nil {
 		return err
-	}
-	if t.services, err = start(*overrides.Teams()); err != nil {
+	} else if t.fixed, err = t.openFixed(ctx, site.Addresses); err != nil {
 		return err
+	} else if site.Consul != "" {
+		t.watch, err = consul.Watch(ctx, site.Consul, site.Environment)
 	}
-	addresses := site.Addresses
-	if t.services != nil {
-		addresses = slices.Concat(addresses, t.services.Addresses)
-	}
-	if _, err := t.addFixed(ctx, addresses); err != nil {
-		return err
-	}
-	if site.Consul != "" {
-		if t.watch, err = consul.Watch(ctx, site.Consul, site.Environment); err != nil {
-			return err
-		}
-		t.directories = append(t.directories, t.watch)
-	}
-	t.mesh = dispatch.NewMesh(&t.pool, site.OnlyTeams, t.directories...)
-	return nil
+	t.join()
+	return err
 }
 
-func (t *teams) addFixed(ctx context.Context, addresses []string) (*static.Directory, error) {
-	d, err := static.Open(ctx, &t.pool, t.site.Environment, addresses, func(address string) *registry.Manifest {
-		if t.store == nil {
-			return nil
+func (t *teams) join() {
+	var directories []dispatch.Directory
+	add := func(present bool, d dispatch.Directory) {
+		if present {
+			directories = append(directories, d)
 		}
-		return t.store.LastSeen(ctx, address)
-	})
+	}
+	add(true, t.overrides)
+	add(t.own != nil, t.own)
+	add(t.idle != nil, new(t.idle))
+	add(true, t.fixed)
+	add(t.ownWatch != nil, t.ownWatch)
+	add(t.watch != nil, t.watch)
+	t.mesh = dispatch.NewMesh(&t.pool, t.site.OnlyTeams, directories...)
+}
+
+func (t *teams) lastSeen(ctx context.Context, address string) *registry.Manifest {
+	if t.store == nil {
+		return nil
+	}
+	return t.store.LastSeen(ctx, address)
+}
+
+func (t *teams) remember(seen map[string]*registry.Manifest) error {
+	if t.store == nil || len(seen) == 0 {
+		return nil
+	}
+	return t.store.Saw(seen)
+}
+
+func (t *teams) openFixed(ctx context.Context, addresses []string) (*static.Directory, error) {
+	d, err := static.Open(ctx, &t.pool, t.site.Environment, addresses, func(address string) *registry.Manifest { return t.lastSeen(ctx, address) })
 	if err != nil {
 		return nil, err
 	}
-	t.directories, t.fixed = append(t.directories, d), append(t.fixed, d)
-	if seen := d.Seen(); t.store != nil && len(seen) > 0 {
-		if t.services != nil {
-			// A service has another port next time.
-			for _, address := range t.services.Addresses {
-				delete(seen, address)
-			}
-		}
-		err = t.store.Saw(seen)
-	}
-	return d, err
+	return d, t.remember(d.Seen())
 }
 
 // maxPoll keeps an address that is silent from holding up a request.
@@ -129,8 +125,10 @@ const maxPoll = 500 * time.Millisecond
 func (t *teams) poll(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, maxPoll)
 	defer cancel()
-	for _, d := range t.fixed {
-		d.Poll(ctx)
+	for _, d := range []*static.Directory{t.overrides, t.fixed, t.own} {
+		if d != nil {
+			d.Poll(ctx)
+		}
 	}
 }
 
@@ -150,18 +148,36 @@ func (t *teams) check(c *catalog.Catalog, only []string) (*catalog.Catalog, erro
 	switch {
 	case len(c.Teams()) > 0:
 		return c, nil
-	case t.watch != nil:
+	case t.watch != nil || t.ownWatch != nil:
 		return c, fmt.Errorf("%w: Consul has none in environment %s. A team joins it with STEPMESH_REGISTER=%[2]s; "+
 			"if ACLs are on, CONSUL_HTTP_TOKEN must be able to read them", errNoTeams, t.site.Environment)
+	case t.services != nil:
+		return c, fmt.Errorf("%w: the up command must write a line team=HOST:PORT for each, or consul=ADDRESS, to the file $STEPMESH_OUTPUT", errNoTeams)
 	}
 	return c, fmt.Errorf("%w: say where they are with --consul or --team, or list them in stepmesh.yaml", errNoTeams)
+}
+
+// copy returns the teams as a job uses them. Services that several projects share show only the lines of a step's own trace.
+func (t *teams) copy(mesh *dispatch.Mesh, shared bool) runner.Copy {
+	c := runner.Copy{Mesh: mesh, Parameters: t.reach.Parameters}
+	if t.services != nil {
+		c.Lines = func(since time.Time, trace string) []services.Line {
+			return slices.DeleteFunc(t.services.Lines(since), func(l services.Line) bool { return shared && !strings.Contains(l.Text, trace) })
+		}
+	}
+	return c
 }
 
 // close closes the connections, and lets go of the services.
 func (t *teams) close() {
 	t.pool.Close()
-	if t.watch != nil {
-		t.watch.Close()
+	for _, watch := range []*consul.Directory{t.watch, t.ownWatch} {
+		if watch != nil {
+			watch.Close()
+		}
+	}
+	if t.faults != nil {
+		t.faults.Close()
 	}
 	if t.services != nil {
 		t.services.Leave()
@@ -171,12 +187,17 @@ func (t *teams) close() {
 	}
 }
 
-// stop stops the services, and closes.
-func (t *teams) stop(keepLogs bool) {
+// stop stops the services, and closes. A service that stays is no reason to change a result, so it only warns of that.
+func (t *teams) stop() {
 	// Closing first releases the last results, which a service would otherwise wait to hand over.
 	t.pool.Close()
+	if t.ownWatch != nil {
+		t.ownWatch.Close()
+	}
 	if t.services != nil {
-		t.services.Stop(keepLogs)
+		if err := t.services.Stop(); err != nil {
+			slog.Warn(err.Error())
+		}
 	}
 	t.close()
 }

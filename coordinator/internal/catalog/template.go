@@ -3,6 +3,7 @@ package catalog
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -51,6 +52,8 @@ func regexTemplate(r *syntax.Regexp) string {
 	case syntax.OpCapture:
 		if r.Name != "" {
 			return "{" + r.Name + "}"
+		} else if words := wordsOf(r.Sub[0]); words != nil {
+			return "{" + strings.Join(words, " or ") + "}"
 		} else if inner := r.Sub[0].String(); strings.Contains(inner, "[0-9]") {
 			return "{number}"
 		}
@@ -63,6 +66,10 @@ func regexTemplate(r *syntax.Regexp) string {
 		return out.String()
 	case syntax.OpAlternate, syntax.OpPlus:
 		return regexTemplate(r.Sub[0])
+	case syntax.OpQuest:
+		if plural := regexTemplate(r.Sub[0]); plural == "s" {
+			return plural
+		}
 	case syntax.OpRepeat:
 		return strings.Repeat(regexTemplate(r.Sub[0]), r.Min)
 	case syntax.OpCharClass:
@@ -76,3 +83,14 @@ func regexTemplate(r *syntax.Regexp) string {
 	}
 	return ""
 }
+
+// wordsOf returns the few words that an expression is a choice of, or nil.
+func wordsOf(r *syntax.Regexp) []string {
+	words := strings.Split(r.String(), "|")
+	if len(words) > 5 || slices.ContainsFunc(words, func(word string) bool { return !plainWords.MatchString(word) }) {
+		return nil
+	}
+	return words
+}
+
+var plainWords = regexp.MustCompile(`^[\pL ]+$`)

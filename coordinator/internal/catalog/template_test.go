@@ -14,7 +14,8 @@ func TestTemplates(t *testing.T) {
 		`{word} has {int} pair(s) in stock/store`:    `{word} has {int} pairs in stock`,
 		`I( really) say {string} a\/b \(aloud) {}`:   `I say "{text}" a/b (aloud) {value}`,
 		`^(?:the|an) order (\d+) is "([^"]*)"\.?$`:   `the order {number} is "{value}"`,
-		`^(?i)pay\s+(?P<amount>\S+) euros?(?: now)?`: `pay {amount} euro`,
+		`^(?i)pay\s+(?P<amount>\S+) euros?(?: now)?`: `pay {amount} euros`,
+		`^it is (open|refunded)$`:                    `it is {open or refunded}`,
 		`^it is (?!not)done$`:                        `it is (?!not)done`,
 	} {
 		e := &Entry{Pattern: &stepv1.Pattern{Source: source}}

@@ -55,10 +55,11 @@ func newRoot(c *console) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Scenarios", newRun, newResume)
+	group("Scenarios", newRun, newResume, newLoad, newGate)
+	group("Services and environments", newEnv, newManifests)
 	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
 	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire)
-	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newFollow, newCancel, newRerun)
+	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newPublish, newFollow, newCancel, newRerun)
 	group("For its operator", newServe, newBackup, newRestore)
 	root.AddCommand(&cobra.Command{
 		Use: services.KeeperCommand, Hidden: true, Args: cobra.ExactArgs(1),

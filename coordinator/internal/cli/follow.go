@@ -45,13 +45,16 @@ type execution interface {
 }
 
 func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (f *follower, err error) {
+	if run.GetLoad() != nil {
+		reports = nil
+	}
 	f = &follower{output: newOutput(c, reports), run: run, heldUp: map[string]time.Time{}}
 	f.zone, err = wait.Zone(run.GetTimeZone())
 	return f, err
 }
 
 // followOwn executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
-func followOwn(cancel, ctx context.Context, c *console, x *app.Execution) error {
+func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execution, load *loadFlags) error {
 	defer x.Leave()
 	run, err := x.Run(ctx)
 	if err != nil {
@@ -61,16 +64,32 @@ func followOwn(cancel, ctx context.Context, c *console, x *app.Execution) error 
 	if err != nil {
 		return err
 	}
+	publishRest := publishing(ctx, c, a, run.GetId(), run.GetLaunch())
 	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
-	if logs := x.Stop(ctx, f.troubled, c.note); logs != "" {
-		c.note("The services' logs are in " + logs)
-	}
-	if err = errors.Join(f.conclude(ctx, x), x.Close(ctx)); err != nil {
+	x.Stop(ctx, f.troubled, c.note)
+	if err = errors.Join(f.conclude(ctx, x), publishRest(), x.Close(ctx)); err != nil {
 		return err
 	}
+	defer a.Deliver(ctx)
+	if run.GetLoad() != nil {
+		return f.concludeLoad(direct(ctx), x, a, load)
+	}
 	return f.verdict()
+}
+
+// concludeLoad lets the thresholds decide, unless the run was cancelled.
+func (f *follower) concludeLoad(ctx context.Context, x execution, from records, load *loadFlags) error {
+	if groups, err := x.Groups(ctx); err == nil && len(groups) > 0 {
+		f.console.note(report.Style(false).Groups(groups, true))
+	}
+	err := load.show(ctx, f.console, from, f.run.GetId())
+	if run, _ := x.Run(ctx); err == nil && run.GetCancelled() {
+		f.console.note("It was cancelled before its time was up.")
+		return errNotPassed
+	}
+	return err
 }
 
 func (f *follower) conclude(ctx context.Context, x execution) error {
@@ -108,7 +127,7 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	if within := step.GetStep().GetWait().GetWithin(); within != nil {
 		verb, until = "keeps trying", step.GetReached().AsTime().Add(within.AsDuration())
 	}
-	if len(step.GetTries()) > 1 || f.waitNotes == maxWaitNotes {
+	if len(step.GetTries()) > 1 || f.waitNotes == maxWaitNotes || f.run.GetLoad() != nil {
 		return
 	}
 	f.waitNotes++

@@ -32,7 +32,7 @@ func (s *settings) serverURL() (string, error) {
 }
 
 // localFlags holds the flags that say where a coordinator's own things are.
-var localFlags = []string{"team", "consul", "no-services", "data", "database", "nats", "sweep", "lease"}
+var localFlags = []string{"team", "consul", "no-services", "use", "environments", "keep", "data", "database", "nats", "sweep", "lease"}
 
 func (s *settings) client(c *console) (*api.Client, error) {
 	if i := slices.IndexFunc(localFlags, s.flags.Changed); i >= 0 {
@@ -42,6 +42,10 @@ func (s *settings) client(c *console) (*api.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return clientOf(url, c)
+}
+
+func clientOf(url string, c *console) (*api.Client, error) {
 	token := cmp.Or(strings.TrimSpace(os.Getenv("STEPMESH_TOKEN")), keptToken(url))
 	if token == "" {
 		return nil, fmt.Errorf("there is no token for %s; run 'stepmesh login --server %[1]s', or set STEPMESH_TOKEN", url)
@@ -87,6 +91,7 @@ type records interface {
 	ListRuns(context.Context, *apiv1.ListRunsRequest) (*apiv1.ListRunsResponse, error)
 	GetRun(context.Context, *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error)
 	GetReport(context.Context, *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error)
+	GetLoadReport(context.Context, *apiv1.GetLoadReportRequest) (*apiv1.GetLoadReportResponse, error)
 	PinRun(context.Context, *apiv1.PinRunRequest) (*apiv1.PinRunResponse, error)
 }
 
@@ -111,7 +116,7 @@ func reading(s *settings, c *console, do func(ctx context.Context, from records,
 		if !s.flags.Changed("project") {
 			s.Project = ""
 		}
-		return do(access.With(command.Context(), access.Caller{Direct: true}), a, args)
+		return do(direct(command.Context()), a, args)
 	}
 }
 
@@ -128,4 +133,9 @@ func runNumber(arg string) (int64, error) {
 		return 0, fmt.Errorf("%q is not the number of a run; 'stepmesh runs' lists them", arg)
 	}
 	return id, nil
+}
+
+// direct is for the operations on a record that the command has opened itself.
+func direct(ctx context.Context) context.Context {
+	return access.With(ctx, access.Caller{Direct: true})
 }

@@ -58,6 +58,7 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 		resuming.Go(func() { errs[i] = r.resume(first, second, a, id) })
 	}
 	resuming.Wait()
+	a.Deliver(first)
 	return gravest(append(errs, err))
 }
 
@@ -95,7 +96,7 @@ func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int
 			return err
 		}
 	}
-	return followOwn(first, second, r.console, execution)
+	return followOwn(first, second, r.console, a, execution, nil)
 }
 
 // gravest lets a job that could not be done outweigh a scenario that did not pass.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -21,11 +22,11 @@ import (
 type runCommand struct {
 	*selecting
 	starting
-	console     *console
-	set, labels []string
-	formats     *[]string
-	dry         bool
-	definition  string
+	console             *console
+	set, labels         []string
+	formats             *[]string
+	dry                 bool
+	definition, publish string
 }
 
 func newRun(c *console) *cobra.Command {
@@ -40,30 +41,38 @@ func newRun(c *console) *cobra.Command {
   stepmesh run --server https://stepmesh.example --project shop --detach`,
 	}
 	r := &runCommand{selecting: newSelecting(newSettings(command)), console: c}
-	r.siteFlags()
-	r.flags.StringArrayVar(&r.set, "set", nil, "a parameter, as `KEY=VALUE` (repeatable)")
-	r.flags.StringArrayVar(&r.labels, "label", nil, "a label to find the run by, as `KEY=VALUE` (repeatable)")
 	r.formats = r.formatFlag()
 	r.number(&r.Parallel, "parallel", "how many scenarios execute at once; one that waits takes no slot")
 	r.number(&r.Retry, "retry", "how many more attempts a failed scenario gets")
 	r.truth(&r.FailFast, "fail-fast", "begin no scenario after one has not passed")
 	r.text(&r.Order, "order", "the `order` of scenarios: defined, reverse, random or random:SEED")
 	r.flags.BoolVar(&r.dry, "dry-run", false, "find each step's owner, and send nothing")
+	r.number(&r.Copies, "environments", "how many copies of the environment share the scenarios, each with its own --parallel")
+	r.flags.StringVar(&r.shard, "shard", "", "run part K of N, as `K/N`; the N parts have each scenario once")
+	r.flags.StringVar(&r.publish, "publish", "", "run here, and send the results to the shared coordinator at this `URL`")
+	r.commonFlags()
+	command.RunE = func(command *cobra.Command, args []string) error { return r.run(command.Context(), args) }
+	return command
+}
+
+func (r *runCommand) commonFlags() {
+	r.siteFlags()
+	r.flags.StringArrayVar(&r.set, "set", nil, "a parameter, as `KEY=VALUE` (repeatable)")
+	r.flags.StringArrayVar(&r.labels, "label", nil, "a label to find the run by, as `KEY=VALUE` (repeatable)")
 	r.duration(&r.StepTimeout, "step-timeout", "for steps with no timeout of their own; 0 lifts all timeouts")
 	r.duration(&r.TeamWait, "team-wait", "how long a step waits for a team that is offline")
 	r.duration(&r.MaxWait, "max-wait", "refuse a scenario that would wait longer")
 	r.text(&r.TimeZone, "time-zone", `the `+"`zone`"+` of "at" waits (default: this machine's)`)
+	r.duration(&r.Keep, "keep", "after a failure, keep what was started for this long")
 	r.timerFlags()
 	r.text(&r.OTLPListen, "otlp-listen", "a loopback `address` at which to take spans from components that it has not started")
 	r.storedFlags()
 	r.flags.StringVar(&r.definition, "definition", "", "with --server: run the project's run definition of this `name`")
 	r.addFlags(r.settings)
-	command.RunE = func(command *cobra.Command, args []string) error { return r.run(command.Context(), args) }
-	return command
 }
 
 func (r *runCommand) run(ctx context.Context, args []string) error {
-	if err := r.load(); err != nil {
+	if err := r.settings.load(); err != nil {
 		return err
 	}
 	given, err := r.given()
@@ -73,7 +82,9 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	reports, err := r.reports(*r.formats)
 	if err != nil {
 		return err
-	} else if r.Server != "" {
+	} else if r.publish != "" && r.flags.Changed("server") {
+		return errors.New("--publish runs here and --server there; give one of them")
+	} else if r.Server != "" && r.publish == "" {
 		return r.runServed(ctx, args, given, reports)
 	}
 	if serverFlags := []string{"detach", "key", "definition", "stored"}; slices.ContainsFunc(serverFlags, r.flags.Changed) {
@@ -83,13 +94,28 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	request.Run.Launch.Reports = reports
+	if request.Run.Launch.Reports = reports; r.publish != "" && !r.dry {
+		if err := r.preparePublishing(ctx, &request); err != nil {
+			return err
+		}
+	}
 	if request.Selection, err = r.choose(args, r.console.note); err != nil {
 		return err
 	} else if len(request.Selection.Scenarios) == 0 {
 		return r.runNothing(reports)
 	}
 	return r.runHere(ctx, request)
+}
+
+func (r *runCommand) preparePublishing(ctx context.Context, request *app.Request) (err error) {
+	launch := request.Run.GetLaunch()
+	if launch.Publish, err = api.CleanURL(r.publish); err != nil {
+		return err
+	} else if launch.PublishProject, err = r.project(); err != nil {
+		return err
+	}
+	request.Quarantines, err = quarantinesAt(ctx, r.console, launch)
+	return err
 }
 
 // given returns the settings that only flags have.
@@ -99,6 +125,10 @@ func (r *runCommand) given() (*apiv1.Settings, error) {
 	s := &apiv1.Settings{OnlyTeams: r.onlyTeams(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
 	for name, value := range values {
 		s.Parameters[name] = &stepv1.Parameter{Value: value}
+	}
+	if r.load != nil && err == nil {
+		r.Format = nil
+		s.Load, err = r.load.settings()
 	}
 	return s, errors.Join(err, valuesErr)
 }
@@ -138,16 +168,19 @@ func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
 		r.console.note(fmt.Sprintf("%s in %s did not finish. Finish with 'stepmesh resume', or give up with 'stepmesh resume --cancel'.",
 			report.Count(len(left), "earlier run"), r.recordName()))
 	}
+	if err := r.load.checkBaseline(direct(ctx), a); err != nil {
+		return err
+	}
 	execution, err := a.Submit(first, request, site, r.console.note)
 	if err != nil {
 		return err
 	}
 	removeOldReports(reports)
-	return followOwn(first, second, r.console, execution)
+	return followOwn(first, second, r.console, a, execution, r.load)
 }
 
 func (r *runCommand) runNothing(reports []*recordv1.Report) error {
-	r.console.note("The rerun file lists no scenario, so nothing runs.")
+	r.console.note(map[bool]string{true: "The rerun file lists no scenario", false: "This shard has no scenario"}[r.shard == ""] + ", so nothing runs.")
 	now := timestamppb.New(time.Now())
 	return show(r.console, reports, report.Unstored(&recordv1.Run{Submitted: now, Finished: now}, nil, nil, nil))
 }

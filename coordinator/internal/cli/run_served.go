@@ -22,7 +22,7 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 		return err
 	}
 	request := &apiv1.SubmitRunRequest{Project: project, Definition: r.definition}
-	if request.Selection, err = r.selectionToSend(args); err != nil {
+	if request.Selection, err = r.toSend(args, r.definition, r.console.note); err != nil {
 		return err
 	} else if request.GetSelection() == nil {
 		return r.runNothing(reports)
@@ -32,26 +32,14 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 	} else if r.dry {
 		return r.dryServed(ctx, server, request, reports)
 	}
+	if err := r.load.checkBaseline(ctx, server); err != nil {
+		return err
+	}
 	return r.start(ctx, r.console, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
 		request.IdempotencyKey = key
 		response, err := server.SubmitRun(ctx, request)
 		return response.GetSummary(), response.GetWarnings(), err
 	})
-}
-
-// selectionToSend returns nil for a rerun file that lists nothing.
-func (r *runCommand) selectionToSend(args []string) (*apiv1.Selection, error) {
-	if r.definition != "" {
-		return &apiv1.Selection{Paths: args, Tags: r.tags, Names: r.names}, nil
-	} else if r.stored {
-		filter := r.filter(false, r.console.note)
-		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order}, nil
-	}
-	chosen, err := r.choose(args, r.console.note)
-	if err != nil || chosen.Scenarios == nil {
-		return nil, err
-	}
-	return packed(chosen), nil
 }
 
 // settingsToSend gives the settings that a run here would have. Over a definition, only flags count.
@@ -72,7 +60,7 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 		r.Params, r.Environments = nil, nil
 	}
 	here, err := app.NewRequest(given, r.Settings)
-	run, s := here.Run, &apiv1.Settings{Labels: given.GetLabels()}
+	run, s := here.Run, &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad()}
 	s.Parameters = run.GetParameters()
 	for flag, set := range map[string]func(){
 		"env":          func() { s.Environment = given.GetEnvironment() },
@@ -87,6 +75,9 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 		if r.definition == "" || r.flags.Changed(flag) {
 			set()
 		}
+	}
+	if s.GetLoad() != nil {
+		s.Parallel = 0
 	}
 	if here.MaxWait >= 0 {
 		s.MaxWait = durationpb.New(here.MaxWait)

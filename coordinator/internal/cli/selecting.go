@@ -10,12 +10,14 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
 // selecting is the flags that pick scenarios.
 type selecting struct {
 	*settings
 	tags, names []string
+	shard       string
 	// stored says that paths are those of a project on a shared coordinator.
 	stored bool
 }
@@ -41,7 +43,7 @@ func (f *selecting) storedFlags() {
 
 // filter leaves the configuration's tags out for a rerun file, which lists what ran before.
 func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
-	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order)}
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order), Shard: f.shard}
 	if f.tags == nil && f.Tags != "" && !rerun {
 		filter.Tags = []string{string(f.Tags)}
 	}
@@ -52,7 +54,7 @@ func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
 	return filter
 }
 
-// choose reads the selection. It is empty only for a rerun file that lists nothing.
+// choose reads the selection. It is empty only for a rerun file that lists nothing, and for a shard that gets nothing.
 func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selection, error) {
 	args = f.paths(args)
 	files, readErr := selection.Read(args)
@@ -62,7 +64,7 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 	if err == nil {
 		err = gherkin.Join(chosen.Faults)
 	}
-	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios) > 0 || rerun && files == nil {
+	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
 		return chosen, err
 	} else if filter.Tags != nil && f.tags == nil {
 		return nil, fmt.Errorf(`%w. Those tags are the configuration's; --tags "" lifts them`, filter.Nothing(args))
@@ -93,4 +95,19 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 		err = filter.Nothing(paths)
 	}
 	return chosen, err
+}
+
+// toSend returns the selection for a shared coordinator, or nil if it is empty.
+func (f *selecting) toSend(args []string, definition string, notify app.Notify) (*apiv1.Selection, error) {
+	if definition != "" {
+		return &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}, nil
+	} else if f.stored {
+		filter := f.filter(false, notify)
+		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order, Shard: filter.Shard}, nil
+	}
+	chosen, err := f.choose(args, notify)
+	if err != nil || chosen.Scenarios == nil {
+		return nil, err
+	}
+	return packed(chosen), nil
 }

@@ -45,6 +45,7 @@ func newServe(c *console) *cobra.Command {
 	s.text(&s.Env, "env", "the `name` of the environment for runs that name none")
 	s.consulFlag()
 	s.servicesFlag()
+	s.duration(&s.Keep, "keep", "after a failure, keep a run's own copy of its environment for this long")
 	s.timerFlags()
 	s.duration(&s.Drain, "drain", "how long SIGTERM waits for the steps in flight")
 	s.duration(&s.Retention, "retention", "delete runs that finished longer ago, unless they are pinned; 0 keeps them all")
@@ -119,7 +120,7 @@ func (s *serveCommand) sites() ([]app.Site, error) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		site, err := s.siteOf(config.Text(name), func(text string) { slog.Warn(text) })
 		if err == nil && site.Services != nil && s.Database != "" {
-			err = errors.New("coordinators on PostgreSQL cannot share the configuration's services, which would run on one machine; give --consul, or --no-services")
+			err = errors.New("coordinators on PostgreSQL cannot share the configuration's services or up commands, which would run on one machine; give --consul, or --no-services")
 		}
 		if err != nil {
 			return nil, err

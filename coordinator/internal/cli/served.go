@@ -73,7 +73,7 @@ func fetchReport(ctx context.Context, from records, run int64, w io.Writer, form
 }
 
 // followServed shows a served run to its end. The end of cancel cancels it, and the end of ctx leaves it to go on.
-func followServed(cancel, ctx context.Context, c *console, server *api.Client, summary *apiv1.RunSummary, reports []*recordv1.Report) error {
+func followServed(cancel, ctx context.Context, c *console, server *api.Client, summary *apiv1.RunSummary, reports []*recordv1.Report, load *loadFlags) error {
 	s := &served{ctx: ctx, server: server}
 	s.latest.Store(summary)
 	f, err := newFollower(c, summary.GetRun(), reports)
@@ -85,6 +85,8 @@ func followServed(cancel, ctx context.Context, c *console, server *api.Client, s
 	}
 	if err := f.conclude(ctx, s); err != nil {
 		return err
+	} else if summary.GetRun().GetLoad() != nil {
+		return f.concludeLoad(ctx, s, server, load)
 	}
 	return f.verdict()
 }
@@ -93,6 +95,8 @@ func followServed(cancel, ctx context.Context, c *console, server *api.Client, s
 type starting struct {
 	detach bool
 	key    string
+	// load is nil for an ordinary run.
+	load *loadFlags
 }
 
 func (o *starting) addFlags(s *settings) {
@@ -117,5 +121,5 @@ func (o *starting) start(ctx context.Context, c *console, server *api.Client, re
 		c.print(fmt.Sprintln(summary.GetRun().GetId()))
 		return nil
 	}
-	return followServed(first, second, c, server, summary, reports)
+	return followServed(first, second, c, server, summary, reports, o.load)
 }

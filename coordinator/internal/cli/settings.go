@@ -20,7 +20,7 @@ type settings struct {
 
 	file       string
 	consul     string
-	teams      []string
+	teams, use []string
 	noServices bool
 }
 
@@ -97,6 +97,7 @@ func (s *settings) siteFlags() {
 
 func (s *settings) servicesFlag() {
 	s.flags.BoolVar(&s.noServices, "no-services", false, "start none of the configuration's services")
+	s.flags.StringArrayVar(&s.use, "use", nil, "start a service in another way, as `SERVICE=WAY` (repeatable)")
 }
 
 func (s *settings) timerFlags() {
@@ -117,7 +118,14 @@ func (s *settings) load() (err error) {
 	for _, override := range s.overrides {
 		override()
 	}
-	return s.Check()
+	ways, err := pairs("use", s.use)
+	for name, way := range ways {
+		if s.Use == nil {
+			s.Use = map[string]config.Text{}
+		}
+		s.Use[name] = config.Text(way)
+	}
+	return cmp.Or(err, s.Check(), s.CheckServices())
 }
 
 // recordName says where the record is, without a password.

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 )
 
@@ -24,39 +27,67 @@ func (s *settings) site(notify app.Notify) (app.Site, error) { return s.siteOf(s
 // stay off when the command line or the environment points at a real one.
 func (s *settings) siteOf(environment config.Text, notify app.Notify) (app.Site, error) {
 	file, own := s.SiteOf(environment), s.Environments[string(environment)]
-	site := app.Site{Environment: string(environment), Overrides: s.teams, Addresses: file.Teams.Strings(), OnlyTeams: s.onlyTeams()}
-	if site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul)); s.flags.Changed("consul") && (environment == s.Env || own.Consul == "") {
+	site := app.Site{Environment: string(environment), Overrides: s.teams, Addresses: file.Teams.Strings(), OnlyTeams: s.onlyTeams(), Parameters: map[string]string{}}
+	if site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul)); own.Up != "" {
+		site.Consul = string(own.Consul)
+	}
+	if s.flags.Changed("consul") && (environment == s.Env || own.Consul+own.Up == "") {
 		site.Consul = s.consul
 	}
-	elsewhere := site.Consul != "" && s.Consul == "" || own.Consul != "" || own.Teams != nil
-	if elsewhere && len(s.Services) > 0 && !s.noServices && !s.flags.Changed("consul") && own.Consul == "" && own.Teams == nil {
+	for name, p := range file.Params {
+		if !p.Secret() {
+			site.Parameters[name] = string(p.Value)
+		}
+	}
+	named := own.Consul+own.Up != "" || own.Teams != nil
+	elsewhere := site.Consul != "" && s.Consul == "" || named
+	if elsewhere && (len(s.Services) > 0 || s.Up != "") && !s.noServices && !s.flags.Changed("consul") && !named {
 		notify(`CONSUL_HTTP_ADDR is set, so the configuration's services are not started. To start them, pass --consul "".`)
 	}
-	if elsewhere || s.noServices {
-		return site, nil
+	if !s.noServices && (own.Up != "" || file.Up != "" && !elsewhere) {
+		site.Services = []services.Spec{s.spec(services.Environment, config.Way{Command: file.Up, Stop: file.Down, StartTimeout: cmp.Or(file.UpTimeout, defaultUpTimeout)})}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
-		spec, err := s.service(name)
-		if err != nil {
-			return site, err
-		}
-		site.Services = append(site.Services, spec)
+	if !s.noServices && !elsewhere {
+		site.Services = append(site.Services, s.services()...)
+	} else if s.flags.Changed("use") {
+		return site, errors.New("--use chooses how a service starts, and this environment starts none")
 	}
 	return site, nil
 }
 
-// defaultStartTimeout leaves time for a first build.
-const defaultStartTimeout = 5 * time.Minute
+// These leave time for a first build.
+const (
+	defaultStartTimeout = config.Duration(5 * time.Minute)
+	defaultUpTimeout    = config.Duration(15 * time.Minute)
+)
 
-func (s *settings) service(name string) (services.Spec, error) {
-	service := s.Services[name]
-	dir, err := filepath.Abs(s.Path(service.Dir))
-	spec := services.Spec{
-		Name: name, Command: string(service.Command), Dir: dir, Env: map[string]string{},
-		StartTimeout: cmp.Or(time.Duration(service.StartTimeout), defaultStartTimeout), Linger: time.Duration(s.Linger),
+func (s *settings) services() (specs []services.Spec) {
+	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
+		service, way := s.Services[name], string(s.Use[name])
+		spec := s.spec(name, service.Using(way))
+		spec.Way, spec.Team, spec.Needs = way, service.Steps == nil || *service.Steps, append(spec.Needs, services.Environment)
+		specs = append(specs, spec)
 	}
-	for variable, value := range service.Env {
+	return specs
+}
+
+func (s *settings) spec(name string, way config.Way) services.Spec {
+	spec := services.Spec{
+		Name: name, Command: string(way.Command), Dir: absolute(s.Path(way.Dir)), Env: map[string]string{}, Needs: way.Needs.Strings(),
+		Ready: string(way.Ready), Stop: string(way.Stop), Address: string(way.Address),
+		StartTimeout: time.Duration(cmp.Or(way.StartTimeout, defaultStartTimeout)), Linger: time.Duration(s.Linger),
+	}
+	for variable, value := range way.Env {
 		spec.Env[variable] = string(value)
 	}
-	return spec, err
+	if spec.Key = "service:" + text.Hash(fmt.Sprintf("%q %q %q %q", name, spec.Command, spec.Dir, spec.Env)); way.Manifest != "" {
+		spec.Manifest = absolute(s.Path(way.Manifest))
+	}
+	return spec
+}
+
+// absolute leaves a path as it is if the working folder is gone.
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return cmp.Or(whole, path)
 }

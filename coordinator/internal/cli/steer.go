@@ -42,7 +42,7 @@ func newFollow(c *console) *cobra.Command {
 		}
 		removeOldReports(reports)
 		first, _ := interrupts(ctx)
-		return followServed(ctx, first, c, server, found.GetSummary(), reports)
+		return followServed(ctx, first, c, server, found.GetSummary(), reports, nil)
 	})
 	return command
 }

@@ -29,6 +29,11 @@ type Settings struct {
 	Site         `yaml:",inline"`
 	Environments map[string]Site    `yaml:"environments"`
 	Services     map[string]Service `yaml:"services"`
+	// Use chooses a way to start some of the services.
+	Use map[string]Text `yaml:"use"`
+	// Copies is the number of copies of the environment that a run has, and Keep how long they stay after a failure.
+	Copies Number   `yaml:"copies"`
+	Keep   Duration `yaml:"keep"`
 
 	Parallel    Number   `yaml:"parallel"`
 	Retry       Number   `yaml:"retry"`
@@ -39,6 +44,8 @@ type Settings struct {
 	MaxWait     Duration `yaml:"max-wait"`
 	TimeZone    Text     `yaml:"time-zone"`
 	Format      List     `yaml:"format"`
+
+	Notifications map[string]Target `yaml:"notifications"`
 
 	Server  Text `yaml:"server"`
 	Project Text `yaml:"project"`
@@ -92,14 +99,7 @@ type Site struct {
 	Links  map[string]Link      `yaml:"links"`
 	// Projects, unless it is nil, holds the only ones that a shared coordinator lets run here.
 	Projects List `yaml:"projects"`
-}
-
-// Service is a local team that a run starts.
-type Service struct {
-	Command      Text            `yaml:"command"`
-	Dir          Text            `yaml:"dir"`
-	Env          map[string]Text `yaml:"env"`
-	StartTimeout Duration        `yaml:"start-timeout"`
+	Provider `yaml:",inline"`
 }
 
 // NoLimit is the value of max-wait when nobody has set it.
@@ -108,7 +108,7 @@ const NoLimit = Duration(-1)
 // Defaults returns the settings that hold with no file and no flag.
 func Defaults() Settings {
 	return Settings{
-		Env: registry.DefaultEnvironment, Parallel: 1, Order: "defined", Data: ".stepmesh", Dir: ".",
+		Env: registry.DefaultEnvironment, Parallel: 1, Copies: 1, Order: "defined", Data: ".stepmesh", Dir: ".",
 		StepTimeout: Duration(time.Minute), TeamWait: Duration(30 * time.Second), MaxWait: NoLimit,
 		Sweep: Duration(10 * time.Second), Linger: Duration(time.Hour), Lease: Duration(10 * time.Second),
 		Serving: Serving{Listen: "127.0.0.1:8720", Drain: Duration(20 * time.Second), MaxParallel: 1000},
@@ -170,9 +170,9 @@ func (s *Settings) checkNames() error {
 	for _, name := range slices.Sorted(maps.Keys(s.Environments)) {
 		errs = append(errs, registry.CheckName("an environment", name))
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
-		if errs = append(errs, registry.CheckName("a service", name)); s.Services[name].Command == "" {
-			errs = append(errs, fmt.Errorf("service %s has no command", name))
+	for _, name := range slices.Sorted(maps.Keys(s.Notifications)) {
+		if err := s.Notifications[name].check(); err != nil {
+			errs = append(errs, fmt.Errorf("notification %s: %w", name, err))
 		}
 	}
 	return errors.Join(errs...)
@@ -182,6 +182,7 @@ func (s *Settings) checkNames() error {
 const (
 	MaxParallel = 10_000
 	MaxRetry    = 100
+	MaxCopies   = 64
 )
 
 // Check reports settings that are out of range.
@@ -191,6 +192,8 @@ func (s *Settings) Check() error {
 		return fmt.Errorf("parallel is %d; it must be from 1 to %d", s.Parallel, MaxParallel)
 	case s.Retry < 0 || s.Retry > MaxRetry:
 		return fmt.Errorf("retry is %d; it must be from 0 to %d", s.Retry, MaxRetry)
+	case s.Copies < 1 || s.Copies > MaxCopies:
+		return fmt.Errorf("a run has 1 to %d copies of its environment, not %d", MaxCopies, s.Copies)
 	case s.Lease < Duration(time.Second):
 		return errors.New("lease must be at least 1s")
 	case s.Retention != 0 && s.Retention < Duration(time.Hour):
@@ -204,6 +207,11 @@ func (s *Settings) SiteOf(environment Text) Site {
 	own, site := s.Environments[string(environment)], s.Site
 	if own.Consul != "" || own.Teams != nil {
 		site.Consul, site.Teams = cmp.Or(own.Consul, site.Consul), own.Teams
+	}
+	if own.Up != "" {
+		site.Consul, site.Teams, site.Provider = own.Consul, own.Teams, own.Provider
+	} else if own.Consul != "" || own.Teams != nil {
+		site.Provider = Provider{}
 	}
 	if own.Projects != nil {
 		site.Projects = own.Projects

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,7 +52,7 @@ services:
 		"tenant": {Value: "007"}, "rate": {Value: "1.10"}, "country": {Value: "no"}, "day": {Value: "2026-01-02"},
 		"long": {Value: "12345678901234567890123"}, "blank": {}, "same": {Value: "abc"}, "again": {Value: "abc"},
 	}, s.Params)
-	assert.Equal(t, config.Service{Command: "go run ./orders\n", Env: map[string]config.Text{"DEBUG": "true"}}, s.Services["returns"])
+	assert.Equal(t, config.Service{Way: config.Way{Command: "go run ./orders\n", Env: map[string]config.Text{"DEBUG": "true"}}}, s.Services["returns"])
 }
 
 func TestAnEnvironmentOverridesTheGeneralSettings(t *testing.T) {
@@ -89,10 +90,14 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"retry: 1\n---\nretry: 2":                "a second document",
 		"params:\n  key: {vault: x}":             "a parameter is a value, or a secret",
 		"services:\n  Orders:\n    command: run": `"Orders" cannot name a service`,
-		"services:\n  orders: {}":                "service orders has no command",
+		"services: {a: {command: x, needs: b}, b: {command: x, needs: a}}": "in a circle: a → b → a",
+		"services: {a: {command: x, needs: c}}":                            `needs "c", which is no service`,
+		"notifications: {a: {webhook: 'https://ci.example'}}":              "a webhook needs a secret",
+		"tags:\u00A0x\nretry: 1":                                           "stepmesh.yaml:1: a no-break space follows the colon",
+		"services:\n  orders: {}":                                          "service orders has no command",
 	} {
-		_, err := load(t, source)
-		assert.ErrorContains(t, err, want)
+		s, err := load(t, source)
+		assert.ErrorContains(t, cmp.Or(err, s.CheckServices()), want)
 	}
 }
 

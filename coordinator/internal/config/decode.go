@@ -89,7 +89,10 @@ func explain(path string, err error) error {
 
 func keys() []string {
 	var all []string
-	for _, t := range []reflect.Type{reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service](), reflect.TypeFor[OIDC]()} {
+	for _, t := range []reflect.Type{
+		reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service](), reflect.TypeFor[OIDC](),
+		reflect.TypeFor[Way](), reflect.TypeFor[Provider](), reflect.TypeFor[Target](),
+	} {
 		for field := range t.Fields() {
 			if key := field.Tag.Get("yaml"); key != "-" && key != ",inline" {
 				all = append(all, key)

@@ -21,7 +21,12 @@ func Fails(s *recordv1.Scenario) bool {
 
 // A quarantine does not make a run succeed that was stopped.
 func fails(status recordv1.Status, quarantined bool) bool {
-	return !Acceptable(status) && (!quarantined || status == recordv1.Status_STATUS_CANCELLED || status == recordv1.Status_STATUS_NOT_RUN)
+	return !Acceptable(status) && (!quarantined || Stopped(status))
+}
+
+// Stopped says that a scenario has no result of its own, as its run was stopped.
+func Stopped(status recordv1.Status) bool {
+	return status == recordv1.Status_STATUS_CANCELLED || status == recordv1.Status_STATUS_NOT_RUN
 }
 
 // severity follows Cucumber's order. The kinds of failure are equal, so the first

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -38,9 +40,12 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 			}
 		}
 		manifests := p.participants(s.GetSteps())
-		s.Steps = slices.Concat(
-			hooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, s.GetTags()), s.GetSteps(),
-			hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags()))
+		after := hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags())
+		if i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return Owner(hook).GetTeam() == BuiltIn }); i > 0 {
+			// The services must be back before their teams clean up.
+			after = slices.Concat(after[i:i+1], after[:i], after[i+1:])
+		}
+		s.Steps = slices.Concat(hooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, s.GetTags()), s.GetSteps(), after)
 		maps.Copy(taking, manifests)
 	}
 	plans := slices.Concat(
@@ -81,7 +86,10 @@ func (p *Planner) participants(steps []*recordv1.Step) map[string]*registry.Mani
 			manifests[owner.GetTeam()] = all[slices.IndexFunc(all, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) })]
 		}
 	}
-	if teams := p.catalog.Teams(); len(teams) == 1 && len(manifests) == 0 {
+	if len(manifests) > 0 {
+		return manifests
+	}
+	if teams := slices.DeleteFunc(slices.Clone(p.catalog.Teams()), func(t registry.Team) bool { return t.Name == BuiltIn }); len(teams) == 1 {
 		manifests[teams[0].Name] = teams[0].Manifests[0]
 	}
 	return manifests
@@ -158,4 +166,12 @@ func Place(p *recordv1.Plan) string {
 		return "the run-level hooks of team " + p.GetName()
 	}
 	return fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine())
+}
+
+// SameSteps says whether two scenarios are written alike, wherever they stand and whoever owns their steps.
+func SameSteps(a, b *recordv1.Plan) bool {
+	written := func(p *recordv1.Plan) []*recordv1.Step { return slices.DeleteFunc(slices.Clone(p.GetSteps()), IsHook) }
+	return slices.EqualFunc(written(a), written(b), func(a, b *recordv1.Step) bool {
+		return a.GetText() == b.GetText() && proto.Equal(a.GetTable(), b.GetTable()) && proto.Equal(a.GetDocString(), b.GetDocString())
+	})
 }

@@ -22,8 +22,9 @@ const (
 
 // Claim gives one coordinator a scenario until it waits or ends.
 type Claim struct {
-	Run     int64
-	Ordinal uint32
+	Run int64
+	// Copy is 0 unless the run has several copies of its environment.
+	Ordinal, Copy uint32
 	// Overdrawn says that the claim has no slot. It is for the last try of a "within" only.
 	Overdrawn bool
 
@@ -70,20 +71,24 @@ type claimer struct {
 	run, now int64
 	most     int
 
-	stage                recordv1.Stage
-	parallel             int
-	project, environment string
+	stage            recordv1.Stage
+	parallel, copies int
+	project, scope   string
+	// copy is the one whose slots are being filled.
+	copy int
 	// locking says that some open run in the environment has locks.
 	locking bool
+	load    loading
 }
 
 func (t *claimer) take() error {
 	var allowed bool
-	err := selectOne(context.Background(), t.c, []any{&t.stage, &t.parallel, &t.project, &t.environment, &t.Cancelled, &t.Finished, &allowed, &t.locking},
-		`SELECT stage, parallel, project, environment, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
-			EXISTS (SELECT 1 FROM runs other WHERE closed = 0 AND environment = runs.environment AND locking = 1)
-			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1)
-		FROM runs WHERE id = $1`, t.run, t.owner)
+	err := selectOne(context.Background(), t.c, []any{&t.stage, &t.parallel, &t.copies, &t.project, &t.scope, &t.Cancelled, &t.Finished, &allowed, &t.locking,
+		message{&t.load.Load}, scanner[int64](func(at int64) { t.load.began = at }), &t.load.spawned},
+		`SELECT stage, parallel, copies, project, scope, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
+			EXISTS (SELECT 1 FROM runs other WHERE closed = 0 AND scope = runs.scope AND locking = 1)
+			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1),
+		load, load_began, load_spawned FROM runs WHERE id = $1`, t.run, t.owner)
 	if err == nil && !allowed {
 		return ErrHeld
 	}
@@ -91,10 +96,13 @@ func (t *claimer) take() error {
 		err = t.cancel()
 	}
 	for err == nil && !t.Finished {
-		if err = t.fillSlots(); err != nil || len(t.Claims) > 0 {
+		var busy bool
+		if busy, err = t.spawn(); err == nil {
+			err = t.fillCopies()
+		}
+		if err != nil || busy || len(t.Claims) > 0 {
 			break
 		}
-		var busy bool
 		if busy, err = t.stageBusy(); busy || err != nil {
 			break
 		}
@@ -120,15 +128,29 @@ func dropQueue(c *connection, run int64, reason string) error {
 	return c.do(`DELETE FROM lock_queue WHERE run = $1`, run)
 }
 
+// fillCopies gives a scenario that has not begun to whichever copy has a free slot first.
+func (t *claimer) fillCopies() (err error) {
+	if t.copies < 2 {
+		return t.fillSlots()
+	}
+	for t.copy = 1; err == nil && t.copy <= t.copies; t.copy++ {
+		err = t.fillSlots()
+	}
+	t.Blocked = slices.DeleteFunc(t.Blocked, func(h *apiv1.Holdup) bool {
+		return slices.ContainsFunc(t.Claims, func(c *Claim) bool { return c.Ordinal == h.GetOrdinal() })
+	})
+	return err
+}
+
 func (t *claimer) fillSlots() error {
-	var busy int
-	err := selectOne(context.Background(), t.c, column(&busy), `SELECT count(*) FROM scenarios WHERE run = $1 AND phase = $2`, t.run, running)
+	busy, before := 0, len(t.Claims)
+	err := selectOne(context.Background(), t.c, column(&busy), `SELECT count(*) FROM scenarios WHERE run = $1 AND phase = $2 AND ($3 = 0 OR copy = $3)`, t.run, running, t.copy)
 	slots := t.parallel
 	if t.stage != recordv1.Stage_STAGE_SCENARIOS {
 		// Run-level hooks keep their order across teams.
 		slots = 1
 	}
-	free := func() int { return min(slots-busy, t.most) - len(t.Claims) }
+	free := func() int { return min(slots-busy, t.most) - (len(t.Claims) - before) }
 	if err == nil {
 		err = t.claim(ready, free(), false)
 	}
@@ -137,7 +159,7 @@ func (t *claimer) fillSlots() error {
 		return err
 	case free() <= 0:
 		return t.overdraw()
-	case t.locking:
+	case t.locking && (t.copies < 2 || t.stage == recordv1.Stage_STAGE_SCENARIOS):
 		return t.arbitrate(free())
 	}
 	return t.claim(queued, free(), false)
@@ -151,10 +173,16 @@ func (t *claimer) overdraw() error {
 		return err
 	}
 	// Asking again at once finds the deadline after this one.
-	if t.Again = time.Unix(0, next.Int64); next.Int64 > t.now {
+	if t.again(next.Int64); next.Int64 > t.now {
 		return nil
 	}
 	return t.claim(ready, maxOverdrawn, true)
+}
+
+func (t *claimer) again(at int64) {
+	if t.Again.IsZero() || at < t.Again.UnixNano() {
+		t.Again = time.Unix(0, at)
+	}
 }
 
 func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
@@ -162,16 +190,16 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 		return nil
 	}
 	return t.claimWhere(from == queued, overdrawn, `IN (SELECT ordinal FROM scenarios
-		WHERE run = $1 AND phase = $4 AND stage = $5 AND ($6 = 0 OR deadline <= $7) ORDER BY locks, ordinal LIMIT $8)`, from, t.stage, overdrawn, t.now, n)
+		WHERE run = $1 AND phase = $5 AND stage = $6 AND ($7 = 0 OR deadline <= $8) AND ($4 = 0 OR copy IN (0, $4)) ORDER BY locks, ordinal LIMIT $9)`, from, t.stage, overdrawn, t.now, n)
 }
 
-// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $4.
+// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $5, and $4 is the copy.
 func (t *claimer) claimWhere(fresh, overdrawn bool, condition string, args ...any) error {
 	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
-		*c = &Claim{Run: t.run, Overdrawn: overdrawn, fresh: fresh}
+		*c = &Claim{Run: t.run, Copy: uint32(t.copy), Overdrawn: overdrawn, fresh: fresh}
 		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed}
-	}, `UPDATE scenarios SET phase = $2, owner = $3, epoch = epoch + 1, deadline = NULL WHERE run = $1 AND ordinal `+condition+`
-		RETURNING ordinal, epoch, version, secrets`, append([]any{t.run, running, t.owner}, args...)...)
+	}, `UPDATE scenarios SET phase = $2, owner = $3, epoch = epoch + 1, deadline = NULL, copy = $4 WHERE run = $1 AND ordinal `+condition+`
+		RETURNING ordinal, epoch, version, secrets`, append([]any{t.run, running, t.owner, t.copy}, args...)...)
 	t.Claims = append(t.Claims, claims...)
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/testbed"
@@ -31,28 +32,33 @@ type rig struct {
 }
 
 var suite = map[string]func(rig){
-	"a wait gives up its slot":                      aWaitGivesUpItsSlot,
-	"a commit under an old claim fails":             aCommitUnderAnOldClaimFails,
-	"servers take over from each other":             serversTakeOver,
-	"servers never share a scenario":                serversNeverShareAScenario,
-	"one failed write leaves its group alone":       oneFailedWrite,
-	"large evidence stays out of the journal":       largeEvidence,
-	"secrets are encrypted and then erased":         secretsAreErased,
-	"a request is submitted once":                   aRequestIsSubmittedOnce,
-	"locks are held through waits":                  locksAreHeldThroughWaits,
-	"locks are taken all at once":                   locksAreTakenAtOnce,
-	"runs take turns at a lock":                     runsTakeTurns,
-	"an exclusive scenario has the environment":     exclusive,
-	"a team's queue is in order":                    seats,
-	"files keep every revision":                     filesKeepRevisions,
-	"an occurrence is used once":                    anOccurrenceIsUsedOnce,
-	"an invitation is used once":                    anInvitationIsUsedOnce,
-	"retention spares what is open or pinned":       retention,
-	"a deleted project leaves nothing":              deletedProject,
-	"a backup comes back whole":                     backupComesBack,
-	"a damaged backup restores nothing":             damagedBackup,
-	"a record from a newer version is refused":      newerVersion,
-	"text that a database could choke on is stored": oddText,
+	"a wait gives up its slot":                        aWaitGivesUpItsSlot,
+	"a commit under an old claim fails":               aCommitUnderAnOldClaimFails,
+	"servers take over from each other":               serversTakeOver,
+	"servers never share a scenario":                  serversNeverShareAScenario,
+	"one failed write leaves its group alone":         oneFailedWrite,
+	"large evidence stays out of the journal":         largeEvidence,
+	"secrets are encrypted and then erased":           secretsAreErased,
+	"a request is submitted once":                     aRequestIsSubmittedOnce,
+	"locks are held through waits":                    locksAreHeldThroughWaits,
+	"locks are taken all at once":                     locksAreTakenAtOnce,
+	"runs take turns at a lock":                       runsTakeTurns,
+	"an exclusive scenario has the environment":       exclusive,
+	"a team's queue is in order":                      seats,
+	"a wait is cut short once":                        aWaitIsCutShortOnce,
+	"copies share the scenarios, and not their locks": copiesShareScenarios,
+	"a load run makes its scenarios as they are due":  loadRunsSpawn,
+	"notices go in order, and keep their pauses":      noticesGoInOrder,
+	"a published run takes each outcome once":         publishedOutcomes,
+	"files keep every revision":                       filesKeepRevisions,
+	"an occurrence is used once":                      anOccurrenceIsUsedOnce,
+	"an invitation is used once":                      anInvitationIsUsedOnce,
+	"retention spares what is open or pinned":         retention,
+	"a deleted project leaves nothing":                deletedProject,
+	"a backup comes back whole":                       backupComesBack,
+	"a damaged backup restores nothing":               damagedBackup,
+	"a record from a newer version is refused":        newerVersion,
+	"text that a database could choke on is stored":   oddText,
 }
 
 func conform(t *testing.T, locate func(*testing.T) Location) {
@@ -136,7 +142,7 @@ func (r rig) complete(run int64) {
 	r.end(r.claim(run, 0)...)
 	require.True(r, r.turn(run, noon).Finished)
 	require.NoError(r, r.Hold(run))
-	require.NoError(r, r.CloseRun(r.Context(), run))
+	require.NoError(r, r.CloseRun(run, &apiv1.Progress{}))
 }
 
 func (r rig) count(from string) (n int) {

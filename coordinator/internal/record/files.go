@@ -18,10 +18,11 @@ const MaxFiles = 10_000
 // ErrMovedOn says that somebody else has changed what a change was based on.
 var ErrMovedOn = errors.New("somebody has changed it meanwhile")
 
-const revisionColumns = `path, number, author, time, hash, hash = '', moved_from, pushed`
+const revisionColumns = `path, number, author, time, hash, hash = '',
+	CASE WHEN hash = '' THEN '' ELSE moved END, CASE WHEN hash = '' THEN moved ELSE '' END, pushed`
 
 var revisionFields = fresh(func(r *apiv1.Revision) []any {
-	return []any{&r.Path, &r.Number, &r.Author, stamp(&r.Time), &r.Hash, &r.Deleted, &r.MovedFrom, &r.Pushed}
+	return []any{&r.Path, &r.Number, &r.Author, stamp(&r.Time), &r.Hash, &r.Deleted, &r.MovedFrom, &r.MovedTo, &r.Pushed}
 })
 
 // Files returns the latest revisions of up to n files that exist, or that are deleted, whose paths come after one.
@@ -115,26 +116,26 @@ func (e *editor) move(from *apiv1.Revision, path string) (*apiv1.Revision, error
 		err = fmt.Errorf("%s: %w", path, ErrTaken)
 	}
 	if err == nil {
-		_, err = e.add(from, "", "", "moved file away")
+		_, err = e.add(from, "", path, "moved")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return e.add(target, from.GetHash(), from.GetPath(), "moved file here")
+	return e.add(target, from.GetHash(), from.GetPath(), "moved it to")
 }
 
-func (e *editor) add(before *apiv1.Revision, hash, movedFrom, action string) (*apiv1.Revision, error) {
+func (e *editor) add(before *apiv1.Revision, hash, moved, action string) (*apiv1.Revision, error) {
 	now, path := e.store.Now(), before.GetPath()
-	r := &apiv1.Revision{Path: path, Number: before.GetNumber() + 1, Author: e.by, Time: timestamppb.New(now), Hash: hash, Deleted: hash == "", MovedFrom: movedFrom, Pushed: e.pushed}
+	r := &apiv1.Revision{Path: path, Number: before.GetNumber() + 1, Author: e.by, Time: timestamppb.New(now), Hash: hash, Deleted: hash == "", MovedFrom: moved, Pushed: e.pushed}
 	return r, firstError(
 		func() error { return e.checkCase(before) },
 		func() error {
 			return e.c.do(`UPDATE revisions SET latest = 0 WHERE project = $1 AND path = $2 AND latest = 1`, e.project, path)
 		},
 		func() error {
-			return e.c.do(`INSERT INTO revisions (project, path, folded, number, latest, hash, author, time, moved_from, pushed)
+			return e.c.do(`INSERT INTO revisions (project, path, folded, number, latest, hash, author, time, moved, pushed)
 				VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9)`,
-				e.project, path, strings.ToLower(path), r.GetNumber(), hash, e.by, now, movedFrom, e.pushed)
+				e.project, path, strings.ToLower(path), r.GetNumber(), hash, e.by, now, moved, e.pushed)
 		},
 		func() error { return e.store.note(e.c, e.by, action, e.project, path) })
 }

@@ -146,7 +146,7 @@ func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts
 	p = &recordv1.Plan{}
 	err = selectOne(ctx, s.reader, []any{message{p}, &claim.seated},
 		`SELECT plan, EXISTS (SELECT 1 FROM seats WHERE run = $1 AND ordinal = $2) FROM plans WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
-	if err != nil || claim.fresh {
+	if p.Ordinal, p.Copy = claim.Ordinal, claim.Copy; err != nil || claim.fresh {
 		return p, nil, secrets, err
 	}
 	entries, err := s.entries(ctx, claim.Run, claim.Ordinal)

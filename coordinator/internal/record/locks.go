@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
@@ -40,7 +41,10 @@ type arbiter struct {
 	holders, queue []party
 }
 
-const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND environment = $1)`
+const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
+
+// isolated starts the scope of a run whose copies share nothing. No environment has such a name.
+const isolated = "run "
 
 // arbitrate claims up to n scenarios that have not begun, and whose locks are free.
 func (t *claimer) arbitrate(n int) error {
@@ -73,7 +77,7 @@ func (a *arbiter) read() ([]party, error) {
 		return nil, err
 	}
 	a.queue, err = selectAll(ctx, a.c, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.since, &p.seen, &p.reason} },
-		`SELECT run, ordinal, locks, since, seen, reason FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.environment, a.now-placeKept)
+		`SELECT run, ordinal, locks, since, seen, reason FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept)
 	err = errors.Join(err, a.addHolders(`phase IN ($2, $3, $4) AND stage = $5 AND locks > ''`, running, waiting, ready, recordv1.Stage_STAGE_SCENARIOS))
 	if slices.ContainsFunc(slices.Concat(heads, a.queue), func(p party) bool { return p.locks == plan.Exclusive }) {
 		// Every scenario that has begun is in its way, and these two stand for them all.
@@ -83,8 +87,11 @@ func (a *arbiter) read() ([]party, error) {
 }
 
 func (a *arbiter) addHolders(condition string, args ...any) error {
+	if a.copy > 0 && strings.HasPrefix(a.scope, isolated) {
+		condition = fmt.Sprintf("copy = %d AND %s", a.copy, condition)
+	}
 	holders, err := selectAll(context.Background(), a.c, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.wakes} },
-		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+condition, append([]any{a.environment}, args...)...)
+		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+condition, append([]any{a.scope}, args...)...)
 	a.holders = append(a.holders, holders...)
 	return err
 }
@@ -120,7 +127,7 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		a.queue = slices.Delete(a.queue, place, place+1)
 	}
 	err = a.c.do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, p.run, p.locks)
-	return true, errors.Join(err, a.claimWhere(true, false, `= $4`, p.ordinal))
+	return true, errors.Join(err, a.claimWhere(true, false, `= $5`, p.ordinal))
 }
 
 func (a *arbiter) endsBefore(p, blocked party) (bool, error) {

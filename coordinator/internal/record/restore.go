@@ -147,5 +147,11 @@ func (s *Store) giveUpRun(ctx context.Context, id int64) error {
 		func() error {
 			return s.decisions.exec(`UPDATE runs SET finished = $2, secrets = NULL, locking = 0, holder = $3 WHERE id = $1`, id, s.Now(), s.id)
 		},
-		func() error { return s.CloseRun(ctx, id) })
+		func() error {
+			progress, err := s.Progress(ctx, id)
+			if err != nil {
+				return err
+			}
+			return s.CloseRun(id, progress)
+		})
 }

@@ -3,7 +3,6 @@ package record
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -19,13 +19,16 @@ import (
 func (s *Store) Run(ctx context.Context, id int64) (*recordv1.Run, error) {
 	run := &recordv1.Run{}
 	var cancelled sql.NullString
-	var finished *timestamppb.Timestamp
+	var finished, began *timestamppb.Timestamp
 	var pinned bool
-	err := selectOne(ctx, s.reader, []any{message{run}, stamp(&finished), &cancelled, &pinned}, `SELECT spec, finished, cancelled, pinned FROM runs WHERE id = $1`, id)
+	err := selectOne(ctx, s.reader, []any{message{run}, stamp(&finished), &cancelled, &pinned, stamp(&began)}, `SELECT spec, finished, cancelled, pinned, load_began FROM runs WHERE id = $1`, id)
 	if err != nil {
 		return nil, fmt.Errorf("run %d: %w", id, err)
 	}
 	run.Id, run.Finished, run.Cancelled, run.CancelledBy, run.Pinned = id, finished, cancelled.Valid, cancelled.String, pinned
+	if run.GetLoad() != nil {
+		run.Load.Began = began
+	}
 	return run, nil
 }
 
@@ -76,7 +79,7 @@ func (s *Store) Runs(ctx context.Context, f RunFilter, before int64, n int) ([]i
 	where(f.Team != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, teamMark(f.Team))
 	where(f.Label != "", `id IN (SELECT run FROM marks WHERE mark = ?)`, labelMark(f.Label))
 	where(f.Definition != "", `definition = ?`, f.Definition)
-	where(f.NoTrials, `trial = ?`, false)
+	where(f.NoTrials, `(trial = ? OR load IS NOT NULL)`, false)
 	if f.Unfinished {
 		conditions = append(conditions, `closed = 0 AND finished IS NULL`)
 	}
@@ -116,10 +119,9 @@ func (s *Store) Pin(run int64, pinned bool, by string) error {
 }
 
 // CloseRun notes that nothing is left to do for a finished run that this process holds.
-func (s *Store) CloseRun(ctx context.Context, run int64) error {
-	progress, err := s.Progress(ctx, run)
-	tally, encodeErr := proto.Marshal(progress)
-	if err = errors.Join(err, encodeErr); err != nil {
+func (s *Store) CloseRun(run int64, progress *apiv1.Progress) error {
+	tally, err := proto.Marshal(progress)
+	if err != nil {
 		return err
 	}
 	return s.decisions.write(func(c *connection) error {

@@ -17,11 +17,12 @@ import (
 func (s *Store) Scenario(ctx context.Context, run int64, ordinal uint32) (*recordv1.Scenario, error) {
 	var row recordv1.Scenario
 	p := &recordv1.Plan{}
-	err := selectOne(ctx, s.reader, []any{message{p}, &row.Phase, &row.Status, &row.Reason},
-		`SELECT plan, phase, status, reason FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND ordinal = $2`, run, min(ordinal, math.MaxInt32))
+	err := selectOne(ctx, s.reader, []any{message{p}, &row.Phase, &row.Status, &row.Reason, &p.Copy},
+		`SELECT plan, phase, status, reason, copy FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND ordinal = $2`, run, min(ordinal, math.MaxInt32))
 	if err != nil {
 		return nil, err
 	}
+	p.Ordinal = ordinal
 	facts, err := s.facts(ctx, run, ordinal)
 	if err != nil {
 		return nil, err
@@ -40,14 +41,14 @@ func (s *Store) Ordinals(ctx context.Context, run int64, phase recordv1.Phase, f
 }
 
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
-	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut`
+	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline`
 
 var summaryFields = fresh(func(s *apiv1.ScenarioSummary) []any {
 	return []any{
 		&s.Run, &s.Ordinal, &s.Stage, &s.Key, &s.Uri, &s.Line, &s.Feature, &s.Name,
 		scanner[string](func(teams string) { s.Teams = splitTeams(teams) }),
 		&s.Phase, &s.Status, &s.Reason, stamp(&s.Wakes), &s.Steps, &s.PassingSteps, &s.Attempts,
-		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended), &s.Build, &s.Quarantined, &s.CutShort,
+		scanner[int64](func(took int64) { s.Duration = durationpb.New(time.Duration(took)) }), &s.Unsettled, stamp(&s.Ended), &s.Build, &s.Quarantined, &s.CutShort, stamp(&s.Deadline),
 	}
 })
 

@@ -92,17 +92,17 @@ func (sub Submission) admit(c *connection) (err error) {
 // frozen is a submission as rows. Those of plans and scenarios lack the run's id, in their first column.
 type frozen struct {
 	Submission
-	spec, secrets    []byte
-	plans, scenarios [][]any
-	marks            map[string]bool
-	locking          bool
+	spec, secrets, load []byte
+	plans, scenarios    [][]any
+	marks               map[string]bool
+	locking             bool
 }
 
 func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 	f = &frozen{Submission: sub, marks: map[string]bool{}}
 	run, secrets := proto.CloneOf(sub.Run), map[string]string{}
 	for name, p := range run.GetParameters() {
-		if p.GetSecret() {
+		if p.GetSecret() && !run.GetPublished() {
 			secrets[name], p.Value = p.GetValue(), ""
 		}
 	}
@@ -123,6 +123,12 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 			return nil, fmt.Errorf("%s: %w", plan.Place(p), err)
 		}
 	}
+	if run.GetLoad() != nil {
+		f.scenarios = f.templates(run.GetLoad())
+		if f.load, err = proto.Marshal(run.GetLoad()); err != nil {
+			return nil, err
+		}
+	}
 	f.spec, err = proto.Marshal(run)
 	return f, err
 }
@@ -130,10 +136,18 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 func teamMark(team string) string   { return "team:" + team }
 func labelMark(label string) string { return "label:" + label }
 
+// locksOf gives the environment to a scenario that breaks a service.
+func locksOf(p *recordv1.Plan) plan.Locks {
+	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return plan.Owner(step).GetTeam() == plan.BuiltIn }) {
+		return plan.Exclusive
+	}
+	return plan.LocksOf(p.GetTags())
+}
+
 func (f *frozen) add(p *recordv1.Plan) error {
 	encoded, encodeErr := proto.Marshal(p)
 	waits, err := plan.Waiting(p, f.Run.GetSubmitted().AsTime(), f.Run.GetTimeZone())
-	teams, locks := plan.Teams(p.GetSteps()), plan.LocksOf(p.GetTags())
+	teams, locks := plan.Teams(p.GetSteps()), locksOf(p)
 	for _, team := range teams {
 		f.marks[teamMark(team)] = true
 	}
@@ -142,20 +156,23 @@ func (f *frozen) add(p *recordv1.Plan) error {
 		nil, p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
 		"," + strings.Join(teams, ",") + ",", plan.Length(p.GetSteps()), waits, encoded,
 	})
-	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks, p.GetQuarantine() != nil})
+	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks, p.GetQuarantine() != nil, p.GetCopy()})
 	return errors.Join(err, encodeErr)
 }
 
 func (s *Store) insertRun(c *connection, f *frozen) error {
-	run, holder := f.Run, s.id
-	if run.GetServed() {
+	run, holder, scope := f.Run, s.id, f.Run.GetEnvironment()
+	if run.GetIsolated() {
+		scope = isolated + run.GetUid()
+	}
+	if run.GetServed() || run.GetPublished() {
 		holder = ""
 	}
 	err := selectOne(context.Background(), c, column(&run.Id),
-		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets, trial)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id`,
+		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets, trial, scope, copies, published, load)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id`,
 		run.GetUid(), run.GetProject(), run.GetEnvironment(), run.GetDefinition(), f.Request.Key, f.Request.Hash, run.GetServed(), holder,
-		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets, run.GetTrial())
+		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets, run.GetTrial() || f.load != nil, scope, run.GetCopies(), run.GetPublished(), f.load)
 	if err != nil {
 		return err
 	}
@@ -163,8 +180,8 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 	for _, mark := range slices.Sorted(maps.Keys(f.marks)) {
 		marks = append(marks, []any{run.GetId(), mark})
 	}
-	for i := range f.plans {
-		f.plans[i][0], f.scenarios[i][0] = run.GetId(), run.GetId()
+	for _, row := range slices.Concat(f.plans, f.scenarios) {
+		row[0] = run.GetId()
 	}
 	return firstError(
 		func() error { return insertInputs(c, f.Submission) },
@@ -173,7 +190,7 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 			return c.insert(`plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)`, s.batch, f.plans)
 		},
 		func() error {
-			return c.insert(`scenarios (run, ordinal, stage, phase, locks, quarantined)`, s.batch, f.scenarios)
+			return c.insert(`scenarios (run, ordinal, stage, phase, locks, quarantined, copy)`, s.batch, f.scenarios)
 		},
 		func() error { return s.noteRun(c, run.GetId(), run.GetStartedBy(), "started run") })
 }

@@ -41,7 +41,7 @@ func (s *Store) Servers() int { return s.presence.servers() }
 
 // OpenRuns returns the ids of the runs that have not been closed, oldest first.
 func (s *Store) OpenRuns(ctx context.Context, served bool) ([]int64, error) {
-	return selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND served = $1 ORDER BY id`, served)
+	return selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND served = $1 AND published = 0 ORDER BY id`, served)
 }
 
 // Abandoned returns the open runs that are not served, and that no live process holds.
@@ -51,7 +51,7 @@ func (s *Store) Abandoned(ctx context.Context) ([]int64, error) {
 		holder string
 	}
 	all, err := selectAll(ctx, s.reader, func(h *held) []any { return []any{&h.run, &h.holder} },
-		`SELECT id, holder FROM runs WHERE closed = 0 AND served = 0 ORDER BY id`)
+		`SELECT id, holder FROM runs WHERE closed = 0 AND served = 0 AND published = 0 ORDER BY id`)
 	var runs []int64
 	for _, h := range all {
 		alive, aliveErr := s.presence.alive(ctx, s.reader, h.holder)
@@ -134,7 +134,7 @@ func (s *Store) Reap(ctx context.Context) (int64, error) {
 
 // Restless returns the served runs that are not simply waiting for a timer or for a coordinator's step.
 func (s *Store) Restless(ctx context.Context) ([]int64, error) {
-	return selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND served = 1 AND (cancelled IS NOT NULL
+	return selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND served = 1 AND (cancelled IS NOT NULL OR load IS NOT NULL
 		OR EXISTS (SELECT 1 FROM scenarios WHERE run = id AND phase IN ($1, $2) AND scenarios.stage = runs.stage)
 		OR NOT EXISTS (SELECT 1 FROM scenarios WHERE run = id AND phase IN ($3, $4)))`, queued, ready, running, waiting)
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -50,7 +51,8 @@ func (s *Store) addToken(c *connection, t *Token) error {
 	case Session:
 		action = "signed in"
 	case Invitation:
-		action, project, subject = "made invitation", t.Subject, roleNames[t.Role]
+		action, project, subject = "made an invitation for a", t.Subject, roleNames[t.Role]
+		subject = cmp.Or(subject, "newcomer")
 	case Reset, SetUp, Rescue:
 		action = "made " + t.Kind + " link"
 	}

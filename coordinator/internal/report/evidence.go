@@ -126,6 +126,7 @@ func (d *dossier) facts() [][]string {
 		{"Finished", d.time(run.GetFinished(), fullTime) + ", after " + duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))},
 		{"Time zone", run.GetTimeZone()}, {"Cancelled by", run.GetCancelledBy()}, {"Labels", list(Labels(run.GetLabels())...)},
 		{"Only the teams", list(run.GetOnlyTeams()...)}, {"Local builds at", list(run.GetLaunch().GetOverrideAddresses()...)},
+		{"Services started", list(run.GetLaunch().GetStarted()...)}, {"Copies", map[bool]string{true: fmt.Sprint(run.GetCopies())}[run.GetCopies() > 1]},
 		{"Kind", map[bool]string{true: "an author's trial"}[run.GetTrial()]}, {"Reported by", "Stepmesh " + version.String()},
 	}
 	return slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })

@@ -61,6 +61,9 @@ func (b *block) heading(attempt, of int) {
 	if of > 1 {
 		fmt.Fprintf(b, " (attempt %d of %d)", attempt, of)
 	}
+	if b.plan.GetCopy() > 0 {
+		fmt.Fprintf(b, " (copy %d)", b.plan.GetCopy())
+	}
 	if b.plan.GetUri() != "" {
 		b.WriteString("  " + b.Faint(Line(Place(b.plan, 0))))
 	}

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/timers"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -39,7 +38,7 @@ type Observer interface {
 type Job struct {
 	// Run has the values of its secret parameters.
 	Run      *recordv1.Run
-	Mesh     *dispatch.Mesh
+	Copies   []Copy
 	Observer Observer
 	// Nudges makes the job look at the record again.
 	Nudges Signal
@@ -122,7 +121,7 @@ func (j *Job) attempt(ctx context.Context) error {
 	err := j.schedule(ctx, func(claim *record.Claim) {
 		j.claims.Add(1)
 		workers.Go(func() {
-			if err := (&worker{Job: j, claim: claim}).work(ctx); err != nil && !errors.Is(err, record.ErrClaimLost) {
+			if err := (&worker{Job: j, Copy: j.Copies[max(claim.Copy, 1)-1], claim: claim}).work(ctx); err != nil && !errors.Is(err, record.ErrClaimLost) {
 				fail(err)
 			}
 			j.claims.Add(-1)

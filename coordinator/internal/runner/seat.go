@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
@@ -43,7 +44,11 @@ func (w *worker) seat(ctx context.Context, route engine.Route) (bool, error) {
 }
 
 func (w *worker) queue(ctx context.Context, route engine.Route, limit int, keep time.Duration) (bool, error) {
-	seat, err := w.store.Enqueue(w.claim, route.Environment, plan.Owner(route.Ahead[0]).GetTeam(), placeKept)
+	scope := route.Environment
+	if w.Run.GetIsolated() {
+		scope = fmt.Sprint(w.Run.GetUid(), " ", w.claim.Copy)
+	}
+	seat, err := w.store.Enqueue(w.claim, scope, plan.Owner(route.Ahead[0]).GetTeam(), placeKept)
 	for renewed := time.Now(); err == nil; {
 		var ahead int
 		if ahead, err = w.store.Ahead(ctx, seat); err != nil {

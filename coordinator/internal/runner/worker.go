@@ -18,6 +18,7 @@ import (
 // worker carries one scenario through one claim.
 type worker struct {
 	*Job
+	Copy
 	claim *record.Claim
 	state *engine.State
 	// answered holds the executions whose instances keep a result until it is committed.
@@ -31,7 +32,7 @@ func (w *worker) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.state = engine.Restore(w.Run, p, facts, secrets)
+	w.state = engine.Restore(w.run(w.Run), p, facts, secrets)
 	first := engine.Last(w.state.Scenario().GetAttempts())
 	cursor := w.state.Cursor()
 
@@ -97,13 +98,14 @@ func (w *worker) endure(ctx context.Context, route engine.Route, d time.Duration
 // route waits a bounded time for the step's team. It returns no event if ctx ends.
 func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, error) {
 	going, err := w.seat(ctx, route)
-	for began, told := time.Now(), false; going && err == nil; told = true {
+	for began, told := time.Now(), false; going && err == nil; {
 		event, obstacle := w.Mesh.Route(ctx, route, time.Since(began), w.Run.GetTeamWait().AsDuration())
 		if obstacle == nil {
 			return event, nil
 		}
-		if !told {
-			err = w.heldUp(obstacle.Reason)
+		// A service that has just come back takes a moment to connect to.
+		if !told && time.Since(began) > 3*dispatch.RetryEvery {
+			told, err = true, w.heldUp(obstacle.Reason)
 		}
 		going = err == nil && w.endure(ctx, route, dispatch.RetryEvery)
 	}
@@ -133,6 +135,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	ctx, fail := context.WithCancel(ctx)
 	defer fail()
 	var err error
+	sent := time.Now()
 	event := w.Mesh.Settle(ctx, dispatch.Call{
 		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(),
 		Troubled: func(reason string) {
@@ -141,7 +144,8 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 			}
 		},
 	})
-	if _, ok := event.(engine.Answered); ok {
+	if answer, ok := event.(engine.Answered); ok {
+		w.addLines(answer.Result, sent, call.Request.GetTraceparent())
 		w.answered = append(w.answered, call.Sent)
 	}
 	return event, err

@@ -3,6 +3,7 @@
 package selection
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -31,6 +32,8 @@ type Filter struct {
 	Names []string
 	// Order is defined, reverse, or random:SEED.
 	Order string
+	// Shard is empty, or K/N.
+	Shard string
 }
 
 // Selection is the files that were read and the scenarios picked from them.
@@ -42,6 +45,8 @@ type Selection struct {
 	// Faults holds the errors of the files that could not be read as Gherkin.
 	Faults []*gherkin.Error
 
+	// Elsewhere counts the scenarios that belong to other shards.
+	Elsewhere int
 	// owed holds the team that each step's text is assigned to.
 	owed map[string]string
 }
@@ -92,7 +97,31 @@ func Select(files []File, filter Filter) (*Selection, error) {
 				MaxScenarios, maxExpandedBytes>>20)
 		}
 	}
+	errs = append(errs, s.takeShard())
 	return s, errors.Join(errors.Join(errs...), arrange(s.Scenarios, filter.Order))
+}
+
+// takeShard deals the scenarios out by their files and lines, so every job deals alike, whatever the order of its arguments.
+func (s *Selection) takeShard() error {
+	if s.Filter.Shard == "" {
+		return nil
+	}
+	first, second, _ := strings.Cut(s.Filter.Shard, "/")
+	k, _ := strconv.Atoi(first)
+	n, _ := strconv.Atoi(second)
+	if k < 1 || k > n {
+		return fmt.Errorf("a shard is written as K/N, with K from 1 to N, and not as %.40q", s.Filter.Shard)
+	}
+	own := map[*gherkin.Scenario]bool{}
+	for i, scenario := range slices.SortedStableFunc(slices.Values(s.Scenarios), func(a, b *gherkin.Scenario) int { return cmp.Compare(a.Plan.GetUri(), b.Plan.GetUri()) }) {
+		if own[scenario] = i%n == k-1; !own[scenario] {
+			s.Elsewhere++
+		}
+	}
+	if s.Scenarios = slices.DeleteFunc(s.Scenarios, func(scenario *gherkin.Scenario) bool { return !own[scenario] }); len(s.Scenarios) == 0 {
+		s.Scenarios = nil
+	}
+	return nil
 }
 
 func atLines(d *gherkin.Document, lines []int) ([]*gherkin.Scenario, error) {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -18,25 +18,15 @@ import (
 // KeeperCommand is the hidden command of stepmesh that calls [Keep].
 const KeeperCommand = "keep-service"
 
-const (
-	// stopLimit is how long a service has to end before it is killed.
-	stopLimit   = 10 * time.Second
-	watchEvery  = 100 * time.Millisecond
-	maxLogBytes = 64 << 20
-)
+const watchEvery = 50 * time.Millisecond
 
 // spawnKeeper returns once the keeper holds its lock, or has already ended.
-func spawnKeeper(ctx context.Context, dir string) error {
+func spawnKeeper(dir string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	for _, stale := range []string{addressFile, stopFile} {
-		if err := os.RemoveAll(filepath.Join(dir, stale)); err != nil {
-			return err
-		}
-	}
-	keeper := exec.CommandContext(context.WithoutCancel(ctx), self, KeeperCommand, dir)
+	keeper := exec.CommandContext(context.Background(), self, KeeperCommand, dir)
 	detach(keeper)
 	signalled, err := keeper.StdoutPipe()
 	if err == nil {
@@ -50,11 +40,21 @@ func spawnKeeper(ctx context.Context, dir string) error {
 	return nil
 }
 
+type keeper struct {
+	dir  string
+	spec Spec
+	log  *log
+	// running is nil while the service is down.
+	running *process
+	// listen is where its steps were before a restart.
+	listen string
+}
+
 // Keep runs the service in a folder until it ends, is told to stop, or has been without a coordinator for too long.
 func Keep(ctx context.Context, dir string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	spec, err := readSpec(dir)
+	spec, err := read[Spec](dir, specFile)
 	if err != nil {
 		return err
 	}
@@ -68,73 +68,106 @@ func Keep(ctx context.Context, dir string) error {
 	defer lock.Close()
 	// This tells the coordinator that the lock is held.
 	fmt.Println()
-
-	log, err := os.OpenFile(filepath.Join(dir, logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	if err = supervise(ctx, dir, spec, &capped{file: log}); err != nil {
-		fmt.Fprintln(log, "stepmesh:", err)
+	defer file.Close()
+	k := &keeper{dir: dir, spec: spec, log: &log{file: file}}
+	k.note(k.supervise(ctx))
+	k.note(k.stop())
+	return nil
+}
+
+func (k *keeper) note(err error) {
+	if err != nil {
+		k.log.add([]byte("stepmesh: " + err.Error()))
+	}
+}
+
+func (k *keeper) supervise(ctx context.Context) (err error) {
+	if k.wanted() {
+		err = k.start()
+	}
+	for lastOwned := time.Now(); err == nil && k.wanted() && !k.overdue(lastOwned); err = k.look() {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(watchEvery):
+		}
+		if held(filepath.Join(k.dir, "..", ownerLock)) {
+			lastOwned = time.Now()
+		}
+	}
+	if err == nil {
+		k.awaitDependants()
 	}
 	return err
 }
 
-func supervise(ctx context.Context, dir string, spec Spec, log io.Writer) error {
-	command := shell(spec.Command)
-	command.Dir, command.Stdout, command.Stderr = spec.Dir, log, log
-	// A service that a run starts is that run's own, and never joins Consul by inheritance.
-	command.Env = append(command.Environ(), "STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=",
-		"STEPMESH_TOKEN=", "STEPMESH_DATABASE=",
-		"STEPMESH_DRAIN=1s", "STEPMESH_ADDRESS_FILE="+filepath.Join(dir, addressFile))
-	for name, value := range spec.Env {
-		command.Env = append(command.Env, name+"="+value)
-	}
-	if err := command.Start(); err != nil {
-		return err
-	}
-	// Wait returns when the last process that shares the log has ended, be it a grandchild.
-	var exit error
-	ended := make(chan struct{})
-	go func() { exit = command.Wait(); close(ended) }()
-	defer kill(command)
-
-	for lastOwned := time.Now(); ctx.Err() == nil && wanted(dir) && time.Since(lastOwned) <= spec.Linger; {
-		select {
-		case <-ended:
-			return errors.Join(errors.New("the service ended by itself"), exit)
-		case <-time.After(watchEvery):
-		}
-		if held(filepath.Join(dir, "..", ownerLock)) {
-			lastOwned = time.Now()
-		}
-	}
-	terminate(command)
-	select {
-	case <-ended:
-	case <-time.After(stopLimit):
-	}
-	return nil
-}
-
 // wanted is false too when the data folder has been deleted.
-func wanted(dir string) bool {
-	_, specErr := os.Stat(filepath.Join(dir, specFile))
-	_, stopErr := os.Stat(filepath.Join(dir, stopFile))
-	return specErr == nil && stopErr != nil
-}
+func (k *keeper) wanted() bool { return exists(k.dir, specFile) && !exists(k.dir, stopFile) }
 
-// capped starts a log again when it is full. It never fails, as that would end the service.
-type capped struct {
-	file    *os.File
-	written int
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if c.written += len(p); c.written > maxLogBytes {
-		_ = c.file.Truncate(0)
-		c.written = len(p)
+func (k *keeper) overdue(lastOwned time.Time) bool {
+	if time.Since(lastOwned) < 2*watchEvery {
+		return false
+	} else if about, _ := read[About](filepath.Dir(k.dir), aboutFile); !about.KeptUntil.IsZero() {
+		return time.Now().After(about.KeptUntil)
 	}
-	_, _ = c.file.Write(p)
-	return len(p), nil
+	return time.Since(lastOwned) > k.spec.Linger
+}
+
+// look notices the end of the command, and carries out a new order.
+func (k *keeper) look() error {
+	if p := k.running; p != nil && p.hasExited() && !exists(k.dir, detachedFile) {
+		if p.exit != nil || !k.spec.detaches() {
+			p.await(logDelay)
+			return fmt.Errorf("it ended by itself, with %v", p.command.ProcessState)
+		}
+		return touch(k.dir, detachedFile)
+	}
+	return k.obey()
+}
+
+func (k *keeper) start() (err error) {
+	var env []string
+	if k.listen != "" {
+		env = []string{"STEPMESH_LISTEN=" + k.listen}
+	}
+	if k.spec.Stop != "" {
+		err = touch(k.dir, owedFile)
+	}
+	if err = errors.Join(err, remove(k.dir, detachedFile)); err == nil {
+		k.running, err = start(k.spec.Command, k.spec, k.log, env...)
+	}
+	return err
+}
+
+// stop lets no stop command run beside a start that is still making things.
+func (k *keeper) stop() (err error) {
+	p := k.running
+	if k.running = nil; p != nil && k.spec.Name == Environment && !p.hasExited() {
+		p.end(false)
+	}
+	if k.spec.Stop != "" && (p != nil || exists(k.dir, owedFile)) {
+		ctx, cancel := context.WithTimeout(context.Background(), k.spec.StartTimeout)
+		defer cancel()
+		if err = runToEnd(ctx, k.spec.Stop, k.spec, k.log); err == nil {
+			err = remove(k.dir, owedFile)
+		}
+	}
+	if p != nil {
+		p.end(false)
+	}
+	return err
+}
+
+func (k *keeper) awaitDependants() {
+	others, _ := readSpecs(filepath.Dir(k.dir))
+	for _, other := range others {
+		deadline := time.Now().Add(other.StartTimeout + 2*stopLimit)
+		for slices.Contains(other.Needs, k.spec.Name) && kept(filepath.Join(k.dir, "..", other.Name)) && time.Now().Before(deadline) {
+			time.Sleep(pollEvery)
+		}
+	}
 }

@@ -18,5 +18,14 @@ func shell(line string) *exec.Cmd {
 	return c
 }
 
-func terminate(c *exec.Cmd) { _ = syscall.Kill(-c.Process.Pid, syscall.SIGTERM) }
-func kill(c *exec.Cmd)      { _ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }
+// terminate also wakes a process that is paused.
+func terminate(c *exec.Cmd) {
+	_ = syscall.Kill(-c.Process.Pid, syscall.SIGTERM)
+	_ = pause(c, false)
+}
+
+func kill(c *exec.Cmd) { _ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }
+
+func pause(c *exec.Cmd, paused bool) error {
+	return syscall.Kill(-c.Process.Pid, map[bool]syscall.Signal{true: syscall.SIGSTOP, false: syscall.SIGCONT}[paused])
+}

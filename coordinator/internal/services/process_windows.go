@@ -2,6 +2,7 @@ package services
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"strconv"
 	"syscall"
@@ -27,4 +28,11 @@ func terminate(c *exec.Cmd) {
 
 func kill(c *exec.Cmd) {
 	_ = exec.CommandContext(context.Background(), "taskkill", "/T", "/F", "/PID", strconv.Itoa(c.Process.Pid)).Run()
+}
+
+func pause(_ *exec.Cmd, paused bool) error {
+	if paused {
+		return errors.New("a service cannot be paused on Windows")
+	}
+	return nil
 }

@@ -34,6 +34,9 @@ func (b bar) Height(from, to float64) float64 { return to - from }
 // minSlots keeps the bars of a few runs narrow.
 const minSlots = 20
 
+// minFailing keeps one failure among a thousand from vanishing.
+const minFailing = 6
+
 func newChart(noun string, points []*apiv1.TrendPoint, read func(*apiv1.TrendPoint) (passing, total uint32)) chart {
 	c := chart{Noun: noun, From: cmp.Or(points...).GetTime()}
 	for _, p := range points {
@@ -44,7 +47,11 @@ func newChart(noun string, points []*apiv1.TrendPoint, read func(*apiv1.TrendPoi
 	y := func(n uint32) float64 { return 100 - 100*float64(n)/float64(max(c.Top, 1)) }
 	for i, p := range points {
 		passing, total := read(p)
-		c.Bars = append(c.Bars, bar{p, passing, total, 100 - float64(len(points)-i)*slot + slot/8, slot * 3 / 4, y(total), y(passing)})
+		b := bar{p, passing, total, 100 - float64(len(points)-i)*slot + slot/8, slot * 3 / 4, y(total), y(passing)}
+		if passing < total {
+			b.Passed = min(max(b.Passed, b.All+minFailing), 100)
+		}
+		c.Bars = append(c.Bars, b)
 	}
 	return c
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
@@ -24,7 +26,9 @@ type step struct {
 	Quiet, Chosen  bool
 	Try            *recordv1.Try
 	Problem, Where string
-	Log            []*stepv1.Attachment
+	// Deadline is the end of a "within".
+	Deadline *timestamppb.Timestamp
+	Log      []*stepv1.Attachment
 	// Files holds the other attachments, by their positions.
 	Files map[int]*stepv1.Attachment
 	Spans []span
@@ -48,6 +52,9 @@ func newStep(s *recordv1.Scenario, record *recordv1.StepRecord, position int) *s
 		v.State, v.Problem, v.Where = engine.StatusName(record.GetStatus()), report.Explain(s.GetPlan(), record), report.Whereabouts(record)
 	case record.GetReached() != nil, s.GetPhase() == recordv1.Phase_PHASE_DONE:
 		v.State = scenarioState(s)
+	}
+	if within := record.GetStep().GetWait().GetWithin(); within != nil {
+		v.Deadline = timestamppb.New(record.GetReached().AsTime().Add(within.AsDuration()))
 	}
 	evidence := v.Try.GetResult().GetEvidence()
 	for i, a := range evidence.GetAttachments() {

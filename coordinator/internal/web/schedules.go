@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -22,11 +25,14 @@ type definition struct {
 	*apiv1.Definition
 	When string
 	Last *apiv1.RunSummary
+	// Lost holds the paths that the project does not have.
+	Lost []string
 }
 
 func (s *site) describeDefinitions(v *visit) (all []definition) {
+	files := s.listFiles(v, false)
 	for _, d := range s.definitions(v, v.Project) {
-		described := definition{Definition: d}
+		described := definition{Definition: d, Lost: app.LostPaths(files, d.GetSelection().GetPaths())}
 		if d.GetSchedule().GetEveryMinutes() > 0 || d.GetSchedule().GetTimes() != nil {
 			described.When = ask(v, s.PreviewSchedule, &apiv1.PreviewScheduleRequest{Schedule: d.GetSchedule()}).GetDescription()
 		}
@@ -77,9 +83,12 @@ func (s *site) choiceForm(v *visit, d *apiv1.Definition) data {
 	return data{"Definition": d, "Choices": choices(everything.GetFiles(), d.GetSelection().GetPaths()), "Tags": everything.GetTags(), "Environments": s.environments(v)}
 }
 
-// asked returns a definition of the paths that the address names.
+// asked returns a definition of what the address names.
 func asked(v *visit) *apiv1.Definition {
-	return &apiv1.Definition{Selection: &apiv1.Selection{Paths: v.r.URL.Query()["path"], Tags: v.r.URL.Query()["tags"]}}
+	settings := &apiv1.Settings{}
+	// Settings that cannot be read leave the form with its own.
+	_ = protojson.Unmarshal([]byte(v.Query("settings")), settings)
+	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: v.r.URL.Query()["path"], Tags: v.r.URL.Query()["tags"]}}
 }
 
 func (s *site) choose(v *visit) error { return v.show("choose", "New run", s.choiceForm(v, asked(v))) }

@@ -5,6 +5,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -13,6 +14,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -22,7 +24,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// Server is one component, on a free loopback port.
+// Server is one component, on loopback.
 type Server struct {
 	// URL is where the component listens.
 	URL string
@@ -34,9 +36,12 @@ type Server struct {
 	stopTrace func()
 }
 
+// delay makes every answer slower, to give a load run something to find.
+var delay, _ = time.ParseDuration(os.Getenv("SHOP_DELAY"))
+
 // Start starts a component with no routes yet.
 func Start(name string) (*Server, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+cmp.Or(os.Getenv("STEPMESH_PORT"), "0"))
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +91,7 @@ var ErrNotFound = &Error{http.StatusNotFound, "no such resource"}
 func Handle[In, Out any](s *Server, pattern string, handler func(*http.Request, In) (Out, error)) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		trace.SpanFromContext(r.Context()).SetName(pattern)
+		time.Sleep(delay)
 		var in In
 		if r.Method != http.MethodGet {
 			if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&in); err != nil {

@@ -6,8 +6,18 @@ CREATE TABLE runs (
     uid         TEXT    NOT NULL UNIQUE,
     project     TEXT    NOT NULL,
     environment TEXT    NOT NULL,
+    -- The runs of one scope share their locks. It is the environment, or the uid of a run that is isolated.
+    scope       TEXT    NOT NULL,
+    copies      INTEGER NOT NULL,
     definition  TEXT    NOT NULL,
+    -- It is no part of any history: an author's trial, or a load run.
     trial       INTEGER NOT NULL,
+    -- It is executed elsewhere.
+    published   INTEGER NOT NULL,
+    -- For a load run: its settings, when it began, and how many scenarios it has made.
+    load         {{bytes}},
+    load_began   BIGINT,
+    load_spawned INTEGER NOT NULL DEFAULT 0,
     -- The idempotency key, and a hash of the request that came with it.
     request_key  TEXT,
     request_hash TEXT   NOT NULL,
@@ -32,7 +42,7 @@ CREATE TABLE runs (
     -- The secret parameters, encrypted, until the run has finished.
     secrets   {{bytes}}
 );
-CREATE INDEX open_runs ON runs (environment, id) WHERE closed = 0;
+CREATE INDEX open_runs ON runs (scope, id) WHERE closed = 0;
 CREATE INDEX runs_by_project ON runs (project, id);
 CREATE UNIQUE INDEX runs_by_request ON runs (project, request_key) WHERE request_key IS NOT NULL;
 
@@ -92,6 +102,8 @@ CREATE TABLE scenarios (
     -- It holds these from its first claim until it is done.
     locks    TEXT    NOT NULL,
     quarantined INTEGER NOT NULL,
+    -- From 1 in a run that has several copies of its environment, once it has one.
+    copy     INTEGER NOT NULL DEFAULT 0,
     status   INTEGER NOT NULL DEFAULT 0,
     -- The coordinator that made the latest claim.
     owner    TEXT    NOT NULL DEFAULT '',

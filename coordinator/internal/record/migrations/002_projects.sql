@@ -56,7 +56,8 @@ CREATE TABLE revisions (
     hash       TEXT    NOT NULL,
     author     TEXT    NOT NULL,
     time       BIGINT  NOT NULL,
-    moved_from TEXT    NOT NULL,
+    -- Where the file came from, or for a deletion where it went.
+    moved      TEXT    NOT NULL,
     pushed     INTEGER NOT NULL,
     PRIMARY KEY (project, path, number)
 );
@@ -94,3 +95,16 @@ CREATE TABLE events (
     subject TEXT   NOT NULL
 );
 CREATE INDEX events_by_project ON events (project, id);
+
+-- The messages to the targets of notifications. One that is delivered or given up is due never.
+CREATE TABLE notices (
+    run    BIGINT  NOT NULL,
+    target TEXT    NOT NULL,
+    id     TEXT    NOT NULL,
+    body   {{bytes}} NOT NULL,
+    made   BIGINT  NOT NULL,
+    due    BIGINT,
+    tries  INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run, target)
+);
+CREATE INDEX notices_on_their_way ON notices (target, run) WHERE due IS NOT NULL;

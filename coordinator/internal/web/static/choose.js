@@ -53,13 +53,20 @@ let asked = 0;
 async function recount() {
   const own = ++asked, picked = selection(), taken = tagsTaken();
   for (const chip of findAll("#tags button")) chip.className = `chip ${taken.get(tagOf(chip)) ?? ""}`;
-  if (!keeping) find("#keep").search = new URLSearchParams([...picked.paths.map((/** @type {string} */ p) => ["path", p]), ...picked.tags.map((/** @type {string} */ t) => ["tags", t])]);
   const { scenarios = 0, problem = "" } = await call("RunService/PreviewSelection", { project, selection: picked }).catch((error) => ({ problem: error.message }));
   if (own !== asked) return;
   find("#start span").textContent = `${keeping ? "Save, with" : "Run"} ${count(scenarios, "scenario")}`;
   find("#start").disabled = !keeping && !scenarios;
   Object.assign(find("[data-problem]"), { textContent: problem, hidden: !problem });
 }
+
+on("click", "#keep", (_, event) => {
+  event.preventDefault();
+  attempt(form, async () => {
+    const { paths, tags } = selection(), each = (/** @type {string} */ key, /** @type {string[]} */ values) => values.map((value) => [key, value]);
+    go(`${address("projects", project, "schedule")}?${new URLSearchParams([...each("path", paths), ...each("tags", tags), ["settings", JSON.stringify(settings())]])}`);
+  });
+});
 
 on("input", "#filter", (filter) => {
   for (const box of findAll("[name=path]")) box.parentElement.hidden = !box.checked && !box.value.toLowerCase().includes(filter.value.toLowerCase());

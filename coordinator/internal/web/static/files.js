@@ -1,6 +1,7 @@
 // The buttons of a folder's page. Each makes all of its changes, or none.
 import { address, call, callAll, project } from "./api.js";
 import { count, find, on } from "./dom.js";
+import { moveDrafts } from "./drafts.js";
 import { refresh } from "./live.js";
 import { ask, attempt, go, tell } from "./notices.js";
 
@@ -61,7 +62,7 @@ async function upload(files) {
   }));
   const taken = changes.filter((c) => c.baseRevision).map((c) => c.path);
   if (taken.length && !(await ask(`Replace ${count(taken.length, "file")}?`, `${taken.join(", ")}. The present text stays in the history.`, "Replace"))) return;
-  await change(changes);
+  await change(changes).catch((error) => Promise.reject(new Error(`Nothing was uploaded. ${error.message}`)));
   await refresh();
   tell(`Uploaded ${count(files.length, "file")}.`);
 }
@@ -77,7 +78,9 @@ const actions = {
   upload: () => find("#upload").click(),
   rename: (from) => askName({ title: "Rename or move", label: "New path", value: from.replace(/\/$/, ""), yes: "Move" }, async (name) => {
     const to = pathLike(name, from);
-    if (to !== from) await change((await filesAt(from)).map(({ path, number }) => ({ path, baseRevision: number, moveTo: to + path.slice(from.length) })));
+    const files = to === from ? [] : await filesAt(from);
+    const { revisions } = await change(files.map(({ path, number }) => ({ path, baseRevision: number, moveTo: to + path.slice(from.length) })));
+    for (const [i, file] of files.entries()) moveDrafts(file, revisions[i]);
     await refresh();
   }),
   copy: (from) => askName({ title: "Copy", label: "Path of the copy", value: from.replace(/\/$|(\.\w+)$/, " copy$1"), yes: "Copy" }, async (name) => {

@@ -1,5 +1,5 @@
 // Tells and asks.
-import { button, find, make } from "./dom.js";
+import { button, find, findAll, make } from "./dom.js";
 
 /** Good news goes away by itself. @param {string} text @param {string} [tone] @returns {HTMLElement} */
 export function tell(text, tone = "good") {
@@ -39,6 +39,7 @@ export async function attempt(element, work) {
   element.setAttribute("aria-busy", "true");
   try {
     if (problem) problem.hidden = true;
+    for (const stale of findAll("#notices .bad")) stale.remove();
     await work();
   } catch (error) {
     const text = /** @type {Error} */ (error).message;

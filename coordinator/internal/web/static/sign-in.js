@@ -13,6 +13,8 @@ async function offer() {
   for (const form of findAll(reset ? "#newcomer" : find("#accept") ? "#accept" : "#provider, #newcomer")) form.hidden = false;
   if (reset) {
     Object.assign(find("[name=name]"), { value: reset, readOnly: true });
+    find("h1").textContent = "A new password";
+    if (find("#accept")) find("#offer").textContent += ` This browser is then signed in as ${reset}.`;
     find("#newcomer button").textContent = "Set the password";
   }
   find("form:not([hidden]) :is([name=name], button)").focus();

@@ -36,7 +36,9 @@ type Revision struct {
 	Hash      string `protobuf:"bytes,6,opt,name=hash,proto3" json:"hash,omitempty"`
 	MovedFrom string `protobuf:"bytes,7,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
 	// It came from a checkout, and not from an editor.
-	Pushed        bool `protobuf:"varint,8,opt,name=pushed,proto3" json:"pushed,omitempty"`
+	Pushed bool `protobuf:"varint,8,opt,name=pushed,proto3" json:"pushed,omitempty"`
+	// For a deletion that was a move.
+	MovedTo       string `protobuf:"bytes,9,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -125,6 +127,13 @@ func (x *Revision) GetPushed() bool {
 		return x.Pushed
 	}
 	return false
+}
+
+func (x *Revision) GetMovedTo() string {
+	if x != nil {
+		return x.MovedTo
+	}
+	return ""
 }
 
 type FileChange struct {
@@ -855,7 +864,7 @@ var File_stepmesh_api_v1_files_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_files_proto_rawDesc = "" +
 	"\n" +
-	"\x1bstepmesh/api/v1/files.proto\x12\x0fstepmesh.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x01\n" +
+	"\x1bstepmesh/api/v1/files.proto\x12\x0fstepmesh.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\x01\n" +
 	"\bRevision\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x16\n" +
@@ -865,7 +874,8 @@ const file_stepmesh_api_v1_files_proto_rawDesc = "" +
 	"\x04hash\x18\x06 \x01(\tR\x04hash\x12\x1d\n" +
 	"\n" +
 	"moved_from\x18\a \x01(\tR\tmovedFrom\x12\x16\n" +
-	"\x06pushed\x18\b \x01(\bR\x06pushed\"\xb0\x01\n" +
+	"\x06pushed\x18\b \x01(\bR\x06pushed\x12\x19\n" +
+	"\bmoved_to\x18\t \x01(\tR\amovedTo\"\xb0\x01\n" +
 	"\n" +
 	"FileChange\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12#\n" +

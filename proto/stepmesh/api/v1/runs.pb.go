@@ -111,7 +111,9 @@ type Progress struct {
 	// A few of the reasons why it is not going faster.
 	Holdups []*Holdup `protobuf:"bytes,8,rep,name=holdups,proto3" json:"holdups,omitempty"`
 	// Those that did not pass, and do not fail the run.
-	Quarantined   uint32 `protobuf:"varint,9,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
+	Quarantined uint32 `protobuf:"varint,9,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
+	// Why a load run has failed.
+	Breaches      []string `protobuf:"bytes,10,rep,name=breaches,proto3" json:"breaches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,6 +209,13 @@ func (x *Progress) GetQuarantined() uint32 {
 		return x.Quarantined
 	}
 	return 0
+}
+
+func (x *Progress) GetBreaches() []string {
+	if x != nil {
+		return x.Breaches
+	}
+	return nil
 }
 
 type StatusCount struct {
@@ -352,7 +361,9 @@ type ScenarioSummary struct {
 	Build       int64 `protobuf:"varint,20,opt,name=build,proto3" json:"build,omitempty"`
 	Quarantined bool  `protobuf:"varint,21,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
 	// An author has cut a wait of it short.
-	CutShort      bool `protobuf:"varint,22,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
+	CutShort bool `protobuf:"varint,22,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
+	// While a "within" pauses between two tries: when its time is up.
+	Deadline      *timestamppb.Timestamp `protobuf:"bytes,23,opt,name=deadline,proto3" json:"deadline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -539,6 +550,13 @@ func (x *ScenarioSummary) GetCutShort() bool {
 		return x.CutShort
 	}
 	return false
+}
+
+func (x *ScenarioSummary) GetDeadline() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Deadline
+	}
+	return nil
 }
 
 type SubmitRunRequest struct {
@@ -2240,7 +2258,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x125\n" +
 	"\bprogress\x18\x02 \x01(\v2\x19.stepmesh.api.v1.ProgressR\bprogress\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x18\n" +
-	"\apartial\x18\x04 \x01(\bR\apartial\"\xc8\x02\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\"\xe4\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12\x18\n" +
@@ -2250,14 +2268,16 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\bstatuses\x18\x06 \x03(\v2\x1c.stepmesh.api.v1.StatusCountR\bstatuses\x12\x16\n" +
 	"\x06failed\x18\a \x01(\bR\x06failed\x121\n" +
 	"\aholdups\x18\b \x03(\v2\x17.stepmesh.api.v1.HoldupR\aholdups\x12 \n" +
-	"\vquarantined\x18\t \x01(\rR\vquarantined\"W\n" +
+	"\vquarantined\x18\t \x01(\rR\vquarantined\x12\x1a\n" +
+	"\bbreaches\x18\n" +
+	" \x03(\tR\bbreaches\"W\n" +
 	"\vStatusCount\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\"P\n" +
 	"\x06Holdup\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xcc\x05\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x84\x06\n" +
 	"\x0fScenarioSummary\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
 	"\aordinal\x18\x02 \x01(\rR\aordinal\x12/\n" +
@@ -2281,7 +2301,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x05ended\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12\x14\n" +
 	"\x05build\x18\x14 \x01(\x03R\x05build\x12 \n" +
 	"\vquarantined\x18\x15 \x01(\bR\vquarantined\x12\x1b\n" +
-	"\tcut_short\x18\x16 \x01(\bR\bcutShort\"\xfc\x01\n" +
+	"\tcut_short\x18\x16 \x01(\bR\bcutShort\x126\n" +
+	"\bdeadline\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\"\xfc\x01\n" +
 	"\x10SubmitRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x1e\n" +
@@ -2506,61 +2527,62 @@ var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
 	38, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
 	42, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
 	38, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
-	43, // 12: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	44, // 13: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	0,  // 14: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	43, // 15: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	44, // 16: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	37, // 17: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
-	45, // 18: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
-	46, // 19: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
-	47, // 20: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	0,  // 21: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
-	0,  // 22: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	0,  // 23: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	47, // 24: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	34, // 25: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	0,  // 26: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	4,  // 27: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
-	47, // 28: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
-	43, // 29: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
-	35, // 30: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	36, // 31: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	1,  // 32: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
-	31, // 33: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
-	5,  // 34: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 35: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	27, // 36: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
-	9,  // 37: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 38: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 39: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 40: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	29, // 41: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
-	17, // 42: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 43: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	32, // 44: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
-	21, // 45: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	23, // 46: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	25, // 47: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 48: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 49: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	28, // 50: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
-	10, // 51: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 52: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 53: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 54: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	30, // 55: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
-	18, // 56: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 57: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	33, // 58: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
-	22, // 59: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	24, // 60: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	26, // 61: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	48, // [48:62] is the sub-list for method output_type
-	34, // [34:48] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	38, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
+	43, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	44, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	0,  // 15: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	43, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	44, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	37, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
+	45, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
+	46, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
+	47, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	0,  // 22: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
+	0,  // 23: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	0,  // 24: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	47, // 25: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	34, // 26: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	0,  // 27: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	4,  // 28: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
+	47, // 29: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
+	43, // 30: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
+	35, // 31: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	36, // 32: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	1,  // 33: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	31, // 34: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 35: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 36: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	27, // 37: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 38: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 39: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 40: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 41: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	29, // 42: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	17, // 43: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 44: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	32, // 45: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	21, // 46: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	23, // 47: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	25, // 48: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 49: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 50: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	28, // 51: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 52: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 53: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 54: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 55: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	30, // 56: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	18, // 57: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 58: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	33, // 59: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	22, // 60: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	24, // 61: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	26, // 62: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	49, // [49:63] is the sub-list for method output_type
+	35, // [35:49] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }

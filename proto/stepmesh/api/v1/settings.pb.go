@@ -7,6 +7,7 @@
 package apiv1
 
 import (
+	v11 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	v1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -35,7 +36,9 @@ type Selection struct {
 	// Regular expressions, of which one must be found in a scenario's name.
 	Names []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
 	// defined, reverse or random:SEED.
-	Order         string `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
+	Order string `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
+	// K/N takes every Nth of the scenarios, from the Kth on.
+	Shard         string `protobuf:"bytes,6,opt,name=shard,proto3" json:"shard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -101,6 +104,13 @@ func (x *Selection) GetNames() []string {
 func (x *Selection) GetOrder() string {
 	if x != nil {
 		return x.Order
+	}
+	return ""
+}
+
+func (x *Selection) GetShard() string {
+	if x != nil {
+		return x.Shard
 	}
 	return ""
 }
@@ -182,8 +192,10 @@ type Settings struct {
 	// Refuse a scenario that may wait longer.
 	MaxWait *durationpb.Duration `protobuf:"bytes,9,opt,name=max_wait,json=maxWait,proto3" json:"max_wait,omitempty"`
 	// An IANA name.
-	TimeZone      string            `protobuf:"bytes,10,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
-	Labels        map[string]string `protobuf:"bytes,11,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	TimeZone string            `protobuf:"bytes,10,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	Labels   map[string]string `protobuf:"bytes,11,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Makes it a load run.
+	Load          *v11.Load `protobuf:"bytes,12,opt,name=load,proto3" json:"load,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,21 +307,29 @@ func (x *Settings) GetLabels() map[string]string {
 	return nil
 }
 
+func (x *Settings) GetLoad() *v11.Load {
+	if x != nil {
+		return x.Load
+	}
+	return nil
+}
+
 var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1estepmesh/step/v1/service.proto\"\x8e\x01\n" +
+	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xa4\x01\n" +
 	"\tSelection\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
 	"\x04tags\x18\x03 \x03(\tR\x04tags\x12\x14\n" +
 	"\x05names\x18\x04 \x03(\tR\x05names\x12\x14\n" +
-	"\x05order\x18\x05 \x01(\tR\x05order\"D\n" +
+	"\x05order\x18\x05 \x01(\tR\x05order\x12\x14\n" +
+	"\x05shard\x18\x06 \x01(\tR\x05shard\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
-	"\x05lines\x18\x03 \x03(\rR\x05lines\"\xa6\x05\n" +
+	"\x05lines\x18\x03 \x03(\rR\x05lines\"\xd4\x05\n" +
 	"\bSettings\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x1d\n" +
 	"\n" +
@@ -325,7 +345,8 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\bmax_wait\x18\t \x01(\v2\x19.google.protobuf.DurationR\amaxWait\x12\x1b\n" +
 	"\ttime_zone\x18\n" +
 	" \x01(\tR\btimeZone\x12=\n" +
-	"\x06labels\x18\v \x03(\v2%.stepmesh.api.v1.Settings.LabelsEntryR\x06labels\x1aZ\n" +
+	"\x06labels\x18\v \x03(\v2%.stepmesh.api.v1.Settings.LabelsEntryR\x06labels\x12,\n" +
+	"\x04load\x18\f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -356,7 +377,8 @@ var file_stepmesh_api_v1_settings_proto_goTypes = []any{
 	nil,                         // 3: stepmesh.api.v1.Settings.ParametersEntry
 	nil,                         // 4: stepmesh.api.v1.Settings.LabelsEntry
 	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
-	(*v1.Parameter)(nil),        // 6: stepmesh.step.v1.Parameter
+	(*v11.Load)(nil),            // 6: stepmesh.record.v1.Load
+	(*v1.Parameter)(nil),        // 7: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_api_v1_settings_proto_depIdxs = []int32{
 	1, // 0: stepmesh.api.v1.Selection.files:type_name -> stepmesh.api.v1.File
@@ -365,12 +387,13 @@ var file_stepmesh_api_v1_settings_proto_depIdxs = []int32{
 	5, // 3: stepmesh.api.v1.Settings.team_wait:type_name -> google.protobuf.Duration
 	5, // 4: stepmesh.api.v1.Settings.max_wait:type_name -> google.protobuf.Duration
 	4, // 5: stepmesh.api.v1.Settings.labels:type_name -> stepmesh.api.v1.Settings.LabelsEntry
-	6, // 6: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	6, // 6: stepmesh.api.v1.Settings.load:type_name -> stepmesh.record.v1.Load
+	7, // 7: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_settings_proto_init() }

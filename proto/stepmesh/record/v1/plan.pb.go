@@ -96,7 +96,9 @@ type Plan struct {
 	// Steps and hooks, in the order in which they run.
 	Steps []*Step `protobuf:"bytes,10,rep,name=steps,proto3" json:"steps,omitempty"`
 	// As it stood when the run was submitted.
-	Quarantine    *Quarantine `protobuf:"bytes,11,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
+	Quarantine *Quarantine `protobuf:"bytes,11,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
+	// In a run with several copies of its environment: the one that it has, from 1. A scenario gets one when it begins.
+	Copy          uint32 `protobuf:"varint,12,opt,name=copy,proto3" json:"copy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +208,13 @@ func (x *Plan) GetQuarantine() *Quarantine {
 		return x.Quarantine
 	}
 	return nil
+}
+
+func (x *Plan) GetCopy() uint32 {
+	if x != nil {
+		return x.Copy
+	}
+	return 0
 }
 
 // Quarantine keeps a scenario from failing its run. It still runs, and is shown.
@@ -754,7 +763,7 @@ var File_stepmesh_record_v1_plan_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\xd3\x02\n" +
+	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe7\x02\n" +
 	"\x04Plan\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12/\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.StageR\x05stage\x12\x10\n" +
@@ -769,7 +778,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	" \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12>\n" +
 	"\n" +
 	"quarantine\x18\v \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
-	"quarantine\"f\n" +
+	"quarantine\x12\x12\n" +
+	"\x04copy\x18\f \x01(\rR\x04copy\"f\n" +
 	"\n" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +

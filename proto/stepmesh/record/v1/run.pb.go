@@ -69,7 +69,15 @@ type Run struct {
 	// The parameters whose values came from the server's configuration.
 	ConfiguredParameters []string `protobuf:"bytes,26,rep,name=configured_parameters,json=configuredParameters,proto3" json:"configured_parameters,omitempty"`
 	// An author is trying text out. Its waits can be cut short, and it is no part of any history.
-	Trial         bool `protobuf:"varint,27,opt,name=trial,proto3" json:"trial,omitempty"`
+	Trial bool `protobuf:"varint,27,opt,name=trial,proto3" json:"trial,omitempty"`
+	// The copies of its environment that share its scenarios. Each has the slots of parallel.
+	Copies uint32 `protobuf:"varint,28,opt,name=copies,proto3" json:"copies,omitempty"`
+	// It has all of its teams to itself, so its locks hold only within each copy.
+	Isolated bool `protobuf:"varint,29,opt,name=isolated,proto3" json:"isolated,omitempty"`
+	// It was executed elsewhere, and its results were sent here.
+	Published bool `protobuf:"varint,30,opt,name=published,proto3" json:"published,omitempty"`
+	// Absent unless it is a load run, which is no part of any history.
+	Load          *Load `protobuf:"bytes,31,opt,name=load,proto3" json:"load,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -293,21 +301,56 @@ func (x *Run) GetTrial() bool {
 	return false
 }
 
+func (x *Run) GetCopies() uint32 {
+	if x != nil {
+		return x.Copies
+	}
+	return 0
+}
+
+func (x *Run) GetIsolated() bool {
+	if x != nil {
+		return x.Isolated
+	}
+	return false
+}
+
+func (x *Run) GetPublished() bool {
+	if x != nil {
+		return x.Published
+	}
+	return false
+}
+
+func (x *Run) GetLoad() *Load {
+	if x != nil {
+		return x.Load
+	}
+	return nil
+}
+
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Consul        string                 `protobuf:"bytes,1,opt,name=consul,proto3" json:"consul,omitempty"`
 	TeamAddresses []string               `protobuf:"bytes,2,rep,name=team_addresses,json=teamAddresses,proto3" json:"team_addresses,omitempty"`
-	// The folder, inside the data folder, of the services that the run started.
-	Services string    `protobuf:"bytes,3,opt,name=services,proto3" json:"services,omitempty"`
+	// For each copy: the name of the folder, in the data folder's services, of what the run started.
+	Services []string  `protobuf:"bytes,3,rep,name=services,proto3" json:"services,omitempty"`
 	Reports  []*Report `protobuf:"bytes,4,rep,name=reports,proto3" json:"reports,omitempty"`
 	// Addresses that replace their team's other instances, from --team.
 	OverrideAddresses []string `protobuf:"bytes,5,rep,name=override_addresses,json=overrideAddresses,proto3" json:"override_addresses,omitempty"`
 	// Where it takes spans, and whether components that it has not started send there.
-	OtlpAddress   string `protobuf:"bytes,6,opt,name=otlp_address,json=otlpAddress,proto3" json:"otlp_address,omitempty"`
-	OtlpShared    bool   `protobuf:"varint,7,opt,name=otlp_shared,json=otlpShared,proto3" json:"otlp_shared,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	OtlpAddress string `protobuf:"bytes,6,opt,name=otlp_address,json=otlpAddress,proto3" json:"otlp_address,omitempty"`
+	OtlpShared  bool   `protobuf:"varint,7,opt,name=otlp_shared,json=otlpShared,proto3" json:"otlp_shared,omitempty"`
+	// The services that it started, each with its way.
+	Started []string `protobuf:"bytes,8,rep,name=started,proto3" json:"started,omitempty"`
+	// How long they stay after a failure.
+	Keep *durationpb.Duration `protobuf:"bytes,9,opt,name=keep,proto3" json:"keep,omitempty"`
+	// The URL of a shared coordinator that gets its results, and the project there.
+	Publish        string `protobuf:"bytes,10,opt,name=publish,proto3" json:"publish,omitempty"`
+	PublishProject string `protobuf:"bytes,11,opt,name=publish_project,json=publishProject,proto3" json:"publish_project,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -354,11 +397,11 @@ func (x *Launch) GetTeamAddresses() []string {
 	return nil
 }
 
-func (x *Launch) GetServices() string {
+func (x *Launch) GetServices() []string {
 	if x != nil {
 		return x.Services
 	}
-	return ""
+	return nil
 }
 
 func (x *Launch) GetReports() []*Report {
@@ -387,6 +430,34 @@ func (x *Launch) GetOtlpShared() bool {
 		return x.OtlpShared
 	}
 	return false
+}
+
+func (x *Launch) GetStarted() []string {
+	if x != nil {
+		return x.Started
+	}
+	return nil
+}
+
+func (x *Launch) GetKeep() *durationpb.Duration {
+	if x != nil {
+		return x.Keep
+	}
+	return nil
+}
+
+func (x *Launch) GetPublish() string {
+	if x != nil {
+		return x.Publish
+	}
+	return ""
+}
+
+func (x *Launch) GetPublishProject() string {
+	if x != nil {
+		return x.PublishProject
+	}
+	return ""
 }
 
 type Report struct {
@@ -495,11 +566,117 @@ func (x *Source) GetText() string {
 	return ""
 }
 
+// Load starts the scenarios of a selection in turn, over and over. It has either a rate or a concurrency.
+type Load struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Scenarios a second.
+	Rate float64 `protobuf:"fixed64,1,opt,name=rate,proto3" json:"rate,omitempty"`
+	// Scenarios under way, with those that wait.
+	Concurrency uint32               `protobuf:"varint,2,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	Duration    *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
+	// Such as "p95<500ms", "finance:p99<2s", "failed<1%" or "rate>20".
+	Thresholds []string `protobuf:"bytes,4,rep,name=thresholds,proto3" json:"thresholds,omitempty"`
+	// The coordinator sets the rest. The selection is the plans from the ordinal template on, one for each of the locks.
+	Template uint32   `protobuf:"varint,5,opt,name=template,proto3" json:"template,omitempty"`
+	Locks    []string `protobuf:"bytes,6,rep,name=locks,proto3" json:"locks,omitempty"`
+	// The ordinal of the first scenario that it started, and when that was due.
+	First         uint32                 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
+	Began         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=began,proto3" json:"began,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Load) Reset() {
+	*x = Load{}
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Load) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Load) ProtoMessage() {}
+
+func (x *Load) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Load.ProtoReflect.Descriptor instead.
+func (*Load) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Load) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *Load) GetConcurrency() uint32 {
+	if x != nil {
+		return x.Concurrency
+	}
+	return 0
+}
+
+func (x *Load) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+func (x *Load) GetThresholds() []string {
+	if x != nil {
+		return x.Thresholds
+	}
+	return nil
+}
+
+func (x *Load) GetTemplate() uint32 {
+	if x != nil {
+		return x.Template
+	}
+	return 0
+}
+
+func (x *Load) GetLocks() []string {
+	if x != nil {
+		return x.Locks
+	}
+	return nil
+}
+
+func (x *Load) GetFirst() uint32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Load) GetBegan() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Began
+	}
+	return nil
+}
+
 var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xff\b\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xff\t\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -534,28 +711,48 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x06pinned\x18\x18 \x01(\bR\x06pinned\x12\x16\n" +
 	"\x06served\x18\x19 \x01(\bR\x06served\x123\n" +
 	"\x15configured_parameters\x18\x1a \x03(\tR\x14configuredParameters\x12\x14\n" +
-	"\x05trial\x18\x1b \x01(\bR\x05trial\x1aZ\n" +
+	"\x05trial\x18\x1b \x01(\bR\x05trial\x12\x16\n" +
+	"\x06copies\x18\x1c \x01(\rR\x06copies\x12\x1a\n" +
+	"\bisolated\x18\x1d \x01(\bR\bisolated\x12\x1c\n" +
+	"\tpublished\x18\x1e \x01(\bR\tpublished\x12,\n" +
+	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x98\x03\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
-	"\bservices\x18\x03 \x01(\tR\bservices\x124\n" +
+	"\bservices\x18\x03 \x03(\tR\bservices\x124\n" +
 	"\areports\x18\x04 \x03(\v2\x1a.stepmesh.record.v1.ReportR\areports\x12-\n" +
 	"\x12override_addresses\x18\x05 \x03(\tR\x11overrideAddresses\x12!\n" +
 	"\fotlp_address\x18\x06 \x01(\tR\votlpAddress\x12\x1f\n" +
 	"\votlp_shared\x18\a \x01(\bR\n" +
-	"otlpShared\"4\n" +
+	"otlpShared\x12\x18\n" +
+	"\astarted\x18\b \x03(\tR\astarted\x12-\n" +
+	"\x04keep\x18\t \x01(\v2\x19.google.protobuf.DurationR\x04keep\x12\x18\n" +
+	"\apublish\x18\n" +
+	" \x01(\tR\apublish\x12'\n" +
+	"\x0fpublish_project\x18\v \x01(\tR\x0epublishProject\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\".\n" +
 	"\x06Source\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04textB@Z>github.com/stepmesh/stepmesh/proto/stepmesh/record/v1;recordv1b\x06proto3"
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x8d\x02\n" +
+	"\x04Load\x12\x12\n" +
+	"\x04rate\x18\x01 \x01(\x01R\x04rate\x12 \n" +
+	"\vconcurrency\x18\x02 \x01(\rR\vconcurrency\x125\n" +
+	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x1e\n" +
+	"\n" +
+	"thresholds\x18\x04 \x03(\tR\n" +
+	"thresholds\x12\x1a\n" +
+	"\btemplate\x18\x05 \x01(\rR\btemplate\x12\x14\n" +
+	"\x05locks\x18\x06 \x03(\tR\x05locks\x12\x14\n" +
+	"\x05first\x18\a \x01(\rR\x05first\x120\n" +
+	"\x05began\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05beganB@Z>github.com/stepmesh/stepmesh/proto/stepmesh/record/v1;recordv1b\x06proto3"
 
 var (
 	file_stepmesh_record_v1_run_proto_rawDescOnce sync.Once
@@ -569,33 +766,38 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
 	(*Launch)(nil),                // 1: stepmesh.record.v1.Launch
 	(*Report)(nil),                // 2: stepmesh.record.v1.Report
 	(*Source)(nil),                // 3: stepmesh.record.v1.Source
-	nil,                           // 4: stepmesh.record.v1.Run.ParametersEntry
-	nil,                           // 5: stepmesh.record.v1.Run.LabelsEntry
-	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 8: stepmesh.step.v1.Parameter
+	(*Load)(nil),                  // 4: stepmesh.record.v1.Load
+	nil,                           // 5: stepmesh.record.v1.Run.ParametersEntry
+	nil,                           // 6: stepmesh.record.v1.Run.LabelsEntry
+	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*v1.Parameter)(nil),          // 9: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
-	4, // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	6, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	6, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
-	1, // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	7, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	7, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
-	5, // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
-	2, // 7: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	8, // 8: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	5,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
+	7,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	7,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	1,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
+	8,  // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	8,  // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	6,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
+	4,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
+	2,  // 8: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	7,  // 9: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	7,  // 10: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	8,  // 11: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	9,  // 12: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -609,7 +811,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

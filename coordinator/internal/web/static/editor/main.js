@@ -9,7 +9,7 @@ import { showMargin, showProblems } from "./notes.js";
 import { Saving } from "./saving.js";
 import { Sheet } from "./sheet.js";
 import { Trial } from "./trial.js";
-import { alignTables, newLine, nextBlank, nextCell } from "./typing.js";
+import { alignTables, endOfStep, newLine, nextBlank, nextCell } from "./typing.js";
 
 const root = find("#editor"), { path, revision } = root.dataset, environment = () => find("#environment").value;
 const sheet = new Sheet(root, await dialectOf(languageOf(find("textarea", root).value)));
@@ -59,7 +59,7 @@ function press({ key, ctrlKey, metaKey, shiftKey, altKey, isComposing }) {
   else if (isComposing || ctrlKey || metaKey || altKey || shiftKey) return false;
   else if (completion.press(key)) return true;
   else if (key === "Enter") newLine(sheet);
-  else return key === "Tab" && (nextBlank(sheet) || nextCell(sheet));
+  else return key === "Tab" && (nextBlank(sheet) || endOfStep(sheet) || nextCell(sheet));
   return true;
 }
 
@@ -72,6 +72,7 @@ if (!sheet.area.readOnly) {
   });
   sheet.area.addEventListener("keydown", (event) => press(event) && event.preventDefault());
   saving.recover();
+  trial.resume();
 }
 
 const reviewSoon = settled(250, review);

@@ -43,7 +43,7 @@ export function resultOf(row) {
 
 /** @param {any} result @param {string} teams */
 function resultNote(result, teams) {
-  const words = result.state === "waiting" ? `until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : result.state, result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
+  const words = result.state === "waiting" ? `${result.trying ? "trying " : ""}until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : result.state, result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
   return noteOf(result.state, words);
 }
 
@@ -53,7 +53,7 @@ export function showMargin(sheet) {
     const trouble = troubleOf(row.review), result = resultOf(row), teams = teamsOf(row.review);
     const { tone, mark, text } = (result && result.state !== "undefined" && !(trouble && result.state === "skipped") && resultNote(result, teams)) || trouble || { tone: "none", text: teams };
     const [, painted, margin] = row.views;
-    painted.dataset.trouble = trouble?.tone ?? "";
+    if (painted.dataset.trouble !== (trouble?.tone ?? "")) painted.dataset.trouble = trouble?.tone ?? "";
     if (margin.title === text && margin.dataset.mark === String(mark)) continue;
     Object.assign(margin, { title: text, className: `${tone} ${margin.classList.contains("current") ? "current" : ""}` }).dataset.mark = mark;
     fill(margin, mark && icon(mark), make("span", text));

@@ -1,7 +1,8 @@
 // Saves the text, and keeps what is not saved as a draft in this browser.
-import { call, project, user } from "../api.js";
+import { address, call, callAll, project } from "../api.js";
 import { button, count, fill, find, make } from "../dom.js";
-import { tell } from "../notices.js";
+import { draftPrefix, draftsOf, moveDrafts } from "../drafts.js";
+import { go, tell } from "../notices.js";
 import { isMarker } from "./gherkin.js";
 
 /** @param {...any} parts */
@@ -18,9 +19,7 @@ export class Saving {
     /** The revision that the text was made from, and the latest one that is known with its text. */
     this.base = revision;
     this.saved = { number: revision, text: sheet.area.defaultValue };
-    // Each page has a draft of its own, so two tabs on one file cannot overwrite each other's.
-    this.prefix = `draft ${JSON.stringify([user, project, path])} `;
-    this.key = this.prefix + crypto.randomUUID();
+    this.key = draftPrefix(path) + crypto.randomUUID();
     this.kept = true;
     /**
      * The base of each text that was rewritten. Undo can bring such a text back, and saving it must then not drop the changes of others.
@@ -50,8 +49,7 @@ export class Saving {
 
   /** Takes over the latest draft. An older one is offered once this one is saved or dropped. */
   recover() {
-    const drafts = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix)).map((key) => ({ key, ...JSON.parse(localStorage[key]) }));
-    for (const draft of drafts.sort((a, b) => b.time - a.time)) {
+    for (const draft of draftsOf(this.path)) {
       if (this.dirty) break;
       if (draft.text !== this.saved.text) this.rebase(draft.text, draft.base);
       if (this.kept) localStorage.removeItem(draft.key);
@@ -96,14 +94,29 @@ export class Saving {
     this.keep();
   }
 
+  /** @param {{movedTo: string, number: number}} move */
+  async follow({ movedTo: path, number }) {
+    const revisions = (await callAll("FileService/ListRevisions", { project, path })).flatMap((page) => page.revisions);
+    moveDrafts({ path: this.path, number: number - 1 }, revisions.find((revision) => revision.movedFrom === this.path));
+    this.saved.text = this.sheet.text;
+    go(address("projects", project, "files", path));
+  }
+
   /** @param {string} text @returns {Promise<void>} */
   async merge(text) {
     const { revision, text: merged = "", conflicts = 0 } = await call("FileService/MergeFile", { project, path: this.path, baseRevision: this.base, text });
     if (!revision) throw new Error("The file is gone. Copy your text into a new one.");
     // What was typed meanwhile must be merged too.
     if (this.sheet.text !== text) return this.merge(this.sheet.text);
+    const before = this.base;
     this.rebase(merged, revision.number);
-    if (revision.deleted) return banner(`${revision.author} has deleted or moved this file. Save again to bring it back with your text.`);
+    if (revision.movedTo) {
+      this.base = before;
+      this.bases.clear();
+      this.keep();
+      return banner(`Not saved yet: ${revision.author} has moved this file to ${revision.movedTo}.`, button("Take my text there", () => this.follow(revision)));
+    }
+    if (revision.deleted) return banner(`${revision.author} has deleted this file. Save again to bring it back with your text.`);
     if (!conflicts) return this.save().then(() => void tell(`Saved, together with the changes of ${revision.author}.`));
     this.sheet.goTo(this.sheet.lines.findIndex(isMarker));
     banner(`Not saved yet: ${revision.author} has changed the same lines. Both versions stand between marks, in ${count(conflicts, "place")}. Keep what is right, and save again.`);

@@ -32,7 +32,12 @@ export class Sheet extends EventTarget {
     this.current = undefined;
     /** @type {import("./gherkin.js").Reading[]} */
     this.readings = [];
-    this.area.addEventListener("input", () => this.changed());
+    this.area.addEventListener("input", (/** @type {any} */ { inputType }) => {
+      // Undo selects what it brings back, and the next key would wipe out many lines.
+      const { selectionStart: from, selectionEnd: to } = this.area;
+      if (inputType.startsWith("history") && this.text.slice(from, to).includes("\n")) this.area.setSelectionRange(from, from);
+      this.changed();
+    });
     // The page scrolls, never the text area by itself, or its letters would leave their painted copies.
     this.area.addEventListener("scroll", () => this.area.scrollTo(0, 0));
     for (const type of ["keyup", "click", "focus"]) this.area.addEventListener(type, () => this.moved());

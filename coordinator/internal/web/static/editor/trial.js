@@ -14,6 +14,12 @@ function took({ tries = [], ended }) {
   return ms < 1000 ? `${ms}ms` : `${(ms / 1000).toFixed(1)}s`;
 }
 
+/** A "within" pauses between its tries, and goes on trying until its time is up. @param {any} [step] */
+function endOf(step) {
+  const within = step?.step.wait?.within;
+  return { trying: Boolean(within), due: new Date(within ? Date.parse(step.reached) + 1000 * Number.parseFloat(within) : step?.due) };
+}
+
 export class Trial {
   /** @param {import("./sheet.js").Sheet} sheet @param {string} path @param {() => void} redraw */
   constructor(sheet, path, redraw) {
@@ -37,8 +43,28 @@ export class Trial {
     for (const row of rows) delete row.results;
     for (const warning of warnings.slice(0, 3)) tell(warning, "doubt");
     Object.assign(this, { id: summary.run.id, rows, scenarios: new Map(), going: true, unanswered: "" });
+    try {
+      sessionStorage.setItem(this.memory, JSON.stringify({ id: this.id, text: request.selection.files[0].text }));
+    } catch {
+      // A text too large to keep is only not picked up again.
+    }
     this.show(summary);
-    this.follow().catch((error) => tell(error.message, "bad")).finally(() => (this.going = false));
+    this.watch();
+  }
+
+  get memory() { return `trial ${JSON.stringify([project, this.path])}`; }
+
+  /** Picks up this tab's last trial of the file. Its results stand beside the lines only if those are the same. */
+  resume() {
+    const { id, text } = JSON.parse(sessionStorage.getItem(this.memory) ?? "{}");
+    if (id) Object.assign(this, { id, rows: text === this.sheet.text ? this.sheet.rows : [], going: true }).watch();
+  }
+
+  watch() {
+    this.follow().catch((error) => {
+      sessionStorage.removeItem(this.memory);
+      tell(error.message, "bad");
+    }).finally(() => (this.going = false));
   }
 
   async follow() {
@@ -64,11 +90,11 @@ export class Trial {
       const row = this.rows[at - 1];
       if (row) row.results = (row.results ?? new Map()).set(ordinal, result);
     };
-    const whole = { state: waits ? "waiting" : stateOf(scenario.status), due: new Date(steps[waiting]?.due), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
+    const whole = { state: waits ? "waiting" : stateOf(scenario.status), ...endOf(steps[waiting]), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
     put(line, { ...whole, took: "passed" });
     for (const [i, step] of steps.slice(0, waits ? waiting + 1 : undefined).entries()) {
       put(step.step.line, {
-        state: step.ended ? stateOf(step.status) : "waiting", due: whole.due, took: took(step), cutBy: step.cutBy, address: `${page}?step=${i}`,
+        state: step.ended ? stateOf(step.status) : "waiting", ...endOf(step), took: took(step), cutBy: step.cutBy, address: `${page}?step=${i}`,
         message: [step.message, step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
       });
     }
@@ -97,7 +123,10 @@ export class Trial {
     find("#trial").hidden = false;
     // Drawing it again would take a button away from under a finger.
     const drawn = panel.textContent + all.map((s) => s.waiting);
-    if (drawn !== this.drawn) fill(find("#trial > div"), [...panel.children]);
+    if (drawn !== this.drawn) {
+      if (find("#trial:focus-within")) this.sheet.area.focus({ preventScroll: true });
+      fill(find("#trial > div"), [...panel.children]);
+    }
     this.drawn = drawn;
     this.redraw();
   }

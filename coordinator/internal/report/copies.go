@@ -1,0 +1,31 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+)
+
+// Copy says what a copy of an environment is for, and how to get in.
+func Copy(c services.Copy) string {
+	state := "was left by a process that is gone, and stays for a while for 'stepmesh resume'"
+	switch {
+	case !c.Alive:
+		state = "could not be taken down"
+	case !c.KeptUntil.IsZero():
+		state = "is kept until " + c.KeptUntil.Local().Format("2006-01-02 15:04:05")
+	case c.Held && c.Run == 0:
+		state = "is ready, or on its way"
+	case c.Held:
+		state = "is in use"
+	}
+	lines := []string{fmt.Sprintf("%s (%s) %s.", c.Name, list("environment "+c.Environment, map[bool]string{true: fmt.Sprint("run ", c.Run)}[c.Run != 0]), state)}
+	if lines = append(lines, c.Reach.Notes...); c.Alive {
+		lines = append(lines, "To use it: stepmesh run --env "+c.Environment+" "+c.Reach.Flags())
+	}
+	if lines = append(lines, "Its logs are in "+c.Dir); !c.Held {
+		lines = append(lines, "To take it down: stepmesh env remove "+c.Name)
+	}
+	return Plain(strings.Join(lines, "\n  "))
+}

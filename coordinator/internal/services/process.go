@@ -1,0 +1,94 @@
+package services
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+// stopLimit is how long a service has to end before it is killed.
+const stopLimit = 10 * time.Second
+
+// process is a command with all that it has started.
+type process struct {
+	command *exec.Cmd
+	// exited closes when the command has ended with exit, and silent when all of them have.
+	exited, silent chan struct{}
+	exit           error
+}
+
+// start writes to a log, unless that is nil.
+func start(line string, spec Spec, log *log, env ...string) (*process, error) {
+	p := &process{command: shell(line), exited: make(chan struct{}), silent: make(chan struct{})}
+	// A service that a run starts is that run's own, and never joins Consul by inheritance.
+	p.command.Dir, p.command.Env = spec.Dir, slices.Concat(os.Environ(), []string{
+		"STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=", "STEPMESH_TOKEN=", "STEPMESH_DATABASE=", "STEPMESH_DRAIN=1s",
+	}, env)
+	for name, value := range spec.Env {
+		p.command.Env = append(p.command.Env, name+"="+value)
+	}
+	if log != nil {
+		from, to, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer to.Close()
+		p.command.Stdout, p.command.Stderr = to, to
+		go func() { log.follow(from); close(p.silent) }()
+	}
+	if err := p.command.Start(); err != nil {
+		return nil, err
+	}
+	go func() { p.exit = p.command.Wait(); close(p.exited) }()
+	return p, nil
+}
+
+func runToEnd(ctx context.Context, line string, spec Spec, log *log) error {
+	p, err := start(line, spec, log)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-p.exited:
+		if log != nil {
+			p.await(logDelay)
+		}
+		return p.exit
+	case <-ctx.Done():
+		kill(p.command)
+		return ctx.Err()
+	}
+}
+
+// await returns when all has ended, or after a time.
+func (p *process) await(limit time.Duration) {
+	late := time.After(limit)
+	for _, ended := range []chan struct{}{p.exited, p.silent} {
+		select {
+		case <-ended:
+		case <-late:
+			return
+		}
+	}
+}
+
+// end asks first, unless it is to be abrupt.
+func (p *process) end(abrupt bool) {
+	if !abrupt {
+		terminate(p.command)
+		p.await(stopLimit)
+	}
+	kill(p.command)
+	p.await(time.Second)
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}

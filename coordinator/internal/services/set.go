@@ -1,0 +1,182 @@
+package services
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+)
+
+// Set is the services of one copy of an environment, held by this process.
+type Set struct {
+	dir   string
+	owner *flock.Flock
+	specs []Spec
+}
+
+// About is what is noted of a set as a whole.
+type About struct {
+	Environment string
+	// Run is 0 until a run has the set.
+	Run int64
+	// KeptUntil, unless it is zero, takes the place of the services' linger.
+	KeptUntil time.Time
+}
+
+// ErrInUse says that a live process holds a set.
+var ErrInUse = errors.New("a running command or coordinator is using it")
+
+// Hold takes the set in a folder, and makes an empty one if need be. It starts nothing.
+func Hold(ctx context.Context, dir string) (*Set, error) {
+	s := &Set{dir: dir, owner: flock.New(filepath.Join(dir, ownerLock))}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// The keepers test the lock by taking it, for a moment.
+	patience, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if _, err := s.owner.TryLockContext(patience, time.Millisecond); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), ErrInUse)
+	}
+	var err error
+	if s.specs, err = readSpecs(dir); err != nil {
+		s.Leave()
+	}
+	return s, err
+}
+
+// Dir returns the folder that holds each service's log, in a folder of its name.
+func (s *Set) Dir() string { return s.dir }
+
+func (s *Set) of(service string) string { return filepath.Join(s.dir, service) }
+
+// Specs returns those of the services that have been added.
+func (s *Set) Specs() []Spec { return s.specs }
+
+// Note replaces what is noted of the set.
+func (s *Set) Note(about About) error { return write(s.dir, aboutFile, about) }
+
+// Start adds services, and then starts all that are not running, side by side as far as their needs allow.
+func (s *Set) Start(ctx context.Context, more ...Spec) error {
+	if err := s.add(more); err != nil {
+		return err
+	}
+	ready := map[string]chan struct{}{}
+	for _, spec := range s.specs {
+		ready[spec.Name] = make(chan struct{})
+	}
+	starting, ctx := errgroup.WithContext(ctx)
+	for _, spec := range s.specs {
+		starting.Go(func() error {
+			for _, need := range spec.Needs {
+				select {
+				case <-ready[need]:
+				case <-ctx.Done():
+					return context.Cause(ctx)
+				}
+			}
+			err := ensure(ctx, s.of(spec.Name), spec)
+			if err == nil {
+				close(ready[spec.Name])
+			}
+			return err
+		})
+	}
+	return starting.Wait()
+}
+
+// add gives each service a port, and tells it those of the services that it needs.
+func (s *Set) add(more []Spec) error {
+	ports := map[string]string{}
+	for _, spec := range slices.Concat(s.specs, more) {
+		if ports[spec.Name] = spec.Env["STEPMESH_PORT"]; ports[spec.Name] == "" {
+			ports[spec.Name] = freePort()
+		}
+	}
+	for _, spec := range more {
+		dir, own := s.of(spec.Name), spec.Env
+		spec.Env = map[string]string{
+			"STEPMESH_COPY": "stepmesh-" + filepath.Base(s.dir), "STEPMESH_PORT": ports[spec.Name], "STEPMESH_STATE": filepath.Join(dir, stateFolder),
+			"STEPMESH_OUTPUT": filepath.Join(dir, outputFile), "STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
+		}
+		spec.Needs = slices.DeleteFunc(slices.Clone(spec.Needs), func(need string) bool { return ports[need] == "" })
+		for _, need := range spec.Needs {
+			spec.Env[Variable("STEPMESH_PORT_", need)] = ports[need]
+		}
+		maps.Copy(spec.Env, own)
+		if err := errors.Join(os.MkdirAll(spec.Env["STEPMESH_STATE"], 0o700), os.MkdirAll(dir, 0o700), write(dir, specFile, spec)); err != nil {
+			return err
+		}
+		s.specs = append(s.specs, spec)
+	}
+	return nil
+}
+
+// turn starts at random, so that two processes seldom offer the same port before either is taken.
+var turn = sync.OnceValue(func() *atomic.Uint32 {
+	n := &atomic.Uint32{}
+	n.Store(rand.Uint32())
+	return n
+})
+
+// freePort stays below the ports that the system gives out, so that a service finds its own free again at a restart.
+func freePort() (port string) {
+	for range 1000 {
+		port = fmt.Sprint(10_000 + turn().Add(1)%10_000)
+		if listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
+			_ = listener.Close()
+			break
+		}
+	}
+	return port
+}
+
+// Stop stops the services, each after those that need it, and lets go of the set. Their logs stay.
+func (s *Set) Stop() error {
+	defer s.Leave()
+	for _, spec := range s.specs {
+		_ = touch(s.of(spec.Name), stopFile)
+	}
+	errs := make([]error, len(s.specs))
+	var stopping sync.WaitGroup
+	for i, spec := range s.specs {
+		stopping.Go(func() { errs[i] = stop(s.of(spec.Name), spec) })
+	}
+	stopping.Wait()
+	return errors.Join(errs...)
+}
+
+// stop also runs the stop command of a service whose keeper has died.
+func stop(dir string, spec Spec) error {
+	if !kept(dir) && exists(dir, owedFile) {
+		if err := spawnKeeper(dir); err != nil {
+			return err
+		}
+	}
+	if awaitEnd(dir); exists(dir, owedFile) {
+		return fmt.Errorf("%s may still be there: `%s` failed. 'stepmesh env remove %s' tries again. Its log ends:\n%s",
+			title(spec), spec.Stop, filepath.Base(filepath.Dir(dir)), tail(dir))
+	}
+	return remove(dir, stateFolder)
+}
+
+func awaitEnd(dir string) {
+	for kept(dir) {
+		time.Sleep(pollEvery)
+	}
+}
+
+// Leave lets go of the services, which linger for a resume.
+func (s *Set) Leave() { _ = s.owner.Close() }
