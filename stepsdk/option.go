@@ -38,6 +38,11 @@ func Timeout(limit time.Duration) Option {
 	return option(o)
 }
 
+// DefinedAt says where a step is written, for a program that makes its steps from a file.
+func DefinedAt(file string, line int) Option {
+	return option(glue.Option{Step: func(p *stepv1.Pattern) { p.Location = &stepv1.Location{File: file, Line: uint32(line)} }})
+}
+
 // Regexp makes the step's pattern a regular expression, though it is not anchored.
 func Regexp() Option { return kind("Regexp", stepv1.PatternKind_PATTERN_KIND_REGULAR_EXPRESSION) }
 

@@ -121,6 +121,10 @@ func (t *T) Pending(reason string) error { return t.end(stepv1.Outcome_OUTCOME_P
 // run. It does not return; its result type lets a step say "return t.Skip(reason)".
 func (t *T) Skip(reason string) error { return t.end(stepv1.Outcome_OUTCOME_SKIPPED, reason) }
 
+// Delegate hands the step on. If the handler passes, the coordinator runs the sentence in the
+// step's place, at whichever team owns it, and its result is the step's. It cannot be handed on again.
+func (t *T) Delegate(sentence string) { t.execution().Delegate(sentence) }
+
 func (t *T) end(outcome stepv1.Outcome, reason string) error {
 	t.execution().Conclude(outcome, reason)
 	runtime.Goexit()

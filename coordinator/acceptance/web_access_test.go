@@ -89,7 +89,7 @@ func TestSigningInIsGuarded(t *testing.T) {
 	w := newWorld(t)
 	w.shared("", "alpha")
 	signIn := func(form object, headers ...string) (*http.Response, string) {
-		response, content := w.send("", http.MethodPost, "/sign-in", strings.NewReader(form.String()), headers...) //nolint:bodyclose // send does.
+		response, content := w.send("", http.MethodPost, "/sign-in", strings.NewReader(form.String()), headers...)
 		return response, string(content)
 	}
 	var cookie *http.Cookie

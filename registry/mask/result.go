@@ -91,6 +91,7 @@ func (m *Masker) learnPayload(p *stepv1.Payload) {
 func eachText(r *stepv1.Result, visit func(*string)) {
 	visit(&r.Message)
 	visit(&r.Stack)
+	visit(&r.Delegate)
 	evidence := r.GetEvidence()
 	for i := range evidence.GetNotes() {
 		visit(&evidence.Notes[i])

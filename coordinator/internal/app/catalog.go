@@ -171,7 +171,7 @@ func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string
 		if project.GetName() == own {
 			files, prefix = withoutFiles(files, chosen.Files), ""
 		}
-		stored, selectErr := selection.Select(files, selection.Filter{})
+		stored, selectErr := selection.Select(files, selection.Filter{Mappings: s.config.Mappings.Split()})
 		if err = errors.Join(err, readErr, selectErr); err != nil {
 			return nil, errors.New("reading the files of every project: " + err.Error())
 		}

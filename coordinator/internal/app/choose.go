@@ -23,9 +23,10 @@ const (
 )
 
 func filterOf(s *apiv1.Selection) (selection.Filter, error) {
-	f, filters := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard()}, slices.Concat(s.GetTags(), s.GetNames(), []string{s.GetOrder()})
+	f, filters := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings()},
+		slices.Concat(s.GetTags(), s.GetNames(), s.GetMappings(), []string{s.GetOrder()})
 	if len(filters) > maxFilters || len(strings.Join(filters, "")) > maxFilterLength || len(s.GetPaths())+len(s.GetFiles()) > record.MaxFiles {
-		return f, invalid("a selection has up to %d files and paths, and %d tag expressions and names in %d KiB", record.MaxFiles, maxFilters, maxFilterLength>>10)
+		return f, invalid("a selection has up to %d files and paths, and %d tag expressions, names and mappings in %d KiB", record.MaxFiles, maxFilters, maxFilterLength>>10)
 	}
 	return f, nil
 }
@@ -35,6 +36,9 @@ func (s *Server) read(ctx context.Context, project string, wanted *apiv1.Selecti
 	filter, err := filterOf(wanted)
 	if err != nil {
 		return nil, err
+	}
+	if filter.Mappings == nil {
+		filter.Mappings = s.config.Mappings.Split()
 	}
 	files, err := sentFiles(wanted.GetFiles())
 	if err != nil {

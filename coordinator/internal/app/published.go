@@ -78,11 +78,12 @@ func (s *Server) published(r *apiv1.PublishRunRequest, by string) (sub record.Su
 // PublishResults is for whoever has announced the run.
 func (s *Server) PublishResults(ctx context.Context, r *apiv1.PublishResultsRequest) (*apiv1.PublishResultsResponse, error) {
 	v, err := s.see(ctx, r.GetRun(), member)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if !v.run.GetPublished() || v.run.GetStartedBy() != v.caller.GetName() {
+	case !v.run.GetPublished() || v.run.GetStartedBy() != v.caller.GetName():
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d is not one that you are publishing", r.GetRun())
-	} else if v.run.GetFinished() != nil {
+	case v.run.GetFinished() != nil:
 		if v.run.GetCancelled() && !r.GetCancelled() {
 			err = refuse(connect.CodeFailedPrecondition, "%s has given run %d up", v.run.GetCancelledBy(), r.GetRun())
 		}

@@ -29,6 +29,7 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	if o.selection, left, err = s.failedOf(ctx, r); err != nil {
 		return nil, err
 	}
+	o.selection.Mappings = v.run.GetMappings()
 	if o.settings, err = settingsOf(v.run, r.GetSecrets()); err != nil {
 		return nil, err
 	}

@@ -85,13 +85,16 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 }
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
-	r.Run.Submitted = timestamppb.New(now)
+	r.Run.Submitted, r.Run.Mappings = timestamppb.New(now), r.Selection.Filter.Mappings
+	for _, note := range r.Selection.Notes {
+		notify(note.URI + ": " + note.Message)
+	}
 	for _, finding := range check.Catalog(c) {
 		finding.Severity = check.Warning
 		notify(report.Style(false).Finding(finding))
 	}
 	plans, err := plan.New(c).Run(r.Selection.Plans())
-	return record.Submission{Run: r.Run, Sources: r.Selection.Sources(), Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())},
+	return record.Submission{Run: r.Run, Sources: r.Selection.Sources, Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())},
 		blame(errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans), checkLoad(r.Run, plans)))
 }
 

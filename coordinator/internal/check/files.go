@@ -13,6 +13,10 @@ func (k *checker) files() {
 	for _, fault := range slices.Concat(k.chosen.Faults, k.chosen.MistypedSteps(k.catalog)) {
 		k.add(fault.Error(), &catalogv1.Finding{Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message})
 	}
+	for _, note := range k.chosen.Notes {
+		severity := map[bool]string{true: Warning, false: Suggestion}[note.Warning]
+		k.add(fmt.Sprint(note), &catalogv1.Finding{Severity: severity, Kind: note.Kind, File: note.URI, Line: uint32(note.Line), Message: note.Message})
+	}
 	for _, d := range k.chosen.Documents {
 		for _, examples := range d.EmptyExamples() {
 			k.add(examples.Id, &catalogv1.Finding{

@@ -55,7 +55,7 @@ func newRoot(c *console) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Scenarios", newRun, newResume, newLoad, newGate)
+	group("Scenarios", newRun, newResume, newLoad, newGate, newGenerate)
 	group("Services and environments", newEnv, newManifests)
 	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
 	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire)

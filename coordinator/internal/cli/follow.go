@@ -132,7 +132,7 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	}
 	f.waitNotes++
 	f.console.note(fmt.Sprintf("%s: %s until %s: %s",
-		report.Place(s.GetPlan(), step.GetStep().GetLine()), verb, f.when(until), report.Line(engine.StepTitle(step.GetStep()))))
+		report.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(engine.StepTitle(step.GetStep()))))
 }
 
 // HeldUp tells of each reason once, for all the scenarios that meet it for as long as it lasts.

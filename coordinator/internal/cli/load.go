@@ -88,7 +88,8 @@ func (l *loadFlags) show(ctx context.Context, c *console, from records, run int6
 	response, err := from.GetLoadReport(ctx, &apiv1.GetLoadReportRequest{Run: run, Baseline: l.baseline})
 	if err != nil {
 		return err
-	} else if l.format.value == "json" {
+	}
+	if l.format.value == "json" {
 		err = report.JSON(c, response.GetReport())
 	} else {
 		c.print(c.style.Load(response.GetReport()))

@@ -80,11 +80,12 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	reports, err := r.reports(*r.formats)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if r.publish != "" && r.flags.Changed("server") {
+	case r.publish != "" && r.flags.Changed("server"):
 		return errors.New("--publish runs here and --server there; give one of them")
-	} else if r.Server != "" && r.publish == "" {
+	case r.Server != "" && r.publish == "":
 		return r.runServed(ctx, args, given, reports)
 	}
 	if serverFlags := []string{"detach", "key", "definition", "stored"}; slices.ContainsFunc(serverFlags, r.flags.Changed) {

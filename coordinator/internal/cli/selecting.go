@@ -26,6 +26,7 @@ func newSelecting(s *settings) *selecting {
 	f := &selecting{settings: s}
 	s.flags.StringArrayVarP(&f.tags, "tags", "t", nil, "a tag `expression` (repeatable; all must hold)")
 	s.flags.StringArrayVarP(&f.names, "name", "n", nil, "a regular `expression` to find in a scenario's name (repeatable; one must match)")
+	s.mappingFlag()
 	return f
 }
 
@@ -43,7 +44,7 @@ func (f *selecting) storedFlags() {
 
 // filter leaves the configuration's tags out for a rerun file, which lists what ran before.
 func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
-	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order), Shard: f.shard}
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order), Shard: f.shard, Mappings: f.Mappings.Split()}
 	if f.tags == nil && f.Tags != "" && !rerun {
 		filter.Tags = []string{string(f.Tags)}
 	}
@@ -89,7 +90,7 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 	if err != nil {
 		return nil, err
 	}
-	filter := selection.Filter{Tags: f.tags, Names: f.names}
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Mappings: f.Mappings.Split()}
 	chosen, err := selection.Select(files, filter)
 	if err == nil && chosen.Scenarios == nil && chosen.Faults == nil {
 		err = filter.Nothing(paths)
@@ -100,10 +101,13 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 // toSend returns the selection for a shared coordinator, or nil if it is empty.
 func (f *selecting) toSend(args []string, definition string, notify app.Notify) (*apiv1.Selection, error) {
 	if definition != "" {
+		if f.flags.Changed("mapping") {
+			return nil, errors.New("a definition has its own mappings, so leave --mapping out")
+		}
 		return &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}, nil
 	} else if f.stored {
 		filter := f.filter(false, notify)
-		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order, Shard: filter.Shard}, nil
+		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order, Shard: filter.Shard, Mappings: filter.Mappings}, nil
 	}
 	chosen, err := f.choose(args, notify)
 	if err != nil || chosen.Scenarios == nil {

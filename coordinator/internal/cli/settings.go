@@ -95,6 +95,16 @@ func (s *settings) siteFlags() {
 	s.servicesFlag()
 }
 
+func (s *settings) mappingFlag() {
+	var names []string
+	s.flags.StringSliceVar(&names, "mapping", nil, "take each diagram under the mapping of this `name` (repeatable)")
+	s.overrides = append(s.overrides, func() {
+		if s.flags.Changed("mapping") {
+			s.Mappings = config.List{config.Text(strings.Join(names, ","))}
+		}
+	})
+}
+
 func (s *settings) servicesFlag() {
 	s.flags.BoolVar(&s.noServices, "no-services", false, "start none of the configuration's services")
 	s.flags.StringArrayVar(&s.use, "use", nil, "start a service in another way, as `SERVICE=WAY` (repeatable)")

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
@@ -18,7 +17,7 @@ import (
 )
 
 func (s *settings) onlyTeams() []string {
-	return slices.Collect(strings.FieldsSeq(strings.ReplaceAll(strings.Join(s.OnlyTeams.Strings(), " "), ",", " ")))
+	return s.OnlyTeams.Split()
 }
 
 func (s *settings) site(notify app.Notify) (app.Site, error) { return s.siteOf(s.Env, notify) }

@@ -105,7 +105,7 @@ func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (
 
 // packed returns a selection with its files, for a coordinator to make again.
 func packed(chosen *selection.Selection) *apiv1.Selection {
-	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard}
+	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
 	for _, f := range chosen.Files {
 		file := &apiv1.File{Path: f.URI, Text: f.Text}
 		for _, line := range f.Lines {

@@ -22,6 +22,7 @@ const FileName = "stepmesh.yaml"
 type Settings struct {
 	Paths     List `yaml:"paths"`
 	Tags      Text `yaml:"tags"`
+	Mappings  List `yaml:"mappings"`
 	Env       Text `yaml:"env"`
 	OnlyTeams List `yaml:"only-teams"`
 

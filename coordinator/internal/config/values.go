@@ -60,6 +60,14 @@ func (l List) Strings() []string {
 	return all
 }
 
+// Split returns the names in a list whose items may each hold several, with commas between.
+func (l List) Split() (names []string) {
+	for _, item := range l {
+		names = append(names, strings.FieldsFunc(string(item), func(r rune) bool { return r == ',' || r == ' ' })...)
+	}
+	return names
+}
+
 // Number is a whole number, in decimal.
 type Number int
 

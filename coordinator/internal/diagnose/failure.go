@@ -36,6 +36,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	f := &apiv1.Failure{
 		Status: step.GetStatus(), Step: short(engine.StepTitle(step.GetStep())), Team: plan.Owner(step.GetStep()).GetTeam(), Message: short(engine.Explanation(step)),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: engine.PlanTitle(p), Quarantined: !engine.Fails(s), Teams: plan.Teams(p.GetSteps()),
+		Element: step.GetStep().GetElement(),
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)

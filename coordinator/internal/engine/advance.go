@@ -49,8 +49,7 @@ func (s *State) advanceStep() Effect {
 	case s.now.Before(pause.Until):
 		return pause
 	}
-	at := plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:]}
-	return Route{Position: at, Environment: s.run.GetEnvironment(), Pin: s.pins[s.owner().GetTeam()]}
+	return Route{Position: s.Position(), Environment: s.run.GetEnvironment(), Pin: s.pins[s.owner().GetTeam()]}
 }
 
 // stopping says whether the run is cancelled and the current step is not clean-up.

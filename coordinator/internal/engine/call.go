@@ -48,7 +48,7 @@ func (s *State) send(to Routed) {
 		sum := sha256.Sum256([]byte(id))
 		sent.SpanId = sum[:8]
 	}
-	if len(s.owner().GetArgumentRegexes()) > 0 {
+	if len(s.owner().GetArgumentRegexes()) > 0 || s.steps[s.cursor].GetDelegate() != "" {
 		sent.Text = s.masker().Text(s.resolved.step.GetText())
 	}
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Sent{Sent: sent}})

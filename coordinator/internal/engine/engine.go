@@ -37,7 +37,11 @@ type Unroutable struct {
 }
 
 // Answered answers [Call] with the instance's result.
-type Answered struct{ Result *stepv1.Result }
+type Answered struct {
+	Result *stepv1.Result
+	// Delegated is the new plan, if the result hands the step on.
+	Delegated *recordv1.Replanned
+}
 
 // NotStarted answers [Call] with proof that the execution never started, and never will.
 type NotStarted struct{ Reason string }
@@ -109,7 +113,7 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 	case Unroutable:
 		s.unroutable(e)
 	case Answered:
-		s.answered(e.Result)
+		s.answered(e)
 	case NotStarted:
 		s.notStarted(e)
 	case Lost:

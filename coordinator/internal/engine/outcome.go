@@ -32,7 +32,9 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 	stepv1.Outcome_OUTCOME_STATE_LOST: recordv1.Status_STATUS_STATE_LOST,
 }
 
-func (s *State) answered(result *stepv1.Result) {
+func (s *State) answered(e Answered) {
+	result := e.Result
+	delegate := result.GetDelegate()
 	status, known := statuses[result.GetOutcome()]
 	within := s.steps[s.cursor].GetWait().GetWithin()
 	s.hideSecrets(result)
@@ -47,10 +49,24 @@ func (s *State) answered(result *stepv1.Result) {
 	switch {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
+	case status == passed && delegate != "":
+		s.handOn(e.Delegated, delegate != result.GetDelegate())
 	case within != nil:
 		s.poll(status, within.AsDuration())
 	default:
 		s.endStep(status, "")
+	}
+}
+
+// handOn keeps the step open, for the owner of the sentence that it was handed on as.
+func (s *State) handOn(to *recordv1.Replanned, holdsSecret bool) {
+	switch step := s.steps[s.cursor]; {
+	case plan.IsHook(step) || step.GetDelegate() != "":
+		s.endStep(failed, "only a step as it is written can be handed on, and not a hook or a step that was handed on before")
+	case holdsSecret:
+		s.endStep(failed, "the sentence that the step is handed on as holds a secret; pass that through the session")
+	default:
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: to}})
 	}
 }
 

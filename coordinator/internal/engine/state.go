@@ -63,6 +63,11 @@ func View(p *recordv1.Plan, facts []*recordv1.Fact) *recordv1.Scenario {
 // Scenario returns all that has happened. It changes with the state.
 func (s *State) Scenario() *recordv1.Scenario { return s.scenario }
 
+// Position returns the steps behind and ahead.
+func (s *State) Position() plan.Position {
+	return plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:]}
+}
+
 // Cursor returns the position of the current step in its attempt.
 func (s *State) Cursor() int { return s.cursor }
 

@@ -28,6 +28,12 @@ type sentence struct {
 
 // Bind gives a step its wait and its owners. It fails for a wait that cannot be kept.
 func (p *Planner) Bind(step *recordv1.Step) error {
+	if step.GetDelegate() != "" {
+		// The sentence is a team's data, so it has no wait and no references.
+		matches, err := p.catalog.Match(step.GetDelegate(), step.GetKeywordType())
+		step.Bindings = bindings(matches, step.GetDelegate(), sentence{})
+		return err
+	}
 	s := sentence{step.GetText(), step.GetKeywordType()}
 	r, known := p.readings[s]
 	if !known {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -33,7 +34,7 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 	for _, s := range scenarios {
 		for _, step := range s.GetSteps() {
 			if err := p.Bind(step); err != nil {
-				err = fmt.Errorf("%s:%d: %w", s.GetUri(), step.GetLine(), err)
+				err = fmt.Errorf("%s: %w", StepPlace(s, step), err)
 				if !reported[err.Error()] {
 					reported[err.Error()], errs = true, append(errs, err)
 				}
@@ -174,4 +175,12 @@ func SameSteps(a, b *recordv1.Plan) bool {
 	return slices.EqualFunc(written(a), written(b), func(a, b *recordv1.Step) bool {
 		return a.GetText() == b.GetText() && proto.Equal(a.GetTable(), b.GetTable()) && proto.Equal(a.GetDocString(), b.GetDocString())
 	})
+}
+
+// StepPlace writes where a step is: at a line, or at an element of a diagram.
+func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
+	if step.GetElement() != nil {
+		return p.GetUri() + ", at " + bpmn.Title(step.GetElement())
+	}
+	return fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine())
 }

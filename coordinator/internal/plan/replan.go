@@ -25,16 +25,32 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 	if IsHook(current) {
 		return p.replanHook(at)
 	}
-	step := proto.CloneOf(current)
-	if err := p.Bind(step); err != nil {
-		step.Bindings, step.Advice = nil, &recordv1.Advice{Hints: []string{err.Error()}}
-	}
+	step := p.rebound(current, current.GetDelegate())
 	was, now := Owner(current), Owner(step)
 	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() {
 		return nil
 	}
+	return p.replace(at, step)
+}
+
+// Delegate binds the current step to the sentence that its owner has handed it on as.
+func (p *Planner) Delegate(at Position, sentence string) *recordv1.Replanned {
+	return p.replace(at, p.rebound(at.Ahead[0], sentence))
+}
+
+func (p *Planner) rebound(step *recordv1.Step, delegate string) *recordv1.Step {
+	step = proto.CloneOf(step)
+	step.Delegate = delegate
+	if err := p.Bind(step); err != nil {
+		step.Bindings, step.Advice = nil, &recordv1.Advice{Hints: []string{err.Error()}}
+	}
+	return step
+}
+
+// replace puts a step in the place of the current one.
+func (p *Planner) replace(at Position, step *recordv1.Step) *recordv1.Replanned {
 	steps := slices.Concat([]*recordv1.Step{step}, at.Ahead[1:])
-	if now != nil && !slices.Contains(Teams(slices.Concat(at.Past, at.Ahead)), now.GetTeam()) {
+	if now := Owner(step); now != nil && !slices.Contains(Teams(slices.Concat(at.Past, at.Ahead)), now.GetTeam()) {
 		// A team that joins late still gets its hooks around its step.
 		joining := p.participants(steps[:1])
 		cleanUp := len(steps)

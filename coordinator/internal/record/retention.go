@@ -42,6 +42,7 @@ func deleteRuns(c *connection, condition string, arg any) (bool, error) {
 // deleteOrphans deletes the texts and manifests that nothing refers to.
 func deleteOrphans(c *connection) error {
 	return c.do(`DELETE FROM blobs WHERE NOT EXISTS (SELECT 1 FROM sources WHERE sources.hash = blobs.hash)
+		AND NOT EXISTS (SELECT 1 FROM sources WHERE sources.gherkin = blobs.hash)
 		AND NOT EXISTS (SELECT 1 FROM revisions WHERE revisions.hash = blobs.hash)
 		AND NOT EXISTS (SELECT 1 FROM marks WHERE mark = 'manifest:' || blobs.hash)
 		AND hash NOT IN (SELECT hash FROM addresses)`)

@@ -93,8 +93,9 @@ func (s *Store) Teams(ctx context.Context, run int64) ([]string, error) {
 
 // Sources returns the files that a run was frozen with.
 func (s *Store) Sources(ctx context.Context, run int64) ([]*recordv1.Source, error) {
-	return selectAll(ctx, s.reader, fresh(func(source *recordv1.Source) []any { return []any{&source.Uri, &source.Text} }),
-		`SELECT uri, data FROM sources JOIN blobs USING (hash) WHERE run = $1 ORDER BY position`, run)
+	return selectAll(ctx, s.reader, fresh(func(source *recordv1.Source) []any { return []any{&source.Uri, &source.Text, &source.Gherkin} }),
+		`SELECT uri, written.data, COALESCE(made.data, '') FROM sources JOIN blobs written ON written.hash = sources.hash
+		LEFT JOIN blobs made ON made.hash = sources.gherkin WHERE run = $1 ORDER BY position`, run)
 }
 
 // Cancel marks an unfinished run as cancelled. Its next claim acts on that.

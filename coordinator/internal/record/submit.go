@@ -203,8 +203,12 @@ func insertInputs(c *connection, sub Submission) error {
 	}
 	for i, source := range sub.Sources {
 		hash, err := insertText(c, source.GetText())
+		var gherkin any
+		if err == nil && source.GetGherkin() != "" {
+			gherkin, err = insertText(c, source.GetGherkin())
+		}
 		if err == nil {
-			err = c.do(`INSERT INTO sources (run, position, uri, hash) VALUES ($1, $2, $3, $4)`, sub.Run.GetId(), i, source.GetUri(), hash)
+			err = c.do(`INSERT INTO sources (run, position, uri, hash, gherkin) VALUES ($1, $2, $3, $4, $5)`, sub.Run.GetId(), i, source.GetUri(), hash, gherkin)
 		}
 		if err != nil {
 			return err

@@ -17,7 +17,7 @@ func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
 		Text: cmp.Or(binding.GetText(), step.GetText()), KeywordType: step.GetKeywordType(), Arguments: binding.GetArguments(),
 	}
 	var err error
-	if _, references := Punch(step.GetText()); references != nil {
+	if _, references := Punch(step.GetText()); references != nil && step.GetDelegate() == "" {
 		if err = v.fillArguments(resolved, binding, references); err != nil {
 			return nil, err
 		}

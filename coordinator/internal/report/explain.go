@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -23,9 +25,9 @@ func Owners(bindings []*recordv1.Binding) string {
 // Unowned says why a step has no owner or several, and what to do.
 func Unowned(step *recordv1.Step) string {
 	if len(step.GetBindings()) > 1 {
-		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. Reword one pattern, or limit the run with --only-teams.", step.GetText(), Owners(step.GetBindings()))
+		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. Reword one pattern, or limit the run with --only-teams.", cmp.Or(step.GetDelegate(), step.GetText()), Owners(step.GetBindings()))
 	}
-	lines := append([]string{fmt.Sprintf("undefined step %q", step.GetText())}, step.GetAdvice().GetHints()...)
+	lines := append([]string{fmt.Sprintf("undefined step %q", cmp.Or(step.GetDelegate(), step.GetText()))}, step.GetAdvice().GetHints()...)
 	if nearest := step.GetAdvice().GetNearest(); nearest != nil {
 		lines = append(lines, "The nearest patterns:", strings.TrimSuffix(Owners(nearest), "\n"))
 	}
@@ -35,9 +37,13 @@ func Unowned(step *recordv1.Step) string {
 // Explain says why a step ended as it did.
 func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
-		return Place(p, step.GetStep().GetLine()) + ": " + Unowned(step.GetStep())
+		return StepPlace(p, step.GetStep()) + ": " + Unowned(step.GetStep())
 	}
-	return engine.Explanation(step)
+	text := engine.Explanation(step)
+	if e := step.GetStep().GetElement(); e != nil && text != "" && !engine.Acceptable(step.GetStatus()) {
+		return "at " + bpmn.Title(e) + ": " + text
+	}
+	return text
 }
 
 // headline is for formats that have no word for the kinds of failure.

@@ -22,7 +22,9 @@ var severityColours = map[string]string{check.Error: red, check.Warning: yellow,
 // Finding says where, what and what next.
 func (s Style) Finding(f *catalogv1.Finding) string {
 	lines := []string{s.paint(severityColours[f.GetSeverity()], f.GetSeverity()) + ": " + Line(f.GetMessage())}
-	if f.GetFile() != "" {
+	if f.GetElement() != "" {
+		lines[0] = fmt.Sprintf("%s, at %s: %s", Line(f.GetFile()), Line(f.GetElement()), lines[0])
+	} else if f.GetFile() != "" {
 		lines[0] = fmt.Sprintf("%s:%d: %s", Line(f.GetFile()), f.GetLine(), lines[0])
 	}
 	var rows [][]string

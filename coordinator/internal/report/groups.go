@@ -6,6 +6,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -44,6 +45,9 @@ func (s Style) failure(f *apiv1.Failure, teams ...string) string {
 	status := s.paint(lookOf(f.GetStatus()).colour, engine.StatusName(f.GetStatus()))
 	if owners := list(teams...); owners != "" {
 		status += " (team " + owners + ")"
+	}
+	if f.GetElement() != nil {
+		status += " at " + Line(bpmn.Title(f.GetElement()))
 	}
 	return status + ": " + Line(f.GetStep())
 }

@@ -141,7 +141,7 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	text := Plain(Explain(p, step))
 	return &junitMessage{
 		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text[:min(len(text), 300)]), " "), ": "),
-		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", Place(p, step.GetStep().GetLine()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
+		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
 	}
 }
 

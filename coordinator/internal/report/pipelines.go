@@ -67,10 +67,11 @@ func (s Style) Load(r *apiv1.LoadReport) string {
 	out := s.Bold(fmt.Sprintf("Run %d: %s, for %s", r.GetRun(), pace, duration.Format(l.GetDuration().AsDuration()))) + "\n" +
 		s.table(rows, "", "count", "failed", "per second", "p50", "p95", "p99", "max") +
 		s.slowdowns(fmt.Sprintf("Slower than in run %d, in their own time", r.GetBaseline()), r.GetCauses()) + s.slowdowns("Steps that take longer", r.GetSlowerSteps()) + "\n"
+	var breaches strings.Builder
 	for _, breach := range r.GetBreaches() {
-		out += s.paint(red, "✗ "+Line(breach)) + "\n"
+		breaches.WriteString(s.paint(red, "✗ "+Line(breach)) + "\n")
 	}
-	return out + s.loadVerdict(r)
+	return out + breaches.String() + s.loadVerdict(r)
 }
 
 func (s Style) loadVerdict(r *apiv1.LoadReport) string {

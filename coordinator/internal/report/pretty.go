@@ -95,7 +95,7 @@ func (b *block) remark(step *recordv1.StepRecord) string {
 // Timing says how long a step took, and what it waited for.
 func Timing(step *recordv1.StepRecord) string {
 	remark := duration.Format(engine.Busy(step))
-	if n := len(step.GetTries()); n > 1 {
+	if n := len(step.GetTries()); n > 1 && step.GetStep().GetDelegate() == "" {
 		remark += fmt.Sprintf(", %d tries", n)
 	} else if step.GetDue() != nil {
 		remark += ", after waiting " + duration.Format(step.GetDue().AsTime().Sub(step.GetReached().AsTime()))

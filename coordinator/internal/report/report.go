@@ -4,6 +4,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -111,7 +113,7 @@ func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) e
 func (r Record) documents() (map[string]*gherkin.Document, error) {
 	documents := map[string]*gherkin.Document{}
 	for _, source := range r.Sources {
-		d, err := gherkin.Parse(source.GetUri(), source.GetText())
+		d, err := gherkin.Parse(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
 		if err != nil {
 			return nil, err
 		}
@@ -139,4 +141,12 @@ func Place(p *recordv1.Plan, line uint32) string {
 		line = p.GetLine()
 	}
 	return fmt.Sprintf("%s:%d", p.GetUri(), line)
+}
+
+// StepPlace writes where a step is: at a line, or at an element of a diagram.
+func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
+	if step.GetElement() != nil {
+		return plan.StepPlace(p, step)
+	}
+	return Place(p, step.GetLine())
 }

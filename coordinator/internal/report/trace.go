@@ -48,7 +48,7 @@ func (b *block) part(title string, lines []string) {
 
 func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	f, l := d.GetFailure(), lookOf(step.GetStatus())
-	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(Place(b.plan, step.GetStep().GetLine()))))
+	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(StepPlace(b.plan, step.GetStep()))))
 	b.WriteString(indent(Line(list(engine.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
 		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
 	if text := Explain(b.plan, step); text != "" {

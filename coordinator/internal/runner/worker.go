@@ -147,6 +147,10 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if answer, ok := event.(engine.Answered); ok {
 		w.addLines(answer.Result, sent, call.Request.GetTraceparent())
 		w.answered = append(w.answered, call.Sent)
+		if sentence := answer.Result.GetDelegate(); sentence != "" {
+			answer.Delegated = plan.New(w.Mesh.Catalog()).Delegate(w.state.Position(), sentence)
+			return answer, err
+		}
 	}
 	return event, err
 }

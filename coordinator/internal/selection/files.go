@@ -80,14 +80,6 @@ func SplitLines(argument string) (path string, lines []int) {
 	return found[1], lines
 }
 
-// Extensions holds those of the files of scenarios.
-var Extensions = []string{".feature"}
-
-// HoldsScenarios says whether a file's name is that of a file of scenarios.
-func HoldsScenarios(path string) bool {
-	return slices.Contains(Extensions, strings.ToLower(filepath.Ext(path)))
-}
-
 // Also picks more of the file's lines, or for nil all.
 func (f *File) Also(lines []int) {
 	if f.Lines == nil || lines == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/tags"
 )
 
@@ -34,6 +35,8 @@ type Filter struct {
 	Order string
 	// Shard is empty, or K/N.
 	Shard string
+	// Mappings holds those that each diagram runs under.
+	Mappings []string
 }
 
 // Selection is the files that were read and the scenarios picked from them.
@@ -41,6 +44,9 @@ type Selection struct {
 	Files     []File
 	Filter    Filter
 	Documents []*gherkin.Document
+	// Sources holds the text of each document.
+	Sources   []*recordv1.Source
+	Notes     []Note
 	Scenarios []*gherkin.Scenario
 	// Faults holds the errors of the files that could not be read as Gherkin.
 	Faults []*gherkin.Error
@@ -49,15 +55,6 @@ type Selection struct {
 	Elsewhere int
 	// owed holds the team that each step's text is assigned to.
 	owed map[string]string
-}
-
-// Sources returns the texts of the files.
-func (s *Selection) Sources() []*recordv1.Source {
-	var sources []*recordv1.Source
-	for _, d := range s.Documents {
-		sources = append(sources, &recordv1.Source{Uri: d.URI, Text: d.Text})
-	}
-	return sources
 }
 
 // Plans returns the picked scenarios in their order.
@@ -79,12 +76,10 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	var errs []error
 	size := 0
 	for _, file := range files {
-		d, err := gherkin.Parse(file.URI, file.Text)
-		if err != nil {
-			s.Faults = append(s.Faults, gherkin.Errors(err)...)
+		d := s.add(file)
+		if d == nil {
 			continue
 		}
-		s.Documents = append(s.Documents, d)
 		named, err := atLines(d, file.Lines)
 		errs = append(errs, err)
 		for _, scenario := range named {
@@ -155,6 +150,11 @@ func (f Filter) compile() (func(*recordv1.Plan) bool, error) {
 			return nil, err
 		}
 		expressions = append(expressions, e)
+	}
+	for _, mapping := range f.Mappings {
+		if err := registry.CheckName("a mapping", mapping); err != nil {
+			return nil, err
+		}
 	}
 	var names []*regexp.Regexp
 	for _, source := range f.Names {

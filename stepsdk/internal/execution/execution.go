@@ -48,6 +48,8 @@ type Execution struct {
 	ctx      context.Context
 
 	mu sync.Mutex
+	// delegate is the sentence that the step is handed on as.
+	delegate string
 	// verdict is set by a handler that ends as neither passed nor failed.
 	verdict   stepv1.Outcome
 	reason    string
@@ -164,7 +166,7 @@ func (e *Execution) FailNow() {
 func (e *Execution) judge(limit time.Duration, abandoned bool) *stepv1.Result {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	r := &stepv1.Result{Outcome: cmp.Or(e.verdict, stepv1.Outcome_OUTCOME_PASSED), Message: e.reason, Abandoned: abandoned}
+	r := &stepv1.Result{Outcome: cmp.Or(e.verdict, stepv1.Outcome_OUTCOME_PASSED), Message: e.reason, Abandoned: abandoned, Delegate: e.delegate}
 	if len(e.failures) > 0 {
 		r.Outcome, r.Message = stepv1.Outcome_OUTCOME_FAILED, strings.Join(e.failures, "\n")
 		r.ErrorType, r.Stack = e.errorType, e.stack
@@ -216,4 +218,11 @@ func (e *Execution) complete(result *stepv1.Result) {
 	e.masker.Hide(result)
 	e.executor.secrets.remember(e.masker.Credentials()...)
 	cut(result)
+}
+
+// Delegate hands the step on, if it passes.
+func (e *Execution) Delegate(sentence string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.delegate = strings.ToValidUTF8(sentence, "\uFFFD")
 }

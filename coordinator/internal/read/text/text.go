@@ -1,4 +1,5 @@
 // Package text reads the files that people write: UTF-8, or UTF-16 with a byte-order mark.
+// A diagram may be in the encoding that it declares.
 package text
 
 import (
@@ -6,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -36,6 +40,9 @@ func Decode(name string, data []byte) (string, error) {
 		return "", fmt.Errorf("%s: the file is larger than the limit of %d MiB; split it", name, MaxBytes>>20)
 	}
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err == nil && strings.EqualFold(filepath.Ext(name), ".bpmn") {
+		text, err = asDeclared(text)
+	}
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", name, err)
@@ -46,6 +53,21 @@ func Decode(name string, data []byte) (string, error) {
 		if !utf8.ValidString(line) {
 			return "", fmt.Errorf("%s:%d: the file is not UTF-8, but perhaps Windows-1252 or Latin-1; save it as UTF-8", name, i+1)
 		}
+	}
+	return text, nil
+}
+
+var declaration = regexp.MustCompile(`^\s*(<\?xml[^>]*?\sencoding\s*=\s*["'])([\w.:-]+)`)
+
+// asDeclared decodes XML from the encoding that it names, and makes it name UTF-8.
+func asDeclared(xml string) (text string, err error) {
+	found := declaration.FindStringSubmatch(xml)
+	if found == nil {
+		return xml, nil
+	}
+	text = found[1] + "UTF-8" + xml[len(found[0]):]
+	if declared, _ := htmlindex.Get(found[2]); declared != nil && !utf8.ValidString(text) && !strings.EqualFold(found[2], "UTF-8") {
+		return declared.NewDecoder().String(text)
 	}
 	return text, nil
 }

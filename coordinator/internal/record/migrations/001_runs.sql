@@ -65,9 +65,12 @@ CREATE TABLE sources (
     position INTEGER NOT NULL,
     uri      TEXT    NOT NULL,
     hash     TEXT    NOT NULL,
+    -- The hash of the Gherkin that a diagram or a model stood for.
+    gherkin  TEXT,
     PRIMARY KEY (run, position)
 ) {{clustered}};
 CREATE INDEX sources_by_hash ON sources (hash);
+CREATE INDEX sources_by_gherkin ON sources (gherkin);
 
 -- The manifest last seen at each fixed address.
 CREATE TABLE addresses (

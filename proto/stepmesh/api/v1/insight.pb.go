@@ -44,7 +44,9 @@ type Failure struct {
 	Scenario    string `protobuf:"bytes,11,opt,name=scenario,proto3" json:"scenario,omitempty"`
 	Quarantined bool   `protobuf:"varint,12,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
 	// Those of the scenario.
-	Teams         []string `protobuf:"bytes,13,rep,name=teams,proto3" json:"teams,omitempty"`
+	Teams []string `protobuf:"bytes,13,rep,name=teams,proto3" json:"teams,omitempty"`
+	// Where the step stands in a diagram.
+	Element       *v1.Element `protobuf:"bytes,14,opt,name=element,proto3" json:"element,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +168,13 @@ func (x *Failure) GetQuarantined() bool {
 func (x *Failure) GetTeams() []string {
 	if x != nil {
 		return x.Teams
+	}
+	return nil
+}
+
+func (x *Failure) GetElement() *v1.Element {
+	if x != nil {
+		return x.Element
 	}
 	return nil
 }
@@ -1829,7 +1838,7 @@ var File_stepmesh_api_v1_insight_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/api/v1/insight.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a!stepmesh/record/v1/scenario.proto\"\xf6\x02\n" +
+	"\x1dstepmesh/api/v1/insight.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a!stepmesh/record/v1/scenario.proto\"\xad\x03\n" +
 	"\aFailure\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x122\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x12\n" +
@@ -1844,7 +1853,8 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	" \x01(\tR\x05place\x12\x1a\n" +
 	"\bscenario\x18\v \x01(\tR\bscenario\x12 \n" +
 	"\vquarantined\x18\f \x01(\bR\vquarantined\x12\x14\n" +
-	"\x05teams\x18\r \x03(\tR\x05teams\"\x8e\x01\n" +
+	"\x05teams\x18\r \x03(\tR\x05teams\x125\n" +
+	"\aelement\x18\x0e \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\x8e\x01\n" +
 	"\n" +
 	"ErrorGroup\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\rR\x05count\x124\n" +
@@ -2037,61 +2047,63 @@ var file_stepmesh_api_v1_insight_proto_goTypes = []any{
 	nil,                             // 25: stepmesh.api.v1.Diagnosis.ContactsEntry
 	nil,                             // 26: stepmesh.api.v1.TraceSpan.AttributesEntry
 	(v1.Status)(0),                  // 27: stepmesh.record.v1.Status
-	(*v1.Scenario)(nil),             // 28: stepmesh.record.v1.Scenario
-	(*durationpb.Duration)(nil),     // 29: google.protobuf.Duration
-	(*ScenarioSummary)(nil),         // 30: stepmesh.api.v1.ScenarioSummary
-	(*v1.Quarantine)(nil),           // 31: stepmesh.record.v1.Quarantine
-	(*timestamppb.Timestamp)(nil),   // 32: google.protobuf.Timestamp
+	(*v1.Element)(nil),              // 28: stepmesh.record.v1.Element
+	(*v1.Scenario)(nil),             // 29: stepmesh.record.v1.Scenario
+	(*durationpb.Duration)(nil),     // 30: google.protobuf.Duration
+	(*ScenarioSummary)(nil),         // 31: stepmesh.api.v1.ScenarioSummary
+	(*v1.Quarantine)(nil),           // 32: stepmesh.record.v1.Quarantine
+	(*timestamppb.Timestamp)(nil),   // 33: google.protobuf.Timestamp
 }
 var file_stepmesh_api_v1_insight_proto_depIdxs = []int32{
 	27, // 0: stepmesh.api.v1.Failure.status:type_name -> stepmesh.record.v1.Status
-	0,  // 1: stepmesh.api.v1.ErrorGroup.failures:type_name -> stepmesh.api.v1.Failure
-	28, // 2: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
-	0,  // 3: stepmesh.api.v1.Diagnosis.failure:type_name -> stepmesh.api.v1.Failure
-	3,  // 4: stepmesh.api.v1.Diagnosis.spans:type_name -> stepmesh.api.v1.TraceSpan
-	4,  // 5: stepmesh.api.v1.Diagnosis.origins:type_name -> stepmesh.api.v1.Origin
-	5,  // 6: stepmesh.api.v1.Diagnosis.links:type_name -> stepmesh.api.v1.Link
-	25, // 7: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
-	29, // 8: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
-	29, // 9: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
-	26, // 10: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
-	30, // 11: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
-	31, // 12: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	30, // 13: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
-	30, // 14: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
-	0,  // 15: stepmesh.api.v1.Difference.first_failure:type_name -> stepmesh.api.v1.Failure
-	0,  // 16: stepmesh.api.v1.Difference.second_failure:type_name -> stepmesh.api.v1.Failure
-	31, // 17: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	1,  // 18: stepmesh.api.v1.ListErrorGroupsResponse.groups:type_name -> stepmesh.api.v1.ErrorGroup
-	2,  // 19: stepmesh.api.v1.DiagnoseResponse.diagnosis:type_name -> stepmesh.api.v1.Diagnosis
-	6,  // 20: stepmesh.api.v1.ListHistoriesResponse.histories:type_name -> stepmesh.api.v1.History
-	7,  // 21: stepmesh.api.v1.CompareRunsResponse.differences:type_name -> stepmesh.api.v1.Difference
-	32, // 22: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
-	8,  // 23: stepmesh.api.v1.ListQuarantinesResponse.scenarios:type_name -> stepmesh.api.v1.QuarantinedScenario
-	22, // 24: stepmesh.api.v1.Trend.points:type_name -> stepmesh.api.v1.TrendPoint
-	32, // 25: stepmesh.api.v1.TrendPoint.time:type_name -> google.protobuf.Timestamp
-	21, // 26: stepmesh.api.v1.GetTrendsResponse.whole:type_name -> stepmesh.api.v1.Trend
-	21, // 27: stepmesh.api.v1.GetTrendsResponse.features:type_name -> stepmesh.api.v1.Trend
-	21, // 28: stepmesh.api.v1.GetTrendsResponse.teams:type_name -> stepmesh.api.v1.Trend
-	9,  // 29: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
-	11, // 30: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
-	13, // 31: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
-	23, // 32: stepmesh.api.v1.InsightService.GetTrends:input_type -> stepmesh.api.v1.GetTrendsRequest
-	15, // 33: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
-	17, // 34: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
-	19, // 35: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
-	10, // 36: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
-	12, // 37: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
-	14, // 38: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
-	24, // 39: stepmesh.api.v1.InsightService.GetTrends:output_type -> stepmesh.api.v1.GetTrendsResponse
-	16, // 40: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
-	18, // 41: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
-	20, // 42: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
-	36, // [36:43] is the sub-list for method output_type
-	29, // [29:36] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	28, // 1: stepmesh.api.v1.Failure.element:type_name -> stepmesh.record.v1.Element
+	0,  // 2: stepmesh.api.v1.ErrorGroup.failures:type_name -> stepmesh.api.v1.Failure
+	29, // 3: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
+	0,  // 4: stepmesh.api.v1.Diagnosis.failure:type_name -> stepmesh.api.v1.Failure
+	3,  // 5: stepmesh.api.v1.Diagnosis.spans:type_name -> stepmesh.api.v1.TraceSpan
+	4,  // 6: stepmesh.api.v1.Diagnosis.origins:type_name -> stepmesh.api.v1.Origin
+	5,  // 7: stepmesh.api.v1.Diagnosis.links:type_name -> stepmesh.api.v1.Link
+	25, // 8: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
+	30, // 9: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
+	30, // 10: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
+	26, // 11: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
+	31, // 12: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
+	32, // 13: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	31, // 14: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
+	31, // 15: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
+	0,  // 16: stepmesh.api.v1.Difference.first_failure:type_name -> stepmesh.api.v1.Failure
+	0,  // 17: stepmesh.api.v1.Difference.second_failure:type_name -> stepmesh.api.v1.Failure
+	32, // 18: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	1,  // 19: stepmesh.api.v1.ListErrorGroupsResponse.groups:type_name -> stepmesh.api.v1.ErrorGroup
+	2,  // 20: stepmesh.api.v1.DiagnoseResponse.diagnosis:type_name -> stepmesh.api.v1.Diagnosis
+	6,  // 21: stepmesh.api.v1.ListHistoriesResponse.histories:type_name -> stepmesh.api.v1.History
+	7,  // 22: stepmesh.api.v1.CompareRunsResponse.differences:type_name -> stepmesh.api.v1.Difference
+	33, // 23: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
+	8,  // 24: stepmesh.api.v1.ListQuarantinesResponse.scenarios:type_name -> stepmesh.api.v1.QuarantinedScenario
+	22, // 25: stepmesh.api.v1.Trend.points:type_name -> stepmesh.api.v1.TrendPoint
+	33, // 26: stepmesh.api.v1.TrendPoint.time:type_name -> google.protobuf.Timestamp
+	21, // 27: stepmesh.api.v1.GetTrendsResponse.whole:type_name -> stepmesh.api.v1.Trend
+	21, // 28: stepmesh.api.v1.GetTrendsResponse.features:type_name -> stepmesh.api.v1.Trend
+	21, // 29: stepmesh.api.v1.GetTrendsResponse.teams:type_name -> stepmesh.api.v1.Trend
+	9,  // 30: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
+	11, // 31: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
+	13, // 32: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
+	23, // 33: stepmesh.api.v1.InsightService.GetTrends:input_type -> stepmesh.api.v1.GetTrendsRequest
+	15, // 34: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
+	17, // 35: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
+	19, // 36: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
+	10, // 37: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
+	12, // 38: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
+	14, // 39: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
+	24, // 40: stepmesh.api.v1.InsightService.GetTrends:output_type -> stepmesh.api.v1.GetTrendsResponse
+	16, // 41: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
+	18, // 42: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
+	20, // 43: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
+	37, // [37:44] is the sub-list for method output_type
+	30, // [30:37] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_insight_proto_init() }

@@ -38,7 +38,9 @@ type Selection struct {
 	// defined, reverse or random:SEED.
 	Order string `protobuf:"bytes,5,opt,name=order,proto3" json:"order,omitempty"`
 	// K/N takes every Nth of the scenarios, from the Kth on.
-	Shard         string `protobuf:"bytes,6,opt,name=shard,proto3" json:"shard,omitempty"`
+	Shard string `protobuf:"bytes,6,opt,name=shard,proto3" json:"shard,omitempty"`
+	// Each diagram runs once under each of these. When empty, under those of the server's configuration.
+	Mappings      []string `protobuf:"bytes,7,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -113,6 +115,13 @@ func (x *Selection) GetShard() string {
 		return x.Shard
 	}
 	return ""
+}
+
+func (x *Selection) GetMappings() []string {
+	if x != nil {
+		return x.Mappings
+	}
+	return nil
 }
 
 type File struct {
@@ -318,14 +327,15 @@ var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xa4\x01\n" +
+	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xc0\x01\n" +
 	"\tSelection\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
 	"\x04tags\x18\x03 \x03(\tR\x04tags\x12\x14\n" +
 	"\x05names\x18\x04 \x03(\tR\x05names\x12\x14\n" +
 	"\x05order\x18\x05 \x01(\tR\x05order\x12\x14\n" +
-	"\x05shard\x18\x06 \x01(\tR\x05shard\"D\n" +
+	"\x05shard\x18\x06 \x01(\tR\x05shard\x12\x1a\n" +
+	"\bmappings\x18\a \x03(\tR\bmappings\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +

@@ -886,8 +886,10 @@ type Finding struct {
 	Advice    string   `protobuf:"bytes,9,opt,name=advice,proto3" json:"advice,omitempty"`
 	// The scenarios that it affects in projects that the reader is not in.
 	OtherScenarios uint32 `protobuf:"varint,10,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// In a diagram: the name and id of the element. The line is then one of the diagram's Gherkin.
+	Element       string `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
@@ -988,6 +990,13 @@ func (x *Finding) GetOtherScenarios() uint32 {
 		return x.OtherScenarios
 	}
 	return 0
+}
+
+func (x *Finding) GetElement() string {
+	if x != nil {
+		return x.Element
+	}
+	return ""
 }
 
 // Line is what an editor shows beside a line.
@@ -1164,7 +1173,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bpatterns\x18\x03 \x01(\rR\bpatterns\x12\x14\n" +
 	"\x05teams\x18\x04 \x01(\rR\x05teams\x12\x1c\n" +
 	"\tcandidate\x18\x05 \x01(\tR\tcandidate\x12)\n" +
-	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xad\x02\n" +
+	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xc7\x02\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1176,7 +1185,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tscenarios\x18\b \x03(\tR\tscenarios\x12\x16\n" +
 	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
 	"\x0fother_scenarios\x18\n" +
-	" \x01(\rR\x0eotherScenarios\"\xd2\x01\n" +
+	" \x01(\rR\x0eotherScenarios\x12\x18\n" +
+	"\aelement\x18\v \x01(\tR\aelement\"\xd2\x01\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +

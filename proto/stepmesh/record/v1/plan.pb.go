@@ -295,7 +295,11 @@ type Step struct {
 	// None: the step is undefined. Several: it is ambiguous.
 	Bindings []*Binding `protobuf:"bytes,9,rep,name=bindings,proto3" json:"bindings,omitempty"`
 	// What a person should know about an undefined step.
-	Advice        *Advice `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
+	Advice *Advice `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
+	// Where it stands in a diagram.
+	Element *Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
+	// The sentence that its first owner has handed it on as. The bindings are that sentence's.
+	Delegate      string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -400,6 +404,73 @@ func (x *Step) GetAdvice() *Advice {
 	return nil
 }
 
+func (x *Step) GetElement() *Element {
+	if x != nil {
+		return x.Element
+	}
+	return nil
+}
+
+func (x *Step) GetDelegate() string {
+	if x != nil {
+		return x.Delegate
+	}
+	return ""
+}
+
+// Element is one of a BPMN diagram.
+type Element struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Element) Reset() {
+	*x = Element{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Element) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Element) ProtoMessage() {}
+
+func (x *Element) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Element.ProtoReflect.Descriptor instead.
+func (*Element) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Element) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Element) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 type Wait struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -416,7 +487,7 @@ type Wait struct {
 
 func (x *Wait) Reset() {
 	*x = Wait{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +499,7 @@ func (x *Wait) String() string {
 func (*Wait) ProtoMessage() {}
 
 func (x *Wait) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -441,7 +512,7 @@ func (x *Wait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wait.ProtoReflect.Descriptor instead.
 func (*Wait) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Wait) GetKind() isWait_Kind {
@@ -520,7 +591,7 @@ type ClockTime struct {
 
 func (x *ClockTime) Reset() {
 	*x = ClockTime{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +603,7 @@ func (x *ClockTime) String() string {
 func (*ClockTime) ProtoMessage() {}
 
 func (x *ClockTime) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +616,7 @@ func (x *ClockTime) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockTime.ProtoReflect.Descriptor instead.
 func (*ClockTime) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ClockTime) GetHour() uint32 {
@@ -601,7 +672,7 @@ type Binding struct {
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +684,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +697,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Binding) GetTeam() string {
@@ -717,7 +788,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +800,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +813,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -784,7 +855,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\xc0\x03\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\x93\x04\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -797,7 +868,12 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04wait\x18\b \x01(\v2\x18.stepmesh.record.v1.WaitR\x04wait\x127\n" +
 	"\bbindings\x18\t \x03(\v2\x1b.stepmesh.record.v1.BindingR\bbindings\x122\n" +
 	"\x06advice\x18\n" +
-	" \x01(\v2\x1a.stepmesh.record.v1.AdviceR\x06advice\"\xbb\x01\n" +
+	" \x01(\v2\x1a.stepmesh.record.v1.AdviceR\x06advice\x125\n" +
+	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12\x1a\n" +
+	"\bdelegate\x18\f \x01(\tR\bdelegate\"-\n" +
+	"\aElement\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +
 	"\x04Wait\x121\n" +
 	"\x05after\x18\x01 \x01(\v2\x19.google.protobuf.DurationH\x00R\x05after\x12/\n" +
 	"\x02at\x18\x02 \x01(\v2\x1d.stepmesh.record.v1.ClockTimeH\x00R\x02at\x123\n" +
@@ -846,51 +922,53 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
 	(*Quarantine)(nil),            // 2: stepmesh.record.v1.Quarantine
 	(*Step)(nil),                  // 3: stepmesh.record.v1.Step
-	(*Wait)(nil),                  // 4: stepmesh.record.v1.Wait
-	(*ClockTime)(nil),             // 5: stepmesh.record.v1.ClockTime
-	(*Binding)(nil),               // 6: stepmesh.record.v1.Binding
-	(*Advice)(nil),                // 7: stepmesh.record.v1.Advice
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 9: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 10: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 11: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 12: stepmesh.step.v1.DocString
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 14: stepmesh.step.v1.PatternKind
-	(*v1.Location)(nil),           // 15: stepmesh.step.v1.Location
-	(*v1.Argument)(nil),           // 16: stepmesh.step.v1.Argument
+	(*Element)(nil),               // 4: stepmesh.record.v1.Element
+	(*Wait)(nil),                  // 5: stepmesh.record.v1.Wait
+	(*ClockTime)(nil),             // 6: stepmesh.record.v1.ClockTime
+	(*Binding)(nil),               // 7: stepmesh.record.v1.Binding
+	(*Advice)(nil),                // 8: stepmesh.record.v1.Advice
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 10: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 11: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 12: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 13: stepmesh.step.v1.DocString
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 15: stepmesh.step.v1.PatternKind
+	(*v1.Location)(nil),           // 16: stepmesh.step.v1.Location
+	(*v1.Argument)(nil),           // 17: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	8,  // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	9,  // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	10, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	11, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	12, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	4,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	6,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	7,  // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
-	13, // 11: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	5,  // 12: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	13, // 13: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	14, // 14: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	15, // 15: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	16, // 16: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	13, // 17: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	6,  // 18: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	9,  // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	10, // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	11, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	12, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	13, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	5,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
+	7,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	8,  // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	4,  // 11: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
+	14, // 12: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	6,  // 13: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	14, // 14: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	15, // 15: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	16, // 16: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	17, // 17: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	14, // 18: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	7,  // 19: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -898,7 +976,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 	if File_stepmesh_record_v1_plan_proto != nil {
 		return
 	}
-	file_stepmesh_record_v1_plan_proto_msgTypes[3].OneofWrappers = []any{
+	file_stepmesh_record_v1_plan_proto_msgTypes[4].OneofWrappers = []any{
 		(*Wait_After)(nil),
 		(*Wait_At)(nil),
 		(*Wait_Within)(nil),
@@ -909,7 +987,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -77,7 +77,9 @@ type Run struct {
 	// It was executed elsewhere, and its results were sent here.
 	Published bool `protobuf:"varint,30,opt,name=published,proto3" json:"published,omitempty"`
 	// Absent unless it is a load run, which is no part of any history.
-	Load          *Load `protobuf:"bytes,31,opt,name=load,proto3" json:"load,omitempty"`
+	Load *Load `protobuf:"bytes,31,opt,name=load,proto3" json:"load,omitempty"`
+	// Those that its diagrams run under.
+	Mappings      []string `protobuf:"bytes,32,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -329,6 +331,13 @@ func (x *Run) GetLoad() *Load {
 	return nil
 }
 
+func (x *Run) GetMappings() []string {
+	if x != nil {
+		return x.Mappings
+	}
+	return nil
+}
+
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -515,9 +524,11 @@ func (x *Report) GetPath() string {
 
 // Source is the text of a file of scenarios.
 type Source struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Uri           string                 `protobuf:"bytes,1,opt,name=uri,proto3" json:"uri,omitempty"`
-	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Uri   string                 `protobuf:"bytes,1,opt,name=uri,proto3" json:"uri,omitempty"`
+	Text  string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// What a diagram or a model stood for when the run was submitted. Empty for a feature file.
+	Gherkin       string `protobuf:"bytes,3,opt,name=gherkin,proto3" json:"gherkin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -562,6 +573,13 @@ func (x *Source) GetUri() string {
 func (x *Source) GetText() string {
 	if x != nil {
 		return x.Text
+	}
+	return ""
+}
+
+func (x *Source) GetGherkin() string {
+	if x != nil {
+		return x.Gherkin
 	}
 	return ""
 }
@@ -676,7 +694,8 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xff\t\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9b\n" +
+	"\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -715,7 +734,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x06copies\x18\x1c \x01(\rR\x06copies\x12\x1a\n" +
 	"\bisolated\x18\x1d \x01(\bR\bisolated\x12\x1c\n" +
 	"\tpublished\x18\x1e \x01(\bR\tpublished\x12,\n" +
-	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x1aZ\n" +
+	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12\x1a\n" +
+	"\bmappings\x18  \x03(\tR\bmappings\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -738,10 +758,11 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x0fpublish_project\x18\v \x01(\tR\x0epublishProject\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
-	"\x04path\x18\x02 \x01(\tR\x04path\".\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\"H\n" +
 	"\x06Source\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x8d\x02\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x18\n" +
+	"\agherkin\x18\x03 \x01(\tR\agherkin\"\x8d\x02\n" +
 	"\x04Load\x12\x12\n" +
 	"\x04rate\x18\x01 \x01(\x01R\x04rate\x12 \n" +
 	"\vconcurrency\x18\x02 \x01(\rR\vconcurrency\x125\n" +

@@ -106,7 +106,9 @@ type Result struct {
 	Evidence *Evidence         `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	// Credentials that the handler used. The coordinator hides them in this result and in
 	// the spans of components, and erases them with the scenario's secrets.
-	Masks         []string `protobuf:"bytes,9,rep,name=masks,proto3" json:"masks,omitempty"`
+	Masks []string `protobuf:"bytes,9,rep,name=masks,proto3" json:"masks,omitempty"`
+	// With a pass: the sentence of another step, which the coordinator then runs in this one's place.
+	Delegate      string `protobuf:"bytes,10,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +204,13 @@ func (x *Result) GetMasks() []string {
 		return x.Masks
 	}
 	return nil
+}
+
+func (x *Result) GetDelegate() string {
+	if x != nil {
+		return x.Delegate
+	}
+	return ""
 }
 
 // Value is one value of a session.
@@ -791,7 +800,7 @@ var File_stepmesh_step_v1_result_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\x03\n" +
+	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x03\n" +
 	"\x06Result\x123\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x19.stepmesh.step.v1.OutcomeR\aoutcome\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1d\n" +
@@ -802,7 +811,9 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x05reads\x18\x06 \x03(\tR\x05reads\x12?\n" +
 	"\achanges\x18\a \x03(\v2%.stepmesh.step.v1.Result.ChangesEntryR\achanges\x126\n" +
 	"\bevidence\x18\b \x01(\v2\x1a.stepmesh.step.v1.EvidenceR\bevidence\x12\x14\n" +
-	"\x05masks\x18\t \x03(\tR\x05masks\x1aS\n" +
+	"\x05masks\x18\t \x03(\tR\x05masks\x12\x1a\n" +
+	"\bdelegate\x18\n" +
+	" \x01(\tR\bdelegate\x1aS\n" +
 	"\fChangesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
 	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\"3\n" +

@@ -1,0 +1,104 @@
+package selection
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// Translation is the Gherkin that a file stands for. The lines of its scenarios are those of that Gherkin.
+type Translation struct {
+	Gherkin string
+	// Elements holds, by line, the element of a diagram that it came from.
+	Elements map[int]*recordv1.Element
+	Notes    []Note
+}
+
+// Note is something to know about a file that can run.
+type Note struct {
+	URI  string
+	Line int
+	// Kind names it for programs. Warning is false for what needs no change.
+	Kind, Message string
+	Warning       bool
+}
+
+// translators holds, by extension, the readers of the files that are not Gherkin. Their errors join [*gherkin.Error].
+var translators = map[string]func(File, Filter) (Translation, error){".bpmn": fromDiagram}
+
+// Extensions holds those of the files of scenarios.
+var Extensions = append([]string{".feature"}, slices.Sorted(maps.Keys(translators))...)
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// HoldsScenarios says whether a file's name is that of a file of scenarios.
+func HoldsScenarios(path string) bool { return slices.Contains(Extensions, extension(path)) }
+
+// IsDiagram says whether a file's name is that of a diagram.
+func IsDiagram(path string) bool { return extension(path) == ".bpmn" }
+
+func fromDiagram(file File, filter Filter) (Translation, error) {
+	diagram, err := bpmn.Read(file.Text)
+	if err != nil {
+		return Translation{}, diagramFaults(file.URI, err)
+	}
+	c, err := diagram.Case(file.URI, slices.Compact(slices.Sorted(slices.Values(filter.Mappings))))
+	if err != nil {
+		return Translation{}, diagramFaults(file.URI, err)
+	}
+	t := Translation{Gherkin: c.Gherkin, Elements: c.Elements}
+	if c.Note != "" {
+		t.Notes = []Note{{URI: file.URI, Line: 1, Kind: "open-order", Message: c.Note}}
+	}
+	return t, nil
+}
+
+func diagramFaults(uri string, err error) error {
+	all := []error{err}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		all = joined.Unwrap()
+	}
+	var faults []*gherkin.Error
+	for _, one := range all {
+		if fault, ok := errors.AsType[*bpmn.Error](one); ok {
+			faults = append(faults, &gherkin.Error{URI: uri, Line: fault.Line, Column: 1, Message: fault.Message})
+		}
+	}
+	return gherkin.Join(faults)
+}
+
+// add reads a file of any kind. It returns nil for one with faults.
+func (s *Selection) add(file File) *gherkin.Document {
+	t, source := Translation{Gherkin: file.Text}, &recordv1.Source{Uri: file.URI, Text: file.Text}
+	if translate := translators[extension(file.URI)]; translate != nil {
+		var err error
+		if t, err = translate(file, s.Filter); err != nil {
+			s.Faults = append(s.Faults, gherkin.Errors(err)...)
+			return nil
+		}
+		source.Gherkin = t.Gherkin
+	}
+	d, err := gherkin.Parse(file.URI, t.Gherkin)
+	if err != nil {
+		for _, fault := range gherkin.Errors(err) {
+			if e := t.Elements[fault.Line]; e != nil {
+				fault.Line, fault.Column, fault.Message = 1, 1, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
+			}
+			s.Faults = append(s.Faults, fault)
+		}
+		return nil
+	}
+	for _, scenario := range d.Scenarios {
+		for _, step := range scenario.Plan.GetSteps() {
+			step.Element = t.Elements[int(step.GetLine())]
+		}
+	}
+	s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, source), append(s.Notes, t.Notes...)
+	return d
+}
