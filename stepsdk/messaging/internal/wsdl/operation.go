@@ -1,0 +1,118 @@
+package wsdl
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+)
+
+// Operation is one of a port, with the elements of its messages.
+type Operation struct {
+	Address, Action string
+	SOAP12          bool
+	// Output is nil for a one-way operation.
+	Input, Output *Element
+	Faults        map[string]*Element
+}
+
+// pick returns the one node that has a name. For "" there must be only one.
+func pick(what, name string, nodes []*xmlquery.Node, nameOf func(*xmlquery.Node) string) (*xmlquery.Node, error) {
+	var names []string
+	for _, n := range nodes {
+		if names = append(names, nameOf(n)); nameOf(n) == name {
+			return n, nil
+		}
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); name == "" && len(names) == 1 {
+		return nodes[0], nil
+	} else if name == "" {
+		return nil, fmt.Errorf("name the %s; the WSDL has %q", what, names)
+	}
+	return nil, fmt.Errorf("the WSDL has no %s %q there; it has %q", what, name, names)
+}
+
+func named(n *xmlquery.Node) string { return n.SelectAttr("name") }
+
+// soap returns an element of the SOAP binding, of either version, or nil.
+func soap(n *xmlquery.Node, name string) *xmlquery.Node {
+	return cmp.Or(slices.DeleteFunc(Children(n, name), func(child *xmlquery.Node) bool {
+		return child.NamespaceURI != soap11Binding && child.NamespaceURI != soap12Binding
+	})...)
+}
+
+func attribute(n *xmlquery.Node, name string) string {
+	if n == nil {
+		return ""
+	}
+	return n.SelectAttr(name)
+}
+
+// Operation finds one. The service and the port type may be empty where there is only one. Of several ports
+// with that port type, it takes the one that is named, or else the first.
+func (d *Definitions) Operation(service, portType, port, operation string) (*Operation, error) {
+	found, err := pick("service", service, slices.Collect(maps.Values(d.named["service"])), named)
+	if err != nil {
+		return nil, err
+	}
+	bindingOf := func(port *xmlquery.Node) *xmlquery.Node { return d.resolve(port, "binding", "binding") }
+	typeOf := func(port *xmlquery.Node) *xmlquery.Node { return d.resolve(bindingOf(port), "type", "portType") }
+	ports := slices.DeleteFunc(Children(found, "port"), func(p *xmlquery.Node) bool { return soap(bindingOf(p), "binding") == nil || typeOf(p) == nil })
+	if port != "" {
+		if found, err = pick("SOAP port", port, ports, named); err != nil {
+			return nil, err
+		}
+		ports = []*xmlquery.Node{found}
+	}
+	if found, err = pick("port type with a SOAP port", portType, ports, func(p *xmlquery.Node) string { return named(typeOf(p)) }); err != nil {
+		return nil, err
+	}
+	bound, err := pick("operation", operation, Children(bindingOf(found), "operation"), named)
+	if err != nil {
+		return nil, err
+	}
+	abstract, err := pick("operation", named(bound), Children(typeOf(found), "operation"), named)
+	if err != nil {
+		return nil, err
+	}
+	binding := soap(bindingOf(found), "binding")
+	if cmp.Or(attribute(soap(bound, "operation"), "style"), attribute(binding, "style")) == "rpc" {
+		return nil, fmt.Errorf("the operation %s has the RPC style; only document/literal is supported", named(bound))
+	}
+	o := &Operation{
+		Address: attribute(soap(found, "address"), "location"), Action: attribute(soap(bound, "operation"), "soapAction"),
+		SOAP12: binding.NamespaceURI == soap12Binding, Faults: map[string]*Element{},
+	}
+	return o, d.addMessages(o, abstract, bound)
+}
+
+func (d *Definitions) addMessages(o *Operation, abstract, bound *xmlquery.Node) error {
+	for _, use := range slices.Concat(Children(abstract, "input"), Children(abstract, "output"), Children(abstract, "fault")) {
+		own := cmp.Or(Children(bound, use.Data)...)
+		parts := slices.DeleteFunc(Children(d.resolve(use, "message", "message"), "part"), func(part *xmlquery.Node) bool {
+			inBody := strings.Fields(attribute(soap(own, "body"), "parts"))
+			return len(inBody) > 0 && !slices.Contains(inBody, named(part)) || slices.ContainsFunc(Children(own, "header"), func(h *xmlquery.Node) bool {
+				return h.SelectAttr("part") == named(part) && d.resolve(h, "message", "message") == part.Parent
+			})
+		})
+		declaration := d.resolve(cmp.Or(parts...), "element", "element")
+		if len(parts) != 1 || declaration == nil || attribute(soap(own, "body"), "use") == "encoded" {
+			return fmt.Errorf("the %s of the operation %s is not one literal element that a schema declares", use.Data, named(abstract))
+		}
+		switch e := d.element(declaration); use.Data {
+		case "input":
+			o.Input = e
+		case "output":
+			o.Output = e
+		default:
+			o.Faults[named(use)] = e
+		}
+	}
+	if o.Input == nil {
+		return fmt.Errorf("the operation %s has no input", named(abstract))
+	}
+	return nil
+}

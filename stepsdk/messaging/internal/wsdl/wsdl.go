@@ -1,0 +1,123 @@
+// Package wsdl reads WSDL 1.1, with its imports and schemas, as far as document/literal SOAP needs it.
+package wsdl
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	wsdlNamespace   = "http://schemas.xmlsoap.org/wsdl/"
+	schemaNamespace = "http://www.w3.org/2001/XMLSchema"
+	soap11Binding   = "http://schemas.xmlsoap.org/wsdl/soap/"
+	soap12Binding   = "http://schemas.xmlsoap.org/wsdl/soap12/"
+)
+
+// Definitions is a WSDL file with all that it imports.
+type Definitions struct {
+	// named holds each top-level definition, by its kind and its name.
+	named map[string]map[xml.Name]*xmlquery.Node
+	// namespaces holds the target namespace of each schema, which an included one may get from its includer.
+	namespaces map[*xmlquery.Node]string
+	read       map[string]bool
+}
+
+// Load reads a file. It follows imports on the disk, and fetches nothing.
+func Load(path string) (*Definitions, error) {
+	d := &Definitions{named: map[string]map[xml.Name]*xmlquery.Node{}, namespaces: map[*xmlquery.Node]string{}, read: map[string]bool{}}
+	return d, d.load(path, "")
+}
+
+func (d *Definitions) load(path, namespace string) error {
+	if key := filepath.Clean(path) + " " + namespace; !d.read[key] {
+		d.read[key] = true
+	} else {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	document, err := xmlquery.Parse(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	root := cmp.Or(Children(document, "")...)
+	if root == nil || root.NamespaceURI != wsdlNamespace && root.NamespaceURI != schemaNamespace {
+		return fmt.Errorf("%s is neither WSDL 1.1 nor an XML schema", path)
+	}
+	return d.add(root, path, namespace)
+}
+
+func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err error) {
+	namespace = cmp.Or(root.SelectAttr("targetNamespace"), namespace)
+	d.namespaces[root] = namespace
+	for _, n := range Children(root, "") {
+		location := cmp.Or(n.SelectAttr("location"), n.SelectAttr("schemaLocation"))
+		switch {
+		case n.Data == "types":
+			for _, schema := range Children(n, "schema") {
+				err = cmp.Or(err, d.add(schema, path, ""))
+			}
+		case strings.Contains(location, "://"):
+			return fmt.Errorf("%s imports %s; nothing is fetched, so save that file beside it and name it by its path", path, location)
+		case location != "":
+			err = cmp.Or(err, d.load(filepath.Join(filepath.Dir(path), location), map[string]string{"include": namespace}[n.Data]))
+		case n.SelectAttr("name") != "":
+			if d.named[n.Data] == nil {
+				d.named[n.Data] = map[xml.Name]*xmlquery.Node{}
+			}
+			d.named[n.Data][xml.Name{Space: namespace, Local: n.SelectAttr("name")}] = n
+		}
+	}
+	return err
+}
+
+// Children returns the elements in a node that have a local name, or for "" all.
+func Children(n *xmlquery.Node, name string) (children []*xmlquery.Node) {
+	if n == nil {
+		return nil
+	}
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if child.Type == xmlquery.ElementNode && (name == "" || child.Data == name) {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// resolve returns the definition that an attribute names, or nil.
+func (d *Definitions) resolve(n *xmlquery.Node, attribute, kind string) *xmlquery.Node {
+	if n == nil || n.SelectAttr(attribute) == "" {
+		return nil
+	}
+	declaration, local := "xmlns", n.SelectAttr(attribute)
+	if prefix, rest, ok := strings.Cut(local, ":"); ok {
+		declaration, local = "xmlns:"+prefix, rest
+	}
+	for at := n; at != nil; at = at.Parent {
+		if space := at.SelectAttr(declaration); space != "" && (space != schemaNamespace || declaration != "xmlns") {
+			return d.named[kind][xml.Name{Space: space, Local: local}]
+		}
+	}
+	return d.named[kind][xml.Name{Space: d.namespaces[d.schemaOf(n)], Local: local}]
+}
+
+// schemaOf returns the schema or the WSDL that a node is part of.
+func (d *Definitions) schemaOf(n *xmlquery.Node) *xmlquery.Node {
+	for ; n.Parent != nil; n = n.Parent {
+		if _, ok := d.namespaces[n]; ok {
+			break
+		}
+	}
+	return n
+}

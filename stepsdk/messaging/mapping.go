@@ -1,0 +1,186 @@
+// Package messaging is a team that plays the participants of a test case against a system, over
+// SOAP and REST. A mapping file gives it its steps.
+package messaging
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxMappingBytes = 1 << 20
+
+// file is a mapping file, as docs/messaging.md describes it.
+type file struct {
+	Team        text               `yaml:"team"`
+	Contact     text               `yaml:"contact"`
+	System      text               `yaml:"system"`
+	Listen      text               `yaml:"listen"`
+	Inbox       text               `yaml:"inbox"`
+	Timeout     text               `yaml:"timeout"`
+	Correlation string             `yaml:"correlation"`
+	Carry       list               `yaml:"carry"`
+	Types       map[string]kind    `yaml:"types"`
+	Data        map[string]list    `yaml:"data"`
+	Checks      map[string]list    `yaml:"checks"`
+	Channels    map[string]channel `yaml:"channels"`
+	Mappings    map[string]choice  `yaml:"mappings"`
+
+	path string
+	tree ast.Node
+}
+
+type channel struct {
+	WSDL         string                     `yaml:"wsdl"`
+	URL          text                       `yaml:"url"`
+	Namespaces   map[string]string          `yaml:"namespaces"`
+	Headers      map[string]text            `yaml:"headers"`
+	Values       map[string]map[text]text   `yaml:"values"`
+	Participants map[string]participantSpec `yaml:"participants"`
+}
+
+type participantSpec struct {
+	Sends    map[string]messageSpec `yaml:"sends"`
+	Receives map[string]messageSpec `yaml:"receives"`
+}
+
+type messageSpec struct {
+	// System stands in for the file's, where a case has several collapsed pools.
+	System text `yaml:"system"`
+
+	WSDL      string `yaml:"wsdl"`
+	Service   string `yaml:"service"`
+	PortType  string `yaml:"port-type"`
+	Port      string `yaml:"port"`
+	Operation string `yaml:"operation"`
+	URL       text   `yaml:"url"`
+	At        string `yaml:"at"`
+
+	REST    string `yaml:"rest"`
+	Step    string `yaml:"step"`
+	Session string `yaml:"session"`
+
+	Answers string `yaml:"answers"`
+	Fault   string `yaml:"fault"`
+	Status  int    `yaml:"status"`
+
+	Fields map[string]string `yaml:"fields"`
+	Fixed  map[string]text   `yaml:"fixed"`
+}
+
+// text is a scalar as it was typed, so that 007 and 1.10 stay what they are.
+type text string
+
+func (t *text) UnmarshalYAML(n ast.Node) error {
+	if _, ok := n.(ast.ScalarNode); !ok {
+		return fmt.Errorf("line %d: expected text; put quotes around a value that starts with { or [", n.GetToken().Position.Line)
+	}
+	*t = text(n.GetToken().Value)
+	if block, ok := n.(*ast.LiteralNode); ok {
+		*t = text(block.Value.Value)
+	}
+	return nil
+}
+
+// list may be written as its only item.
+type list []string
+
+func (l *list) UnmarshalYAML(unmarshal func(any) error) error {
+	*l = list{""}
+	if unmarshal(&(*l)[0]) == nil {
+		return nil
+	}
+	return unmarshal((*[]string)(l))
+}
+
+// choice holds the channel of each participant, and under "*" that of the others.
+type choice map[string]string
+
+func (c *choice) UnmarshalYAML(unmarshal func(any) error) error {
+	var all string
+	if unmarshal(&all) == nil {
+		*c = choice{"*": all}
+		return nil
+	}
+	return unmarshal((*map[string]string)(c))
+}
+
+func (c choice) of(participant string) string { return cmp.Or(c[participant], c["*"]) }
+
+func readFile(path string) (*file, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxMappingBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxMappingBytes>>20)
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
+		return nil, fmt.Errorf("%s is not UTF-8; save it as that", path)
+	}
+	f := &file{path: path}
+	parsed, err := parser.ParseBytes(data, 0)
+	if err == nil && (len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil) {
+		return nil, fmt.Errorf("%s must hold one YAML document", path)
+	} else if err == nil {
+		f.tree = parsed.Docs[0].Body
+		err = yaml.UnmarshalWithOptions(data, f, yaml.Strict())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
+	}
+	return f, nil
+}
+
+// line returns that of a key, or of the nearest key above it that is written out.
+func (f *file) line(keys ...string) int {
+	n, line := f.tree, 1
+	for _, key := range keys {
+		if anchor, ok := n.(*ast.AnchorNode); ok {
+			n = anchor.Value
+		}
+		mapping, ok := n.(*ast.MappingNode)
+		if !ok {
+			break
+		}
+		i := slices.IndexFunc(mapping.Values, func(v *ast.MappingValueNode) bool { return v.Key.GetToken().Value == key })
+		if i < 0 {
+			break
+		}
+		n, line = mapping.Values[i].Value, mapping.Values[i].Key.GetToken().Position.Line
+	}
+	return line
+}
+
+// blame puts the place of a key in front of an error, unless that is nil.
+func (f *file) blame(err error, keys ...string) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s:%d: %s: %w", f.path, f.line(keys...), keys[len(keys)-1], err)
+}
+
+var variable = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// expanded fills in the process's environment variables.
+func (t text) expanded() (value string, err error) {
+	return variable.ReplaceAllStringFunc(string(t), func(written string) string {
+		value, ok := os.LookupEnv(written[2 : len(written)-1])
+		if !ok {
+			err = fmt.Errorf("the environment variable %s is not set", written)
+		}
+		return value
+	}), err
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,155 @@
+package messaging
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/stepsdk"
+)
+
+// tableWord stands in the place of a sentence's fields when the header of its table names them.
+const tableWord = "table"
+
+var (
+	parameter   = regexp.MustCompile(`\\.|\{([^{}]*)\}`)
+	numberTypes = []string{"int", "float", "double", "long", "short", "byte", "biginteger", "bigdecimal"}
+)
+
+// addSentences makes steps of the file's data and checks.
+func (s *Service) addSentences() (err error) {
+	for name, k := range s.file.Types {
+		if k != number && k != boolean {
+			err = errors.Join(err, s.file.blame(errors.New("a type is number or boolean; all else is text"), "types", name))
+		}
+	}
+	for _, name := range slices.DeleteFunc(append(slices.Clone(s.file.Carry), s.file.Correlation), func(name string) bool { return name == "" }) {
+		err = errors.Join(err, s.file.blame(s.checkField(name), map[bool]string{true: "correlation", false: "carry"}[name == s.file.Correlation]))
+	}
+	for _, sentence := range sortedKeys(s.file.Data) {
+		err = errors.Join(err, s.addSentence("data", sentence, s.file.Data[sentence], (*conversation).set))
+	}
+	for _, sentence := range sortedKeys(s.file.Checks) {
+		err = errors.Join(err, s.addSentence("checks", sentence, s.file.Checks[sentence], (*conversation).compare))
+	}
+	return err
+}
+
+func (s *Service) checkField(name string) error {
+	if !slices.ContainsFunc(s.messages, func(m *message) bool { return m.has(name) }) {
+		return fmt.Errorf("no message has the field %q", name)
+	}
+	return nil
+}
+
+// addSentence gives the fields to the parameters in turn. A field that is written as NAME = VALUE takes none.
+func (s *Service) addSentence(section, sentence string, names list, use func(*conversation, fields) error) error {
+	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)), stepsdk.Description(
+		map[string]string{"data": "Sets, in the next message that is sent: ", "checks": "Checks, in the latest message received: "}[section] + strings.Join(names, ", "))}
+	var types []string
+	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
+		if found[0][0] == '{' {
+			types = append(types, found[1])
+		}
+	}
+	in, fixed, takesTable := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}, fields{}, slices.Contains(names, tableWord)
+	var filled []string
+	for _, written := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == tableWord }) {
+		name, text, isFixed := strings.Cut(written, "=")
+		if name = strings.TrimSpace(name); isFixed {
+			fixed[name] = []*value{s.cell(name, strings.TrimSpace(text))}
+		} else {
+			in, filled = append(in, reflect.TypeFor[string]()), append(filled, name)
+		}
+		if err := s.checkField(name); err != nil {
+			return s.file.blame(err, section, sentence)
+		}
+	}
+	if len(filled) != len(types) || len(names) == 0 {
+		return s.file.blame(fmt.Errorf("it has %d parameters, and %d fields for them", len(types), len(filled)), section, sentence)
+	} else if takesTable {
+		in = append(in, reflect.TypeFor[stepsdk.Table]())
+	}
+	handler := reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
+		values := maps.Clone(fixed)
+		for i, name := range filled {
+			values[name] = []*value{{arguments[i+1].String(), cmp.Or(s.file.Types[name], map[bool]kind{true: number}[slices.Contains(numberTypes, types[i])])}}
+		}
+		var err error
+		if takesTable {
+			err = s.addTable(values, arguments[len(in)-1].Interface().(stepsdk.Table))
+		}
+		if err == nil {
+			err = s.converse(arguments[0].Interface().(*stepsdk.T), func(c *conversation) error { return use(c, values) })
+		}
+		return []reflect.Value{reflect.ValueOf(&err).Elem()}
+	})
+	s.Team.Step(sentence, handler.Interface(), options...)
+	return nil
+}
+
+// cell takes an empty text for no value.
+func (s *Service) cell(field, text string) *value {
+	if text == "" {
+		return nil
+	}
+	return &value{text, s.file.Types[field]}
+}
+
+func (s *Service) addTable(values fields, table stepsdk.Table) error {
+	if len(table) == 0 || len(table) > maxRows+1 {
+		return fmt.Errorf("the step needs a table with a header, and up to %d rows", maxRows)
+	}
+	for _, column := range table.Transpose() {
+		name := column[0]
+		if _, twice := values[name]; twice {
+			return fmt.Errorf("the field %q is given twice", name)
+		}
+		values[name] = []*value{}
+		for _, text := range column[1:] {
+			values[name] = append(values[name], s.cell(name, text))
+		}
+	}
+	return nil
+}
+
+func (c *conversation) set(values fields) error {
+	if c.Data == nil {
+		c.Data = fields{}
+	}
+	maps.Copy(c.Data, values)
+	if given := values.first(c.file.Correlation); given != nil {
+		delete(c.Data, c.file.Correlation)
+		c.Carried[c.file.Correlation] = []*value{given}
+	}
+	return c.carry(nil)
+}
+
+// compare also fails for a row that the message has beyond those of the table.
+func (c *conversation) compare(expected fields) error {
+	if c.Latest == nil {
+		return errors.New("there is no message to check; a check follows the step that receives one")
+	}
+	var differences []string
+	for _, name := range sortedKeys(expected) {
+		if _, mapped := c.Latest.Fields[name]; !mapped {
+			differences = append(differences, fmt.Sprintf("%s: the mapping gives this message no such field", name))
+			continue
+		}
+		for row := range max(len(expected[name]), len(c.Latest.Fields[name])) {
+			if want, got := expected.at(name, row), c.Latest.Fields.at(name, row); !want.is(got) {
+				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[len(c.Latest.Fields[name]) > 1]
+				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
+			}
+		}
+	}
+	if differences == nil {
+		return nil
+	}
+	return fmt.Errorf("%s\nin %q, which %s received in the channel %s:\n%s", strings.Join(differences, "\n"), c.Latest.Message, c.Latest.Participant, c.Latest.Channel, c.Latest.Text)
+}

@@ -1,0 +1,146 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/stepsdk"
+)
+
+// Service is a mapping file, ready to be served.
+type Service struct {
+	// Team has the file's steps.
+	Team *stepsdk.Team
+
+	file     *file
+	messages []*message
+	inbox    *inbox
+	// address is where the system reaches the inbox.
+	address string
+	// process tells this start of the service from others.
+	process string
+	key     stepsdk.Key[state]
+	// lines holds the [*line] of each scenario that is under way.
+	lines sync.Map
+}
+
+// Load reads a mapping file, and checks it against its WSDL files. It reports each fault with its line.
+func Load(path string) (*Service, error) {
+	f, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{
+		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, process: rand.Text(), key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
+		inbox: &inbox{correlation: f.Correlation, owners: map[string]string{}, news: make(chan struct{})},
+	}
+	if s.messages, err = f.bind(); err != nil {
+		return nil, err
+	}
+	for _, m := range s.messages {
+		if !m.sends && m.method != "" {
+			s.inbox.messages = append(s.inbox.messages, m)
+		}
+	}
+	s.Team.After(s.finish, stepsdk.Named("the end of the exchange"))
+	return s, errors.Join(f.blame(registry.CheckName("a team", string(f.Team)), "team"), s.checkRoutes(), s.addMessageSteps(), s.addSentences())
+}
+
+// checkRoutes refuses two calls from the system that would look the same.
+func (s *Service) checkRoutes() (err error) {
+	routes := map[string]*message{}
+	for _, m := range s.inbox.messages {
+		route := m.method + " " + placeholder.ReplaceAllString(m.target, "{}")
+		if soap, ok := m.format.(*soapFormat); ok {
+			route += fmt.Sprint(" ", soap.element.Name, soap.operation.SOAP12)
+		}
+		if other := routes[route]; other != nil {
+			err = errors.Join(err, s.file.blame(fmt.Errorf("its calls look like those of %v; give one of them another path", other), m.keys...))
+		}
+		routes[route] = m
+	}
+	return err
+}
+
+// Listen starts to take the system's calls, by default at a free loopback port. Close the result when the team has stopped.
+func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
+	listen, err := s.file.Listen.expanded()
+	address, addressErr := s.file.Inbox.expanded()
+	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"))
+	for _, m := range s.messages {
+		for _, t := range append(slices.Collect(maps.Values(m.channel.Headers)), m.URL) {
+			_, unset := t.expanded()
+			err = cmp.Or(err, s.file.blame(unset, m.keys...))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(listen, "127.0.0.1:0"))
+	if err != nil {
+		return nil, s.file.blame(err, "listen")
+	}
+	s.address = cmp.Or(address, "http://"+listener.Addr().String())
+	slog.Info("taking the system's calls", "address", s.address)
+	server := &http.Server{Handler: s.inbox, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	return server, nil
+}
+
+var expressionEscapes = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `{`, `\{`, `/`, `\/`)
+
+func (s *Service) addMessageSteps() error {
+	options := []stepsdk.Option{stepsdk.Expression()}
+	if written := string(s.file.Timeout); written != "" {
+		limit, err := duration.Parse(written)
+		if err != nil {
+			return s.file.blame(err, "timeout")
+		}
+		options = append(options, stepsdk.Timeout(limit))
+	}
+	added := map[string]bool{}
+	for _, m := range s.messages {
+		if sentence := m.sentence(); !added[sentence] {
+			added[sentence] = true
+			s.Team.Step(expressionEscapes.Replace(sentence), func(t *stepsdk.T) error { return s.exchange(t, m.participant, sentence) },
+				append(slices.Clip(options), stepsdk.DefinedAt(s.file.path, s.file.line(m.keys...)))...)
+		}
+	}
+	return nil
+}
+
+// choose returns the message that a sentence means under the scenario's mapping.
+func (s *Service) choose(t *stepsdk.T, participant, sentence string) (*message, error) {
+	var names []string
+	for _, tag := range t.Scenario().Tags {
+		if name, ok := strings.CutPrefix(tag, "@mapping:"); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		names = sortedKeys(s.file.Mappings)
+	}
+	chosen, known := s.file.Mappings[names[0]]
+	if len(names) > 1 || !known {
+		return nil, fmt.Errorf("the scenario needs one of the mappings %q: run a diagram with --mapping NAME, and tag other scenarios @mapping:NAME", sortedKeys(s.file.Mappings))
+	}
+	i := slices.IndexFunc(s.messages, func(m *message) bool { return m.channelName == chosen.of(participant) && m.sentence() == sentence })
+	if i < 0 {
+		return nil, fmt.Errorf("the mapping %s gives %s the channel %q, which does not have this message", names[0], participant, chosen.of(participant))
+	}
+	return s.messages[i], nil
+}

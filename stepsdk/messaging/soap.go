@@ -1,0 +1,177 @@
+package messaging
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"maps"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+	"github.com/antchfx/xpath"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/wsdl"
+)
+
+const (
+	soap11Namespace   = "http://schemas.xmlsoap.org/soap/envelope/"
+	soap12Namespace   = "http://www.w3.org/2003/05/soap-envelope"
+	instanceNamespace = "http://www.w3.org/2001/XMLSchema-instance"
+	xmlNamespace      = "http://www.w3.org/XML/1998/namespace"
+	// anyFault stands for a fault that the WSDL need not declare.
+	anyFault = "any"
+)
+
+var usualPrefixes = map[string]string{soap11Namespace: "soap", soap12Namespace: "soap", instanceNamespace: "xsi"}
+
+// soapFormat is that of one message of a document/literal operation.
+type soapFormat struct {
+	operation *wsdl.Operation
+	// element is in the body, or in a fault's detail. It is nil for any fault.
+	element *wsdl.Element
+	// reason is empty unless the message is a fault.
+	reason     string
+	namespaces map[string]string
+}
+
+func newSOAP(o *wsdl.Operation, element *wsdl.Element, reason string, namespaces map[string]string) *soapFormat {
+	f := &soapFormat{o, element, reason, map[string]string{"xsi": instanceNamespace}}
+	maps.Copy(f.namespaces, namespaces)
+	f.namespaces["soap"] = map[bool]string{false: soap11Namespace, true: soap12Namespace}[o.SOAP12]
+	return f
+}
+
+func (f *soapFormat) firstRow() int { return 1 }
+
+func (f *soapFormat) own(local string) xml.Name {
+	return xml.Name{Space: f.namespaces["soap"], Local: local}
+}
+
+func (f *soapFormat) detail() xml.Name {
+	return map[bool]xml.Name{false: {Local: "detail"}, true: f.own("Detail")}[f.operation.SOAP12]
+}
+
+// plain reads a path from the message's element, or with a slash in front from the top.
+func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err error) {
+	from := f.element
+	if path, fromTop = strings.CutPrefix(path, "/"); fromTop {
+		from = nil
+	}
+	steps, err = plainPath(path, from, f.namespaces)
+	if err == nil && fromTop && steps[0].name != f.own("Envelope") {
+		err = errors.New("a path from the top starts with /soap:Envelope")
+	}
+	return steps, fromTop, err
+}
+
+func (f *soapFormat) check(path string, writing bool) error {
+	_, _, err := f.plain(path)
+	if errors.Is(err, errNotPlain) && !writing {
+		_, err = xpath.CompileWithNS(path, f.namespaces)
+	}
+	return err
+}
+
+func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, error) {
+	top := &xmlNode{}
+	content := top.reach(xmlStep{name: f.own("Envelope")}, xmlStep{name: f.own("Body"), rank: 1})
+	if f.reason != "" {
+		content = f.writeFault(content.reach(xmlStep{name: f.own("Fault")}))
+	}
+	if f.element != nil {
+		content = content.reach(xmlStep{name: f.element.Name})
+	}
+	for _, s := range settings {
+		steps, fromTop, err := f.plain(s.path)
+		if err != nil {
+			return nil, err
+		}
+		map[bool]*xmlNode{true: top, false: content}[fromTop].reach(steps...).text = s.value.Text
+	}
+	kind, parameters := "text/xml", map[string]string{"charset": "utf-8"}
+	switch request := f.element == f.operation.Input; {
+	case f.operation.SOAP12:
+		if kind = "application/soap+xml"; request && f.operation.Action != "" {
+			parameters["action"] = f.operation.Action
+		}
+	case request:
+		header.Set("SOAPAction", `"`+f.operation.Action+`"`)
+	}
+	header.Set("Content-Type", mime.FormatMediaType(kind, parameters))
+	out := bytes.NewBufferString(xml.Header)
+	encoder := xml.NewEncoder(out)
+	err := errors.Join(top.children[0].encode(encoder, map[string]string{xmlNamespace: "xml"}), encoder.Close())
+	return out.Bytes(), err
+}
+
+// writeFault returns the node that the message's element goes in.
+func (f *soapFormat) writeFault(fault *xmlNode) *xmlNode {
+	if f.operation.SOAP12 {
+		fault.reach(xmlStep{name: f.own("Code")}, xmlStep{name: f.own("Value")}).text = "soap:Receiver"
+		reason := fault.reach(xmlStep{name: f.own("Reason")}, xmlStep{name: f.own("Text")})
+		reason.text, reason.reach(xmlStep{name: xml.Name{Space: xmlNamespace, Local: "lang"}, attribute: true}).text = f.reason, "en"
+	} else {
+		fault.reach(xmlStep{name: xml.Name{Local: "faultcode"}}).text = "soap:Server"
+		fault.reach(xmlStep{name: xml.Name{Local: "faultstring"}}).text = f.reason
+	}
+	if f.element == nil {
+		return fault
+	}
+	return fault.reach(xmlStep{name: f.detail(), rank: 1})
+}
+
+func (f *soapFormat) read(body []byte) (func(string) []*value, error) {
+	top, err := xmlquery.Parse(bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("it is not XML: %w", err)
+	}
+	way := []xml.Name{f.own("Envelope"), f.own("Body")}
+	if f.reason != "" {
+		way = append(way, f.own("Fault"))
+	}
+	if f.reason != "" && f.element != nil {
+		way = append(way, f.detail())
+	}
+	if f.element != nil {
+		way = append(way, f.element.Name)
+	}
+	content := top
+	for _, name := range way {
+		children := wsdl.Children(content, name.Local)
+		i := slices.IndexFunc(children, func(n *xmlquery.Node) bool { return nameOf(n) == name })
+		if i < 0 {
+			return nil, fmt.Errorf("it has no element %s of the namespace %q in its place", name.Local, name.Space)
+		}
+		content = children[i]
+	}
+	return func(path string) []*value {
+		if steps, fromTop, err := f.plain(path); err == nil {
+			return findPlain(map[bool]*xmlquery.Node{true: top, false: content}[fromTop], steps)
+		}
+		return f.evaluate(path, top, content)
+	}, nil
+}
+
+func (f *soapFormat) evaluate(path string, top, content *xmlquery.Node) (found []*value) {
+	// The path was checked at start-up. A compiled one has state, so each use has its own.
+	expression, _ := xpath.CompileWithNS(path, f.namespaces)
+	if strings.HasPrefix(path, "/") {
+		content = top
+	}
+	switch result := expression.Evaluate(xmlquery.CreateXPathNavigator(content)).(type) {
+	case *xpath.NodeIterator:
+		for result.MoveNext() {
+			found = append(found, &value{Text: result.Current().Value()})
+		}
+	case float64:
+		found = append(found, &value{strconv.FormatFloat(result, 'f', -1, 64), number})
+	default:
+		found = append(found, &value{Text: fmt.Sprint(result)})
+	}
+	return found
+}

@@ -1,0 +1,150 @@
+package messaging
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/antchfx/xmlquery"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/wsdl"
+)
+
+// xmlStep is one of a plain XPath: a child at a position, or an attribute.
+type xmlStep struct {
+	name      xml.Name
+	attribute bool
+	// position counts from 1, and is 0 for any. rank is its place among its siblings in the schema.
+	position, rank int
+}
+
+var (
+	plainStep   = regexp.MustCompile(`^(@)?(?:([\pL_][\pL\pN_.-]*):)?([\pL_][\pL\pN_.-]*)(?:\[([1-9]\d{0,3})\])?$`)
+	errNotPlain = errors.New("a path that sets a value has only names and positions, as in loan/part[2]/@currency")
+)
+
+// plainPath follows a path through the schema, from an element or for nil from the envelope. A name needs no prefix where the schema knows it.
+func plainPath(path string, from *wsdl.Element, namespaces map[string]string) (steps []xmlStep, err error) {
+	parts := strings.Split(path, "/")
+	if slices.ContainsFunc(parts, func(part string) bool { return !plainStep.MatchString(part) }) {
+		return nil, errNotPlain
+	}
+	for _, part := range parts {
+		found := plainStep.FindStringSubmatch(part)
+		space, declared := namespaces[found[2]]
+		if found[2] != "" && !declared {
+			return nil, fmt.Errorf("the channel's namespaces have no prefix %q", found[2])
+		}
+		step := xmlStep{name: xml.Name{Space: space, Local: found[3]}, attribute: found[1] != ""}
+		step.position, _ = strconv.Atoi(found[4])
+		if from, err = step.place(from, declared); err != nil {
+			return nil, err
+		}
+		steps = append(steps, step)
+	}
+	return steps, nil
+}
+
+// place looks the step up in its parent, and returns its declaration. That is nil where the schema allows anything.
+func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, error) {
+	if parent == nil {
+		return nil, nil
+	}
+	contents, open := parent.Contents()
+	var names []string
+	for i, e := range contents {
+		if e.Attribute == s.attribute && e.Name.Local == s.name.Local && (!prefixed || e.Name.Space == s.name.Space) {
+			s.name, s.rank = e.Name, i
+			return e, nil
+		}
+		names = append(names, map[bool]string{true: "@"}[e.Attribute]+e.Name.Local)
+	}
+	if s.rank = len(contents); open || s.name.Space == instanceNamespace {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the schema gives %s no %s; it has %q", parent.Name.Local, s.name.Local, names)
+}
+
+func nameOf(n *xmlquery.Node) xml.Name { return xml.Name{Space: n.NamespaceURI, Local: n.Data} }
+
+// findPlain returns the texts at the end of a plain path.
+func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
+	if len(steps) == 0 {
+		if slices.ContainsFunc(from.Attr, func(a xmlquery.Attr) bool {
+			return a.NamespaceURI == instanceNamespace && a.Name.Local == "nil" && (a.Value == "true" || a.Value == "1")
+		}) {
+			return nil
+		}
+		return []*value{{Text: from.InnerText()}}
+	}
+	step := steps[0]
+	for _, a := range from.Attr {
+		if step.attribute && (xml.Name{Space: a.NamespaceURI, Local: a.Name.Local}) == step.name {
+			return []*value{{Text: a.Value}}
+		}
+	}
+	for i, child := range slices.DeleteFunc(wsdl.Children(from, ""), func(n *xmlquery.Node) bool { return step.attribute || nameOf(n) != step.name }) {
+		if step.position == 0 || step.position == i+1 {
+			found = append(found, findPlain(child, steps[1:])...)
+		}
+	}
+	return found
+}
+
+// xmlNode is part of a message that is being written.
+type xmlNode struct {
+	xmlStep
+	text     string
+	children []*xmlNode
+}
+
+// reach returns the node at the end of a path, and makes those that are missing.
+func (n *xmlNode) reach(steps ...xmlStep) *xmlNode {
+	for _, step := range steps {
+		step.position = max(step.position, 1)
+		i := slices.IndexFunc(n.children, func(c *xmlNode) bool {
+			return c.name == step.name && c.attribute == step.attribute && c.position == step.position
+		})
+		if i < 0 {
+			i, n.children = len(n.children), append(n.children, &xmlNode{xmlStep: step})
+		}
+		n = n.children[i]
+	}
+	return n
+}
+
+// encode declares each namespace on the element that needs it, but for those of the prefixes in scope.
+func (n *xmlNode) encode(e *xml.Encoder, scope map[string]string) error {
+	var start xml.StartElement
+	scope = maps.Clone(scope)
+	qualified := func(name xml.Name) xml.Name {
+		if name.Space == "" {
+			return name
+		} else if scope[name.Space] == "" {
+			scope[name.Space] = cmp.Or(usualPrefixes[name.Space], fmt.Sprint("n", len(scope)))
+			start.Attr = append(start.Attr, xml.Attr{Name: xml.Name{Local: "xmlns:" + scope[name.Space]}, Value: name.Space})
+		}
+		return xml.Name{Local: scope[name.Space] + ":" + name.Local}
+	}
+	start.Name = qualified(n.name)
+	slices.SortStableFunc(n.children, func(a, b *xmlNode) int { return cmp.Or(a.rank-b.rank, a.position-b.position) })
+	for _, child := range n.children {
+		if child.attribute {
+			name := qualified(child.name)
+			start.Attr = append(start.Attr, xml.Attr{Name: name, Value: child.text})
+		}
+	}
+	err := errors.Join(e.EncodeToken(start), e.EncodeToken(xml.CharData(n.text)))
+	for _, child := range n.children {
+		if !child.attribute {
+			err = errors.Join(err, child.encode(e, scope))
+		}
+	}
+	return errors.Join(err, e.EncodeToken(start.End()))
+}
