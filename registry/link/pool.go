@@ -1,9 +1,6 @@
 package link
 
 import (
-	"fmt"
-	"net"
-	"strings"
 	"sync"
 	"time"
 
@@ -26,17 +23,9 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 		peer.wanted = time.Now()
 		return peer, nil
 	}
-	hostPort := strings.TrimPrefix(address, TLSPrefix)
-	if _, _, err := net.SplitHostPort(hostPort); err != nil || strings.Contains(hostPort, "/") {
-		return nil, fmt.Errorf("%q is not a team's address: write HOST:PORT", address)
-	}
-	options, err := dialOptions(address)
-	if err != nil {
-		return nil, err
-	}
 	peer := &Peer{Address: address, wanted: time.Now()}
-	peer.conn, err = grpc.NewClient("passthrough:///"+hostPort, append(options, grpc.WithContextDialer(peer.dial))...)
-	if err != nil {
+	var err error
+	if peer.conn, err = Dial(address, grpc.WithContextDialer(peer.dial)); err != nil {
 		return nil, err
 	}
 	peer.client = stepv1.NewStepServiceClient(peer.conn)

@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"catalog", "overlap", "plan", "selection"},
 	{"engine"},
 	{"record", "timers", "dispatch", "services", "faults", "tracing"},
-	{"runner", "check", "owners", "diagnose", "load"},
+	{"runner", "check", "owners", "diagnose", "load", "verify", "announce"},
 	{"report", "notify", "schedule", "access"},
 	{"app"},
 	{"api", "mirror"},

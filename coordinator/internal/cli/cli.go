@@ -58,7 +58,7 @@ func newRoot(c *console) *cobra.Command {
 	group("Scenarios", newRun, newResume, newLoad, newGate)
 	group("Services and environments", newEnv, newManifests)
 	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
-	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire)
+	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire, newAnnounce, newVerify)
 	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newPublish, newFollow, newCancel, newRerun)
 	group("For its operator", newServe, newBackup, newRestore)
 	root.AddCommand(&cobra.Command{

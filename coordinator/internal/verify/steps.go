@@ -1,0 +1,206 @@
+package verify
+
+import (
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/mask"
+)
+
+// stepRules are about what goes into one step, and what comes out.
+var stepRules = []rule{
+	{"Describe names the instance, and leaves out a known manifest", describes},
+	{"a step gets its arguments", getsArguments},
+	{"a step gets its table", getsTable},
+	{"a step gets its doc string, also a large one", getsText},
+	{"a step reads, sets and deletes session keys", usesSession},
+	{"a step gets parameters, and its log comes back", logsParameter},
+	{"secrets are hidden", hidesSecrets},
+	{"a failure has its message and stack", fails},
+	{"a step can be pending", pends},
+	{"a step's span is in the scenario's trace", traces},
+	{"a step fails rather than overfill the session", limitsSession},
+	{"a log past its limit costs no result", limitsLog},
+	{"scenarios keep their state apart", keepsStateApart},
+	{"a step without its scenario's state does not run", missesState},
+}
+
+func describes(s *scenario) error {
+	d := s.described
+	if d.GetStartupId() == "" || d.GetManifestHash() == "" || d.GetTicket() == 0 {
+		return errors.New("the start-up id, the manifest's hash or the ticket is missing")
+	}
+	again, err := s.client.Describe(s.ctx, &stepv1.DescribeRequest{KnownManifestHash: d.GetManifestHash()})
+	if err == nil && again.GetManifest() != nil {
+		return errors.New("the manifest was sent to a caller that has it")
+	}
+	return err
+}
+
+func getsArguments(s *scenario) error {
+	return s.echoes([]any{-42, "größe 39 👟"}, `the step echoes -42 and "größe 39 👟"`)
+}
+
+func getsTable(s *scenario) error {
+	rows := [][]string{{"kind", "amount"}, {"a|b", ""}, {"é\n", "80.00"}}
+	return s.echoes(rows, "the step echoes its table", func(r *stepv1.ExecuteRequest) {
+		r.Step.Table = &stepv1.Table{}
+		for _, cells := range rows {
+			r.Step.Table.Rows = append(r.Step.Table.Rows, &stepv1.Row{Cells: cells})
+		}
+	})
+}
+
+func withText(text string) change {
+	return func(r *stepv1.ExecuteRequest) { r.Step.DocString = &stepv1.DocString{Content: text} }
+}
+
+func withParameter(value string, secret bool) change {
+	return func(r *stepv1.ExecuteRequest) {
+		r.Parameters = map[string]*stepv1.Parameter{"p": {Value: value, Secret: secret}}
+	}
+}
+
+func getsText(s *scenario) error {
+	text := "first\n  \"second\" é\n" + strings.Repeat("x", 3<<20)
+	// Together they are past gRPC's default limit.
+	return s.echoes(text, "the step echoes its text", withText(text), withParameter(text, false))
+}
+
+func usesSession(s *scenario) error {
+	const value = `{"id":"a","lines":[1,2.5,null,true]}`
+	result, err := passed(s.say("the step moves here to there", func(r *stepv1.ExecuteRequest) {
+		r.Session = map[string]*stepv1.Value{"here": {Json: value}, "other": {Json: "1"}}
+	}))
+	if err != nil {
+		return err
+	}
+	changes := result.GetChanges()
+	if deleted, changed := changes["here"]; !changed || deleted.GetJson() != "" || len(changes) != 2 {
+		return fmt.Errorf("the changes are %v; they must set one key and delete another", changes)
+	}
+	if reads := result.GetReads(); !slices.Contains(reads, "here") || slices.Contains(reads, "other") {
+		return fmt.Errorf("the keys that were read are given as %q", reads)
+	}
+	return holds(changes["there"], json.RawMessage(value))
+}
+
+func logged(result *stepv1.Result, text string) error {
+	if !slices.ContainsFunc(result.GetEvidence().GetAttachments(), func(a *stepv1.Attachment) bool {
+		return a.GetMediaType() == registry.LogMediaType && strings.Contains(a.GetText(), text)
+	}) {
+		return fmt.Errorf("no line of the log has %q", text)
+	}
+	return nil
+}
+
+func logsParameter(s *scenario) error {
+	value := fresh()
+	result, err := passed(s.say("the step logs parameter p", withParameter(value, false)))
+	return cmp.Or(err, logged(result, value))
+}
+
+func hides(result *stepv1.Result, secret, where string) error {
+	shown := proto.CloneOf(result)
+	shown.Changes, shown.Masks = nil, nil
+	if encoded, _ := proto.Marshal(shown); strings.Contains(string(encoded), secret) {
+		return errors.New("the result shows a secret " + where)
+	}
+	return nil
+}
+
+func hidesSecrets(s *scenario) error {
+	secret := fresh()
+	parameter, parameterErr := passed(s.say("the step logs parameter p", withParameter(secret, true)))
+	kept, keptErr := passed(s.say(`the step keeps "` + secret + `" secret`))
+	failed, failedErr := outcome(stepv1.Outcome_OUTCOME_FAILED)(s.say(`the step fails with "`+secret+`"`, func(r *stepv1.ExecuteRequest) {
+		r.Session = map[string]*stepv1.Value{"card": {Json: `{"number":"` + secret + `"}`, Secret: true}}
+	}))
+	if err := cmp.Or(parameterErr, keptErr, failedErr); err != nil {
+		return err
+	}
+	if !kept.GetChanges()[echoKey].GetSecret() {
+		return errors.New("a secret session value is not marked as one")
+	}
+	return cmp.Or(hides(parameter, secret, "parameter"), hides(kept, secret, "that the step set"), hides(failed, secret, "of the session"),
+		logged(parameter, mask.Hidden), holds(kept.GetChanges()[echoKey], secret))
+}
+
+func fails(s *scenario) error {
+	reason := fresh()
+	result, err := outcome(stepv1.Outcome_OUTCOME_FAILED)(s.say(`the step fails with "` + reason + `"`))
+	if err == nil && (!strings.Contains(result.GetMessage(), reason) || result.GetStack() == "") {
+		return fmt.Errorf("the message is %.200q and the stack %.200q", result.GetMessage(), result.GetStack())
+	}
+	return err
+}
+
+func pends(s *scenario) error {
+	_, err := outcome(stepv1.Outcome_OUTCOME_PENDING)(s.say("the step is pending"))
+	return err
+}
+
+func traces(s *scenario) error {
+	result, err := passed(s.say("the step echoes its trace context"))
+	if err != nil {
+		return err
+	}
+	spans, echoed := result.GetEvidence().GetSpans(), result.GetChanges()[echoKey].GetJson()
+	if !slices.ContainsFunc(spans, func(span *stepv1.Span) bool {
+		return hex.EncodeToString(span.GetParentId()) == parentSpan && span.GetStartUnixNano() > 0 && span.GetEndUnixNano() >= span.GetStartUnixNano()
+	}) {
+		return errors.New("the result has no finished span whose parent is the one in traceparent")
+	}
+	if !slices.ContainsFunc(spans, func(span *stepv1.Span) bool {
+		return strings.HasPrefix(echoed, `"00-`+traceID+"-"+hex.EncodeToString(span.GetId())+"-")
+	}) {
+		return fmt.Errorf("the step would pass on %s, which names none of its spans in trace %s", echoed, traceID)
+	}
+	return nil
+}
+
+func limitsSession(s *scenario) error {
+	_, err := outcome(stepv1.Outcome_OUTCOME_FAILED)(s.say("the step echoes its text", withText(strings.Repeat("x", 4<<20+1))))
+	return err
+}
+
+func limitsLog(s *scenario) error {
+	result, err := passed(s.say("the step logs parameter p", withParameter(strings.Repeat("x", 2<<20), false)))
+	if size := proto.Size(result); err == nil && (size >= 2<<20 || len(result.GetEvidence().GetNotes()) == 0) {
+		return fmt.Errorf("the result has %d bytes, and the notes %q", size, result.GetEvidence().GetNotes())
+	}
+	return err
+}
+
+const stateless = exempt("the team keeps no state")
+
+func keepsStateApart(s *scenario) error {
+	if !s.described.GetManifest().GetKeepsState() {
+		return stateless
+	}
+	const recall = "the scenario recalls its word"
+	_, err := passed(s.say("the scenario remembers one"))
+	return cmp.Or(err, s.inScenario(s.ctx, func(other *scenario) error {
+		emptyErr := other.echoes("", recall)
+		_, err := passed(other.say("the scenario remembers two"))
+		return cmp.Or(emptyErr, err, s.echoes("one", recall), other.echoes("two", recall))
+	}), s.echoes("one", recall))
+}
+
+func missesState(s *scenario) error {
+	if !s.described.GetManifest().GetKeepsState() {
+		return stateless
+	}
+	c := counter(fresh())
+	_, err := outcome(stepv1.Outcome_OUTCOME_STATE_LOST)(s.say(c.goesUp(), func(r *stepv1.ExecuteRequest) { r.Scenario.Id = fresh() }))
+	return cmp.Or(s.ran(c, 0), err)
+}
