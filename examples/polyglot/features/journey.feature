@@ -1,0 +1,15 @@
+Feature: One journey, in several languages
+  Finance, orders and returns write their steps in Go, inventory with godog, and loyalty with behave.
+
+  Scenario: A refund takes back the points
+    Given Noor has an account with 100 euros
+    And Noor has a gold loyalty card
+    And the warehouse holds 3 pairs in size 39
+    When Noor buys shoes for 80 euros
+    And the loyalty card is scanned for the order
+    Then the loyalty card shows 160 points
+    And 2 pairs are in stock
+    When the shoes come back unworn, 5 days old
+    Then after 3 seconds the account is credited with 80 euros
+    And the loyalty card shows 0 points
+    And 3 pairs are in stock

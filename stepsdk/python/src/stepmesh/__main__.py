@@ -1,0 +1,3 @@
+from stepmesh._command import main
+
+main()

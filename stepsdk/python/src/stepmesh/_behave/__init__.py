@@ -1,0 +1,1 @@
+"""A behave project as a team. Only this package touches behave."""

@@ -1,0 +1,110 @@
+"""What a project publishes."""
+
+import hashlib
+import inspect
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from stepmesh._behave.options import options_of
+from stepmesh._behave.patterns import Definition, Types
+from stepmesh._behave.project import Project
+from stepmesh._behave.regex import InexactError
+from stepmesh._host.failures import relative
+from stepmesh._host.settings import StartError, check_name
+from stepmesh.step.v1 import manifest_pb2 as pb
+
+BEGIN, END = "behave-begin", "behave-end"
+KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then": pb.KEYWORD_TYPE_THEN}
+
+
+class Published:
+    def __init__(self, project: Project, about: pb.Manifest, repeatable: Sequence[str]) -> None:
+        check_name("a team", about.team)
+        self.manifest = pb.Manifest(keeps_state=True)
+        self.manifest.MergeFrom(about)
+        self.definitions: dict[str, Definition] = {}
+        self.warnings: list[str] = []
+        self._types: Types = {}
+        self._repeatable = set(repeatable)
+        self._add_hooks(project)
+        for matcher in project.registry.error_handler.bad_step_definitions:
+            self._leave_out(matcher, "behave cannot compile it")
+        self._add_steps({keyword: list(self._read(matchers)) for keyword, matchers in project.registry.steps.items()})
+        for name, regex in self._types.items():
+            self.manifest.parameter_types.add(name=name, regular_expressions=[regex])
+        written = {text for definition in self.definitions.values() for text in _spellings(definition.matcher)}
+        if unknown := sorted(self._repeatable - written):
+            raise StartError(f"--repeatable names {unknown[0]!r}, and no step has that pattern")
+
+    def _add_hooks(self, project: Project) -> None:
+        for hook_id, kind, side in (
+            (BEGIN, pb.HOOK_KIND_BEFORE_SCENARIO, "before"),
+            (END, pb.HOOK_KIND_AFTER_SCENARIO, "after"),
+        ):
+            code = getattr(project.hooks.get(f"{side}_scenario"), "__code__", None)
+            place = pb.Location(file=relative(code.co_filename if code else str(project.folder)))
+            place.line = code.co_firstlineno if code else 0
+            self.manifest.hooks.add(id=hook_id, kind=kind, name=f"behave's {side}-hooks", location=place)
+            if f"{side}_rule" in project.hooks:
+                self.warnings.append(f"{side}_rule is never called, as a team is not told of rules")
+
+    def _read(self, matchers: Sequence[Any]) -> Iterator[Definition]:
+        for matcher in matchers:
+            try:
+                yield Definition(matcher)
+            except InexactError as error:
+                self._leave_out(matcher, str(error))
+
+    def _add_steps(self, steps: dict[str, list[Definition]]) -> None:
+        """behave takes the first match: among the steps of the keyword, and then among those of any."""
+        for keyword, definitions in steps.items():
+            for i, definition in enumerate(definitions):
+                earlier = list(filter(definition.overlaps, definitions[:i]))
+                bound = {k: list(filter(definition.overlaps, steps[k])) for k in KEYWORDS if keyword == "step"}
+                if any(bound.values()):
+                    for each, rivals in bound.items():
+                        self._add(definition, each, rivals + earlier)
+                else:
+                    self._add(definition, keyword, earlier)
+
+    def _add(self, definition: Definition, keyword: str, earlier: list[Definition]) -> None:
+        matcher = definition.matcher
+        try:
+            pattern = definition.pattern(self._types, earlier)
+        except InexactError as error:
+            if not earlier:
+                self._leave_out(matcher, str(error))
+                return
+            places = ", ".join(str(rival.matcher.location) for rival in earlier)
+            self.warnings.append(f"{_name(matcher)} is ambiguous where it overlaps the steps at {places}")
+            self._add(definition, keyword, [])
+            return
+        pattern.MergeFrom(options_of(matcher.func))
+        pattern.id = self._new_id(f"{keyword} {definition.meaning}")
+        pattern.keyword_type = KEYWORDS.get(keyword, pb.KEYWORD_TYPE_UNSPECIFIED)
+        pattern.location.CopyFrom(pb.Location(file=relative(matcher.location.filename), line=matcher.location.line))
+        pattern.repeatable |= not self._repeatable.isdisjoint(_spellings(matcher))
+        pattern.description = inspect.cleandoc(matcher.func.__doc__ or "")
+        pattern.order = len(self.manifest.patterns)
+        for example in pattern.examples:
+            if not definition.regex.match(example):
+                raise StartError(f"{_name(matcher)} does not match its example {example!r}")
+        self.manifest.patterns.append(pattern)
+        self.definitions[pattern.id] = definition
+
+    def _new_id(self, meaning: str) -> str:
+        while (new := hashlib.sha256(meaning.encode()).hexdigest()[:16]) in self.definitions:
+            meaning += "'"
+        return new
+
+    def _leave_out(self, matcher: Any, reason: str) -> None:
+        self.warnings.append(f"{_name(matcher)} is not published: {reason}")
+
+
+def _name(matcher: Any) -> str:
+    return f"{matcher.location}: step {matcher.pattern!r}"
+
+
+def _spellings(matcher: Any) -> set[str]:
+    """behave's matcher "re" adds anchors to what the team wrote."""
+    return {matcher.pattern, matcher.pattern.removeprefix("^").removesuffix("$")}

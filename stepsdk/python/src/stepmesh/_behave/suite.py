@@ -1,0 +1,65 @@
+"""What all scenarios share: the context that before_all leaves."""
+
+import contextvars
+import copy
+import threading
+from collections.abc import Mapping
+
+from stepmesh._behave.project import Project
+from stepmesh._behave.runner import Runner
+from stepmesh._host import output
+from stepmesh._host.execution import Execution
+from stepmesh._host.failures import Failure
+from stepmesh._host.threads import Threads
+
+
+class Suite:
+    def __init__(self, project: Project, threads: Threads) -> None:
+        self._project, self._threads = project, threads
+        self._lock = threading.Lock()
+        self._runner: Runner | None = None
+
+    def begin(self, execution: Execution) -> list[Failure]:
+        """Runs before_all, on the main thread, unless it has passed before."""
+        failures: list[Failure] = []
+        variables = contextvars.copy_context()
+        with self._lock:
+            if self._runner is None:
+                self._threads.on_main(lambda: failures.extend(variables.run(self._set_up, execution)))
+        return failures
+
+    def end(self) -> list[Failure]:
+        runner, self._runner = self._runner, None
+        return _tear_down(runner) if runner else []
+
+    def new_runner(self, params: Mapping[str, str]) -> Runner:
+        """Returns a runner whose context starts as a copy of the suite's, with the parameters over its user data."""
+        assert self._runner
+        shared = self._runner.context
+        config = copy.copy(self._runner.config)
+        config.userdata = type(config.userdata)({**config.userdata, **params})
+        runner = Runner(self._project, config)
+        # The list of clean-ups stays the suite's, for those that a step adds to the layer "testrun".
+        runner.context._root.update(shared._root, config=config)
+        runner.context._record.update(shared._record)
+        runner.context._origin.update(shared._origin)
+        return runner
+
+    def _set_up(self, execution: Execution) -> list[Failure]:
+        config = self._project.config
+        runner = Runner(self._project, config)
+        runner.enter(execution)
+        if not runner.run_hook("before_all"):
+            return _tear_down(runner)
+        if runner.aborted:
+            return [Failure("before_all called context.abort"), *_tear_down(runner)]
+        output.route_logging(config.logging_level, config.logging_format)
+        del runner.context._root["stepmesh"]
+        self._runner = runner
+        return []
+
+
+def _tear_down(runner: Runner) -> list[Failure]:
+    runner.run_hook("after_all")
+    runner.attempt("a clean-up", runner.context._do_remaining_cleanups)
+    return runner.take_failures()

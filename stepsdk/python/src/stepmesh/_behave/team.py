@@ -1,0 +1,94 @@
+"""Takes each request to the scenario that it belongs to."""
+
+import threading
+from collections import OrderedDict
+from functools import partial
+
+from stepmesh._behave.manifest import BEGIN, END, Published
+from stepmesh._behave.project import FRAMEWORK, Project
+from stepmesh._behave.scenario import Scenario
+from stepmesh._behave.suite import Suite
+from stepmesh._host import output
+from stepmesh._host.execution import Execution
+from stepmesh._host.executor import Executor, Verdict
+from stepmesh._host.failures import Failure
+from stepmesh._host.threads import Threads
+from stepmesh.step.v1.result_pb2 import OUTCOME_STATE_LOST, Result
+from stepmesh.step.v1.service_pb2 import ExecuteRequest
+
+# Bounds the state kept for scenarios whose end never comes. The oldest is dropped first.
+_MAX_OPEN = 100_000
+
+
+class BehaveTeam:
+    def __init__(self, project: Project, published: Published, threads: Threads) -> None:
+        self.manifest = published.manifest
+        self._project, self._definitions, self._threads = project, published.definitions, threads
+        self._suite = Suite(project, threads)
+        self._executor = Executor(threads, FRAMEWORK)
+        self._lock = threading.Lock()
+        # A scenario is None until the suite has begun.
+        self._open: OrderedDict[str, Scenario | None] = OrderedDict()
+
+    def holds(self, scenario_id: str) -> bool:
+        return scenario_id in self._open
+
+    def is_open(self) -> bool:
+        return bool(self._open)
+
+    def execute(self, request: ExecuteRequest, stop: threading.Event) -> Result:
+        run = partial(self._executor.run, request, stop)
+        if request.definition_id == BEGIN:
+            self._keep(request.scenario.id)
+            return run("behave's before-hooks", partial(self._begin, request))
+        if request.definition_id != END:
+            return run(self._definitions[request.definition_id].matcher.pattern, partial(self._step, request))
+        try:
+            return run("behave's after-hooks", partial(self._end, request))
+        finally:
+            with self._lock:
+                self._drop(request.scenario.id)
+
+    def close(self) -> None:
+        """Runs after_all. The main thread calls it once the team is no longer served."""
+        for failure in self._suite.end():
+            output.say("\n  ".join([f"warning: {failure.message}", *failure.stack]))
+
+    def _keep(self, scenario_id: str) -> None:
+        with self._lock:
+            self._open[scenario_id] = None
+            self._threads.keep(scenario_id)
+            if len(self._open) > _MAX_OPEN:
+                self._drop(next(iter(self._open)))
+
+    def _drop(self, scenario_id: str) -> None:
+        self._open.pop(scenario_id, None)
+        self._threads.drop(scenario_id)
+
+    def _begin(self, request: ExecuteRequest, execution: Execution) -> Verdict:
+        if failures := self._suite.begin(execution):
+            return Verdict(failures=failures)
+        described = request.scenario
+        heading = self._project.heading(described.uri, [tag.removeprefix("@") for tag in described.tags])
+        scenario = Scenario(self._suite.new_runner(execution.params), described, heading)
+        with self._lock:
+            # The scenario may have ended while before_all overran its time.
+            execution.sleep(0)
+            self._open[described.id] = scenario
+        return scenario.begin(execution)
+
+    def _step(self, request: ExecuteRequest, execution: Execution) -> Verdict:
+        definition = self._definitions[request.definition_id]
+        if (scenario := self._open.get(request.scenario.id)) is None:
+            return Verdict(
+                OUTCOME_STATE_LOST, "this process does not have the scenario's state, so the step was not run"
+            )
+        if not definition.agrees(request.step):
+            reason = f"behave does not split the step into the same arguments under {definition.matcher.pattern!r}"
+            return Verdict(failures=[Failure(f"{reason}, so it was not run")])
+        return scenario.step(execution, request.step, definition.matcher)
+
+    def _end(self, request: ExecuteRequest, execution: Execution) -> Verdict:
+        """There is no state if an earlier team's before-hook failed."""
+        scenario = self._open.get(request.scenario.id)
+        return scenario.end(execution, failed=request.scenario.failed) if scenario else Verdict()

@@ -1,0 +1,1 @@
+"""The step protocol of docs/protocol.md. Nothing here knows of behave."""

@@ -1,0 +1,124 @@
+"""The four calls of StepService, and draining."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import Protocol
+
+import grpc
+
+from stepmesh._host import output
+from stepmesh._host.ledger import Ledger
+from stepmesh.step.v1 import service_pb2 as pb
+from stepmesh.step.v1.manifest_pb2 import Manifest
+from stepmesh.step.v1.result_pb2 import OUTCOME_FAILED, Result
+
+_MAX_EXECUTION_ID = 200
+
+
+class Team(Protocol):
+    manifest: Manifest
+
+    def execute(self, request: pb.ExecuteRequest, stop: threading.Event) -> Result: ...
+
+    def holds(self, scenario_id: str) -> bool:
+        """Says whether a scenario has state in this process."""
+
+    def is_open(self) -> bool:
+        """Says whether any scenario has."""
+
+
+class Service:
+    def __init__(self, team: Team, environment: str) -> None:
+        self._team, self._environment = team, environment
+        self._startup_id = secrets.token_hex(16)
+        self._hash = hashlib.sha256(team.manifest.SerializeToString(deterministic=True)).hexdigest()[:32]
+        self._definitions = {p.id for p in team.manifest.patterns} | {h.id for h in team.manifest.hooks}
+        self._ledger = Ledger()
+        # A draining instance serves only the scenarios whose state it holds. A closed one
+        # starts nothing. Neither goes back, which makes their refusals final.
+        self._draining = self._closed = False
+        # Some coordinator has the start-up id.
+        self.known = False
+
+    def describe(self, request: pb.DescribeRequest, _call: grpc.ServicerContext) -> pb.DescribeResponse:
+        self.known = True
+        return pb.DescribeResponse(
+            startup_id=self._startup_id,
+            manifest_hash=self._hash,
+            manifest=None if request.known_manifest_hash == self._hash else self._team.manifest,
+            environment=self._environment,
+            ticket=self._ledger.clock,
+            draining=self._draining,
+        )
+
+    def execute(self, request: pb.ExecuteRequest, call: grpc.ServicerContext) -> pb.ExecuteResponse:
+        _check(request.execution, call)
+        self._ledger.release(request.released)
+        if request.execution.startup_id != self._startup_id:
+            return self._reply(pb.REFUSAL_OTHER_INSTANCE)
+        entry, started = self._ledger.enter(request.execution, lambda: self._admit(request))
+        if started:
+            # gRPC leaves this thread running when the call is dropped.
+            self._ledger.finish(entry, self._run(request, started.stop))
+        while (running := entry.running) and not running.done.wait(1):
+            if not call.is_active():
+                call.abort(grpc.StatusCode.CANCELLED, "the caller has gone")
+        return self._reply(entry.answer)
+
+    def cancel(self, request: pb.CancelRequest, call: grpc.ServicerContext) -> pb.CancelResponse:
+        _check(request.execution, call)
+        if request.execution.startup_id == self._startup_id:
+            self._ledger.cancel(request.execution)
+        return pb.CancelResponse()
+
+    def release(self, request: pb.ReleaseRequest, _call: grpc.ServicerContext) -> pb.ReleaseResponse:
+        self._ledger.release(request.execution_ids)
+        return pb.ReleaseResponse()
+
+    def drain(self, patience: float) -> None:
+        """Lets open scenarios end, waits for every handler, and gives their results time to be committed."""
+        self._draining = True
+        _wait(patience, self._team.is_open)
+        self._closed = True
+        _wait(float("inf"), self._ledger.running)
+        _wait(patience, self._ledger.kept)
+
+    def _admit(self, request: pb.ExecuteRequest) -> pb.Refusal | None:
+        if self._environment and self._environment != request.environment:
+            return pb.REFUSAL_OTHER_ENVIRONMENT
+        if request.definition_id not in self._definitions:
+            return pb.REFUSAL_UNKNOWN_DEFINITION
+        if self._closed or (self._draining and not self._team.holds(request.scenario.id)):
+            return pb.REFUSAL_DRAINING
+        return None
+
+    def _run(self, request: pb.ExecuteRequest, stop: threading.Event) -> Result:
+        try:
+            return self._team.execute(request, stop)
+        except Exception as error:
+            # An entry without a result would be waited for without end. The error's text may hold a secret.
+            output.say("".join(traceback.format_tb(error.__traceback__)))
+            message = f"the host failed with {type(error).__name__}, and the step may have had its effect"
+            return Result(outcome=OUTCOME_FAILED, message=message, abandoned=True)
+
+    def _reply(self, answer: Result | pb.Refusal) -> pb.ExecuteResponse:
+        if isinstance(answer, Result):
+            return pb.ExecuteResponse(result=answer, ticket=self._ledger.clock)
+        return pb.ExecuteResponse(refusal=answer, ticket=self._ledger.clock)
+
+
+def _check(execution: pb.Execution, call: grpc.ServicerContext) -> None:
+    if not 0 < len(execution.id.encode()) <= _MAX_EXECUTION_ID:
+        call.abort(grpc.StatusCode.INVALID_ARGUMENT, f"an execution id has 1 to {_MAX_EXECUTION_ID} bytes")
+
+
+def _wait(patience: float, busy: Callable[[], int]) -> None:
+    deadline = time.monotonic() + patience
+    while busy() and time.monotonic() < deadline:
+        time.sleep(0.01)

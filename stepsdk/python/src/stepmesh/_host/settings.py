@@ -1,0 +1,71 @@
+"""The STEPMESH_* variables."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_AMOUNT = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+_TLS = ("STEPMESH_TLS_CERT", "STEPMESH_TLS_KEY", "STEPMESH_TLS_CLIENT_CA")
+
+
+class StartError(Exception):
+    """Says why the team cannot be served."""
+
+
+def check_name(what: str, name: str) -> None:
+    if len(name) > 63 or not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+        raise StartError(
+            f"{name!r} cannot name {what}: use up to 63 lower-case letters and digits, with single hyphens between them"
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str
+    port: int
+    advertise: str
+    address_file: str
+    environment: str
+    drain: float
+    linger: float
+    # The files of the certificate, its key, and the callers' authority; or none.
+    tls: tuple[str, ...]
+
+    @classmethod
+    def read(cls, env: Mapping[str, str]) -> Self:
+        listen = env.get("STEPMESH_LISTEN") or "127.0.0.1:0"
+        address = re.fullmatch(r"(\[[^]]+]|[^:/]*):([0-9]{1,5})", listen)
+        if not address or int(address[2]) > 65535:
+            raise StartError(f"STEPMESH_LISTEN is {listen!r}: write HOST:PORT")
+        tls = tuple(env[name] for name in _TLS if env.get(name))
+        if len(tls) < len(_TLS) and (tls or not _is_loopback(address[1])):
+            raise StartError(f"serving steps on {listen} needs TLS and a check on callers: set {', '.join(_TLS)}")
+        if environment := env.get("STEPMESH_REGISTER", ""):
+            check_name("an environment", environment)
+        return cls(
+            host=address[1],
+            port=int(address[2]),
+            advertise=env.get("STEPMESH_ADVERTISE", ""),
+            address_file=env.get("STEPMESH_ADDRESS_FILE", ""),
+            environment=environment,
+            drain=_duration(env, "STEPMESH_DRAIN", "30s"),
+            linger=_duration(env, "STEPMESH_LINGER", "15s"),
+            tls=tls,
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def _duration(env: Mapping[str, str], name: str, otherwise: str) -> float:
+    text = env.get(name) or otherwise
+    if not re.fullmatch(f"0|(?:{_AMOUNT})+", text):
+        raise StartError(f"{name} is {text!r}: write a duration such as 30s or 1m30s")
+    return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_AMOUNT, text))

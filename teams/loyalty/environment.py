@@ -1,0 +1,5 @@
+from cards import Cards
+
+
+def before_all(context):
+    context.cards = Cards()
