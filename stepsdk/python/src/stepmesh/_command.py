@@ -54,7 +54,8 @@ def _run(args: argparse.Namespace) -> None:
     output.route()
     with contextlib.redirect_stdout(sys.stderr) if args.manifest else contextlib.nullcontext():
         project = Project(args.folder, args.define, args.stage)
-    about = Manifest(team=args.team, contact=args.contact, version=args.component_version, max_concurrent=args.serial)
+    about = Manifest(team=args.team, contact=args.contact, version=args.component_version)
+    about.max_concurrent = int(args.serial)
     published = Published(project, about, args.repeatable)
     for warning in published.warnings:
         output.say(f"warning: {warning}")

@@ -1,6 +1,7 @@
 """A behave runner for one context, which keeps the errors of hooks instead of printing them."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,15 @@ from stepmesh._behave.project import FRAMEWORK, Project
 from stepmesh._host.execution import Execution
 from stepmesh._host.failures import Failure, describe
 
+_running: ContextVar[Execution | None] = ContextVar("stepmesh_running", default=None)
+
+
+class _Context(Context):  # type: ignore[misc]
+    @property
+    def stepmesh(self) -> Any:
+        """A handler that overruns its time keeps its own execution. A thread that it starts sees the latest."""
+        return _running.get() or self.__getattr__("stepmesh")
+
 
 class Runner(ModelRunner):  # type: ignore[misc]
     def __init__(self, project: Project, config: Any) -> None:
@@ -18,7 +28,7 @@ class Runner(ModelRunner):  # type: ignore[misc]
         super().__init__(config, step_registry=self)
         self.formatters = [self]
         self.hooks = project.hooks
-        self.context = Context(self)
+        self.context = _Context(self)
         self._registry = project.registry
         self._failures: list[Failure] = []
         self._chosen: tuple[Any, Any] = (None, None)
@@ -26,8 +36,7 @@ class Runner(ModelRunner):  # type: ignore[misc]
 
     def enter(self, execution: Execution) -> None:
         self.context._root["stepmesh"] = execution
-        self.context._record["stepmesh"] = self.context._record["text"]
-        self.context._origin["stepmesh"] = self.context._origin["text"]
+        _running.set(execution)
 
     def take_failures(self) -> list[Failure]:
         failures, self._failures = self._failures, []
@@ -67,4 +76,4 @@ class Runner(ModelRunner):  # type: ignore[misc]
         return self._registry.find_match(step)
 
     def embedding(self, media_type: str, data: str | bytes) -> None:
-        self.context._root["stepmesh"].attach("", media_type, data)
+        self.context.stepmesh.attach("", media_type, data)
