@@ -133,3 +133,16 @@ def test_announce_brings_the_team_into_the_mesh(work):
     eventually(lambda: "conformance" not in work.run("consul", "catalog", "services"))
     announce.terminate()
     assert announce.wait(PATIENCE) == 0
+
+
+def test_announce_is_a_caller_of_a_host_with_tls(work):
+    work.run(ROOT / "deploy/certificate", ".", "server", "team", "127.0.0.1")
+    work.run(ROOT / "deploy/certificate", ".", "caller", "me")
+    tls = {"STEPMESH_TLS_CERT": "team.pem", "STEPMESH_TLS_KEY": "team.key", "STEPMESH_TLS_CLIENT_CA": "caller-ca.pem"}
+    host = work.serve(*CONFORMANCE, STEPMESH_REGISTER="test", **tls)
+    work.env |= {"STEPMESH_CLIENT_CERT": "me.pem", "STEPMESH_CLIENT_KEY": "me.key", "STEPMESH_TLS_CA": "server-ca.pem"}
+    work.env["CONSUL_HTTP_ADDR"] = start_consul(work)
+    work.write("features/a.feature", "Feature: a\nScenario: a\nGiven counter a goes up")
+    work.start("stepmesh", "announce", host.address)
+    eventually(lambda: "conformance" in work.run("consul", "catalog", "services"))
+    assert "1 passed" in work.run("stepmesh", "run", "--env", "test")

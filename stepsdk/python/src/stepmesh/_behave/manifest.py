@@ -80,7 +80,7 @@ class Published:
             self._add(definition, keyword, [])
             return
         pattern.MergeFrom(options_of(matcher.func))
-        pattern.id = self._new_id(f"{keyword} {definition.meaning}")
+        pattern.id = self._new_id(f"{keyword} {pattern.source if earlier else definition.meaning}")
         pattern.keyword_type = KEYWORDS.get(keyword, pb.KEYWORD_TYPE_UNSPECIFIED)
         pattern.location.CopyFrom(pb.Location(file=relative(matcher.location.filename), line=matcher.location.line))
         pattern.repeatable |= not self._repeatable.isdisjoint(_spellings(matcher))

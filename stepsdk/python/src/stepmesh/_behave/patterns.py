@@ -33,6 +33,9 @@ class Definition:
         names = {number: name for name, number in self.regex.groupindex.items() if name.isascii()}
         self.meaning = Writer(self.regex.flags, {} if refers_back(self._nodes) else names).anchored(self._nodes)
         self._outermost = [number for node in walk(self._nodes, into_groups=False) if (number := group_number(node))]
+        literals = itertools.takewhile(lambda node: node[0].name in ("AT", "LITERAL"), self._nodes)
+        start = "".join(chr(value) for op, value in literals if op.name == "LITERAL")
+        self._start = "" if self.regex.flags & re.IGNORECASE else start
 
     @cached_property
     def _witnesses(self) -> set[str]:
@@ -40,6 +43,8 @@ class Definition:
 
     def overlaps(self, other: "Definition") -> bool:
         """Says that some sentence matches both. It may miss one."""
+        if not self._start.startswith(other._start) and not other._start.startswith(self._start):
+            return False
         return any(map(self.regex.match, other._witnesses)) or any(map(other.regex.match, self._witnesses))
 
     def agrees(self, step: Step) -> bool:
