@@ -1,0 +1,99 @@
+package io.github.stepmesh.cucumber;
+
+import io.cucumber.core.options.CucumberPropertiesParser;
+import io.github.stepmesh.execution.Execution;
+import io.github.stepmesh.execution.Verdict;
+import io.github.stepmesh.host.Team;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import stepmesh.step.v1.ManifestOuterClass.Manifest;
+import stepmesh.step.v1.Service;
+
+/** The glue on the class path, with the worlds of the scenarios that it takes part in. */
+public final class CucumberTeam implements Team {
+  /** Bounds the threads of scenarios whose end never comes. The oldest is dropped first. */
+  private static final int MAX_OPEN = 10_000;
+
+  private final Suite suite;
+  private final Catalog catalog;
+  private final Manifest manifest;
+  private final Locale locale;
+  private final Consumer<String> warnings;
+  private final Map<String, World> worlds = new LinkedHashMap<>();
+
+  /** Loads the glue. Faults that do not stop a service go to warnings. */
+  public CucumberTeam(TeamOptions options, Consumer<String> warnings) {
+    this.warnings = warnings;
+    locale = options.locale();
+    suite = new Suite(new CucumberPropertiesParser().parse(options.cucumber()).build());
+    Backends backends = suite.borrow();
+    catalog = backends.survey(definitions -> new Catalog(definitions, options, warnings));
+    suite.giveBack(backends);
+    manifest = catalog.manifest();
+  }
+
+  @Override
+  public Manifest manifest() {
+    return manifest;
+  }
+
+  @Override
+  public void start(Execution execution) {
+    try {
+      dispatch(execution).ifPresent(verdict -> execution.run(() -> verdict));
+    } catch (OutOfMemoryError e) {
+      // The system has no thread left, and an execution with no result would be waited for without
+      // end.
+      execution.run(() -> Verdict.failed(e));
+    }
+  }
+
+  /** Hands an execution to its world, or returns its verdict if there is none. */
+  private synchronized Optional<Verdict> dispatch(Execution execution) {
+    Service.Scenario scenario = execution.request().getScenario();
+    String definition = execution.request().getDefinitionId();
+    if (definition.equals(Catalog.BEGIN)) {
+      open(scenario).begin(execution);
+    } else if (!holds(scenario.getId())) {
+      return Optional.of(definition.equals(Catalog.END) ? Verdict.PASSED : World.LOST);
+    } else if (definition.equals(Catalog.END)) {
+      worlds.remove(scenario.getId()).end(execution);
+    } else {
+      worlds.get(scenario.getId()).step(execution);
+    }
+    return Optional.empty();
+  }
+
+  private World open(Service.Scenario scenario) {
+    World world = new World(suite, catalog, locale, scenario);
+    Optional.ofNullable(worlds.put(scenario.getId(), world)).ifPresent(World::discard);
+    if (worlds.size() > MAX_OPEN) {
+      worlds.remove(worlds.keySet().iterator().next()).discard();
+      warnings.accept(
+          "dropped the oldest scenario's state, as " + MAX_OPEN + " are open. Run more instances");
+    }
+    return world;
+  }
+
+  @Override
+  public synchronized boolean holds(String scenarioId) {
+    return worlds.containsKey(scenarioId);
+  }
+
+  @Override
+  public synchronized boolean holdsAny() {
+    return !worlds.isEmpty();
+  }
+
+  @Override
+  public void close() {
+    Verdict verdict = suite.end();
+    if (!verdict.passed()) {
+      throw new IllegalStateException(
+          "an @AfterAll hook failed: " + verdict.message() + "\n" + verdict.stack());
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package io.github.stepmesh.cucumber;
+
+import io.cucumber.core.options.CucumberProperties;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What the command line says.
+ *
+ * @param cucumber Cucumber's own properties, such as cucumber.glue
+ * @param repeatable patterns, as they are written in the glue
+ */
+public record TeamOptions(
+    String team,
+    String contact,
+    String version,
+    Locale locale,
+    Map<String, String> cucumber,
+    Set<String> repeatable,
+    boolean printManifest) {
+  public static final String USAGE =
+      """
+      usage: java -cp CLASSPATH io.github.stepmesh.Main --team NAME --glue PACKAGE [OPTION...]
+
+        --glue PACKAGE           where the glue is; may be repeated. By default cucumber.glue
+        --object-factory CLASS   if there are several. By default cucumber.object-factory
+        --repeatable PATTERN     running this step twice does no harm; may be repeated
+        --language CODE          the language in which numbers are written. By default en
+        --contact TEXT           whom to call about these steps
+        --component-version TEXT the version of the component that the steps drive
+        --manifest               print the team's manifest, and exit
+      """;
+
+  private static final Set<String> WITH_VALUE =
+      Set.of(
+          "--team",
+          "--glue",
+          "--object-factory",
+          "--repeatable",
+          "--language",
+          "--contact",
+          "--component-version");
+  private static final int MAX_NAME = 63;
+
+  /**
+   * Reads the arguments, over cucumber.properties and Cucumber's variables and system properties.
+   */
+  public static TeamOptions parse(String... args) {
+    Map<String, List<String>> given = collect(args);
+    String team = last(given, "--team", "");
+    if (team.length() > MAX_NAME || !team.matches("[a-z0-9]+(-[a-z0-9]+)*")) {
+      throw new IllegalArgumentException(
+          "--team needs a name of up to "
+              + MAX_NAME
+              + " lower-case letters and digits, with single hyphens between them");
+    }
+    return new TeamOptions(
+        team,
+        last(given, "--contact", ""),
+        last(given, "--component-version", ""),
+        Locale.forLanguageTag(last(given, "--language", "en")),
+        cucumber(given),
+        Set.copyOf(given.getOrDefault("--repeatable", List.of())),
+        given.containsKey("--manifest"));
+  }
+
+  private static Map<String, List<String>> collect(String[] args) {
+    Map<String, List<String>> given = new HashMap<>();
+    for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
+      String name = rest.next();
+      List<String> values = given.computeIfAbsent(name, unused -> new ArrayList<>());
+      if (WITH_VALUE.contains(name) && rest.hasNext()) {
+        values.add(rest.next());
+      } else if (!name.equals("--manifest")) {
+        throw new IllegalArgumentException(
+            name + (WITH_VALUE.contains(name) ? " needs a value" : " is no option"));
+      }
+    }
+    return given;
+  }
+
+  private static Map<String, String> cucumber(Map<String, List<String>> given) {
+    Map<String, String> configured = CucumberProperties.create();
+    Map<String, String> properties = new HashMap<>();
+    properties.put(
+        "cucumber.glue",
+        given.containsKey("--glue")
+            ? String.join(",", given.get("--glue"))
+            : configured.get("cucumber.glue"));
+    properties.put(
+        "cucumber.object-factory",
+        last(given, "--object-factory", configured.get("cucumber.object-factory")));
+    properties.values().removeIf(Objects::isNull);
+    if (!properties.containsKey("cucumber.glue")) {
+      throw new IllegalArgumentException("--glue must name the package that has your steps");
+    }
+    return properties;
+  }
+
+  private static String last(Map<String, List<String>> given, String name, String otherwise) {
+    return given.getOrDefault(name, List.of()).stream()
+        .reduce((earlier, later) -> later)
+        .orElse(otherwise);
+  }
+}

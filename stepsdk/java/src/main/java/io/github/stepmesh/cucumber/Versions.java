@@ -1,0 +1,60 @@
+package io.github.stepmesh.cucumber;
+
+import com.google.common.base.Throwables;
+import io.cucumber.core.backend.Backend;
+import io.cucumber.core.backend.Glue;
+import io.cucumber.core.options.RuntimeOptions;
+import io.cucumber.cucumberexpressions.Argument;
+import io.cucumber.cucumberexpressions.Expression;
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The two calls whose signatures differ between Cucumber 7 and 8. */
+final class Versions {
+  private static final Optional<Method> DISCOVERY_REQUEST =
+      Arrays.stream(RuntimeOptions.class.getMethods())
+          .filter(method -> method.getName().equals("getGlueDiscoveryRequest"))
+          .findAny();
+
+  private Versions() {}
+
+  static void loadGlue(Backend backend, Glue glue, RuntimeOptions options) {
+    Method where = DISCOVERY_REQUEST.orElseGet(() -> method(RuntimeOptions.class, "getGlue"));
+    call(
+        method(Backend.class, "loadGlue", Glue.class, where.getReturnType()),
+        backend,
+        glue,
+        call(where, options));
+  }
+
+  static Optional<List<Argument<?>>> match(Expression expression, String text, Type[] hints) {
+    Object match =
+        call(
+            method(Expression.class, "match", String.class, Type[].class), expression, text, hints);
+    Optional<?> found =
+        match instanceof Optional<?> optional ? optional : Optional.ofNullable(match);
+    return found.map(
+        list -> ((List<?>) list).stream().<Argument<?>>map(Argument.class::cast).toList());
+  }
+
+  private static Method method(Class<?> owner, String name, Class<?>... parameters) {
+    try {
+      return owner.getMethod(name, parameters);
+    } catch (NoSuchMethodException e) {
+      throw new IllegalStateException("Stepmesh needs Cucumber 7.34 or 8", e);
+    }
+  }
+
+  private static Object call(Method method, Object target, Object... arguments) {
+    try {
+      return method.invoke(target, arguments);
+    } catch (ReflectiveOperationException e) {
+      Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
+      throw new IllegalStateException(e);
+    }
+  }
+}

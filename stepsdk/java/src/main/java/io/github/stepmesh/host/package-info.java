@@ -1,0 +1,2 @@
+/** Serves a team over gRPC, runs each execution once, and drains. It knows nothing of Cucumber. */
+package io.github.stepmesh.host;

@@ -1,0 +1,78 @@
+package io.github.stepmesh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * What only a coordinator asks of glue: scenarios at once, waits, timeouts and filled-in values.
+ */
+class ScenariosTest {
+  @TempDir Path dir;
+
+  @ParameterizedTest
+  @EnumSource
+  void scenariosKeepTheirStateApartAcrossThreadsAndWaits(Factory factory) throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Many at once
+          Scenario Outline: Basket <n>
+            Given an empty basket
+            When Noor adds <n> pairs of "boots" at €1.00
+            And 40 scenarios meet
+            And a pooled thread puts w<n> in the session
+            Then after 1 second the total is €<n>.00
+            And the session holds w<n>
+            And within 1 minute the third try passes
+            Examples:
+              | n |
+        """
+            + IntStream.rangeClosed(1, 40)
+                .mapToObj(n -> "| " + n + " |\n")
+                .collect(Collectors.joining()));
+    try (Child host = factory.host(dir, Map.of())) {
+      assertThat(
+              Child.stepmesh(dir, "run", "--team", host.address(), "--parallel", "40", "a.feature")
+                  .expectExit(0))
+          .contains("40 passed");
+      assertThat(host.output().lines())
+          .filteredOn(line -> line.matches("hook: Basket [0-9]+ PASSED .*"))
+          .hasSize(40);
+      assertThat(host.output()).containsOnlyOnce("hook: open");
+    }
+  }
+
+  @Test
+  void aStepThatCucumberWouldSplitInAnotherWayIsNotRun() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Values
+          Scenario: A value that looks like the pattern
+            When Noor pays ${param.payee}
+        """);
+    try (Child host = Factory.PICO.host(dir, Map.of())) {
+      assertThat(
+              Child.stepmesh(
+                      dir,
+                      "run",
+                      "--team",
+                      host.address(),
+                      "--set",
+                      "payee=Sam pays Kim",
+                      "a.feature")
+                  .expectExit(1))
+          .contains("the step was not run");
+      assertThat(host.output()).doesNotContain("paid ");
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.github.stepmesh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import com.google.protobuf.util.JsonFormat;
+import io.github.stepmesh.cucumber.CucumberTeam;
+import io.github.stepmesh.cucumber.TeamOptions;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import stepmesh.step.v1.ManifestOuterClass;
+import stepmesh.step.v1.ManifestOuterClass.Manifest;
+
+class StartUpTest {
+  private final List<String> warnings = new ArrayList<>();
+
+  private Manifest load(String... args) {
+    return new CucumberTeam(
+            TeamOptions.parse(Factory.PICO.with(args).toArray(String[]::new)), warnings::add)
+        .manifest();
+  }
+
+  @Test
+  void eachPatternThatDoesNotCarryOverIsNamed() {
+    Manifest manifest = load("--team", "a", "--glue", "example.awkward");
+    assertThat(warnings)
+        .allMatch(line -> line.matches("example/awkward/AwkwardSteps.java:[0-9]+: .*"))
+        .satisfiesExactly(
+            line -> assertThat(line).contains("{name} has \\w"),
+            line -> assertThat(line).contains("{code} is left out", "\\p{Upper}"),
+            line -> assertThat(line).contains("possessive$` is left out", "`++`"),
+            line -> assertThat(line).contains("`the code {code}` is left out"),
+            line -> assertThat(line).contains("has {double}"),
+            line -> assertThat(line).contains("unknown parameter type {colour}"));
+    assertThat(manifest.getPatternsList())
+        .extracting(ManifestOuterClass.Pattern::getSource)
+        .containsExactly("{name} pays {double}", "a {colour} shoe", "^(?:yes|no)$");
+  }
+
+  @Test
+  void onlyTheNamedStepIsRepeatable() {
+    Manifest manifest =
+        load("--team", "a", "--glue", "example.basket", "--repeatable", "the total is {euros}");
+    assertThat(manifest.getPatternsList())
+        .filteredOn(ManifestOuterClass.Pattern::getRepeatable)
+        .extracting(ManifestOuterClass.Pattern::getSource)
+        .containsExactly("the total is {euros}");
+    assertThat(warnings).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--team A --glue example.basket, lower-case",
+    "--team a, --glue must name",
+    "--team a --glue, needs a value",
+    "--team a --glue example.basket --fast, --fast is no option",
+    "--team a --glue example.nowhere, found no steps",
+    "--team a --glue example.basket --repeatable nothing, no step has that pattern"
+  })
+  void aMistakeStopsIt(String args, String message) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> load(args.split(" ")))
+        .withMessageContaining(message);
+  }
+
+  @Test
+  void thePrintedManifestIsTheSameInEveryProcess(@TempDir Path dir) throws Exception {
+    Manifest.Builder printed = Manifest.newBuilder();
+    JsonFormat.parser()
+        .merge(
+            Child.host(
+                    dir,
+                    Map.of(),
+                    Factory.PICO.with("--team", "a", "--glue", "example.basket", "--manifest"))
+                .expectExit(0),
+            printed);
+    assertThat(printed.build()).isEqualTo(load("--team", "a", "--glue", "example.basket"));
+  }
+}

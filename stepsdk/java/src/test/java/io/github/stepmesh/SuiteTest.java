@@ -1,0 +1,89 @@
+package io.github.stepmesh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Unchanged glue does the same through Stepmesh as under Cucumber's own runner. */
+class SuiteTest {
+  private static final String PASSING =
+      Path.of("src/test/features/basket.feature").toAbsolutePath().toString();
+  private static final String FAILING =
+      Path.of("src/test/features/failing.feature").toAbsolutePath().toString();
+
+  @TempDir Path dir;
+
+  @ParameterizedTest
+  @EnumSource
+  void bothRunnersRunTheSameStepsAndHooks(Factory factory) throws Exception {
+    String alone =
+        Child.java(
+                dir,
+                Map.of(),
+                "io.cucumber.core.cli.Main",
+                factory.with("--glue", "example.basket", PASSING, FAILING))
+            .expectExit(1);
+    assertThat(hooks(alone)).filteredOn(line -> line.contains(" PASSED [")).hasSize(6);
+
+    try (Child host = factory.host(dir, Map.of())) {
+      Child.stepmesh(dir, "run", "--team", host.address(), "--format", "message:messages", PASSING)
+          .expectExit(0);
+      assertThat(dir.resolve("messages")).content().contains("sold 3", "receipt.png", "iVBORw==");
+
+      String failed = Child.stepmesh(dir, "run", "--team", host.address(), FAILING).expectExit(1);
+      assertThat(failed)
+          .contains(
+              "[the total]",
+              "example/basket/BasketSteps.java:" + lineOf("as(\"the total\")") + " total")
+          .doesNotContain("io.cucumber", "org/assertj");
+
+      host.terminate();
+      assertThat(hooks(host.expectExit(0))).containsExactlyElementsOf(hooks(alone));
+    }
+  }
+
+  @Test
+  void lambdasAreRegisteredForEachScenario() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Lambdas
+          Scenario Outline: Dozens
+            When <n> dozen arrive
+            Then there are <total>
+            Examples:
+              | n | total |
+              | 1 | 22    |
+              | 2 | 34    |
+        """);
+    try (Child host =
+        Child.host(
+            dir, Map.of(), Factory.PICO.with("--team", "eggs", "--glue", "example.lambdas"))) {
+      assertThat(Child.stepmesh(dir, "run", "--team", host.address(), "a.feature").expectExit(0))
+          .contains("2 passed");
+    }
+  }
+
+  private static List<String> hooks(String output) {
+    return output
+        .lines()
+        .filter(line -> line.contains("hook: "))
+        .map(line -> line.substring(line.indexOf("hook: ")))
+        .toList();
+  }
+
+  private static long lineOf(String code) throws IOException {
+    return 1
+        + Files.readAllLines(Path.of("src/test/java/example/basket/BasketSteps.java")).stream()
+            .takeWhile(line -> !line.contains(code))
+            .count();
+  }
+}
