@@ -47,7 +47,17 @@ public class BasketHooks {
     basket.hooks.add("gift for " + scenario.getName());
   }
 
-  @BeforeStep
+  @Before(value = "@locked", order = 3)
+  public void locked() {
+    throw new IllegalStateException("the door is locked");
+  }
+
+  @BeforeStep("@slippery")
+  public void slippery() {
+    throw new IllegalStateException("the floor is wet");
+  }
+
+  @BeforeStep(order = 1)
   public void beforeStep(Scenario scenario, Step step) {
     assertThat(OF_THREAD.get()).isSameAs(basket);
     basket.hooks.add("<" + step.getText().split(" are")[0]);

@@ -52,6 +52,24 @@ class ScenariosTest {
   }
 
   @Test
+  void cancellingInterruptsTheStepAndCleansUp() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Cancelling
+          Scenario: Held
+            When the step waits for the file "gate"
+        """);
+    try (Child host = Factory.PICO.host(dir, Map.of());
+        Child run = Child.stepmesh(dir, "run", "--team", host.address(), "a.feature")) {
+      host.awaitLine("waiting for gate");
+      run.terminate();
+      assertThat(run.expectExit(1)).contains("cancelled");
+      assertThat(host.output()).contains("hook: Held FAILED");
+    }
+  }
+
+  @Test
   void aStepThatCucumberWouldSplitInAnotherWayIsNotRun() throws Exception {
     Files.writeString(
         dir.resolve("a.feature"),

@@ -71,15 +71,15 @@ class StartUpTest {
 
   @Test
   void thePrintedManifestIsTheSameInEveryProcess(@TempDir Path dir) throws Exception {
+    String output =
+        Child.host(
+                dir,
+                Map.of(),
+                Factory.PICO.with("--team", "a", "--glue", "example.basket", "--manifest"))
+            .expectExit(0);
     Manifest.Builder printed = Manifest.newBuilder();
-    JsonFormat.parser()
-        .merge(
-            Child.host(
-                    dir,
-                    Map.of(),
-                    Factory.PICO.with("--team", "a", "--glue", "example.basket", "--manifest"))
-                .expectExit(0),
-            printed);
+    // The JVM may have said something on standard error first.
+    JsonFormat.parser().merge(output.substring(output.indexOf("{\n")), printed);
     assertThat(printed.build()).isEqualTo(load("--team", "a", "--glue", "example.basket"));
   }
 }

@@ -96,6 +96,8 @@ public record TeamOptions(
     properties.put(
         "cucumber.object-factory",
         last(given, "--object-factory", configured.get("cucumber.object-factory")));
+    // Cucumber would repeat its advice on speed for each scenario that loads the glue.
+    properties.put("cucumber.glue.hint.enabled", "false");
     properties.values().removeIf(Objects::isNull);
     if (!properties.containsKey("cucumber.glue")) {
       throw new IllegalArgumentException("--glue must name the package that has your steps");
