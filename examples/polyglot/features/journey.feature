@@ -1,5 +1,6 @@
 Feature: One journey, in several languages
-  Finance, orders and returns write their steps in Go, inventory with godog, and loyalty with behave.
+  Finance, orders and returns write their steps in Go, inventory with godog, loyalty with behave,
+  and shipping with Cucumber-JVM.
 
   Scenario: A refund takes back the points
     Given Noor has an account with 100 euros
@@ -7,9 +8,11 @@ Feature: One journey, in several languages
     And the warehouse holds 3 pairs in size 39
     When Noor buys shoes for 80 euros
     And the loyalty card is scanned for the order
+    And the order ships by bike
     Then the loyalty card shows 160 points
     And 2 pairs are in stock
     When the shoes come back unworn, 5 days old
     Then after 3 seconds the account is credited with 80 euros
     And the loyalty card shows 0 points
     And 3 pairs are in stock
+    And the parcel is addressed to Noor
