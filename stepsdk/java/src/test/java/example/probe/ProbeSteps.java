@@ -7,6 +7,7 @@ import io.cucumber.java.en.Then;
 import io.github.stepmesh.Repeatable;
 import io.github.stepmesh.Step;
 import io.opentelemetry.context.Context;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +50,11 @@ public class ProbeSteps {
   @Then("the third try passes")
   public void third() {
     assertThat(++tries).isEqualTo(3);
+  }
+
+  @Then("{bigdecimal} is the whole number {int}")
+  public void number(BigDecimal amount, int want) {
+    assertThat(amount).isEqualByComparingTo(BigDecimal.valueOf(want));
   }
 
   @Given("{} pays {}")

@@ -52,6 +52,25 @@ class ScenariosTest {
   }
 
   @Test
+  void numbersAreReadInTheTeamsLanguage() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Numbers
+          Scenario: A Dutch thousand
+            Then 1.500 is the whole number 1500
+        """);
+    try (Child host =
+        Child.host(
+            dir,
+            Map.of(),
+            Factory.PICO.with("--team", "a", "--glue", "example.probe", "--language", "nl"))) {
+      assertThat(Child.stepmesh(dir, "run", "--team", host.address(), "a.feature").expectExit(0))
+          .contains("1 passed");
+    }
+  }
+
+  @Test
   void cancellingInterruptsTheStepAndCleansUp() throws Exception {
     Files.writeString(
         dir.resolve("a.feature"),
