@@ -1,0 +1,115 @@
+package io.github.stepmesh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * What only a coordinator asks of glue: scenarios at once, waits, timeouts and filled-in values.
+ */
+class ScenariosTest {
+  @TempDir Path dir;
+
+  @ParameterizedTest
+  @EnumSource
+  void scenariosKeepTheirStateApartAcrossThreadsAndWaits(Factory factory) throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Many at once
+          Scenario Outline: Basket <n>
+            Given an empty basket
+            When Noor adds <n> pairs of "boots" at €1.00
+            And 40 scenarios meet
+            And a pooled thread puts w<n> in the session
+            Then after 1 second the total is €<n>.00
+            And the session holds w<n>
+            And within 1 minute the third try passes
+            Examples:
+              | n |
+        """
+            + IntStream.rangeClosed(1, 40)
+                .mapToObj(n -> "| " + n + " |\n")
+                .collect(Collectors.joining()));
+    try (Child host = factory.host(dir, Map.of())) {
+      assertThat(
+              Child.stepmesh(dir, "run", "--team", host.address(), "--parallel", "40", "a.feature")
+                  .expectExit(0))
+          .contains("40 passed");
+      assertThat(host.output().lines())
+          .filteredOn(line -> line.matches("hook: Basket [0-9]+ PASSED .*"))
+          .hasSize(40);
+      assertThat(host.output()).containsOnlyOnce("hook: open");
+    }
+  }
+
+  @Test
+  void numbersAreReadInTheTeamsLanguage() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Numbers
+          Scenario: A Dutch thousand
+            Then 1.500 is the whole number 1500
+        """);
+    try (Child host =
+        Child.host(
+            dir,
+            Map.of(),
+            Factory.PICO.with("--team", "a", "--glue", "example.probe", "--language", "nl"))) {
+      assertThat(Child.stepmesh(dir, "run", "--team", host.address(), "a.feature").expectExit(0))
+          .contains("1 passed");
+    }
+  }
+
+  @Test
+  void cancellingInterruptsTheStepAndCleansUp() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Cancelling
+          Scenario: Held
+            When the step waits for the file "gate"
+        """);
+    try (Child host = Factory.PICO.host(dir, Map.of());
+        Child run = Child.stepmesh(dir, "run", "--team", host.address(), "a.feature")) {
+      host.awaitLine("waiting for gate");
+      run.terminate();
+      assertThat(run.expectExit(1)).contains("cancelled");
+      assertThat(host.output()).contains("hook: Held FAILED");
+    }
+  }
+
+  @Test
+  void aStepThatCucumberWouldSplitInAnotherWayIsNotRun() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Values
+          Scenario: A value that looks like the pattern
+            When Noor pays ${param.payee}
+        """);
+    try (Child host = Factory.PICO.host(dir, Map.of())) {
+      assertThat(
+              Child.stepmesh(
+                      dir,
+                      "run",
+                      "--team",
+                      host.address(),
+                      "--set",
+                      "payee=Sam pays Kim",
+                      "a.feature")
+                  .expectExit(1))
+          .contains("the step was not run");
+      assertThat(host.output()).doesNotContain("paid ");
+    }
+  }
+}
