@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -137,13 +138,13 @@ func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*a
 		return nil, err
 	}
 	defer release()
-	chosen, err := s.read(ctx, "", &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}})
+	chosen, err := s.read(ctx, "", &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}, Mappings: r.GetMappings()})
 	if err != nil {
 		return nil, err
 	} else if response.Scenarios = uint32(len(chosen.Scenarios)); response.GetProblem() != "" {
 		chosen.Scenarios = nil
 	}
-	response.Lines = check.Lines(c, chosen)
+	response.Lines, response.Gherkin, response.Mappings = check.Lines(c, chosen), cmp.Or(chosen.Sources...).GetGherkin(), chosen.Filter.Mappings
 	return response, nil
 }
 

@@ -37,14 +37,14 @@ func (s *Server) read(ctx context.Context, project string, wanted *apiv1.Selecti
 	if err != nil {
 		return nil, err
 	}
-	if filter.Mappings == nil {
+	if len(filter.Mappings) == 0 {
 		filter.Mappings = s.config.Mappings.Split()
 	}
 	files, err := sentFiles(wanted.GetFiles())
 	if err != nil {
 		return nil, err
 	}
-	if paths := wanted.GetPaths(); paths != nil || files == nil && project != "" {
+	if paths := wanted.GetPaths(); len(paths) > 0 || files == nil && project != "" {
 		stored, err := s.storedFiles(ctx, project, paths)
 		if err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -74,7 +75,11 @@ func (a *App) Diagnose(ctx context.Context, r *apiv1.DiagnoseRequest) (*apiv1.Di
 	if d.Contacts, err = a.contacts(ctx, d, r.GetRun()); err == nil && d.GetFailure() != nil && scenario.GetPlan().GetKey() != "" {
 		err = a.addLastPass(ctx, v, scenario, d)
 	}
-	return &apiv1.DiagnoseResponse{Diagnosis: d}, err
+	response := &apiv1.DiagnoseResponse{Diagnosis: d}
+	if uri := scenario.GetPlan().GetUri(); err == nil && selection.IsDiagram(uri) {
+		response.Diagram, err = a.store.SourceText(ctx, r.GetRun(), uri)
+	}
+	return response, err
 }
 
 // contacts returns those of the teams and services in a trace.

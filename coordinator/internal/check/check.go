@@ -9,7 +9,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -101,7 +100,7 @@ func stepSubject(p *recordv1.Plan, step *recordv1.Step) string {
 
 // aboutStep notes a finding at a step, which may stand in many scenarios.
 func (k *checker) aboutStep(subject string, p *recordv1.Plan, step *recordv1.Step, f *catalogv1.Finding) {
-	f.File, f.Line, f.Element = p.GetUri(), step.GetLine(), bpmn.Title(step.GetElement())
+	f.File, f.Line, f.Element = p.GetUri(), step.GetLine(), step.GetElement()
 	f = k.add(subject, f)
 	if name := strings.TrimSpace(fmt.Sprintf("%s:%d %s", p.GetUri(), p.GetLine(), p.GetName())); f.Scenarios == nil || f.Scenarios[len(f.Scenarios)-1] != name {
 		f.Scenarios = append(f.Scenarios, name)

@@ -11,7 +11,7 @@ import (
 
 func (k *checker) files() {
 	for _, fault := range slices.Concat(k.chosen.Faults, k.chosen.MistypedSteps(k.catalog)) {
-		k.add(fault.Error(), &catalogv1.Finding{Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message})
+		k.add(fault.Error(), &catalogv1.Finding{Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message, Element: fault.Element})
 	}
 	for _, note := range k.chosen.Notes {
 		severity := map[bool]string{true: Warning, false: Suggestion}[note.Warning]

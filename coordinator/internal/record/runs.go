@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -96,6 +97,12 @@ func (s *Store) Sources(ctx context.Context, run int64) ([]*recordv1.Source, err
 	return selectAll(ctx, s.reader, fresh(func(source *recordv1.Source) []any { return []any{&source.Uri, &source.Text, &source.Gherkin} }),
 		`SELECT uri, written.data, COALESCE(made.data, '') FROM sources JOIN blobs written ON written.hash = sources.hash
 		LEFT JOIN blobs made ON made.hash = sources.gherkin WHERE run = $1 ORDER BY position`, run)
+}
+
+// SourceText returns the text of one of them.
+func (s *Store) SourceText(ctx context.Context, run int64, uri string) (string, error) {
+	texts, err := selectAll(ctx, s.reader, column[string], `SELECT data FROM sources JOIN blobs ON blobs.hash = sources.hash WHERE run = $1 AND uri = $2`, run, uri)
+	return cmp.Or(texts...), err
 }
 
 // Cancel marks an unfinished run as cancelled. Its next claim acts on that.

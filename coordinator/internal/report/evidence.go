@@ -12,6 +12,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -45,13 +47,18 @@ type chapter struct {
 	Badge                      badge
 	Notes                      []string
 	Steps                      []entry
+	// File is the path of its source, and Marks holds the results of a diagram's elements in its last attempt.
+	File  string
+	Marks drawing.Marks
 }
 
 // entry is a step. One with only a Heading starts an attempt.
 type entry struct {
 	Heading, Title, Team, Timing string
-	Badge                        badge
-	Parts                        []part
+	// Anchor and Element are set for the steps of a diagram.
+	Anchor, Element string
+	Badge           badge
+	Parts           []part
 }
 
 // part has one of a text, a table whose first row is its header, and a file.
@@ -192,8 +199,14 @@ func (d *dossier) chapters(visit func(chapter)) error {
 			if c.Notes = append(c.Notes, attempt.GetNotes()...); len(s.GetAttempts()) > 1 {
 				c.Steps = append(c.Steps, entry{Heading: fmt.Sprintf("Attempt %d of %d", i+1, len(s.GetAttempts()))})
 			}
+			c.File, c.Marks = p.GetUri(), drawing.Marks{}
 			for _, step := range attempt.GetSteps() {
-				c.Steps = append(c.Steps, d.entry(p, step))
+				e := d.entry(p, step)
+				if element := step.GetStep().GetElement(); element != nil {
+					e.Anchor, e.Element = fmt.Sprint(c.Anchor, "-", len(c.Steps)), bpmn.Title(element)
+					c.Marks.Add(element.GetId(), drawing.Mark{State: e.Badge.Word, Tone: e.Badge.Tone, Link: "#" + e.Anchor})
+				}
+				c.Steps = append(c.Steps, e)
 			}
 		}
 		if f := diagnose.Explain(s.Scenario, s.Spans); f.GetService() != "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
@@ -22,8 +23,8 @@ var severityColours = map[string]string{check.Error: red, check.Warning: yellow,
 // Finding says where, what and what next.
 func (s Style) Finding(f *catalogv1.Finding) string {
 	lines := []string{s.paint(severityColours[f.GetSeverity()], f.GetSeverity()) + ": " + Line(f.GetMessage())}
-	if f.GetElement() != "" {
-		lines[0] = fmt.Sprintf("%s, at %s: %s", Line(f.GetFile()), Line(f.GetElement()), lines[0])
+	if f.GetElement() != nil && f.GetKind() != "gherkin" {
+		lines[0] = fmt.Sprintf("%s, at %s: %s", Line(f.GetFile()), Line(bpmn.Title(f.GetElement())), lines[0])
 	} else if f.GetFile() != "" {
 		lines[0] = fmt.Sprintf("%s:%d: %s", Line(f.GetFile()), f.GetLine(), lines[0])
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
@@ -39,7 +40,20 @@ func writeHTML(w io.Writer, r Record) error {
 	if write("top", d); err != nil {
 		return err
 	}
-	chaptersErr := d.chapters(func(c chapter) { write("chapter", c) })
+	texts := map[string]string{}
+	for _, source := range r.Sources {
+		texts[source.GetUri()] = source.GetText()
+	}
+	chaptersErr := d.chapters(func(c chapter) {
+		page := struct {
+			chapter
+			Pictures []template.HTML
+		}{chapter: c}
+		if err == nil && len(c.Marks) > 0 {
+			page.Pictures, err = drawing.Read(texts[c.File]).SVG(c.Marks)
+		}
+		write("chapter", page)
+	})
 	write("bottom", nil)
 	return errors.Join(err, chaptersErr)
 }

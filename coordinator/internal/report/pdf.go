@@ -73,7 +73,7 @@ func printChapter(p *paper.Paper, c chapter) {
 		}
 		p.Indent = 5
 		p.Marked(heavy(9, toneInks[e.Badge.Tone]), e.Badge.Mark, heavy(9, ink), e.Title)
-		p.Text(smallType, list(e.Badge.Word, labelled("team", e.Team), e.Timing))
+		p.Text(smallType, list(e.Badge.Word, labelled("at", e.Element), labelled("team", e.Team), e.Timing))
 		for _, part := range e.Parts {
 			if p.Skip(1); part.Label != "" {
 				p.Keep(14)

@@ -67,7 +67,7 @@ func diagramFaults(uri string, err error) error {
 	var faults []*gherkin.Error
 	for _, one := range all {
 		if fault, ok := errors.AsType[*bpmn.Error](one); ok {
-			faults = append(faults, &gherkin.Error{URI: uri, Line: fault.Line, Column: 1, Message: fault.Message})
+			faults = append(faults, &gherkin.Error{URI: uri, Line: fault.Line, Column: 1, Message: fault.Message, Element: fault.Element})
 		}
 	}
 	return gherkin.Join(faults)
@@ -88,7 +88,7 @@ func (s *Selection) add(file File) *gherkin.Document {
 	if err != nil {
 		for _, fault := range gherkin.Errors(err) {
 			if e := t.Elements[fault.Line]; e != nil {
-				fault.Line, fault.Column, fault.Message = 1, 1, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
+				fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
 			}
 			s.Faults = append(s.Faults, fault)
 		}

@@ -87,6 +87,8 @@ func (s *site) editor(v *visit, name string) error {
 	latest := cmp.Or(ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
 	if latest == nil {
 		return errNoPage
+	} else if selection.IsDiagram(name) {
+		return s.diagram(v, latest)
 	}
 	v.Script = "editor/main"
 	return v.show("editor", path.Base(name), data{

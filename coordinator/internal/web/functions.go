@@ -17,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
@@ -31,9 +32,9 @@ var functions = template.FuncMap{
 	"between": func(from, to *timestamppb.Timestamp) string {
 		return duration.Format(to.AsTime().Sub(from.AsTime()))
 	},
-	"role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
+	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
 	"status": engine.StatusName, "stepTitle": engine.StepTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
-	"runState": report.State, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
+	"where": report.Place, "runState": report.State, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
 	"originValue": report.OriginValue, "originStep": report.OriginStep, "quarantine": report.Quarantine, "health": report.Health, "uses": report.Uses,
 }

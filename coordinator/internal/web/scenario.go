@@ -105,7 +105,8 @@ func tabs(chosen []*step) []tab {
 
 func (s *site) scenario(v *visit) error {
 	summary := s.openRun(v)
-	d := ask(v, s.Diagnose, &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal")}).GetDiagnosis()
+	answer := ask(v, s.Diagnose, &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal")})
+	d := answer.GetDiagnosis()
 	scenario, attempts := d.GetScenario(), d.GetScenario().GetAttempts()
 	if n := whole(v.Query("attempt")); n > 0 && n < len(attempts) {
 		earlier := &recordv1.Scenario{Plan: scenario.GetPlan(), Phase: recordv1.Phase_PHASE_DONE, Status: attempts[n-1].GetStatus(), Attempts: attempts[:n]}
@@ -129,7 +130,7 @@ func (s *site) scenario(v *visit) error {
 		v.Live = min(v.Live, 1) * quietRefresh
 	}
 	return v.show("scenario", engine.PlanTitle(scenario.GetPlan()), data{
-		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": all, "Chosen": chosen, "Tabs": counted, "Tab": counted[open],
+		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": all, "Chosen": chosen, "Tabs": counted, "Tab": counted[open], "Pictures": results(v, answer.GetDiagram(), all),
 		"Attempt": len(d.GetScenario().GetAttempts()), "Notes": engine.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": engine.Unsettled(engine.Last(attempts)),
 	})
 }

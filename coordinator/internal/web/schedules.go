@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -80,7 +81,10 @@ func choices(files map[string]uint32, chosen []string) (all []*choice) {
 func (s *site) choiceForm(v *visit, d *apiv1.Definition) data {
 	v.Script = "choose"
 	everything := ask(v, s.PreviewSelection, &apiv1.PreviewSelectionRequest{Project: v.Project})
-	return data{"Definition": d, "Choices": choices(everything.GetFiles(), d.GetSelection().GetPaths()), "Tags": everything.GetTags(), "Environments": s.environments(v)}
+	return data{
+		"Definition": d, "Choices": choices(everything.GetFiles(), d.GetSelection().GetPaths()), "Tags": everything.GetTags(), "Environments": s.environments(v),
+		"Diagrams": slices.ContainsFunc(slices.Collect(maps.Keys(everything.GetFiles())), selection.IsDiagram),
+	}
 }
 
 // asked returns a definition of what the address names.
@@ -88,7 +92,8 @@ func asked(v *visit) *apiv1.Definition {
 	settings := &apiv1.Settings{}
 	// Settings that cannot be read leave the form with its own.
 	_ = protojson.Unmarshal([]byte(v.Query("settings")), settings)
-	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: v.r.URL.Query()["path"], Tags: v.r.URL.Query()["tags"]}}
+	query := v.r.URL.Query()
+	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: query["path"], Tags: query["tags"], Mappings: query["mapping"]}}
 }
 
 func (s *site) choose(v *visit) error { return v.show("choose", "New run", s.choiceForm(v, asked(v))) }

@@ -16,6 +16,8 @@ import (
 type Error struct {
 	Line    int
 	Message string
+	// Element is nil unless one is at fault.
+	Element *recordv1.Element
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -76,5 +78,5 @@ var capital = regexp.MustCompile(`\p{Lu}`)
 
 func refusal(n *node, what string) *Error {
 	kind := strings.ToLower(capital.ReplaceAllString(n.kind(), " $0"))
-	return &Error{n.line, fmt.Sprintf("the %s %s %s", kind, Title(element(n)), what)}
+	return &Error{Line: n.line, Message: fmt.Sprintf("the %s %s %s", kind, Title(element(n)), what), Element: element(n)}
 }

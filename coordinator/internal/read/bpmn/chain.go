@@ -52,7 +52,7 @@ func (d *Diagram) pools() ([]pool, error) {
 		}
 	}
 	if pools == nil {
-		return nil, &Error{d.root.line, "the diagram has no process with elements, so there is nothing to run"}
+		return nil, &Error{Line: d.root.line, Message: "the diagram has no process with elements, so there is nothing to run"}
 	}
 	return pools, errors.Join(c.refusals...)
 }
@@ -62,7 +62,7 @@ func (c *chains) inside(container *node, above []*node) (all []*node) {
 	for _, n := range c.follow(container) {
 		inner := c.contents(n)
 		if c.count++; c.count > maxElements {
-			c.refusals = []error{&Error{n.line, fmt.Sprintf("the case has more than %d elements; split it", maxElements)}}
+			c.refusals = []error{&Error{Line: n.line, Message: fmt.Sprintf("the case has more than %d elements; split it", maxElements)}}
 			return nil
 		}
 		if all = append(all, n); inner == container || slices.Contains(above, inner) {

@@ -70,16 +70,16 @@ func readXML(source string) (*node, error) {
 		if errors.Is(err, io.EOF) {
 			return definitions(open[0])
 		} else if err != nil {
-			return nil, &Error{line, "the file is not sound XML: " + strings.TrimPrefix(err.Error(), "xml: ")}
+			return nil, &Error{Line: line, Message: "the file is not sound XML: " + strings.TrimPrefix(err.Error(), "xml: ")}
 		}
 		parent := open[len(open)-1]
 		switch token := token.(type) {
 		case xml.Directive:
-			return nil, &Error{line, "the file has a DOCTYPE, which BPMN does not use; export it again without one"}
+			return nil, &Error{Line: line, Message: "the file has a DOCTYPE, which BPMN does not use; export it again without one"}
 		case xml.StartElement:
 			n := newNode(token, line)
 			if parent.children, open = append(parent.children, n), append(open, n); len(open) > maxDepth {
-				return nil, &Error{line, fmt.Sprintf("elements are nested more than %d deep", maxDepth)}
+				return nil, &Error{Line: line, Message: fmt.Sprintf("elements are nested more than %d deep", maxDepth)}
 			}
 			if documentation != nil {
 				documentation.text.WriteString("<" + n.kind() + ">")
@@ -111,7 +111,7 @@ func newNode(start xml.StartElement, line int) *node {
 func definitions(document *node) (*node, error) {
 	root := document.first("definitions")
 	if root == nil || root.name.Space != modelNamespace {
-		return nil, &Error{1, "the file is not BPMN 2.0; export the diagram as BPMN 2.0 XML"}
+		return nil, &Error{Line: 1, Message: "the file is not BPMN 2.0; export the diagram as BPMN 2.0 XML"}
 	}
 	return root, nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Error is a fault at a place in a file.
@@ -16,6 +18,8 @@ type Error struct {
 	URI          string
 	Line, Column int
 	Message      string
+	// Element is the one of a diagram that is at fault.
+	Element *recordv1.Element
 }
 
 func (e *Error) Error() string {
@@ -70,10 +74,10 @@ func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) e
 				message = unexpected(strings.TrimFunc(lines[line-1], blank), dialect, message)
 			}
 		}
-		errs = append(errs, &Error{uri, line, max(column, 1), message})
+		errs = append(errs, &Error{URI: uri, Line: line, Column: max(column, 1), Message: message})
 	}
 	if errs == nil {
-		return &Error{uri, 1, 1, err.Error()}
+		return &Error{URI: uri, Line: 1, Column: 1, Message: err.Error()}
 	}
 	return errors.Join(errs...)
 }

@@ -137,7 +137,7 @@ type proseLine struct {
 }
 
 func (d *Document) fault(line proseLine, s slip) *Error {
-	return &Error{d.URI, line.number, line.column, s.message()}
+	return &Error{URI: d.URI, Line: line.number, Column: line.column, Message: s.message()}
 }
 
 // checkHeadings finds a mistyped heading by the step or table that follows it.

@@ -35,3 +35,12 @@ export async function callAll(method, request) {
 
 /** @param {...(string|number)} parts */
 export const address = (...parts) => `/${parts.join("/").split("/").map(encodeURIComponent).join("/")}`;
+
+/** Returns a file's bytes as the API takes them. @param {File} file @returns {Promise<string>} */
+export const contentOf = (file) => new Promise((resolve, reject) => {
+  const reader = Object.assign(new FileReader(), {
+    onload: () => resolve(String(reader.result).split(",")[1] ?? ""),
+    onerror: () => reject(new Error(`${file.name} cannot be read. Drop files, and not folders.`)),
+  });
+  reader.readAsDataURL(file);
+});

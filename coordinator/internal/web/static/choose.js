@@ -9,7 +9,12 @@ const form = find("#choice"), fields = form.elements, keeping = Boolean(fields.t
 /** What the form does not show of a definition stays as it is. */
 const { name, revision, selection: chosen = {}, settings: given = {}, schedule } = JSON.parse(form.dataset.definition);
 
-const selection = () => ({ ...chosen, paths: findAll("[name=path]:checked").map((box) => box.value), tags: [fields.tags.value.trim()].filter(Boolean) });
+/** @param {HTMLInputElement} field */
+const names = (field) => field.value.split(/[\s,]+/).filter(Boolean);
+
+const selection = () => ({
+  ...chosen, paths: findAll("[name=path]:checked").map((box) => box.value), tags: [fields.tags.value.trim()].filter(Boolean), mappings: names(fields.mappings),
+});
 
 /** @param {string} line */
 function parameter(line) {
@@ -23,7 +28,7 @@ const settings = () => ({
   environment: fields.environment.value,
   parallel: fields.parallel.value || undefined,
   retry: fields.retry.value || undefined,
-  onlyTeams: fields.teams.value.split(/[\s,]+/).filter(Boolean),
+  onlyTeams: names(fields.teams),
   parameters: fields.parameters.value === fields.parameters.defaultValue ? given.parameters
     : Object.fromEntries(fields.parameters.value.split("\n").filter((/** @type {string} */ line) => line.trim()).map(parameter)),
 });
@@ -63,15 +68,15 @@ async function recount() {
 on("click", "#keep", (_, event) => {
   event.preventDefault();
   attempt(form, async () => {
-    const { paths, tags } = selection(), each = (/** @type {string} */ key, /** @type {string[]} */ values) => values.map((value) => [key, value]);
-    go(`${address("projects", project, "schedule")}?${new URLSearchParams([...each("path", paths), ...each("tags", tags), ["settings", JSON.stringify(settings())]])}`);
+    const { paths, tags, mappings } = selection(), each = (/** @type {string} */ key, /** @type {string[]} */ values) => values.map((value) => [key, value]);
+    go(`${address("projects", project, "schedule")}?${new URLSearchParams([...each("path", paths), ...each("tags", tags), ...each("mapping", mappings), ["settings", JSON.stringify(settings())]])}`);
   });
 });
 
 on("input", "#filter", (filter) => {
   for (const box of findAll("[name=path]")) box.parentElement.hidden = !box.checked && !box.value.toLowerCase().includes(filter.value.toLowerCase());
 });
-on("input", "[name=path], [name=tags]", settled(150, recount));
+on("input", "[name=path], [name=tags], [name=mappings]", settled(150, recount));
 // Enter in a field must not start steps that move money.
 on("keydown", "#choice input", (_, event) => event.key === "Enter" && event.preventDefault());
 

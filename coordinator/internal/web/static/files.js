@@ -1,5 +1,5 @@
 // The buttons of a folder's page. Each makes all of its changes, or none.
-import { address, call, callAll, project } from "./api.js";
+import { address, call, callAll, contentOf, project } from "./api.js";
 import { count, find, on } from "./dom.js";
 import { moveDrafts } from "./drafts.js";
 import { refresh } from "./live.js";
@@ -53,16 +53,12 @@ async function upload(files) {
   const numbers = new Map((await listFiles()).map((file) => [file.path, file.number]));
   const changes = await Promise.all(files.map(async (file) => {
     const path = (folder + file.name).normalize();
-    /** @type {string} */
-    const url = await new Promise((resolve, reject) => {
-      const reader = Object.assign(new FileReader(), { onload: () => resolve(String(reader.result)), onerror: () => reject(new Error(`${file.name} cannot be read. Drop files, and not folders.`)) });
-      reader.readAsDataURL(file);
-    });
-    return { path, baseRevision: numbers.get(path), data: url.split(",")[1] ?? "" };
+    return { path, baseRevision: numbers.get(path), data: await contentOf(file) };
   }));
   const taken = changes.filter((c) => c.baseRevision).map((c) => c.path);
   if (taken.length && !(await ask(`Replace ${count(taken.length, "file")}?`, `${taken.join(", ")}. The present text stays in the history.`, "Replace"))) return;
   await change(changes).catch((error) => Promise.reject(new Error(`Nothing was uploaded. ${error.message}`)));
+  if (changes.length === 1 && /\.bpmn$/i.test(changes[0].path)) return go(address("projects", project, "files", changes[0].path));
   await refresh();
   tell(`Uploaded ${count(files.length, "file")}.`);
 }
@@ -71,6 +67,7 @@ async function upload(files) {
 const actions = {
   newFile: () => askName({ title: "New file", label: "Name", yes: "Create" }, async (name) => {
     const path = folder + pathLike(name, ".feature");
+    if (/\.bpmn$/i.test(path)) throw new Error("Draw a diagram in a BPMN modelling tool, and upload it.");
     await change([{ path, text: firstText(path) }]);
     go(`${address("projects", project, "files", path)}#L3`);
   }),

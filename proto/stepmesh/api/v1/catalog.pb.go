@@ -561,9 +561,11 @@ func (x *GetOwnersResponse) GetOwnership() *v1.Ownership {
 }
 
 type ReviewFileRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Environment   string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
-	File          *File                  `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	File        *File                  `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	// As in a selection.
+	Mappings      []string `protobuf:"bytes,3,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -612,13 +614,24 @@ func (x *ReviewFileRequest) GetFile() *File {
 	return nil
 }
 
+func (x *ReviewFileRequest) GetMappings() []string {
+	if x != nil {
+		return x.Mappings
+	}
+	return nil
+}
+
 type ReviewFileResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The lines that have a step or a finding, in order.
 	Lines     []*v1.Line `protobuf:"bytes,1,rep,name=lines,proto3" json:"lines,omitempty"`
 	Scenarios uint32     `protobuf:"varint,2,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
 	// Why no step can be looked up.
-	Problem       string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	Problem string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	// What a file that is not Gherkin stands for. The lines of its steps are those of this text.
+	Gherkin string `protobuf:"bytes,4,opt,name=gherkin,proto3" json:"gherkin,omitempty"`
+	// Those that a diagram was read under.
+	Mappings      []string `protobuf:"bytes,5,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -674,6 +687,20 @@ func (x *ReviewFileResponse) GetProblem() string {
 	return ""
 }
 
+func (x *ReviewFileResponse) GetGherkin() string {
+	if x != nil {
+		return x.Gherkin
+	}
+	return ""
+}
+
+func (x *ReviewFileResponse) GetMappings() []string {
+	if x != nil {
+		return x.Mappings
+	}
+	return nil
+}
+
 var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
@@ -718,14 +745,17 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\aproject\x18\x03 \x01(\tR\aproject\x128\n" +
 	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"Q\n" +
 	"\x11GetOwnersResponse\x12<\n" +
-	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"`\n" +
+	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"|\n" +
 	"\x11ReviewFileRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12)\n" +
-	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\"}\n" +
+	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\x12\x1a\n" +
+	"\bmappings\x18\x03 \x03(\tR\bmappings\"\xb3\x01\n" +
 	"\x12ReviewFileResponse\x12/\n" +
 	"\x05lines\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.LineR\x05lines\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x18\n" +
-	"\aproblem\x18\x03 \x01(\tR\aproblem2\xc0\x03\n" +
+	"\aproblem\x18\x03 \x01(\tR\aproblem\x12\x18\n" +
+	"\agherkin\x18\x04 \x01(\tR\agherkin\x12\x1a\n" +
+	"\bmappings\x18\x05 \x03(\tR\bmappings2\xc0\x03\n" +
 	"\x0eCatalogService\x12g\n" +
 	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12R\n" +
 	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12F\n" +

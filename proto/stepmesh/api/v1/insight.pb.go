@@ -1022,8 +1022,10 @@ func (x *DiagnoseRequest) GetOrdinal() uint32 {
 }
 
 type DiagnoseResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Diagnosis     *Diagnosis             `protobuf:"bytes,1,opt,name=diagnosis,proto3" json:"diagnosis,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Diagnosis *Diagnosis             `protobuf:"bytes,1,opt,name=diagnosis,proto3" json:"diagnosis,omitempty"`
+	// The text of the diagram that the scenario came from, as it was when the run was submitted.
+	Diagram       string `protobuf:"bytes,2,opt,name=diagram,proto3" json:"diagram,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1063,6 +1065,13 @@ func (x *DiagnoseResponse) GetDiagnosis() *Diagnosis {
 		return x.Diagnosis
 	}
 	return nil
+}
+
+func (x *DiagnoseResponse) GetDiagram() string {
+	if x != nil {
+		return x.Diagram
+	}
+	return ""
 }
 
 type ListHistoriesRequest struct {
@@ -1935,9 +1944,10 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"=\n" +
 	"\x0fDiagnoseRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
-	"\aordinal\x18\x02 \x01(\rR\aordinal\"L\n" +
+	"\aordinal\x18\x02 \x01(\rR\aordinal\"f\n" +
 	"\x10DiagnoseResponse\x128\n" +
-	"\tdiagnosis\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.DiagnosisR\tdiagnosis\"\xd7\x01\n" +
+	"\tdiagnosis\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.DiagnosisR\tdiagnosis\x12\x18\n" +
+	"\adiagram\x18\x02 \x01(\tR\adiagram\"\xd7\x01\n" +
 	"\x14ListHistoriesRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12 \n" +
 	"\venvironment\x18\x02 \x01(\tR\venvironment\x12\x12\n" +

@@ -7,6 +7,7 @@
 package catalogv1
 
 import (
+	v1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
@@ -886,8 +887,8 @@ type Finding struct {
 	Advice    string   `protobuf:"bytes,9,opt,name=advice,proto3" json:"advice,omitempty"`
 	// The scenarios that it affects in projects that the reader is not in.
 	OtherScenarios uint32 `protobuf:"varint,10,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
-	// In a diagram: the name and id of the element. The line is then one of the diagram's Gherkin.
-	Element       string `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
+	// In a diagram: the element that it is about.
+	Element       *v1.Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -992,11 +993,11 @@ func (x *Finding) GetOtherScenarios() uint32 {
 	return 0
 }
 
-func (x *Finding) GetElement() string {
+func (x *Finding) GetElement() *v1.Element {
 	if x != nil {
 		return x.Element
 	}
-	return ""
+	return nil
 }
 
 // Line is what an editor shows beside a line.
@@ -1012,7 +1013,9 @@ type Line struct {
 	// The team that an undefined step is assigned to.
 	OwedBy string `protobuf:"bytes,5,opt,name=owed_by,json=owedBy,proto3" json:"owed_by,omitempty"`
 	// Gravest first.
-	Findings      []*Finding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
+	Findings []*Finding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
+	// In a diagram's Gherkin: the element that its step came from.
+	Element       *v1.Element `protobuf:"bytes,7,opt,name=element,proto3" json:"element,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1089,11 +1092,18 @@ func (x *Line) GetFindings() []*Finding {
 	return nil
 }
 
+func (x *Line) GetElement() *v1.Element {
+	if x != nil {
+		return x.Element
+	}
+	return nil
+}
+
 var File_stepmesh_catalog_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/catalog/v1/catalog.proto\x12\x13stepmesh.catalog.v1\x1a\x1egoogle/protobuf/duration.proto\"T\n" +
+	"!stepmesh/catalog/v1/catalog.proto\x12\x13stepmesh.catalog.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dstepmesh/record/v1/plan.proto\"T\n" +
 	"\aListing\x12/\n" +
 	"\x05teams\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.TeamR\x05teams\x12\x18\n" +
 	"\anearest\x18\x02 \x01(\bR\anearest\"\x84\x02\n" +
@@ -1173,7 +1183,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bpatterns\x18\x03 \x01(\rR\bpatterns\x12\x14\n" +
 	"\x05teams\x18\x04 \x01(\rR\x05teams\x12\x1c\n" +
 	"\tcandidate\x18\x05 \x01(\tR\tcandidate\x12)\n" +
-	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xc7\x02\n" +
+	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xe4\x02\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1185,15 +1195,16 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tscenarios\x18\b \x03(\tR\tscenarios\x12\x16\n" +
 	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
 	"\x0fother_scenarios\x18\n" +
-	" \x01(\rR\x0eotherScenarios\x12\x18\n" +
-	"\aelement\x18\v \x01(\tR\aelement\"\xd2\x01\n" +
+	" \x01(\rR\x0eotherScenarios\x125\n" +
+	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\x89\x02\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
 	"\aoffline\x18\x03 \x01(\bR\aoffline\x12\x12\n" +
 	"\x04wait\x18\x04 \x01(\tR\x04wait\x12\x17\n" +
 	"\aowed_by\x18\x05 \x01(\tR\x06owedBy\x128\n" +
-	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindingsBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindings\x125\n" +
+	"\aelement\x18\a \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelementBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once
@@ -1222,6 +1233,7 @@ var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
 	(*Finding)(nil),             // 10: stepmesh.catalog.v1.Finding
 	(*Line)(nil),                // 11: stepmesh.catalog.v1.Line
 	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(*v1.Element)(nil),          // 13: stepmesh.record.v1.Element
 }
 var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	1,  // 0: stepmesh.catalog.v1.Listing.teams:type_name -> stepmesh.catalog.v1.Team
@@ -1236,13 +1248,15 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	8,  // 9: stepmesh.catalog.v1.Ownership.undefined_steps:type_name -> stepmesh.catalog.v1.UndefinedStep
 	10, // 10: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
 	2,  // 11: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
-	2,  // 12: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
-	10, // 13: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	13, // 12: stepmesh.catalog.v1.Finding.element:type_name -> stepmesh.record.v1.Element
+	2,  // 13: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
+	10, // 14: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
+	13, // 15: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }
