@@ -48,7 +48,7 @@ func TestADiagramIsShownCheckedAndColouredByItsResult(t *testing.T) {
 	b.click("Run 1 scenario")
 	b.sees("h1", "failed")
 	b.open("/runs/1/scenarios/0")
-	b.colours(map[string]string{"Apply": "good", "Check_order": "bad", "Sign_deed": "none"})
+	b.colours(map[string]string{"Apply": "good", "Check_order": "bad", "Sign_deed": "none", "Cooling_off": "none"})
 	b.sees("#tab-error", `"Check the order" (Check_order)`)
 	b.inspect("diagram-failed")
 	b.press("Apply")

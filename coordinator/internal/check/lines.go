@@ -46,7 +46,7 @@ func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
 const maxLineFindings = 5
 
 func (k *checker) describeStep(line *catalogv1.Line, step *recordv1.Step) {
-	if line.Element = step.GetElement(); k.planner.Bind(step) != nil {
+	if line.Element, line.Timers = step.GetElement(), step.GetTimers(); k.planner.Bind(step) != nil {
 		return
 	}
 	line.Wait = strings.TrimSpace(step.GetWait().GetText())

@@ -204,7 +204,7 @@ func (d *dossier) chapters(visit func(chapter)) error {
 				e := d.entry(p, step)
 				if element := step.GetStep().GetElement(); element != nil {
 					e.Anchor, e.Element = fmt.Sprint(c.Anchor, "-", len(c.Steps)), bpmn.Title(element)
-					c.Marks.Add(element.GetId(), drawing.Mark{State: e.Badge.Word, Tone: e.Badge.Tone, Link: "#" + e.Anchor})
+					c.Marks.AddStep(step, drawing.Mark{State: e.Badge.Word, Tone: e.Badge.Tone, Link: "#" + e.Anchor})
 				}
 				c.Steps = append(c.Steps, e)
 			}

@@ -17,7 +17,9 @@ type Translation struct {
 	Gherkin string
 	// Elements holds, by line, the element of a diagram that it came from.
 	Elements map[int]*recordv1.Element
-	Notes    []Note
+	// Timers holds, by line, those of a diagram that a step waits for.
+	Timers map[int][]*recordv1.Element
+	Notes  []Note
 }
 
 // Note is something to know about a file that can run.
@@ -52,7 +54,7 @@ func fromDiagram(file File, filter Filter) (Translation, error) {
 	if err != nil {
 		return Translation{}, diagramFaults(file.URI, err)
 	}
-	t := Translation{Gherkin: c.Gherkin, Elements: c.Elements}
+	t := Translation{Gherkin: c.Gherkin, Elements: c.Elements, Timers: c.Timers}
 	if c.Note != "" {
 		t.Notes = []Note{{URI: file.URI, Line: 1, Kind: "open-order", Message: c.Note}}
 	}
@@ -96,7 +98,7 @@ func (s *Selection) add(file File) *gherkin.Document {
 	}
 	for _, scenario := range d.Scenarios {
 		for _, step := range scenario.Plan.GetSteps() {
-			step.Element = t.Elements[int(step.GetLine())]
+			step.Element, step.Timers = t.Elements[int(step.GetLine())], t.Timers[int(step.GetLine())]
 		}
 	}
 	s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, source), append(s.Notes, t.Notes...)

@@ -41,7 +41,9 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 		if line.GetElement() != nil {
 			step := diagramStep{line, strings.TrimSpace(texts[line.GetNumber()-1]), reviewState(line)}
 			steps = append(steps, step)
-			marks.Add(line.GetElement().GetId(), drawing.Mark{State: step.State, Tone: lookOf(step.State).Tone, Link: fmt.Sprint("#L", line.GetNumber())})
+			for _, e := range append(line.GetTimers(), line.GetElement()) {
+				marks.Add(e.GetId(), drawing.Mark{State: step.State, Tone: lookOf(step.State).Tone, Link: fmt.Sprint("#L", line.GetNumber())})
+			}
 		}
 		for _, f := range line.GetFindings() {
 			if f.GetElement() == nil || line.GetElement() == nil {
@@ -65,7 +67,8 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 func results(v *visit, diagram string, steps []*step) []template.HTML {
 	marks := drawing.Marks{}
 	for _, s := range steps {
-		marks.Add(s.GetStep().GetElement().GetId(), drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: v.With("step", s.Position, "tab", "") + fmt.Sprint("#step-", s.Position), Chosen: s.Chosen})
+		link := fmt.Sprint(v.With("step", s.Position, "tab", ""), "#step-", s.Position)
+		marks.AddStep(s.StepRecord, drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: link, Chosen: s.Chosen})
 	}
 	pictures, err := drawing.Read(diagram).SVG(marks)
 	v.err = cmp.Or(v.err, err)

@@ -160,6 +160,11 @@ func TestTimersBecomeWaits(t *testing.T) {
 	}
 	hour := timer("", "timeDuration", "PT1H")
 	assert.Equal(t, []string{"* after 2 hours, pay"}, steps(t, single(hour, hour, `<task name="pay"/>`)))
+	c, err := read(single(hour, hour, `<task name="pay"/>`))
+	require.NoError(t, err)
+	for line := range c.Elements {
+		assert.Len(t, c.Timers[line], 2)
+	}
 }
 
 func TestRefusals(t *testing.T) {

@@ -18,6 +18,8 @@ type Case struct {
 	Gherkin string
 	// Elements holds, by line, the element that a step, table row or doc string came from.
 	Elements map[int]*recordv1.Element
+	// Timers holds, by the line of a step, those that its wait came from.
+	Timers map[int][]*recordv1.Element
 	// Note, unless it is empty, says that the order was a choice.
 	Note string
 }
@@ -29,8 +31,8 @@ type writer struct {
 	lines []string
 	// mapped says that messages to and from collapsed pools are steps.
 	mapped bool
-	// waiting is the timer that the next step waits for, and delay the sum of those since the last step.
-	waiting *node
+	// waiting holds the timers that the next step waits for, and delay their sum.
+	waiting []*node
 	delay   time.Duration
 	latest  *node
 }
@@ -42,7 +44,7 @@ func (d *Diagram) Case(fileName string, mappings []string) (*Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{Diagram: d, Case: Case{Elements: map[int]*recordv1.Element{}, Note: note}}
+	w := &writer{Diagram: d, Case: Case{Elements: map[int]*recordv1.Element{}, Timers: map[int][]*recordv1.Element{}, Note: note}}
 	w.mapped = len(mappings) > 0 && slices.ContainsFunc(events, func(e *event) bool { return e.system != nil })
 	w.heading(strings.TrimSuffix(path.Base(fileName), path.Ext(fileName)))
 	if err := w.steps(events); err != nil {
@@ -107,7 +109,7 @@ func (w *writer) event(e *event, siblings []*event) error {
 		return err
 	}
 	if isTimer && e == siblings[0] {
-		w.waiting, w.delay = n, w.delay+length
+		w.waiting, w.delay = append(w.waiting, n), w.delay+length
 	}
 	spoken := w.mapped && slices.ContainsFunc(siblings, func(s *event) bool { return s.system != nil })
 	if len(written) == 0 && !spoken && !isTimer && !isMarker(n) && w.contents(n) == nil && e == siblings[0] {
@@ -149,13 +151,17 @@ func (w *writer) message(e *event) step {
 func (w *writer) write(e *event, s step) error {
 	if w.waiting != nil {
 		if own, _, _ := wait.Split(s.text); own != nil {
-			return refusal(w.waiting, fmt.Sprintf("is followed by a step with a wait of its own, %q; keep one of the two", s.text))
+			return refusal(w.waiting[0], fmt.Sprintf("is followed by a step with a wait of its own, %q; keep one of the two", s.text))
 		}
-		s.text, w.waiting, w.delay = "after "+inWords(w.delay)+", "+s.text, nil, 0
+		s.text = "after " + inWords(w.delay) + ", " + s.text
 	}
 	if w.latest != e.element {
 		w.latest, w.lines = e.element, append(w.lines, "    # "+strings.Join(strings.Fields(Title(element(e.element))), " "))
 	}
+	for _, n := range w.waiting {
+		w.Timers[len(w.lines)+1] = append(w.Timers[len(w.lines)+1], element(n))
+	}
+	w.waiting, w.delay = nil, 0
 	for i, line := range append([]string{s.keyword + " " + s.text}, s.below...) {
 		w.lines = append(w.lines, map[bool]string{true: "    ", false: "      "}[i == 0]+line)
 		w.Elements[len(w.lines)] = element(e.element)

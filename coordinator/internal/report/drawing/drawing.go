@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Mark is what is known of an element.
@@ -37,6 +38,17 @@ func (m Marks) Add(id string, mark Mark) {
 	}
 	if mark.Chosen = chosen; id != "" {
 		m[id] = mark
+	}
+}
+
+// AddStep notes a step at its element, and at the timers that it waits for. Those have done their part once it has been sent.
+func (m Marks) AddStep(step *recordv1.StepRecord, mark Mark) {
+	m.Add(step.GetStep().GetElement().GetId(), mark)
+	if step.GetTries() != nil {
+		mark.State, mark.Tone = "waited", "good"
+	}
+	for _, timer := range step.GetStep().GetTimers() {
+		m.Add(timer.GetId(), mark)
 	}
 }
 

@@ -1015,7 +1015,9 @@ type Line struct {
 	// Gravest first.
 	Findings []*Finding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
 	// In a diagram's Gherkin: the element that its step came from.
-	Element       *v1.Element `protobuf:"bytes,7,opt,name=element,proto3" json:"element,omitempty"`
+	Element *v1.Element `protobuf:"bytes,7,opt,name=element,proto3" json:"element,omitempty"`
+	// Those that its wait came from.
+	Timers        []*v1.Element `protobuf:"bytes,8,rep,name=timers,proto3" json:"timers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1095,6 +1097,13 @@ func (x *Line) GetFindings() []*Finding {
 func (x *Line) GetElement() *v1.Element {
 	if x != nil {
 		return x.Element
+	}
+	return nil
+}
+
+func (x *Line) GetTimers() []*v1.Element {
+	if x != nil {
+		return x.Timers
 	}
 	return nil
 }
@@ -1196,7 +1205,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
 	"\x0fother_scenarios\x18\n" +
 	" \x01(\rR\x0eotherScenarios\x125\n" +
-	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\x89\x02\n" +
+	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\xbe\x02\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
@@ -1204,7 +1213,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x04wait\x18\x04 \x01(\tR\x04wait\x12\x17\n" +
 	"\aowed_by\x18\x05 \x01(\tR\x06owedBy\x128\n" +
 	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindings\x125\n" +
-	"\aelement\x18\a \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelementBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	"\aelement\x18\a \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x123\n" +
+	"\x06timers\x18\b \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timersBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once
@@ -1252,11 +1262,12 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	2,  // 13: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
 	10, // 14: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
 	13, // 15: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	13, // 16: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }

@@ -299,7 +299,9 @@ type Step struct {
 	// Where it stands in a diagram.
 	Element *Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
 	// The sentence that its first owner has handed it on as. The bindings are that sentence's.
-	Delegate      string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
+	Delegate string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
+	// The timers of a diagram that its wait came from.
+	Timers        []*Element `protobuf:"bytes,13,rep,name=timers,proto3" json:"timers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -416,6 +418,13 @@ func (x *Step) GetDelegate() string {
 		return x.Delegate
 	}
 	return ""
+}
+
+func (x *Step) GetTimers() []*Element {
+	if x != nil {
+		return x.Timers
+	}
+	return nil
 }
 
 // Element is one of a BPMN diagram.
@@ -855,7 +864,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\x93\x04\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\xc8\x04\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -870,7 +879,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x06advice\x18\n" +
 	" \x01(\v2\x1a.stepmesh.record.v1.AdviceR\x06advice\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12\x1a\n" +
-	"\bdelegate\x18\f \x01(\tR\bdelegate\"-\n" +
+	"\bdelegate\x18\f \x01(\tR\bdelegate\x123\n" +
+	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\"-\n" +
 	"\aElement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +
@@ -956,19 +966,20 @@ var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	7,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
 	8,  // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
 	4,  // 11: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
-	14, // 12: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	6,  // 13: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	14, // 14: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	15, // 15: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	16, // 16: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	17, // 17: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	14, // 18: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	7,  // 19: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	4,  // 12: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
+	14, // 13: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	6,  // 14: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	14, // 15: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	15, // 16: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	16, // 17: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	17, // 18: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	14, // 19: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	7,  // 20: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }

@@ -31,7 +31,7 @@ OUTCOME_CANCELLED: Outcome
 OUTCOME_STATE_LOST: Outcome
 
 class Result(_message.Message):
-    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks")
+    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate")
     class ChangesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +48,7 @@ class Result(_message.Message):
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     MASKS_FIELD_NUMBER: _ClassVar[int]
+    DELEGATE_FIELD_NUMBER: _ClassVar[int]
     outcome: Outcome
     message: str
     error_type: str
@@ -57,7 +58,8 @@ class Result(_message.Message):
     changes: _containers.MessageMap[str, Value]
     evidence: Evidence
     masks: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ...) -> None: ...
+    delegate: str
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ..., delegate: _Optional[str] = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ("json", "secret")
