@@ -1,0 +1,165 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	_ "modernc.org/sqlite"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+const (
+	ourRun   = "stepmesh run --parallel 64 --data NEW"
+	peersRun = "peer patterns features"
+)
+
+func BenchmarkSpeedBesideGodog(b *testing.B) {
+	for _, c := range []struct {
+		patterns int
+		target   float64
+	}{{2000, 0.2}, {50, 1.25}} {
+		b.Run(fmt.Sprint(c.patterns, "-patterns"), func(b *testing.B) {
+			w := newWorkload(b, size{1000, c.patterns, 4})
+			m := medians(*speedRounds, w.timed(ourRun), w.timed(peersRun))
+			compare(b, m[0].Duration, m[1].Duration, c.target)
+		})
+	}
+}
+
+// BenchmarkSpeedOfAStep has as its peer a call to another process and a commit of one row, with nothing between them.
+func BenchmarkSpeedOfAStep(b *testing.B) {
+	const steps = 10000
+	w := newWorkload(b, size{steps / 10, 50, 4})
+	w.serve("bare", "idle bare")
+	connection, err := grpc.NewClient(w.vars["bare"], grpc.WithTransportCredentials(insecure.NewCredentials()))
+	require.NoError(b, err)
+	defer connection.Close()
+	db, err := sql.Open("sqlite", w.path("bare.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	require.NoError(b, err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TABLE rows (id INTEGER PRIMARY KEY, data BLOB)`)
+	require.NoError(b, err)
+	insert, err := db.Prepare(`INSERT INTO rows (data) VALUES (zeroblob(100))`)
+	require.NoError(b, err)
+	client := stepv1.NewStepServiceClient(connection)
+	m := medians(*speedRounds, w.timed("stepmesh run --parallel 1 --data NEW"), func() cost {
+		began := time.Now()
+		for range steps {
+			_, err := client.Execute(b.Context(), &stepv1.ExecuteRequest{})
+			require.NoError(b, err)
+		}
+		for range steps {
+			_, err := insert.Exec()
+			require.NoError(b, err)
+		}
+		return cost{Duration: time.Since(began)}
+	})
+	compare(b, m[0].Duration/steps, m[1].Duration/steps, 1.75)
+}
+
+func BenchmarkSpeedOfStarting(b *testing.B) {
+	w := newWorkload(b, size{0, 2000, 4})
+	m := medians(*speedRounds*5, w.timed("stepmesh run one.feature"), w.timed("stepmesh --version"))
+	compare(b, m[0].Duration, m[1].Duration, 8)
+}
+
+func BenchmarkSpeedOfADryRun(b *testing.B) {
+	w := newWorkload(b, size{10000, 5000, 4})
+	compare(b, medians(*speedRounds, w.timed("stepmesh run --dry-run"))[0].Duration, w.timed(peersRun)().Duration, 0.02)
+}
+
+func BenchmarkSpeedAtTenTimes(b *testing.B) {
+	growth := func(b *testing.B, small, large *workload, line string) {
+		m := medians(*speedRounds, large.timed(line), small.timed(line))
+		compare(b, m[0].Duration, m[1].Duration, 11)
+		b.ReportMetric(m[0].megabytes, "MB")
+		b.ReportMetric(m[0].megabytes/m[1].megabytes, "MB-ratio")
+	}
+	for _, c := range []struct {
+		name         string
+		small, large size
+	}{
+		{"scenarios", size{1000, 2000, 4}, size{10000, 2000, 4}},
+		{"patterns", size{1000, 2000, 4}, size{1000, 20000, 4}},
+		{"teams", size{1000, 2000, 20}, size{1000, 2000, 200}},
+	} {
+		b.Run(c.name, func(b *testing.B) { growth(b, newWorkload(b, c.small), newWorkload(b, c.large), ourRun) })
+	}
+	b.Run("stored-runs", func(b *testing.B) {
+		const line = "stepmesh run --parallel 64"
+		few, many := newWorkload(b, size{1000, 50, 4}), newWorkload(b, size{1000, 50, 4})
+		medians(10, few.timed(line))
+		medians(100, many.timed(line))
+		growth(b, few, many, line)
+	})
+}
+
+// processorTime returns what a live process has used. Linux counts it in hundredths of a second.
+func processorTime(b *testing.B, pid int) time.Duration {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	require.NoError(b, err)
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	fields := strings.Fields(rest)
+	return time.Duration(whole(b, fields[11])+whole(b, fields[12])) * 10 * time.Millisecond
+}
+
+func whole(b *testing.B, text string) int64 {
+	n, err := strconv.ParseInt(text, 10, 64)
+	require.NoError(b, err)
+	return n
+}
+
+// BenchmarkSpeedOfWaits lets 100,000 scenarios wait between one and two minutes. The team measures
+// each wait from inside the step before it to inside the step after it.
+func BenchmarkSpeedOfWaits(b *testing.B) {
+	const scenarios, least = 100000, time.Minute
+	w, random := &workload{world: newWorld(b)}, rand.New(rand.NewPCG(1, 2))
+	w.serve("clock", "idle clock")
+	for file := range scenarios / 1000 {
+		feature := "Feature: Waits\nScenario Outline: Wait\nGiven the time is noted\nThen after <ms>ms <ms> ms have passed\nExamples:\n|ms|\n"
+		for range 1000 {
+			feature += fmt.Sprintf("|%d|\n", least.Milliseconds()+random.Int64N(60000))
+		}
+		w.write(fmt.Sprintf("features/%d.feature", file), feature)
+	}
+	run, told := w.command("stepmesh run --parallel 64 --format progress --team "+w.vars["clock"]), &w.teams["clock"].stdout
+	require.NoError(b, run.Start())
+	defer func() { _ = run.Process.Kill() }()
+	w.await("all scenarios wait", func() bool {
+		time.Sleep(500 * time.Millisecond)
+		return strings.Count(told.String(), "noted") == scenarios
+	})
+	time.Sleep(2 * time.Second)
+	const idle = 15 * time.Second
+	before := processorTime(b, run.Process.Pid)
+	time.Sleep(idle)
+	used := processorTime(b, run.Process.Pid) - before
+	require.Len(b, strings.Fields(told.String()), scenarios, "a wait ended before all had begun and rested")
+	require.NoError(b, run.Wait())
+
+	var late []float64
+	for _, field := range strings.Fields(told.String())[scenarios:] {
+		late = append(late, float64(whole(b, field))/1e6)
+	}
+	slices.Sort(late)
+	require.Len(b, late, scenarios)
+	require.GreaterOrEqual(b, late[0], 0.0, "a wait ended early")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(peak(run), "MB")
+	b.ReportMetric(100*used.Seconds()/idle.Seconds(), "idle-%CPU")
+	b.ReportMetric(late[scenarios*99/100], "p99-late-ms")
+	b.ReportMetric(late[scenarios-1], "max-late-ms")
+}
