@@ -129,7 +129,7 @@ func BenchmarkSpeedOfWaits(b *testing.B) {
 	w, random := &workload{world: newWorld(b)}, rand.New(rand.NewPCG(1, 2))
 	w.serve("clock", "idle clock")
 	for file := range scenarios / 1000 {
-		feature := "Feature: Waits\nScenario Outline: Wait\nGiven the time is noted\nThen after <ms>ms <ms> ms have passed\nExamples:\n|ms|\n"
+		feature := "Feature: Waits\nScenario Outline: Wait\nGiven the time is noted\nThen after <ms>ms, the wait of <ms> ms is over\nExamples:\n|ms|\n"
 		for range 1000 {
 			feature += fmt.Sprintf("|%d|\n", least.Milliseconds()+random.Int64N(60000))
 		}

@@ -28,6 +28,8 @@ const (
 	pingEvery = 10 * time.Second
 	// A fixed window turns off gRPC's bandwidth probing, which costs a ping for each call.
 	window = 4 << 20
+	// keptWorkers goroutines keep their grown stacks from call to call. Further calls get new ones.
+	keptWorkers = 32
 )
 
 // Loopback says whether a HOST:PORT address stays on this machine.
@@ -41,7 +43,7 @@ func Loopback(address string) bool {
 // certificate.
 func ServerOptions(address string) (options []grpc.ServerOption, secure bool, err error) {
 	options = []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(MaxMessage),
+		grpc.MaxRecvMsgSize(MaxMessage), grpc.NumStreamWorkers(keptWorkers),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2, PermitWithoutStream: true}),
 	}

@@ -77,11 +77,13 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	if err != nil {
 		return err
 	}
+	// The selection is not used below, so it can be collected while the run is stored.
+	quarantines := request.Quarantines
 	submission, err := request.plan(c, a.store.Now(), notify)
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return err
 	}
-	return a.submit(ctx, submission, request.Quarantines...)
+	return a.submit(ctx, submission, quarantines...)
 }
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {

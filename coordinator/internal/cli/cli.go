@@ -21,6 +21,7 @@ var errNotPassed = errors.New("not passed")
 // Main runs the command and returns its exit status: 0 if all passed, 1 if something
 // did not, and 2 if the job could not be done.
 func Main(args []string) int {
+	paceCollector()
 	c := newConsole(os.Stdout, os.Stderr)
 	slog.SetDefault(slog.New(c.logHandler()))
 	root := newRoot(c)

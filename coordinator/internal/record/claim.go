@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ type Claim struct {
 	// fresh says that no claim came before this one, so there is no journal.
 	fresh  bool
 	sealed []byte
+	// plan comes with the claim, which saves a query for each scenario.
+	plan []byte
 	// seated and heldUp say that the record has a seat, or a reason, to be cleared.
 	seated, heldUp bool
 }
@@ -189,17 +192,24 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 	if n <= 0 {
 		return nil
 	}
-	return t.claimWhere(from == queued, overdrawn, `IN (SELECT ordinal FROM scenarios
-		WHERE run = $1 AND phase = $5 AND stage = $6 AND ($7 = 0 OR deadline <= $8) AND ($4 = 0 OR copy IN (0, $4)) ORDER BY locks, ordinal LIMIT $9)`, from, t.stage, overdrawn, t.now, n)
+	due := fmt.Sprintf(`run = $1 AND phase = %d AND stage = %d AND ($2 = 0 OR copy IN (0, $2))`, from, t.stage)
+	if overdrawn {
+		return t.claimWhere(false, true, `IN (SELECT ordinal FROM scenarios WHERE `+due+` AND deadline <= $4 ORDER BY deadline LIMIT $3)`, n, t.now)
+	}
+	return t.claimWhere(from == queued, false, `IN (SELECT ordinal FROM scenarios WHERE `+due+` ORDER BY locks, ordinal LIMIT 0 + $3)`, n)
 }
 
-// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $5, and $4 is the copy.
+// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $3, and $2 is the copy.
+//
+// SQLite would compile the statement again at each use if the phases, the owner or a bare limit were arguments.
 func (t *claimer) claimWhere(fresh, overdrawn bool, condition string, args ...any) error {
 	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
 		*c = &Claim{Run: t.run, Copy: uint32(t.copy), Overdrawn: overdrawn, fresh: fresh}
-		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed}
-	}, `UPDATE scenarios SET phase = $2, owner = $3, epoch = epoch + 1, deadline = NULL, copy = $4 WHERE run = $1 AND ordinal `+condition+`
-		RETURNING ordinal, epoch, version, secrets`, append([]any{t.run, running, t.owner, t.copy}, args...)...)
+		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed, &(*c).plan, &(*c).seated}
+	}, fmt.Sprintf(`UPDATE scenarios SET phase = %d, owner = '%s', epoch = epoch + 1, deadline = NULL, copy = $2 WHERE run = $1 AND ordinal %s
+		RETURNING ordinal, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
+			EXISTS (SELECT 1 FROM seats WHERE seats.run = $1 AND seats.ordinal = scenarios.ordinal)`, running, t.owner, condition),
+		append([]any{t.run, t.copy}, args...)...)
 	t.Claims = append(t.Claims, claims...)
 	return err
 }

@@ -5,13 +5,16 @@ package record
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -148,4 +151,21 @@ func (r rig) complete(run int64) {
 func (r rig) count(from string) (n int) {
 	require.NoError(r, selectOne(r.Context(), r.reader, column(&n), `SELECT count(*) FROM `+from))
 	return n
+}
+
+func TestNoStepOfTheWayReadsAllScenariosOfARun(t *testing.T) {
+	t.Setenv("STEPMESH_KEY", "a key that only this test uses")
+	r := rig{T: t, at: Location{Dir: t.TempDir()}}.peer()
+	aWaitGivesUpItsSlot(r)
+	_, err := r.Reap(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, r.commits.write(func(c *connection) error {
+		for _, query := range slices.Collect(maps.Keys(c.prepared)) {
+			steps, err := selectAll(t.Context(), c, func(detail *string) []any { return []any{new(int), new(int), new(int), detail} },
+				"EXPLAIN QUERY PLAN "+query, make([]any, 20)...)
+			assert.NoError(t, err)
+			assert.NotRegexp(t, `SCAN (scenarios|journal|plans)|scenarios USING PRIMARY KEY \(run=\?\)`, steps, query)
+		}
+		return nil
+	}))
 }

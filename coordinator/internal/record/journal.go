@@ -144,8 +144,7 @@ func addTeams(c *connection, claim *Claim, facts []*recordv1.Fact) (err error) {
 // Load returns what the engine needs to continue a claimed scenario. The facts lack large evidence.
 func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets engine.Secrets, err error) {
 	p = &recordv1.Plan{}
-	err = selectOne(ctx, s.reader, []any{message{p}, &claim.seated},
-		`SELECT plan, EXISTS (SELECT 1 FROM seats WHERE run = $1 AND ordinal = $2) FROM plans WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal)
+	err = proto.Unmarshal(claim.plan, p)
 	if p.Ordinal, p.Copy = claim.Ordinal, claim.Copy; err != nil || claim.fresh {
 		return p, nil, secrets, err
 	}

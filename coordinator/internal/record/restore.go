@@ -128,8 +128,8 @@ func (s *Store) giveUpRun(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	claims, err := selectAll(ctx, s.reader, fresh(func(c *Claim) []any { c.Run = id; return []any{&c.Ordinal, &c.epoch} }),
-		`SELECT ordinal, epoch FROM scenarios WHERE run = $1 AND phase <> $2`, id, done)
+	claims, err := selectAll(ctx, s.reader, fresh(func(c *Claim) []any { c.Run = id; return []any{&c.Ordinal, &c.epoch, &c.plan} }),
+		`SELECT ordinal, epoch, plan FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase <> $2`, id, done)
 	for i := 0; err == nil && i < len(claims); i++ {
 		p, facts, _, loadErr := s.Load(ctx, claims[i])
 		if loadErr != nil {

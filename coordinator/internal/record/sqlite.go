@@ -20,6 +20,16 @@ import (
 
 const databaseFile = "stepmesh.db"
 
+// statistics tells SQLite's planner, once and for all, what a large record looks like. Without
+// them it takes a run to have ten scenarios, and reads them all at each claim.
+const statistics = `ANALYZE sqlite_schema;
+INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
+	('runs', NULL, '100000'), ('runs', 'open_runs', '20 10 1'), ('runs', 'runs_by_project', '100000 1000 1'),
+	('plans', 'sqlite_autoindex_plans_1', '10000000 10000 1'), ('plans', 'plans_by_key', '10000000 100 1'),
+	('scenarios', 'scenarios', '10000000 10000 1'), ('scenarios', 'scenarios_by_phase', '10000000 10000 100 100 100 1'),
+	('scenarios', 'scenarios_by_wake', '1000 100 1'), ('scenarios', 'scenarios_by_deadline', '100 10 10 1');
+ANALYZE sqlite_schema;`
+
 // Exists says whether there is a record to read. It takes one in PostgreSQL for granted.
 func (at Location) Exists() bool {
 	_, err := os.Stat(filepath.Join(at.Dir, databaseFile))
@@ -36,7 +46,7 @@ func (s *Store) useSQLite(dir string) error {
 	}
 	s.dialect = dialect{
 		goose: goose.DialectSQLite3, appendEntry: appendEntryQuery, batch: 1,
-		schema: strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID"),
+		schema: strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID", "{{statistics}}", statistics),
 		setUp: func(context.Context) (func(), error) {
 			lock := flock.New(filepath.Join(dir, "locks", "migrate"))
 			return func() { _ = lock.Close() }, lock.Lock()

@@ -89,11 +89,11 @@ func (sub Submission) admit(c *connection) (err error) {
 	return nil
 }
 
-// frozen is a submission as rows. Those of plans and scenarios lack the run's id, in their first column.
+// frozen is a submission that is ready to be stored. The rows of its scenarios lack the run's id, in their first column.
 type frozen struct {
 	Submission
 	spec, secrets, load []byte
-	plans, scenarios    [][]any
+	scenarios           [][]any
 	marks               map[string]bool
 	locking             bool
 }
@@ -119,9 +119,7 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 		}
 	}
 	for _, p := range sub.Plans {
-		if err := f.add(p); err != nil {
-			return nil, fmt.Errorf("%s: %w", plan.Place(p), err)
-		}
+		f.add(p)
 	}
 	if run.GetLoad() != nil {
 		f.scenarios = f.templates(run.GetLoad())
@@ -144,20 +142,35 @@ func locksOf(p *recordv1.Plan) plan.Locks {
 	return plan.LocksOf(p.GetTags())
 }
 
-func (f *frozen) add(p *recordv1.Plan) error {
-	encoded, encodeErr := proto.Marshal(p)
-	waits, err := plan.Waiting(p, f.Run.GetSubmitted().AsTime(), f.Run.GetTimeZone())
-	teams, locks := plan.Teams(p.GetSteps()), locksOf(p)
-	for _, team := range teams {
+func (f *frozen) add(p *recordv1.Plan) {
+	for _, team := range plan.Teams(p.GetSteps()) {
 		f.marks[teamMark(team)] = true
 	}
+	locks := locksOf(p)
 	f.locking = f.locking || locks != ""
-	f.plans = append(f.plans, []any{
-		nil, p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
-		"," + strings.Join(teams, ",") + ",", plan.Length(p.GetSteps()), waits, encoded,
-	})
 	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks, p.GetQuarantine() != nil, p.GetCopy()})
-	return errors.Join(err, encodeErr)
+}
+
+// insertPlans encodes a few at a time, so that a large run is not in memory twice.
+func (s *Store) insertPlans(c *connection, run *recordv1.Run, plans []*recordv1.Plan) error {
+	for some := range slices.Chunk(plans, 1000) {
+		var rows [][]any
+		for _, p := range some {
+			encoded, encodeErr := proto.Marshal(p)
+			waits, err := plan.Waiting(p, run.GetSubmitted().AsTime(), run.GetTimeZone())
+			if err = errors.Join(err, encodeErr); err != nil {
+				return fmt.Errorf("%s: %w", plan.Place(p), err)
+			}
+			rows = append(rows, []any{
+				run.GetId(), p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
+				"," + strings.Join(plan.Teams(p.GetSteps()), ",") + ",", plan.Length(p.GetSteps()), waits, encoded,
+			})
+		}
+		if err := c.insert(`plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)`, s.batch, rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Store) insertRun(c *connection, f *frozen) error {
@@ -180,15 +193,13 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 	for _, mark := range slices.Sorted(maps.Keys(f.marks)) {
 		marks = append(marks, []any{run.GetId(), mark})
 	}
-	for _, row := range slices.Concat(f.plans, f.scenarios) {
+	for _, row := range f.scenarios {
 		row[0] = run.GetId()
 	}
 	return firstError(
 		func() error { return insertInputs(c, f.Submission) },
 		func() error { return c.insert(`marks (run, mark)`, s.batch, marks) },
-		func() error {
-			return c.insert(`plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)`, s.batch, f.plans)
-		},
+		func() error { return s.insertPlans(c, run, f.Plans) },
 		func() error {
 			return c.insert(`scenarios (run, ordinal, stage, phase, locks, quarantined, copy)`, s.batch, f.scenarios)
 		},

@@ -71,6 +71,9 @@ var ErrNotWaiting = errors.New("the step is not waiting")
 // CutWait ends the wait of one step now, and notes that in its scenario's journal.
 func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int, by string) error {
 	claim := &Claim{Run: run, Ordinal: ordinal}
+	if err := selectOne(ctx, s.reader, column(&claim.plan), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, run, ordinal); err != nil {
+		return err
+	}
 	p, facts, _, err := s.Load(ctx, claim)
 	if err != nil {
 		return err

@@ -97,6 +97,8 @@ func (s *Selection) add(file File) *gherkin.Document {
 		return nil
 	}
 	for _, scenario := range d.Scenarios {
+		// It is a third of a large selection's memory, and reports read the file again.
+		scenario.Pickle = nil
 		for _, step := range scenario.Plan.GetSteps() {
 			step.Element, step.Timers = t.Elements[int(step.GetLine())], t.Timers[int(step.GetLine())]
 		}

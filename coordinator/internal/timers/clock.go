@@ -33,6 +33,8 @@ type Clock struct {
 	stored  func(context.Context) ([]record.Timer, error)
 	fired   chan record.Timer
 	suspect chan struct{}
+	// unarmed says that a timer came while the clock did not listen.
+	unarmed chan struct{}
 	stop    context.CancelFunc
 	stopped chan struct{}
 
@@ -45,7 +47,7 @@ type Clock struct {
 func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(context.Context) ([]record.Timer, error)) *Clock {
 	c := &Clock{
 		bus: b, scope: scope, shared: shared, stored: stored,
-		fired: make(chan record.Timer, 1024), suspect: make(chan struct{}, 1), stopped: make(chan struct{}),
+		fired: make(chan record.Timer, 1024), suspect: make(chan struct{}, 1), unarmed: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	ctx, c.stop = context.WithCancel(ctx)
 	b.clocks.Store(c, nil)
@@ -64,8 +66,11 @@ func (c *Clock) Suspect() { signal(c.suspect) }
 func (c *Clock) Arm(t record.Timer) {
 	c.mu.Lock()
 	js := c.js
+	if js == nil {
+		signal(c.unarmed)
+	}
 	c.mu.Unlock()
-	if js == nil || c.publish(js, t) != nil {
+	if js != nil && c.publish(js, t) != nil {
 		c.Suspect()
 	}
 }
@@ -92,6 +97,7 @@ func (c *Clock) keep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-c.suspect:
+		case <-c.unarmed:
 		}
 		stopListening()
 		// Suspicions come in bursts, and arming every timer again is much work.
@@ -131,10 +137,15 @@ func (c *Clock) restore(ctx context.Context) (stop func(), err error) {
 	return listening.Stop, err
 }
 
+// setStream comes before a look at the record, which finds the timers that have come so far.
 func (c *Clock) setStream(js jetstream.JetStream) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.js = js
+	select {
+	case <-c.unarmed:
+	default:
+	}
 }
 
 func (c *Clock) listen(ctx context.Context) (jetstream.JetStream, jetstream.ConsumeContext, error) {

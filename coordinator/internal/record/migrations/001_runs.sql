@@ -138,14 +138,16 @@ CREATE TABLE scenarios (
 ) {{clustered}};
 CREATE INDEX scenarios_by_phase ON scenarios (run, phase, stage, locks, ordinal);
 CREATE INDEX scenarios_by_wake ON scenarios (run, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX scenarios_by_deadline ON scenarios (run, phase, deadline) WHERE deadline IS NOT NULL;
 
+-- It is not clustered, so that the entries of one commit share a few pages.
 CREATE TABLE journal (
     run     BIGINT  NOT NULL,
     ordinal INTEGER NOT NULL,
     version BIGINT  NOT NULL,
     entry   {{bytes}} NOT NULL,
     PRIMARY KEY (run, ordinal, version)
-) {{clustered}};
+);
 
 -- Evidence that is too large for the journal, by the fact that it belongs to.
 CREATE TABLE evidence (
@@ -221,3 +223,5 @@ CREATE TABLE settings (
     name  TEXT PRIMARY KEY,
     value {{bytes}} NOT NULL
 );
+
+{{statistics}}

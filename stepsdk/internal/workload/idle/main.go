@@ -35,7 +35,7 @@ func main() {
 			fmt.Println("noted")
 			noted.Set(t, time.Now().UnixNano())
 		})
-		team.Step("{int} ms have passed", func(t *stepsdk.T, ms int64) error {
+		team.Step("the wait of {int} ms is over", func(t *stepsdk.T, ms int64) error {
 			then, err := noted.Get(t)
 			fmt.Println(time.Now().UnixNano() - then - ms*1e6)
 			return err
