@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/registry"
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/wsdl"
 )
 
@@ -47,28 +47,9 @@ func (f *file) messagesOf(channelName, participant string) (own []*message) {
 		vague := func(m *message) int {
 			return map[bool]int{true: 1}[m.Fault == anyFault || m.Fault == "" && m.Status == 0]
 		}
-		return cmp.Or(cmp.Compare(a.Answers, b.Answers), vague(a)-vague(b), slices.Compare(a.keys, b.keys))
+		return cmp.Or(cmp.Compare(a.Answers, b.Answers), len(b.Fixed)-len(a.Fixed), vague(a)-vague(b), slices.Compare(a.keys, b.keys))
 	})
 	return own
-}
-
-func (f *file) checkMappings() (err error) {
-	if len(f.Mappings) == 0 {
-		return f.blame(errors.New("name at least one, with its channel"), "mappings")
-	}
-	for _, name := range sortedKeys(f.Mappings) {
-		err = errors.Join(err, f.blame(registry.CheckName("a mapping", name), "mappings", name))
-		for _, participant := range sortedKeys(f.Mappings[name]) {
-			channelName := f.Mappings[name][participant]
-			c, known := f.Channels[channelName]
-			if _, takesPart := c.Participants[participant]; !known {
-				err = errors.Join(err, f.blame(fmt.Errorf("there is no channel %q; there are %q", channelName, sortedKeys(f.Channels)), "mappings", name))
-			} else if !takesPart && participant != "*" {
-				err = errors.Join(err, f.blame(fmt.Errorf("the channel %s has no participant %q", channelName, participant), "mappings", name))
-			}
-		}
-	}
-	return err
 }
 
 type binder struct {
@@ -77,18 +58,10 @@ type binder struct {
 }
 
 func (b *binder) bind(m *message, siblings []*message) (err error) {
-	ways := slices.DeleteFunc([]string{m.Operation, m.REST, m.Step, m.Answers}, func(way string) bool { return way == "" })
+	if err := m.checkKeys(); err != nil {
+		return err
+	}
 	switch {
-	case len(ways) != 1:
-		return errors.New("give it one of operation, rest, step and answers")
-	case m.System == "":
-		return errors.New("name the collapsed pool with system, here or at the top")
-	case m.Answers == "" && (m.Fault != "" || m.Status != 0):
-		return errors.New("only an answer has a fault or a status")
-	case m.Status != 0 && (m.Status < 200 || m.Status > 599):
-		return errors.New("a status is from 200 to 599")
-	case m.Step != "" && m.Session == "" && len(m.Fields) > 0:
-		return errors.New("a step takes its data as {field} in its sentence, and its fields are read from the key that session names")
 	case m.Operation != "":
 		err = b.bindOperation(m)
 	case m.REST != "":
@@ -121,16 +94,20 @@ func (b *binder) bindOperation(m *message) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	m.format, m.method, m.URL = newSOAP(o, o.Input, "", m.channel.Namespaces), http.MethodPost, cmp.Or(m.URL, m.channel.URL)
-	if address, err := url.Parse(o.Address); err == nil && !m.sends {
-		m.target = cmp.Or(m.At, address.Path, "/")
+	if m.sends {
+		return nil
 	}
+	if address, err := url.Parse(o.Address); err == nil && strings.HasPrefix(address.Path, "/") {
+		m.target = address.Path
+	}
+	m.target = cmp.Or(m.At, m.target, "/")
 	return nil
 }
 
 func (m *message) bindREST() error {
 	method, target, _ := strings.Cut(m.REST, " ")
 	m.format, m.method, m.target, m.URL = jsonFormat{}, strings.ToUpper(method), strings.TrimSpace(target), cmp.Or(m.URL, m.channel.URL)
-	if !strings.HasPrefix(m.target, "/") {
+	if !strings.HasPrefix(m.target, "/") || !httpguts.ValidHeaderFieldName(method) {
 		return errors.New("write rest as a method and a path, as in POST /orders/{order}")
 	}
 	return nil
@@ -161,31 +138,4 @@ func (m *message) bindAnswer(siblings []*message) error {
 		m.format = newSOAP(o, o.Faults[m.Fault], m.name, m.channel.Namespaces)
 	}
 	return nil
-}
-
-func (b *binder) checkFields(m *message) error {
-	for _, path := range slices.Concat(slices.Sorted(maps.Values(m.Fields)), sortedKeys(m.Fixed)) {
-		if path != "" && !strings.HasPrefix(path, headerPrefix) {
-			if err := m.format.check(m.atRow(path, 0), m.sends && m.Step == ""); err != nil {
-				return fmt.Errorf("the path %s: %w", path, err)
-			}
-		}
-	}
-	soap, isSOAP := m.format.(*soapFormat)
-	switch {
-	case m.method == "":
-	case m.sends && m.URL == "":
-		// The address in a WSDL is often that of production.
-		return errors.New("give it a url, here or in its channel; the address in a WSDL is never called")
-	case m.sends:
-	case m.Fields[b.Correlation] == "" && !slices.Contains(placeholders(m.REST), b.Correlation):
-		return fmt.Errorf("a call from the system needs the correlation field %q, to tell which scenario it is for", b.Correlation)
-	case isSOAP && soap.operation.Output != nil && !answered(m):
-		return fmt.Errorf("the operation %s has an output, so %s needs a message that answers it", m.Operation, m.participant)
-	}
-	return nil
-}
-
-func answered(m *message) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(m.channel.Participants[m.participant].Sends)), func(s messageSpec) bool { return s.Answers == m.name })
 }

@@ -6,38 +6,38 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
 )
 
-// state is what a scenario's session keeps of its exchange, so that it lasts through waits.
+// state is what a scenario's session keeps of its exchange, besides the carried values. It holds none of the messages' content.
 type state struct {
-	// Data is for the next message that is sent.
-	Data fields `json:"data,omitempty"`
-	// Carried is for every message that has a place for it.
-	Carried fields `json:"carried,omitempty"`
-	// Replies holds those that no step has received yet.
-	Replies []*arrival `json:"replies,omitempty"`
-	// Latest is what checks look at.
-	Latest *arrival `json:"latest,omitempty"`
 	// Handed is a message that another team's step has dealt with, and that is still to be read from the session.
 	Handed []string `json:"handed,omitempty"`
-	// Open counts the requests that were waiting for their replies when the last step ended.
-	Open    int    `json:"open,omitempty"`
+	// Process is the one that the scenario began in.
 	Process string `json:"process"`
+	// Holder is the process that has something without which the scenario cannot be judged, if one has.
+	Holder string `json:"holder,omitempty"`
 }
 
-// line is what cannot leave the process: a scenario's open connections.
+// line is what stays in the process: a scenario's open connections and its messages, which may hold secrets.
 type line struct {
-	mu       sync.Mutex
-	ctx      context.Context
-	hangUp   context.CancelFunc
+	mu      sync.Mutex
+	started time.Time
+	ctx     context.Context
+	hangUp  context.CancelFunc
+	// data is for the next message that is sent.
+	data     fields
 	requests []*request
+	// replies holds those that no step has received yet.
+	replies []*arrival
 	// calls holds those that a step has received and none has answered.
 	calls []*call
+	// latest is what checks look at.
+	latest *arrival
 }
 
 // conversation is one step's turn in a scenario's exchange.
@@ -45,37 +45,43 @@ type conversation struct {
 	*Service
 	*line
 	state
-	t *stepsdk.T
+	// carried is for every message that has a place for it.
+	carried fields
+	t       *stepsdk.T
 }
 
 // converse runs a step on the scenario's state, and stores what it leaves.
 func (s *Service) converse(t *stepsdk.T, step func(*conversation) error) error {
-	known, _ := s.lines.LoadOrStore(t.Scenario().ID, &line{})
+	known, _ := s.lines.LoadOrStore(t.Scenario().ID, &line{started: time.Now()})
 	c := &conversation{Service: s, line: known.(*line), t: t}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ctx == nil {
 		c.ctx, c.hangUp = context.WithCancel(context.Background())
 	}
+	for _, credential := range s.credentials {
+		t.Mask(credential)
+	}
 	var err error
 	if c.state, err = s.key.Get(t); err != nil && !errors.Is(err, stepsdk.ErrMissing) {
 		return err
 	}
-	if c.Process = cmp.Or(c.Process, s.process); c.Carried == nil {
-		c.Carried = fields{}
-	}
+	c.Process = cmp.Or(c.Process, s.process)
+	c.recall()
 	if err = c.catchUp(); err == nil {
 		err = step(c)
 	}
-	c.Open = len(c.requests)
+	if c.Holder = ""; len(c.data)+len(c.requests) > 0 || slices.ContainsFunc(c.replies, (*arrival).refuses) {
+		c.Holder = s.process
+	}
 	s.key.Set(t, c.state)
 	return err
 }
 
 // catchUp takes in what has happened since the last step.
 func (c *conversation) catchUp() error {
-	if c.Open > len(c.requests) {
-		return errors.New("the messaging service has restarted, and lost the reply to a request of this scenario")
+	if c.Holder != "" && c.Holder != c.process {
+		return errors.New("the messaging service has restarted during this scenario, and has lost a reply or the data for the next message")
 	}
 	if err := c.readHanded(); err != nil {
 		return err
@@ -94,31 +100,17 @@ func (c *conversation) readHanded() error {
 		return fmt.Errorf("reading what the step of %v has left: %w", m, err)
 	}
 	a, err := m.arrival(packet{body: written})
-	if !m.sends {
-		c.Latest = a
+	if err != nil {
+		return fmt.Errorf("reading what the step of %v has left: %w", m, err)
+	} else if !m.sends {
+		c.latest = a
 	}
-	return errors.Join(err, c.carry(a.Fields))
+	return c.carry(a.values)
 }
 
-// carry keeps the values that later messages need. The correlation value stays what it first was.
-func (c *conversation) carry(values fields) error {
-	for name, rows := range values {
-		v := cmp.Or(rows...)
-		if v != nil && v.Kind != several && (name == c.file.Correlation && c.correlation() == "" || name != c.file.Correlation && slices.Contains(c.file.Carry, name)) {
-			c.Carried[name] = []*value{{v.Text, cmp.Or(c.file.Types[name], v.Kind)}}
-		}
-	}
-	if c.correlation() == "" {
-		return nil
-	}
-	return c.inbox.claim(c.correlation(), c.t.Scenario().ID)
-}
-
-func (c *conversation) correlation() string {
-	if v := c.Carried.first(c.file.Correlation); v != nil {
-		return v.Text
-	}
-	return ""
+func (s *Service) begin(t *stepsdk.T) error {
+	s.lines.Store(t.Scenario().ID, &line{started: time.Now()})
+	return nil
 }
 
 // finish fails a scenario that would pass with something unsent, unanswered or unlooked at.
@@ -127,33 +119,28 @@ func (s *Service) finish(t *stepsdk.T) error {
 		if !t.Scenario().Failed {
 			err = c.awaitAll()
 		}
-		if len(c.Data) > 0 {
-			err = errors.Join(err, fmt.Errorf("no message was sent with the data for %q", sortedKeys(c.Data)))
+		if len(c.data) > 0 {
+			err = errors.Join(err, fmt.Errorf("no message was sent with the data for %q", sortedKeys(c.data)))
 		}
-		for _, reply := range c.Replies {
-			if reply.Refusal {
-				err = errors.Join(err, fmt.Errorf("%s got %q, which the scenario does not expect:\n%s", reply.Participant, reply.Message, reply.Text))
+		for _, reply := range c.replies {
+			if reply.refuses() {
+				err = errors.Join(err, reply.unexpected())
 			}
 		}
 		for _, unanswered := range c.calls {
-			err = errors.Join(err, fmt.Errorf("%s has not answered %q", unanswered.Participant, unanswered.Message))
+			err = errors.Join(err, fmt.Errorf("%s has not answered %q", unanswered.participant, unanswered.name))
 		}
 		return err
 	})
 	left := s.inbox.release(t.Scenario().ID)
 	for _, c := range left {
-		err = errors.Join(err, fmt.Errorf("%s got %q, which the scenario does not expect:\n%s", c.Participant, c.Message, c.Text))
+		err = errors.Join(err, c.unexpected())
 	}
 	if known, ok := s.lines.LoadAndDelete(t.Scenario().ID); ok {
 		known.(*line).hangUp()
 		left = append(left, known.(*line).calls...)
 	}
-	for _, c := range left {
-		if c.answer != nil {
-			_ = c.respond(packet{status: http.StatusGone, body: []byte("the scenario has ended\n")})
-		}
-	}
-	if t.Scenario().Failed {
+	if dismiss(left); t.Scenario().Failed {
 		return nil
 	}
 	return err

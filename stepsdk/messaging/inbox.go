@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
 const (
@@ -19,32 +22,38 @@ const (
 	// maxKeptBytes bounds the calls that no step has taken yet. Each counts as at least callOverhead.
 	maxKeptBytes = 256 << 20
 	callOverhead = 4 << 10
-	// shownBytes is how much of a message the session keeps, to show it when a check fails.
+	// shownBytes is how much of a message is kept, to show it when a check fails.
 	shownBytes = 16 << 10
+	// maxEnded bounds the correlation values of ended scenarios that are remembered.
+	maxEnded = 100_000
 )
 
 // arrival is a message from the system, read.
 type arrival struct {
-	Channel     string `json:"channel"`
-	Participant string `json:"participant"`
-	Message     string `json:"message"`
-	Fields      fields `json:"fields"`
-	Text        string `json:"text"`
-	// Refusal is for a fault, or a status of 400 and up.
-	Refusal bool `json:"refusal,omitempty"`
+	*message
+	values fields
+	text   string
 }
 
-func shown(body []byte) string {
-	return strings.ToValidUTF8(string(body[:min(len(body), shownBytes)]), "\uFFFD") + map[bool]string{true: "…"}[len(body) > shownBytes]
+// shown cuts a long body between two values, as half of a secret would not be recognised as one.
+func shown(p packet) string {
+	body, _ := document.Decode(p.body[:min(len(p.body), 2*shownBytes)], p.charset())
+	if len(p.body) > shownBytes {
+		body = body[:min(len(body), shownBytes)]
+		body = fmt.Appendf(nil, "%s… (%d bytes in all)", body[:bytes.LastIndexAny(body, "<\"\n")+1], len(p.body))
+	}
+	return strings.ToValidUTF8(string(body), "\uFFFD")
 }
 
 func (m *message) arrival(p packet) (*arrival, error) {
 	values, err := m.read(p)
-	return &arrival{m.channelName, m.participant, m.name, values, shown(p.body), m.Fault != "" || m.Status >= http.StatusBadRequest}, err
+	return &arrival{m, values, shown(p)}, err
 }
 
-func (a *arrival) is(m *message) bool {
-	return a.Channel == m.channelName && a.Participant == m.participant && a.Message == m.name
+func (a *arrival) refuses() bool { return a.Fault != "" || a.Status >= http.StatusBadRequest }
+
+func (a *arrival) unexpected() error {
+	return fmt.Errorf("%s got %q, which the scenario does not expect:\n%s", a.participant, a.name, a.text)
 }
 
 // call is a request of the system's.
@@ -52,6 +61,7 @@ type call struct {
 	*arrival
 	correlation string
 	size        int
+	arrived     time.Time
 	// answer is nil for a call that was accepted at once. delivered then takes what came of it.
 	answer    chan packet
 	delivered chan error
@@ -69,6 +79,8 @@ type inbox struct {
 	bytes int
 	// owners holds the scenario that each correlation value belongs to.
 	owners map[string]string
+	// ended holds the correlation values whose scenarios have ended.
+	ended map[string]bool
 	// news closes when a call arrives.
 	news chan struct{}
 	// refused says why the latest call was not taken.
@@ -99,38 +111,48 @@ func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (in *inbox) accept(w http.ResponseWriter, r *http.Request) (*call, int, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if err != nil {
-		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("reading a body of up to %d MiB: %w", maxBodyBytes>>20, err)
+	tooLarge := fmt.Errorf("the body is larger than the limit of %d MiB", maxBodyBytes>>20)
+	if r.ContentLength > maxBodyBytes {
+		return nil, http.StatusRequestEntityTooLarge, tooLarge
 	}
-	status, err := http.StatusNotFound, errors.New("the mapping has no message at this method and path")
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, http.StatusRequestEntityTooLarge, tooLarge
+	} else if err != nil {
+		return nil, http.StatusBadRequest, err
+	}
+	var misfits error
 	for _, m := range in.messages {
 		inPath, ok := m.matches(r)
 		if !ok {
 			continue
 		}
 		a, readErr := m.arrival(packet{header: r.Header, body: body, inPath: inPath})
-		if status, err = http.StatusBadRequest, fmt.Errorf("it is not %v: %w", m, readErr); readErr != nil {
+		if readErr != nil {
+			misfits = errors.Join(misfits, fmt.Errorf("it is not %v: %w", m, readErr))
 			continue
 		}
-		correlation := a.Fields.first(in.correlation)
-		if correlation == nil || correlation.Kind == several {
-			return nil, status, fmt.Errorf("as %v, it has %v for the correlation field %q", m, correlation, in.correlation)
+		correlation := a.values.first(in.correlation)
+		if correlation == nil || correlation.Kind == several || correlation.Text == "" {
+			return nil, http.StatusBadRequest, fmt.Errorf("as %v, it has %v for the correlation field %q", m, correlation, in.correlation)
 		}
-		c := &call{arrival: a, correlation: correlation.Text, size: callOverhead + len(body), gone: r.Context().Done()}
+		c := &call{arrival: a, correlation: correlation.Text, size: callOverhead + len(body), arrived: time.Now(), gone: r.Context().Done()}
 		if m.answers != nil {
 			c.answer, c.delivered = make(chan packet), make(chan error, 1)
 		}
 		return c, http.StatusServiceUnavailable, in.keep(c)
 	}
-	return nil, status, err
+	if misfits != nil {
+		return nil, http.StatusBadRequest, misfits
+	}
+	return nil, http.StatusNotFound, errors.New("the mapping has no message at this method and path")
 }
 
 // keep makes room by dropping the oldest calls that belong to no scenario.
 func (in *inbox) keep(c *call) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.remove(func(old *call) bool { return in.bytes+c.size > maxKeptBytes && in.owners[old.correlation] == "" })
+	dismiss(in.remove(func(old *call) bool { return in.bytes+c.size > maxKeptBytes && in.owners[old.correlation] == "" }))
 	if in.bytes+c.size > maxKeptBytes {
 		return fmt.Errorf("%d MiB of calls are already waiting for their steps", maxKeptBytes>>20)
 	}
@@ -151,12 +173,16 @@ func (in *inbox) remove(picked func(*call) bool) (removed []*call) {
 	return removed
 }
 
-// claim reserves a correlation value for a scenario.
-func (in *inbox) claim(correlation, scenario string) error {
+// claim reserves a correlation value for a scenario. If an earlier scenario had the value, what came before this one started was for that one.
+func (in *inbox) claim(correlation, scenario string, started time.Time) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.owners[correlation] = cmp.Or(in.owners[correlation], scenario); in.owners[correlation] != scenario {
 		return fmt.Errorf("another scenario that is under way has %s %q, so their calls could not be told apart; leave it unset, and each gets its own", in.correlation, correlation)
+	}
+	if in.ended[correlation] {
+		delete(in.ended, correlation)
+		dismiss(in.remove(func(c *call) bool { return c.correlation == correlation && c.arrived.Before(started) }))
 	}
 	return nil
 }
@@ -165,7 +191,7 @@ func (in *inbox) claim(correlation, scenario string) error {
 func (in *inbox) take(m *message, correlation string) (*call, <-chan struct{}) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if i := slices.IndexFunc(in.calls, func(c *call) bool { return c.correlation == correlation && c.is(m) }); i >= 0 {
+	if i := slices.IndexFunc(in.calls, func(c *call) bool { return c.correlation == correlation && c.message == m }); i >= 0 {
 		first := in.calls[i]
 		return in.remove(func(c *call) bool { return c == first })[0], nil
 	}
@@ -183,8 +209,28 @@ func (in *inbox) waiting(correlation string) (calls []*call, refused string, new
 func (in *inbox) release(scenario string) []*call {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	defer maps.DeleteFunc(in.owners, func(_, owner string) bool { return owner == scenario })
-	return in.remove(func(c *call) bool { return in.owners[c.correlation] == scenario })
+	left := in.remove(func(c *call) bool { return in.owners[c.correlation] == scenario })
+	if len(in.ended) >= maxEnded {
+		clear(in.ended)
+	}
+	for correlation, owner := range in.owners {
+		if owner == scenario {
+			in.ended[correlation] = true
+			delete(in.owners, correlation)
+		}
+	}
+	return left
+}
+
+// dismiss stops the system from waiting for answers that will never come.
+func dismiss(calls []*call) {
+	for _, c := range calls {
+		if c.answer != nil {
+			go func() {
+				_ = c.respond(packet{status: http.StatusGone, body: []byte("no scenario will answer this call\n")})
+			}()
+		}
+	}
 }
 
 // respond gives the system the answer that it is waiting for.

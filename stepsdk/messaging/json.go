@@ -10,6 +10,8 @@ import (
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
 // jsonFormat is that of REST, and of a value in the session.
@@ -28,12 +30,9 @@ func (jsonFormat) check(path string, writing bool) error {
 func (jsonFormat) write(settings []setting, header http.Header) ([]byte, error) {
 	var root any
 	for _, s := range settings {
-		var leaf any = s.value.Text
-		if s.value.Kind != "" {
-			leaf = json.RawMessage(s.value.Text)
-			if s.value.Kind == number && !decimal.MatchString(s.value.Text) || s.value.Kind == boolean && s.value.Text != "true" && s.value.Text != "false" || !json.Valid([]byte(s.value.Text)) {
-				return nil, fmt.Errorf("%v, for %s, is not a %s as JSON writes it", s.value, s.path, s.value.Kind)
-			}
+		leaf, fits := s.value.asJSON()
+		if !fits {
+			return nil, fmt.Errorf("%v, for %s, is not a %s as JSON writes it", s.value, s.path, s.value.Kind)
 		}
 		var err error
 		if root, err = put(root, jsonpath.MustParse(s.path).Query().Segments(), leaf); err != nil {
@@ -48,8 +47,10 @@ func (jsonFormat) write(settings []setting, header http.Header) ([]byte, error) 
 }
 
 func put(into any, path []*spec.Segment, leaf any) (out any, err error) {
-	if len(path) == 0 {
+	if len(path) == 0 && into == nil {
 		return leaf, nil
+	} else if len(path) == 0 {
+		return nil, errPathsClash
 	}
 	object, isObject := into.(map[string]any)
 	array, isArray := into.([]any)
@@ -69,30 +70,61 @@ func put(into any, path []*spec.Segment, leaf any) (out any, err error) {
 			return array, err
 		}
 	}
-	return nil, errors.New("it does not fit with the paths of the other fields")
+	return nil, errPathsClash
 }
 
-func (jsonFormat) read(body []byte) (func(string) []*value, error) {
-	var root any
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
+func (jsonFormat) read(p packet) (func(string) []*value, error) {
 	// A body that is not JSON has no fields, and the check that wants one shows it.
-	_ = decoder.Decode(&root)
+	body, _ := document.Decode(p.body, p.charset())
+	if tooDeep(body) {
+		return nil, document.ErrTooDeep
+	}
+	root := decodeJSON(body)
 	return func(path string) (found []*value) {
 		for _, item := range jsonpath.MustParse(path).Select(root) {
-			switch item := item.(type) {
-			case nil:
-			case string:
-				found = append(found, &value{Text: item})
-			case json.Number:
-				found = append(found, &value{item.String(), number})
-			case bool:
-				found = append(found, &value{strconv.FormatBool(item), boolean})
-			default:
-				written, _ := json.Marshal(item)
-				found = append(found, &value{Text: string(written)})
+			if v := valueOf(item); v != nil {
+				found = append(found, v)
 			}
 		}
 		return found
 	}, nil
+}
+
+func tooDeep(body []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	for depth := 0; depth <= document.MaxDepth; {
+		switch token, err := decoder.Token(); {
+		case err != nil:
+			return false
+		case token == json.Delim('[') || token == json.Delim('{'):
+			depth++
+		case token == json.Delim(']') || token == json.Delim('}'):
+			depth--
+		}
+	}
+	return true
+}
+
+// decodeJSON returns nil for what is not JSON.
+func decodeJSON(written []byte) (root any) {
+	decoder := json.NewDecoder(bytes.NewReader(written))
+	decoder.UseNumber()
+	_ = decoder.Decode(&root)
+	return root
+}
+
+func valueOf(item any) *value {
+	switch item := item.(type) {
+	case nil:
+		return nil
+	case string:
+		return &value{Text: item}
+	case json.Number:
+		return &value{item.String(), number}
+	case bool:
+		return &value{strconv.FormatBool(item), boolean}
+	}
+	written, _ := json.Marshal(item)
+	return &value{Text: string(written)}
 }

@@ -7,19 +7,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
-const maxMappingBytes = 1 << 20
+const maxMappingMiB = 1
 
 // file is a mapping file, as docs/messaging.md describes it.
 type file struct {
@@ -76,14 +74,16 @@ type messageSpec struct {
 	Status  int    `yaml:"status"`
 
 	Fields map[string]string `yaml:"fields"`
-	Fixed  map[string]text   `yaml:"fixed"`
+	Fixed  map[string]scalar `yaml:"fixed"`
 }
 
 // text is a scalar as it was typed, so that 007 and 1.10 stay what they are.
 type text string
 
 func (t *text) UnmarshalYAML(n ast.Node) error {
-	if _, ok := n.(ast.ScalarNode); !ok {
+	if tagged, ok := n.(*ast.TagNode); ok {
+		return t.UnmarshalYAML(tagged.Value)
+	} else if _, ok := n.(ast.ScalarNode); !ok {
 		return fmt.Errorf("line %d: expected text; put quotes around a value that starts with { or [", n.GetToken().Position.Line)
 	}
 	*t = text(n.GetToken().Value)
@@ -91,6 +91,18 @@ func (t *text) UnmarshalYAML(n ast.Node) error {
 		*t = text(block.Value.Value)
 	}
 	return nil
+}
+
+// scalar is text, or a number or a boolean if it is typed as one with no quotes.
+type scalar value
+
+func (s *scalar) UnmarshalYAML(n ast.Node) error {
+	var t text
+	err := t.UnmarshalYAML(n)
+	if *s = (scalar{Text: string(t)}); slices.Contains([]ast.NodeType{ast.IntegerType, ast.FloatType, ast.BoolType}, n.Type()) {
+		*s = scalar(*loosely(s.Text, number, boolean))
+	}
+	return err
 }
 
 // list may be written as its only item.
@@ -119,16 +131,15 @@ func (c *choice) UnmarshalYAML(unmarshal func(any) error) error {
 func (c choice) of(participant string) string { return cmp.Or(c[participant], c["*"]) }
 
 func readFile(path string) (*file, error) {
-	data, err := os.ReadFile(path)
+	data, err := document.ReadFile(path, maxMappingMiB)
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxMappingBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxMappingBytes>>20)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
+	if data, _ = document.Decode(data, ""); !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as that", path)
 	}
 	f := &file{path: path}
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	parsed, err := parser.ParseBytes(data, 0)
 	if err == nil && (len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil) {
 		return nil, fmt.Errorf("%s must hold one YAML document", path)
@@ -168,19 +179,6 @@ func (f *file) blame(err error, keys ...string) error {
 		return nil
 	}
 	return fmt.Errorf("%s:%d: %s: %w", f.path, f.line(keys...), keys[len(keys)-1], err)
-}
-
-var variable = regexp.MustCompile(`\$\{(\w+)\}`)
-
-// expanded fills in the process's environment variables.
-func (t text) expanded() (value string, err error) {
-	return variable.ReplaceAllStringFunc(string(t), func(written string) string {
-		value, ok := os.LookupEnv(written[2 : len(written)-1])
-		if !ok {
-			err = fmt.Errorf("the environment variable %s is not set", written)
-		}
-		return value
-	}), err
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

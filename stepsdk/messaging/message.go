@@ -2,20 +2,27 @@ package messaging
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"mime"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const (
 	rowMark      = "{row}"
 	headerPrefix = "header:"
 	maxRows      = 1000
+	// inboxField has the address at which the system reaches the participants.
+	inboxField = "inbox"
 )
+
+var errPathsClash = errors.New("it does not fit with the paths of the other fields")
 
 // format writes and reads the bodies of one message.
 type format interface {
@@ -25,7 +32,7 @@ type format interface {
 	firstRow() int
 	write(settings []setting, header http.Header) ([]byte, error)
 	// read returns a way to look up paths, or an error if the body is not this message.
-	read(body []byte) (func(path string) []*value, error)
+	read(p packet) (func(path string) []*value, error)
 }
 
 type setting struct {
@@ -63,7 +70,19 @@ func (m *message) sentence() string {
 // has says whether the message has a place for a field, or is said to lack it.
 func (m *message) has(field string) bool {
 	_, listed := m.Fields[field]
-	return listed || slices.Contains(placeholders(m.REST+m.Step), field)
+	return listed || slices.Contains(placeholders(m.REST+m.Step), field) || m.inHeaders(field)
+}
+
+func (m *message) inHeaders(field string) bool {
+	return m.sends && m.method != "" && slices.ContainsFunc(slices.Collect(maps.Values(m.channel.Headers)), func(t text) bool {
+		return slices.Contains(placeholders(string(t)), field)
+	})
+}
+
+// lacks says that the mapping lists a field with no path, as this version of the message does not have it.
+func (m *message) lacks(field string) bool {
+	path, listed := m.Fields[field]
+	return listed && path == "" && !slices.Contains(placeholders(m.REST), field)
 }
 
 func (m *message) atRow(path string, row int) string {
@@ -75,8 +94,8 @@ func (m *message) spelt(values fields) fields {
 	out := fields{}
 	for name, rows := range values {
 		for _, v := range rows {
-			if v != nil {
-				v = &value{cmp.Or(string(m.channel.Values[name][text(v.Text)]), v.Text), v.Kind}
+			if v != nil && m.channel.Values[name][text(v.Text)] != "" {
+				v = loosely(string(m.channel.Values[name][text(v.Text)]), v.Kind)
 			}
 			out[name] = append(out[name], v)
 		}
@@ -93,21 +112,55 @@ type packet struct {
 	inPath fields
 }
 
+func (p packet) charset() string {
+	_, parameters, _ := mime.ParseMediaType(p.header.Get("Content-Type"))
+	return parameters["charset"]
+}
+
+func setHeader(header http.Header, name, text string) error {
+	if name = strings.TrimSpace(name); !httpguts.ValidHeaderFieldName(name) {
+		return fmt.Errorf("%q cannot be the name of a header", name)
+	} else if !httpguts.ValidHeaderFieldValue(text) {
+		return fmt.Errorf("the header %s cannot hold a line break or a control character", name)
+	}
+	header.Set(name, text)
+	return nil
+}
+
+func (m *message) fixedAt(path string) *value {
+	// It was expanded once at start-up.
+	expanded, _ := text(m.Fixed[path].Text).expanded()
+	return &value{expanded, m.Fixed[path].Kind}
+}
+
+// channelHeaders leaves out one that has no value yet, such as that for a token before the reply to logging in.
+func (m *message) channelHeaders(values fields) (header http.Header, err error) {
+	header = http.Header{}
+	for name, template := range m.channel.Headers {
+		if m.method != "" && !slices.ContainsFunc(placeholders(string(template)), func(field string) bool { return values.first(field) == nil }) {
+			filled, fillErr := fill(string(template), values, verbatim)
+			err = cmp.Or(err, fillErr, setHeader(header, name, filled))
+		}
+	}
+	return header, err
+}
+
 func (m *message) write(values fields) (packet, error) {
 	p := packet{status: cmp.Or(m.Status, http.StatusOK), header: http.Header{}}
 	if m.Fault != "" {
 		p.status = cmp.Or(m.Status, http.StatusInternalServerError)
 	}
 	var settings []setting
+	own, err := m.channelHeaders(values)
 	put := func(path string, v *value) {
 		if name, ok := strings.CutPrefix(path, headerPrefix); ok && v != nil {
-			p.header.Set(strings.TrimSpace(name), v.Text)
+			err = cmp.Or(err, setHeader(own, name, v.Text))
 		} else if path != "" && v != nil {
 			settings = append(settings, setting{path, v})
 		}
 	}
 	for _, path := range sortedKeys(m.Fixed) {
-		put(path, &value{Text: string(m.Fixed[path])})
+		put(path, m.fixedAt(path))
 	}
 	for _, name := range sortedKeys(m.Fields) {
 		if path := m.Fields[name]; len(values[name]) > 1 && path != "" && !strings.Contains(path, rowMark) {
@@ -117,31 +170,45 @@ func (m *message) write(values fields) (packet, error) {
 			put(m.atRow(m.Fields[name], row), v)
 		}
 	}
-	var err error
-	p.body, err = m.format.write(settings, p.header)
+	if err == nil {
+		p.body, err = m.format.write(settings, p.header)
+	}
+	maps.Copy(p.header, own)
 	return p, err
 }
 
 // read returns the values of all of the message's fields, in the words of scenarios.
 func (m *message) read(p packet) (fields, error) {
-	find, err := m.format.read(p.body)
+	inBody, err := m.format.read(p)
 	if err != nil {
 		return nil, err
 	}
+	find := func(path string) *value {
+		name, isHeader := strings.CutPrefix(path, headerPrefix)
+		if !isHeader {
+			return single(inBody(path))
+		} else if texts := p.header.Values(strings.TrimSpace(name)); texts != nil {
+			return &value{Text: strings.Join(texts, ", ")}
+		}
+		return nil
+	}
+	for _, path := range sortedKeys(m.Fixed) {
+		if !m.fixedAt(path).is(find(path)) {
+			return nil, fmt.Errorf("it does not have the fixed value at %s", path)
+		}
+	}
 	values := fields{}
-	maps.Copy(values, p.inPath)
-	for row, more := 0, true; more && row <= maxRows; row++ {
-		more = false
-		for name, path := range m.Fields {
-			inTable := strings.Contains(path, rowMark)
-			if header, ok := strings.CutPrefix(path, headerPrefix); ok && row == 0 {
-				for _, text := range p.header.Values(strings.TrimSpace(header)) {
-					values[name] = []*value{{Text: text}}
-				}
-			} else if path != "" && (row == 0 || inTable) {
-				v := single(find(m.atRow(path, row)))
-				values[name], more = append(values[name], v), more || inTable && v != nil
-			}
+	for _, name := range placeholders(m.REST) {
+		values[name] = p.inPath[name]
+	}
+	for name, path := range m.Fields {
+		if strings.Contains(path, rowMark) {
+			values[name], err = m.readRows(path, find)
+		} else if path != "" {
+			values[name] = []*value{find(path)}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the field %q: %w", name, err)
 		}
 	}
 	for name, rows := range values {
@@ -150,6 +217,21 @@ func (m *message) read(p packet) (fields, error) {
 		}
 	}
 	return values, nil
+}
+
+// readRows goes on past a row that lacks the field, as long as the row itself is there.
+func (m *message) readRows(path string, find func(string) *value) (rows []*value, err error) {
+	whole, _, _ := strings.Cut(path, rowMark)
+	if whole += rowMark + "]"; m.format.check(m.atRow(whole, 0), false) != nil {
+		whole = path
+	}
+	if find(m.atRow(whole, maxRows)) != nil {
+		return nil, fmt.Errorf("it has more than the limit of %d rows", maxRows)
+	}
+	for row := 0; row < maxRows && find(m.atRow(whole, row)) != nil; row++ {
+		rows = append(rows, find(m.atRow(path, row)))
+	}
+	return rows, nil
 }
 
 // translate turns the channel's word into the scenario's. A scenario's word that the channel should have spelt in its own way equals nothing.
@@ -166,28 +248,4 @@ func (m *message) translate(field string, v *value) {
 	if spelling, ok := m.channel.Values[field][text(v.Text)]; ok {
 		*v = value{fmt.Sprintf("%q, which this channel spells %q", v.Text, spelling), several}
 	}
-}
-
-// matches returns the fields in the path of a request, if that is the message's.
-func (m *message) matches(r *http.Request) (fields, bool) {
-	route, query, _ := strings.Cut(m.target, "?")
-	want, got, values := strings.Split(route, "/"), strings.Split(r.URL.EscapedPath(), "/"), fields{}
-	if r.Method != m.method || len(want) != len(got) {
-		return nil, false
-	}
-	for i := range got {
-		got[i], _ = url.PathUnescape(got[i])
-	}
-	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
-		key, template, _ := strings.Cut(pair, "=")
-		want, got = append(want, template), append(got, r.URL.Query().Get(key))
-	}
-	for i, part := range want {
-		if names := placeholders(part); len(names) == 1 && part == "{"+names[0]+"}" {
-			values[names[0]] = []*value{{Text: got[i]}}
-		} else if part != got[i] {
-			return nil, false
-		}
-	}
-	return values, true
 }

@@ -17,7 +17,7 @@ func (c *conversation) collect() (err error) {
 		}
 		reply, replyErr := r.recognise()
 		if err = errors.Join(err, replyErr); reply != nil {
-			c.Replies, err = append(c.Replies, reply), errors.Join(err, c.carry(reply.Fields))
+			c.replies, err = append(c.replies, reply), errors.Join(err, c.carry(reply.values))
 		}
 		return true
 	})
@@ -29,22 +29,43 @@ func (r *request) recognise() (*arrival, error) {
 	if r.err != nil {
 		return nil, fmt.Errorf("sending %q: %w", r.name, r.err)
 	}
-	success := r.reply.status/100 == 2
+	success, reasons := r.reply.status/100 == 2, ""
 	for _, m := range r.answers {
 		if m.Status == r.reply.status || m.Status == 0 && (success || m.Fault != "") {
-			if a, err := m.arrival(r.reply); err == nil {
+			a, err := m.arrival(r.reply)
+			if err == nil {
 				return a, nil
+			} else if m.Fault == "" || !success {
+				reasons += fmt.Sprintf("It is not %q: %v\n", m.name, err)
 			}
 		}
 	}
-	if soap, ok := r.format.(*soapFormat); ok && success && soap.operation.Output != nil {
-		_, err := newSOAP(soap.operation, soap.operation.Output, "", nil).read(r.reply.body)
-		success = err == nil
+	if soap, ok := r.format.(*soapFormat); ok && success && soap.operation.Output != nil && reasons == "" {
+		if _, err := newSOAP(soap.operation, soap.operation.Output, "", nil).read(r.reply); err != nil {
+			reasons = fmt.Sprintf("It is not the operation's output: %v\n", err)
+		}
 	}
-	if success {
+	if success && reasons == "" {
 		return nil, nil
 	}
-	return nil, fmt.Errorf("the reply to %v is none that the mapping knows. Its status is %d:\n%s", r.message, r.reply.status, shown(r.reply.body))
+	return nil, fmt.Errorf("the reply to %v is none that the mapping knows.\n%sIts status is %d:\n%s", r.message, reasons, r.reply.status, shown(r.reply))
+}
+
+// settle returns when the reply is there, or when the system waits for an answer that a later step must give first.
+func (c *conversation) settle(r *request) error {
+	for {
+		calls, _, news := c.inbox.waiting(c.correlation())
+		if slices.ContainsFunc(calls, func(kept *call) bool { return kept.answer != nil }) {
+			return c.collect()
+		}
+		select {
+		case <-r.done:
+			return c.collect()
+		case <-news:
+		case <-c.t.Context().Done():
+			return fmt.Errorf("no reply to %q has come, and the system may still act on it%s", r.name, c.others())
+		}
+	}
 }
 
 func (c *conversation) await(r *request) error {
@@ -58,23 +79,25 @@ func (c *conversation) await(r *request) error {
 
 // awaitAll waits for the replies that are still out, unless the system is itself waiting for the scenario.
 func (c *conversation) awaitAll() (err error) {
-	for err == nil && len(c.requests) > 0 && len(c.calls) == 0 {
-		err = c.await(c.requests[0])
+	for _, r := range slices.Clone(c.requests) {
+		if err == nil && len(c.calls) == 0 {
+			err = c.settle(r)
+		}
 	}
 	return err
 }
 
 func (c *conversation) receive(m *message) (err error) {
 	if m.request != nil {
-		c.Latest, err = c.receiveReply(m)
+		c.latest, err = c.receiveReply(m)
 	} else {
-		c.Latest, err = c.receiveCall(m)
+		c.latest, err = c.receiveCall(m)
 	}
 	if err != nil {
 		return err
 	}
-	c.t.AttachText(m.name, "text/plain", c.Latest.Text)
-	return c.carry(c.Latest.Fields)
+	c.t.AttachText(m.name, "text/plain", c.latest.text)
+	return c.carry(c.latest.values)
 }
 
 // receiveReply takes the latest, as the scenario may have passed over the replies to earlier requests.
@@ -86,16 +109,16 @@ func (c *conversation) receiveReply(m *message) (*arrival, error) {
 			}
 		}
 	}
-	for i, reply := range slices.Backward(c.Replies) {
-		if !slices.ContainsFunc(m.request.answers, reply.is) {
+	for i, reply := range slices.Backward(c.replies) {
+		if reply.request != m.request {
 			continue
 		}
-		if c.Replies = slices.Delete(c.Replies, i, i+1); !reply.is(m) {
-			return nil, fmt.Errorf("expected %q, but the reply is %q:\n%s", m.name, reply.Message, reply.Text)
+		if c.replies = slices.Delete(c.replies, i, i+1); reply.message != m {
+			return nil, fmt.Errorf("expected %q, but the reply is %q:\n%s", m.name, reply.name, reply.text)
 		}
 		return reply, nil
 	}
-	return nil, fmt.Errorf("expected %q, but %s has sent no %q, or got a reply to it that the mapping has no message for", m.name, m.participant, m.Answers)
+	return nil, fmt.Errorf("expected %q, but %s has sent no %q, or got a reply to it that the mapping has no message for%s", m.name, m.participant, m.Answers, c.restarted())
 }
 
 func (c *conversation) receiveCall(m *message) (*arrival, error) {
@@ -119,7 +142,7 @@ func (c *conversation) receiveCall(m *message) (*arrival, error) {
 }
 
 func (c *conversation) restarted() string {
-	return map[bool]string{true: ". The messaging service has restarted during this scenario, and has lost the calls that it was keeping"}[c.Process != c.process]
+	return map[bool]string{true: ". The messaging service has restarted during this scenario, and has lost the messages that it was keeping"}[c.Process != c.process]
 }
 
 // others tells what has come in the place of what a step is waiting for.
@@ -127,10 +150,10 @@ func (c *conversation) others() string {
 	var out strings.Builder
 	calls, refused, _ := c.inbox.waiting(c.correlation())
 	for _, kept := range calls {
-		fmt.Fprintf(&out, "\n%s has got %q in the channel %s", kept.Participant, kept.Message, kept.Channel)
+		fmt.Fprintf(&out, "\n%s has got %q in the channel %s", kept.participant, kept.name, kept.channelName)
 	}
-	for _, reply := range c.Replies {
-		fmt.Fprintf(&out, "\n%s has got the reply %q", reply.Participant, reply.Message)
+	for _, reply := range c.replies {
+		fmt.Fprintf(&out, "\n%s has got the reply %q", reply.participant, reply.name)
 	}
 	if refused != "" {
 		out.WriteString("\nThe latest call that fitted no message, perhaps of another scenario: " + refused)

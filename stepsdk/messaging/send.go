@@ -10,8 +10,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,22 +51,40 @@ func (s *Service) exchange(t *stepsdk.T, participant, sentence string) error {
 func (c *conversation) valuesFor(m *message) (fields, error) {
 	data := fields{}
 	if m.sends {
-		data, c.Data = c.Data, nil
+		data, c.data = c.data, nil
 	}
 	for _, name := range sortedKeys(data) {
-		if !m.has(name) {
+		if !m.has(name) || m.Step != "" && m.Fields[name] != "" && !slices.Contains(placeholders(m.Step), name) {
 			return nil, fmt.Errorf("%v has no field %q, which a step before this one has set", m, name)
 		}
+	}
+	if err := c.awaitCarried(m, data); err != nil {
+		return nil, err
 	}
 	if name := c.file.Correlation; m.has(name) && c.correlation() == "" && (m.Step == "" || m.Fields[name] == "") {
 		if err := c.carry(fields{name: {c.newCorrelation()}}); err != nil {
 			return nil, err
 		}
 	}
-	values := maps.Clone(c.Carried)
+	values := maps.Clone(c.carried)
 	maps.Copy(values, data)
-	values["inbox"] = []*value{{Text: c.address}}
+	values[inboxField] = []*value{{Text: c.address}}
 	return m.spelt(values), c.carry(data)
+}
+
+// awaitCarried waits for a reply that is still out, if it brings a value that a request needs.
+func (c *conversation) awaitCarried(m *message, data fields) error {
+	needed := slices.DeleteFunc(c.file.carriedNames(), func(name string) bool {
+		return m.request != nil || !m.has(name) || c.carried[name] != nil || data[name] != nil
+	})
+	for _, r := range slices.Clone(c.requests) {
+		if slices.ContainsFunc(r.answers, func(answer *message) bool { return slices.ContainsFunc(needed, answer.has) }) {
+			if err := c.await(r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // newCorrelation has 15 digits, which fit a field for numbers too.
@@ -79,12 +95,12 @@ func (c *conversation) newCorrelation() *value {
 }
 
 func (c *conversation) handOn(m *message, values fields) error {
-	sentence, err := fill(m.Step, values, verbatim)
+	sentence, err := fill(m.Step, values, inSentence)
 	if err != nil {
 		return fmt.Errorf("%v: %w", m, err)
 	}
 	if c.t.Delegate(sentence); !m.sends {
-		c.Latest = nil
+		c.latest = nil
 	}
 	if m.Session != "" {
 		c.Handed = m.keys
@@ -93,7 +109,7 @@ func (c *conversation) handOn(m *message, values fields) error {
 }
 
 func (c *conversation) answer(m *message, values fields) error {
-	i := slices.IndexFunc(c.calls, func(open *call) bool { return open.is(m.request) })
+	i := slices.IndexFunc(c.calls, func(open *call) bool { return open.message == m.request })
 	if i < 0 {
 		return fmt.Errorf("it answers %q, and %s has received none that is still open%s", m.Answers, m.participant, c.restarted())
 	}
@@ -109,11 +125,9 @@ func (c *conversation) answer(m *message, values fields) error {
 
 func (m *message) newRequest(ctx context.Context, values fields) (*http.Request, error) {
 	p, err := m.write(values)
-	// Both were expanded once at start-up.
+	// It was expanded once at start-up.
 	address, _ := m.URL.expanded()
-	target, targetErr := fill(m.target, values, func(text string) string {
-		return strings.NewReplacer("+", "%20", ".", "%2E").Replace(url.QueryEscape(text))
-	})
+	target, targetErr := fill(m.target, values, inURL)
 	if target != "" {
 		address = strings.TrimSuffix(address, "/") + target
 	}
@@ -122,18 +136,12 @@ func (m *message) newRequest(ctx context.Context, values fields) (*http.Request,
 		return nil, err
 	}
 	r.Header = p.header
-	for name, template := range m.channel.Headers {
-		expanded, _ := template.expanded()
-		filled, fillErr := fill(expanded, values, verbatim)
-		r.Header.Set(name, filled)
-		err = cmp.Or(err, fillErr)
-	}
-	// Without a way to rewind it, net/http cannot send a request a second time by itself.
-	r.GetBody = nil
-	return r, err
+	// net/http sends a request a second time by itself only on a connection that was used before.
+	r.Host, r.Close = cmp.Or(r.Header.Get("Host"), r.Host), true
+	return r, nil
 }
 
-// send returns when the reply is there, or when the system waits for an answer that a later step must give first.
+// send makes a request, which may outlast the step.
 func (c *conversation) send(m *message, values fields) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(c.t.Context()))
 	context.AfterFunc(c.ctx, cancel)
@@ -141,28 +149,11 @@ func (c *conversation) send(m *message, values fields) error {
 	if err != nil {
 		return fmt.Errorf("%v: %w", m, err)
 	}
-	for _, template := range m.channel.Headers {
-		for _, name := range variable.FindAllStringSubmatch(string(template), -1) {
-			c.t.Mask(os.Getenv(name[1]))
-		}
-	}
 	r, client := &request{message: m, done: make(chan struct{})}, *c.t.HTTP()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.requests = append(c.requests, r)
 	go r.do(&client, outgoing)
-	for {
-		calls, _, news := c.inbox.waiting(c.correlation())
-		if slices.ContainsFunc(calls, func(kept *call) bool { return kept.answer != nil }) {
-			return c.collect()
-		}
-		select {
-		case <-r.done:
-			return c.collect()
-		case <-news:
-		case <-c.t.Context().Done():
-			return fmt.Errorf("no reply to %q has come, and the system may still act on it", r.name)
-		}
-	}
+	return c.settle(r)
 }
 
 func (r *request) do(client *http.Client, outgoing *http.Request) {

@@ -16,6 +16,9 @@ import (
 // tableWord stands in the place of a sentence's fields when the header of its table names them.
 const tableWord = "table"
 
+// maxDifferences leaves room in a failure for the message itself.
+const maxDifferences = 20
+
 var (
 	parameter   = regexp.MustCompile(`\\.|\{([^{}]*)\}`)
 	numberTypes = []string{"int", "float", "double", "long", "short", "byte", "biginteger", "bigdecimal"}
@@ -23,14 +26,6 @@ var (
 
 // addSentences makes steps of the file's data and checks.
 func (s *Service) addSentences() (err error) {
-	for name, k := range s.file.Types {
-		if k != number && k != boolean {
-			err = errors.Join(err, s.file.blame(errors.New("a type is number or boolean; all else is text"), "types", name))
-		}
-	}
-	for _, name := range slices.DeleteFunc(append(slices.Clone(s.file.Carry), s.file.Correlation), func(name string) bool { return name == "" }) {
-		err = errors.Join(err, s.file.blame(s.checkField(name), map[bool]string{true: "correlation", false: "carry"}[name == s.file.Correlation]))
-	}
 	for _, sentence := range sortedKeys(s.file.Data) {
 		err = errors.Join(err, s.addSentence("data", sentence, s.file.Data[sentence], (*conversation).set))
 	}
@@ -38,13 +33,6 @@ func (s *Service) addSentences() (err error) {
 		err = errors.Join(err, s.addSentence("checks", sentence, s.file.Checks[sentence], (*conversation).compare))
 	}
 	return err
-}
-
-func (s *Service) checkField(name string) error {
-	if !slices.ContainsFunc(s.messages, func(m *message) bool { return m.has(name) }) {
-		return fmt.Errorf("no message has the field %q", name)
-	}
-	return nil
 }
 
 // addSentence gives the fields to the parameters in turn. A field that is written as NAME = VALUE takes none.
@@ -119,37 +107,42 @@ func (s *Service) addTable(values fields, table stepsdk.Table) error {
 }
 
 func (c *conversation) set(values fields) error {
-	if c.Data == nil {
-		c.Data = fields{}
+	if c.data == nil {
+		c.data = fields{}
 	}
-	maps.Copy(c.Data, values)
+	maps.Copy(c.data, values)
 	if given := values.first(c.file.Correlation); given != nil {
-		delete(c.Data, c.file.Correlation)
-		c.Carried[c.file.Correlation] = []*value{given}
+		delete(c.data, c.file.Correlation)
+		c.remember(c.file.Correlation, []*value{given})
 	}
 	return c.carry(nil)
 }
 
 // compare also fails for a row that the message has beyond those of the table.
 func (c *conversation) compare(expected fields) error {
-	if c.Latest == nil {
-		return errors.New("there is no message to check; a check follows the step that receives one")
+	if c.latest == nil {
+		return errors.New("there is no message to check; a check follows the step that receives one" + c.restarted())
 	}
 	var differences []string
 	for _, name := range sortedKeys(expected) {
-		if _, mapped := c.Latest.Fields[name]; !mapped {
+		if _, mapped := c.latest.values[name]; c.latest.lacks(name) {
+			c.t.Logf("%s is not checked: the mapping says that %v lacks it", name, c.latest.message)
+			continue
+		} else if !mapped {
 			differences = append(differences, fmt.Sprintf("%s: the mapping gives this message no such field", name))
 			continue
 		}
-		for row := range max(len(expected[name]), len(c.Latest.Fields[name])) {
-			if want, got := expected.at(name, row), c.Latest.Fields.at(name, row); !want.is(got) {
-				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[len(c.Latest.Fields[name]) > 1]
+		for row := range max(len(expected[name]), len(c.latest.values[name])) {
+			if want, got := expected.at(name, row), c.latest.values.at(name, row); !want.is(got) {
+				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[strings.Contains(c.latest.Fields[name], rowMark)]
 				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
 			}
 		}
 	}
 	if differences == nil {
 		return nil
+	} else if more := len(differences) - maxDifferences; more > 0 {
+		differences = append(differences[:maxDifferences], fmt.Sprintf("and %d more differences", more))
 	}
-	return fmt.Errorf("%s\nin %q, which %s received in the channel %s:\n%s", strings.Join(differences, "\n"), c.Latest.Message, c.Latest.Participant, c.Latest.Channel, c.Latest.Text)
+	return fmt.Errorf("%s\nin %q, which %s received in the channel %s:\n%s", strings.Join(differences, "\n"), c.latest.name, c.latest.participant, c.latest.channelName, c.latest.text)
 }

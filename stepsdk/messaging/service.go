@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -34,6 +33,8 @@ type Service struct {
 	// process tells this start of the service from others.
 	process string
 	key     stepsdk.Key[state]
+	// credentials holds the values of the variables in headers and fixed values.
+	credentials []string
 	// lines holds the [*line] of each scenario that is under way.
 	lines sync.Map
 }
@@ -46,34 +47,13 @@ func Load(path string) (*Service, error) {
 	}
 	s := &Service{
 		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, process: rand.Text(), key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
-		inbox: &inbox{correlation: f.Correlation, owners: map[string]string{}, news: make(chan struct{})},
+		inbox: &inbox{correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
 	}
 	if s.messages, err = f.bind(); err != nil {
 		return nil, err
 	}
-	for _, m := range s.messages {
-		if !m.sends && m.method != "" {
-			s.inbox.messages = append(s.inbox.messages, m)
-		}
-	}
-	s.Team.After(s.finish, stepsdk.Named("the end of the exchange"))
-	return s, errors.Join(f.blame(registry.CheckName("a team", string(f.Team)), "team"), s.checkRoutes(), s.addMessageSteps(), s.addSentences())
-}
-
-// checkRoutes refuses two calls from the system that would look the same.
-func (s *Service) checkRoutes() (err error) {
-	routes := map[string]*message{}
-	for _, m := range s.inbox.messages {
-		route := m.method + " " + placeholder.ReplaceAllString(m.target, "{}")
-		if soap, ok := m.format.(*soapFormat); ok {
-			route += fmt.Sprint(" ", soap.element.Name, soap.operation.SOAP12)
-		}
-		if other := routes[route]; other != nil {
-			err = errors.Join(err, s.file.blame(fmt.Errorf("its calls look like those of %v; give one of them another path", other), m.keys...))
-		}
-		routes[route] = m
-	}
-	return err
+	s.inbox.messages = routes(s.messages)
+	return s, errors.Join(f.blame(registry.CheckName("a team", string(f.Team)), "team"), s.checkLookalikes(), s.checkNames(), s.addMessageSteps(), s.addSentences())
 }
 
 // Listen starts to take the system's calls, by default at a free loopback port. Close the result when the team has stopped.
@@ -82,10 +62,10 @@ func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	address, addressErr := s.file.Inbox.expanded()
 	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"))
 	for _, m := range s.messages {
-		for _, t := range append(slices.Collect(maps.Values(m.channel.Headers)), m.URL) {
-			_, unset := t.expanded()
-			err = cmp.Or(err, s.file.blame(unset, m.keys...))
-		}
+		err = cmp.Or(err, s.file.blame(m.checkEnvironment(), m.keys...))
+	}
+	if host, _, splitErr := net.SplitHostPort(listen); splitErr == nil && address == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		err = errors.Join(err, s.file.blame(errors.New("this is every address of the machine, so say with inbox at which URL the system reaches it"), "listen"))
 	}
 	if err != nil {
 		return nil, err
@@ -94,23 +74,32 @@ func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	if err != nil {
 		return nil, s.file.blame(err, "listen")
 	}
-	s.address = cmp.Or(address, "http://"+listener.Addr().String())
+	s.address, s.credentials = cmp.Or(strings.TrimSuffix(address, "/"), "http://"+listener.Addr().String()), credentials(s.messages)
 	slog.Info("taking the system's calls", "address", s.address)
 	server := &http.Server{Handler: s.inbox, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }()
 	return server, nil
 }
 
+// Inbox returns the URL at which the system reaches the participants, once the service listens.
+func (s *Service) Inbox() string { return s.address }
+
 var expressionEscapes = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `{`, `\{`, `/`, `\/`)
 
 func (s *Service) addMessageSteps() error {
-	options := []stepsdk.Option{stepsdk.Expression()}
+	var options []stepsdk.Option
 	if written := string(s.file.Timeout); written != "" {
 		limit, err := duration.Parse(written)
 		if err != nil {
 			return s.file.blame(err, "timeout")
 		}
 		options = append(options, stepsdk.Timeout(limit))
+	}
+	s.Team.Before(s.begin, stepsdk.Named("the start of the exchange"), stepsdk.Repeatable())
+	s.Team.After(s.finish, append(slices.Clip(options), stepsdk.Named("the end of the exchange"))...)
+	options = append(options, stepsdk.Expression())
+	for _, name := range s.file.carriedNames() {
+		options = append(options, stepsdk.Provides(s.file.keyOf(name)))
 	}
 	added := map[string]bool{}
 	for _, m := range s.messages {
@@ -135,7 +124,9 @@ func (s *Service) choose(t *stepsdk.T, participant, sentence string) (*message, 
 		names = sortedKeys(s.file.Mappings)
 	}
 	chosen, known := s.file.Mappings[names[0]]
-	if len(names) > 1 || !known {
+	if len(names) == 1 && !known {
+		return nil, fmt.Errorf("%s has no mapping %q; it has %q", s.file.path, names[0], sortedKeys(s.file.Mappings))
+	} else if len(names) > 1 {
 		return nil, fmt.Errorf("the scenario needs one of the mappings %q: run a diagram with --mapping NAME, and tag other scenarios @mapping:NAME", sortedKeys(s.file.Mappings))
 	}
 	i := slices.IndexFunc(s.messages, func(m *message) bool { return m.channelName == chosen.of(participant) && m.sentence() == sentence })

@@ -15,6 +15,7 @@ import (
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/wsdl"
 )
 
@@ -70,7 +71,10 @@ func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err erro
 }
 
 func (f *soapFormat) check(path string, writing bool) error {
-	_, _, err := f.plain(path)
+	steps, _, err := f.plain(path)
+	if err == nil && writing && steps[len(steps)-1].holdsElements {
+		return errors.New("it ends at an element that holds other elements, and no text")
+	}
 	if errors.Is(err, errNotPlain) && !writing {
 		_, err = xpath.CompileWithNS(path, f.namespaces)
 	}
@@ -91,7 +95,13 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 		if err != nil {
 			return nil, err
 		}
-		map[bool]*xmlNode{true: top, false: content}[fromTop].reach(steps...).text = s.value.Text
+		n := map[bool]*xmlNode{true: top, false: content}[fromTop].reach(steps...)
+		if n.set {
+			return nil, fmt.Errorf("setting %s: %w", s.path, errPathsClash)
+		} else if i := strings.IndexFunc(s.value.Text, outsideXML); i >= 0 {
+			return nil, fmt.Errorf("setting %s: XML has no way to write the character %U", s.path, []rune(s.value.Text[i:])[0])
+		}
+		n.text, n.set = s.value.Text, true
 	}
 	kind, parameters := "text/xml", map[string]string{"charset": "utf-8"}
 	switch request := f.element == f.operation.Input; {
@@ -107,6 +117,10 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 	encoder := xml.NewEncoder(out)
 	err := errors.Join(top.children[0].encode(encoder, map[string]string{xmlNamespace: "xml"}), encoder.Close())
 	return out.Bytes(), err
+}
+
+func outsideXML(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 }
 
 // writeFault returns the node that the message's element goes in.
@@ -125,11 +139,12 @@ func (f *soapFormat) writeFault(fault *xmlNode) *xmlNode {
 	return fault.reach(xmlStep{name: f.detail(), rank: 1})
 }
 
-func (f *soapFormat) read(body []byte) (func(string) []*value, error) {
-	top, err := xmlquery.Parse(bytes.NewReader(body))
+func (f *soapFormat) read(p packet) (func(string) []*value, error) {
+	top, err := document.XML(p.body, p.charset())
 	if err != nil {
-		return nil, fmt.Errorf("it is not XML: %w", err)
+		return nil, err
 	}
+	dropPrefixes(top)
 	way := []xml.Name{f.own("Envelope"), f.own("Body")}
 	if f.reason != "" {
 		way = append(way, f.own("Fault"))
@@ -155,6 +170,14 @@ func (f *soapFormat) read(body []byte) (func(string) []*value, error) {
 		}
 		return f.evaluate(path, top, content)
 	}, nil
+}
+
+// dropPrefixes lets a name with no prefix in an XPath match whichever prefix the sender chose.
+func dropPrefixes(n *xmlquery.Node) {
+	n.Prefix = ""
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		dropPrefixes(child)
+	}
 }
 
 func (f *soapFormat) evaluate(path string, top, content *xmlquery.Node) (found []*value) {

@@ -2,8 +2,10 @@ package messaging
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/big"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,8 +22,30 @@ const (
 )
 
 type value struct {
-	Text string `json:"text"`
-	Kind kind   `json:"kind,omitempty"`
+	Text string
+	Kind kind
+}
+
+// asJSON returns what stands for the value in JSON, and whether its text fits its kind.
+func (v *value) asJSON() (any, bool) {
+	switch v.Kind {
+	case number:
+		return json.RawMessage(v.Text), decimal.MatchString(v.Text) && json.Valid([]byte(v.Text))
+	case boolean:
+		return json.RawMessage(v.Text), v.Text == "true" || v.Text == "false"
+	}
+	return v.Text, true
+}
+
+// loosely gives a text the first of some kinds that it fits, or none.
+func loosely(text string, kinds ...kind) *value {
+	for _, k := range kinds {
+		v := &value{text, k}
+		if _, fits := v.asJSON(); fits && k != "" {
+			return v
+		}
+	}
+	return &value{Text: text}
 }
 
 // fields holds the values of each field, by row. A field outside a table has one row, and nil is for absence.
@@ -36,8 +60,8 @@ func (f fields) at(name string, row int) *value {
 	return f[name][row]
 }
 
-// decimal has no large exponent, as that would take long to work out.
-var decimal = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?$`)
+// decimal has no large exponent and no endless digits, as those would take long to work out.
+var decimal = regexp.MustCompile(`^[-+]?(?:\d{1,200}(?:\.\d{0,200})?|\.\d{1,200})(?:[eE][-+]?\d{1,3})?$`)
 
 // is compares numbers by their size, exactly, and all else as text.
 func (v *value) is(actual *value) bool {
@@ -74,26 +98,53 @@ func single(found []*value) *value {
 	return cmp.Or(found...)
 }
 
-var placeholder = regexp.MustCompile(`\{([^{}]+)\}`)
+// placeholder also finds ${NAME}, which is a variable of the environment.
+var placeholder = regexp.MustCompile(`\$?\{([^{}]+)\}`)
 
-// placeholders returns the names between braces in a template.
+// placeholders returns the names of the fields in a template.
 func placeholders(template string) (names []string) {
 	for _, found := range placeholder.FindAllStringSubmatch(template, -1) {
-		names = append(names, found[1])
+		if found[0][0] != '$' {
+			names = append(names, found[1])
+		}
 	}
 	return names
 }
 
-// fill puts values in a template. Nothing in a value is read as a placeholder.
-func fill(template string, values fields, escape func(string) string) (filled string, err error) {
-	return placeholder.ReplaceAllStringFunc(template, func(written string) string {
-		v := values.first(written[1 : len(written)-1])
-		if v == nil {
-			err = fmt.Errorf("nothing has given %s a value", written)
-			return ""
+// fill puts values and variables in a template, and reads none of them as a placeholder. escape also gets the template up to the value.
+func fill(template string, values fields, escape func(before, text string) string) (string, error) {
+	var out strings.Builder
+	done := 0
+	for _, at := range placeholder.FindAllStringSubmatchIndex(template, -1) {
+		written, rows := template[at[0]:at[1]], values[template[at[2]:at[3]]]
+		out.WriteString(template[done:at[0]])
+		switch done = at[1]; {
+		case written[0] == '$':
+			// It was expanded once at start-up.
+			expanded, _ := text(written).expanded()
+			out.WriteString(expanded)
+		case len(rows) > 1:
+			return "", fmt.Errorf("%s takes one value, and has %d rows", written, len(rows))
+		case len(rows) == 0 || rows[0] == nil:
+			return "", fmt.Errorf("nothing has given %s a value", written)
+		default:
+			out.WriteString(escape(template[:at[0]], rows[0].Text))
 		}
-		return escape(v.Text)
-	}), err
+	}
+	return out.String() + template[done:], nil
 }
 
-func verbatim(text string) string { return text }
+func verbatim(_, text string) string { return text }
+
+// inURL also escapes dots, so that no value leads to another folder.
+func inURL(_, text string) string {
+	return strings.NewReplacer("+", "%20", ".", "%2E").Replace(url.QueryEscape(text))
+}
+
+// inSentence keeps a value that stands between double quotes inside them, as {string} reads it.
+func inSentence(before, text string) string {
+	if strings.Count(before, `"`)%2 == 0 {
+		return text
+	}
+	return strings.NewReplacer(`"`, `\"`, `\'`, `\\'`).Replace(text)
+}

@@ -22,6 +22,8 @@ type xmlStep struct {
 	attribute bool
 	// position counts from 1, and is 0 for any. rank is its place among its siblings in the schema.
 	position, rank int
+	// holdsElements is for one whose declaration has child elements.
+	holdsElements bool
 }
 
 var (
@@ -60,7 +62,8 @@ func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, err
 	var names []string
 	for i, e := range contents {
 		if e.Attribute == s.attribute && e.Name.Local == s.name.Local && (!prefixed || e.Name.Space == s.name.Space) {
-			s.name, s.rank = e.Name, i
+			inner, _ := e.Contents()
+			s.name, s.rank, s.holdsElements = e.Name, i, slices.ContainsFunc(inner, func(child *wsdl.Element) bool { return !child.Attribute })
 			return e, nil
 		}
 		names = append(names, map[bool]string{true: "@"}[e.Attribute]+e.Name.Local)
@@ -100,7 +103,9 @@ func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
 // xmlNode is part of a message that is being written.
 type xmlNode struct {
 	xmlStep
-	text     string
+	text string
+	// set says that a field has given it its text.
+	set      bool
 	children []*xmlNode
 }
 

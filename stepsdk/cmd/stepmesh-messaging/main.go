@@ -20,7 +20,10 @@ apply as for any team. With --manifest it checks the file and prints the team's 
 
 func main() {
 	arguments := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(argument string) bool { return argument == "--manifest" })
-	if len(arguments) != 1 || strings.HasPrefix(arguments[0], "-") {
+	if slices.Contains(arguments, "--help") || slices.Contains(arguments, "-h") {
+		fmt.Println(usage)
+		return
+	} else if len(arguments) != 1 || strings.HasPrefix(arguments[0], "-") {
 		fmt.Fprintln(os.Stderr, usage)
 		os.Exit(2)
 	}

@@ -2,6 +2,7 @@ package wsdl
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,16 +52,47 @@ func attribute(n *xmlquery.Node, name string) string {
 	return n.SelectAttr(name)
 }
 
-// Operation finds one. The service and the port type may be empty where there is only one. Of several ports
-// with that port type, it takes the one that is named, or else the first.
+// ports returns those of a service, or for "" those of all.
+func (d *Definitions) ports(service string) (ports []*xmlquery.Node, err error) {
+	services := slices.SortedFunc(maps.Values(d.named["service"]), func(a, b *xmlquery.Node) int { return cmp.Compare(named(a), named(b)) })
+	if len(services) == 0 {
+		return nil, errors.New("the WSDL has no service; name the file that imports this one")
+	} else if service != "" {
+		found, err := pick("service", service, services, named)
+		return Children(found, "port"), err
+	}
+	for _, s := range services {
+		ports = append(ports, Children(s, "port")...)
+	}
+	return ports, nil
+}
+
+// Operation finds one. The service and the port type may be empty where only one port type has the operation.
+// Of several ports with that port type, it takes the one that is named, or else the first.
 func (d *Definitions) Operation(service, portType, port, operation string) (*Operation, error) {
-	found, err := pick("service", service, slices.Collect(maps.Values(d.named["service"])), named)
+	ports, err := d.ports(service)
 	if err != nil {
 		return nil, err
 	}
 	bindingOf := func(port *xmlquery.Node) *xmlquery.Node { return d.resolve(port, "binding", "binding") }
 	typeOf := func(port *xmlquery.Node) *xmlquery.Node { return d.resolve(bindingOf(port), "type", "portType") }
-	ports := slices.DeleteFunc(Children(found, "port"), func(p *xmlquery.Node) bool { return soap(bindingOf(p), "binding") == nil || typeOf(p) == nil })
+	ports = slices.DeleteFunc(ports, func(p *xmlquery.Node) bool { return soap(bindingOf(p), "binding") == nil || typeOf(p) == nil })
+	if len(ports) == 0 {
+		return nil, errors.New("the WSDL has no port there whose SOAP binding and port type it defines")
+	}
+	var found *xmlquery.Node
+	if portType == "" && port == "" {
+		var offered []*xmlquery.Node
+		for _, p := range ports {
+			offered = append(offered, Children(bindingOf(p), "operation")...)
+		}
+		if _, err = pick("operation", operation, offered, named); err != nil {
+			return nil, err
+		}
+		ports = slices.DeleteFunc(ports, func(p *xmlquery.Node) bool {
+			return !slices.ContainsFunc(Children(bindingOf(p), "operation"), func(o *xmlquery.Node) bool { return named(o) == operation })
+		})
+	}
 	if port != "" {
 		if found, err = pick("SOAP port", port, ports, named); err != nil {
 			return nil, err

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"os"
+	"net/url"
 	"path/filepath"
 	"strings"
 
 	"github.com/antchfx/xmlquery"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
 const (
@@ -20,6 +20,8 @@ const (
 	soap11Binding   = "http://schemas.xmlsoap.org/wsdl/soap/"
 	soap12Binding   = "http://schemas.xmlsoap.org/wsdl/soap12/"
 )
+
+const maxFileMiB = 16
 
 // Definitions is a WSDL file with all that it imports.
 type Definitions struct {
@@ -42,16 +44,15 @@ func (d *Definitions) load(path, namespace string) error {
 	} else {
 		return nil
 	}
-	file, err := os.Open(path)
+	data, err := document.ReadFile(path, maxFileMiB)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	document, err := xmlquery.Parse(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	top, err := document.XML(data, "")
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	root := cmp.Or(Children(document, "")...)
+	root := cmp.Or(Children(top, "")...)
 	if root == nil || root.NamespaceURI != wsdlNamespace && root.NamespaceURI != schemaNamespace {
 		return fmt.Errorf("%s is neither WSDL 1.1 nor an XML schema", path)
 	}
@@ -71,7 +72,7 @@ func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err erro
 		case strings.Contains(location, "://"):
 			return fmt.Errorf("%s imports %s; nothing is fetched, so save that file beside it and name it by its path", path, location)
 		case location != "":
-			err = cmp.Or(err, d.load(filepath.Join(filepath.Dir(path), location), map[string]string{"include": namespace}[n.Data]))
+			err = cmp.Or(err, d.follow(path, location, map[string]string{"include": namespace}[n.Data]))
 		case n.SelectAttr("name") != "":
 			if d.named[n.Data] == nil {
 				d.named[n.Data] = map[xml.Name]*xmlquery.Node{}
@@ -80,6 +81,21 @@ func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err erro
 		}
 	}
 	return err
+}
+
+// follow takes a location as tools write it: with %20 for a space, or with the backslashes of Windows.
+func (d *Definitions) follow(from, location, namespace string) error {
+	path, err := url.PathUnescape(location)
+	if err != nil {
+		path = location
+	}
+	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from), path)
+	}
+	if err := d.load(path, namespace); err != nil {
+		return fmt.Errorf("%s imports %s: %w", from, location, err)
+	}
+	return nil
 }
 
 // Children returns the elements in a node that have a local name, or for "" all.
