@@ -82,12 +82,14 @@ func (b *binder) bindOperation(m *message) error {
 	if name == "" {
 		return errors.New("an operation needs a wsdl, here or in its channel")
 	}
-	if b.definitions[name] == nil {
+	if d, tried := b.definitions[name]; tried && d == nil {
+		// The first message that needed the file has reported why it cannot be read.
+		return nil
+	} else if !tried {
 		d, err := wsdl.Load(filepath.Join(map[bool]string{false: filepath.Dir(b.path)}[filepath.IsAbs(name)], name))
-		if err != nil {
+		if b.definitions[name] = d; err != nil {
 			return err
 		}
-		b.definitions[name] = d
 	}
 	o, err := b.definitions[name].Operation(m.Service, m.PortType, m.Port, m.Operation)
 	if err != nil {

@@ -84,6 +84,10 @@ func TestAFaultyMappingIsRefusedAtStartUp(t *testing.T) {
 	}
 }
 
+func TestAWSDLThatCannotBeReadIsReportedOnce(t *testing.T) {
+	assert.Regexp(t, `^mapping.yaml:34: Order: open wsdl.gone.wsdl: [^\n]+$`, refusal(t, edited(t, "wsdl/shop.wsdl", "wsdl/gone.wsdl")))
+}
+
 func TestFilesAreReadAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	for name, save := range map[string]func(string) string{

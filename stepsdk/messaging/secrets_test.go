@@ -2,6 +2,7 @@ package messaging_test
 
 import (
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"net/http"
 	"strings"
@@ -42,7 +43,7 @@ func TestCredentialsFromTheEnvironmentAreSentAndNeverShown(t *testing.T) {
 
 func TestASecretOfTheSessionIsHiddenAndNothingElseIs(t *testing.T) {
 	b := newBench(t, func(_ *bench, r got) (int, string) {
-		return http.StatusOK, strings.Replace(receipt, "<e:Body>", "<e:Header>"+r.body[strings.Index(r.body, "<soap:"):]+"</e:Header><e:Body>", 1)
+		return http.StatusOK, strings.Replace(receipt, "<e:Body>", "<e:Header>"+strings.TrimPrefix(r.body, xml.Header)+"</e:Header><e:Body>", 1)
 	})
 	s := b.scenario("soap11")
 	steptest.Set(s, stepsdk.NewKey[string]("phrase", stepsdk.Secret()), "jade<&>topaz")

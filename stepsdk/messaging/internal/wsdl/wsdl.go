@@ -35,7 +35,10 @@ type Definitions struct {
 // Load reads a file. It follows imports on the disk, and fetches nothing.
 func Load(path string) (*Definitions, error) {
 	d := &Definitions{named: map[string]map[xml.Name]*xmlquery.Node{}, namespaces: map[*xmlquery.Node]string{}, read: map[string]bool{}}
-	return d, d.load(path, "")
+	if err := d.load(path, ""); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 func (d *Definitions) load(path, namespace string) error {
