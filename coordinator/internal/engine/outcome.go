@@ -3,12 +3,14 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 const (
@@ -34,7 +36,6 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 
 func (s *State) answered(e Answered) {
 	result := e.Result
-	delegate := result.GetDelegate()
 	status, known := statuses[result.GetOutcome()]
 	within := s.steps[s.cursor].GetWait().GetWithin()
 	s.hideSecrets(result)
@@ -49,8 +50,9 @@ func (s *State) answered(e Answered) {
 	switch {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
-	case status == passed && delegate != "":
-		s.handOn(e.Delegated, delegate != result.GetDelegate())
+	case status == passed && result.GetDelegate() != "":
+		// The team or hideSecrets may have masked the sentence.
+		s.handOn(e.Delegated, strings.Contains(result.GetDelegate(), mask.Hidden))
 	case within != nil:
 		s.poll(status, within.AsDuration())
 	default:

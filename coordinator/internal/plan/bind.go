@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,10 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 		// The sentence is a team's data, so it has no wait and no references.
 		matches, err := p.catalog.Match(step.GetDelegate(), step.GetKeywordType())
 		step.Bindings = bindings(matches, step.GetDelegate(), sentence{})
+		if err == nil && len(matches) == 0 {
+			step.Advice = p.advise(step.GetDelegate(), step.GetKeywordType())
+			step.Advice.Hints = append(step.Advice.Hints, fmt.Sprintf("The owner of %q handed it on as this sentence.", step.GetText()))
+		}
 		return err
 	}
 	s := sentence{step.GetText(), step.GetKeywordType()}
