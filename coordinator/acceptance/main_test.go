@@ -32,7 +32,7 @@ func buildAndRun(m *testing.M) int {
 	if racing() {
 		args = append(args, "-race")
 	}
-	build := exec.Command("go", append(args, "./coordinator/cmd/stepmesh", "./stepsdk/internal/...", "./teams/...")...)
+	build := exec.Command("go", append(args, "./coordinator/cmd/stepmesh", "./stepsdk/internal/...", "./stepsdk/cmd/...", "./teams/...", "./examples/mortgage/hub")...)
 	build.Dir = testbed.Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		fmt.Printf("%s%v\n", out, err)
