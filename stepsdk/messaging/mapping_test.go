@@ -63,6 +63,8 @@ func TestAFaultyMappingIsRefusedAtStartUp(t *testing.T) {
 		{"team: trade", "team: Trade Desk", "mapping.yaml:2: team:"},
 		{"team: trade", "team: trade\ntimeout: soon", "mapping.yaml:3: timeout:"},
 		{"team: trade", "team: trade\nlisten: :8080", "say with inbox at which URL the system reaches it"},
+		{"the note is {string}", "the note is {money}", "mapping.yaml:10: the note is {money}: "},
+		{"it has the note {string}", "the note is {string}", "mapping.yaml:16: the note is {string}: it is under data too"},
 		{"[number]", "[numbr]", `mapping.yaml:5: carry: no message has the field "numbr"`},
 		{"{count: number}", "{cuont: number}", `no message has the field "cuont"`},
 		{"{count: number}", "{count: int}", "a type is number or boolean"},

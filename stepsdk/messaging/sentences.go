@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/registry/pattern"
 	"github.com/stepmesh/stepmesh/stepsdk"
 )
 
@@ -37,6 +38,11 @@ func (s *Service) addSentences() (err error) {
 
 // addSentence gives the fields to the parameters in turn. A field that is written as NAME = VALUE takes none.
 func (s *Service) addSentence(section, sentence string, names list, use func(*conversation, fields) error) error {
+	if _, err := pattern.Expression(sentence, nil); err != nil {
+		return s.file.blame(err, section, sentence)
+	} else if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
+		return s.file.blame(errors.New("it is under data too; word the check differently"), section, sentence)
+	}
 	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)), stepsdk.Description(
 		map[string]string{"data": "Sets, in the next message that is sent: ", "checks": "Checks, in the latest message received: "}[section] + strings.Join(names, ", "))}
 	var types []string
