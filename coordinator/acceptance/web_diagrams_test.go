@@ -30,8 +30,8 @@ func (b *tab) colours(tones map[string]string) {
 
 func TestADiagramIsShownCheckedAndColouredByItsResult(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.startServer("--config " + testbed.Root() + "/examples/mortgage/stepmesh.yaml --use hub=faulty")
+	w := newMortgages(t)
+	w.startServer("--use hub=faulty")
 	b := w.browser()
 	b.signIn("ada")
 

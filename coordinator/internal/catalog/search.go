@@ -41,6 +41,9 @@ func weight(words ...string) int {
 	return total
 }
 
+// stem lets "note" find "notes".
+func stem(word string) string { return strings.TrimSuffix(word, "s") }
+
 type wordIndex struct {
 	entries []*Entry
 	sizes   []int
@@ -53,7 +56,7 @@ func newWordIndex(entries []*Entry) *wordIndex {
 		words := Words(e.GetSource())
 		x.sizes = append(x.sizes, weight(words...))
 		for _, word := range words {
-			x.having[word] = append(x.having[word], i)
+			x.having[stem(word)] = append(x.having[stem(word)], i)
 		}
 	}
 	return x
@@ -64,7 +67,7 @@ func (c *Catalog) Nearest(text string, n int) []*Entry {
 	x, words := c.words(), Words(values.ReplaceAllString(text, " "))
 	shared := make([]int, len(x.entries))
 	for _, word := range words {
-		for _, i := range x.having[word] {
+		for _, i := range x.having[stem(word)] {
 			shared[i] += weight(word)
 		}
 	}

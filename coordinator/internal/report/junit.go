@@ -12,6 +12,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -147,6 +148,9 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 
 // longName names a scenario as Cucumber's own JUnit formatter does.
 func longName(s *gherkin.Scenario) string {
+	if selection.IsDiagram(s.Plan.GetUri()) {
+		return engine.PlanTitle(s.Plan)
+	}
 	names := []string{"", s.Definition.Name}
 	if s.Rule != nil {
 		names[0] = s.Rule.Name
