@@ -3,13 +3,11 @@
 package acceptance
 
 import (
-	"database/sql"
 	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,8 +18,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 var (
@@ -30,58 +26,14 @@ var (
 	faultSeed      = flag.Uint64("faults.seed", 1, "chooses the order of faults, their victims and the waits")
 )
 
-// cluster is the set-up of deploy/local, with probes for teams.
-type cluster struct {
-	*world
-	random *rand.Rand
-	port   int
-	db     *sql.DB
-	// live holds the instances that have not been told to stop, and killed the addresses of those that were killed.
-	live, killed []string
-	deployed     int
-	// waits holds each planned wait, by the entry that follows it.
-	waits map[string]time.Duration
-}
-
-func newCluster(t *testing.T) *cluster {
-	for _, program := range []string{"initdb", "nats-server", "consul", "curl"} {
-		testbed.Program(t, program)
-	}
-	c := &cluster{world: newWorld(t), random: rand.New(rand.NewPCG(*faultSeed, 0)), port: testbed.FixedPorts(t, 20), waits: map[string]time.Duration{}}
-	c.env = append(c.env, "LOCAL_DIR="+c.dir, fmt.Sprint("LOCAL_PORT=", c.port), "LOCAL_BIN="+bin, "LOCAL_TEAMS=", "LOCAL_FLAGS=--lease 3s --sweep 2s",
-		"STEPMESH_LINGER=20s", fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.port+4))
-	t.Cleanup(func() {
-		c.local("down")
-		if data, err := os.Readlink(c.path("postgres")); err == nil {
-			_ = os.RemoveAll(data)
-		}
-		for n := 1; n <= 3; n++ {
-			log := c.read(fmt.Sprintf("coordinator-%d.log", n))
-			if assert.NotContains(t, log, "DATA RACE"); t.Failed() {
-				t.Log(log[max(0, len(log)-6000):])
-			}
-		}
-	})
-	invitation := invitationLink.FindStringSubmatch(c.local("up"))
-	c.vars["server"] = fmt.Sprint("http://127.0.0.1:", c.port)
-	c.env = append(c.env, "STEPMESH_TOKEN="+c.join("ada", invitation[1]), "STEPMESH_PROJECT=shop")
-	c.must("ada", "ProjectService/CreateProject", object{"name": "shop"})
-	var err error
-	c.db, err = sql.Open("pgx", fmt.Sprintf("postgres://stepmesh:%s@127.0.0.1:%d/postgres", c.read("password"), c.port+3))
-	require.NoError(t, err)
-	c.db.SetMaxIdleConns(0)
+func newFaultyCluster(t *testing.T) *cluster {
+	c := newCluster(t, "--lease 3s --sweep 2s")
+	c.random, c.waits = rand.New(rand.NewPCG(*faultSeed, 0)), map[string]time.Duration{}
 	for _, team := range []string{"alpha", "alpha", "beta", "beta"} {
 		c.deploy(team)
 	}
-	c.await("the coordinator knows the teams", func() bool {
-		_, answer := c.call("ada", "CatalogService/ListSteps", nil)
-		return len(answer.list("listing.teams")) == 2
-	})
+	c.awaitTeams(2)
 	return c
-}
-
-func (c *cluster) local(args string) string {
-	return c.mustRun(0, filepath.Join(testbed.Root(), "deploy", "local")+" "+args).stdout.String()
 }
 
 func (c *cluster) deploy(team string) {
@@ -152,9 +104,7 @@ func (c *cluster) busyInstance(gate string) (name string, steps int) {
 }
 
 func (c *cluster) signal(name string, signal syscall.Signal) {
-	pid, err := strconv.Atoi(strings.TrimSpace(c.read(name + ".pid")))
-	require.NoError(c.t, err)
-	require.NoError(c.t, syscall.Kill(pid, signal))
+	require.NoError(c.t, syscall.Kill(c.pid(name), signal))
 }
 
 func (c *cluster) restart(names ...string) {
@@ -214,7 +164,7 @@ var faults = map[string]func(c *cluster, gate string) (hit int){
 }
 
 func TestFaults(t *testing.T) {
-	c := newCluster(t)
+	c := newFaultyCluster(t)
 	order := slices.Repeat(slices.Sorted(maps.Keys(faults)), *faultRounds)
 	c.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	var clients []*process

@@ -41,9 +41,7 @@ func (w *world) verdicts(status int, arguments string) map[string]string {
 	require.NoError(w.t, xml.Unmarshal([]byte(w.read("junit.xml")), &report))
 	verdicts := map[string]string{}
 	for _, c := range report.Cases {
-		// The name of a variant follows that of its outline.
-		parts := strings.Split(c.Name, ": ")
-		verdicts[parts[len(parts)-1]] = c.Failure + c.Error
+		verdicts[c.Name] = c.Failure + c.Error
 	}
 	return verdicts
 }

@@ -107,13 +107,56 @@ func BenchmarkSpeedAtTenTimes(b *testing.B) {
 	})
 }
 
-// processorTime returns what a live process has used. Linux counts it in hundredths of a second.
-func processorTime(b *testing.B, pid int) time.Duration {
+// BenchmarkSpeedOnPostgreSQL runs deploy/local with one to three coordinators, and shows where the processor's time goes.
+func BenchmarkSpeedOnPostgreSQL(b *testing.B) {
+	const scenarios, steps = 2000, 20000
+	c := newCluster(b, "")
+	w := addWorkload(c.world, size{scenarios, 2000, 4}, "STEPMESH_REGISTER=default")
+	w.write("stepmesh.yaml", "format: progress")
+	c.awaitTeams(4)
+	stored := func() (bytes float64) {
+		require.NoError(b, c.db.QueryRow(`SELECT pg_database_size(current_database())`).Scan(&bytes))
+		return bytes
+	}
+	for n := 3; n > 0; n-- {
+		b.Run(fmt.Sprint(n, "-coordinators"), func(b *testing.B) {
+			used := func() (times [3]time.Duration) {
+				for i := range n {
+					times[0] += processorTime(b, c.pid(fmt.Sprint("coordinator-", i+1)))
+				}
+				for _, team := range w.teams {
+					times[1] += processorTime(b, team.command.Process.Pid)
+				}
+				times[2] = processorTime(b, c.pid("postgres"))
+				return times
+			}
+			before, bytes, all := used(), stored(), float64(*speedRounds*steps)
+			took := medians(*speedRounds, w.timed("stepmesh run features --parallel 64 --server "+w.vars["server"]))[0]
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(steps/took.Seconds(), "steps/s")
+			for i, after := range used() {
+				b.ReportMetric(float64((after-before[i]).Microseconds())/all, []string{"coordinators", "teams", "database"}[i]+"-µs/step")
+			}
+			b.ReportMetric((stored()-bytes)/all, "bytes/step")
+		})
+		c.local(fmt.Sprint("stop coordinator-", n))
+	}
+}
+
+// processorTime returns what a live process and its children have used. Linux counts it in hundredths of a second.
+func processorTime(b *testing.B, pid int) (used time.Duration) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	require.NoError(b, err)
 	_, rest, _ := strings.Cut(string(stat), ") ")
 	fields := strings.Fields(rest)
-	return time.Duration(whole(b, fields[11])+whole(b, fields[12])) * 10 * time.Millisecond
+	for _, field := range fields[11:15] {
+		used += time.Duration(whole(b, field)) * 10 * time.Millisecond
+	}
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
+	for child := range strings.FieldsSeq(string(children)) {
+		used += processorTime(b, int(whole(b, child)))
+	}
+	return used
 }
 
 func whole(b *testing.B, text string) int64 {

@@ -29,7 +29,6 @@ func (b *tab) colours(tones map[string]string) {
 }
 
 func TestADiagramIsShownCheckedAndColouredByItsResult(t *testing.T) {
-	t.Parallel()
 	w := newMortgages(t)
 	w.startServer("--use hub=faulty")
 	b := w.browser()

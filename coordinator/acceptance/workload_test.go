@@ -48,8 +48,10 @@ type workload struct {
 
 type size struct{ scenarios, patterns, teams int }
 
-func newWorkload(b *testing.B, s size, env ...string) *workload {
-	w, random := &workload{world: newWorld(b)}, rand.New(rand.NewPCG(1, 2))
+func newWorkload(b *testing.B, s size) *workload { return addWorkload(newWorld(b), s) }
+
+func addWorkload(in *world, s size, env ...string) *workload {
+	w, random := &workload{world: in}, rand.New(rand.NewPCG(1, 2))
 	patterns, addresses := make([]string, s.teams), []string{}
 	for i := range s.patterns {
 		patterns[i%s.teams] += fmt.Sprintf(shapes[i%len(shapes)][0]+"\n", words(i)...)

@@ -66,5 +66,6 @@ func newRoot(c *console) *cobra.Command {
 		Use: services.KeeperCommand, Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return services.Keep(command.Context(), args[0]) },
 	})
+	complete(root)
 	return root
 }

@@ -1,0 +1,80 @@
+//go:build unix
+
+package acceptance
+
+import (
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/registry/testbed"
+)
+
+// cluster is the set-up of deploy/local.
+type cluster struct {
+	*world
+	random *rand.Rand
+	port   int
+	db     *sql.DB
+	// live holds the instances that have not been told to stop, and killed the addresses of those that were killed.
+	live, killed []string
+	deployed     int
+	// waits holds each planned wait, by the entry that follows it.
+	waits map[string]time.Duration
+}
+
+func newCluster(t testing.TB, flags string) *cluster {
+	for _, program := range []string{"initdb", "nats-server", "consul", "curl"} {
+		testbed.Program(t, program)
+	}
+	c := &cluster{world: newWorld(t), port: testbed.FixedPorts(t, 20)}
+	c.env = append(c.env, "LOCAL_DIR="+c.dir, fmt.Sprint("LOCAL_PORT=", c.port), "LOCAL_BIN="+bin, "LOCAL_TEAMS=", "LOCAL_FLAGS="+flags,
+		"STEPMESH_LINGER=20s", fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.port+4))
+	t.Cleanup(func() {
+		c.local("down")
+		if data, err := os.Readlink(c.path("postgres")); err == nil {
+			_ = os.RemoveAll(data)
+		}
+		for n := 1; n <= 3; n++ {
+			log := c.read(fmt.Sprintf("coordinator-%d.log", n))
+			if assert.NotContains(t, log, "DATA RACE"); t.Failed() {
+				t.Log(log[max(0, len(log)-6000):])
+			}
+		}
+	})
+	invitation := invitationLink.FindStringSubmatch(c.local("up"))
+	c.vars["server"] = fmt.Sprint("http://127.0.0.1:", c.port)
+	c.env = append(c.env, "STEPMESH_TOKEN="+c.join("ada", invitation[1]), "STEPMESH_PROJECT=shop")
+	c.must("ada", "ProjectService/CreateProject", object{"name": "shop"})
+	var err error
+	c.db, err = sql.Open("pgx", fmt.Sprintf("postgres://stepmesh:%s@127.0.0.1:%d/postgres", c.read("password"), c.port+3))
+	require.NoError(t, err)
+	c.db.SetMaxIdleConns(0)
+	return c
+}
+
+func (c *cluster) awaitTeams(n int) {
+	c.await("the coordinator knows the teams", func() bool {
+		_, answer := c.call("ada", "CatalogService/ListSteps", nil)
+		return len(answer.list("listing.teams")) == n
+	})
+}
+
+func (c *cluster) local(args string) string {
+	return c.mustRun(0, filepath.Join(testbed.Root(), "deploy", "local")+" "+args).stdout.String()
+}
+
+func (c *cluster) pid(name string) int {
+	pid, err := strconv.Atoi(strings.TrimSpace(c.read(name + ".pid")))
+	require.NoError(c.t, err)
+	return pid
+}
