@@ -84,7 +84,7 @@ func (w *world) finishStored(flags string) {
 
 	shown := w.mustRun(1, "stepmesh follow 1 --server <server>").stdout.String()
 	assert.Contains(w.t, shown, "no stock")
-	assert.Contains(w.t, shown, "2 scenarios (1 failed, 1 passed)")
+	assert.Contains(w.t, shown, "2 scenarios (1 passed, 1 failed)")
 	assert.Equal(w.t, []string{"alpha books after", "alpha reads 42", `alpha reads "emases nepo"`}, w.entries())
 	assert.Equal(w.t, storedFeature, w.must("ada", "FileService/GetFile", object{"project": "shop", "path": "stored.feature"}).text("text"))
 	assert.Len(w.t, w.must("ada", "DefinitionService/ListDefinitions", object{"project": "shop"}).list("definitions"), 1)
