@@ -52,6 +52,7 @@ x-team-environment: &team-environment
   STEPMESH_TLS_KEY: /run/secrets/shop.key
   STEPMESH_TLS_CLIENT_CA: /run/secrets/caller-ca.pem
   CONSUL_HTTP_ADDR: consul:8500
+  # For "stepmesh trace" to see these spans too, put a collector here that also sends them to a coordinator.
   OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
 
 services:

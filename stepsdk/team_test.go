@@ -2,6 +2,7 @@ package stepsdk_test
 
 import (
 	"math/big"
+	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
@@ -140,4 +141,21 @@ func TestAFaultyDefinitionStopsStartUpAndNamesItsLine(t *testing.T) {
 		assert.Regexp(t, `stepsdk/team_test\.go:\d+: `, err.Error())
 	}
 	assert.ErrorContains(t, stepsdk.Serve(t.Context(), stepsdk.NewTeam("Bank")), `"Bank" cannot name a team`)
+}
+
+type teapot struct{}
+
+func (teapot) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusTeapot, Body: http.NoBody}, nil
+}
+
+func TestATeamsOwnTransportAndKindOfPattern(t *testing.T) {
+	team := stepsdk.NewTeam("kitchen", stepsdk.Transport(teapot{}))
+	team.Step(`it answers (\d+)`, func(t *stepsdk.T, status int) {
+		response, err := t.HTTP().Get("http://kitchen.example")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		assert.Equal(t, status, response.StatusCode)
+	}, stepsdk.Regexp())
+	steptest.New(t, team).Step("it answers 418")
 }

@@ -28,7 +28,7 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(bin)
-	args := []string{"build", "-o", bin + string(filepath.Separator)}
+	args := []string{"build", "-ldflags=-w", "-o", bin + string(filepath.Separator)}
 	if racing() {
 		args = append(args, "-race")
 	}

@@ -148,3 +148,14 @@ Feature: Finding problems without running anything
     When I run `stepmesh run --only-teams alpah`
     Then the exit status is 2
     And the diagnostics have "only-teams names "alpah""
+
+  Scenario: A scenario with no step is a warning
+    Given team alpha runs
+    And the file features/a.feature:
+      """
+      Feature: A
+        Scenario: Given alpha books rent
+      """
+    When I run `stepmesh check --strict --team <alpha>`
+    Then the exit status is 1
+    And the output has "features/a.feature:2: warning: this scenario has no step"

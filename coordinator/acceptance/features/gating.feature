@@ -40,7 +40,10 @@ Feature: Shards, published runs and the release gate
     And I run `stepmesh gate --label artifact=v7 --wait 1h`
     Then the output has "changed  features/a.feature:4"
     When I run `stepmesh run --team <alpha> --publish <server> --label artifact=v7 --name Two`
-    And I run `stepmesh trace 2`
+    Then the output has "To see why: stepmesh trace 1 --server ''"
+    When I run `stepmesh trace 1 --server ''`
+    Then the output has "alpha fails"
+    When I run `stepmesh trace 2`
     Then the output has "alpha fails"
     When I run `stepmesh quarantine features/a.feature:4 --until 7d --reason known`
     And I run `stepmesh gate --label artifact=v7`

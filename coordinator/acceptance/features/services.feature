@@ -84,3 +84,9 @@ Feature: Services that a run starts
     When I run `stepmesh run --team <alpha.local>`
     Then "alpha books one" was done by alpha.local
     And the diagnostics lack "Starting"
+
+  Scenario: A candidate is not compared with a service that is its own build
+    Given team alpha runs
+    When I run `stepmesh check --candidate <alpha>`
+    Then the exit status is 2
+    And the diagnostics have "the configuration starts team alpha with the candidate's own steps"

@@ -105,6 +105,13 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 	} else if err != nil {
 		return nil, err
 	}
+	fixed := slices.Concat(s.Site.Addresses, s.Site.Overrides)
+	if s.Site.Services != nil && slices.ContainsFunc(c.Team(candidate.GetTeam()).Instances, func(i registry.Instance) bool {
+		return i.ManifestHash == candidate.Hash && !slices.Contains(fixed, i.Address)
+	}) {
+		return nil, fmt.Errorf("the configuration starts team %s with the candidate's own steps, so no change could be seen; "+
+			"say where the published ones are with --consul, --server or --team", candidate.GetTeam())
+	}
 	return check.Candidate(c, chosen, &selection.Selection{}, candidate), nil
 }
 

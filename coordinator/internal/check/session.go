@@ -77,7 +77,7 @@ func (k *checker) missingKey(p *recordv1.Plan, step *recordv1.Step, key string, 
 		f.Advice = fmt.Sprintf("No step provides it; the nearest key is %q.", nearest)
 	case silent:
 		f.Severity, f.Message = Warning, fmt.Sprintf("the step reads the session key %q, which no step says that it sets", key)
-		f.Advice = "If an earlier step does, its team can say so with stepsdk.Provides."
+		f.Advice = "If an earlier step does, its team can say so in that step's list of what it provides."
 	default:
 		f.Advice = "No step provides it."
 	}

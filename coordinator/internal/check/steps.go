@@ -16,6 +16,12 @@ import (
 )
 
 func (k *checker) scenario(s *gherkin.Scenario) {
+	if s.Plan.GetSteps() == nil {
+		k.add(fmt.Sprint("empty ", s.Definition.Id), &catalogv1.Finding{
+			Severity: Warning, Kind: "empty-scenario", File: s.Plan.GetUri(), Line: uint32(s.Definition.Location.Line),
+			Message: "this scenario has no step, so it passes and tests nothing",
+		})
+	}
 	unfilled := k.placeholders(s)
 	p := proto.CloneOf(s.Plan)
 	for i, step := range p.GetSteps() {

@@ -35,6 +35,7 @@ func newGate(c *console) *cobra.Command {
 	g := &gateCommand{selecting: newSelecting(newSettings(command)), console: c}
 	g.flags.StringArrayVar(&g.labels, "label", nil, "count the runs with this `KEY=VALUE` (repeatable)")
 	g.text(&g.Env, "env", "count only the runs in the environment of this `name`")
+	g.flags.Lookup("env").DefValue = ""
 	g.flags.Var(&g.wait, "wait", "how long to wait for results that are missing or unfinished")
 	g.flags.BoolVar(&g.request.AllowQuarantined, "allow-quarantined", false, "open though a quarantined scenario has failed")
 	g.storedFlags()

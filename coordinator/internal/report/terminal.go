@@ -130,7 +130,12 @@ func (t *Terminal) verdict(run *recordv1.Run) string {
 	case run.GetCancelled():
 		return t.style.paint(yellow, fmt.Sprintf("Run %d was cancelled after %s.", run.GetId(), took))
 	}
-	return t.style.paint(red, fmt.Sprintf("Run %d failed in %s.", run.GetId(), took)) + t.style.Faint(fmt.Sprintf(" To see why: stepmesh trace %d", run.GetId()))
+	why := fmt.Sprint(" To see why: stepmesh trace ", run.GetId())
+	if run.GetLaunch().GetPublish() != "" && !run.GetPublished() {
+		// A pipeline names its coordinator in STEPMESH_SERVER, where this number is another run's.
+		why += " --server ''"
+	}
+	return t.style.paint(red, fmt.Sprintf("Run %d failed in %s.", run.GetId(), took)) + t.style.Faint(why)
 }
 
 type tally map[recordv1.Status]int

@@ -140,9 +140,10 @@ func TestDocumentation(t *testing.T) {
 		"Given a text:\n\"\"\"\n<p>kept</p>\n# kept\n\"\"\"":        {"Given a text:", `"""`, "<p>kept</p>", "# kept", `"""`},
 		"<p>Given a&nbsp;<b>bold</b> &amp; b</p><p>Then c<br>d</p>": {"Given a bold & b", "Then c", "* d"},
 		"<p>Given:</p><table><tr><td>a|b</td></tr></table>":         {"* Given:", `| a\|b |`},
-		"Given 1 < 2":             {"Given 1 < 2"},
-		"Scenario: another\n@tag": {"* Scenario: another", "* @tag"},
-		"<p>&nbsp;</p>":           {"* Task"},
+		"-\u00a0Given\u00a0a\nThen\u3000b":                          {"Given a", "Then b"},
+		"Given 1 < 2":                                               {"Given 1 < 2"},
+		"Scenario: another\n@tag":                                   {"* Scenario: another", "* @tag"},
+		"<p>&nbsp;</p>":                                             {"* Task"},
 	} {
 		assert.Equal(t, want, steps(t, single(documented(written))), written)
 	}

@@ -13,8 +13,8 @@ import (
 
 var (
 	blockMarkup = regexp.MustCompile(`(?i)^\s*<(?:html|body|p|div|ul|ol|table|span|h\d)\b|<br\s*/?>`)
-	bullet      = regexp.MustCompile(`^(?:[-*•◦▪–]|\d+[.)])\s+`)
-	keyword     = regexp.MustCompile(`(?i)^(given|when|then|and|but)\s+`)
+	bullet      = regexp.MustCompile(`^(?:[-*•◦▪–]|\d+[.)])[\s\pZ]+`)
+	keyword     = regexp.MustCompile(`(?i)^(given|when|then|and|but)[\s\pZ]+`)
 )
 
 // documentation returns an element's lines, or nil if they are all blank.

@@ -62,8 +62,8 @@ var tagLine = regexp.MustCompile(`^\s*(?:@[^\s@#]+\s*)+$`)
 func (w *writer) heading(stem string) {
 	whole := cmp.Or(w.root.first("collaboration"), w.root.first("process"))
 	for _, line := range documentation(whole) {
-		if tagLine.MatchString(line) {
-			w.lines = append(w.lines, strings.Join(strings.Fields(line), " "))
+		if line = strings.Join(strings.Fields(line), " "); tagLine.MatchString(line) {
+			w.lines = append(w.lines, line)
 		}
 	}
 	title := cmp.Or(whole.label(), strings.Join(strings.Fields(strings.NewReplacer("-", " ", "_", " ").Replace(stem)), " "))

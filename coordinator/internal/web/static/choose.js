@@ -61,7 +61,7 @@ async function recount() {
   const { scenarios = 0, problem = "" } = await call("RunService/PreviewSelection", { project, selection: picked }).catch((error) => ({ problem: error.message }));
   if (own !== asked) return;
   find("#start span").textContent = `${keeping ? "Save, with" : "Run"} ${count(scenarios, "scenario")}`;
-  find("#start").disabled = !keeping && !scenarios;
+  find("#start").disabled = !keeping && (!scenarios || Boolean(problem));
   Object.assign(find("[data-problem]"), { textContent: problem, hidden: !problem });
 }
 

@@ -25,8 +25,8 @@ def options(
     """
     if any(isinstance(texts, str) for texts in (needs, provides, examples)):
         raise TypeError("needs, provides and examples each take a list of strings")
-    if timeout is not None and timeout <= timedelta():
-        raise ValueError("a step's timeout must be positive")
+    if timeout is not None and (not isinstance(timeout, timedelta) or timeout <= timedelta()):
+        raise ValueError("a step's timeout must be a positive timedelta, as in timeout=timedelta(seconds=5)")
     said = Pattern(repeatable=repeatable, timeout=timeout, needs=needs, provides=provides, examples=examples)
 
     def decorate(function: _Function) -> _Function:
