@@ -1,0 +1,192 @@
+package solve
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+// tuple is the state of one combination.
+type tuple struct {
+	// owners is the exclusive or of the rows that have it: the row itself while there is one.
+	count, owners int32
+	// weight grows while it is missing, and at is then its place in the list of gaps.
+	weight, at int32
+	// Only a row that meets nothing once shows that it is valid.
+	valid, invalid bool
+}
+
+// array is a list of valid rows, and the combinations that they cover.
+type array struct {
+	*Space
+	c      *Combinations
+	tuples []tuple
+	// bins start with those that are pinned, which hold goals or kept rows. The others need only avoid.
+	bins   []bin
+	pinned int
+	avoid  []*Formula
+	random *rand.Rand
+}
+
+func newArray(s *Space, c *Combinations, avoid *Formula) *array {
+	return &array{Space: s, c: c, tuples: make([]tuple, c.total()), avoid: []*Formula{avoid}, random: rand.New(rand.NewPCG(1, 2))}
+}
+
+// startArray covers all combinations, from scratch and from a construction, and returns the shorter.
+func startArray(s *Space, c *Combinations, pinned []bin, avoid *Formula) (*array, error) {
+	var best *array
+	for i, seeds := range [][]Row{nil, construct(c.sizes, len(c.sets[0]))} {
+		if i > 0 && (seeds == nil || len(seeds) >= len(best.bins)) {
+			break
+		}
+		a := newArray(s, c, avoid)
+		for _, b := range pinned {
+			b.row = slices.Clone(b.row)
+			a.add(b)
+		}
+		a.pinned = len(pinned)
+		a.seed(seeds)
+		if err := a.complete(); err != nil {
+			return nil, err
+		}
+		if best == nil || len(a.bins) < len(best.bins) {
+			best = a
+		}
+	}
+	return best, nil
+}
+
+func (a *array) add(b bin) {
+	ordinary := allHold(a.avoid, b.row)
+	for set := range a.c.sets {
+		t := &a.tuples[a.c.id(set, b.row)]
+		t.valid = t.valid || ordinary
+		t.count++
+		t.owners ^= int32(len(a.bins))
+	}
+	a.bins = append(a.bins, b)
+}
+
+// seed adds those of the rows that are valid.
+func (a *array) seed(rows []Row) {
+	like := a.Find(a.avoid...)
+	if like == nil {
+		return
+	}
+	for _, row := range rows {
+		var cells []Cell
+		for column, value := range row {
+			cells = append(cells, Cell{column, value})
+		}
+		if row := a.near(like, a.avoid, cells); row != nil {
+			a.add(bin{needs: a.avoid, row: row})
+		}
+	}
+}
+
+// complete adds a row for each combination that is missing, or marks it as invalid.
+func (a *array) complete() error {
+	like, possible := a.Find(a.avoid...), a.possible()
+	var cells []Cell
+	for set := range a.c.sets {
+		for id := a.c.first[set]; id < a.c.first[set+1] && a.err == nil; id++ {
+			t := &a.tuples[id]
+			if t.valid {
+				continue
+			}
+			cells = a.c.cells(set, id, cells[:0])
+			var row Row
+			if !slices.ContainsFunc(cells, func(c Cell) bool { return !possible[c.Column][c.Value] }) {
+				row = a.near(like, a.avoid, cells)
+			}
+			if t.invalid = row == nil; t.invalid || t.count > 0 {
+				continue
+			}
+			if len(a.bins) == MaxRows {
+				return errTooManyRows
+			}
+			a.enrich(row, a.c.sets[set])
+			a.add(bin{needs: a.avoid, row: row})
+			like = row
+		}
+	}
+	return a.err
+}
+
+// possible says which cells an ordinary row can have.
+func (a *array) possible() [][]bool {
+	possible := make([][]bool, len(a.sizes))
+	for column, size := range a.sizes {
+		possible[column] = make([]bool, size)
+	}
+	for column, literals := range a.cells {
+		for value := range literals {
+			if !possible[column][value] {
+				for other, has := range a.ask(a.avoid, literals[value:value+1]) {
+					possible[other][has] = true
+				}
+			}
+		}
+	}
+	return possible
+}
+
+// enrich gives each cell but the fixed ones the valid value that covers the most.
+func (a *array) enrich(row Row, fixed []int) {
+	for _, column := range a.random.Perm(len(a.c.sizes)) {
+		if slices.Contains(fixed, column) {
+			continue
+		}
+		size := a.sizes[column]
+		best, most, from := row[column], -1, a.random.IntN(size)
+		for i := range size {
+			if row[column] = (from + i) % size; !allHold(a.rules[column], row) || !allHold(a.avoid, row) {
+				continue
+			}
+			gain := 0
+			for _, set := range a.c.with[column] {
+				if a.tuples[a.c.id(int(set), row)].count == 0 {
+					gain++
+				}
+			}
+			if a.work += 2 * len(a.c.with[column]); gain > most {
+				best, most = row[column], gain
+			}
+		}
+		row[column] = best
+	}
+	if a.work > maxWork {
+		a.err = ErrTooHard
+	}
+}
+
+// countValid counts the valid combinations, and the most of one set: each of those takes a row.
+func (a *array) countValid() (valid, widest int) {
+	for set := range a.c.sets {
+		n := 0
+		for _, t := range a.tuples[a.c.first[set]:a.c.first[set+1]] {
+			if !t.invalid {
+				n++
+			}
+		}
+		valid, widest = valid+n, max(widest, n)
+	}
+	return valid, widest
+}
+
+// goals states the valid combinations.
+func (a *array) goals() []Goal {
+	var goals []Goal
+	for set := range a.c.sets {
+		for id := a.c.first[set]; id < a.c.first[set+1]; id++ {
+			if a.tuples[id].invalid {
+				continue
+			}
+			var parts []*Formula
+			for _, cell := range a.c.cells(set, id, nil) {
+				parts = append(parts, Is(cell.Column, a.sizes[cell.Column], cell.Value))
+			}
+			goals = append(goals, Goal{Formula: And(parts...)})
+		}
+	}
+	return goals
+}
