@@ -85,7 +85,8 @@ func (a *array) seed(rows []Row) {
 
 // complete adds a row for each combination that is missing, or marks it as invalid.
 func (a *array) complete() error {
-	like, possible := a.Find(a.avoid...), a.possible()
+	like := a.Find(a.avoid...)
+	possible := a.possible(like)
 	var cells []Cell
 	for set := range a.c.sets {
 		for id := a.c.first[set]; id < a.c.first[set+1] && a.err == nil; id++ {
@@ -112,19 +113,12 @@ func (a *array) complete() error {
 	return a.err
 }
 
-// possible says which cells an ordinary row can have.
-func (a *array) possible() [][]bool {
-	possible := make([][]bool, len(a.sizes))
-	for column, size := range a.sizes {
-		possible[column] = make([]bool, size)
-	}
-	for column, literals := range a.cells {
-		for value := range literals {
-			if !possible[column][value] {
-				for other, has := range a.ask(a.avoid, literals[value:value+1]) {
-					possible[other][has] = true
-				}
-			}
+// possible says which cells an ordinary row can have. It takes one such row, or nil if there is none.
+func (a *array) possible(like Row) [][]bool {
+	possible := make([][]bool, len(a.c.sizes))
+	for column, size := range a.c.sizes {
+		for value := range size {
+			possible[column] = append(possible[column], like != nil && a.near(like, a.avoid, []Cell{{column, value}}) != nil)
 		}
 	}
 	return possible

@@ -83,7 +83,7 @@ func (p *packing) fewest(have, budget int) bool {
 func (p *packing) search(most, budget int) bool {
 	p.most, p.found = most, false
 	end := p.work + budget
-	for round := 4 * len(p.goals) * (1000 + 12*p.literals); p.work < end && p.err == nil; round += round/4 + 1 {
+	for round := 4 * len(p.goals) * 3 * p.questionWork(); p.work < end && p.err == nil; round += round/4 + 1 {
 		p.stop = min(p.work+round+1, end)
 		if p.place(slices.Clone(p.start), 0, nil); p.found || p.work < p.stop {
 			return p.err == nil

@@ -3,7 +3,6 @@ package solve
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/go-air/gini"
 	"github.com/go-air/gini/z"
@@ -13,39 +12,52 @@ import (
 var ErrTooHard = errors.New("the constraints are too hard to solve within the limit of work; simplify them, or split the model")
 
 const (
-	// The SAT solver cannot count its steps. So a question that takes it this long refuses the
-	// whole problem: the clock never chooses between two answers.
-	longestQuestion = 20 * time.Second
-	// maxWork refuses a problem. A unit of work is some nanoseconds.
+	// maxWork refuses a problem. A unit of work is a nanosecond or two.
 	maxWork = 4_000_000_000
+	// maxConflicts refuses one too. Each leaves a clause behind, which slows all later questions.
+	maxConflicts = 100_000
 )
 
 // Space is the set of rows that break no rule. It is not for concurrent use.
+//
+// The SAT library can bound its own search only by the clock. So it is used one step at a time: it
+// propagates a guess and learns from a conflict, while the space makes the guesses and counts them.
 type Space struct {
 	sizes []int
 	// rules has, for each column, those that speak of it.
 	rules [][]*Formula
 
-	sat      *gini.Gini
-	truth    z.Lit
+	sat *gini.Gini
+	// lawful implies all rules. They are assumed, not asserted, so that the clauses alone never conflict.
+	lawful   z.Lit
 	cells    [][]z.Lit
+	columnOf map[z.Lit]int
 	formulas map[*Formula]z.Lit
-	literals int
+	// order has the columns of the latest conflicts first. last is the latest row that was found.
+	order []int
+	last  Row
 
-	work int
-	err  error
+	literals, conflicts, work int
+	err                       error
 }
 
 // NewSpace takes the number of values of each column.
 func NewSpace(sizes []int, rules []*Formula) *Space {
-	s := &Space{sizes: sizes, rules: make([][]*Formula, len(sizes)), sat: gini.New(), formulas: map[*Formula]z.Lit{}}
-	s.truth = s.sat.Lit()
-	s.clause(s.truth)
-	for _, size := range sizes {
-		s.cells = append(s.cells, s.oneOf(size))
+	s := &Space{
+		sizes: sizes, rules: make([][]*Formula, len(sizes)), sat: gini.New(),
+		columnOf: map[z.Lit]int{}, formulas: map[*Formula]z.Lit{}, last: make(Row, len(sizes)),
+	}
+	// While one variable stays open, the library does not check each answer again.
+	s.sat.Lit()
+	s.lawful = s.sat.Lit()
+	for column, size := range sizes {
+		s.cells, s.order = append(s.cells, s.oneOf(size)), append(s.order, column)
+		for _, m := range s.cells[column] {
+			s.columnOf[m] = column
+		}
 	}
 	for _, rule := range rules {
-		s.clause(s.literal(rule))
+		s.clause(s.lawful.Not(), s.literal(rule))
 		for _, column := range rule.Columns() {
 			s.rules[column] = append(s.rules[column], rule)
 		}
@@ -68,7 +80,6 @@ func (s *Space) clause(literals ...z.Lit) {
 func (s *Space) oneOf(n int) []z.Lit {
 	literals := []z.Lit{s.sat.Lit()}
 	if n == 2 {
-		s.clause(literals[0], s.truth)
 		return append(literals, literals[0].Not())
 	}
 	earlier := literals[0]
@@ -83,7 +94,7 @@ func (s *Space) oneOf(n int) []z.Lit {
 	return literals
 }
 
-// literal returns one that implies f.
+// literal returns one that implies f, and that propagation makes false in a full row where f is.
 func (s *Space) literal(f *Formula) z.Lit {
 	if m, ok := s.formulas[f]; ok {
 		return m
@@ -104,7 +115,7 @@ func (s *Space) literal(f *Formula) z.Lit {
 	if f.any || f.values != nil {
 		s.clause(append(parts, m.Not())...)
 	} else {
-		for _, part := range append(parts, s.truth) {
+		for _, part := range parts {
 			s.clause(m.Not(), part)
 		}
 	}
@@ -112,33 +123,77 @@ func (s *Space) literal(f *Formula) z.Lit {
 	return m
 }
 
-func (s *Space) ask(formulas []*Formula, cells []z.Lit) Row {
-	if s.work += 1000 + 12*s.literals; s.work > maxWork {
-		s.err = ErrTooHard
-	}
-	if s.err != nil {
-		return nil
-	}
-	assumed := make([]z.Lit, 0, len(formulas)+len(cells))
+// assumptions appends the literals that make the formulas hold.
+func (s *Space) assumptions(literals []z.Lit, formulas []*Formula) []z.Lit {
 	for _, f := range formulas {
-		assumed = append(assumed, s.literal(f))
-	}
-	s.sat.Assume(append(assumed, cells...)...)
-	switch s.sat.Try(longestQuestion) {
-	case 0:
-		s.err = ErrTooHard
-	case 1:
-		row := make(Row, len(s.sizes))
-		for column, literals := range s.cells {
-			row[column] = slices.IndexFunc(literals, s.sat.Value)
+		if f.values == nil && !f.any {
+			literals = s.assumptions(literals, f.parts)
+		} else {
+			literals = append(literals, s.literal(f))
 		}
-		return row
+	}
+	return literals
+}
+
+// questionWork is about what one guess takes.
+func (s *Space) questionWork() int { return 300 + 40*len(s.sizes) + 4*s.literals + s.conflicts }
+
+// ask returns a valid row much like the given one, with the cells and the formulas true, or nil if there is none.
+func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
+	needed, row := s.assumptions([]z.Lit{s.lawful}, formulas), slices.Clone(like)
+	for _, cell := range cells {
+		needed, row[cell.Column] = append(needed, s.cells[cell.Column][cell.Value]), cell.Value
+	}
+	for s.err == nil {
+		if s.work += s.questionWork() + 10*len(needed); s.work > maxWork || s.conflicts > maxConflicts {
+			s.err = ErrTooHard
+		}
+		s.sat.Assume(needed...)
+		for _, column := range s.order {
+			s.sat.Assume(s.cells[column][row[column]])
+		}
+		result, _ := s.sat.Test(nil)
+		impossible := result < 0 && slices.ContainsFunc(needed, s.ruledOut)
+		if result < 0 && !impossible {
+			s.guessAgain(row)
+		}
+		if s.sat.Untest(); impossible {
+			break
+		} else if result >= 0 {
+			return row
+		}
 	}
 	return nil
 }
 
+func (s *Space) ruledOut(m z.Lit) bool { return s.sat.Value(m.Not()) }
+
+// guessAgain follows a guess that failed. It changes the cells that were ruled out, and after a
+// conflict has the columns at fault guessed first.
+func (s *Space) guessAgain(row Row) {
+	guessed := func(column int) z.Lit { return s.cells[column][row[column]] }
+	if i := slices.IndexFunc(s.order, func(column int) bool { return !s.sat.Value(guessed(column)) }); i < 0 || !s.ruledOut(guessed(s.order[i])) {
+		s.conflicts++
+		for _, m := range s.sat.Why(nil) {
+			if column, ok := s.columnOf[m]; ok {
+				copy(s.order[1:], s.order[:slices.Index(s.order, column)])
+				s.order[0] = column
+			}
+		}
+	}
+	for column, size := range s.sizes {
+		for tried := 0; tried < size && s.ruledOut(guessed(column)); tried++ {
+			row[column] = (row[column] + 1) % size
+		}
+	}
+}
+
 // Find returns a row in which all formulas hold, or nil if there is none.
-func (s *Space) Find(formulas ...*Formula) Row { return s.ask(formulas, nil) }
+func (s *Space) Find(formulas ...*Formula) Row {
+	row := s.ask(s.last, formulas)
+	copy(s.last, row)
+	return row
+}
 
 // Filled states the cells of a row that are not open.
 func (s *Space) Filled(row Row) *Formula {
@@ -160,23 +215,5 @@ func (s *Space) near(like Row, formulas []*Formula, cells []Cell) Row {
 	if allHold(formulas, row) && !slices.ContainsFunc(cells, func(c Cell) bool { return !allHold(s.rules[c.Column], row) }) {
 		return row
 	}
-	var needed, wished []z.Lit
-	for column, value := range row {
-		if slices.Contains(cells, Cell{column, value}) {
-			needed = append(needed, s.cells[column][value])
-		} else {
-			wished = append(wished, s.cells[column][value])
-		}
-	}
-	fallback := s.ask(formulas, needed)
-	for fallback != nil && s.err == nil {
-		if row := s.ask(formulas, slices.Concat(needed, wished)); row != nil {
-			return row
-		}
-		why, before := s.sat.Why(nil), len(wished)
-		if wished = slices.DeleteFunc(wished, func(m z.Lit) bool { return slices.Contains(why, m) }); len(wished) == before {
-			break
-		}
-	}
-	return fallback
+	return s.ask(like, formulas, cells...)
 }

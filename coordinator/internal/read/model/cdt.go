@@ -1,13 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/solve"
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
 )
@@ -34,9 +34,10 @@ const (
 )
 
 var (
-	headings       = []string{categories, results, constraints, values, tests}
-	outlineHeading = regexp.MustCompile(`^(?i:Scenario\s+(?:Outline|Template))\s*:`)
-	gherkinHeading = regexp.MustCompile(`^(Background|Scenario|Examples?|Scenarios|Rule)\s*:`)
+	headings        = []string{categories, results, constraints, values, tests}
+	outlineHeading  = regexp.MustCompile(`^(?i:Scenario\s+(?:Outline|Template))\s*:`)
+	languageComment = regexp.MustCompile(`^#\s*language\s*:`)
+	gherkinHeading  = regexp.MustCompile(`^(Background|Scenario|Examples?|Scenarios|Rule)\s*:`)
 )
 
 // sections sorts a file's lines under their headings.
@@ -53,8 +54,7 @@ type sections struct {
 	outlines int
 }
 
-func (r *reader) readCDT(source string) {
-	lines := text.Lines(source)
+func (r *reader) readCDT(lines []string) {
 	s := &sections{reader: r, under: map[string][]line{}, gherkin: make([]string, len(lines))}
 	for i, written := range lines {
 		if s.take(newLine(i+1, written)) {
@@ -74,10 +74,7 @@ func (r *reader) readCDT(source string) {
 	r.readConstraints(s.under[constraints])
 	r.readValues(s.under[values])
 	r.readTests(s.under[tests])
-	if s.outlines > 0 {
-		r.steps = s.gherkin
-		r.checkOutline()
-	}
+	r.readScript(lines, s.gherkin, s.outlines > 0)
 }
 
 // take files a line, and says whether it is Gherkin.
@@ -90,7 +87,7 @@ func (s *sections) take(l line) bool {
 	}
 	switch {
 	case l.text == "" || l.text[0] == '#':
-		return s.current == outline
+		return s.current == outline || !languageComment.MatchString(l.text)
 	case s.heading(l):
 		return false
 	case s.startsGherkin(l) || s.current == outline:
@@ -161,7 +158,7 @@ func (s *sections) preamble(l line) bool {
 	case l.text[0] == '@':
 		return true
 	case strings.EqualFold(name, "Model") && !s.named:
-		s.name(l, rest)
+		s.name(l, cmp.Or(uncommented(rest), s.Name))
 	case strings.EqualFold(name, "Strength"):
 		if s.Strength, _ = strconv.Atoi(uncommented(rest)); s.Strength < 1 || s.Strength > solve.MaxStrength {
 			s.fail(l.number, "the strength is %q; write a number from 1 to %d", rest, solve.MaxStrength)

@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/solve"
 )
 
 const (
+	maxBytes       = 1 << 20
 	maxCategories  = 500
 	maxChoices     = 3000
 	maxConstraints = 2000
@@ -35,8 +37,7 @@ type Model struct {
 
 	constraints []*constraint
 	written     *Table
-	// steps has the file's lines, with those that are not Gherkin left blank. It is nil without an outline.
-	steps []string
+	script      script
 	// rulesOnly says that constraints only forbid, and need not be exercised.
 	rulesOnly bool
 }
@@ -65,11 +66,14 @@ type constraint struct {
 
 // Parse reads a model, as PICT's if its name ends in .pict. An error joins one [*gherkin.Error] for each fault.
 func Parse(uri, source string) (*Model, error) {
-	r := &reader{Model: &Model{URI: uri, Name: strings.TrimSuffix(path.Base(uri), path.Ext(uri)), Strength: 1}}
-	if strings.EqualFold(path.Ext(uri), ".pict") {
-		r.readPICT(source)
-	} else {
-		r.readCDT(source)
+	r := &reader{Model: &Model{URI: uri, Name: tidy(strings.TrimSuffix(path.Base(uri), path.Ext(uri))), Strength: 1}}
+	switch {
+	case len(source) > maxBytes:
+		r.fail(1, "the model is larger than the limit of %d MiB; split it", maxBytes>>20)
+	case strings.EqualFold(path.Ext(uri), ".pict"):
+		r.readPICT(text.Lines(source))
+	default:
+		r.readCDT(text.Lines(source))
 	}
 	if r.faults != nil {
 		return nil, gherkin.Join(r.faults)

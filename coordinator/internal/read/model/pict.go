@@ -2,20 +2,21 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
-
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 )
 
 var (
 	pictConstraint = regexp.MustCompile(`(?i)^(?:(?:IF|NOT)\b|[\s(])*(?:\[|Is(?:Negative|Positive)\s*\(|$)`)
+	pictOutline    = regexp.MustCompile(`^\s*Scenario (?:Outline|Template):`)
 	pictWeight     = regexp.MustCompile(`\(\s*\d+\s*\)$`)
 )
 
-func (r *reader) readPICT(source string) {
+func (r *reader) readPICT(lines []string) {
 	r.Strength, r.rulesOnly = 2, true
 	var rules []line
-	for i, written := range text.Lines(source) {
+	steps, outlined := r.pictSteps(lines)
+	for i, written := range lines[:outlined] {
 		switch l := newLine(i+1, written); {
 		case l.text == "" || l.text[0] == '#':
 		case rules != nil || pictConstraint.MatchString(l.text):
@@ -31,7 +32,33 @@ func (r *reader) readPICT(source string) {
 	}
 	if r.faults == nil {
 		r.readPICTConstraints(rules)
+		r.readScript(lines, steps, outlined < len(lines))
 	}
+}
+
+// pictSteps returns the Gherkin of a file, and where its outline starts. That stands at the end, and in
+// comments if PICT itself is to read the file too.
+func (r *reader) pictSteps(lines []string) (steps []string, start int) {
+	steps = make([]string, len(lines))
+	for i, written := range lines {
+		steps[i] = strings.TrimPrefix(strings.TrimLeftFunc(written, blank), "#")
+	}
+	start = slices.IndexFunc(steps, func(step string) bool { return pictOutline.MatchString(step) })
+	if start < 0 {
+		start = len(lines)
+	}
+	for start > 0 && start < len(lines) && strings.HasPrefix(strings.TrimSpace(steps[start-1]), "@") {
+		start--
+	}
+	if start < len(lines) && newLine(0, lines[start]).text[0] != '#' {
+		copy(steps, lines)
+	}
+	if clear(steps[:start]); start == len(lines) {
+		return append(steps, "", "Feature: "+r.Name), start
+	}
+	// The heading takes the first empty line, or failing that the first of all.
+	steps[max(slices.IndexFunc(lines[:start], func(l string) bool { return tidy(l) == "" }), 0)] = "Feature: " + r.Name
+	return steps, start
 }
 
 func (r *reader) readParameter(l line) {

@@ -99,16 +99,43 @@ func (a *analysis) finish(rows []solve.Row, kept []Test) []Test {
 		a.derive(row)
 		tests[i].Row = row
 	}
-	slices.SortStableFunc(tests[len(kept):], func(x, y Test) int { return slices.Compare(x.Row, y.Row) })
-	var filled, open []Test
-	for _, test := range tests {
+	last := map[bool]int{true: 1}
+	slices.SortStableFunc(tests[len(kept):], func(x, y Test) int {
+		return cmp.Or(last[x.Unfilled()]-last[y.Unfilled()], slices.Compare(x.Row, y.Row))
+	})
+	return tests
+}
+
+// Minimal says whether it is proved that no smaller suite has the rows that were kept.
+func (s *Suite) Minimal() bool { return len(s.Tests) <= s.AtLeast }
+
+// Summary says in one sentence how large the suite is, and how sure that is.
+func (s *Suite) Summary() string {
+	kept, open := 0, 0
+	for _, test := range s.Tests {
+		if test.Line > 0 {
+			kept++
+		}
 		if test.Unfilled() {
-			open = append(open, test)
-		} else {
-			filled = append(filled, test)
+			open++
 		}
 	}
-	return append(filled, open...)
+	summary := fmt.Sprintf("%d test%s", len(s.Tests), plural(len(s.Tests)))
+	if s.Strength > 1 {
+		summary += fmt.Sprintf(" for %d valid %s", s.Combinations, cmp.Or(map[int]string{2: "pairs", 3: "triples"}[s.Strength], fmt.Sprint("combinations of ", s.Strength)))
+	}
+	if kept > 0 {
+		summary += fmt.Sprintf(", with %d kept", kept)
+	}
+	if s.Minimal() {
+		summary += ": proved minimal"
+	} else {
+		summary += fmt.Sprintf(": the best found, and no suite has fewer than %d", s.AtLeast)
+	}
+	if open > 0 {
+		summary += fmt.Sprintf("; %d to be filled in by a person", open)
+	}
+	return summary + "."
 }
 
 // Unfilled says that a person has yet to give one of the test's results.
