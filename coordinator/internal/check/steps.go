@@ -46,6 +46,12 @@ func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {
 }
 
 func (k *checker) unowned(p *recordv1.Plan, step *recordv1.Step) {
+	if plan.Unfilled(step) {
+		k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{
+			Severity: Error, Kind: "unfilled", Message: "a test has no expected result", Advice: plan.UnfilledAdvice,
+		})
+		return
+	}
 	if rivals := k.entries(step.GetBindings()); rivals != nil {
 		k.meet(rivals)
 		k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{

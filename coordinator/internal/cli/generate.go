@@ -15,19 +15,27 @@ import (
 func newGenerate(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "generate FILE",
-		Short: "Print the Gherkin that a diagram stands for",
+		Short: "Print the Gherkin that a diagram or a model stands for",
 		Example: `  stepmesh generate cases/purchase.bpmn
-  stepmesh generate cases/purchase.bpmn --mapping v1 --mapping v2`,
+  stepmesh generate cases/purchase.bpmn --mapping v1 --mapping v2
+  stepmesh generate features/returns.cdt --format matrix
+  stepmesh generate browsers.pict --strength 3 --format csv
+  stepmesh generate features/returns.cdt --review old.feature`,
 		Args: cobra.ExactArgs(1),
 	}
 	s := bareSettings(command)
 	s.mappingFlag()
+	models := newModelling(s)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if err := s.load(); err != nil {
 			return err
 		}
 		source, err := text.ReadFile(args[0])
 		if err != nil {
+			return err
+		} else if selection.IsModel(args[0]) {
+			return models.generate(c, selection.File{URI: args[0], Text: source})
+		} else if err := models.refuse(args[0]); err != nil {
 			return err
 		}
 		chosen, err := selection.Select([]selection.File{{URI: args[0], Text: source}}, selection.Filter{Mappings: s.Mappings.Split()})

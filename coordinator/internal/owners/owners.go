@@ -78,7 +78,7 @@ func (n *census) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Featu
 	feature.Scenarios++
 	for _, step := range p.GetSteps() {
 		feature.Steps++
-		if planner.Bind(step) == nil && step.GetBindings() == nil {
+		if planner.Bind(step) == nil && step.GetBindings() == nil && !plan.Unfilled(step) {
 			n.countUndefined(p, step)
 		}
 		if plan.Owner(step) != nil {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/model"
 	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -52,9 +53,18 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	return nil
 }
 
+// UnfilledAdvice is for a model's test that has no expected result. No pattern owns its step, so it cannot pass.
+const UnfilledAdvice = `Add a constraint that gives the result, or write the row under "Tests:" in the model.`
+
+// Unfilled says whether a step stands for such a test.
+func Unfilled(step *recordv1.Step) bool { return step.GetText() == model.UnfilledStep }
+
 // read tries the text with plain spaces first, and then as it was typed, for a
 // pattern that has a no-break space of its own.
 func (p *Planner) read(s sentence) (reading, error) {
+	if s.text == model.UnfilledStep {
+		return reading{advice: &recordv1.Advice{Hints: []string{UnfilledAdvice}}}, nil
+	}
 	punched, _ := reference.Punch(s.text)
 	clean := plainSpaces(punched)
 	r, err := p.readText(clean, s)

@@ -32,7 +32,7 @@ type Note struct {
 }
 
 // translators holds, by extension, the readers of the files that are not Gherkin. Their errors join [*gherkin.Error].
-var translators = map[string]func(File, Filter) (Translation, error){".bpmn": fromDiagram}
+var translators = map[string]func(File, Filter) (Translation, error){".bpmn": fromDiagram, ".cdt": fromModel, ".pict": fromModel}
 
 // Extensions holds those of the files of scenarios.
 var Extensions = append([]string{".feature"}, slices.Sorted(maps.Keys(translators))...)

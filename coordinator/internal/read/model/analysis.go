@@ -11,8 +11,19 @@ import (
 type Finding struct {
 	URI     string `json:"file"`
 	Line    int    `json:"line"`
+	Kind    string `json:"kind"`
 	Message string `json:"message"`
 }
+
+// The kinds of findings.
+const (
+	disagreement = "disagreement"
+	impossible   = "impossible"
+	noResult     = "no-result"
+	unyielded    = "unused-result"
+	invalidRow   = "invalid-row"
+	otherColumn  = "unknown-column"
+)
 
 func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s", f.URI, f.Line, f.Message) }
 
@@ -46,7 +57,7 @@ type analysis struct {
 }
 
 func (m *Model) analyse() (*analysis, error) {
-	a := &analysis{Model: m, known: make([]*solve.Formula, len(m.constraints)), tries: 20_000}
+	a := &analysis{Model: m, known: make([]*solve.Formula, len(m.constraints)), findings: []Finding{}, tries: 20_000}
 	for _, c := range m.constraints {
 		a.rules, a.stated = append(a.rules, solve.Or(solve.Not(c.when), c.then)), append(a.stated, c.then.Cells())
 	}
@@ -80,8 +91,8 @@ func (a *analysis) tooHard() error {
 	return nil
 }
 
-func (a *analysis) report(line int, format string, args ...any) {
-	a.findings = append(a.findings, Finding{a.URI, line, fmt.Sprintf(format, args...)})
+func (a *analysis) report(kind string, line int, format string, args ...any) {
+	a.findings = append(a.findings, Finding{a.URI, line, kind, fmt.Sprintf(format, args...)})
 }
 
 // givers returns the constraints that state one of the marked choices of a result, or with nil any.

@@ -34,10 +34,9 @@ const (
 )
 
 var (
-	headings        = []string{categories, results, constraints, values, tests}
-	outlineHeading  = regexp.MustCompile(`^(?i:Scenario\s+(?:Outline|Template))\s*:`)
-	languageComment = regexp.MustCompile(`^#\s*language\s*:`)
-	gherkinHeading  = regexp.MustCompile(`^(Background|Scenario|Examples?|Scenarios|Rule)\s*:`)
+	headings       = []string{categories, results, constraints, values, tests}
+	outlineHeading = regexp.MustCompile(`^(?i:Scenario\s+(?:Outline|Template))\s*:`)
+	gherkinHeading = regexp.MustCompile(`^(Background|Scenario|Examples?|Scenarios|Rule)\s*:`)
 )
 
 // sections sorts a file's lines under their headings.
@@ -87,7 +86,7 @@ func (s *sections) take(l line) bool {
 	}
 	switch {
 	case l.text == "" || l.text[0] == '#':
-		return s.current == outline || !languageComment.MatchString(l.text)
+		return s.current == outline
 	case s.heading(l):
 		return false
 	case s.startsGherkin(l) || s.current == outline:

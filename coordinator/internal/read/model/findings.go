@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/solve"
 )
@@ -42,7 +41,7 @@ func (a *analysis) findChoices() {
 		if choice := a.choice(cell); occurs[cell] {
 			a.aimAt(cell, solve.Goal{Formula: a.is(cell), Once: choice.Once})
 		} else {
-			a.report(choice.Line, "%q can never occur%s", a.say(cell), a.because(a.is(cell)))
+			a.report(impossible, choice.Line, "%q can never occur%s", a.say(cell), a.because(a.is(cell)))
 		}
 	}
 }
@@ -54,59 +53,13 @@ func (a *analysis) findConditions() {
 			label := fmt.Sprintf("constraint %d", i+1)
 			a.targets = append(a.targets, target{label: label, line: c.line, shown: c.when, goals: []solve.Goal{{Formula: a.known[i]}}, constraint: i})
 		case a.free.Find(c.when) == nil:
-			a.report(c.line, "constraint %d can never be exercised: its condition contradicts itself", i+1)
+			a.report(impossible, c.line, "constraint %d can never be exercised: its condition contradicts itself", i+1)
 		case a.free.Find(a.known[i]) == nil:
-			a.report(c.line, "constraint %d can never be exercised: no constraint yields what its condition asks for", i+1)
+			a.report(impossible, c.line, "constraint %d can never be exercised: no constraint yields what its condition asks for", i+1)
 		default:
-			a.report(c.line, "constraint %d can never be exercised%s", i+1, a.because(a.known[i]))
+			a.report(impossible, c.line, "constraint %d can never be exercised%s", i+1, a.because(a.known[i]))
 		}
 	}
-}
-
-// findDisagreements reports pairs of constraints that demand different things of a test that is otherwise possible.
-func (a *analysis) findDisagreements() {
-	conditions, columns := make([][]solve.Cell, len(a.constraints)), make([][]int, len(a.constraints))
-	var onInputs []int
-	for i, c := range a.constraints {
-		if conditions[i], columns[i] = c.when.Cells(), c.then.Columns(); slices.Max(columns[i]) < a.Inputs {
-			onInputs = append(onInputs, i)
-		}
-	}
-	found := 0
-	for j, second := range a.constraints {
-		for i, first := range a.constraints[:j] {
-			if solve.Clash(conditions[i], conditions[j]) || !slices.ContainsFunc(columns[i], func(c int) bool { return slices.Contains(columns[j], c) }) ||
-				!a.contradict(i, j) {
-				continue
-			}
-			others := slices.DeleteFunc(slices.Clone(onInputs), func(k int) bool { return k == i || k == j })
-			row := a.free.Find(append(pick(a.rules, others), a.known[i], a.known[j])...)
-			if row == nil {
-				continue
-			}
-			var cells []solve.Cell
-			for _, column := range solve.And(a.known[i], a.known[j]).Columns() {
-				cells = append(cells, solve.Cell{Column: column, Value: row[column]})
-			}
-			a.report(second.line, "%s overlap and disagree when %s; no test has that", a.cite(i, j), a.say(cells...))
-			if found++; found == maxFaults {
-				a.report(first.line, "more constraints may disagree; only the first %d pairs are reported", maxFaults)
-				return
-			}
-		}
-	}
-}
-
-// contradict says whether what two constraints demand can each be, but not together.
-func (a *analysis) contradict(i, j int) bool {
-	first, second := a.constraints[i].then, a.constraints[j].then
-	if solve.Clash(a.stated[i], a.stated[j]) {
-		return true
-	}
-	if first.Size() == 1 && second.Size() == 1 && len(a.stated[i]) == 1 && len(a.stated[j]) == 1 {
-		return false
-	}
-	return a.free.Find(first, second) == nil && a.free.Find(first) != nil && a.free.Find(second) != nil
 }
 
 func (a *analysis) findResults() {
@@ -115,7 +68,7 @@ func (a *analysis) findResults() {
 		result := a.Categories[column]
 		givers := a.givers(column, nil)
 		if givers == nil {
-			a.report(result.Line, "no constraint gives a result for %q", result.Name)
+			a.report(noResult, result.Line, "no constraint gives a result for %q", result.Name)
 			continue
 		}
 		for _, cell := range a.cells(column, column+1) {
@@ -124,7 +77,7 @@ func (a *analysis) findResults() {
 		given := a.occurring(a.given(givers))
 		for _, cell := range a.cells(0, a.Inputs) {
 			if possible[cell] && !given[cell] {
-				a.report(a.choice(cell).Line, "no constraint gives a result for %q when %s", result.Name, a.say(cell))
+				a.report(noResult, a.choice(cell).Line, "no constraint gives a result for %q when %s", result.Name, a.say(cell))
 			}
 		}
 	}
@@ -136,9 +89,9 @@ func (a *analysis) findYield(cell solve.Cell) {
 	choice, givers := a.choice(cell), a.givers(cell.Column, only)
 	switch yield := a.given(givers); {
 	case givers == nil:
-		a.report(choice.Line, "no constraint yields the result %q", a.say(cell))
+		a.report(unyielded, choice.Line, "no constraint yields the result %q", a.say(cell))
 	case a.valid.Find(yield) == nil:
-		a.report(choice.Line, "no test can yield the result %q%s", a.say(cell), a.because(yield))
+		a.report(unyielded, choice.Line, "no test can yield the result %q%s", a.say(cell), a.because(yield))
 	case choice.Once:
 		a.aimAt(cell, solve.Goal{Formula: a.is(cell), Once: true})
 	default:

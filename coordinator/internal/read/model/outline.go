@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,8 +37,7 @@ func (r *reader) readScript(lines, steps []string, outlined bool) {
 	}
 	for i, written := range lines {
 		if l := newLine(i+1, written); steps[i] == "" && l.text != "" {
-			// Gherkin would take "# language: nl" for an order.
-			steps[i] = "#: " + strings.TrimRightFunc(written, blank)
+			steps[i] = comment(strings.TrimRightFunc(written, blank))
 		}
 	}
 	if !outlined {
@@ -52,6 +52,16 @@ func (r *reader) readScript(lines, steps []string, outlined bool) {
 	if err == nil {
 		r.checkOutline(d, len(lines))
 	}
+}
+
+// languageOrder is the one comment that Gherkin obeys.
+var languageOrder = regexp.MustCompile(`^\s*#\s*language\s*:`)
+
+func comment(written string) string {
+	for !strings.HasPrefix(strings.TrimLeft(written, " \t"), "#") || languageOrder.MatchString(written) {
+		written = "# " + written
+	}
+	return written
 }
 
 // plainOutline hands a whole test to one step.

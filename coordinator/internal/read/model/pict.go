@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (r *reader) readPICT(lines []string) {
 func (r *reader) pictSteps(lines []string) (steps []string, start int) {
 	steps = make([]string, len(lines))
 	for i, written := range lines {
-		steps[i] = strings.TrimPrefix(strings.TrimLeftFunc(written, blank), "#")
+		steps[i] = cmp.Or(strings.TrimPrefix(strings.TrimLeftFunc(written, blank), "#"), " ")
 	}
 	start = slices.IndexFunc(steps, func(step string) bool { return pictOutline.MatchString(step) })
 	if start < 0 {

@@ -8,8 +8,10 @@ import (
 
 // Review is what a table of existing tests lacks, and what it could do without.
 type Review struct {
-	// Rows counts the valid ones. The findings have the others.
-	Rows     int       `json:"rows"`
+	URI string `json:"file"`
+	// Rows has the lines of the valid ones. Invalid counts the others, which the findings name.
+	Rows     []int     `json:"rows"`
+	Invalid  int       `json:"invalid"`
 	Findings []Finding `json:"findings"`
 	// Missing has the choices, constraints and combinations that no row covers.
 	Missing []string `json:"missing"`
@@ -29,7 +31,14 @@ func (m *Model) Review(strength int, table *Table) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Review{Rows: len(tests), Findings: a.sortedFindings(), Coverage: a.coverage(tests), Missing: []string{}, Idle: []int{}}
+	r := &Review{URI: table.uri, Rows: []int{}, Findings: a.sortedFindings(), Coverage: a.coverage(tests), Missing: []string{}, Idle: []int{}}
+	for _, test := range tests {
+		r.Rows = append(r.Rows, test.Line)
+	}
+	for _, block := range table.blocks {
+		r.Invalid += len(block.TableBody)
+	}
+	r.Invalid -= len(tests)
 	for _, c := range r.Coverage {
 		if len(c.Tests) == 0 {
 			r.Missing = append(r.Missing, c.Of)
@@ -49,6 +58,9 @@ func (m *Model) Review(strength int, table *Table) (*Review, error) {
 	r.findIdle(tests, combinations)
 	return r, nil
 }
+
+// Complete says that the table misses nothing, and has no invalid row.
+func (r *Review) Complete() bool { return len(r.Missing)+r.Invalid == 0 }
 
 // findIdle takes away, from the last to the first, each row that covers only what the rest do.
 func (r *Review) findIdle(tests []Test, combinations *solve.Combinations) {

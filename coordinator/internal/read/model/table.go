@@ -121,7 +121,7 @@ func (a *analysis) validateRows(t *Table, columns []int, rows []*messages.TableR
 		if line := int(written.Location.Line); flaw == "" {
 			tests = append(tests, Test{row, t.uri, line})
 		} else {
-			a.findings = append(a.findings, Finding{t.uri, line, "the row is left out: " + flaw})
+			a.findings = append(a.findings, Finding{t.uri, line, invalidRow, "the row is left out: " + flaw})
 		}
 	}
 	return tests
@@ -164,7 +164,7 @@ func (a *analysis) columns(t *Table, header *messages.TableRow) ([]int, error) {
 		if nearest := spelling.Nearest(cell.Value, absent); nearest != "" && spelling.Distance(cell.Value, nearest) <= 1+len(nearest)/4 {
 			return nil, &gherkin.Error{URI: t.uri, Line: line, Column: 1, Message: "there is no category " + suggest(cell.Value, nearest)}
 		}
-		a.findings = append(a.findings, Finding{t.uri, line, fmt.Sprintf("the column %q is no category, and is left out", cell.Value)})
+		a.findings = append(a.findings, Finding{t.uri, line, otherColumn, fmt.Sprintf("the column %q is no category, and is left out", cell.Value)})
 	}
 	return columns, nil
 }
