@@ -10,6 +10,8 @@ services:
   returns:
     command: go run ./teams/returns
     manifest: teams/returns/manifest.json
+    ways:
+      faulty: {env: {RETURNS_FAULT: "yes"}}
   inventory:
     command: go run ./teams/inventory
     manifest: teams/inventory/manifest.json

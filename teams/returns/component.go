@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"os"
 
 	"github.com/shopspring/decimal"
 
@@ -9,6 +10,9 @@ import (
 )
 
 const returnDays = 30
+
+// faulty closes the window a day early for worn shoes. Only the model in features/returns.cdt meets that.
+var faulty = os.Getenv("RETURNS_FAULT") != ""
 
 // parcel is a pair of shoes that comes back.
 type parcel struct {
@@ -41,7 +45,7 @@ func start() (*rest.Server, error) {
 
 func decide(p parcel, price decimal.Decimal) decision {
 	switch {
-	case p.Days > returnDays:
+	case p.Days > returnDays, faulty && p.Condition == "worn" && p.Days == returnDays:
 		return decision{}
 	case p.Condition == "unworn":
 		return decision{true, price}
