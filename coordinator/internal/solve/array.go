@@ -20,6 +20,8 @@ type array struct {
 	*Space
 	c      *Combinations
 	tuples []tuple
+	// had marks the combinations of the rows that were added. Unlike the tuples, it fits in a processor's cache.
+	had []uint8
 	// bins start with those that are pinned, which hold goals or kept rows. The others need only avoid.
 	bins   []bin
 	pinned int
@@ -28,7 +30,7 @@ type array struct {
 }
 
 func newArray(s *Space, c *Combinations, avoid *Formula) *array {
-	return &array{Space: s, c: c, tuples: make([]tuple, c.total()), avoid: []*Formula{avoid}, random: rand.New(rand.NewPCG(1, 2))}
+	return &array{Space: s, c: c, tuples: make([]tuple, c.total()), had: make([]uint8, c.total()), avoid: []*Formula{avoid}, random: rand.New(rand.NewPCG(1, 2))}
 }
 
 // startArray covers all combinations, from scratch and from a construction, and returns the shorter.
@@ -58,8 +60,9 @@ func startArray(s *Space, c *Combinations, pinned []bin, avoid *Formula) (*array
 func (a *array) add(b bin) {
 	ordinary := allHold(a.avoid, b.row)
 	for set := range a.c.sets {
-		t := &a.tuples[a.c.id(set, b.row)]
-		t.valid = t.valid || ordinary
+		id := a.c.id(set, b.row)
+		t := &a.tuples[id]
+		t.valid, a.had[id] = t.valid || ordinary, 1
 		t.count++
 		t.owners ^= int32(len(a.bins))
 	}
@@ -85,8 +88,7 @@ func (a *array) seed(rows []Row) {
 
 // complete adds a row for each combination that is missing, or marks it as invalid.
 func (a *array) complete() error {
-	like := a.Find(a.avoid...)
-	possible := a.possible(like)
+	like, possible := a.Find(a.avoid...), a.Occurring(len(a.c.sizes), a.avoid...)
 	var cells []Cell
 	for set := range a.c.sets {
 		for id := a.c.first[set]; id < a.c.first[set+1] && a.err == nil; id++ {
@@ -113,37 +115,17 @@ func (a *array) complete() error {
 	return a.err
 }
 
-// possible says which cells an ordinary row can have. It takes one such row, or nil if there is none.
-func (a *array) possible(like Row) [][]bool {
-	possible := make([][]bool, len(a.c.sizes))
-	for column, size := range a.c.sizes {
-		for value := range size {
-			possible[column] = append(possible[column], like != nil && a.near(like, a.avoid, []Cell{{column, value}}) != nil)
-		}
-	}
-	return possible
-}
-
 // enrich gives each cell but the fixed ones the valid value that covers the most.
 func (a *array) enrich(row Row, fixed []int) {
 	for _, column := range a.random.Perm(len(a.c.sizes)) {
 		if slices.Contains(fixed, column) {
 			continue
 		}
-		size := a.sizes[column]
-		best, most, from := row[column], -1, a.random.IntN(size)
-		for i := range size {
-			if row[column] = (from + i) % size; !allHold(a.rules[column], row) || !allHold(a.avoid, row) {
-				continue
-			}
-			gain := 0
-			for _, set := range a.c.with[column] {
-				if a.tuples[a.c.id(int(set), row)].count == 0 {
-					gain++
-				}
-			}
-			if a.work += 2 * len(a.c.with[column]); gain > most {
-				best, most = row[column], gain
+		best, most, gains := row[column], -1, a.gains(row, column)
+		for i, from := 0, a.random.IntN(len(gains)); i < len(gains); i++ {
+			value := (from + i) % len(gains)
+			if row[column] = value; gains[value] > most && allHold(a.rules[column], row) && allHold(a.avoid, row) {
+				best, most = value, gains[value]
 			}
 		}
 		row[column] = best
@@ -151,6 +133,22 @@ func (a *array) enrich(row Row, fixed []int) {
 	if a.work > maxWork {
 		a.err = ErrTooHard
 	}
+}
+
+// gains counts, for each value of a column, the missing combinations that a row would have with it. It changes that cell.
+func (a *array) gains(row Row, column int) []int {
+	gains := make([]int, a.sizes[column])
+	for _, set := range a.c.with[column] {
+		row[column] = 1
+		second := a.c.id(int(set), row)
+		row[column] = 0
+		first := a.c.id(int(set), row)
+		for value := range gains {
+			gains[value] += int(1 - a.had[first+value*(second-first)])
+		}
+	}
+	a.work += (10 + len(gains)) * len(a.c.with[column])
+	return gains
 }
 
 // countValid counts the valid combinations, and the most of one set: each of those takes a row.

@@ -20,22 +20,24 @@ type packing struct {
 	// avoid has the opposite of each goal that is met once.
 	avoid    []*Formula
 	start    []bin
+	stated   [][]Cell
 	conflict [][]bool
 	// order starts with goals that no two of can share a row. Those that fail often move up.
 	order    []int
 	clique   int
 	failures []int
 
-	most, stop int
-	best       []bin
-	found      bool
+	// hurry is the work from which the first answer need not be short.
+	most, stop, hurry int
+	best              []bin
+	found             bool
 }
 
 // newPacking takes goals that can each be met, and kept rows that can each be completed.
 func newPacking(s *Space, goals []Goal, kept []Row) *packing {
-	p := &packing{Space: s, goals: goals, avoid: make([]*Formula, len(goals)), failures: make([]int, len(goals))}
+	p := &packing{Space: s, goals: goals, avoid: make([]*Formula, len(goals)), failures: make([]int, len(goals)), hurry: math.MaxInt}
 	for g, goal := range goals {
-		if p.order = append(p.order, g); goal.Once {
+		if p.order, p.stated = append(p.order, g), append(p.stated, goal.Cells()); goal.Once {
 			p.avoid[g] = Not(goal.Formula)
 		}
 	}
@@ -49,10 +51,17 @@ func newPacking(s *Space, goals []Goal, kept []Row) *packing {
 // first finds any answer, and says whether there is one.
 func (p *packing) first() bool {
 	slices.SortStableFunc(p.order, func(a, b int) int { return cmp.Compare(p.urgency(b), p.urgency(a)) })
-	if !p.search(math.MaxInt, maxWork/4) {
+	p.hurry = p.work + maxWork/8
+	if !p.search(math.MaxInt, maxWork/2) {
 		p.err = ErrTooHard
 	}
+	p.hurry = math.MaxInt
 	return p.found && p.err == nil
+}
+
+// hurried says that a goal is to take a row that meets it already, or else a new one. That fails no search.
+func (p *packing) hurried(g int) bool {
+	return p.work > p.hurry && !p.goals[g].Once && p.Find(avoiding(p.goals), p.goals[g].Formula) != nil
 }
 
 func (p *packing) urgency(g int) int {
@@ -83,7 +92,7 @@ func (p *packing) fewest(have, budget int) bool {
 func (p *packing) search(most, budget int) bool {
 	p.most, p.found = most, false
 	end := p.work + budget
-	for round := 4 * len(p.goals) * 3 * p.questionWork(); p.work < end && p.err == nil; round += round/4 + 1 {
+	for round := 12 * len(p.goals) * p.questionWork(); p.work < end && p.err == nil; round += round/4 + 1 {
 		p.stop = min(p.work+round+1, end)
 		if p.place(slices.Clone(p.start), 0, nil); p.found || p.work < p.stop {
 			return p.err == nil
@@ -102,11 +111,13 @@ func (p *packing) place(bins []bin, next int, avoid []*Formula) {
 		p.best, p.found = slices.Clone(bins), true
 		return
 	}
-	g, placed := p.order[next], false
+	g, placed, hurried := p.order[next], false, p.hurried(p.order[next])
 	for i := 0; i <= len(bins) && i < p.most && !p.found && p.work < p.stop; i++ {
 		into := bin{needs: avoid}
 		if i < len(bins) {
-			into = bins[i]
+			if into = bins[i]; hurried && !p.goals[g].Holds(into.row) {
+				continue
+			}
 		}
 		into, ok := p.admit(into, g)
 		if !ok {
@@ -129,7 +140,9 @@ func (p *packing) place(bins []bin, next int, avoid []*Formula) {
 
 func (p *packing) admit(b bin, g int) (bin, bool) {
 	p.work += 50 + len(b.goals)
-	if p.conflict != nil && slices.ContainsFunc(b.goals, func(h int) bool { return p.conflict[g][h] }) {
+	if slices.ContainsFunc(b.goals, func(h int) bool {
+		return p.conflict != nil && p.conflict[g][h] || p.conflict == nil && Clash(p.stated[g], p.stated[h])
+	}) {
 		return b, false
 	}
 	b.goals = append(slices.Clip(b.goals), g)
@@ -138,8 +151,10 @@ func (p *packing) admit(b bin, g int) (bin, bool) {
 
 func (p *packing) require(b bin, f *Formula) (bin, bool) {
 	p.work += 100 + 4*len(b.needs)
-	if b.needs = append(slices.Clip(b.needs), f); b.row == nil || !f.Holds(b.row) {
+	if b.needs = append(slices.Clip(b.needs), f); b.row == nil {
 		b.row = p.Find(b.needs...)
+	} else if !f.Holds(b.row) {
+		b.row = p.ask(b.row, b.needs)
 	}
 	return b, b.row != nil
 }
@@ -158,7 +173,7 @@ func (p *packing) exclude(bins []bin, but int, f *Formula) bool {
 // findConflicts marks the pairs of goals that cannot share a row, as far as it gets.
 func (p *packing) findConflicts(end int) {
 	p.conflict = make([][]bool, len(p.goals))
-	rows, cells, columns := make([]Row, len(p.goals)), make([][]Cell, len(p.goals)), make([][]int, len(p.goals))
+	rows, columns := make([]Row, len(p.goals)), make([][]int, len(p.goals))
 	mixed := make(Row, len(p.sizes))
 	together := func(g, h int) bool {
 		p.work += 20 + len(mixed)/4
@@ -170,12 +185,12 @@ func (p *packing) findConflicts(end int) {
 			p.Find(p.goals[g].Formula, p.goals[h].Formula) != nil
 	}
 	for g, goal := range p.goals {
-		p.conflict[g], cells[g], columns[g] = make([]bool, len(p.goals)), goal.Cells(), goal.Columns()
+		p.conflict[g], columns[g] = make([]bool, len(p.goals)), goal.Columns()
 		if p.work < end {
 			rows[g] = p.Find(goal.Formula)
 		}
 		for h := range g {
-			if Clash(cells[g], cells[h]) || p.work < end && rows[g] != nil && !together(g, h) {
+			if Clash(p.stated[g], p.stated[h]) || p.work < end && rows[g] != nil && !together(g, h) {
 				p.conflict[g][h], p.conflict[h][g] = true, true
 			}
 		}

@@ -8,6 +8,8 @@ import (
 const (
 	// searchWork is what taking rows away may take in all.
 	searchWork = 400_000_000
+	// cached is about how many tuples fit in a processor's cache.
+	cached = 500_000
 	// A cell that has changed rests for this many steps.
 	rest = 3
 	// One step in so many forces a combination into a row, whatever that breaks.
@@ -48,7 +50,8 @@ func (a *array) shrink(atLeast, valid int) []bin {
 			}
 		}
 	}
-	end := a.work + searchWork
+	// Each step of a problem that outgrows the processor's cache takes longer.
+	end := a.work + searchWork/(1+len(a.tuples)/cached)
 	for {
 		best := s.snapshot()
 		if len(best) <= max(atLeast, a.pinned) {

@@ -14,8 +14,8 @@ var ErrTooHard = errors.New("the constraints are too hard to solve within the li
 const (
 	// maxWork refuses a problem. A unit of work is a nanosecond or two.
 	maxWork = 4_000_000_000
-	// maxConflicts refuses one too. Each leaves a clause behind, which slows all later questions.
-	maxConflicts = 100_000
+	// maxConflicts in one question refuse it too. Each leaves a clause behind, which slows all that follows.
+	maxConflicts = 5000
 )
 
 // Space is the set of rows that break no rule. It is not for concurrent use.
@@ -67,6 +67,9 @@ func NewSpace(sizes []int, rules []*Formula) *Space {
 
 // Err is [ErrTooHard] once a question was given up. No answer since then means anything.
 func (s *Space) Err() error { return s.err }
+
+// Strained says that so much work is spent that questions of mere interest should stop.
+func (s *Space) Strained() bool { return s.work > maxWork/8 }
 
 func (s *Space) clause(literals ...z.Lit) {
 	for _, m := range literals {
@@ -136,7 +139,7 @@ func (s *Space) assumptions(literals []z.Lit, formulas []*Formula) []z.Lit {
 }
 
 // questionWork is about what one guess takes.
-func (s *Space) questionWork() int { return 300 + 40*len(s.sizes) + 4*s.literals + s.conflicts }
+func (s *Space) questionWork() int { return 300 + 40*len(s.sizes) + 4*s.literals + 4*s.conflicts }
 
 // ask returns a valid row much like the given one, with the cells and the formulas true, or nil if there is none.
 func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
@@ -144,8 +147,8 @@ func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
 	for _, cell := range cells {
 		needed, row[cell.Column] = append(needed, s.cells[cell.Column][cell.Value]), cell.Value
 	}
-	for s.err == nil {
-		if s.work += s.questionWork() + 10*len(needed); s.work > maxWork || s.conflicts > maxConflicts {
+	for before := s.conflicts; s.err == nil; {
+		if s.work += s.questionWork() + 10*len(needed); s.work > maxWork || s.conflicts-before > maxConflicts {
 			s.err = ErrTooHard
 		}
 		s.sat.Assume(needed...)
@@ -193,6 +196,30 @@ func (s *Space) Find(formulas ...*Formula) Row {
 	row := s.ask(s.last, formulas)
 	copy(s.last, row)
 	return row
+}
+
+// Occurring says, for each value of the first columns, whether a row in which the formulas hold can have it.
+func (s *Space) Occurring(columns int, formulas ...*Formula) [][]bool {
+	occurs, like := make([][]bool, len(s.sizes)), s.Find(formulas...)
+	for column, size := range s.sizes {
+		occurs[column] = make([]bool, size)
+	}
+	for column := 0; column < columns && like != nil; column++ {
+		for value, seen := range occurs[column] {
+			if seen {
+				continue
+			}
+			// One answer settles many values if it is asked to have new ones.
+			guess := slices.Clone(like)
+			for later := column + 1; later < columns; later++ {
+				guess[later] = max(slices.Index(occurs[later], false), 0)
+			}
+			for other, has := range s.ask(guess, formulas, Cell{column, value}) {
+				occurs[other][has] = true
+			}
+		}
+	}
+	return occurs[:columns]
 }
 
 // Filled states the cells of a row that are not open.

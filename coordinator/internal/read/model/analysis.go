@@ -151,19 +151,19 @@ func (a *analysis) derive(row solve.Row) {
 	}
 }
 
-// blame returns the fewest constraints that rule f out.
+// blame returns the fewest constraints that rule f out, or more once that has taken too much work.
 func (a *analysis) blame(f *solve.Formula) []int {
 	// Each try costs more in a larger model.
 	cost := 1 + len(a.rules)/10
 	return solve.Blame(len(a.rules), a.tries/cost, func(set []int) bool {
 		a.tries -= cost
-		return a.free.Find(append(pick(a.rules, set), f)...) == nil
+		return !a.free.Strained() && a.free.Find(append(pick(a.rules, set), f)...) == nil
 	})
 }
 
 // because ends a sentence that says that f is impossible.
 func (a *analysis) because(f *solve.Formula) string {
-	if len(a.findings) >= maxFaults {
+	if len(a.findings) >= maxFaults || a.free.Strained() {
 		return ""
 	}
 	if blamed := a.blame(f); len(blamed) > 0 {

@@ -80,7 +80,7 @@ func (a *analysis) findWiderDisagreements(onInputs []int, unexplained []*solve.F
 	var reported [][]int
 	for range min(maxProbes, maxTerms/all.Size()) {
 		probe := space.Find(unexplained...)
-		if probe == nil {
+		if probe == nil || space.Strained() || a.free.Strained() {
 			return
 		}
 		inputs := a.valid.Filled(probe[:a.Inputs])

@@ -6,19 +6,6 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/solve"
 )
 
-// occurring says which choices of the inputs a valid test can have while f holds.
-func (a *analysis) occurring(f *solve.Formula) map[solve.Cell]bool {
-	occurs := map[solve.Cell]bool{}
-	for _, cell := range a.cells(0, a.Inputs) {
-		if !occurs[cell] {
-			for column, value := range a.valid.Find(f, a.is(cell)) {
-				occurs[solve.Cell{Column: column, Value: value}] = true
-			}
-		}
-	}
-	return occurs
-}
-
 // cells returns the choices of the categories from one position up to another.
 func (m *Model) cells(from, to int) []solve.Cell {
 	var cells []solve.Cell
@@ -36,9 +23,9 @@ func (a *analysis) aimAt(cell solve.Cell, goals ...solve.Goal) {
 }
 
 func (a *analysis) findChoices() {
-	occurs := a.occurring(solve.And())
+	occurs := a.valid.Occurring(a.Inputs)
 	for _, cell := range a.cells(0, a.Inputs) {
-		if choice := a.choice(cell); occurs[cell] {
+		if choice := a.choice(cell); occurs[cell.Column][cell.Value] {
 			a.aimAt(cell, solve.Goal{Formula: a.is(cell), Once: choice.Once})
 		} else {
 			a.report(impossible, choice.Line, "%q can never occur%s", a.say(cell), a.because(a.is(cell)))
@@ -63,7 +50,7 @@ func (a *analysis) findConditions() {
 }
 
 func (a *analysis) findResults() {
-	possible := a.occurring(solve.And())
+	possible := a.valid.Occurring(a.Inputs)
 	for column := a.Inputs; column < len(a.Categories); column++ {
 		result := a.Categories[column]
 		givers := a.givers(column, nil)
@@ -74,9 +61,9 @@ func (a *analysis) findResults() {
 		for _, cell := range a.cells(column, column+1) {
 			a.findYield(cell)
 		}
-		given := a.occurring(a.given(givers))
+		given := a.valid.Occurring(a.Inputs, a.given(givers))
 		for _, cell := range a.cells(0, a.Inputs) {
-			if possible[cell] && !given[cell] {
+			if possible[cell.Column][cell.Value] && !given[cell.Column][cell.Value] {
 				a.report(noResult, a.choice(cell).Line, "no constraint gives a result for %q when %s", result.Name, a.say(cell))
 			}
 		}

@@ -66,6 +66,9 @@ type entry struct {
 func (r *reader) entries(lines []line) []*entry {
 	var all []*entry
 	for _, l := range lines {
+		if len(all) > 0 && len(all[len(all)-1].rest.text) > maxItemBytes {
+			break
+		}
 		if at, _ := outside(l.text+" ", " # "); at >= 0 {
 			l.text = l.text[:at]
 		}
@@ -86,6 +89,10 @@ func (r *reader) entries(lines []line) []*entry {
 			r.fail(e.rest.number, "a bracket or a quote is not closed in %.60q; close it, or put the name in quotes", tidy(e.rest.text))
 		} else if tidy(e.rest.text) != "" {
 			e.items = append(e.items, e.rest)
+		}
+		if i := slices.IndexFunc(e.items, func(item line) bool { return len(item.text) > maxItemBytes }); i >= 0 {
+			r.fail(e.items[i].number, "%.60q is longer than the limit of %d bytes; shorten it", e.items[i].text, maxItemBytes)
+			return nil
 		}
 	}
 	return all
@@ -137,6 +144,9 @@ func (r *reader) readValues(lines []line) {
 		}
 		c := r.Categories[column]
 		for _, item := range e.items {
+			if len(r.faults) == maxFaults {
+				return
+			}
 			name, value, found := c.assignment(item.text)
 			switch i := c.find(name); {
 			case !found:
@@ -152,10 +162,15 @@ func (r *reader) readValues(lines []line) {
 	}
 }
 
+const maxEquals = 10
+
 // assignment splits "choice = value". A choice may have an = of its own.
 func (c *Category) assignment(text string) (name, value string, found bool) {
-	for i, r := range text {
-		if r == '=' && c.find(unquoted(text[:i])) >= 0 {
+	for i, tries := 0, 0; i < len(text) && tries < maxEquals; i++ {
+		if text[i] != '=' {
+			continue
+		}
+		if tries++; c.find(unquoted(text[:i])) >= 0 {
 			return unquoted(text[:i]), unquoted(text[i+1:]), true
 		}
 	}

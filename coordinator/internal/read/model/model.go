@@ -5,6 +5,7 @@ package model
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,10 @@ import (
 )
 
 const (
-	maxBytes       = 1 << 20
+	maxBytes     = 1 << 20
+	maxLineBytes = 64 << 10
+	// maxItemBytes limits a name, or a name with its value.
+	maxItemBytes   = 2000
 	maxCategories  = 500
 	maxChoices     = 3000
 	maxConstraints = 2000
@@ -24,6 +28,7 @@ const (
 	maxTerms = 100_000
 	// maxFaults is how many errors, or findings of one kind, are reported.
 	maxFaults = 50
+	maxCited  = 20
 )
 
 // Model is a file that has been read.
@@ -67,13 +72,16 @@ type constraint struct {
 // Parse reads a model, as PICT's if its name ends in .pict. An error joins one [*gherkin.Error] for each fault.
 func Parse(uri, source string) (*Model, error) {
 	r := &reader{Model: &Model{URI: uri, Name: tidy(strings.TrimSuffix(path.Base(uri), path.Ext(uri))), Strength: 1}}
-	switch {
+	lines := text.Lines(source)
+	switch long := slices.IndexFunc(lines, func(l string) bool { return len(l) > maxLineBytes }); {
+	case long >= 0:
+		r.fail(long+1, "the line is longer than the limit of %d KiB; split it", maxLineBytes>>10)
 	case len(source) > maxBytes:
 		r.fail(1, "the model is larger than the limit of %d MiB; split it", maxBytes>>20)
 	case strings.EqualFold(path.Ext(uri), ".pict"):
-		r.readPICT(text.Lines(source))
+		r.readPICT(lines)
 	default:
-		r.readCDT(text.Lines(source))
+		r.readCDT(lines)
 	}
 	if r.faults != nil {
 		return nil, gherkin.Join(r.faults)
@@ -115,6 +123,9 @@ func (r *reader) addCategory(c *Category) {
 		r.fail(c.Line, "%q has no choices; list them after the colon, with commas between", c.Name)
 	}
 	for _, choice := range c.Choices {
+		if len(choice.Name)+len(c.Name) > maxItemBytes {
+			r.fail(choice.Line, "a name is longer than the limit of %d bytes; shorten it", maxItemBytes)
+		}
 		name := key(choice.Name)
 		if r.rulesOnly {
 			name = strings.ToLower(choice.Name)
@@ -188,6 +199,9 @@ func (m *Model) say(cells ...solve.Cell) string {
 // cite names constraints by their numbers and lines.
 func (m *Model) cite(constraints ...int) string {
 	var numbers, lines []string
+	if len(constraints) > maxCited {
+		return fmt.Sprintf("%d constraints, which include %s", len(constraints), m.cite(constraints[:maxCited]...))
+	}
 	for _, i := range constraints {
 		numbers, lines = append(numbers, strconv.Itoa(i+1)), append(lines, strconv.Itoa(m.constraints[i].line))
 	}

@@ -26,12 +26,15 @@ func (r *reader) readConstraints(lines []line) {
 		choices[i] = newLexicon(c.names())
 	}
 	for _, words := range sentences[:min(len(sentences), maxConstraints+1)] {
+		if len(r.faults) == maxFaults {
+			return
+		}
 		s := &sentence{Model: r.Model, words: words, names: names, choices: choices, terms: map[int][]reading{}}
 		if len(words) > maxWords {
 			r.fail(words[0].line, "the constraint has more than %d words; split it", maxWords)
 		} else if c := s.constraint(); c != nil {
 			r.addConstraint(c)
-		} else if len(r.faults) < maxFaults {
+		} else {
 			r.faults = append(r.faults, s.explain())
 		}
 	}

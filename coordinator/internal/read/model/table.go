@@ -200,7 +200,7 @@ func (a *analysis) row(t *Table, columns []int, written *messages.TableRow) (row
 // flaw says why a row cannot join the earlier ones, if it cannot.
 func (a *analysis) flaw(row solve.Row, earlier []Test) string {
 	if cells := a.valid.Filled(row); a.valid.Find(cells) == nil {
-		if len(a.findings) >= maxFaults {
+		if len(a.findings) >= maxFaults || a.free.Strained() {
 			return "it breaks a constraint"
 		}
 		return "it breaks " + a.cite(a.blame(cells)...)
