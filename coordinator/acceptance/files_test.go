@@ -39,7 +39,7 @@ func TestTheShopSavedInAnyUsualWayGivesTheSameResults(t *testing.T) {
 		return verdicts(t, w.read("report.json"))
 	}
 	want := results(t, nil)
-	require.Len(t, want, 8)
+	require.Len(t, want, 15)
 	indent := regexp.MustCompile(`(?m)^ +`)
 	for name, save := range map[string]func(string) string{
 		"UTF-8 with a mark, CRLF": encoded(unicode.UTF8BOM),
@@ -52,7 +52,7 @@ func TestTheShopSavedInAnyUsualWayGivesTheSameResults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			files := []string{"features/*.feature", "stepmesh.yaml"}
+			files := []string{"features/*", "stepmesh.yaml"}
 			if strings.HasPrefix(name, "features") {
 				files = files[:1]
 			}

@@ -145,7 +145,8 @@ func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*a
 		chosen.Scenarios = nil
 	}
 	response.Lines, response.Gherkin, response.Mappings = check.Lines(c, chosen), cmp.Or(chosen.Sources...).GetGherkin(), chosen.Filter.Mappings
-	return response, nil
+	response.Suite, err = suiteOf(chosen)
+	return response, err
 }
 
 // GetOwners says who owns and uses what.

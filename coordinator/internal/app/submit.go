@@ -89,7 +89,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
 	r.Run.Submitted, r.Run.Mappings = timestamppb.New(now), r.Selection.Filter.Mappings
 	for _, note := range r.Selection.Notes {
-		notify(note.URI + ": " + note.Message)
+		notify(note.String())
 	}
 	for _, finding := range check.Catalog(c) {
 		finding.Severity = check.Warning

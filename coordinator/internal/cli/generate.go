@@ -45,7 +45,7 @@ func newGenerate(c *console) *cobra.Command {
 			return fmt.Errorf("%s: generate takes a file whose name ends in %s", args[0], strings.Join(selection.Extensions[1:], " or "))
 		}
 		for _, note := range chosen.Notes {
-			c.note(note.URI + ": " + note.Message)
+			c.note(note.String())
 		}
 		c.print(chosen.Sources[0].GetGherkin())
 		return nil

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
 	"strings"
@@ -36,7 +35,7 @@ func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 		copy(row, []string{u.GetOwedBy(), contacts[u.GetOwedBy()], "", "", u.GetText(), state, list(u.GetPlaces()...)})
 		rows = append(rows, row)
 	}
-	return CSV(w, rows)
+	return separated(w, rows, ',')
 }
 
 func stepState(step *catalogv1.Step) string {
@@ -49,18 +48,6 @@ func stepState(step *catalogv1.Step) string {
 		return "unused"
 	}
 	return "used"
-}
-
-// CSV writes rows so that a spreadsheet takes no cell for a formula.
-func CSV(w io.Writer, rows [][]string) error {
-	for _, row := range rows {
-		for i, cell := range row {
-			if start := strings.TrimLeftFunc(cell, unicode.IsSpace); start != "" && strings.ContainsAny(start[:1], "=+-@") {
-				row[i] = "'" + cell
-			}
-		}
-	}
-	return csv.NewWriter(w).WriteAll(rows)
 }
 
 // Mermaid draws who depends on whom. An arrow goes from the team that reads keys to the one that sets them.

@@ -67,7 +67,7 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 		if !plan.IsHook(step.GetStep()) {
 			t.steps[step.GetStatus()]++
 		}
-		if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED && len(t.snippets) < maxListed {
+		if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED && !plan.Unfilled(step.GetStep()) && len(t.snippets) < maxListed {
 			if snippet := Snippets(step.GetStep())[0]; !slices.Contains(t.snippets, snippet) {
 				t.snippets = append(t.snippets, snippet)
 			}

@@ -2,6 +2,7 @@ package selection
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,13 @@ type Note struct {
 	// Kind names it for programs. Warning is false for what needs no change.
 	Kind, Message string
 	Warning       bool
+}
+
+func (n Note) String() string {
+	if IsDiagram(n.URI) {
+		return n.URI + ": " + n.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", n.URI, n.Line, n.Message)
 }
 
 // translators holds, by extension, the readers of the files that are not Gherkin. Their errors join [*gherkin.Error].

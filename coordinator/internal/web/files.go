@@ -93,6 +93,7 @@ func (s *site) editor(v *visit, name string) error {
 	v.Script = "editor/main"
 	return v.show("editor", path.Base(name), data{
 		"Path": latest.GetPath(), "Above": above(name), "Revision": latest, "File": s.revision(v, name, latest.GetNumber()), "Environments": s.environments(v),
+		"Model": selection.IsModel(name), "Keeps": strings.EqualFold(path.Ext(name), ".cdt"),
 	})
 }
 

@@ -109,6 +109,11 @@ func (a *analysis) finish(rows []solve.Row, kept []Test) []Test {
 // Minimal says whether it is proved that no smaller suite has the rows that were kept.
 func (s *Suite) Minimal() bool { return len(s.Tests) <= s.AtLeast }
 
+// LeavesOut says that a row or a column that was written is not in the suite.
+func (s *Suite) LeavesOut() bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Kind == invalidRow || f.Kind == otherColumn })
+}
+
 // Summary says in one sentence how large the suite is, and how sure that is.
 func (s *Suite) Summary() string {
 	kept, open := 0, 0

@@ -7,6 +7,28 @@ import { ask, attempt, go, tell } from "./notices.js";
 
 const folder = find("#folder").dataset.path, extensions = find("#folder").dataset.extensions.split(" ");
 
+const firstModel = `Categories:
+  size: small, large
+
+Results:
+  price: low, high
+
+Constraints:
+  If size is small, then price is low
+  If size is large, then price is high
+
+Scenario Outline: A <size> parcel
+  Then a <size> parcel has a <price> price
+`;
+const firstPICT = `Browser: Chrome, Firefox, Safari
+System: macOS, Windows
+
+IF [Browser] = "Safari" THEN [System] = "macOS";
+
+Scenario Outline: <Browser> on <System>
+  Then the site works in <Browser> on <System>
+`;
+
 /** @param {object[]} changes */
 const change = (changes) => call("FileService/ChangeFiles", { project, changes });
 
@@ -45,7 +67,9 @@ function askName({ title, label, value = "", yes }, work) {
 /** @param {string} path */
 function firstText(path) {
   const name = path.replace(/^.*\/|\.\w+$/g, "").replace(/[-_]+/g, " ");
-  return `Feature: ${name.charAt(0).toUpperCase()}${name.slice(1)}\n\n  Scenario: `;
+  const title = name.charAt(0).toUpperCase() + name.slice(1);
+  if (/\.cdt$/i.test(path)) return `Model: ${title}\n\n${firstModel}`;
+  return /\.pict$/i.test(path) ? firstPICT : `Feature: ${title}\n\n  Scenario: `;
 }
 
 /** @param {File[]} files */

@@ -631,7 +631,9 @@ type ReviewFileResponse struct {
 	// What a file that is not Gherkin stands for. The lines of its steps are those of this text.
 	Gherkin string `protobuf:"bytes,4,opt,name=gherkin,proto3" json:"gherkin,omitempty"`
 	// Those that a diagram was read under.
-	Mappings      []string `protobuf:"bytes,5,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	Mappings []string `protobuf:"bytes,5,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	// Of a model that has no faults.
+	Suite         *Suite `protobuf:"bytes,6,opt,name=suite,proto3" json:"suite,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -701,6 +703,241 @@ func (x *ReviewFileResponse) GetMappings() []string {
 	return nil
 }
 
+func (x *ReviewFileResponse) GetSuite() *Suite {
+	if x != nil {
+		return x.Suite
+	}
+	return nil
+}
+
+// Suite is the tests of a model. Of a large one it lists only the first.
+type Suite struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Summary string                 `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The inputs, and then the results.
+	Categories []string `protobuf:"bytes,2,rep,name=categories,proto3" json:"categories,omitempty"`
+	Inputs     uint32   `protobuf:"varint,3,opt,name=inputs,proto3" json:"inputs,omitempty"`
+	// Counts all tests, listed or not.
+	Size     uint32            `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	Tests    []*Suite_Test     `protobuf:"bytes,5,rep,name=tests,proto3" json:"tests,omitempty"`
+	Coverage []*Suite_Coverage `protobuf:"bytes,6,rep,name=coverage,proto3" json:"coverage,omitempty"`
+	// The suite as the model's "Tests:" section. Empty if it would lack something of the present one, or not all tests are listed.
+	Section       string `protobuf:"bytes,7,opt,name=section,proto3" json:"section,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suite) Reset() {
+	*x = Suite{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suite) ProtoMessage() {}
+
+func (x *Suite) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suite.ProtoReflect.Descriptor instead.
+func (*Suite) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Suite) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *Suite) GetCategories() []string {
+	if x != nil {
+		return x.Categories
+	}
+	return nil
+}
+
+func (x *Suite) GetInputs() uint32 {
+	if x != nil {
+		return x.Inputs
+	}
+	return 0
+}
+
+func (x *Suite) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Suite) GetTests() []*Suite_Test {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *Suite) GetCoverage() []*Suite_Coverage {
+	if x != nil {
+		return x.Coverage
+	}
+	return nil
+}
+
+func (x *Suite) GetSection() string {
+	if x != nil {
+		return x.Section
+	}
+	return ""
+}
+
+type Suite_Test struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By category. A result that nobody gave is "?".
+	Choices []string `protobuf:"bytes,1,rep,name=choices,proto3" json:"choices,omitempty"`
+	// In the model's Gherkin. A selection picks the test by it.
+	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// In the model, for a test that a person wrote.
+	WrittenLine   uint32 `protobuf:"varint,3,opt,name=written_line,json=writtenLine,proto3" json:"written_line,omitempty"`
+	Unfilled      bool   `protobuf:"varint,4,opt,name=unfilled,proto3" json:"unfilled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suite_Test) Reset() {
+	*x = Suite_Test{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suite_Test) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suite_Test) ProtoMessage() {}
+
+func (x *Suite_Test) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suite_Test.ProtoReflect.Descriptor instead.
+func (*Suite_Test) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11, 0}
+}
+
+func (x *Suite_Test) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *Suite_Test) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Suite_Test) GetWrittenLine() uint32 {
+	if x != nil {
+		return x.WrittenLine
+	}
+	return 0
+}
+
+func (x *Suite_Test) GetUnfilled() bool {
+	if x != nil {
+		return x.Unfilled
+	}
+	return false
+}
+
+// Coverage is a choice or a constraint, and the tests that cover it, counted from 1.
+type Suite_Coverage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Of            string                 `protobuf:"bytes,1,opt,name=of,proto3" json:"of,omitempty"`
+	Line          uint32                 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	Tests         []uint32               `protobuf:"varint,3,rep,packed,name=tests,proto3" json:"tests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suite_Coverage) Reset() {
+	*x = Suite_Coverage{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suite_Coverage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suite_Coverage) ProtoMessage() {}
+
+func (x *Suite_Coverage) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suite_Coverage.ProtoReflect.Descriptor instead.
+func (*Suite_Coverage) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11, 1}
+}
+
+func (x *Suite_Coverage) GetOf() string {
+	if x != nil {
+		return x.Of
+	}
+	return ""
+}
+
+func (x *Suite_Coverage) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Suite_Coverage) GetTests() []uint32 {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
 var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
@@ -749,13 +986,33 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\x11ReviewFileRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12)\n" +
 	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\x12\x1a\n" +
-	"\bmappings\x18\x03 \x03(\tR\bmappings\"\xb3\x01\n" +
+	"\bmappings\x18\x03 \x03(\tR\bmappings\"\xe1\x01\n" +
 	"\x12ReviewFileResponse\x12/\n" +
 	"\x05lines\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.LineR\x05lines\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x18\n" +
 	"\aproblem\x18\x03 \x01(\tR\aproblem\x12\x18\n" +
 	"\agherkin\x18\x04 \x01(\tR\agherkin\x12\x1a\n" +
-	"\bmappings\x18\x05 \x03(\tR\bmappings2\xc0\x03\n" +
+	"\bmappings\x18\x05 \x03(\tR\bmappings\x12,\n" +
+	"\x05suite\x18\x06 \x01(\v2\x16.stepmesh.api.v1.SuiteR\x05suite\"\xb2\x03\n" +
+	"\x05Suite\x12\x18\n" +
+	"\asummary\x18\x01 \x01(\tR\asummary\x12\x1e\n" +
+	"\n" +
+	"categories\x18\x02 \x03(\tR\n" +
+	"categories\x12\x16\n" +
+	"\x06inputs\x18\x03 \x01(\rR\x06inputs\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\rR\x04size\x121\n" +
+	"\x05tests\x18\x05 \x03(\v2\x1b.stepmesh.api.v1.Suite.TestR\x05tests\x12;\n" +
+	"\bcoverage\x18\x06 \x03(\v2\x1f.stepmesh.api.v1.Suite.CoverageR\bcoverage\x12\x18\n" +
+	"\asection\x18\a \x01(\tR\asection\x1as\n" +
+	"\x04Test\x12\x18\n" +
+	"\achoices\x18\x01 \x03(\tR\achoices\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12!\n" +
+	"\fwritten_line\x18\x03 \x01(\rR\vwrittenLine\x12\x1a\n" +
+	"\bunfilled\x18\x04 \x01(\bR\bunfilled\x1aD\n" +
+	"\bCoverage\x12\x0e\n" +
+	"\x02of\x18\x01 \x01(\tR\x02of\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x14\n" +
+	"\x05tests\x18\x03 \x03(\rR\x05tests2\xc0\x03\n" +
 	"\x0eCatalogService\x12g\n" +
 	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12R\n" +
 	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12F\n" +
@@ -776,7 +1033,7 @@ func file_stepmesh_api_v1_catalog_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_catalog_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*Environment)(nil),              // 0: stepmesh.api.v1.Environment
 	(*ListEnvironmentsRequest)(nil),  // 1: stepmesh.api.v1.ListEnvironmentsRequest
@@ -789,39 +1046,45 @@ var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*GetOwnersResponse)(nil),        // 8: stepmesh.api.v1.GetOwnersResponse
 	(*ReviewFileRequest)(nil),        // 9: stepmesh.api.v1.ReviewFileRequest
 	(*ReviewFileResponse)(nil),       // 10: stepmesh.api.v1.ReviewFileResponse
-	(*v1.Listing)(nil),               // 11: stepmesh.catalog.v1.Listing
-	(*Selection)(nil),                // 12: stepmesh.api.v1.Selection
-	(*v11.Manifest)(nil),             // 13: stepmesh.step.v1.Manifest
-	(*v1.Findings)(nil),              // 14: stepmesh.catalog.v1.Findings
-	(*v1.Ownership)(nil),             // 15: stepmesh.catalog.v1.Ownership
-	(*File)(nil),                     // 16: stepmesh.api.v1.File
-	(*v1.Line)(nil),                  // 17: stepmesh.catalog.v1.Line
+	(*Suite)(nil),                    // 11: stepmesh.api.v1.Suite
+	(*Suite_Test)(nil),               // 12: stepmesh.api.v1.Suite.Test
+	(*Suite_Coverage)(nil),           // 13: stepmesh.api.v1.Suite.Coverage
+	(*v1.Listing)(nil),               // 14: stepmesh.catalog.v1.Listing
+	(*Selection)(nil),                // 15: stepmesh.api.v1.Selection
+	(*v11.Manifest)(nil),             // 16: stepmesh.step.v1.Manifest
+	(*v1.Findings)(nil),              // 17: stepmesh.catalog.v1.Findings
+	(*v1.Ownership)(nil),             // 18: stepmesh.catalog.v1.Ownership
+	(*File)(nil),                     // 19: stepmesh.api.v1.File
+	(*v1.Line)(nil),                  // 20: stepmesh.catalog.v1.Line
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
-	11, // 1: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
-	12, // 2: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
-	13, // 3: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
-	14, // 4: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	12, // 5: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	15, // 6: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	16, // 7: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
-	17, // 8: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
-	1,  // 9: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 10: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 11: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	9,  // 12: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
-	7,  // 13: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 14: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 15: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 16: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	10, // 17: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
-	8,  // 18: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 1: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
+	15, // 2: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
+	16, // 3: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
+	17, // 4: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
+	15, // 5: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	18, // 6: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	19, // 7: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	20, // 8: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	11, // 9: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
+	12, // 10: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
+	13, // 11: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
+	1,  // 12: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 13: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 14: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 15: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	7,  // 16: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 17: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 18: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 19: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 20: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	8,  // 21: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	17, // [17:22] is the sub-list for method output_type
+	12, // [12:17] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }
@@ -836,7 +1099,7 @@ func file_stepmesh_api_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_catalog_proto_rawDesc), len(file_stepmesh_api_v1_catalog_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,6 +11,8 @@ export class Dialect {
   /** @param {Record<string, string[]>} keywords */
   constructor(keywords) {
     this.keywords = keywords;
+    // A fixed dialect does not follow the text's "# language".
+    this.fixed = false;
     this.starts = [
       ...headings.flatMap((kind) => keywords[kind].map((word) => ({ kind, word: `${word}:` }))),
       ...steps.flatMap((kind) => keywords[kind].map((word) => ({ kind: "step", word }))),
@@ -54,7 +56,7 @@ function stepPieces(text) {
 }
 
 /** @param {string} text @param {RegExp} pattern @param {(part: string) => string} classOf @returns {Piece[]} */
-function cut(text, pattern, classOf) {
+export function cut(text, pattern, classOf) {
   /** @type {Piece[]} */
   const pieces = [];
   let done = 0;

@@ -59,6 +59,7 @@ export function showLine(sheet, completion) {
     wait && shown(noteOf("waiting", `It waits: ${wait}`)),
     offline && shown(noteOf("offline", "Its team is offline.")),
     findings.length && explain(sheet, findings[0], completion),
+    sheet.readings[line].kind !== "step" && findings.slice(1).map((/** @type {any} */ finding) => shown(noteOf(finding.severity, finding.message))),
   ].flat(3).filter(Boolean);
   find("#inspector h2").textContent = `Line ${line + 1}`;
   fill(find("#inspector > div"), parts.length ? parts : make("p.soft", "Put the cursor on a step to see who owns it. After Given, When or Then, the teams' steps are offered as you type."));

@@ -5,32 +5,38 @@ import { attempt } from "../notices.js";
 import { Completion } from "./completion.js";
 import { dialectOf, languageOf, scenarioAt } from "./gherkin.js";
 import { showLine } from "./inspector.js";
+import { ModelDialect } from "./model.js";
 import { showMargin, showProblems } from "./notes.js";
 import { Saving } from "./saving.js";
 import { Sheet } from "./sheet.js";
+import { Suite } from "./suite.js";
 import { Trial } from "./trial.js";
 import { alignTables, endOfStep, newLine, nextBlank, nextCell } from "./typing.js";
 
 const root = find("#editor"), { path, revision } = root.dataset, environment = () => find("#environment").value;
-const sheet = new Sheet(root, await dialectOf(languageOf(find("textarea", root).value)));
+const sheet = new Sheet(root, find("#suite") ? new ModelDialect(await dialectOf("en"), /\.pict$/i.test(path)) : await dialectOf(languageOf(find("textarea", root).value)));
 const completion = new Completion(sheet, environment), saving = new Saving(sheet, path, Number(revision)), trial = new Trial(sheet, path, redraw);
+const suite = find("#suite") ? new Suite(sheet, trial, (line) => trial.start(environment(), [line])) : undefined;
 
 function redraw() {
   showMargin(sheet);
+  suite?.showResults();
   if (!find("#inspector:focus-within")) showLine(sheet, completion);
 }
 
 let asked = 0;
 async function review() {
-  const own = ++asked, rows = sheet.rows;
-  const { lines = [], problem, failed } = await call("CatalogService/ReviewFile", { environment: environment(), file: { path, text: sheet.text } })
+  const own = ++asked, { rows, text } = sheet;
+  const { lines = [], problem, failed, suite: tests } = await call("CatalogService/ReviewFile", { environment: environment(), file: { path, text } })
     .catch((error) => ({ problem: error.message, failed: true }));
   if (own !== asked) return;
   // A text that cannot be read has no steps, so what was known of them stays until it is mended.
   const unread = failed || (lines.length && lines.every((/** @type {any} */ line) => line.findings?.[0].kind === "gherkin"));
   for (const [i, row] of rows.entries()) if (!unread || row.review?.findings?.[0].kind === "gherkin" || sheet.readings[i]?.kind !== "step") delete row.review;
-  for (const line of lines) rows[Math.min(Math.max(line.number ?? 1, 1), rows.length) - 1].review = line;
-  showProblems(sheet, problem);
+  const generated = lines.filter((/** @type {any} */ line) => tests && line.number > rows.length);
+  for (const line of lines) if (!generated.includes(line)) rows[Math.min(Math.max(line.number ?? 1, 1), rows.length) - 1].review = line;
+  showProblems(sheet, problem, generated);
+  suite?.show(text, tests);
   redraw();
   if (!problem && !completion.loaded) completion.load().then(redraw);
 }
@@ -88,6 +94,8 @@ find("#environment").onchange = () => {
 setInterval(() => trial.going && showMargin(sheet), 1000);
 // Teams come and go while nobody types.
 setInterval(() => document.hidden || find("#problems:focus-within") || review(), 15e3);
-sheet.goTo(Number(location.hash.match(/^#L(\d+)$/)?.[1]) - 1);
+const linked = Number(location.hash.match(/^#L(\d+)$/)?.[1]);
+sheet.goTo(linked - 1);
 await review();
+suite?.point(linked);
 root.dataset.ready = "";

@@ -62,11 +62,13 @@ export function showMargin(sheet) {
 
 const mostProblems = 50;
 
-/** @param {Sheet} sheet @param {string} [problem] why no step could be looked up */
-export function showProblems(sheet, problem) {
+/** @param {Sheet} sheet @param {string | undefined} problem why no step could be looked up @param {any[]} generated the reviews of lines that a model's Gherkin adds */
+export function showProblems(sheet, problem, generated) {
+  const added = generated.flatMap((review) => review.findings?.slice(0, 1) ?? []).map(({ severity, message, advice }) =>
+    make("li", make("div.padded", shown(noteOf(severity, `Generated: ${message.replace(/;[^;]*:$/, "")}`)), advice && make("p.soft", advice))));
   const troubled = sheet.rows.map((row, line) => ({ row, line, note: troubleOf(row.review) })).filter(({ note }) => note);
   const items = troubled.slice(0, mostProblems).map(({ row, line, note }) =>
     make("li", button(shown({ .../** @type {Note} */ (note), text: `Line ${line + 1}: ${note?.text}` }, "span"), () => sheet.goTo(sheet.rows.indexOf(row)))));
-  const remark = problem ?? (troubled.length > mostProblems ? `And ${troubled.length - mostProblems} more.` : !troubled.length && "None.");
-  fill(find("#problems ul"), items, remark && make("li", make("p.padded.soft", remark)));
+  const remark = problem ?? (troubled.length > mostProblems ? `And ${troubled.length - mostProblems} more.` : !troubled.length && !added.length && "None.");
+  fill(find("#problems ul"), items, added, remark && make("li", make("p.padded.soft", remark)));
 }

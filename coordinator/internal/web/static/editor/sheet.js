@@ -89,7 +89,7 @@ export class Sheet extends EventTarget {
     this.dispatchEvent(new Event("change"));
     this.moved();
     dialectOf(languageOf(this.text)).then((dialect) => {
-      if (dialect === this.dialect) return;
+      if (dialect === this.dialect || this.dialect.fixed) return;
       this.dialect = dialect;
       this.paint();
     });

@@ -29,7 +29,7 @@ export class Trial {
     /** @type {Map<number, any>} */
     this.scenarios = new Map();
     this.rows = sheet.rows;
-    this.id = this.key = this.drawn = this.unanswered = "";
+    this.id = this.text = this.key = this.drawn = this.unanswered = "";
     this.going = false;
   }
 
@@ -41,10 +41,11 @@ export class Trial {
     if (JSON.stringify(request) !== this.unanswered) [this.unanswered, this.key] = [JSON.stringify(request), crypto.randomUUID()];
     const { summary, warnings = [] } = await call("RunService/SubmitRun", { ...request, idempotencyKey: this.key });
     for (const row of rows) delete row.results;
-    for (const warning of warnings.slice(0, 3)) tell(warning, "doubt");
-    Object.assign(this, { id: summary.run.id, rows, scenarios: new Map(), going: true, unanswered: "" });
+    // What concerns a line of the file stands beside it already.
+    for (const warning of warnings.filter((/** @type {string} */ text) => !text.startsWith(`${this.path}:`)).slice(0, 3)) tell(warning, "doubt");
+    Object.assign(this, { id: summary.run.id, text: request.selection.files[0].text, rows, scenarios: new Map(), going: true, unanswered: "" });
     try {
-      sessionStorage.setItem(this.memory, JSON.stringify({ id: this.id, text: request.selection.files[0].text }));
+      sessionStorage.setItem(this.memory, JSON.stringify({ id: this.id, text: this.text }));
     } catch {
       // A text too large to keep is only not picked up again.
     }
@@ -57,7 +58,7 @@ export class Trial {
   /** Picks up this tab's last trial of the file. Its results stand beside the lines only if those are the same. */
   resume() {
     const { id, text } = JSON.parse(sessionStorage.getItem(this.memory) ?? "{}");
-    if (id) Object.assign(this, { id, rows: text === this.sheet.text ? this.sheet.rows : [], going: true }).watch();
+    if (id) Object.assign(this, { id, text, rows: text === this.sheet.text ? this.sheet.rows : [], going: true }).watch();
   }
 
   watch() {
@@ -98,7 +99,7 @@ export class Trial {
         message: [step.message, step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
       });
     }
-    this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, ordinal, waiting });
+    this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, line, ordinal, waiting });
   }
 
   /** @param {string} label @param {string} method @param {object} request */
