@@ -224,5 +224,5 @@ func (p *packing) findClique() {
 		}
 	}
 	p.clique = len(largest)
-	p.order = append(largest, slices.DeleteFunc(p.order, func(g int) bool { return slices.Contains(largest, g) })...)
+	p.order = slices.Concat(largest, slices.DeleteFunc(p.order, func(g int) bool { return slices.Contains(largest, g) }))
 }

@@ -73,23 +73,24 @@ func (m *toy) claim(depth int) claim {
 }
 
 func (m *toy) String() string {
-	text := "Categories:\n"
+	var text strings.Builder
+	text.WriteString("Categories:\n")
 	for p, size := range m.sizes {
 		var choices []string
 		for v := range size {
 			choices = append(choices, fmt.Sprint("v", v, map[bool]string{true: " (S)"}[slices.Contains(m.once, setting{p, v})]))
 		}
-		text += fmt.Sprintf("  P%d: %s\n", p, strings.Join(choices, ", "))
+		fmt.Fprintf(&text, "  P%d: %s\n", p, strings.Join(choices, ", "))
 	}
-	text += "Results:\n  R: r0, r1, r2\nConstraints:\n"
+	text.WriteString("Results:\n  R: r0, r1, r2\nConstraints:\n")
 	for _, r := range m.rules {
 		then := fmt.Sprint("R is r", r.result)
 		if r.then != nil {
 			then = r.then.text
 		}
-		text += "  If " + r.when.text + ", then " + then + "\n"
+		fmt.Fprintf(&text, "  If %s, then %s\n", r.when.text, then)
 	}
-	return text
+	return text.String()
 }
 
 // expected returns a row's result, and whether the row is valid.

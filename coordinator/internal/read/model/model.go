@@ -52,6 +52,8 @@ type Category struct {
 	Name    string
 	Line    int
 	Choices []*Choice
+
+	plainName string
 }
 
 // Choice is one of a category's.
@@ -108,7 +110,7 @@ func (r *reader) fail(line int, format string, args ...any) {
 
 func (r *reader) addCategory(c *Category) {
 	seen := map[string]bool{}
-	r.choices += len(c.Choices)
+	r.choices, c.plainName = r.choices+len(c.Choices), plain(c.Name)
 	switch earlier := r.column(c.Name); {
 	case len(r.Categories) == maxCategories || r.choices > maxChoices:
 		if r.faults == nil {
@@ -128,7 +130,7 @@ func (r *reader) addCategory(c *Category) {
 		}
 		name := key(choice.Name)
 		if r.rulesOnly {
-			name = strings.ToLower(choice.Name)
+			name = strings.ToLower(plain(choice.Name))
 		}
 		if seen[name] {
 			r.fail(choice.Line, "%s has the choice %q twice; remove one", c.Name, choice.Name)
@@ -148,8 +150,9 @@ func (r *reader) addConstraint(c *constraint) {
 
 // column finds a category by its name, in any case.
 func (m *Model) column(name string) int {
+	name = plain(name)
 	for i, c := range m.Categories {
-		if strings.EqualFold(c.Name, name) {
+		if strings.EqualFold(c.plainName, name) {
 			return i
 		}
 	}

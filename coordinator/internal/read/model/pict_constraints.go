@@ -30,7 +30,7 @@ type predicate struct {
 func (r *reader) readPICTConstraints(lines []line) {
 	var words []word
 	for _, l := range lines {
-		for _, text := range pictWord.FindAllString(typewriter.Replace(l.text), -1) {
+		for _, text := range pictWord.FindAllString(plain(l.text), -1) {
 			if text[0] != '#' {
 				words = append(words, word{text, l.number, true})
 			}
@@ -168,7 +168,7 @@ func (p *predicate) relation(column int) *solve.Formula {
 		if err != nil {
 			return p.refuse("the pattern cannot be used: %v", err)
 		}
-		return p.where(column, pattern.MatchString)
+		return p.where(column, func(name string) bool { return pattern.MatchString(plain(name)) })
 	case operator == "IN":
 		p.expect("{")
 		parts := []*solve.Formula{p.compare(column, "=", p.value(c, true))}
@@ -240,5 +240,5 @@ func order(numeric bool, a, b string) int {
 			return cmp.Compare(x, y)
 		}
 	}
-	return strings.Compare(strings.ToLower(typewriter.Replace(a)), strings.ToLower(typewriter.Replace(b)))
+	return strings.Compare(strings.ToLower(plain(a)), strings.ToLower(plain(b)))
 }

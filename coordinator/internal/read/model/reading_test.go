@@ -120,6 +120,11 @@ func TestPICTsConstraintsAreHonoured(t *testing.T) {
 	}
 }
 
+func TestANameIsFoundHoweverItsAccentsAndQuotesAreTyped(t *testing.T) {
+	suite := generate(t, "m.pict", "Cafe\u0301: l’e\u0301te\u0301, x\n[Café] = \"l'été\";", 0)
+	assert.Equal(t, []string{"l’e\u0301te\u0301"}, lines(suite))
+}
+
 func TestWhatPICTHasBeyondThatIsRefusedByName(t *testing.T) {
 	for rest, want := range map[string]string{
 		"{ Type, Size } @ 2":         "sub-models are not supported",
@@ -146,13 +151,14 @@ func TestTooManyCombinationsAreRefused(t *testing.T) {
 
 // pigeons is a model with no valid test, which takes a solver very long to see.
 func pigeons(holes int) string {
-	source := shaped(fmt.Sprint(holes, "^", holes+1)).String()
+	var source strings.Builder
+	source.WriteString(shaped(fmt.Sprint(holes, "^", holes+1)).String())
 	for p := range holes + 1 {
 		for q := range p {
-			source += fmt.Sprintf("[P%d] <> [P%d];\n", p, q)
+			fmt.Fprintf(&source, "[P%d] <> [P%d];\n", p, q)
 		}
 	}
-	return source
+	return source.String()
 }
 
 func TestAModelThatTakesASearchToRefuteIsRefuted(t *testing.T) {

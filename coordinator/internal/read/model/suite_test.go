@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,11 +13,11 @@ import (
 )
 
 func findings(all []model.Finding) string {
-	var text string
+	var text strings.Builder
 	for _, f := range all {
-		text += f.String() + "\n"
+		text.WriteString(f.String() + "\n")
 	}
-	return text
+	return text.String()
 }
 
 func scenarios(t *testing.T, suite *model.Suite) *gherkin.Document {
@@ -140,7 +141,7 @@ func TestRowsStayAfterAChangeWhereTheyAreStillValid(t *testing.T) {
 			stay = append(stay, line)
 		}
 	}
-	want := append(stay, "cellar/full/no", "cellar/empty/?")
+	want := slices.Concat(stay, []string{"cellar/full/no", "cellar/empty/?"})
 	assert.Equal(t, want, lines(generate(t, "m.cdt", changed+first.Section(), 2)))
 
 	m, err := model.Parse("m.cdt", changed)

@@ -21,9 +21,12 @@ var (
 	typewriter  = strings.NewReplacer("“", `"`, "”", `"`, "’", "'")
 )
 
+// plain undoes what a word processor or a file system does to a text.
+func plain(text string) string { return typewriter.Replace(norm.NFC.String(tidy(text))) }
+
 func words(text string, line int) []word {
 	var all []word
-	for _, found := range wordPattern.FindAllString(" "+typewriter.Replace(norm.NFC.String(tidy(text))), -1) {
+	for _, found := range wordPattern.FindAllString(" "+plain(text), -1) {
 		all = append(all, word{strings.TrimPrefix(found, " "), line, found[0] == ' '})
 	}
 	return all
