@@ -86,6 +86,7 @@ func TestAFirstVisitLeadsToAPassAndEveryPageIsSound(t *testing.T) {
 		{"scenario-waiting", "/runs/4/scenarios/1?tab=log", "Waiting until"},
 		{"progress", "/projects/shop/progress", "By team"},
 		{"editor", "/projects/shop/files/features/refund.feature#L13", "Adds up the refunds"},
+		{"model-shop", "/projects/shop/files/features/returns.cdt", "7 tests for 16 valid pairs"},
 		{"history", "/projects/shop/history/features/refund.feature", "Revision 1"},
 		{"teams", "/teams", "needs"},
 		{"team", "/teams/finance", "the bookings are:"},

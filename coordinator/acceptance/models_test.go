@@ -82,3 +82,19 @@ func TestANewModelStartsFromOneThatWorks(t *testing.T) {
 		b.sees("#problems", "undefined")
 	}
 }
+
+func TestModelsArePushedRunAndPulled(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	const pict = "A: x, y\n\n# Scenario Outline: <A>\n#   Given alpha books <A>\n"
+	w.write("features/lifts.cdt", liftsModel)
+	w.write("features/two.pict", pict)
+	w.mustRun(0, "stepmesh push")
+	w.mustRun(0, "rm features/lifts.cdt features/two.pict")
+	w.must("ada", "RunService/SubmitRun", object{"project": "shop", "selection": object{"tags": []string{"not @unfilled"}}})
+	w.mustRun(0, "stepmesh follow 1")
+	assert.ElementsMatch(t, []string{"alpha books ground-no", "alpha books top-no", "alpha books x", "alpha books y"}, w.entries())
+	w.mustRun(0, "sh -c 'mkdir other && cd other && stepmesh pull .'")
+	assert.Equal(t, pict, w.read("other/features/two.pict"))
+}
