@@ -77,6 +77,7 @@ linters:
     rules:
       - path-except: coordinator/internal/engine/
         linters: [forbidigo]
+      - {path: _test\.go, linters: [modernize], text: stringsbuilder}
 
 formatters:
   enable: [gofmt, goimports]

@@ -150,12 +150,11 @@ Feature: Finding problems without running anything
     And the diagnostics have "only-teams names "alpah""
 
   Scenario: A scenario with no step is a warning
-    Given team alpha runs
-    And the file features/a.feature:
+    Given the file features/a.feature:
       """
       Feature: A
         Scenario: Given alpha books rent
       """
-    When I run `stepmesh check --strict --team <alpha>`
+    When I run `stepmesh check --strict`
     Then the exit status is 1
     And the output has "features/a.feature:2: warning: this scenario has no step"

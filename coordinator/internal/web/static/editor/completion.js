@@ -47,6 +47,8 @@ export class Completion {
     this.offers = [];
     this.chosen = 0;
     this.loaded = 0;
+    /** Set while there is nothing to offer, which the catalog on its way may change. @type {{asked: boolean} | undefined} */
+    this.unanswered = undefined;
     sheet.area.addEventListener("input", (/** @type {any} */ event) => {
       const typing = event.inputType === "insertText" && event.data?.length === 1 && sheet.cursor.column === sheet.rows[sheet.cursor.line].text.length;
       if (typing || (this.open && event.inputType === "deleteContentBackward")) this.show(false);
@@ -65,6 +67,7 @@ export class Completion {
     this.teams = [...new Map(teams.map((team) => [team.name, team])).values()];
     this.steps = teams.flatMap((team) => team.steps ?? []).filter((step) => !step.fault)
       .map((step) => ({ ...step, words: wordsOf(step.template.replace(/\{[^{}]*\}/g, " ")), about: wordsOf(`${step.team} ${step.description ?? ""}`) }));
+    if (this.open || this.unanswered) this.show(this.unanswered?.asked ?? this.chosen >= 0);
   }
 
   /** Returns the steps that go best with a text. @param {string} typed */
@@ -89,9 +92,11 @@ export class Completion {
 
   /** Until somebody has asked or picked, Enter still starts a new line: a step that no team has yet can be typed too. @param {boolean} asked */
   show(asked) {
-    if (Date.now() - this.loaded > freshFor) this.load().then(() => this.open && this.show(this.chosen >= 0));
+    if (Date.now() - this.loaded > freshFor) this.load();
     this.offers = this.gather(asked);
-    if (!this.offers.length) return this.close();
+    if (!this.offers.length) this.close();
+    this.unanswered = this.offers.length ? undefined : { asked };
+    if (this.unanswered) return;
     fill(this.list, this.offers.map((offer, i) => Object.assign(make("div", make("span", offer.text), offer.team && make("span.chip", offer.team), offer.about && make("span.soft", offer.about)), {
       id: `offer-${i}`, role: "option",
       onmousedown: (/** @type {Event} */ event) => {
@@ -117,6 +122,7 @@ export class Completion {
 
   close() {
     this.list.hidden = true;
+    this.unanswered = undefined;
     this.choose(-1);
   }
 
