@@ -12,8 +12,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
+	"github.com/stepmesh/stepmesh/registry/shallow"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
@@ -140,7 +140,7 @@ func readFile(path string) (*file, error) {
 	}
 	f := &file{path: path}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	parsed, err := parser.ParseBytes(data, 0)
+	parsed, err := shallow.Parse(string(data))
 	if err == nil && (len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil) {
 		return nil, fmt.Errorf("%s must hold one YAML document", path)
 	} else if err == nil {

@@ -79,6 +79,7 @@ environments:
 
 func TestFaultsNameTheirPlace(t *testing.T) {
 	for source, want := range map[string]string{
+		"params: " + strings.Repeat("[", 200):    "stepmesh.yaml:1:109: this is nested more than 100 deep",
 		"tags: a\nparalel: 2":                    `stepmesh.yaml:2:1: unknown key "paralel"; the nearest is "parallel"`,
 		"services:\n  a:\n    comand: x":         `stepmesh.yaml:3:5: unknown key "comand"; the nearest is "command"`,
 		"parallel: many":                         `stepmesh.yaml:1:11: "many" is not a whole number`,

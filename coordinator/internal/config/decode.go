@@ -9,11 +9,11 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
+	"github.com/stepmesh/stepmesh/registry/shallow"
 )
 
 // maxBytes bounds the work of the YAML parser.
@@ -46,7 +46,7 @@ func decode(path, source string, into *Settings) error {
 			return fmt.Errorf("%s:%d: a no-break space follows the colon, and YAML needs a plain one", path, i+1)
 		}
 	}
-	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")+"\n"), 0)
+	file, err := shallow.Parse(strings.Join(lines, "\n") + "\n")
 	if err != nil {
 		return explain(path, err)
 	}
