@@ -59,13 +59,18 @@ var (
 	}
 )
 
+// maxFaults keeps a file that is no Gherkin at all from giving a fault for each of its lines.
+const maxFaults = 20
+
 func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) error {
 	var errs []error
-	for _, found := range parserError.FindAllStringSubmatch(err.Error(), -1) {
+	for i, found := range parserError.FindAllStringSubmatch(err.Error(), maxFaults+1) {
 		line, _ := strconv.Atoi(found[1])
 		column, _ := strconv.Atoi(found[2])
 		message := found[3]
-		if before, expected, ok := strings.Cut(message, "expected: #"); ok {
+		if i == maxFaults {
+			message = "further faults, from here on, are not listed"
+		} else if before, expected, ok := strings.Cut(message, "expected: #"); ok {
 			expected, _, _ = strings.Cut(expected, ", got")
 			message = "expected " + inWords("#"+expected)
 			if before != "" || line > len(lines) {

@@ -33,12 +33,15 @@ type Document struct {
 func Parse(uri, source string) (*Document, error) {
 	newID := ids(uri)
 	lines := text.Lines(source)
-	builder := cucumber.NewAstBuilder(newID)
+	if err := checkPieces(uri, lines); err != nil {
+		return nil, err
+	}
+	tree := &builder{AstBuilder: cucumber.NewAstBuilder(newID)}
 	m := &matcher{Matcher: cucumber.NewMatcher(cucumber.DialectsBuiltin())}
-	if err := cucumber.NewParser(builder).Parse(&scanner{lines: lines}, m); err != nil {
+	if err := cucumber.NewParser(tree).Parse(&scanner{lines: lines}, m); err != nil {
 		return nil, explain(uri, lines, m.dialect(), err)
 	}
-	d := &Document{URI: uri, Text: source, AST: builder.GetGherkinDocument()}
+	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument()}
 	d.AST.Uri = uri
 	if d.AST.Feature == nil {
 		return d, nil

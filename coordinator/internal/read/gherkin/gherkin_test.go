@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -157,8 +158,43 @@ func TestAKeySurvivesAMovedLine(t *testing.T) {
 }
 
 func TestAFileThatWouldBlowUpIsRefused(t *testing.T) {
-	_, err := gherkin.Parse("f", "Feature: f\nScenario Outline: x\nGiven "+strings.Repeat("<a>", 100_000)+"\nExamples:\n|a|\n|"+strings.Repeat("x", 100_000)+"|")
-	assert.ErrorContains(t, err, "f:2:1: with its examples filled in, the file passes 256 MiB")
+	const outline, tooLarge, tooMany = "Scenario Outline: x\nGiven <a>\n", "with its examples filled in, the file passes 256 MiB", "passes 1000000 lines, cells and tags"
+	many := strings.Repeat
+	rows, wide := "Examples:\n|a|\n"+many("|1|\n", 3000), "Examples:\n|a|\n|"+many("x", 100_000)+"|"
+	background := "Background:\n" + many("Given a\n", 1000)
+	for name, c := range map[string]struct{ source, want string }{
+		"a step":          {"Feature: f\nScenario Outline: x\nGiven " + many("<a>", 100_000) + "\n" + wide, "f:2:1: " + tooLarge},
+		"a name":          {"Feature: f\nScenario Outline: " + many("<a>", 100_000) + "\n" + wide, tooLarge},
+		"a media type":    {"Feature: f\n" + outline + "```" + many("<a>", 100_000) + "\n```\n" + wide, tooLarge},
+		"a value's value": {"Feature: f\n" + outline + "Examples:\n|a|b|c|\n|" + many("<b>", 1000) + "|" + many("<c>", 1000) + "|" + many("x", 1000) + "|", tooLarge},
+		"inherited tags":  {many("@a ", 1000) + "\nFeature: f\n" + outline + rows, tooLarge},
+		"a rule's name":   {"Feature: f\nRule: " + many("x", 100_000) + "\n" + outline + rows, tooLarge},
+		"two backgrounds": {"Feature: f\n" + background + "Rule: r\n" + background + "Scenario: s\nGiven a", "more than 2000 steps"},
+		"lines":           {many("\n", 1_000_001), tooMany},
+		"cells":           {many("|", 1_000_001), tooMany},
+		"tags":            {many("@", 1_000_000), tooMany},
+	} {
+		_, err := gherkin.Parse("f", c.source)
+		assert.ErrorContains(t, err, c.want, name)
+	}
+}
+
+func TestOnlyTheFirstFaultsAreListed(t *testing.T) {
+	_, err := gherkin.Parse("f", strings.Repeat("prose\n", 100))
+	faults := gherkin.Errors(err)
+	require.Len(t, faults, 21)
+	assert.EqualError(t, faults[20], "f:21:1: further faults, from here on, are not listed")
+}
+
+func TestALongDocStringIsNotCopiedForEachLine(t *testing.T) {
+	content := strings.Repeat("a line of a long document\n\n", 5000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	d, err := gherkin.Parse("f", "Feature: f\nScenario: s\nGiven a\n```\n"+content+"\n```")
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	assert.Equal(t, content, d.Scenarios[0].Plan.Steps[0].DocString.Content)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(100<<20))
 }
 
 func FuzzParse(f *testing.F) {

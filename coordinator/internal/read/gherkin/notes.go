@@ -51,7 +51,7 @@ func (s *Scenario) Placeholders() []Placeholder {
 	}
 	var unfilled []Placeholder
 	for i := len(s.Steps) - len(s.Definition.Steps); i < len(s.Steps); i++ {
-		for text := range texts(s.Steps[i]) {
+		for _, text := range texts(s.Steps[i : i+1]) {
 			for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
 				if name := found[1]; !slices.Contains(columns, name) && !strings.Contains(text, "</"+name+">") {
 					unfilled = append(unfilled, Placeholder{name, i, text == s.Steps[i].Text, columns})

@@ -23,6 +23,8 @@ type Scenario struct {
 	Definition *messages.Scenario
 	Examples   *messages.Examples
 	Row        *messages.TableRow
+	// RowNumber counts the rows of the examples from 1.
+	RowNumber int
 	// Steps holds the steps as written, those of the backgrounds first.
 	Steps []*messages.Step
 
@@ -66,8 +68,9 @@ func (d *Document) origins() (map[string]*Scenario, map[string]*messages.Step) {
 			s := Scenario{Rule: p.rule, Definition: p.scenario, feature: d.AST.Feature, backgrounds: backgrounds[p.rule]}
 			written, origins[p.scenario.Id] = p.scenario.Steps, new(s)
 			for _, s.Examples = range p.scenario.Examples {
-				for _, s.Row = range s.Examples.TableBody {
-					origins[s.Row.Id] = new(s)
+				for i, row := range s.Examples.TableBody {
+					s.Row, s.RowNumber = row, i+1
+					origins[row.Id] = new(s)
 				}
 			}
 		default:
