@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	messages "github.com/cucumber/messages/go/v34"
@@ -161,7 +160,7 @@ func (j *jsonScenario) describe(s *gherkin.Scenario, featureID string) {
 	j.ID = featureID + ";" + slug(s.Definition.Name)
 	j.Keyword, j.Name, j.Description, j.Line = s.Definition.Keyword, s.Pickle.Name, s.Definition.Description, s.Pickle.Location.Line
 	if s.Row != nil {
-		j.ID += fmt.Sprintf(";%s;%d", slug(s.Examples.Name), slices.Index(s.Examples.TableBody, s.Row)+2)
+		j.ID += fmt.Sprintf(";%s;%d", slug(s.Examples.Name), s.RowNumber+1)
 	}
 	for _, tag := range s.Pickle.Tags {
 		j.Tags = append(j.Tags, jsonTag{Name: tag.Name})

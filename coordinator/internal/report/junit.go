@@ -141,7 +141,7 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	}
 	text := Plain(Explain(p, step))
 	return &junitMessage{
-		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text[:min(len(text), 300)]), " "), ": "),
+		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 300)], "")), " "), ": "),
 		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
 	}
 }
@@ -156,7 +156,7 @@ func longName(s *gherkin.Scenario) string {
 		names[0] = s.Rule.Name
 	}
 	if s.Row != nil {
-		row := fmt.Sprintf("#%d.%d", slices.Index(s.Definition.Examples, s.Examples)+1, slices.Index(s.Examples.TableBody, s.Row)+1)
+		row := fmt.Sprintf("#%d.%d", slices.Index(s.Definition.Examples, s.Examples)+1, s.RowNumber)
 		if s.Pickle.Name != s.Definition.Name {
 			row += ": " + s.Pickle.Name
 		}
