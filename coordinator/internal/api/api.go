@@ -22,6 +22,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/wire"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
@@ -45,7 +46,7 @@ var (
 // Mount adds the API to a mux, whose requests must have been through [Identify].
 func Mount(mux *http.ServeMux, s *app.Server) {
 	options := connect.WithHandlerOptions(
-		connect.WithReadMaxBytes(maxRequest), connect.WithCompressMinBytes(1024), connect.WithInterceptors(observe()),
+		wire.Limit(maxRequest), connect.WithCompressMinBytes(1024), connect.WithInterceptors(observe()),
 		connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
 		connect.WithRecover(func(_ context.Context, spec connect.Spec, _ http.Header, cause any) error {
 			slog.Error("a request panicked", "method", spec.Procedure, "cause", cause, "stack", string(debug.Stack()))

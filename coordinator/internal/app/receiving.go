@@ -60,12 +60,18 @@ func (a *App) openSpanPort(ctx context.Context, address string) (*spanPort, erro
 func (p *spanPort) direct(site Site) Site {
 	site.Services = slices.Clone(site.Services)
 	for i, spec := range site.Services {
+		env := map[string]string{}
 		if spec.Env["OTEL_EXPORTER_OTLP_ENDPOINT"]+spec.Env["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] == "" {
-			site.Services[i].Env = map[string]string{
+			env = map[string]string{
 				"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "http://" + p.address + tracing.RelayPath, "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL": "http/protobuf", "OTEL_BSP_SCHEDULE_DELAY": "100",
 			}
-			maps.Copy(site.Services[i].Env, spec.Env)
 		}
+		// With Stepmesh's own name, every component would be the same service, and no cause would have its team.
+		if os.Getenv("OTEL_SERVICE_NAME") != "" {
+			env["OTEL_SERVICE_NAME"] = spec.Name
+		}
+		maps.Copy(env, spec.Env)
+		site.Services[i].Env = env
 	}
 	return site
 }

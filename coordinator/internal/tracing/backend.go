@@ -3,7 +3,6 @@ package tracing
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"os"
@@ -18,6 +17,7 @@ import (
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 )
 
 // Backend is where the standard OTEL_ variables say that traces go.
@@ -30,11 +30,15 @@ type Backend struct {
 
 // OpenBackend returns nil if the variables ask for no export.
 func OpenBackend(ctx context.Context) (*Backend, error) {
-	client, err := newClient()
-	if client == nil {
-		return nil, err
+	b := &Backend{service: "stepmesh"}
+	switch transport("TRACES") {
+	case "":
+		return nil, nil
+	case "grpc":
+		b.client = otlptracegrpc.NewClient()
+	default:
+		b.client = otlptracehttp.NewClient()
 	}
-	b := &Backend{client: client, service: "stepmesh"}
 	b.relaying.SetLimit(maxRelays)
 	for _, a := range resource.Environment().Attributes() {
 		if a.Key == "service.name" {
@@ -43,34 +47,46 @@ func OpenBackend(ctx context.Context) (*Backend, error) {
 			b.attributes = append(b.attributes, text(string(a.Key), a.Value.String()))
 		}
 	}
-	return b, client.Start(ctx)
+	return b, b.client.Start(ctx)
 }
 
-// protocol returns "" if no export of a signal is wanted. It reads the variables that OpenTelemetry's Go exporters leave to their user.
-func protocol(signal string) (string, error) {
+// transport returns grpc, http, or "" if no export of a signal is wanted. It reads the variables that OpenTelemetry's Go exporters leave to their user.
+func transport(signal string) string {
 	setting := func(name string) string {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
 	}
 	exporters := strings.ToLower(os.Getenv("OTEL_" + signal + "_EXPORTER"))
 	wanted := strings.Contains(exporters, "otlp") || exporters == "" && setting("ENDPOINT") != ""
 	if !wanted || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
-		return "", nil
+		return ""
 	}
-	name := cmp.Or(setting("PROTOCOL"), "http/protobuf")
-	if name != "grpc" && name != "http/protobuf" {
-		return "", fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; Stepmesh exports with grpc or http/protobuf", name)
+	switch protocol := strings.ToLower(setting("PROTOCOL")); protocol {
+	case "grpc":
+		return protocol
+	case "", "http/protobuf", "http/json":
+	default:
+		slog.Warn("OTLP has no such protocol; exporting with http/protobuf", "protocol", protocol)
 	}
-	return name, nil
+	return "http"
 }
 
-func newClient() (otlptrace.Client, error) {
-	switch name, err := protocol("TRACES"); name {
-	case "":
-		return nil, err
-	case "grpc":
-		return otlptracegrpc.NewClient(), nil
+// batchBytes leaves room under the 4 MiB that a collector takes over gRPC.
+const batchBytes = 3 << 20
+
+// batches parts spans into exports. One that is too large goes alone, so that a backend refuses no other with it.
+func batches[T proto.Message](spans []T) (all [][]T) {
+	start, bytes := 0, 0
+	for i, span := range spans {
+		size := proto.Size(span)
+		if i > start && (i-start == 2*batchSpans || bytes+size > batchBytes) {
+			all, start, bytes = append(all, spans[start:i]), i, 0
+		}
+		bytes += size
 	}
-	return otlptracehttp.NewClient(), nil
+	if start < len(spans) {
+		all = append(all, spans[start:])
+	}
+	return all
 }
 
 // upload shows each team's handlers as a service of their own, TEAM-steps.
@@ -98,7 +114,7 @@ const maxRelays = 64
 
 // relay passes on the spans of components, and does not wait for that.
 func (b *Backend) relay(spans []*tracepb.ResourceSpans) {
-	for batch := range slices.Chunk(spans, batchSpans) {
+	for _, batch := range batches(spans) {
 		b.relaying.TryGo(func() error {
 			ctx, cancel := context.WithTimeout(context.Background(), stallLimit)
 			defer cancel()

@@ -144,7 +144,7 @@ func (e *Exporter) exportSome(ctx context.Context, ordinals []uint32) (int, erro
 		export.Spans = len(groups)
 		exports = append(exports, export)
 	}
-	for batch := range slices.Chunk(spans, 2*batchSpans) {
+	for _, batch := range batches(spans) {
 		if err := e.backend.upload(ctx, batch); err != nil {
 			return len(exports), err
 		}

@@ -2,7 +2,6 @@ package tracing
 
 import (
 	"context"
-	"errors"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -15,20 +14,20 @@ import (
 // ExportMetrics sends the metrics of this process to where the standard variables say, if they do, until stop is called.
 func ExportMetrics(ctx context.Context, instance string) (stop func(), err error) {
 	var exporter sdkmetric.Exporter
-	name, err := protocol("METRICS")
-	switch name {
+	switch transport("METRICS") {
 	case "":
-		return func() {}, err
+		return func() {}, nil
 	case "grpc":
 		exporter, err = otlpmetricgrpc.New(ctx)
 	default:
 		exporter, err = otlpmetrichttp.New(ctx)
 	}
-	about, aboutErr := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", "stepmesh"), attribute.String("service.instance.id", instance)), resource.WithFromEnv())
-	if err = errors.Join(err, aboutErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	// Only schemas can conflict, and neither has one.
+	about, _ := resource.Merge(
+		resource.NewSchemaless(attribute.String("service.name", "stepmesh"), attribute.String("service.instance.id", instance)), resource.Environment())
 	provider := sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)), sdkmetric.WithResource(about))
 	otel.SetMeterProvider(provider)
 	return func() {

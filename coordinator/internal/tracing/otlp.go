@@ -3,21 +3,23 @@ package tracing
 import (
 	"compress/gzip"
 	"context"
-	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
+	"slices"
+	"strings"
 
 	"connectrpc.com/connect"
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
-	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/wire"
 )
 
 const (
-	maxExport = 4 << 20
 	// RelayPath is where the services that a coordinator starts send their spans. All that comes there goes on to the backend too.
 	RelayPath = "/relay/v1/traces"
 	grpcPath  = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
@@ -29,7 +31,7 @@ func (r *Receiver) Mount(mux *http.ServeMux) {
 	mux.Handle(grpcPath, connect.NewUnaryHandlerSimple(grpcPath,
 		func(ctx context.Context, request *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
 			return r.answer(ctx, request, false), nil
-		}, connect.WithReadMaxBytes(maxExport)))
+		}, wire.Limit(maxExport), connect.WithCodec(protobufCodec), connect.WithCodec(jsonCodec), connect.WithCodec(jsonCodec.as("json; charset=utf-8"))))
 }
 
 // MountRelay is for a mux on loopback only.
@@ -45,52 +47,43 @@ func (r *Receiver) answer(ctx context.Context, request *collectorpb.ExportTraceS
 func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		mediaType, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
-		decode, encode := proto.Unmarshal, proto.Marshal
-		if mediaType == "application/json" {
-			decode, encode = decodeJSON, protojson.Marshal
-		} else if mediaType != "application/x-protobuf" {
-			http.Error(w, "OTLP is application/x-protobuf or application/json", http.StatusUnsupportedMediaType)
+		format, known := codecs[mediaType]
+		if !known {
+			mediaType, format = protobufType, protobufCodec
+		}
+		reply := func(code int, message proto.Message) {
+			encoded, _ := format.encode(message)
+			w.Header().Set("Content-Type", mediaType)
+			w.WriteHeader(code)
+			_, _ = w.Write(encoded)
+		}
+		// An exporter reads the reason for a refusal from a Status, in the format of its request.
+		refuse := func(code int, why string) { reply(code, status.New(codes.InvalidArgument, why).Proto()) }
+		encoding := strings.ToLower(request.Header.Get("Content-Encoding"))
+		if !known || !slices.Contains([]string{"", "identity", "gzip"}, encoding) {
+			refuse(http.StatusUnsupportedMediaType, "OTLP is application/x-protobuf or application/json, plain or in gzip")
 			return
 		}
-		body, err := readBody(w, request)
 		export := &collectorpb.ExportTraceServiceRequest{}
-		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			http.Error(w, "an export may have 4 MiB", http.StatusRequestEntityTooLarge)
-		} else if err != nil || decode(body, export) != nil {
-			http.Error(w, "this is not an OTLP export of traces", http.StatusBadRequest)
+		body, err := readBody(w, request.Body, encoding == "gzip")
+		if err == nil {
+			err = format.decode(body, export)
+		}
+		if _, large := errors.AsType[*http.MaxBytesError](err); large || errors.Is(err, errTooLarge) {
+			refuse(http.StatusRequestEntityTooLarge, errTooLarge.Error())
+		} else if err != nil {
+			refuse(http.StatusBadRequest, "this is not an OTLP export of traces")
 		} else {
-			encoded, _ := encode(r.answer(request.Context(), export, relay))
-			w.Header().Set("Content-Type", mediaType)
-			_, _ = w.Write(encoded)
+			reply(http.StatusOK, r.answer(request.Context(), export, relay))
 		}
 	}
 }
 
-func readBody(w http.ResponseWriter, request *http.Request) (_ []byte, err error) {
-	body := http.MaxBytesReader(w, request.Body, maxExport)
-	if request.Header.Get("Content-Encoding") == "gzip" {
+func readBody(w http.ResponseWriter, body io.ReadCloser, zipped bool) (_ []byte, err error) {
+	if body = http.MaxBytesReader(w, body, maxExport); zipped {
 		if body, err = gzip.NewReader(body); err != nil {
 			return nil, err
 		}
 	}
 	return io.ReadAll(http.MaxBytesReader(w, body, maxExport))
-}
-
-// decodeJSON reads OTLP's JSON, which has its ids in hexadecimal where protobuf's has base64.
-func decodeJSON(body []byte, into proto.Message) error {
-	err := protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(body, into)
-	for _, resource := range into.(*collectorpb.ExportTraceServiceRequest).GetResourceSpans() {
-		for _, scope := range resource.GetScopeSpans() {
-			for _, span := range scope.GetSpans() {
-				ids := []*[]byte{&span.TraceId, &span.SpanId, &span.ParentSpanId}
-				for _, link := range span.GetLinks() {
-					ids = append(ids, &link.TraceId, &link.SpanId)
-				}
-				for _, id := range ids {
-					*id, _ = hex.DecodeString(base64.StdEncoding.EncodeToString(*id))
-				}
-			}
-		}
-	}
-	return err
 }

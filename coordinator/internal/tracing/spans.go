@@ -52,7 +52,7 @@ func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt,
 	return &tracepb.Span{
 		TraceId: attempt.GetTraceId(), SpanId: attempt.GetSpanId(), Name: engine.PlanTitle(p), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
 		StartTimeUnixNano: nanos(attempt.GetStarted()), EndTimeUnixNano: nanos(attempt.GetEnded()),
-		Status: status(attempt.GetStatus(), engine.Explanation(engine.Decisive(attempt))),
+		Status: spanStatus(attempt.GetStatus(), engine.Explanation(engine.Decisive(attempt))),
 		Attributes: []*commonpb.KeyValue{
 			text("test.case.name", engine.PlanTitle(p)), text("test.case.result.status", result), text("test.suite.name", p.GetFeature()),
 			text("code.file.path", p.GetUri()), integer("code.line.number", int64(p.GetLine())),
@@ -69,7 +69,7 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span
 		TraceId: attempt.GetTraceId(), SpanId: last.GetSent().GetSpanId(), ParentSpanId: attempt.GetSpanId(),
 		Name: engine.StepTitle(step.GetStep()), Kind: tracepb.Span_SPAN_KIND_CLIENT,
 		StartTimeUnixNano: nanos(step.GetReached()), EndTimeUnixNano: nanos(step.GetEnded()),
-		Status: status(step.GetStatus(), engine.Explanation(step)),
+		Status: spanStatus(step.GetStatus(), engine.Explanation(step)),
 		Attributes: []*commonpb.KeyValue{
 			text("stepmesh.team", team), text("stepmesh.status", engine.StatusName(step.GetStatus())),
 			text("stepmesh.execution_id", last.GetSent().GetExecution().GetId()), integer("stepmesh.tries", int64(len(step.GetTries()))),
@@ -122,7 +122,7 @@ func handlerSpan(attempt *recordv1.Attempt, span *stepv1.Span) *tracepb.Span {
 	return converted
 }
 
-func status(s recordv1.Status, explanation string) *tracepb.Status {
+func spanStatus(s recordv1.Status, explanation string) *tracepb.Status {
 	if engine.Acceptable(s) {
 		return nil
 	}
