@@ -38,8 +38,13 @@ func NewSender(t config.Target, settings *config.Settings) (*Sender, error) {
 	var errs error
 	value := func(p config.Parameter) string {
 		resolved, err := settings.Resolve(p)
+		text := strings.TrimSpace(resolved.GetValue())
+		// An empty URL would stand for Slack's, and an empty secret for no signature.
+		if err == nil && text == "" && p != (config.Parameter{}) {
+			err = fmt.Errorf("%s is empty", cmp.Or(p.Env, p.File, "one of its values"))
+		}
 		errs = errors.Join(errs, err)
-		return strings.TrimSpace(resolved.GetValue())
+		return text
 	}
 	s, secret := &Sender{url: cmp.Or(value(t.Webhook)+value(t.Slack), postMessage), token: value(t.Token)}, value(t.Secret)
 	if errs != nil {
@@ -119,10 +124,13 @@ func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 	return setback
 }
 
+// maxPause keeps one wrong answer from silencing a target for days.
+const maxPause = time.Hour
+
 func retryAfter(header string) time.Duration {
 	if at, err := http.ParseTime(header); err == nil {
-		return time.Until(at)
+		return min(time.Until(at), maxPause)
 	}
 	seconds, _ := strconv.ParseUint(header, 10, 20)
-	return time.Duration(seconds) * time.Second
+	return min(time.Duration(seconds)*time.Second, maxPause)
 }
