@@ -178,6 +178,11 @@ func TestSingleSignOn(t *testing.T) {
 	signOut()
 	b.inspect("sign-in-provider")
 
+	provider.QueueUser(&mockoidc.MockUser{Subject: "id-unconfirmed", Email: "unconfirmed@acme.example"})
+	b.open("/")
+	b.click("Continue with Acme")
+	b.sees("main", "does not say that unconfirmed@acme.example is confirmed")
+	b.refused(403)
 	signIn("/", "guest@elsewhere.example")
 	b.sees("main", "ask a colleague for an invitation")
 	b.refused(403)

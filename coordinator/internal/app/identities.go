@@ -16,12 +16,14 @@ import (
 
 // Identity is somebody whom the provider of OpenID Connect vouches for.
 type Identity struct {
-	// ID is the issuer with the subject, which never changes. Email is empty unless it can be trusted.
+	// ID is the issuer with the subject, which never changes. Email is empty if the provider doubts it.
 	ID, Email string
+	// Confirmed says that the provider has checked the address. With some, users choose theirs freely.
+	Confirmed bool
 }
 
-// SignInAs starts a session for an identity. A newcomer needs an invitation's code, or an address in one of the
-// operator's domains. It returns the project that the invitation has led to, if any.
+// SignInAs starts a session for an identity. A newcomer needs an invitation's code, or a confirmed address in one of
+// the operator's domains. It returns the project that the invitation has led to, if any.
 func (s *Server) SignInAs(ctx context.Context, id Identity, code string) (secret, project string, err error) {
 	who, err := s.identify(ctx, id)
 	if err == nil {
@@ -34,10 +36,12 @@ func (s *Server) SignInAs(ctx context.Context, id Identity, code string) (secret
 		project, err = s.joinAs(ctx, who, code)
 	case who.Identity == "":
 		err = s.store.AddToken(who.Token)
-	case slices.ContainsFunc(s.config.OIDC.Domains, func(d config.Text) bool { return strings.EqualFold(string(d), domain) }):
-		err = s.store.AddUser(who)
-	default:
+	case !slices.ContainsFunc(s.config.OIDC.Domains, func(d config.Text) bool { return strings.EqualFold(string(d), domain) }):
 		err = refuse(connect.CodePermissionDenied, "%s has no account here yet; ask a colleague for an invitation", who.Name)
+	case !id.Confirmed:
+		err = refuse(connect.CodePermissionDenied, "the provider does not say that %s is confirmed; ask a colleague for an invitation", who.Name)
+	default:
+		err = s.store.AddUser(who)
 	}
 	return secret, project, err
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -123,22 +124,35 @@ func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id ap
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	token, err := found.Verifier(&oidc.Config{ClientID: client.ClientID}).Verify(ctx, raw)
-	if err != nil || token.Nonce != trip.Get("nonce") {
-		return id, p.trouble(cmp.Or(err, errors.New("the token has another nonce")))
+	if err != nil || token.Nonce != trip.Get("nonce") || token.Subject == "" {
+		return id, p.trouble(cmp.Or(err, errors.New("the token has another nonce, or no subject")))
 	}
-	var claims struct {
-		Email string `json:"email"`
-		// Some providers of one organisation leave it out, and some send it as a text.
-		Verified any `json:"email_verified"`
-	}
+	var claims claims
 	if err = token.Claims(&claims); err == nil && claims.Email == "" {
 		// The standard lets a provider keep the address out of the token.
 		if info, infoErr := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); infoErr == nil && info.Subject == token.Subject {
 			err = info.Claims(&claims)
 		}
 	}
-	if id.ID = token.Issuer + " " + token.Subject; fmt.Sprint(claims.Verified) != "false" {
-		id.Email = claims.Email
+	return claims.identity(p.issuer, token.Subject), err
+}
+
+// claims is what a provider says of an address. Some send a truth value as a text.
+type claims struct {
+	Email    string `json:"email"`
+	Verified any    `json:"email_verified"`
+	// DomainVerified is what Microsoft Entra ID can send in place of Verified.
+	DomainVerified any `json:"xms_edov"`
+	// Organisation is the domain that manages a Google account. A private account keeps an address that its owner has lost.
+	Organisation string `json:"hd"`
+}
+
+const google = "https://accounts.google.com"
+
+func (c claims) identity(issuer, subject string) app.Identity {
+	id, verified := app.Identity{ID: issuer + " " + subject}, fmt.Sprint(cmp.Or(c.Verified, c.DomainVerified))
+	if confirmed, err := strconv.ParseBool(verified); confirmed || err != nil {
+		id.Email, id.Confirmed = c.Email, confirmed && (issuer != google || c.Organisation != "")
 	}
-	return id, err
+	return id
 }
