@@ -1,6 +1,10 @@
 # Copy to .github/workflows/. Three jobs share the scenarios, and the release waits for the gate.
 name: release
-on: push
+on:
+  push:
+    branches: [main]
+permissions:
+  contents: read
 env:
   STEPMESH_SERVER: https://stepmesh.example
   STEPMESH_PROJECT: shop
@@ -13,26 +17,28 @@ jobs:
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with: {go-version-file: go.mod}
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
+        with: {go-version: stable}
       - run: go install github.com/stepmesh/stepmesh/coordinator/cmd/stepmesh@latest
+      # With exec, cancelling the job reaches Stepmesh, which then cleans up.
       - run: >-
-          stepmesh run --shard ${{ matrix.shard }}/3 --publish "$STEPMESH_SERVER"
+          exec stepmesh run --shard ${{ matrix.shard }}/3 --publish "$STEPMESH_SERVER"
           --label "artifact=$GITHUB_SHA" --set "branch=$GITHUB_REF_NAME" --format junit:junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: junit-${{ matrix.shard }}
           path: junit.xml
+          overwrite: true
   release:
     needs: scenarios
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with: {go-version-file: go.mod}
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
+        with: {go-version: stable}
       - run: go install github.com/stepmesh/stepmesh/coordinator/cmd/stepmesh@latest
       - run: stepmesh gate --label "artifact=$GITHUB_SHA"
       - run: echo "release here"

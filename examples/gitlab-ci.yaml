@@ -21,7 +21,9 @@ scenarios:
 
 release:
   stage: deploy
-  when: always
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: always
   script:
     - stepmesh gate --label "artifact=$CI_COMMIT_SHA"
     - echo "release here"
