@@ -11,6 +11,9 @@ import (
 // backtrackLimit bounds one match of a pattern that Go's linear-time engine cannot run.
 const backtrackLimit = time.Second
 
+// ErrTooSlow marks a match that was given up.
+var ErrTooSlow = fmt.Errorf("took more than %v; simplify the pattern", backtrackLimit)
+
 // matcher runs one regular expression.
 type matcher struct {
 	groups []group
@@ -41,7 +44,7 @@ func newMatcher(regex string) (*matcher, error) {
 func backtrack(re *regexp2.Regexp, text string) ([]int, error) {
 	match, err := re.FindStringMatch(text)
 	if err != nil {
-		return nil, fmt.Errorf("matching `%s` took more than %v; simplify the pattern", re, backtrackLimit)
+		return nil, fmt.Errorf("matching `%s` %w", re, ErrTooSlow)
 	}
 	if match == nil {
 		return nil, nil

@@ -14,6 +14,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
 	"github.com/stepmesh/stepmesh/registry/tags"
 )
 
@@ -37,6 +38,10 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 				err = fmt.Errorf("%s: %w", StepPlace(s, step), err)
 				if !reported[err.Error()] {
 					reported[err.Error()], errs = true, append(errs, err)
+				}
+				if errors.Is(err, pattern.ErrTooSlow) {
+					// Each further step could take as long.
+					return nil, errors.Join(errs...)
 				}
 			}
 		}
