@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -32,16 +33,12 @@ type Manifest struct {
 // A pattern that repeats another, or that does not compile, is no error here. It
 // is published, and reported where it matters.
 func NewManifest(m *stepv1.Manifest) (*Manifest, error) {
-	if err := CheckName("a team", m.GetTeam()); err != nil {
+	if err := cmp.Or(CheckName("a team", m.GetTeam()), CheckSize(m)); err != nil {
 		return nil, err
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
 	if err != nil {
 		return nil, fmt.Errorf("the manifest of team %s: %w", m.GetTeam(), err)
-	}
-	if len(m.GetPatterns()) > MaxPatterns || len(encoded) > MaxManifestBytes {
-		return nil, fmt.Errorf("the manifest of team %s has %d patterns in %d bytes; the limits are %d and %d",
-			m.GetTeam(), len(m.GetPatterns()), len(encoded), MaxPatterns, MaxManifestBytes)
 	}
 	sum := sha256.Sum256(encoded)
 	checked := &Manifest{Manifest: m, Hash: hex.EncodeToString(sum[:16]), definitions: map[string]bool{}}
@@ -49,6 +46,15 @@ func NewManifest(m *stepv1.Manifest) (*Manifest, error) {
 		return nil, fmt.Errorf("the manifest of team %s: %w", m.GetTeam(), err)
 	}
 	return checked, nil
+}
+
+// CheckSize refuses a manifest that is over the limits.
+func CheckSize(m *stepv1.Manifest) error {
+	if size := proto.Size(m); len(m.GetPatterns()) > MaxPatterns || size > MaxManifestBytes {
+		return fmt.Errorf("the manifest of team %s has %d patterns in %d bytes; the limits are %d and %d",
+			m.GetTeam(), len(m.GetPatterns()), size, MaxPatterns, MaxManifestBytes)
+	}
+	return nil
 }
 
 // ParseManifest reads a manifest from its protobuf encoding.

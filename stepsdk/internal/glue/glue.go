@@ -114,10 +114,13 @@ func (t *Team) Build() (*Steps, error) {
 	errs := slices.Clone(t.errs)
 	// Each build has its own copy, so that parallel tests can share a team.
 	manifest := proto.CloneOf(&t.manifest)
+	if err := registry.CheckSize(manifest); err != nil {
+		return nil, err
+	}
 	types := (&registry.Manifest{Manifest: manifest}).Types()
 	for i, p := range manifest.GetPatterns() {
 		if err := t.buildStep(s, p, t.binders[i], types); err != nil {
-			errs = append(errs, fmt.Errorf("%s: step %q: %w", registry.Place(p.GetLocation()), p.GetSource(), err))
+			errs = append(errs, fmt.Errorf("%s: step %.200q: %w", registry.Place(p.GetLocation()), p.GetSource(), err))
 		}
 	}
 	for i, h := range manifest.GetHooks() {
