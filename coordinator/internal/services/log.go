@@ -28,11 +28,12 @@ type log struct {
 func (l *log) add(line []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	line = fmt.Appendf(nil, "%s %s\n", time.Now().UTC().Format(stampLayout), line)
 	if l.written += len(line); l.written > maxLogBytes {
 		_ = l.file.Truncate(0)
 		l.written = len(line)
 	}
-	_, _ = fmt.Fprintf(l.file, "%s %s\n", time.Now().UTC().Format(stampLayout), line)
+	_, _ = l.file.Write(line)
 }
 
 // follow returns when every process that writes to the pipe has ended, be it a grandchild.
