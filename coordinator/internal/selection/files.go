@@ -148,6 +148,8 @@ func (r *reader) addFile(path string, lines []int) error {
 		return err
 	}
 	if r.bytes += len(source); r.bytes > MaxTotalBytes {
+		// A caller parses the files that it gets, to report their faults too.
+		r.files, r.positions = nil, nil
 		return fmt.Errorf("the files come to more than %d MiB; split them into several runs", MaxTotalBytes>>20)
 	}
 	r.positions[identity], r.files = len(r.files), append(r.files, File{uri(path, absolute), source, lines})
