@@ -17,8 +17,6 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
@@ -47,7 +45,7 @@ var (
 func Mount(mux *http.ServeMux, s *app.Server) {
 	options := connect.WithHandlerOptions(
 		wire.Limit(maxRequest), connect.WithCompressMinBytes(1024), connect.WithInterceptors(observe()),
-		connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
+		connect.WithCodec(boundedProtobuf{}), connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
 		connect.WithRecover(func(_ context.Context, spec connect.Spec, _ http.Header, cause any) error {
 			slog.Error("a request panicked", "method", spec.Procedure, "cause", cause, "stack", string(debug.Stack()))
 			return connect.NewError(connect.CodeInternal, errors.New("something went wrong"))
@@ -135,19 +133,6 @@ func observe() connect.UnaryInterceptorFunc {
 			return response, err
 		}
 	}
-}
-
-// strictJSON refuses a field that it does not know. A mistyped "tags" would otherwise run every scenario.
-type strictJSON string
-
-func (c strictJSON) Name() string { return string(c) }
-
-func (strictJSON) Marshal(message any) ([]byte, error) {
-	return protojson.Marshal(message.(proto.Message))
-}
-
-func (strictJSON) Unmarshal(data []byte, message any) error {
-	return protojson.Unmarshal(data, message.(proto.Message))
 }
 
 // download is GetReport as a plain file.

@@ -3,11 +3,13 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -41,15 +43,28 @@ func (a *App) Publish(ctx context.Context, id int64, to Destination, project str
 	if err = cmp.Or(err, sourcesErr, plansErr); err != nil {
 		return nil, err
 	}
-	request := &apiv1.PublishRunRequest{Project: project, Run: run, Sources: sources, Plans: plans}
-	for _, m := range manifests {
-		request.Manifests = append(request.Manifests, m.Manifest)
-	}
-	response, err := to.PublishRun(ctx, request)
+	response, err := to.PublishRun(ctx, announcement(project, record.Submission{Run: run, Sources: sources, Plans: plans, Manifests: manifests}))
 	return &Publisher{a, id, to, response.GetSummary(), map[uint32]bool{}}, err
 }
 
+func announcement(project string, s record.Submission) *apiv1.PublishRunRequest {
+	request := &apiv1.PublishRunRequest{Project: project, Run: s.Run, Sources: s.Sources, Plans: s.Plans}
+	for _, m := range s.Manifests {
+		request.Manifests = append(request.Manifests, m.Manifest)
+	}
+	return request
+}
+
+// checkPublishable refuses, before any step has run, a run that a coordinator would refuse afterwards.
+func checkPublishable(s record.Submission) error {
+	if s.Run.GetLaunch().GetPublish() != "" && proto.Size(announcement("", s)) > announcementBytes {
+		return fmt.Errorf("a run with more than %d MiB of files, plans and manifests cannot be published; split it with --shard or --tags", announcementBytes>>20)
+	}
+	return nil
+}
+
 const (
+	announcementBytes = 30 << 20
 	// batchBytes and outcomeBytes together stay under the limit of a request.
 	batchBytes   = 4 << 20
 	outcomeBytes = 24 << 20

@@ -80,7 +80,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	// The selection is not used below, so it can be collected while the run is stored.
 	quarantines := request.Quarantines
 	submission, err := request.plan(c, a.store.Now(), notify)
-	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+	if err = errors.Join(err, context.Cause(ctx), checkPublishable(submission)); err != nil {
 		return err
 	}
 	return a.submit(ctx, submission, quarantines...)

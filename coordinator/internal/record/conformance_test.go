@@ -169,3 +169,14 @@ func TestNoStepOfTheWayReadsAllScenariosOfARun(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestPostgreSQLIsOverruledWhereItWouldLoseACommit(t *testing.T) {
+	database := testbed.StartPostgreSQL(t).NewDatabase(t) + "?synchronous_commit=off&default_transaction_isolation=serializable"
+	r := rig{T: t, at: Location{Database: database, Lease: time.Minute}}.peer()
+	var settings string
+	require.NoError(t, r.commits.write(func(c *connection) error {
+		return selectOne(t.Context(), c, column(&settings), `SELECT concat_ws(', ',
+			current_setting('synchronous_commit'), current_setting('transaction_isolation'), current_setting('idle_in_transaction_session_timeout'))`)
+	}))
+	assert.Equal(t, "on, read committed, 30s", settings)
+}

@@ -46,11 +46,7 @@ func (s *Store) usePostgreSQL(at Location) error {
 	reads.SetMaxOpenConns(maxReaders)
 	reads.SetMaxIdleConns(maxReaders)
 
-	config = config.Copy()
-	// A process that is paused inside a transaction must not hold up the others for longer than its lease.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(at.Lease.Milliseconds()/2, 10)
-	config.RuntimeParams["default_transaction_isolation"] = "read committed"
-	s.reader, s.writes = &statements{db: reads}, stdlib.OpenDB(*config, stdlib.OptionAfterConnect(insistOnDurability))
+	s.reader, s.writes = &statements{db: reads}, stdlib.OpenDB(*config, stdlib.OptionAfterConnect(at.prepareForWrites))
 	s.commits = newWriter(s.writes, "BEGIN")
 	s.decisions, s.library = newWriter(s.writes, "BEGIN", advisoryLock(decisionsLock)), newWriter(s.writes, "BEGIN", advisoryLock(libraryLock))
 	s.presence = &lease{store: s, length: at.Lease}
@@ -71,9 +67,13 @@ func (s *Store) usePostgreSQL(at Location) error {
 	return nil
 }
 
-// insistOnDurability overrules a server that may lose a commit which it has confirmed. Its step would be done twice.
-func insistOnDurability(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+// prepareForWrites sets by a query what a pooler would refuse as a parameter of the connection.
+//
+// A process that is paused inside a transaction must not hold up the others for longer than its lease. A server
+// that may lose a commit which it has confirmed is overruled, as that commit's step would be done twice.
+func (at Location) prepareForWrites(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $1, false), set_config('default_transaction_isolation', 'read committed', false),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`, strconv.FormatInt(at.Lease.Milliseconds()/2, 10))
 	return err
 }
 

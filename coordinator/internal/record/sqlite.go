@@ -52,7 +52,8 @@ func (s *Store) useSQLite(dir string) error {
 			return func() { _ = lock.Close() }, lock.Lock()
 		},
 	}
-	writes, writesErr := sql.Open("sqlite", dataSource(dir, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)"))
+	// Only with fullfsync does macOS keep a commit through a power cut.
+	writes, writesErr := sql.Open("sqlite", dataSource(dir, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(FAST)"))
 	reads, err := sql.Open("sqlite", dataSource(dir, "_pragma=query_only(1)"))
 	if err = errors.Join(err, writesErr); err != nil {
 		return err

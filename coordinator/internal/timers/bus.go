@@ -63,7 +63,7 @@ func (b *Bus) connect() (jetstream.JetStream, error) {
 	}
 	options := []nats.Option{
 		nats.Name("stepmesh"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
-		nats.RetryOnFailedConnect(b.patient),
+		nats.RetryOnFailedConnect(b.patient), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectHandler(func(*nats.Conn) { b.suspectAll() }),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) { b.suspectAll() }),
 	}

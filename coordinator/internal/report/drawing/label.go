@@ -26,7 +26,8 @@ type line struct {
 // wrap cuts a name that needs more than some lines. The shape's tooltip has all of it.
 func wrap(name string, at bpmn.Point, width float64, most int) label {
 	var texts []string
-	for word, state := "", -1; name != ""; {
+	for state := -1; name != ""; {
+		var word string
 		word, name, _, state = uniseg.FirstLineSegmentInString(name, state)
 		switch last := len(texts) - 1; {
 		case last >= 0 && letterWidth*float64(uniseg.StringWidth(strings.TrimSpace(texts[last]+word))) <= width:

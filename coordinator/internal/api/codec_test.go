@@ -1,0 +1,19 @@
+package api
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+func TestARequestOfTooManyPartsIsRefusedUnread(t *testing.T) {
+	emptyFile, selection := []byte{0x0a, 0}, &apiv1.Selection{}
+	assert.NoError(t, boundedProtobuf{}.Unmarshal(bytes.Repeat(emptyFile, 3), selection))
+	assert.Len(t, selection.GetFiles(), 3)
+	assert.ErrorIs(t, boundedProtobuf{}.Unmarshal(bytes.Repeat(emptyFile, maxParts+1), selection), errCrowded)
+	assert.ErrorIs(t, strictJSON("json").Unmarshal([]byte(`{"files": [`+strings.Repeat("{},", maxParts)+`{}]}`), selection), errCrowded)
+}
