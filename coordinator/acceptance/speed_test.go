@@ -3,7 +3,6 @@
 package acceptance
 
 import (
-	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,11 +13,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	_ "modernc.org/sqlite"
-
-	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 const (
@@ -33,41 +27,23 @@ func BenchmarkSpeedBesideGodog(b *testing.B) {
 	}{{2000, 0.2}, {50, 1.25}} {
 		b.Run(fmt.Sprint(c.patterns, "-patterns"), func(b *testing.B) {
 			w := newWorkload(b, size{1000, c.patterns, 4})
-			m := medians(*speedRounds, w.timed(ourRun), w.timed(peersRun))
+			m := medians(*speedRounds, w.timed(ourRun), w.timed(peersRun), w.bare().callsAtOnce)
 			compare(b, m[0].Duration, m[1].Duration, c.target)
+			b.ReportMetric(m[2].Seconds()*1000, "bare-calls-ms")
 		})
 	}
 }
 
-// BenchmarkSpeedOfAStep has as its peer a call to another process and a commit of one row, with nothing between them.
+// BenchmarkSpeedOfAStep has as its peer 10,000 calls and then 10,000 commits. It also shows them taken in turns, as steps must take them.
 func BenchmarkSpeedOfAStep(b *testing.B) {
-	const steps = 10000
-	w := newWorkload(b, size{steps / 10, 50, 4})
-	w.serve("bare", "idle bare")
-	connection, err := grpc.NewClient(w.vars["bare"], grpc.WithTransportCredentials(insecure.NewCredentials()))
-	require.NoError(b, err)
-	defer connection.Close()
-	db, err := sql.Open("sqlite", w.path("bare.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
-	require.NoError(b, err)
-	defer db.Close()
-	_, err = db.Exec(`CREATE TABLE rows (id INTEGER PRIMARY KEY, data BLOB)`)
-	require.NoError(b, err)
-	insert, err := db.Prepare(`INSERT INTO rows (data) VALUES (zeroblob(100))`)
-	require.NoError(b, err)
-	client := stepv1.NewStepServiceClient(connection)
-	m := medians(*speedRounds, w.timed("stepmesh run --parallel 1 --data NEW"), func() cost {
-		began := time.Now()
-		for range steps {
-			_, err := client.Execute(b.Context(), &stepv1.ExecuteRequest{})
-			require.NoError(b, err)
-		}
-		for range steps {
-			_, err := insert.Exec()
-			require.NoError(b, err)
-		}
-		return cost{Duration: time.Since(began)}
-	})
-	compare(b, m[0].Duration/steps, m[1].Duration/steps, 1.75)
+	w := newWorkload(b, size{bareSteps / 10, 50, 4})
+	bare := w.bare()
+	m := medians(*speedRounds, w.timed("stepmesh run --parallel 1 --data NEW"), repeat(bare.call), repeat(bare.commit), repeat(func(i int) {
+		bare.commit(i)
+		bare.call(i)
+	}))
+	compare(b, m[0].Duration/bareSteps, (m[1].Duration+m[2].Duration)/bareSteps, 1.75)
+	b.ReportMetric(m[3].Seconds()*1000/bareSteps, "in-turns-ms")
 }
 
 func BenchmarkSpeedOfStarting(b *testing.B) {

@@ -40,6 +40,12 @@ type Change struct {
 	StopRun string
 }
 
+// Expect says that a goroutine will commit step after step, until it calls done. Other commits then wait a moment for its own.
+func (s *Store) Expect() (done func()) {
+	s.commits.expected.Add(1)
+	return func() { s.commits.expected.Add(-1) }
+}
+
 // Commit makes a change durable, if the claim still stands.
 func (s *Store) Commit(claim *Claim, change Change) error {
 	entry, apart, err := encode(change.Facts)

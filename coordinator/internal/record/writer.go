@@ -5,6 +5,8 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // maxGroup bounds the writes in one transaction, and so how long other processes wait for the database.
@@ -19,6 +21,8 @@ type writer struct {
 	requests chan write
 	stop     func()
 	stopped  chan struct{}
+	// expected counts the goroutines that write again and again.
+	expected atomic.Int32
 
 	// conn is replaced after an error. Only the writer's goroutine uses it.
 	conn *connection
@@ -74,12 +78,29 @@ func (w *writer) serve(stop <-chan struct{}) {
 	}
 }
 
-// gather lets the goroutines that are about to write catch up.
+// fillFor is how long a write waits for others to share its transaction.
+const fillFor = time.Millisecond
+
+// gather waits until half of those that are expected have come, so that the others can work while it commits.
 func (w *writer) gather(first write) []write {
 	group := []write{first}
-	for runtime.Gosched(); len(w.requests) > 0 && len(group) < maxGroup; runtime.Gosched() {
-		for len(w.requests) > 0 && len(group) < maxGroup {
-			group = append(group, <-w.requests)
+	var late <-chan time.Time
+	for len(group) < maxGroup {
+		expected := int(w.expected.Load())
+		if len(w.requests) == 0 && len(group) < expected {
+			runtime.Gosched()
+		}
+		if len(w.requests) == 0 && len(group) >= expected/2 {
+			break
+		}
+		if late == nil {
+			late = time.After(fillFor)
+		}
+		select {
+		case request := <-w.requests:
+			group = append(group, request)
+		case <-late:
+			return group
 		}
 	}
 	return group

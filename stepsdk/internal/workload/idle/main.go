@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/link"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/workload"
 )
@@ -64,7 +65,11 @@ func serveBare() error {
 	if err != nil {
 		return err
 	}
-	server := grpc.NewServer()
+	options, _, err := link.ServerOptions(listener.Addr().String())
+	if err != nil {
+		return err
+	}
+	server := grpc.NewServer(options...)
 	stepv1.RegisterStepServiceServer(server, bare{})
 	return server.Serve(listener)
 }
