@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -64,8 +65,9 @@ func newCluster(t testing.TB, flags string) *cluster {
 
 func (c *cluster) awaitTeams(n int) {
 	c.await("the coordinator knows the teams", func() bool {
-		_, answer := c.call("ada", "CatalogService/ListSteps", nil)
-		return len(answer.list("listing.teams")) == n
+		var listing object
+		_ = json.Unmarshal([]byte(c.run("stepmesh steps --format json --server <server>").stdout.String()), &listing)
+		return len(listing.list("teams")) == n
 	})
 }
 

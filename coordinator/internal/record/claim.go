@@ -35,8 +35,9 @@ type Claim struct {
 	// fresh says that no claim came before this one, so there is no journal.
 	fresh  bool
 	sealed []byte
-	// plan comes with the claim, which saves a query for each scenario.
-	plan []byte
+	// The plan and the journal come with the claim, which saves queries for each scenario.
+	plan    []byte
+	entries []storedEntry
 	// seated and heldUp say that the record has a seat, or a reason, to be cleared.
 	seated, heldUp bool
 }
@@ -64,6 +65,9 @@ func (s *Store) Claim(run int64, most int, now time.Time) (Turn, error) {
 		return t.take()
 	})
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
+	if err == nil {
+		err = s.readJournals(context.Background(), t.Claims...)
+	}
 	return t.Turn, err
 }
 
@@ -192,11 +196,14 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 	if n <= 0 {
 		return nil
 	}
-	due := fmt.Sprintf(`run = $1 AND phase = %d AND stage = %d AND ($2 = 0 OR copy IN (0, $2))`, from, t.stage)
-	if overdrawn {
-		return t.claimWhere(false, true, `IN (SELECT ordinal FROM scenarios WHERE `+due+` AND deadline <= $4 ORDER BY deadline LIMIT $3)`, n, t.now)
+	due := fmt.Sprintf(`IN (SELECT ordinal FROM scenarios WHERE run = $1 AND phase = %d AND ($2 = 0 OR copy IN (0, $2))`, from)
+	switch {
+	case overdrawn:
+		return t.claimWhere(false, true, due+` AND deadline <= $4 ORDER BY deadline LIMIT $3)`, n, t.now)
+	case from == ready:
+		return t.claimWhere(false, false, due+` ORDER BY woke, ordinal LIMIT 0 + $3)`, n)
 	}
-	return t.claimWhere(from == queued, false, `IN (SELECT ordinal FROM scenarios WHERE `+due+` ORDER BY locks, ordinal LIMIT 0 + $3)`, n)
+	return t.claimWhere(true, false, fmt.Sprintf(`%s AND stage = %d ORDER BY locks, ordinal LIMIT 0 + $3)`, due, t.stage), n)
 }
 
 // claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $3, and $2 is the copy.

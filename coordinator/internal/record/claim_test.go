@@ -48,6 +48,16 @@ func aWaitGivesUpItsSlot(r rig) {
 	r.turn(run, end, 0)
 }
 
+func theEarliestWaitGetsTheNextSlot(r rig) {
+	run := r.submit(submission(1, "", ""))
+	for ordinal, wait := range []time.Duration{2 * time.Hour, time.Hour} {
+		require.NoError(r, r.Commit(r.claim(run, uint32(ordinal))[0], Change{Phase: waiting, WakeAt: noon.Add(wait)}))
+	}
+	_, err := r.WakeOverdue(Served, noon.Add(2*time.Hour))
+	require.NoError(r, err)
+	r.claim(run, 1)
+}
+
 func aCommitUnderAnOldClaimFails(old rig) {
 	successor, sub := old.peer(), submission(2, "", "")
 	sub.Run.Served = false
@@ -142,7 +152,7 @@ func answered(evidence *stepv1.Evidence) []*recordv1.Fact {
 func largeEvidence(r rig) {
 	run, note := r.submit(submission(1, "")), strings.Repeat("long ", 1000)
 	require.NoError(r, r.Commit(r.claim(run, 0)[0], Change{Phase: ready, Facts: answered(&stepv1.Evidence{Notes: []string{note}})}))
-	_, facts, _, err := r.Load(r.Context(), r.claim(run, 0)[0])
+	_, facts, _, err := r.Load(r.claim(run, 0)[0])
 	require.NoError(r, err)
 	assert.Nil(r, facts[2].GetAnswered().Result.Evidence)
 	scenario, err := r.Scenario(r.Context(), run, 0)
@@ -167,7 +177,7 @@ func secretsAreErased(r rig) {
 	assert.False(r, bytes.Contains(stored, []byte("open sesame")) || bytes.Contains(stored, []byte("hidden treasure")))
 
 	c := r.claim(run, 0)[0]
-	_, _, secrets, err := r.Load(r.Context(), c)
+	_, _, secrets, err := r.Load(c)
 	require.NoError(r, err)
 	assert.Equal(r, []string{"hidden treasure"}, secrets.Values)
 	unsealed, err := r.Unseal(r.Context(), run)

@@ -36,6 +36,7 @@ type rig struct {
 
 var suite = map[string]func(rig){
 	"a wait gives up its slot":                        aWaitGivesUpItsSlot,
+	"the earliest wait gets the next slot":            theEarliestWaitGetsTheNextSlot,
 	"a commit under an old claim fails":               aCommitUnderAnOldClaimFails,
 	"servers take over from each other":               serversTakeOver,
 	"servers never share a scenario":                  serversNeverShareAScenario,

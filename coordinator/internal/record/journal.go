@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -147,42 +148,50 @@ func addTeams(c *connection, claim *Claim, facts []*recordv1.Fact) (err error) {
 	return err
 }
 
-// Load returns what the engine needs to continue a claimed scenario. The facts lack large evidence.
-func (s *Store) Load(ctx context.Context, claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets engine.Secrets, err error) {
+// Load returns, once, what the engine needs to continue a claimed scenario. The facts lack large evidence.
+func (s *Store) Load(claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets engine.Secrets, err error) {
 	p = &recordv1.Plan{}
 	err = proto.Unmarshal(claim.plan, p)
-	if p.Ordinal, p.Copy = claim.Ordinal, claim.Copy; err != nil || claim.fresh {
-		return p, nil, secrets, err
+	p.Ordinal, p.Copy = claim.Ordinal, claim.Copy
+	for _, e := range claim.entries {
+		facts, claim.version = append(facts, e.GetFacts()...), e.version
 	}
-	entries, err := s.entries(ctx, claim.Run, claim.Ordinal)
-	for _, e := range entries {
-		facts, claim.version = append(facts, e.facts...), e.version
-	}
-	err = errors.Join(err, s.vault.open(claim.sealed, &secrets))
-	return p, facts, secrets, err
+	claim.plan, claim.entries = nil, nil
+	return p, facts, secrets, errors.Join(err, s.vault.open(claim.sealed, &secrets))
 }
 
 type storedEntry struct {
+	*recordv1.Entry
+	ordinal uint32
 	version int64
-	encoded []byte
-	facts   []*recordv1.Fact
 }
 
-func (s *Store) entries(ctx context.Context, run int64, ordinal uint32) ([]storedEntry, error) {
-	entries, err := selectAll(ctx, s.reader, func(e *storedEntry) []any { return []any{&e.version, &e.encoded} },
-		`SELECT version, entry FROM journal WHERE run = $1 AND ordinal = $2 ORDER BY version`, run, ordinal)
-	for i := range entries {
-		entry := &recordv1.Entry{}
-		err = errors.Join(err, proto.Unmarshal(entries[i].encoded, entry))
-		entries[i].facts = entry.GetFacts()
+// readJournals gives the claims of one run their entries, many to a query.
+func (s *Store) readJournals(ctx context.Context, claims ...*Claim) error {
+	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(claims), func(c *Claim) bool { return c.fresh }), 8) {
+		args := []any{some[0].Run}
+		for i := range 8 {
+			args = append(args, some[i%len(some)].Ordinal)
+		}
+		entries, err := selectAll(ctx, s.reader, func(e *storedEntry) []any {
+			e.Entry = &recordv1.Entry{}
+			return []any{&e.ordinal, &e.version, message{e.Entry}}
+		}, `SELECT ordinal, version, entry FROM journal WHERE run = $1 AND ordinal IN ($2, $3, $4, $5, $6, $7, $8, $9) ORDER BY ordinal, version`, args...)
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			own := some[slices.IndexFunc(some, func(c *Claim) bool { return c.Ordinal == e.ordinal })]
+			own.entries = append(own.entries, e)
+		}
 	}
-	return entries, err
+	return nil
 }
 
 // facts returns a scenario's whole journal, with all of its evidence.
 func (s *Store) facts(ctx context.Context, run int64, ordinal uint32) ([]*recordv1.Fact, error) {
-	entries, err := s.entries(ctx, run, ordinal)
-	if err != nil {
+	read := &Claim{Run: run, Ordinal: ordinal}
+	if err := s.readJournals(ctx, read); err != nil {
 		return nil, err
 	}
 	type stored struct {
@@ -193,13 +202,13 @@ func (s *Store) facts(ctx context.Context, run int64, ordinal uint32) ([]*record
 	apart, err := selectAll(ctx, s.reader, func(e *stored) []any { return []any{&e.version, &e.fact, &e.data} },
 		`SELECT version, fact, data FROM evidence WHERE run = $1 AND ordinal = $2 ORDER BY version`, run, ordinal)
 	var facts []*recordv1.Fact
-	for _, entry := range entries {
+	for _, entry := range read.entries {
 		for ; len(apart) > 0 && apart[0].version == entry.version; apart = apart[1:] {
-			result := entry.facts[apart[0].fact].GetAnswered().GetResult()
+			result := entry.GetFacts()[apart[0].fact].GetAnswered().GetResult()
 			result.Evidence = &stepv1.Evidence{}
 			err = errors.Join(err, proto.Unmarshal(apart[0].data, result.GetEvidence()))
 		}
-		facts = append(facts, entry.facts...)
+		facts = append(facts, entry.GetFacts()...)
 	}
 	return facts, err
 }

@@ -108,7 +108,7 @@ func seats(r rig) {
 	// A successor finds the seat of a step that may still be running.
 	require.NoError(r, r.Void(Served))
 	successor := r.claim(claims[0].Run, 0, 1, 2, 3)[0]
-	_, _, _, err := r.Load(r.Context(), successor)
+	_, _, _, err := r.Load(successor)
 	require.NoError(r, err)
 	assert.Equal(r, 1, ahead())
 	r.end(successor)

@@ -20,6 +20,15 @@ import (
 
 const databaseFile = "stepmesh.db"
 
+var writerPragmas = []string{
+	// Waits end in no order, so each touches pages of its own, and small ones are less to write.
+	// The driver sorts pragmas, and the quotes put this one before the file is first written.
+	"'main'.page_size(2048)", "cache_size(-8000)",
+	"journal_mode(WAL)", "wal_autocheckpoint(8000)", "secure_delete(FAST)",
+	// Only with fullfsync does macOS keep a commit through a power cut.
+	"synchronous(FULL)", "fullfsync(1)",
+}
+
 // statistics tells SQLite's planner, once and for all, what a large record looks like. Without
 // them it takes a run to have ten scenarios, and reads them all at each claim.
 const statistics = `ANALYZE sqlite_schema;
@@ -27,7 +36,7 @@ INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
 	('runs', NULL, '100000'), ('runs', 'open_runs', '20 10 1'), ('runs', 'runs_by_project', '100000 1000 1'),
 	('plans', 'sqlite_autoindex_plans_1', '10000000 10000 1'), ('plans', 'plans_by_key', '10000000 100 1'),
 	('scenarios', 'scenarios', '10000000 10000 1'), ('scenarios', 'scenarios_by_phase', '10000000 10000 100 100 100 1'),
-	('scenarios', 'scenarios_by_wake', '1000 100 1'), ('scenarios', 'scenarios_by_deadline', '100 10 10 1');
+	('scenarios', 'ready_scenarios', '100 10 1 1'), ('scenarios', 'scenarios_by_wake', '1000 100 1'), ('scenarios', 'scenarios_by_deadline', '100 10 10 1');
 ANALYZE sqlite_schema;`
 
 // Exists says whether there is a record to read. It takes one in PostgreSQL for granted.
@@ -52,9 +61,8 @@ func (s *Store) useSQLite(dir string) error {
 			return func() { _ = lock.Close() }, lock.Lock()
 		},
 	}
-	// Only with fullfsync does macOS keep a commit through a power cut.
-	writes, writesErr := sql.Open("sqlite", dataSource(dir, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(FAST)"))
-	reads, err := sql.Open("sqlite", dataSource(dir, "_pragma=query_only(1)"))
+	writes, writesErr := sql.Open("sqlite", dataSource(dir, writerPragmas...)+"&_txlock=immediate")
+	reads, err := sql.Open("sqlite", dataSource(dir, "query_only(1)"))
 	if err = errors.Join(err, writesErr); err != nil {
 		return err
 	}
@@ -87,9 +95,10 @@ func createFile(path string) error {
 	return file.Close()
 }
 
-func dataSource(dir, query string) string {
+func dataSource(dir string, pragmas ...string) string {
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, databaseFile)), "/")
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&" + query}).String()
+	query := url.Values{"_pragma": append([]string{"busy_timeout(60000)"}, pragmas...)}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 }
 
 // fileLocks shows that a process is alive by a lock on a file. The system lets go of

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -35,7 +36,7 @@ func (s *Store) Wake(timers []Timer, now time.Time) (runs []int64, early []Timer
 	err = s.decisions.write(func(c *connection) error {
 		early, woken = nil, map[int64]bool{}
 		for _, t := range timers {
-			n, err := c.exec(`UPDATE scenarios SET phase = $5, wake_at = NULL WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at <= $4`,
+			n, err := c.exec(`UPDATE scenarios SET phase = $5, woke = wake_at, wake_at = NULL WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at <= $4`,
 				t.Run, t.Ordinal, t.Version, now, ready)
 			if n > 0 {
 				woken[t.Run] = true
@@ -59,7 +60,7 @@ func (s *Store) Wake(timers []Timer, now time.Time) (runs []int64, early []Timer
 func (s *Store) WakeOverdue(scope Scope, before time.Time) (runs []int64, err error) {
 	err = s.decisions.write(func(c *connection) (err error) {
 		runs, err = selectAll(context.Background(), c, column[int64],
-			`UPDATE scenarios SET phase = $3, wake_at = NULL WHERE `+inScope+` AND wake_at IS NOT NULL AND wake_at <= $2 RETURNING run`, scope, before, ready)
+			`UPDATE scenarios SET phase = $3, woke = wake_at, wake_at = NULL WHERE `+inScope+` AND wake_at IS NOT NULL AND wake_at <= $2 RETURNING run`, scope, before, ready)
 		return err
 	})
 	return runs, err
@@ -71,10 +72,11 @@ var ErrNotWaiting = errors.New("the step is not waiting")
 // CutWait ends the wait of one step now, and notes that in its scenario's journal.
 func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int, by string) error {
 	claim := &Claim{Run: run, Ordinal: ordinal}
-	if err := selectOne(ctx, s.reader, column(&claim.plan), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, run, ordinal); err != nil {
+	err := selectOne(ctx, s.reader, column(&claim.plan), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, run, ordinal)
+	if err = cmp.Or(err, s.readJournals(ctx, claim)); err != nil {
 		return err
 	}
-	p, facts, _, err := s.Load(ctx, claim)
+	p, facts, _, err := s.Load(claim)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type worker struct {
 
 func (w *worker) work(ctx context.Context) error {
 	defer w.store.Expect()()
-	p, facts, secrets, err := w.store.Load(ctx, w.claim)
+	p, facts, secrets, err := w.store.Load(w.claim)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ const (
 	retryEvery = time.Second
 	// ackWait is how long a timer stays with a coordinator that has died or is paused.
 	ackWait = 3 * time.Second
+	// lead is how long before its time NATS fires a timer, as it looks at them only four times a second.
+	lead = 300 * time.Millisecond
 )
 
 // Clock keeps the timers of a scope. Each fires in one of the processes that have a clock of that scope.
@@ -56,7 +58,7 @@ func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(
 	return c
 }
 
-// Fired yields the timers as they fire. They carry no time.
+// Fired yields the timers as they fire, which is a moment before their time.
 func (c *Clock) Fired() <-chan record.Timer { return c.fired }
 
 // Suspect says that timers may have been lost.
@@ -78,9 +80,9 @@ func (c *Clock) Arm(t record.Timer) {
 func (c *Clock) publish(js jetstream.JetStream, t record.Timer) error {
 	// Each wait has a subject of its own, so arming an old one again cannot replace a newer one.
 	message := nats.NewMsg(fmt.Sprintf("%s%s.%d.%d.%d", armedPrefix, c.scope, t.Run, t.Ordinal, t.Version))
-	message.Data = fmt.Appendf(nil, "%d %d %d", t.Run, t.Ordinal, t.Version)
-	// jetstream.WithScheduleAt drops fractions of a second, and so fires early.
-	message.Header.Set("Nats-Schedule", "@at "+t.At.UTC().Format(time.RFC3339Nano))
+	message.Data = fmt.Appendf(nil, "%d %d %d %d", t.Run, t.Ordinal, t.Version, t.At.UnixNano())
+	// jetstream.WithScheduleAt drops fractions of a second.
+	message.Header.Set("Nats-Schedule", "@at "+t.At.Add(-lead).UTC().Format(time.RFC3339Nano))
 	message.Header.Set("Nats-Schedule-Target", firedPrefix+c.scope)
 	message.Header.Set("Nats-Schedule-TTL", orphanLife.String())
 	_, err := js.PublishMsgAsync(message, jetstream.WithStallWait(callTimeout))
@@ -164,7 +166,9 @@ func (c *Clock) listen(ctx context.Context) (jetstream.JetStream, jetstream.Cons
 	}
 	listening, err := consumer.Consume(func(message jetstream.Msg) {
 		var t record.Timer
-		if _, err := fmt.Sscan(string(message.Data()), &t.Run, &t.Ordinal, &t.Version); err == nil {
+		var at int64
+		if _, err := fmt.Sscan(string(message.Data()), &t.Run, &t.Ordinal, &t.Version, &at); err == nil {
+			t.At = time.Unix(0, at)
 			select {
 			case c.fired <- t:
 			case <-ctx.Done():

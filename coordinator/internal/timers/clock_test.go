@@ -15,7 +15,7 @@ func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
 	bus := timers.NewBus("", t.TempDir())
 	defer bus.Close()
 	started, looks := make(chan *timers.Clock, 1), 0
-	timer := record.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second)}
+	timer := record.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second).Round(0)}
 	clock := bus.Clock(t.Context(), "run", false, func(context.Context) ([]record.Timer, error) {
 		if looks++; looks == 1 {
 			(<-started).Arm(timer)
@@ -23,7 +23,7 @@ func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
 		return []record.Timer{timer}, nil
 	})
 	started <- clock
-	assert.Equal(t, record.Timer{Run: 1, Ordinal: 2, Version: 3}, <-clock.Fired())
+	assert.Equal(t, timer, <-clock.Fired())
 	clock.Close(true)
 	assert.Equal(t, 2, looks, "one look before it listens, and one after")
 }

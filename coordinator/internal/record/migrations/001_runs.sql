@@ -116,6 +116,8 @@ CREATE TABLE scenarios (
     version  BIGINT  NOT NULL DEFAULT 0,
     -- Set only while the scenario waits.
     wake_at  BIGINT,
+    -- When its latest wait ended. Those that are ready get slots in this order.
+    woke     BIGINT  NOT NULL DEFAULT 0,
     -- When a scenario that is ready stops waiting for a slot.
     deadline BIGINT,
     -- Why it did not run, or what holds it up.
@@ -138,6 +140,7 @@ CREATE TABLE scenarios (
 ) {{clustered}};
 CREATE INDEX scenarios_by_phase ON scenarios (run, phase, stage, locks, ordinal);
 CREATE INDEX scenarios_by_wake ON scenarios (run, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX ready_scenarios ON scenarios (run, woke, ordinal) WHERE phase = 4;
 CREATE INDEX scenarios_by_deadline ON scenarios (run, phase, deadline) WHERE deadline IS NOT NULL;
 
 -- It is not clustered, so that the entries of one commit share a few pages.
