@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-// headroom is how far the heap may grow between two collections, unless that is less than a third of it.
-const headroom = 32 << 20
+// headroom is how far the heap may grow between two collections, unless that is less than a fifth of it.
+const headroom = 24 << 20
 
 // paceCollector takes the place of Go's rule that the heap may double, by which a small run
 // is collected all the time and a large one takes twice the memory that it needs.
@@ -18,6 +18,6 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(max(33, 100*headroom/max(live[0].Value.Uint64(), 4<<20))))
+	debug.SetGCPercent(int(max(20, 100*headroom/max(live[0].Value.Uint64(), 4<<20))))
 	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
 }

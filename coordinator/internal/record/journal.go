@@ -3,7 +3,9 @@ package record
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -169,14 +171,16 @@ type storedEntry struct {
 // readJournals gives the claims of one run their entries, many to a query.
 func (s *Store) readJournals(ctx context.Context, claims ...*Claim) error {
 	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(claims), func(c *Claim) bool { return c.fresh }), 8) {
-		args := []any{some[0].Run}
-		for i := range 8 {
-			args = append(args, some[i%len(some)].Ordinal)
+		// With "ordinal IN", PostgreSQL reads the whole journal of a run that is too new for its statistics.
+		args, parts := []any{some[0].Run}, []string{}
+		for _, c := range some {
+			args = append(args, c.Ordinal)
+			parts = append(parts, fmt.Sprintf(`SELECT ordinal, version, entry FROM journal WHERE run = $1 AND ordinal = $%d`, len(args)))
 		}
 		entries, err := selectAll(ctx, s.reader, func(e *storedEntry) []any {
 			e.Entry = &recordv1.Entry{}
 			return []any{&e.ordinal, &e.version, message{e.Entry}}
-		}, `SELECT ordinal, version, entry FROM journal WHERE run = $1 AND ordinal IN ($2, $3, $4, $5, $6, $7, $8, $9) ORDER BY ordinal, version`, args...)
+		}, strings.Join(parts, " UNION ALL ")+" ORDER BY version", args...)
 		if err != nil {
 			return err
 		}
