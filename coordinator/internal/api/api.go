@@ -45,7 +45,7 @@ var (
 func Mount(mux *http.ServeMux, s *app.Server) {
 	options := connect.WithHandlerOptions(
 		wire.Limit(maxRequest), connect.WithCompressMinBytes(1024), connect.WithInterceptors(observe()),
-		connect.WithCodec(boundedProtobuf{}), connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
+		connect.WithCodec(protobufCodec), connect.WithCodec(jsonCodec), connect.WithCodec(jsonCodec.As("json; charset=utf-8")),
 		connect.WithRecover(func(_ context.Context, spec connect.Spec, _ http.Header, cause any) error {
 			slog.Error("a request panicked", "method", spec.Procedure, "cause", cause, "stack", string(debug.Stack()))
 			return connect.NewError(connect.CodeInternal, errors.New("something went wrong"))

@@ -12,8 +12,8 @@ import (
 
 func TestARequestOfTooManyPartsIsRefusedUnread(t *testing.T) {
 	emptyFile, selection := []byte{0x0a, 0}, &apiv1.Selection{}
-	assert.NoError(t, boundedProtobuf{}.Unmarshal(bytes.Repeat(emptyFile, 3), selection))
+	assert.NoError(t, protobufCodec.Unmarshal(bytes.Repeat(emptyFile, 3), selection))
 	assert.Len(t, selection.GetFiles(), 3)
-	assert.ErrorIs(t, boundedProtobuf{}.Unmarshal(bytes.Repeat(emptyFile, maxParts+1), selection), errCrowded)
-	assert.ErrorIs(t, strictJSON("json").Unmarshal([]byte(`{"files": [`+strings.Repeat("{},", maxParts)+`{}]}`), selection), errCrowded)
+	assert.ErrorIs(t, protobufCodec.Unmarshal(bytes.Repeat(emptyFile, maxParts+1), selection), errCrowded)
+	assert.ErrorIs(t, jsonCodec.Unmarshal([]byte(`{"files": [`+strings.Repeat("{},", maxParts)+`{}]}`), selection), errCrowded)
 }

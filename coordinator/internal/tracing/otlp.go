@@ -31,7 +31,7 @@ func (r *Receiver) Mount(mux *http.ServeMux) {
 	mux.Handle(grpcPath, connect.NewUnaryHandlerSimple(grpcPath,
 		func(ctx context.Context, request *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
 			return r.answer(ctx, request, false), nil
-		}, wire.Limit(maxExport), connect.WithCodec(protobufCodec), connect.WithCodec(jsonCodec), connect.WithCodec(jsonCodec.as("json; charset=utf-8"))))
+		}, wire.Limit(maxExport), connect.WithCodec(protobufCodec), connect.WithCodec(jsonCodec), connect.WithCodec(jsonCodec.As("json; charset=utf-8"))))
 }
 
 // MountRelay is for a mux on loopback only.
@@ -52,7 +52,7 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 			mediaType, format = protobufType, protobufCodec
 		}
 		reply := func(code int, message proto.Message) {
-			encoded, _ := format.encode(message)
+			encoded, _ := format.Marshal(message)
 			w.Header().Set("Content-Type", mediaType)
 			w.WriteHeader(code)
 			_, _ = w.Write(encoded)
@@ -67,7 +67,7 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 		export := &collectorpb.ExportTraceServiceRequest{}
 		body, err := readBody(w, request.Body, encoding == "gzip")
 		if err == nil {
-			err = format.decode(body, export)
+			err = format.Unmarshal(body, export)
 		}
 		if _, large := errors.AsType[*http.MaxBytesError](err); large || errors.Is(err, errTooLarge) {
 			refuse(http.StatusRequestEntityTooLarge, errTooLarge.Error())

@@ -34,7 +34,7 @@ var functions = template.FuncMap{
 	},
 	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
 	"status": engine.StatusName, "stepTitle": engine.StepTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
-	"where": report.Place, "runState": report.State, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
+	"runState": report.State, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
 	"originValue": report.OriginValue, "originStep": report.OriginStep, "quarantine": report.Quarantine, "health": report.Health, "uses": report.Uses,
 }
