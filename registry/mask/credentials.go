@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,12 +14,16 @@ const credentialWords = `password|passwd|secret|token|api[-_]?key|access[-_]?key
 var (
 	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|(^|-)auth(-|$)|session-?id|` + credentialWords)
 	// Each of these captures a credential in running text: in a URL, a form, JSON or XML.
-	credentialInText = []*regexp.Regexp{
-		regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@`),
-		regexp.MustCompile(`(?i)(?:^|[?&;])(?:[\w.-]*(?:` + credentialWords + `)|key|sig|pwd|auth)=([^&#\s"'<]+)`),
-		regexp.MustCompile(`(?i)"[\w.-]*(?:` + credentialWords + `)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
-		regexp.MustCompile(`(?i)<(?:\w+:)?\w*(?:` + credentialWords + `)(?:\s[^>]*)?>([^<\s][^<]*)<`),
-		regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`),
+	// A text that lacks one of the signs is spared the search.
+	credentialInText = []struct {
+		signs []string
+		*regexp.Regexp
+	}{
+		{[]string{"://", "@"}, regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@`)},
+		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[?&;])(?:[\w.-]*(?:` + credentialWords + `)|key|sig|pwd|auth)=([^&#\s"'<]+)`)},
+		{[]string{`"`, ":"}, regexp.MustCompile(`(?i)"[\w.-]*(?:` + credentialWords + `)"\s*:\s*"((?:[^"\\]|\\.)+)"`)},
+		{[]string{"<", ">"}, regexp.MustCompile(`(?i)<(?:\w+:)?\w*(?:` + credentialWords + `)(?:\s[^>]*)?>([^<\s][^<]*)<`)},
+		{[]string{"Bearer "}, regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`)},
 	}
 )
 
@@ -27,10 +32,10 @@ const maxLearned = 100
 
 // learn adds the credentials that s shows by the names in front of them.
 func (m *Masker) learn(s string) {
-	if !strings.ContainsAny(s, ":=<") && !strings.Contains(s, "Bearer ") {
-		return
-	}
 	for _, re := range credentialInText {
+		if slices.ContainsFunc(re.signs, func(sign string) bool { return !strings.Contains(s, sign) }) {
+			continue
+		}
 		for _, found := range re.FindAllStringSubmatch(s, maxLearned) {
 			m.addPart(found[1])
 			if plain, err := url.QueryUnescape(found[1]); err == nil {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -15,21 +16,35 @@ type Match struct {
 	*pattern.Match
 }
 
+// Matcher matches the texts of one job, from any goroutine. A pattern that has once taken too long fails at once after that.
+type Matcher struct {
+	catalog *Catalog
+	slow    sync.Map
+}
+
+// Matcher returns a new matcher.
+func (c *Catalog) Matcher() *Matcher { return &Matcher{catalog: c} }
+
 // Match returns the patterns that own a text: one for an owned step, none for an
 // undefined one, and several for an ambiguous one. Health plays no part.
 //
 // While a team is being deployed, its old and new manifests are no rivals: only the
 // newest one that matches counts.
-func (c *Catalog) Match(text string, keyword stepv1.KeywordType) ([]Match, error) {
+func (m *Matcher) Match(text string, keyword stepv1.KeywordType) ([]Match, error) {
 	var matches []Match
-	for _, i := range c.index.Candidates(text) {
-		e := c.usable[i]
+	for _, i := range m.catalog.index.Candidates(text) {
+		e := m.catalog.usable[i]
 		if n := len(matches); !e.Accepts(keyword) || n > 0 && matches[n-1].Team() == e.Team() && matches[n-1].Manifest != e.Manifest {
 			continue
 		}
+		if err, slow := m.slow.Load(e); slow {
+			return nil, err.(error)
+		}
 		match, err := e.Compiled.Match(text)
 		if err != nil {
-			return nil, fmt.Errorf("team %s, %s: %w", e.Team(), registry.Place(e.GetLocation()), err)
+			err = fmt.Errorf("team %s, %s: %w", e.Team(), registry.Place(e.GetLocation()), err)
+			m.slow.Store(e, err)
+			return nil, err
 		}
 		if match != nil {
 			matches = append(matches, Match{e, match})

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 func (k *checker) scenario(s *gherkin.Scenario) {
@@ -25,7 +27,9 @@ func (k *checker) scenario(s *gherkin.Scenario) {
 	unfilled := k.placeholders(s)
 	p := proto.CloneOf(s.Plan)
 	for i, step := range p.GetSteps() {
-		if err := k.planner.Bind(step); err != nil {
+		if err := k.planner.Bind(step); errors.Is(err, pattern.ErrTooSlow) {
+			k.aboutStep(err.Error(), p, step, &catalogv1.Finding{Severity: Error, Kind: "slow-pattern", Message: err.Error()})
+		} else if err != nil {
 			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
 		} else if owner := plan.Owner(step); owner != nil {
 			k.owned(p, step, k.catalog.Entry(owner))

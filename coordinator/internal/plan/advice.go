@@ -30,14 +30,14 @@ var mends = []struct {
 func (p *Planner) advise(text string, keyword stepv1.KeywordType) *recordv1.Advice {
 	advice := &recordv1.Advice{}
 	for _, m := range mends {
-		if matches, _ := p.catalog.Match(m.mend(text), keyword); len(matches) > 0 {
+		if matches, _ := p.matcher.Match(m.mend(text), keyword); len(matches) > 0 {
 			advice.Hints = append(advice.Hints, m.hint)
 		}
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
 		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")
 	}
-	otherKeyword, _ := p.catalog.Match(text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
+	otherKeyword, _ := p.matcher.Match(text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
 	for _, m := range otherKeyword {
 		advice.Hints = append(advice.Hints, fmt.Sprintf("Team %s has this step only as a %s step.", m.Team(), catalog.KeywordName(m.GetKeywordType())))
 	}

@@ -32,7 +32,7 @@ type sentence struct {
 func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
 		// The sentence is a team's data, so it has no wait and no references.
-		matches, err := p.catalog.Match(step.GetDelegate(), step.GetKeywordType())
+		matches, err := p.matcher.Match(step.GetDelegate(), step.GetKeywordType())
 		step.Bindings = bindings(matches, step.GetDelegate(), sentence{})
 		if err == nil && len(matches) == 0 {
 			step.Advice = p.advise(step.GetDelegate(), step.GetKeywordType())
@@ -82,7 +82,7 @@ func (p *Planner) read(s sentence) (reading, error) {
 
 func (p *Planner) readText(text string, s sentence) (reading, error) {
 	w, rest, waitErr := wait.Split(text)
-	whole, err := p.catalog.Match(text, s.keyword)
+	whole, err := p.matcher.Match(text, s.keyword)
 	if err != nil || w == nil && waitErr == nil {
 		return reading{bindings: bindings(whole, text, s)}, err
 	}
@@ -94,7 +94,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	} else if waitErr != nil {
 		return reading{}, waitErr
 	}
-	waited, err := p.catalog.Match(rest, s.keyword)
+	waited, err := p.matcher.Match(rest, s.keyword)
 	// An unanchored pattern finds itself in both readings, and is no rival to itself.
 	waited = slices.DeleteFunc(waited, func(m catalog.Match) bool {
 		return slices.ContainsFunc(whole, func(other catalog.Match) bool { return other.Entry == m.Entry })

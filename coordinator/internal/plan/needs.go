@@ -26,6 +26,7 @@ type Needs struct {
 // Needs leaves the scenarios as they are.
 func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 	needs := Needs{Teams: map[string]bool{}, Named: map[string]string{}}
+	p.readAhead(scenarios)
 	for _, s := range scenarios {
 		for _, tag := range s.GetTags() {
 			if names, found := strings.CutPrefix(strings.ToLower(tag), "@needs:"); found {

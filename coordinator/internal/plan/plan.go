@@ -21,17 +21,21 @@ import (
 // Planner plans against one catalog, from one goroutine at a time.
 type Planner struct {
 	catalog  *catalog.Catalog
+	matcher  *catalog.Matcher
 	readings map[sentence]reading
 }
 
 // New returns a planner.
-func New(c *catalog.Catalog) *Planner { return &Planner{catalog: c, readings: map[sentence]reading{}} }
+func New(c *catalog.Catalog) *Planner {
+	return &Planner{catalog: c, matcher: c.Matcher(), readings: map[sentence]reading{}}
+}
 
 // Run binds the scenarios, and returns them between the plans of their teams' run-level hooks, numbered.
 func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 	var errs []error
 	reported := map[string]bool{}
 	taking := map[string]*registry.Manifest{}
+	p.readAhead(scenarios)
 	for _, s := range scenarios {
 		for _, step := range s.GetSteps() {
 			if err := p.Bind(step); err != nil {
@@ -40,7 +44,7 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 					reported[err.Error()], errs = true, append(errs, err)
 				}
 				if errors.Is(err, pattern.ErrTooSlow) {
-					// Each further step could take as long.
+					// Further steps would only repeat it.
 					return nil, errors.Join(errs...)
 				}
 			}

@@ -128,4 +128,5 @@ func TestASlowPatternIsWaitedForOnce(t *testing.T) {
 	_, err := planner.Run([]*recordv1.Plan{{Uri: "f", Steps: []*recordv1.Step{first, second}}})
 	require.ErrorIs(t, err, pattern.ErrTooSlow)
 	assert.NotContains(t, err.Error(), "f:2")
+	assert.ErrorIs(t, planner.Bind(&recordv1.Step{Text: "ab"}), pattern.ErrTooSlow, "a text that would match quickly is not tried")
 }

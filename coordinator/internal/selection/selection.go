@@ -75,12 +75,13 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	s := &Selection{Files: files, Filter: filter}
 	var errs []error
 	size := 0
-	for _, file := range files {
-		d := s.add(file)
-		if d == nil {
+	for i, file := range parseAll(files, filter) {
+		d := file.document
+		if s.Faults = append(s.Faults, file.faults...); d == nil {
 			continue
 		}
-		named, err := atLines(d, file.Lines)
+		s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, file.source), append(s.Notes, file.notes...)
+		named, err := atLines(d, files[i].Lines)
 		errs = append(errs, err)
 		for _, scenario := range named {
 			if keep(scenario.Plan) {

@@ -3,10 +3,13 @@ package selection
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
@@ -83,26 +86,54 @@ func diagramFaults(uri string, err error) error {
 	return gherkin.Join(faults)
 }
 
-// add reads a file of any kind. It returns nil for one with faults.
-func (s *Selection) add(file File) *gherkin.Document {
+// parsed is a file of any kind, which has either a document or faults.
+type parsed struct {
+	document *gherkin.Document
+	source   *recordv1.Source
+	notes    []Note
+	faults   []*gherkin.Error
+}
+
+// parseAll yields each file's position and content in order, and parses a few ahead on the other cores.
+func parseAll(files []File, filter Filter) iter.Seq2[int, parsed] {
+	return func(yield func(int, parsed) bool) {
+		var ahead []func() parsed
+		for i := range files {
+			for _, file := range files[i+len(ahead) : min(i+runtime.GOMAXPROCS(0), len(files))] {
+				result := sync.OnceValue(func() parsed { return parse(file, filter) })
+				ahead = append(ahead, result)
+				go func() {
+					// The caller meets a panic again, where it ends one request and not a whole coordinator.
+					defer func() { _ = recover() }()
+					result()
+				}()
+			}
+			if !yield(i, ahead[0]()) {
+				return
+			}
+			ahead = ahead[1:]
+		}
+	}
+}
+
+func parse(file File, filter Filter) parsed {
 	t, source := Translation{Gherkin: file.Text}, &recordv1.Source{Uri: file.URI, Text: file.Text}
 	if translate := translators[extension(file.URI)]; translate != nil {
 		var err error
-		if t, err = translate(file, s.Filter); err != nil {
-			s.Faults = append(s.Faults, gherkin.Errors(err)...)
-			return nil
+		if t, err = translate(file, filter); err != nil {
+			return parsed{faults: gherkin.Errors(err)}
 		}
 		source.Gherkin = t.Gherkin
 	}
 	d, err := gherkin.Parse(file.URI, t.Gherkin)
 	if err != nil {
-		for _, fault := range gherkin.Errors(err) {
+		faults := gherkin.Errors(err)
+		for _, fault := range faults {
 			if e := t.Elements[fault.Line]; e != nil {
 				fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
 			}
-			s.Faults = append(s.Faults, fault)
 		}
-		return nil
+		return parsed{faults: faults}
 	}
 	for _, scenario := range d.Scenarios {
 		// It is a third of a large selection's memory, and reports read the file again.
@@ -111,6 +142,5 @@ func (s *Selection) add(file File) *gherkin.Document {
 			step.Element, step.Timers = t.Elements[int(step.GetLine())], t.Timers[int(step.GetLine())]
 		}
 	}
-	s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, source), append(s.Notes, t.Notes...)
-	return d
+	return parsed{document: d, source: source, notes: t.Notes}
 }
