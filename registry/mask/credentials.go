@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/http"
 	"net/url"
@@ -13,7 +14,11 @@ const credentialWords = `password|passwd|secret|token|api[-_]?key|access[-_]?key
 
 var (
 	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|(^|-)auth(-|$)|session-?id|` + credentialWords)
-	// Each of these captures a credential in running text: in a URL, a form, JSON or XML.
+	// aboutCredentials finds the headers that tell of a credential and hold none.
+	aboutCredentials = regexp.MustCompile(`(?i)^(access-control|(x-)?rate-?limit)-|-(type|expires(-in|-at)?|expiry|expiration|ttl|scopes?|algorithm|method|version)$`)
+	// commonplace is what a name alone cannot make a secret of, since it would be hidden wherever it stands.
+	commonplace = regexp.MustCompile(`(?i)^(true|false|null|<nil>|none|undefined)\W*$`)
+	// Each of these captures a credential in running text: in a URL, a form, a log, JSON or XML.
 	// A text that lacks one of the signs is spared the search.
 	credentialInText = []struct {
 		signs []string
@@ -21,6 +26,7 @@ var (
 	}{
 		{[]string{"://", "@"}, regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@`)},
 		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[?&;])(?:[\w.-]*(?:` + credentialWords + `)|key|sig|pwd|auth)=([^&#\s"'<]+)`)},
+		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[\s,({])[\w.-]*(?:` + credentialWords + `)=(?:"((?:[^"\\]|\\.)+)"|'([^']+)'|([^\s"'&]*[^\s"'&,;)}]))`)},
 		{[]string{`"`, ":"}, regexp.MustCompile(`(?i)"[\w.-]*(?:` + credentialWords + `)"\s*:\s*"((?:[^"\\]|\\.)+)"`)},
 		{[]string{"<", ">"}, regexp.MustCompile(`(?i)<(?:\w+:)?\w*(?:` + credentialWords + `)(?:\s[^>]*)?>([^<\s][^<]*)<`)},
 		{[]string{"Bearer "}, regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`)},
@@ -37,19 +43,28 @@ func (m *Masker) learn(s string) {
 			continue
 		}
 		for _, found := range re.FindAllStringSubmatch(s, maxLearned) {
-			m.addPart(found[1])
-			if plain, err := url.QueryUnescape(found[1]); err == nil {
+			value := cmp.Or(found[1:]...)
+			m.addPart(value)
+			if plain, err := url.QueryUnescape(value); err == nil {
 				m.addPart(plain)
 			}
 		}
 	}
 }
 
-func (m *Masker) addPart(s string) { m.addLeaves(s, minPart) }
+func (m *Masker) addPart(s string) {
+	if !commonplace.MatchString(s) {
+		m.addLeaves(s, minPart)
+	}
+}
+
+func holdsCredential(header string) bool {
+	return credentialHeader.MatchString(header) && !aboutCredentials.MatchString(header)
+}
 
 // learnHeader adds the credentials in a header, and says whether it is one that holds some.
 func (m *Masker) learnHeader(name, value string) bool {
-	if !credentialHeader.MatchString(name) {
+	if !holdsCredential(name) {
 		m.learn(value)
 		return false
 	}

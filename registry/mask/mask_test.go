@@ -67,3 +67,30 @@ func TestCredentialsAreLearnedFromWhereTheyStand(t *testing.T) {
 	assert.True(t, result.Changes["login"].Secret)
 	assert.False(t, result.Changes["name"].Secret)
 }
+
+func TestCredentialsAreLearnedFromLogLines(t *testing.T) {
+	for line, want := range map[string]string{
+		"login failed user=bob password=hunter2 tries=3": "login failed user=bob password=[hidden] tries=3",
+		`[bank] db.password="two words" key=colour`:      `[bank] db.password="[hidden]" key=colour`,
+		"Login(user='bob', api_key='abcd1234')":          "Login(user='bob', api_key='[hidden]')",
+		"Login{user=bob, token=abcd1234}, abcd1234":      "Login{user=bob, token=[hidden]}, [hidden]",
+		"token=null, so paid is null":                    "token=null, so paid is null",
+	} {
+		result, m := &stepv1.Result{Message: line}, &mask.Masker{}
+		m.Learn(result)
+		m.Hide(result)
+		assert.Equal(t, want, result.Message)
+	}
+}
+
+func TestHeadersThatOnlyTellOfCredentialsHideNothing(t *testing.T) {
+	reply := &stepv1.Payload{Body: []byte(`{"credentials": "true"}`)}
+	for name, value := range map[string]string{
+		"Access-Control-Allow-Credentials": "true", "X-Token-Expires-In": "3600", "X-Token-Type": "Bearer", "X-RateLimit-Remaining-Tokens": "1499", "X-Auth-Required": "true",
+	} {
+		reply.Headers = append(reply.Headers, &stepv1.Header{Name: name, Value: value})
+	}
+	m := &mask.Masker{}
+	m.Learn(&stepv1.Result{Evidence: &stepv1.Evidence{Calls: []*stepv1.Call{{Response: reply}}}})
+	assert.Empty(t, m.Secrets())
+}

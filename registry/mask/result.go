@@ -45,7 +45,7 @@ func (m *Masker) LearnField(name string, value *string) { m.learnHeader(fieldNam
 
 // Field hides every secret in a named text, and all of it if its name is that of a credential.
 func (m *Masker) Field(name, value string) string {
-	if credentialHeader.MatchString(fieldName(name)) {
+	if holdsCredential(fieldName(name)) {
 		return Hidden
 	}
 	return m.Text(value)

@@ -13,7 +13,7 @@ import (
 type Secrets struct {
 	// Values holds the JSON of each secret session value, in the order of the journal.
 	Values []string `json:",omitempty"`
-	// Credentials holds the latest that its steps have used. They are kept to be hidden in the spans of components.
+	// Credentials holds the latest that its steps have used. They are kept to be hidden in later steps, and in the spans of components.
 	Credentials []string `json:",omitempty"`
 }
 
@@ -25,15 +25,12 @@ func (s Secrets) masker(run *recordv1.Run) *mask.Masker {
 	for _, secret := range s.Values {
 		m.AddJSON(secret)
 	}
+	m.Add(s.Credentials...)
 	return m
 }
 
 // Prints returns those of all that a span of the scenario must not show. The run must have its secret parameters.
-func (s Secrets) Prints(run *recordv1.Run) mask.Prints {
-	m := s.masker(run)
-	m.Add(s.Credentials...)
-	return m.Prints()
-}
+func (s Secrets) Prints(run *recordv1.Run) mask.Prints { return s.masker(run).Prints() }
 
 // Prints returns those of the scenario's secrets, which outlast them for the spans that come late.
 func (s *State) Prints() mask.Prints { return s.secrets.Prints(s.run) }

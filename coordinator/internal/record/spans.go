@@ -23,8 +23,8 @@ const (
 // ErrTooEarly says that a step is in flight, whose result may bring secrets that a span has in it.
 var ErrTooEarly = errors.New("the scenario is inside a step")
 
-// Prints returns what must be hidden in a scenario's spans: with [ErrTooEarly], as much as is
-// known so far. It returns [ErrNotFound] for one that takes no spans any more.
+// Prints returns what must be hidden in a scenario's spans, or [ErrTooEarly].
+// It returns [ErrNotFound] for one that takes no spans any more.
 func (s *Store) Prints(ctx context.Context, id int64, ordinal uint32) (prints mask.Prints, err error) {
 	// The run is read first: its secrets are erased only after every scenario has its prints.
 	run, err := s.Unseal(ctx, id)
@@ -43,14 +43,14 @@ func (s *Store) Prints(ctx context.Context, id int64, ordinal uint32) (prints ma
 		return nil, err
 	case closed || phase == done && s.Now().Sub(time.Unix(0, ended.Int64)) >= LateSpans:
 		return nil, ErrNotFound
+	case phase == running || phase == ready:
+		return nil, ErrTooEarly
 	case phase == done:
 		err = s.vault.open(printed, &prints)
 		return prints, err
 	}
 	var secrets engine.Secrets
-	if err = s.vault.open(sealed, &secrets); err == nil && (phase == running || phase == ready) {
-		err = ErrTooEarly
-	}
+	err = s.vault.open(sealed, &secrets)
 	return secrets.Prints(run), err
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// RelayPath is where the services that a coordinator starts send their spans. All that comes there goes on to the backend too.
+	// RelayPath is where the services that a coordinator starts send their spans. They go on to the backend too, unless they come too late to be masked.
 	RelayPath = "/relay/v1/traces"
 	grpcPath  = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 )

@@ -162,25 +162,20 @@ func (r *Receiver) flush(ctx context.Context) {
 	r.backend.relay(relayed)
 }
 
-// settle returns the spans that go on to the backend. They do so at once, with the secrets hidden that are known by now.
+// settle masks and stores spans, and returns those that go on to the backend.
 func (r *Receiver) settle(ctx context.Context, at place, spans []*incoming) (onward []*tracepb.ResourceSpans, err error) {
 	prints, err := r.store.Prints(ctx, at.run, at.ordinal)
-	if err != nil && !errors.Is(err, record.ErrTooEarly) {
+	if err != nil {
 		return nil, err
 	}
 	m := &mask.Masker{}
 	m.AddPrints(prints)
 	var kept []*recordv1.ComponentSpan
 	for _, in := range spans {
-		if err == nil || in.relay {
-			hidden := masked(m, in.ResourceSpans)
-			if kept = append(kept, stored(hidden, in.attempt)); in.relay {
-				onward, in.relay = append(onward, hidden), false
-			}
+		hidden := masked(m, in.ResourceSpans)
+		if kept = append(kept, stored(hidden, in.attempt)); in.relay {
+			onward, in.relay = append(onward, hidden), false
 		}
-	}
-	if err != nil {
-		return onward, err
 	}
 	return onward, r.store.AddSpans(at.run, at.ordinal, kept)
 }
