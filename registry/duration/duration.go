@@ -17,12 +17,13 @@ const (
 	number    = `(?:\d+(?:\.\d+)?|\.\d+)`
 	unitWords = `(?:milliseconds?|millis|ms|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|wks?)`
 	// A one-letter unit must touch its number: "100 m" is more likely a distance.
-	part = `(?:(?:` + number + ` ?|an? )` + unitWords + `\b|(?:` + number + `(?:ms|[smhdw]))+\b)`
+	counted = `(?:` + number + ` ?` + unitWords + `|(?:` + number + `(?:ms|[smhdw]))+)\b`
+	part    = `(?:` + counted + `|an? ` + unitWords + `\b)`
 	// onAClock is hours and minutes, or minutes and seconds.
 	onAClock = `\d+:[0-5]\d(?:(?::[0-5]\d)? ?(?:hours?|hrs?|h)| ?(?:minutes?|mins?))\b`
 
-	// Regex matches a duration, and captures nothing.
-	Regex = `(?i:` + onAClock + `|` + part + `(?:,? (?:and )?` + part + `)*)`
+	// Regex matches a duration, and captures nothing. In "2 days a second reminder" it ends at "days".
+	Regex = `(?i:` + onAClock + `|` + part + `(?:,? (?:and ` + part + `|` + counted + `))*)`
 )
 
 var (
@@ -30,9 +31,9 @@ var (
 	amounts = regexp.MustCompile(`([\d:.]+|\ban? ) ?([a-z]+)`)
 )
 
-// Parse reads a duration such as "90 seconds", "1h30m", "2 days" or "0:05 hr".
+// Parse reads a duration such as "90 seconds", "1h30m", "2 days" or "0:05 hr". Only 0 needs no unit.
 func Parse(text string) (time.Duration, error) {
-	if !whole.MatchString(text) {
+	if text != "0" && !whole.MatchString(text) {
 		return 0, fmt.Errorf("%q is not a length of time, such as 90 seconds or 1h30m", text)
 	}
 	total := new(big.Rat)

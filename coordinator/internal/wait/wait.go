@@ -26,9 +26,9 @@ const (
 )
 
 var (
-	length = regexp.MustCompile(`(?i)^(?:after|within)\s+(` + duration.Regex + `)` + gap)
-	// A time that follows a good one, as in "after 1 day and 2 months".
-	moreTime = regexp.MustCompile(`(?i)^(?:and )?(?:` + amounts + ` ?` + calendarUnits + `|a half)\b`)
+	length = regexp.MustCompile(`(?i)^(?:after|within)\s+(` + duration.Regex + `)(` + gap + `)`)
+	// A time that follows a good one, as in "after 1 day and 2 months". It starts at the gap.
+	moreTime = regexp.MustCompile(`(?i)^(?:\s*,?\s*and (?:` + amounts + ` ?` + calendarUnits + `|a half)|\s+\d+ ?` + calendarUnits + `)\b`)
 	unkept   = regexp.MustCompile(`(?i)^(?:after|within)\s+(?:` + amounts + ` ?(?:` + calendarUnits + `|` + clockUnits + `)|\d+:\d+)\b`)
 )
 
@@ -73,8 +73,13 @@ func readLength(text string) (*recordv1.Wait, error) {
 		}
 		return nil, nil
 	}
-	if more := moreTime.FindString(text[len(found[0]):]); more != "" {
-		return nil, cannotKeep(found[0] + more)
+	// In "after 5 minutes, 3 days of interest are booked" the comma ends the wait. A list of times ends in "and" or in a comma of its own.
+	if comma := strings.LastIndex(found[0], ","); comma >= 0 && !strings.Contains(found[2], ",") && !strings.Contains(strings.ToLower(found[0][comma:]), " and ") {
+		found = length.FindStringSubmatch(text[:comma+len(", ")])
+	}
+	end := len(found[0]) - len(found[2])
+	if more := moreTime.FindString(text[end:]); more != "" {
+		return nil, cannotKeep(text[:end] + more)
 	}
 	d, err := duration.Parse(found[1])
 	if err != nil || d > Max {

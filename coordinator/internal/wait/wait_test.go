@@ -44,6 +44,19 @@ func TestWaitsEnd(t *testing.T) {
 	}
 }
 
+func TestAWaitLeavesItsStepWhole(t *testing.T) {
+	for _, parts := range [][2]string{
+		{"after 2 days, ", "a second reminder is sent"}, {"after 2 days ", "a second reminder is sent"},
+		{"after 5 minutes, ", "3 days of interest are booked"}, {"after 1 hour, 5 minutes, ", "3 days of interest are booked"},
+		{"after 1 day, ", "a quarter of the fee is refunded"}, {"after 1 day ", "a quarter of the fee is refunded"}, {"within 1 day, ", "3 months are billed"},
+		{"after 1 hour, 30 minutes, ", "it is paid"}, {"after 1 day, 2 hours and a minute ", "it is paid"}, {"after 1 hour 30 minutes ", "it is paid"},
+	} {
+		_, rest, err := wait.Split(parts[0] + parts[1])
+		assert.NoError(t, err)
+		assert.Equal(t, parts[1], rest)
+	}
+}
+
 func TestWhatIsNoWait(t *testing.T) {
 	for _, text := range []string{
 		"after 3 failed logins it locks", "at 3 shops it is sold", "within 100 m it is found", "afternoon tea", "after a monthly fee it is paid",
@@ -61,6 +74,7 @@ func TestTimesThatCannotBeKept(t *testing.T) {
 		"after 2 months it is paid":           `cannot wait "after 2 months"`,
 		"within 3 Working Days it is paid":    `cannot wait "within 3 Working Days"`,
 		"after 1 day and 2 months it is paid": `cannot wait "after 1 day and 2 months"`,
+		"after 1 day 2 months it is paid":     `cannot wait "after 1 day 2 months"`,
 		"after an hour and a half it is paid": "cannot wait",
 		"after 1,5 hours it is paid":          `cannot wait "after 1,5 hours"`,
 		"after five minutes it is paid":       "write the time in digits",
