@@ -25,6 +25,7 @@ type Manifest struct {
 	*stepv1.Manifest
 	Hash string
 
+	// definitions says, by id, whether each pattern and hook is repeatable.
 	definitions map[string]bool
 }
 
@@ -74,11 +75,11 @@ func (m *Manifest) checkDefinitions() error {
 		}
 	}
 	for _, p := range m.GetPatterns() {
-		note(p.GetLocation(), m.define(p.GetId()))
+		note(p.GetLocation(), m.define(p.GetId(), p.GetRepeatable()))
 	}
 	for _, h := range m.GetHooks() {
 		_, err := tags.Parse(h.GetTags())
-		note(h.GetLocation(), errors.Join(err, m.define(h.GetId())))
+		note(h.GetLocation(), errors.Join(err, m.define(h.GetId(), h.GetRepeatable())))
 	}
 	for _, t := range m.GetParameterTypes() {
 		note(t.GetLocation(), pattern.CheckType(t.GetName(), t.GetRegularExpressions()))
@@ -86,16 +87,22 @@ func (m *Manifest) checkDefinitions() error {
 	return errors.Join(errs...)
 }
 
-func (m *Manifest) define(id string) error {
-	if id == "" || m.definitions[id] {
+func (m *Manifest) define(id string, repeatable bool) error {
+	if id == "" || m.Has(id) {
 		return fmt.Errorf("the id %q is empty or used twice", id)
 	}
-	m.definitions[id] = true
+	m.definitions[id] = repeatable
 	return nil
 }
 
 // Has says whether a pattern or hook with this id is in the manifest.
-func (m *Manifest) Has(id string) bool { return m.definitions[id] }
+func (m *Manifest) Has(id string) bool {
+	_, has := m.definitions[id]
+	return has
+}
+
+// Repeatable says whether the manifest has a pattern or hook with this id, and marks it as repeatable.
+func (m *Manifest) Repeatable(id string) bool { return m.definitions[id] }
 
 // Types returns the team's own parameter types.
 func (m *Manifest) Types() pattern.Types {

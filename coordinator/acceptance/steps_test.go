@@ -105,9 +105,10 @@ func teamSteps(sc *godog.ScenarioContext, w *world) {
 	sc.Step(`^team (\S+) is killed$`, func(name string) { w.teams[name].kill() })
 	sc.Step(`^team (\S+) is told to stop$`, w.drainTeam)
 	sc.Step(`^team (\S+) (?:has stopped|is stopped)$`, w.stopTeam)
-	sc.Step(`^team (\S+) starts again at the same address$`, func(name string) {
+	sc.Step(`^team (\S+) starts again at the (?:same address|address of (\S+))(?:, with (\S+))?$`, func(name, other, variable string) {
 		old := w.teams[name].command
-		w.serve(name, strings.TrimPrefix(old.Args[2], "exec "), append(slices.Clone(old.Env), "STEPMESH_LISTEN="+w.vars[name])...)
+		w.serve(name, strings.TrimPrefix(old.Args[2], "exec "),
+			slices.Concat(old.Env, strings.Fields(variable), []string{"STEPMESH_LISTEN=" + w.vars[cmp.Or(other, name)]})...)
 	})
 	sc.Step(`^team (\S+) is reached through a line that can be cut$`, func(name string) {
 		w.proxies[name] = newProxy(w.t, w.vars[name])

@@ -38,6 +38,11 @@ type Identity struct {
 	Ticket uint64
 }
 
+// Serves says whether the instance takes the steps of an environment.
+func (i Identity) Serves(environment string) bool {
+	return i.Environment == "" || i.Environment == environment
+}
+
 // Peer is the connection to whichever instance answers at one address.
 type Peer struct {
 	Address string
@@ -46,8 +51,8 @@ type Peer struct {
 	client     stepv1.StepServiceClient
 	refused    atomic.Bool
 	describing singleflight.Group
-	// wanted is when the pool last gave it out, under the pool's lock.
-	wanted time.Time
+	// wanted is when it was last given out or called, in seconds since 1970.
+	wanted atomic.Int64
 
 	mu       sync.Mutex
 	identity Identity
@@ -66,18 +71,16 @@ func (p *Peer) dial(ctx context.Context, address string) (net.Conn, error) {
 	return conn, err
 }
 
+func (p *Peer) want() { p.wanted.Store(time.Now().Unix()) }
+
 // Refused says that the latest try to connect was turned away, rather than met with silence.
 func (p *Peer) Refused() bool { return p.refused.Load() }
 
-// Identity says who answers at the address. It asks only when that is in doubt.
-func (p *Peer) Identity(ctx context.Context) (Identity, error) {
+// Known says who last answered at the address, and whether nothing has put that in doubt.
+func (p *Peer) Known() (Identity, bool) {
 	p.mu.Lock()
-	identity, current := p.identity, p.current
-	p.mu.Unlock()
-	if current {
-		return identity, nil
-	}
-	return p.Describe(ctx)
+	defer p.mu.Unlock()
+	return p.identity, p.current
 }
 
 // Describe asks who answers at the address.
@@ -119,6 +122,7 @@ func (p *Peer) describe() (Identity, error) {
 // Execute makes one Execute call. Unless its error is [ErrNotSent], the step may have run.
 func (p *Peer) Execute(ctx context.Context, request *stepv1.ExecuteRequest) (*stepv1.ExecuteResponse, error) {
 	request.Released = p.takeReleased()
+	defer p.want()
 	// gRPC fills this in only if the call got a stream on a connection.
 	var reached peer.Peer
 	reply, err := p.client.Execute(ctx, request, grpc.Peer(&reached))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -20,10 +21,11 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if peer := p.peers[address]; peer != nil {
-		peer.wanted = time.Now()
+		peer.want()
 		return peer, nil
 	}
-	peer := &Peer{Address: address, wanted: time.Now()}
+	peer := &Peer{Address: address}
+	peer.want()
 	var err error
 	if peer.conn, err = Dial(address, grpc.WithContextDialer(peer.dial)); err != nil {
 		return nil, err
@@ -36,20 +38,18 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	return peer, nil
 }
 
-// Trim closes the connections that are turned away, but for those to some addresses. An instance
-// that has been replaced would otherwise be dialled for ever.
+// Trim forgets the instances that have long been gone, but for those at some addresses.
 func (p *Pool) Trim(keep func(address string) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for address, peer := range p.peers {
-		if peer.Refused() && time.Since(peer.wanted) > unwantedAfter && !keep(address) {
+		if peer.conn.GetState() != connectivity.Ready && time.Since(time.Unix(peer.wanted.Load(), 0)) > unwantedAfter && !keep(address) {
 			delete(p.peers, address)
 			go peer.close()
 		}
 	}
 }
 
-// unwantedAfter is longer than any step waits for an instance that turns it away.
 const unwantedAfter = 2 * time.Hour
 
 // Close sends the releases that are still due, and closes every connection.

@@ -159,7 +159,13 @@ func (p *Pattern) Match(text string) (*Match, error) {
 	return match, nil
 }
 
-var unescapeQuotes = strings.NewReplacer(`\"`, `"`, `\'`, `'`)
+var (
+	escapeQuotes   = strings.NewReplacer(`"`, `\"`, `\'`, `\\'`)
+	unescapeQuotes = strings.NewReplacer(`\"`, `"`, `\'`, `'`)
+)
+
+// Escape returns what must stand between double quotes for [Text] to give text.
+func Escape(text string) string { return escapeQuotes.Replace(text) }
 
 // Text returns what an argument stands for: for a {string}, the text between its quotes.
 func Text(a *stepv1.Argument) (text string, present bool) {

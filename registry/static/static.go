@@ -64,7 +64,7 @@ func (d *Directory) first(ctx context.Context, s *slot, lastSeen func(string) *r
 		}
 		return nil
 	}
-	if !d.serves(identity) {
+	if !identity.Serves(d.environment) {
 		return fmt.Errorf("team %s at %s serves environment %s, not %s; choose it with --env",
 			identity.Manifest.GetTeam(), s.peer.Address, identity.Environment, d.environment)
 	}
@@ -72,17 +72,13 @@ func (d *Directory) first(ctx context.Context, s *slot, lastSeen func(string) *r
 	return nil
 }
 
-func (d *Directory) serves(identity link.Identity) bool {
-	return identity.Environment == "" || identity.Environment == d.environment
-}
-
 // Teams returns the latest picture. The pointer changes when the picture does.
 func (d *Directory) Teams() *[]registry.Team { return d.teams.Load() }
 
-// Refresh looks again at the addresses of one team whose identity is in doubt.
+// Refresh looks again at the addresses of one team.
 func (d *Directory) Refresh(ctx context.Context, team string) {
 	for _, s := range d.slotsOf(team) {
-		d.look(ctx, s, s.peer.Identity)
+		d.look(ctx, s)
 	}
 }
 
@@ -90,20 +86,20 @@ func (d *Directory) Refresh(ctx context.Context, team string) {
 func (d *Directory) Poll(ctx context.Context) {
 	var asking sync.WaitGroup
 	for _, s := range d.slots {
-		asking.Go(func() { d.look(ctx, s, s.peer.Describe) })
+		asking.Go(func() { d.look(ctx, s) })
 	}
 	asking.Wait()
 }
 
-func (d *Directory) look(ctx context.Context, s *slot, ask func(context.Context) (link.Identity, error)) {
-	identity, err := ask(ctx)
+func (d *Directory) look(ctx context.Context, s *slot) {
+	identity, err := s.peer.Describe(ctx)
 	if ctx.Err() != nil {
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	before := *s
-	if s.healthy = err == nil && d.serves(identity) && identity.Manifest.GetTeam() == s.manifest.GetTeam(); s.healthy {
+	if s.healthy = err == nil && identity.Serves(d.environment) && identity.Manifest.GetTeam() == s.manifest.GetTeam(); s.healthy {
 		s.manifest, s.healthy = identity.Manifest, !identity.Draining
 	}
 	if *s != before {

@@ -143,7 +143,7 @@ func (m *mount) end(e *execution.Execution) error {
 		return nil
 	}
 	defer m.drop(s)
-	outcome := s.wrapUp()
+	outcome := s.latestError()
 	defer s.interrupt()
 	if outcome == nil && e.Request().GetScenario().GetFailed() {
 		outcome = errElsewhere

@@ -80,13 +80,18 @@ func (s *scenario) interrupt() {
 	s.cancel()
 }
 
-// wrapUp gives the clean-up a context that works though a step's was cancelled, and returns the latest step's error.
-func (s *scenario) wrapUp() error {
+// revive gives the next try, or the clean-up, a context that works though an earlier step's was cancelled.
+func (s *scenario) revive() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx != nil && s.ctx.Err() != nil {
 		s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(s.ctx))
 	}
+}
+
+func (s *scenario) latestError() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.outcome
 }
 
@@ -172,6 +177,7 @@ var errNotRun = errors.New("godog did not run the step")
 // run lets godog run one step in the scenario's context, and turns what came of it into the execution's outcome.
 func (s *scenario) run(e *execution.Execution, register func(*godog.ScenarioContext)) error {
 	s.current.Store(new(context.WithoutCancel(e.Context())))
+	s.revive()
 	defer context.AfterFunc(e.Context(), s.interrupt)()
 	outcome := errNotRun
 	godog.TestSuite{Options: oneStep(), ScenarioInitializer: func(sc *godog.ScenarioContext) {

@@ -81,14 +81,9 @@ type messageSpec struct {
 type text string
 
 func (t *text) UnmarshalYAML(n ast.Node) error {
-	if tagged, ok := n.(*ast.TagNode); ok {
-		return t.UnmarshalYAML(tagged.Value)
-	} else if _, ok := n.(ast.ScalarNode); !ok {
+	typed, ok := shallow.Scalar(n)
+	if *t = text(typed); !ok {
 		return fmt.Errorf("line %d: expected text; put quotes around a value that starts with { or [", n.GetToken().Position.Line)
-	}
-	*t = text(n.GetToken().Value)
-	if block, ok := n.(*ast.LiteralNode); ok {
-		*t = text(block.Value.Value)
 	}
 	return nil
 }

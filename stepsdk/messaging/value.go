@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 // kind is how JSON writes a value. It is empty for text.
@@ -146,5 +148,5 @@ func inSentence(before, text string) string {
 	if strings.Count(before, `"`)%2 == 0 {
 		return text
 	}
-	return strings.NewReplacer(`"`, `\"`, `\'`, `\\'`).Replace(text)
+	return pattern.Escape(text)
 }

@@ -69,6 +69,40 @@ Feature: Finding teams in Consul
     And it ends
     Then the exit status is 0
 
+  Scenario: A team is found at an address that another team had before
+    Given team alpha runs in environment default
+    And team beta runs in environment default
+    And team gamma runs in environment default
+    And the scenario:
+      """
+      Given beta books one
+      And gamma holds until moved
+      And alpha books two
+      """
+    When I start `stepmesh run`
+    And the ledger comes to show "gamma holds moved"
+    And team alpha is stopped
+    And team beta is killed
+    And team alpha starts again at the address of beta
+    And the gate moved opens
+    And it ends
+    Then the exit status is 0
+
+  Scenario: A step whose team has stopped calling it repeatable is not sent again
+    Given team alpha runs in environment default
+    And the scenario:
+      """
+      Given alpha safely holds until paid
+      """
+    When I start `stepmesh run`
+    And the ledger comes to show "alpha holds paid"
+    And team alpha is killed
+    And the gate paid opens
+    And team alpha starts again at the same address, with PROBE_UNSAFE=1
+    And it ends
+    Then the output has "no longer marks it as repeatable"
+    And the ledger books "alpha holds paid"
+
   Scenario: Instances share the scenarios, and each scenario stays with one
     Given team alpha runs in environment default
     And team alpha.2 runs in environment default

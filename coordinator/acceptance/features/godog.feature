@@ -45,3 +45,11 @@ Feature: A team that keeps a scenario's state in its process
       """
     When I run `stepmesh run --team <shopping> --team <alpha>`
     Then the exit status is 0
+
+  Scenario: A try that timed out leaves the next a context that works
+    Given the scenario:
+      """
+      Then within 20 seconds the till has woken up
+      """
+    When I run `stepmesh run --team <shopping>`
+    Then the exit status is 0

@@ -59,3 +59,32 @@ Feature: Sharing an environment
     And I press Ctrl-C
     And it ends
     Then the output has "1 scenario did not run: the run was cancelled"
+
+  Scenario: A team's cap does not count the steps of other teams
+    Given the variable PROBE_CAP is "1"
+    And team bank runs
+    And the file features/a.feature:
+      """
+      Feature: Test
+        Scenario: Slow elsewhere
+          Given bank books first
+          And alpha holds until paid
+        Scenario: Later
+          Given after 500ms bank books second
+      """
+    When I start `stepmesh run --team <alpha> --team <bank> --parallel 2 --step-timeout 0`
+    And the ledger comes to show "bank books second"
+    And the gate paid opens
+    And it ends
+    Then the exit status is 0
+
+  Scenario: What one team masks stays hidden when another team's step shows it
+    Given team beta runs
+    And the scenario:
+      """
+      Given alpha masks the parameter word
+      And beta fails with refused ${param.word}
+      """
+    When I run `stepmesh run --team <alpha> --team <beta> --set word=swordfish`
+    Then the output has "refused [hidden]"
+    And the output lacks "swordfish"

@@ -135,7 +135,10 @@ func Load(path string) (Settings, error) {
 		return s, err
 	}
 	s.EnvNamed, s.Env = s.Env != "", cmp.Or(s.Env, registry.DefaultEnvironment)
-	s.Dir = filepath.Dir(path)
+	// A file such as /dev/null or /dev/stdin has no folder in which a record would last.
+	if dir := filepath.Dir(path); !slices.Contains([]string{"/dev", "/dev/fd", "/proc/self/fd"}, dir) {
+		s.Dir = dir
+	}
 	for _, path := range []*Text{&s.Data, &s.TLSCert, &s.TLSKey} {
 		if *path != "" {
 			*path = Text(s.Path(*path))

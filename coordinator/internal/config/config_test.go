@@ -112,3 +112,9 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileWithNoFolderKeepsTheRecordInTheWorkingOne(t *testing.T) {
+	s, err := config.Load(os.DevNull)
+	require.NoError(t, err)
+	assert.EqualValues(t, ".stepmesh", s.Data)
+}

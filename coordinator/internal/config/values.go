@@ -14,6 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/shallow"
 )
 
 // Text is a value as it was typed, so 007 and 1.10 stay what they are.
@@ -21,18 +22,8 @@ type Text string
 
 // UnmarshalYAML reads a single value.
 func (t *Text) UnmarshalYAML(node ast.Node) error {
-	switch n := node.(type) {
-	case *ast.StringNode:
-		*t = Text(n.Value)
-	case *ast.LiteralNode:
-		*t = Text(n.Value.Value)
-	case *ast.TagNode:
-		return t.UnmarshalYAML(n.Value)
-	case *ast.AnchorNode:
-		return t.UnmarshalYAML(n.Value)
-	case ast.ScalarNode:
-		*t = Text(n.GetToken().Value)
-	default:
+	typed, ok := shallow.Scalar(node)
+	if *t = Text(typed); !ok {
 		return faultAt(node, errors.New("expected a single value here"))
 	}
 	return nil
@@ -89,9 +80,6 @@ type Duration time.Duration
 
 // Set reads a duration.
 func (d *Duration) Set(value string) error {
-	if value == "0" {
-		value = "0s"
-	}
 	parsed, err := duration.Parse(value)
 	*d = Duration(parsed)
 	return err

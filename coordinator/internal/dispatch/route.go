@@ -64,13 +64,13 @@ func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
 	}
 	trouble := "none of its instances is healthy"
 	for _, instance := range r.candidates() {
-		identity, err := r.identity(ctx, instance.Address)
+		identity, err := r.identity(ctx, instance.Address, r.takesStep)
 		switch {
 		case err != nil:
 			trouble = fmt.Sprintf("%s does not answer (%v)", instance.Address, err)
 		case identity.Draining:
 			trouble = instance.Address + " is shutting down"
-		case identity.Manifest.GetTeam() != r.team.Name || !identity.Manifest.Has(r.owner.GetDefinitionId()):
+		case !r.takesStep(identity):
 			trouble = "another service now answers at " + instance.Address
 		default:
 			return r.routed(instance.Address, identity), nil
@@ -79,13 +79,21 @@ func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
 	return r.rematch(trouble)
 }
 
-func (r *router) identity(ctx context.Context, address string) (link.Identity, error) {
+func (r *router) takesStep(i link.Identity) bool {
+	return i.Manifest.GetTeam() == r.team.Name && plan.Keeps(i.Manifest, r.owner)
+}
+
+// identity asks again if what is known of an address is not as hoped: another process may answer there by now.
+func (r *router) identity(ctx context.Context, address string, hoped func(link.Identity) bool) (link.Identity, error) {
 	peer, err := r.pool.Peer(address)
 	if err != nil {
 		return link.Identity{}, err
 	}
-	identity, err := peer.Identity(ctx)
-	if err == nil && identity.Environment != "" && identity.Environment != r.route.Environment {
+	identity, current := peer.Known()
+	if !current || identity.Draining || !identity.Serves(r.route.Environment) || !hoped(identity) {
+		identity, err = peer.Describe(ctx)
+	}
+	if err == nil && !identity.Serves(r.route.Environment) {
 		err = fmt.Errorf("it serves environment %s", identity.Environment)
 	}
 	return identity, err
@@ -110,10 +118,11 @@ func (r *router) stay(ctx context.Context) (engine.Event, *Obstacle) {
 	if !listed && !pin.GetKeepsState() {
 		return nil, nil
 	}
-	identity, err := r.identity(ctx, pin.GetAddress())
-	alive := err == nil && identity.StartupID == pin.GetExecution().GetStartupId()
+	pinned := func(i link.Identity) bool { return i.StartupID == pin.GetExecution().GetStartupId() }
+	identity, err := r.identity(ctx, pin.GetAddress(), pinned)
+	alive := err == nil && pinned(identity)
 	if alive && (!identity.Draining || pin.GetKeepsState()) {
-		if identity.Manifest.Has(r.owner.GetDefinitionId()) {
+		if plan.Keeps(identity.Manifest, r.owner) {
 			return r.routed(pin.GetAddress(), identity), nil
 		}
 		// The instance may have the step under another pattern.
@@ -151,7 +160,7 @@ func (r *router) candidates() []registry.Instance {
 	for _, instance := range r.team.Instances {
 		i := slices.IndexFunc(r.team.Manifests, func(m *registry.Manifest) bool { return m.Hash == instance.ManifestHash })
 		switch {
-		case !instance.Healthy || i < 0 || !r.team.Manifests[i].Has(r.owner.GetDefinitionId()):
+		case !instance.Healthy || i < 0 || !plan.Keeps(r.team.Manifests[i], r.owner):
 		case len(r.team.Manifests) == 1 || r.hasAllAhead(r.team.Manifests[i]):
 			fullyAble = append(fullyAble, instance)
 		default:
@@ -167,7 +176,7 @@ func (r *router) candidates() []registry.Instance {
 
 func (r *router) hasAllAhead(m *registry.Manifest) bool {
 	return !slices.ContainsFunc(r.route.Ahead, func(step *recordv1.Step) bool {
-		return plan.Owner(step).GetTeam() == r.team.Name && !m.Has(plan.Owner(step).GetDefinitionId())
+		return plan.Owner(step).GetTeam() == r.team.Name && !plan.Keeps(m, plan.Owner(step))
 	})
 }
 
@@ -175,7 +184,7 @@ func (r *router) hasAllAhead(m *registry.Manifest) bool {
 // none or two, so that is waited out like an outage.
 func (r *router) rematch(trouble string) (engine.Event, *Obstacle) {
 	replanned := plan.New(r.catalog).Replan(r.route.Position)
-	stillPublished := slices.ContainsFunc(r.team.Manifests, func(m *registry.Manifest) bool { return m.Has(r.owner.GetDefinitionId()) })
+	stillPublished := slices.ContainsFunc(r.team.Manifests, func(m *registry.Manifest) bool { return plan.Keeps(m, r.owner) })
 	switch {
 	// A team that Consul has lost sight of may be back in a moment, with its hooks.
 	case owned(replanned) && (len(r.team.Manifests) > 0 || !plan.IsHook(r.route.Ahead[0])):

@@ -69,6 +69,7 @@ func (s *State) upset() recordv1.Status {
 // hides undefined steps and a failure does not, and run-level hooks all run.
 func (s *State) foregone() (recordv1.Status, string) {
 	step, upset, dry := s.steps[s.cursor], s.upset(), s.run.GetDryRun()
+	last := Last(s.current().GetTries())
 	switch {
 	case plan.IsCleanUp(step) && !dry:
 		return recordv1.Status_STATUS_UNSPECIFIED, ""
@@ -82,7 +83,12 @@ func (s *State) foregone() (recordv1.Status, string) {
 		return recordv1.Status_STATUS_AMBIGUOUS, ""
 	case dry, s.stopping(), upset != passed && step.GetHook() != stepv1.HookKind_HOOK_KIND_BEFORE_RUN:
 		return skipped, ""
-	case step.GetWait().GetWithin() != nil && !s.owner().GetRepeatable():
+	case s.owner().GetRepeatable():
+	case last != nil && last.GetResult() == nil:
+		return unknown, fmt.Sprintf("its result was lost, and team %s no longer marks it as repeatable, so it is not sent again", s.owner().GetTeam())
+	case step.GetWait().GetWithin() != nil && last != nil && step.GetDelegate() == "":
+		return failed, fmt.Sprintf("team %s no longer marks this step as repeatable, so it is not tried again", s.owner().GetTeam())
+	case step.GetWait().GetWithin() != nil:
 		return failed, fmt.Sprintf(`"within" repeats a step, and team %s has not marked this one as repeatable. `+
 			`It was not run. Use "after", or ask the team to mark it`, s.owner().GetTeam())
 	}

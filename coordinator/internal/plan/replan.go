@@ -18,6 +18,11 @@ type Position struct {
 	Past, Ahead []*recordv1.Step
 }
 
+// Keeps says whether a manifest has a binding's pattern or hook, and still lets it be repeated if the binding does.
+func Keeps(m *registry.Manifest, b *recordv1.Binding) bool {
+	return m.Has(b.GetDefinitionId()) && (!b.GetRepeatable() || m.Repeatable(b.GetDefinitionId()))
+}
+
 // Replan matches the current step again, for when no instance has its pattern or
 // hook any more. It returns nil if that changes nothing.
 func (p *Planner) Replan(at Position) *recordv1.Replanned {
@@ -27,7 +32,7 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 	}
 	step := p.rebound(current, current.GetDelegate())
 	was, now := Owner(current), Owner(step)
-	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() {
+	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() && now.GetRepeatable() == was.GetRepeatable() {
 		return nil
 	}
 	return p.replace(at, step)
@@ -69,7 +74,7 @@ func (p *Planner) replace(at Position, step *recordv1.Step) *recordv1.Replanned 
 func (p *Planner) replanHook(at Position) *recordv1.Replanned {
 	hook, owner := at.Ahead[0], Owner(at.Ahead[0])
 	team := p.catalog.Team(owner.GetTeam())
-	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) }) {
+	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return Keeps(m, owner) }) {
 		return nil
 	}
 	sibling := func(s *recordv1.Step) bool { return s.GetHook() == hook.GetHook() && Owner(s).GetTeam() == team.Name }

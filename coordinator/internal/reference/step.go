@@ -84,15 +84,12 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 	return nil
 }
 
-// escapeQuotes is undone by [pattern.Text].
-var escapeQuotes = strings.NewReplacer(`"`, `\"`, `\'`, `\\'`)
-
 // fit returns the group that an argument has once its holes are filled.
 func fit(a *stepv1.Argument, regex string, values []string) (*stepv1.Group, error) {
 	text, _ := pattern.Text(a)
 	text = Fill(text, values)
 	if a.GetParameterType() == "string" {
-		inner := escapeQuotes.Replace(text)
+		inner := pattern.Escape(text)
 		return &stepv1.Group{Value: new(`"` + inner + `"`), Children: []*stepv1.Group{{Value: &inner, Start: 1}, {}}}, nil
 	}
 	parameter, err := pattern.Regexp(`^(` + regex + `)$`)

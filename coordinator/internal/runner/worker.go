@@ -36,13 +36,17 @@ func (w *worker) work(ctx context.Context) error {
 	w.state = engine.Restore(w.run(w.Run), p, facts, secrets)
 	first := engine.Last(w.state.Scenario().GetAttempts())
 	cursor := w.state.Cursor()
+	// An execution that is taken over keeps the seat that it has.
+	w.seated = true
 
 	for event := engine.Event(engine.Proceed{}); event != nil && err == nil; {
 		if w.cancelled.Err() != nil {
 			w.state.Cancel()
 		}
 		effect := w.state.Handle(event, w.store.Now())
-		_, w.seated = effect.(engine.Call)
+		if _, calls := effect.(engine.Call); !calls {
+			w.seated = false
+		}
 		switch effect := effect.(type) {
 		case engine.Route:
 			moved := w.state.Cursor() != cursor || engine.Last(w.state.Scenario().GetAttempts()) != first

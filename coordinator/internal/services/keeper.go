@@ -119,7 +119,11 @@ func (k *keeper) overdue(lastOwned time.Time) bool {
 
 // look notices the end of the command, and carries out a new order.
 func (k *keeper) look() error {
-	if p := k.running; p != nil && p.hasExited() && !exists(k.dir, detachedFile) {
+	p := k.running
+	if p != nil {
+		p.lives()
+	}
+	if p != nil && p.hasExited() && !exists(k.dir, detachedFile) {
 		if p.exit != nil || !k.spec.detaches() {
 			p.await(logDelay)
 			return fmt.Errorf("it ended by itself, with %v", p.command.ProcessState)

@@ -105,6 +105,8 @@ func (k *keeper) act(action Action) error {
 		k.running.end(true)
 		k.running = nil
 		return nil
+	case !k.running.lives():
+		return nil
 	}
 	return pause(k.running.command, action == Pause)
 }

@@ -17,6 +17,7 @@ type process struct {
 	// exited closes when the command has ended with exit, and silent when all of them have.
 	exited, silent chan struct{}
 	exit           error
+	gone           bool
 }
 
 // start writes to a log, unless that is nil.
@@ -76,12 +77,20 @@ func (p *process) await(limit time.Duration) {
 
 // end asks first, unless it is to be abrupt.
 func (p *process) end(abrupt bool) {
-	if !abrupt {
+	if !abrupt && p.lives() {
 		terminate(p.command)
 		p.await(stopLimit)
 	}
-	kill(p.command)
+	if p.lives() {
+		kill(p.command)
+	}
 	p.await(time.Second)
+}
+
+// lives stays false once the group has been seen empty, since its id may then go to a stranger.
+func (p *process) lives() bool {
+	p.gone = p.gone || p.hasExited() && !leftBehind(p.command)
+	return !p.gone
 }
 
 func (p *process) hasExited() bool {

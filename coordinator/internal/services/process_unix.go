@@ -29,3 +29,5 @@ func kill(c *exec.Cmd) { _ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }
 func pause(c *exec.Cmd, paused bool) error {
 	return syscall.Kill(-c.Process.Pid, map[bool]syscall.Signal{true: syscall.SIGSTOP, false: syscall.SIGCONT}[paused])
 }
+
+func leftBehind(c *exec.Cmd) bool { return syscall.Kill(-c.Process.Pid, 0) == nil }

@@ -36,3 +36,6 @@ func pause(_ *exec.Cmd, paused bool) error {
 	}
 	return nil
 }
+
+// leftBehind is false because a tree cannot be found once its root has ended.
+func leftBehind(*exec.Cmd) bool { return false }

@@ -23,7 +23,11 @@ func addSteps(team *stepsdk.Team) {
 	}
 	step("books {word}", func(t *stepsdk.T, what string) { enter(t, "books "+what) })
 	step("holds until {word}", holds)
-	step("safely holds until {word}", holds, stepsdk.Repeatable())
+	if os.Getenv("PROBE_UNSAFE") == "" {
+		step("safely holds until {word}", holds, stepsdk.Repeatable())
+	} else {
+		step("safely holds until {word}", holds)
+	}
 	step("stubbornly holds until {word}", func(t *stepsdk.T, gate string) error {
 		enter(t, "holds "+gate)
 		return hold(t, gate, nil)
@@ -58,6 +62,7 @@ func addSteps(team *stepsdk.Team) {
 		return nil
 	})
 	step("hides the parameter {word}, reversed, as {word}", hides)
+	step("masks the parameter {word}", func(t *stepsdk.T, parameter string) { t.Mask(t.Param(parameter)) })
 	step("blurts out {word}", blurts)
 	step("counts to {int}", func(t *stepsdk.T, n int32) { enter(t, fmt.Sprint("counts ", n)) })
 	step("weighs {double}", func(t *stepsdk.T, n float64) { enter(t, fmt.Sprint("weighs ", n)) })

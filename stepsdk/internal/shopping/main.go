@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"time"
 
 	"github.com/cucumber/godog"
 
@@ -19,6 +20,7 @@ func main() {
 		}.Run())
 	}
 	team := stepsdk.NewTeam("shopping")
-	godogsteps.Mount(team, InitializeScenario, godogsteps.Suite(InitializeTestSuite))
+	godogsteps.Mount(team, InitializeScenario, godogsteps.Suite(InitializeTestSuite),
+		godogsteps.With(`^the till has woken up$`, stepsdk.Repeatable(), stepsdk.Timeout(500*time.Millisecond)))
 	stepsdk.Main(team)
 }

@@ -63,6 +63,12 @@ func InitializeScenario(sc *godog.ScenarioContext) {
 			godog.T(ctx).Fatalf("the steps were %q", b.events)
 		}
 	})
+	sc.Step(`^the till has woken up$`, func(ctx context.Context) error {
+		if len(b.events) == 1 {
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	})
 	sc.Step(`^gift wrapping$`, func() error { return godog.ErrPending })
 	sc.Step(`^it is a holiday$`, func() error { return godog.ErrSkip })
 	sc.Step(`^the till jams$`, func() { panic("jammed") })
