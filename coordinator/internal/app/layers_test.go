@@ -12,7 +12,7 @@ import (
 
 // layers is the map in docs/architecture.md. No package imports from a row below its own.
 var layers = [][]string{
-	{"read", "solve", "wait", "reference", "spelling", "revise", "config", "version", "wire"},
+	{"read", "solve", "wait", "reference", "spelling", "revise", "config", "version", "wire", "cores"},
 	{"catalog", "overlap", "plan", "selection"},
 	{"engine"},
 	{"record", "timers", "dispatch", "services", "faults", "tracing"},

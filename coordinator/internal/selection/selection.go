@@ -25,6 +25,9 @@ const MaxScenarios = 500_000
 
 const maxExpandedBytes = 1 << 30
 
+var errTooLarge = fmt.Errorf("the selection has more than %d scenarios, or %d MiB with its examples filled in; split it into several runs",
+	MaxScenarios, maxExpandedBytes>>20)
+
 // Filter picks and orders scenarios.
 type Filter struct {
 	// Tags holds tag expressions, which must all hold.
@@ -72,15 +75,18 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	all, err := parseAll(files, filter)
+	if err != nil {
+		return nil, err
+	}
 	s := &Selection{Files: files, Filter: filter}
 	var errs []error
-	size := 0
-	for i, file := range parseAll(files, filter) {
+	for i, file := range all {
 		d := file.document
 		if s.Faults = append(s.Faults, file.faults...); d == nil {
 			continue
 		}
-		s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, file.source), append(s.Notes, file.notes...)
+		s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, file.source), append(s.Notes, file.Notes...)
 		named, err := atLines(d, files[i].Lines)
 		errs = append(errs, err)
 		for _, scenario := range named {
@@ -88,9 +94,8 @@ func Select(files []File, filter Filter) (*Selection, error) {
 				s.Scenarios = append(s.Scenarios, scenario)
 			}
 		}
-		if size += d.Size; len(s.Scenarios) > MaxScenarios || size > maxExpandedBytes {
-			return nil, fmt.Errorf("the selection has more than %d scenarios, or %d MiB with its examples filled in; split it into several runs",
-				MaxScenarios, maxExpandedBytes>>20)
+		if len(s.Scenarios) > MaxScenarios {
+			return nil, errTooLarge
 		}
 	}
 	errs = append(errs, s.takeShard())

@@ -3,13 +3,10 @@ package selection
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
@@ -84,63 +81,4 @@ func diagramFaults(uri string, err error) error {
 		}
 	}
 	return gherkin.Join(faults)
-}
-
-// parsed is a file of any kind, which has either a document or faults.
-type parsed struct {
-	document *gherkin.Document
-	source   *recordv1.Source
-	notes    []Note
-	faults   []*gherkin.Error
-}
-
-// parseAll yields each file's position and content in order, and parses a few ahead on the other cores.
-func parseAll(files []File, filter Filter) iter.Seq2[int, parsed] {
-	return func(yield func(int, parsed) bool) {
-		var ahead []func() parsed
-		for i := range files {
-			for _, file := range files[i+len(ahead) : min(i+runtime.GOMAXPROCS(0), len(files))] {
-				result := sync.OnceValue(func() parsed { return parse(file, filter) })
-				ahead = append(ahead, result)
-				go func() {
-					// The caller meets a panic again, where it ends one request and not a whole coordinator.
-					defer func() { _ = recover() }()
-					result()
-				}()
-			}
-			if !yield(i, ahead[0]()) {
-				return
-			}
-			ahead = ahead[1:]
-		}
-	}
-}
-
-func parse(file File, filter Filter) parsed {
-	t, source := Translation{Gherkin: file.Text}, &recordv1.Source{Uri: file.URI, Text: file.Text}
-	if translate := translators[extension(file.URI)]; translate != nil {
-		var err error
-		if t, err = translate(file, filter); err != nil {
-			return parsed{faults: gherkin.Errors(err)}
-		}
-		source.Gherkin = t.Gherkin
-	}
-	d, err := gherkin.Parse(file.URI, t.Gherkin)
-	if err != nil {
-		faults := gherkin.Errors(err)
-		for _, fault := range faults {
-			if e := t.Elements[fault.Line]; e != nil {
-				fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
-			}
-		}
-		return parsed{faults: faults}
-	}
-	for _, scenario := range d.Scenarios {
-		// It is a third of a large selection's memory, and reports read the file again.
-		scenario.Pickle = nil
-		for _, step := range scenario.Plan.GetSteps() {
-			step.Element, step.Timers = t.Elements[int(step.GetLine())], t.Timers[int(step.GetLine())]
-		}
-	}
-	return parsed{document: d, source: source, notes: t.Notes}
 }

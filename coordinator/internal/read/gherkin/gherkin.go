@@ -26,11 +26,22 @@ type Document struct {
 	Suspects []Suspect
 	// Size is about the bytes that its scenarios take.
 	Size int
+
+	newID func() string
 }
 
 // Parse reads a feature file. The same input always gives the same ids. An error
 // joins one [*Error] for each fault.
 func Parse(uri, source string) (*Document, error) {
+	d, err := Measure(uri, source)
+	if err == nil {
+		d.Expand()
+	}
+	return d, err
+}
+
+// Measure is the first half of [Parse]. The document has its size, and no scenarios yet.
+func Measure(uri, source string) (*Document, error) {
 	newID := ids(uri)
 	lines := text.Lines(source)
 	if err := checkPieces(uri, lines); err != nil {
@@ -41,7 +52,7 @@ func Parse(uri, source string) (*Document, error) {
 	if err := cucumber.NewParser(tree).Parse(&scanner{lines: lines}, m); err != nil {
 		return nil, explain(uri, lines, m.dialect(), err)
 	}
-	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument()}
+	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument(), newID: newID}
 	d.AST.Uri = uri
 	if d.AST.Feature == nil {
 		return d, nil
@@ -49,8 +60,14 @@ func Parse(uri, source string) (*Document, error) {
 	if err := errors.Join(d.checkDescriptions(m), d.checkSize()); err != nil {
 		return nil, err
 	}
-	d.Scenarios = d.scenarios(cucumber.Pickles(*d.AST, uri, newID))
 	return d, nil
+}
+
+// Expand is the second half of [Parse].
+func (d *Document) Expand() {
+	if d.AST.Feature != nil {
+		d.Scenarios = d.scenarios(cucumber.Pickles(*d.AST, d.URI, d.newID))
+	}
 }
 
 func ids(uri string) func() string {

@@ -1,0 +1,68 @@
+package selection
+
+import (
+	"sync/atomic"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/cores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// parsed is a file of any kind, which has either a document or faults.
+type parsed struct {
+	Translation
+	document *gherkin.Document
+	source   *recordv1.Source
+	faults   []*gherkin.Error
+}
+
+// parseAll fills in no example until it knows that all of them fit.
+func parseAll(files []File, filter Filter) ([]parsed, error) {
+	all := make([]parsed, len(files))
+	var size atomic.Int64
+	cores.Each(len(files), func(i int) bool {
+		all[i] = measure(files[i], filter)
+		return all[i].document == nil || size.Add(int64(all[i].document.Size)) <= maxExpandedBytes
+	})
+	if size.Load() > maxExpandedBytes {
+		return nil, errTooLarge
+	}
+	cores.Each(len(all), func(i int) bool {
+		if all[i].document != nil {
+			all[i].expand()
+		}
+		return true
+	})
+	return all, nil
+}
+
+func measure(file File, filter Filter) (p parsed) {
+	p.Gherkin, p.source = file.Text, &recordv1.Source{Uri: file.URI, Text: file.Text}
+	var err error
+	if translate := translators[extension(file.URI)]; translate != nil {
+		if p.Translation, err = translate(file, filter); err != nil {
+			return parsed{faults: gherkin.Errors(err)}
+		}
+		p.source.Gherkin = p.Gherkin
+	}
+	p.document, err = gherkin.Measure(file.URI, p.Gherkin)
+	p.faults = gherkin.Errors(err)
+	for _, fault := range p.faults {
+		if e := p.Elements[fault.Line]; e != nil {
+			fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
+		}
+	}
+	return p
+}
+
+func (p parsed) expand() {
+	p.document.Expand()
+	for _, scenario := range p.document.Scenarios {
+		// It is a third of a large selection's memory, and reports read the file again.
+		scenario.Pickle = nil
+		for _, step := range scenario.Plan.GetSteps() {
+			step.Element, step.Timers = p.Elements[int(step.GetLine())], p.Timers[int(step.GetLine())]
+		}
+	}
+}
