@@ -61,7 +61,7 @@ const maxOverdrawn = 64
 func (s *Store) Claim(run int64, most int, now time.Time) (Turn, error) {
 	var t claimer
 	err := s.decisions.write(func(c *connection) error {
-		t = claimer{c: c, owner: s.id, run: run, most: most, now: now.UnixNano()}
+		t = claimer{c: c, among: s.among, owner: s.id, run: run, most: most, now: now.UnixNano()}
 		return t.take()
 	})
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
@@ -74,6 +74,7 @@ func (s *Store) Claim(run int64, most int, now time.Time) (Turn, error) {
 type claimer struct {
 	Turn
 	c        *connection
+	among    string
 	owner    string
 	run, now int64
 	most     int
@@ -196,26 +197,26 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 	if n <= 0 {
 		return nil
 	}
-	due := fmt.Sprintf(`IN (SELECT ordinal FROM scenarios WHERE run = $1 AND phase = %d AND ($2 = 0 OR copy IN (0, $2))`, from)
+	due := fmt.Sprintf(`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = %d AND ($2 = 0 OR copy IN (0, $2))`, from)
 	switch {
 	case overdrawn:
-		return t.claimWhere(false, true, due+` AND deadline <= $4 ORDER BY deadline LIMIT $3)`, n, t.now)
+		return t.claimWhere(false, true, due+` AND deadline <= $4 ORDER BY deadline LIMIT $3`, n, t.now)
 	case from == ready:
-		return t.claimWhere(false, false, due+` ORDER BY woke, ordinal LIMIT 0 + $3)`, n)
+		return t.claimWhere(false, false, due+` ORDER BY woke, ordinal LIMIT 0 + $3`, n)
 	}
-	return t.claimWhere(true, false, fmt.Sprintf(`%s AND stage = %d ORDER BY locks, ordinal LIMIT 0 + $3)`, due, t.stage), n)
+	return t.claimWhere(true, false, fmt.Sprintf(`%s AND stage = %d ORDER BY locks, ordinal LIMIT 0 + $3`, due, t.stage), n)
 }
 
-// claimWhere claims the scenarios whose ordinals meet a condition. Its arguments start at $3, and $2 is the copy.
+// claimWhere claims the scenarios whose ordinals a query gives. Its arguments start at $3, and $2 is the copy.
 //
 // SQLite would compile the statement again at each use if the phases, the owner or a bare limit were arguments.
-func (t *claimer) claimWhere(fresh, overdrawn bool, condition string, args ...any) error {
+func (t *claimer) claimWhere(fresh, overdrawn bool, ordinals string, args ...any) error {
 	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
 		*c = &Claim{Run: t.run, Copy: uint32(t.copy), Overdrawn: overdrawn, fresh: fresh}
 		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed, &(*c).plan, &(*c).seated}
 	}, fmt.Sprintf(`UPDATE scenarios SET phase = %d, owner = '%s', epoch = epoch + 1, deadline = NULL, copy = $2 WHERE run = $1 AND ordinal %s
 		RETURNING ordinal, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
-			EXISTS (SELECT 1 FROM seats WHERE seats.run = $1 AND seats.ordinal = scenarios.ordinal)`, running, t.owner, condition),
+			EXISTS (SELECT 1 FROM seats WHERE seats.run = $1 AND seats.ordinal = scenarios.ordinal)`, running, t.owner, fmt.Sprintf(t.among, ordinals)),
 		append([]any{t.run, t.copy}, args...)...)
 	t.Claims = append(t.Claims, claims...)
 	return err

@@ -181,3 +181,41 @@ func TestPostgreSQLIsOverruledWhereItWouldLoseACommit(t *testing.T) {
 	}))
 	assert.Equal(t, "on, read committed, 30s", settings)
 }
+
+func TestPostgreSQLTakesARunThatItHasNotSampledToBeLarge(t *testing.T) {
+	t.Setenv("STEPMESH_KEY", "a key that only this test uses")
+	r := rig{T: t, at: Location{Database: testbed.StartPostgreSQL(t).NewDatabase(t), Lease: time.Minute}}.peer()
+	for range 3 {
+		r.submit(submission(1, make([]string, 1000)...))
+	}
+	require.NoError(t, r.library.exec(`ANALYZE`))
+	for _, table := range []string{"scenarios", "plans"} {
+		var plan string
+		require.NoError(t, selectOne(t.Context(), r.reader, column(&plan), `EXPLAIN SELECT ordinal FROM `+table+` WHERE run = 4`))
+		assert.Regexp(t, `rows=\d{3}`, plan)
+	}
+}
+
+func TestALostClaimAmongEntriesThatAreAppendedAtOnceFailsAlone(t *testing.T) {
+	t.Setenv("STEPMESH_KEY", "a key that only this test uses")
+	r := rig{T: t, at: Location{Database: testbed.StartPostgreSQL(t).NewDatabase(t), Lease: time.Minute}}.peer()
+	claims := r.claim(r.submit(submission(3, "", "", "")), 0, 1, 2)
+	commitTogether := func() []error {
+		busy, release := make(chan bool), make(chan bool)
+		errs := make([]error, len(claims))
+		var writers sync.WaitGroup
+		writers.Go(func() { _ = r.commits.write(func(*connection) error { close(busy); <-release; return nil }) })
+		<-busy
+		for i, c := range claims {
+			writers.Go(func() { errs[i] = r.Commit(c, Change{Phase: running}) })
+		}
+		require.Eventually(t, func() bool { return len(r.commits.requests) == len(claims) }, time.Minute, time.Millisecond)
+		close(release)
+		writers.Wait()
+		return errs
+	}
+	assert.Equal(t, []error{nil, nil, nil}, commitTogether())
+	require.NoError(t, r.decisions.exec(`UPDATE scenarios SET epoch = epoch + 1 WHERE ordinal = 1`))
+	assert.Equal(t, []error{nil, ErrClaimLost, nil}, commitTogether())
+	assert.Equal(t, []int{5, 1}, []int{r.count(`journal`), r.count(`journal WHERE ordinal = 1`)})
+}

@@ -72,7 +72,11 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 	if change.StopRun != "" {
 		lane = s.decisions
 	}
-	return lane.write(func(c *connection) (err error) {
+	var alone *newEntry
+	if s.Shared() && !update && !unseat && apart == nil && prints == nil && change.StopRun == "" && !slices.ContainsFunc(change.Facts, replans) {
+		alone = &newEntry{claim, entry}
+	}
+	return lane.send(write{entry: alone, do: func(c *connection) (err error) {
 		if update {
 			err = updateScenario(c, claim, change)
 		}
@@ -92,8 +96,10 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 			err = dropQueue(c, claim.Run, change.StopRun)
 		}
 		return err
-	})
+	}})
 }
+
+func replans(fact *recordv1.Fact) bool { return fact.GetReplanned() != nil }
 
 // encode parts an entry from its large evidence, by the position of the fact.
 func encode(facts []*recordv1.Fact) (entry []byte, apart map[int][]byte, err error) {

@@ -127,7 +127,7 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		a.queue = slices.Delete(a.queue, place, place+1)
 	}
 	err = a.c.do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, p.run, p.locks)
-	return true, errors.Join(err, a.claimWhere(true, false, `= $3`, p.ordinal))
+	return true, errors.Join(err, a.claimWhere(true, false, `SELECT CAST($3 AS INTEGER)`, p.ordinal))
 }
 
 func (a *arbiter) endsBefore(p, blocked party) (bool, error) {

@@ -54,7 +54,7 @@ func (s *Store) useSQLite(dir string) error {
 		return err
 	}
 	s.dialect = dialect{
-		goose: goose.DialectSQLite3, appendEntry: appendEntryQuery, batch: 1,
+		goose: goose.DialectSQLite3, appendEntry: appendEntryQuery, among: "IN (%s)", batch: 1,
 		schema: strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID", "{{statistics}}", statistics),
 		setUp: func(context.Context) (func(), error) {
 			lock := flock.New(filepath.Join(dir, "locks", "migrate"))

@@ -49,6 +49,8 @@ type dialect struct {
 	schema *strings.Replacer
 	// appendEntry adds to a journal if the claim stands, and keeps it standing until the commit.
 	appendEntry string
+	// among tests a value against a query that is run once.
+	among string
 	// batch is the number of rows in one INSERT.
 	batch int
 	// snapshot makes a transaction see one moment.

@@ -32,6 +32,8 @@ type write struct {
 	// do may run more than once, and its effects count only if done gets nil.
 	do   func(*connection) error
 	done chan error
+	// entry is set if do only appends it, so that one statement can stand in for many such writes.
+	entry *newEntry
 }
 
 func newWriter(db *sql.DB, begin ...string) *writer {
@@ -45,8 +47,10 @@ var errClosed = errors.New("the record is closed")
 
 // write returns once do's changes are durable. It takes no context: a caller that
 // gave up could not know whether they are.
-func (w *writer) write(do func(*connection) error) error {
-	request := write{do, make(chan error, 1)}
+func (w *writer) write(do func(*connection) error) error { return w.send(write{do: do}) }
+
+func (w *writer) send(request write) error {
+	request.done = make(chan error, 1)
 	select {
 	case w.requests <- request:
 	case <-w.stopped:
@@ -73,7 +77,9 @@ func (w *writer) serve(stop <-chan struct{}) {
 		case <-stop:
 			return
 		case first := <-w.requests:
-			w.commit(w.gather(first))
+			if group := w.gather(first); !w.commitMerged(group) {
+				w.commit(group)
+			}
 		}
 	}
 }
@@ -104,6 +110,30 @@ func (w *writer) gather(first write) []write {
 		}
 	}
 	return group
+}
+
+// commitMerged appends the entries of a group at once. If any write fails, it stores and answers nothing, and returns false.
+func (w *writer) commitMerged(group []write) bool {
+	var entries []*newEntry
+	merged := []write{{do: func(c *connection) error { return appendAll(c, entries) }}}
+	for _, request := range group {
+		if request.entry != nil {
+			entries = append(entries, request.entry)
+		} else {
+			merged = append(merged, request)
+		}
+	}
+	if len(entries) < 2 {
+		return false
+	}
+	culprit, err := w.transact(merged)
+	if culprit >= 0 {
+		return false
+	}
+	for _, request := range group {
+		request.done <- err
+	}
+	return true
 }
 
 // commit answers every write. One that fails does not take the others with it, and
