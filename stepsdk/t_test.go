@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -105,6 +106,28 @@ func TestEvidencePastTheLimitsLeavesANoteAndTheOutcome(t *testing.T) {
 	assert.Equal(t, []steptest.Attachment{{FileName: "small.png", MediaType: "image/png", Data: []byte{1}}}, result.Attachments)
 	require.Len(t, result.Notes, 2)
 	assert.Contains(t, result.Notes[0], `"dump.bin"`)
+}
+
+func TestCallsAndSpansPastTheLimitsAreMadeAndNotKept(t *testing.T) {
+	var served atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served.Add(1) }))
+	defer server.Close()
+	calling := func(n int) steptest.Result {
+		return try(t, func(t *stepsdk.T) {
+			for range n {
+				response, err := t.HTTP().Get(server.URL)
+				require.NoError(t, err)
+				response.Body.Close()
+			}
+		})
+	}
+	assert.Empty(t, calling(100).Notes)
+	assert.Len(t, calling(499).Notes, 1)
+	over := calling(600)
+	assert.Equal(t, steptest.Passed, over.Status)
+	assert.Len(t, over.Calls, 100)
+	assert.Contains(t, over.Notes, "spans after the first 500 were left out")
+	assert.EqualValues(t, 1199, served.Load())
 }
 
 func TestCallsAreTracedRecordedAndMasked(t *testing.T) {

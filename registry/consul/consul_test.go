@@ -1,7 +1,9 @@
 package consul_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -69,6 +71,25 @@ func TestADirectoryFollowsADeploymentAndItsRollback(t *testing.T) {
 	comesToShow(t, d, "bank [v1] online true")
 	require.NoError(t, old.Close())
 	comesToShow(t, d, "bank [v1] online false")
+}
+
+func TestAManifestMayFillAValueAndNoMore(t *testing.T) {
+	t.Parallel()
+	agent := testbed.StartConsul(t)
+	registerNoise := func(kibibytes int) error {
+		noise := make([]byte, kibibytes<<10)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		m, err := registry.NewManifest(&stepv1.Manifest{Team: "bank", Version: "v1", Contact: base64.StdEncoding.EncodeToString(noise)})
+		require.NoError(t, err)
+		r, err := consul.Register(t.Context(), agent.Address, consul.Instance{Environment: "test", Manifest: m, Address: "127.0.0.1:1", StartupID: "a"})
+		if err == nil {
+			t.Cleanup(func() { _ = r.Close() })
+		}
+		return err
+	}
+	require.ErrorContains(t, registerNoise(513), "split the team in two")
+	require.NoError(t, registerNoise(500))
+	comesToShow(t, watch(t, agent, "test"), "bank [v1] online true")
 }
 
 func TestAnUnhealthyInstanceLeavesItsTeamOffline(t *testing.T) {

@@ -96,6 +96,28 @@ func TestWhatIsForgottenNeverRunsAgain(t *testing.T) {
 	})
 }
 
+func TestTheBoundsHoldAtTheirRealSize(t *testing.T) {
+	l := newLedger(defaultBounds)
+	run := func(id string, result *stepv1.Result) *entry {
+		e, _, _ := l.enter(&stepv1.Execution{Id: id, Ticket: l.ticket()}, func() stepv1.Refusal { return 0 })
+		l.finish(e, result)
+		return e
+	}
+	first := run("first", &stepv1.Result{})
+	for i := range 300_000 {
+		if run(strconv.Itoa(i), &stepv1.Result{}); (first.result != nil) != (i < 99_999) {
+			t.Fatalf("after %d more results, the first is kept: %v", i+1, first.result != nil)
+		}
+	}
+	assert.Len(t, l.entries, 200_000)
+
+	large := &stepv1.Result{Message: string(make([]byte, 10<<20))}
+	for i := range 100 {
+		run("large"+strconv.Itoa(i), large)
+	}
+	assert.Equal(t, 25, l.kept.Len())
+}
+
 func TestRefusals(t *testing.T) {
 	withService(t, defaultBounds, func(t *testing.T, f *fixture) {
 		for want, change := range map[string]func(*stepv1.ExecuteRequest){
