@@ -10,13 +10,13 @@ import (
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
-// RerunFailed leaves out a scenario with an unknown outcome unless it is named, since running it again could pay twice.
+// RerunFailed repeats nothing with an unknown outcome unless it is named.
 func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (*apiv1.RerunFailedResponse, error) {
 	v, err := s.see(ctx, r.GetRun(), member)
 	if err != nil {
@@ -37,20 +37,21 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	return &apiv1.RerunFailedResponse{Summary: summary, Warnings: append(left, warnings...)}, err
 }
 
-// failedOf also returns a warning for each scenario that it leaves out.
+// failedOf also returns a warning for what it leaves out.
 func (s *Server) failedOf(ctx context.Context, r *apiv1.RerunFailedRequest) (_ *apiv1.Selection, left []string, err error) {
-	lines := map[string][]uint32{}
+	var rerun report.Rerun
 	err = s.store.EachSummary(ctx, r.GetRun(), 0, func(scenario *apiv1.ScenarioSummary) bool {
-		switch {
-		case scenario.GetStage() != recordv1.Stage_STAGE_SCENARIOS || engine.Acceptable(scenario.GetStatus()):
-		case scenario.GetUnsettled() && !slices.Contains(r.GetUnsettled(), scenario.GetOrdinal()):
-			left = append(left, fmt.Sprintf("%s:%d is left out, as a step of it may have had its effect. Check that by hand, and then name its ordinal, %d",
-				scenario.GetUri(), scenario.GetLine(), scenario.GetOrdinal()))
-		default:
-			lines[scenario.GetUri()] = append(lines[scenario.GetUri()], scenario.GetLine())
-		}
+		rerun.Add(scenario)
 		return true
 	})
+	lines, doubts := rerun.Lines(r.GetUnsettled())
+	for _, d := range doubts {
+		what := fmt.Sprintf("%s:%d is left out, as a step of it", d.GetUri(), d.GetLine())
+		if d.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
+			what = fmt.Sprintf("the scenarios of team %s are left out, as a run-level hook of it", d.GetName())
+		}
+		left = append(left, fmt.Sprintf("%s may have had its effect. Check that by hand, and then name its ordinal, %d", what, d.GetOrdinal()))
+	}
 	if err != nil {
 		return nil, nil, err
 	} else if len(lines) == 0 {

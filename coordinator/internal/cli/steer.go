@@ -69,7 +69,7 @@ func newCancel(c *console) *cobra.Command {
 func newRerun(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use: "rerun RUN", Short: "Run again what did not pass, on a shared coordinator",
-		Long:    "Run the scenarios that did not pass again, with the same text and settings. Those with an\nunknown outcome are left out unless they are named.",
+		Long:    "Run the scenarios that did not pass again, with the same text and settings. No scenario or\nrun-level hook with an unknown outcome is repeated unless it is named.",
 		Example: "  stepmesh rerun 12", Args: cobra.ExactArgs(1),
 	}
 	s, options := newClientSettings(command), &starting{}

@@ -1293,7 +1293,7 @@ type RerunFailedRequest struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Run            int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
 	IdempotencyKey string                 `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	// Scenarios with an unknown outcome are left out, but for those named here by their ordinals.
+	// No scenario or run-level hook with an unknown outcome is repeated, but for those named here by their ordinals.
 	Unsettled []uint32 `protobuf:"varint,3,rep,packed,name=unsettled,proto3" json:"unsettled,omitempty"`
 	// The secret parameters that came with the first run, which were erased when it ended.
 	Secrets       map[string]string `protobuf:"bytes,4,rep,name=secrets,proto3" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
