@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -70,9 +71,12 @@ func TestAFirstVisitLeadsToAPassAndEveryPageIsSound(t *testing.T) {
 	b.click("Rerun failed")
 	b.sees("h1", "Run 3 failed")
 	b.sees("main", "1 scenario: 1 failed")
-	b.open("/projects/shop/run?path=features/refund.feature")
+	b.open("/projects/shop/run?path=features/refund.feature&settings=" + url.QueryEscape(`{"parallel": 7, "labels": {"unseen": "1"}, "load": {"rate": 1, "duration": "3600s"}}`))
 	b.click("Run 2 scenarios")
 	b.sees("main", "1 passed, 1 waiting")
+	w.vars["ada"] = w.must("", "AccountService/SignIn", object{"name": "ada", "password": password}).text("secret")
+	linked := w.must("ada", "RunService/GetRun", object{"run": 4})
+	assert.Equal(t, []any{7.0, nil, nil}, []any{linked.get("summary.run.parallel"), linked.get("summary.run.labels"), linked.get("summary.run.load")}, "a link sets only what the form shows")
 	b.inspect("run-waiting")
 
 	for _, page := range []struct{ name, path, text string }{

@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 func (s *site) definitions(v *visit, project string) []*apiv1.Definition {
@@ -87,11 +88,17 @@ func (s *site) choiceForm(v *visit, d *apiv1.Definition) data {
 	}
 }
 
-// asked returns a definition of what the address names.
+// asked returns a definition of what the address names. Anybody can write a link, so it takes only what the form shows.
 func asked(v *visit) *apiv1.Definition {
-	settings := &apiv1.Settings{}
+	linked := &apiv1.Settings{}
 	// Settings that cannot be read leave the form with its own.
-	_ = protojson.Unmarshal([]byte(v.Query("settings")), settings)
+	_ = protojson.Unmarshal([]byte(v.Query("settings")), linked)
+	settings := &apiv1.Settings{
+		Environment: linked.GetEnvironment(), Parallel: linked.GetParallel(), Retry: linked.Retry, OnlyTeams: linked.GetOnlyTeams(), Parameters: map[string]*stepv1.Parameter{},
+	}
+	for name, p := range linked.GetParameters() {
+		settings.Parameters[name] = &stepv1.Parameter{Value: p.GetValue()}
+	}
 	query := v.r.URL.Query()
 	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: query["path"], Tags: query["tags"], Mappings: query["mapping"]}}
 }

@@ -97,5 +97,6 @@ on("submit", "#choice", (_, event) => {
 fields.tags.defaultValue = chosen.tags?.length > 1 ? chosen.tags.map((/** @type {string} */ expression) => `(${expression})`).join(" and ") : chosen.tags?.[0] ?? "";
 fields.retry.defaultValue = given.retry ?? "";
 fields.parameters.defaultValue = Object.entries(given.parameters ?? {}).map(([key, p]) => `${key}=${p.value ?? ""}`).join("\n");
+fields.parameters.rows = Math.max(fields.parameters.rows, fields.parameters.value.split("\n").length);
 if (keeping) showSchedule(form, schedule);
 addEventListener("pageshow", recount);
