@@ -84,6 +84,17 @@ func TestThoseOutsideAProjectGetNothingFromAnyPage(t *testing.T) {
 	assert.Contains(t, string(own), "Of alpha")
 }
 
+func TestAFormKeepsAnEnvironmentThatIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	w.must("ada", "DefinitionService/SaveDefinition", object{"project": "shop", "definition": object{
+		"name": "old", "settings": object{"environment": "gone"}, "schedule": object{"everyMinutes": 5, "paused": true},
+	}})
+	_, page := w.send("ada", http.MethodGet, "/projects/shop/schedule?name=old", nil) //nolint:bodyclose // send does.
+	assert.Contains(t, string(page), `<option value="gone" selected>gone (not available)`)
+}
+
 func TestSigningInIsGuarded(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
