@@ -47,13 +47,40 @@ func Body(p *stepv1.Payload) string {
 	return text
 }
 
-// LaidOut indents a text that is JSON.
+// maxIndentation bounds the blanks that a layout adds, as a multiple of the text. They grow with the square of its depth.
+const maxIndentation = 10
+
+// LaidOut indents a text that is JSON, unless it is nested very deep.
 func LaidOut(text string) string {
 	var indented bytes.Buffer
-	if json.Indent(&indented, []byte(text), "", "  ") != nil {
+	if blanks(text) > maxIndentation*len(text) || json.Indent(&indented, []byte(text), "", "  ") != nil {
 		return text
 	}
 	return strings.TrimSpace(indented.String())
+}
+
+// blanks returns how many at most the lines of some JSON would start with.
+func blanks(text string) (n int) {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+			n += 2 * depth
+		case c == ']' || c == '}':
+			// json.Indent may write up to a fault, so nothing after one counts against what came before.
+			depth = max(depth-1, 0)
+			n += 2 * depth
+		case c == ',':
+			n += 2 * depth
+		}
+	}
+	return n
 }
 
 // Changes returns a key and a value for each change that a step made to the session.
