@@ -109,6 +109,10 @@ func TestSigningInIsGuarded(t *testing.T) {
 		assert.JSONEq(t, object{"url": want}.String(), answer)
 		cookie = response.Cookies()[0]
 	}
+	for _, next := range []string{"/#/../\t/other.example", "/#/../\n/other.example", `/#/../\other.example`} {
+		response, _ := w.send("ada", http.MethodGet, "/sign-in?next="+url.QueryEscape(next), nil) //nolint:bodyclose // send does.
+		assert.Equal(t, "/", response.Header.Get("Location"), next)
+	}
 	assert.True(t, cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode)
 	for _, path := range []string{"/sign-in", "/sign-out", "/stepmesh.api.v1.AccountService/InviteUser"} {
 		response, _ := w.send("", http.MethodPost, path, strings.NewReader("{}"), "Cookie", cookie.Name+"="+cookie.Value, "Sec-Fetch-Site", "same-site") //nolint:bodyclose // send does.

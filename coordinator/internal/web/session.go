@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/api"
@@ -52,11 +53,13 @@ func (s *site) setCookie(w http.ResponseWriter, name, value string, life time.Du
 	http.SetCookie(w, &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: s.secure(), SameSite: http.SameSiteLaxMode})
 }
 
-// landing returns where a visitor goes after signing in, which is never another site.
+// landing returns where a visitor goes after signing in, which is never another site. A browser takes a backslash
+// for a slash and drops tabs, and a redirect cleans the fragment as if it were part of the path, so no part may have one.
 func landing(next, project string) string {
+	misread := func(r rune) bool { return r == '\\' || unicode.IsControl(r) }
 	if project != "" {
 		return address("projects", project)
-	} else if u, err := url.ParseRequestURI(strings.Split(next, "#")[0]); err != nil || u.Host != "" || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	} else if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, misread) {
 		return "/"
 	}
 	return next
