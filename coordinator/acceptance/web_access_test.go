@@ -3,6 +3,7 @@
 package acceptance
 
 import (
+	"encoding/json"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -214,8 +215,15 @@ func TestSingleSignOn(t *testing.T) {
 	b.sees("main", "has an account already")
 	b.refused(409)
 	b.signIn("taken@acme.example")
+	start := func(password string) int {
+		response, _ := w.send("taken@acme.example", http.MethodPost, "/oidc/start", strings.NewReader(object{"password": password}.String())) //nolint:bodyclose // send does.
+		return response.StatusCode
+	}
+	assert.Equal(t, http.StatusBadRequest, start(""), "a token alone")
+	assert.Equal(t, http.StatusForbidden, w.returnWithoutPassword("taken@acme.example", provider))
 	provider.QueueUser(&mockoidc.MockUser{Subject: "id-taken@acme.example"})
 	b.open("/account")
+	b.fill("Your password", password)
 	b.click("Connect Acme")
 	b.sees("main", "You can sign in with Acme")
 	signOut()
@@ -224,6 +232,31 @@ func TestSingleSignOn(t *testing.T) {
 	b.open("/oidc/return?state=guessed&code=guessed")
 	b.sees("main", "was not started here")
 	b.refused(400)
+	assert.Equal(t, http.StatusConflict, start(password), "a second identity")
+
+	reset := w.must("ada", "AccountService/InviteUser", object{"name": "taken@acme.example"}).text("invitation.code")
+	w.vars["before"] = w.vars["taken@acme.example"]
+	w.join("taken@acme.example", reset)
+	code, _ := w.call("before", "AccountService/GetSelf", nil)
+	assert.Equal(t, "unauthenticated", code)
+	assert.Nil(t, w.must("taken@acme.example", "AccountService/GetSelf", nil).get("user.singleSignOn"))
+}
+
+// returnWithoutPassword sets out to the provider as a stranger, comes back with a user's token, and returns the status of that.
+func (w *world) returnWithoutPassword(user string, provider *mockoidc.MockOIDC) int {
+	started, answer := w.send("", http.MethodPost, "/oidc/start", strings.NewReader("{}")) //nolint:bodyclose // send does.
+	var to struct{ URL string }
+	require.NoError(w.t, json.Unmarshal(answer, &to))
+	provider.QueueUser(&mockoidc.MockUser{Subject: "id-other"})
+	request, err := http.NewRequest(http.MethodGet, to.URL, nil)
+	require.NoError(w.t, err)
+	sent, err := http.DefaultTransport.RoundTrip(request)
+	require.NoError(w.t, err)
+	defer sent.Body.Close()
+	trip := started.Cookies()[0]
+	back, _ := w.send(user, http.MethodGet, strings.TrimPrefix(sent.Header.Get("Location"), w.vars["server"]), nil, //nolint:bodyclose // send does.
+		"Cookie", trip.Name+"="+strings.Replace(trip.Value, "user=", "user="+url.QueryEscape(user), 1))
+	return back.StatusCode
 }
 
 // BenchmarkALargeRunsPage opens a finished run of 10,000 scenarios in 100 files, from the click to the drawn page.

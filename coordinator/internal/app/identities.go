@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -74,13 +75,39 @@ func (s *Server) joinAs(ctx context.Context, who record.Newcomer, code string) (
 	return s.join(ctx, invitation, who)
 }
 
+// TripLife is how long somebody may take at the provider.
+const TripLife = 15 * time.Minute
+
+var errConnected = refuse(connect.CodeAlreadyExists, "this account has a sign-on already, or that one belongs to another account here")
+
+// BeginConnecting trades the caller's password for the code that [Server.ConnectIdentity] needs, so that a stolen token cannot take the account.
+func (s *Server) BeginConnecting(ctx context.Context, password string) (code string, err error) {
+	caller, err := signedIn(ctx)
+	if err != nil {
+		return "", err
+	} else if caller.GetSingleSignOn() {
+		return "", errConnected
+	} else if err := s.checkPassword(ctx, caller.GetName(), password); errors.Is(err, errWrongPassword) {
+		return "", invalid("the password is wrong")
+	} else if err != nil {
+		return "", err
+	}
+	t := &record.Token{Kind: record.Connect, Person: caller.GetName(), Expires: s.store.Now().Add(TripLife)}
+	code, t.Hash = access.NewSecret()
+	return code, s.store.AddToken(t)
+}
+
 // ConnectIdentity lets the caller sign in through OpenID Connect from now on.
-func (s *Server) ConnectIdentity(ctx context.Context, id Identity) error {
+func (s *Server) ConnectIdentity(ctx context.Context, id Identity, code string) error {
 	caller, err := signedIn(ctx)
 	if err != nil {
 		return err
-	} else if err = s.store.SetIdentity(caller.GetName(), id.ID); errors.Is(err, record.ErrTaken) {
-		return refuse(connect.CodeAlreadyExists, "that sign-on belongs to another account here")
+	}
+	switch err = s.store.SetIdentity(caller.GetName(), id.ID, access.Hash(code)); {
+	case errors.Is(err, record.ErrNotFound):
+		return refuse(connect.CodePermissionDenied, "connecting needs your password; start again on the Account page")
+	case errors.Is(err, record.ErrTaken):
+		return errConnected
 	}
 	return err
 }

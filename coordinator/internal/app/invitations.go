@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -67,7 +68,7 @@ var errNoInvitation = refuse(connect.CodeNotFound, "the invitation has been used
 
 func (s *Server) invitation(ctx context.Context, code string) (*record.Token, error) {
 	t, err := s.store.Token(ctx, access.Hash(code))
-	if errors.Is(err, record.ErrNotFound) || t.Kind == record.Personal || t.Kind == record.Session {
+	if errors.Is(err, record.ErrNotFound) || err == nil && !slices.Contains([]string{record.Invitation, record.Reset, record.SetUp, record.Rescue}, t.Kind) {
 		return nil, errNoInvitation
 	}
 	return t, err

@@ -15,8 +15,10 @@ const (
 	Session  = "session"
 	// Invitation makes an account, and adds its user to a project if it has one.
 	Invitation = "invitation"
-	// Reset sets a user's password.
+	// Reset sets a user's password, and takes away every other way into the account.
 	Reset = "reset"
+	// Connect lets a user who has just given their password connect an identity.
+	Connect = "connect"
 	// SetUp makes the first administrator, and Rescue another.
 	SetUp  = "set-up"
 	Rescue = "rescue"
@@ -53,6 +55,8 @@ func (s *Store) addToken(c *connection, t *Token) error {
 	case Invitation:
 		action, project, subject = "made an invitation for a", t.Subject, roleNames[t.Role]
 		subject = cmp.Or(subject, "newcomer")
+	case Connect:
+		action = "began to connect single sign-on"
 	case Reset, SetUp, Rescue:
 		action = "made " + t.Kind + " link"
 	}
@@ -135,7 +139,7 @@ func (s *Store) Join(hash string, who Newcomer) error {
 func (s *Store) admitNewcomer(c *connection, invitation *Token, who Newcomer) error {
 	switch {
 	case invitation.Kind == Reset:
-		return s.setPassword(c, invitation.Subject, who.Password, 0)
+		return s.reset(c, invitation.Subject, who.Password)
 	case who.Password+who.Identity == "":
 		return nil
 	}

@@ -61,9 +61,19 @@ func (s *Store) setPassword(c *connection, name, hash string, keep int64) error 
 			return c.must(ErrNotFound, `UPDATE users SET password = $2 WHERE name = $1 AND disabled = 0`, name, hash)
 		},
 		func() error {
-			return c.do(`DELETE FROM tokens WHERE person = $1 AND kind = $2 AND id <> $3`, name, Session, keep)
+			return c.do(`DELETE FROM tokens WHERE person = $1 AND kind IN ($2, $3) AND id <> $4`, name, Session, Connect, keep)
 		},
 		func() error { return s.note(c, name, "set password", "", name) })
+}
+
+// reset also undoes what somebody who had got into the account may have left there.
+func (s *Store) reset(c *connection, name, hash string) error {
+	return firstError(
+		func() error { return s.setPassword(c, name, hash, 0) },
+		func() error { return c.do(`UPDATE users SET identity = NULL WHERE name = $1`, name) },
+		func() error {
+			return c.do(`DELETE FROM tokens WHERE person = $1 OR kind = $2 AND subject = $1`, name, Reset)
+		})
 }
 
 const anAdministrator = `SELECT 1 FROM users WHERE administrator = 1 AND disabled = 0`
@@ -140,12 +150,15 @@ func (s *Store) Identified(ctx context.Context, identity string) (user *apiv1.Us
 	return user, err
 }
 
-// SetIdentity lets a user sign in through OpenID Connect.
-func (s *Store) SetIdentity(name, identity string) error {
+// SetIdentity lets a user who has no identity sign in through OpenID Connect. It uses up their [Connect] token with a hash.
+func (s *Store) SetIdentity(name, identity, hash string) error {
 	return s.library.write(func(c *connection) error {
 		return firstError(
 			func() error {
-				return c.must(ErrTaken, `UPDATE users SET identity = $2 WHERE name = $1 AND NOT EXISTS (SELECT 1 FROM users WHERE identity = $2 AND name <> $1)`, name, identity)
+				return c.must(ErrNotFound, `DELETE FROM tokens WHERE hash = $1 AND kind = $2 AND person = $3 AND expires > $4`, hash, Connect, name, s.Now())
+			},
+			func() error {
+				return c.must(ErrTaken, `UPDATE users SET identity = $2 WHERE name = $1 AND identity IS NULL AND NOT EXISTS (SELECT 1 FROM users WHERE identity = $2)`, name, identity)
 			},
 			func() error { return s.note(c, name, "connected single sign-on", "", name) })
 	})

@@ -75,12 +75,15 @@ func (s *site) goToProvider(w http.ResponseWriter, r *http.Request, f form) (any
 	ctx, cancel := context.WithTimeout(r.Context(), providerTimeout)
 	defer cancel()
 	_, client, err := s.provider.discover(ctx)
+	if err == nil && access.From(ctx).User != nil {
+		f.Code, err = s.BeginConnecting(ctx, f.Password)
+	}
 	if err != nil {
 		return nil, err
 	}
 	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	trip := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "code": {f.Code}, "next": {f.Next}, "user": {access.From(ctx).GetName()}}
-	s.setCookie(w, tripCookie, trip.Encode(), 15*time.Minute)
+	s.setCookie(w, tripCookie, trip.Encode(), app.TripLife)
 	return data{"url": client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))}, nil
 }
 
@@ -96,7 +99,7 @@ func (s *site) returnFromProvider(v *visit) error {
 	if err != nil {
 		return err
 	} else if v.User != nil {
-		if err := s.ConnectIdentity(v.r.Context(), id); err != nil {
+		if err := s.ConnectIdentity(v.r.Context(), id, trip.Get("code")); err != nil {
 			return err
 		}
 		return v.redirect("/account")

@@ -93,7 +93,7 @@ func (s *site) readInvitation(_ http.ResponseWriter, r *http.Request, f form) (a
 	case offer.Administrator:
 		says = "This link makes you an administrator of this coordinator."
 	case offer.Reset != "":
-		says = "Choose a new password."
+		says = "Choose a new password. That revokes your tokens, and disconnects any single sign-on."
 	case offer.Project != "":
 		says = fmt.Sprintf("%s has invited you to the project %s, as a %s.", offer.By, offer.Project, roleName(offer.Role))
 	}
