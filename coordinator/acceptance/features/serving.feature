@@ -208,6 +208,19 @@ Feature: A shared coordinator
     And the file features/a.feature has "laptop"
     When I run `stepmesh pull --force`
     Then the file features/a.feature has "books web"
+    When I run `stepmesh push`
+    And ada calls FileService/ListFiles with `{"project": "shop"}`
+    Then the output lacks "pushed"
+    When I run `rm -r .stepmesh`
+    And I run `stepmesh push`
+    Then the diagnostics have "There was nothing to change."
+    When the scenario:
+      """
+      Given alpha books git
+      """
+    And I run `rm -r .stepmesh`
+    And I run `stepmesh push`
+    Then the output has "saved features/a.feature"
     When I run `mv features/a.feature features/b.feature`
     And I run `stepmesh push`
     Then the output has:

@@ -120,8 +120,9 @@ func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
 	}
 	response, err := m.Server.ChangeFiles(ctx, request)
 	for _, r := range response.GetRevisions() {
-		m.common[r.GetPath()] = r.GetHash()
-		o.Done = append(o.Done, map[bool]string{false: "saved ", true: "deleted "}[r.GetDeleted()]+r.GetPath())
+		if m.common[r.GetPath()] = r.GetHash(); r.GetNumber() != m.stored[r.GetPath()].GetNumber() {
+			o.Done = append(o.Done, map[bool]string{false: "saved ", true: "deleted "}[r.GetDeleted()]+r.GetPath())
+		}
 	}
 	return o, errors.Join(err, m.remember())
 }
@@ -148,6 +149,10 @@ func (m *Mirror) toPush(name, content string, here, prune bool, o *Outcome) *api
 	switch {
 	case own == theirs.GetHash():
 		m.common[name] = own
+		// An edit from the web app that no pull has brought here has come through git, so a push from elsewhere may replace it.
+		if !theirs.GetPushed() && (!known || common != own) {
+			return change
+		}
 	case !here && common == "":
 		// It has never been here.
 		if prune && (theirs.GetPushed() || m.Force) {

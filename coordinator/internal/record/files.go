@@ -93,9 +93,11 @@ func (e *editor) change(change *apiv1.FileChange) (*apiv1.Revision, error) {
 	}
 	moves := change.GetMoveTo() != ""
 	switch {
+	case err != nil:
+		return nil, err
 	// A change that is sent twice finds its work done.
-	case err != nil, hash == present.GetHash() && !moves:
-		return present, err
+	case hash == present.GetHash() && !moves:
+		return present, e.confirm(present)
 	case present.GetDeleted() && (moves || change.GetBaseRevision() != 0 && change.GetBaseRevision() != present.GetNumber()):
 		return nil, fmt.Errorf("%w: it has been deleted or moved", ErrMovedOn)
 	case !present.GetDeleted() && change.GetBaseRevision() == 0:
@@ -108,6 +110,15 @@ func (e *editor) change(change *apiv1.FileChange) (*apiv1.Revision, error) {
 		return e.add(present, "", "", "deleted file")
 	}
 	return e.add(present, hash, "", "saved file")
+}
+
+// confirm notes that a checkout has a revision too.
+func (e *editor) confirm(r *apiv1.Revision) error {
+	if !e.pushed || r.GetPushed() {
+		return nil
+	}
+	r.Pushed = true
+	return e.c.do(`UPDATE revisions SET pushed = 1 WHERE project = $1 AND path = $2 AND latest = 1`, e.project, r.GetPath())
 }
 
 func (e *editor) move(from *apiv1.Revision, path string) (*apiv1.Revision, error) {

@@ -35,7 +35,7 @@ type Revision struct {
 	// SHA-256 of the text, in hexadecimal.
 	Hash      string `protobuf:"bytes,6,opt,name=hash,proto3" json:"hash,omitempty"`
 	MovedFrom string `protobuf:"bytes,7,opt,name=moved_from,json=movedFrom,proto3" json:"moved_from,omitempty"`
-	// It came from a checkout, and not from an editor.
+	// A checkout has pushed this text, so it is not only here.
 	Pushed bool `protobuf:"varint,8,opt,name=pushed,proto3" json:"pushed,omitempty"`
 	// For a deletion that was a move.
 	MovedTo       string `protobuf:"bytes,9,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
