@@ -269,6 +269,7 @@ func TestBadRequestsAreRefusedAndTheServerCarriesOn(t *testing.T) {
 		{"RunService/ListRuns", "not one that this list gave", object{"pageToken": "!"}},
 		{"FileService/ChangeFiles", "cannot be a path", path("../a.feature")},
 		{"FileService/ChangeFiles", "cannot be a path", path(".git/a.feature")},
+		{"FileService/ChangeFiles", "would be taken for a file", path("features/a.feature/b.feature")},
 		{"FileService/ChangeFiles", "not a file of scenarios", path("stepmesh.yaml")},
 	} {
 		code, answer := w.call("mem", c.method, c.request)

@@ -27,12 +27,13 @@ var deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 func cleanPath(path string) (string, error) {
 	path = norm.NFC.String(path)
 	inner, folder := strings.CutSuffix(path, "/")
-	for name := range strings.SplitSeq(inner, "/") {
+	names := strings.Split(inner, "/")
+	for i, name := range names {
 		if name == "" || strings.Trim(name, " .") != name || strings.ContainsAny(name, `\:*?"<>|`) || strings.ContainsFunc(name, unicode.IsControl) ||
 			deviceName.MatchString(name) || len(path) > maxPath {
 			return "", invalid(`%.300q cannot be a path: use up to %d bytes, with / between folders, no \ : * ? " < > |, and no name that starts or ends with a dot or a space`, path, maxPath)
 		}
-		if folder && selection.HoldsScenarios(name) {
+		if (folder || i < len(names)-1) && selection.HoldsScenarios(name) {
 			return "", invalid("%q would be taken for a file; give the folder another name", name)
 		}
 	}
