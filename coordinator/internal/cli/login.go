@@ -78,8 +78,10 @@ func (l *loginCommand) token(ctx context.Context, url, code string) (token strin
 		return l.ask("Token", true)
 	}
 	if own := keptToken(url); code != "" && own != "" && l.name == "" {
-		_, err := api.NewClient(url, own, l.console.note).Join(ctx, &apiv1.JoinRequest{Code: code})
-		return own, err
+		// A link for a new password, or a token that has expired, makes the coordinator miss a name.
+		if err := l.accept(ctx, url, own, code); !api.Refused(err, connect.CodeInvalidArgument) {
+			return own, err
+		}
 	}
 	if l.name == "" && !term.IsTerminal(int(os.Stdin.Fd())) {
 		return "", errors.New("standard input holds only the password; give your name with --user")
@@ -92,14 +94,30 @@ func (l *loginCommand) token(ctx context.Context, url, code string) (token strin
 	if err != nil {
 		return "", err
 	}
+	return l.enter(ctx, url, code, password)
+}
+
+// enter trades a password for a token. An invitation makes an account, unless the name has one.
+func (l *loginCommand) enter(ctx context.Context, url, code, password string) (string, error) {
 	client := api.NewClient(url, "", l.console.note)
 	host, _ := os.Hostname()
+	var taken error
 	if host = "command line on " + host[:min(len(host), 60)]; code != "" {
 		joined, err := client.Join(ctx, &apiv1.JoinRequest{Code: code, Name: l.name, Password: password, TokenName: host})
-		return joined.GetSecret(), err
+		if taken = err; !api.Refused(err, connect.CodeAlreadyExists) {
+			return joined.GetSecret(), err
+		}
 	}
 	signed, err := client.SignIn(ctx, &apiv1.SignInRequest{Name: l.name, Password: password, TokenName: host})
-	return signed.GetSecret(), err
+	if err != nil || code == "" {
+		return signed.GetSecret(), errors.Join(taken, err)
+	}
+	return signed.GetSecret(), l.accept(ctx, url, signed.GetSecret(), code)
+}
+
+func (l *loginCommand) accept(ctx context.Context, url, token, code string) error {
+	_, err := api.NewClient(url, token, l.console.note).Join(ctx, &apiv1.JoinRequest{Code: code})
+	return err
 }
 
 func (l *loginCommand) ask(what string, secret bool) (string, error) {
