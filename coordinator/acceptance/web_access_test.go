@@ -119,10 +119,11 @@ func TestSigningInIsGuarded(t *testing.T) {
 		response, _ := w.send("", http.MethodPost, path, strings.NewReader("{}"), "Cookie", cookie.Name+"="+cookie.Value, "Sec-Fetch-Site", "same-site") //nolint:bodyclose // send does.
 		assert.Equal(t, http.StatusForbidden, response.StatusCode, "another site's page asks for %s", path)
 	}
-	var answer string
-	for range 6 {
-		_, answer = signIn(object{"name": "ada", "password": "a wrong guess"}) //nolint:bodyclose // send does.
+	for range 5 {
+		_, answer := signIn(object{"name": "ada", "password": "a wrong guess"}) //nolint:bodyclose // send does.
+		assert.Contains(t, answer, "the password is wrong")
 	}
+	_, answer := signIn(object{"name": "ada", "password": password}) //nolint:bodyclose // send does.
 	assert.Contains(t, answer, "too many tries")
 }
 
