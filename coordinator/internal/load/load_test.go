@@ -65,6 +65,23 @@ func TestThresholds(t *testing.T) {
 	}
 }
 
+func TestATeamsThresholdAllowsItsOwnFailuresAndNoOthers(t *testing.T) {
+	judge := func(threshold string, failing ...string) []string {
+		all := tally(&recordv1.Load{Rate: 10, Thresholds: []string{threshold}}, 198, time.Second, func(int) time.Duration { return time.Millisecond })
+		for _, team := range failing {
+			step := &recordv1.StepRecord{Step: &recordv1.Step{Bindings: []*recordv1.Binding{{Team: team, Pattern: "it pays"}}}, Status: recordv1.Status_STATUS_FAILED, Tries: []*recordv1.Try{{}}}
+			all.Add(diagnose.Traced{Scenario: &recordv1.Scenario{
+				Plan: &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS}, Status: step.Status, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{step}}},
+			}})
+		}
+		return all.Report(nil).Breaches
+	}
+	assert.Empty(t, judge("finance:failed<1%", "finance"))
+	assert.Equal(t, []string{"finance:failed<1% does not hold: it is 1.00%"}, judge("finance:failed<1%", "finance", "finance"))
+	assert.Equal(t, []string{"1 of 200 scenarios did not pass, and no threshold allows that"}, judge("finance:failed<1%", "finance", "orders"))
+	assert.Empty(t, judge("failed<2%", "finance", "orders"))
+}
+
 func TestNoiseRaisesNoAlarmAndASlowdownDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	run := func(n int, median float64) *Tally {

@@ -49,11 +49,13 @@ type Tally struct {
 	// rounds holds how long each scenario took with its waits.
 	rounds []time.Duration
 	last   time.Time
+	// failedAt counts the scenarios that have failed at a step, by its team.
+	failedAt map[string]uint32
 }
 
 // NewTally returns an empty one.
 func NewTally(run *recordv1.Run) *Tally {
-	return &Tally{run: run, latencies: table{}, own: table{}, calls: table{}}
+	return &Tally{run: run, latencies: table{}, own: table{}, calls: table{}, failedAt: map[string]uint32{}}
 }
 
 // Add takes in a scenario that has ended. At a set rate, its first step counts from when the scenario was due, so that
@@ -81,7 +83,9 @@ func (t *Tally) Add(s diagnose.Traced) {
 		t.latencies.add(k, took, passed)
 		t.latencies.add(key{team: k.team}, took, passed)
 		t.calls.add(k, try.GetEnded().AsTime().Sub(try.GetStarted().AsTime()), passed)
-		whole, late = whole+took, 0
+		if whole, late = whole+took, 0; !passed && step == engine.Decisive(attempt) {
+			t.failedAt[k.team]++
+		}
 	}
 	t.latencies.add(key{}, whole+late, engine.Acceptable(s.GetStatus()))
 	if t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime())); attempt.GetEnded().AsTime().After(t.last) {
@@ -154,7 +158,7 @@ func (t *Tally) Report(baseline *Tally) *apiv1.LoadReport {
 			r.Steps = append(r.Steps, row)
 		}
 	}
-	if r.Breaches = breaches(r); baseline != nil {
+	if r.Breaches = breaches(r, t.failedAt); baseline != nil {
 		r.Baseline, r.Causes, r.SlowerSteps = baseline.run.GetId(), slowdowns(baseline.own, t.own), slowdowns(baseline.calls, t.calls)
 	}
 	return r

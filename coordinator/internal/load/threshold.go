@@ -57,23 +57,29 @@ func (t threshold) breach(l *apiv1.Latency) string {
 	return ""
 }
 
-// breaches lets no scenario fail, unless a threshold says how many may.
-func breaches(r *apiv1.LoadReport) (all []string) {
-	lenient := false
+// breaches lets no scenario fail, unless a threshold says how many may: of all, or of the steps of the team that it failed at.
+func breaches(r *apiv1.LoadReport, failedAt map[string]uint32) (all []string) {
+	lenient := map[string]bool{}
 	for _, text := range r.GetLoad().GetThresholds() {
 		t, _ := parse(text)
 		of := r.GetScenarios()
-		if lenient = lenient || t.measure == "failed" && t.team == ""; t.team != "" {
+		if lenient[t.team] = lenient[t.team] || t.measure == "failed"; t.team != "" {
 			of = cmp.Or(slices.DeleteFunc(slices.Clone(r.GetTeams()), func(l *apiv1.Latency) bool { return l.GetTeam() != t.team })...)
 		}
 		if measured := t.breach(of); measured != "" {
 			all = append(all, text+" does not hold: "+measured)
 		}
 	}
-	if s := r.GetScenarios(); s.GetCount() == 0 {
+	failed := r.GetScenarios().GetFailed()
+	for team, n := range failedAt {
+		if lenient[team] {
+			failed -= n
+		}
+	}
+	if count := r.GetScenarios().GetCount(); count == 0 {
 		all = append(all, "no scenario ran")
-	} else if s.GetFailed() > 0 && !lenient {
-		all = append(all, fmt.Sprintf("%d of %d scenarios did not pass", s.GetFailed(), s.GetCount()))
+	} else if failed > 0 && !lenient[""] {
+		all = append(all, fmt.Sprintf("%d of %d scenarios did not pass, and no threshold allows that", failed, count))
 	}
 	return all
 }
