@@ -72,6 +72,11 @@ func TestCommandsSayTheSameThroughACoordinator(t *testing.T) {
 		assert.Equal(t, varying.ReplaceAllString(here.stderr.String(), ""), varying.ReplaceAllString(there.stderr.String(), ""), command)
 	}
 	assert.Equal(t, w.mustRun(0, "stepmesh report 1").stdout.String(), w.run("stepmesh follow 1").stdout.String())
+	w.write("cases/payout.bpmn", fromCheckout(t, "examples/mortgage/cases/payout.bpmn"))
+	w.mustRun(0, "stepmesh push cases")
+	const mapped = "stepmesh check cases --mapping v1 --mapping v2"
+	assert.Equal(t, w.run(mapped).stdout.String(), w.run(mapped+" --stored").stdout.String())
+	assert.Contains(t, w.last.stdout.String(), "in 2 scenarios")
 }
 
 func TestASchedulesOccurrenceStartsOneRun(t *testing.T) {

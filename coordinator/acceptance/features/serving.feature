@@ -229,6 +229,28 @@ Feature: A shared coordinator
       saved features/b.feature
       """
 
+  Scenario: Flags override a definition, and the configuration does not
+    Given a coordinator serves team alpha
+    And the file features/a.feature:
+      """
+      Feature: Test
+        Scenario: First
+          Given alpha books one
+        Scenario: Second
+          Given alpha books two
+          And after 20ms alpha logs late
+      """
+    And the file stepmesh.yaml:
+      """
+      max-wait: 1ms
+      """
+    And I run `stepmesh push`
+    And ada calls DefinitionService/SaveDefinition with `{"project": "shop", "definition": {"name": "all"}}`
+    When I run `stepmesh run --definition all --order reverse`
+    Then the ledger books "two one"
+    When I run `stepmesh run --definition all --max-wait 1ms`
+    Then the diagnostics have "max-wait is 1ms"
+
   Scenario: Signing in, and out
     Given a coordinator serves team alpha
     And the variable STEPMESH_TOKEN is ""

@@ -137,7 +137,7 @@ func (s *Server) prepare(ctx context.Context, o order) (request Request, err err
 func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
 	if o.definition == "" {
 		return o, nil
-	} else if proto.Size(o.selection) > proto.Size(&apiv1.Selection{Shard: o.selection.GetShard()}) {
+	} else if proto.Size(o.selection) > proto.Size(&apiv1.Selection{Shard: o.selection.GetShard(), Order: o.selection.GetOrder()}) {
 		return o, invalid("a definition has its own selection, so leave paths, tags and names out")
 	}
 	d, err := s.store.Definition(ctx, o.project, o.definition)

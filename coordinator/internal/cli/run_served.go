@@ -79,7 +79,7 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 	if s.GetLoad() != nil {
 		s.Parallel = 0
 	}
-	if here.MaxWait >= 0 {
+	if here.MaxWait >= 0 && (r.definition == "" || r.flags.Changed("max-wait")) {
 		s.MaxWait = durationpb.New(here.MaxWait)
 	}
 	return s, err

@@ -76,21 +76,21 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 // survey reads scenarios in order to look at them. The configuration's tags do not
 // apply, as what is left out of a run must be sound too, and there need not be any files.
 func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selection, error) {
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Mappings: f.Mappings.Split()}
 	if f.stored {
-		return &selection.Selection{}, nil
+		return &selection.Selection{Filter: filter}, nil
 	}
 	paths := f.paths(args)
 	if _, err := os.Stat(paths[0]); len(args) == 0 && f.Paths == nil && errors.Is(err, os.ErrNotExist) {
 		if f.Server == "" {
 			notify("There is no folder " + paths[0] + ", so this looks at no scenario.")
 		}
-		return &selection.Selection{}, nil
+		return &selection.Selection{Filter: filter}, nil
 	}
 	files, err := selection.Read(paths)
 	if err != nil {
 		return nil, err
 	}
-	filter := selection.Filter{Tags: f.tags, Names: f.names, Mappings: f.Mappings.Split()}
 	chosen, err := selection.Select(files, filter)
 	if err == nil && chosen.Scenarios == nil && chosen.Faults == nil {
 		err = filter.Nothing(paths)
@@ -104,14 +104,33 @@ func (f *selecting) toSend(args []string, definition string, notify app.Notify) 
 		if f.flags.Changed("mapping") {
 			return nil, errors.New("a definition has its own mappings, so leave --mapping out")
 		}
-		return &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}, nil
+		s := &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}
+		if f.flags.Changed("order") {
+			s.Order = f.filter(false, notify).Order
+		}
+		return s, nil
 	} else if f.stored {
-		filter := f.filter(false, notify)
-		return &apiv1.Selection{Paths: args, Tags: filter.Tags, Names: filter.Names, Order: filter.Order, Shard: filter.Shard, Mappings: filter.Mappings}, nil
+		return f.packed(&selection.Selection{Filter: f.filter(false, notify)}, args), nil
 	}
 	chosen, err := f.choose(args, notify)
 	if err != nil || chosen.Scenarios == nil {
 		return nil, err
 	}
-	return packed(chosen), nil
+	return f.packed(chosen, args), nil
+}
+
+// packed returns a selection for a coordinator to make again: from the files here, or from the stored ones that args name.
+func (f *selecting) packed(chosen *selection.Selection, args []string) *apiv1.Selection {
+	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
+	if f.stored {
+		s.Paths = args
+	}
+	for _, here := range chosen.Files {
+		file := &apiv1.File{Path: here.URI, Text: here.Text}
+		for _, line := range here.Lines {
+			file.Lines = append(file.Lines, uint32(line))
+		}
+		s.Files = append(s.Files, file)
+	}
+	return s
 }

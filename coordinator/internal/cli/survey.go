@@ -57,13 +57,6 @@ type remoteSurvey struct {
 	args   []string
 }
 
-func (r remoteSurvey) selection(chosen *selection.Selection) *apiv1.Selection {
-	if r.stored {
-		return &apiv1.Selection{Paths: r.args, Tags: r.tags, Names: r.names}
-	}
-	return packed(chosen)
-}
-
 func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
 	listing := &catalogv1.Listing{}
 	teams, err := app.All(func(token string) ([]*catalogv1.Team, string, error) {
@@ -91,27 +84,14 @@ func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Sele
 
 func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, candidate *stepv1.Manifest) (*catalogv1.Findings, error) {
 	response, err := r.server.Check(ctx, &apiv1.CheckRequest{
-		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.selection(chosen), Candidate: candidate,
+		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
 	})
 	return response.GetFindings(), err
 }
 
 func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
 	response, err := r.server.GetOwners(ctx, &apiv1.GetOwnersRequest{
-		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.selection(chosen),
+		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
 	})
 	return response.GetOwnership(), err
-}
-
-// packed returns a selection with its files, for a coordinator to make again.
-func packed(chosen *selection.Selection) *apiv1.Selection {
-	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
-	for _, f := range chosen.Files {
-		file := &apiv1.File{Path: f.URI, Text: f.Text}
-		for _, line := range f.Lines {
-			file.Lines = append(file.Lines, uint32(line))
-		}
-		s.Files = append(s.Files, file)
-	}
-	return s
 }
