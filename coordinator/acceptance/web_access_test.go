@@ -85,6 +85,21 @@ func TestThoseOutsideAProjectGetNothingFromAnyPage(t *testing.T) {
 	assert.Contains(t, string(own), "Of alpha")
 }
 
+func TestAProjectPastTheLimitsSpoilsNoPageForOthers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	w.addUser("otto")
+	for i := range 5 {
+		// Each is 220 MiB with its examples filled in.
+		w.write(fmt.Sprintf("features/%d.feature", i), outline(220, "alpha logs "+strings.Repeat("x", 1<<20)))
+	}
+	w.mustRun(0, "stepmesh push")
+	_, page := w.send("otto", http.MethodGet, "/gaps", nil) //nolint:bodyclose // send does.
+	assert.Contains(t, string(page), "are not counted (5 in projects that you are not in)")
+	assert.Contains(t, w.must("ada", "CatalogService/GetOwners", nil).String(), "shop:features/0.feature:1:1: its project is too large")
+}
+
 func TestAFormKeepsAnEnvironmentThatIsGone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

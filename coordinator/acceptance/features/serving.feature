@@ -172,7 +172,14 @@ Feature: A shared coordinator
     And commands are bo's
     When I run `stepmesh check --candidate <bank.next>`
     Then the exit status is 1
-    And the output has "in 1 scenario of projects that you are not in"
+    And the output has "checked only for the people of team bank"
+    And the output lacks "in 1 scenario"
+    When bo calls CatalogService/Check with `{"candidate": {"team": "probe", "patterns": [{"id": "1", "kind": 2, "source": "^it costs 7.*"}]}}`
+    Then the output lacks "otherScenarios"
+    And the output lacks "ambiguous"
+    When ada calls AccountService/SetTeamPerson with `{"team": "probe", "user": "bo"}`
+    And bo calls CatalogService/Check with `{"candidate": {"team": "probe", "patterns": [{"id": "1", "kind": 2, "source": "^it costs 7.*"}]}}`
+    Then the output has ""otherScenarios":1"
     And the output lacks "777"
     And the output lacks "plan.feature"
     When I run `stepmesh owners`
@@ -182,6 +189,35 @@ Feature: A shared coordinator
     Then the output has "in shop:private/plan.feature:2 Confidential"
     When I run `stepmesh owners --format json`
     Then the output lacks "nobody has this"
+
+  Scenario: A file that cannot be read is not taken for one that uses nothing
+    Given team bank runs, with the patterns:
+      | Pattern              |
+      | it costs {int} euros |
+    And team bank.next runs
+    And a coordinator serves team bank
+    And bo has an account
+    And the file private/plan.feature:
+      """
+      Feature: Takeover
+        Scenario: Half done
+          Given it costs 777 euros
+        Examples without a colon
+      """
+    And I run `stepmesh push private`
+    And the variable STEPMESH_PROJECT is ""
+    When I run `stepmesh check --candidate <bank.next>`
+    Then the exit status is 1
+    And the output has "error: the change could break a scenario, and some files cannot be read...(shop:private/plan.feature:4:"
+    When I run `stepmesh check --candidate <bank>`
+    Then the exit status is 0
+    And the output has "warning: some files cannot be read"
+    When I run `stepmesh check --candidate <bank.next> private --server "" --team <bank>`
+    Then the exit status is 1
+    When commands are bo's
+    And I run `stepmesh owners`
+    Then the exit status is 0
+    And the diagnostics have "are not counted (1 in projects that you are not in)"
 
   Scenario: Push and pull lose no edit
     Given a coordinator serves team alpha

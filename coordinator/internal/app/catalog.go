@@ -3,24 +3,18 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -114,8 +108,8 @@ func (s *Server) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Check
 			return blame(err)
 		}
 		hidden, err := s.addProjects(ctx, c, r.GetProject(), chosen)
-		if err == nil {
-			response.Findings = check.Candidate(c, chosen, hidden, candidate)
+		if caller := access.From(ctx); err == nil {
+			response.Findings = check.Candidate(c, chosen, check.Hidden{Selection: hidden, Probed: caller.GetAdministrator() || caller.InTeam(candidate.GetTeam())}, candidate)
 		}
 		return err
 	})
@@ -160,54 +154,4 @@ func (s *Server) GetOwners(ctx context.Context, r *apiv1.GetOwnersRequest) (*api
 		}
 		return err
 	})
-}
-
-// addProjects adds the stored scenarios that the caller may read to those chosen, and returns the others.
-// Those of another project than own have its name and a colon in front of their paths and keys.
-func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string, chosen *selection.Selection) (*selection.Selection, error) {
-	caller, hidden, planner := access.From(ctx), &selection.Selection{}, plan.New(c)
-	projects, err := s.store.AllProjects(ctx, caller.GetName())
-	for _, project := range projects {
-		files, readErr := s.storedFiles(ctx, project.GetName(), nil)
-		prefix := project.GetName() + ":"
-		if project.GetName() == own {
-			files, prefix = withoutFiles(files, chosen.Files), ""
-		}
-		stored, selectErr := selection.Select(files, selection.Filter{Mappings: s.config.Mappings.Split()})
-		if err = errors.Join(err, readErr, selectErr); err != nil {
-			return nil, errors.New("reading the files of every project: " + err.Error())
-		}
-		for _, scenario := range stored.Scenarios {
-			scenario.Plan.Uri, scenario.Plan.Key = prefix+scenario.Plan.GetUri(), prefix+scenario.Plan.GetKey()
-			if project.GetRole() >= viewer || concerns(caller, planner, stored, scenario.Plan) {
-				chosen.Borrow(stored, scenario)
-			} else {
-				hidden.Borrow(stored, scenario)
-			}
-		}
-	}
-	return hidden, err
-}
-
-// concerns says whether a team of the caller's owns or owes a step of a scenario. It goes
-// by what is published, or a candidate that matches everything would show every scenario.
-func concerns(caller access.Caller, planner *plan.Planner, from *selection.Selection, p *recordv1.Plan) bool {
-	return caller.GetTeams() != nil && slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool {
-		step = proto.CloneOf(step)
-		return planner.Bind(step) == nil && (caller.InTeam(plan.Owner(step).GetTeam()) || step.GetBindings() == nil && caller.InTeam(from.OwedBy(step)))
-	})
-}
-
-// projectsHistory also finds the scenarios whose keys have a project in front.
-type projectsHistory struct {
-	record.History
-	store       *record.Store
-	environment string
-}
-
-func (h projectsHistory) Latest(ctx context.Context, key string) (*recordv1.Scenario, error) {
-	if project, key, foreign := strings.Cut(key, ":"); foreign {
-		return h.store.History(h.environment, project).Latest(ctx, key)
-	}
-	return h.History.Latest(ctx, key)
 }

@@ -112,7 +112,7 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 		return nil, fmt.Errorf("the configuration starts team %s with the candidate's own steps, so no change could be seen; "+
 			"say where the published ones are with --consul, --server or --team", candidate.GetTeam())
 	}
-	return check.Candidate(c, chosen, &selection.Selection{}, candidate), nil
+	return check.Candidate(c, chosen, check.Hidden{Selection: &selection.Selection{}}, candidate), nil
 }
 
 // Describe returns the manifest of the step service at an address.

@@ -12,13 +12,28 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 )
 
+// Hidden is the scenarios that the reader may not see.
+type Hidden struct {
+	*selection.Selection
+	// Probed lets the reader know how many of them each finding affects. With patterns made for it, that spells out their steps.
+	Probed bool
+}
+
 // Candidate returns what would go wrong if a manifest took the place of its team's present ones.
-// Of the scenarios that are hidden from the reader, it gives away only how many each finding affects.
-func Candidate(c *catalog.Catalog, chosen, hidden *selection.Selection, candidate *registry.Manifest) *catalogv1.Findings {
+func Candidate(c *catalog.Catalog, chosen *selection.Selection, hidden Hidden, candidate *registry.Manifest) *catalogv1.Findings {
 	proposed := c.With(candidate)
 	findings := change(c, proposed, chosen, candidate.GetTeam())
-	if hidden.Scenarios != nil {
-		addHidden(findings, change(c, proposed, hidden, candidate.GetTeam()))
+	risky := withdraws(c, candidate) || slices.ContainsFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
+		return f.GetKind() == "overlap" || f.GetKind() == "undecided"
+	})
+	if hidden.Scenarios != nil && hidden.Probed {
+		addHidden(findings, change(c, proposed, hidden.Selection, candidate.GetTeam()))
+	} else if hidden.Scenarios != nil {
+		addUnchecked(findings, risky, "scenarios of projects that you are not in are checked only for the people of team "+candidate.GetTeam(),
+			"Ask one of them, or an administrator, to add you to the team.")
+	}
+	if unread := Unread(FaultyFiles(chosen), len(FaultyFiles(hidden.Selection))); unread != "" {
+		addUnchecked(findings, risky, unread, "Have them mended, or deleted.")
 	}
 	return findings
 }

@@ -114,13 +114,15 @@ func (k *checker) result() *catalogv1.Findings {
 	for _, key := range k.order {
 		result.Findings = append(result.Findings, k.found[key])
 	}
-	rank := func(f *catalogv1.Finding) int {
-		return slices.Index([]string{Error, Warning, Suggestion}, f.GetSeverity())
-	}
 	slices.SortStableFunc(result.GetFindings(), func(a, b *catalogv1.Finding) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.GetFile(), b.GetFile()), cmp.Compare(a.GetLine(), b.GetLine()))
+		return cmp.Or(bySeverity(a, b), cmp.Compare(a.GetFile(), b.GetFile()), cmp.Compare(a.GetLine(), b.GetLine()))
 	})
 	return result
+}
+
+func bySeverity(a, b *catalogv1.Finding) int {
+	order := []string{Error, Warning, Suggestion}
+	return slices.Index(order, a.GetSeverity()) - slices.Index(order, b.GetSeverity())
 }
 
 func describe(entries ...*catalog.Entry) []*catalogv1.Step {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -66,7 +67,14 @@ func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.S
 			return nil, err
 		}
 	}
-	return n.report(), nil
+	o := n.report()
+	o.UnreadableFiles, o.OtherUnreadableFiles = check.FaultyFiles(chosen), uint32(len(check.FaultyFiles(hidden)))
+	return o, nil
+}
+
+// Caveat says which files a report lacks, if any.
+func Caveat(o *catalogv1.Ownership) string {
+	return check.Unread(o.GetUnreadableFiles(), int(o.GetOtherUnreadableFiles()))
 }
 
 // count notes which patterns a scenario uses, and returns its feature.

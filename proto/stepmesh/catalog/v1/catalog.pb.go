@@ -506,8 +506,12 @@ type Ownership struct {
 	Features       []*Feature             `protobuf:"bytes,2,rep,name=features,proto3" json:"features,omitempty"`
 	Dependencies   []*Dependency          `protobuf:"bytes,3,rep,name=dependencies,proto3" json:"dependencies,omitempty"`
 	UndefinedSteps []*UndefinedStep       `protobuf:"bytes,4,rep,name=undefined_steps,json=undefinedSteps,proto3" json:"undefined_steps,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The first fault of each file that cannot be read. What those use is not counted.
+	UnreadableFiles []string `protobuf:"bytes,5,rep,name=unreadable_files,json=unreadableFiles,proto3" json:"unreadable_files,omitempty"`
+	// How many more there are in projects that the reader is not in.
+	OtherUnreadableFiles uint32 `protobuf:"varint,6,opt,name=other_unreadable_files,json=otherUnreadableFiles,proto3" json:"other_unreadable_files,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Ownership) Reset() {
@@ -566,6 +570,20 @@ func (x *Ownership) GetUndefinedSteps() []*UndefinedStep {
 		return x.UndefinedSteps
 	}
 	return nil
+}
+
+func (x *Ownership) GetUnreadableFiles() []string {
+	if x != nil {
+		return x.UnreadableFiles
+	}
+	return nil
+}
+
+func (x *Ownership) GetOtherUnreadableFiles() uint32 {
+	if x != nil {
+		return x.OtherUnreadableFiles
+	}
+	return 0
 }
 
 type Feature struct {
@@ -1162,12 +1180,14 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"executions\x18\x01 \x01(\rR\n" +
 	"executions\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\rR\x06passed\x126\n" +
-	"\tmean_time\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bmeanTime\"\x88\x02\n" +
+	"\tmean_time\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bmeanTime\"\xe9\x02\n" +
 	"\tOwnership\x12/\n" +
 	"\x05teams\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.TeamR\x05teams\x128\n" +
 	"\bfeatures\x18\x02 \x03(\v2\x1c.stepmesh.catalog.v1.FeatureR\bfeatures\x12C\n" +
 	"\fdependencies\x18\x03 \x03(\v2\x1f.stepmesh.catalog.v1.DependencyR\fdependencies\x12K\n" +
-	"\x0fundefined_steps\x18\x04 \x03(\v2\".stepmesh.catalog.v1.UndefinedStepR\x0eundefinedSteps\"\xc1\x01\n" +
+	"\x0fundefined_steps\x18\x04 \x03(\v2\".stepmesh.catalog.v1.UndefinedStepR\x0eundefinedSteps\x12)\n" +
+	"\x10unreadable_files\x18\x05 \x03(\tR\x0funreadableFiles\x124\n" +
+	"\x16other_unreadable_files\x18\x06 \x01(\rR\x14otherUnreadableFiles\"\xc1\x01\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
