@@ -69,3 +69,18 @@ Feature: A gate before a team publishes, and a team's end
     When I run `stepmesh retire ledger --force`
     And I run `stepmesh steps`
     Then the output lacks "ledger"
+
+  Scenario: With no scenario here, retiring a team looks at the stored ones
+    Given team ledger is stopped
+    And I run `mv features stored`
+    When I run `stepmesh retire ledger`
+    Then the exit status is 2
+    And the diagnostics have "add --force"
+    Given a coordinator serves team alpha
+    And I run `stepmesh push stored`
+    When I run `stepmesh retire ledger`
+    Then the exit status is 1
+    And the output has "in shop:stored/a.feature:3"
+    When ada calls FileService/ChangeFiles with `{"project": "shop", "changes": [{"path": "stored/a.feature", "baseRevision": 1, "delete": true}]}`
+    And I run `stepmesh retire ledger`
+    Then the output has "Team ledger is retired"

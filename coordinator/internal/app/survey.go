@@ -147,9 +147,8 @@ func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catal
 	return owners.Report(ctx, c, chosen, &selection.Selection{}, store.History(s.Site.Environment, ""))
 }
 
-// Retire removes a team from Consul. Unless forced it does so only if that breaks no
-// scenario, and otherwise returns what it would break.
-func (s Survey) Retire(ctx context.Context, chosen *selection.Selection, team string, force bool) (*catalogv1.Findings, error) {
+// Retire removes a team from Consul. If that would break a scenario, it only returns what.
+func (s Survey) Retire(ctx context.Context, chosen *selection.Selection, team string) (*catalogv1.Findings, error) {
 	if s.Site.Consul == "" {
 		return nil, errors.New("only a team in Consul needs retiring; say where that is with --consul")
 	}
@@ -161,7 +160,7 @@ func (s Survey) Retire(ctx context.Context, chosen *selection.Selection, team st
 	if c.Team(team).Manifests == nil {
 		return nil, fmt.Errorf("environment %s has no team %q", s.Site.Environment, team)
 	}
-	if findings := check.Retirement(c, chosen, team); check.Failed(findings, false) && !force {
+	if findings := check.Retirement(c, chosen, team); check.Failed(findings, false) {
 		return findings, nil
 	}
 	return nil, consul.Retire(ctx, s.Site.Consul, s.Site.Environment, team)

@@ -78,11 +78,6 @@ func patternsOf(f *catalogv1.Finding) string {
 	return strings.Join(names, "\x00")
 }
 
-// Retirement returns what would go wrong if a team were gone.
-func Retirement(c *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
-	return change(c, c.Without(team), chosen, team)
-}
-
 func change(present, proposed *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
 	before, after := run(present, chosen, team), run(proposed, chosen, team)
 	all := len(after.order)

@@ -19,8 +19,12 @@ import (
 	"github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
 
-func (s *settings) serverFlags() {
+func (s *settings) serverFlag() {
 	s.text(&s.Server, "server", "the `URL` of a shared coordinator (default $STEPMESH_SERVER)")
+}
+
+func (s *settings) serverFlags() {
+	s.serverFlag()
 	s.text(&s.Project, "project", "the `name` of a project there (default $STEPMESH_PROJECT)")
 }
 
