@@ -160,6 +160,26 @@ func TestTheReceiverKeepsToItsLimits(t *testing.T) {
 	w.await("as many as the limit allows are stored", func() bool { return len(diagnosis().list("diagnosis.spans")) == before+2000 })
 }
 
+func TestAnEarlierAttemptHasItsOwnSpans(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	w.write("features/a.feature", outline(1, "alpha fails once at mended"))
+	w.mustRun(0, "stepmesh run --retry 1")
+	first := w.must("ada", "InsightService/Diagnose", object{"run": 1, "attempt": 1})
+	require.Equal(t, "STATUS_FAILED", first.text("diagnosis.failure.status"))
+	span := object{"traceId": first.text("diagnosis.traceId"), "spanId": "0000000000000001", "name": "only-the-first"}
+	w.send("", http.MethodPost, "/v1/traces", strings.NewReader(object{"resourceSpans": []object{{"scopeSpans": []object{{"spans": []object{span}}}}}}.String())) //nolint:bodyclose // send does.
+	page := func(attempt string) string {
+		_, content := w.send("ada", http.MethodGet, "/runs/1/scenarios/0?step=all&tab=trace&attempt="+attempt, nil) //nolint:bodyclose // send does.
+		return string(content)
+	}
+	w.await("its page has the span", func() bool { return strings.Contains(page("1"), "only-the-first") })
+	assert.Contains(t, page("1"), "Attempt 2")
+	assert.NotContains(t, page("2"), "only-the-first")
+	assert.Contains(t, page("3"), "no attempt 3")
+}
+
 const scripts = "Zoë Łódź Şişli Brașov Győr Ελληνικά Кириллица Україна ქართული Հայերեն"
 
 func TestEvidenceHasEverythingAsText(t *testing.T) {

@@ -70,6 +70,11 @@ func (a *App) Diagnose(ctx context.Context, r *apiv1.DiagnoseRequest) (*apiv1.Di
 	if err != nil {
 		return nil, err
 	}
+	if n, attempts := int64(r.GetAttempt()), scenario.GetAttempts(); n > int64(len(attempts)) {
+		return nil, refuse(connect.CodeNotFound, "the scenario has no attempt %d", n)
+	} else if n > 0 && n < int64(len(attempts)) {
+		scenario.Scenario = &recordv1.Scenario{Plan: scenario.GetPlan(), Phase: recordv1.Phase_PHASE_DONE, Status: attempts[n-1].GetStatus(), Attempts: attempts[:n]}
+	}
 	d := diagnose.Diagnose(scenario)
 	d.Links = a.links(v.run, d)
 	if d.Contacts, err = a.contacts(ctx, d, r.GetRun()); err == nil && d.GetFailure() != nil && scenario.GetPlan().GetKey() != "" {

@@ -7,7 +7,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
@@ -105,12 +104,11 @@ func tabs(chosen []*step) []tab {
 
 func (s *site) scenario(v *visit) error {
 	summary := s.openRun(v)
-	answer := ask(v, s.Diagnose, &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal")})
-	d := answer.GetDiagnosis()
-	scenario, attempts := d.GetScenario(), d.GetScenario().GetAttempts()
-	if n := whole(v.Query("attempt")); n > 0 && n < len(attempts) {
-		earlier := &recordv1.Scenario{Plan: scenario.GetPlan(), Phase: recordv1.Phase_PHASE_DONE, Status: attempts[n-1].GetStatus(), Attempts: attempts[:n]}
-		d = diagnose.Diagnose(diagnose.Traced{Scenario: earlier})
+	request := &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal"), Attempt: uint32(whole(v.Query("attempt")))}
+	answer := ask(v, s.Diagnose, request)
+	d, scenario := answer.GetDiagnosis(), answer.GetDiagnosis().GetScenario()
+	if request.GetAttempt() > 0 {
+		scenario = ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
 	}
 	all, wanted := steps(d.GetScenario(), d.GetSpans()), v.Query("step")
 	if wanted == "" && d.GetFailure() != nil {
@@ -131,6 +129,6 @@ func (s *site) scenario(v *visit) error {
 	}
 	return v.show("scenario", engine.PlanTitle(scenario.GetPlan()), data{
 		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": all, "Chosen": chosen, "Tabs": counted, "Tab": counted[open], "Pictures": results(v, answer.GetDiagram(), all),
-		"Attempt": len(d.GetScenario().GetAttempts()), "Notes": engine.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": engine.Unsettled(engine.Last(attempts)),
+		"Attempt": len(d.GetScenario().GetAttempts()), "Notes": engine.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": engine.Unsettled(engine.Last(scenario.GetAttempts())),
 	})
 }

@@ -970,9 +970,11 @@ func (x *ListErrorGroupsResponse) GetNextPageToken() string {
 }
 
 type DiagnoseRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Run           int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
-	Ordinal       uint32                 `protobuf:"varint,2,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Run     int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	Ordinal uint32                 `protobuf:"varint,2,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	// Counts from 1, and 0 is the latest. The scenario in the answer ends with this attempt.
+	Attempt       uint32 `protobuf:"varint,3,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1017,6 +1019,13 @@ func (x *DiagnoseRequest) GetRun() int64 {
 func (x *DiagnoseRequest) GetOrdinal() uint32 {
 	if x != nil {
 		return x.Ordinal
+	}
+	return 0
+}
+
+func (x *DiagnoseRequest) GetAttempt() uint32 {
+	if x != nil {
+		return x.Attempt
 	}
 	return 0
 }
@@ -1941,10 +1950,11 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"v\n" +
 	"\x17ListErrorGroupsResponse\x123\n" +
 	"\x06groups\x18\x01 \x03(\v2\x1b.stepmesh.api.v1.ErrorGroupR\x06groups\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"=\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"W\n" +
 	"\x0fDiagnoseRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
-	"\aordinal\x18\x02 \x01(\rR\aordinal\"f\n" +
+	"\aordinal\x18\x02 \x01(\rR\aordinal\x12\x18\n" +
+	"\aattempt\x18\x03 \x01(\rR\aattempt\"f\n" +
 	"\x10DiagnoseResponse\x128\n" +
 	"\tdiagnosis\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.DiagnosisR\tdiagnosis\x12\x18\n" +
 	"\adiagram\x18\x02 \x01(\tR\adiagram\"\xd7\x01\n" +
