@@ -99,6 +99,7 @@ func permissions() []permission {
 		{"AccountService/ListEvents", "unnyy", shop},
 		{"ProjectService/CreateProject", "uyyyy", object{"name": "of-<caller>"}},
 		{"ProjectService/ListProjects", "uyyyy", nil},
+		{"ProjectService/GetProject", "unnyy", shop},
 		{"ProjectService/ListMembers", "unnyy", shop},
 		{"ProjectService/SetMember", "unndy", with(shop, object{"user": "<caller>", "role": "ROLE_MEMBER"})},
 		{"ProjectService/InviteMember", "unndy", with(shop, object{"role": "ROLE_VIEWER"})},

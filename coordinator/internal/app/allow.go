@@ -40,8 +40,8 @@ func administrator(ctx context.Context) (access.Caller, error) {
 	return caller, err
 }
 
-// Role returns the caller's role in a project. The runs that were started with no server have the project "".
-func (a *App) Role(ctx context.Context, project string) (apiv1.Role, error) {
+// role returns the caller's role in a project. The runs that were started with no server have the project "".
+func (a *App) role(ctx context.Context, project string) (apiv1.Role, error) {
 	caller, err := signedIn(ctx)
 	switch {
 	case err != nil:
@@ -55,7 +55,7 @@ func (a *App) Role(ctx context.Context, project string) (apiv1.Role, error) {
 // allow refuses a caller who lacks a role in a project. It tells one with no role nothing of it.
 func (a *App) allow(ctx context.Context, project string, need apiv1.Role) (access.Caller, error) {
 	caller, _ := signedIn(ctx)
-	role, err := a.Role(ctx, project)
+	role, err := a.role(ctx, project)
 	switch {
 	case err != nil:
 		return caller, err
@@ -94,7 +94,7 @@ func (a *App) see(ctx context.Context, id int64, need apiv1.Role) (v view, err e
 	} else if err != nil {
 		return v, err
 	}
-	if v.role, err = a.Role(ctx, v.run.GetProject()); err == nil && v.partial() {
+	if v.role, err = a.role(ctx, v.run.GetProject()); err == nil && v.partial() {
 		var teams []string
 		if teams, err = a.store.Teams(ctx, id); err == nil && !v.caller.InTeam(teams...) {
 			return v, hidden

@@ -30,6 +30,15 @@ func (s *Server) CreateProject(ctx context.Context, r *apiv1.CreateProjectReques
 		about(s.store.CreateProject(r.GetName(), caller.GetName()), "project", r.GetName())
 }
 
+// GetProject gives the caller's role in it.
+func (s *Server) GetProject(ctx context.Context, r *apiv1.GetProjectRequest) (*apiv1.GetProjectResponse, error) {
+	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
+		return nil, err
+	}
+	role, err := s.role(ctx, r.GetProject())
+	return &apiv1.GetProjectResponse{Project: &apiv1.Project{Name: r.GetProject(), Role: role}}, err
+}
+
 // ListProjects lists the caller's.
 func (s *Server) ListProjects(ctx context.Context, r *apiv1.ListProjectsRequest) (*apiv1.ListProjectsResponse, error) {
 	caller, err := signedIn(ctx)

@@ -52,7 +52,7 @@ func newPush(c *console) *cobra.Command {
 	prune := f.flags.Bool("prune", false, "also delete files that were pushed from elsewhere, and are not here")
 	create := f.flags.Bool("create", false, "create the project if it does not exist")
 	command.RunE = mirroring(f, c, force, func(ctx context.Context, server *api.Client, m *mirror.Mirror) (mirror.Outcome, error) {
-		if _, err := server.ListMembers(ctx, &apiv1.ListMembersRequest{Project: m.Project}); api.Refused(err, connect.CodeNotFound) {
+		if _, err := server.GetProject(ctx, &apiv1.GetProjectRequest{Project: m.Project}); api.Refused(err, connect.CodeNotFound) {
 			if !*create {
 				return mirror.Outcome{}, fmt.Errorf("%w; --create makes a new one", err)
 			}

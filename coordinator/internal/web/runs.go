@@ -26,8 +26,13 @@ func (s *site) openRun(v *visit) *apiv1.RunSummary {
 	if run := summary.GetRun(); run != nil && run.GetFinished() == nil {
 		v.Live = 1
 	}
-	if summary != nil && !summary.GetPartial() {
-		s.enter(v, summary.GetRun().GetProject(), "runs")
+	switch project := summary.GetRun().GetProject(); {
+	case summary == nil || summary.GetPartial():
+	case project == "":
+		// Only an administrator sees all of a run that was started with no server.
+		v.Member = true
+	default:
+		s.enter(v, project, "runs")
 	}
 	return summary
 }

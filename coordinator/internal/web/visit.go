@@ -82,18 +82,16 @@ func signedIn(p page) page {
 
 func (s *site) inProject(section string, p page) page {
 	return func(v *visit) error {
-		project := v.r.PathValue("project")
-		if ask(v, s.ListMembers, &apiv1.ListMembersRequest{Project: project, PageSize: 1}); v.err != nil {
+		if s.enter(v, v.r.PathValue("project"), section); v.err != nil {
 			return v.err
 		}
-		s.enter(v, project, section)
 		return p(v)
 	}
 }
 
 func (s *site) enter(v *visit, project, section string) {
-	role, err := s.Role(v.r.Context(), project)
-	v.Project, v.Section, v.Member, v.err = project, section, role == apiv1.Role_ROLE_MEMBER, cmp.Or(v.err, err)
+	found := ask(v, s.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
+	v.Project, v.Section, v.Member = found.GetName(), section, found.GetRole() == apiv1.Role_ROLE_MEMBER
 }
 
 // ask does an operation as the visitor. After any failure it returns nil, whose getters give zeros.

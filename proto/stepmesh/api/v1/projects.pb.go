@@ -266,6 +266,94 @@ func (x *CreateProjectResponse) GetProject() *Project {
 	return nil
 }
 
+type GetProjectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProjectRequest) Reset() {
+	*x = GetProjectRequest{}
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProjectRequest) ProtoMessage() {}
+
+func (x *GetProjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProjectRequest.ProtoReflect.Descriptor instead.
+func (*GetProjectRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *GetProjectRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+type GetProjectResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       *Project               `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProjectResponse) Reset() {
+	*x = GetProjectResponse{}
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProjectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProjectResponse) ProtoMessage() {}
+
+func (x *GetProjectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProjectResponse.ProtoReflect.Descriptor instead.
+func (*GetProjectResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GetProjectResponse) GetProject() *Project {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
 type ListProjectsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      uint32                 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -276,7 +364,7 @@ type ListProjectsRequest struct {
 
 func (x *ListProjectsRequest) Reset() {
 	*x = ListProjectsRequest{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[4]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +376,7 @@ func (x *ListProjectsRequest) String() string {
 func (*ListProjectsRequest) ProtoMessage() {}
 
 func (x *ListProjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[4]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +389,7 @@ func (x *ListProjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectsRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListProjectsRequest) GetPageSize() uint32 {
@@ -328,7 +416,7 @@ type ListProjectsResponse struct {
 
 func (x *ListProjectsResponse) Reset() {
 	*x = ListProjectsResponse{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[5]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +428,7 @@ func (x *ListProjectsResponse) String() string {
 func (*ListProjectsResponse) ProtoMessage() {}
 
 func (x *ListProjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[5]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +441,7 @@ func (x *ListProjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectsResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListProjectsResponse) GetProjects() []*Project {
@@ -379,7 +467,7 @@ type DeleteProjectRequest struct {
 
 func (x *DeleteProjectRequest) Reset() {
 	*x = DeleteProjectRequest{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -391,7 +479,7 @@ func (x *DeleteProjectRequest) String() string {
 func (*DeleteProjectRequest) ProtoMessage() {}
 
 func (x *DeleteProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -404,7 +492,7 @@ func (x *DeleteProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteProjectRequest.ProtoReflect.Descriptor instead.
 func (*DeleteProjectRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeleteProjectRequest) GetProject() string {
@@ -422,7 +510,7 @@ type DeleteProjectResponse struct {
 
 func (x *DeleteProjectResponse) Reset() {
 	*x = DeleteProjectResponse{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -434,7 +522,7 @@ func (x *DeleteProjectResponse) String() string {
 func (*DeleteProjectResponse) ProtoMessage() {}
 
 func (x *DeleteProjectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -447,7 +535,7 @@ func (x *DeleteProjectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteProjectResponse.ProtoReflect.Descriptor instead.
 func (*DeleteProjectResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{9}
 }
 
 type ListMembersRequest struct {
@@ -461,7 +549,7 @@ type ListMembersRequest struct {
 
 func (x *ListMembersRequest) Reset() {
 	*x = ListMembersRequest{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +561,7 @@ func (x *ListMembersRequest) String() string {
 func (*ListMembersRequest) ProtoMessage() {}
 
 func (x *ListMembersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +574,7 @@ func (x *ListMembersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMembersRequest.ProtoReflect.Descriptor instead.
 func (*ListMembersRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListMembersRequest) GetProject() string {
@@ -520,7 +608,7 @@ type ListMembersResponse struct {
 
 func (x *ListMembersResponse) Reset() {
 	*x = ListMembersResponse{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +620,7 @@ func (x *ListMembersResponse) String() string {
 func (*ListMembersResponse) ProtoMessage() {}
 
 func (x *ListMembersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +633,7 @@ func (x *ListMembersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMembersResponse.ProtoReflect.Descriptor instead.
 func (*ListMembersResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListMembersResponse) GetMembers() []*Member {
@@ -574,7 +662,7 @@ type SetMemberRequest struct {
 
 func (x *SetMemberRequest) Reset() {
 	*x = SetMemberRequest{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +674,7 @@ func (x *SetMemberRequest) String() string {
 func (*SetMemberRequest) ProtoMessage() {}
 
 func (x *SetMemberRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +687,7 @@ func (x *SetMemberRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetMemberRequest.ProtoReflect.Descriptor instead.
 func (*SetMemberRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SetMemberRequest) GetProject() string {
@@ -631,7 +719,7 @@ type SetMemberResponse struct {
 
 func (x *SetMemberResponse) Reset() {
 	*x = SetMemberResponse{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +731,7 @@ func (x *SetMemberResponse) String() string {
 func (*SetMemberResponse) ProtoMessage() {}
 
 func (x *SetMemberResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +744,7 @@ func (x *SetMemberResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetMemberResponse.ProtoReflect.Descriptor instead.
 func (*SetMemberResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{13}
 }
 
 type InviteMemberRequest struct {
@@ -669,7 +757,7 @@ type InviteMemberRequest struct {
 
 func (x *InviteMemberRequest) Reset() {
 	*x = InviteMemberRequest{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -681,7 +769,7 @@ func (x *InviteMemberRequest) String() string {
 func (*InviteMemberRequest) ProtoMessage() {}
 
 func (x *InviteMemberRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -694,7 +782,7 @@ func (x *InviteMemberRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InviteMemberRequest.ProtoReflect.Descriptor instead.
 func (*InviteMemberRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *InviteMemberRequest) GetProject() string {
@@ -720,7 +808,7 @@ type InviteMemberResponse struct {
 
 func (x *InviteMemberResponse) Reset() {
 	*x = InviteMemberResponse{}
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +820,7 @@ func (x *InviteMemberResponse) String() string {
 func (*InviteMemberResponse) ProtoMessage() {}
 
 func (x *InviteMemberResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_projects_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +833,7 @@ func (x *InviteMemberResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InviteMemberResponse.ProtoReflect.Descriptor instead.
 func (*InviteMemberResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_api_v1_projects_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *InviteMemberResponse) GetInvitation() *Invitation {
@@ -769,6 +857,10 @@ const file_stepmesh_api_v1_projects_proto_rawDesc = "" +
 	"\x14CreateProjectRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"K\n" +
 	"\x15CreateProjectResponse\x122\n" +
+	"\aproject\x18\x01 \x01(\v2\x18.stepmesh.api.v1.ProjectR\aproject\"-\n" +
+	"\x11GetProjectRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"H\n" +
+	"\x12GetProjectResponse\x122\n" +
 	"\aproject\x18\x01 \x01(\v2\x18.stepmesh.api.v1.ProjectR\aproject\"Q\n" +
 	"\x13ListProjectsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\rR\bpageSize\x12\x1d\n" +
@@ -803,9 +895,11 @@ const file_stepmesh_api_v1_projects_proto_rawDesc = "" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vROLE_VIEWER\x10\x01\x12\x0f\n" +
-	"\vROLE_MEMBER\x10\x022\xb8\x04\n" +
+	"\vROLE_MEMBER\x10\x022\x8f\x05\n" +
 	"\x0eProjectService\x12^\n" +
-	"\rCreateProject\x12%.stepmesh.api.v1.CreateProjectRequest\x1a&.stepmesh.api.v1.CreateProjectResponse\x12[\n" +
+	"\rCreateProject\x12%.stepmesh.api.v1.CreateProjectRequest\x1a&.stepmesh.api.v1.CreateProjectResponse\x12U\n" +
+	"\n" +
+	"GetProject\x12\".stepmesh.api.v1.GetProjectRequest\x1a#.stepmesh.api.v1.GetProjectResponse\x12[\n" +
 	"\fListProjects\x12$.stepmesh.api.v1.ListProjectsRequest\x1a%.stepmesh.api.v1.ListProjectsResponse\x12^\n" +
 	"\rDeleteProject\x12%.stepmesh.api.v1.DeleteProjectRequest\x1a&.stepmesh.api.v1.DeleteProjectResponse\x12X\n" +
 	"\vListMembers\x12#.stepmesh.api.v1.ListMembersRequest\x1a$.stepmesh.api.v1.ListMembersResponse\x12R\n" +
@@ -825,51 +919,56 @@ func file_stepmesh_api_v1_projects_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_api_v1_projects_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_api_v1_projects_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_stepmesh_api_v1_projects_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_stepmesh_api_v1_projects_proto_goTypes = []any{
 	(Role)(0),                     // 0: stepmesh.api.v1.Role
 	(*Project)(nil),               // 1: stepmesh.api.v1.Project
 	(*Member)(nil),                // 2: stepmesh.api.v1.Member
 	(*CreateProjectRequest)(nil),  // 3: stepmesh.api.v1.CreateProjectRequest
 	(*CreateProjectResponse)(nil), // 4: stepmesh.api.v1.CreateProjectResponse
-	(*ListProjectsRequest)(nil),   // 5: stepmesh.api.v1.ListProjectsRequest
-	(*ListProjectsResponse)(nil),  // 6: stepmesh.api.v1.ListProjectsResponse
-	(*DeleteProjectRequest)(nil),  // 7: stepmesh.api.v1.DeleteProjectRequest
-	(*DeleteProjectResponse)(nil), // 8: stepmesh.api.v1.DeleteProjectResponse
-	(*ListMembersRequest)(nil),    // 9: stepmesh.api.v1.ListMembersRequest
-	(*ListMembersResponse)(nil),   // 10: stepmesh.api.v1.ListMembersResponse
-	(*SetMemberRequest)(nil),      // 11: stepmesh.api.v1.SetMemberRequest
-	(*SetMemberResponse)(nil),     // 12: stepmesh.api.v1.SetMemberResponse
-	(*InviteMemberRequest)(nil),   // 13: stepmesh.api.v1.InviteMemberRequest
-	(*InviteMemberResponse)(nil),  // 14: stepmesh.api.v1.InviteMemberResponse
-	(*Invitation)(nil),            // 15: stepmesh.api.v1.Invitation
+	(*GetProjectRequest)(nil),     // 5: stepmesh.api.v1.GetProjectRequest
+	(*GetProjectResponse)(nil),    // 6: stepmesh.api.v1.GetProjectResponse
+	(*ListProjectsRequest)(nil),   // 7: stepmesh.api.v1.ListProjectsRequest
+	(*ListProjectsResponse)(nil),  // 8: stepmesh.api.v1.ListProjectsResponse
+	(*DeleteProjectRequest)(nil),  // 9: stepmesh.api.v1.DeleteProjectRequest
+	(*DeleteProjectResponse)(nil), // 10: stepmesh.api.v1.DeleteProjectResponse
+	(*ListMembersRequest)(nil),    // 11: stepmesh.api.v1.ListMembersRequest
+	(*ListMembersResponse)(nil),   // 12: stepmesh.api.v1.ListMembersResponse
+	(*SetMemberRequest)(nil),      // 13: stepmesh.api.v1.SetMemberRequest
+	(*SetMemberResponse)(nil),     // 14: stepmesh.api.v1.SetMemberResponse
+	(*InviteMemberRequest)(nil),   // 15: stepmesh.api.v1.InviteMemberRequest
+	(*InviteMemberResponse)(nil),  // 16: stepmesh.api.v1.InviteMemberResponse
+	(*Invitation)(nil),            // 17: stepmesh.api.v1.Invitation
 }
 var file_stepmesh_api_v1_projects_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.Project.role:type_name -> stepmesh.api.v1.Role
 	0,  // 1: stepmesh.api.v1.Member.role:type_name -> stepmesh.api.v1.Role
 	1,  // 2: stepmesh.api.v1.CreateProjectResponse.project:type_name -> stepmesh.api.v1.Project
-	1,  // 3: stepmesh.api.v1.ListProjectsResponse.projects:type_name -> stepmesh.api.v1.Project
-	2,  // 4: stepmesh.api.v1.ListMembersResponse.members:type_name -> stepmesh.api.v1.Member
-	0,  // 5: stepmesh.api.v1.SetMemberRequest.role:type_name -> stepmesh.api.v1.Role
-	0,  // 6: stepmesh.api.v1.InviteMemberRequest.role:type_name -> stepmesh.api.v1.Role
-	15, // 7: stepmesh.api.v1.InviteMemberResponse.invitation:type_name -> stepmesh.api.v1.Invitation
-	3,  // 8: stepmesh.api.v1.ProjectService.CreateProject:input_type -> stepmesh.api.v1.CreateProjectRequest
-	5,  // 9: stepmesh.api.v1.ProjectService.ListProjects:input_type -> stepmesh.api.v1.ListProjectsRequest
-	7,  // 10: stepmesh.api.v1.ProjectService.DeleteProject:input_type -> stepmesh.api.v1.DeleteProjectRequest
-	9,  // 11: stepmesh.api.v1.ProjectService.ListMembers:input_type -> stepmesh.api.v1.ListMembersRequest
-	11, // 12: stepmesh.api.v1.ProjectService.SetMember:input_type -> stepmesh.api.v1.SetMemberRequest
-	13, // 13: stepmesh.api.v1.ProjectService.InviteMember:input_type -> stepmesh.api.v1.InviteMemberRequest
-	4,  // 14: stepmesh.api.v1.ProjectService.CreateProject:output_type -> stepmesh.api.v1.CreateProjectResponse
-	6,  // 15: stepmesh.api.v1.ProjectService.ListProjects:output_type -> stepmesh.api.v1.ListProjectsResponse
-	8,  // 16: stepmesh.api.v1.ProjectService.DeleteProject:output_type -> stepmesh.api.v1.DeleteProjectResponse
-	10, // 17: stepmesh.api.v1.ProjectService.ListMembers:output_type -> stepmesh.api.v1.ListMembersResponse
-	12, // 18: stepmesh.api.v1.ProjectService.SetMember:output_type -> stepmesh.api.v1.SetMemberResponse
-	14, // 19: stepmesh.api.v1.ProjectService.InviteMember:output_type -> stepmesh.api.v1.InviteMemberResponse
-	14, // [14:20] is the sub-list for method output_type
-	8,  // [8:14] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	1,  // 3: stepmesh.api.v1.GetProjectResponse.project:type_name -> stepmesh.api.v1.Project
+	1,  // 4: stepmesh.api.v1.ListProjectsResponse.projects:type_name -> stepmesh.api.v1.Project
+	2,  // 5: stepmesh.api.v1.ListMembersResponse.members:type_name -> stepmesh.api.v1.Member
+	0,  // 6: stepmesh.api.v1.SetMemberRequest.role:type_name -> stepmesh.api.v1.Role
+	0,  // 7: stepmesh.api.v1.InviteMemberRequest.role:type_name -> stepmesh.api.v1.Role
+	17, // 8: stepmesh.api.v1.InviteMemberResponse.invitation:type_name -> stepmesh.api.v1.Invitation
+	3,  // 9: stepmesh.api.v1.ProjectService.CreateProject:input_type -> stepmesh.api.v1.CreateProjectRequest
+	5,  // 10: stepmesh.api.v1.ProjectService.GetProject:input_type -> stepmesh.api.v1.GetProjectRequest
+	7,  // 11: stepmesh.api.v1.ProjectService.ListProjects:input_type -> stepmesh.api.v1.ListProjectsRequest
+	9,  // 12: stepmesh.api.v1.ProjectService.DeleteProject:input_type -> stepmesh.api.v1.DeleteProjectRequest
+	11, // 13: stepmesh.api.v1.ProjectService.ListMembers:input_type -> stepmesh.api.v1.ListMembersRequest
+	13, // 14: stepmesh.api.v1.ProjectService.SetMember:input_type -> stepmesh.api.v1.SetMemberRequest
+	15, // 15: stepmesh.api.v1.ProjectService.InviteMember:input_type -> stepmesh.api.v1.InviteMemberRequest
+	4,  // 16: stepmesh.api.v1.ProjectService.CreateProject:output_type -> stepmesh.api.v1.CreateProjectResponse
+	6,  // 17: stepmesh.api.v1.ProjectService.GetProject:output_type -> stepmesh.api.v1.GetProjectResponse
+	8,  // 18: stepmesh.api.v1.ProjectService.ListProjects:output_type -> stepmesh.api.v1.ListProjectsResponse
+	10, // 19: stepmesh.api.v1.ProjectService.DeleteProject:output_type -> stepmesh.api.v1.DeleteProjectResponse
+	12, // 20: stepmesh.api.v1.ProjectService.ListMembers:output_type -> stepmesh.api.v1.ListMembersResponse
+	14, // 21: stepmesh.api.v1.ProjectService.SetMember:output_type -> stepmesh.api.v1.SetMemberResponse
+	16, // 22: stepmesh.api.v1.ProjectService.InviteMember:output_type -> stepmesh.api.v1.InviteMemberResponse
+	16, // [16:23] is the sub-list for method output_type
+	9,  // [9:16] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_projects_proto_init() }
@@ -884,7 +983,7 @@ func file_stepmesh_api_v1_projects_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_projects_proto_rawDesc), len(file_stepmesh_api_v1_projects_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
