@@ -123,7 +123,7 @@ func (r *runCommand) preparePublishing(ctx context.Context, request *app.Request
 func (r *runCommand) given() (*apiv1.Settings, error) {
 	values, valuesErr := pairs("set", r.set)
 	labels, err := pairs("label", r.labels)
-	s := &apiv1.Settings{OnlyTeams: r.onlyTeams(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
+	s := &apiv1.Settings{OnlyTeams: r.OnlyTeams.Split(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
 	for name, value := range values {
 		s.Parameters[name] = &stepv1.Parameter{Value: value}
 	}
@@ -147,7 +147,7 @@ func pairs(flag string, given []string) (map[string]string, error) {
 }
 
 func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
-	site, err := r.site(r.console.note)
+	site, err := r.wiring().Site(r.console.note)
 	if err != nil {
 		return err
 	}

@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
 	"github.com/stepmesh/stepmesh/coordinator/internal/web"
 )
@@ -61,7 +58,7 @@ func (s *serveCommand) run(ctx context.Context) error {
 	if slog.SetDefault(slog.New(slog.NewJSONHandler(s.console.err, nil))); s.console.live {
 		slog.SetDefault(slog.New(slog.NewTextHandler(s.console.err, nil)))
 	}
-	sites, err := s.sites()
+	sites, err := s.wiring().Sites(func(text string) { slog.Warn(text) })
 	if err != nil {
 		return err
 	}
@@ -112,21 +109,4 @@ func (s *serveCommand) serve(ctx context.Context, server *app.Server, listener *
 	case <-ctx.Done():
 	}
 	return err
-}
-
-func (s *serveCommand) sites() ([]app.Site, error) {
-	var sites []app.Site
-	names := append(slices.Collect(maps.Keys(s.Environments)), string(s.Env))
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		site, err := s.siteOf(config.Text(name), func(text string) { slog.Warn(text) })
-		if err == nil && site.Services != nil && s.Database != "" {
-			err = errors.New("coordinators on PostgreSQL cannot share the configuration's services or up commands, which would run on one machine; give --consul, or --no-services")
-		}
-		if err != nil {
-			return nil, err
-		}
-		site.OnlyTeams = nil
-		sites = append(sites, site)
-	}
-	return sites, nil
 }

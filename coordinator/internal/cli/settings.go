@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 )
 
@@ -136,6 +137,14 @@ func (s *settings) load() (err error) {
 		s.Use[name] = config.Text(way)
 	}
 	return cmp.Or(err, s.Check(), s.CheckServices())
+}
+
+func (s *settings) wiring() app.Wiring {
+	w := app.Wiring{Settings: s.Settings, Overrides: s.teams, NoServices: s.noServices, ChoosesWays: s.flags.Changed("use")}
+	if s.flags.Changed("consul") {
+		w.GivenConsul = &s.consul
+	}
+	return w
 }
 
 // recordName says where the record is, without a password.

@@ -47,7 +47,7 @@ func surveying(f *selecting, c *console, look func(ctx context.Context, survey s
 }
 
 func (s *settings) surveyHere(c *console) (app.Survey, error) {
-	site, err := s.site(c.note)
+	site, err := s.wiring().Site(c.note)
 	return app.Survey{Site: site, Record: app.RecordOf(s.Settings), Notify: c.note}, err
 }
 
@@ -61,7 +61,7 @@ func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listi
 	listing := &catalogv1.Listing{}
 	teams, err := app.All(func(token string) ([]*catalogv1.Team, string, error) {
 		page, err := r.server.ListSteps(ctx, &apiv1.ListStepsRequest{
-			Environment: r.environment(), OnlyTeams: r.onlyTeams(), Query: query, PageSize: app.MaxPage, PageToken: token,
+			Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query, PageSize: app.MaxPage, PageToken: token,
 		})
 		listing.Nearest = page.GetListing().GetNearest()
 		return page.GetListing().GetTeams(), page.GetNextPageToken(), err
@@ -84,14 +84,14 @@ func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Sele
 
 func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, candidate *stepv1.Manifest) (*catalogv1.Findings, error) {
 	response, err := r.server.Check(ctx, &apiv1.CheckRequest{
-		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
+		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
 	})
 	return response.GetFindings(), err
 }
 
 func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
 	response, err := r.server.GetOwners(ctx, &apiv1.GetOwnersRequest{
-		Environment: r.environment(), OnlyTeams: r.onlyTeams(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
+		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
 	})
 	return response.GetOwnership(), err
 }
