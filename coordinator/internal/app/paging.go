@@ -2,8 +2,12 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 const (
@@ -49,13 +53,26 @@ func pageOf[T any](r pageRequest, all []T) ([]T, string, error) {
 	return all[positions[0]:][:len(positions)], token, err
 }
 
-// All gathers every page of a list. list returns the items for a page token, and the next token.
-func All[T any](list func(token string) ([]T, string, error)) (all []T, err error) {
-	for token := ""; ; {
-		var items []T
-		items, token, err = list(token)
-		if all = append(all, items...); err != nil || token == "" {
-			return all, err
-		}
+// Paged is the answer of a list.
+type Paged interface {
+	proto.Message
+	GetNextPageToken() string
+}
+
+// All asks for every page of a list, and returns them as one.
+func All[Q proto.Message, A Paged](ctx context.Context, list func(context.Context, Q) (A, error), question Q) (all A, err error) {
+	question = proto.CloneOf(question)
+	set := func(m proto.Message, name protoreflect.Name, value any) {
+		m.ProtoReflect().Set(m.ProtoReflect().Descriptor().Fields().ByName(name), protoreflect.ValueOf(value))
 	}
+	set(question, "page_size", uint32(MaxPage))
+	all, err = list(ctx, question)
+	for err == nil && all.GetNextPageToken() != "" {
+		set(question, "page_token", all.GetNextPageToken())
+		set(all, "next_page_token", "")
+		var more A
+		more, err = list(ctx, question)
+		proto.Merge(all, more)
+	}
+	return all, err
 }

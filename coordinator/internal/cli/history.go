@@ -78,13 +78,9 @@ func histories(ctx context.Context, from records, request *apiv1.ListHistoriesRe
 				request.Keys = append(request.Keys, p.GetKey())
 			}
 		}
-		var some []*apiv1.History
-		some, err = app.All(func(token string) ([]*apiv1.History, string, error) {
-			request.PageToken = token
-			page, err := from.ListHistories(ctx, request)
-			return page.GetHistories(), page.GetNextPageToken(), err
-		})
-		all = append(all, some...)
+		var some *apiv1.ListHistoriesResponse
+		some, err = app.All(ctx, from.ListHistories, request)
+		all = append(all, some.GetHistories()...)
 	}
 	return all, err
 }
@@ -132,14 +128,11 @@ func endOf(text string) (*timestamppb.Timestamp, error) {
 }
 
 func listQuarantines(ctx context.Context, c *console, from records, project string) error {
-	all, err := app.All(func(token string) ([]*apiv1.QuarantinedScenario, string, error) {
-		page, err := from.ListQuarantines(ctx, &apiv1.ListQuarantinesRequest{Project: project, PageToken: token})
-		return page.GetScenarios(), page.GetNextPageToken(), err
-	})
-	for _, q := range all {
+	all, err := app.All(ctx, from.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: project})
+	for _, q := range all.GetScenarios() {
 		c.print(report.Line(q.GetTitle()) + "\n  " + report.Line(report.Quarantine(q.GetQuarantine())) + "\n")
 	}
-	if all == nil && err == nil {
+	if all.GetScenarios() == nil && err == nil {
 		c.note("No scenario is in quarantine.")
 	}
 	return err

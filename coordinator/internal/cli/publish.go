@@ -50,10 +50,8 @@ func quarantinesAt(ctx context.Context, c *console, launch *recordv1.Launch) ([]
 	if err != nil {
 		return nil, err
 	}
-	return app.All(func(token string) ([]*apiv1.QuarantinedScenario, string, error) {
-		page, err := server.ListQuarantines(ctx, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject(), PageToken: token})
-		return page.GetScenarios(), page.GetNextPageToken(), err
-	})
+	all, err := app.All(ctx, server.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject()})
+	return all.GetScenarios(), err
 }
 
 // publishing announces a run, and sends its results as they come. The function that it returns sends the rest.

@@ -46,7 +46,7 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, given *apiv1.Settings) (*apiv1.Settings, error) {
 	if given.Environment = r.environment(); given.GetEnvironment() == "" && r.definition == "" {
 		// The configuration's parameters must be those of the environment that the run goes to.
-		listed, err := server.ListEnvironments(ctx, &apiv1.ListEnvironmentsRequest{PageSize: app.MaxPage})
+		listed, err := app.All(ctx, server.ListEnvironments, &apiv1.ListEnvironmentsRequest{})
 		if err != nil {
 			return nil, err
 		}

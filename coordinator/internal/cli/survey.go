@@ -58,16 +58,8 @@ type remoteSurvey struct {
 }
 
 func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
-	listing := &catalogv1.Listing{}
-	teams, err := app.All(func(token string) ([]*catalogv1.Team, string, error) {
-		page, err := r.server.ListSteps(ctx, &apiv1.ListStepsRequest{
-			Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query, PageSize: app.MaxPage, PageToken: token,
-		})
-		listing.Nearest = page.GetListing().GetNearest()
-		return page.GetListing().GetTeams(), page.GetNextPageToken(), err
-	})
-	listing.Teams = app.JoinTeams(teams)
-	return listing, err
+	all, err := app.All(ctx, r.server.ListSteps, &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query})
+	return &catalogv1.Listing{Teams: app.JoinTeams(all.GetListing().GetTeams()), Nearest: all.GetListing().GetNearest()}, err
 }
 
 func (r remoteSurvey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {

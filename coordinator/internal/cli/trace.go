@@ -74,10 +74,8 @@ func (t *traceCommand) run(ctx context.Context, from records, args []string) err
 }
 
 func errorGroups(ctx context.Context, from records, run int64, sort string) ([]*apiv1.ErrorGroup, error) {
-	return app.All(func(token string) ([]*apiv1.ErrorGroup, string, error) {
-		page, err := from.ListErrorGroups(ctx, &apiv1.ListErrorGroupsRequest{Run: run, Sort: sort, PageSize: app.MaxPage, PageToken: token})
-		return page.GetGroups(), page.GetNextPageToken(), err
-	})
+	all, err := app.All(ctx, from.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: run, Sort: sort})
+	return all.GetGroups(), err
 }
 
 // chooseRun returns 0 if no recent run has failed.
@@ -111,13 +109,11 @@ func (t *traceCommand) ordinals(ctx context.Context, from records, run int64, gr
 			ordinals = append(ordinals, uint32(min(ordinal, math.MaxUint32)))
 		}
 	case t.all:
-		return app.All(func(token string) (ordinals []uint32, _ string, _ error) {
-			page, err := from.ListScenarios(ctx, &apiv1.ListScenariosRequest{Run: run, NotPassed: true, PageToken: token})
-			for _, s := range page.GetScenarios() {
-				ordinals = append(ordinals, s.GetOrdinal())
-			}
-			return ordinals, page.GetNextPageToken(), err
-		})
+		all, err := app.All(ctx, from.ListScenarios, &apiv1.ListScenariosRequest{Run: run, NotPassed: true})
+		for _, s := range all.GetScenarios() {
+			ordinals = append(ordinals, s.GetOrdinal())
+		}
+		return ordinals, err
 	default:
 		for _, g := range groups[:min(len(groups), maxDiagnosed)] {
 			ordinals = append(ordinals, g.GetFailures()[0].GetOrdinal())
@@ -152,12 +148,7 @@ func newCompare(c *console) *cobra.Command {
 		if err = errors.Join(firstErr, err); err != nil {
 			return err
 		}
-		all := &apiv1.CompareRunsResponse{}
-		all.Differences, err = app.All(func(token string) ([]*apiv1.Difference, string, error) {
-			page, err := from.CompareRuns(ctx, &apiv1.CompareRunsRequest{First: first, Second: second, PageSize: app.MaxPage, PageToken: token})
-			all.Alike = page.GetAlike()
-			return page.GetDifferences(), page.GetNextPageToken(), err
-		})
+		all, err := app.All(ctx, from.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})
 		if err == nil && format.value == "json" {
 			err = report.JSON(c, all)
 		} else if err == nil {

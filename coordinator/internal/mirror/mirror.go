@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
@@ -56,17 +57,12 @@ func (m *Mirror) open(ctx context.Context) error {
 		_ = json.Unmarshal(remembered, &m.common)
 	}
 	for _, deleted := range []bool{true, false} {
-		for request := (&apiv1.ListFilesRequest{Project: m.Project, Deleted: deleted, PageSize: 1000}); ; {
-			page, err := m.Server.ListFiles(ctx, request)
-			if err != nil {
-				return err
-			}
-			for _, r := range page.GetFiles() {
-				m.stored[r.GetPath()] = r
-			}
-			if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
-				break
-			}
+		all, err := app.All(ctx, m.Server.ListFiles, &apiv1.ListFilesRequest{Project: m.Project, Deleted: deleted})
+		if err != nil {
+			return err
+		}
+		for _, r := range all.GetFiles() {
+			m.stored[r.GetPath()] = r
 		}
 	}
 	maps.DeleteFunc(m.stored, func(name string, _ *apiv1.Revision) bool { return !selection.HoldsScenarios(name) })

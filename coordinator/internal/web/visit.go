@@ -18,7 +18,6 @@ import (
 	"sync"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
@@ -95,33 +94,20 @@ func (s *site) enter(v *visit, project, section string) {
 }
 
 // ask does an operation as the visitor. After any failure it returns nil, whose getters give zeros.
-func ask[Q, A any](v *visit, operation func(context.Context, *Q) (*A, error), question *Q) (answer *A) {
-	if v.err == nil {
-		answer, v.err = operation(v.r.Context(), question)
-	}
+func ask[Q, A any](v *visit, operation func(context.Context, Q) (A, error), question Q) (none A) {
 	if v.err != nil {
-		return nil
+		return none
+	}
+	answer, err := operation(v.r.Context(), question)
+	if v.err = err; err != nil {
+		return none
 	}
 	return answer
 }
 
-type paged[A any] interface {
-	*A
-	proto.Message
-	GetNextPageToken() string
-}
-
 // askAll puts all the pages of a list together.
-func askAll[Q, A any, P paged[A]](v *visit, operation func(context.Context, *Q) (*A, error), question *Q) *A {
-	request := any(question).(proto.Message).ProtoReflect()
-	fields := request.Descriptor().Fields()
-	request.Set(fields.ByName("page_size"), protoreflect.ValueOfUint32(app.MaxPage))
-	all := ask(v, operation, question)
-	for last := P(all); last.GetNextPageToken() != ""; proto.Merge(P(all), last) {
-		request.Set(fields.ByName("page_token"), protoreflect.ValueOfString(last.GetNextPageToken()))
-		last = ask(v, operation, question)
-	}
-	return all
+func askAll[Q proto.Message, A app.Paged](v *visit, operation func(context.Context, Q) (A, error), question Q) A {
+	return ask(v, func(ctx context.Context, question Q) (A, error) { return app.All(ctx, operation, question) }, question)
 }
 
 // Query returns a value of the address's query.
