@@ -109,7 +109,7 @@ func (r Request) checkWaits(plans []*recordv1.Plan) error {
 		total, err := plan.Waiting(p, r.Run.GetSubmitted().AsTime(), r.Run.GetTimeZone())
 		if err == nil && total > r.MaxWait {
 			err = fmt.Errorf("%s: the scenario may wait %s, and max-wait is %s; leave it out, or raise --max-wait",
-				report.Place(p, 0), duration.Format(total), duration.Format(r.MaxWait))
+				plan.Place(p), duration.Format(total), duration.Format(r.MaxWait))
 		}
 		errs = append(errs, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
@@ -108,7 +109,7 @@ func newQuarantine(c *console) *cobra.Command {
 			request.Until, err = endOf(*until)
 		}
 		for i := 0; err == nil && i < len(plans); i++ {
-			request.Key, request.Title = plans[i].GetKey(), report.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
+			request.Key, request.Title = plans[i].GetKey(), diagnose.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
 			if _, err = from.SetQuarantine(ctx, request); err == nil {
 				c.print(map[bool]string{false: "quarantined ", true: "lifted "}[*lift] + report.Line(request.GetTitle()) + "\n")
 			}

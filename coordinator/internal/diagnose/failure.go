@@ -18,11 +18,12 @@ import (
 // maxMessage keeps a failure small. The scenario has all of it.
 const maxMessage = 1000
 
-func short(message string) string {
-	if len(message) > maxMessage {
-		return strings.ToValidUTF8(message[:maxMessage], "") + "…"
+// Clip shortens a text to about n bytes.
+func Clip(text string, n int) string {
+	if len(text) <= n {
+		return text
 	}
-	return message
+	return strings.ToValidUTF8(text[:n], "") + "…"
 }
 
 // Explain returns why a scenario did not pass, or nil if it did or has not run.
@@ -34,14 +35,14 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	}
 	step, p := t.attempt.GetSteps()[position], s.GetPlan()
 	f := &apiv1.Failure{
-		Status: step.GetStatus(), Step: short(engine.StepTitle(step.GetStep())), Team: plan.Owner(step.GetStep()).GetTeam(), Message: short(engine.Explanation(step)),
+		Status: step.GetStatus(), Step: Clip(engine.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: Clip(engine.Explanation(step), maxMessage),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: engine.PlanTitle(p), Quarantined: !engine.Fails(s), Teams: plan.Teams(p.GetSteps()),
 		Element: step.GetStep().GetElement(),
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)
 	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && engine.Last(step.GetTries()).GetResult() != nil {
-		f.Service, f.Operation, f.ServiceError = culprit.service, culprit.GetName(), short(culprit.GetError())
+		f.Service, f.Operation, f.ServiceError = culprit.service, culprit.GetName(), Clip(culprit.GetError(), maxMessage)
 		// One fault in a component is one cause, whichever step meets it.
 		if sure && culprit.GetError() != "" {
 			cause = nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -117,7 +118,7 @@ func IsPicture(a *stepv1.Attachment) bool {
 func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 	var out strings.Builder
 	for i, attempt := range s.GetAttempts() {
-		fmt.Fprintf(&out, "== %s  %s  attempt %d, trace %x\n", Line(engine.PlanTitle(s.GetPlan())), Line(Place(s.GetPlan(), 0)), i+1, attempt.GetTraceId())
+		fmt.Fprintf(&out, "== %s  %s  attempt %d, trace %x\n", Line(engine.PlanTitle(s.GetPlan())), Line(plan.Place(s.GetPlan())), i+1, attempt.GetTraceId())
 		for _, step := range attempt.GetSteps() {
 			if step.GetReached() != nil {
 				out.WriteString(stepLog(s.GetPlan(), step, zone))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
@@ -73,14 +74,9 @@ type part struct {
 
 var tones = map[string]string{green: "good", red: "bad", yellow: "doubt", cyan: "none"}
 
-// Look returns the mark of a status, and its tone: good, bad, doubt or none.
-func Look(status recordv1.Status) (mark, tone string) {
-	return lookOf(status).mark, tones[lookOf(status).colour]
-}
-
 func badgeOf(status recordv1.Status) badge {
-	mark, tone := Look(status)
-	return badge{mark, engine.StatusName(status), tone}
+	l := lookOf(status)
+	return badge{l.mark, engine.StatusName(status), tones[l.colour]}
 }
 
 func newDossier(r Record) (*dossier, error) {
@@ -182,7 +178,7 @@ func heading(s *recordv1.Scenario) chapter {
 	p := s.GetPlan()
 	c := chapter{Anchor: fmt.Sprint("scenario-", p.GetOrdinal()), Title: engine.PlanTitle(p), Badge: badgeOf(s.GetStatus())}
 	if isScenario(s) {
-		c.Place = Place(p, 0)
+		c.Place = plan.Place(p)
 	}
 	if attempts := s.GetAttempts(); attempts != nil {
 		c.Took = duration.Format(lastAttempt(s).GetEnded().AsTime().Sub(attempts[0].GetStarted().AsTime()))

@@ -24,17 +24,9 @@ func Novelty(g *apiv1.ErrorGroup) string {
 	return fmt.Sprint("seen in run ", g.GetSeenInRun())
 }
 
-// Clip shortens a text to about n bytes.
-func Clip(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + "…"
-}
-
 // Why gives a failure's cause on one line.
 func Why(f *apiv1.Failure) string {
-	headline := Clip(diagnose.Headline(f), maxHeadline)
+	headline := diagnose.Clip(diagnose.Headline(f), maxHeadline)
 	if f.GetService() != "" {
 		return fmt.Sprintf("%s, in %s: %s", f.GetService(), f.GetOperation(), headline)
 	}

@@ -40,17 +40,17 @@ func writeHTML(w io.Writer, r Record) error {
 	if write("top", d); err != nil {
 		return err
 	}
-	texts := map[string]string{}
+	diagrams := map[string]func() drawing.Diagram{}
 	for _, source := range r.Sources {
-		texts[source.GetUri()] = source.GetText()
+		diagrams[source.GetUri()] = sync.OnceValue(func() drawing.Diagram { return drawing.Read(source.GetText()) })
 	}
 	chaptersErr := d.chapters(func(c chapter) {
 		page := struct {
 			chapter
 			Pictures []template.HTML
 		}{chapter: c}
-		if err == nil && len(c.Marks) > 0 {
-			page.Pictures, err = drawing.Read(texts[c.File]).SVG(c.Marks)
+		if diagram := diagrams[c.File]; err == nil && diagram != nil && len(c.Marks) > 0 {
+			page.Pictures, err = diagram().SVG(c.Marks)
 		}
 		write("chapter", page)
 	})

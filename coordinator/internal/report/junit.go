@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
@@ -74,7 +75,7 @@ func writeJUnit(w io.Writer, r Record) error {
 		c := newJUnitCase(r.Run, s, documents)
 		// CI servers merge the results of cases that have one name.
 		if names[[2]string{c.Class, c.Name}]++; names[[2]string{c.Class, c.Name}] > 1 {
-			c.Name += " (" + Place(p, 0) + ")"
+			c.Name += " (" + plan.Place(p) + ")"
 		}
 		if suites[p.GetUri()] == nil {
 			suites[p.GetUri()] = &junitSuite{junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Run.GetSubmitted().AsTime().Format("2006-01-02T15:04:05")}
@@ -141,7 +142,7 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	}
 	text := Plain(Explain(p, step))
 	return &junitMessage{
-		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 300)], "")), " "), ": "),
+		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(diagnose.Clip(text, 300)), " "), ": "),
 		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
 	}
 }

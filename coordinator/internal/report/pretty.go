@@ -65,7 +65,7 @@ func (b *block) heading(attempt, of int) {
 		fmt.Fprintf(b, " (copy %d)", b.plan.GetCopy())
 	}
 	if b.plan.GetUri() != "" {
-		b.WriteString("  " + b.Faint(Line(Place(b.plan, 0))))
+		b.WriteString("  " + b.Faint(Line(plan.Place(b.plan))))
 	}
 	b.WriteByte('\n')
 }
@@ -141,7 +141,7 @@ func brief(text string) []string {
 		lines = append(lines[:maxDetailLines], fmt.Sprintf("(%d more lines)", extra))
 	}
 	for i, line := range lines {
-		lines[i] = Clip(line, maxDetailWidth)
+		lines[i] = diagnose.Clip(line, maxDetailWidth)
 	}
 	return lines
 }

@@ -132,21 +132,10 @@ func flaky(s *recordv1.Scenario) bool {
 	return len(s.GetAttempts()) > 1 && engine.Acceptable(s.GetStatus())
 }
 
-// Place writes where a scenario is, or one of its lines.
-func Place(p *recordv1.Plan, line uint32) string {
-	if p.GetUri() == "" {
-		return engine.PlanTitle(p)
-	}
-	if line == 0 {
-		line = p.GetLine()
-	}
-	return fmt.Sprintf("%s:%d", p.GetUri(), line)
-}
-
-// StepPlace writes where a step is: at a line, or at an element of a diagram.
+// StepPlace puts a hook, which has no line, at its scenario.
 func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
-	if step.GetElement() != nil {
-		return plan.StepPlace(p, step)
+	if plan.IsHook(step) {
+		return plan.Place(p)
 	}
-	return Place(p, step.GetLine())
+	return plan.StepPlace(p, step)
 }

@@ -58,10 +58,10 @@ func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 
 func (t *Terminal) count(s *recordv1.Scenario) {
 	p, attempt := s.GetPlan(), lastAttempt(s)
-	name := Line(Place(p, 0))
+	name := Line(engine.PlanTitle(p))
 	if isScenario(s) {
 		t.scenarios[s.GetStatus()]++
-		name += "  " + Line(engine.PlanTitle(p))
+		name = Line(plan.Place(p)) + "  " + name
 	}
 	for _, step := range attempt.GetSteps() {
 		if !plan.IsHook(step.GetStep()) {

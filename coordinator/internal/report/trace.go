@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -21,7 +22,7 @@ import (
 func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
 	p, attempt := d.GetScenario().GetPlan(), lastAttempt(d.GetScenario())
 	b := &block{Style: s, plan: p}
-	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(engine.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", Place(p, 0), p.GetOrdinal(), run))))
+	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(engine.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", plan.Place(p), p.GetOrdinal(), run))))
 	if attempt == nil {
 		return b.String() + "  It has not run. " + Line(d.GetScenario().GetReason()) + "\n\n"
 	}
@@ -97,7 +98,7 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 			continue
 		}
 		name := strings.Repeat("  ", int(min(span.GetDepth(), 12))) + mark + " " + span.GetName()
-		rows, shown = append(rows, []string{Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
+		rows, shown = append(rows, []string{diagnose.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
 	}
 	lines := Columns(rows, "  ")
 	for i, span := range shown {
@@ -137,7 +138,7 @@ func (b *block) evidence(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	b.part("Attachments, which the reports have", attached)
 	var origins []string
 	for _, o := range d.GetOrigins() {
-		origins = append(origins, Line(o.GetKey()+" = "+Clip(OriginValue(o), maxDetailWidth)), b.Faint("  "+Line(OriginStep(o))))
+		origins = append(origins, Line(o.GetKey()+" = "+diagnose.Clip(OriginValue(o), maxDetailWidth)), b.Faint("  "+Line(OriginStep(o))))
 	}
 	b.part("Session values that it read", origins)
 	if d.GetLastPass() == 0 {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -32,7 +33,7 @@ func reviewState(line *catalogv1.Line) string {
 // diagram shows a stored diagram, checked against the catalog.
 func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 	file := &apiv1.File{Path: latest.GetPath(), Text: s.revision(v, latest.GetPath(), latest.GetNumber()).GetText()}
-	mappings := strings.Fields(strings.ReplaceAll(v.Query("mappings"), ",", " "))
+	mappings := config.List{config.Text(v.Query("mappings"))}.Split()
 	review := ask(v, s.ReviewFile, &apiv1.ReviewFileRequest{Environment: v.Query("env"), File: file, Mappings: mappings})
 	texts, marks := strings.Split(review.GetGherkin(), "\n"), drawing.Marks{}
 	var steps []diagramStep
