@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
@@ -35,6 +36,8 @@ type App struct {
 	backend *tracing.Backend
 	// url is where people reach the coordinator, if it is shared.
 	url string
+	// heavyWork bounds the requests that hold many files, or a report, at once.
+	heavyWork chan struct{}
 }
 
 // Open opens the record, and makes it if need be.
@@ -52,6 +55,7 @@ func Open(ctx context.Context, c config.Settings) (*App, error) {
 		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
 	}
 	a := &App{config: c, store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(string(c.NATS), scratch), Sweep: time.Duration(c.Sweep)}}
+	a.heavyWork = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 	if a.backend, err = tracing.OpenBackend(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -65,6 +69,15 @@ func (a *App) Close() error {
 		a.backend.Close()
 	}
 	return a.store.Close()
+}
+
+func (a *App) heavy(ctx context.Context) (release func(), err error) {
+	select {
+	case a.heavyWork <- struct{}{}:
+		return func() { <-a.heavyWork }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // URL returns where people reach the coordinator, if it is shared.

@@ -128,7 +128,7 @@ func (r *relay) HeldUp(h *apiv1.Holdup) {
 
 // Report writes the finished run in a format.
 func (x *Execution) Report(ctx context.Context, w io.Writer, format string) error {
-	return x.app.report(ctx, w, x.id, format)
+	return x.app.report(ctx, w, x.id, format, 0)
 }
 
 // Groups groups the run's failures by their causes.

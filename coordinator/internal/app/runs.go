@@ -1,18 +1,15 @@
 package app
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
-	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -142,56 +139,4 @@ func (a *App) PinRun(ctx context.Context, r *apiv1.PinRunRequest) (*apiv1.PinRun
 		return nil, err
 	}
 	return &apiv1.PinRunResponse{}, a.store.Pin(r.GetRun(), !r.GetUnpin(), v.caller.GetName())
-}
-
-// GetReport writes a finished run in a format.
-func (a *App) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error) {
-	v, err := a.see(ctx, r.GetRun(), viewer)
-	if err != nil {
-		return nil, err
-	} else if err := report.Check(r.GetFormat()); err != nil {
-		return nil, blame(err)
-	} else if v.run.GetFinished() == nil {
-		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, so it has no report yet", r.GetRun())
-	}
-	var content bounded
-	err = a.report(ctx, &content, r.GetRun(), r.GetFormat())
-	mediaType, extension := report.Kind(r.GetFormat())
-	return &apiv1.GetReportResponse{Content: content.Bytes(), MediaType: mediaType, FileName: fmt.Sprint("run-", r.GetRun(), extension)}, err
-}
-
-const maxReport = 1 << 30
-
-// bounded keeps a report of many large attachments from taking all memory.
-type bounded struct{ buffer bytes.Buffer }
-
-func (b *bounded) Bytes() []byte { return b.buffer.Bytes() }
-
-func (b *bounded) Write(p []byte) (int, error) {
-	if b.buffer.Len()+len(p) > maxReport {
-		return 0, refuse(connect.CodeResourceExhausted, "the report is larger than the limit of %d MiB; choose a format with no attachments, such as junit", maxReport>>20)
-	}
-	return b.buffer.Write(p)
-}
-
-func (a *App) report(ctx context.Context, w io.Writer, id int64, format string) error {
-	run, err := a.store.Run(ctx, id)
-	if err != nil {
-		return err
-	}
-	sources, sourcesErr := a.store.Sources(ctx, id)
-	manifests, manifestsErr := a.store.Manifests(ctx, run)
-	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
-	groups, groupsErr := a.groups(ctx, run)
-	if err = errors.Join(err, sourcesErr, manifestsErr, groupsErr); err != nil {
-		return err
-	}
-	spans := func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return a.store.Spans(ctx, id, ordinal) }
-	return report.Write(w, format, report.Record{Run: run, Sources: sources, Manifests: manifests, Groups: groups, Spans: spans, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
-		for _, ordinal := range ordinals {
-			if !yield(a.store.Scenario(ctx, id, ordinal)) {
-				return
-			}
-		}
-	}})
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -31,8 +30,6 @@ type Server struct {
 	pool         *runner.Pool
 	meters       *meters
 	usable       map[string]*notify.Sender
-	// heavyWork bounds the requests that read many files at once.
-	heavyWork chan struct{}
 
 	// ctx ends, and draining closes, when the server begins to stop.
 	ctx      context.Context
@@ -57,7 +54,7 @@ func Serve(ctx context.Context, settings config.Settings, sites []Site, url stri
 		return nil, err
 	}
 	a.url = url
-	s := &Server{App: a, environments: map[string]*environment{}, guards: newGuards(), heavyWork: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))}
+	s := &Server{App: a, environments: map[string]*environment{}, guards: newGuards()}
 	s.ctx, s.drain = context.WithCancel(context.Background())
 	s.draining, s.pool = s.ctx.Done(), runner.NewPool(a.runner, host{s})
 	if err := s.begin(ctx, sites); err != nil {
@@ -174,15 +171,6 @@ func (s *Server) expire(ctx context.Context) error {
 		return nil
 	}
 	return s.store.Expire(ctx, s.store.Now().Add(-time.Duration(s.config.Retention)))
-}
-
-func (s *Server) heavy(ctx context.Context) (release func(), err error) {
-	select {
-	case s.heavyWork <- struct{}{}:
-		return func() { <-s.heavyWork }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 // changed makes every coordinator and follower look at a run.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -30,7 +31,8 @@ type jsonHeading struct {
 type jsonFeature struct {
 	URI string `json:"uri"`
 	jsonHeading
-	Elements []jsonScenario `json:"elements"`
+	// elements holds its scenarios, encoded.
+	elements [][]byte
 }
 
 type jsonTag struct {
@@ -104,15 +106,38 @@ func writeJSON(w io.Writer, r Record) error {
 			features = append(features, byURI[p.GetUri()])
 		}
 		feature := byURI[p.GetUri()]
-		feature.Elements = append(feature.Elements, newJSONScenario(r.Run, s, d, feature.ID))
+		element := encoded(newJSONScenario(r.Run, s, d, feature.ID), "      ")
+		if r.meter.hold(len(element)) {
+			feature.elements = append(feature.elements, element)
+		}
 	})
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(w)
+	// An encoder would copy the whole report several times before it wrote a byte.
+	fmt.Fprint(w, "[")
+	for i, f := range features {
+		fmt.Fprintf(w, "%s\n  %s,\n    \"elements\": [", comma(i), bytes.TrimSuffix(encoded(f, "  "), []byte("\n  }")))
+		for j, element := range f.elements {
+			fmt.Fprintf(w, "%s\n      %s", comma(j), element)
+			f.elements[j] = nil
+		}
+		fmt.Fprint(w, "\n    ]\n  }")
+	}
+	_, err = fmt.Fprint(w, "\n]\n")
+	return err
+}
+
+func comma(position int) string { return ","[:min(position, 1)] }
+
+// encoded returns one of the report's types, each of which can be encoded, with a margin before all lines but the first.
+func encoded(value any, margin string) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(features)
+	encoder.SetIndent(margin, "  ")
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes())
 }
 
 func slug(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "-")) }

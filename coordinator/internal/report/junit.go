@@ -53,6 +53,13 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
+func (m *junitMessage) size() int {
+	if m == nil {
+		return 0
+	}
+	return len(m.Message) + len(m.Text)
+}
+
 type seconds time.Duration
 
 func (s seconds) MarshalText() ([]byte, error) {
@@ -82,6 +89,7 @@ func writeJUnit(w io.Writer, r Record) error {
 			all.Suites = append(all.Suites, suites[p.GetUri()])
 		}
 		suites[p.GetUri()].add(c)
+		r.meter.hold(len(c.Name) + len(c.Out) + c.Failure.size() + c.Skipped.size())
 	})
 	if err != nil {
 		return err
@@ -89,9 +97,11 @@ func writeJUnit(w io.Writer, r Record) error {
 	for _, suite := range all.Suites {
 		all.Tests, all.Failures = all.Tests+suite.Tests, all.Failures+suite.Failures
 	}
-	encoded, err := xml.MarshalIndent(all, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
+	fmt.Fprint(w, xml.Header)
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err = encoder.Encode(all); err == nil {
+		_, err = fmt.Fprintln(w)
 	}
 	return err
 }

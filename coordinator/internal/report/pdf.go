@@ -30,7 +30,7 @@ func writePDF(w io.Writer, r Record) error {
 	if err != nil {
 		return err
 	}
-	p := paper.New(d.Title, r.Run.GetFinished().AsTime(), smallType)
+	p := paper.New(d.Title, r.Run.GetFinished().AsTime(), smallType, r.meter.hold)
 	p.Text(heavy(20, ink), d.Title)
 	p.Text(heavy(12, toneInks[d.Verdict.Tone]), d.Verdict.Mark+" "+d.Verdict.Word)
 	p.Text(bodyType, d.Counts)

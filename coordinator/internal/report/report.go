@@ -31,6 +31,10 @@ type Record struct {
 	Groups    []*apiv1.ErrorGroup
 	// Spans, unless it is nil, returns those that components have sent for a scenario.
 	Spans func(ordinal uint32) ([]*recordv1.ComponentSpan, error)
+	// Limit, unless it is 0, bounds the bytes of a report, and of what is gathered for it.
+	Limit int
+
+	meter *meter
 }
 
 // Unstored returns the record of a run that is only in memory.
@@ -89,9 +93,10 @@ func Write(w io.Writer, format string, r Record) error {
 	if err := Check(format); err != nil {
 		return err
 	}
-	buffered := bufio.NewWriter(w)
+	r.meter = &meter{w: w, limit: r.Limit}
+	buffered := bufio.NewWriter(r.meter)
 	if err := formats[format].write(buffered, r); err != nil {
-		return err
+		return cmp.Or(r.meter.err, err)
 	}
 	return buffered.Flush()
 }
@@ -99,11 +104,11 @@ func Write(w io.Writer, format string, r Record) error {
 // each calls visit for the scenarios of some stages, or of all.
 func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) error {
 	for scenario, err := range r.Scenarios {
-		if err != nil {
-			return err
-		}
-		if stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage()) {
+		if err == nil && (stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage())) {
 			visit(scenario)
+		}
+		if err = cmp.Or(err, r.meter.err); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -55,11 +55,23 @@ type Paper struct {
 	current  Type
 	pictures int
 	files    []fpdf.Attachment
+	hold     func(bytes int) bool
 }
 
-// New starts a document, whose pages have the title and their number at the foot.
-func New(title string, made time.Time, foot Type) *Paper {
-	p := &Paper{pdf: fpdf.New("P", "mm", "A4", "")}
+// perShape is about how many bytes the library keeps for a line of text or a shape, beside the text.
+const perShape = 60
+
+// fits ends the document if it may not grow by some bytes. All of it is in memory, not yet compressed, until it is written.
+func (p *Paper) fits(bytes int) bool {
+	if !p.hold(bytes) {
+		p.pdf.SetErrorf("the document is too large")
+	}
+	return p.pdf.Ok()
+}
+
+// New starts a document, whose pages have the title and their number at the foot. hold says whether it may grow.
+func New(title string, made time.Time, foot Type, hold func(bytes int) bool) *Paper {
+	p := &Paper{pdf: fpdf.New("P", "mm", "A4", ""), hold: hold}
 	for face, font := range faces {
 		p.pdf.AddUTF8FontFromBytes(fmt.Sprint("face", face), "", font)
 	}
@@ -106,13 +118,17 @@ func (p *Paper) Bookmark(title string) { p.pdf.Bookmark(p.printable(title), 0, p
 
 // Attach puts a file inside the document.
 func (p *Paper) Attach(name string, content []byte) {
-	p.files = append(p.files, fpdf.Attachment{Filename: fmt.Sprint(len(p.files)+1, "-", p.printable(name)), Content: content})
+	if p.fits(len(content)) {
+		p.files = append(p.files, fpdf.Attachment{Filename: fmt.Sprint(len(p.files)+1, "-", p.printable(name)), Content: content})
+	}
 }
 
 // Rule draws a line across.
 func (p *Paper) Rule() {
-	p.pdf.SetDrawColor(0xdc, 0xdf, 0xe4)
-	p.pdf.Line(margin+p.Indent, p.y, margin+pageWidth, p.y)
+	if p.fits(perShape) {
+		p.pdf.SetDrawColor(0xdc, 0xdf, 0xe4)
+		p.pdf.Line(margin+p.Indent, p.y, margin+pageWidth, p.y)
+	}
 }
 
 func (p *Paper) use(t Type) {
@@ -121,7 +137,12 @@ func (p *Paper) use(t Type) {
 	p.pdf.SetTextColor(t.Colour>>16, t.Colour>>8&0xff, t.Colour&0xff)
 }
 
-func (p *Paper) put(x float64, line string) { p.pdf.Text(x, p.y+p.current.leading()*0.75, line) }
+func (p *Paper) put(x float64, line string) {
+	// The text is kept as UTF-16.
+	if p.fits(perShape + 2*len(line)) {
+		p.pdf.Text(x, p.y+p.current.leading()*0.75, line)
+	}
+}
 
 // Text writes a paragraph.
 func (p *Paper) Text(t Type, text string) { p.Marked(Type{}, "", t, text) }
@@ -144,8 +165,10 @@ func (p *Paper) Marked(markType Type, mark string, t Type, text string) {
 func (p *Paper) Block(t Type, text string) {
 	p.use(t)
 	shade := func(height float64) {
-		p.pdf.SetFillColor(0xf3, 0xf4, 0xf6)
-		p.pdf.Rect(margin+p.Indent, p.y, pageWidth-p.Indent, height+0.1, "F")
+		if p.fits(perShape) {
+			p.pdf.SetFillColor(0xf3, 0xf4, 0xf6)
+			p.pdf.Rect(margin+p.Indent, p.y, pageWidth-p.Indent, height+0.1, "F")
+		}
 	}
 	p.Keep(padding + t.leading())
 	shade(padding)

@@ -43,7 +43,9 @@ func (p *Paper) Picture(data []byte) bool {
 	for top, rows := 0, int((bottom-margin)/scale); top < plain.Bounds().Dy(); top += rows {
 		slice := plain.SubImage(image.Rect(0, top, width, top+rows))
 		var encoded bytes.Buffer
-		_ = png.Encode(&encoded, slice)
+		if _ = png.Encode(&encoded, slice); !p.fits(encoded.Len()) {
+			break
+		}
 		p.pictures++
 		name, options, height := fmt.Sprint("picture", p.pictures), fpdf.ImageOptions{ImageType: "PNG"}, float64(slice.Bounds().Dy())*scale
 		p.Keep(height)
