@@ -66,7 +66,7 @@ func (s *Store) Claim(run int64, most int, now time.Time) (Turn, error) {
 	})
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	if err == nil {
-		err = s.readJournals(context.Background(), t.Claims...)
+		err = s.readJournals(context.Background(), run, t.Claims...)
 	}
 	return t.Turn, err
 }

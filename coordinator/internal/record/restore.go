@@ -132,7 +132,7 @@ func (s *Store) giveUpRun(ctx context.Context, id int64) error {
 	claims, err := selectAll(ctx, s.reader, fresh(func(c *Claim) []any { c.Run = id; return []any{&c.Ordinal, &c.epoch, &c.plan} }),
 		`SELECT ordinal, epoch, plan FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase <> $2`, id, done)
 	for i := 0; err == nil && i < len(claims); i++ {
-		readErr := s.readJournals(ctx, claims[i])
+		readErr := s.readJournals(ctx, id, claims[i])
 		p, facts, _, loadErr := s.Load(claims[i])
 		if loadErr = cmp.Or(readErr, loadErr); loadErr != nil {
 			return loadErr

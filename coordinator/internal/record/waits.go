@@ -73,7 +73,7 @@ var ErrNotWaiting = errors.New("the step is not waiting")
 func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int, by string) error {
 	claim := &Claim{Run: run, Ordinal: ordinal}
 	err := selectOne(ctx, s.reader, column(&claim.plan), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, run, ordinal)
-	if err = cmp.Or(err, s.readJournals(ctx, claim)); err != nil {
+	if err = cmp.Or(err, s.readJournals(ctx, run, claim)); err != nil {
 		return err
 	}
 	p, facts, _, err := s.Load(claim)
