@@ -41,7 +41,7 @@ func checkLoad(run *recordv1.Run, plans []*recordv1.Plan) error {
 	for _, p := range plans {
 		for _, step := range p.GetSteps() {
 			if run.GetLoad() != nil && plan.Owner(step) == nil {
-				return fmt.Errorf("%s: %s\nEvery step of a load run needs an owner", report.StepPlace(p, step), report.Unowned(step))
+				return fmt.Errorf("%s: %s\nEvery step of a load run needs an owner", plan.StepPlace(p, step), report.Unowned(step))
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -132,7 +133,7 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	}
 	f.waitNotes++
 	f.console.note(fmt.Sprintf("%s: %s until %s: %s",
-		report.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(engine.StepTitle(step.GetStep()))))
+		plan.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(engine.StepTitle(step.GetStep()))))
 }
 
 // HeldUp tells of each reason once, for all the scenarios that meet it for as long as it lasts.

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -109,7 +109,7 @@ func newQuarantine(c *console) *cobra.Command {
 			request.Until, err = endOf(*until)
 		}
 		for i := 0; err == nil && i < len(plans); i++ {
-			request.Key, request.Title = plans[i].GetKey(), diagnose.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
+			request.Key, request.Title = plans[i].GetKey(), text.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
 			if _, err = from.SetQuarantine(ctx, request); err == nil {
 				c.print(map[bool]string{false: "quarantined ", true: "lifted "}[*lift] + report.Line(request.GetTitle()) + "\n")
 			}

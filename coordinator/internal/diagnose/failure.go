@@ -18,14 +18,6 @@ import (
 // maxMessage keeps a failure small. The scenario has all of it.
 const maxMessage = 1000
 
-// Clip shortens a text to about n bytes.
-func Clip(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + "…"
-}
-
 // Explain returns why a scenario did not pass, or nil if it did or has not run.
 func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Failure {
 	t := newTree(s, received)
@@ -35,14 +27,14 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	}
 	step, p := t.attempt.GetSteps()[position], s.GetPlan()
 	f := &apiv1.Failure{
-		Status: step.GetStatus(), Step: Clip(engine.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: Clip(engine.Explanation(step), maxMessage),
+		Status: step.GetStatus(), Step: text.Clip(engine.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: text.Clip(engine.Explanation(step), maxMessage),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: engine.PlanTitle(p), Quarantined: !engine.Fails(s), Teams: plan.Teams(p.GetSteps()),
 		Element: step.GetStep().GetElement(),
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)
 	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && engine.Last(step.GetTries()).GetResult() != nil {
-		f.Service, f.Operation, f.ServiceError = culprit.service, culprit.GetName(), Clip(culprit.GetError(), maxMessage)
+		f.Service, f.Operation, f.ServiceError = culprit.service, culprit.GetName(), text.Clip(culprit.GetError(), maxMessage)
 		// One fault in a component is one cause, whichever step meets it.
 		if sure && culprit.GetError() != "" {
 			cause = nil

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/registry/link"
 )
 
@@ -114,7 +114,7 @@ func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 	case code/100 == 2 && (s.token == "" || json.Unmarshal(answer, &result) == nil && result.OK):
 		return nil
 	case code/100 == 2:
-		setback.Problem, setback.Final = "Slack says: "+diagnose.Clip(result.Error, 60), result.Error != "" && !slices.Contains(passing, result.Error)
+		setback.Problem, setback.Final = "Slack says: "+text.Clip(result.Error, 60), result.Error != "" && !slices.Contains(passing, result.Error)
 	case slackError.Match(answer):
 		setback.Problem += ": " + string(answer)
 		fallthrough

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 )
 
@@ -65,7 +65,7 @@ func slackMessage(e event, channel, team string) object {
 	}
 	blocks := []object{{"type": "header", "text": plain(title, maxHeader)}, section(strings.Join(lines, "\n"))}
 	for _, g := range c.Groups {
-		text := fmt.Sprintf("%d × %s (%s): %s\n%s", g.Count, g.Status, cmp.Or(strings.Join(g.Teams, ", "), "no team"), diagnose.Clip(g.Step, 300), g.Why)
+		text := fmt.Sprintf("%d × %s (%s): %s\n%s", g.Count, g.Status, cmp.Or(strings.Join(g.Teams, ", "), "no team"), text.Clip(g.Step, 300), g.Why)
 		blocks = slices.Concat(blocks, []object{{"type": "divider"}, section(strings.TrimSpace(text))}, links(g.URL, "Open this failure"))
 	}
 	if c.MoreGroups > 0 {

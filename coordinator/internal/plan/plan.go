@@ -186,9 +186,11 @@ func SameSteps(a, b *recordv1.Plan) bool {
 	})
 }
 
-// StepPlace writes where a step is: at a line, or at an element of a diagram.
+// StepPlace writes where a step is: at a line, or at an element of a diagram. A hook is at its scenario.
 func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
-	if step.GetElement() != nil {
+	if IsHook(step) {
+		return Place(p)
+	} else if step.GetElement() != nil {
 		return p.GetUri() + ", at " + bpmn.Title(step.GetElement())
 	}
 	return fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine())

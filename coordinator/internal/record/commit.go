@@ -51,18 +51,17 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 	if err != nil {
 		return err
 	}
-	others, err := s.otherWrites(claim, change, apart)
+	writes, err := s.writesOf(claim, change, entry, apart)
 	if err != nil {
 		return err
 	}
-	request := write{do: func(c *connection) error {
-		err := c.must(ErrClaimLost, s.appendEntry, claim.Run, claim.Ordinal, claim.epoch, claim.version, entry)
-		for i := 0; err == nil && i < len(others); i++ {
-			err = others[i](c)
+	request := write{do: func(c *connection) (err error) {
+		for i := 0; err == nil && i < len(writes); i++ {
+			err = writes[i](c)
 		}
 		return err
 	}}
-	if s.Shared() && others == nil {
+	if s.Shared() && len(writes) == 1 && apart == nil {
 		request.entry = &newEntry{claim, entry}
 	}
 	if change.StopRun != "" {
@@ -71,8 +70,8 @@ func (s *Store) Commit(claim *Claim, change Change) error {
 	return s.commits.send(request)
 }
 
-// otherWrites moves a claim on to its next version, and returns what that takes besides an entry in the journal.
-func (s *Store) otherWrites(claim *Claim, change Change, apart map[int][]byte) (writes []func(*connection) error, err error) {
+// writesOf moves a claim on to its next version, and returns what that takes: most often only an entry in the journal.
+func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[int][]byte) (writes []func(*connection) error, err error) {
 	add := func(query string, args ...any) {
 		writes = append(writes, func(c *connection) error { return c.do(query, append([]any{claim.Run, claim.Ordinal}, args...)...) })
 	}
@@ -86,9 +85,7 @@ func (s *Store) otherWrites(claim *Claim, change Change, apart map[int][]byte) (
 	if claim.version++; change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp {
 		writes = append(writes, func(c *connection) error { return updateScenario(c, claim, change) })
 	}
-	for fact, data := range apart {
-		add(`INSERT INTO evidence (run, ordinal, version, fact, data) VALUES ($1, $2, $3, $4, $5)`, claim.version, fact, data)
-	}
+	writes = append(writes, func(c *connection) error { return s.append(c, claim, entry, apart) })
 	if slices.ContainsFunc(change.Facts, func(fact *recordv1.Fact) bool { return fact.GetReplanned() != nil }) {
 		writes = append(writes, func(c *connection) error { return addTeams(c, claim, change.Facts) })
 	}
@@ -139,6 +136,16 @@ func updateScenario(c *connection, claim *Claim, change Change) error {
 		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
 		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Ended.GetStatus(), claim.version, change.WakeAt, change.Deadline, claim.sealed, change.HeldUp,
 		ended, took, len(attempts), engine.Passing(last), engine.Unsettled(last), engine.Build(last))
+}
+
+func (s *Store) append(c *connection, claim *Claim, entry []byte, apart map[int][]byte) error {
+	err := c.must(ErrClaimLost, s.appendEntry, claim.Run, claim.Ordinal, claim.epoch, claim.version, entry)
+	for fact, data := range apart {
+		if err == nil {
+			err = c.do(`INSERT INTO evidence (run, ordinal, version, fact, data) VALUES ($1, $2, $3, $4, $5)`, claim.Run, claim.Ordinal, claim.version, fact, data)
+		}
+	}
+	return err
 }
 
 // addTeams lets a team that has taken a step over find the scenario.

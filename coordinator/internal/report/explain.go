@@ -39,7 +39,7 @@ func Unowned(step *recordv1.Step) string {
 // Explain says why a step ended as it did.
 func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
-		return StepPlace(p, step.GetStep()) + ": " + Unowned(step.GetStep())
+		return plan.StepPlace(p, step.GetStep()) + ": " + Unowned(step.GetStep())
 	}
 	text := engine.Explanation(step)
 	if e := step.GetStep().GetElement(); e != nil && text != "" && !engine.Acceptable(step.GetStatus()) {

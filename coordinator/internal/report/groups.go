@@ -7,6 +7,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -26,7 +27,7 @@ func Novelty(g *apiv1.ErrorGroup) string {
 
 // Why gives a failure's cause on one line.
 func Why(f *apiv1.Failure) string {
-	headline := diagnose.Clip(diagnose.Headline(f), maxHeadline)
+	headline := text.Clip(diagnose.Headline(f), maxHeadline)
 	if f.GetService() != "" {
 		return fmt.Sprintf("%s, in %s: %s", f.GetService(), f.GetOperation(), headline)
 	}

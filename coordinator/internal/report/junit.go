@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -150,10 +150,10 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	if team(step) != "" {
 		who += " (team " + team(step) + ")"
 	}
-	text := Plain(Explain(p, step))
+	message := Plain(Explain(p, step))
 	return &junitMessage{
-		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(diagnose.Clip(text, 300)), " "), ": "),
-		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), text, Whereabouts(step))),
+		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text.Clip(message, 300)), " "), ": "),
+		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", plan.StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), message, Whereabouts(step))),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -61,7 +61,7 @@ func (s Style) Load(r *apiv1.LoadReport) string {
 		add(team.GetTeam(), team)
 		for _, step := range r.GetSteps() {
 			if step.GetTeam() == team.GetTeam() {
-				add("  "+diagnose.Clip(step.GetName(), 60), step)
+				add("  "+text.Clip(step.GetName(), 60), step)
 			}
 		}
 	}
@@ -100,7 +100,7 @@ func (s Style) loadVerdict(r *apiv1.LoadReport) string {
 func (s Style) slowdowns(title string, all []*apiv1.Slowdown) string {
 	var rows [][]string
 	for _, slow := range all {
-		rows = append(rows, []string{slow.GetTeam(), diagnose.Clip(slow.GetName(), 60), slow.GetMeasure(), fine(slow.GetBefore()) + " → " + fine(slow.GetAfter())})
+		rows = append(rows, []string{slow.GetTeam(), text.Clip(slow.GetName(), 60), slow.GetMeasure(), fine(slow.GetBefore()) + " → " + fine(slow.GetAfter())})
 	}
 	if rows == nil {
 		return ""

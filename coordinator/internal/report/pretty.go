@@ -7,6 +7,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -131,17 +132,17 @@ func (b *block) detail(colour, text string) {
 	}
 }
 
-// brief returns as much of a text's lines as a terminal should get.
-func brief(text string) []string {
-	if text == "" {
+// brief returns as much of a detail's lines as a terminal should get.
+func brief(detail string) []string {
+	if detail == "" {
 		return nil
 	}
-	lines := strings.Split(Plain(text), "\n")
+	lines := strings.Split(Plain(detail), "\n")
 	if extra := len(lines) - maxDetailLines; extra > 1 {
 		lines = append(lines[:maxDetailLines], fmt.Sprintf("(%d more lines)", extra))
 	}
 	for i, line := range lines {
-		lines[i] = diagnose.Clip(line, maxDetailWidth)
+		lines[i] = text.Clip(line, maxDetailWidth)
 	}
 	return lines
 }

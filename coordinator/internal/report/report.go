@@ -14,7 +14,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -135,12 +134,4 @@ func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return engine.Last(s.
 
 func flaky(s *recordv1.Scenario) bool {
 	return len(s.GetAttempts()) > 1 && engine.Acceptable(s.GetStatus())
-}
-
-// StepPlace puts a hook, which has no line, at its scenario.
-func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
-	if plan.IsHook(step) {
-		return plan.Place(p)
-	}
-	return plan.StepPlace(p, step)
 }

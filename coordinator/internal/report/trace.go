@@ -10,6 +10,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -49,7 +50,7 @@ func (b *block) part(title string, lines []string) {
 
 func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	f, l := d.GetFailure(), lookOf(step.GetStatus())
-	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(StepPlace(b.plan, step.GetStep()))))
+	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(plan.StepPlace(b.plan, step.GetStep()))))
 	b.WriteString(indent(Line(list(engine.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
 		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
 	if text := Explain(b.plan, step); text != "" {
@@ -98,7 +99,7 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 			continue
 		}
 		name := strings.Repeat("  ", int(min(span.GetDepth(), 12))) + mark + " " + span.GetName()
-		rows, shown = append(rows, []string{diagnose.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
+		rows, shown = append(rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
 	}
 	lines := Columns(rows, "  ")
 	for i, span := range shown {
@@ -138,7 +139,7 @@ func (b *block) evidence(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	b.part("Attachments, which the reports have", attached)
 	var origins []string
 	for _, o := range d.GetOrigins() {
-		origins = append(origins, Line(o.GetKey()+" = "+diagnose.Clip(OriginValue(o), maxDetailWidth)), b.Faint("  "+Line(OriginStep(o))))
+		origins = append(origins, Line(o.GetKey()+" = "+text.Clip(OriginValue(o), maxDetailWidth)), b.Faint("  "+Line(OriginStep(o))))
 	}
 	b.part("Session values that it read", origins)
 	if d.GetLastPass() == 0 {

@@ -44,7 +44,7 @@ func OpenBackend(ctx context.Context) (*Backend, error) {
 		if a.Key == "service.name" {
 			b.service = a.Value.String()
 		} else {
-			b.attributes = append(b.attributes, text(string(a.Key), a.Value.String()))
+			b.attributes = append(b.attributes, textAttribute(string(a.Key), a.Value.String()))
 		}
 	}
 	return b, b.client.Start(ctx)
@@ -102,7 +102,7 @@ func (b *Backend) upload(ctx context.Context, spans []Span) error {
 	var batch []*tracepb.ResourceSpans
 	for _, service := range slices.Sorted(maps.Keys(byService)) {
 		batch = append(batch, &tracepb.ResourceSpans{
-			Resource:   &resourcepb.Resource{Attributes: append(slices.Clone(b.attributes), text("service.name", service))},
+			Resource:   &resourcepb.Resource{Attributes: append(slices.Clone(b.attributes), textAttribute("service.name", service))},
 			ScopeSpans: []*tracepb.ScopeSpans{{Scope: &commonpb.InstrumentationScope{Name: "stepmesh"}, Spans: byService[service]}},
 		})
 	}

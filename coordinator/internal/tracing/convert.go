@@ -10,6 +10,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/mask"
@@ -104,34 +105,27 @@ func find(attributes []*commonpb.KeyValue, key string) string {
 	return ""
 }
 
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 // stored returns what the record keeps of a masked span. Of its events that is the last exception.
 func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
 	span, about := one.GetScopeSpans()[0].GetSpans()[0], one.GetResource().GetAttributes()
 	kept := &stepv1.Span{
-		Id: span.GetSpanId(), ParentId: span.GetParentSpanId()[:min(len(span.GetParentSpanId()), idLength)], Name: cut(span.GetName(), maxValue), Kind: uint32(span.GetKind()),
+		Id: span.GetSpanId(), ParentId: span.GetParentSpanId()[:min(len(span.GetParentSpanId()), idLength)], Name: text.Clip(span.GetName(), maxValue), Kind: uint32(span.GetKind()),
 		StartUnixNano: span.GetStartTimeUnixNano(), EndUnixNano: max(span.GetStartTimeUnixNano(), span.GetEndTimeUnixNano()),
 		Failed: span.GetStatus().GetCode() == tracepb.Status_STATUS_CODE_ERROR, TextAttributes: map[string]string{},
 	}
 	for _, a := range span.GetAttributes()[:min(len(span.GetAttributes()), maxAttributes)] {
-		kept.TextAttributes[cut(a.GetKey(), maxValue)] = cut(plain(a.GetValue()), maxValue)
+		kept.TextAttributes[text.Clip(a.GetKey(), maxValue)] = text.Clip(plain(a.GetValue()), maxValue)
 	}
 	for _, event := range span.GetEvents() {
 		if event.GetName() == "exception" {
 			kept.Error = cmp.Or(find(event.GetAttributes(), "exception.message"), find(event.GetAttributes(), "exception.type"))
 			if stack := find(event.GetAttributes(), "exception.stacktrace"); stack != "" {
-				kept.TextAttributes["exception.stacktrace"] = cut(stack, maxLongValue)
+				kept.TextAttributes["exception.stacktrace"] = text.Clip(stack, maxLongValue)
 			}
 		}
 	}
-	kept.Error = cut(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
+	kept.Error = text.Clip(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
 	return &recordv1.ComponentSpan{
-		Span: kept, Attempt: uint32(attempt), Service: cut(cmp.Or(find(about, "service.name"), "unknown service"), 200), Version: cut(find(about, "service.version"), 200),
+		Span: kept, Attempt: uint32(attempt), Service: text.Clip(cmp.Or(find(about, "service.name"), "unknown service"), 200), Version: text.Clip(find(about, "service.version"), 200),
 	}
 }

@@ -54,10 +54,10 @@ func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt,
 		StartTimeUnixNano: nanos(attempt.GetStarted()), EndTimeUnixNano: nanos(attempt.GetEnded()),
 		Status: spanStatus(attempt.GetStatus(), engine.Explanation(engine.Decisive(attempt))),
 		Attributes: []*commonpb.KeyValue{
-			text("test.case.name", engine.PlanTitle(p)), text("test.case.result.status", result), text("test.suite.name", p.GetFeature()),
-			text("code.file.path", p.GetUri()), integer("code.line.number", int64(p.GetLine())),
-			text("deployment.environment.name", run.GetEnvironment()), text("stepmesh.status", engine.StatusName(attempt.GetStatus())),
-			integer("stepmesh.run", run.GetId()), integer("stepmesh.attempt", int64(number+1)), text("stepmesh.tags", strings.Join(p.GetTags(), " ")),
+			textAttribute("test.case.name", engine.PlanTitle(p)), textAttribute("test.case.result.status", result), textAttribute("test.suite.name", p.GetFeature()),
+			textAttribute("code.file.path", p.GetUri()), integer("code.line.number", int64(p.GetLine())),
+			textAttribute("deployment.environment.name", run.GetEnvironment()), textAttribute("stepmesh.status", engine.StatusName(attempt.GetStatus())),
+			integer("stepmesh.run", run.GetId()), integer("stepmesh.attempt", int64(number+1)), textAttribute("stepmesh.tags", strings.Join(p.GetTags(), " ")),
 		},
 	}
 }
@@ -71,9 +71,9 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span
 		StartTimeUnixNano: nanos(step.GetReached()), EndTimeUnixNano: nanos(step.GetEnded()),
 		Status: spanStatus(step.GetStatus(), engine.Explanation(step)),
 		Attributes: []*commonpb.KeyValue{
-			text("stepmesh.team", team), text("stepmesh.status", engine.StatusName(step.GetStatus())),
-			text("stepmesh.execution_id", last.GetSent().GetExecution().GetId()), integer("stepmesh.tries", int64(len(step.GetTries()))),
-			text("code.file.path", p.GetUri()), integer("code.line.number", int64(step.GetStep().GetLine())),
+			textAttribute("stepmesh.team", team), textAttribute("stepmesh.status", engine.StatusName(step.GetStatus())),
+			textAttribute("stepmesh.execution_id", last.GetSent().GetExecution().GetId()), integer("stepmesh.tries", int64(len(step.GetTries()))),
+			textAttribute("code.file.path", p.GetUri()), integer("code.line.number", int64(step.GetStep().GetLine())),
 		},
 	}
 	if last == nil {
@@ -111,7 +111,7 @@ func handlerSpan(attempt *recordv1.Attempt, span *stepv1.Span) *tracepb.Span {
 		Kind: tracepb.Span_SpanKind(span.GetKind()), StartTimeUnixNano: span.GetStartUnixNano(), EndTimeUnixNano: span.GetEndUnixNano(),
 	}
 	for _, key := range slices.Sorted(maps.Keys(span.GetTextAttributes())) {
-		converted.Attributes = append(converted.Attributes, text(key, span.GetTextAttributes()[key]))
+		converted.Attributes = append(converted.Attributes, textAttribute(key, span.GetTextAttributes()[key]))
 	}
 	for _, key := range slices.Sorted(maps.Keys(span.GetIntegerAttributes())) {
 		converted.Attributes = append(converted.Attributes, integer(key, span.GetIntegerAttributes()[key]))
@@ -131,7 +131,7 @@ func spanStatus(s recordv1.Status, explanation string) *tracepb.Status {
 
 func nanos(t *timestamppb.Timestamp) uint64 { return uint64(t.AsTime().UnixNano()) }
 
-func text(key, value string) *commonpb.KeyValue {
+func textAttribute(key, value string) *commonpb.KeyValue {
 	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: value}}}
 }
 

@@ -87,3 +87,11 @@ func Lines(text string) []string {
 
 // Hash names a text: its SHA-256, in hexadecimal.
 func Hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// Clip shortens a text to about n bytes.
+func Clip(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n], "") + "…"
+}
