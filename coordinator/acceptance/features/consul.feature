@@ -103,6 +103,26 @@ Feature: Finding teams in Consul
     Then the output has "no longer marks it as repeatable"
     And the ledger books "alpha holds paid"
 
+  Scenario: A hook that is no longer called repeatable still runs, and not twice
+    Given team alpha runs in environment default
+    And the file features/a.feature:
+      """
+      @hooks @tidy
+      Feature: Test
+        Scenario: Under way
+          Given alpha books one
+        Scenario: Planned
+          Given alpha books two
+      """
+    When I start `stepmesh run`
+    And the ledger comes to show "alpha tidies"
+    And team alpha is killed
+    And the gate tidied opens
+    And team alpha starts again at the same address, with PROBE_UNSAFE=1
+    And it ends
+    Then the output has "2 scenarios (1 passed, 1 outcome unknown)"
+    And the ledger books "alpha sets up one alpha cleans up alpha tidies alpha sets up two alpha cleans up alpha tidies"
+
   Scenario: Instances share the scenarios, and each scenario stays with one
     Given team alpha runs in environment default
     And team alpha.2 runs in environment default

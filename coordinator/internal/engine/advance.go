@@ -71,6 +71,8 @@ func (s *State) foregone() (recordv1.Status, string) {
 	step, upset, dry := s.steps[s.cursor], s.upset(), s.run.GetDryRun()
 	last := Last(s.current().GetTries())
 	switch {
+	case last != nil && last.GetResult() == nil && s.owner() != nil && !s.owner().GetRepeatable():
+		return unknown, fmt.Sprintf("its result was lost, and team %s no longer marks it as repeatable, so it is not sent again", s.owner().GetTeam())
 	case plan.IsCleanUp(step) && !dry:
 		return recordv1.Status_STATUS_UNSPECIFIED, ""
 	case s.stopping() && upset == passed:
@@ -84,8 +86,6 @@ func (s *State) foregone() (recordv1.Status, string) {
 	case dry, s.stopping(), upset != passed && step.GetHook() != stepv1.HookKind_HOOK_KIND_BEFORE_RUN:
 		return skipped, ""
 	case s.owner().GetRepeatable():
-	case last != nil && last.GetResult() == nil:
-		return unknown, fmt.Sprintf("its result was lost, and team %s no longer marks it as repeatable, so it is not sent again", s.owner().GetTeam())
 	case step.GetWait().GetWithin() != nil && last != nil && step.GetDelegate() == "":
 		return failed, fmt.Sprintf("team %s no longer marks this step as repeatable, so it is not tried again", s.owner().GetTeam())
 	case step.GetWait().GetWithin() != nil:

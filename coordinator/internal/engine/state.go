@@ -143,6 +143,8 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 	if old := s.current(); !plan.IsHook(old.GetStep()) {
 		i := slices.IndexFunc(f.GetSteps(), func(step *recordv1.Step) bool { return !plan.IsHook(step) })
 		old.Step, ahead[i] = f.GetSteps()[i], old
+	} else if len(ahead) > 0 && f.GetNote() == "" && plan.Owner(ahead[0].GetStep()).GetDefinitionId() == s.owner().GetDefinitionId() {
+		old.Step, ahead[0] = f.GetSteps()[0], old
 	}
 	s.steps = slices.Concat(s.steps[:s.cursor], f.GetSteps())
 	s.attempt.Steps = slices.Concat(s.attempt.GetSteps()[:s.cursor], ahead)

@@ -77,6 +77,11 @@ func (p *Planner) replanHook(at Position) *recordv1.Replanned {
 	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return Keeps(m, owner) }) {
 		return nil
 	}
+	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) }) {
+		once := proto.CloneOf(hook)
+		Owner(once).Repeatable = false
+		return &recordv1.Replanned{Steps: slices.Concat([]*recordv1.Step{once}, at.Ahead[1:])}
+	}
 	sibling := func(s *recordv1.Step) bool { return s.GetHook() == hook.GetHook() && Owner(s).GetTeam() == team.Name }
 	if len(team.Manifests) > 0 && !slices.ContainsFunc(at.Past, sibling) {
 		if present := hooks(map[string]*registry.Manifest{team.Name: team.Manifests[0]}, hook.GetHook(), at.Tags); len(present) > 0 {

@@ -23,11 +23,7 @@ func addSteps(team *stepsdk.Team) {
 	}
 	step("books {word}", func(t *stepsdk.T, what string) { enter(t, "books "+what) })
 	step("holds until {word}", holds)
-	if os.Getenv("PROBE_UNSAFE") == "" {
-		step("safely holds until {word}", holds, stepsdk.Repeatable())
-	} else {
-		step("safely holds until {word}", holds)
-	}
+	step("safely holds until {word}", holds, safe()...)
 	step("stubbornly holds until {word}", func(t *stepsdk.T, gate string) error {
 		enter(t, "holds "+gate)
 		return hold(t, gate, nil)
@@ -75,6 +71,14 @@ func addSteps(team *stepsdk.Team) {
 	})
 }
 
+// safe marks a step or hook as repeatable, but not in a build with PROBE_UNSAFE.
+func safe(options ...stepsdk.Option) []stepsdk.Option {
+	if os.Getenv("PROBE_UNSAFE") != "" {
+		return options
+	}
+	return append(options, stepsdk.Repeatable())
+}
+
 // sees leaves a mark in the session at every try, to show which tries count.
 func sees(t *stepsdk.T, gate string) error {
 	tries := stepsdk.NewKey[int]("tries")
@@ -116,6 +120,10 @@ func addHooks(team *stepsdk.Team) {
 		}
 	}
 	team.Before(note("sets up"), stepsdk.Tags("@hooks"), stepsdk.Named("set up"))
+	team.After(func(t *stepsdk.T) error {
+		enter(t, "tidies")
+		return hold(t, "tidied", t.Context().Done())
+	}, safe(stepsdk.Tags("@tidy"), stepsdk.Named("tidy"))...)
 	team.After(note("cleans up"), stepsdk.Tags("@hooks"), stepsdk.Named("clean up"))
 	team.After(func(t *stepsdk.T) error {
 		enter(t, "cleans up slowly")
