@@ -25,6 +25,8 @@ type mount struct {
 	// shared is what the suite's initializer registered for every scenario.
 	shared                  registration
 	beforeSuite, afterSuite []func()
+	// listed holds the steps that were registered at start-up.
+	listed []definition
 
 	suiteMu    sync.Mutex
 	suiteBegun bool
@@ -51,6 +53,7 @@ func (m *mount) register(sc *godog.ScenarioContext) registration {
 		m.initialize(sc)
 	}
 	r.takeFrom(sc)
+	r.shareRegexes(m.listed)
 	return r
 }
 

@@ -70,6 +70,16 @@ func (r *registration) takeFrom(sc *godog.ScenarioContext) {
 	r.afterStep = append(r.afterStep, take[[]godog.AfterStepHook](suite, "afterStepHandlers")...)
 }
 
+// shareRegexes lets go of a scenario's own compiled patterns, which would be most of its memory while it waits.
+func (r *registration) shareRegexes(with []definition) {
+	for i := range min(len(r.steps), len(with)) {
+		if d := &r.steps[i]; d.regex == with[i].regex {
+			d.step.Expr = with[i].step.Expr
+			field(d.own, "StepDefinition").Set(reflect.ValueOf(d.step))
+		}
+	}
+}
+
 // install gives a context these steps.
 func install(sc *godog.ScenarioContext, steps []definition) {
 	list := field(field(reflect.ValueOf(sc), "suite"), "steps")
@@ -105,6 +115,7 @@ func (m *mount) list() (steps []definition, err error) {
 		},
 		ScenarioInitializer: func(sc *godog.ScenarioContext) {
 			steps = m.register(sc).steps
+			m.listed = steps
 			sc.After(checkTestingT)
 		},
 		Options: oneStep(),
