@@ -18,6 +18,7 @@ var (
 	aboutCredentials = regexp.MustCompile(`(?i)^(access-control|(x-)?rate-?limit)-|-(type|expires(-in|-at)?|expiry|expiration|ttl|scopes?|algorithm|method|version)$`)
 	// commonplace is what a name alone cannot make a secret of, since it would be hidden wherever it stands.
 	commonplace = regexp.MustCompile(`(?i)^(true|false|null|<nil>|none|undefined)\W*$`)
+	word        = regexp.MustCompile(`^\pL+$`)
 	// Each of these captures a credential in running text: in a URL, a form, a log, JSON or XML.
 	// A text that lacks one of the signs is spared the search.
 	credentialInText = []struct {
@@ -44,6 +45,10 @@ func (m *Masker) learn(s string) {
 		}
 		for _, found := range re.FindAllStringSubmatch(s, maxLearned) {
 			value := cmp.Or(found[1:]...)
+			if unquoted := len(found) > 2 && found[len(found)-1] != ""; unquoted && word.MatchString(value) && !commonplace.MatchString(value) {
+				// As in "signature=valid", it may be no secret, so it is hidden only together with its name.
+				value = strings.TrimLeft(found[0], " \t\r\n,({")
+			}
 			m.addPart(value)
 			if plain, err := url.QueryUnescape(value); err == nil {
 				m.addPart(plain)

@@ -74,6 +74,7 @@ func TestCredentialsAreLearnedFromLogLines(t *testing.T) {
 		`[bank] db.password="two words" key=colour`:      `[bank] db.password="[hidden]" key=colour`,
 		"Login(user='bob', api_key='abcd1234')":          "Login(user='bob', api_key='[hidden]')",
 		"Login{user=bob, token=abcd1234}, abcd1234":      "Login{user=bob, token=[hidden]}, [hidden]",
+		"checked signature=valid, and it is invalid":     "checked [hidden], and it is invalid",
 		"token=null, so paid is null":                    "token=null, so paid is null",
 	} {
 		result, m := &stepv1.Result{Message: line}, &mask.Masker{}
