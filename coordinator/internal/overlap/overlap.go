@@ -3,13 +3,12 @@
 package overlap
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/cores"
 )
 
 // Pair is two rival patterns that are not proved to be apart.
@@ -26,14 +25,17 @@ type Pair struct {
 func Find(c *catalog.Catalog, team string) []Pair {
 	entries := slices.DeleteFunc(c.Entries(), func(e *catalog.Entry) bool { return e.Err != nil })
 	machines := make([]machine, len(entries))
-	each(len(entries), func(i int, _ *searcher) {
+	cores.Each(len(entries), func(i int) bool {
 		machines[i].Entry = entries[i]
 		machines[i].automaton, machines[i].err = newAutomaton(entries[i].Compiled)
 		machines[i].wanted = team == "" || entries[i].Team() == team
+		return true
 	})
+	searchers := sync.Pool{New: func() any { return &searcher{} }}
 	rows := make([][]Pair, len(entries))
-	each(len(entries), func(i int, s *searcher) {
-		a := &machines[i]
+	cores.Each(len(entries), func(i int) bool {
+		a, s := &machines[i], searchers.Get().(*searcher)
+		defer searchers.Put(s)
 		for j := i + 1; j < len(machines); j++ {
 			if b := &machines[j]; (a.wanted || b.wanted) && !plainlyApart(a, b) && catalog.Rivals(a.Entry, b.Entry) {
 				if pair, apart := s.decide(a, b); !apart {
@@ -41,6 +43,7 @@ func Find(c *catalog.Catalog, team string) []Pair {
 				}
 			}
 		}
+		return true
 	})
 	return slices.Concat(rows...)
 }
@@ -50,20 +53,6 @@ type machine struct {
 	*automaton
 	err    error
 	wanted bool
-}
-
-func each(n int, work func(int, *searcher)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			s := &searcher{}
-			for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-				work(int(i), s)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 // plainlyApart settles most pairs by their first or last words.
