@@ -5,6 +5,7 @@ package acceptance
 import (
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -28,8 +29,11 @@ func TestAModelIsEditedAndRunInTheBrowser(t *testing.T) {
 	w := newWorld(t)
 	w.shared("", "alpha", "beta")
 	b := w.browser()
-	w.must("ada", "FileService/ChangeFiles", object{"project": "shop", "changes": []object{{"path": "lifts.cdt", "text": liftsModel}}})
+	w.write("lifts.cdt", liftsModel)
 	b.signIn("ada")
+	b.open("/projects/shop")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#upload"), []string{w.path("lifts.cdt")}))
+	b.sees("main", "lifts.cdt")
 	b.open("/projects/shop/files/lifts.cdt")
 	b.sees("#summary", "3 tests: proved minimal; 1 to be filled in by a person.")
 	b.sees("#suite", "empty roof to be filled in")
