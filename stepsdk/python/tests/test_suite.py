@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from harness import TESTS
+from harness import PATIENCE, TESTS
+from stepmesh.step.v1.result_pb2 import OUTCOME_PASSED
 
 
 @pytest.fixture
@@ -97,3 +98,60 @@ def test_execute_steps_speaks_the_language_of_the_feature(work):
     )
     work.write("features/a.feature", "# language: nl\nFunctionaliteit: Huis\nScenario: a\nGegeven buiten")
     assert work.results(work.serve())["a"][0]["output"] == ["Huis"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--serial"]])
+def test_context_variables_last_for_the_suite_or_for_one_scenario(work, flags):
+    work.write("features/shared.py", "from contextvars import ContextVar\nwho = ContextVar('who')")
+    work.write(
+        "features/environment.py",
+        """
+        import decimal
+        from shared import who
+        decimal.getcontext().prec = 7
+
+        def before_all(context):
+            context.suite = who.set("suite")
+
+        def before_scenario(context, scenario):
+            print(who.get())
+            context.own = who.set("scenario")
+
+        def after_scenario(context, scenario):
+            who.reset(context.own)
+
+        def after_all(context):
+            who.reset(context.suite)
+            print("after_all has", decimal.getcontext().prec, hasattr(context, "stepmesh"))
+        """,
+    )
+    work.write(
+        "features/steps/steps.py",
+        """
+        import decimal
+        from shared import who
+
+        @given("a change")
+        def change(context):
+            who.set("step")
+            decimal.getcontext().prec = 3
+
+        @given("a look")
+        def look(context):
+            print(who.get(), decimal.getcontext().prec)
+        """,
+    )
+    host = work.serve("team", *flags)
+    assert [printed(host.execute("begin", scenario)) for scenario in ("one", "two")] == [["suite"], ["suite"]]
+    host.execute("a change", "one")
+    assert printed(host.execute("a look", "one")) == ["step 3"]
+    assert printed(host.execute("a look", "two")) == ["scenario 7"]
+    assert [printed(host.execute("end", scenario)) for scenario in ("one", "two")] == [[], []]
+    host.process.terminate()
+    assert host.process.wait(PATIENCE) == 0
+    assert "after_all has 7 False" in work.read("log")
+
+
+def printed(reply):
+    assert reply.result.outcome == OUTCOME_PASSED, reply.result.message
+    return [attachment.text for attachment in reply.result.evidence.attachments]

@@ -38,6 +38,10 @@ class Runner(ModelRunner):  # type: ignore[misc]
         self.context._root["stepmesh"] = execution
         _running.set(execution)
 
+    def leave(self) -> None:
+        del self.context._root["stepmesh"]
+        _running.set(None)
+
     def take_failures(self) -> list[Failure]:
         failures, self._failures = self._failures, []
         return failures

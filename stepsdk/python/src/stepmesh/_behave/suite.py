@@ -1,9 +1,10 @@
-"""What all scenarios share: the context that before_all leaves."""
+"""What all scenarios share: the context and the context variables that before_all leaves."""
 
 import contextvars
 import copy
 import threading
 from collections.abc import Mapping
+from functools import partial
 
 from stepmesh._behave.project import Project
 from stepmesh._behave.runner import Runner
@@ -11,6 +12,7 @@ from stepmesh._host import output
 from stepmesh._host.execution import Execution
 from stepmesh._host.failures import Failure
 from stepmesh._host.threads import Threads
+from stepmesh._host.variables import Variables
 
 
 class Suite:
@@ -18,19 +20,23 @@ class Suite:
         self._project, self._threads = project, threads
         self._lock = threading.Lock()
         self._runner: Runner | None = None
+        self._loaded = self._variables = Variables(contextvars.copy_context())
 
     def begin(self, execution: Execution) -> list[Failure]:
         """Runs before_all, on the main thread, unless it has passed before."""
         failures: list[Failure] = []
-        variables = contextvars.copy_context()
         with self._lock:
             if self._runner is None:
-                self._threads.on_main(lambda: failures.extend(variables.run(self._set_up, execution)))
+                self._variables, set_up = self._loaded.copy(), partial(self._set_up, execution)
+                self._threads.on_main(lambda: failures.extend(self._variables.run_for(execution, set_up)))
         return failures
 
     def end(self) -> list[Failure]:
         runner, self._runner = self._runner, None
-        return _tear_down(runner) if runner else []
+        return self._variables.run(partial(_tear_down, runner)) if runner else []
+
+    def new_variables(self) -> Variables:
+        return self._variables.copy()
 
     def new_runner(self, params: Mapping[str, str]) -> Runner:
         """Returns a runner whose context starts as a copy of the suite's, with the parameters over its user data."""
@@ -54,7 +60,7 @@ class Suite:
         if runner.aborted:
             return [Failure("before_all called context.abort"), *_tear_down(runner)]
         output.route_logging(config.logging_level, config.logging_format)
-        del runner.context._root["stepmesh"]
+        runner.leave()
         self._runner = runner
         return []
 

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from functools import partial
+from typing import NamedTuple
 
 from stepmesh._behave.manifest import BEGIN, END, Published
 from stepmesh._behave.project import FRAMEWORK, Project
@@ -13,11 +14,17 @@ from stepmesh._host.execution import Execution
 from stepmesh._host.executor import Executor, Verdict
 from stepmesh._host.failures import Failure
 from stepmesh._host.threads import Threads
+from stepmesh._host.variables import Variables
 from stepmesh.step.v1.result_pb2 import OUTCOME_STATE_LOST, Result
 from stepmesh.step.v1.service_pb2 import ExecuteRequest
 
 # Bounds the state kept for scenarios whose end never comes. The oldest is dropped first.
 _MAX_OPEN = 100_000
+
+
+class _Open(NamedTuple):
+    scenario: Scenario
+    variables: Variables
 
 
 class BehaveTeam:
@@ -28,7 +35,7 @@ class BehaveTeam:
         self._executor = Executor(threads, FRAMEWORK)
         self._lock = threading.Lock()
         # A scenario is None until the suite has begun.
-        self._open: OrderedDict[str, Scenario | None] = OrderedDict()
+        self._open: OrderedDict[str, _Open | None] = OrderedDict()
 
     def holds(self, scenario_id: str) -> bool:
         return scenario_id in self._open
@@ -71,18 +78,22 @@ class BehaveTeam:
         described = request.scenario
         heading = self._project.heading(described.uri, [tag.removeprefix("@") for tag in described.tags])
         scenario = Scenario(self._suite.new_runner(execution.params), described, heading)
+        variables = self._suite.new_variables()
         with self._lock:
             # The scenario may have ended while before_all overran its time.
             execution.sleep(0)
-            self._open[described.id] = scenario
-        return scenario.begin(execution)
+            self._open[described.id] = _Open(scenario, variables)
+        return variables.run_for(execution, partial(scenario.begin, execution))
 
     def _step(self, request: ExecuteRequest, execution: Execution) -> Verdict:
-        definition = self._definitions[request.definition_id]
-        if (scenario := self._open.get(request.scenario.id)) is None:
+        if (kept := self._open.get(request.scenario.id)) is None:
             return Verdict(
                 OUTCOME_STATE_LOST, "this process does not have the scenario's state, so the step was not run"
             )
+        return kept.variables.run_for(execution, partial(self._run_step, kept.scenario, request, execution))
+
+    def _run_step(self, scenario: Scenario, request: ExecuteRequest, execution: Execution) -> Verdict:
+        definition = self._definitions[request.definition_id]
         if not definition.agrees(request.step):
             reason = f"behave does not split the step into the same arguments under {definition.matcher.pattern!r}"
             return Verdict(failures=[Failure(f"{reason}, so it was not run")])
@@ -90,5 +101,6 @@ class BehaveTeam:
 
     def _end(self, request: ExecuteRequest, execution: Execution) -> Verdict:
         """There is no state if an earlier team's before-hook failed."""
-        scenario = self._open.get(request.scenario.id)
-        return scenario.end(execution, failed=request.scenario.failed) if scenario else Verdict()
+        if (kept := self._open.get(request.scenario.id)) is None:
+            return Verdict()
+        return kept.variables.run_for(execution, partial(kept.scenario.end, execution, failed=request.scenario.failed))

@@ -1,11 +1,10 @@
 """Runs one handler within its time limit, and makes its result."""
 
-import contextvars
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from stepmesh._host import masking, output
+from stepmesh._host import masking
 from stepmesh._host.execution import Execution, StoppedError
 from stepmesh._host.failures import Failure, describe
 from stepmesh._host.threads import Threads
@@ -40,10 +39,7 @@ class Executor:
     def run(self, request: ExecuteRequest, stop: threading.Event, name: str, handler: Handler) -> pb.Result:
         execution = Execution(request, stop, self._recent)
         verdicts: list[Verdict] = []
-        variables = contextvars.copy_context()
-        returned = self._threads.submit(
-            request.scenario.id, lambda: verdicts.append(variables.run(self._call, handler, execution))
-        )
+        returned = self._threads.submit(request.scenario.id, lambda: verdicts.append(self._call(handler, execution)))
         limit = request.timeout.ToNanoseconds() / 1e9
         if returned.wait(min(limit, threading.TIMEOUT_MAX) if limit > 0 else None):
             result = _judge(verdicts[0], asked_to_stop=stop.is_set())
@@ -55,8 +51,6 @@ class Executor:
 
     def _call(self, handler: Handler, execution: Execution) -> Verdict:
         try:
-            output.sink.set(execution._evidence.write)
-            execution._span.make_current()
             # A handler that has had to wait for its thread must not start after its time.
             execution.sleep(0)
             return handler(execution)

@@ -3,6 +3,8 @@
 import re
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from stepmesh.step.v1.result_pb2 import Span
 
@@ -24,12 +26,21 @@ class HandlerSpan:
         self._start = time.time_ns()
         self.traceparent = f"00-{self._trace_id}-{self._id}-01"
 
-    def make_current(self) -> None:
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
         """Lets a team's own OpenTelemetry instrumentation join the trace, within the current contextvars context."""
-        if _HAS_OPENTELEMETRY:
-            sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
-            ids = trace.SpanContext(int(self._trace_id, 16), int(self._id, 16), is_remote=True, trace_flags=sampled)
-            context.attach(trace.set_span_in_context(trace.NonRecordingSpan(ids)))
+        if not _HAS_OPENTELEMETRY:
+            yield
+            return
+        sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
+        ids = trace.SpanContext(int(self._trace_id, 16), int(self._id, 16), is_remote=True, trace_flags=sampled)
+        before = trace.get_current_span()
+        context.attach(trace.set_span_in_context(trace.NonRecordingSpan(ids)))
+        try:
+            yield
+        finally:
+            # To detach would also drop the baggage that a hook has set for the steps.
+            context.attach(trace.set_span_in_context(before))
 
     def end(self, name: str, error: str | None) -> Span:
         return Span(
