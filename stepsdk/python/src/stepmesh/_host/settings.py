@@ -6,8 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-_AMOUNT = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+_UNITS = {
+    "ms millis millisecond milliseconds": 0.001,
+    "s sec secs second seconds": 1,
+    "m min mins minute minutes": 60,
+    "h hr hrs hour hours": 3600,
+    "d day days": 24 * 3600,
+    "w wk wks week weeks": 7 * 24 * 3600,
+}
+_SECONDS = {name: seconds for names, seconds in _UNITS.items() for name in names.split()}
+_AMOUNT = rf"(\d+(?:\.\d+)?|\.\d+) ?({'|'.join(_SECONDS)})(?![a-z])"
 _TLS = ("STEPMESH_TLS_CERT", "STEPMESH_TLS_KEY", "STEPMESH_TLS_CLIENT_CA")
 
 
@@ -66,6 +74,6 @@ def _is_loopback(host: str) -> bool:
 
 def _duration(env: Mapping[str, str], name: str, otherwise: str) -> float:
     text = env.get(name) or otherwise
-    if not re.fullmatch(f"0|(?:{_AMOUNT})+", text):
-        raise StartError(f"{name} is {text!r}: write a duration such as 30s or 1m30s")
-    return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_AMOUNT, text))
+    if not re.fullmatch(f"0|{_AMOUNT}(?:(?:,? (?:and )?)?{_AMOUNT})*", text.lower()):
+        raise StartError(f"{name} is {text!r}: write a duration such as 45 seconds or 1m30s")
+    return sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_AMOUNT, text.lower()))

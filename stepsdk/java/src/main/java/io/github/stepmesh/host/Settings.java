@@ -23,7 +23,7 @@ public record Settings(
     Duration linger,
     Optional<TlsFiles> tls) {
   private static final Pattern DURATION_PART =
-      Pattern.compile("\\G\\s*(\\d{1,6}(?:\\.\\d+)?)\\s*([a-z]+)");
+      Pattern.compile("\\G(?:(?!^),? and|(?!^),)?\\s*(\\d{1,9}(?:\\.\\d+)?|\\.\\d+)\\s*([a-z]+)");
 
   /** A service's certificate and key, and the authority that signs its callers' certificates. */
   public record TlsFiles(Path cert, Path key, Path clientCa) {}
@@ -89,17 +89,19 @@ public record Settings(
     }
     if (!text.equals("0") && (read == 0 || read < text.length())) {
       throw new IllegalArgumentException(
-          variable + ": \"" + text + "\" is no duration such as 30s or 1m30s");
+          variable + ": \"" + text + "\" is no duration such as 45 seconds or 1m30s");
     }
     return Duration.ofMillis(Math.round(millis));
   }
 
   private static long millisIn(String unit) {
     return switch (unit) {
-      case "ms" -> 1;
-      case "s", "second", "seconds" -> 1000;
-      case "m", "minute", "minutes" -> 60_000;
-      case "h", "hour", "hours" -> 3_600_000;
+      case "ms", "millis", "millisecond", "milliseconds" -> 1;
+      case "s", "sec", "secs", "second", "seconds" -> 1000;
+      case "m", "min", "mins", "minute", "minutes" -> 60_000;
+      case "h", "hr", "hrs", "hour", "hours" -> 3_600_000;
+      case "d", "day", "days" -> 86_400_000;
+      case "w", "wk", "wks", "week", "weeks" -> 604_800_000;
       default -> 0;
     };
   }

@@ -16,7 +16,17 @@ class SettingsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0, 0", "1m30s, 90000", "250ms, 250", "1.5 seconds, 1500"})
+  @CsvSource({
+    "0, 0",
+    "1m30s, 90000",
+    "250ms, 250",
+    "1.5 seconds, 1500",
+    "2 min, 120000",
+    "500 millis, 500",
+    ".5 Hrs, 1800000",
+    "'1 minute, and 5 secs', 65000",
+    "1 week 1d, 691200000"
+  })
   void durationsAreRead(String text, long millis) {
     assertThat(Settings.from(Map.of("STEPMESH_DRAIN", text)).drain()).hasMillis(millis);
   }
