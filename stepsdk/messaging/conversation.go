@@ -71,17 +71,22 @@ func (s *Service) converse(t *stepsdk.T, step func(*conversation) error) error {
 	if err = c.catchUp(); err == nil {
 		err = step(c)
 	}
-	if c.Holder = ""; len(c.data)+len(c.requests) > 0 || slices.ContainsFunc(c.replies, (*arrival).refuses) {
+	if c.Holder = ""; c.holdsAny() {
 		c.Holder = s.process
 	}
 	s.key.Set(t, c.state)
 	return err
 }
 
+// holdsAny says whether the process has something that would fail the scenario if it ended now, or might.
+func (c *conversation) holdsAny() bool {
+	return len(c.data)+len(c.requests)+len(c.calls) > 0 || slices.ContainsFunc(c.replies, (*arrival).refuses) || c.inbox.holdsFor(c.t.Scenario().ID)
+}
+
 // catchUp takes in what has happened since the last step.
 func (c *conversation) catchUp() error {
 	if c.Holder != "" && c.Holder != c.process {
-		return errors.New("the messaging service has restarted during this scenario, and has lost a reply or the data for the next message")
+		return errors.New("the messaging service has restarted during this scenario, and has lost a call, a reply or the data for the next message")
 	}
 	if err := c.readHanded(); err != nil {
 		return err

@@ -205,6 +205,12 @@ func (in *inbox) waiting(correlation string) (calls []*call, refused string, new
 	return slices.DeleteFunc(slices.Clone(in.calls), func(c *call) bool { return c.correlation != correlation }), in.refused, in.news
 }
 
+func (in *inbox) holdsFor(scenario string) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.ContainsFunc(in.calls, func(c *call) bool { return in.owners[c.correlation] == scenario })
+}
+
 // release returns the calls that a scenario has left.
 func (in *inbox) release(scenario string) []*call {
 	in.mu.Lock()

@@ -79,6 +79,21 @@ func TestARequestWaitsForTheReplyThatBringsItsValue(t *testing.T) {
 	assert.Equal(t, "/orders/N-5/payment", (<-b.requests).RequestURI)
 }
 
+func TestAnOlderCallDoesNotEndASendingStep(t *testing.T) {
+	b := newBench(t, func(b *bench, r got) (int, string) {
+		if strings.Contains(r.body, "first") {
+			return passingOn(b, r)
+		}
+		return accepting(b, r)
+	}, "carry: [number]", "carry: []")
+	s, end := b.ending("rest")
+	defer end()
+	s.Step(`the note is "first"`)
+	s.Step(sendsOrder)
+	assert.Len(t, s.Step(sendsOrder).Calls, 1, "the step has waited for its reply")
+	assert.Len(t, b.requests, 2)
+}
+
 func TestParticipantsOfOneCaseUseDifferentChannels(t *testing.T) {
 	b := newBench(t, func(b *bench, r got) (int, string) {
 		var placed struct{ Ref, Note string }
@@ -155,13 +170,39 @@ func TestARestartIsNamed(t *testing.T) {
 			old.Step(step)
 		}
 		s, _ := newBench(t, accepting, impatient...).ending("rest")
-		for _, name := range []string{"trade-messages", "trade.ref"} {
-			key := stepsdk.NewKey[json.RawMessage](name)
-			steptest.Set(s, key, steptest.Get(old, key))
-		}
+		takeOver(s, old)
 		return s
 	}
 	assert.Contains(t, restarted(`the reference is "R-1"`).Try(supplierOrder).Message, "has not come for ref R-1. The messaging service has restarted")
 	assert.Contains(t, restarted(sendsOrder).Try(receivesReceipt).Message, "The messaging service has restarted")
-	assert.Contains(t, restarted(`the reference is "R-1"`, `the note is "x"`).Try(sendsOrder).Message, "has restarted during this scenario, and has lost a reply or the data")
+	assert.Contains(t, restarted(`the reference is "R-1"`, `the note is "x"`).Try(sendsOrder).Message, "has restarted during this scenario, and has lost a call, a reply or the data")
+}
+
+func TestARestartDoesNotHideACall(t *testing.T) {
+	for name, leave := range map[string]func(*bench, *steptest.Scenario){
+		"unanswered": func(b *bench, s *steptest.Scenario) {
+			b.callLater("/supplier", `{"ref": "R-1"}`)
+			s.Step(supplierOrder)
+		},
+		"unexpected": func(b *bench, s *steptest.Scenario) {
+			b.call("/notices/R-1", "")
+			s.Step(sendsOrder)
+		},
+	} {
+		b := newBench(t, accepting)
+		old, endOld := b.ending("rest")
+		old.Step(`the reference is "R-1"`)
+		leave(b, old)
+		s, end := newBench(t, accepting).ending("rest")
+		takeOver(s, old)
+		assert.Contains(t, end(), "has restarted during this scenario", name)
+		endOld()
+	}
+}
+
+func takeOver(s, old *steptest.Scenario) {
+	for _, name := range []string{"trade-messages", "trade.ref"} {
+		key := stepsdk.NewKey[json.RawMessage](name)
+		steptest.Set(s, key, steptest.Get(old, key))
+	}
 }

@@ -82,9 +82,7 @@ func (jsonFormat) read(p packet) (func(string) []*value, error) {
 	root := decodeJSON(body)
 	return func(path string) (found []*value) {
 		for _, item := range jsonpath.MustParse(path).Select(root) {
-			if v := valueOf(item); v != nil {
-				found = append(found, v)
-			}
+			found = append(found, valueOf(item))
 		}
 		return found
 	}, nil

@@ -31,7 +31,7 @@ type format interface {
 	// firstRow is what {row} starts at.
 	firstRow() int
 	write(settings []setting, header http.Header) ([]byte, error)
-	// read returns a way to look up paths, or an error if the body is not this message.
+	// read returns a way to look up paths, or an error if the body is not this message. A null is found as nil.
 	read(p packet) (func(path string) []*value, error)
 }
 
@@ -183,17 +183,17 @@ func (m *message) read(p packet) (fields, error) {
 	if err != nil {
 		return nil, err
 	}
-	find := func(path string) *value {
+	find := func(path string) []*value {
 		name, isHeader := strings.CutPrefix(path, headerPrefix)
 		if !isHeader {
-			return single(inBody(path))
+			return inBody(path)
 		} else if texts := p.header.Values(strings.TrimSpace(name)); texts != nil {
-			return &value{Text: strings.Join(texts, ", ")}
+			return []*value{{Text: strings.Join(texts, ", ")}}
 		}
 		return nil
 	}
 	for _, path := range sortedKeys(m.Fixed) {
-		if !m.fixedAt(path).is(find(path)) {
+		if !m.fixedAt(path).is(single(find(path))) {
 			return nil, fmt.Errorf("it does not have the fixed value at %s", path)
 		}
 	}
@@ -205,7 +205,7 @@ func (m *message) read(p packet) (fields, error) {
 		if strings.Contains(path, rowMark) {
 			values[name], err = m.readRows(path, find)
 		} else if path != "" {
-			values[name] = []*value{find(path)}
+			values[name] = []*value{single(find(path))}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the field %q: %w", name, err)
@@ -219,8 +219,8 @@ func (m *message) read(p packet) (fields, error) {
 	return values, nil
 }
 
-// readRows goes on past a row that lacks the field, as long as the row itself is there.
-func (m *message) readRows(path string, find func(string) *value) (rows []*value, err error) {
+// readRows goes on past a row that lacks the field or is null, as long as the row itself is there.
+func (m *message) readRows(path string, find func(string) []*value) (rows []*value, err error) {
 	whole, _, _ := strings.Cut(path, rowMark)
 	if whole += rowMark + "]"; m.format.check(m.atRow(whole, 0), false) != nil {
 		whole = path
@@ -229,7 +229,7 @@ func (m *message) readRows(path string, find func(string) *value) (rows []*value
 		return nil, fmt.Errorf("it has more than the limit of %d rows", maxRows)
 	}
 	for row := 0; row < maxRows && find(m.atRow(whole, row)) != nil; row++ {
-		rows = append(rows, find(m.atRow(path, row)))
+		rows = append(rows, single(find(m.atRow(path, row))))
 	}
 	return rows, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // collect moves the replies that have come into the session.
@@ -24,7 +25,7 @@ func (c *conversation) collect() (err error) {
 	return err
 }
 
-// recognise returns the answer that a reply is, or nil for a success that the mapping has no message for.
+// recognise returns the answer that a reply is. A success that the mapping has no message for gets one with no name.
 func (r *request) recognise() (*arrival, error) {
 	if r.err != nil {
 		return nil, fmt.Errorf("sending %q: %w", r.name, r.err)
@@ -46,16 +47,18 @@ func (r *request) recognise() (*arrival, error) {
 		}
 	}
 	if success && reasons == "" {
-		return nil, nil
+		unnamed := &message{participant: r.participant, request: r.message}
+		return &arrival{message: unnamed, text: fmt.Sprintf("Its status is %d:\n%s", r.reply.status, shown(r.reply))}, nil
 	}
 	return nil, fmt.Errorf("the reply to %v is none that the mapping knows.\n%sIts status is %d:\n%s", r.message, reasons, r.reply.status, shown(r.reply))
 }
 
 // settle returns when the reply is there, or when the system waits for an answer that a later step must give first.
-func (c *conversation) settle(r *request) error {
+// Only a call that has come since the given time counts.
+func (c *conversation) settle(r *request, since time.Time) error {
 	for {
 		calls, _, news := c.inbox.waiting(c.correlation())
-		if slices.ContainsFunc(calls, func(kept *call) bool { return kept.answer != nil }) {
+		if slices.ContainsFunc(calls, func(kept *call) bool { return kept.answer != nil && !kept.arrived.Before(since) }) {
 			return c.collect()
 		}
 		select {
@@ -81,7 +84,7 @@ func (c *conversation) await(r *request) error {
 func (c *conversation) awaitAll() (err error) {
 	for _, r := range slices.Clone(c.requests) {
 		if err == nil && len(c.calls) == 0 {
-			err = c.settle(r)
+			err = c.settle(r, time.Time{})
 		}
 	}
 	return err
@@ -113,12 +116,14 @@ func (c *conversation) receiveReply(m *message) (*arrival, error) {
 		if reply.request != m.request {
 			continue
 		}
-		if c.replies = slices.Delete(c.replies, i, i+1); reply.message != m {
+		if c.replies = slices.Delete(c.replies, i, i+1); reply.name == "" {
+			return nil, fmt.Errorf("expected %q, but the reply is one that the mapping has no message for. %s", m.name, reply.text)
+		} else if reply.message != m {
 			return nil, fmt.Errorf("expected %q, but the reply is %q:\n%s", m.name, reply.name, reply.text)
 		}
 		return reply, nil
 	}
-	return nil, fmt.Errorf("expected %q, but %s has sent no %q, or got a reply to it that the mapping has no message for%s", m.name, m.participant, m.Answers, c.restarted())
+	return nil, fmt.Errorf("expected %q, but %s has sent no %q whose reply is still to be received%s", m.name, m.participant, m.Answers, c.restarted())
 }
 
 func (c *conversation) receiveCall(m *message) (*arrival, error) {
@@ -153,7 +158,9 @@ func (c *conversation) others() string {
 		fmt.Fprintf(&out, "\n%s has got %q in the channel %s", kept.participant, kept.name, kept.channelName)
 	}
 	for _, reply := range c.replies {
-		fmt.Fprintf(&out, "\n%s has got the reply %q", reply.participant, reply.name)
+		if reply.name != "" {
+			fmt.Fprintf(&out, "\n%s has got the reply %q", reply.participant, reply.name)
+		}
 	}
 	if refused != "" {
 		out.WriteString("\nThe latest call that fitted no message, perhaps of another scenario: " + refused)

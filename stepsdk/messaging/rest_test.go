@@ -2,6 +2,7 @@ package messaging_test
 
 import (
 	"net/http"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,6 +103,24 @@ func TestAReplyThatTheMappingDoesNotKnowFails(t *testing.T) {
 	b := newBench(t, replying(http.StatusTemporaryRedirect, ""))
 	fails(t, b.scenario("rest").Try(sendsOrder), "Its status is 307")
 	assert.Len(t, b.requests, 1)
+}
+
+func TestAnEarlierReplyDoesNotStandInForOneWithNoMessage(t *testing.T) {
+	inTurn := func(replies ...shop) shop {
+		var next atomic.Int32
+		return func(b *bench, r got) (int, string) { return replies[next.Add(1)-1](b, r) }
+	}
+	s := newBench(t, inTurn(replying(http.StatusCreated, ""), replying(http.StatusOK, "again")),
+		restReceipt, "          Receipt: {answers: Order, status: 201, fields: {number: $.number}}\n").scenario("rest")
+	s.Step(sendsOrder)
+	s.Step(sendsOrder)
+	fails(t, s.Try(receivesReceipt), "the mapping has no message for", "200:\nagain")
+
+	s = newBench(t, inTurn(replying(http.StatusInternalServerError, envelope("<e:Fault/>")), replying(http.StatusOK, receipt)),
+		"          Receipt: {answers: Order, fields: {number: number}}\n", "").scenario("soap11")
+	s.Step(sendsOrder)
+	s.Step(sendsOrder)
+	fails(t, s.Try(`Buyer receives "Trouble" from Shop`), "the mapping has no message for")
 }
 
 func TestFieldsAreReadFromThePathAndTheQueryOfACall(t *testing.T) {

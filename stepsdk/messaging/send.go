@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
 )
@@ -152,8 +153,9 @@ func (c *conversation) send(m *message, values fields) error {
 	r, client := &request{message: m, done: make(chan struct{})}, *c.t.HTTP()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.requests = append(c.requests, r)
+	began := time.Now()
 	go r.do(&client, outgoing)
-	return c.settle(r)
+	return c.settle(r, began)
 }
 
 func (r *request) do(client *http.Client, outgoing *http.Request) {

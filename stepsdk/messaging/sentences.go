@@ -138,10 +138,13 @@ func (c *conversation) compare(expected fields) error {
 			differences = append(differences, fmt.Sprintf("%s: the mapping gives this message no such field", name))
 			continue
 		}
+		inRows := strings.Contains(c.latest.Fields[name], rowMark)
 		for row := range max(len(expected[name]), len(c.latest.values[name])) {
 			if want, got := expected.at(name, row), c.latest.values.at(name, row); !want.is(got) {
-				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[strings.Contains(c.latest.Fields[name], rowMark)]
+				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[inRows]
 				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
+			} else if inRows && row >= len(expected[name]) {
+				differences = append(differences, fmt.Sprintf("%s, row %d: expected no row, actual a row without it", name, row+1))
 			}
 		}
 	}

@@ -82,3 +82,22 @@ func TestAStepOutOfPlaceSaysWhy(t *testing.T) {
 	fails(t, s.Try(sendsOrder), `the field "note" has 2 rows`)
 	assert.Empty(t, b.requests)
 }
+
+func TestATableMustListTheRowsThatAreEmptyToo(t *testing.T) {
+	const nut, bolt, null = `<o:line><c:item>nut</c:item></o:line>`, `<o:line><c:item>bolt</c:item></o:line>`,
+		`<o:line xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:nil="true"/>`
+	for _, c := range []struct{ mapping, path, body, last string }{
+		{"rest", "/supplier", `{"ref": "R-1", "lines": [{"item": "nut"}, null, {"item": "bolt"}]}`, "bolt"},
+		{"rest", "/supplier", `{"ref": "R-1", "lines": [{"item": "nut"}, null, {}]}`, ""},
+		{"soap11", "/orders", order(nut + null + bolt), "bolt"},
+		{"soap11", "/orders", order(nut + null + null), ""},
+	} {
+		b := newBench(t, accepting)
+		s := b.scenario(c.mapping)
+		s.Step(`the reference is "R-1"`)
+		b.callLater(c.path, c.body)
+		s.Step(supplierOrder)
+		s.Step("it has the lines:", stepsdk.Table{{"item"}, {"nut"}, {""}, {c.last}})
+		fails(t, s.Try("it has the lines:", stepsdk.Table{{"item"}, {"nut"}}), "item, row 3: expected ")
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -92,9 +93,9 @@ func (v *value) String() string {
 	return strconv.Quote(v.Text)
 }
 
-// single makes one value of those that a path finds.
+// single makes one value of those that a path finds, and passes over nulls.
 func single(found []*value) *value {
-	if len(found) > 1 {
+	if found = slices.DeleteFunc(found, func(v *value) bool { return v == nil }); len(found) > 1 {
 		return &value{fmt.Sprintf("%d values, the first of them %v", len(found), found[0]), several}
 	}
 	return cmp.Or(found...)

@@ -82,7 +82,7 @@ func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
 		if slices.ContainsFunc(from.Attr, func(a xmlquery.Attr) bool {
 			return a.NamespaceURI == instanceNamespace && a.Name.Local == "nil" && (a.Value == "true" || a.Value == "1")
 		}) {
-			return nil
+			return []*value{nil}
 		}
 		return []*value{{Text: from.InnerText()}}
 	}
