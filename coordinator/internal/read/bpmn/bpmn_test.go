@@ -73,9 +73,13 @@ func TestExportsOfModellingTools(t *testing.T) {
 		"01": "* Send Order to Restaurant\n* Order Received\n* Cook Order\n* Send SMS to Delivery Driver\n* Text Received\n" +
 			"* Put Pizzas in Heated Rack for Pickup\n* Pickup Pizza From Rack\n* Deliver Pizza",
 		"02": "* Send Request\n* Wait for Response", "03": "* SendRequest\n* Wait for Response",
-		"04": "* External Service Task\n* Task in child process", "05": "* after 1 hour, endEvent", "06": tasks, "07": tasks, "08": tasks, "09": "* Task1\n* Task 2\n* Task 3",
+		"04": "* External Service Task\n* Task in child process", "06": tasks, "07": tasks, "08": tasks, "09": "* Task1\n* Task 2\n* Task 3",
 	}
-	refused := map[string]string{"10": `the task "Task 3" \(\S+\) splits into 2 flows`, "11": `the task "Task 3" \(\S+\) splits into 2 flows`, "12": `the (exclusive|parallel) gateway .+ branches or joins`}
+	const onePath = "; a test case is one path, so draw one case for each path"
+	split := `the task "Task 3" \(\S+\) splits into 2 flows` + onePath
+	refused := map[string]string{
+		"05": "the intermediate catch event timerCatchEvent has no step after it", "10": split, "11": split, "12": `the (exclusive|parallel) gateway .+ branches or joins` + onePath,
+	}
 	for _, path := range testbed.Cases(t, "bpmn", "*.bpmn") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			source, err := text.ReadFile(path)
@@ -84,7 +88,7 @@ func TestExportsOfModellingTools(t *testing.T) {
 			c, err := read(source)
 			if refused[number] != "" {
 				require.Error(t, err)
-				assert.Regexp(t, "^"+refused[number]+"; a test case is one path, so draw one case for each path", err.Error())
+				assert.Regexp(t, "^"+refused[number], err.Error())
 				return
 			}
 			assert.Equal(t, want[number], strings.Join(steps(t, source), "\n"))
@@ -143,10 +147,39 @@ func TestDocumentation(t *testing.T) {
 		"-\u00a0Given\u00a0a\nThen\u3000b":                          {"Given a", "Then b"},
 		"Given 1 < 2":                                               {"Given 1 < 2"},
 		"Scenario: another\n@tag":                                   {"* Scenario: another", "* @tag"},
+		"# a remark\nGiven a\nThen it says \"Dear<br/>Sir\"":        {"Given a", `Then it says "Dear<br/>Sir"`},
+		"Given a:\n```\nb<br>c\n```\nThen d":                        {"Given a:", "```", "b<br>c", "```", "Then d"},
+		`<p>Given a:</p><p>"""</p><p>b</p><p>"""</p>`:               {"Given a:", `"""`, "b", `"""`},
+		"<p>Given a\nb</p>":                                         {"Given a b"},
 		"<p>&nbsp;</p>":                                             {"* Task"},
 	} {
 		assert.Equal(t, want, steps(t, single(documented(written))), written)
 	}
+}
+
+func TestRichTextWithNoBlocksKeepsItsLines(t *testing.T) {
+	for _, written := range []string{
+		`<documentation textFormat="text/html">` + html.EscapeString("# a remark\nGiven <b>a</b><br>Then b"),
+		"<documentation># a remark\nGiven <b>a</b><br/>Then b",
+	} {
+		assert.Equal(t, []string{"Given a", "Then b"}, steps(t, single("<task>"+written+"</documentation></task>")), written)
+	}
+}
+
+func TestARemarkMakesNoStep(t *testing.T) {
+	remark := "<documentation># Then a remark</documentation>"
+	assert.Equal(t, []string{"* pay"}, steps(t, definitions(
+		`<collaboration><documentation>A description</documentation><participant id="hub"/><messageFlow sourceRef="e1" targetRef="hub">`+remark+`</messageFlow></collaboration>`,
+		process("p", chain("e", `<startEvent name="Start">`+remark+`</startEvent>`, `<task name="pay"/>`, `<endEvent name="Done">`+remark+`</endEvent>`)...))))
+}
+
+func TestChecksFollowWhatAnElementHolds(t *testing.T) {
+	lines := "<documentation>Given a\nThen b\nAnd c</documentation>"
+	inner := chain("i", `<task name="inner"/>`, `<endEvent/>`)
+	once := []string{"Given a", "* inner", "Then b", "And c"}
+	assert.Equal(t, append(once, "* next"), steps(t, single("<subProcess>"+lines+strings.Join(inner, "")+"</subProcess>", `<task name="next"/>`)))
+	call := `<callActivity calledElement="called">` + lines + "</callActivity>"
+	assert.Equal(t, append(once, once...), steps(t, definitions(process("p", chain("e", call, call)...), process("called", inner...))))
 }
 
 func timer(name, kind, value string) string {
@@ -161,6 +194,7 @@ func TestTimersBecomeWaits(t *testing.T) {
 	}
 	hour := timer("", "timeDuration", "PT1H")
 	assert.Equal(t, []string{"* after 2 hours, pay"}, steps(t, single(hour, hour, `<task name="pay"/>`)))
+	assert.Equal(t, []string{"* after 1 hour, it is paid"}, steps(t, single(hour, `<endEvent name="it is paid"/>`)))
 	c, err := read(single(hour, hour, `<task name="pay"/>`))
 	require.NoError(t, err)
 	for line := range c.Elements {
@@ -187,6 +221,15 @@ func TestRefusals(t *testing.T) {
 		{single(timer("Due", "timeDate", "2030-01-01"), task), `has a date or a cycle`},
 		{single(timer("Due", "timeDuration", ""), task), `has no duration`},
 		{single(timer("Due", "timeDuration", "PT1H"), documented("after 1 day, pay")), `a wait of its own`},
+		{single(task, timer("Due", "timeDuration", "PT1H"), `<endEvent/>`), `"Due" (e1) has no step after it; draw a task after it`},
+		{single(task, timer("Due", "timeDuration", "PT1H")), `"Due" (e1) has no step after it`},
+		{with(`<documentation>Given a</documentation>`), `the process p has "Given a" in its documentation, where no step runs; move it`},
+		{with(`<laneSet><lane id="x"><documentation>Sales&#10;- then b</documentation></lane></laneSet>`), `the lane x has "then b" in its documentation`},
+		{
+			definitions(`<collaboration><participant id="hub"/><messageFlow id="m" sourceRef="e0" targetRef="hub"><documentation>it is paid</documentation></messageFlow></collaboration>`,
+				process("p", chain("e", task)...)),
+			`the message flow m has "it is paid" in its documentation`,
+		},
 		{single(documented("| a |")), `a table or doc string with no sentence above it`},
 		{single(`<startEvent/>`, `<endEvent/>`), `ends a case that has no step`},
 		{single(strings.Fields(strings.Repeat("<task/> ", 2001))...), `more than 2000 elements`},

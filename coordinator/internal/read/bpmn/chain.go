@@ -18,7 +18,13 @@ const (
 // pool is the elements of one participant, in their order.
 type pool struct {
 	name     string
-	elements []*node
+	elements []visit
+}
+
+// visit is an element on a path. One that holds others has a second visit after them.
+type visit struct {
+	*node
+	leaving bool
 }
 
 // chains follows the sequence flows of a diagram.
@@ -58,17 +64,18 @@ func (d *Diagram) pools() ([]pool, error) {
 }
 
 // inside returns the elements of a process or subprocess, each followed by those that it holds.
-func (c *chains) inside(container *node, above []*node) (all []*node) {
+func (c *chains) inside(container *node, above []*node) (all []visit) {
 	for _, n := range c.follow(container) {
 		inner := c.contents(n)
 		if c.count++; c.count > maxElements {
 			c.refusals = []error{&Error{Line: n.line, Message: fmt.Sprintf("the case has more than %d elements; split it", maxElements)}}
 			return nil
 		}
-		if all = append(all, n); inner == container || slices.Contains(above, inner) {
+		if all = append(all, visit{node: n}); inner == container || slices.Contains(above, inner) {
 			c.refuse(n, "calls a process that it is part of, which is a loop"+drawEachPath)
 		} else if inner != nil {
 			all = append(all, c.inside(inner, append(slices.Clip(above), container))...)
+			all = append(all, visit{n, true})
 		}
 	}
 	return all

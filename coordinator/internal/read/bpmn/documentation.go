@@ -1,6 +1,7 @@
 package bpmn
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	blockMarkup = regexp.MustCompile(`(?i)^\s*<(?:html|body|p|div|ul|ol|table|span|h\d)\b|<br\s*/?>`)
+	blockMarkup = regexp.MustCompile(`(?i)^\s*<(?:html|body|p|div|ul|ol|table|span|h\d)\b`)
 	bullet      = regexp.MustCompile(`^(?:[-*•◦▪–]|\d+[.)])[\s\pZ]+`)
 	keyword     = regexp.MustCompile(`(?i)^(given|when|then|and|but)[\s\pZ]+`)
 )
@@ -22,8 +23,10 @@ func documentation(n *node) []string {
 	var lines []string
 	for _, d := range n.all("documentation") {
 		written := d.text.String()
-		if strings.Contains(d.attributes["textFormat"], "html") && strings.Contains(written, "<") || blockMarkup.MatchString(written) && !strings.Contains(written, `"""`) {
-			written = withoutMarkup(written)
+		if blockMarkup.MatchString(written) {
+			written = withoutMarkup(written, " ")
+		} else if d.children != nil || strings.Contains(d.attributes["textFormat"], "html") && strings.Contains(written, "<") {
+			written = withoutMarkup(written, "\n")
 		}
 		if strings.TrimSpace(written) != "" {
 			lines = append(lines, text.Lines(written)...)
@@ -34,18 +37,19 @@ func documentation(n *node) []string {
 
 var cellEscapes = strings.NewReplacer(`\`, `\\`, `|`, `\|`)
 
-// withoutMarkup gives each block of HTML a line, and makes Gherkin's tables of its tables.
-func withoutMarkup(markup string) string {
+// withoutMarkup gives each block of HTML a line, and makes Gherkin's tables of its tables. A line break in its source becomes newline.
+func withoutMarkup(markup, newline string) string {
 	var out strings.Builder
 	inRow, hidden := false, false
 	for tokens := html.NewTokenizer(strings.NewReader(markup)); tokens.Next() != html.ErrorToken; {
 		token := tokens.Token()
-		starts := token.Type != html.EndTagToken
+		starts, atLineStart := token.Type != html.EndTagToken, strings.HasSuffix(out.String(), "\n")
 		switch {
+		case token.Type == html.TextToken && atLineStart && strings.Trim(token.Data, " \t\r\n") == "":
 		case token.Type == html.TextToken && inRow:
 			out.WriteString(cellEscapes.Replace(strings.ReplaceAll(token.Data, "\n", " ")))
 		case token.Type == html.TextToken && !hidden:
-			out.WriteString(strings.ReplaceAll(token.Data, "\n", " "))
+			out.WriteString(strings.ReplaceAll(token.Data, "\n", newline))
 		case token.DataAtom == atom.Style, token.DataAtom == atom.Script, token.DataAtom == atom.Title:
 			hidden = starts
 		case token.DataAtom == atom.Tr:
@@ -53,7 +57,8 @@ func withoutMarkup(markup string) string {
 			out.WriteString(map[bool]string{true: "\n| ", false: "\n"}[starts])
 		case (token.DataAtom == atom.Td || token.DataAtom == atom.Th) && !starts:
 			out.WriteString(" | ")
-		case !inRow && slices.Contains([]atom.Atom{atom.P, atom.Div, atom.Br, atom.Li, atom.H1, atom.H2, atom.H3, atom.H4}, token.DataAtom):
+		case !inRow && starts && token.DataAtom == atom.Br,
+			!inRow && !atLineStart && slices.Contains([]atom.Atom{atom.P, atom.Div, atom.Li, atom.H1, atom.H2, atom.H3, atom.H4}, token.DataAtom):
 			out.WriteString("\n")
 		}
 	}
@@ -67,6 +72,8 @@ type step struct {
 	// checks is for Then, and for what And or But adds to it.
 	checks bool
 }
+
+func (s step) isCheck() bool { return s.checks }
 
 // writtenSteps returns the steps of an element's documentation.
 func writtenSteps(n *node) (steps []step, err error) {
@@ -103,4 +110,23 @@ func newStep(line string, afterCheck bool) step {
 	}
 	word := strings.ToUpper(found[1][:1]) + strings.ToLower(found[1][1:])
 	return step{keyword: word, text: line[len(found[0]):], checks: word == "Then" || afterCheck && (word == "And" || word == "But")}
+}
+
+// strayStep refuses a step in the documentation of what is not on a path. A pool or a lane may
+// have a description, so there only a line with a keyword counts.
+func (d *Diagram) strayStep() (err error) {
+	d.root.walk(func(n *node) {
+		if err != nil || isFlowNode(n) || n.name.Space != modelNamespace {
+			return
+		}
+		anyLine := slices.Contains([]string{"messageFlow", "sequenceFlow", "message"}, n.kind())
+		for _, line := range documentation(n) {
+			line = bullet.ReplaceAllString(strings.TrimSpace(line), "")
+			if keyword.MatchString(line) || anyLine && line != "" && !strings.HasPrefix(line, "#") {
+				err = refusal(n, fmt.Sprintf("has %.60q in its documentation, where no step runs; move it to a task or an event, or start the line with #", line))
+				return
+			}
+		}
+	})
+	return err
 }

@@ -41,7 +41,7 @@ type writer struct {
 // pool has a step for each of those, and a variant for each mapping. An error joins one or more [*Error].
 func (d *Diagram) Case(fileName string, mappings []string) (*Case, error) {
 	events, note, err := d.sequence()
-	if err != nil {
+	if err = cmp.Or(err, d.strayStep()); err != nil {
 		return nil, err
 	}
 	w := &writer{Diagram: d, Case: Case{Elements: map[int]*recordv1.Element{}, Timers: map[int][]*recordv1.Element{}, Note: note}}
@@ -92,9 +92,12 @@ func (w *writer) steps(events []*event) error {
 		}
 	}
 	last := events[len(events)-1]
-	if w.waiting != nil {
-		return w.write(last, step{keyword: "*", text: cmp.Or(last.element.label(), last.element.id())})
-	} else if w.latest == nil {
+	switch {
+	case w.waiting != nil && last.element.kind() == "endEvent" && last.element.label() != "":
+		return w.write(last, step{keyword: "*", text: last.element.label()})
+	case w.waiting != nil:
+		return refusal(w.waiting[len(w.waiting)-1], "has no step after it; draw a task after it, or name the end event with a step's sentence")
+	case w.latest == nil:
 		return refusal(last.element, "ends a case that has no step; draw a task before it")
 	}
 	return nil
@@ -107,6 +110,9 @@ func (w *writer) event(e *event, siblings []*event) error {
 	length, isTimer, timerErr := timer(n)
 	if err = cmp.Or(err, timerErr); err != nil {
 		return err
+	}
+	if w.contents(n) != nil {
+		written = slices.DeleteFunc(written, func(s step) bool { return s.checks != e.leaving })
 	}
 	if isTimer && e == siblings[0] {
 		w.waiting, w.delay = append(w.waiting, n), w.delay+length
@@ -128,7 +134,7 @@ func (w *writer) event(e *event, siblings []*event) error {
 	})
 	if w.mapped && e.system != nil {
 		at := map[bool]int{true: len(due)}[e.sends]
-		if i := slices.IndexFunc(due, func(s step) bool { return s.checks }); e.sends && i >= 0 {
+		if i := slices.IndexFunc(due, step.isCheck); e.sends && i >= 0 {
 			at = i
 		}
 		due = slices.Insert(due, at, w.message(e))

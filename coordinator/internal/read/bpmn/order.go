@@ -17,6 +17,8 @@ type event struct {
 	// system is the collapsed pool at the other end of the flow, or nil.
 	system *node
 	at     Point
+	// leaving is for the checks of an element, after those that it holds.
+	leaving bool
 }
 
 // events returns those of each pool. An element sends before it receives, unless it is there to receive.
@@ -25,8 +27,14 @@ func (d *Diagram) events(pools []pool) ([][]*event, error) {
 	var all [][]*event
 	for _, p := range pools {
 		var events []*event
-		for _, n := range p.elements {
-			own := []*event{}
+		for _, v := range p.elements {
+			n, own := v.node, []*event{}
+			if v.leaving {
+				if written, _ := writtenSteps(n); slices.ContainsFunc(written, step.isCheck) {
+					events = append(events, &event{pool: p.name, element: n, at: events[len(events)-1].at, leaving: true})
+				}
+				continue
+			}
 			for _, flow := range touching[n] {
 				e := &event{pool: p.name, element: n, flow: flow, sends: flow.reference("sourceRef") == n.id(), at: d.position(n)}
 				other := d.byID[flow.reference(map[bool]string{true: "targetRef", false: "sourceRef"}[e.sends])]
@@ -155,5 +163,6 @@ func isMarker(n *node) bool {
 	defined := slices.ContainsFunc(n.children, func(child *node) bool {
 		return strings.Contains(strings.ToLower(child.kind()), "eventdefinition") && child.kind() != "terminateEventDefinition"
 	})
-	return documentation(n) == nil && (n.first("linkEventDefinition") != nil || (n.kind() == "startEvent" || n.kind() == "endEvent") && !defined)
+	written, err := writtenSteps(n)
+	return written == nil && err == nil && (n.first("linkEventDefinition") != nil || (n.kind() == "startEvent" || n.kind() == "endEvent") && !defined)
 }
