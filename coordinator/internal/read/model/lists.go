@@ -4,18 +4,26 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
 )
 
 func isQuote(r rune) bool { return r == '"' || r == '“' || r == '”' }
 
+// endsInWord tells an inch mark, as in 13", from a quote that opens.
+func endsInWord(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.IsLetter(last) || unicode.IsNumber(last)
+}
+
 // outside returns where a separator first stands outside quotes and brackets, or -1, and whether those are all closed.
 func outside(text, separator string) (at int, closed bool) {
 	depth, quoted := 0, false
 	for i, r := range text {
 		switch {
-		case isQuote(r):
+		case isQuote(r) && (quoted || !endsInWord(text[:i])):
 			quoted = !quoted
 		case quoted:
 		case depth == 0 && strings.HasPrefix(text[i:], separator):

@@ -55,6 +55,19 @@ func TestNamesMayHoldSpacesAndKeywords(t *testing.T) {
 	}
 }
 
+func TestAnInchMarkOpensNoQuote(t *testing.T) {
+	for list, want := range map[string][]string{
+		`13", 15"`: {`13"`, `15"`},
+		`13” wide, 15½” wide, 17” # a remark`: {`13” wide`, `15½” wide`, `17”`},
+		`13", "large, flat", [15", 17"]`:      {`13"`, `large, flat`, `[15", 17"]`},
+	} {
+		assert.ElementsMatch(t, want, lines(generate(t, "m.cdt", "Categories:\n  screen: "+list, 1)), list)
+	}
+	source := "Categories:\n  screen: 13\", 15\"\nResults:\n  bag: small, large\nConstraints:\n" +
+		"  If screen is 13\", then bag is small # a remark\n  If screen is 15\", then bag is large"
+	assert.ElementsMatch(t, []string{`13"/small`, `15"/large`}, lines(generate(t, "m.cdt", source, 1)))
+}
+
 func refusal(uri, source string) error {
 	m, err := model.Parse(uri, source)
 	if err != nil {
