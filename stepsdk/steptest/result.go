@@ -1,10 +1,12 @@
 package steptest
 
 import (
+	"fmt"
 	"strings"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Status is how a step ended.
@@ -17,12 +19,16 @@ const (
 	Pending  Status = "pending"
 	Skipped  Status = "skipped"
 	TimedOut Status = "timed out"
+	// HandedOn is for a step that called [stepsdk.T.Delegate]. Its sentence has not run.
+	HandedOn Status = "handed on"
 )
 
 // Result is what a run would have recorded of a step, with its secrets masked.
 type Result struct {
 	Status  Status
 	Message string
+	// Delegate is the sentence that the step was handed on as.
+	Delegate string
 	// Stack lists the team's own lines that led to a failed assertion or a panic.
 	Stack       string
 	Log         []string
@@ -56,6 +62,12 @@ func resultOf(result *stepv1.Result) Result {
 	r := Result{
 		Status:  Status(strings.ToLower(strings.ReplaceAll(name, "_", " "))),
 		Message: result.GetMessage(), Stack: result.GetStack(), Notes: evidence.GetNotes(),
+	}
+	if sentence := result.GetDelegate(); r.Status == Passed && strings.Contains(sentence, mask.Hidden) {
+		r.Status, r.Message = Failed, "the sentence that the step is handed on as holds a secret; pass that through the session"
+	} else if r.Status == Passed && sentence != "" {
+		r.Status, r.Delegate = HandedOn, sentence
+		r.Message = fmt.Sprintf("only a run can execute %q; use Try, and check the result's Delegate", sentence)
 	}
 	for _, a := range evidence.GetAttachments() {
 		if a.GetMediaType() == registry.LogMediaType {

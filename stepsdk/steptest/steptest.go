@@ -63,28 +63,42 @@ func New(t testing.TB, team *stepsdk.Team, options ...Option) *Scenario {
 		option(s)
 	}
 	t.Cleanup(s.cleanUp)
-	for _, h := range s.hooks(stepv1.HookKind_HOOK_KIND_BEFORE_RUN, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO) {
-		s.insist("the hook at "+registry.Place(h.GetLocation()), s.execute(h.GetId(), h.GetTimeout(), nil))
-	}
+	s.apart().before(stepv1.HookKind_HOOK_KIND_BEFORE_RUN)
+	s.before(stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO)
 	return s
 }
 
 func (s *Scenario) cleanUp() {
 	defer s.steps.Close()
-	for _, h := range slices.Backward(s.hooks(stepv1.HookKind_HOOK_KIND_AFTER_RUN, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO)) {
+	s.after(stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO)
+	s.apart().after(stepv1.HookKind_HOOK_KIND_AFTER_RUN)
+}
+
+// apart is for a run's hooks, which share no session with its scenarios.
+func (s *Scenario) apart() *Scenario {
+	return &Scenario{t: s.t, steps: s.steps, id: rand.Text(), parameters: s.parameters, session: map[string]*stepv1.Value{}}
+}
+
+func (s *Scenario) before(kind stepv1.HookKind) {
+	s.t.Helper()
+	for _, h := range s.hooks(kind) {
+		s.insist("the hook at "+registry.Place(h.GetLocation()), s.execute(h.GetId(), h.GetTimeout(), nil))
+	}
+}
+
+func (s *Scenario) after(kind stepv1.HookKind) {
+	for _, h := range slices.Backward(s.hooks(kind)) {
 		if r := s.execute(h.GetId(), h.GetTimeout(), nil); r.Status != Passed && r.Status != Skipped {
 			s.t.Errorf("the hook at %s: %v", registry.Place(h.GetLocation()), r)
 		}
 	}
 }
 
-func (s *Scenario) hooks(kinds ...stepv1.HookKind) []*stepv1.Hook {
+func (s *Scenario) hooks(kind stepv1.HookKind) []*stepv1.Hook {
 	var hooks []*stepv1.Hook
-	for _, kind := range kinds {
-		for _, h := range s.steps.Manifest.GetHooks() {
-			if selects, _ := tags.Parse(h.GetTags()); h.GetKind() == kind && selects.Matches(s.tags) {
-				hooks = append(hooks, h)
-			}
+	for _, h := range s.steps.Manifest.GetHooks() {
+		if selects, _ := tags.Parse(h.GetTags()); h.GetKind() == kind && selects.Matches(s.tags) {
+			hooks = append(hooks, h)
 		}
 	}
 	return hooks
@@ -133,6 +147,9 @@ func (s *Scenario) execute(id string, timeout *durationpb.Duration, step *stepv1
 	request := s.request()
 	request.DefinitionId, request.Step, request.Timeout = id, step, cmp.Or(timeout, durationpb.New(time.Minute))
 	r := s.apply(s.steps.Execute(context.Background(), request))
+	if step == nil && r.Status == HandedOn {
+		r.Status, r.Message, s.failed = Failed, "a hook cannot be handed on", true
+	}
 	if len(r.Log) > 0 {
 		s.t.Log(strings.Join(r.Log, "\n"))
 	}
@@ -154,6 +171,6 @@ func (s *Scenario) apply(result *stepv1.Result) Result {
 		}
 	}
 	r := resultOf(result)
-	s.failed = s.failed || r.Status != Passed && r.Status != Skipped
+	s.failed = s.failed || !slices.Contains([]Status{Passed, Skipped, HandedOn}, r.Status)
 	return r
 }
