@@ -24,7 +24,7 @@ var writerPragmas = []string{
 	// Waits end in no order, so each touches pages of its own, and small ones are less to write.
 	// The driver sorts pragmas, and the quotes put this one before the file is first written.
 	"'main'.page_size(2048)", "cache_size(-4000)",
-	"journal_mode(WAL)", "wal_autocheckpoint(8000)", "secure_delete(FAST)",
+	"journal_mode(WAL)", "secure_delete(FAST)",
 	// Only with fullfsync does macOS keep a commit through a power cut.
 	"synchronous(FULL)", "fullfsync(1)",
 }
