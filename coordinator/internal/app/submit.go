@@ -77,7 +77,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	if err != nil {
 		return err
 	}
-	// The selection is not used below, so it can be collected while the run is stored.
+	// Using the request below would keep its selection in memory.
 	quarantines := request.Quarantines
 	submission, err := request.plan(c, a.store.Now(), notify)
 	if err = errors.Join(err, context.Cause(ctx), checkPublishable(submission)); err != nil {
@@ -95,9 +95,12 @@ func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.
 		finding.Severity = check.Warning
 		notify(report.Style(false).Finding(finding))
 	}
-	plans, err := plan.New(c).Run(r.Selection.Plans())
-	return record.Submission{Run: r.Run, Sources: r.Selection.Sources, Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())},
-		blame(errors.Join(gherkin.Join(r.Selection.MistypedSteps(c)), err, r.checkWaits(plans), checkLoad(r.Run, plans)))
+	scenarios, sources, mistyped := r.Selection.Plans(), r.Selection.Sources, r.Selection.MistypedSteps(c)
+	// The rest of a large selection can be collected before its steps are bound.
+	r.Selection = nil
+	plans, err := plan.New(c).Run(scenarios)
+	return record.Submission{Run: r.Run, Sources: sources, Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())},
+		blame(errors.Join(gherkin.Join(mistyped), err, r.checkWaits(plans), checkLoad(r.Run, plans)))
 }
 
 func (r Request) checkWaits(plans []*recordv1.Plan) error {
