@@ -15,7 +15,8 @@ const credentialWords = `password|passwd|secret|token|api[-_]?key|access[-_]?key
 var (
 	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|(^|-)auth(-|$)|session-?id|` + credentialWords)
 	// aboutCredentials finds the headers that tell of a credential and hold none.
-	aboutCredentials = regexp.MustCompile(`(?i)^(access-control|(x-)?rate-?limit)-|-(type|expires(-in|-at)?|expiry|expiration|ttl|scopes?|algorithm|method|version)$`)
+	aboutCredentials = regexp.MustCompile(`(?i)^access-control-(allow|expose|request)-|^(x-)?rate-?limit-(limit|remaining|reset|used)|` +
+		`-(type|expires(-in|-at)?|expiry|expiration|ttl|scopes?|algorithm|method|version)$`)
 	// commonplace is what a name alone cannot make a secret of, since it would be hidden wherever it stands.
 	commonplace = regexp.MustCompile(`(?i)^(true|false|null|<nil>|none|undefined)\W*$`)
 	word        = regexp.MustCompile(`^\pL+$`)
@@ -27,7 +28,7 @@ var (
 	}{
 		{[]string{"://", "@"}, regexp.MustCompile(`://[^/\s:@"]*:([^/\s"]+)@`)},
 		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[?&;])(?:[\w.-]*(?:` + credentialWords + `)|key|sig|pwd|auth)=([^&#\s"'<]+)`)},
-		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[\s,({])[\w.-]*(?:` + credentialWords + `)=(?:"((?:[^"\\]|\\.)+)"|'([^']+)'|([^\s"'&]*[^\s"'&,;)}]))`)},
+		{[]string{"="}, regexp.MustCompile(`(?i)(?:^|[\s,({\[])[\w.-]*(?:` + credentialWords + `)=(?:"((?:[^"\\]|\\.)+)"|'([^']+)'|([^\s"'&]*[^\s"'&,;)}\]]))`)},
 		{[]string{`"`, ":"}, regexp.MustCompile(`(?i)"[\w.-]*(?:` + credentialWords + `)"\s*:\s*"((?:[^"\\]|\\.)+)"`)},
 		{[]string{"<", ">"}, regexp.MustCompile(`(?i)<(?:\w+:)?\w*(?:` + credentialWords + `)(?:\s[^>]*)?>([^<\s][^<]*)<`)},
 		{[]string{"Bearer "}, regexp.MustCompile(`\bBearer ([\w.~+/=-]{8,})`)},
@@ -47,7 +48,7 @@ func (m *Masker) learn(s string) {
 			value := cmp.Or(found[1:]...)
 			if unquoted := len(found) > 2 && found[len(found)-1] != ""; unquoted && word.MatchString(value) && !commonplace.MatchString(value) {
 				// As in "signature=valid", it may be no secret, so it is hidden only together with its name.
-				value = strings.TrimLeft(found[0], " \t\r\n,({")
+				value = strings.TrimLeft(found[0], " \t\r\n,({[")
 			}
 			m.addPart(value)
 			if plain, err := url.QueryUnescape(value); err == nil {
@@ -58,7 +59,8 @@ func (m *Masker) learn(s string) {
 }
 
 func (m *Masker) addPart(s string) {
-	if !commonplace.MatchString(s) {
+	// A field that is hidden already may be found without its last bracket.
+	if !commonplace.MatchString(s) && s+"]" != Hidden {
 		m.addLeaves(s, minPart)
 	}
 }

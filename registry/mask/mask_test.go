@@ -75,6 +75,8 @@ func TestCredentialsAreLearnedFromLogLines(t *testing.T) {
 		"Login(user='bob', api_key='abcd1234')":          "Login(user='bob', api_key='[hidden]')",
 		"Login{user=bob, token=abcd1234}, abcd1234":      "Login{user=bob, token=[hidden]}, [hidden]",
 		"checked signature=valid, and it is invalid":     "checked [hidden], and it is invalid",
+		"Login[password=hunter2], hunter2":               "Login[password=[hidden]], [hidden]",
+		"it has token=[hidden] and [hidden]":             "it has token=[hidden] and [hidden]",
 		"token=null, so paid is null":                    "token=null, so paid is null",
 	} {
 		result, m := &stepv1.Result{Message: line}, &mask.Masker{}
@@ -94,4 +96,5 @@ func TestHeadersThatOnlyTellOfCredentialsHideNothing(t *testing.T) {
 	m := &mask.Masker{}
 	m.Learn(&stepv1.Result{Evidence: &stepv1.Evidence{Calls: []*stepv1.Call{{Response: reply}}}})
 	assert.Empty(t, m.Secrets())
+	assert.Equal(t, mask.Hidden, m.Field("X-RateLimit-Bypass-Token", "s3cr3t"))
 }

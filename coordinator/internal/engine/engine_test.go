@@ -175,3 +175,20 @@ func TestTranscripts(t *testing.T) {
 		})
 	}
 }
+
+func TestLaterStepsHideEarlierCredentialsButNoOrdinaryWord(t *testing.T) {
+	d := newDriver(t, []string{"it pays", "it pays", "it pays"})
+	var fresh []string
+	for i := range 300 {
+		fresh = append(fresh, fmt.Sprintf("nonce-%03d", i))
+	}
+	results := []*stepv1.Result{{Masks: []string{"hunter2"}, Message: "GET /items?key=order"}, {Masks: fresh}, {Message: "hunter2 and nonce-299 for the order"}}
+	d.handle(engine.Proceed{})
+	for _, result := range results {
+		result.Outcome = stepv1.Outcome_OUTCOME_PASSED
+		d.handle(engine.Routed{})
+		d.handle(engine.Answered{Result: result})
+	}
+	require.Equal(t, "GET /items?key=[hidden]", results[0].Message)
+	require.Equal(t, "[hidden] and [hidden] for the order", results[2].Message)
+}

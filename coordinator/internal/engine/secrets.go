@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -13,11 +14,15 @@ import (
 type Secrets struct {
 	// Values holds the JSON of each secret session value, in the order of the journal.
 	Values []string `json:",omitempty"`
-	// Credentials holds the latest that its steps have used. They are kept to be hidden in later steps, and in the spans of components.
+	// Credentials holds the first and the latest that its steps have used. They are kept to be hidden in later steps, and in the spans of components.
 	Credentials []string `json:",omitempty"`
 }
 
+// maxCredentials is shared by the first and the latest, so that polling with fresh tokens pushes no password out.
 const maxCredentials = 100
+
+// ordinaryWord finds a credential that would be hidden all over later steps, as the value of "?key=order" would.
+var ordinaryWord = regexp.MustCompile(`^\pL{1,8}$`)
 
 func (s Secrets) masker(run *recordv1.Run) *mask.Masker {
 	m := &mask.Masker{}
@@ -25,12 +30,16 @@ func (s Secrets) masker(run *recordv1.Run) *mask.Masker {
 	for _, secret := range s.Values {
 		m.AddJSON(secret)
 	}
-	m.Add(s.Credentials...)
+	m.Add(slices.DeleteFunc(slices.Clone(s.Credentials), ordinaryWord.MatchString)...)
 	return m
 }
 
 // Prints returns those of all that a span of the scenario must not show. The run must have its secret parameters.
-func (s Secrets) Prints(run *recordv1.Run) mask.Prints { return s.masker(run).Prints() }
+func (s Secrets) Prints(run *recordv1.Run) mask.Prints {
+	m := s.masker(run)
+	m.Add(s.Credentials...)
+	return m.Prints()
+}
 
 // Prints returns those of the scenario's secrets, which outlast them for the spans that come late.
 func (s *State) Prints() mask.Prints { return s.secrets.Prints(s.run) }
@@ -47,7 +56,10 @@ func (s *State) hideSecrets(result *stepv1.Result) {
 	m.Hide(result)
 	for _, credential := range own.Secrets() {
 		if known := s.secrets.Credentials; !slices.Contains(known, credential) {
-			s.secrets.Credentials, s.newSecrets = slices.Concat(known[max(0, len(known)+1-maxCredentials):], []string{credential}), true
+			if len(known) == maxCredentials {
+				known = slices.Concat(known[:maxCredentials/2], known[maxCredentials/2+1:])
+			}
+			s.secrets.Credentials, s.newSecrets = append(slices.Clip(known), credential), true
 		}
 	}
 	result.Masks = nil
