@@ -146,6 +146,7 @@ func (m *mount) end(e *execution.Execution) error {
 		return nil
 	}
 	defer m.drop(s)
+	s.revive(true)
 	outcome := s.latestError()
 	defer s.interrupt()
 	if outcome == nil && e.Request().GetScenario().GetFailed() {

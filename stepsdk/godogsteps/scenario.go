@@ -32,6 +32,8 @@ type scenario struct {
 	mu     sync.Mutex
 	ctx    context.Context
 	cancel context.CancelFunc
+	// interrupted says that ctx was cancelled for a step's timeout or the run's end, and not by the team.
+	interrupted bool
 	// attached counts the attachments in ctx that have been reported.
 	attached int
 	// outcome is the error of the latest step.
@@ -78,15 +80,17 @@ func (s *scenario) interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancel()
+	s.interrupted = true
 }
 
-// revive gives the next try, or the clean-up, a context that works though an earlier step's was cancelled.
-func (s *scenario) revive() {
+// revive gives the next try, or the clean-up, a context that works. For a step, one that the team has ended stays so.
+func (s *scenario) revive(cleanUp bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ctx != nil && s.ctx.Err() != nil {
+	if (cleanUp || s.interrupted) && s.ctx != nil && s.ctx.Err() != nil {
 		s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(s.ctx))
 	}
+	s.interrupted = false
 }
 
 func (s *scenario) latestError() error {
@@ -177,7 +181,7 @@ var errNotRun = errors.New("godog did not run the step")
 // run lets godog run one step in the scenario's context, and turns what came of it into the execution's outcome.
 func (s *scenario) run(e *execution.Execution, register func(*godog.ScenarioContext)) error {
 	s.current.Store(new(context.WithoutCancel(e.Context())))
-	s.revive()
+	s.revive(false)
 	defer context.AfterFunc(e.Context(), s.interrupt)()
 	outcome := errNotRun
 	godog.TestSuite{Options: oneStep(), ScenarioInitializer: func(sc *godog.ScenarioContext) {

@@ -53,3 +53,13 @@ Feature: A team that keeps a scenario's state in its process
       """
     When I run `stepmesh run --team <shopping>`
     Then the exit status is 0
+
+  Scenario: A context that the team has ended stays so
+    Given the scenario:
+      """
+      Given I am Noor
+      When I walk away
+      Then the receipt is for Noor
+      """
+    When I run `stepmesh run --team <shopping>`
+    Then the output has "context canceled"

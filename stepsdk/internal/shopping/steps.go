@@ -69,6 +69,11 @@ func InitializeScenario(sc *godog.ScenarioContext) {
 		}
 		return ctx.Err()
 	})
+	sc.Step(`^I walk away$`, func(ctx context.Context) context.Context {
+		ctx, leave := context.WithCancel(ctx)
+		leave()
+		return ctx
+	})
 	sc.Step(`^gift wrapping$`, func() error { return godog.ErrPending })
 	sc.Step(`^it is a holiday$`, func() error { return godog.ErrSkip })
 	sc.Step(`^the till jams$`, func() { panic("jammed") })
