@@ -36,8 +36,8 @@ type App struct {
 	backend *tracing.Backend
 	// url is where people reach the coordinator, if it is shared.
 	url string
-	// heavyWork bounds the requests that hold many files, or a report, at once.
-	heavyWork chan struct{}
+	// heavyWork bounds the requests that hold many files at once. Reports take turns apart, so that they hold up no run.
+	heavyWork, reporting turns
 }
 
 // Open opens the record, and makes it if need be.
@@ -55,7 +55,7 @@ func Open(ctx context.Context, c config.Settings) (*App, error) {
 		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
 	}
 	a := &App{config: c, store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(string(c.NATS), scratch), Sweep: time.Duration(c.Sweep)}}
-	a.heavyWork = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
+	a.heavyWork, a.reporting = make(turns, max(2, runtime.GOMAXPROCS(0))), make(turns, 2)
 	if a.backend, err = tracing.OpenBackend(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -71,10 +71,13 @@ func (a *App) Close() error {
 	return a.store.Close()
 }
 
-func (a *App) heavy(ctx context.Context) (release func(), err error) {
+// turns lets as many go at once as it has room for.
+type turns chan struct{}
+
+func (t turns) take(ctx context.Context) (release func(), err error) {
 	select {
-	case a.heavyWork <- struct{}{}:
-		return func() { <-a.heavyWork }, nil
+	case t <- struct{}{}:
+		return func() { <-t }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

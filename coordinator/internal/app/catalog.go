@@ -83,7 +83,7 @@ func (s *Server) survey(ctx context.Context, r surveyRequest, look func(*catalog
 	if err != nil {
 		return err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*a
 	} else if err != nil {
 		return nil, err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -155,7 +155,7 @@ func (s *Server) PreviewSelection(ctx context.Context, r *apiv1.PreviewSelection
 	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
 		return nil, err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return nil, err
 	}

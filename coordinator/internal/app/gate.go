@@ -27,7 +27,7 @@ func (s *Server) CheckGate(ctx context.Context, r *apiv1.CheckGateRequest) (*api
 	if err != nil {
 		return nil, err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return nil, err
 	}

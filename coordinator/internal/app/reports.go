@@ -24,7 +24,7 @@ func (a *App) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*apiv1.
 	} else if v.run.GetFinished() == nil {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, so it has no report yet", r.GetRun())
 	}
-	release, err := a.heavy(ctx)
+	release, err := a.reporting.take(ctx)
 	if err != nil {
 		return nil, err
 	}

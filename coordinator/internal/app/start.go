@@ -102,7 +102,7 @@ func (s *Server) launch(ctx context.Context, request Request, o order, notify No
 	if err != nil {
 		return err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (s *Server) prepare(ctx context.Context, o order) (request Request, err err
 		return request, err
 	}
 	request.Run.Project, request.Run.StartedBy, request.Run.Definition = o.project, o.by, o.definition
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err == nil {
 		defer release()
 		request.Selection, err = s.choose(ctx, o.project, o.selection)
@@ -188,7 +188,7 @@ func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.Dry
 	if err != nil {
 		return nil, err
 	}
-	release, err := s.heavy(ctx)
+	release, err := s.heavyWork.take(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -146,7 +146,7 @@ func (m *Mirror) toPush(name, content string, here, prune bool, o *Outcome) *api
 	case own == theirs.GetHash():
 		m.common[name] = own
 		// An edit from the web app that no pull has brought here has come through git, so a push from elsewhere may replace it.
-		if !theirs.GetPushed() && (!known || common != own) {
+		if !theirs.GetPushed() && (here && !known || common != own) {
 			return change
 		}
 	case !here && common == "":
