@@ -18,9 +18,10 @@ const Max = 52 * 7 * duration.Day
 
 const (
 	// gap parts a wait from its step.
-	gap     = `(?:\s*,\s*|\s+|$)`
-	amounts = `(?:-?\d+(?:[.,:/-]\d+)*|an?|half(?: an?)?|a few|several|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|` +
+	gap    = `(?:\s*,\s*|\s+|$)`
+	counts = `(?:-?\d+(?:[.,:/-]\d+)*|half(?: an?)?|a few|several|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|` +
 		`fifteen|twenty|thirty|forty|fifty|sixty|ninety)`
+	amounts       = `(?:an?|` + counts + `)`
 	calendarUnits = `(?:months?|years?|quarters?|fortnights?|weekdays?|workdays?|nights?|(?:working|business|banking|bank|trading|calendar) (?:hours?|days?|weeks?|months?))`
 	clockUnits    = `(?:milliseconds?|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?)`
 )
@@ -28,7 +29,7 @@ const (
 var (
 	length = regexp.MustCompile(`(?i)^(?:after|within)\s+(` + duration.Regex + `)(` + gap + `)`)
 	// A time that follows a good one, as in "after 1 day and 2 months". It starts at the gap.
-	moreTime = regexp.MustCompile(`(?i)^(?:\s*,?\s*and (?:` + amounts + ` ?` + calendarUnits + `|a half)|\s+\d+ ?` + calendarUnits + `)\b`)
+	moreTime = regexp.MustCompile(`(?i)^(?:\s*,?\s*and (?:` + amounts + ` ?` + calendarUnits + `|a half)|\s+` + counts + ` ?` + calendarUnits + `)\b`)
 	unkept   = regexp.MustCompile(`(?i)^(?:after|within)\s+(?:` + amounts + ` ?(?:` + calendarUnits + `|` + clockUnits + `)|\d+:\d+)\b`)
 )
 

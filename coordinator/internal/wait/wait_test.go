@@ -75,6 +75,8 @@ func TestTimesThatCannotBeKept(t *testing.T) {
 		"within 3 Working Days it is paid":    `cannot wait "within 3 Working Days"`,
 		"after 1 day and 2 months it is paid": `cannot wait "after 1 day and 2 months"`,
 		"after 1 day 2 months it is paid":     `cannot wait "after 1 day 2 months"`,
+		"after 1 day 1.5 months it is paid":   `cannot wait "after 1 day 1.5 months"`,
+		"after 1 day two months it is paid":   `cannot wait "after 1 day two months"`,
 		"after an hour and a half it is paid": "cannot wait",
 		"after 1,5 hours it is paid":          `cannot wait "after 1,5 hours"`,
 		"after five minutes it is paid":       "write the time in digits",
