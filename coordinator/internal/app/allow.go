@@ -55,18 +55,24 @@ func (a *App) role(ctx context.Context, project string) (apiv1.Role, error) {
 // allow refuses a caller who lacks a role in a project. It tells one with no role nothing of it.
 func (a *App) allow(ctx context.Context, project string, need apiv1.Role) (access.Caller, error) {
 	caller, _ := signedIn(ctx)
+	_, err := a.allowedRole(ctx, project, need)
+	return caller, err
+}
+
+// allowedRole is [App.allow] for one who needs the role that the caller has.
+func (a *App) allowedRole(ctx context.Context, project string, need apiv1.Role) (apiv1.Role, error) {
 	role, err := a.role(ctx, project)
 	switch {
 	case err != nil:
-		return caller, err
-	case project == "" && !caller.Direct:
-		return caller, invalid("name a project")
+		return 0, err
+	case project == "" && !access.From(ctx).Direct:
+		return 0, invalid("name a project")
 	case role == apiv1.Role_ROLE_UNSPECIFIED:
-		return caller, refuse(connect.CodeNotFound, "project %.80q does not exist, or you are not in it", project)
+		return 0, refuse(connect.CodeNotFound, "project %.80q does not exist, or you are not in it", project)
 	case role < need:
-		return caller, refuse(connect.CodePermissionDenied, "you are a viewer of project %s, and this is for its members", project)
+		return 0, refuse(connect.CodePermissionDenied, "you are a viewer of project %s, and this is for its members", project)
 	}
-	return caller, nil
+	return role, nil
 }
 
 // view is as much of a run as a caller may see.

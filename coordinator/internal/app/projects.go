@@ -32,11 +32,11 @@ func (s *Server) CreateProject(ctx context.Context, r *apiv1.CreateProjectReques
 
 // GetProject gives the caller's role in it.
 func (s *Server) GetProject(ctx context.Context, r *apiv1.GetProjectRequest) (*apiv1.GetProjectResponse, error) {
-	if _, err := s.allow(ctx, r.GetProject(), viewer); err != nil {
+	role, err := s.allowedRole(ctx, r.GetProject(), viewer)
+	if err != nil {
 		return nil, err
 	}
-	role, err := s.role(ctx, r.GetProject())
-	return &apiv1.GetProjectResponse{Project: &apiv1.Project{Name: r.GetProject(), Role: role}}, err
+	return &apiv1.GetProjectResponse{Project: &apiv1.Project{Name: r.GetProject(), Role: role}}, nil
 }
 
 // ListProjects lists the caller's.
