@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -115,18 +116,16 @@ func (w *writer) gather(first write) []write {
 // commitMerged appends the entries of a group at once. If any write fails, it stores and answers nothing, and returns false.
 func (w *writer) commitMerged(group []write) bool {
 	var entries []*newEntry
-	merged := []write{{do: func(c *connection) error { return appendAll(c, entries) }}}
 	for _, request := range group {
 		if request.entry != nil {
 			entries = append(entries, request.entry)
-		} else {
-			merged = append(merged, request)
 		}
 	}
 	if len(entries) < 2 {
 		return false
 	}
-	culprit, err := w.transact(merged)
+	all := write{do: func(c *connection) error { return appendAll(c, entries) }}
+	culprit, err := w.transact(slices.DeleteFunc(append([]write{all}, group...), func(request write) bool { return request.entry != nil }))
 	if culprit >= 0 {
 		return false
 	}
