@@ -32,8 +32,8 @@ func Candidate(c *catalog.Catalog, chosen *selection.Selection, hidden Hidden, c
 		addUnchecked(findings, risky, "scenarios of projects that you are not in are checked only for the people of team "+candidate.GetTeam(),
 			"Ask one of them, or an administrator, to add you to the team.")
 	}
-	if unread := Unread(FaultyFiles(chosen), len(FaultyFiles(hidden.Selection))); unread != "" {
-		addUnchecked(findings, risky, unread, "Have them mended, or deleted.")
+	if caveat := unread(FaultyFiles(chosen), len(FaultyFiles(hidden.Selection))); caveat != "" {
+		addUnchecked(findings, risky, caveat, "Have them mended, or deleted.")
 	}
 	return findings
 }

@@ -33,8 +33,8 @@ func InUse(o *catalogv1.Ownership, team string) *catalogv1.Findings {
 	if !slices.ContainsFunc(o.GetTeams(), func(t *catalogv1.Team) bool { return t.GetName() == team }) {
 		addUnchecked(findings, true, "the coordinator has no team "+team+" in this environment", "")
 	}
-	if unread := Unread(o.GetUnreadableFiles(), int(o.GetOtherUnreadableFiles())); unread != "" {
-		addUnchecked(findings, true, unread, "")
+	if caveat := Caveat(o); caveat != "" {
+		addUnchecked(findings, true, caveat, "")
 	}
 	if findings.GetFindings() == nil {
 		return nil

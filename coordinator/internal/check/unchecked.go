@@ -25,8 +25,13 @@ func FaultyFiles(s *selection.Selection) (faults []string) {
 	return faults
 }
 
-// Unread says which files cannot be read, of which some are hidden from the reader. With none it is empty.
-func Unread(faults []string, hidden int) string {
+// Caveat says which files a report of owners lacks, if any.
+func Caveat(o *catalogv1.Ownership) string {
+	return unread(o.GetUnreadableFiles(), int(o.GetOtherUnreadableFiles()))
+}
+
+// unread says which files cannot be read, of which some are hidden from the reader. With none it is empty.
+func unread(faults []string, hidden int) string {
 	const named = 3
 	parts := slices.Clone(faults[:min(len(faults), named)])
 	if len(faults) > named {

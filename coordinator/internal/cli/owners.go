@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 )
@@ -31,7 +31,7 @@ func newOwners(c *console) *cobra.Command {
 			return err
 		}
 		ownership, err := survey.Owners(ctx, chosen)
-		if caveat := owners.Caveat(ownership); caveat != "" {
+		if caveat := check.Caveat(ownership); caveat != "" {
 			defer c.note("A step may be in more use than this shows: " + caveat + ".")
 		}
 		switch {

@@ -72,11 +72,6 @@ func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.S
 	return o, nil
 }
 
-// Caveat says which files a report lacks, if any.
-func Caveat(o *catalogv1.Ownership) string {
-	return check.Unread(o.GetUnreadableFiles(), int(o.GetOtherUnreadableFiles()))
-}
-
 // count notes which patterns a scenario uses, and returns its feature.
 func (n *census) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Feature {
 	if last := len(n.features) - 1; last < 0 || n.features[last].GetFile() != p.GetUri() {

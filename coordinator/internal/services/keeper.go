@@ -121,6 +121,7 @@ func (k *keeper) overdue(lastOwned time.Time) bool {
 func (k *keeper) look() error {
 	p := k.running
 	if p != nil {
+		// The group must be seen empty before its id can be used again.
 		p.lives()
 	}
 	if p != nil && p.hasExited() && !exists(k.dir, detachedFile) {

@@ -6,7 +6,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/app"
-	"github.com/stepmesh/stepmesh/coordinator/internal/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -44,7 +44,7 @@ func teamsOf(o *catalogv1.Ownership) (all []team) {
 
 func (s *site) teams(v *visit) error {
 	o := s.ownership(v)
-	return s.showCatalog(v, "teams", "Teams", data{"Teams": teamsOf(o), "Caveat": owners.Caveat(o), "Graph": newGraph(o.GetDependencies())})
+	return s.showCatalog(v, "teams", "Teams", data{"Teams": teamsOf(o), "Caveat": check.Caveat(o), "Graph": newGraph(o.GetDependencies())})
 }
 
 func (s *site) team(v *visit) error {
@@ -53,7 +53,7 @@ func (s *site) team(v *visit) error {
 		if t.GetName() == name {
 			own := slices.DeleteFunc(o.GetDependencies(), func(d *catalogv1.Dependency) bool { return d.GetTeam() != name && d.GetOn() != name })
 			return s.showCatalog(v, "team", name, data{
-				"Team": t, "Caveat": owners.Caveat(o), "Graph": newGraph(own), "People": askAll(v, s.ListUsers, &apiv1.ListUsersRequest{Team: name}).GetUsers(),
+				"Team": t, "Caveat": check.Caveat(o), "Graph": newGraph(own), "People": askAll(v, s.ListUsers, &apiv1.ListUsersRequest{Team: name}).GetUsers(),
 				"Own": v.User.GetAdministrator() || slices.Contains(v.User.GetTeams(), name),
 			})
 		}
@@ -78,6 +78,6 @@ func (s *site) conflicts(v *visit) error {
 func (s *site) gaps(v *visit) error {
 	o := s.ownership(v)
 	return s.showCatalog(v, "gaps", "Owed and unused steps", data{
-		"Undefined": o.GetUndefinedSteps(), "Caveat": owners.Caveat(o), "Teams": slices.DeleteFunc(teamsOf(o), func(t team) bool { return len(t.Unused) == 0 }),
+		"Undefined": o.GetUndefinedSteps(), "Caveat": check.Caveat(o), "Teams": slices.DeleteFunc(teamsOf(o), func(t team) bool { return len(t.Unused) == 0 }),
 	})
 }
