@@ -146,6 +146,7 @@ func permissions() []permission {
 		{"PipelineService/PublishResults", "unddf", run},
 		{"PipelineService/PublishRun", "unndy", with(shop, object{"run": object{"uid": "u", "environment": "default", "timeZone": "UTC"}})},
 		{"RunService/PinRun", "unddy", run},
+		{"RunService/ReleaseRun", "unddy", run},
 		{"RunService/CancelRun", "unddy", run},
 		{"RunService/RerunFailed", "unddy", run},
 		{"RunService/SubmitRun", "unndy", shop},

@@ -54,7 +54,7 @@ func (c cell) value() any {
 var (
 	// serialTables holds the tables whose ids the database counts.
 	serialTables = []string{"runs", "tokens", "events", "seats"}
-	backedUp     = slices.Concat([]string{"runs", "blobs", "addresses", "users", "team_people", "tokens", "projects", "members", "revisions", "definitions", "quarantines", "events"}, runTables)
+	backedUp     = slices.Concat([]string{"runs", "blobs", "addresses", "users", "team_people", "tokens", "projects", "members", "revisions", "definitions", "quarantines", "events", "expired_failures"}, runTables)
 )
 
 // Backup writes the record as it is at one moment, while coordinators go on.

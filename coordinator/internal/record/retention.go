@@ -6,7 +6,7 @@ import (
 )
 
 // runTables holds the tables with rows that belong to a run.
-var runTables = []string{"marks", "sources", "plans", "scenarios", "journal", "evidence", "spans", "prints", "failures", "lock_queue", "seats", "notices"}
+var runTables = []string{"marks", "sources", "plans", "scenarios", "journal", "evidence", "spans", "prints", "failures", "lock_queue", "seats", "notices", "overruns"}
 
 // deleteBatch keeps one transaction of deletions short.
 const deleteBatch = 10

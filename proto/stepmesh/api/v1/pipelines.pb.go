@@ -149,10 +149,12 @@ type Outcome struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Ordinal uint32                 `protobuf:"varint,1,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
 	// Empty for one that did not run, which has a reason.
-	Facts         []*v1.Fact          `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
-	Reason        string              `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	Spans         []*v1.ComponentSpan `protobuf:"bytes,4,rep,name=spans,proto3" json:"spans,omitempty"`
-	Copy          uint32              `protobuf:"varint,5,opt,name=copy,proto3" json:"copy,omitempty"`
+	Facts  []*v1.Fact          `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
+	Reason string              `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Spans  []*v1.ComponentSpan `protobuf:"bytes,4,rep,name=spans,proto3" json:"spans,omitempty"`
+	Copy   uint32              `protobuf:"varint,5,opt,name=copy,proto3" json:"copy,omitempty"`
+	// For run-level hooks, which may have been planned after the run was announced.
+	Plan          *v1.Plan `protobuf:"bytes,6,opt,name=plan,proto3" json:"plan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,6 +222,13 @@ func (x *Outcome) GetCopy() uint32 {
 		return x.Copy
 	}
 	return 0
+}
+
+func (x *Outcome) GetPlan() *v1.Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
 }
 
 type PublishResultsRequest struct {
@@ -504,13 +513,17 @@ func (x *CheckGateResponse) GetPending() bool {
 
 type GateEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// missing, unfinished, changed, cut short, or the name of a status.
+	// missing, unfinished, changed, cut short, hook failed, or the name of a status.
 	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	// FILE:LINE.
-	Place         string         `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
-	Name          string         `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	Run           int64          `protobuf:"varint,4,opt,name=run,proto3" json:"run,omitempty"`
-	Quarantine    *v1.Quarantine `protobuf:"bytes,5,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
+	Place      string         `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
+	Name       string         `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Run        int64          `protobuf:"varint,4,opt,name=run,proto3" json:"run,omitempty"`
+	Quarantine *v1.Quarantine `protobuf:"bytes,5,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
+	// Where it must pass to clear this: the run's environment, its ways and its replaced teams.
+	Setup string `protobuf:"bytes,6,opt,name=setup,proto3" json:"setup,omitempty"`
+	// Retention has deleted the run.
+	Deleted       bool `protobuf:"varint,7,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -578,6 +591,20 @@ func (x *GateEntry) GetQuarantine() *v1.Quarantine {
 		return x.Quarantine
 	}
 	return nil
+}
+
+func (x *GateEntry) GetSetup() string {
+	if x != nil {
+		return x.Setup
+	}
+	return ""
+}
+
+func (x *GateEntry) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
 }
 
 type GetLoadReportRequest struct {
@@ -987,13 +1014,14 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\tmanifests\x18\x04 \x03(\v2\x1a.stepmesh.step.v1.ManifestR\tmanifests\x12.\n" +
 	"\x05plans\x18\x05 \x03(\v2\x18.stepmesh.record.v1.PlanR\x05plans\"K\n" +
 	"\x12PublishRunResponse\x125\n" +
-	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\"\xb8\x01\n" +
+	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\"\xe6\x01\n" +
 	"\aOutcome\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12.\n" +
 	"\x05facts\x18\x02 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x127\n" +
 	"\x05spans\x18\x04 \x03(\v2!.stepmesh.record.v1.ComponentSpanR\x05spans\x12\x12\n" +
-	"\x04copy\x18\x05 \x01(\rR\x04copy\"\xac\x01\n" +
+	"\x04copy\x18\x05 \x01(\rR\x04copy\x12,\n" +
+	"\x04plan\x18\x06 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\"\xac\x01\n" +
 	"\x15PublishResultsRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x124\n" +
 	"\boutcomes\x18\x02 \x03(\v2\x18.stepmesh.api.v1.OutcomeR\boutcomes\x12-\n" +
@@ -1018,7 +1046,7 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x06passed\x18\x03 \x01(\rR\x06passed\x12\x12\n" +
 	"\x04runs\x18\x04 \x03(\x03R\x04runs\x124\n" +
 	"\aentries\x18\x05 \x03(\v2\x1a.stepmesh.api.v1.GateEntryR\aentries\x12\x18\n" +
-	"\apending\x18\x06 \x01(\bR\apending\"\x9d\x01\n" +
+	"\apending\x18\x06 \x01(\bR\apending\"\xcd\x01\n" +
 	"\tGateEntry\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x12\n" +
@@ -1026,7 +1054,9 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x03run\x18\x04 \x01(\x03R\x03run\x12>\n" +
 	"\n" +
 	"quarantine\x18\x05 \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
-	"quarantine\"D\n" +
+	"quarantine\x12\x14\n" +
+	"\x05setup\x18\x06 \x01(\tR\x05setup\x12\x18\n" +
+	"\adeleted\x18\a \x01(\bR\adeleted\"D\n" +
 	"\x14GetLoadReportRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1a\n" +
 	"\bbaseline\x18\x02 \x01(\x03R\bbaseline\"L\n" +
@@ -1115,38 +1145,39 @@ var file_stepmesh_api_v1_pipelines_proto_depIdxs = []int32{
 	18, // 4: stepmesh.api.v1.PublishRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	19, // 5: stepmesh.api.v1.Outcome.facts:type_name -> stepmesh.record.v1.Fact
 	20, // 6: stepmesh.api.v1.Outcome.spans:type_name -> stepmesh.record.v1.ComponentSpan
-	2,  // 7: stepmesh.api.v1.PublishResultsRequest.outcomes:type_name -> stepmesh.api.v1.Outcome
-	21, // 8: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
-	13, // 9: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
-	22, // 10: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
-	7,  // 11: stepmesh.api.v1.CheckGateResponse.entries:type_name -> stepmesh.api.v1.GateEntry
-	23, // 12: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	10, // 13: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
-	24, // 14: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
-	11, // 15: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
-	11, // 16: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
-	11, // 17: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
-	12, // 18: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
-	12, // 19: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
-	21, // 20: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
-	21, // 21: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
-	21, // 22: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
-	21, // 23: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
-	21, // 24: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
-	21, // 25: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
-	0,  // 26: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
-	3,  // 27: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
-	5,  // 28: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
-	8,  // 29: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
-	1,  // 30: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
-	4,  // 31: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
-	6,  // 32: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
-	9,  // 33: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
-	30, // [30:34] is the sub-list for method output_type
-	26, // [26:30] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	17, // 7: stepmesh.api.v1.Outcome.plan:type_name -> stepmesh.record.v1.Plan
+	2,  // 8: stepmesh.api.v1.PublishResultsRequest.outcomes:type_name -> stepmesh.api.v1.Outcome
+	21, // 9: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
+	13, // 10: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
+	22, // 11: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
+	7,  // 12: stepmesh.api.v1.CheckGateResponse.entries:type_name -> stepmesh.api.v1.GateEntry
+	23, // 13: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	10, // 14: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
+	24, // 15: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
+	11, // 16: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
+	11, // 17: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
+	11, // 18: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
+	12, // 19: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
+	12, // 20: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
+	21, // 21: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
+	21, // 22: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
+	21, // 23: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
+	21, // 24: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
+	21, // 25: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
+	21, // 26: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
+	0,  // 27: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
+	3,  // 28: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
+	5,  // 29: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
+	8,  // 30: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
+	1,  // 31: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
+	4,  // 32: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
+	6,  // 33: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
+	9,  // 34: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
+	31, // [31:35] is the sub-list for method output_type
+	27, // [27:31] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_pipelines_proto_init() }

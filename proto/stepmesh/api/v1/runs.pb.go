@@ -1043,8 +1043,10 @@ func (x *GetRunRequest) GetRun() int64 {
 }
 
 type GetRunResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Summary       *RunSummary            `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Summary *RunSummary            `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Those that were still running when they were last asked about.
+	Overruns      []*Overrun `protobuf:"bytes,2,rep,name=overruns,proto3" json:"overruns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1082,6 +1084,13 @@ func (*GetRunResponse) Descriptor() ([]byte, []int) {
 func (x *GetRunResponse) GetSummary() *RunSummary {
 	if x != nil {
 		return x.Summary
+	}
+	return nil
+}
+
+func (x *GetRunResponse) GetOverruns() []*Overrun {
+	if x != nil {
+		return x.Overruns
 	}
 	return nil
 }
@@ -1411,6 +1420,174 @@ func (x *RerunFailedResponse) GetWarnings() []string {
 	return nil
 }
 
+type ReleaseRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseRunRequest) Reset() {
+	*x = ReleaseRunRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseRunRequest) ProtoMessage() {}
+
+func (x *ReleaseRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseRunRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseRunRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ReleaseRunRequest) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+type ReleaseRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Released      []*Overrun             `protobuf:"bytes,1,rep,name=released,proto3" json:"released,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseRunResponse) Reset() {
+	*x = ReleaseRunResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseRunResponse) ProtoMessage() {}
+
+func (x *ReleaseRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseRunResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseRunResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ReleaseRunResponse) GetReleased() []*Overrun {
+	if x != nil {
+		return x.Released
+	}
+	return nil
+}
+
+// Overrun is a handler that may still be running after its step has ended. It keeps its
+// scenario's locks, and its place under its team's cap.
+type Overrun struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Run     int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	Ordinal uint32                 `protobuf:"varint,2,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	// FILE:LINE of its scenario.
+	Place string `protobuf:"bytes,3,opt,name=place,proto3" json:"place,omitempty"`
+	Team  string `protobuf:"bytes,4,opt,name=team,proto3" json:"team,omitempty"`
+	// Of the instance that runs it.
+	Address       string `protobuf:"bytes,5,opt,name=address,proto3" json:"address,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Overrun) Reset() {
+	*x = Overrun{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Overrun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Overrun) ProtoMessage() {}
+
+func (x *Overrun) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Overrun.ProtoReflect.Descriptor instead.
+func (*Overrun) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Overrun) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *Overrun) GetOrdinal() uint32 {
+	if x != nil {
+		return x.Ordinal
+	}
+	return 0
+}
+
+func (x *Overrun) GetPlace() string {
+	if x != nil {
+		return x.Place
+	}
+	return ""
+}
+
+func (x *Overrun) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Overrun) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
 type PinRunRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -1421,7 +1598,7 @@ type PinRunRequest struct {
 
 func (x *PinRunRequest) Reset() {
 	*x = PinRunRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[19]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1610,7 @@ func (x *PinRunRequest) String() string {
 func (*PinRunRequest) ProtoMessage() {}
 
 func (x *PinRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[19]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1623,7 @@ func (x *PinRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinRunRequest.ProtoReflect.Descriptor instead.
 func (*PinRunRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PinRunRequest) GetRun() int64 {
@@ -1471,7 +1648,7 @@ type PinRunResponse struct {
 
 func (x *PinRunResponse) Reset() {
 	*x = PinRunResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[20]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1483,7 +1660,7 @@ func (x *PinRunResponse) String() string {
 func (*PinRunResponse) ProtoMessage() {}
 
 func (x *PinRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[20]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1496,7 +1673,7 @@ func (x *PinRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinRunResponse.ProtoReflect.Descriptor instead.
 func (*PinRunResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{23}
 }
 
 type ListScenariosRequest struct {
@@ -1516,7 +1693,7 @@ type ListScenariosRequest struct {
 
 func (x *ListScenariosRequest) Reset() {
 	*x = ListScenariosRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[21]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1705,7 @@ func (x *ListScenariosRequest) String() string {
 func (*ListScenariosRequest) ProtoMessage() {}
 
 func (x *ListScenariosRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[21]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1718,7 @@ func (x *ListScenariosRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScenariosRequest.ProtoReflect.Descriptor instead.
 func (*ListScenariosRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{21}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListScenariosRequest) GetRun() int64 {
@@ -1596,7 +1773,7 @@ type ListScenariosResponse struct {
 
 func (x *ListScenariosResponse) Reset() {
 	*x = ListScenariosResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[22]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1608,7 +1785,7 @@ func (x *ListScenariosResponse) String() string {
 func (*ListScenariosResponse) ProtoMessage() {}
 
 func (x *ListScenariosResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[22]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1621,7 +1798,7 @@ func (x *ListScenariosResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScenariosResponse.ProtoReflect.Descriptor instead.
 func (*ListScenariosResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{22}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListScenariosResponse) GetScenarios() []*ScenarioSummary {
@@ -1648,7 +1825,7 @@ type GetScenarioRequest struct {
 
 func (x *GetScenarioRequest) Reset() {
 	*x = GetScenarioRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[23]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1660,7 +1837,7 @@ func (x *GetScenarioRequest) String() string {
 func (*GetScenarioRequest) ProtoMessage() {}
 
 func (x *GetScenarioRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[23]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1673,7 +1850,7 @@ func (x *GetScenarioRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScenarioRequest.ProtoReflect.Descriptor instead.
 func (*GetScenarioRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{23}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetScenarioRequest) GetRun() int64 {
@@ -1699,7 +1876,7 @@ type GetScenarioResponse struct {
 
 func (x *GetScenarioResponse) Reset() {
 	*x = GetScenarioResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[24]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1711,7 +1888,7 @@ func (x *GetScenarioResponse) String() string {
 func (*GetScenarioResponse) ProtoMessage() {}
 
 func (x *GetScenarioResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[24]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1724,7 +1901,7 @@ func (x *GetScenarioResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScenarioResponse.ProtoReflect.Descriptor instead.
 func (*GetScenarioResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{24}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetScenarioResponse) GetScenario() *v1.Scenario {
@@ -1745,7 +1922,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[25]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1757,7 +1934,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[25]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1770,7 +1947,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{25}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetReportRequest) GetRun() int64 {
@@ -1798,7 +1975,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1810,7 +1987,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1823,7 +2000,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{26}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetReportResponse) GetContent() []byte {
@@ -1857,7 +2034,7 @@ type PreviewSelectionRequest struct {
 
 func (x *PreviewSelectionRequest) Reset() {
 	*x = PreviewSelectionRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1869,7 +2046,7 @@ func (x *PreviewSelectionRequest) String() string {
 func (*PreviewSelectionRequest) ProtoMessage() {}
 
 func (x *PreviewSelectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1882,7 +2059,7 @@ func (x *PreviewSelectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSelectionRequest.ProtoReflect.Descriptor instead.
 func (*PreviewSelectionRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{27}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PreviewSelectionRequest) GetProject() string {
@@ -1913,7 +2090,7 @@ type PreviewSelectionResponse struct {
 
 func (x *PreviewSelectionResponse) Reset() {
 	*x = PreviewSelectionResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1925,7 +2102,7 @@ func (x *PreviewSelectionResponse) String() string {
 func (*PreviewSelectionResponse) ProtoMessage() {}
 
 func (x *PreviewSelectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1938,7 +2115,7 @@ func (x *PreviewSelectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSelectionResponse.ProtoReflect.Descriptor instead.
 func (*PreviewSelectionResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{28}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PreviewSelectionResponse) GetScenarios() uint32 {
@@ -1981,7 +2158,7 @@ type CutWaitRequest struct {
 
 func (x *CutWaitRequest) Reset() {
 	*x = CutWaitRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1993,7 +2170,7 @@ func (x *CutWaitRequest) String() string {
 func (*CutWaitRequest) ProtoMessage() {}
 
 func (x *CutWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2006,7 +2183,7 @@ func (x *CutWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutWaitRequest.ProtoReflect.Descriptor instead.
 func (*CutWaitRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{29}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *CutWaitRequest) GetRun() int64 {
@@ -2038,7 +2215,7 @@ type CutWaitResponse struct {
 
 func (x *CutWaitResponse) Reset() {
 	*x = CutWaitResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2050,7 +2227,7 @@ func (x *CutWaitResponse) String() string {
 func (*CutWaitResponse) ProtoMessage() {}
 
 func (x *CutWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2063,7 +2240,7 @@ func (x *CutWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutWaitResponse.ProtoReflect.Descriptor instead.
 func (*CutWaitResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{30}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{33}
 }
 
 type FeatureProgress struct {
@@ -2078,7 +2255,7 @@ type FeatureProgress struct {
 
 func (x *FeatureProgress) Reset() {
 	*x = FeatureProgress{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2090,7 +2267,7 @@ func (x *FeatureProgress) String() string {
 func (*FeatureProgress) ProtoMessage() {}
 
 func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2103,7 +2280,7 @@ func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureProgress.ProtoReflect.Descriptor instead.
 func (*FeatureProgress) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{31}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *FeatureProgress) GetUri() string {
@@ -2140,7 +2317,7 @@ type ListFeaturesRequest struct {
 
 func (x *ListFeaturesRequest) Reset() {
 	*x = ListFeaturesRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2152,7 +2329,7 @@ func (x *ListFeaturesRequest) String() string {
 func (*ListFeaturesRequest) ProtoMessage() {}
 
 func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2165,7 +2342,7 @@ func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ListFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{32}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListFeaturesRequest) GetRun() int64 {
@@ -2206,7 +2383,7 @@ type ListFeaturesResponse struct {
 
 func (x *ListFeaturesResponse) Reset() {
 	*x = ListFeaturesResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2218,7 +2395,7 @@ func (x *ListFeaturesResponse) String() string {
 func (*ListFeaturesResponse) ProtoMessage() {}
 
 func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2231,7 +2408,7 @@ func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ListFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{33}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListFeaturesResponse) GetFeatures() []*FeatureProgress {
@@ -2346,9 +2523,10 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x04runs\x18\x01 \x03(\v2\x1b.stepmesh.api.v1.RunSummaryR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"!\n" +
 	"\rGetRunRequest\x12\x10\n" +
-	"\x03run\x18\x01 \x01(\x03R\x03run\"G\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\"}\n" +
 	"\x0eGetRunResponse\x125\n" +
-	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\"<\n" +
+	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\x124\n" +
+	"\boverruns\x18\x02 \x03(\v2\x18.stepmesh.api.v1.OverrunR\boverruns\"<\n" +
 	"\x10FollowRunRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\fR\x06cursor\"\xba\x01\n" +
@@ -2370,7 +2548,17 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"h\n" +
 	"\x13RerunFailedResponse\x125\n" +
 	"\asummary\x18\x01 \x01(\v2\x1b.stepmesh.api.v1.RunSummaryR\asummary\x12\x1a\n" +
-	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"7\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"%\n" +
+	"\x11ReleaseRunRequest\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\"J\n" +
+	"\x12ReleaseRunResponse\x124\n" +
+	"\breleased\x18\x01 \x03(\v2\x18.stepmesh.api.v1.OverrunR\breleased\"y\n" +
+	"\aOverrun\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
+	"\aordinal\x18\x02 \x01(\rR\aordinal\x12\x14\n" +
+	"\x05place\x18\x03 \x01(\tR\x05place\x12\x12\n" +
+	"\x04team\x18\x04 \x01(\tR\x04team\x12\x18\n" +
+	"\aaddress\x18\x05 \x01(\tR\aaddress\"7\n" +
 	"\rPinRunRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x14\n" +
 	"\x05unpin\x18\x02 \x01(\bR\x05unpin\"\x10\n" +
@@ -2433,7 +2621,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
 	"\x14ListFeaturesResponse\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xb6\t\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x8d\n" +
+	"\n" +
 	"\n" +
 	"RunService\x12R\n" +
 	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\x12I\n" +
@@ -2444,7 +2633,9 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\tFollowRun\x12!.stepmesh.api.v1.FollowRunRequest\x1a\".stepmesh.api.v1.FollowRunResponse\x12R\n" +
 	"\tCancelRun\x12!.stepmesh.api.v1.CancelRunRequest\x1a\".stepmesh.api.v1.CancelRunResponse\x12L\n" +
 	"\aCutWait\x12\x1f.stepmesh.api.v1.CutWaitRequest\x1a .stepmesh.api.v1.CutWaitResponse\x12X\n" +
-	"\vRerunFailed\x12#.stepmesh.api.v1.RerunFailedRequest\x1a$.stepmesh.api.v1.RerunFailedResponse\x12I\n" +
+	"\vRerunFailed\x12#.stepmesh.api.v1.RerunFailedRequest\x1a$.stepmesh.api.v1.RerunFailedResponse\x12U\n" +
+	"\n" +
+	"ReleaseRun\x12\".stepmesh.api.v1.ReleaseRunRequest\x1a#.stepmesh.api.v1.ReleaseRunResponse\x12I\n" +
 	"\x06PinRun\x12\x1e.stepmesh.api.v1.PinRunRequest\x1a\x1f.stepmesh.api.v1.PinRunResponse\x12[\n" +
 	"\fListFeatures\x12$.stepmesh.api.v1.ListFeaturesRequest\x1a%.stepmesh.api.v1.ListFeaturesResponse\x12^\n" +
 	"\rListScenarios\x12%.stepmesh.api.v1.ListScenariosRequest\x1a&.stepmesh.api.v1.ListScenariosResponse\x12X\n" +
@@ -2463,7 +2654,7 @@ func file_stepmesh_api_v1_runs_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_runs_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*RunSummary)(nil),               // 0: stepmesh.api.v1.RunSummary
 	(*Progress)(nil),                 // 1: stepmesh.api.v1.Progress
@@ -2484,105 +2675,112 @@ var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*CancelRunResponse)(nil),        // 16: stepmesh.api.v1.CancelRunResponse
 	(*RerunFailedRequest)(nil),       // 17: stepmesh.api.v1.RerunFailedRequest
 	(*RerunFailedResponse)(nil),      // 18: stepmesh.api.v1.RerunFailedResponse
-	(*PinRunRequest)(nil),            // 19: stepmesh.api.v1.PinRunRequest
-	(*PinRunResponse)(nil),           // 20: stepmesh.api.v1.PinRunResponse
-	(*ListScenariosRequest)(nil),     // 21: stepmesh.api.v1.ListScenariosRequest
-	(*ListScenariosResponse)(nil),    // 22: stepmesh.api.v1.ListScenariosResponse
-	(*GetScenarioRequest)(nil),       // 23: stepmesh.api.v1.GetScenarioRequest
-	(*GetScenarioResponse)(nil),      // 24: stepmesh.api.v1.GetScenarioResponse
-	(*GetReportRequest)(nil),         // 25: stepmesh.api.v1.GetReportRequest
-	(*GetReportResponse)(nil),        // 26: stepmesh.api.v1.GetReportResponse
-	(*PreviewSelectionRequest)(nil),  // 27: stepmesh.api.v1.PreviewSelectionRequest
-	(*PreviewSelectionResponse)(nil), // 28: stepmesh.api.v1.PreviewSelectionResponse
-	(*CutWaitRequest)(nil),           // 29: stepmesh.api.v1.CutWaitRequest
-	(*CutWaitResponse)(nil),          // 30: stepmesh.api.v1.CutWaitResponse
-	(*FeatureProgress)(nil),          // 31: stepmesh.api.v1.FeatureProgress
-	(*ListFeaturesRequest)(nil),      // 32: stepmesh.api.v1.ListFeaturesRequest
-	(*ListFeaturesResponse)(nil),     // 33: stepmesh.api.v1.ListFeaturesResponse
-	nil,                              // 34: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	nil,                              // 35: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	nil,                              // 36: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	(*v1.Run)(nil),                   // 37: stepmesh.record.v1.Run
-	(*timestamppb.Timestamp)(nil),    // 38: google.protobuf.Timestamp
-	(v1.Status)(0),                   // 39: stepmesh.record.v1.Status
-	(v1.Stage)(0),                    // 40: stepmesh.record.v1.Stage
-	(v1.Phase)(0),                    // 41: stepmesh.record.v1.Phase
-	(*durationpb.Duration)(nil),      // 42: google.protobuf.Duration
-	(*Selection)(nil),                // 43: stepmesh.api.v1.Selection
-	(*Settings)(nil),                 // 44: stepmesh.api.v1.Settings
-	(*v1.Source)(nil),                // 45: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),             // 46: stepmesh.step.v1.Manifest
-	(*v1.Scenario)(nil),              // 47: stepmesh.record.v1.Scenario
+	(*ReleaseRunRequest)(nil),        // 19: stepmesh.api.v1.ReleaseRunRequest
+	(*ReleaseRunResponse)(nil),       // 20: stepmesh.api.v1.ReleaseRunResponse
+	(*Overrun)(nil),                  // 21: stepmesh.api.v1.Overrun
+	(*PinRunRequest)(nil),            // 22: stepmesh.api.v1.PinRunRequest
+	(*PinRunResponse)(nil),           // 23: stepmesh.api.v1.PinRunResponse
+	(*ListScenariosRequest)(nil),     // 24: stepmesh.api.v1.ListScenariosRequest
+	(*ListScenariosResponse)(nil),    // 25: stepmesh.api.v1.ListScenariosResponse
+	(*GetScenarioRequest)(nil),       // 26: stepmesh.api.v1.GetScenarioRequest
+	(*GetScenarioResponse)(nil),      // 27: stepmesh.api.v1.GetScenarioResponse
+	(*GetReportRequest)(nil),         // 28: stepmesh.api.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 29: stepmesh.api.v1.GetReportResponse
+	(*PreviewSelectionRequest)(nil),  // 30: stepmesh.api.v1.PreviewSelectionRequest
+	(*PreviewSelectionResponse)(nil), // 31: stepmesh.api.v1.PreviewSelectionResponse
+	(*CutWaitRequest)(nil),           // 32: stepmesh.api.v1.CutWaitRequest
+	(*CutWaitResponse)(nil),          // 33: stepmesh.api.v1.CutWaitResponse
+	(*FeatureProgress)(nil),          // 34: stepmesh.api.v1.FeatureProgress
+	(*ListFeaturesRequest)(nil),      // 35: stepmesh.api.v1.ListFeaturesRequest
+	(*ListFeaturesResponse)(nil),     // 36: stepmesh.api.v1.ListFeaturesResponse
+	nil,                              // 37: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	nil,                              // 38: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	nil,                              // 39: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	(*v1.Run)(nil),                   // 40: stepmesh.record.v1.Run
+	(*timestamppb.Timestamp)(nil),    // 41: google.protobuf.Timestamp
+	(v1.Status)(0),                   // 42: stepmesh.record.v1.Status
+	(v1.Stage)(0),                    // 43: stepmesh.record.v1.Stage
+	(v1.Phase)(0),                    // 44: stepmesh.record.v1.Phase
+	(*durationpb.Duration)(nil),      // 45: google.protobuf.Duration
+	(*Selection)(nil),                // 46: stepmesh.api.v1.Selection
+	(*Settings)(nil),                 // 47: stepmesh.api.v1.Settings
+	(*v1.Source)(nil),                // 48: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),             // 49: stepmesh.step.v1.Manifest
+	(*v1.Scenario)(nil),              // 50: stepmesh.record.v1.Scenario
 }
 var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
-	37, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
+	40, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
 	1,  // 1: stepmesh.api.v1.RunSummary.progress:type_name -> stepmesh.api.v1.Progress
-	38, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
+	41, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
 	2,  // 3: stepmesh.api.v1.Progress.statuses:type_name -> stepmesh.api.v1.StatusCount
 	3,  // 4: stepmesh.api.v1.Progress.holdups:type_name -> stepmesh.api.v1.Holdup
-	39, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
-	40, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
-	41, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
-	39, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
-	38, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
-	42, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
-	38, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
-	38, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
-	43, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	44, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	42, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
+	43, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
+	44, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
+	42, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
+	41, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
+	45, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
+	41, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
+	41, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
+	46, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	47, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
 	0,  // 15: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	43, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	44, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	37, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
-	45, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
-	46, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
-	47, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	46, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	47, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	40, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
+	48, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
+	49, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
+	50, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
 	0,  // 22: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
 	0,  // 23: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	0,  // 24: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	47, // 25: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	34, // 26: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	0,  // 27: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	4,  // 28: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
-	47, // 29: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
-	43, // 30: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
-	35, // 31: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	36, // 32: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	1,  // 33: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
-	31, // 34: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
-	5,  // 35: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 36: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	27, // 37: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
-	9,  // 38: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 39: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 40: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 41: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	29, // 42: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
-	17, // 43: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 44: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	32, // 45: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
-	21, // 46: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	23, // 47: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	25, // 48: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 49: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 50: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	28, // 51: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
-	10, // 52: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 53: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 54: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 55: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	30, // 56: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
-	18, // 57: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 58: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	33, // 59: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
-	22, // 60: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	24, // 61: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	26, // 62: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	49, // [49:63] is the sub-list for method output_type
-	35, // [35:49] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	21, // 24: stepmesh.api.v1.GetRunResponse.overruns:type_name -> stepmesh.api.v1.Overrun
+	0,  // 25: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	50, // 26: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	37, // 27: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	0,  // 28: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	21, // 29: stepmesh.api.v1.ReleaseRunResponse.released:type_name -> stepmesh.api.v1.Overrun
+	4,  // 30: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
+	50, // 31: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
+	46, // 32: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
+	38, // 33: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	39, // 34: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	1,  // 35: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	34, // 36: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 37: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 38: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	30, // 39: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 40: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 41: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 42: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 43: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	32, // 44: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	17, // 45: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 46: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
+	22, // 47: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	35, // 48: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	24, // 49: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	26, // 50: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	28, // 51: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 52: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 53: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	31, // 54: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 55: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 56: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 57: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 58: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	33, // 59: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	18, // 60: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 61: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
+	23, // 62: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	36, // 63: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	25, // 64: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	27, // 65: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	29, // 66: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	52, // [52:67] is the sub-list for method output_type
+	37, // [37:52] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }
@@ -2597,7 +2795,7 @@ func file_stepmesh_api_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_runs_proto_rawDesc), len(file_stepmesh_api_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   37,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

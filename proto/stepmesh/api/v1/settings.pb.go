@@ -40,7 +40,9 @@ type Selection struct {
 	// K/N takes every Nth of the scenarios, from the Kth on.
 	Shard string `protobuf:"bytes,6,opt,name=shard,proto3" json:"shard,omitempty"`
 	// Each diagram runs once under each of these. When empty, under those of the server's configuration.
-	Mappings      []string `protobuf:"bytes,7,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	Mappings []string `protobuf:"bytes,7,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	// From a rerun file: what it leaves out, each with the reason. With any, the run cannot pass.
+	LeftOut       []string `protobuf:"bytes,8,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -120,6 +122,13 @@ func (x *Selection) GetShard() string {
 func (x *Selection) GetMappings() []string {
 	if x != nil {
 		return x.Mappings
+	}
+	return nil
+}
+
+func (x *Selection) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
 	}
 	return nil
 }
@@ -327,7 +336,7 @@ var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xc0\x01\n" +
+	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xdb\x01\n" +
 	"\tSelection\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
@@ -335,7 +344,8 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\x05names\x18\x04 \x03(\tR\x05names\x12\x14\n" +
 	"\x05order\x18\x05 \x01(\tR\x05order\x12\x14\n" +
 	"\x05shard\x18\x06 \x01(\tR\x05shard\x12\x1a\n" +
-	"\bmappings\x18\a \x03(\tR\bmappings\"D\n" +
+	"\bmappings\x18\a \x03(\tR\bmappings\x12\x19\n" +
+	"\bleft_out\x18\b \x03(\tR\aleftOut\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +

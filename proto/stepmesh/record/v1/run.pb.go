@@ -79,7 +79,9 @@ type Run struct {
 	// Absent unless it is a load run, which is no part of any history.
 	Load *Load `protobuf:"bytes,31,opt,name=load,proto3" json:"load,omitempty"`
 	// Those that its diagrams run under.
-	Mappings      []string `protobuf:"bytes,32,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	Mappings []string `protobuf:"bytes,32,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	// For a rerun: what did not pass before and is not repeated, each with the reason. With any, the run cannot pass.
+	LeftOut       []string `protobuf:"bytes,33,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,6 +340,13 @@ func (x *Run) GetMappings() []string {
 	return nil
 }
 
+func (x *Run) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -358,8 +367,12 @@ type Launch struct {
 	// The URL of a shared coordinator that gets its results, and the project there.
 	Publish        string `protobuf:"bytes,10,opt,name=publish,proto3" json:"publish,omitempty"`
 	PublishProject string `protobuf:"bytes,11,opt,name=publish_project,json=publishProject,proto3" json:"publish_project,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The way that was chosen for each service that has one, whether or not the run needed it.
+	Ways map[string]string `protobuf:"bytes,12,rep,name=ways,proto3" json:"ways,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The teams that answered at the override addresses.
+	ReplacedTeams []string `protobuf:"bytes,13,rep,name=replaced_teams,json=replacedTeams,proto3" json:"replaced_teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -467,6 +480,20 @@ func (x *Launch) GetPublishProject() string {
 		return x.PublishProject
 	}
 	return ""
+}
+
+func (x *Launch) GetWays() map[string]string {
+	if x != nil {
+		return x.Ways
+	}
+	return nil
+}
+
+func (x *Launch) GetReplacedTeams() []string {
+	if x != nil {
+		return x.ReplacedTeams
+	}
+	return nil
 }
 
 type Report struct {
@@ -694,7 +721,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9b\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb6\n" +
 	"\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
@@ -735,13 +762,14 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\bisolated\x18\x1d \x01(\bR\bisolated\x12\x1c\n" +
 	"\tpublished\x18\x1e \x01(\bR\tpublished\x12,\n" +
 	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12\x1a\n" +
-	"\bmappings\x18  \x03(\tR\bmappings\x1aZ\n" +
+	"\bmappings\x18  \x03(\tR\bmappings\x12\x19\n" +
+	"\bleft_out\x18! \x03(\tR\aleftOut\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x98\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb2\x04\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
@@ -755,7 +783,12 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x04keep\x18\t \x01(\v2\x19.google.protobuf.DurationR\x04keep\x12\x18\n" +
 	"\apublish\x18\n" +
 	" \x01(\tR\apublish\x12'\n" +
-	"\x0fpublish_project\x18\v \x01(\tR\x0epublishProject\"4\n" +
+	"\x0fpublish_project\x18\v \x01(\tR\x0epublishProject\x128\n" +
+	"\x04ways\x18\f \x03(\v2$.stepmesh.record.v1.Launch.WaysEntryR\x04ways\x12%\n" +
+	"\x0ereplaced_teams\x18\r \x03(\tR\rreplacedTeams\x1a7\n" +
+	"\tWaysEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\"H\n" +
@@ -787,7 +820,7 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
 	(*Launch)(nil),                // 1: stepmesh.record.v1.Launch
@@ -796,29 +829,31 @@ var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Load)(nil),                  // 4: stepmesh.record.v1.Load
 	nil,                           // 5: stepmesh.record.v1.Run.ParametersEntry
 	nil,                           // 6: stepmesh.record.v1.Run.LabelsEntry
-	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 9: stepmesh.step.v1.Parameter
+	nil,                           // 7: stepmesh.record.v1.Launch.WaysEntry
+	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*v1.Parameter)(nil),          // 10: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	5,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	7,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	7,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	8,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	8,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
 	1,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	8,  // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	8,  // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	9,  // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	9,  // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
 	6,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
 	4,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
 	2,  // 8: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	7,  // 9: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	7,  // 10: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	8,  // 11: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	9,  // 12: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	8,  // 9: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	7,  // 10: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	8,  // 11: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	9,  // 12: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	10, // 13: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -832,7 +867,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

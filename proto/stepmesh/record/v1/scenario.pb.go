@@ -10,6 +10,7 @@ import (
 	v1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -103,7 +104,7 @@ const (
 	Status_STATUS_CANCELLED       Status = 10
 	// The process that held the scenario's state is gone.
 	Status_STATUS_STATE_LOST Status = 11
-	// The scenario never began.
+	// The scenario never began, or a handler that has overrun kept a step of it from being sent.
 	Status_STATUS_NOT_RUN Status = 12
 )
 
@@ -455,7 +456,9 @@ type Try struct {
 	Started *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=started,proto3" json:"started,omitempty"`
 	Ended   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=ended,proto3" json:"ended,omitempty"`
 	// Absent while the handler runs, and when its instance was lost.
-	Result        *v1.Result `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
+	Result *v1.Result `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
+	// For a step with "within".
+	Timing        *Timing `protobuf:"bytes,5,opt,name=timing,proto3" json:"timing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -518,6 +521,67 @@ func (x *Try) GetResult() *v1.Result {
 	return nil
 }
 
+func (x *Try) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+// Timing says when a handler ran, which may be long before its result was recorded.
+type Timing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It had ended by then, on the record's clock.
+	Ended         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=ended,proto3" json:"ended,omitempty"`
+	Took          *durationpb.Duration   `protobuf:"bytes,2,opt,name=took,proto3" json:"took,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timing) Reset() {
+	*x = Timing{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timing) ProtoMessage() {}
+
+func (x *Timing) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timing.ProtoReflect.Descriptor instead.
+func (*Timing) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Timing) GetEnded() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Ended
+	}
+	return nil
+}
+
+func (x *Timing) GetTook() *durationpb.Duration {
+	if x != nil {
+		return x.Took
+	}
+	return nil
+}
+
 // Entry is one commit to a scenario's journal.
 type Entry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -528,7 +592,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +604,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +617,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Entry) GetFacts() []*Fact {
@@ -564,7 +628,8 @@ func (x *Entry) GetFacts() []*Fact {
 }
 
 // Fact is something that happened to a scenario. Facts hold decisions, not their
-// causes, so a journal means the same to every later version.
+// causes, so a journal means the same to every later version. What an earlier version
+// must not overlook needs a new kind: a coordinator leaves such a scenario alone.
 type Fact struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Time  *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
@@ -586,7 +651,7 @@ type Fact struct {
 
 func (x *Fact) Reset() {
 	*x = Fact{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +663,7 @@ func (x *Fact) String() string {
 func (*Fact) ProtoMessage() {}
 
 func (x *Fact) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +676,7 @@ func (x *Fact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fact.ProtoReflect.Descriptor instead.
 func (*Fact) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Fact) GetTime() *timestamppb.Timestamp {
@@ -777,7 +842,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +854,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +867,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AttemptStarted) GetTraceId() []byte {
@@ -831,7 +896,7 @@ type Paused struct {
 
 func (x *Paused) Reset() {
 	*x = Paused{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -843,7 +908,7 @@ func (x *Paused) String() string {
 func (*Paused) ProtoMessage() {}
 
 func (x *Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -856,7 +921,7 @@ func (x *Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Paused.ProtoReflect.Descriptor instead.
 func (*Paused) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Paused) GetUntil() *timestamppb.Timestamp {
@@ -884,7 +949,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +961,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +974,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -946,7 +1011,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1023,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1036,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1033,7 +1098,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1045,7 +1110,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1058,7 +1123,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1073,14 +1138,16 @@ type Answered struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Result *v1.Result             `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	// The result's changes became part of the session.
-	Applied       bool `protobuf:"varint,2,opt,name=applied,proto3" json:"applied,omitempty"`
+	Applied bool `protobuf:"varint,2,opt,name=applied,proto3" json:"applied,omitempty"`
+	// For a step with "within".
+	Timing        *Timing `protobuf:"bytes,3,opt,name=timing,proto3" json:"timing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1092,7 +1159,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1105,7 +1172,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1122,6 +1189,13 @@ func (x *Answered) GetApplied() bool {
 	return false
 }
 
+func (x *Answered) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
 // Lost says that nobody can tell what became of the outstanding execution.
 type Lost struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1133,7 +1207,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1219,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1232,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1178,7 +1252,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1264,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1277,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1231,7 +1305,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1317,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1330,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -1287,7 +1361,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1299,7 +1373,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1312,7 +1386,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -1347,7 +1421,7 @@ var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\xee\x01\n" +
+	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\xee\x01\n" +
 	"\bScenario\x12,\n" +
 	"\x04plan\x18\x01 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\x12/\n" +
 	"\x05phase\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.PhaseR\x05phase\x122\n" +
@@ -1371,12 +1445,16 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x05tries\x18\x06 \x03(\v2\x17.stepmesh.record.v1.TryR\x05tries\x12\x18\n" +
 	"\amessage\x18\a \x01(\tR\amessage\x12\x15\n" +
-	"\x06cut_by\x18\b \x01(\tR\x05cutBy\"\xcd\x01\n" +
+	"\x06cut_by\x18\b \x01(\tR\x05cutBy\"\x81\x02\n" +
 	"\x03Try\x12,\n" +
 	"\x04sent\x18\x01 \x01(\v2\x18.stepmesh.record.v1.SentR\x04sent\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x120\n" +
 	"\x05ended\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x120\n" +
-	"\x06result\x18\x04 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\"7\n" +
+	"\x06result\x18\x04 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\x122\n" +
+	"\x06timing\x18\x05 \x01(\v2\x1a.stepmesh.record.v1.TimingR\x06timing\"i\n" +
+	"\x06Timing\x120\n" +
+	"\x05ended\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
+	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"7\n" +
 	"\x05Entry\x12.\n" +
 	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\xe6\x04\n" +
 	"\x04Fact\x12.\n" +
@@ -1412,10 +1490,11 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
 	"\aversion\x18\a \x01(\tR\aversion\"#\n" +
 	"\tWithdrawn\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason\"V\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\"\x8a\x01\n" +
 	"\bAnswered\x120\n" +
 	"\x06result\x18\x01 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\x12\x18\n" +
-	"\aapplied\x18\x02 \x01(\bR\aapplied\"$\n" +
+	"\aapplied\x18\x02 \x01(\bR\aapplied\x122\n" +
+	"\x06timing\x18\x03 \x01(\v2\x1a.stepmesh.record.v1.TimingR\x06timing\"$\n" +
 	"\x04Lost\x12\x1c\n" +
 	"\tforgotten\x18\x01 \x01(\bR\tforgotten\"Y\n" +
 	"\tStepEnded\x122\n" +
@@ -1466,7 +1545,7 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
@@ -1474,67 +1553,73 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*Attempt)(nil),               // 3: stepmesh.record.v1.Attempt
 	(*StepRecord)(nil),            // 4: stepmesh.record.v1.StepRecord
 	(*Try)(nil),                   // 5: stepmesh.record.v1.Try
-	(*Entry)(nil),                 // 6: stepmesh.record.v1.Entry
-	(*Fact)(nil),                  // 7: stepmesh.record.v1.Fact
-	(*AttemptStarted)(nil),        // 8: stepmesh.record.v1.AttemptStarted
-	(*Paused)(nil),                // 9: stepmesh.record.v1.Paused
-	(*Replanned)(nil),             // 10: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 11: stepmesh.record.v1.Sent
-	(*Withdrawn)(nil),             // 12: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 13: stepmesh.record.v1.Answered
-	(*Lost)(nil),                  // 14: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 15: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 16: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 17: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 18: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(*Step)(nil),                  // 20: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 21: stepmesh.step.v1.Result
-	(*v1.Execution)(nil),          // 22: stepmesh.step.v1.Execution
-	(*v1.Span)(nil),               // 23: stepmesh.step.v1.Span
+	(*Timing)(nil),                // 6: stepmesh.record.v1.Timing
+	(*Entry)(nil),                 // 7: stepmesh.record.v1.Entry
+	(*Fact)(nil),                  // 8: stepmesh.record.v1.Fact
+	(*AttemptStarted)(nil),        // 9: stepmesh.record.v1.AttemptStarted
+	(*Paused)(nil),                // 10: stepmesh.record.v1.Paused
+	(*Replanned)(nil),             // 11: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 12: stepmesh.record.v1.Sent
+	(*Withdrawn)(nil),             // 13: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 14: stepmesh.record.v1.Answered
+	(*Lost)(nil),                  // 15: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 16: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 17: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 18: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 19: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
+	(*Step)(nil),                  // 21: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 22: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
+	(*v1.Execution)(nil),          // 24: stepmesh.step.v1.Execution
+	(*v1.Span)(nil),               // 25: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	18, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	19, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	19, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	19, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	20, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	20, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
 	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	20, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	21, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
 	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	19, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	19, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	19, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	20, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	20, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	20, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	11, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	19, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	19, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	21, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	7,  // 18: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	19, // 19: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	8,  // 20: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	9,  // 21: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	10, // 22: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	11, // 23: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	12, // 24: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	13, // 25: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	14, // 26: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	15, // 27: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	16, // 28: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	19, // 29: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	20, // 30: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	22, // 31: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	21, // 32: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	1,  // 33: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 34: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	23, // 35: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	12, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	20, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	20, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	22, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	6,  // 18: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	20, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	23, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	8,  // 21: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	20, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	9,  // 23: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	10, // 24: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	11, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	12, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	13, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	14, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	15, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	16, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	17, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	20, // 32: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	21, // 33: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	24, // 34: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	22, // 35: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	6,  // 36: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	1,  // 37: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 38: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	25, // 39: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1543,7 +1628,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		return
 	}
 	file_stepmesh_record_v1_plan_proto_init()
-	file_stepmesh_record_v1_scenario_proto_msgTypes[5].OneofWrappers = []any{
+	file_stepmesh_record_v1_scenario_proto_msgTypes[6].OneofWrappers = []any{
 		(*Fact_AttemptStarted)(nil),
 		(*Fact_Paused)(nil),
 		(*Fact_Replanned)(nil),
@@ -1560,7 +1645,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -412,8 +412,12 @@ type ExecuteResponse struct {
 	//
 	//	*ExecuteResponse_Result
 	//	*ExecuteResponse_Refusal
-	Answer        isExecuteResponse_Answer `protobuf_oneof:"answer"`
-	Ticket        uint64                   `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	Answer isExecuteResponse_Answer `protobuf_oneof:"answer"`
+	Ticket uint64                   `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	// With a result: how long its handler ran.
+	Took *durationpb.Duration `protobuf:"bytes,4,opt,name=took,proto3" json:"took,omitempty"`
+	// With a result: how long before this reply its handler ended. The two sides' clocks need not agree.
+	Age           *durationpb.Duration `protobuf:"bytes,5,opt,name=age,proto3" json:"age,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -478,6 +482,20 @@ func (x *ExecuteResponse) GetTicket() uint64 {
 		return x.Ticket
 	}
 	return 0
+}
+
+func (x *ExecuteResponse) GetTook() *durationpb.Duration {
+	if x != nil {
+		return x.Took
+	}
+	return nil
+}
+
+func (x *ExecuteResponse) GetAge() *durationpb.Duration {
+	if x != nil {
+		return x.Age
+	}
+	return nil
 }
 
 type isExecuteResponse_Answer interface {
@@ -656,6 +674,96 @@ func (*ReleaseResponse) Descriptor() ([]byte, []int) {
 	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{8}
 }
 
+type InspectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Execution     *Execution             `protobuf:"bytes,1,opt,name=execution,proto3" json:"execution,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectRequest) Reset() {
+	*x = InspectRequest{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectRequest) ProtoMessage() {}
+
+func (x *InspectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
+func (*InspectRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *InspectRequest) GetExecution() *Execution {
+	if x != nil {
+		return x.Execution
+	}
+	return nil
+}
+
+type InspectResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The handler has begun in this process and has not returned, though its result may be
+	// abandoned, released or forgotten. It is false for another start-up id.
+	Running       bool `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectResponse) Reset() {
+	*x = InspectResponse{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectResponse) ProtoMessage() {}
+
+func (x *InspectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
+func (*InspectResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *InspectResponse) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
 // Step is a matched step. Its text has no wait in front.
 type Step struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -670,7 +778,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[9]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +790,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[9]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +803,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Step) GetText() string {
@@ -746,7 +854,7 @@ type Argument struct {
 
 func (x *Argument) Reset() {
 	*x = Argument{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[10]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +866,7 @@ func (x *Argument) String() string {
 func (*Argument) ProtoMessage() {}
 
 func (x *Argument) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[10]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +879,7 @@ func (x *Argument) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Argument.ProtoReflect.Descriptor instead.
 func (*Argument) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Argument) GetGroup() *Group {
@@ -802,7 +910,7 @@ type Group struct {
 
 func (x *Group) Reset() {
 	*x = Group{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[11]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +922,7 @@ func (x *Group) String() string {
 func (*Group) ProtoMessage() {}
 
 func (x *Group) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[11]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +935,7 @@ func (x *Group) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Group.ProtoReflect.Descriptor instead.
 func (*Group) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Group) GetValue() string {
@@ -860,7 +968,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[12]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -872,7 +980,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[12]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -885,7 +993,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Table) GetRows() []*Row {
@@ -904,7 +1012,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[13]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1024,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[13]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1037,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Row) GetCells() []string {
@@ -949,7 +1057,7 @@ type DocString struct {
 
 func (x *DocString) Reset() {
 	*x = DocString{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[14]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -961,7 +1069,7 @@ func (x *DocString) String() string {
 func (*DocString) ProtoMessage() {}
 
 func (x *DocString) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[14]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -974,7 +1082,7 @@ func (x *DocString) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DocString.ProtoReflect.Descriptor instead.
 func (*DocString) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DocString) GetContent() string {
@@ -1010,7 +1118,7 @@ type Scenario struct {
 
 func (x *Scenario) Reset() {
 	*x = Scenario{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[15]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1130,7 @@ func (x *Scenario) String() string {
 func (*Scenario) ProtoMessage() {}
 
 func (x *Scenario) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[15]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1143,7 @@ func (x *Scenario) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scenario.ProtoReflect.Descriptor instead.
 func (*Scenario) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Scenario) GetId() string {
@@ -1098,7 +1206,7 @@ type Parameter struct {
 
 func (x *Parameter) Reset() {
 	*x = Parameter{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[16]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1218,7 @@ func (x *Parameter) String() string {
 func (*Parameter) ProtoMessage() {}
 
 func (x *Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[16]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1231,7 @@ func (x *Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
 func (*Parameter) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Parameter) GetValue() string {
@@ -1179,18 +1287,24 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
-	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\x9e\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\"\xfa\x01\n" +
 	"\x0fExecuteResponse\x122\n" +
 	"\x06result\x18\x01 \x01(\v2\x18.stepmesh.step.v1.ResultH\x00R\x06result\x125\n" +
 	"\arefusal\x18\x02 \x01(\x0e2\x19.stepmesh.step.v1.RefusalH\x00R\arefusal\x12\x16\n" +
-	"\x06ticket\x18\x03 \x01(\x04R\x06ticketB\b\n" +
+	"\x06ticket\x18\x03 \x01(\x04R\x06ticket\x12-\n" +
+	"\x04took\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04took\x12+\n" +
+	"\x03age\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x03ageB\b\n" +
 	"\x06answer\"J\n" +
 	"\rCancelRequest\x129\n" +
 	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\"\x10\n" +
 	"\x0eCancelResponse\"5\n" +
 	"\x0eReleaseRequest\x12#\n" +
 	"\rexecution_ids\x18\x01 \x03(\tR\fexecutionIds\"\x11\n" +
-	"\x0fReleaseResponse\"\x81\x02\n" +
+	"\x0fReleaseResponse\"K\n" +
+	"\x0eInspectRequest\x129\n" +
+	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\"+\n" +
+	"\x0fInspectResponse\x12\x18\n" +
+	"\arunning\x18\x01 \x01(\bR\arunning\"\x81\x02\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12@\n" +
 	"\fkeyword_type\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.KeywordTypeR\vkeywordType\x128\n" +
@@ -1233,12 +1347,13 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x10REFUSAL_DRAINING\x10\x03\x12\x1d\n" +
 	"\x19REFUSAL_OTHER_ENVIRONMENT\x10\x04\x12\x1e\n" +
 	"\x1aREFUSAL_UNKNOWN_DEFINITION\x10\x05\x12\x15\n" +
-	"\x11REFUSAL_CANCELLED\x10\x062\xcd\x02\n" +
+	"\x11REFUSAL_CANCELLED\x10\x062\x9d\x03\n" +
 	"\vStepService\x12Q\n" +
 	"\bDescribe\x12!.stepmesh.step.v1.DescribeRequest\x1a\".stepmesh.step.v1.DescribeResponse\x12N\n" +
 	"\aExecute\x12 .stepmesh.step.v1.ExecuteRequest\x1a!.stepmesh.step.v1.ExecuteResponse\x12K\n" +
 	"\x06Cancel\x12\x1f.stepmesh.step.v1.CancelRequest\x1a .stepmesh.step.v1.CancelResponse\x12N\n" +
-	"\aRelease\x12 .stepmesh.step.v1.ReleaseRequest\x1a!.stepmesh.step.v1.ReleaseResponseB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3"
+	"\aRelease\x12 .stepmesh.step.v1.ReleaseRequest\x1a!.stepmesh.step.v1.ReleaseResponse\x12N\n" +
+	"\aInspect\x12 .stepmesh.step.v1.InspectRequest\x1a!.stepmesh.step.v1.InspectResponseB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3"
 
 var (
 	file_stepmesh_step_v1_service_proto_rawDescOnce sync.Once
@@ -1253,7 +1368,7 @@ func file_stepmesh_step_v1_service_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(Refusal)(0),                // 0: stepmesh.step.v1.Refusal
 	(*DescribeRequest)(nil),     // 1: stepmesh.step.v1.DescribeRequest
@@ -1265,55 +1380,62 @@ var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(*CancelResponse)(nil),      // 7: stepmesh.step.v1.CancelResponse
 	(*ReleaseRequest)(nil),      // 8: stepmesh.step.v1.ReleaseRequest
 	(*ReleaseResponse)(nil),     // 9: stepmesh.step.v1.ReleaseResponse
-	(*Step)(nil),                // 10: stepmesh.step.v1.Step
-	(*Argument)(nil),            // 11: stepmesh.step.v1.Argument
-	(*Group)(nil),               // 12: stepmesh.step.v1.Group
-	(*Table)(nil),               // 13: stepmesh.step.v1.Table
-	(*Row)(nil),                 // 14: stepmesh.step.v1.Row
-	(*DocString)(nil),           // 15: stepmesh.step.v1.DocString
-	(*Scenario)(nil),            // 16: stepmesh.step.v1.Scenario
-	(*Parameter)(nil),           // 17: stepmesh.step.v1.Parameter
-	nil,                         // 18: stepmesh.step.v1.ExecuteRequest.SessionEntry
-	nil,                         // 19: stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	(*Manifest)(nil),            // 20: stepmesh.step.v1.Manifest
-	(*durationpb.Duration)(nil), // 21: google.protobuf.Duration
-	(*Result)(nil),              // 22: stepmesh.step.v1.Result
-	(KeywordType)(0),            // 23: stepmesh.step.v1.KeywordType
-	(*Value)(nil),               // 24: stepmesh.step.v1.Value
+	(*InspectRequest)(nil),      // 10: stepmesh.step.v1.InspectRequest
+	(*InspectResponse)(nil),     // 11: stepmesh.step.v1.InspectResponse
+	(*Step)(nil),                // 12: stepmesh.step.v1.Step
+	(*Argument)(nil),            // 13: stepmesh.step.v1.Argument
+	(*Group)(nil),               // 14: stepmesh.step.v1.Group
+	(*Table)(nil),               // 15: stepmesh.step.v1.Table
+	(*Row)(nil),                 // 16: stepmesh.step.v1.Row
+	(*DocString)(nil),           // 17: stepmesh.step.v1.DocString
+	(*Scenario)(nil),            // 18: stepmesh.step.v1.Scenario
+	(*Parameter)(nil),           // 19: stepmesh.step.v1.Parameter
+	nil,                         // 20: stepmesh.step.v1.ExecuteRequest.SessionEntry
+	nil,                         // 21: stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	(*Manifest)(nil),            // 22: stepmesh.step.v1.Manifest
+	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
+	(*Result)(nil),              // 24: stepmesh.step.v1.Result
+	(KeywordType)(0),            // 25: stepmesh.step.v1.KeywordType
+	(*Value)(nil),               // 26: stepmesh.step.v1.Value
 }
 var file_stepmesh_step_v1_service_proto_depIdxs = []int32{
-	20, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
+	22, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
 	3,  // 1: stepmesh.step.v1.ExecuteRequest.execution:type_name -> stepmesh.step.v1.Execution
-	10, // 2: stepmesh.step.v1.ExecuteRequest.step:type_name -> stepmesh.step.v1.Step
-	16, // 3: stepmesh.step.v1.ExecuteRequest.scenario:type_name -> stepmesh.step.v1.Scenario
-	18, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
-	19, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	21, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
-	22, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
+	12, // 2: stepmesh.step.v1.ExecuteRequest.step:type_name -> stepmesh.step.v1.Step
+	18, // 3: stepmesh.step.v1.ExecuteRequest.scenario:type_name -> stepmesh.step.v1.Scenario
+	20, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
+	21, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	23, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
+	24, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
 	0,  // 8: stepmesh.step.v1.ExecuteResponse.refusal:type_name -> stepmesh.step.v1.Refusal
-	3,  // 9: stepmesh.step.v1.CancelRequest.execution:type_name -> stepmesh.step.v1.Execution
-	23, // 10: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	11, // 11: stepmesh.step.v1.Step.arguments:type_name -> stepmesh.step.v1.Argument
-	13, // 12: stepmesh.step.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	15, // 13: stepmesh.step.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	12, // 14: stepmesh.step.v1.Argument.group:type_name -> stepmesh.step.v1.Group
-	12, // 15: stepmesh.step.v1.Group.children:type_name -> stepmesh.step.v1.Group
-	14, // 16: stepmesh.step.v1.Table.rows:type_name -> stepmesh.step.v1.Row
-	24, // 17: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
-	17, // 18: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	1,  // 19: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
-	4,  // 20: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
-	6,  // 21: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
-	8,  // 22: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
-	2,  // 23: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
-	5,  // 24: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
-	7,  // 25: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
-	9,  // 26: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
-	23, // [23:27] is the sub-list for method output_type
-	19, // [19:23] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	23, // 9: stepmesh.step.v1.ExecuteResponse.took:type_name -> google.protobuf.Duration
+	23, // 10: stepmesh.step.v1.ExecuteResponse.age:type_name -> google.protobuf.Duration
+	3,  // 11: stepmesh.step.v1.CancelRequest.execution:type_name -> stepmesh.step.v1.Execution
+	3,  // 12: stepmesh.step.v1.InspectRequest.execution:type_name -> stepmesh.step.v1.Execution
+	25, // 13: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	13, // 14: stepmesh.step.v1.Step.arguments:type_name -> stepmesh.step.v1.Argument
+	15, // 15: stepmesh.step.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	17, // 16: stepmesh.step.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	14, // 17: stepmesh.step.v1.Argument.group:type_name -> stepmesh.step.v1.Group
+	14, // 18: stepmesh.step.v1.Group.children:type_name -> stepmesh.step.v1.Group
+	16, // 19: stepmesh.step.v1.Table.rows:type_name -> stepmesh.step.v1.Row
+	26, // 20: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
+	19, // 21: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	1,  // 22: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
+	4,  // 23: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
+	6,  // 24: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
+	8,  // 25: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
+	10, // 26: stepmesh.step.v1.StepService.Inspect:input_type -> stepmesh.step.v1.InspectRequest
+	2,  // 27: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
+	5,  // 28: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
+	7,  // 29: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
+	9,  // 30: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
+	11, // 31: stepmesh.step.v1.StepService.Inspect:output_type -> stepmesh.step.v1.InspectResponse
+	27, // [27:32] is the sub-list for method output_type
+	22, // [22:27] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_service_proto_init() }
@@ -1327,14 +1449,14 @@ func file_stepmesh_step_v1_service_proto_init() {
 		(*ExecuteResponse_Result)(nil),
 		(*ExecuteResponse_Refusal)(nil),
 	}
-	file_stepmesh_step_v1_service_proto_msgTypes[11].OneofWrappers = []any{}
+	file_stepmesh_step_v1_service_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_service_proto_rawDesc), len(file_stepmesh_step_v1_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	StepService_Execute_FullMethodName  = "/stepmesh.step.v1.StepService/Execute"
 	StepService_Cancel_FullMethodName   = "/stepmesh.step.v1.StepService/Cancel"
 	StepService_Release_FullMethodName  = "/stepmesh.step.v1.StepService/Release"
+	StepService_Inspect_FullMethodName  = "/stepmesh.step.v1.StepService/Inspect"
 )
 
 // StepServiceClient is the client API for StepService service.
@@ -43,6 +44,8 @@ type StepServiceClient interface {
 	Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error)
 	// Release lets the instance drop results that the coordinator has committed.
 	Release(ctx context.Context, in *ReleaseRequest, opts ...grpc.CallOption) (*ReleaseResponse, error)
+	// Inspect says whether the handler of an execution may still be running. It answers at once.
+	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error)
 }
 
 type stepServiceClient struct {
@@ -93,6 +96,16 @@ func (c *stepServiceClient) Release(ctx context.Context, in *ReleaseRequest, opt
 	return out, nil
 }
 
+func (c *stepServiceClient) Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(InspectResponse)
+	err := c.cc.Invoke(ctx, StepService_Inspect_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // StepServiceServer is the server API for StepService service.
 // All implementations must embed UnimplementedStepServiceServer
 // for forward compatibility.
@@ -111,6 +124,8 @@ type StepServiceServer interface {
 	Cancel(context.Context, *CancelRequest) (*CancelResponse, error)
 	// Release lets the instance drop results that the coordinator has committed.
 	Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error)
+	// Inspect says whether the handler of an execution may still be running. It answers at once.
+	Inspect(context.Context, *InspectRequest) (*InspectResponse, error)
 	mustEmbedUnimplementedStepServiceServer()
 }
 
@@ -132,6 +147,9 @@ func (UnimplementedStepServiceServer) Cancel(context.Context, *CancelRequest) (*
 }
 func (UnimplementedStepServiceServer) Release(context.Context, *ReleaseRequest) (*ReleaseResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Release not implemented")
+}
+func (UnimplementedStepServiceServer) Inspect(context.Context, *InspectRequest) (*InspectResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Inspect not implemented")
 }
 func (UnimplementedStepServiceServer) mustEmbedUnimplementedStepServiceServer() {}
 func (UnimplementedStepServiceServer) testEmbeddedByValue()                     {}
@@ -226,6 +244,24 @@ func _StepService_Release_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _StepService_Inspect_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(InspectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StepServiceServer).Inspect(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StepService_Inspect_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StepServiceServer).Inspect(ctx, req.(*InspectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // StepService_ServiceDesc is the grpc.ServiceDesc for StepService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -248,6 +284,10 @@ var StepService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Release",
 			Handler:    _StepService_Release_Handler,
+		},
+		{
+			MethodName: "Inspect",
+			Handler:    _StepService_Inspect_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -53,7 +53,7 @@ type PipelineServiceClient interface {
 	PublishRun(context.Context, *v1.PublishRunRequest) (*v1.PublishRunResponse, error)
 	// PublishResults adds scenarios that have ended to a published run. Sending one twice does no harm.
 	PublishResults(context.Context, *v1.PublishResultsRequest) (*v1.PublishResultsResponse, error)
-	// CheckGate says whether each scenario of a selection has passed in its latest run with some labels.
+	// CheckGate says whether each scenario of a selection has passed in the runs with some labels, and has no failure that stands.
 	CheckGate(context.Context, *v1.CheckGateRequest) (*v1.CheckGateResponse, error)
 	// GetLoadReport sums up a load run that has finished.
 	GetLoadReport(context.Context, *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error)
@@ -147,7 +147,7 @@ type PipelineServiceHandler interface {
 	PublishRun(context.Context, *v1.PublishRunRequest) (*v1.PublishRunResponse, error)
 	// PublishResults adds scenarios that have ended to a published run. Sending one twice does no harm.
 	PublishResults(context.Context, *v1.PublishResultsRequest) (*v1.PublishResultsResponse, error)
-	// CheckGate says whether each scenario of a selection has passed in its latest run with some labels.
+	// CheckGate says whether each scenario of a selection has passed in the runs with some labels, and has no failure that stands.
 	CheckGate(context.Context, *v1.CheckGateRequest) (*v1.CheckGateResponse, error)
 	// GetLoadReport sums up a load run that has finished.
 	GetLoadReport(context.Context, *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error)

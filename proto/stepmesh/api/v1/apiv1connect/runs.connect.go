@@ -52,6 +52,8 @@ const (
 	RunServiceCutWaitProcedure = "/stepmesh.api.v1.RunService/CutWait"
 	// RunServiceRerunFailedProcedure is the fully-qualified name of the RunService's RerunFailed RPC.
 	RunServiceRerunFailedProcedure = "/stepmesh.api.v1.RunService/RerunFailed"
+	// RunServiceReleaseRunProcedure is the fully-qualified name of the RunService's ReleaseRun RPC.
+	RunServiceReleaseRunProcedure = "/stepmesh.api.v1.RunService/ReleaseRun"
 	// RunServicePinRunProcedure is the fully-qualified name of the RunService's PinRun RPC.
 	RunServicePinRunProcedure = "/stepmesh.api.v1.RunService/PinRun"
 	// RunServiceListFeaturesProcedure is the fully-qualified name of the RunService's ListFeatures RPC.
@@ -82,6 +84,9 @@ type RunServiceClient interface {
 	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
+	// ReleaseRun frees the locks, and the places under caps, that handlers of the run have
+	// kept since they overran. The caller vouches that those handlers do nothing more.
+	ReleaseRun(context.Context, *v1.ReleaseRunRequest) (*v1.ReleaseRunResponse, error)
 	// PinRun keeps a run from being deleted.
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
 	// ListFeatures says how far each file of a run is.
@@ -157,6 +162,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithSchema(runServiceMethods.ByName("RerunFailed")),
 			connect.WithClientOptions(opts...),
 		),
+		releaseRun: connect.NewClient[v1.ReleaseRunRequest, v1.ReleaseRunResponse](
+			httpClient,
+			baseURL+RunServiceReleaseRunProcedure,
+			connect.WithSchema(runServiceMethods.ByName("ReleaseRun")),
+			connect.WithClientOptions(opts...),
+		),
 		pinRun: connect.NewClient[v1.PinRunRequest, v1.PinRunResponse](
 			httpClient,
 			baseURL+RunServicePinRunProcedure,
@@ -201,6 +212,7 @@ type runServiceClient struct {
 	cancelRun        *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
 	cutWait          *connect.Client[v1.CutWaitRequest, v1.CutWaitResponse]
 	rerunFailed      *connect.Client[v1.RerunFailedRequest, v1.RerunFailedResponse]
+	releaseRun       *connect.Client[v1.ReleaseRunRequest, v1.ReleaseRunResponse]
 	pinRun           *connect.Client[v1.PinRunRequest, v1.PinRunResponse]
 	listFeatures     *connect.Client[v1.ListFeaturesRequest, v1.ListFeaturesResponse]
 	listScenarios    *connect.Client[v1.ListScenariosRequest, v1.ListScenariosResponse]
@@ -289,6 +301,15 @@ func (c *runServiceClient) RerunFailed(ctx context.Context, req *v1.RerunFailedR
 	return nil, err
 }
 
+// ReleaseRun calls stepmesh.api.v1.RunService.ReleaseRun.
+func (c *runServiceClient) ReleaseRun(ctx context.Context, req *v1.ReleaseRunRequest) (*v1.ReleaseRunResponse, error) {
+	response, err := c.releaseRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // PinRun calls stepmesh.api.v1.RunService.PinRun.
 func (c *runServiceClient) PinRun(ctx context.Context, req *v1.PinRunRequest) (*v1.PinRunResponse, error) {
 	response, err := c.pinRun.CallUnary(ctx, connect.NewRequest(req))
@@ -351,6 +372,9 @@ type RunServiceHandler interface {
 	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
+	// ReleaseRun frees the locks, and the places under caps, that handlers of the run have
+	// kept since they overran. The caller vouches that those handlers do nothing more.
+	ReleaseRun(context.Context, *v1.ReleaseRunRequest) (*v1.ReleaseRunResponse, error)
 	// PinRun keeps a run from being deleted.
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
 	// ListFeatures says how far each file of a run is.
@@ -422,6 +446,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithSchema(runServiceMethods.ByName("RerunFailed")),
 		connect.WithHandlerOptions(opts...),
 	)
+	runServiceReleaseRunHandler := connect.NewUnaryHandlerSimple(
+		RunServiceReleaseRunProcedure,
+		svc.ReleaseRun,
+		connect.WithSchema(runServiceMethods.ByName("ReleaseRun")),
+		connect.WithHandlerOptions(opts...),
+	)
 	runServicePinRunHandler := connect.NewUnaryHandlerSimple(
 		RunServicePinRunProcedure,
 		svc.PinRun,
@@ -472,6 +502,8 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServiceCutWaitHandler.ServeHTTP(w, r)
 		case RunServiceRerunFailedProcedure:
 			runServiceRerunFailedHandler.ServeHTTP(w, r)
+		case RunServiceReleaseRunProcedure:
+			runServiceReleaseRunHandler.ServeHTTP(w, r)
 		case RunServicePinRunProcedure:
 			runServicePinRunHandler.ServeHTTP(w, r)
 		case RunServiceListFeaturesProcedure:
@@ -525,6 +557,10 @@ func (UnimplementedRunServiceHandler) CutWait(context.Context, *v1.CutWaitReques
 
 func (UnimplementedRunServiceHandler) RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.RerunFailed is not implemented"))
+}
+
+func (UnimplementedRunServiceHandler) ReleaseRun(context.Context, *v1.ReleaseRunRequest) (*v1.ReleaseRunResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ReleaseRun is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error) {

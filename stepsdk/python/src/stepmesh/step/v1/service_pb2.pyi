@@ -100,14 +100,18 @@ class ExecuteRequest(_message.Message):
     def __init__(self, execution: _Optional[_Union[Execution, _Mapping]] = ..., environment: _Optional[str] = ..., definition_id: _Optional[str] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., scenario: _Optional[_Union[Scenario, _Mapping]] = ..., session: _Optional[_Mapping[str, _result_pb2.Value]] = ..., parameters: _Optional[_Mapping[str, Parameter]] = ..., timeout: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., traceparent: _Optional[str] = ..., released: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ExecuteResponse(_message.Message):
-    __slots__ = ("result", "refusal", "ticket")
+    __slots__ = ("result", "refusal", "ticket", "took", "age")
     RESULT_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     TICKET_FIELD_NUMBER: _ClassVar[int]
+    TOOK_FIELD_NUMBER: _ClassVar[int]
+    AGE_FIELD_NUMBER: _ClassVar[int]
     result: _result_pb2.Result
     refusal: Refusal
     ticket: int
-    def __init__(self, result: _Optional[_Union[_result_pb2.Result, _Mapping]] = ..., refusal: _Optional[_Union[Refusal, str]] = ..., ticket: _Optional[int] = ...) -> None: ...
+    took: _duration_pb2.Duration
+    age: _duration_pb2.Duration
+    def __init__(self, result: _Optional[_Union[_result_pb2.Result, _Mapping]] = ..., refusal: _Optional[_Union[Refusal, str]] = ..., ticket: _Optional[int] = ..., took: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class CancelRequest(_message.Message):
     __slots__ = ("execution",)
@@ -128,6 +132,18 @@ class ReleaseRequest(_message.Message):
 class ReleaseResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class InspectRequest(_message.Message):
+    __slots__ = ("execution",)
+    EXECUTION_FIELD_NUMBER: _ClassVar[int]
+    execution: Execution
+    def __init__(self, execution: _Optional[_Union[Execution, _Mapping]] = ...) -> None: ...
+
+class InspectResponse(_message.Message):
+    __slots__ = ("running",)
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    running: bool
+    def __init__(self, running: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("text", "keyword_type", "arguments", "table", "doc_string")

@@ -1,0 +1,43 @@
+-- Handlers that may still be running after their steps have ended. Each keeps its scenario's locks.
+CREATE TABLE overruns (
+    run       BIGINT  NOT NULL,
+    ordinal   INTEGER NOT NULL,
+    execution TEXT    NOT NULL,
+    -- The instance that runs it.
+    startup   TEXT    NOT NULL,
+    address   TEXT    NOT NULL,
+    team      TEXT    NOT NULL,
+    -- The queue in which it keeps a place, named as in seats.team.
+    queue     TEXT    NOT NULL,
+    PRIMARY KEY (run, ordinal, execution, startup)
+);
+
+-- What the release gate must still know of labelled runs that retention has deleted: the results that were no pass.
+CREATE TABLE expired_failures (
+    project     TEXT    NOT NULL,
+    key         TEXT    NOT NULL,
+    run         BIGINT  NOT NULL,
+    ordinal     INTEGER NOT NULL,
+    environment TEXT    NOT NULL,
+    variant     TEXT    NOT NULL,
+    -- A JSON array of KEY=VALUE.
+    labels      TEXT    NOT NULL,
+    -- A JSON array of such arrays: the labels that it shares with each later pass that has been deleted too.
+    cleared     TEXT    NOT NULL,
+    submitted   BIGINT  NOT NULL,
+    ended       BIGINT,
+    status      INTEGER NOT NULL,
+    unsettled   INTEGER NOT NULL,
+    cut         INTEGER NOT NULL,
+    hook_failed INTEGER NOT NULL,
+    PRIMARY KEY (project, key, run, ordinal)
+);
+
+-- The ways and the replaced teams of a run, in words. It is empty if there are none.
+ALTER TABLE runs ADD COLUMN variant TEXT NOT NULL DEFAULT '';
+
+-- A coordinator whose engine has a lower level does not claim the scenario.
+ALTER TABLE scenarios ADD COLUMN engine_level INTEGER NOT NULL DEFAULT 0;
+
+-- A quarantine does not excuse an unknown outcome. A run with no tally is counted again.
+UPDATE runs SET tally = NULL WHERE load IS NULL AND id IN (SELECT run FROM scenarios WHERE quarantined = 1 AND unsettled = 1);
