@@ -103,6 +103,14 @@ func teamSteps(sc *godog.ScenarioContext, w *world) {
 	sc.Step(`^team (\S+) runs, with (passing|failing) run-level hooks$`, func(name, mode string) { w.probe(name, "PROBE_RUN_HOOKS="+mode) })
 	sc.Step(`^the program (\S+) runs(?: in environment (\S+))?$`, func(name, environment string) { w.serve(name, name, registered(environment)...) })
 	sc.Step(`^team (\S+) is killed$`, func(name string) { w.teams[name].kill() })
+	sc.Step(`^team (\S+) is killed and starts again$`, func(name string) {
+		w.teams[name].kill()
+		w.probe(name, "STEPMESH_LISTEN="+w.vars[name])
+	})
+	sc.Step(`^(?:team (\S+)|the command) is (frozen|thawed)$`, func(name, state string) {
+		signals := map[string]os.Signal{"frozen": syscall.SIGSTOP, "thawed": syscall.SIGCONT}
+		require.NoError(w.t, cmp.Or(w.teams[name], w.background).command.Process.Signal(signals[state]))
+	})
 	sc.Step(`^team (\S+) is told to stop$`, w.drainTeam)
 	sc.Step(`^team (\S+) (?:has stopped|is stopped)$`, w.stopTeam)
 	sc.Step(`^team (\S+) starts again at the (?:same address|address of (\S+))(?:, with (\S+))?$`, func(name, other, variable string) {

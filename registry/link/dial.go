@@ -1,9 +1,12 @@
 package link
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
+	"syscall"
 
 	"google.golang.org/grpc"
 )
@@ -19,4 +22,16 @@ func Dial(address string, more ...grpc.DialOption) (*grpc.ClientConn, error) {
 		return nil, err
 	}
 	return grpc.NewClient("passthrough:///"+hostPort, append(options, more...)...)
+}
+
+// windowsRefused is WSAECONNREFUSED, which package syscall does not take for ECONNREFUSED.
+const windowsRefused = syscall.Errno(10061)
+
+// NobodyListens says that the machine at an address refuses a connection now. Silence, or a missing route, proves nothing.
+func NobodyListens(ctx context.Context, address string) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(address, TLSPrefix))
+	if err == nil {
+		_ = conn.Close()
+	}
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, windowsRefused)
 }

@@ -152,6 +152,14 @@ func (p *Peer) Cancel(ctx context.Context, execution *stepv1.Execution) error {
 	return err
 }
 
+// Inspect asks whether the handler of an execution is still running.
+func (p *Peer) Inspect(ctx context.Context, execution *stepv1.Execution) (running bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, shortCall)
+	defer cancel()
+	reply, err := p.client.Inspect(ctx, &stepv1.InspectRequest{Execution: execution})
+	return reply.GetRunning(), err
+}
+
 // Release tells the instance, soon, that an execution's result is committed.
 func (p *Peer) Release(executionID string) {
 	p.mu.Lock()

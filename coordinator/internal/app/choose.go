@@ -52,7 +52,11 @@ func (s *Server) read(ctx context.Context, project string, wanted *apiv1.Selecti
 		files = append(files, withoutFiles(stored, files)...)
 	}
 	chosen, err := selection.Select(files, filter)
-	return chosen, blame(err)
+	if err != nil {
+		return nil, blame(err)
+	}
+	chosen.LeftOut = wanted.GetLeftOut()
+	return chosen, nil
 }
 
 func withoutFiles(files, left []selection.File) []selection.File {

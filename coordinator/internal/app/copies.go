@@ -65,10 +65,13 @@ func (all copies) end(run *recordv1.Run, failed bool, notify Notify) {
 		all.stop()
 	}
 	for _, t := range all {
-		if t.services != nil && keep {
+		if t.services == nil || len(t.services.Specs()) == 0 {
+			continue
+		}
+		if keep {
 			notify(report.Copy(services.Copy{Name: filepath.Base(t.services.Dir()), Dir: t.services.Dir(), Alive: true, Reach: t.reach,
 				About: services.About{Environment: run.GetEnvironment(), Run: run.GetId(), KeptUntil: until}}))
-		} else if t.services != nil && failed {
+		} else if failed {
 			notify("The services' logs are in " + t.services.Dir())
 		}
 	}
@@ -84,7 +87,7 @@ func (a *App) bringUp(ctx context.Context, all copies, request Request, site Sit
 	run := request.Run
 	site.Parameters = openParameters(run)
 	_ = all.each(func(i int, t *teams) error {
-		p := &provider{teams: t, dir: filepath.Join(servicesIn(a.dir), fmt.Sprint(run.GetUid(), "-", i+1)), chosen: request.Selection, notify: notify}
+		p := &provider{teams: t, dir: filepath.Join(servicesIn(a.dir), fmt.Sprint(run.GetUid(), "-", i+1)), scenarios: request.Selection.Plans(), notify: notify}
 		if i > 0 {
 			p.notify = func(string) {}
 		}
@@ -92,11 +95,18 @@ func (a *App) bringUp(ctx context.Context, all copies, request Request, site Sit
 		if err == nil {
 			err = p.provide(ctx)
 		}
+		if err == nil {
+			err = p.keepOffers(ctx)
+		}
 		if err != nil {
 			fail(err)
 		}
 		return nil
 	})
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	all[0].noteSetup(run.GetLaunch())
 	for _, t := range all {
 		if t.services != nil {
 			run.Launch.Services = append(run.Launch.Services, filepath.Base(t.services.Dir()))
@@ -104,7 +114,7 @@ func (a *App) bringUp(ctx context.Context, all copies, request Request, site Sit
 		}
 	}
 	run.Isolated, run.Copies = site.ownCopy(), uint32(len(all))
-	return context.Cause(ctx)
+	return nil
 }
 
 func describeServices(t *teams) []string { return titles(t.site.Environment, t.services.Specs()) }

@@ -121,7 +121,7 @@ func (s *Server) startShared(t *teams) (err error) {
 		return err
 	}
 	t.services = nil
-	return (&provider{teams: t, dir: dir, notify: logged}).provide(s.ctx)
+	return (&provider{teams: t, all: true, dir: dir, notify: logged}).provide(s.ctx)
 }
 
 // outOfReach keeps all but the first line for the log, as the error may have a service's log in it.

@@ -45,9 +45,13 @@ func (x *Execution) Run(ctx context.Context) (*recordv1.Run, error) {
 	return x.app.store.Run(ctx, x.id)
 }
 
-// Progress says how far the run is.
-func (x *Execution) Progress(ctx context.Context) (*apiv1.Progress, error) {
-	return x.app.store.Progress(ctx, x.id)
+// Summary says how far the run is.
+func (x *Execution) Summary(ctx context.Context) (*apiv1.RunSummary, error) {
+	run, err := x.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return x.app.summary(ctx, view{run: run, role: member})
 }
 
 // Cancel cancels the run. Drive returns after the clean-up.

@@ -42,7 +42,7 @@ func (s *Server) makeFirstProject(ctx context.Context) string {
 
 func (s *Server) firstFiles() (changes []*apiv1.FileChange, err error) {
 	home, err := filepath.Abs(s.config.Dir)
-	files, readErr := selection.Read(s.config.DefaultPaths())
+	files, _, readErr := selection.Read(s.config.DefaultPaths())
 	for _, f := range files {
 		absolute, absErr := filepath.Abs(f.URI)
 		path, relErr := filepath.Rel(home, absolute)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
@@ -69,7 +69,7 @@ func (a *App) recentKeys(ctx context.Context, history record.History, troubled b
 	seen := map[string]bool{"": true}
 	for i := 0; err == nil && i < len(runs); i++ {
 		err = a.store.EachSummary(ctx, runs[i], 0, func(s *apiv1.ScenarioSummary) bool {
-			if !seen[s.GetKey()] && s.GetEnded() != nil && (!troubled || s.GetAttempts() > 1 || !engine.Acceptable(s.GetStatus())) {
+			if !seen[s.GetKey()] && s.GetEnded() != nil && (!troubled || s.GetAttempts() > 1 || verdict.Of(s).Troubled()) {
 				seen[s.GetKey()], latest = true, append(latest, s)
 			}
 			return true

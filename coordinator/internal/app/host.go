@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/tracing"
@@ -79,6 +80,10 @@ func (h host) Finish(ctx context.Context, id int64) error {
 	}
 	if err == nil {
 		err = h.conclude(ctx, id)
+	}
+	if errors.Is(err, engine.ErrNewer) {
+		// A newer coordinator closes it.
+		return h.store.LetGo(id)
 	}
 	if err == nil {
 		slog.Info("run finished", "run", id, "project", run.GetProject())

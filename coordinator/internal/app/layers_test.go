@@ -14,9 +14,9 @@ import (
 var layers = [][]string{
 	{"read", "solve", "wait", "reference", "spelling", "revise", "config", "version", "wire", "cores"},
 	{"catalog", "overlap", "plan", "selection"},
-	{"engine"},
+	{"engine", "verdict"},
 	{"record", "timers", "dispatch", "services", "faults", "tracing"},
-	{"runner", "check", "owners", "diagnose", "load", "verify", "announce"},
+	{"runner", "check", "owners", "diagnose", "load", "gate", "verify", "announce"},
 	{"report", "notify", "schedule", "access"},
 	{"app"},
 	{"api", "mirror"},

@@ -64,7 +64,7 @@ func (s Survey) Manifests(ctx context.Context) (map[string]*stepv1.Manifest, err
 	if len(files) == 0 {
 		return nil, errors.New("no service of the configuration names a manifest file")
 	}
-	return byFile, s.look(ctx, &provider{}, func(t *teams) error {
+	return byFile, s.look(ctx, &provider{all: true}, func(t *teams) error {
 		for name, file := range files {
 			if m := t.own.Seen()[t.reach.Teams[name]]; m != nil {
 				byFile[file] = lasting(m)

@@ -51,14 +51,6 @@ func (a *App) conclude(ctx context.Context, id int64) error {
 	} else if news.Summary, err = a.summary(ctx, view{run: run, role: member}); err != nil {
 		return err
 	}
-	if progress := news.Summary.GetProgress(); run.GetLoad() != nil {
-		tally, err := a.tally(ctx, run)
-		if err != nil {
-			return err
-		}
-		progress.Breaches = tally.Report(nil).GetBreaches()
-		progress.Failed = progress.GetBreaches() != nil || run.GetCancelled()
-	}
 	if err := a.addNotices(ctx, news); err != nil {
 		return err
 	}

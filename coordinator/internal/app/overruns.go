@@ -3,7 +3,11 @@ package app
 import (
 	"context"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/registry/link"
 )
 
 // ReleaseRun frees what the handlers of a run have kept since they overran.
@@ -16,9 +20,39 @@ func (a *App) ReleaseRun(ctx context.Context, r *apiv1.ReleaseRunRequest) (*apiv
 	if err != nil {
 		return nil, err
 	}
-	response := &apiv1.ReleaseRunResponse{}
-	for _, overrun := range released {
-		response.Released = append(response.Released, overrun.Summary())
+	return &apiv1.ReleaseRunResponse{Released: summaries(released)}, nil
+}
+
+func summaries(overruns []record.Overrun) []*apiv1.Overrun {
+	var all []*apiv1.Overrun
+	for _, overrun := range overruns {
+		all = append(all, overrun.Summary())
 	}
-	return response, nil
+	return all
+}
+
+// stillRunning needs no environment, as an overrun names its instance.
+func (a *App) stillRunning(ctx context.Context, overruns []record.Overrun) []record.Overrun {
+	pool := &link.Pool{}
+	defer pool.Close()
+	return runner.StillRunning(ctx, a.store, dispatch.NewMesh(pool, nil), overruns)
+}
+
+// tendOverruns ends those that are in nobody's way too.
+func (s *Server) tendOverruns(ctx context.Context) error {
+	overruns, err := s.store.AllOverruns(ctx)
+	if err != nil {
+		return err
+	}
+	s.stillRunning(ctx, overruns)
+	return nil
+}
+
+// Overruns returns the run's handlers that may still be running.
+func (x *Execution) Overruns(ctx context.Context) ([]*apiv1.Overrun, error) {
+	overruns, err := x.app.store.Overruns(ctx, x.id)
+	if err != nil {
+		return nil, err
+	}
+	return summaries(x.app.stillRunning(ctx, overruns)), nil
 }

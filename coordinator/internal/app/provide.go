@@ -1,15 +1,16 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -29,8 +30,9 @@ type provider struct {
 	*teams
 	dir    string
 	notify Notify
-	// chosen is nil if all are needed.
-	chosen *selection.Selection
+	// all says that every service is needed, and not only those of the scenarios.
+	all       bool
+	scenarios []*recordv1.Plan
 	// dry starts only what it must in order to read a manifest.
 	dry bool
 
@@ -38,13 +40,19 @@ type provider struct {
 	known   map[string]*registry.Manifest
 	// needed holds the names of what has been started, or would be.
 	needed map[string]bool
+	// starting lets one step at a time start services in the middle of a run.
+	starting sync.Mutex
 }
 
-// provide goes by manifests that may be out of date, so it looks again after each start. While a step has no owner it starts every team.
 func (p *provider) provide(ctx context.Context) error {
 	if err := p.readOffers(ctx); err != nil || len(p.offered) == 0 {
 		return err
 	}
+	return p.startWanted(ctx)
+}
+
+// startWanted goes by manifests that may be out of date, so it looks again after each start. While a step has no owner it starts every team.
+func (p *provider) startWanted(ctx context.Context) error {
 	for {
 		p.showIdle()
 		wanted, doubt, err := p.wanted()
@@ -83,7 +91,7 @@ func (p *provider) readOffers(ctx context.Context) (err error) {
 		}
 		maps.Copy(env, spec.Env)
 		spec.Env = env
-		if p.offered[spec.Name] = spec; spec.Team && p.chosen != nil {
+		if p.offered[spec.Name] = spec; spec.Team && !p.all {
 			if p.known[spec.Name], err = readManifest(spec); p.known[spec.Name] == nil {
 				spec.Manifest = ""
 				p.offered[spec.Name], p.known[spec.Name] = spec, p.lastSeen(ctx, spec.Key)
@@ -119,10 +127,10 @@ func breakable(specs []services.Spec) bool {
 
 // wanted also says whether a step has no owner.
 func (p *provider) wanted() (names map[string]bool, doubt bool, err error) {
-	if p.chosen == nil {
+	if p.all {
 		return p.withNeeds(func(services.Spec) bool { return true }), false, nil
 	}
-	needs := plan.New(p.mesh.Catalog()).Needs(p.chosen.Plans())
+	needs := plan.New(p.mesh.Catalog()).Needs(p.scenarios)
 	for name, place := range needs.Named {
 		all := []string{}
 		for _, spec := range p.site.Services {
@@ -169,16 +177,23 @@ func (p *provider) list(names map[string]bool) string {
 	return strings.Join(titles(p.site.Environment, p.specs(names)), ", ")
 }
 
-func (p *provider) start(ctx context.Context, names map[string]bool) (err error) {
-	p.notify("Starting " + p.list(names) + "…")
-	if p.services == nil {
-		if p.services, err = services.Hold(ctx, p.dir); err != nil {
-			return err
-		} else if err = p.services.Note(services.About{Environment: p.site.Environment}); err != nil {
-			return err
-		}
+func (p *provider) hold(ctx context.Context) (err error) {
+	if p.services != nil {
+		return nil
 	}
-	if err := p.services.Start(ctx, p.specs(names)...); err != nil {
+	p.services, err = services.Hold(ctx, p.dir)
+	if err != nil {
+		return err
+	}
+	return p.services.Note(services.About{Environment: p.site.Environment})
+}
+
+func (p *provider) start(ctx context.Context, names map[string]bool) error {
+	p.notify("Starting " + p.list(names) + "…")
+	if err := p.hold(ctx); err != nil {
+		return err
+	}
+	if err := p.services.Add(ctx, p.specs(names)...); err != nil {
 		return err
 	}
 	return p.reachServices(ctx)
@@ -188,20 +203,32 @@ func (p *provider) start(ctx context.Context, names map[string]bool) (err error)
 func (t *teams) resume(ctx context.Context, site Site, dir string, run *recordv1.Run) (err error) {
 	if err := t.connect(ctx, site); err != nil || dir == "" {
 		return err
-	} else if t.services, err = services.Hold(ctx, dir); err != nil || run.GetFinished() != nil {
-		return err
-	} else if len(t.services.Specs()) == 0 {
-		return fmt.Errorf("the run's services are not in %s any more", dir)
-	} else if err := t.services.Start(ctx); err != nil {
+	}
+	t.services, err = services.Hold(ctx, dir)
+	if err != nil || run.GetFinished() != nil {
 		return err
 	}
-	return t.reachServices(ctx)
+	offers, err := t.services.Offers()
+	if err != nil {
+		return err
+	}
+	if len(t.services.Specs())+len(offers) == 0 {
+		return fmt.Errorf("the run's services are not in %s any more", dir)
+	}
+	if err := t.services.Start(ctx); err != nil {
+		return err
+	}
+	if err := t.reachServices(ctx); err != nil || len(offers) == 0 {
+		return err
+	}
+	return t.takeOverOffers(ctx, offers)
 }
 
 // reachServices connects to the teams of the services that have started. Their addresses
 // are other ones next time, so their manifests are remembered by their keys.
 func (t *teams) reachServices(ctx context.Context) (err error) {
-	if t.reach, err = t.services.Reach(); err == nil && t.faults == nil && breakable(t.services.Specs()) {
+	err = t.readReach()
+	if err == nil && t.faults == nil && breakable(t.services.Specs()) {
 		t.faults, err = faults.Serve(ctx, t.services)
 	}
 	if err == nil && t.ownWatch == nil && t.reach.Consul != "" {
@@ -230,4 +257,25 @@ func (t *teams) reachServices(ctx context.Context) (err error) {
 	t.join()
 	t.compareManifests(seen)
 	return t.remember(seen)
+}
+
+// readReach keeps the address of a team that a scenario has stopped, as it comes back there.
+func (t *teams) readReach() error {
+	reach, err := t.services.Reach()
+	if err != nil {
+		return err
+	}
+	for name, address := range t.reach.Teams {
+		reach.Teams[name] = cmp.Or(reach.Teams[name], address)
+	}
+	t.reaching.Lock()
+	defer t.reaching.Unlock()
+	t.reach = reach
+	return nil
+}
+
+func (t *teams) parameters() map[string]string {
+	t.reaching.Lock()
+	defer t.reaching.Unlock()
+	return t.reach.Parameters
 }

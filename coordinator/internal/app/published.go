@@ -33,7 +33,13 @@ func (s *Server) PublishRun(ctx context.Context, r *apiv1.PublishRunRequest) (*a
 	submission, err := s.published(r, caller.GetName())
 	if err != nil {
 		return nil, blame(err)
-	} else if err := s.submit(ctx, submission); err != nil && !errors.Is(err, record.ErrRepeated) {
+	}
+	err = s.submit(ctx, submission)
+	if errors.Is(err, record.ErrRepeated) {
+		// The job may have been resumed with other teams.
+		err = s.store.AddReplacedTeams(submission.Run.GetId(), submission.Run.GetLaunch().GetReplacedTeams())
+	}
+	if err != nil {
 		return nil, err
 	}
 	found, err := s.GetRun(ctx, &apiv1.GetRunRequest{Run: submission.Run.GetId()})
@@ -42,11 +48,15 @@ func (s *Server) PublishRun(ctx context.Context, r *apiv1.PublishRunRequest) (*a
 
 func (s *Server) published(r *apiv1.PublishRunRequest, by string) (sub record.Submission, err error) {
 	sent := r.GetRun()
+	launch := sent.GetLaunch()
 	run := &recordv1.Run{
 		Uid: newID(), Project: r.GetProject(), StartedBy: by, Published: true, Isolated: true, Submitted: sent.GetSubmitted(),
 		Environment: sent.GetEnvironment(), TimeZone: sent.GetTimeZone(), Parameters: sent.GetParameters(), Labels: sent.GetLabels(), OnlyTeams: sent.GetOnlyTeams(),
 		Parallel: min(sent.GetParallel(), config.MaxParallel), Copies: min(sent.GetCopies(), config.MaxCopies), Retry: sent.GetRetry(), FailFast: sent.GetFailFast(),
-		Launch: &recordv1.Launch{Started: sent.GetLaunch().GetStarted(), OverrideAddresses: sent.GetLaunch().GetOverrideAddresses()},
+		LeftOut: sent.GetLeftOut(),
+		Launch: &recordv1.Launch{
+			Started: launch.GetStarted(), OverrideAddresses: launch.GetOverrideAddresses(), Ways: launch.GetWays(), ReplacedTeams: launch.GetReplacedTeams(),
+		},
 	}
 	// A clock that is ahead must not make a run the latest for good.
 	if at := run.GetSubmitted().AsTime(); at.After(s.store.Now()) || at.Unix() <= 0 {
@@ -93,7 +103,7 @@ func (s *Server) PublishResults(ctx context.Context, r *apiv1.PublishResultsRequ
 	var adding errgroup.Group
 	adding.SetLimit(64)
 	for _, o := range r.GetOutcomes() {
-		adding.Go(func() error { return s.addOutcome(ctx, r.GetRun(), o) })
+		adding.Go(func() error { return s.addOutcome(ctx, v.run, o) })
 	}
 	if err = adding.Wait(); err == nil && r.GetCancelled() {
 		err = s.store.Cancel(r.GetRun(), v.caller.GetName())
@@ -104,8 +114,18 @@ func (s *Server) PublishResults(ctx context.Context, r *apiv1.PublishResultsRequ
 	return &apiv1.PublishResultsResponse{}, err
 }
 
-func (s *Server) addOutcome(ctx context.Context, run int64, o *apiv1.Outcome) error {
-	p, err := s.store.Plan(ctx, run, o.GetOrdinal())
+func (s *Server) addOutcome(ctx context.Context, run *recordv1.Run, o *apiv1.Outcome) error {
+	if hooks := o.GetPlan(); hooks != nil {
+		stage := hooks.GetStage()
+		isHooks := stage == recordv1.Stage_STAGE_SET_UP || stage == recordv1.Stage_STAGE_TEAR_DOWN
+		if !isHooks || hooks.GetOrdinal() != o.GetOrdinal() || max(hooks.GetOrdinal(), hooks.GetLine(), hooks.GetCopy()) > math.MaxInt32 || hooks.GetKey() != "" {
+			return invalid("the plan of outcome %d is not that of run-level hooks", o.GetOrdinal())
+		}
+		if err := s.store.AddPublishedHooks(run, hooks); err != nil {
+			return err
+		}
+	}
+	p, err := s.store.Plan(ctx, run.GetId(), o.GetOrdinal())
 	if err != nil {
 		return err
 	}
@@ -113,7 +133,7 @@ func (s *Server) addOutcome(ctx context.Context, run int64, o *apiv1.Outcome) er
 	if err != nil {
 		return err
 	}
-	return s.store.AddOutcome(run, o, ended)
+	return s.store.AddOutcome(run.GetId(), o, ended)
 }
 
 // fold refuses facts that no engine has made. Its own never are, so it takes no care with them, and panics.
@@ -122,11 +142,14 @@ func fold(p *recordv1.Plan, o *apiv1.Outcome) (ended *recordv1.Scenario, err err
 		return &recordv1.Scenario{Status: recordv1.Status_STATUS_NOT_RUN}, nil
 	}
 	defer func() {
-		if recover() != nil || ended.GetPhase() != recordv1.Phase_PHASE_DONE {
+		if recover() != nil || err == nil && ended.GetPhase() != recordv1.Phase_PHASE_DONE {
 			err = invalid("the facts of scenario %d are not those of one that has ended", o.GetOrdinal())
 		}
 	}()
-	ended = engine.View(p, o.GetFacts())
+	ended, err = engine.View(p, o.GetFacts())
+	if err != nil {
+		return nil, refuse(connect.CodeFailedPrecondition, "scenario %d: %s; upgrade this coordinator", o.GetOrdinal(), err)
+	}
 	diagnose.Diagnose(diagnose.Traced{Scenario: ended, Spans: o.GetSpans()})
 	return ended, nil
 }

@@ -58,11 +58,12 @@ func (a *App) report(ctx context.Context, w io.Writer, id int64, format string, 
 	manifests, manifestsErr := a.store.Manifests(ctx, run)
 	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
 	groups, groupsErr := a.groups(ctx, run)
-	if err = errors.Join(err, sourcesErr, manifestsErr, groupsErr); err != nil {
+	progress, progressErr := a.progress(ctx, run)
+	if err = errors.Join(err, sourcesErr, manifestsErr, groupsErr, progressErr); err != nil {
 		return err
 	}
 	spans := func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return a.store.Spans(ctx, id, ordinal) }
-	return report.Write(w, format, report.Record{Run: run, Sources: sources, Manifests: manifests, Groups: groups, Spans: spans, Limit: limit, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+	return report.Write(w, format, report.Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: groups, Spans: spans, Limit: limit, Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
 		for _, ordinal := range ordinals {
 			if !yield(a.store.Scenario(ctx, id, ordinal)) {
 				return

@@ -10,7 +10,7 @@ import (
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -25,8 +25,15 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, is a load run, or did not run on this coordinator", r.GetRun())
 	}
 	o := order{project: v.run.GetProject(), by: v.caller.GetName(), rerunOf: r.GetRun(), trial: v.run.GetTrial()}
-	var left []string
-	if o.selection, left, err = s.failedOf(ctx, r); err != nil {
+	repetition, err := s.repetitionOf(ctx, v.run, r.GetUnsettled())
+	if err != nil {
+		return nil, err
+	}
+	if len(repetition.Lines) == 0 {
+		return nothingToRepeat(r.GetRun(), repetition)
+	}
+	o.selection, err = s.selectionOf(ctx, r.GetRun(), repetition)
+	if err != nil {
 		return nil, err
 	}
 	o.selection.Mappings = v.run.GetMappings()
@@ -34,37 +41,51 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 		return nil, err
 	}
 	summary, warnings, err := s.startOnce(ctx, o, r.GetIdempotencyKey(), &apiv1.RerunFailedRequest{Run: r.GetRun(), Unsettled: r.GetUnsettled()})
-	return &apiv1.RerunFailedResponse{Summary: summary, Warnings: append(left, warnings...)}, err
+	return &apiv1.RerunFailedResponse{Summary: summary, Warnings: append(leftOutWarnings(repetition), warnings...)}, err
 }
 
-// failedOf also returns a warning for what it leaves out.
-func (s *Server) failedOf(ctx context.Context, r *apiv1.RerunFailedRequest) (_ *apiv1.Selection, left []string, err error) {
-	var rerun report.Rerun
-	err = s.store.EachSummary(ctx, r.GetRun(), 0, func(scenario *apiv1.ScenarioSummary) bool {
+func (s *Server) repetitionOf(ctx context.Context, run *recordv1.Run, checked []uint32) (verdict.Repetition, error) {
+	var rerun verdict.Rerun
+	err := s.store.EachSummary(ctx, run.GetId(), 0, func(scenario *apiv1.ScenarioSummary) bool {
 		rerun.Add(scenario)
 		return true
 	})
-	lines, doubts := rerun.Lines(r.GetUnsettled())
-	for _, d := range doubts {
-		what := fmt.Sprintf("%s:%d is left out, as a step of it", d.GetUri(), d.GetLine())
-		if d.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
-			what = fmt.Sprintf("the scenarios of team %s are left out, as a run-level hook of it", d.GetName())
-		}
-		left = append(left, fmt.Sprintf("%s may have had its effect. Check that by hand, and then name its ordinal, %d", what, d.GetOrdinal()))
+	return rerun.Repeat(run, nil, checked), err
+}
+
+// nothingToRepeat is ABORTED if something has not passed, so that a caller can tell that from a run which has.
+func nothingToRepeat(run int64, repetition verdict.Repetition) (*apiv1.RerunFailedResponse, error) {
+	code := connect.CodeFailedPrecondition
+	if len(repetition.LeftOut) > 0 {
+		code = connect.CodeAborted
 	}
+	lines := append([]string{fmt.Sprintf("run %d has no scenario to run again", run)}, leftOutWarnings(repetition)...)
+	return nil, refuse(code, "%s", strings.Join(lines, "\n"))
+}
+
+func leftOutWarnings(repetition verdict.Repetition) []string {
+	var warnings []string
+	for _, what := range repetition.LeftOut {
+		warnings = append(warnings, "Left out: "+what+".")
+	}
+	for _, ordinal := range repetition.Unsettled {
+		warnings = append(warnings, fmt.Sprintf("Check that by hand, and then name its ordinal, %d, as in --unsettled %[1]d.", ordinal))
+	}
+	return warnings
+}
+
+func (s *Server) selectionOf(ctx context.Context, run int64, repetition verdict.Repetition) (*apiv1.Selection, error) {
+	sources, err := s.store.Sources(ctx, run)
 	if err != nil {
-		return nil, nil, err
-	} else if len(lines) == 0 {
-		return nil, nil, refuse(connect.CodeFailedPrecondition, "%s", strings.Join(append([]string{fmt.Sprintf("run %d has no scenario to run again", r.GetRun())}, left...), "\n"))
+		return nil, err
 	}
-	sources, err := s.store.Sources(ctx, r.GetRun())
-	failed := &apiv1.Selection{}
+	failed := &apiv1.Selection{LeftOut: repetition.LeftOut}
 	for _, source := range sources {
-		if lines[source.GetUri()] != nil {
-			failed.Files = append(failed.Files, &apiv1.File{Path: source.GetUri(), Text: source.GetText(), Lines: lines[source.GetUri()]})
+		if lines := repetition.Lines[source.GetUri()]; lines != nil {
+			failed.Files = append(failed.Files, &apiv1.File{Path: source.GetUri(), Text: source.GetText(), Lines: lines})
 		}
 	}
-	return failed, left, err
+	return failed, nil
 }
 
 func settingsOf(run *recordv1.Run, secrets map[string]string) (*apiv1.Settings, error) {

@@ -52,6 +52,9 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 		}
 		return t.resume(ctx, site, filepath.Join(servicesIn(a.dir), launch.GetServices()[i]), run)
 	})
+	if err == nil && moved.Overrides != nil {
+		err = a.store.AddReplacedTeams(id, all[0].replaced())
+	}
 	if err != nil {
 		all.close()
 		return nil, fmt.Errorf("run %d: %w", id, errors.Join(err, a.store.LetGo(id)))

@@ -8,8 +8,8 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -21,7 +21,33 @@ func (a *App) GetRun(ctx context.Context, r *apiv1.GetRunRequest) (*apiv1.GetRun
 		return nil, err
 	}
 	summary, err := a.summary(ctx, v)
-	return &apiv1.GetRunResponse{Summary: summary}, err
+	if err != nil || v.partial() {
+		return &apiv1.GetRunResponse{Summary: summary}, err
+	}
+	overruns, err := a.store.Overruns(ctx, r.GetRun())
+	return &apiv1.GetRunResponse{Summary: summary, Overruns: summaries(overruns)}, err
+}
+
+// progress judges a load run by its thresholds from the moment that it has finished.
+func (a *App) progress(ctx context.Context, run *recordv1.Run) (*apiv1.Progress, error) {
+	if run.GetLoad() == nil || run.GetFinished() == nil {
+		return a.store.Progress(ctx, run.GetId())
+	}
+	tallied, err := a.store.Tallied(ctx, run.GetId())
+	if err != nil {
+		return nil, err
+	}
+	progress, err := a.store.Progress(ctx, run.GetId())
+	if err != nil || tallied {
+		return progress, err
+	}
+	tally, err := a.tally(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	progress.Breaches = tally.Report(nil).GetBreaches()
+	progress.Failed = len(progress.GetBreaches()) > 0
+	return progress, nil
 }
 
 func (a *App) summary(ctx context.Context, v view) (summary *apiv1.RunSummary, err error) {
@@ -30,12 +56,12 @@ func (a *App) summary(ctx context.Context, v view) (summary *apiv1.RunSummary, e
 		summary.Url = fmt.Sprintf("%s/runs/%d", a.url, v.run.GetId())
 	}
 	if !v.partial() {
-		summary.Progress, err = a.store.Progress(ctx, v.run.GetId())
+		summary.Progress, err = a.progress(ctx, v.run)
 		return summary, err
 	}
 	return summary, a.store.EachSummary(ctx, v.run.GetId(), 0, func(s *apiv1.ScenarioSummary) bool {
 		if v.shows(s) {
-			engine.Count(summary.GetProgress(), s, 1)
+			verdict.Count(summary.GetProgress(), s, 1)
 		}
 		return true
 	})
@@ -94,7 +120,7 @@ func (a *App) ListFeatures(ctx context.Context, r *apiv1.ListFeaturesRequest) (*
 		}
 		// The run-level hooks count as the scenarios of a feature with no file.
 		s.Stage, troubled[s.GetUri()] = recordv1.Stage_STAGE_SCENARIOS, troubled[s.GetUri()] || notPassed(s)
-		engine.Count(byURI[s.GetUri()].GetProgress(), s, 1)
+		verdict.Count(byURI[s.GetUri()].GetProgress(), s, 1)
 		return true
 	})
 	features, next, pageErr := pageOf(r, slices.DeleteFunc(all, func(f *apiv1.FeatureProgress) bool { return r.GetNotPassed() && !troubled[f.GetUri()] }))
@@ -102,7 +128,7 @@ func (a *App) ListFeatures(ctx context.Context, r *apiv1.ListFeaturesRequest) (*
 }
 
 func notPassed(s *apiv1.ScenarioSummary) bool {
-	return s.GetPhase() == recordv1.Phase_PHASE_DONE && !engine.Acceptable(s.GetStatus())
+	return verdict.Of(s).Troubled()
 }
 
 // ListScenarios lists a run's scenarios in order, with its run-level hooks.

@@ -93,6 +93,7 @@ func (s *Server) begin(ctx context.Context, sites []Site) (err error) {
 	s.every(time.Second, "starting scheduled runs", s.fireSchedules)
 	s.every(5*time.Second, "looking at the teams", s.tendTeams)
 	s.every(max(time.Duration(s.config.Sweep), time.Second), "picking up abandoned runs", s.pickUp)
+	s.every(5*time.Second, "asking about handlers that have overrun", s.tendOverruns)
 	s.every(time.Minute, "looking at published runs", s.tendPublished)
 	if len(s.usable) > 0 {
 		s.every(250*time.Millisecond, "sending notifications", s.deliverAll)

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // order is a request for a served run, from a caller who has been allowed.
@@ -97,7 +98,7 @@ func (s *Server) launch(ctx context.Context, request Request, o order, notify No
 	if warm := s.environments[run.GetEnvironment()].warm; warm != nil {
 		c, err = warm.lend(ctx, run)
 	} else {
-		c, err = s.catalog(ctx, run.GetEnvironment(), run.GetOnlyTeams())
+		c, err = s.share(ctx, run)
 	}
 	if err != nil {
 		return err
@@ -116,6 +117,16 @@ func (s *Server) launch(ctx context.Context, request Request, o order, notify No
 		_ = copies{t.(*teams)}.assign(run, time.Time{})
 	}
 	return err
+}
+
+// share gives a run the teams that all runs of its environment have.
+func (s *Server) share(ctx context.Context, run *recordv1.Run) (*catalog.Catalog, error) {
+	t, _, err := s.mesh(run.GetEnvironment(), run.GetOnlyTeams())
+	if err != nil {
+		return nil, err
+	}
+	t.noteSetup(run.GetLaunch())
+	return s.catalog(ctx, run.GetEnvironment(), run.GetOnlyTeams())
 }
 
 // prepare checks an order, and reads its scenarios.

@@ -88,6 +88,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
 	r.Run.Submitted, r.Run.Mappings = timestamppb.New(now), r.Selection.Filter.Mappings
+	r.Run.LeftOut = r.Selection.LeftOut
 	for _, note := range r.Selection.Notes {
 		notify(note.String())
 	}
@@ -121,7 +122,7 @@ func (r Request) checkWaits(plans []*recordv1.Plan) error {
 
 // DryRun plans a run and returns it as if every step had been skipped. It sends and stores nothing.
 func (s Survey) DryRun(ctx context.Context, request Request) (dry report.Record, err error) {
-	p := &provider{chosen: request.Selection, dry: true}
+	p := &provider{scenarios: request.Selection.Plans(), dry: true}
 	s.Site.Parameters = openParameters(request.Run)
 	err = s.look(ctx, p, func(t *teams) error {
 		c, err := t.catalog()
@@ -140,9 +141,16 @@ func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
 	r.Run.Uid, r.Run.DryRun = newID(), true
 	planned, err := r.plan(c, time.Now(), notify)
 	r.Run.Finished = timestamppb.Now()
+	if err != nil {
+		return report.Record{}, err
+	}
 	var scenarios []*recordv1.Scenario
 	for _, p := range planned.Plans {
-		scenarios = append(scenarios, runner.Dry(r.Run, p))
+		scenario, err := runner.Dry(r.Run, p)
+		if err != nil {
+			return report.Record{}, err
+		}
+		scenarios = append(scenarios, scenario)
 	}
-	return report.Unstored(r.Run, planned.Sources, planned.Manifests, scenarios), err
+	return report.Unstored(r.Run, planned.Sources, planned.Manifests, scenarios), nil
 }

@@ -63,7 +63,7 @@ func (s Survey) look(ctx context.Context, p *provider, use func(*teams) error) e
 
 // catalog returns the teams as they are now. With errNoTeams it returns an empty catalog.
 func (s Survey) catalog(ctx context.Context) (c *catalog.Catalog, err error) {
-	err = s.look(ctx, &provider{}, func(t *teams) (err error) {
+	err = s.look(ctx, &provider{all: true}, func(t *teams) (err error) {
 		c, err = t.catalog()
 		return err
 	})

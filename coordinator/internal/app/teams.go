@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog"
@@ -16,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/consul"
 	"github.com/stepmesh/stepmesh/registry/link"
@@ -55,6 +57,9 @@ type teams struct {
 	watch, ownWatch *consul.Directory
 
 	services *services.Set
+	// provider is nil unless services may still be started. reaching guards what that changes in reach.
+	provider *provider
+	reaching sync.Mutex
 	reach    services.Reach
 	faults   *faults.Team
 	// spans is nil if nobody sends any.
@@ -93,7 +98,30 @@ func (t *teams) join() {
 	add(true, t.fixed)
 	add(t.ownWatch != nil, t.ownWatch)
 	add(t.watch != nil, t.watch)
-	t.mesh = dispatch.NewMesh(&t.pool, t.site.OnlyTeams, directories...)
+	if t.mesh == nil {
+		t.mesh = dispatch.NewMesh(&t.pool, t.site.OnlyTeams)
+	}
+	t.mesh.Use(directories...)
+}
+
+// replaced returns the names of the teams that other instances have taken the place of.
+func (t *teams) replaced() []string {
+	var names []string
+	for _, team := range *t.overrides.Teams() {
+		names = append(names, team.Name)
+	}
+	return names
+}
+
+// noteSetup writes into a run what the gate tells its results apart by.
+func (t *teams) noteSetup(launch *recordv1.Launch) {
+	launch.ReplacedTeams = t.replaced()
+	launch.Ways = map[string]string{}
+	for _, spec := range t.site.Services {
+		if spec.Way != "" {
+			launch.Ways[spec.Name] = spec.Way
+		}
+	}
 }
 
 func (t *teams) lastSeen(ctx context.Context, address string) *registry.Manifest {
@@ -159,7 +187,10 @@ func (t *teams) check(c *catalog.Catalog, only []string) (*catalog.Catalog, erro
 
 // copy returns the teams as a job uses them. Services that several projects share show only the lines of a step's own trace.
 func (t *teams) copy(mesh *dispatch.Mesh, shared bool) runner.Copy {
-	c := runner.Copy{Mesh: mesh, Parameters: t.reach.Parameters}
+	c := runner.Copy{Mesh: mesh, Parameters: t.parameters}
+	if t.provider != nil {
+		c.Provider = t.provider
+	}
 	if t.services != nil {
 		c.Lines = func(since time.Time, trace string) []services.Line {
 			return slices.DeleteFunc(t.services.Lines(since), func(l services.Line) bool { return shared && !strings.Contains(l.Text, trace) })

@@ -59,7 +59,7 @@ func (w *warmPool) bringUp(ctx context.Context, site Site) (*teams, error) {
 	}
 	err := t.connect(ctx, site)
 	if err == nil {
-		err = (&provider{teams: t, dir: filepath.Join(servicesIn(w.dir), newID()), notify: logged}).provide(ctx)
+		err = (&provider{teams: t, all: true, dir: filepath.Join(servicesIn(w.dir), newID()), notify: logged}).provide(ctx)
 	}
 	if err != nil {
 		w.discard(t)
@@ -134,6 +134,7 @@ func (w *warmPool) lend(ctx context.Context, run *recordv1.Run) (*catalog.Catalo
 		return nil, err
 	}
 	w.lent.Store(run.GetUid(), t)
+	t.noteSetup(run.GetLaunch())
 	run.Launch.Services, run.Launch.Started, run.Isolated = []string{filepath.Base(t.services.Dir())}, describeServices(t), w.site.ownCopy()
 	return t.check(t.mesh.Only(run.GetOnlyTeams()).Catalog(), run.GetOnlyTeams())
 }

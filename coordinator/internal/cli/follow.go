@@ -37,8 +37,7 @@ type follower struct {
 
 // execution is a run that goes on, here or on a shared coordinator.
 type execution interface {
-	Run(context.Context) (*recordv1.Run, error)
-	Progress(context.Context) (*apiv1.Progress, error)
+	Summary(context.Context) (*apiv1.RunSummary, error)
 	Cancel() error
 	Groups(context.Context) ([]*apiv1.ErrorGroup, error)
 	Drive(context.Context, app.Watcher) error
@@ -70,39 +69,45 @@ func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execu
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
 	x.Stop(ctx, f.troubled, c.note)
-	if err = errors.Join(f.conclude(ctx, x), publishRest(), x.Close(ctx)); err != nil {
+	f.warnOfOverruns(ctx, x)
+	summary, err := f.conclude(ctx, x)
+	if err = errors.Join(err, publishRest(), x.Close(ctx)); err != nil {
 		return err
 	}
 	defer a.Deliver(ctx)
 	if run.GetLoad() != nil {
 		return f.concludeLoad(direct(ctx), x, a, load)
 	}
-	return f.verdict()
+	return exitOf(summary)
 }
 
-// concludeLoad lets the thresholds decide, unless the run was cancelled.
+func (f *follower) warnOfOverruns(ctx context.Context, x *app.Execution) {
+	overruns, _ := x.Overruns(ctx)
+	for _, o := range overruns[:min(len(overruns), maxWaitNotes)] {
+		f.console.note(report.Line(fmt.Sprintf("%s: a handler of team %s may still be running. Until it returns, it keeps the scenario's locks and its place under the team's cap.",
+			o.GetPlace(), o.GetTeam())))
+	}
+}
+
+// concludeLoad lets the thresholds decide.
 func (f *follower) concludeLoad(ctx context.Context, x execution, from records, load *loadFlags) error {
 	if groups, err := x.Groups(ctx); err == nil && len(groups) > 0 {
 		f.console.note(report.Style(false).Groups(groups, true))
 	}
-	err := load.show(ctx, f.console, from, f.run.GetId())
-	if run, _ := x.Run(ctx); err == nil && run.GetCancelled() {
-		f.console.note("It was cancelled before its time was up.")
-		return errNotPassed
-	}
-	return err
+	return load.show(ctx, f.console, from, f.run.GetId())
 }
 
-func (f *follower) conclude(ctx context.Context, x execution) error {
-	run, err := x.Run(ctx)
+// conclude writes the summary and the reports of a run that has finished.
+func (f *follower) conclude(ctx context.Context, x execution) (*apiv1.RunSummary, error) {
+	summary, err := x.Summary(ctx)
 	var groups []*apiv1.ErrorGroup
 	if err == nil && f.troubled {
 		groups, err = x.Groups(ctx)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return f.finish(run, groups, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
+	return summary, f.finish(summary, groups, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
 }
 
 func (f *follower) drive(cancel, ctx context.Context, x execution, successor string) error {
@@ -170,7 +175,8 @@ func (f *follower) showProgress(ctx context.Context, x execution) {
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		p, err := x.Progress(ctx)
+		summary, err := x.Summary(ctx)
+		p := summary.GetProgress()
 		// Counting a very large run takes a while, and must stay a small share of the time.
 		pause = max(every, 100*time.Since(began))
 		if f.console.live && err == nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ type gateCommand struct {
 func newGate(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use: "gate [PATH[:LINE]...]", Short: "Say whether a build may be released",
-		Long: "Exit with 0 only if each scenario that 'run' would pick has passed, as it is written now,\nin its latest run with the labels. It runs nothing.",
+		Long: "Exit with 0 only if each scenario that 'run' would pick has passed, as it is written now,\nin the runs with the labels. A later pass clears a failure only in the same environment, with\nthe same ways and the same replaced teams. It runs nothing.",
 		Example: `  stepmesh gate --label artifact=v7
   stepmesh gate --label artifact=v7 --server https://stepmesh.example --project shop --definition release --wait 30m`,
 	}
@@ -77,9 +76,10 @@ func (g *gateCommand) checker(from records, args []string) (check func(context.C
 		return nil, err
 	}
 	if r.Project, r.Environment = string(g.Project), g.environment(); g.Server != "" {
-		r.Selection, err = g.toSend(args, r.GetDefinition(), g.console.note)
-		if r.GetSelection() == nil {
-			err = cmp.Or(err, errors.New("the rerun file lists no scenario"))
+		var empty bool
+		r.Selection, empty, err = g.toSend(args, r.GetDefinition(), g.console.note)
+		if empty {
+			return nil, errors.New("the rerun file lists no scenario")
 		}
 		return func(ctx context.Context) (*apiv1.CheckGateResponse, error) {
 			return from.(*api.Client).CheckGate(ctx, r)
@@ -89,6 +89,6 @@ func (g *gateCommand) checker(from records, args []string) (check func(context.C
 	}
 	chosen, err := g.choose(args, g.console.note)
 	return func(ctx context.Context) (*apiv1.CheckGateResponse, error) {
-		return from.(*app.App).Gate(ctx, r, chosen.Plans())
+		return from.(*app.App).Gate(ctx, r, chosen)
 	}, err
 }

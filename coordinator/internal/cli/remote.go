@@ -96,6 +96,7 @@ type records interface {
 	GetRun(context.Context, *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error)
 	GetReport(context.Context, *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error)
 	GetLoadReport(context.Context, *apiv1.GetLoadReportRequest) (*apiv1.GetLoadReportResponse, error)
+	ReleaseRun(context.Context, *apiv1.ReleaseRunRequest) (*apiv1.ReleaseRunResponse, error)
 	PinRun(context.Context, *apiv1.PinRunRequest) (*apiv1.PinRunResponse, error)
 }
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/config"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -69,9 +69,17 @@ func reportPath(path string) (string, error) {
 	return path, report.CheckFile(path)
 }
 
-func removeOldReports(reports []*recordv1.Report) {
+// removeOldReports comes before anything can go wrong, or an earlier run's reports would pass for this one's.
+// It spares a rerun file that the arguments name.
+func removeOldReports(reports []*recordv1.Report, args ...string) {
 	for _, r := range reports {
-		report.RemoveFile(r.GetPath())
+		isInput := slices.ContainsFunc(args, func(arg string) bool {
+			path, err := filepath.Abs(strings.TrimPrefix(arg, "@"))
+			return err == nil && path == r.GetPath()
+		})
+		if !isInput {
+			report.RemoveFile(r.GetPath())
+		}
 	}
 }
 
@@ -82,8 +90,8 @@ type output struct {
 	terminal *report.Terminal
 	// later holds the reports that are written at the end.
 	later []*recordv1.Report
-	// A scenario in quarantine makes a run troubled, and not failed.
-	failed, troubled bool
+	// troubled says that something did not pass, be it in quarantine.
+	troubled bool
 }
 
 func newOutput(c *console, reports []*recordv1.Report) *output {
@@ -100,17 +108,16 @@ func newOutput(c *console, reports []*recordv1.Report) *output {
 
 // Ended shows a scenario that has ended.
 func (o *output) Ended(s *recordv1.Scenario) {
-	o.failed = o.failed || engine.Fails(s)
-	o.troubled = o.troubled || !engine.Acceptable(s.GetStatus())
+	o.troubled = o.troubled || verdict.OfScenario(s).Troubled()
 	if o.terminal != nil {
 		o.console.print(o.terminal.Scenario(s))
 	}
 }
 
 // finish writes the summary and the reports.
-func (o *output) finish(run *recordv1.Run, groups []*apiv1.ErrorGroup, write func(w io.Writer, format string) error) error {
+func (o *output) finish(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup, write func(w io.Writer, format string) error) error {
 	if o.terminal != nil {
-		o.console.print(o.terminal.Summary(run, groups))
+		o.console.print(o.terminal.Summary(summary, groups))
 	}
 	return writeReports(o.console, o.later, write)
 }
@@ -126,8 +133,9 @@ func writeReports(c *console, reports []*recordv1.Report, write func(w io.Writer
 	return err
 }
 
-func (o *output) verdict() error {
-	if o.failed {
+// exitOf ends a command with 1 unless its run has passed.
+func exitOf(summary *apiv1.RunSummary) error {
+	if !verdict.RunPassed(summary.GetRun(), summary.GetProgress()) {
 		return errNotPassed
 	}
 	return nil
@@ -142,8 +150,9 @@ func show(c *console, reports []*recordv1.Report, record report.Record) error {
 		}
 		o.Ended(scenario)
 	}
-	if err := o.finish(record.Run, record.Groups, func(w io.Writer, format string) error { return report.Write(w, format, record) }); err != nil {
+	summary := &apiv1.RunSummary{Run: record.Run, Progress: record.Progress}
+	if err := o.finish(summary, record.Groups, func(w io.Writer, format string) error { return report.Write(w, format, record) }); err != nil {
 		return err
 	}
-	return o.verdict()
+	return exitOf(summary)
 }

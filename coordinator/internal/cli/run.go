@@ -80,9 +80,11 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	reports, err := r.reports(*r.formats)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	removeOldReports(reports, args...)
+	switch {
 	case r.publish != "" && r.flags.Changed("server"):
 		return errors.New("--publish runs here and --server there; give one of them")
 	case r.Server != "" && r.publish == "":
@@ -103,7 +105,7 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	if request.Selection, err = r.choose(args, r.console.note); err != nil {
 		return err
 	} else if len(request.Selection.Scenarios) == 0 {
-		return r.runNothing(reports)
+		return r.runNothing(reports, request.Selection.LeftOut)
 	}
 	return r.runHere(ctx, request)
 }
@@ -180,8 +182,12 @@ func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
 	return followOwn(first, second, r.console, a, execution, r.load)
 }
 
-func (r *runCommand) runNothing(reports []*recordv1.Report) error {
-	r.console.note(map[bool]string{true: "The rerun file lists no scenario", false: "This shard has no scenario"}[r.shard == ""] + ", so nothing runs.")
+func (r *runCommand) runNothing(reports []*recordv1.Report, leftOut []string) error {
+	if r.shard == "" {
+		r.console.note("The rerun file lists no scenario, so nothing runs.")
+	} else {
+		r.console.note("This shard has no scenario, so nothing runs.")
+	}
 	now := timestamppb.New(time.Now())
-	return show(r.console, reports, report.Unstored(&recordv1.Run{Submitted: now, Finished: now}, nil, nil, nil))
+	return show(r.console, reports, report.Unstored(&recordv1.Run{Submitted: now, Finished: now, LeftOut: leftOut}, nil, nil, nil))
 }

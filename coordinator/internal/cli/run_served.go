@@ -22,10 +22,13 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 		return err
 	}
 	request := &apiv1.SubmitRunRequest{Project: project, Definition: r.definition}
-	if request.Selection, err = r.toSend(args, r.definition, r.console.note); err != nil {
+	var empty bool
+	request.Selection, empty, err = r.toSend(args, r.definition, r.console.note)
+	if err != nil {
 		return err
-	} else if request.GetSelection() == nil {
-		return r.runNothing(reports)
+	}
+	if empty {
+		return r.runNothing(reports, request.GetSelection().GetLeftOut())
 	}
 	if request.Settings, err = r.settingsToSend(ctx, server, given); err != nil {
 		return err

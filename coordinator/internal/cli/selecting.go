@@ -58,11 +58,12 @@ func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
 // choose reads the selection. It is empty only for a rerun file that lists nothing, and for a shard that gets nothing.
 func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selection, error) {
 	args = f.paths(args)
-	files, readErr := selection.Read(args)
+	files, leftOut, readErr := selection.Read(args)
 	rerun := !slices.ContainsFunc(args, func(arg string) bool { return !selection.IsRerun(arg) })
 	filter := f.filter(rerun, notify)
 	chosen, err := selection.Select(files, filter)
 	if err == nil {
+		chosen.LeftOut = leftOut
 		err = gherkin.Join(chosen.Faults)
 	}
 	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
@@ -87,7 +88,7 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 		}
 		return &selection.Selection{Filter: filter}, nil
 	}
-	files, err := selection.Read(paths)
+	files, _, err := selection.Read(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -98,30 +99,31 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 	return chosen, err
 }
 
-// toSend returns the selection for a shared coordinator, or nil if it is empty.
-func (f *selecting) toSend(args []string, definition string, notify app.Notify) (*apiv1.Selection, error) {
+// toSend returns the selection for a shared coordinator. One that is empty must not be sent, as it would stand for all of the project's files.
+func (f *selecting) toSend(args []string, definition string, notify app.Notify) (_ *apiv1.Selection, empty bool, err error) {
 	if definition != "" {
 		if f.flags.Changed("mapping") {
-			return nil, errors.New("a definition has its own mappings, so leave --mapping out")
+			return nil, false, errors.New("a definition has its own mappings, so leave --mapping out")
 		}
 		s := &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}
 		if f.flags.Changed("order") {
 			s.Order = f.filter(false, notify).Order
 		}
-		return s, nil
+		return s, false, nil
 	} else if f.stored {
-		return f.packed(&selection.Selection{Filter: f.filter(false, notify)}, args), nil
+		return f.packed(&selection.Selection{Filter: f.filter(false, notify)}, args), false, nil
 	}
 	chosen, err := f.choose(args, notify)
-	if err != nil || chosen.Scenarios == nil {
-		return nil, err
+	if err != nil {
+		return nil, false, err
 	}
-	return f.packed(chosen, args), nil
+	return f.packed(chosen, args), len(chosen.Scenarios) == 0, nil
 }
 
 // packed returns a selection for a coordinator to make again: from the files here, or from the stored ones that args name.
 func (f *selecting) packed(chosen *selection.Selection, args []string) *apiv1.Selection {
 	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
+	s.LeftOut = chosen.LeftOut
 	if f.stored {
 		s.Paths = args
 	}

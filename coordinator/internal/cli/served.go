@@ -24,11 +24,7 @@ type served struct {
 
 func (s *served) id() int64 { return s.latest.Load().GetRun().GetId() }
 
-func (s *served) Run(context.Context) (*recordv1.Run, error) { return s.latest.Load().GetRun(), nil }
-
-func (s *served) Progress(context.Context) (*apiv1.Progress, error) {
-	return s.latest.Load().GetProgress(), nil
-}
+func (s *served) Summary(context.Context) (*apiv1.RunSummary, error) { return s.latest.Load(), nil }
 
 func (s *served) Cancel() error {
 	_, err := s.server.CancelRun(s.ctx, &apiv1.CancelRunRequest{Run: s.id()})
@@ -83,12 +79,14 @@ func followServed(cancel, ctx context.Context, c *console, server *api.Client, s
 	if err := f.drive(cancel, ctx, s, "the coordinator"); err != nil {
 		return fmt.Errorf("%w\nRun %d goes on; 'stepmesh follow %[2]d' shows it", err, s.id())
 	}
-	if err := f.conclude(ctx, s); err != nil {
+	summary, err = f.conclude(ctx, s)
+	if err != nil {
 		return err
-	} else if summary.GetRun().GetLoad() != nil {
+	}
+	if summary.GetRun().GetLoad() != nil {
 		return f.concludeLoad(ctx, s, server, load)
 	}
-	return f.verdict()
+	return exitOf(summary)
 }
 
 // starting is the flags of a command that starts a run on a shared coordinator.
@@ -117,7 +115,8 @@ func (o *starting) start(ctx context.Context, c *console, server *api.Client, re
 		c.note(warning)
 	}
 	c.note(fmt.Sprintf("Run %d is at %s", summary.GetRun().GetId(), summary.GetUrl()))
-	if removeOldReports(reports); o.detach {
+	removeOldReports(reports)
+	if o.detach {
 		c.print(fmt.Sprintln(summary.GetRun().GetId()))
 		return nil
 	}

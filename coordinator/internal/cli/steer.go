@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"connectrpc.com/connect"
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/api"
@@ -36,11 +37,11 @@ func newFollow(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		removeOldReports(reports)
 		found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
 		if err != nil {
 			return err
 		}
-		removeOldReports(reports)
 		first, _ := interrupts(ctx)
 		return followServed(ctx, first, c, server, found.GetSummary(), reports, nil)
 	})
@@ -81,6 +82,7 @@ func newRerun(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		removeOldReports(reports)
 		request := &apiv1.RerunFailedRequest{Run: run}
 		for _, ordinal := range *unsettled {
 			request.Unsettled = append(request.Unsettled, uint32(ordinal))
@@ -88,11 +90,16 @@ func newRerun(c *console) *cobra.Command {
 		if request.Secrets, err = s.secretsFor(ctx, server, run); err != nil {
 			return err
 		}
-		return options.start(ctx, c, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
+		err = options.start(ctx, c, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
 			request.IdempotencyKey = key
 			response, err := server.RerunFailed(ctx, request)
 			return response.GetSummary(), response.GetWarnings(), err
 		})
+		if api.Refused(err, connect.CodeAborted) {
+			c.note(err.Error())
+			return errNotPassed
+		}
+		return err
 	})
 	return command
 }

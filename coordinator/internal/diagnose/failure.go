@@ -10,6 +10,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -28,7 +29,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	step, p := t.attempt.GetSteps()[position], s.GetPlan()
 	f := &apiv1.Failure{
 		Status: step.GetStatus(), Step: text.Clip(engine.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: text.Clip(engine.Explanation(step), maxMessage),
-		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: engine.PlanTitle(p), Quarantined: !engine.Fails(s), Teams: plan.Teams(p.GetSteps()),
+		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: engine.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
 		Element: step.GetStep().GetElement(),
 	}
 	g := newGist(t.attempt)

@@ -56,7 +56,7 @@ func span(id, parent byte, service, message string) *recordv1.ComponentSpan {
 }
 
 func failing(pattern, message string) *recordv1.Scenario {
-	return &recordv1.Scenario{Status: recordv1.Status_STATUS_FAILED, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{{
+	return &recordv1.Scenario{Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_FAILED, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{{
 		Status: recordv1.Status_STATUS_FAILED, Reached: timestamppb.Now(), Step: &recordv1.Step{Bindings: []*recordv1.Binding{{Team: "shop", Pattern: pattern}}},
 		Tries: []*recordv1.Try{{Sent: &recordv1.Sent{SpanId: []byte{'0'}}, Result: &stepv1.Result{Message: message, Evidence: &stepv1.Evidence{
 			Spans: []*stepv1.Span{span('A', '0', "", message).Span},
@@ -88,8 +88,8 @@ func TestFlakiness(t *testing.T) {
 		var all []*apiv1.ScenarioSummary
 		for _, r := range results {
 			all = append(all, map[rune]*apiv1.ScenarioSummary{
-				'p': {Status: recordv1.Status_STATUS_PASSED}, 'f': {Status: recordv1.Status_STATUS_FAILED}, 'r': {Status: recordv1.Status_STATUS_PASSED, Attempts: 2},
-				'o': {Status: recordv1.Status_STATUS_OFFLINE}, 'F': {Status: recordv1.Status_STATUS_FAILED, Build: 1},
+				'p': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_PASSED}, 'f': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_FAILED}, 'r': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_PASSED, Attempts: 2},
+				'o': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_OFFLINE}, 'F': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_FAILED, Build: 1},
 			}[r])
 		}
 		return History("", all).Flaky

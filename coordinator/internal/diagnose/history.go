@@ -1,7 +1,7 @@
 package diagnose
 
 import (
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -18,9 +18,9 @@ func History(key string, results []*apiv1.ScenarioSummary) *apiv1.History {
 		if r.GetStatus() == recordv1.Status_STATUS_OFFLINE {
 			continue
 		}
-		if r.GetAttempts() > 1 && engine.Acceptable(r.GetStatus()) {
+		if r.GetAttempts() > 1 && !verdict.Of(r).Troubled() {
 			retried++
-		} else if newer != nil && newer.GetBuild() == r.GetBuild() && engine.Acceptable(newer.GetStatus()) != engine.Acceptable(r.GetStatus()) {
+		} else if newer != nil && newer.GetBuild() == r.GetBuild() && verdict.Of(newer).Troubled() != verdict.Of(r).Troubled() {
 			flips++
 		}
 		newer = r

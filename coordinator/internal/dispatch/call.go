@@ -23,6 +23,8 @@ type Call struct {
 	Patience time.Duration
 	// Troubled is told, once, that the instance is out of reach.
 	Troubled func(reason string)
+	// Now reads the record's clock.
+	Now func() time.Time
 }
 
 // Settle asks the committed instance, and no other, until it knows what became of
@@ -84,14 +86,14 @@ func (s *settlement) ask(outer context.Context) engine.Event {
 	}
 	switch {
 	case err == nil:
-		return s.interpret(reply)
+		return s.interpret(outer, reply)
 	case outer.Err() != nil:
 		return nil
 	case s.unsent && errors.Is(err, link.ErrNotSent):
 		return engine.NotStarted{Reason: err.Error()}
 	}
 	s.unsent = false
-	return s.endure(err, began)
+	return s.endure(outer, err, began)
 }
 
 func (s *settlement) keepCancelling(ctx context.Context) {
@@ -100,16 +102,38 @@ func (s *settlement) keepCancelling(ctx context.Context) {
 	}
 }
 
-func (s *settlement) interpret(reply *stepv1.ExecuteResponse) engine.Event {
-	if result := reply.GetResult(); result != nil {
-		return engine.Answered{Result: result}
+// answered works out when the handler ended. A pass that seems late may only have been
+// long on its way, as to a coordinator that was frozen, so the instance is asked once more.
+func (s *settlement) answered(ctx context.Context, reply *stepv1.ExecuteResponse) engine.Answered {
+	answer := engine.Answered{Result: reply.GetResult(), Ended: s.ended(reply), Took: reply.GetTook()}
+	passed := answer.Result.GetOutcome() == stepv1.Outcome_OUTCOME_PASSED
+	if !passed || s.PassBy.IsZero() || !answer.Ended.After(s.PassBy) {
+		return answer
+	}
+	ctx, cancel := context.WithTimeout(ctx, replyMargin)
+	defer cancel()
+	again, err := s.peer.Execute(ctx, s.Request)
+	if ended := s.ended(again); err == nil && again.GetResult() != nil && ended.Before(answer.Ended) {
+		answer.Ended = ended
+	}
+	return answer
+}
+
+// ended returns a time by which the handler of a reply that has just come had ended.
+func (s *settlement) ended(reply *stepv1.ExecuteResponse) time.Time {
+	return s.Now().Add(-max(0, reply.GetAge().AsDuration()))
+}
+
+func (s *settlement) interpret(ctx context.Context, reply *stepv1.ExecuteResponse) engine.Event {
+	if reply.GetResult() != nil {
+		return s.answered(ctx, reply)
 	}
 	switch refusal := reply.GetRefusal(); refusal {
 	case stepv1.Refusal_REFUSAL_DRAINING, stepv1.Refusal_REFUSAL_CANCELLED,
 		stepv1.Refusal_REFUSAL_OTHER_ENVIRONMENT, stepv1.Refusal_REFUSAL_UNKNOWN_DEFINITION:
 		return engine.NotStarted{Reason: refusal.String()}
 	case stepv1.Refusal_REFUSAL_OTHER_INSTANCE:
-		return s.refused(engine.Lost{Reason: s.instance() + " was restarted before it gave the step's result"})
+		return s.refused(engine.Lost{Gone: true, Reason: s.instance() + " was restarted before it gave the step's result"})
 	case stepv1.Refusal_REFUSAL_FORGOTTEN:
 		return s.refused(engine.Lost{Forgotten: true, Reason: s.instance() + " no longer has the step's result"})
 	default:
@@ -131,7 +155,7 @@ func (s *settlement) instance() string {
 
 // endure gives up on an instance that has been out of reach for long enough. One
 // that is silent rather than gone, as at a breakpoint, also gets the step's full time.
-func (s *settlement) endure(err error, began time.Time) engine.Event {
+func (s *settlement) endure(ctx context.Context, err error, began time.Time) engine.Event {
 	if s.outOfReach.IsZero() {
 		s.Troubled(fmt.Sprintf("lost touch with %s; asking again", s.instance()))
 	}
@@ -142,7 +166,8 @@ func (s *settlement) endure(err error, began time.Time) engine.Event {
 	s.mesh.outages.observe(s.Team, s.Patience)
 	overdue := !s.deadline.IsZero() && time.Now().After(s.deadline)
 	if overdue && time.Since(s.deadline) >= s.Patience || s.peer.Refused() && time.Since(s.outOfReach) >= s.Patience {
-		return engine.Lost{Reason: fmt.Sprintf("%s went away during the step (%v)", s.instance(), err)}
+		gone := !s.mesh.MayBeRunning(ctx, s.Sent.GetAddress(), s.Sent.GetExecution())
+		return engine.Lost{Gone: gone, Reason: fmt.Sprintf("%s went away during the step (%v)", s.instance(), err)}
 	}
 	return nil
 }

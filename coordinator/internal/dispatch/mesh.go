@@ -24,15 +24,15 @@ type Directory interface {
 
 // Mesh is the teams of one environment, as they come and go. It is safe for concurrent use.
 type Mesh struct {
-	pool        *link.Pool
-	only        []string
-	directories []Directory
-	turn        atomic.Uint32
-	outages     outages
+	pool    *link.Pool
+	only    []string
+	turn    atomic.Uint32
+	outages outages
 
-	mu      sync.Mutex
-	seen    []*[]registry.Team
-	catalog *catalog.Catalog
+	mu          sync.Mutex
+	directories []Directory
+	seen        []*[]registry.Team
+	catalog     *catalog.Catalog
 }
 
 // NewMesh joins directories. A team in an earlier one replaces that team in a later
@@ -41,9 +41,23 @@ func NewMesh(pool *link.Pool, only []string, directories ...Directory) *Mesh {
 	return &Mesh{pool: pool, only: only, directories: directories, seen: make([]*[]registry.Team, len(directories))}
 }
 
+// Use replaces the directories, as when a service has been started.
+func (m *Mesh) Use(directories ...Directory) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.directories = directories
+	m.seen = make([]*[]registry.Team, len(directories))
+}
+
+func (m *Mesh) sources() []Directory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.directories
+}
+
 // Only returns a mesh of the same directories that knows only some teams. It starts from this one's work on their patterns.
 func (m *Mesh) Only(teams []string) *Mesh {
-	limited := NewMesh(m.pool, teams, m.directories...)
+	limited := NewMesh(m.pool, teams, m.sources()...)
 	limited.catalog = m.Catalog()
 	return limited
 }

@@ -32,7 +32,7 @@ func (m *Mesh) Route(ctx context.Context, route engine.Route, heldUp, patience t
 	r := router{Mesh: m, route: route, owner: plan.Owner(route.Ahead[0])}
 	event, obstacle := r.find(ctx)
 	if obstacle != nil {
-		for _, d := range m.directories {
+		for _, d := range m.sources() {
 			d.Refresh(ctx, r.owner.GetTeam())
 		}
 		if m.Catalog() != r.catalog {

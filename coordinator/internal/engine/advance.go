@@ -85,6 +85,9 @@ func (s *State) foregone() (recordv1.Status, string) {
 		return recordv1.Status_STATUS_AMBIGUOUS, ""
 	case dry, s.stopping(), upset != passed && step.GetHook() != stepv1.HookKind_HOOK_KIND_BEFORE_RUN:
 		return skipped, ""
+	case s.owner().GetTeam() == plan.BuiltIn && plan.LocksOf(s.scenario.GetPlan()) != plan.Exclusive:
+		return failed, fmt.Sprintf("this step has become one that breaks a service, and the scenario does not have the environment to itself. "+
+			"It was not run. Tag the scenario %s", plan.Exclusive)
 	case s.owner().GetRepeatable():
 	case step.GetWait().GetWithin() != nil && last != nil && step.GetDelegate() == "":
 		return failed, fmt.Sprintf("team %s no longer marks this step as repeatable, so it is not tried again", s.owner().GetTeam())
@@ -137,7 +140,7 @@ func (s *State) startAttempt() {
 func (s *State) endAttempt() {
 	status := overall(s.attempt)
 	worthRetrying := slices.Contains([]recordv1.Status{
-		failed, recordv1.Status_STATUS_TIMED_OUT, recordv1.Status_STATUS_OFFLINE, recordv1.Status_STATUS_STATE_LOST,
+		failed, timedOut, recordv1.Status_STATUS_OFFLINE, recordv1.Status_STATUS_STATE_LOST,
 	}, status)
 	retry := worthRetrying && !Unsettled(s.attempt) && !s.cancelled &&
 		s.scenario.GetPlan().GetStage() == recordv1.Stage_STAGE_SCENARIOS && len(s.scenario.GetAttempts()) <= int(s.run.GetRetry())

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -55,13 +56,17 @@ func (s *State) send(to Routed) {
 }
 
 func (s *State) call(first bool) Effect {
-	if s.firstHand = first; !first {
+	if !first {
 		// It was resolved, from the same values, before it was committed.
 		_ = s.resolve()
 	}
 	sent := s.outstanding.GetSent()
+	var passBy time.Time
+	if s.within() != nil {
+		passBy = s.passBy()
+	}
 	return Call{
-		Team: s.owner().GetTeam(), Sent: sent, First: first, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
+		Team: s.owner().GetTeam(), Sent: sent, First: first, PassBy: passBy, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
 		Request: &stepv1.ExecuteRequest{
 			Execution: sent.GetExecution(), Environment: s.run.GetEnvironment(), DefinitionId: s.owner().GetDefinitionId(),
 			Step: s.resolved.step, Scenario: s.describe(), Session: maps.Clone(s.session), Parameters: s.run.GetParameters(),

@@ -7,6 +7,7 @@ package engine
 import (
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
@@ -39,8 +40,12 @@ type Unroutable struct {
 // Answered answers [Call] with the instance's result.
 type Answered struct {
 	Result *stepv1.Result
-	// Delegated is the new plan, if the result hands the step on.
+	// Ended is a time by which the handler had ended, and Took how long it ran. Either may be missing.
+	Ended time.Time
+	Took  *durationpb.Duration
+	// Delegated is the new plan, if the result hands the step on. Refusal says why there is none.
 	Delegated *recordv1.Replanned
+	Refusal   string
 }
 
 // NotStarted answers [Call] with proof that the execution never started, and never will.
@@ -50,7 +55,9 @@ type NotStarted struct{ Reason string }
 type Lost struct {
 	// Forgotten says that the instance lives, but no longer knows.
 	Forgotten bool
-	Reason    string
+	// Gone says that the handler provably runs no more.
+	Gone   bool
+	Reason string
 }
 
 func (Proceed) event()    {}
@@ -81,6 +88,8 @@ type Call struct {
 	First bool
 	// CleanUp says that cancelling the run does not stop this execution.
 	CleanUp bool
+	// PassBy, unless it is zero, is when the handler must have ended for a pass to count.
+	PassBy time.Time
 }
 
 // Pause asks for the claim to be given up until a time. Commit the facts first, then set the timer.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog/catalogtest"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
@@ -57,7 +58,15 @@ func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
 
 func (d *driver) crash() {
 	facts := proto.CloneOf(&recordv1.Entry{Facts: d.journal}).Facts
-	d.state = engine.Restore(d.run, d.plan, facts, engine.Secrets{Values: slices.Clone(d.secrets)})
+	var err error
+	d.state, err = engine.Restore(d.run, d.plan, facts, engine.Secrets{Values: slices.Clone(d.secrets)})
+	require.NoError(d.t, err)
+}
+
+func (d *driver) view() *recordv1.Scenario {
+	scenario, err := engine.View(d.plan, d.journal)
+	require.NoError(d.t, err)
+	return scenario
 }
 
 // handle commits before every effect but a route, as the runner does.
@@ -88,6 +97,17 @@ func answer(words []string) engine.Event {
 	return engine.Answered{Result: r}
 }
 
+// timed reads "ago AGE took TOOK" in front of an answer.
+func (d *driver) timed(words []string) engine.Event {
+	age, err := time.ParseDuration(words[1])
+	require.NoError(d.t, err)
+	took, err := time.ParseDuration(words[3])
+	require.NoError(d.t, err)
+	e := answer(words[4:]).(engine.Answered)
+	e.Ended, e.Took = d.now.Add(-age), durationpb.New(took)
+	return e
+}
+
 func (d *driver) command(words []string) engine.Event {
 	switch words[0] {
 	case "retry":
@@ -111,6 +131,8 @@ func (d *driver) command(words []string) engine.Event {
 		return engine.NotStarted{}
 	case "lost", "forgotten":
 		return engine.Lost{Forgotten: words[0] == "forgotten", Reason: "it is gone"}
+	case "ago":
+		return d.timed(words)
 	default:
 		return answer(words)
 	}
@@ -131,7 +153,7 @@ func (d *driver) describe(effect engine.Effect) string {
 		return fmt.Sprintf("pause until +%v", e.Until.Sub(start))
 	}
 	var lines []string
-	for _, attempt := range engine.View(d.plan, d.journal).Attempts {
+	for _, attempt := range d.view().Attempts {
 		lines = append(lines, "attempt "+engine.StatusName(attempt.Status))
 		for _, step := range attempt.Steps {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", engine.StepTitle(step.Step), engine.StatusName(step.Status),

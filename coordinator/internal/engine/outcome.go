@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
@@ -18,10 +16,6 @@ const (
 	maxLosses = 3
 	// maxWithdrawals stops a step that instances keep offering to take and then refuse.
 	maxWithdrawals = 50
-
-	// The pause between two tries of "within" is a quarter of the time spent so far, inside these bounds.
-	minPoll = 100 * time.Millisecond
-	maxPoll = 5 * time.Minute
 )
 
 var statuses = map[stepv1.Outcome]recordv1.Status{
@@ -29,7 +23,7 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 	stepv1.Outcome_OUTCOME_FAILED:     failed,
 	stepv1.Outcome_OUTCOME_PENDING:    recordv1.Status_STATUS_PENDING,
 	stepv1.Outcome_OUTCOME_SKIPPED:    skipped,
-	stepv1.Outcome_OUTCOME_TIMED_OUT:  recordv1.Status_STATUS_TIMED_OUT,
+	stepv1.Outcome_OUTCOME_TIMED_OUT:  timedOut,
 	stepv1.Outcome_OUTCOME_CANCELLED:  recordv1.Status_STATUS_CANCELLED,
 	stepv1.Outcome_OUTCOME_STATE_LOST: recordv1.Status_STATUS_STATE_LOST,
 }
@@ -37,59 +31,54 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 func (s *State) answered(e Answered) {
 	result := e.Result
 	status, known := statuses[result.GetOutcome()]
-	within := s.steps[s.cursor].GetWait().GetWithin()
+	if result.GetAbandoned() && Acceptable(status) {
+		// A handler that has not returned has not passed, whatever its host says.
+		status = timedOut
+	}
+	if e.Refusal != "" {
+		result.Message = e.Refusal
+	}
 	s.hideSecrets(result)
 	for _, key := range s.resolved.reads {
 		if !slices.Contains(result.GetReads(), key) {
 			result.Reads = append(result.Reads, key)
 		}
 	}
-	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Answered{
-		Answered: &recordv1.Answered{Result: result, Applied: within == nil || status == passed},
-	}})
+	answer := &recordv1.Answered{Result: result, Applied: true}
+	late := false
+	if s.within() != nil {
+		answer.Timing = s.timing(e)
+		late = answer.GetTiming().GetEnded().AsTime().After(s.passBy())
+		answer.Applied = status == passed && !late
+	}
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Answered{Answered: answer}})
 	switch {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
+	case status == passed && late:
+		s.endLate(answer.GetTiming())
 	case status == passed && result.GetDelegate() != "":
-		// The team or hideSecrets may have masked the sentence.
-		s.handOn(e.Delegated, strings.Contains(result.GetDelegate(), mask.Hidden))
-	case within != nil:
-		s.poll(status, within.AsDuration())
+		s.handOn(e)
+	case s.within() != nil:
+		s.poll(status)
 	default:
 		s.endStep(status, "")
 	}
 }
 
 // handOn keeps the step open, for the owner of the sentence that it was handed on as.
-func (s *State) handOn(to *recordv1.Replanned, holdsSecret bool) {
-	switch step := s.steps[s.cursor]; {
+func (s *State) handOn(e Answered) {
+	step := s.steps[s.cursor]
+	switch {
 	case plan.IsHook(step) || step.GetDelegate() != "":
 		s.endStep(failed, "only a step as it is written can be handed on, and not a hook or a step that was handed on before")
-	case holdsSecret:
+	// The team or hideSecrets may have masked the sentence.
+	case strings.Contains(e.Result.GetDelegate(), mask.Hidden):
 		s.endStep(failed, "the sentence that the step is handed on as holds a secret; pass that through the session")
+	case e.Refusal != "":
+		s.endStep(failed, "")
 	default:
-		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: to}})
-	}
-}
-
-// poll ends a step that has "within", or sets its next try. Time that Stepmesh
-// itself lost never fails the step: after a takeover it gets one more try.
-func (s *State) poll(status recordv1.Status, limit time.Duration) {
-	current := s.current()
-	last, start := Last(current.GetTries()), current.GetReached().AsTime()
-	deadline := start.Add(limit)
-	late := last.GetStarted().AsTime().Sub(deadline)
-	switch {
-	case status == passed && late > time.Second:
-		s.endStep(passed, fmt.Sprintf("this try began %s after the time was up, as it could not be made sooner", duration.Format(late)))
-	case status != failed && status != recordv1.Status_STATUS_TIMED_OUT, last.GetResult().GetAbandoned():
-		s.endStep(status, "")
-	case current.GetCutBy() != "":
-		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", current.GetCutBy()))
-	case late >= 0, s.firstHand && !s.now.Before(deadline):
-		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", duration.Format(limit), len(current.GetTries())))
-	default:
-		s.pauseUntil(s.now.Add(min(max(s.now.Sub(start)/4, minPoll), maxPoll, deadline.Sub(s.now))))
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: e.Delegated}})
 	}
 }
 

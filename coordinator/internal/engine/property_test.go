@@ -61,7 +61,7 @@ func TestNoStepRunsTwiceAndNoWaitEndsEarly(t *testing.T) {
 		for step, n := range w.ran {
 			require.Equal(t, 1, n, "seed %d ran %s again", seed, step)
 		}
-		require.True(t, proto.Equal(d.state.Scenario(), engine.View(d.plan, d.journal)), "seed %d: the journal gives another scenario", seed)
+		require.True(t, proto.Equal(d.state.Scenario(), d.view()), "seed %d: the journal gives another scenario", seed)
 	}
 }
 

@@ -40,24 +40,33 @@ type State struct {
 	// What follows is not in the journal.
 	now        time.Time
 	cancelled  bool
-	firstHand  bool
 	resolved   resolved
 	unsaved    []*recordv1.Fact
 	newSecrets bool
 }
 
-// Restore folds a scenario's journal. The run must have its secret parameters.
-func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secrets Secrets) *State {
+// Restore folds a scenario's journal, or returns [ErrNewer]. The run must have its secret parameters.
+func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secrets Secrets) (*State, error) {
+	if !knownSteps(p.GetSteps()) {
+		return nil, ErrNewer
+	}
 	s := &State{run: run, scenario: &recordv1.Scenario{Plan: p}, secrets: secrets}
 	for _, fact := range facts {
+		if !knownFact(fact) {
+			return nil, ErrNewer
+		}
 		s.apply(fact)
 	}
-	return s
+	return s, nil
 }
 
-// View folds a scenario's journal for reading.
-func View(p *recordv1.Plan, facts []*recordv1.Fact) *recordv1.Scenario {
-	return Restore(nil, p, facts, Secrets{}).scenario
+// View folds a scenario's journal for reading, or returns [ErrNewer].
+func View(p *recordv1.Plan, facts []*recordv1.Fact) (*recordv1.Scenario, error) {
+	s, err := Restore(nil, p, facts, Secrets{})
+	if err != nil {
+		return nil, err
+	}
+	return s.scenario, nil
 }
 
 // Scenario returns all that has happened. It changes with the state.
@@ -66,6 +75,14 @@ func (s *State) Scenario() *recordv1.Scenario { return s.scenario }
 // Position returns the steps behind and ahead.
 func (s *State) Position() plan.Position {
 	return plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:]}
+}
+
+// Outstanding returns the execution that has been committed and not settled, with its team, or nil.
+func (s *State) Outstanding() (sent *recordv1.Sent, team string) {
+	if s.outstanding == nil {
+		return nil, ""
+	}
+	return s.outstanding.GetSent(), s.owner().GetTeam()
 }
 
 // Cursor returns the position of the current step in its attempt.
@@ -98,6 +115,7 @@ func (s *State) apply(fact *recordv1.Fact) {
 		s.outstanding, s.unsettledID = nil, s.outstanding.GetSent().GetExecution().GetId()
 	case *recordv1.Fact_Answered:
 		s.outstanding.Result = f.Answered.GetResult()
+		s.outstanding.Timing = f.Answered.GetTiming()
 		s.applyChanges(f.Answered)
 		s.settle(at, false)
 	case *recordv1.Fact_Lost:

@@ -5,29 +5,15 @@ import (
 )
 
 const (
-	passed  = recordv1.Status_STATUS_PASSED
-	skipped = recordv1.Status_STATUS_SKIPPED
-	failed  = recordv1.Status_STATUS_FAILED
-	unknown = recordv1.Status_STATUS_OUTCOME_UNKNOWN
+	passed   = recordv1.Status_STATUS_PASSED
+	skipped  = recordv1.Status_STATUS_SKIPPED
+	failed   = recordv1.Status_STATUS_FAILED
+	timedOut = recordv1.Status_STATUS_TIMED_OUT
+	unknown  = recordv1.Status_STATUS_OUTCOME_UNKNOWN
 )
 
-// Acceptable says whether a status leaves a run successful.
+// Acceptable says that a step or an attempt has passed or was skipped. Package verdict judges scenarios and runs.
 func Acceptable(status recordv1.Status) bool { return status == passed || status == skipped }
-
-// Fails says whether a scenario that has ended fails its run.
-func Fails(s *recordv1.Scenario) bool {
-	return fails(s.GetStatus(), s.GetPlan().GetQuarantine() != nil)
-}
-
-// A quarantine does not make a run succeed that was stopped.
-func fails(status recordv1.Status, quarantined bool) bool {
-	return !Acceptable(status) && (!quarantined || Stopped(status))
-}
-
-// Stopped says that a scenario has no result of its own, as its run was stopped.
-func Stopped(status recordv1.Status) bool {
-	return status == recordv1.Status_STATUS_CANCELLED || status == recordv1.Status_STATUS_NOT_RUN
-}
 
 // severity follows Cucumber's order. The kinds of failure are equal, so the first
 // one names the scenario's, but for an unknown outcome, which nothing may hide.

@@ -32,7 +32,8 @@ func tally(l *recordv1.Load, n int, every time.Duration, took func(i int) time.D
 			Tries: []*recordv1.Try{{Started: from, Ended: to}},
 		}
 		t.Add(diagnose.Traced{Scenario: &recordv1.Scenario{
-			Plan: &recordv1.Plan{Ordinal: uint32(i), Stage: recordv1.Stage_STAGE_SCENARIOS}, Status: step.Status,
+			Phase: recordv1.Phase_PHASE_DONE,
+			Plan:  &recordv1.Plan{Ordinal: uint32(i), Stage: recordv1.Stage_STAGE_SCENARIOS}, Status: step.Status,
 			Attempts: []*recordv1.Attempt{{Started: from, Ended: to, Steps: []*recordv1.StepRecord{step}}},
 		}})
 	}
@@ -71,7 +72,8 @@ func TestATeamsThresholdAllowsItsOwnFailuresAndNoOthers(t *testing.T) {
 		for _, team := range failing {
 			step := &recordv1.StepRecord{Step: &recordv1.Step{Bindings: []*recordv1.Binding{{Team: team, Pattern: "it pays"}}}, Status: recordv1.Status_STATUS_FAILED, Tries: []*recordv1.Try{{}}}
 			all.Add(diagnose.Traced{Scenario: &recordv1.Scenario{
-				Plan: &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS}, Status: step.Status, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{step}}},
+				Phase: recordv1.Phase_PHASE_DONE,
+				Plan:  &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS}, Status: step.Status, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{step}}},
 			}})
 		}
 		return all.Report(nil).Breaches

@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -51,6 +53,8 @@ type Tally struct {
 	last   time.Time
 	// failedAt counts the scenarios that have failed at a step, by its team.
 	failedAt map[string]uint32
+	// No threshold allows these: run-level hooks that did not pass, and scenarios that did not run or have an unknown outcome.
+	failedHooks, notRun, unsettled int
 }
 
 // NewTally returns an empty one.
@@ -62,7 +66,7 @@ func NewTally(run *recordv1.Run) *Tally {
 // a stall shows in all the scenarios that it has held back, and not only in the one that met it.
 func (t *Tally) Add(s diagnose.Traced) {
 	attempt, l := engine.Last(s.GetAttempts()), t.run.GetLoad()
-	if s.GetPlan().GetStage() != recordv1.Stage_STAGE_SCENARIOS || attempt == nil || s.GetStatus() == recordv1.Status_STATUS_CANCELLED {
+	if !t.admit(verdict.Summarize(s.Scenario)) {
 		return
 	}
 	var late, whole time.Duration
@@ -87,11 +91,46 @@ func (t *Tally) Add(s diagnose.Traced) {
 			t.failedAt[k.team]++
 		}
 	}
-	t.latencies.add(key{}, whole+late, engine.Acceptable(s.GetStatus()))
+	t.latencies.add(key{}, whole+late, !verdict.OfScenario(s.Scenario).Troubled())
 	if t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime())); attempt.GetEnded().AsTime().After(t.last) {
 		t.last = attempt.GetEnded().AsTime()
 	}
 	t.addSpans(diagnose.Waterfall(s.Scenario, s.Spans))
+}
+
+// admit notes what fails the run whatever its thresholds, and says whether a scenario has times that count.
+func (t *Tally) admit(s *apiv1.ScenarioSummary) bool {
+	if s.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
+		if verdict.Of(s) == verdict.Failed {
+			t.failedHooks++
+		}
+		return false
+	}
+	if s.GetUnsettled() {
+		t.unsettled++
+	}
+	if s.GetStatus() == recordv1.Status_STATUS_NOT_RUN {
+		t.notRun++
+	}
+	return !verdict.Stopped(s.GetStatus())
+}
+
+// faults returns what fails the run whatever its thresholds.
+func (t *Tally) faults() []string {
+	faults := verdict.RunFaults(t.run, nil)
+	if t.run.GetCancelled() {
+		return append(faults, "it was cancelled before its time was up")
+	}
+	if t.failedHooks > 0 {
+		faults = append(faults, "a run-level hook did not pass")
+	}
+	if t.notRun > 0 {
+		faults = append(faults, fmt.Sprintf("%d of its scenarios did not run", t.notRun))
+	}
+	if t.unsettled > 0 {
+		faults = append(faults, fmt.Sprintf("in %d of its scenarios a step may or may not have had its effect, which no threshold allows", t.unsettled))
+	}
+	return faults
 }
 
 func (t *Tally) addSpans(spans []*apiv1.TraceSpan) {
@@ -158,7 +197,8 @@ func (t *Tally) Report(baseline *Tally) *apiv1.LoadReport {
 			r.Steps = append(r.Steps, row)
 		}
 	}
-	if r.Breaches = breaches(r, t.failedAt); baseline != nil {
+	r.Breaches = append(breaches(r, t.failedAt), t.faults()...)
+	if baseline != nil {
 		r.Baseline, r.Causes, r.SlowerSteps = baseline.run.GetId(), slowdowns(baseline.own, t.own), slowdowns(baseline.calls, t.calls)
 	}
 	return r

@@ -124,7 +124,7 @@ func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
 }
 
 func (m *Mirror) readHere() (map[string]string, error) {
-	files, err := selection.Read(m.Paths)
+	files, _, err := selection.Read(m.Paths)
 	texts := map[string]string{}
 	for _, f := range files {
 		if !filepath.IsLocal(f.URI) {

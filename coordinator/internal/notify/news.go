@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -89,7 +90,7 @@ func (n News) Body(t config.Target) ([]byte, error) {
 	switch state := report.State(n.Summary); {
 	case len(failures) > 0 && state != "passed", state == "failed" && t.Team == "":
 		occasion, kind = "failure", "run.failed"
-	case len(recovered) > 0 && (state == "passed" || t.Team != ""):
+	case len(recovered) > 0 && (state == "passed" || t.Team != "" && n.onlyOthersFailed()):
 		occasion, kind = "recovery", "run.recovered"
 	case t.Team != "" && !slices.Contains(n.Teams, string(t.Team)):
 		return nil, nil
@@ -105,11 +106,17 @@ func (n News) Body(t config.Target) ([]byte, error) {
 	return json.Marshal(e)
 }
 
+// onlyOthersFailed says that nothing is left out or not run, which may be of any team.
+func (n News) onlyOthersFailed() bool {
+	stopped := slices.ContainsFunc(n.Summary.GetProgress().GetStatuses(), func(c *apiv1.StatusCount) bool { return verdict.Stopped(c.GetStatus()) })
+	return !stopped && len(verdict.RunFaults(n.Summary.GetRun(), n.Summary.GetProgress())) == 0
+}
+
 func (n News) content(failures []*apiv1.Failure) content {
 	run, progress := n.Summary.GetRun(), n.Summary.GetProgress()
 	c := content{
 		Run: run.GetId(), Project: run.GetProject(), Definition: run.GetDefinition(), Environment: run.GetEnvironment(), Labels: run.GetLabels(), URL: n.Summary.GetUrl(),
-		State: report.State(n.Summary), Counts: map[string]uint32{}, counts: report.Counts(progress), Teams: blamed(failures...), Breaches: progress.GetBreaches(),
+		State: report.State(n.Summary), Counts: map[string]uint32{}, counts: report.Counts(progress), Teams: blamed(failures...), Breaches: verdict.RunFaults(run, progress),
 	}
 	for _, count := range progress.GetStatuses() {
 		c.Counts[engine.StatusName(count.GetStatus())] = count.GetCount()

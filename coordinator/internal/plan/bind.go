@@ -31,14 +31,7 @@ type sentence struct {
 // Bind gives a step its wait and its owners. It fails for a wait that cannot be kept.
 func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
-		// The sentence is a team's data, so it has no wait and no references.
-		matches, err := p.matcher.Match(step.GetDelegate(), step.GetKeywordType())
-		step.Bindings = bindings(matches, step.GetDelegate(), sentence{})
-		if err == nil && len(matches) == 0 {
-			step.Advice = p.advise(step.GetDelegate(), step.GetKeywordType())
-			step.Advice.Hints = append(step.Advice.Hints, fmt.Sprintf("The owner of %q handed it on as this sentence.", step.GetText()))
-		}
-		return err
+		return p.bindDelegate(step)
 	}
 	s := sentence{step.GetText(), step.GetKeywordType()}
 	r, known := p.readings[s]
@@ -50,6 +43,27 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 		p.readings[s] = r
 	}
 	step.Wait, step.Bindings, step.Advice = r.wait, r.bindings, r.advice
+	return nil
+}
+
+// bindDelegate matches a sentence that is a team's data, and so has no wait and no references.
+func (p *Planner) bindDelegate(step *recordv1.Step) error {
+	text := step.GetDelegate()
+	matches, err := p.matcher.Match(text, step.GetKeywordType())
+	if err != nil {
+		return err
+	}
+	if w, _, waitErr := wait.Split(text); w != nil || waitErr != nil {
+		matches = slices.DeleteFunc(matches, func(m catalog.Match) bool { return !opensWith(m, wait.Opener(text)) })
+		if len(matches) == 0 {
+			return fmt.Errorf("the step was handed on as %q, which starts with a wait. Only a scenario can wait: write the wait in front of its step", text)
+		}
+	}
+	step.Bindings = bindings(matches, text, sentence{})
+	if len(matches) == 0 {
+		step.Advice = p.advise(text, step.GetKeywordType())
+		step.Advice.Hints = append(step.Advice.Hints, fmt.Sprintf("The owner of %q handed it on as this sentence.", step.GetText()))
+	}
 	return nil
 }
 

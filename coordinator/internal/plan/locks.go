@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Locks is what a scenario keeps to itself, as its tags in one spelling and order. Most have none.
@@ -13,8 +15,16 @@ const Exclusive Locks = "@exclusive"
 
 const lockTag = "@lock:"
 
-// LocksOf reads @lock:NAME and @exclusive, in any letter case.
-func LocksOf(tags []string) Locks {
+// LocksOf returns those that a scenario takes before it begins. One that breaks a service has the whole environment.
+func LocksOf(p *recordv1.Plan) Locks {
+	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return Owner(step).GetTeam() == BuiltIn }) {
+		return Exclusive
+	}
+	return locksIn(p.GetTags())
+}
+
+// locksIn reads @lock:NAME and @exclusive, in any letter case.
+func locksIn(tags []string) Locks {
 	var locks []string
 	for _, tag := range tags {
 		tag = strings.ToLower(tag)
@@ -22,13 +32,17 @@ func LocksOf(tags []string) Locks {
 			return Exclusive
 		}
 		if names, ok := strings.CutPrefix(tag, lockTag); ok {
-			for name := range strings.SplitSeq(names, ",") {
+			for _, name := range lockNames(names) {
 				locks = append(locks, lockTag+name)
 			}
 		}
 	}
 	slices.Sort(locks)
 	return Locks(strings.Join(slices.Compact(locks), " "))
+}
+
+func lockNames(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
 }
 
 // Conflict returns a lock that keeps two scenarios apart, or "".

@@ -36,7 +36,7 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 			}
 		}
 		for _, written := range s.GetSteps() {
-			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType()}
+			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate()}
 			needs.Undefined = p.Bind(step) == nil && step.GetBindings() == nil || needs.Undefined
 			for _, b := range step.GetBindings() {
 				if needs.Teams[b.GetTeam()] = true; b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {

@@ -30,7 +30,11 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 	if IsHook(current) {
 		return p.replanHook(at)
 	}
-	step := p.rebound(current, current.GetDelegate())
+	step := proto.CloneOf(current)
+	if err := p.Bind(step); err != nil {
+		step.Bindings = nil
+		step.Advice = &recordv1.Advice{Hints: []string{err.Error()}}
+	}
 	was, now := Owner(current), Owner(step)
 	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() && now.GetRepeatable() == was.GetRepeatable() {
 		return nil
@@ -39,17 +43,25 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 }
 
 // Delegate binds the current step to the sentence that its owner has handed it on as.
-func (p *Planner) Delegate(at Position, sentence string) *recordv1.Replanned {
-	return p.replace(at, p.rebound(at.Ahead[0], sentence))
+func (p *Planner) Delegate(at Position, sentence string) (*recordv1.Replanned, error) {
+	step := proto.CloneOf(at.Ahead[0])
+	step.Delegate = sentence
+	if err := p.Bind(step); err != nil {
+		return nil, err
+	}
+	return p.replace(at, step), nil
 }
 
-func (p *Planner) rebound(step *recordv1.Step, delegate string) *recordv1.Step {
-	step = proto.CloneOf(step)
-	step.Delegate = delegate
-	if err := p.Bind(step); err != nil {
-		step.Bindings, step.Advice = nil, &recordv1.Advice{Hints: []string{err.Error()}}
+// RunHooks returns the plans of a team's run-level hooks, for a team that joins a run late.
+func (p *Planner) RunHooks(team string) []*recordv1.Plan {
+	all := p.catalog.Team(team).Manifests
+	if len(all) == 0 {
+		return nil
 	}
-	return step
+	manifests := map[string]*registry.Manifest{team: all[0]}
+	return slices.Concat(
+		runHooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_RUN, recordv1.Stage_STAGE_SET_UP),
+		runHooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_RUN, recordv1.Stage_STAGE_TEAR_DOWN))
 }
 
 // replace puts a step in the place of the current one.

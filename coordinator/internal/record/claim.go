@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -40,6 +41,8 @@ type Claim struct {
 	entries []storedEntry
 	// seated and heldUp say that the record has a seat, or a reason, to be cleared.
 	seated, heldUp bool
+	// scope names those that share locks and caps with the scenario.
+	scope string
 }
 
 // Turn is the answer to a request for work.
@@ -51,6 +54,8 @@ type Turn struct {
 	Again time.Time
 	// Blocked holds the scenarios that have a slot, and wait for a lock. Nothing tells when that comes free.
 	Blocked []*apiv1.Holdup
+	// Stalls holds those of them that wait for a handler which has overrun.
+	Stalls []Stall
 }
 
 // maxOverdrawn bounds the claims with no slot that one turn gives out.
@@ -95,7 +100,9 @@ func (t *claimer) take() error {
 		message{&t.load.Load}, scanner[int64](func(at int64) { t.load.began = at }), &t.load.spawned},
 		`SELECT stage, parallel, copies, project, scope, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
 			EXISTS (SELECT 1 FROM runs other WHERE closed = 0 AND scope = runs.scope AND locking = 1)
-			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1),
+			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1)
+			OR EXISTS (SELECT 1 FROM overruns WHERE (SELECT scope FROM runs other WHERE other.id = overruns.run) = runs.scope
+				AND (SELECT locks FROM scenarios WHERE scenarios.run = overruns.run AND scenarios.ordinal = overruns.ordinal) > ''),
 		load, load_began, load_spawned FROM runs WHERE id = $1`, t.run, t.owner)
 	if err == nil && !allowed {
 		return ErrHeld
@@ -147,6 +154,7 @@ func (t *claimer) fillCopies() (err error) {
 	t.Blocked = slices.DeleteFunc(t.Blocked, func(h *apiv1.Holdup) bool {
 		return slices.ContainsFunc(t.Claims, func(c *Claim) bool { return c.Ordinal == h.GetOrdinal() })
 	})
+	t.markAvoidableStalls()
 	return err
 }
 
@@ -197,7 +205,7 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 	if n <= 0 {
 		return nil
 	}
-	due := fmt.Sprintf(`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = %d AND ($2 = 0 OR copy IN (0, $2))`, from)
+	due := fmt.Sprintf(`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = %d AND engine_level <= %d AND ($2 = 0 OR copy IN (0, $2))`, from, engine.Level)
 	switch {
 	case overdrawn:
 		return t.claimWhere(false, true, due+` AND deadline <= $4 ORDER BY deadline LIMIT $3`, n, t.now)
@@ -212,7 +220,7 @@ func (t *claimer) claim(from recordv1.Phase, n int, overdrawn bool) error {
 // SQLite would compile the statement again at each use if the phases, the owner or a bare limit were arguments.
 func (t *claimer) claimWhere(fresh, overdrawn bool, ordinals string, args ...any) error {
 	claims, err := selectAll(context.Background(), t.c, func(c **Claim) []any {
-		*c = &Claim{Run: t.run, Copy: uint32(t.copy), Overdrawn: overdrawn, fresh: fresh}
+		*c = &Claim{Run: t.run, Copy: uint32(t.copy), Overdrawn: overdrawn, fresh: fresh, scope: t.scope}
 		return []any{&(*c).Ordinal, &(*c).epoch, &(*c).version, &(*c).sealed, &(*c).plan, &(*c).seated}
 	}, fmt.Sprintf(`UPDATE scenarios SET phase = %d, owner = '%s', epoch = epoch + 1, deadline = NULL, copy = $2 WHERE run = $1 AND ordinal %s
 		RETURNING ordinal, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
@@ -223,7 +231,7 @@ func (t *claimer) claimWhere(fresh, overdrawn bool, ordinals string, args ...any
 }
 
 func (t *claimer) stageBusy() (bool, error) {
-	return t.c.exists(`SELECT 1 FROM scenarios WHERE run = $1 AND phase IN ($3, $4, $5, $6) AND stage = $2`, t.run, t.stage, queued, running, waiting, ready)
+	return t.c.exists(`SELECT 1 FROM scenarios WHERE run = $1 AND phase IN ($3, $4, $5, $6) AND stage <= $2`, t.run, t.stage, queued, running, waiting, ready)
 }
 
 func (t *claimer) nextStage() error {
@@ -251,4 +259,12 @@ func (t *claimer) dropUnprepared() error {
 			"a before-run hook of team "+team[1:len(team)-1]+" did not pass"))
 	}
 	return err
+}
+
+// LeaveToNewer gives up a claim on a scenario that this engine cannot read. From then on only a newer one claims it.
+func (s *Store) LeaveToNewer(claim *Claim) error {
+	return s.decisions.write(func(c *connection) error {
+		return c.must(ErrClaimLost, `UPDATE scenarios SET phase = $4, engine_level = $5, reason = $6 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
+			claim.Run, claim.Ordinal, claim.epoch, ready, engine.Level+1, engine.ErrNewer.Error())
+	})
 }

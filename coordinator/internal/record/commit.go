@@ -35,6 +35,8 @@ type Change struct {
 	HeldUp string
 	// Seated keeps the scenario's place in a team's queue.
 	Seated bool
+	// Overruns holds the executions that the facts end, and whose handlers may still be running.
+	Overruns []Overrunning
 	// StopRun, unless empty, is the reason to drop the scenarios that have not begun.
 	StopRun string
 }
@@ -93,6 +95,9 @@ func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[in
 		var prints []byte
 		prints, err = s.vault.seal(change.Prints)
 		add(`INSERT INTO prints (run, ordinal, taken, data) VALUES ($1, $2, $3, $4)`, s.Now(), prints)
+	}
+	for _, overrun := range change.Overruns {
+		writes = append(writes, func(c *connection) error { return insertOverrun(c, claim, claim.queue(overrun.Team), overrun) })
 	}
 	if claim.seated && !change.Seated {
 		add(`DELETE FROM seats WHERE run = $1 AND ordinal = $2`)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -30,7 +31,7 @@ func (f *frozen) templates(l *recordv1.Load) (hooks [][]any) {
 	for i, p := range f.Plans {
 		if p.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
 			hooks = append(hooks, f.scenarios[i])
-		} else if l.Locks = append(l.Locks, string(locksOf(p))); len(l.GetLocks()) == 1 {
+		} else if l.Locks = append(l.Locks, string(plan.LocksOf(p))); len(l.GetLocks()) == 1 {
 			l.Template = p.GetOrdinal()
 		}
 	}

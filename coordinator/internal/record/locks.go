@@ -16,7 +16,7 @@ import (
 )
 
 // A scenario takes all of its locks with its first claim, and has them until it is
-// done. So there is no deadlock, and nothing to release.
+// done. So there is no deadlock. A handler of it that has overrun keeps them for longer.
 //
 // Those that are blocked are served in the order in which they asked. A run has one
 // place in that queue for each set of locks, so runs take turns whatever their size.
@@ -39,6 +39,8 @@ type party struct {
 type arbiter struct {
 	*claimer
 	holders, queue []party
+	// overrunners holds the scenarios that are done, and have a handler that may still be running.
+	overrunners []party
 }
 
 const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
@@ -83,15 +85,28 @@ func (a *arbiter) read() ([]party, error) {
 		// Every scenario that has begun is in its way, and these two stand for them all.
 		err = errors.Join(err, a.addHolders(`wake_at IS NOT NULL ORDER BY wake_at DESC LIMIT 1`), a.addHolders(`phase IN ($2, $3, $4) LIMIT 1`, running, waiting, ready))
 	}
-	return heads, err
+	return heads, errors.Join(err, a.readOverrunners())
+}
+
+// inCopy limits a condition to the copy whose slots are being filled, if the copies share nothing.
+func (a *arbiter) inCopy(condition string) string {
+	if a.copy > 0 && strings.HasPrefix(a.scope, isolated) {
+		return fmt.Sprintf("copy = %d AND %s", a.copy, condition)
+	}
+	return condition
+}
+
+// readOverrunners comes after the holders are read: a scenario that ends in between is then in both, and not in neither.
+func (a *arbiter) readOverrunners() (err error) {
+	a.overrunners, err = selectAll(context.Background(), a.c, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks} },
+		`SELECT run, ordinal, locks FROM overruns JOIN scenarios USING (run, ordinal)
+		WHERE (SELECT scope FROM runs WHERE id = run) = $1 AND `+a.inCopy(`phase = $2`), a.scope, done)
+	return err
 }
 
 func (a *arbiter) addHolders(condition string, args ...any) error {
-	if a.copy > 0 && strings.HasPrefix(a.scope, isolated) {
-		condition = fmt.Sprintf("copy = %d AND %s", a.copy, condition)
-	}
 	holders, err := selectAll(context.Background(), a.c, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.wakes} },
-		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+condition, append([]any{a.scope}, args...)...)
+		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+a.inCopy(condition), append([]any{a.scope}, args...)...)
 	a.holders = append(a.holders, holders...)
 	return err
 }
@@ -113,13 +128,16 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 	if place >= 0 {
 		ahead = a.queue[:place]
 	}
+	if i := slices.IndexFunc(a.overrunners, func(o party) bool { return p.locks.Conflict(o.locks) != "" }); i >= 0 {
+		return false, a.stall(p, place, a.overrunners[i])
+	}
 	if h := a.holder(p.locks); h != nil {
-		return false, a.block(p, place, *h, true)
+		return false, a.blockBehind(p, place, *h, true)
 	}
 	for _, q := range ahead {
 		if p.locks.Conflict(q.locks) != "" {
 			if fits, err := a.endsBefore(p, q); err != nil || !fits {
-				return false, errors.Join(err, a.block(p, place, q, false))
+				return false, errors.Join(err, a.blockBehind(p, place, q, false))
 			}
 		}
 	}
@@ -140,13 +158,29 @@ func (a *arbiter) endsBefore(p, blocked party) (bool, error) {
 	return waits < h.wakes-a.now, err
 }
 
-func (a *arbiter) block(p party, place int, by party, holds bool) error {
-	own, ownErr := a.name(p)
-	other, err := a.name(by)
-	if err = errors.Join(err, ownErr); err != nil {
+func (a *arbiter) stall(p party, place int, by party) error {
+	overruns, err := selectOverruns(context.Background(), a.c, `run = $1 AND ordinal = $2`, by.run, by.ordinal)
+	if err != nil || overruns == nil {
+		// Its run has been deleted just now.
 		return err
 	}
-	reason := blockedBy(p.locks, by.locks, other, holds)
+	a.Stalls = append(a.Stalls, Stall{Locks: p.locks, By: overruns[0]})
+	return a.block(p, place, fmt.Sprintf("waits for %s, which has overrun and may still be running", overruns[0].Describe(a.project)))
+}
+
+func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
+	other, err := a.name(by)
+	if err != nil {
+		return err
+	}
+	return a.block(p, place, blockedBy(p.locks, by.locks, other, holds))
+}
+
+func (a *arbiter) block(p party, place int, reason string) error {
+	own, err := a.name(p)
+	if err != nil {
+		return err
+	}
 	a.Blocked = append(a.Blocked, &apiv1.Holdup{Ordinal: p.ordinal, Place: own, Reason: reason})
 	if place < 0 {
 		p.since = a.now + int64(len(a.queue))

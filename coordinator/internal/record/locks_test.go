@@ -90,14 +90,12 @@ func seats(r rig) {
 	claims := r.claim(r.submit(submission(4, "", "", "", "")), 0, 1, 2, 3)
 	var queue []Seat
 	for i, c := range claims {
-		seat, err := r.Enqueue(c, "test", "bank", []time.Duration{time.Hour, -time.Second, time.Hour, time.Hour}[i])
+		seat, err := r.Enqueue(c, "bank", []time.Duration{time.Hour, -time.Second, time.Hour, time.Hour}[i])
 		require.NoError(r, err)
 		queue = append(queue, seat)
 	}
 	ahead := func() int {
-		n, err := r.Ahead(r.Context(), queue[3])
-		require.NoError(r, err)
-		return n
+		return r.ahead(queue[3]).Places
 	}
 	assert.Equal(r, 2, ahead())
 	assert.ErrorIs(r, r.KeepSeat(queue[1], time.Hour), ErrNotFound)

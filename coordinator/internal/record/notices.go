@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -65,14 +66,15 @@ func (s *Store) SettleNotice(n Notice, next time.Time, pause time.Duration, prob
 	})
 }
 
-// Recovered returns why the scenarios that have passed in a run had failed the time before, in its project and environment.
+// Recovered returns why the scenarios that have passed in a run had failed the time before, in its project and setup.
 func (s *Store) Recovered(ctx context.Context, run *recordv1.Run) ([]*apiv1.Failure, error) {
 	return selectAll(ctx, s.reader, fresh(func(f *apiv1.Failure) []any { return []any{message{f}} }),
 		`SELECT failures.data FROM scenarios own JOIN plans own_plan USING (run, ordinal)
 		JOIN plans earlier ON earlier.key = own_plan.key AND earlier.run = (
 			SELECT plans.run FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = plans.run
-			WHERE key = own_plan.key AND plans.run < $1 AND project = $2 AND environment = $3 AND trial = 0 AND status NOT IN (0, $5, $6) ORDER BY plans.run DESC LIMIT 1)
+			WHERE key = own_plan.key AND plans.run < $1 AND project = $2 AND environment = $3 AND variant = $7 AND trial = 0 AND status NOT IN (0, $5, $6) ORDER BY plans.run DESC LIMIT 1)
 		JOIN failures ON failures.run = earlier.run AND failures.ordinal = earlier.ordinal
 		WHERE own.run = $1 AND own.status = $4 AND own_plan.key <> ''`,
-		run.GetId(), run.GetProject(), run.GetEnvironment(), recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED)
+		run.GetId(), run.GetProject(), run.GetEnvironment(), recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED,
+		verdict.SetupOf(run).Variant)
 }

@@ -26,9 +26,9 @@ func (o Overrun) Summary() *apiv1.Overrun {
 	return &apiv1.Overrun{Run: o.Run, Ordinal: o.Ordinal, Place: o.Place, Team: o.Team, Address: o.Address}
 }
 
-// Describe names an overrun to a run. It gives away nothing of another project but the number of its run.
-func (o Overrun) Describe(to *recordv1.Run) string {
-	if o.Project != to.GetProject() {
+// Describe names an overrun to a project. It gives away nothing of another but the number of its run.
+func (o Overrun) Describe(project string) string {
+	if o.Project != project {
 		return fmt.Sprintf("a handler of team %s, in run %d of another project", o.Team, o.Run)
 	}
 	return fmt.Sprintf("a handler of team %s at %s, for %s of run %d", o.Team, o.Address, o.Place, o.Run)
@@ -89,8 +89,50 @@ func (s *Store) ReleaseOverruns(run int64, by string) ([]Overrun, error) {
 	return released, err
 }
 
-func insertOverrun(c *connection, claim *Claim, queue, team string, sent *recordv1.Sent) error {
-	execution := sent.GetExecution()
+// Overrunning is an execution whose handler may still be running.
+type Overrunning struct {
+	Team string
+	Sent *recordv1.Sent
+}
+
+func insertOverrun(c *connection, claim *Claim, queue string, o Overrunning) error {
+	execution := o.Sent.GetExecution()
 	return c.do(`INSERT INTO overruns (run, ordinal, execution, startup, address, team, queue) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		claim.Run, claim.Ordinal, execution.GetId(), execution.GetStartupId(), sent.GetAddress(), team, queue)
+		claim.Run, claim.Ordinal, execution.GetId(), execution.GetStartupId(), o.Sent.GetAddress(), o.Team, queue)
+}
+
+// Stall is the scenarios of a run with one set of locks, which an overrun keeps from beginning.
+type Stall struct {
+	Locks plan.Locks
+	By    Overrun
+	// Avoidable says that another copy of the environment may still take them.
+	Avoidable bool
+}
+
+// markAvoidableStalls finds the sets of locks that are stalled in only some of a run's copies.
+func (t *claimer) markAvoidableStalls() {
+	copies := map[plan.Locks]int{}
+	for _, stall := range t.Stalls {
+		copies[stall.Locks]++
+	}
+	for i, stall := range t.Stalls {
+		t.Stalls[i].Avoidable = copies[stall.Locks] < t.copies
+	}
+}
+
+// DropStalled ends the scenarios of a stall as not run, unless its overrun has ended.
+func (s *Store) DropStalled(run int64, stall Stall, reason string) error {
+	return s.decisions.write(func(c *connection) error {
+		stands, err := c.exists(`SELECT 1 FROM overruns WHERE run = $1 AND ordinal = $2`, stall.By.Run, stall.By.Ordinal)
+		if err != nil || !stands {
+			return err
+		}
+		err = c.do(`UPDATE scenarios SET phase = $4, status = $5, reason = $6
+			WHERE run = $1 AND phase = $2 AND locks = $3 AND stage = (SELECT stage FROM runs WHERE id = $1)`,
+			run, queued, stall.Locks, done, recordv1.Status_STATUS_NOT_RUN, reason)
+		if err != nil {
+			return err
+		}
+		return c.do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, run, stall.Locks)
+	})
 }

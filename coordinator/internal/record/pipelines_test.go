@@ -17,7 +17,8 @@ func aWaitIsCutShortOnce(r rig) {
 	sub.Plans[0].Steps[0].Bindings = []*recordv1.Binding{{Team: "alpha"}}
 	run := r.submit(sub)
 	claim := r.claim(run, 0)[0]
-	state := engine.Restore(sub.Run, sub.Plans[0], nil, engine.Secrets{})
+	state, err := engine.Restore(sub.Run, sub.Plans[0], nil, engine.Secrets{})
+	require.NoError(r, err)
 	pause := state.Handle(engine.Proceed{}, noon).(engine.Pause)
 	facts, _ := state.Unsaved()
 	require.NoError(r, r.Commit(claim, Change{Facts: facts, Phase: waiting, WakeAt: pause.Until}))
@@ -27,7 +28,8 @@ func aWaitIsCutShortOnce(r rig) {
 	require.ErrorIs(r, r.CutWait(r.Context(), run, 0, 0, "ada"), ErrNotWaiting)
 	p, facts, _, err := r.Load(r.claim(run, 0)[0])
 	require.NoError(r, err)
-	state = engine.Restore(sub.Run, p, facts, engine.Secrets{})
+	state, err = engine.Restore(sub.Run, p, facts, engine.Secrets{})
+	require.NoError(r, err)
 	assert.IsType(r, engine.Route{}, state.Handle(engine.Proceed{}, r.Now()))
 	assert.Equal(r, "ada", state.Scenario().Attempts[0].Steps[0].CutBy)
 }

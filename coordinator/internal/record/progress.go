@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -14,27 +14,41 @@ import (
 const maxHoldups = 10
 
 // Progress says how far a run is.
-func (s *Store) Progress(ctx context.Context, run int64) (*apiv1.Progress, error) {
-	p := &apiv1.Progress{}
-	var closed bool
-	if err := selectOne(ctx, s.reader, []any{&closed, message{p}}, `SELECT closed, tally FROM runs WHERE id = $1`, run); err != nil || closed {
-		return p, err
+func (s *Store) Progress(ctx context.Context, id int64) (*apiv1.Progress, error) {
+	run := &recordv1.Run{}
+	tally := &apiv1.Progress{}
+	var tallied bool
+	err := selectOne(ctx, s.reader, []any{&tallied, message{tally}, message{run}}, `SELECT tally IS NOT NULL, tally, spec FROM runs WHERE id = $1`, id)
+	if err != nil || tallied {
+		return tally, err
 	}
+	return s.count(ctx, id, verdict.NewProgress(run))
+}
+
+// Tallied says whether a run has been closed with its progress, which for a load run has its breaches.
+func (s *Store) Tallied(ctx context.Context, run int64) (bool, error) {
+	var tallied bool
+	err := selectOne(ctx, s.reader, column(&tallied), `SELECT tally IS NOT NULL FROM runs WHERE id = $1`, run)
+	return tallied, err
+}
+
+func (s *Store) count(ctx context.Context, run int64, p *apiv1.Progress) (*apiv1.Progress, error) {
 	type count struct {
 		apiv1.ScenarioSummary
 		n uint32
 	}
 	// One statement sees one moment. Its first half needs only an index.
-	counts, err := selectAll(ctx, s.reader, fresh(func(c *count) []any { return []any{&c.Stage, &c.Phase, &c.Status, &c.Quarantined, &c.n} }),
-		`SELECT stage, phase, 0, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
-		UNION ALL SELECT stage, phase, status, quarantined, count(*) FROM scenarios WHERE run = $1 AND phase = $2 GROUP BY phase, stage, status, quarantined`, run, done)
+	counts, err := selectAll(ctx, s.reader, fresh(func(c *count) []any { return []any{&c.Stage, &c.Phase, &c.Status, &c.Quarantined, &c.Unsettled, &c.n} }),
+		`SELECT stage, phase, 0, 0, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
+		UNION ALL SELECT stage, phase, status, quarantined, unsettled, count(*) FROM scenarios WHERE run = $1 AND phase = $2 GROUP BY phase, stage, status, quarantined, unsettled`, run, done)
 	for _, c := range counts {
-		engine.Count(p, &c.ScenarioSummary, c.n)
+		verdict.Count(p, &c.ScenarioSummary, c.n)
 	}
 	err = errors.Join(err, selectOne(ctx, s.reader, []any{stamp(&p.NextWake)}, `SELECT min(wake_at) FROM scenarios WHERE run = $1 AND wake_at IS NOT NULL`, run))
 	return p, errors.Join(err,
 		s.addHoldups(ctx, p, `lock_queue JOIN plans USING (run, ordinal) WHERE run = $1 AND seen > $3`, run, s.Now().UnixNano()-placeKept),
-		s.addHoldups(ctx, p, `scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase = $3 AND reason <> ''`, run, running))
+		s.addHoldups(ctx, p, `scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase = $3 AND reason <> ''`, run, running),
+		s.addHoldups(ctx, p, `scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase = $3 AND engine_level > 0 AND reason <> ''`, run, ready))
 }
 
 func (s *Store) addHoldups(ctx context.Context, p *apiv1.Progress, from string, run int64, arg any) error {

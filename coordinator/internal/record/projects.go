@@ -90,18 +90,23 @@ func (s *Store) DeleteProject(name, by string) error {
 	const inUse = `SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM runs WHERE project = $1 AND (closed = 0 OR pinned = 1))`
 	for more := true; more; {
 		err := s.library.write(func(c *connection) (err error) {
-			if err = c.require(ErrInUse, inUse, name); err == nil {
-				more, err = deleteRuns(c, `project = $2`, name)
-			}
-			if err != nil || more {
+			if err := c.require(ErrInUse, inUse, name); err != nil {
 				return err
+			}
+			runs, err := deletable(c, `project = $2`, name)
+			if err != nil {
+				return err
+			}
+			more = len(runs) > 0
+			if more {
+				return deleteRuns(c, runs)
 			}
 			return firstError(
 				func() error { return s.note(c, by, "deleted project", name, name) },
 				func() error {
 					return c.each([]string{
 						`DELETE FROM projects WHERE name = $1`, `DELETE FROM members WHERE project = $1`, `DELETE FROM revisions WHERE project = $1`,
-						`DELETE FROM definitions WHERE project = $1`, `DELETE FROM quarantines WHERE project = $1`,
+						`DELETE FROM definitions WHERE project = $1`, `DELETE FROM quarantines WHERE project = $1`, `DELETE FROM expired_failures WHERE project = $1`,
 						`DELETE FROM tokens WHERE kind = '` + Invitation + `' AND subject = $1`,
 						`UPDATE events SET project = project || ' (deleted)' WHERE project = $1`,
 					}, name)

@@ -13,7 +13,12 @@ import (
 // Outcome returns a scenario that has ended, as another record takes it.
 func (s *Store) Outcome(ctx context.Context, run int64, ordinal uint32) (*apiv1.Outcome, error) {
 	o := &apiv1.Outcome{Ordinal: ordinal}
-	err := selectOne(ctx, s.reader, []any{&o.Reason, &o.Copy}, `SELECT reason, copy FROM scenarios WHERE run = $1 AND ordinal = $2`, run, ordinal)
+	p := &recordv1.Plan{}
+	err := selectOne(ctx, s.reader, []any{&o.Reason, &o.Copy, message{p}},
+		`SELECT reason, copy, plan FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND ordinal = $2`, run, ordinal)
+	if p.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
+		o.Plan = p
+	}
 	if err == nil {
 		o.Facts, err = s.facts(ctx, run, ordinal)
 	}

@@ -137,7 +137,10 @@ func (s *Store) giveUpRun(ctx context.Context, id int64) error {
 		if loadErr = cmp.Or(readErr, loadErr); loadErr != nil {
 			return loadErr
 		}
-		state := engine.Restore(run, p, facts, engine.Secrets{})
+		state, loadErr := engine.Restore(run, p, facts, engine.Secrets{})
+		if loadErr != nil {
+			return loadErr
+		}
 		state.GiveUp("the record was restored from a backup, after which this step and those behind it may have run", s.Now())
 		facts, _ = state.Unsaved()
 		err = s.Commit(claims[i], Change{Facts: facts, Phase: done, Ended: state.Scenario()})

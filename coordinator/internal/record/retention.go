@@ -11,14 +11,25 @@ var runTables = []string{"marks", "sources", "plans", "scenarios", "journal", "e
 // deleteBatch keeps one transaction of deletions short.
 const deleteBatch = 10
 
-// Expire deletes the runs that finished before a time, but none that is pinned or still open.
+// Expire deletes the runs that finished before a time, but none that is pinned, is still open or has an overrun.
+// The gate still knows their failures.
 func (s *Store) Expire(ctx context.Context, before time.Time) error {
 	for more, deleted := true, false; more && ctx.Err() == nil; deleted = true {
-		err := s.library.write(func(c *connection) (err error) {
-			if more, err = deleteRuns(c, `finished < $2`, before); err != nil || more || !deleted {
+		err := s.library.write(func(c *connection) error {
+			runs, err := deletable(c, `finished < $2 AND id NOT IN (SELECT run FROM overruns)`, before)
+			if err != nil {
 				return err
 			}
-			return deleteOrphans(c)
+			more = len(runs) > 0
+			if !more && deleted {
+				return deleteOrphans(c)
+			}
+			for _, run := range runs {
+				if err := keepForGate(c, run); err != nil {
+					return err
+				}
+			}
+			return deleteRuns(c, runs)
 		})
 		if err != nil {
 			return err
@@ -27,16 +38,24 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 	return nil
 }
 
-// deleteRuns deletes a few runs that meet a condition on $2, and says whether there were any.
-func deleteRuns(c *connection, condition string, arg any) (bool, error) {
-	runs, err := selectAll(context.Background(), c, column[int64],
-		`DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE closed = 1 AND pinned = 0 AND `+condition+` ORDER BY id LIMIT $1) RETURNING id`, deleteBatch, arg)
+// deletable returns a few closed runs that are not pinned, and meet a condition on $2.
+func deletable(c *connection, condition string, arg any) ([]int64, error) {
+	return selectAll(context.Background(), c, column[int64],
+		`SELECT id FROM runs WHERE closed = 1 AND pinned = 0 AND `+condition+` ORDER BY id LIMIT $1`, deleteBatch, arg)
+}
+
+func deleteRuns(c *connection, runs []int64) error {
 	for _, run := range runs {
-		for i := 0; err == nil && i < len(runTables); i++ {
-			err = c.do(`DELETE FROM `+runTables[i]+` WHERE run = $1`, run)
+		if err := c.do(`DELETE FROM runs WHERE id = $1`, run); err != nil {
+			return err
+		}
+		for _, table := range runTables {
+			if err := c.do(`DELETE FROM `+table+` WHERE run = $1`, run); err != nil {
+				return err
+			}
 		}
 	}
-	return len(runs) > 0, err
+	return nil
 }
 
 // deleteOrphans deletes the texts and manifests that nothing refers to.

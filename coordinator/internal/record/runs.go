@@ -6,23 +6,29 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Run returns a run, without the values of its secret parameters.
 func (s *Store) Run(ctx context.Context, id int64) (*recordv1.Run, error) {
+	return selectRun(ctx, s.reader, id)
+}
+
+func selectRun(ctx context.Context, from source, id int64) (*recordv1.Run, error) {
 	run := &recordv1.Run{}
 	var cancelled sql.NullString
 	var finished, began *timestamppb.Timestamp
 	var pinned bool
-	err := selectOne(ctx, s.reader, []any{message{run}, stamp(&finished), &cancelled, &pinned, stamp(&began)}, `SELECT spec, finished, cancelled, pinned, load_began FROM runs WHERE id = $1`, id)
+	err := selectOne(ctx, from, []any{message{run}, stamp(&finished), &cancelled, &pinned, stamp(&began)}, `SELECT spec, finished, cancelled, pinned, load_began FROM runs WHERE id = $1`, id)
 	if err != nil {
 		return nil, fmt.Errorf("run %d: %w", id, err)
 	}
@@ -116,6 +122,24 @@ func (s *Store) Cancel(run int64, by string) error {
 	})
 }
 
+// AddReplacedTeams notes that other instances have taken the place of some teams of an unfinished run.
+func (s *Store) AddReplacedTeams(id int64, teams []string) error {
+	return s.library.write(func(c *connection) error {
+		run := &recordv1.Run{}
+		err := selectOne(context.Background(), c, []any{message{run}}, `SELECT spec FROM runs WHERE id = $1`, id)
+		if err != nil {
+			return err
+		}
+		all := slices.Concat(run.GetLaunch().GetReplacedTeams(), teams)
+		run.Launch.ReplacedTeams = slices.Compact(slices.Sorted(slices.Values(all)))
+		spec, err := proto.Marshal(run)
+		if err != nil {
+			return err
+		}
+		return c.do(`UPDATE runs SET spec = $2, variant = $3 WHERE id = $1 AND finished IS NULL`, id, spec, verdict.SetupOf(run).Variant)
+	})
+}
+
 // Pin says whether a run must be kept.
 func (s *Store) Pin(run int64, pinned bool, by string) error {
 	return s.library.write(func(c *connection) error {
@@ -128,7 +152,7 @@ func (s *Store) Pin(run int64, pinned bool, by string) error {
 
 // CloseRun notes that nothing is left to do for a finished run that this process holds.
 func (s *Store) CloseRun(run int64, progress *apiv1.Progress) error {
-	tally, err := proto.Marshal(progress)
+	tally, err := proto.MarshalOptions{}.MarshalAppend([]byte{}, progress)
 	if err != nil {
 		return err
 	}

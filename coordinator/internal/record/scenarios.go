@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -27,7 +28,10 @@ func (s *Store) Scenario(ctx context.Context, run int64, ordinal uint32) (*recor
 	if err != nil {
 		return nil, err
 	}
-	scenario := engine.View(p, facts)
+	scenario, err := engine.View(p, facts)
+	if err != nil {
+		return nil, fmt.Errorf("scenario %d of run %d: %w", ordinal, run, err)
+	}
 	// The journal was read later than the row, so it may know more.
 	if scenario.GetPhase() != done {
 		scenario.Phase, scenario.Status, scenario.Reason = row.GetPhase(), row.GetStatus(), row.GetReason()
@@ -54,7 +58,11 @@ var summaryFields = fresh(func(s *apiv1.ScenarioSummary) []any {
 
 // Summaries returns up to n of a run's scenarios in order, starting at one.
 func (s *Store) Summaries(ctx context.Context, run int64, from uint32, n int) ([]*apiv1.ScenarioSummary, error) {
-	return selectAll(ctx, s.reader, summaryFields, `SELECT `+summaryColumns+` FROM scenarios JOIN plans USING (run, ordinal)
+	return selectSummaries(ctx, s.reader, run, from, n)
+}
+
+func selectSummaries(ctx context.Context, in source, run int64, from uint32, n int) ([]*apiv1.ScenarioSummary, error) {
+	return selectAll(ctx, in, summaryFields, `SELECT `+summaryColumns+` FROM scenarios JOIN plans USING (run, ordinal)
 		WHERE run = $1 AND ordinal >= $2 ORDER BY ordinal LIMIT $3`, run, min(from, math.MaxInt32), n)
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
@@ -134,19 +135,11 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 func teamMark(team string) string   { return "team:" + team }
 func labelMark(label string) string { return "label:" + label }
 
-// locksOf gives the environment to a scenario that breaks a service.
-func locksOf(p *recordv1.Plan) plan.Locks {
-	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return plan.Owner(step).GetTeam() == plan.BuiltIn }) {
-		return plan.Exclusive
-	}
-	return plan.LocksOf(p.GetTags())
-}
-
 func (f *frozen) add(p *recordv1.Plan) {
 	for _, team := range plan.Teams(p.GetSteps()) {
 		f.marks[teamMark(team)] = true
 	}
-	locks := locksOf(p)
+	locks := plan.LocksOf(p)
 	f.locking = f.locking || locks != ""
 	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), queued, locks, p.GetQuarantine() != nil, p.GetCopy()})
 }
@@ -182,10 +175,11 @@ func (s *Store) insertRun(c *connection, f *frozen) error {
 		holder = ""
 	}
 	err := selectOne(context.Background(), c, column(&run.Id),
-		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets, trial, scope, copies, published, load)
-		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id`,
+		`INSERT INTO runs (uid, project, environment, definition, request_key, request_hash, served, holder, locking, stage, parallel, spec, secrets, trial, scope, copies, published, load, variant)
+		VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19) RETURNING id`,
 		run.GetUid(), run.GetProject(), run.GetEnvironment(), run.GetDefinition(), f.Request.Key, f.Request.Hash, run.GetServed(), holder,
-		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets, run.GetTrial() || f.load != nil, scope, run.GetCopies(), run.GetPublished(), f.load)
+		f.locking, recordv1.Stage_STAGE_SET_UP, run.GetParallel(), f.spec, f.secrets, run.GetTrial() || f.load != nil, scope, run.GetCopies(), run.GetPublished(), f.load,
+		verdict.SetupOf(run).Variant)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"database/sql"
 	"database/sql/driver"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -81,4 +82,15 @@ func fresh[T any](fields func(*T) []any) func(**T) []any {
 		*into = new(T)
 		return fields(*into)
 	}
+}
+
+// asJSON takes a binary column that holds JSON.
+type asJSON struct{ into any }
+
+func (j asJSON) Scan(value any) error {
+	encoded, ok := value.([]byte)
+	if !ok {
+		return fmt.Errorf("JSON is stored as %T", value)
+	}
+	return json.Unmarshal(encoded, j.into)
 }

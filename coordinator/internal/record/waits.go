@@ -80,7 +80,10 @@ func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int
 	if err != nil {
 		return err
 	}
-	state := engine.Restore(nil, p, facts, engine.Secrets{})
+	state, err := engine.Restore(nil, p, facts, engine.Secrets{})
+	if err != nil {
+		return err
+	}
 	state.CutShort(step, by, s.Now())
 	if facts, _ = state.Unsaved(); facts == nil {
 		return ErrNotWaiting

@@ -15,9 +15,9 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
 	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
-	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -79,26 +79,34 @@ func badgeOf(status recordv1.Status) badge {
 	return badge{l.mark, engine.StatusName(status), tones[l.colour]}
 }
 
+func badgeOfRun(r Record) badge {
+	passed := verdict.RunPassed(r.Run, r.Progress)
+	switch {
+	case passed && r.Run.GetDryRun():
+		return badge{"-", "dry run", "none"}
+	case passed:
+		return badgeOf(recordv1.Status_STATUS_PASSED)
+	case r.Run.GetCancelled():
+		return badgeOf(recordv1.Status_STATUS_CANCELLED)
+	}
+	return badgeOf(recordv1.Status_STATUS_FAILED)
+}
+
 func newDossier(r Record) (*dossier, error) {
 	zone, err := wait.Zone(cmp.Or(r.Run.GetTimeZone(), "UTC"))
 	if err != nil {
 		return nil, err
 	}
 	d := &dossier{Title: strings.TrimSpace(fmt.Sprint("Run ", r.Run.GetId(), " ", labelled("of", r.Run.GetProject()))), record: r, zone: zone}
-	progress, versions := &apiv1.Progress{}, map[string][]string{}
+	versions := map[string][]string{}
 	err = d.each(func(s diagnose.Traced) {
-		engine.Count(progress, &apiv1.ScenarioSummary{Stage: s.GetPlan().GetStage(), Phase: s.GetPhase(), Status: s.GetStatus(), Quarantined: s.GetPlan().GetQuarantine() != nil}, 1)
 		for name, version := range diagnose.Versions(s) {
 			versions[name] = slices.Compact(slices.Sorted(slices.Values(append(versions[name], version))))
 		}
 		d.Contents = append(d.Contents, heading(s.Scenario))
 	})
-	d.Verdict, d.Counts = badgeOf(recordv1.Status_STATUS_PASSED), Count(int(progress.GetTotal()), "scenario")+": "+Counts(progress)
-	if progress.GetFailed() {
-		d.Verdict = badgeOf(map[bool]recordv1.Status{false: recordv1.Status_STATUS_FAILED, true: recordv1.Status_STATUS_CANCELLED}[r.Run.GetCancelled()])
-	} else if r.Run.GetDryRun() {
-		d.Verdict = badge{"-", "dry run", "none"}
-	}
+	d.Verdict = badgeOfRun(r)
+	d.Counts = Count(int(r.Progress.GetTotal()), "scenario") + ": " + Counts(r.Progress)
 	d.Facts = d.facts()
 	d.Sections = slices.DeleteFunc([]part{d.causes(), d.versions(versions), d.parameters(), d.sources()}, func(p part) bool { return len(p.Table) < 2 })
 	return d, err
@@ -124,6 +132,7 @@ const fullTime = "2006-01-02 15:04:05 MST"
 func (d *dossier) facts() [][]string {
 	run := d.record.Run
 	facts := [][]string{
+		{"Why it failed", d.record.ownFailure(true)},
 		{"Started by", run.GetStartedBy()}, {"Definition", run.GetDefinition()}, {"Environment", run.GetEnvironment()},
 		{"Started", d.time(run.GetSubmitted(), fullTime)},
 		{"Finished", d.time(run.GetFinished(), fullTime) + ", after " + duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))},

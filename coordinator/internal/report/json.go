@@ -12,6 +12,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -95,11 +96,13 @@ func writeJSON(w io.Writer, r Record) error {
 		return err
 	}
 	features, byURI := []*jsonFeature{}, map[string]*jsonFeature{}
+	shown := false
 	err = r.each(func(s *recordv1.Scenario) {
 		p := s.GetPlan()
-		if !isScenario(s) && (engine.Acceptable(s.GetStatus()) || s.GetAttempts() == nil) {
+		if !reported(s) {
 			return
 		}
+		shown = shown || verdict.OfScenario(s) == verdict.Failed && s.GetAttempts() != nil
 		d := documents[p.GetUri()]
 		if byURI[p.GetUri()] == nil {
 			byURI[p.GetUri()] = newJSONFeature(d)
@@ -113,6 +116,9 @@ func writeJSON(w io.Writer, r Record) error {
 	})
 	if err != nil {
 		return err
+	}
+	if why := r.ownFailure(shown); why != "" {
+		features = append(features, newJSONFailure(why))
 	}
 	// An encoder would copy the whole report several times before it wrote a byte.
 	fmt.Fprint(w, "[")
@@ -152,6 +158,17 @@ func newJSONFeature(d *gherkin.Document) *jsonFeature {
 	for _, tag := range f.Tags {
 		feature.Tags = append(feature.Tags, jsonTag{tag.Name, tag.Location.Line})
 	}
+	return feature
+}
+
+// newJSONFailure makes up a feature with one failed step, for a run that has failed as a whole.
+func newJSONFailure(why string) *jsonFeature {
+	scenario := jsonScenario{
+		jsonHeading: jsonHeading{"stepmesh;" + slug(wholeRun), "Scenario", wholeRun, "", 1, []jsonTag{}}, Type: "scenario",
+		Steps: []jsonStep{{Keyword: "* ", Name: "all that was asked for has passed", Line: 1, Result: jsonResult{Status: "failed", Error: why}}},
+	}
+	feature := &jsonFeature{URI: "stepmesh", jsonHeading: jsonHeading{"stepmesh", "Feature", "Stepmesh", "", 1, []jsonTag{}}}
+	feature.elements = append(feature.elements, encoded(scenario, "      "))
 	return feature
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -60,6 +61,8 @@ func (m *junitMessage) size() int {
 	return len(m.Message) + len(m.Text)
 }
 
+const junitTime = "2006-01-02T15:04:05"
+
 type seconds time.Duration
 
 func (s seconds) MarshalText() ([]byte, error) {
@@ -76,7 +79,7 @@ func writeJUnit(w io.Writer, r Record) error {
 	suites, names := map[string]*junitSuite{}, map[[2]string]int{}
 	err = r.each(func(s *recordv1.Scenario) {
 		p := s.GetPlan()
-		if !isScenario(s) && (engine.Acceptable(s.GetStatus()) || s.GetAttempts() == nil) {
+		if !reported(s) {
 			return
 		}
 		c := newJUnitCase(r.Run, s, documents)
@@ -85,7 +88,7 @@ func writeJUnit(w io.Writer, r Record) error {
 			c.Name += " (" + plan.Place(p) + ")"
 		}
 		if suites[p.GetUri()] == nil {
-			suites[p.GetUri()] = &junitSuite{junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Run.GetSubmitted().AsTime().Format("2006-01-02T15:04:05")}
+			suites[p.GetUri()] = &junitSuite{junitCounts: junitCounts{Name: c.Class}, Timestamp: r.Run.GetSubmitted().AsTime().Format(junitTime)}
 			all.Suites = append(all.Suites, suites[p.GetUri()])
 		}
 		suites[p.GetUri()].add(c)
@@ -93,6 +96,12 @@ func writeJUnit(w io.Writer, r Record) error {
 	})
 	if err != nil {
 		return err
+	}
+	shown := slices.ContainsFunc(all.Suites, func(suite *junitSuite) bool { return suite.Failures > 0 })
+	if why := Plain(r.ownFailure(shown)); why != "" {
+		suite := &junitSuite{junitCounts: junitCounts{Name: "Stepmesh"}, Timestamp: r.Run.GetSubmitted().AsTime().Format(junitTime)}
+		suite.add(junitCase{Class: suite.Name, Name: wholeRun, Failure: &junitMessage{Type: "failed", Message: Line(text.Clip(why, 300)), Text: why}})
+		all.Suites = append(all.Suites, suite)
 	}
 	for _, suite := range all.Suites {
 		all.Tests, all.Failures = all.Tests+suite.Tests, all.Failures+suite.Failures
@@ -129,16 +138,17 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 		c.Out = fmt.Sprintf("Flaky: passed on attempt %d\n%s", len(s.GetAttempts()), c.Out)
 	}
 	step := engine.Decisive(attempt)
+	judged := verdict.OfScenario(s)
 	switch {
 	case attempt == nil && run.GetCancelled():
 		c.Failure = &junitMessage{Type: "cancelled", Message: "cancelled: the scenario did not run"}
 	case attempt == nil:
 		c.Skipped = &junitMessage{Message: "not run: " + s.GetReason()}
-	case s.GetStatus() == recordv1.Status_STATUS_SKIPPED:
+	case judged == verdict.Skipped:
 		c.Skipped = &junitMessage{Message: Plain(engine.Explanation(step))}
-	case s.GetStatus() != recordv1.Status_STATUS_PASSED && !engine.Fails(s):
+	case judged == verdict.Excused:
 		c.Skipped = &junitMessage{Message: Plain(junitFailure(p, step).Message + "; " + Quarantine(p.GetQuarantine()))}
-	case s.GetStatus() != recordv1.Status_STATUS_PASSED:
+	case judged != verdict.Passed:
 		c.Failure = junitFailure(p, step)
 	}
 	return c

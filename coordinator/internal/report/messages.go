@@ -11,8 +11,8 @@ import (
 	messages "github.com/cucumber/messages/go/v34"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/version"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -28,13 +28,12 @@ type stream struct {
 	documents map[string]*gherkin.Document
 	// defined holds the ids of the definitions that have been written.
 	defined map[string]bool
-	success bool
 }
 
 const testRunID = "run"
 
 func writeMessages(w io.Writer, r Record) error {
-	s := &stream{Record: r, encoder: json.NewEncoder(w), defined: map[string]bool{}, success: true}
+	s := &stream{Record: r, encoder: json.NewEncoder(w), defined: map[string]bool{}}
 	s.encoder.SetEscapeHTML(false)
 	if s.documents, s.err = r.documents(); s.err != nil {
 		return s.err
@@ -46,8 +45,9 @@ func writeMessages(w io.Writer, r Record) error {
 	s.visit(s.testCases, recordv1.Stage_STAGE_SCENARIOS)
 	s.visit(s.attempts, recordv1.Stage_STAGE_SCENARIOS)
 	s.visit(s.runHooks, recordv1.Stage_STAGE_TEAR_DOWN)
-	finished := messages.TestRunFinished{TestRunStartedId: testRunID, Timestamp: timestamp(r.Run.GetFinished()), Success: s.success}
-	if r.Run.GetCancelled() && !s.success {
+	passed := verdict.RunPassed(r.Run, r.Progress)
+	finished := messages.TestRunFinished{TestRunStartedId: testRunID, Timestamp: timestamp(r.Run.GetFinished()), Success: passed, Message: r.ownFailure(true)}
+	if r.Run.GetCancelled() && !passed {
 		finished.Message = "the run was cancelled"
 	}
 	s.emit("testRunFinished", finished)
@@ -77,7 +77,6 @@ func (s *stream) sourcesAndDefinitions() {
 	selected := map[*messages.Pickle]bool{}
 	late := newLateDefinitions(s.Manifests)
 	s.visit(func(scenario *recordv1.Scenario) {
-		s.success = s.success && !engine.Fails(scenario)
 		late.gather(scenario)
 		if isScenario(scenario) {
 			selected[s.pickle(scenario)] = true

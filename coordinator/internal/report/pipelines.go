@@ -15,14 +15,14 @@ import (
 
 var gateWords = map[string]string{
 	"missing": "no run with the label has it", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
+	"hook failed": "an after-run hook of its run did not pass",
 }
 
 // Gate lists what keeps a gate shut, and what is quarantined.
 func (s Style) Gate(g *apiv1.CheckGateResponse, labels map[string]string) string {
 	var rows [][]string
 	for _, e := range g.GetEntries() {
-		run := map[bool]string{true: fmt.Sprint("run ", e.GetRun())}[e.GetRun() != 0]
-		rows = append(rows, []string{e.GetState(), e.GetPlace(), e.GetName(), list(run, gateWords[e.GetState()], Quarantine(e.GetQuarantine()))})
+		rows = append(rows, []string{e.GetState(), e.GetPlace(), e.GetName(), list(gateRun(e), gateWords[e.GetState()], Quarantine(e.GetQuarantine()))})
 	}
 	out := strings.Join(append(Columns(rows, "  "), ""), "\n")
 	var runs []string
@@ -37,6 +37,16 @@ func (s Style) Gate(g *apiv1.CheckGateResponse, labels map[string]string) string
 		return out + s.paint(green, "The gate is open "+Line(verdict)+".") + "\n"
 	}
 	return out + s.paint(red, "The gate is shut "+Line(verdict)+".") + "\n"
+}
+
+func gateRun(e *apiv1.GateEntry) string {
+	switch {
+	case e.GetRun() == 0:
+		return ""
+	case e.GetDeleted():
+		return fmt.Sprintf("run %d in %s, since deleted", e.GetRun(), e.GetSetup())
+	}
+	return fmt.Sprintf("run %d in %s", e.GetRun(), e.GetSetup())
 }
 
 // LoadFailed says whether a load run has broken a threshold, or is slower than its baseline.

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -23,6 +24,7 @@ import (
 // Record is a finished run.
 type Record struct {
 	Run       *recordv1.Run
+	Progress  *apiv1.Progress
 	Sources   []*recordv1.Source
 	Manifests []*registry.Manifest
 	// Scenarios yields them in order, with the run-level hooks. It may be ranged over more than once.
@@ -39,12 +41,14 @@ type Record struct {
 // Unstored returns the record of a run that is only in memory.
 func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*registry.Manifest, scenarios []*recordv1.Scenario) Record {
 	var failures []*apiv1.Failure
+	progress := verdict.NewProgress(run)
 	for _, s := range scenarios {
-		if !engine.Acceptable(s.GetStatus()) {
+		verdict.Count(progress, verdict.Summarize(s), 1)
+		if verdict.OfScenario(s).Troubled() {
 			failures = append(failures, diagnose.Explain(s, nil))
 		}
 	}
-	return Record{Run: run, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
 		for _, s := range scenarios {
 			if !yield(s, nil) {
 				return
@@ -133,5 +137,26 @@ func isScenario(s *recordv1.Scenario) bool {
 func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return engine.Last(s.GetAttempts()) }
 
 func flaky(s *recordv1.Scenario) bool {
-	return len(s.GetAttempts()) > 1 && engine.Acceptable(s.GetStatus())
+	return len(s.GetAttempts()) > 1 && !verdict.OfScenario(s).Troubled()
 }
+
+// reported says whether the formats of test results have an entry for a scenario, or for run-level hooks.
+func reported(s *recordv1.Scenario) bool {
+	return isScenario(s) || verdict.OfScenario(s).Troubled() && s.GetAttempts() != nil
+}
+
+// ownFailure is for the formats that have no verdict but that of their entries. It says why a run
+// has failed if they would not show that, and is otherwise empty. shown says that one entry has failed.
+func (r Record) ownFailure(shown bool) string {
+	if verdict.RunPassed(r.Run, r.Progress) {
+		return ""
+	}
+	reasons := verdict.RunFaults(r.Run, r.Progress)
+	if len(reasons) == 0 && !shown {
+		return "not all that it was asked to check has run: " + Counts(r.Progress)
+	}
+	return strings.Join(reasons, "\n")
+}
+
+// wholeRun is the name of the entry for such a failure.
+const wholeRun = "The run as a whole"

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -15,8 +14,8 @@ import (
 func ended(ordinal uint32, stage recordv1.Stage, team string, status recordv1.Status) *recordv1.Scenario {
 	step := &recordv1.Step{Bindings: []*recordv1.Binding{{Team: team}}}
 	return &recordv1.Scenario{
-		Plan:   &recordv1.Plan{Ordinal: ordinal, Stage: stage, Uri: "a.feature", Line: ordinal, Steps: []*recordv1.Step{step}},
-		Status: status, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{{Step: step, Status: status}}}},
+		Plan:  &recordv1.Plan{Ordinal: ordinal, Stage: stage, Name: team, Uri: "a.feature", Line: ordinal, Steps: []*recordv1.Step{step}},
+		Phase: recordv1.Phase_PHASE_DONE, Status: status, Attempts: []*recordv1.Attempt{{Steps: []*recordv1.StepRecord{{Step: step, Status: status}}}},
 	}
 }
 
@@ -29,16 +28,9 @@ func TestARerunRepeatsNoHookWithAnUnknownOutcome(t *testing.T) {
 	}
 	var file strings.Builder
 	require.NoError(t, Write(&file, "rerun", Unstored(&recordv1.Run{}, nil, nil, all)))
-	assert.Equal(t, "a.feature:3\n", file.String())
-
-	var rerun Rerun
-	hook := &apiv1.ScenarioSummary{Stage: recordv1.Stage_STAGE_SET_UP, Teams: []string{"bank"}, Status: unknown, Unsettled: true}
-	rerun.Add(hook)
-	rerun.Add(&apiv1.ScenarioSummary{Ordinal: 1, Stage: scenario, Uri: "a.feature", Line: 7, Teams: []string{"bank", "shop"}, Status: notRun})
-	lines, doubts := rerun.Lines([]uint32{1})
-	assert.Empty(t, lines, "it is the hook that must be named")
-	assert.Equal(t, []*apiv1.ScenarioSummary{hook}, doubts)
-	lines, doubts = rerun.Lines([]uint32{0})
-	assert.Equal(t, map[string][]uint32{"a.feature": {7}}, lines)
-	assert.Empty(t, doubts)
+	assert.Equal(t, `# left out: the scenarios of team bank, as a run-level hook of it may have had its effect
+# left out: the scenarios of team post, as a run-level hook of it may have had its effect
+# left out: a.feature:5, as a step of it may have had its effect
+a.feature:3
+`, file.String())
 }

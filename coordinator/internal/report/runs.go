@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -22,7 +23,10 @@ func State(s *apiv1.RunSummary) string {
 		return "blocked"
 	case run.GetFinished() == nil:
 		return "running"
-	case !p.GetFailed():
+	case verdict.RunPassed(run, p) && s.GetPartial():
+		// Nothing is known here of the scenarios that the caller does not see.
+		return "finished"
+	case verdict.RunPassed(run, p):
 		return "passed"
 	case run.GetCancelled():
 		return "cancelled"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
@@ -24,9 +25,9 @@ type Terminal struct {
 	verbose bool
 
 	scenarios, steps       tally
-	failed                 bool
 	quarantined, unsettled []string
 	flaky, snippets        []string
+	hooksNotRun            []string
 	notRun                 map[string]int
 }
 
@@ -42,7 +43,7 @@ func replay(format string) func(io.Writer, Record) error {
 	return func(w io.Writer, r Record) error {
 		t := NewTerminal(format, false)
 		err := r.each(func(s *recordv1.Scenario) { fmt.Fprint(w, t.Scenario(s)) })
-		fmt.Fprint(w, t.Summary(r.Run, r.Groups))
+		fmt.Fprint(w, t.Summary(&apiv1.RunSummary{Run: r.Run, Progress: r.Progress}, r.Groups))
 		return err
 	}
 }
@@ -50,7 +51,7 @@ func replay(format string) func(io.Writer, Record) error {
 // Scenario counts a scenario that has ended, and returns the text to show for it.
 func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 	t.count(s)
-	if engine.Acceptable(s.GetStatus()) && !t.verbose && lastAttempt(s).GetNotes() == nil {
+	if !verdict.OfScenario(s).Troubled() && !t.verbose && lastAttempt(s).GetNotes() == nil {
 		return ""
 	}
 	return t.style.scenario(s)
@@ -73,13 +74,14 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 			}
 		}
 	}
-	t.failed = t.failed || engine.Fails(s)
 	switch {
 	case attempt == nil && isScenario(s):
 		t.notRun[s.GetReason()]++
+	case attempt == nil && p.GetStage() == recordv1.Stage_STAGE_TEAR_DOWN:
+		t.hooksNotRun = append(t.hooksNotRun, name+": "+Line(s.GetReason()))
 	case flaky(s):
 		t.flaky = append(t.flaky, fmt.Sprintf("%s (attempt %d)", name, len(s.GetAttempts())))
-	case !engine.Acceptable(s.GetStatus()) && !engine.Fails(s):
+	case verdict.OfScenario(s) == verdict.Excused:
 		t.quarantined = append(t.quarantined, name+"\n    "+Line(Quarantine(p.GetQuarantine())))
 	}
 	if engine.Unsettled(attempt) {
@@ -88,7 +90,8 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 }
 
 // Summary returns the text that ends the output.
-func (t *Terminal) Summary(run *recordv1.Run, groups []*apiv1.ErrorGroup) string {
+func (t *Terminal) Summary(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup) string {
+	run := summary.GetRun()
 	var out strings.Builder
 	if t.snippets != nil {
 		fmt.Fprintf(&out, "%s\n\n%s\n\n", t.style.Bold("A team can take the undefined steps with this Go code:"), Plain(strings.Join(t.snippets, "\n\n")))
@@ -96,6 +99,12 @@ func (t *Terminal) Summary(run *recordv1.Run, groups []*apiv1.ErrorGroup) string
 	t.list(&out, "Flaky: passed only on a retry", t.flaky)
 	t.list(&out, "Not passed, and not failing the run", t.quarantined)
 	t.list(&out, "Check by hand before you run these again: a step may have had its effect. No retry or rerun file repeats them", t.unsettled)
+	t.list(&out, "Hooks that did not run", t.hooksNotRun)
+	var faults []string
+	for _, fault := range verdict.RunFaults(run, summary.GetProgress()) {
+		faults = append(faults, Line(fault))
+	}
+	t.list(&out, "The run cannot pass", faults)
 	for _, reason := range slices.Sorted(maps.Keys(t.notRun)) {
 		fmt.Fprintf(&out, "%s did not run: %s.\n\n", Count(t.notRun[reason], "scenario"), reason)
 	}
@@ -103,7 +112,7 @@ func (t *Terminal) Summary(run *recordv1.Run, groups []*apiv1.ErrorGroup) string
 	if len(groups) > 0 {
 		out.WriteString("\n" + t.style.Groups(groups, !run.GetDryRun()))
 	}
-	return out.String() + t.verdict(run) + "\n"
+	return out.String() + t.lastLine(summary) + "\n"
 }
 
 func (t *Terminal) list(out *strings.Builder, title string, items []string) {
@@ -120,15 +129,25 @@ func (t *Terminal) list(out *strings.Builder, title string, items []string) {
 	out.WriteByte('\n')
 }
 
-func (t *Terminal) verdict(run *recordv1.Run) string {
+func (t *Terminal) lastLine(summary *apiv1.RunSummary) string {
+	run := summary.GetRun()
 	took := duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))
+	state := State(summary)
 	switch {
 	case run.GetDryRun():
 		return "This was a dry run: no step was sent."
-	case !t.failed:
+	case run.GetId() == 0 && state == "passed":
+		return "Nothing was to be run."
+	case run.GetId() == 0:
+		return t.style.paint(red, "Nothing has run, and not all has passed.")
+	case state == "finished":
+		return fmt.Sprintf("Run %d finished in %s. You see only the scenarios of your teams, and none of those has failed it.", run.GetId(), took)
+	case state == "passed":
 		return t.style.paint(green, fmt.Sprintf("Run %d passed in %s.", run.GetId(), took))
-	case run.GetCancelled():
+	case state == "cancelled":
 		return t.style.paint(yellow, fmt.Sprintf("Run %d was cancelled after %s.", run.GetId(), took))
+	case len(run.GetLeftOut()) > 0 && t.scenarios[recordv1.Status_STATUS_PASSED] == int(summary.GetProgress().GetTotal()):
+		return t.style.paint(red, fmt.Sprintf("Run %d failed in %s, because of what was left out.", run.GetId(), took))
 	}
 	why := fmt.Sprint(" To see why: stepmesh trace ", run.GetId())
 	if run.GetLaunch().GetPublish() != "" && !run.GetPublished() {

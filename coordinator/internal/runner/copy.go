@@ -18,20 +18,22 @@ import (
 // Copy is one copy of a run's environment. Most runs have one.
 type Copy struct {
 	Mesh *dispatch.Mesh
-	// Parameters go over those of the run.
-	Parameters map[string]string
+	// Provider is nil if all that the copy can have is running.
+	Provider Provider
+	// Parameters, unless it is nil, returns those that go over the run's.
+	Parameters func() map[string]string
 	// Lines, unless it is nil, returns what the copy's services have logged since a step of a trace was sent.
 	Lines func(since time.Time, trace string) []services.Line
 }
 
 // run returns a run as the copy's steps see it.
 func (c Copy) run(r *recordv1.Run) *recordv1.Run {
-	if len(c.Parameters) == 0 {
+	if c.Parameters == nil || len(c.Parameters()) == 0 {
 		return r
 	}
 	own := proto.CloneOf(r)
 	own.Parameters = map[string]*stepv1.Parameter{}
-	for name, value := range c.Parameters {
+	for name, value := range c.Parameters() {
 		own.Parameters[name] = &stepv1.Parameter{Value: value}
 	}
 	for name, p := range r.GetParameters() {

@@ -8,8 +8,11 @@ import (
 )
 
 // Dry returns what a dry run makes of a plan. It calls no team and stores nothing.
-func Dry(run *recordv1.Run, p *recordv1.Plan) *recordv1.Scenario {
-	state := engine.Restore(run, p, nil, engine.Secrets{})
+func Dry(run *recordv1.Run, p *recordv1.Plan) (*recordv1.Scenario, error) {
+	state, err := engine.Restore(run, p, nil, engine.Secrets{})
+	if err != nil {
+		return nil, err
+	}
 	state.Handle(engine.Proceed{}, time.Now())
-	return state.Scenario()
+	return state.Scenario(), nil
 }

@@ -51,6 +51,7 @@ type Job struct {
 	cancelled context.Context
 	cancel    context.CancelFunc
 	claims    atomic.Int32
+	obstacles obstacles
 }
 
 // Signal says that something has happened, once for any number of times.
@@ -87,6 +88,7 @@ const retryEvery = 500 * time.Millisecond
 func (j *Job) drive(ctx context.Context) error {
 	j.cancelled, j.cancel = context.WithCancel(context.Background())
 	defer j.cancel()
+	j.obstacles.known = map[string]*obstacle{}
 	for {
 		err := j.attempt(ctx)
 		if !record.Unavailable(err) || ctx.Err() != nil {
@@ -155,6 +157,9 @@ func (j *Job) schedule(ctx context.Context, start func(*record.Claim)) error {
 		}
 		for _, holdup := range turn.Blocked {
 			j.Observer.HeldUp(holdup)
+		}
+		if err := j.tendStalls(ctx, turn.Stalls); err != nil {
+			return err
 		}
 		if !j.await(ctx, turn, time.Since(lastClaim)) {
 			return errResting

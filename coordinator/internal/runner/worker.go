@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
@@ -25,6 +27,10 @@ type worker struct {
 	answered []*recordv1.Sent
 	// seated says that the current step counts towards its team's cap.
 	seated bool
+	// overruns holds the executions that have ended since the last commit, and whose handlers may not have.
+	overruns []record.Overrunning
+	// yield gives the claim up before the next step is sent.
+	yield bool
 }
 
 func (w *worker) work(ctx context.Context) error {
@@ -33,7 +39,10 @@ func (w *worker) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.state = engine.Restore(w.run(w.Run), p, facts, secrets)
+	w.state, err = engine.Restore(w.run(w.Run), p, facts, secrets)
+	if err != nil {
+		return w.leaveToNewer(p, err)
+	}
 	first := engine.Last(w.state.Scenario().GetAttempts())
 	cursor := w.state.Cursor()
 	// An execution that is taken over keeps the seat that it has.
@@ -50,7 +59,7 @@ func (w *worker) work(ctx context.Context) error {
 		switch effect := effect.(type) {
 		case engine.Route:
 			moved := w.state.Cursor() != cursor || engine.Last(w.state.Scenario().GetAttempts()) != first
-			if w.claim.Overdrawn && moved || w.isDraining() {
+			if w.claim.Overdrawn && moved || w.yield || w.isDraining() {
 				return w.commit(record.Change{Phase: recordv1.Phase_PHASE_READY})
 			}
 			event, err = w.route(ctx, effect)
@@ -65,9 +74,20 @@ func (w *worker) work(ctx context.Context) error {
 	return err
 }
 
+// leaveToNewer stops a run that only this process executes. A served one goes on without the scenario.
+func (w *worker) leaveToNewer(p *recordv1.Plan, cause error) error {
+	if !w.Run.GetServed() {
+		return fmt.Errorf("%s: %w", plan.Place(p), cause)
+	}
+	slog.Warn("a scenario is left to a newer coordinator", "run", w.claim.Run, "scenario", w.claim.Ordinal)
+	return w.store.LeaveToNewer(w.claim)
+}
+
 func (w *worker) commit(change record.Change) error {
 	change.Facts, change.Secrets = w.state.Unsaved()
-	if change.Seated = w.seated; change.Phase == recordv1.Phase_PHASE_RUNNING && len(change.Facts) == 0 && change.HeldUp == "" {
+	change.Seated = w.seated
+	change.Overruns = w.overruns
+	if change.Phase == recordv1.Phase_PHASE_RUNNING && len(change.Facts) == 0 && change.HeldUp == "" {
 		return nil
 	}
 	if err := w.store.Commit(w.claim, change); err != nil {
@@ -77,6 +97,7 @@ func (w *worker) commit(change record.Change) error {
 		w.Mesh.Release(sent)
 	}
 	w.answered = w.answered[:0]
+	w.overruns = nil
 	return nil
 }
 
@@ -100,24 +121,41 @@ func (w *worker) endure(ctx context.Context, route engine.Route, d time.Duration
 	return false
 }
 
-// route waits a bounded time for the step's team. It returns no event if ctx ends.
+// route waits until the step may be sent, or is given up. It returns no event if ctx ends.
 func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, error) {
-	going, err := w.seat(ctx, route)
-	for began, told := time.Now(), false; going && err == nil; {
+	event, err := w.join(ctx, route)
+	if event == nil && err == nil {
+		event, err = w.seat(ctx, route)
+	}
+	if event == nil && err == nil {
+		event, err = w.findInstance(ctx, route)
+	}
+	if err != nil || ctx.Err() != nil {
+		return nil, err
+	}
+	return event, nil
+}
+
+// findInstance waits a bounded time for the step's team.
+func (w *worker) findInstance(ctx context.Context, route engine.Route) (engine.Event, error) {
+	began := time.Now()
+	told := false
+	for {
 		event, obstacle := w.Mesh.Route(ctx, route, time.Since(began), w.Run.GetTeamWait().AsDuration())
 		if obstacle == nil {
 			return event, nil
 		}
 		// A service that has just come back takes a moment to connect to.
 		if !told && time.Since(began) > 3*dispatch.RetryEvery {
-			told, err = true, w.heldUp(obstacle.Reason)
+			told = true
+			if err := w.heldUp(obstacle.Reason); err != nil {
+				return nil, err
+			}
 		}
-		going = err == nil && w.endure(ctx, route, dispatch.RetryEvery)
+		if !w.endure(ctx, route, dispatch.RetryEvery) {
+			return engine.Proceed{}, nil
+		}
 	}
-	if err != nil || ctx.Err() != nil {
-		return nil, err
-	}
-	return engine.Proceed{}, nil
 }
 
 func (w *worker) heldUp(reason string) error {
@@ -142,22 +180,39 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	var err error
 	sent := time.Now()
 	event := w.Mesh.Settle(ctx, dispatch.Call{
-		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(),
+		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Now: w.store.Now,
 		Troubled: func(reason string) {
 			if err = w.heldUp(reason); err != nil {
 				fail()
 			}
 		},
 	})
-	if answer, ok := event.(engine.Answered); ok {
-		w.addLines(answer.Result, sent, call.Request.GetTraceparent())
-		w.answered = append(w.answered, call.Sent)
-		if sentence := answer.Result.GetDelegate(); sentence != "" {
-			answer.Delegated = plan.New(w.Mesh.Catalog()).Delegate(w.state.Position(), sentence)
-			return answer, err
-		}
+	if mayBeRunning(event) {
+		w.overruns = append(w.overruns, record.Overrunning{Team: call.Team, Sent: call.Sent})
 	}
-	return event, err
+	answer, answered := event.(engine.Answered)
+	if !answered {
+		return event, err
+	}
+	w.addLines(answer.Result, sent, call.Request.GetTraceparent())
+	w.answered = append(w.answered, call.Sent)
+	answer = w.delegate(ctx, answer)
+	if answer.Refusal != "" && ctx.Err() != nil {
+		// A start that was interrupted says nothing about the step. The instance keeps its result for the next claim.
+		return nil, err
+	}
+	return answer, err
+}
+
+// mayBeRunning says that an event ends an execution whose handler may go on.
+func mayBeRunning(event engine.Event) bool {
+	switch e := event.(type) {
+	case engine.Answered:
+		return e.Result.GetAbandoned()
+	case engine.Lost:
+		return !e.Gone
+	}
+	return false
 }
 
 func (w *worker) pause(p engine.Pause) error {
@@ -177,7 +232,7 @@ func lacksEvidence(fact *recordv1.Fact) bool {
 func (w *worker) finish(ctx context.Context, incomplete bool) error {
 	scenario := w.state.Scenario()
 	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Prints: w.state.Prints()}
-	if w.Run.GetFailFast() && engine.Fails(scenario) {
+	if w.Run.GetFailFast() && verdict.OfScenario(scenario) == verdict.Failed {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}
 	err := w.commit(change)

@@ -27,8 +27,12 @@ type File struct {
 // IsRerun says whether an argument names a rerun file.
 func IsRerun(argument string) bool { return strings.HasPrefix(argument, "@") }
 
+// LeftOutMark starts each comment of a rerun file that says what the file leaves out.
+const LeftOutMark = "# left out: "
+
 // Read reads the files that arguments name: a file, a folder, PATH:LINE or @RERUN. A file that is named twice counts once.
-func Read(arguments []string) ([]File, error) {
+// leftOut holds what the rerun files say that they leave out.
+func Read(arguments []string) (files []File, leftOut []string, err error) {
 	r := &reader{positions: map[string]int{}}
 	var errs []error
 	for _, argument := range arguments {
@@ -38,11 +42,12 @@ func Read(arguments []string) ([]File, error) {
 			errs = append(errs, r.add(argument))
 		}
 	}
-	return r.files, errors.Join(errs...)
+	return r.files, r.leftOut, errors.Join(errs...)
 }
 
 type reader struct {
-	files []File
+	files   []File
+	leftOut []string
 	// positions holds each file's place in files, by its real path.
 	positions map[string]int
 	bytes     int
@@ -60,6 +65,13 @@ func (r *reader) addRerun(path string) error {
 		return fmt.Errorf("reading the rerun file: %w", err)
 	}
 	for _, line := range text.Lines(list) {
+		line = strings.TrimSpace(line)
+		if what, found := strings.CutPrefix(line, LeftOutMark); found {
+			r.leftOut = append(r.leftOut, what)
+		}
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
 		for _, entry := range rerunEntry.FindAllString(line, -1) {
 			err = errors.Join(err, r.add(strings.TrimPrefix(strings.TrimSpace(entry), "file:")))
 		}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/cores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -48,12 +49,33 @@ func measure(file File, filter Filter) (p parsed) {
 	}
 	p.document, err = gherkin.Measure(file.URI, p.Gherkin)
 	p.faults = gherkin.Errors(err)
+	if p.document != nil {
+		p.checkLocks()
+	}
 	for _, fault := range p.faults {
 		if e := p.Elements[fault.Line]; e != nil {
 			fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
 		}
 	}
 	return p
+}
+
+// checkLocks refuses a tag that was meant as a lock and is none, as its scenario would run with no protection.
+func (p *parsed) checkLocks() {
+	uri := p.document.URI
+	for _, tag := range p.document.Tags() {
+		line := int(tag.Location.Line)
+		doubt, message := plan.MisspeltLock(tag.Name)
+		switch doubt {
+		case plan.Certainly:
+			p.faults = append(p.faults, &gherkin.Error{URI: uri, Line: line, Column: int(tag.Location.Column), Message: message})
+		case plan.Probably, plan.Possibly:
+			p.Notes = append(p.Notes, Note{URI: uri, Line: line, Kind: "lock-tag", Message: message, Warning: doubt == plan.Probably})
+		}
+	}
+	if p.faults != nil {
+		p.document = nil
+	}
 }
 
 func (p parsed) expand() {

@@ -54,6 +54,9 @@ type Selection struct {
 	// Faults holds the errors of the files that could not be read as Gherkin.
 	Faults []*gherkin.Error
 
+	// LeftOut holds what a rerun does not repeat, though it did not pass.
+	LeftOut []string
+
 	// Elsewhere counts the scenarios that belong to other shards.
 	Elsewhere int
 	// owed holds the team that each step's text is assigned to.

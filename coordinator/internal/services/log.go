@@ -90,7 +90,7 @@ const logDelay = 30 * time.Millisecond
 // Lines returns what the services have logged since a time, in order.
 func (s *Set) Lines(since time.Time) (lines []Line) {
 	time.Sleep(logDelay)
-	for _, spec := range s.specs {
+	for _, spec := range s.Specs() {
 		lines = append(lines, slices.DeleteFunc(lastLines(s.of(spec.Name)), func(l Line) bool { return l.Time.Before(since) })...)
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.Time.Compare(b.Time) })

@@ -38,7 +38,7 @@ func (o order) leavesItDown() bool { return o.Action == Stop || o.Action == Kill
 
 // Do returns once a service is down, or ready again.
 func (s *Set) Do(ctx context.Context, action Action, service, scenario string) error {
-	i := slices.IndexFunc(s.specs, func(spec Spec) bool { return spec.Name == service && service != Environment })
+	i := slices.IndexFunc(s.Specs(), func(spec Spec) bool { return spec.Name == service && service != Environment })
 	if i < 0 {
 		return fmt.Errorf("%q is no service that Stepmesh has started", service)
 	}
@@ -53,7 +53,7 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 		case done.ID == o.ID && o.leavesItDown():
 			return nil
 		case done.ID == o.ID:
-			return awaitReady(ctx, dir, s.specs[i])
+			return awaitReady(ctx, dir, s.Specs()[i])
 		case !kept(dir):
 			return fmt.Errorf("service %s has ended by itself. Its log ends:\n%s", service, tail(dir))
 		case ctx.Err() != nil:
@@ -66,7 +66,7 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 // Undo revives the services that a scenario has touched.
 func (s *Set) Undo(ctx context.Context, scenario string) error {
 	var reviving errgroup.Group
-	for _, spec := range s.specs {
+	for _, spec := range s.Specs() {
 		if o, _ := read[order](s.of(spec.Name), orderFile); o.Scenario == scenario {
 			reviving.Go(func() error { return s.Do(ctx, Revive, spec.Name, scenario) })
 		}

@@ -27,7 +27,7 @@ type Reach struct {
 // Reach returns the way into the set, once it has started.
 func (s *Set) Reach() (Reach, error) {
 	r := Reach{Teams: map[string]string{}, Parameters: map[string]string{}}
-	for _, spec := range s.specs {
+	for _, spec := range s.Specs() {
 		if at := address(s.of(spec.Name), spec); spec.Team && at != "" {
 			r.Teams[spec.Name] = at
 		}

@@ -23,6 +23,9 @@ import (
 type Set struct {
 	dir   string
 	owner *flock.Flock
+
+	// mu guards specs, which grows while scenarios run.
+	mu    sync.Mutex
 	specs []Spec
 }
 
@@ -63,24 +66,51 @@ func (s *Set) Dir() string { return s.dir }
 func (s *Set) of(service string) string { return filepath.Join(s.dir, service) }
 
 // Specs returns those of the services that have been added.
-func (s *Set) Specs() []Spec { return s.specs }
+func (s *Set) Specs() []Spec {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.specs
+}
+
+// Offer notes the services that may yet be added, for the process that resumes the run.
+func (s *Set) Offer(specs []Spec) error { return write(s.dir, offersFile, specs) }
+
+// Offers returns what [Set.Offer] has noted, if anything.
+func (s *Set) Offers() ([]Spec, error) {
+	if !exists(s.dir, offersFile) {
+		return nil, nil
+	}
+	return read[[]Spec](s.dir, offersFile)
+}
 
 // Note replaces what is noted of the set.
 func (s *Set) Note(about About) error { return write(s.dir, aboutFile, about) }
 
-// Start adds services, and then starts all that are not running, side by side as far as their needs allow.
-func (s *Set) Start(ctx context.Context, more ...Spec) error {
+// Add starts more services, and leaves the others as they are.
+func (s *Set) Add(ctx context.Context, more ...Spec) error {
+	before := len(s.Specs())
 	if err := s.add(more); err != nil {
 		return err
 	}
+	return s.start(ctx, s.Specs()[before:])
+}
+
+// Start starts all that are not running.
+func (s *Set) Start(ctx context.Context) error { return s.start(ctx, s.Specs()) }
+
+// start starts services side by side, as far as their needs allow.
+func (s *Set) start(ctx context.Context, specs []Spec) error {
 	ready := map[string]chan struct{}{}
-	for _, spec := range s.specs {
+	for _, spec := range specs {
 		ready[spec.Name] = make(chan struct{})
 	}
 	starting, ctx := errgroup.WithContext(ctx)
-	for _, spec := range s.specs {
+	for _, spec := range specs {
 		starting.Go(func() error {
 			for _, need := range spec.Needs {
+				if ready[need] == nil {
+					continue
+				}
 				select {
 				case <-ready[need]:
 				case <-ctx.Done():
@@ -99,6 +129,8 @@ func (s *Set) Start(ctx context.Context, more ...Spec) error {
 
 // add gives each service a port, and tells it those of the services that it needs.
 func (s *Set) add(more []Spec) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	ports := map[string]string{}
 	for _, spec := range slices.Concat(s.specs, more) {
 		if ports[spec.Name] = spec.Env["STEPMESH_PORT"]; ports[spec.Name] == "" {

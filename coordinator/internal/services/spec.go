@@ -49,8 +49,9 @@ func (s Spec) detaches() bool { return s.Stop != "" || s.Name == Environment }
 
 // The files in a set's folder, and in each service's folder inside it.
 const (
-	ownerLock = "owner.lock"
-	aboutFile = "about.json"
+	ownerLock  = "owner.lock"
+	aboutFile  = "about.json"
+	offersFile = "offers.json"
 
 	specFile    = "spec.json"
 	keeperLock  = "keeper.lock"

@@ -19,6 +19,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
 )
@@ -34,7 +35,7 @@ var functions = template.FuncMap{
 	},
 	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
 	"status": engine.StatusName, "stepTitle": engine.StepTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
-	"runState": report.State, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
+	"runState": report.State, "runFaults": verdict.RunFaults, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
 	"originValue": report.OriginValue, "originStep": report.OriginStep, "quarantine": report.Quarantine, "health": report.Health, "uses": report.Uses,
 }

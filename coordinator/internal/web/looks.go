@@ -14,7 +14,7 @@ type look struct{ Tone, Icon string }
 var looks = map[string]look{
 	"passed": {"good", "check"}, "online": {"good", "check"}, "owned": {"good", "check"},
 	"running": {"busy", "spin"}, "cancelling": {"busy", "spin"}, "waiting": {"wait", "clock"}, "blocked": {"wait", "lock"},
-	"queued": {"none", "ring"}, "skipped": {"none", "dash"}, "not run": {"none", "dash"}, "suggestion": {"none", "ring"},
+	"finished": {"none", "dash"}, "queued": {"none", "ring"}, "skipped": {"none", "dash"}, "not run": {"none", "dash"}, "suggestion": {"none", "ring"},
 	"undefined": {"doubt", "question"}, "pending": {"doubt", "question"}, "cancelled": {"doubt", "stop"}, "warning": {"doubt", "alert"},
 	"outcome unknown": {"bad", "alert"},
 }

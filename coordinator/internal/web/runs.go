@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 func (s *site) runs(v *visit) error {
@@ -22,7 +23,9 @@ func (s *site) runs(v *visit) error {
 
 // openRun returns the run that the address names, and keeps the page live until that has finished.
 func (s *site) openRun(v *visit) *apiv1.RunSummary {
-	summary := ask(v, s.GetRun, &apiv1.GetRunRequest{Run: int64(v.number("run"))}).GetSummary()
+	found := ask(v, s.GetRun, &apiv1.GetRunRequest{Run: int64(v.number("run"))})
+	summary := found.GetSummary()
+	v.Overruns = found.GetOverruns()
 	if run := summary.GetRun(); run != nil && run.GetFinished() == nil {
 		v.Live = 1
 	}
@@ -75,7 +78,7 @@ func (s *site) run(v *visit) error {
 
 func countNotPassed(summary *apiv1.RunSummary) (n uint32) {
 	for _, c := range summary.GetProgress().GetStatuses() {
-		if !engine.Acceptable(c.GetStatus()) {
+		if verdict.Of(&apiv1.ScenarioSummary{Phase: recordv1.Phase_PHASE_DONE, Status: c.GetStatus()}).Troubled() {
 			n += c.GetCount()
 		}
 	}

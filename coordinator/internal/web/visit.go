@@ -43,6 +43,8 @@ type visit struct {
 	Section string
 	// Live is the number of seconds after which the page looks for news, or 0.
 	Live int
+	// Overruns holds those of the run that the page is about.
+	Overruns []*apiv1.Overrun
 	// Script names the page's own script, if it has one.
 	Script string
 	Data   data

@@ -136,6 +136,12 @@ func addHooks(team *stepsdk.Team) {
 			}
 			return nil
 		})
-		team.AfterRun(note("closes"))
+		team.AfterRun(func(t *stepsdk.T) error {
+			enter(t, "closes")
+			if open("unbalanced") {
+				return errors.New("the books do not balance")
+			}
+			return nil
+		})
 	}
 }

@@ -75,3 +75,23 @@ func (d *Document) EmptyExamples() []*messages.Examples {
 	}
 	return empty
 }
+
+// Tags returns every tag as it is written, wherever it stands.
+func (d *Document) Tags() []*messages.Tag {
+	if d.AST.Feature == nil {
+		return nil
+	}
+	tags := slices.Clone(d.AST.Feature.Tags)
+	for p := range parts(d.AST.Feature) {
+		switch {
+		case p.scenario != nil:
+			tags = append(tags, p.scenario.Tags...)
+			for _, examples := range p.scenario.Examples {
+				tags = append(tags, examples.Tags...)
+			}
+		case p.background == nil:
+			tags = append(tags, p.rule.Tags...)
+		}
+	}
+	return tags
+}

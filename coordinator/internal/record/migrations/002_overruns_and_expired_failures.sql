@@ -20,10 +20,10 @@ CREATE TABLE expired_failures (
     ordinal     INTEGER NOT NULL,
     environment TEXT    NOT NULL,
     variant     TEXT    NOT NULL,
-    -- A JSON array of KEY=VALUE.
-    labels      TEXT    NOT NULL,
-    -- A JSON array of such arrays: the labels that it shares with each later pass that has been deleted too.
-    cleared     TEXT    NOT NULL,
+    -- A JSON object.
+    labels      {{bytes}} NOT NULL,
+    -- A JSON array of such objects: the labels that it shares with each later result that has been deleted too.
+    cleared     {{bytes}} NOT NULL,
     submitted   BIGINT  NOT NULL,
     ended       BIGINT,
     status      INTEGER NOT NULL,

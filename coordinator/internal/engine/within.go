@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry/duration"
+)
+
+// The pause between two tries of "within" is a quarter of the time spent so far, inside these bounds.
+const (
+	minPoll = 100 * time.Millisecond
+	maxPoll = 5 * time.Minute
+)
+
+// within returns the time limit of the current step, or nil if it is not repeated.
+func (s *State) within() *durationpb.Duration { return s.steps[s.cursor].GetWait().GetWithin() }
+
+func (s *State) deadline() time.Time {
+	return s.current().GetReached().AsTime().Add(s.within().AsDuration())
+}
+
+// passBy returns when the handler of the latest try must have ended for a pass to count.
+// The last try begins at the deadline, so it gets as long as the step has been seen to take.
+func (s *State) passBy() time.Time {
+	deadline := s.deadline()
+	tries := s.current().GetTries()
+	var longest time.Duration
+	for _, try := range tries[:len(tries)-1] {
+		timing := try.GetTiming()
+		if timing != nil && !timing.GetEnded().AsTime().After(deadline) {
+			longest = max(longest, timing.GetTook().AsDuration())
+		}
+	}
+	margin := max(time.Second, s.within().AsDuration()/100)
+	return deadline.Add(margin + longest)
+}
+
+// timing says when the outstanding handler ran. What its instance does not say is taken from what the coordinator saw.
+func (s *State) timing(e Answered) *recordv1.Timing {
+	ended := e.Ended
+	if ended.IsZero() {
+		ended = s.now
+	}
+	took := max(0, ended.Sub(s.outstanding.GetStarted().AsTime()))
+	if e.Took != nil {
+		took = min(took, e.Took.AsDuration())
+	}
+	return &recordv1.Timing{Ended: timestamppb.New(ended), Took: durationpb.New(took)}
+}
+
+// poll ends a step that has "within", or sets its next try.
+func (s *State) poll(status recordv1.Status) {
+	current := s.current()
+	last := Last(current.GetTries())
+	limit := duration.Format(s.within().AsDuration())
+	deadline := s.deadline()
+	// A try that ended in time was not the last, however late it is recorded.
+	timeIsUp := !last.GetTiming().GetEnded().AsTime().Before(deadline)
+	switch {
+	case status != failed && status != timedOut, last.GetResult().GetAbandoned():
+		s.endStep(status, "")
+	case current.GetCutBy() != "":
+		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", current.GetCutBy()))
+	case timeIsUp:
+		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", limit, len(current.GetTries())))
+	default:
+		spent := s.now.Sub(current.GetReached().AsTime())
+		pause := min(max(spent/4, minPoll), maxPoll, deadline.Sub(s.now))
+		s.pauseUntil(s.now.Add(pause))
+	}
+}
+
+// endLate fails a step whose try has passed too late. It may have been true in time, and nobody can tell.
+func (s *State) endLate(timing *recordv1.Timing) {
+	late := timing.GetEnded().AsTime().Sub(s.deadline())
+	s.endStep(failed, fmt.Sprintf("nobody saw the step pass within %s: the try that passed ended %s after the time was up",
+		duration.Format(s.within().AsDuration()), duration.Format(late)))
+}

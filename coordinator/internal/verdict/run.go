@@ -1,0 +1,65 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// NewProgress returns that of a run before any scenario is counted.
+func NewProgress(run *recordv1.Run) *apiv1.Progress {
+	return &apiv1.Progress{Failed: len(run.GetLeftOut()) > 0}
+}
+
+// Count adds n scenarios like one to a run's progress. Run-level hooks can only fail it.
+func Count(p *apiv1.Progress, s *apiv1.ScenarioSummary, n uint32) {
+	verdict := Of(s)
+	if verdict == Failed {
+		p.Failed = true
+	}
+	if s.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
+		return
+	}
+	p.Total += n
+	if verdict == Excused {
+		p.Quarantined += n
+	}
+	switch s.GetPhase() {
+	case recordv1.Phase_PHASE_RUNNING:
+		p.Running += n
+	case recordv1.Phase_PHASE_WAITING:
+		p.Waiting += n
+	case recordv1.Phase_PHASE_DONE:
+		p.Done += n
+		countOf(p, s.GetStatus()).Count += n
+	}
+}
+
+func countOf(p *apiv1.Progress, status recordv1.Status) *apiv1.StatusCount {
+	i, found := slices.BinarySearchFunc(p.GetStatuses(), status, func(c *apiv1.StatusCount, status recordv1.Status) int {
+		return cmp.Compare(c.GetStatus(), status)
+	})
+	if !found {
+		p.Statuses = slices.Insert(p.Statuses, i, &apiv1.StatusCount{Status: status})
+	}
+	return p.GetStatuses()[i]
+}
+
+// RunPassed says whether a run has finished, and all that it was asked to check has passed or is excused.
+func RunPassed(run *recordv1.Run, p *apiv1.Progress) bool {
+	return run.GetFinished() != nil && !p.GetFailed() && p.GetDone() == p.GetTotal()
+}
+
+// RunFaults returns what fails a run and is no scenario of it: what a rerun has left out, or the breaches of a load run, which include that.
+func RunFaults(run *recordv1.Run, p *apiv1.Progress) []string {
+	if run.GetLoad() != nil && p != nil {
+		return p.GetBreaches()
+	}
+	var faults []string
+	for _, leftOut := range run.GetLeftOut() {
+		faults = append(faults, "left out: "+leftOut)
+	}
+	return faults
+}
