@@ -47,6 +47,8 @@ func Listener(listener net.Listener) ServeOption { return ServeOption{listener} 
 
 // Serve serves the team inside another program, until ctx ends. It then takes no
 // new steps, lets the running ones end, and waits for their results to be stored.
+// It does not wait for a handler that has overrun its timeout, but the port stays open
+// until that has returned: this is how a coordinator knows that it still holds its locks.
 //
 // It listens on STEPMESH_LISTEN, by default a free loopback port. It registers in
 // Consul, at CONSUL_HTTP_ADDR, only when STEPMESH_REGISTER names an environment.

@@ -45,7 +45,7 @@ func TestCallsAreRecordedTracedAndMasked(t *testing.T) {
 			_, err = watch.Recv()
 		}
 		return err
-	})
+	}).Result
 	require.Equal(t, stepv1.Outcome_OUTCOME_PASSED, result.Outcome, result.Message)
 	calls := result.Evidence.Calls
 	require.Len(t, calls, 3)

@@ -30,5 +30,5 @@ func Get[V any](s *Scenario, key stepsdk.Key[V]) V {
 func (s *Scenario) inStep(what string, step func(*stepsdk.T) error) {
 	s.t.Helper()
 	handler := func(e *execution.Execution) error { return step((*stepsdk.T)(e)) }
-	s.insist(what, s.apply(execution.NewExecutor(nil).Run(context.Background(), s.request(), what, handler)))
+	s.insist(what, s.apply(execution.NewExecutor(nil).Run(context.Background(), s.request(), what, handler).Result))
 }

@@ -46,6 +46,8 @@ type Execution struct {
 	request  *stepv1.ExecuteRequest
 	executor *Executor
 	ctx      context.Context
+	// ended is when the handler returned. Its goroutine sets it, and then says that it has returned.
+	ended time.Time
 
 	mu sync.Mutex
 	// delegate is the sentence that the step is handed on as.
@@ -69,8 +71,17 @@ func From(ctx context.Context) *Execution {
 	return e
 }
 
+// Report is what came of running a handler.
+type Report struct {
+	Result *stepv1.Result
+	// Began and Ended have monotonic readings. An abandoned handler counts as ended when it was given up.
+	Began, Ended time.Time
+	// Returned closes when the team's code has returned. Only with an abandoned result can it still be open.
+	Returned <-chan struct{}
+}
+
 // Run runs a handler and always gives a result. Cancelling ctx asks the handler to stop.
-func (x *Executor) Run(ctx context.Context, request *stepv1.ExecuteRequest, name string, handler Handler) *stepv1.Result {
+func (x *Executor) Run(ctx context.Context, request *stepv1.ExecuteRequest, name string, handler Handler) Report {
 	e := &Execution{request: request, executor: x}
 	limit := request.GetTimeout().AsDuration()
 	var cancel context.CancelFunc
@@ -86,23 +97,27 @@ func (x *Executor) Run(ctx context.Context, request *stepv1.ExecuteRequest, name
 	e.ctx = ctx
 
 	returned := make(chan struct{})
+	report := Report{Began: time.Now(), Returned: returned}
 	go e.call(handler, returned)
 	abandoned := false
 	select {
 	case <-returned:
+		report.Ended = e.ended
 	case <-abandon:
 		abandoned = true
+		report.Ended = time.Now()
 	}
-	result := e.judge(limit, abandoned)
-	endSpan(span, result)
-	e.complete(result)
-	return result
+	report.Result = e.judge(limit, abandoned)
+	endSpan(span, report.Result)
+	e.complete(report.Result)
+	return report
 }
 
 func (e *Execution) call(handler Handler, returned chan<- struct{}) {
 	defer close(returned)
 	normally := false
 	defer func() {
+		e.ended = time.Now()
 		if cause := recover(); cause != nil {
 			e.fail(fmt.Sprint("panic: ", cause), "panic", callers())
 		} else if !normally && !e.decided() {

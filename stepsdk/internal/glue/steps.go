@@ -26,7 +26,7 @@ type definition struct {
 }
 
 // Execute runs the definition that a request names, which the manifest must have.
-func (s *Steps) Execute(ctx context.Context, request *stepv1.ExecuteRequest) *stepv1.Result {
+func (s *Steps) Execute(ctx context.Context, request *stepv1.ExecuteRequest) execution.Report {
 	d := s.definitions[request.GetDefinitionId()]
 	return s.executor.Run(ctx, request, d.name, d.handler)
 }

@@ -4,10 +4,13 @@ import (
 	"container/list"
 	"context"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 )
 
 // bounds limits what a ledger remembers.
@@ -33,12 +36,15 @@ type ledger struct {
 	entries map[string]*entry
 	clock   uint64
 	horizon uint64
-	running int
+	// unanswered counts the entries that are waiting for their result.
+	unanswered int
 	// kept holds the entries that have a result, oldest first.
 	kept      list.List
 	keptBytes int
 	// spent holds the ids of the entries that have none any more, oldest first.
 	spent []string
+	// handlers is apart from entries, as an abandoned handler may outlive its entry.
+	handlers handlers
 }
 
 type entry struct {
@@ -51,6 +57,8 @@ type entry struct {
 	refusal stepv1.Refusal
 	size    int
 	place   *list.Element
+	// began and ended go with the result.
+	began, ended time.Time
 }
 
 func newLedger(b bounds) *ledger { return &ledger{bounds: b, entries: map[string]*entry{}, clock: 1} }
@@ -83,17 +91,24 @@ func (l *ledger) enter(x *stepv1.Execution, admit func() stepv1.Refusal) (*entry
 	}
 	var ctx context.Context
 	ctx, e.cancel = context.WithCancel(context.Background())
-	l.entries[e.id], l.clock, l.running = e, l.clock+1, l.running+1
+	l.entries[e.id] = e
+	l.clock++
+	l.unanswered++
+	l.handlers.add(e.id)
 	return e, ctx, 0
 }
 
-func (l *ledger) finish(e *entry, result *stepv1.Result) {
-	size := proto.Size(result)
+func (l *ledger) finish(e *entry, report execution.Report) {
+	l.handlers.removeWhen(e.id, report.Returned)
+	size := proto.Size(report.Result)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.cancel()
-	e.result, e.size, e.place = result, size, l.kept.PushBack(e)
-	l.running, l.keptBytes = l.running-1, l.keptBytes+size
+	e.result, e.size = report.Result, size
+	e.began, e.ended = report.Began, report.Ended
+	e.place = l.kept.PushBack(e)
+	l.unanswered--
+	l.keptBytes += size
 	close(e.done)
 	for l.kept.Len() > 1 && (l.kept.Len() > l.bounds.results || l.keptBytes > l.bounds.resultBytes) {
 		l.drop(l.kept.Front().Value.(*entry))
@@ -101,10 +116,16 @@ func (l *ledger) finish(e *entry, result *stepv1.Result) {
 }
 
 // answer returns what became of an entry that is done.
-func (l *ledger) answer(e *entry) (*stepv1.Result, stepv1.Refusal) {
+func (l *ledger) answer(e *entry) *stepv1.ExecuteResponse {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return e.result, e.refusal
+	if e.result == nil {
+		return &stepv1.ExecuteResponse{Answer: &stepv1.ExecuteResponse_Refusal{Refusal: e.refusal}, Ticket: l.clock}
+	}
+	return &stepv1.ExecuteResponse{
+		Answer: &stepv1.ExecuteResponse_Result{Result: e.result}, Ticket: l.clock,
+		Took: durationpb.New(e.ended.Sub(e.began)), Age: durationpb.New(time.Since(e.ended)),
+	}
 }
 
 // cancel stops an execution, or keeps it from ever starting.
@@ -143,9 +164,16 @@ func (l *ledger) spend(e *entry, refusal stepv1.Refusal) {
 	}
 }
 
-// load counts the handlers that are running and the results that are kept.
-func (l *ledger) load() (running, kept int) {
+// load counts the executions that have no result yet, and the results that are kept.
+func (l *ledger) load() (unanswered, kept int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.running, l.kept.Len()
+	return l.unanswered, l.kept.Len()
+}
+
+// idle says that no handler is running, and that none is in the middle of being admitted.
+func (l *ledger) idle() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.handlers.none()
 }

@@ -24,17 +24,14 @@ func Listen(ctx context.Context) (net.Listener, error) {
 	return new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(os.Getenv("STEPMESH_LISTEN"), "127.0.0.1:0"))
 }
 
-// Serve serves the steps until ctx ends, and then drains. It closes the listener.
+// Serve serves the steps until ctx ends, and then drains. It closes the listener,
+// but not before the last abandoned handler has returned, which may be after Serve has.
 func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error {
-	defer steps.Close()
-	defer listener.Close()
 	patience, drainErr := setting("STEPMESH_DRAIN", "30s")
-	linger, err := setting("STEPMESH_LINGER", "15s")
-	if err = errors.Join(drainErr, err); err != nil {
-		return err
-	}
-	options, secure, err := link.ServerOptions(listener.Addr().String())
-	if err != nil {
+	linger, lingerErr := setting("STEPMESH_LINGER", "15s")
+	options, secure, tlsErr := link.ServerOptions(listener.Addr().String())
+	if err := errors.Join(drainErr, lingerErr, tlsErr); err != nil {
+		_ = listener.Close()
 		return err
 	}
 	s := newService(steps, os.Getenv("STEPMESH_REGISTER"), defaultBounds)
@@ -42,7 +39,11 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 	stepv1.RegisterStepServiceServer(server, s)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	defer stop(server)
+	defer s.shutDown(patience, func() {
+		stop(server)
+		// The server may have been stopped before it took the listener.
+		_ = listener.Close()
+	})
 
 	withdraw, err := s.announce(ctx, advertised(listener, secure))
 	if err != nil {
@@ -64,6 +65,36 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 	s.drain(patience)
 	<-lingered
 	return err
+}
+
+// shutDown closes the port, and lets the team clean up.
+//
+// A coordinator takes a closed port to mean that no handler runs behind it, and gives their
+// locks away. So the port stays open until the last one returns, or the process ends.
+func (s *service) shutDown(patience time.Duration, closePort func()) {
+	s.closed.Store(true)
+	if s.ledger.idle() {
+		closePort()
+		s.steps.Close()
+		return
+	}
+	log := slog.With("team", s.steps.Manifest.GetTeam())
+	log.Warn("a handler that overran its timeout is still running, so the port stays open until it returns or the process ends")
+	go func() {
+		until(nil, s.ledger.idle)
+		closePort()
+	}()
+	// The clean-up may need something that the handler holds.
+	cleaned := make(chan struct{})
+	go func() {
+		defer close(cleaned)
+		s.steps.Close()
+	}()
+	select {
+	case <-cleaned:
+	case <-time.After(patience):
+		log.Warn("the team's clean-up did not end within STEPMESH_DRAIN")
+	}
 }
 
 func setting(variable, otherwise string) (time.Duration, error) {

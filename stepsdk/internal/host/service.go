@@ -54,11 +54,11 @@ func (s *service) Execute(ctx context.Context, request *stepv1.ExecuteRequest) (
 	}
 	s.ledger.release(request.GetReleased())
 	if request.GetExecution().GetStartupId() != s.startupID {
-		return s.reply(nil, stepv1.Refusal_REFUSAL_OTHER_INSTANCE), nil
+		return s.refuse(stepv1.Refusal_REFUSAL_OTHER_INSTANCE), nil
 	}
 	e, runCtx, refusal := s.ledger.enter(request.GetExecution(), func() stepv1.Refusal { return s.admit(request) })
 	if e == nil {
-		return s.reply(nil, refusal), nil
+		return s.refuse(refusal), nil
 	}
 	if runCtx != nil {
 		// The handler's context is not the call's, so it outlives a dropped connection.
@@ -66,7 +66,7 @@ func (s *service) Execute(ctx context.Context, request *stepv1.ExecuteRequest) (
 	}
 	select {
 	case <-e.done:
-		return s.reply(s.ledger.answer(e)), nil
+		return s.ledger.answer(e), nil
 	case <-ctx.Done():
 		return nil, status.FromContextError(ctx.Err()).Err()
 	}
@@ -91,11 +91,8 @@ func (s *service) admit(request *stepv1.ExecuteRequest) stepv1.Refusal {
 	return stepv1.Refusal_REFUSAL_UNSPECIFIED
 }
 
-func (s *service) reply(result *stepv1.Result, refusal stepv1.Refusal) *stepv1.ExecuteResponse {
-	if result == nil {
-		return &stepv1.ExecuteResponse{Answer: &stepv1.ExecuteResponse_Refusal{Refusal: refusal}, Ticket: s.ledger.ticket()}
-	}
-	return &stepv1.ExecuteResponse{Answer: &stepv1.ExecuteResponse_Result{Result: result}, Ticket: s.ledger.ticket()}
+func (s *service) refuse(refusal stepv1.Refusal) *stepv1.ExecuteResponse {
+	return &stepv1.ExecuteResponse{Answer: &stepv1.ExecuteResponse_Refusal{Refusal: refusal}, Ticket: s.ledger.ticket()}
 }
 
 func (s *service) Cancel(_ context.Context, request *stepv1.CancelRequest) (*stepv1.CancelResponse, error) {
@@ -113,12 +110,20 @@ func (s *service) Release(_ context.Context, request *stepv1.ReleaseRequest) (*s
 	return &stepv1.ReleaseResponse{}, nil
 }
 
-// drain lets the scenarios with state here end, for up to patience. It then waits
-// for every running handler, and gives their results as long again to be committed.
+func (s *service) Inspect(_ context.Context, request *stepv1.InspectRequest) (*stepv1.InspectResponse, error) {
+	x := request.GetExecution()
+	if err := check(x); err != nil {
+		return nil, err
+	}
+	return &stepv1.InspectResponse{Running: x.GetStartupId() == s.startupID && s.ledger.handlers.has(x.GetId())}, nil
+}
+
+// drain lets the scenarios with state here end, for up to patience. It then waits until
+// every execution has a result, and gives those as long again to be committed.
 func (s *service) drain(patience time.Duration) {
 	until(time.After(patience), func() bool { return !s.steps.Open() })
 	s.closed.Store(true)
-	until(nil, func() bool { running, _ := s.ledger.load(); return running == 0 })
+	until(nil, func() bool { unanswered, _ := s.ledger.load(); return unanswered == 0 })
 	until(time.After(patience), func() bool { _, kept := s.ledger.load(); return kept == 0 })
 }
 

@@ -17,16 +17,18 @@ import (
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )
 
-// fixture is a service with one handler, which takes a second unless it is cancelled.
+// fixture is a service with two handlers. The first takes a second unless it is cancelled,
+// and the second ignores all but its gate.
 type fixture struct {
 	*service
 	t    *testing.T
 	runs atomic.Int32
+	gate chan struct{}
 }
 
 func withService(t *testing.T, b bounds, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f, team := &fixture{t: t}, &glue.Team{}
+		f, team := &fixture{t: t, gate: make(chan struct{})}, &glue.Team{}
 		team.Manifest().Team = "bank"
 		team.AddHook(&stepv1.Hook{}, "", func(e *execution.Execution) error {
 			f.runs.Add(1)
@@ -35,6 +37,10 @@ func withService(t *testing.T, b bounds, test func(*testing.T, *fixture)) {
 			case <-e.Context().Done():
 			}
 			return e.Context().Err()
+		})
+		team.AddHook(&stepv1.Hook{}, "stuck", func(*execution.Execution) error {
+			<-f.gate
+			return nil
 		})
 		steps, err := team.Build()
 		require.NoError(t, err)
@@ -98,9 +104,11 @@ func TestWhatIsForgottenNeverRunsAgain(t *testing.T) {
 
 func TestTheBoundsHoldAtTheirRealSize(t *testing.T) {
 	l := newLedger(defaultBounds)
+	returned := make(chan struct{})
+	close(returned)
 	run := func(id string, result *stepv1.Result) *entry {
 		e, _, _ := l.enter(&stepv1.Execution{Id: id, Ticket: l.ticket()}, func() stepv1.Refusal { return 0 })
-		l.finish(e, result)
+		l.finish(e, execution.Report{Result: result, Returned: returned})
 		return e
 	}
 	first := run("first", &stepv1.Result{})

@@ -1,0 +1,45 @@
+package godogsteps_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cucumber/godog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/godogsteps"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+)
+
+func mounted(initialize func(*godog.ScenarioContext)) *stepsdk.Team {
+	team := stepsdk.NewTeam("bank")
+	godogsteps.Mount(team, initialize)
+	return team
+}
+
+func TestAnAbandonedStepHasNotReturnedUntilTheTeamsCodeHas(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team := mounted(func(sc *godog.ScenarioContext) {
+			sc.Step("^it$", func() { time.Sleep(time.Hour) })
+		})
+		steps, err := (*glue.Team)(team).Build()
+		require.NoError(t, err)
+		execute := func(id string) execution.Report {
+			return steps.Execute(t.Context(), &stepv1.ExecuteRequest{
+				DefinitionId: id, Scenario: &stepv1.Scenario{Id: "one"}, Step: &stepv1.Step{Text: "it"}, Timeout: durationpb.New(time.Second),
+			})
+		}
+		execute(steps.Manifest.Hooks[0].Id)
+
+		report := execute(steps.Manifest.Patterns[0].Id)
+		assert.True(t, report.Result.Abandoned)
+		<-report.Returned
+		assert.Equal(t, time.Hour, time.Since(report.Began))
+	})
+}
