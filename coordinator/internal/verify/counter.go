@@ -15,6 +15,8 @@ type counter string
 func (c counter) goesUp() string { return "counter " + string(c) + " goes up" }
 func (c counter) waits() string  { return c.goesUp() + " and waits for its gate" }
 
+func (c counter) keepsWaiting() string { return c.waits() + " even when asked to stop" }
+
 // read asks in a scenario of its own, as this one may be inside a step.
 func (s *scenario) read(c counter) (n int, err error) {
 	err = s.inScenario(s.ctx, func(other *scenario) error {
@@ -74,11 +76,17 @@ type held struct {
 }
 
 // hold starts such a step. Its call ends with ctx.
-func (s *scenario) hold(ctx context.Context) (held, error) {
+func (s *scenario) hold(ctx context.Context) (held, error) { return s.holdWith(ctx, counter.waits) }
+
+func (s *scenario) holdWith(ctx context.Context, sentence func(counter) string, changes ...change) (held, error) {
 	h := held{counter: counter(fresh())}
 	var err error
-	if h.request, err = s.step(h.waits()); err != nil {
+	h.request, err = s.step(sentence(h.counter))
+	if err != nil {
 		return h, err
+	}
+	for _, apply := range changes {
+		apply(h.request)
 	}
 	h.reply = s.start(ctx, h.request)
 	for {

@@ -90,7 +90,10 @@ func (s *scenario) step(text string) (*stepv1.ExecuteRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(matches) != 1 {
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("the team has no step for %q; add it as under \"The conformance team\" in docs/protocol.md", text)
+	}
+	if len(matches) > 1 {
 		return nil, fmt.Errorf("%d of the manifest's patterns match %q, and one must", len(matches), text)
 	}
 	request, err := s.request(s.ctx, matches[0].GetId())

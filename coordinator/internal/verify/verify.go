@@ -61,7 +61,7 @@ func Host(ctx context.Context, address string, tell func(Verdict)) error {
 	if err := h.meet(ctx); err != nil {
 		return fmt.Errorf("cannot verify %s: %w", address, err)
 	}
-	for _, r := range slices.Concat(stepRules, onceRules) {
+	for _, r := range slices.Concat(stepRules, onceRules, inspectRules, timingRules) {
 		verdict := Verdict{Rule: r.name, Breach: h.try(ctx, r)}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

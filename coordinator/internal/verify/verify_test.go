@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,15 +23,19 @@ import (
 	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
-// goHost builds and starts the Go SDK's conformance team.
-func goHost(t *testing.T) string {
+// buildGoHost builds the Go SDK's conformance team.
+func buildGoHost(t *testing.T) (program string) {
 	dir := t.TempDir()
 	build := exec.Command("go", "build", "-o", dir, "./stepsdk/internal/conformance")
 	build.Dir = testbed.Root()
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	file := filepath.Join(dir, "address")
-	host := exec.CommandContext(t.Context(), filepath.Join(dir, "conformance"))
+	return filepath.Join(dir, "conformance")
+}
+
+func startHost(t *testing.T, program string) string {
+	file := filepath.Join(t.TempDir(), "address")
+	host := exec.CommandContext(t.Context(), program)
 	host.Env = []string{"STEPMESH_ADDRESS_FILE=" + file}
 	require.NoError(t, host.Start())
 	t.Cleanup(func() { _ = host.Wait() })
@@ -42,18 +47,25 @@ func goHost(t *testing.T) string {
 // flawed passes calls on to a sound host, and spoils some.
 type flawed struct {
 	stepv1.UnimplementedStepServiceServer
-	sound    stepv1.StepServiceClient
-	team     string
-	before   func(*stepv1.ExecuteRequest)
-	after    func(*stepv1.Result)
-	deaf     bool
-	executed atomic.Int64
+	sound  stepv1.StepServiceClient
+	team   string
+	before func(*stepv1.ExecuteRequest)
+	after  func(*stepv1.Result)
+	deaf   bool
+	// described and replied spoil what the sound host says, and inspect answers in its place.
+	described func(*stepv1.Manifest)
+	replied   func(*stepv1.ExecuteRequest, *stepv1.ExecuteResponse)
+	inspect   inspector
+	executed  atomic.Int64
 }
 
 func (f *flawed) Describe(ctx context.Context, r *stepv1.DescribeRequest) (*stepv1.DescribeResponse, error) {
 	reply, err := f.sound.Describe(ctx, r)
 	if f.team != "" && reply.GetManifest() != nil {
 		reply.Manifest.Team = f.team
+	}
+	if f.described != nil && reply.GetManifest() != nil {
+		f.described(reply.GetManifest())
 	}
 	return reply, err
 }
@@ -67,7 +79,17 @@ func (f *flawed) Execute(ctx context.Context, r *stepv1.ExecuteRequest) (*stepv1
 	if f.after != nil && reply.GetResult() != nil {
 		f.after(reply.GetResult())
 	}
+	if f.replied != nil && reply.GetResult() != nil {
+		f.replied(r, reply)
+	}
 	return reply, err
+}
+
+func (f *flawed) Inspect(ctx context.Context, r *stepv1.InspectRequest) (*stepv1.InspectResponse, error) {
+	if f.inspect != nil {
+		return f.inspect(ctx, f.sound, r)
+	}
+	return f.sound.Inspect(ctx, r)
 }
 
 func (f *flawed) Cancel(ctx context.Context, r *stepv1.CancelRequest) (*stepv1.CancelResponse, error) {
@@ -108,15 +130,23 @@ func breaches(t *testing.T, address string) (found map[string]string, kept int) 
 }
 
 func TestVerify(t *testing.T) {
-	sound := goHost(t)
+	program := buildGoHost(t)
+	// The cases mostly wait for a handler to be abandoned, so all run at once, each with a host of its own.
+	var cases sync.WaitGroup
+	defer cases.Wait()
+	run := func(name string, test func(t *testing.T, sound string)) {
+		cases.Go(func() {
+			t.Run(name, func(t *testing.T) { test(t, startHost(t, program)) })
+		})
+	}
 
-	t.Run("passes the Go SDK", func(t *testing.T) {
+	run("passes the Go SDK", func(t *testing.T, sound string) {
 		found, kept := breaches(t, sound)
 		assert.Empty(t, found)
-		assert.Equal(t, 28, kept)
+		assert.Equal(t, 33, kept)
 	})
 
-	t.Run("fails a service that runs a repeated request twice", func(t *testing.T) {
+	run("fails a service that runs a repeated request twice", func(t *testing.T, sound string) {
 		forgetful := &flawed{before: func(r *stepv1.ExecuteRequest) { r.Execution.Id += rand.Text() }}
 		found, _ := breaches(t, forgetful.serve(t, sound))
 		assert.Equal(t, "the step ran 2 times, and must run once", found["a repeated request gets the kept result, and runs nothing"])
@@ -133,14 +163,24 @@ func TestVerify(t *testing.T) {
 		"secrets are hidden":                              {before: func(r *stepv1.ExecuteRequest) { delete(r.Session, "card") }},
 		"a failure has its message and stack":             {after: func(r *stepv1.Result) { r.Stack = "" }},
 	} {
-		t.Run("finds only that it is not so that "+rule, func(t *testing.T) {
+		run("finds only that it is not so that "+rule, func(t *testing.T, sound string) {
 			found, _ := breaches(t, host.serve(t, sound))
 			assert.Contains(t, found, rule)
 			assert.Len(t, found, 1)
 		})
 	}
 
-	t.Run("calls no step of another team", func(t *testing.T) {
+	for name, c := range overrunFlaws() {
+		run("fails a host that "+name, func(t *testing.T, sound string) {
+			found, _ := breaches(t, c.host.serve(t, sound))
+			assert.Len(t, found, len(c.breaches), found)
+			for rule, reason := range c.breaches {
+				assert.Regexp(t, reason, found[rule], rule)
+			}
+		})
+	}
+
+	run("calls no step of another team", func(t *testing.T, sound string) {
 		finance := &flawed{team: "finance"}
 		err := verify.Host(t.Context(), finance.serve(t, sound), func(v verify.Verdict) { t.Error("it tested that", v.Rule) })
 		assert.ErrorContains(t, err, `it serves team "finance"`)

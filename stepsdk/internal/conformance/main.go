@@ -44,18 +44,25 @@ func named(name string) *counter {
 	return kept.(*counter)
 }
 
+func (c *counter) goUpAndWait(ctx context.Context) error {
+	c.Add(1)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	select {
+	case <-c.gate.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func counting(team *stepsdk.Team) {
 	team.Step("counter {word} goes up", func(_ *stepsdk.T, name string) { named(name).Add(1) })
 	team.Step("counter {word} goes up and waits for its gate", func(t *stepsdk.T, name string) error {
-		named(name).Add(1)
-		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-		defer cancel()
-		select {
-		case <-named(name).gate.Done():
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return named(name).goUpAndWait(t.Context())
+	})
+	team.Step("counter {word} goes up and waits for its gate even when asked to stop", func(t *stepsdk.T, name string) error {
+		return named(name).goUpAndWait(context.WithoutCancel(t.Context()))
 	})
 	team.Step("gate {word} opens", func(_ *stepsdk.T, name string) { named(name).open() })
 	team.Step("counter {word} is read", func(t *stepsdk.T, name string) { echo.Set(t, named(name).Load()) })
