@@ -123,6 +123,7 @@ func (t *T) Skip(reason string) error { return t.end(stepv1.Outcome_OUTCOME_SKIP
 
 // Delegate hands the step on. If the handler passes, the coordinator runs the sentence in the
 // step's place, at whichever team owns it, and its result is the step's. It cannot be handed on again.
+// A second call, or a blank sentence, fails the step.
 func (t *T) Delegate(sentence string) { t.execution().Delegate(sentence) }
 
 func (t *T) end(outcome stepv1.Outcome, reason string) error {

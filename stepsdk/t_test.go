@@ -184,3 +184,26 @@ func TestHooksRunAroundATestByTheirTags(t *testing.T) {
 	t.Run("scenario", func(t *testing.T) { steptest.New(t, team, steptest.Tags("@cards")).Step("it") })
 	assert.Equal(t, []string{"before run", "before", "step", "after 2", "after 1", "after run"}, order)
 }
+
+func TestASentenceThatWouldNeverRunFailsTheStep(t *testing.T) {
+	for _, c := range []struct {
+		sentences []string
+		message   string
+	}{
+		{[]string{"Ann pays", "Bob pays"}, "handed on as both of these:\n  Ann pays\n  Bob pays\n"},
+		{[]string{"Ann pays", "Ann pays"}, "handed on only once"},
+		{[]string{""}, "an empty sentence"},
+		{[]string{" \t\n"}, "an empty sentence"},
+		{[]string{"Ann pays", ""}, "an empty sentence"},
+	} {
+		result := try(t, func(t *stepsdk.T) {
+			for _, sentence := range c.sentences {
+				t.Delegate(sentence)
+			}
+		})
+		assert.Equal(t, steptest.Failed, result.Status)
+		assert.Contains(t, result.Message, c.message)
+		assert.Regexp(t, `^stepsdk/t_test\.go:\d+ `, result.Stack)
+		assert.Empty(t, result.Delegate)
+	}
+}

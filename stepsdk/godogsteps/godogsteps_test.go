@@ -1,6 +1,7 @@
 package godogsteps_test
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/stepsdk/godogsteps"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+	"github.com/stepmesh/stepmesh/stepsdk/steptest"
 )
 
 func mounted(initialize func(*godog.ScenarioContext)) *stepsdk.Team {
@@ -42,4 +44,18 @@ func TestAnAbandonedStepHasNotReturnedUntilTheTeamsCodeHas(t *testing.T) {
 		<-report.Returned
 		assert.Equal(t, time.Hour, time.Since(report.Began))
 	})
+}
+
+func TestNestedStepsCannotEachBeHandedOn(t *testing.T) {
+	team := mounted(func(sc *godog.ScenarioContext) {
+		sc.Step(`^(\w+) is asked$`, func(ctx context.Context, who string) { godogsteps.T(ctx).Delegate(who + " pays") })
+		sc.Step(`^both are asked$`, func() godog.Steps { return godog.Steps{"Ann is asked", "Bob is asked"} })
+	})
+	s := steptest.New(t, team)
+	assert.Equal(t, "Ann pays", s.Try("Ann is asked").Delegate)
+	assert.Equal(t, "Bob pays", s.Try("Bob is asked").Delegate)
+
+	both := s.Try("both are asked")
+	assert.Equal(t, steptest.Failed, both.Status)
+	assert.Contains(t, both.Message, "Ann pays\n  Bob pays")
 }

@@ -235,9 +235,3 @@ func (e *Execution) complete(result *stepv1.Result) {
 	cut(result)
 }
 
-// Delegate hands the step on, if it passes.
-func (e *Execution) Delegate(sentence string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.delegate = strings.ToValidUTF8(sentence, "\uFFFD")
-}
