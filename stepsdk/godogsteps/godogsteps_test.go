@@ -1,0 +1,61 @@
+package godogsteps_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cucumber/godog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/godogsteps"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+	"github.com/stepmesh/stepmesh/stepsdk/steptest"
+)
+
+func mounted(initialize func(*godog.ScenarioContext)) *stepsdk.Team {
+	team := stepsdk.NewTeam("bank")
+	godogsteps.Mount(team, initialize)
+	return team
+}
+
+func TestAnAbandonedStepHasNotReturnedUntilTheTeamsCodeHas(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team := mounted(func(sc *godog.ScenarioContext) {
+			sc.Step("^it$", func() { time.Sleep(time.Hour) })
+		})
+		steps, err := (*glue.Team)(team).Build()
+		require.NoError(t, err)
+		execute := func(id string) execution.Report {
+			return steps.Execute(t.Context(), &stepv1.ExecuteRequest{
+				DefinitionId: id, Scenario: &stepv1.Scenario{Id: "one"}, Step: &stepv1.Step{Text: "it"}, Timeout: durationpb.New(time.Second),
+			})
+		}
+		execute(steps.Manifest.Hooks[0].Id)
+
+		report := execute(steps.Manifest.Patterns[0].Id)
+		assert.True(t, report.Result.Abandoned)
+		<-report.Returned
+		assert.Equal(t, time.Hour, time.Since(report.Began))
+	})
+}
+
+func TestNestedStepsCannotEachBeHandedOn(t *testing.T) {
+	team := mounted(func(sc *godog.ScenarioContext) {
+		sc.Step(`^(\w+) is asked$`, func(ctx context.Context, who string) { godogsteps.T(ctx).Delegate(who + " pays") })
+		sc.Step(`^both are asked$`, func() godog.Steps { return godog.Steps{"Ann is asked", "Bob is asked"} })
+	})
+	s := steptest.New(t, team)
+	assert.Equal(t, "Ann pays", s.Try("Ann is asked").Delegate)
+	assert.Equal(t, "Bob pays", s.Try("Bob is asked").Delegate)
+
+	both := s.Try("both are asked")
+	assert.Equal(t, steptest.Failed, both.Status)
+	assert.Contains(t, both.Message, "Ann pays\n  Bob pays")
+}
