@@ -162,6 +162,7 @@ Feature: Nothing lost, nothing done twice
         """
       And the file rerun.txt is:
         """
+        # left out: features/a.feature:3, as a step of it may have had its effect
         """
 
     Scenario: Clean-up that cannot be delivered is reported

@@ -98,11 +98,12 @@ Feature: A shared coordinator
     And it ends
     And the gate gate opens
     And I run `stepmesh rerun 1`
-    Then the exit status is 0
+    Then the exit status is 1
     And the output has "1 scenario (1 passed)"
-    And the diagnostics have "features/a.feature:6 is left out"
+    And the diagnostics have "Left out: features/a.feature:6"
     When I run `stepmesh rerun 1 --unsettled 2`
-    Then the output has "2 scenarios (2 passed)"
+    Then the exit status is 0
+    And the output has "2 scenarios (2 passed)"
 
   Scenario: Secrets come from either side, and are stored by neither
     Given the variable OPERATORS is "operator-secret-1"

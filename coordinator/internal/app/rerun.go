@@ -41,7 +41,7 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 		return nil, err
 	}
 	summary, warnings, err := s.startOnce(ctx, o, r.GetIdempotencyKey(), &apiv1.RerunFailedRequest{Run: r.GetRun(), Unsettled: r.GetUnsettled()})
-	return &apiv1.RerunFailedResponse{Summary: summary, Warnings: append(leftOutWarnings(repetition), warnings...)}, err
+	return &apiv1.RerunFailedResponse{Summary: summary, Warnings: append(leftOutWarnings(r.GetRun(), repetition), warnings...)}, err
 }
 
 func (s *Server) repetitionOf(ctx context.Context, run *recordv1.Run, checked []uint32) (verdict.Repetition, error) {
@@ -59,17 +59,17 @@ func nothingToRepeat(run int64, repetition verdict.Repetition) (*apiv1.RerunFail
 	if len(repetition.LeftOut) > 0 {
 		code = connect.CodeAborted
 	}
-	lines := append([]string{fmt.Sprintf("run %d has no scenario to run again", run)}, leftOutWarnings(repetition)...)
+	lines := append([]string{fmt.Sprintf("run %d has no scenario to run again", run)}, leftOutWarnings(run, repetition)...)
 	return nil, refuse(code, "%s", strings.Join(lines, "\n"))
 }
 
-func leftOutWarnings(repetition verdict.Repetition) []string {
+func leftOutWarnings(run int64, repetition verdict.Repetition) []string {
 	var warnings []string
 	for _, what := range repetition.LeftOut {
 		warnings = append(warnings, "Left out: "+what+".")
 	}
 	for _, ordinal := range repetition.Unsettled {
-		warnings = append(warnings, fmt.Sprintf("Check that by hand, and then name its ordinal, %d, as in --unsettled %[1]d.", ordinal))
+		warnings = append(warnings, fmt.Sprintf("Check by hand whether it did. Then name its ordinal, %d, as in: stepmesh rerun %d --unsettled %[1]d", ordinal, run))
 	}
 	return warnings
 }

@@ -17,8 +17,9 @@ type Explain func(*recordv1.Scenario, []*recordv1.ComponentSpan) *apiv1.Failure
 // each explanation, until more spans come, so that later runs can be compared with it.
 func (s *Store) Failures(ctx context.Context, run int64, explain Explain) ([]*apiv1.Failure, error) {
 	failures, err := selectAll(ctx, s.reader, fresh(func(f *apiv1.Failure) []any { return []any{message{f}, &f.Ordinal} }),
-		`SELECT data, ordinal FROM scenarios LEFT JOIN failures USING (run, ordinal) WHERE run = $1 AND phase = $2 AND status NOT IN ($3, $4) AND attempts > 0 ORDER BY ordinal`,
-		run, done, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_SKIPPED)
+		`SELECT data, ordinal FROM scenarios LEFT JOIN failures USING (run, ordinal) WHERE run = $1 AND phase = $2 AND status NOT IN ($3, $4)
+		AND (status <> $5 OR attempts > 0) ORDER BY ordinal`,
+		run, done, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_SKIPPED, recordv1.Status_STATUS_NOT_RUN)
 	var rows [][]any
 	for i := 0; err == nil && i < len(failures); i++ {
 		if failures[i].GetCause() == "" {

@@ -63,11 +63,14 @@ func (s *Store) Ahead(ctx context.Context, seat Seat) (Ahead, error) {
 	err := selectOne(ctx, s.reader, []any{&seats, &expired, &overruns},
 		`SELECT count(*), count(CASE WHEN expires <= $3 THEN 1 END), (SELECT count(*) FROM overruns WHERE queue = $1) FROM seats WHERE team = $1 AND id < $2`,
 		seat.team, seat.id, s.Now())
-	if err == nil && expired > 0 {
-		err = s.clearExpiredSeats(ctx, seat.team)
-	}
 	if err != nil {
 		return Ahead{}, err
+	}
+	if expired > 0 {
+		if err := s.clearExpiredSeats(ctx, seat.team); err != nil {
+			return Ahead{}, err
+		}
+		return s.Ahead(ctx, seat)
 	}
 	ahead := Ahead{Places: seats + overruns}
 	if overruns > 0 {
