@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cucumber/godog"
 
@@ -34,6 +35,8 @@ type mount struct {
 	mu        sync.Mutex
 	scenarios map[string]*scenario
 	order     list.List
+	// hasEvicted says that some scenario's state has been dropped at the limit.
+	hasEvicted atomic.Bool
 }
 
 func (m *mount) initializer() any {
@@ -101,6 +104,7 @@ func (m *mount) keep(s *scenario) {
 	defer m.mu.Unlock()
 	m.scenarios[s.pickle.Id], s.place = s, m.order.PushBack(s)
 	if m.order.Len() > maxOpen {
+		m.hasEvicted.Store(true)
 		delete(m.scenarios, m.order.Remove(m.order.Front()).(*scenario).pickle.Id)
 	}
 }
@@ -139,10 +143,20 @@ func (m *mount) step(e *execution.Execution, d definition) error {
 
 var errElsewhere = errors.New("a step of the scenario did not pass")
 
-// end runs a scenario's after-hooks, and drops its state. There is none if an earlier team's before-hook failed.
+// endWithoutState passes a scenario that never began here, as an earlier team's before-hook failed or
+// skipped it. But an after-hook may assert, so one that may have been evicted must not pass without it.
+func (m *mount) endWithoutState(e *execution.Execution) {
+	if m.hasEvicted.Load() && !e.Request().GetScenario().GetFailed() {
+		e.Conclude(stepv1.Outcome_OUTCOME_STATE_LOST,
+			"this process has dropped scenarios' state at its limit, and does not have this one's, so the after-hooks were not run")
+	}
+}
+
+// end runs a scenario's after-hooks, and drops its state.
 func (m *mount) end(e *execution.Execution) error {
 	s := m.find(e.Request().GetScenario().GetId())
 	if s == nil {
+		m.endWithoutState(e)
 		return nil
 	}
 	defer m.drop(s)

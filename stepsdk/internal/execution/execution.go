@@ -234,4 +234,3 @@ func (e *Execution) complete(result *stepv1.Result) {
 	e.executor.secrets.remember(e.masker.Credentials()...)
 	cut(result)
 }
-
