@@ -13,6 +13,7 @@ from stepmesh._host import output
 from stepmesh._host.execution import Execution
 from stepmesh._host.executor import Executor, Verdict
 from stepmesh._host.failures import Failure
+from stepmesh._host.progress import Progress
 from stepmesh._host.threads import Threads
 from stepmesh._host.variables import Variables
 from stepmesh.step.v1.result_pb2 import OUTCOME_STATE_LOST, Result
@@ -20,6 +21,10 @@ from stepmesh.step.v1.service_pb2 import ExecuteRequest
 
 # Bounds the state kept for scenarios whose end never comes. The oldest is dropped first.
 _MAX_OPEN = 100_000
+_EVICTED = (
+    "this process has dropped scenarios' state at its limit, and does not have this one's, "
+    "so the after-hooks were not run"
+)
 
 
 class _Open(NamedTuple):
@@ -36,6 +41,7 @@ class BehaveTeam:
         self._lock = threading.Lock()
         # A scenario is None until the suite has begun.
         self._open: OrderedDict[str, _Open | None] = OrderedDict()
+        self._has_evicted = False
 
     def holds(self, scenario_id: str) -> bool:
         return scenario_id in self._open
@@ -43,8 +49,8 @@ class BehaveTeam:
     def is_open(self) -> bool:
         return bool(self._open)
 
-    def execute(self, request: ExecuteRequest, stop: threading.Event) -> Result:
-        run = partial(self._executor.run, request, stop)
+    def execute(self, request: ExecuteRequest, progress: Progress) -> Result:
+        run = partial(self._executor.run, request, progress)
         if request.definition_id == BEGIN:
             self._keep(request.scenario.id)
             return run("behave's before-hooks", partial(self._begin, request))
@@ -66,6 +72,7 @@ class BehaveTeam:
             self._open[scenario_id] = None
             self._threads.keep(scenario_id)
             if len(self._open) > _MAX_OPEN:
+                self._has_evicted = True
                 self._drop(next(iter(self._open)))
 
     def _drop(self, scenario_id: str) -> None:
@@ -100,7 +107,11 @@ class BehaveTeam:
         return scenario.step(execution, request.step, definition.matcher)
 
     def _end(self, request: ExecuteRequest, execution: Execution) -> Verdict:
-        """There is no state if an earlier team's before-hook failed."""
-        if (kept := self._open.get(request.scenario.id)) is None:
-            return Verdict()
-        return kept.variables.run_for(execution, partial(kept.scenario.end, execution, failed=request.scenario.failed))
+        kept, failed = self._open.get(request.scenario.id), request.scenario.failed
+        if kept is not None:
+            return kept.variables.run_for(execution, partial(kept.scenario.end, execution, failed=failed))
+        # An after-hook may assert, so a scenario that may have been evicted must not pass without it.
+        if self._has_evicted and not failed:
+            return Verdict(OUTCOME_STATE_LOST, _EVICTED)
+        # There is no state if an earlier team's before-hook failed or skipped the scenario.
+        return Verdict()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from stepmesh._host import masking
 from stepmesh._host.execution import Execution, StoppedError
 from stepmesh._host.failures import Failure, describe
+from stepmesh._host.progress import Progress
 from stepmesh._host.threads import Threads
 from stepmesh.step.v1 import result_pb2 as pb
 from stepmesh.step.v1.service_pb2 import ExecuteRequest
@@ -36,10 +37,16 @@ class Executor:
         self._threads, self._framework = threads, framework
         self._recent = masking.RecentMasks()
 
-    def run(self, request: ExecuteRequest, stop: threading.Event, name: str, handler: Handler) -> pb.Result:
+    def run(self, request: ExecuteRequest, progress: Progress, name: str, handler: Handler) -> pb.Result:
+        stop = progress.stop
         execution = Execution(request, stop, self._recent)
         verdicts: list[Verdict] = []
-        returned = self._threads.submit(request.scenario.id, lambda: verdicts.append(self._call(handler, execution)))
+
+        def job() -> None:
+            verdicts.append(self._call(handler, execution, progress))
+
+        returned = self._threads.submit(request.scenario.id, job)
+        progress.submitted()
         limit = request.timeout.ToNanoseconds() / 1e9
         if returned.wait(min(limit, threading.TIMEOUT_MAX) if limit > 0 else None):
             result = _judge(verdicts[0], asked_to_stop=stop.is_set())
@@ -49,13 +56,16 @@ class Executor:
         self._complete(result, execution, request, name)
         return result
 
-    def _call(self, handler: Handler, execution: Execution) -> Verdict:
+    def _call(self, handler: Handler, execution: Execution, progress: Progress) -> Verdict:
+        progress.begin()
         try:
             # A handler that has had to wait for its thread must not start after its time.
             execution.sleep(0)
             return handler(execution)
         except BaseException as error:
             return Verdict(failures=[describe(error, self._framework)])
+        finally:
+            progress.end()
 
     def _complete(self, result: pb.Result, execution: Execution, request: ExecuteRequest, name: str) -> None:
         """Masks before it cuts, so that no cut leaves half of a secret."""

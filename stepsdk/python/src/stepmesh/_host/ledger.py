@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
+from stepmesh._host.progress import Progress, Timing
 from stepmesh.step.v1.result_pb2 import Result
 from stepmesh.step.v1.service_pb2 import REFUSAL_CANCELLED, REFUSAL_FORGOTTEN, Execution, Refusal
 
@@ -15,14 +17,16 @@ from stepmesh.step.v1.service_pb2 import REFUSAL_CANCELLED, REFUSAL_FORGOTTEN, E
 class Entry:
     id: str
     ticket: int
-    # Set while the handler runs.
+    # Set until there is a result.
     running: Running | None = None
     answer: Result | Refusal = REFUSAL_FORGOTTEN
+    # Goes with a result.
+    timing: Timing = field(default=Timing(0, 0))
 
 
 @dataclass
 class Running:
-    stop: threading.Event = field(default_factory=threading.Event)
+    progress: Progress
     done: threading.Event = field(default_factory=threading.Event)
 
 
@@ -39,7 +43,9 @@ class Ledger:
         self._entries: dict[str, Entry] = {}
         self.clock = 1
         self._horizon = 0
-        self._running = 0
+        self._unanswered = 0
+        # The handlers that have not returned. An abandoned one may outlive its entry, and its id may then come again.
+        self._handlers: Counter[str] = Counter()
         # The sizes of the results that are kept, and the ids that have none any more; oldest first.
         self._kept: OrderedDict[str, int] = OrderedDict()
         self._kept_bytes = 0
@@ -62,16 +68,18 @@ class Ledger:
             if refusal:
                 self._spend(entry, refusal)
             else:
-                entry.running = Running()
-                self._running += 1
+                entry.running = Running(Progress(partial(self._returned, entry.id)))
+                self._unanswered += 1
+                self._handlers[entry.id] += 1
             return entry, entry.running
 
-    def finish(self, entry: Entry, result: Result) -> None:
+    def finish(self, entry: Entry, result: Result, timing: Timing) -> None:
         size = result.ByteSize()
         with self._lock:
+            entry.timing = timing
             entry.answer = result
             running, entry.running = entry.running, None
-            self._running -= 1
+            self._unanswered -= 1
             self._kept[entry.id] = size
             self._kept_bytes += size
             while len(self._kept) > 1 and (len(self._kept) > self._max_results or self._kept_bytes > self._max_bytes):
@@ -83,7 +91,7 @@ class Ledger:
         """Asks an execution to stop, or keeps it from ever starting."""
         entry, _ = self.enter(execution, lambda: REFUSAL_CANCELLED)
         if running := entry.running:
-            running.stop.set()
+            running.progress.stop.set()
 
     def release(self, ids: Iterable[str]) -> None:
         with self._lock:
@@ -91,13 +99,27 @@ class Ledger:
                 if execution_id in self._kept:
                     self._drop(execution_id)
 
-    def running(self) -> int:
+    def unanswered(self) -> int:
         with self._lock:
-            return self._running
+            return self._unanswered
+
+    def is_running(self, execution_id: str) -> bool:
+        with self._lock:
+            return execution_id in self._handlers
+
+    def is_running_any(self) -> bool:
+        with self._lock:
+            return bool(self._handlers)
 
     def kept(self) -> int:
         with self._lock:
             return len(self._kept)
+
+    def _returned(self, execution_id: str) -> None:
+        with self._lock:
+            self._handlers[execution_id] -= 1
+            if not self._handlers[execution_id]:
+                del self._handlers[execution_id]
 
     def _drop(self, execution_id: str) -> None:
         self._kept_bytes -= self._kept.pop(execution_id)

@@ -1,5 +1,6 @@
 """The gRPC server: its address, its TLS, and its life."""
 
+import os
 import ssl
 import threading
 import time
@@ -23,7 +24,7 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.min_ping_interval_without_data_ms": 5000,
 }
-# Threads are made as they are needed. Running steps must never hold up Describe or Cancel.
+# Threads are made as they are needed. Running steps must never hold up Describe, Cancel or Inspect.
 _MAX_CALLS = 100_000
 
 
@@ -38,6 +39,7 @@ class Server:
             "Execute": _call(service.execute, pb.ExecuteRequest),
             "Cancel": _call(service.cancel, pb.CancelRequest),
             "Release": _call(service.release, pb.ReleaseRequest),
+            "Inspect": _call(service.inspect, pb.InspectRequest),
         }
         handler = grpc.method_handlers_generic_handler("stepmesh.step.v1.StepService", calls)
         self._server = grpc.server(ThreadPoolExecutor(_MAX_CALLS), [handler], options=list(_OPTIONS.items()))
@@ -54,7 +56,22 @@ class Server:
             # A coordinator may have died between committing a step to this instance and sending it.
             # Only this instance can tell its successor that the step never started.
             time.sleep(max(0, stopped + self._settings.linger - time.monotonic()))
-        self._server.stop(grace=1).wait()
+        if not self._service.is_running_any():
+            self._server.stop(grace=1).wait()
+            return
+        # A coordinator takes a closed port to mean that no handler runs behind it, and gives their locks away.
+        output.say("warning: a handler that overran its timeout is still running, and ends with the process")
+        # It may have the main thread, or something that after_all or the interpreter's exit waits for.
+        deadline = threading.Timer(self._settings.drain, self._end_process)
+        deadline.daemon = True
+        deadline.start()
+
+    def _end_process(self) -> None:
+        """Is a method so that its timer keeps the server, whose port would close when it is collected."""
+        try:
+            output.say("warning: the team's clean-up did not end within STEPMESH_DRAIN")
+        finally:
+            os._exit(0)
 
     def _listen(self) -> int:
         address = f"{self._settings.host or '[::]'}:{self._settings.port}"

@@ -1,10 +1,9 @@
-"""The four calls of StepService, and draining."""
+"""The calls of StepService, and draining."""
 
 from __future__ import annotations
 
 import hashlib
 import secrets
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -13,7 +12,8 @@ from typing import Protocol
 import grpc
 
 from stepmesh._host import output
-from stepmesh._host.ledger import Ledger
+from stepmesh._host.ledger import Entry, Ledger
+from stepmesh._host.progress import Progress
 from stepmesh.step.v1 import service_pb2 as pb
 from stepmesh.step.v1.manifest_pb2 import Manifest
 from stepmesh.step.v1.result_pb2 import OUTCOME_FAILED, Result
@@ -24,7 +24,7 @@ _MAX_EXECUTION_ID = 200
 class Team(Protocol):
     manifest: Manifest
 
-    def execute(self, request: pb.ExecuteRequest, stop: threading.Event) -> Result: ...
+    def execute(self, request: pb.ExecuteRequest, progress: Progress) -> Result: ...
 
     def holds(self, scenario_id: str) -> bool:
         """Says whether a scenario has state in this process."""
@@ -61,15 +61,16 @@ class Service:
         _check(request.execution, call)
         self._ledger.release(request.released)
         if request.execution.startup_id != self._startup_id:
-            return self._reply(pb.REFUSAL_OTHER_INSTANCE)
+            return pb.ExecuteResponse(refusal=pb.REFUSAL_OTHER_INSTANCE, ticket=self._ledger.clock)
         entry, started = self._ledger.enter(request.execution, lambda: self._admit(request))
         if started:
             # gRPC leaves this thread running when the call is dropped.
-            self._ledger.finish(entry, self._run(request, started.stop))
+            result = self._run(request, started.progress)
+            self._ledger.finish(entry, result, started.progress.settle())
         while (running := entry.running) and not running.done.wait(1):
             if not call.is_active():
                 call.abort(grpc.StatusCode.CANCELLED, "the caller has gone")
-        return self._reply(entry.answer)
+        return self._reply(entry)
 
     def cancel(self, request: pb.CancelRequest, call: grpc.ServicerContext) -> pb.CancelResponse:
         _check(request.execution, call)
@@ -81,12 +82,21 @@ class Service:
         self._ledger.release(request.execution_ids)
         return pb.ReleaseResponse()
 
+    def inspect(self, request: pb.InspectRequest, call: grpc.ServicerContext) -> pb.InspectResponse:
+        _check(request.execution, call)
+        is_own = request.execution.startup_id == self._startup_id
+        return pb.InspectResponse(running=is_own and self._ledger.is_running(request.execution.id))
+
+    def is_running_any(self) -> bool:
+        """Says whether any handler has not returned, also one that was abandoned."""
+        return self._ledger.is_running_any()
+
     def drain(self, patience: float) -> None:
-        """Lets open scenarios end, waits for every handler, and gives their results time to be committed."""
+        """Lets open scenarios end, waits for every result, and gives those time to be committed."""
         self._draining = True
         _wait(patience, self._team.is_open)
         self._closed = True
-        _wait(float("inf"), self._ledger.running)
+        _wait(float("inf"), self._ledger.unanswered)
         _wait(patience, self._ledger.kept)
 
     def _admit(self, request: pb.ExecuteRequest) -> pb.Refusal | None:
@@ -98,19 +108,23 @@ class Service:
             return pb.REFUSAL_DRAINING
         return None
 
-    def _run(self, request: pb.ExecuteRequest, stop: threading.Event) -> Result:
+    def _run(self, request: pb.ExecuteRequest, progress: Progress) -> Result:
         try:
-            return self._team.execute(request, stop)
+            return self._team.execute(request, progress)
         except Exception as error:
             # An entry without a result would be waited for without end. The error's text may hold a secret.
             output.say("".join(traceback.format_tb(error.__traceback__)))
             message = f"the host failed with {type(error).__name__}, and the step may have had its effect"
             return Result(outcome=OUTCOME_FAILED, message=message, abandoned=True)
 
-    def _reply(self, answer: Result | pb.Refusal) -> pb.ExecuteResponse:
-        if isinstance(answer, Result):
-            return pb.ExecuteResponse(result=answer, ticket=self._ledger.clock)
-        return pb.ExecuteResponse(refusal=answer, ticket=self._ledger.clock)
+    def _reply(self, entry: Entry) -> pb.ExecuteResponse:
+        answer = entry.answer
+        if not isinstance(answer, Result):
+            return pb.ExecuteResponse(refusal=answer, ticket=self._ledger.clock)
+        reply = pb.ExecuteResponse(result=answer, ticket=self._ledger.clock)
+        reply.took.FromNanoseconds(entry.timing.ended - entry.timing.began)
+        reply.age.FromNanoseconds(time.monotonic_ns() - entry.timing.ended)
+        return reply
 
 
 def _check(execution: pb.Execution, call: grpc.ServicerContext) -> None:

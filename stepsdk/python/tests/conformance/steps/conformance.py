@@ -5,6 +5,7 @@ from collections import Counter
 
 from behave import given
 from behave.exception import StepNotImplementedError
+from behave.runner import Context
 
 lock = threading.Lock()
 counters = Counter()
@@ -29,6 +30,11 @@ def count(context, name):
 def count_and_wait(context, name):
     count(context, name)
     assert gate(name).wait(30), "the gate stayed shut"
+
+
+@given("counter {name:S} goes up and waits for its gate even when asked to stop")
+def count_and_keep_waiting(context: Context, name: str) -> None:
+    count_and_wait(context, name)
 
 
 @given("gate {name:S} opens")

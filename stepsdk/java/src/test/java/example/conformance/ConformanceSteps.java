@@ -1,5 +1,6 @@
 package example.conformance;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.cucumber.datatable.DataTable;
 import io.cucumber.java.PendingException;
 import io.cucumber.java.en.Given;
@@ -40,6 +41,12 @@ public class ConformanceSteps {
   public void upAndWait(String name) throws InterruptedException {
     up(name);
     gate(name).await(30, TimeUnit.SECONDS);
+  }
+
+  @Given("counter {word} goes up and waits for its gate even when asked to stop")
+  public void upAndKeepWaiting(String name) {
+    up(name);
+    Uninterruptibles.awaitUninterruptibly(gate(name), 30, TimeUnit.SECONDS);
   }
 
   @Given("gate {word} opens")

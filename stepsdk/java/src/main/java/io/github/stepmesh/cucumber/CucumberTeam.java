@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import stepmesh.step.v1.ManifestOuterClass.Manifest;
+import stepmesh.step.v1.ResultOuterClass.Outcome;
 import stepmesh.step.v1.Service;
 
 /** The glue on the class path, with the worlds of the scenarios that it takes part in. */
@@ -17,16 +18,29 @@ public final class CucumberTeam implements Team {
   /** Bounds the threads of scenarios whose end never comes. The oldest is dropped first. */
   private static final int MAX_OPEN = 10_000;
 
+  private static final Verdict EVICTED =
+      Verdict.of(
+          Outcome.OUTCOME_STATE_LOST,
+          "this process has dropped scenarios' state at its limit, and does not have this one's,"
+              + " so the after-hooks were not run");
+
+  private final int maxOpen;
   private final Suite suite;
   private final Catalog catalog;
   private final Manifest manifest;
   private final Locale locale;
   private final Consumer<String> warnings;
   private final Map<String, World> worlds = new LinkedHashMap<>();
+  private boolean hasEvicted;
 
   /** Loads the glue. Faults that do not stop a service go to warnings. */
   public CucumberTeam(TeamOptions options, Consumer<String> warnings) {
+    this(options, warnings, MAX_OPEN);
+  }
+
+  CucumberTeam(TeamOptions options, Consumer<String> warnings, int maxOpen) {
     this.warnings = warnings;
+    this.maxOpen = maxOpen;
     locale = options.locale();
     suite = new Suite(new CucumberPropertiesParser().parse(options.cucumber()).build());
     Backends backends = suite.borrow();
@@ -58,7 +72,7 @@ public final class CucumberTeam implements Team {
     if (definition.equals(Catalog.BEGIN)) {
       open(scenario).begin(execution);
     } else if (!holds(scenario.getId())) {
-      return Optional.of(definition.equals(Catalog.END) ? Verdict.PASSED : World.LOST);
+      return Optional.of(definition.equals(Catalog.END) ? endWithoutWorld(scenario) : World.LOST);
     } else if (definition.equals(Catalog.END)) {
       worlds.remove(scenario.getId()).end(execution);
     } else {
@@ -67,13 +81,22 @@ public final class CucumberTeam implements Team {
     return Optional.empty();
   }
 
+  /**
+   * There is no world if an earlier team's before-hook failed or skipped the scenario. But an After
+   * hook may assert, so a scenario that may have been evicted must not pass without it.
+   */
+  private Verdict endWithoutWorld(Service.Scenario scenario) {
+    return hasEvicted && !scenario.getFailed() ? EVICTED : Verdict.PASSED;
+  }
+
   private World open(Service.Scenario scenario) {
     World world = new World(suite, catalog, locale, scenario);
     Optional.ofNullable(worlds.put(scenario.getId(), world)).ifPresent(World::discard);
-    if (worlds.size() > MAX_OPEN) {
+    if (worlds.size() > maxOpen) {
+      hasEvicted = true;
       worlds.remove(worlds.keySet().iterator().next()).discard();
       warnings.accept(
-          "dropped the oldest scenario's state, as " + MAX_OPEN + " are open. Run more instances");
+          "dropped the oldest scenario's state, as " + maxOpen + " are open. Run more instances");
     }
     return world;
   }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -33,7 +34,10 @@ public final class Execution {
   private final Evidence evidence = new Evidence();
   private final Spans spans;
   private final CompletableFuture<Result> result = new CompletableFuture<>();
+  private final CompletableFuture<Void> returned = new CompletableFuture<>();
 
+  private OptionalLong began = OptionalLong.empty();
+  private Timing timing;
   private Thread thread;
   private boolean cancelled;
   private boolean timedOut;
@@ -47,7 +51,7 @@ public final class Execution {
     spans = new Spans(request.getTraceparent(), name, evidence);
     if (timeout().compareTo(Duration.ZERO) > 0) {
       unlessEndedAfter(timeout(), this::timeOut);
-      unlessEndedAfter(timeout().plus(GRACE), () -> end(Verdict.PASSED, true));
+      unlessEndedAfter(timeout().plus(GRACE), () -> end(Verdict.PASSED, true, System.nanoTime()));
     }
   }
 
@@ -80,20 +84,32 @@ public final class Execution {
     return result;
   }
 
+  /** Completes when the team's code has returned. Only an abandoned result comes before that. */
+  public CompletableFuture<Void> returned() {
+    return returned;
+  }
+
+  /** Is known once there is a result. An abandoned handler counts as having ended then. */
+  public synchronized Timing timing() {
+    return timing;
+  }
+
   /** Runs the handler on the calling thread, which is interrupted when the handler should stop. */
   public void run(Supplier<Verdict> handler) {
     Verdict verdict;
-    bind(Thread.currentThread());
+    begin();
     Scope scope = spans.context().with(KEY, this).makeCurrent();
     try (scope) {
       verdict = handler.get();
     } catch (Throwable e) {
       verdict = Verdict.failed(e);
     }
-    bind(null);
+    long endedAt = System.nanoTime();
+    unbind();
     // An interruption must not reach the thread's next handler.
     Thread.interrupted();
-    end(verdict, false);
+    returned.complete(null);
+    end(verdict, false, endedAt);
   }
 
   /** Asks the handler to stop. */
@@ -118,8 +134,13 @@ public final class Execution {
     }
   }
 
-  private synchronized void bind(Thread running) {
-    thread = running;
+  private synchronized void begin() {
+    thread = Thread.currentThread();
+    began = OptionalLong.of(System.nanoTime());
+  }
+
+  private synchronized void unbind() {
+    thread = null;
   }
 
   private Duration timeout() {
@@ -138,13 +159,15 @@ public final class Execution {
     result.thenRun(() -> due.complete(false));
   }
 
-  private void end(Verdict verdict, boolean abandoned) {
+  private void end(Verdict verdict, boolean abandoned, long endedAt) {
     Result.Builder made;
     synchronized (this) {
       if (ended) {
         return;
       }
       ended = true;
+      // A handler that is still waiting for its thread has not run at all.
+      timing = new Timing(began.orElse(endedAt), endedAt);
       made = judge(verdict, abandoned);
     }
     result.complete(complete(made));

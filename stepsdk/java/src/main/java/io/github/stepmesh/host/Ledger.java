@@ -1,5 +1,7 @@
 package io.github.stepmesh.host;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import io.github.stepmesh.execution.Execution;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -11,7 +13,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import stepmesh.step.v1.Service;
-import stepmesh.step.v1.Service.ExecuteResponse;
 import stepmesh.step.v1.Service.Refusal;
 
 /**
@@ -28,12 +29,10 @@ final class Ledger {
   }
 
   /** What a request gets. Only the first request for an id has an execution to start. */
-  record Admission(CompletableFuture<ExecuteResponse> answer, Optional<Execution> toStart) {
+  record Admission(CompletableFuture<Answer> answer, Optional<Execution> toStart) {
     static Admission refused(Refusal refusal) {
       return new Admission(
-          CompletableFuture.completedFuture(
-              ExecuteResponse.newBuilder().setRefusal(refusal).build()),
-          Optional.empty());
+          CompletableFuture.completedFuture(Answer.refused(refusal)), Optional.empty());
     }
   }
 
@@ -41,7 +40,13 @@ final class Ledger {
 
   private final Bounds bounds;
   private final Map<String, Entry> entries = new HashMap<>();
-  private final Map<String, Execution> running = new HashMap<>();
+  private final Map<String, Execution> unanswered = new HashMap<>();
+
+  /**
+   * The ids of the handlers that have not returned. An abandoned one may outlive its entry, and its
+   * id may then come again.
+   */
+  private final Multiset<String> running = HashMultiset.create();
 
   /** The sizes of the kept results, oldest first. */
   private final Map<String, Integer> kept = new LinkedHashMap<>();
@@ -59,6 +64,14 @@ final class Ledger {
 
   synchronized long ticket() {
     return clock;
+  }
+
+  synchronized boolean hasUnanswered() {
+    return !unanswered.isEmpty();
+  }
+
+  synchronized boolean isRunning(String id) {
+    return running.contains(id);
   }
 
   synchronized boolean isRunningAny() {
@@ -84,16 +97,18 @@ final class Ledger {
       return Admission.refused(refusal.get());
     }
     Execution execution = make.get();
-    CompletableFuture<ExecuteResponse> answer = new CompletableFuture<>();
+    CompletableFuture<Answer> answer = new CompletableFuture<>();
     entries.put(id, new Entry(asked.getTicket(), new Admission(answer, Optional.empty())));
-    running.put(id, execution);
+    unanswered.put(id, execution);
+    running.add(id);
     clock++;
+    execution.returned().thenRun(() -> returned(id));
     execution
         .result()
         .thenAccept(
             result -> {
               keep(id, result.getSerializedSize());
-              answer.complete(ExecuteResponse.newBuilder().setResult(result).build());
+              answer.complete(Answer.of(result, execution.timing()));
             });
     return new Admission(answer, Optional.of(execution));
   }
@@ -109,7 +124,7 @@ final class Ledger {
       clock++;
       spend(asked.getId(), asked.getTicket(), Refusal.REFUSAL_CANCELLED);
     }
-    return Optional.ofNullable(running.get(asked.getId()));
+    return Optional.ofNullable(unanswered.get(asked.getId()));
   }
 
   synchronized void release(List<String> ids) {
@@ -121,8 +136,12 @@ final class Ledger {
     return horizon < asked.getTicket() && asked.getTicket() <= clock;
   }
 
-  private synchronized void keep(String id, int size) {
+  private synchronized void returned(String id) {
     running.remove(id);
+  }
+
+  private synchronized void keep(String id, int size) {
+    unanswered.remove(id);
     kept.put(id, size);
     keptBytes += size;
     while (kept.size() > 1

@@ -2,11 +2,13 @@ package io.github.stepmesh.host;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
@@ -16,7 +18,7 @@ public final class Server {
 
   private Server() {}
 
-  /** Serves the team until it is asked to stop and has drained. */
+  /** Serves the team until it is asked to stop and has drained. The process must then exit. */
   public static void serve(Team team, Settings settings, CountDownLatch stop)
       throws IOException, InterruptedException {
     StepService service = new StepService(team, settings);
@@ -39,11 +41,40 @@ public final class Server {
       stop.await();
       service.drain();
     } finally {
-      // The last replies get a moment to leave.
-      server.shutdown().awaitTermination(1, TimeUnit.SECONDS);
-      server.shutdownNow();
+      shutDown(server, service, settings.drain());
     }
     team.close();
+  }
+
+  /**
+   * A coordinator takes a closed port to mean that no handler runs behind it, and gives their locks
+   * away. So while one does, only the end of the process closes the port.
+   */
+  private static void shutDown(io.grpc.Server server, StepService service, Duration patience)
+      throws InterruptedException {
+    if (service.isRunningAny()) {
+      System.err.println(
+          "warning: a handler that overran its timeout is still running, and ends with the process");
+      haltAfter(patience);
+      return;
+    }
+    // The last replies get a moment to leave.
+    server.shutdown().awaitTermination(1, TimeUnit.SECONDS);
+    server.shutdownNow();
+  }
+
+  /** The handler may hold something that an AfterAll hook or a shutdown hook waits for. */
+  private static void haltAfter(Duration patience) {
+    Thread deadline =
+        new Thread(
+            () -> {
+              Uninterruptibles.sleepUninterruptibly(patience);
+              System.err.println("warning: the team's clean-up did not end within STEPMESH_DRAIN");
+              Runtime.getRuntime().halt(0);
+            },
+            "clean-up-deadline");
+    deadline.setDaemon(true);
+    deadline.start();
   }
 
   /**

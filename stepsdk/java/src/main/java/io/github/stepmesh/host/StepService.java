@@ -20,6 +20,8 @@ import stepmesh.step.v1.Service.DescribeRequest;
 import stepmesh.step.v1.Service.DescribeResponse;
 import stepmesh.step.v1.Service.ExecuteRequest;
 import stepmesh.step.v1.Service.ExecuteResponse;
+import stepmesh.step.v1.Service.InspectRequest;
+import stepmesh.step.v1.Service.InspectResponse;
 import stepmesh.step.v1.Service.Refusal;
 import stepmesh.step.v1.Service.ReleaseRequest;
 import stepmesh.step.v1.Service.ReleaseResponse;
@@ -80,7 +82,7 @@ final class StepService extends StepServiceGrpc.StepServiceImplBase {
     admission.toStart().ifPresent(team::start);
     admission
         .answer()
-        .thenAccept(answer -> send(caller, answer.toBuilder().setTicket(ledger.ticket()).build()));
+        .thenAccept(answer -> send(caller, answer.reply().setTicket(ledger.ticket()).build()));
   }
 
   private Ledger.Admission admit(ExecuteRequest request) {
@@ -124,6 +126,21 @@ final class StepService extends StepServiceGrpc.StepServiceImplBase {
     send(caller, ReleaseResponse.getDefaultInstance());
   }
 
+  @Override
+  public void inspect(InspectRequest request, StreamObserver<InspectResponse> caller) {
+    Service.Execution asked = request.getExecution();
+    if (rejects(asked, caller)) {
+      return;
+    }
+    boolean running = asked.getStartupId().equals(startupId) && ledger.isRunning(asked.getId());
+    send(caller, InspectResponse.newBuilder().setRunning(running).build());
+  }
+
+  /** Says whether any handler has not returned, also one that was abandoned. */
+  boolean isRunningAny() {
+    return ledger.isRunningAny();
+  }
+
   private static boolean rejects(Service.Execution execution, StreamObserver<?> caller) {
     int size = execution.getIdBytes().size();
     if (size > 0 && size <= MAX_EXECUTION_ID) {
@@ -141,16 +158,14 @@ final class StepService extends StepServiceGrpc.StepServiceImplBase {
     caller.onCompleted();
   }
 
-  /**
-   * Lets the open scenarios and then every handler end, and waits for their results to be stored.
-   */
+  /** Lets the open scenarios end, waits for every result, and gives those time to be stored. */
   void drain() throws InterruptedException {
     long began = System.nanoTime();
     draining = true;
     System.err.println("draining team " + team.manifest().getTeam());
-    await(settings.drain(), () -> !ledger.isRunningAny() && !team.holdsAny());
+    await(settings.drain(), () -> !ledger.hasUnanswered() && !team.holdsAny());
     closed = true;
-    await(ChronoUnit.FOREVER.getDuration(), () -> !ledger.isRunningAny());
+    await(ChronoUnit.FOREVER.getDuration(), () -> !ledger.hasUnanswered());
     await(settings.drain(), () -> !ledger.keepsAny());
     if (known && !settings.environment().isEmpty()) {
       // A coordinator may have died between committing a step to this instance and sending it.

@@ -2,8 +2,10 @@ package io.github.stepmesh.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.util.Durations;
 import io.github.stepmesh.execution.Execution;
 import io.github.stepmesh.execution.Verdict;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,7 +28,7 @@ class LedgerTest {
             Optional::empty,
             () -> new Execution(ExecuteRequest.getDefaultInstance(), id));
     admission.toStart().ifPresent(execution -> execution.run(() -> Verdict.PASSED));
-    ExecuteResponse answer = admission.answer().join();
+    ExecuteResponse answer = admission.answer().join().reply().build();
     return answer.hasRefusal()
         ? answer.getRefusal().name()
         : admission.toStart().isPresent() ? "ran" : "kept";
@@ -44,6 +46,23 @@ class LedgerTest {
     }
     assertThat(ask(ledger, "id10", 10)).isEqualTo("kept");
     assertThat(ask(ledger, "new", ledger.ticket())).isEqualTo("ran");
+  }
+
+  @Test
+  void anAbandonedHandlerRunsUntilItReturnsThoughItsEntryIsGone() {
+    Ledger ledger = new Ledger(new Ledger.Bounds(1, 1, 1));
+    ExecuteRequest request =
+        ExecuteRequest.newBuilder().setTimeout(Durations.fromMillis(1)).build();
+    Ledger.Admission stuck =
+        ledger.enter(asked("stuck", 1), Optional::empty, () -> new Execution(request, "stuck"));
+    assertThat(stuck.answer().join().reply().getResult().getAbandoned()).isTrue();
+    for (String id : List.of("a", "b", "c", "stuck")) {
+      assertThat(ask(ledger, id, ledger.ticket())).isEqualTo("ran");
+    }
+    assertThat(ledger.isRunning("stuck")).isTrue();
+
+    stuck.toStart().orElseThrow().run(() -> Verdict.PASSED);
+    assertThat(ledger.isRunningAny()).isFalse();
   }
 
   @Test
