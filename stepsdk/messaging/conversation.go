@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,17 +9,16 @@ import (
 	"sync"
 	"time"
 
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 )
 
 // state is what a scenario's session keeps of its exchange, besides the carried values. It holds none of the messages' content.
+// Every step stores it, so a session without it has had no step of this team.
 type state struct {
 	// Handed is a message that another team's step has dealt with, and that is still to be read from the session.
 	Handed []string `json:"handed,omitempty"`
-	// Process is the one that the scenario began in.
-	Process string `json:"process"`
-	// Holder is the process that has something without which the scenario cannot be judged, if one has.
-	Holder string `json:"holder,omitempty"`
 }
 
 // line is what stays in the process: a scenario's open connections and its messages, which may hold secrets.
@@ -52,13 +50,13 @@ type conversation struct {
 
 // converse runs a step on the scenario's state, and stores what it leaves.
 func (s *Service) converse(t *stepsdk.T, step func(*conversation) error) error {
-	known, _ := s.lines.LoadOrStore(t.Scenario().ID, &line{started: time.Now()})
-	c := &conversation{Service: s, line: known.(*line), t: t}
+	c := &conversation{Service: s, line: s.lines.find(t.Scenario().ID), t: t}
+	if c.line == nil {
+		endAsStateLost(t)
+		return nil
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ctx == nil {
-		c.ctx, c.hangUp = context.WithCancel(context.Background())
-	}
 	for _, credential := range s.credentials {
 		t.Mask(credential)
 	}
@@ -66,28 +64,21 @@ func (s *Service) converse(t *stepsdk.T, step func(*conversation) error) error {
 	if c.state, err = s.key.Get(t); err != nil && !errors.Is(err, stepsdk.ErrMissing) {
 		return err
 	}
-	c.Process = cmp.Or(c.Process, s.process)
 	c.recall()
 	if err = c.catchUp(); err == nil {
 		err = step(c)
-	}
-	if c.Holder = ""; c.holdsAny() {
-		c.Holder = s.process
 	}
 	s.key.Set(t, c.state)
 	return err
 }
 
-// holdsAny says whether the process has something that would fail the scenario if it ended now, or might.
-func (c *conversation) holdsAny() bool {
-	return len(c.data)+len(c.requests)+len(c.calls) > 0 || slices.ContainsFunc(c.replies, (*arrival).refuses) || c.inbox.holdsFor(c.t.Scenario().ID)
+func endAsStateLost(t *stepsdk.T) {
+	(*execution.Execution)(t).Conclude(stepv1.Outcome_OUTCOME_STATE_LOST,
+		"the scenario began in another process of the messaging team, so this one cannot tell which calls the system has made")
 }
 
 // catchUp takes in what has happened since the last step.
 func (c *conversation) catchUp() error {
-	if c.Holder != "" && c.Holder != c.process {
-		return errors.New("the messaging service has restarted during this scenario, and has lost a call, a reply or the data for the next message")
-	}
 	if err := c.readHanded(); err != nil {
 		return err
 	}
@@ -111,42 +102,4 @@ func (c *conversation) readHanded() error {
 		c.latest = a
 	}
 	return c.carry(a.values)
-}
-
-func (s *Service) begin(t *stepsdk.T) error {
-	s.lines.Store(t.Scenario().ID, &line{started: time.Now()})
-	return nil
-}
-
-// finish fails a scenario that would pass with something unsent, unanswered or unlooked at.
-func (s *Service) finish(t *stepsdk.T) error {
-	err := s.converse(t, func(c *conversation) (err error) {
-		if !t.Scenario().Failed {
-			err = c.awaitAll()
-		}
-		if len(c.data) > 0 {
-			err = errors.Join(err, fmt.Errorf("no message was sent with the data for %q", sortedKeys(c.data)))
-		}
-		for _, reply := range c.replies {
-			if reply.refuses() {
-				err = errors.Join(err, reply.unexpected())
-			}
-		}
-		for _, unanswered := range c.calls {
-			err = errors.Join(err, fmt.Errorf("%s has not answered %q", unanswered.participant, unanswered.name))
-		}
-		return err
-	})
-	left := s.inbox.release(t.Scenario().ID)
-	for _, c := range left {
-		err = errors.Join(err, c.unexpected())
-	}
-	if known, ok := s.lines.LoadAndDelete(t.Scenario().ID); ok {
-		known.(*line).hangUp()
-		left = append(left, known.(*line).calls...)
-	}
-	if dismiss(left); t.Scenario().Failed {
-		return nil
-	}
-	return err
 }

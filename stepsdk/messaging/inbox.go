@@ -73,6 +73,8 @@ type call struct {
 type inbox struct {
 	messages    []*message
 	correlation string
+	// instance tells this start of the service from others.
+	instance string
 
 	mu    sync.Mutex
 	calls []*call
@@ -85,15 +87,21 @@ type inbox struct {
 	news chan struct{}
 	// refused says why the latest call was not taken.
 	refused string
+	losses  losses
+	// stopped says why no call is taken any more.
+	stopped error
 }
 
 func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if isProbe(r) {
+		w.Header().Set("Cache-Control", "no-store")
+		_, _ = io.WriteString(w, in.instance)
+		return
+	}
 	c, status, err := in.accept(w, r)
 	switch {
 	case err != nil:
-		in.mu.Lock()
-		in.refused = fmt.Sprintf("%s %.200q, at %s: %v", r.Method, r.URL.Path, time.Now().Format(time.TimeOnly), err)
-		in.mu.Unlock()
+		in.noteRefusal(r, err)
 		http.Error(w, err.Error(), status)
 	case c.answer == nil:
 		w.WriteHeader(http.StatusAccepted)
@@ -110,8 +118,28 @@ func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// noteRefusal counts a call as lost if it was too much to read, and so to tell whose it is.
+func (in *inbox) noteRefusal(r *http.Request, reason error) {
+	mapped := slices.ContainsFunc(in.messages, func(m *message) bool {
+		_, ok := m.matches(r)
+		return ok
+	})
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.refused = fmt.Sprintf("%s %.200q, at %s: %v", r.Method, r.URL.Path, time.Now().Format(time.TimeOnly), reason)
+	if mapped && errors.Is(reason, document.ErrLimit) {
+		in.losses.addUnknown(errors.New(in.refused))
+	}
+}
+
+func (in *inbox) stop(reason error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.stopped = reason
+}
+
 func (in *inbox) accept(w http.ResponseWriter, r *http.Request) (*call, int, error) {
-	tooLarge := fmt.Errorf("the body is larger than the limit of %d MiB", maxBodyBytes>>20)
+	tooLarge := fmt.Errorf("the body is larger than %w of %d MiB", document.ErrLimit, maxBodyBytes>>20)
 	if r.ContentLength > maxBodyBytes {
 		return nil, http.StatusRequestEntityTooLarge, tooLarge
 	}
@@ -152,8 +180,13 @@ func (in *inbox) accept(w http.ResponseWriter, r *http.Request) (*call, int, err
 func (in *inbox) keep(c *call) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	dismiss(in.remove(func(old *call) bool { return in.bytes+c.size > maxKeptBytes && in.owners[old.correlation] == "" }))
+	dropped := in.remove(func(old *call) bool { return in.bytes+c.size > maxKeptBytes && in.owners[old.correlation] == "" })
+	for _, old := range dropped {
+		in.losses.add(old, "dropped")
+	}
+	dismiss(dropped)
 	if in.bytes+c.size > maxKeptBytes {
+		in.losses.add(c, "turned away")
 		return fmt.Errorf("%d MiB of calls are already waiting for their steps", maxKeptBytes>>20)
 	}
 	in.calls, in.bytes = append(in.calls, c), in.bytes+c.size
@@ -205,27 +238,25 @@ func (in *inbox) waiting(correlation string) (calls []*call, refused string, new
 	return slices.DeleteFunc(slices.Clone(in.calls), func(c *call) bool { return c.correlation != correlation }), in.refused, in.news
 }
 
-func (in *inbox) holdsFor(scenario string) bool {
+// release returns the calls that a scenario has left, and an error if others may have been lost since it started.
+func (in *inbox) release(scenario string, started time.Time) (left []*call, lost error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return slices.ContainsFunc(in.calls, func(c *call) bool { return in.owners[c.correlation] == scenario })
-}
-
-// release returns the calls that a scenario has left.
-func (in *inbox) release(scenario string) []*call {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	left := in.remove(func(c *call) bool { return in.owners[c.correlation] == scenario })
+	if in.stopped != nil {
+		lost = fmt.Errorf("the inbox has stopped taking the system's calls: %w", in.stopped)
+	}
+	left = in.remove(func(c *call) bool { return in.owners[c.correlation] == scenario })
 	if len(in.ended) >= maxEnded {
 		clear(in.ended)
 	}
 	for correlation, owner := range in.owners {
 		if owner == scenario {
+			lost = errors.Join(lost, in.losses.since(started, correlation))
 			in.ended[correlation] = true
 			delete(in.owners, correlation)
 		}
 	}
-	return left
+	return left, lost
 }
 
 // dismiss stops the system from waiting for answers that will never come.

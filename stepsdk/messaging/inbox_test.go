@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/steptest"
 )
 
@@ -161,48 +160,4 @@ func TestACallThatNeverComesSaysWhatCameInstead(t *testing.T) {
 	r := s.Try(supplierOrder)
 	assert.Equal(t, steptest.TimedOut, r.Status)
 	assert.Regexp(t, `"Order" in the channel rest has not come for ref R-1\nSupplier has got "Notice" in the channel rest\n.*POST "/suplier"`, r.Message)
-}
-
-func TestARestartIsNamed(t *testing.T) {
-	restarted := func(before ...string) *steptest.Scenario {
-		old, _ := newBench(t, accepting).ending("rest")
-		for _, step := range before {
-			old.Step(step)
-		}
-		s, _ := newBench(t, accepting, impatient...).ending("rest")
-		takeOver(s, old)
-		return s
-	}
-	assert.Contains(t, restarted(`the reference is "R-1"`).Try(supplierOrder).Message, "has not come for ref R-1. The messaging service has restarted")
-	assert.Contains(t, restarted(sendsOrder).Try(receivesReceipt).Message, "The messaging service has restarted")
-	assert.Contains(t, restarted(`the reference is "R-1"`, `the note is "x"`).Try(sendsOrder).Message, "has restarted during this scenario, and has lost a call, a reply or the data")
-}
-
-func TestARestartDoesNotHideACall(t *testing.T) {
-	for name, leave := range map[string]func(*bench, *steptest.Scenario){
-		"unanswered": func(b *bench, s *steptest.Scenario) {
-			b.callLater("/supplier", `{"ref": "R-1"}`)
-			s.Step(supplierOrder)
-		},
-		"unexpected": func(b *bench, s *steptest.Scenario) {
-			b.call("/notices/R-1", "")
-			s.Step(sendsOrder)
-		},
-	} {
-		b := newBench(t, accepting)
-		old, endOld := b.ending("rest")
-		old.Step(`the reference is "R-1"`)
-		leave(b, old)
-		s, end := newBench(t, accepting).ending("rest")
-		takeOver(s, old)
-		assert.Contains(t, end(), "has restarted during this scenario", name)
-		endOld()
-	}
-}
-
-func takeOver(s, old *steptest.Scenario) {
-	for _, name := range []string{"trade-messages", "trade.ref"} {
-		key := stepsdk.NewKey[json.RawMessage](name)
-		steptest.Set(s, key, steptest.Get(old, key))
-	}
 }

@@ -51,7 +51,7 @@ func TestTheLimitOfKeptCalls(t *testing.T) {
 		require.Equal(t, "202", b.call("/notices/R-1", large))
 	}
 	assert.Equal(t, "503 256 MiB of calls are already waiting for their steps", b.call("/notices/R-1", large))
-	end()
+	assert.Contains(t, end(), `a call for this scenario is lost: "Notice" to Supplier was turned away`)
 	assert.Equal(t, "202", b.call("/notices/R-2", large))
 }
 

@@ -26,6 +26,7 @@ type file struct {
 	System      text               `yaml:"system"`
 	Listen      text               `yaml:"listen"`
 	Inbox       text               `yaml:"inbox"`
+	CheckInbox  *bool              `yaml:"check-inbox"`
 	Timeout     text               `yaml:"timeout"`
 	Correlation string             `yaml:"correlation"`
 	Carry       list               `yaml:"carry"`

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 
 const (
@@ -226,7 +228,7 @@ func (m *message) readRows(path string, find func(string) []*value) (rows []*val
 		whole = path
 	}
 	if find(m.atRow(whole, maxRows)) != nil {
-		return nil, fmt.Errorf("it has more than the limit of %d rows", maxRows)
+		return nil, fmt.Errorf("it has more than %w of %d rows", document.ErrLimit, maxRows)
 	}
 	for row := 0; row < maxRows && find(m.atRow(whole, row)) != nil; row++ {
 		rows = append(rows, single(find(m.atRow(path, row))))

@@ -123,7 +123,7 @@ func (c *conversation) receiveReply(m *message) (*arrival, error) {
 		}
 		return reply, nil
 	}
-	return nil, fmt.Errorf("expected %q, but %s has sent no %q whose reply is still to be received%s", m.name, m.participant, m.Answers, c.restarted())
+	return nil, fmt.Errorf("expected %q, but %s has sent no %q whose reply is still to be received", m.name, m.participant, m.Answers)
 }
 
 func (c *conversation) receiveCall(m *message) (*arrival, error) {
@@ -141,13 +141,9 @@ func (c *conversation) receiveCall(m *message) (*arrival, error) {
 		select {
 		case <-news:
 		case <-c.t.Context().Done():
-			return nil, errors.Join(c.collect(), fmt.Errorf("%v has not come for %s %s%s%s", m, c.file.Correlation, c.correlation(), c.restarted(), c.others()))
+			return nil, errors.Join(c.collect(), fmt.Errorf("%v has not come for %s %s%s", m, c.file.Correlation, c.correlation(), c.others()))
 		}
 	}
-}
-
-func (c *conversation) restarted() string {
-	return map[bool]string{true: ". The messaging service has restarted during this scenario, and has lost the messages that it was keeping"}[c.Process != c.process]
 }
 
 // others tells what has come in the place of what a step is waiting for.

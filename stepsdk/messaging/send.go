@@ -100,7 +100,8 @@ func (c *conversation) handOn(m *message, values fields) error {
 	if err != nil {
 		return fmt.Errorf("%v: %w", m, err)
 	}
-	if c.t.Delegate(sentence); !m.sends {
+	c.t.Delegate(sentence)
+	if !m.sends {
 		c.latest = nil
 	}
 	if m.Session != "" {
@@ -112,7 +113,7 @@ func (c *conversation) handOn(m *message, values fields) error {
 func (c *conversation) answer(m *message, values fields) error {
 	i := slices.IndexFunc(c.calls, func(open *call) bool { return open.message == m.request })
 	if i < 0 {
-		return fmt.Errorf("it answers %q, and %s has received none that is still open%s", m.Answers, m.participant, c.restarted())
+		return fmt.Errorf("it answers %q, and %s has received none that is still open", m.Answers, m.participant)
 	}
 	p, err := m.write(values)
 	if err != nil {

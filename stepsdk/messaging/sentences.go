@@ -127,7 +127,7 @@ func (c *conversation) set(values fields) error {
 // compare also fails for a row that the message has beyond those of the table.
 func (c *conversation) compare(expected fields) error {
 	if c.latest == nil {
-		return errors.New("there is no message to check; a check follows the step that receives one" + c.restarted())
+		return errors.New("there is no message to check; a check follows the step that receives one")
 	}
 	var differences []string
 	for _, name := range sortedKeys(expected) {

@@ -12,12 +12,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/duration"
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )
 
 // Service is a mapping file, ready to be served.
@@ -30,13 +30,10 @@ type Service struct {
 	inbox    *inbox
 	// address is where the system reaches the inbox.
 	address string
-	// process tells this start of the service from others.
-	process string
 	key     stepsdk.Key[state]
 	// credentials holds the values of the variables in headers and fixed values.
 	credentials []string
-	// lines holds the [*line] of each scenario that is under way.
-	lines sync.Map
+	lines       lines
 }
 
 // Load reads a mapping file, and checks it against its WSDL files. It reports each fault with its line.
@@ -46,13 +43,14 @@ func Load(path string) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{
-		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, process: rand.Text(), key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
-		inbox: &inbox{correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
+		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
+		inbox: &inbox{instance: rand.Text(), correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
 	}
 	if s.messages, err = f.bind(); err != nil {
 		return nil, err
 	}
 	s.inbox.messages = routes(s.messages)
+	(*glue.Team)(s.Team).Keep(&s.lines)
 	return s, errors.Join(f.blame(registry.CheckName("a team", string(f.Team)), "team"), s.checkLookalikes(), s.checkNames(), s.addMessageSteps(), s.addSentences())
 }
 
@@ -77,7 +75,7 @@ func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	s.address, s.credentials = cmp.Or(strings.TrimSuffix(address, "/"), "http://"+listener.Addr().String()), credentials(s.messages)
 	slog.Info("taking the system's calls", "address", s.address)
 	server := &http.Server{Handler: s.inbox, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
+	go func() { s.inbox.stop(server.Serve(listener)) }()
 	return server, nil
 }
 

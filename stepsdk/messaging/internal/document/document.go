@@ -21,8 +21,11 @@ const MaxDepth = 100
 // maxNodes bounds the memory of a tree, which is many times the size of its text.
 const maxNodes = 1_000_000
 
+// ErrLimit is in the error for a message that may be sound, but is too much to read.
+var ErrLimit = errors.New("the limit")
+
 // ErrTooDeep is for a document that goes past [MaxDepth].
-var ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
+var ErrTooDeep = fmt.Errorf("it is nested deeper than %w of %d levels", ErrLimit, MaxDepth)
 
 // ReadFile returns a file of up to a number of MiB.
 func ReadFile(path string, mebibytes int) ([]byte, error) {
@@ -86,5 +89,5 @@ func measure(decoder *xml.Decoder) error {
 			depth, nodes = depth-1, nodes-1
 		}
 	}
-	return fmt.Errorf("it has more than the limit of %d elements, attributes and texts", maxNodes)
+	return fmt.Errorf("it has more than %w of %d elements, attributes and texts", ErrLimit, maxNodes)
 }
