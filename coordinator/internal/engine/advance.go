@@ -73,6 +73,8 @@ func (s *State) foregone() (recordv1.Status, string) {
 	switch {
 	case last != nil && last.GetResult() == nil && s.owner() != nil && !s.owner().GetRepeatable():
 		return unknown, fmt.Sprintf("its result was lost, and team %s no longer marks it as repeatable, so it is not sent again", s.owner().GetTeam())
+	case plan.GivenUp(step) != "":
+		return recordv1.Status_STATUS_OFFLINE, plan.GivenUp(step)
 	case plan.IsCleanUp(step) && !dry:
 		return recordv1.Status_STATUS_UNSPECIFIED, ""
 	case s.stopping() && upset == passed:

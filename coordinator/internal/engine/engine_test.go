@@ -214,3 +214,28 @@ func TestLaterStepsHideEarlierCredentialsButNoOrdinaryWord(t *testing.T) {
 	require.Equal(t, "GET /items?key=[hidden]", results[0].Message)
 	require.Equal(t, "[hidden] and [hidden] for the order", results[2].Message)
 }
+
+func TestACleanUpThatWasRenamedDoesNotPassUnrun(t *testing.T) {
+	after := func(ids ...string) *plan.Planner {
+		bank := catalogtest.Manifest("bank", "it pays")
+		for _, id := range ids {
+			bank.Hooks = append(bank.Hooks, &stepv1.Hook{Id: id, Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO})
+		}
+		return plan.New(catalogtest.New(bank))
+	}
+	for want, deployed := range map[recordv1.Status]*plan.Planner{
+		recordv1.Status_STATUS_PASSED: after("tidies"), recordv1.Status_STATUS_OFFLINE: after("audits anew", "tidies"),
+	} {
+		d := newDriver(t, nil)
+		d.plan.Steps = []*recordv1.Step{{Text: "it pays"}}
+		_, err := after("audits", "tidies").Run([]*recordv1.Plan{d.plan})
+		require.NoError(t, err)
+		d.handle(engine.Proceed{})
+		for range 2 {
+			d.handle(engine.Routed{})
+			d.handle(answer([]string{"passed"}))
+		}
+		d.handle(engine.Rerouted{Replanned: deployed.Replan(d.state.Position())})
+		require.Equal(t, want, d.view().Status)
+	}
+}

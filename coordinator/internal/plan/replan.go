@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -82,7 +83,7 @@ func (p *Planner) replace(at Position, step *recordv1.Step) *recordv1.Replanned 
 
 // replanHook puts the team's present hooks of a kind in place of the planned ones.
 // Once one of those has run, nobody can tell which of the new ones would repeat it,
-// so the one that is gone is only dropped.
+// so the one that is gone is dropped if the team has no new one, and otherwise given up.
 func (p *Planner) replanHook(at Position) *recordv1.Replanned {
 	hook, owner := at.Ahead[0], Owner(at.Ahead[0])
 	team := p.catalog.Team(owner.GetTeam())
@@ -95,15 +96,43 @@ func (p *Planner) replanHook(at Position) *recordv1.Replanned {
 		return &recordv1.Replanned{Steps: slices.Concat([]*recordv1.Step{once}, at.Ahead[1:])}
 	}
 	sibling := func(s *recordv1.Step) bool { return s.GetHook() == hook.GetHook() && Owner(s).GetTeam() == team.Name }
-	if len(team.Manifests) > 0 && !slices.ContainsFunc(at.Past, sibling) {
-		if present := hooks(map[string]*registry.Manifest{team.Name: team.Manifests[0]}, hook.GetHook(), at.Tags); len(present) > 0 {
-			return &recordv1.Replanned{Steps: append(present, slices.DeleteFunc(slices.Clone(at.Ahead), sibling)...)}
-		}
+	var present []*recordv1.Step
+	if len(team.Manifests) > 0 {
+		present = hooks(map[string]*registry.Manifest{team.Name: team.Manifests[0]}, hook.GetHook(), at.Tags)
+	}
+	if len(present) > 0 && !slices.ContainsFunc(at.Past, sibling) {
+		return &recordv1.Replanned{Steps: append(present, slices.DeleteFunc(slices.Clone(at.Ahead), sibling)...)}
 	}
 	what := "set-up"
 	if IsCleanUp(hook) {
 		what = "clean-up"
 	}
-	return &recordv1.Replanned{Steps: at.Ahead[1:], Note: fmt.Sprintf("%s was not delivered: team %s no longer has the hook that was at %s",
-		what, team.Name, registry.Place(owner.GetLocation()))}
+	note := fmt.Sprintf("%s was not delivered: team %s no longer has the hook that was at %s", what, team.Name, registry.Place(owner.GetLocation()))
+	if allPlanned(present, at) {
+		return &recordv1.Replanned{Steps: at.Ahead[1:], Note: note}
+	}
+	givenUp := proto.CloneOf(hook)
+	givenUp.Advice = &recordv1.Advice{Hints: []string{note + ". It has a new one, which was not run, as it may repeat one that was"}}
+	return &recordv1.Replanned{Steps: slices.Concat([]*recordv1.Step{givenUp}, at.Ahead[1:])}
+}
+
+// allPlanned says whether an attempt has each of some hooks.
+func allPlanned(hooks []*recordv1.Step, at Position) bool {
+	for _, hook := range hooks {
+		same := func(s *recordv1.Step) bool {
+			return Owner(s).GetTeam() == Owner(hook).GetTeam() && Owner(s).GetDefinitionId() == Owner(hook).GetDefinitionId()
+		}
+		if !slices.ContainsFunc(at.Past, same) && !slices.ContainsFunc(at.Ahead, same) {
+			return false
+		}
+	}
+	return true
+}
+
+// GivenUp says why a hook cannot be sent any more, or is empty.
+func GivenUp(step *recordv1.Step) string {
+	if !IsHook(step) {
+		return ""
+	}
+	return strings.Join(step.GetAdvice().GetHints(), " ")
 }
