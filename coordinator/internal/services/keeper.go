@@ -46,8 +46,9 @@ type keeper struct {
 	log  *log
 	// running is nil while the service is down.
 	running *process
-	// listen is where its steps were before a restart.
-	listen string
+	// listen is where its steps were before a restart. releasePort is nil unless that port is reserved.
+	listen      string
+	releasePort func()
 }
 
 // Keep runs the service in a folder until it ends, is told to stop, or has been without a coordinator for too long.
@@ -135,6 +136,10 @@ func (k *keeper) look() error {
 }
 
 func (k *keeper) start() (err error) {
+	if k.releasePort != nil {
+		k.releasePort()
+		k.releasePort = nil
+	}
 	var env []string
 	if k.listen != "" {
 		env = []string{"STEPMESH_LISTEN=" + k.listen}

@@ -86,6 +86,9 @@ func (k *keeper) obey() error {
 	if err := k.act(o.Action); err != nil {
 		o.Problem = err.Error()
 	}
+	if k.running == nil && k.releasePort == nil {
+		k.releasePort = reservePort(k.listen)
+	}
 	return write(k.dir, doneFile, o)
 }
 
