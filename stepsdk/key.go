@@ -44,7 +44,7 @@ func (k Key[V]) Get(t *T) (V, error) {
 		return value, fmt.Errorf("%w %q; %s", ErrMissing, k.name, having(t.execution().Keys()))
 	}
 	if k.secret {
-		t.execution().MaskJSON(encoded)
+		t.execution().MaskValue(k.name)
 	}
 	decoder := json.NewDecoder(strings.NewReader(encoded))
 	decoder.UseNumber()

@@ -92,8 +92,8 @@ func (t *T) AttachText(fileName, mediaType, text string) {
 	t.execution().Attach(&stepv1.Attachment{FileName: fileName, MediaType: mediaType, Body: &stepv1.Attachment_Text{Text: text}})
 }
 
-// Mask hides a credential of the team's own wherever the step, or a later one, shows it. To that
-// end it goes to the coordinator, which keeps it encrypted until the scenario ends.
+// Mask hides a credential of the team's own wherever the step, or a later step of any team, shows it.
+// To that end it goes to the coordinator, which keeps it encrypted until the scenario ends.
 func (t *T) Mask(secret string) { t.execution().Mask(secret) }
 
 // Errorf fails the step, and lets it go on.

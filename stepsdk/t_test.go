@@ -164,7 +164,7 @@ func TestCallsAreTracedRecordedAndMasked(t *testing.T) {
 		Method: "POST", URL: server.URL + "/pay?api_key=[hidden]&to=Noor", Status: 403, Request: "80", Response: "refused: [hidden]\n",
 	}, result.Calls[0])
 	assert.Equal(t, []string{"used [hidden] and [hidden]"}, result.Log)
-	assert.LessOrEqual(t, len(result.Calls[1].Response), limit)
+	assert.LessOrEqual(t, len(result.Calls[1].Response), limit+len("[hidden]"))
 	assert.NotContains(t, result.Calls[1].Response, "own-")
 }
 

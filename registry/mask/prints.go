@@ -1,17 +1,21 @@
 package mask
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
-// Prints recognises secrets without holding them: a length and a rolling hash for each of their forms.
+// Prints recognises secrets without holding them: a length and a rolling hash for each of their spellings.
 // A short secret can be guessed from its print, so prints are kept encrypted, and not for long.
 type Prints []byte
 
+type fingerprint struct {
+	length int
+	hash   uint64
+}
+
 const (
 	printSize = 12
-	base      = 0x9E3779B97F4A7C15
+	// lengthBits leaves the top of a print's first four bytes to its traits.
+	lengthBits = 28
+	base       = 0x9E3779B97F4A7C15
 )
 
 func hash(s string) (h uint64) {
@@ -21,44 +25,25 @@ func hash(s string) (h uint64) {
 	return h
 }
 
-// Prints returns those of the secrets that have been added.
+// Prints returns those of all the secrets that the masker knows, in no order.
 func (m *Masker) Prints() (p Prints) {
-	for _, form := range m.forms {
-		p = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(p, uint32(len(form))), hash(form))
+	for known, kind := range m.index.traits {
+		p = binary.BigEndian.AppendUint32(p, uint32(kind)<<lengthBits|uint32(known.length))
+		p = binary.BigEndian.AppendUint64(p, known.hash)
 	}
 	return p
 }
 
 // AddPrints makes the masker hide the secrets that some prints were taken of.
 func (m *Masker) AddPrints(p Prints) {
-	if m.prints == nil {
-		m.prints = map[int][]uint64{}
-	}
 	for ; len(p) >= printSize; p = p[printSize:] {
-		length := int(binary.BigEndian.Uint32(p))
-		m.prints[length] = append(m.prints[length], binary.BigEndian.Uint64(p[4:]))
+		head := binary.BigEndian.Uint32(p)
+		known := fingerprint{int(head & (1<<lengthBits - 1)), binary.BigEndian.Uint64(p[4:])}
+		if known.length > 0 && m.index.put(known, traits(head>>lengthBits)) {
+			m.index.everywhere = withLength(m.index.everywhere, known.length)
+		}
 	}
 }
 
-// printed returns the parts of s that have one of the prints.
-func (m *Masker) printed(s string) (found []string) {
-	for length, hashes := range m.prints {
-		if length == 0 || length > len(s) {
-			continue
-		}
-		h, top := hash(s[:length]), uint64(1)
-		for range length {
-			top *= base
-		}
-		for end := length; ; end++ {
-			if part := s[end-length : end]; slices.Contains(hashes, h) && !slices.Contains(found, part) {
-				found = append(found, part)
-			}
-			if end == len(s) {
-				break
-			}
-			h = h*base + uint64(s[end]) - top*uint64(s[end-length])
-		}
-	}
-	return found
-}
+// Size returns the number of prints that the masker holds.
+func (m *Masker) Size() int { return len(m.index.traits) }

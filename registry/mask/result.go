@@ -1,125 +1,188 @@
 package mask
 
 import (
+	"maps"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
-// AddRequest adds the secret parameters and session values of a request.
-func (m *Masker) AddRequest(request *stepv1.ExecuteRequest) {
-	for _, p := range request.GetParameters() {
-		if p.GetSecret() {
-			m.Add(p.GetValue())
+// Result learns the secrets that a result declares or names, and then hides in it all that it knows.
+// Secret session values and the masks stay as they are. Of the other session values that it has changed, it returns the real JSON.
+func (m *Masker) Result(r *stepv1.Result) (whole map[string]string) {
+	m.inflated = 0
+	m.AddMasks(r.GetMasks()...)
+	keys := slices.Sorted(maps.Keys(r.GetChanges()))
+	for _, key := range keys {
+		if value := r.GetChanges()[key]; value.GetSecret() {
+			m.AddJSON(value.GetJson())
 		}
 	}
-	m.addValues(request.GetSession())
-}
-
-func (m *Masker) addValues(values map[string]*stepv1.Value) {
-	for _, v := range values {
-		if v.GetSecret() {
-			m.AddJSON(v.GetJson())
+	c := m.contentsOf(r)
+	named := m.learnContents(c)
+	for _, key := range keys {
+		if value := r.GetChanges()[key]; !value.GetSecret() && m.learnJSON(key, value.GetJson()) {
+			named = true
 		}
 	}
-}
-
-// Learn adds the secrets and credentials in a result. It hides the headers that are nothing else.
-func (m *Masker) Learn(r *stepv1.Result) {
-	m.Add(r.GetMasks()...)
-	m.addValues(r.GetChanges())
-	for _, span := range r.GetEvidence().GetSpans() {
-		for name, value := range span.GetTextAttributes() {
-			m.LearnField(name, &value)
+	if !named && m.index.isEmpty() {
+		return nil
+	}
+	m.inflated = 0
+	m.hideContents(c)
+	for _, key := range keys {
+		value := r.GetChanges()[key]
+		if value.GetSecret() || value.GetJson() == "" {
+			continue
 		}
-	}
-	for _, call := range r.GetEvidence().GetCalls() {
-		m.learnPayload(call.GetRequest())
-		m.learnPayload(call.GetResponse())
-	}
-	eachText(r, func(s *string) { m.learn(*s) })
-}
-
-// LearnField adds the credentials in a named text, such as an attribute of a span.
-func (m *Masker) LearnField(name string, value *string) { m.learnHeader(fieldName(name), *value) }
-
-// Field hides every secret in a named text, and all of it if its name is that of a credential.
-func (m *Masker) Field(name, value string) string {
-	if holdsCredential(fieldName(name)) {
-		return Hidden
-	}
-	return m.Text(value)
-}
-
-// fieldName returns the header in a name such as http.request.header.set_cookie.
-func fieldName(name string) string {
-	return strings.ReplaceAll(name[strings.LastIndex(name, ".")+1:], "_", "-")
-}
-
-// Hide hides all known secrets in a result. A session value cannot be altered, so one that holds a secret becomes secret.
-func (m *Masker) Hide(r *stepv1.Result) {
-	eachText(r, func(s *string) { *s = m.Text(*s) })
-	for _, call := range r.GetEvidence().GetCalls() {
-		for _, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
-			if p != nil {
-				p.Body = m.Bytes(p.GetBody())
+		if shown := m.hideJSON(key, value.GetJson()); shown != value.GetJson() {
+			if whole == nil {
+				whole = map[string]string{}
 			}
+			whole[key] = value.GetJson()
+			r.Changes[key] = &stepv1.Value{Json: shown}
 		}
 	}
-	for _, a := range r.GetEvidence().GetAttachments() {
-		if body, ok := a.GetBody().(*stepv1.Attachment_Data); ok {
-			body.Data = m.Bytes(body.Data)
-		}
-	}
-	for _, v := range r.GetChanges() {
-		if v != nil && m.hide(v.GetJson(), 1) != v.GetJson() {
-			v.Secret = true
-		}
-	}
+	return whole
 }
 
-func (m *Masker) learnPayload(p *stepv1.Payload) {
-	for _, h := range p.GetHeaders() {
-		if m.learnHeader(h.GetName(), h.GetValue()) {
-			h.Value = Hidden
-		}
-	}
-	m.learn(string(p.GetBody()))
+// contents is all that a handler can put text into, but for the session.
+type contents struct {
+	texts   []*string
+	headers []*stepv1.Header
+	spans   []*stepv1.Span
+	// log is read as one text, since a credential and its name may be on different lines.
+	log    []*string
+	bodies []body
 }
 
-// eachText visits all that a handler can put text into, but for the session.
-func eachText(r *stepv1.Result, visit func(*string)) {
-	visit(&r.Message)
-	visit(&r.Stack)
-	visit(&r.Delegate)
+type body struct {
+	data
+	place *[]byte
+}
+
+func (m *Masker) contentsOf(r *stepv1.Result) (c contents) {
 	evidence := r.GetEvidence()
+	c.texts, c.spans = []*string{&r.Message, &r.ErrorType, &r.Stack, &r.Delegate}, evidence.GetSpans()
 	for i := range evidence.GetNotes() {
-		visit(&evidence.Notes[i])
+		c.texts = append(c.texts, &evidence.Notes[i])
 	}
 	for _, a := range evidence.GetAttachments() {
-		visit(&a.MediaType)
-		visit(&a.FileName)
-		if body, ok := a.GetBody().(*stepv1.Attachment_Text); ok {
-			visit(&body.Text)
+		text, isText := a.GetBody().(*stepv1.Attachment_Text)
+		if isText && a.GetMediaType() == registry.LogMediaType {
+			c.log = append(c.log, &text.Text)
+			continue
+		}
+		c.texts = append(c.texts, &a.MediaType, &a.FileName)
+		if isText {
+			c.texts = append(c.texts, &text.Text)
+		} else if written, ok := a.GetBody().(*stepv1.Attachment_Data); ok {
+			c.bodies = append(c.bodies, body{m.open(written.Data, false), &written.Data})
 		}
 	}
 	for _, call := range evidence.GetCalls() {
-		visit(&call.Method)
-		visit(&call.Url)
-		visit(&call.Error)
+		c.texts = append(c.texts, &call.Method, &call.Url, &call.Error)
 		for _, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
-			for _, h := range p.GetHeaders() {
-				visit(&h.Name)
-				visit(&h.Value)
+			if p != nil {
+				c.headers = append(c.headers, p.GetHeaders()...)
+				c.bodies = append(c.bodies, body{m.openPayload(p), &p.Body})
 			}
 		}
 	}
-	for _, span := range evidence.GetSpans() {
-		visit(&span.Name)
-		visit(&span.Error)
-		for key, value := range span.GetTextAttributes() {
-			visit(&value)
-			span.TextAttributes[key] = value
+	for _, h := range c.headers {
+		c.texts = append(c.texts, &h.Name)
+	}
+	for _, s := range c.spans {
+		c.texts = append(c.texts, &s.Name, &s.Error)
+	}
+	return c
+}
+
+// openPayload gives up on a body that is compressed in a way which it cannot undo.
+func (m *Masker) openPayload(p *stepv1.Payload) data {
+	d := m.open(p.GetBody(), p.GetSize() > uint64(len(p.GetBody())))
+	encoded := slices.ContainsFunc(p.GetHeaders(), func(h *stepv1.Header) bool {
+		return strings.EqualFold(h.GetName(), "Content-Encoding") && !strings.EqualFold(h.GetValue(), "identity")
+	})
+	if encoded && d.layers == nil && !utf8.Valid(d.plain) {
+		d.unread = true
+	}
+	return d
+}
+
+func (c contents) wholeLog() string {
+	var log strings.Builder
+	for _, line := range c.log {
+		log.WriteString(*line)
+		log.WriteByte('\n')
+	}
+	return log.String()
+}
+
+// learnContents says whether there is anything to hide but the secrets that were known.
+func (m *Masker) learnContents(c contents) (found bool) {
+	note := func(named bool) { found = found || named }
+	for _, h := range c.headers {
+		note(m.learnField(h.GetName(), h.GetValue()))
+	}
+	for _, s := range c.spans {
+		for _, name := range slices.Sorted(maps.Keys(s.GetTextAttributes())) {
+			note(m.learnField(name, s.GetTextAttributes()[name]))
 		}
+	}
+	for _, text := range c.texts {
+		note(m.learn(view{text: *text}))
+	}
+	note(m.learn(view{text: c.wholeLog()}))
+	for _, b := range c.bodies {
+		note(b.unread || m.learn(b.view()))
+	}
+	return found
+}
+
+func (m *Masker) hideContents(c contents) {
+	for _, h := range c.headers {
+		h.Value = m.field(h.GetName(), h.GetValue())
+	}
+	for _, s := range c.spans {
+		m.hideAttributes(s)
+	}
+	for _, text := range c.texts {
+		*text = m.text(*text)
+	}
+	m.hideLog(c)
+	for _, b := range c.bodies {
+		*b.place = m.hideData(b.data)
+	}
+}
+
+func (m *Masker) hideAttributes(s *stepv1.Span) {
+	if len(s.GetTextAttributes()) == 0 {
+		return
+	}
+	hidden := map[string]string{}
+	for name, value := range s.GetTextAttributes() {
+		hidden[m.text(name)] = m.field(name, value)
+	}
+	s.TextAttributes = hidden
+}
+
+// hideLog gives each line its part of what was found in the whole log.
+func (m *Masker) hideLog(c contents) {
+	found, start := merged(m.find(view{text: c.wholeLog()})), 0
+	for _, line := range c.log {
+		for len(found) > 0 && found[0].end <= start {
+			found = found[1:]
+		}
+		end := start + len(*line)
+		var own []span
+		for i := 0; i < len(found) && found[i].start < end; i++ {
+			own = append(own, span{max(found[i].start, start) - start, found[i].end - start})
+		}
+		*line = strings.ToValidUTF8(replace(*line, own), "\uFFFD")
+		start = end + 1
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/mask"
 	"github.com/stepmesh/stepmesh/stepsdk/grpcsteps"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 )
@@ -47,6 +48,7 @@ func TestCallsAreRecordedTracedAndMasked(t *testing.T) {
 		return err
 	}).Result
 	require.Equal(t, stepv1.Outcome_OUTCOME_PASSED, result.Outcome, result.Message)
+	new(mask.Masker).Result(result)
 	calls := result.Evidence.Calls
 	require.Len(t, calls, 3)
 	assert.Equal(t, "grpc://"+listener.Addr().String()+"/grpc.health.v1.Health/Check", calls[0].Url)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/stepmesh/stepmesh/registry/mask"
 	"github.com/stepmesh/stepmesh/stepsdk"
 )
 
@@ -13,13 +12,9 @@ func (f *file) carriedNames() []string {
 	return slices.DeleteFunc(append(slices.Clone(f.Carry), f.Correlation), func(name string) bool { return name == "" })
 }
 
-// keyOf gives each carried field a key of its own, so that one which holds a secret does not make secrets of the others.
+// keyOf gives each carried field a key of its own. One with a credential's name is then hidden by that name.
 func (f *file) keyOf(field string) stepsdk.Key[json.RawMessage] {
-	var options []stepsdk.KeyOption
-	if new(mask.Masker).Field(field, "") == mask.Hidden {
-		options = append(options, stepsdk.Secret())
-	}
-	return stepsdk.NewKey[json.RawMessage](string(f.Team)+"."+field, options...)
+	return stepsdk.NewKey[json.RawMessage](string(f.Team) + "." + field)
 }
 
 // recall reads the carried values from the session.

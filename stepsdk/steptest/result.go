@@ -6,7 +6,6 @@ import (
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Status is how a step ended.
@@ -56,14 +55,14 @@ func (r Result) String() string {
 	return strings.TrimSpace(string(r.Status) + "\n" + r.Message + "\n" + r.Stack)
 }
 
-func resultOf(result *stepv1.Result) Result {
+func resultOf(result *stepv1.Result, delegatesSecret bool) Result {
 	evidence := result.GetEvidence()
 	name := strings.TrimPrefix(result.GetOutcome().String(), "OUTCOME_")
 	r := Result{
 		Status:  Status(strings.ToLower(strings.ReplaceAll(name, "_", " "))),
 		Message: result.GetMessage(), Stack: result.GetStack(), Notes: evidence.GetNotes(),
 	}
-	if sentence := result.GetDelegate(); r.Status == Passed && strings.Contains(sentence, mask.Hidden) {
+	if sentence := result.GetDelegate(); r.Status == Passed && delegatesSecret {
 		r.Status, r.Message = Failed, "the sentence that the step is handed on as holds a secret; pass that through the session"
 	} else if r.Status == Passed && sentence != "" {
 		r.Status, r.Delegate = HandedOn, sentence

@@ -20,6 +20,7 @@ import (
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/mask"
 	"github.com/stepmesh/stepmesh/registry/tags"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
@@ -34,6 +35,8 @@ type Scenario struct {
 	parameters map[string]*stepv1.Parameter
 	session    map[string]*stepv1.Value
 	failed     bool
+	// masker stands in for the coordinator's. The hooks of the run share it.
+	masker *mask.Masker
 }
 
 // Option sets something about a [Scenario].
@@ -62,6 +65,8 @@ func New(t testing.TB, team *stepsdk.Team, options ...Option) *Scenario {
 	for _, option := range options {
 		option(s)
 	}
+	s.masker = &mask.Masker{}
+	s.masker.AddParameters(s.parameters)
 	t.Cleanup(s.cleanUp)
 	s.apart().before(stepv1.HookKind_HOOK_KIND_BEFORE_RUN)
 	s.before(stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO)
@@ -76,7 +81,7 @@ func (s *Scenario) cleanUp() {
 
 // apart is for a run's hooks, which share no session with its scenarios.
 func (s *Scenario) apart() *Scenario {
-	return &Scenario{t: s.t, steps: s.steps, id: rand.Text(), parameters: s.parameters, session: map[string]*stepv1.Value{}}
+	return &Scenario{t: s.t, steps: s.steps, id: rand.Text(), parameters: s.parameters, session: map[string]*stepv1.Value{}, masker: s.masker}
 }
 
 func (s *Scenario) before(kind stepv1.HookKind) {
@@ -166,11 +171,14 @@ func (s *Scenario) request() *stepv1.ExecuteRequest {
 
 func (s *Scenario) apply(result *stepv1.Result) Result {
 	for key, value := range result.GetChanges() {
-		if s.session[key] = value; value.GetJson() == "" {
+		s.session[key] = value
+		if value.GetJson() == "" {
 			delete(s.session, key)
 		}
 	}
-	r := resultOf(result)
+	sentence := result.GetDelegate()
+	s.masker.Result(result)
+	r := resultOf(result, s.masker.HoldsDeclared(sentence))
 	s.failed = s.failed || !slices.Contains([]Status{Passed, Skipped, HandedOn}, r.Status)
 	return r
 }

@@ -197,7 +197,7 @@ Feature: Running a scenario across teams
       """
       beta blurts 13 bytes
       """
-    And the output has "plain [hidden], in a URL [hidden], encoded dXNlcj...[hidden]"
+    And the output has "plain [hidden], in a URL [hidden], encoded [hidden]"
     And no file and no output has "t3rc3s/p0t+ym"
     And no file and no output has "my+t0p/s3cr3t"
     And no file and no output has "my%2Bt0p%2Fs3cr3t"

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"read", "solve", "wait", "reference", "spelling", "revise", "config", "version", "wire", "cores"},
 	{"catalog", "overlap", "plan", "selection"},
 	{"engine"},
-	{"record", "timers", "dispatch", "services", "faults", "tracing"},
+	{"record", "vault", "timers", "dispatch", "services", "faults", "tracing"},
 	{"runner", "check", "owners", "diagnose", "load", "verify", "announce"},
 	{"report", "notify", "schedule", "access"},
 	{"app"},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
@@ -77,12 +78,9 @@ func (p *provider) readOffers(ctx context.Context) (err error) {
 		if hidden || slices.ContainsFunc(*p.overrides.Teams(), func(t registry.Team) bool { return t.Name == spec.Name }) {
 			continue
 		}
-		env := map[string]string{}
-		for name, value := range p.site.Parameters {
-			env[services.Variable("STEPMESH_PARAM_", name)] = value
+		if spec, err = spec.WithParameters(p.site.Parameters); err != nil {
+			return err
 		}
-		maps.Copy(env, spec.Env)
-		spec.Env = env
 		if p.offered[spec.Name] = spec; spec.Team && p.chosen != nil {
 			if p.known[spec.Name], err = readManifest(spec); p.known[spec.Name] == nil {
 				spec.Manifest = ""
@@ -177,6 +175,7 @@ func (p *provider) start(ctx context.Context, names map[string]bool) (err error)
 		} else if err = p.services.Note(services.About{Environment: p.site.Environment}); err != nil {
 			return err
 		}
+		p.logs = runner.NewLogs(p.services.Lines, len(p.services.Specs()) == 0)
 	}
 	if err := p.services.Start(ctx, p.specs(names)...); err != nil {
 		return err

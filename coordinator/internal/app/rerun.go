@@ -30,6 +30,9 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 		return nil, err
 	}
 	o.selection.Mappings = v.run.GetMappings()
+	if err := s.restoreParameters(ctx, v.run, r.GetSecrets()); err != nil {
+		return nil, err
+	}
 	if o.settings, err = settingsOf(v.run, r.GetSecrets()); err != nil {
 		return nil, err
 	}

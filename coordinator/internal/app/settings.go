@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"connectrpc.com/connect"
 	"github.com/thlib/go-timezone-local/tzlocal"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -20,6 +22,7 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // NewRequest checks the settings of a run, and takes those that are left out from the configuration.
@@ -112,6 +115,25 @@ func setParameters(run *recordv1.Run, given map[string]*stepv1.Parameter, c conf
 	for name, p := range run.GetParameters() {
 		if size += len(name) + len(p.GetValue()); size > maxParameterBytes || !utf8.ValidString(name+p.GetValue()) {
 			return fmt.Errorf("parameter %.80q: parameters must be UTF-8, and come to at most %d MiB", name, maxParameterBytes>>20)
+		}
+	}
+	return nil
+}
+
+// restoreParameters gives a finished run the real values of the parameters that it shows with a credential hidden.
+// If the key has changed since, they must be given again.
+func (s *Server) restoreParameters(ctx context.Context, run *recordv1.Run, given map[string]string) error {
+	named, err := s.store.NamedParameters(ctx, run.GetId())
+	for name, p := range run.GetParameters() {
+		if p.GetSecret() || !strings.Contains(p.GetValue(), mask.Hidden) {
+			continue
+		}
+		if value, ok := named[name]; ok {
+			p.Value = value
+		} else if value, ok := given[name]; ok {
+			p.Value = value
+		} else if err != nil {
+			return refuse(connect.CodeFailedPrecondition, "the parameter %q cannot be read, so give it again: %v", name, err)
 		}
 	}
 	return nil

@@ -207,11 +207,6 @@ func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.Dry
 	for _, m := range dry.Manifests {
 		response.Manifests = append(response.Manifests, m.Manifest)
 	}
-	for _, p := range dry.Run.GetParameters() {
-		if p.GetSecret() {
-			p.Value = ""
-		}
-	}
 	response.Run, response.Sources = dry.Run, dry.Sources
 	return response, nil
 }

@@ -19,6 +19,7 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Request asks for a run.
@@ -144,5 +145,6 @@ func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
 	for _, p := range planned.Plans {
 		scenarios = append(scenarios, runner.Dry(r.Run, p))
 	}
+	mask.HideParameters(r.Run.GetParameters())
 	return report.Unstored(r.Run, planned.Sources, planned.Manifests, scenarios), err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -55,8 +54,10 @@ type teams struct {
 	watch, ownWatch *consul.Directory
 
 	services *services.Set
-	reach    services.Reach
-	faults   *faults.Team
+	// logs is nil unless this process has started the services.
+	logs   *runner.Logs
+	reach  services.Reach
+	faults *faults.Team
 	// spans is nil if nobody sends any.
 	spans *spanPort
 }
@@ -160,10 +161,10 @@ func (t *teams) check(c *catalog.Catalog, only []string) (*catalog.Catalog, erro
 // copy returns the teams as a job uses them. Services that several projects share show only the lines of a step's own trace.
 func (t *teams) copy(mesh *dispatch.Mesh, shared bool) runner.Copy {
 	c := runner.Copy{Mesh: mesh, Parameters: t.reach.Parameters}
-	if t.services != nil {
-		c.Lines = func(since time.Time, trace string) []services.Line {
-			return slices.DeleteFunc(t.services.Lines(since), func(l services.Line) bool { return shared && !strings.Contains(l.Text, trace) })
-		}
+	if t.logs != nil && !shared {
+		c.Logs = t.logs
+	} else if t.services != nil {
+		c.Logs = runner.NewLogs(t.services.Lines, false)
 	}
 	return c
 }

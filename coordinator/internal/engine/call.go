@@ -28,8 +28,12 @@ func (s *State) resolve() error {
 	if plan.IsHook(s.steps[s.cursor]) {
 		return nil
 	}
+	whole, err := s.wholeStep()
+	if err != nil {
+		return err
+	}
 	values := reference.Values{Session: s.session, Parameters: s.run.GetParameters()}
-	step, err := values.Resolve(s.steps[s.cursor])
+	step, err := values.Resolve(whole)
 	if err != nil {
 		return errors.New(s.masker().Text(err.Error()))
 	}
@@ -49,13 +53,14 @@ func (s *State) send(to Routed) {
 		sent.SpanId = sum[:8]
 	}
 	if len(s.owner().GetArgumentRegexes()) > 0 || s.steps[s.cursor].GetDelegate() != "" {
-		sent.Text = s.masker().Text(s.resolved.step.GetText())
+		sent.Text = s.shownText()
 	}
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Sent{Sent: sent}})
 }
 
 func (s *State) call(first bool) Effect {
-	if s.firstHand = first; !first {
+	s.firstHand = first
+	if !first {
 		// It was resolved, from the same values, before it was committed.
 		_ = s.resolve()
 	}

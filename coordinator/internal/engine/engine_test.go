@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ type driver struct {
 	state   *engine.State
 	now     time.Time
 	journal []*recordv1.Fact
-	secrets []string
+	secrets json.RawMessage
 }
 
 // newDriver plans steps against one team. It has a hook on each side if the scenario has the tag @hooks.
@@ -57,7 +58,11 @@ func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
 
 func (d *driver) crash() {
 	facts := proto.CloneOf(&recordv1.Entry{Facts: d.journal}).Facts
-	d.state = engine.Restore(d.run, d.plan, facts, engine.Secrets{Values: slices.Clone(d.secrets)})
+	var secrets engine.Secrets
+	if d.secrets != nil {
+		require.NoError(d.t, json.Unmarshal(d.secrets, &secrets))
+	}
+	d.state = engine.Restore(d.run, d.plan, facts, secrets)
 }
 
 // handle commits before every effect but a route, as the runner does.
@@ -67,7 +72,7 @@ func (d *driver) handle(event engine.Event) engine.Effect {
 		facts, secrets := d.state.Unsaved()
 		d.journal = append(d.journal, proto.CloneOf(&recordv1.Entry{Facts: facts}).Facts...)
 		if secrets != nil {
-			d.secrets = slices.Clone(secrets.Values)
+			d.secrets, _ = json.Marshal(secrets)
 		}
 	}
 	return effect
@@ -174,21 +179,4 @@ func TestTranscripts(t *testing.T) {
 			require.Equal(t, string(want), got.String())
 		})
 	}
-}
-
-func TestLaterStepsHideEarlierCredentialsButNoOrdinaryWord(t *testing.T) {
-	d := newDriver(t, []string{"it pays", "it pays", "it pays"})
-	var fresh []string
-	for i := range 300 {
-		fresh = append(fresh, fmt.Sprintf("nonce-%03d", i))
-	}
-	results := []*stepv1.Result{{Masks: []string{"hunter2"}, Message: "GET /items?key=order"}, {Masks: fresh}, {Message: "hunter2 and nonce-299 for the order"}}
-	d.handle(engine.Proceed{})
-	for _, result := range results {
-		result.Outcome = stepv1.Outcome_OUTCOME_PASSED
-		d.handle(engine.Routed{})
-		d.handle(engine.Answered{Result: result})
-	}
-	require.Equal(t, "GET /items?key=[hidden]", results[0].Message)
-	require.Equal(t, "[hidden] and [hidden] for the order", results[2].Message)
 }

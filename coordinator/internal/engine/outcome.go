@@ -3,14 +3,12 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 const (
@@ -38,7 +36,7 @@ func (s *State) answered(e Answered) {
 	result := e.Result
 	status, known := statuses[result.GetOutcome()]
 	within := s.steps[s.cursor].GetWait().GetWithin()
-	s.hideSecrets(result)
+	holdsSecret := s.hideSecrets(e)
 	for _, key := range s.resolved.reads {
 		if !slices.Contains(result.GetReads(), key) {
 			result.Reads = append(result.Reads, key)
@@ -51,8 +49,7 @@ func (s *State) answered(e Answered) {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
 	case status == passed && result.GetDelegate() != "":
-		// The team or hideSecrets may have masked the sentence.
-		s.handOn(e.Delegated, strings.Contains(result.GetDelegate(), mask.Hidden))
+		s.handOn(e.Delegated, holdsSecret)
 	case within != nil:
 		s.poll(status, within.AsDuration())
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // State is one scenario of a run.
@@ -44,6 +45,7 @@ type State struct {
 	resolved   resolved
 	unsaved    []*recordv1.Fact
 	newSecrets bool
+	known      *mask.Masker
 }
 
 // Restore folds a scenario's journal. The run must have its secret parameters.
@@ -160,7 +162,7 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 func (s *State) applyChanges(f *recordv1.Answered) {
 	changes := f.GetResult().GetChanges()
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
-		value := changes[key]
+		value := s.wholeValue(key, changes[key])
 		if value.GetSecret() && s.applied < len(s.secrets.Values) {
 			value, s.applied = &stepv1.Value{Json: s.secrets.Values[s.applied], Secret: true}, s.applied+1
 		}

@@ -78,7 +78,7 @@ func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[in
 	if change.Phase == done {
 		claim.sealed = nil
 	} else if change.Secrets != nil {
-		if claim.sealed, err = s.vault.seal(change.Secrets); err != nil {
+		if claim.sealed, err = s.vault.Seal(change.Secrets); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +91,7 @@ func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[in
 	}
 	if change.Prints != nil {
 		var prints []byte
-		prints, err = s.vault.seal(change.Prints)
+		prints, err = s.vault.Seal(change.Prints)
 		add(`INSERT INTO prints (run, ordinal, taken, data) VALUES ($1, $2, $3, $4)`, s.Now(), prints)
 	}
 	if claim.seated && !change.Seated {

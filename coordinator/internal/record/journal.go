@@ -23,7 +23,7 @@ func (s *Store) Load(claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, se
 		facts, claim.version = append(facts, e.GetFacts()...), e.version
 	}
 	claim.plan, claim.entries = nil, nil
-	return p, facts, secrets, errors.Join(err, s.vault.open(claim.sealed, &secrets))
+	return p, facts, secrets, errors.Join(err, s.vault.Open(claim.sealed, &secrets))
 }
 
 type storedEntry struct {

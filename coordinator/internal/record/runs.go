@@ -16,7 +16,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// Run returns a run, without the values of its secret parameters.
+// Run returns a run, without the values of its secret parameters, and with the credentials in the others hidden.
 func (s *Store) Run(ctx context.Context, id int64) (*recordv1.Run, error) {
 	run := &recordv1.Run{}
 	var cancelled sql.NullString
@@ -27,6 +27,7 @@ func (s *Store) Run(ctx context.Context, id int64) (*recordv1.Run, error) {
 		return nil, fmt.Errorf("run %d: %w", id, err)
 	}
 	run.Id, run.Finished, run.Cancelled, run.CancelledBy, run.Pinned = id, finished, cancelled.Valid, cancelled.String, pinned
+	run.SealedParameters = nil
 	if run.GetLoad() != nil {
 		run.Load.Began = began
 	}
@@ -44,7 +45,7 @@ func (s *Store) Unseal(ctx context.Context, id int64) (*recordv1.Run, error) {
 	if err := selectOne(ctx, s.reader, column(&sealed), `SELECT secrets FROM runs WHERE id = $1`, id); err != nil {
 		return nil, err
 	}
-	if err := s.vault.open(sealed, &secrets); err != nil {
+	if err := s.vault.Open(sealed, &secrets); err != nil {
 		return nil, err
 	}
 	for name, value := range secrets {

@@ -20,7 +20,7 @@ func (s *Store) Identity() (id string, err error) {
 
 // CheckKey refuses a key for secrets that is not the one of the other coordinators, or of the unfinished runs.
 func (s *Store) CheckKey() error {
-	own, err := s.vault.seal("")
+	own, err := s.vault.Seal("")
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (s *Store) CheckKey() error {
 		if err != nil {
 			return err
 		}
-		if samples != nil && s.vault.open(samples[0], new(any)) != nil {
+		if samples != nil && s.vault.Open(samples[0], new(any)) != nil {
 			return errors.New("STEPMESH_KEY is not the key of the other coordinators, or of the runs that are unfinished")
 		}
 		return c.do(`INSERT INTO settings (name, value) VALUES ('key', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, own)

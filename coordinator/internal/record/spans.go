@@ -46,17 +46,40 @@ func (s *Store) Prints(ctx context.Context, id int64, ordinal uint32) (prints ma
 	case phase == running || phase == ready:
 		return nil, ErrTooEarly
 	case phase == done:
-		err = s.vault.open(printed, &prints)
+		err = s.vault.Open(printed, &prints)
 		return prints, err
 	}
 	var secrets engine.Secrets
-	err = s.vault.open(sealed, &secrets)
-	return secrets.Prints(run), err
+	if err := s.vault.Open(sealed, &secrets); err != nil {
+		return nil, err
+	}
+	setUp, err := s.SetUpPrints(ctx, id)
+	return append(secrets.Prints(run), setUp...), err
+}
+
+// SetUpPrints returns those of the secrets that a run's before-run hooks have had.
+func (s *Store) SetUpPrints(ctx context.Context, run int64) (all mask.Prints, err error) {
+	rows, err := selectAll(ctx, s.reader, column[[]byte], `SELECT data FROM prints JOIN scenarios USING (run, ordinal) WHERE run = $1 AND stage = $2`,
+		run, recordv1.Stage_STAGE_SET_UP)
+	if err != nil {
+		return nil, err
+	}
+	for _, sealed := range rows {
+		var prints mask.Prints
+		if err := s.vault.Open(sealed, &prints); err != nil {
+			return nil, err
+		}
+		all = append(all, prints...)
+	}
+	return all, nil
 }
 
 // ErasePrints deletes those that have served their time. The minute more covers a span that is being masked just now.
+// Those of before-run hooks serve until their run has finished.
 func (s *Store) ErasePrints() error {
-	return s.commits.exec(`DELETE FROM prints WHERE taken < $1`, s.Now().Add(-LateSpans-time.Minute))
+	return s.commits.exec(`DELETE FROM prints WHERE taken < $1 AND NOT EXISTS (SELECT 1 FROM scenarios JOIN runs ON runs.id = scenarios.run
+		WHERE scenarios.run = prints.run AND scenarios.ordinal = prints.ordinal AND scenarios.stage = $2 AND runs.finished IS NULL)`,
+		s.Now().Add(-LateSpans-time.Minute), recordv1.Stage_STAGE_SET_UP)
 }
 
 // AddSpans stores spans of a scenario, each once, as far as the limit allows.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/vault"
 )
 
 // Location says where a record is.
@@ -37,7 +39,7 @@ type Store struct {
 	// so each sees a record that stands still. On SQLite the lanes are one.
 	commits, decisions, library *writer
 	presence                    presence
-	vault                       vault
+	vault                       vault.Vault
 	// skew is how far the database's clock is ahead of this machine's.
 	skew    atomic.Int64
 	serving atomic.Bool

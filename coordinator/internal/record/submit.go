@@ -100,11 +100,9 @@ type frozen struct {
 
 func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 	f = &frozen{Submission: sub, marks: map[string]bool{}}
-	run, secrets := proto.CloneOf(sub.Run), map[string]string{}
-	for name, p := range run.GetParameters() {
-		if p.GetSecret() && !run.GetPublished() {
-			secrets[name], p.Value = p.GetValue(), ""
-		}
+	run := proto.CloneOf(sub.Run)
+	if f.secrets, err = s.sealParameters(run); err != nil {
+		return nil, err
 	}
 	for _, m := range sub.Manifests {
 		run.ManifestHashes = append(run.ManifestHashes, manifestKey(m))
@@ -112,11 +110,6 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 	}
 	for key, value := range run.GetLabels() {
 		f.marks[labelMark(key+"="+value)] = true
-	}
-	if len(secrets) > 0 {
-		if f.secrets, err = s.vault.seal(secrets); err != nil {
-			return nil, err
-		}
 	}
 	for _, p := range sub.Plans {
 		f.add(p)

@@ -29,7 +29,7 @@ func (v *Values) lookUpAll(references []Reference) ([]string, error) {
 	values := make([]string, len(references))
 	for i, r := range references {
 		var err error
-		if values[i], err = v.lookUp(r); err != nil {
+		if values[i], err = v.LookUp(r); err != nil {
 			return nil, fmt.Errorf("%v: %w", r, err)
 		}
 		if v.filled += len(values[i]); v.filled > maxFilledBytes {
@@ -39,7 +39,8 @@ func (v *Values) lookUpAll(references []Reference) ([]string, error) {
 	return values, nil
 }
 
-func (v *Values) lookUp(r Reference) (string, error) {
+// LookUp returns the value of one reference.
+func (v *Values) LookUp(r Reference) (string, error) {
 	switch r.Source {
 	case "":
 		return r.String(), nil

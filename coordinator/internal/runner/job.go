@@ -51,6 +51,7 @@ type Job struct {
 	cancelled context.Context
 	cancel    context.CancelFunc
 	claims    atomic.Int32
+	setUp     setUpSecrets
 }
 
 // Signal says that something has happened, once for any number of times.

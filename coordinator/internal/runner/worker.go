@@ -25,6 +25,8 @@ type worker struct {
 	answered []*recordv1.Sent
 	// seated says that the current step counts towards its team's cap.
 	seated bool
+	// visit is the call that the engine has yet to hear the end of.
+	visit *visit
 }
 
 func (w *worker) work(ctx context.Context) error {
@@ -34,6 +36,9 @@ func (w *worker) work(ctx context.Context) error {
 		return err
 	}
 	w.state = engine.Restore(w.run(w.Run), p, facts, secrets)
+	if err := w.hideSetUpSecrets(ctx); err != nil {
+		return err
+	}
 	first := engine.Last(w.state.Scenario().GetAttempts())
 	cursor := w.state.Cursor()
 	// An execution that is taken over keeps the seat that it has.
@@ -44,6 +49,7 @@ func (w *worker) work(ctx context.Context) error {
 			w.state.Cancel()
 		}
 		effect := w.state.Handle(event, w.store.Now())
+		w.endVisit(event)
 		if _, calls := effect.(engine.Call); !calls {
 			w.seated = false
 		}
@@ -140,7 +146,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	ctx, fail := context.WithCancel(ctx)
 	defer fail()
 	var err error
-	sent := time.Now()
+	w.visit = w.Logs.begin()
 	event := w.Mesh.Settle(ctx, dispatch.Call{
 		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(),
 		Troubled: func(reason string) {
@@ -150,7 +156,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 		},
 	})
 	if answer, ok := event.(engine.Answered); ok {
-		w.addLines(answer.Result, sent, call.Request.GetTraceparent())
+		w.visit.addLines(answer.Result, call.Request.GetTraceparent())
 		w.answered = append(w.answered, call.Sent)
 		if sentence := answer.Result.GetDelegate(); sentence != "" {
 			answer.Delegated = plan.New(w.Mesh.Catalog()).Delegate(w.state.Position(), sentence)

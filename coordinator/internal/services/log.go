@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 const (
@@ -25,11 +27,20 @@ type log struct {
 	written int
 }
 
-func (l *log) add(line []byte) {
+// Between its time and its text, a line has one of these. A long one is written in pieces.
+const (
+	startsLine    = ' '
+	continuesLine = '+'
+)
+
+func (l *log) add(line []byte) { l.write(startsLine, line) }
+
+func (l *log) write(separator byte, line []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	line = fmt.Appendf(nil, "%s %s\n", time.Now().UTC().Format(stampLayout), line)
-	if l.written += len(line); l.written > maxLogBytes {
+	line = fmt.Appendf(nil, "%s%c%s\n", time.Now().UTC().Format(stampLayout), separator, line)
+	l.written += len(line)
+	if l.written > maxLogBytes {
 		_ = l.file.Truncate(0)
 		l.written = len(line)
 	}
@@ -39,12 +50,17 @@ func (l *log) add(line []byte) {
 // follow returns when every process that writes to the pipe has ended, be it a grandchild.
 func (l *log) follow(pipe *os.File) {
 	defer pipe.Close()
-	for lines := bufio.NewReaderSize(pipe, maxLineBytes); ; {
-		line, _, err := lines.ReadLine()
+	lines, separator := bufio.NewReaderSize(pipe, maxLineBytes), byte(startsLine)
+	for {
+		line, unfinished, err := lines.ReadLine()
 		if err != nil {
 			return
 		}
-		l.add(line)
+		l.write(separator, line)
+		separator = startsLine
+		if unfinished {
+			separator = continuesLine
+		}
 	}
 }
 
@@ -57,6 +73,7 @@ type Line struct {
 // lookBack is how much of the end of a log is read.
 const lookBack = 256 << 10
 
+// lastLines returns only whole lines, since a part of a secret would not be recognised.
 func lastLines(dir string) (lines []Line) {
 	file, err := os.Open(filepath.Join(dir, logFile))
 	if err != nil {
@@ -66,22 +83,44 @@ func lastLines(dir string) (lines []Line) {
 	// A shorter file is read from its start.
 	_, _ = file.Seek(-lookBack, io.SeekEnd)
 	end, _ := io.ReadAll(file)
-	for line := range strings.Lines(strings.ToValidUTF8(string(end), "\uFFFD")) {
-		stamp, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		if at, err := time.Parse(stampLayout, stamp); err == nil {
-			lines = append(lines, Line{filepath.Base(dir), text, at})
+	for line := range strings.Lines(string(end)) {
+		line, written := strings.CutSuffix(line, "\n")
+		if !written || len(line) <= len(stampLayout) {
+			continue
 		}
+		at, err := time.Parse(stampLayout, line[:len(stampLayout)])
+		if err != nil {
+			continue
+		}
+		text := line[len(stampLayout)+1:]
+		if line[len(stampLayout)] == startsLine {
+			lines = append(lines, Line{filepath.Base(dir), text, at})
+		} else if len(lines) > 0 {
+			lines[len(lines)-1].Text += text
+		}
+	}
+	for i := range lines {
+		lines[i].Text = strings.ToValidUTF8(lines[i].Text, "\uFFFD")
 	}
 	return lines
 }
 
-func tail(dir string) string {
+// tail returns the end of a service's log for the terminal, without the credentials that it names or that the service was given.
+func tail(dir string, spec Spec) string {
 	var out []string
 	lines := lastLines(dir)
 	for _, line := range lines[max(0, len(lines)-20):] {
 		out = append(out, "  "+line.Text)
 	}
-	return strings.Join(out, "\n")
+	text := strings.Join(out, "\n")
+	var m mask.Masker
+	// Variables that cannot be read were not given to the service either.
+	hidden, _ := spec.hiddenVariables()
+	for name, value := range hidden {
+		m.LearnField(name, value)
+	}
+	m.Learn(text)
+	return m.Text(text)
 }
 
 // logDelay is ample for a line to get from a service into its file.

@@ -18,5 +18,5 @@ func TestEmptyLinesFillALogToo(t *testing.T) {
 	l.add([]byte("old"))
 	l.add(nil)
 	l.add([]byte("new"))
-	assert.Equal(t, "  \n  new", tail(dir))
+	assert.Equal(t, "  \n  new", tail(dir, Spec{}))
 }

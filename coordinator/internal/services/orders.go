@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,8 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 		return fmt.Errorf("%q is no service that Stepmesh has started", service)
 	}
 	dir, o := s.of(service), order{ID: rand.Text(), Scenario: scenario, Action: action}
+	// The error becomes a scenario's failure, and the log may hold the secrets of others.
+	aboutLog := func() string { return "log is " + filepath.Join(dir, logFile) }
 	if err := write(dir, orderFile, o); err != nil {
 		return err
 	}
@@ -53,9 +56,9 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 		case done.ID == o.ID && o.leavesItDown():
 			return nil
 		case done.ID == o.ID:
-			return awaitReady(ctx, dir, s.specs[i])
+			return awaitReady(ctx, dir, s.specs[i], aboutLog)
 		case !kept(dir):
-			return fmt.Errorf("service %s has ended by itself. Its log ends:\n%s", service, tail(dir))
+			return fmt.Errorf("service %s has ended by itself. Its %s", service, aboutLog())
 		case ctx.Err() != nil:
 			return ctx.Err()
 		}

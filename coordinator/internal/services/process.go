@@ -22,12 +22,16 @@ type process struct {
 
 // start writes to a log, unless that is nil.
 func start(line string, spec Spec, log *log, env ...string) (*process, error) {
+	variables, err := spec.variables()
+	if err != nil {
+		return nil, err
+	}
 	p := &process{command: shell(line), exited: make(chan struct{}), silent: make(chan struct{})}
 	// A service that a run starts is that run's own, and never joins Consul by inheritance.
 	p.command.Dir, p.command.Env = spec.Dir, slices.Concat(os.Environ(), []string{
 		"STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=", "STEPMESH_TOKEN=", "STEPMESH_DATABASE=", "STEPMESH_DRAIN=1s",
 	}, env)
-	for name, value := range spec.Env {
+	for name, value := range variables {
 		p.command.Env = append(p.command.Env, name+"="+value)
 	}
 	if log != nil {

@@ -36,21 +36,22 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 	} else if o, _ := read[order](dir, orderFile); o.leavesItDown() {
 		return nil
 	}
-	return awaitReady(ctx, dir, spec)
+	return awaitReady(ctx, dir, spec, func() string { return "log ends:\n" + tail(dir, spec) })
 }
 
-func awaitReady(ctx context.Context, dir string, spec Spec) error {
+// awaitReady ends an error with what aboutLog says.
+func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() string) error {
 	goal := map[bool]string{true: "served its steps", false: "was ready"}[spec.Team]
 	patience, cancel := context.WithTimeout(ctx, spec.StartTimeout)
 	defer cancel()
 	for pause := pollEvery; !isReady(patience, dir, spec); pause = min(pause+pause/20, time.Second) {
 		if !kept(dir) {
-			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its log ends:\n%s", title(spec), goal, spec.Command, tail(dir))
+			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.Command, aboutLog())
 		}
 		select {
 		case <-patience.Done():
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("it took more than %v before %s %s; raise its start-timeout if it needs longer. Its log ends:\n%s",
-				spec.StartTimeout, title(spec), goal, tail(dir)))
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("it took more than %v before %s %s; raise its start-timeout if it needs longer. Its %s",
+				spec.StartTimeout, title(spec), goal, aboutLog()))
 		case <-time.After(map[bool]time.Duration{true: pollEvery, false: pause}[spec.Ready == ""]):
 		}
 	}
@@ -74,7 +75,9 @@ func isReady(ctx context.Context, dir string, spec Spec) bool {
 }
 
 func expand(text string, spec Spec) string {
-	return os.Expand(text, func(name string) string { return cmp.Or(spec.Env[name], os.Getenv(name)) })
+	// If some cannot be read, the service has not started, and has said why.
+	variables, _ := spec.variables()
+	return os.Expand(text, func(name string) string { return cmp.Or(variables[name], os.Getenv(name)) })
 }
 
 // address returns where a team's steps are served, or "" if it has not said so yet.

@@ -22,6 +22,8 @@ import (
 type Spec struct {
 	Name, Command, Dir string
 	Env                map[string]string
+	// SealedEnv holds further variables, encrypted.
+	SealedEnv []byte `json:",omitempty"`
 	// Needs names the services that must be ready first, and that stop last.
 	Needs []string
 	// Ready is a command or a URL that succeeds once the service can be used.

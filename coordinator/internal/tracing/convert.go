@@ -23,10 +23,14 @@ const (
 	maxLongValue  = 8 << 10
 )
 
-// masked returns a copy of one span with no secret in it, nor a credential that it shows by name.
+// learn adds the credentials that a span shows by name.
+func learn(m *mask.Masker, one *tracepb.ResourceSpans) {
+	eachText(one, func(name string, text *string) { m.LearnField(name, *text) })
+}
+
+// masked returns a copy of one span with no secret in it.
 func masked(m *mask.Masker, one *tracepb.ResourceSpans) *tracepb.ResourceSpans {
 	one = proto.CloneOf(one)
-	eachText(one, m.LearnField)
 	eachText(one, func(name string, text *string) { *text = m.Field(name, *text) })
 	return one
 }
@@ -66,10 +70,10 @@ func eachValue(name string, value *commonpb.AnyValue, visit func(name string, te
 			eachValue(pair.GetKey(), pair.GetValue(), visit)
 		}
 	case *commonpb.AnyValue_IntValue, *commonpb.AnyValue_BytesValue:
-		// A number may be a secret too, but its name is no sign of that: "tokens" counts them.
 		before := plain(value)
 		after := before
-		if visit("", &after); after != before {
+		visit(name, &after)
+		if after != before {
 			value.Value = &commonpb.AnyValue_StringValue{StringValue: after}
 		}
 	}

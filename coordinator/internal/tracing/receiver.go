@@ -170,10 +170,14 @@ func (r *Receiver) settle(ctx context.Context, at place, spans []*incoming) (onw
 	}
 	m := &mask.Masker{}
 	m.AddPrints(prints)
+	for _, in := range spans {
+		learn(m, in.ResourceSpans)
+	}
 	var kept []*recordv1.ComponentSpan
 	for _, in := range spans {
 		hidden := masked(m, in.ResourceSpans)
-		if kept = append(kept, stored(hidden, in.attempt)); in.relay {
+		kept = append(kept, stored(hidden, in.attempt))
+		if in.relay {
 			onward, in.relay = append(onward, hidden), false
 		}
 	}

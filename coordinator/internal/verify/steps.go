@@ -13,7 +13,6 @@ import (
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // stepRules are about what goes into one step, and what comes out.
@@ -24,7 +23,7 @@ var stepRules = []rule{
 	{"a step gets its doc string, also a large one", getsText},
 	{"a step reads, sets and deletes session keys", usesSession},
 	{"a step gets parameters, and its log comes back", logsParameter},
-	{"secrets are hidden", hidesSecrets},
+	{"secrets are marked", marksSecrets},
 	{"a failure has its message and stack", fails},
 	{"a step can be pending", pends},
 	{"a step's span is in the scenario's trace", traces},
@@ -64,16 +63,16 @@ func withText(text string) change {
 	return func(r *stepv1.ExecuteRequest) { r.Step.DocString = &stepv1.DocString{Content: text} }
 }
 
-func withParameter(value string, secret bool) change {
+func withParameter(value string) change {
 	return func(r *stepv1.ExecuteRequest) {
-		r.Parameters = map[string]*stepv1.Parameter{"p": {Value: value, Secret: secret}}
+		r.Parameters = map[string]*stepv1.Parameter{"p": {Value: value}}
 	}
 }
 
 func getsText(s *scenario) error {
 	text := "first\n  \"second\" é\n" + strings.Repeat("x", 3<<20)
 	// Together they are past gRPC's default limit.
-	return s.echoes(text, "the step echoes its text", withText(text), withParameter(text, false))
+	return s.echoes(text, "the step echoes its text", withText(text), withParameter(text))
 }
 
 func usesSession(s *scenario) error {
@@ -105,34 +104,21 @@ func logged(result *stepv1.Result, text string) error {
 
 func logsParameter(s *scenario) error {
 	value := fresh()
-	result, err := passed(s.say("the step logs parameter p", withParameter(value, false)))
+	result, err := passed(s.say("the step logs parameter p", withParameter(value)))
 	return cmp.Or(err, logged(result, value))
 }
 
-func hides(result *stepv1.Result, secret, where string) error {
-	shown := proto.CloneOf(result)
-	shown.Changes, shown.Masks = nil, nil
-	if encoded, _ := proto.Marshal(shown); strings.Contains(string(encoded), secret) {
-		return errors.New("the result shows a secret " + where)
-	}
-	return nil
-}
-
-func hidesSecrets(s *scenario) error {
+// marksSecrets lets a host hide a secret itself, though that is the coordinator's job.
+func marksSecrets(s *scenario) error {
 	secret := fresh()
-	parameter, parameterErr := passed(s.say("the step logs parameter p", withParameter(secret, true)))
-	kept, keptErr := passed(s.say(`the step keeps "` + secret + `" secret`))
-	failed, failedErr := outcome(stepv1.Outcome_OUTCOME_FAILED)(s.say(`the step fails with "`+secret+`"`, func(r *stepv1.ExecuteRequest) {
-		r.Session = map[string]*stepv1.Value{"card": {Json: `{"number":"` + secret + `"}`, Secret: true}}
-	}))
-	if err := cmp.Or(parameterErr, keptErr, failedErr); err != nil {
+	kept, err := passed(s.say(`the step keeps "` + secret + `" secret`))
+	if err != nil {
 		return err
 	}
 	if !kept.GetChanges()[echoKey].GetSecret() {
 		return errors.New("a secret session value is not marked as one")
 	}
-	return cmp.Or(hides(parameter, secret, "parameter"), hides(kept, secret, "that the step set"), hides(failed, secret, "of the session"),
-		logged(parameter, mask.Hidden), holds(kept.GetChanges()[echoKey], secret))
+	return holds(kept.GetChanges()[echoKey], secret)
 }
 
 func fails(s *scenario) error {
@@ -174,7 +160,7 @@ func limitsSession(s *scenario) error {
 }
 
 func limitsLog(s *scenario) error {
-	result, err := passed(s.say("the step logs parameter p", withParameter(strings.Repeat("x", 2<<20), false)))
+	result, err := passed(s.say("the step logs parameter p", withParameter(strings.Repeat("x", 2<<20))))
 	if size := proto.Size(result); err == nil && (size >= 2<<20 || len(result.GetEvidence().GetNotes()) == 0) {
 		return fmt.Errorf("the result has %d bytes, and the notes %q", size, result.GetEvidence().GetNotes())
 	}

@@ -160,7 +160,7 @@ func TestVerify(t *testing.T) {
 		"a request may carry releases":                    {before: func(r *stepv1.ExecuteRequest) { r.Released = nil }},
 		"a ticket from behind the horizon is refused":     {before: func(r *stepv1.ExecuteRequest) { r.Execution.Ticket = max(r.Execution.Ticket, 1) }},
 		"a step's span is in the scenario's trace":        {before: func(r *stepv1.ExecuteRequest) { r.Traceparent = "" }},
-		"secrets are hidden":                              {before: func(r *stepv1.ExecuteRequest) { delete(r.Session, "card") }},
+		"secrets are marked":                              {after: forgetSecrets},
 		"a failure has its message and stack":             {after: func(r *stepv1.Result) { r.Stack = "" }},
 	} {
 		run("finds only that it is not so that "+rule, func(t *testing.T, sound string) {
@@ -186,4 +186,10 @@ func TestVerify(t *testing.T) {
 		assert.ErrorContains(t, err, `it serves team "finance"`)
 		assert.Zero(t, finance.executed.Load())
 	})
+}
+
+func forgetSecrets(r *stepv1.Result) {
+	for _, value := range r.GetChanges() {
+		value.Secret = false
+	}
 }

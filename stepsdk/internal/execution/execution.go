@@ -9,18 +9,15 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Grace is how long a handler has to return once its time is up.
@@ -32,7 +29,7 @@ type Handler func(*Execution) error
 // Executor runs the handlers of one team.
 type Executor struct {
 	transport http.RoundTripper
-	secrets   recentSecrets
+	recent    recentMasks
 }
 
 // NewExecutor returns an executor whose handlers make their HTTP calls through base.
@@ -58,7 +55,7 @@ type Execution struct {
 	failures  []string
 	errorType string
 	stack     string
-	masker    mask.Masker
+	masks     []string
 	session   session
 	evidence  evidence
 }
@@ -215,8 +212,7 @@ func endSpan(span trace.Span, result *stepv1.Result) {
 	span.End()
 }
 
-// complete adds the session and the evidence to a result. It masks before it cuts,
-// so that no cut leaves half of a secret.
+// complete adds the session and the evidence to a result. It hides no secret, as the coordinator does that.
 func (e *Execution) complete(result *stepv1.Result) {
 	e.endOpenSpans()
 	e.mu.Lock()
@@ -224,14 +220,6 @@ func (e *Execution) complete(result *stepv1.Result) {
 	result.Reads, result.Changes = e.session.reads, e.session.changes
 	result.Evidence = e.evidence.collect()
 	e.session, e.evidence = session{}, evidence{}
-
-	e.masker.Learn(result)
-	own := e.masker.Secrets()
-	result.Masks = slices.DeleteFunc(slices.Clone(own[:min(len(own), maxRecentSecrets)]), func(s string) bool { return !utf8.ValidString(s) || len(s) > maxMask })
-	e.masker.Add(e.executor.secrets.list()...)
-	e.masker.AddRequest(e.request)
-	e.masker.Hide(result)
-	e.executor.secrets.remember(e.masker.Credentials()...)
+	e.addMasks(result)
 	cut(result)
 }
-

@@ -119,7 +119,7 @@ func (t *tap) Read(p []byte) (int, error) {
 func (c *call) keep(into *payload, part []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	into.body = append(into.body, part[:min(len(part), MaxBodyBytes+bodyMargin-len(into.body))]...)
+	into.body = append(into.body, part[:min(len(part), MaxBodyBytes-len(into.body))]...)
 	into.size += uint64(len(part))
 }
 

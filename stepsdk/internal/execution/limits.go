@@ -26,29 +26,41 @@ const (
 	maxFailures     = 100
 	maxMessageBytes = 64 << 10
 	maxFieldBytes   = 2 << 10
-	// maxResultBytes is the last resort, for a result that masking has made longer.
+	// maxResultBytes is the last resort.
 	maxResultBytes = 48 << 20
-	// bodyMargin is read past MaxBodyBytes, so that a secret which straddles the
-	// limit is still whole when it is masked.
-	bodyMargin = 8 << 10
 )
 
+// repair makes texts valid UTF-8, as protobuf demands.
+func repair(texts ...*string) {
+	for _, s := range texts {
+		*s = strings.ToValidUTF8(*s, "\uFFFD")
+	}
+}
+
+// shorten marks a cut, so that the coordinator hides the start of a secret in front of it.
 func shorten(s *string, limit int) {
+	repair(s)
 	if len(*s) > limit {
 		*s = strings.ToValidUTF8((*s)[:limit], "") + "… (cut)"
 	}
 }
 
-// cut shortens the texts of a result that has been masked.
+// cut makes the texts of a result fit to be sent.
 func cut(r *stepv1.Result) {
 	shorten(&r.Message, maxMessageBytes)
 	shorten(&r.Stack, maxMessageBytes)
 	evidence := r.GetEvidence()
+	for i := range evidence.GetNotes() {
+		repair(&evidence.Notes[i])
+	}
+	for _, a := range evidence.GetAttachments() {
+		repair(&a.MediaType, &a.FileName)
+		if body, ok := a.GetBody().(*stepv1.Attachment_Text); ok {
+			repair(&body.Text)
+		}
+	}
 	for _, call := range evidence.GetCalls() {
-		shorten(&call.Url, maxFieldBytes)
-		shorten(&call.Error, maxFieldBytes)
-		cutPayload(call.GetRequest())
-		cutPayload(call.GetResponse())
+		cutCall(call)
 	}
 	for _, span := range evidence.GetSpans() {
 		shorten(&span.Name, maxFieldBytes)
@@ -63,16 +75,14 @@ func cut(r *stepv1.Result) {
 	}
 }
 
-func cutPayload(p *stepv1.Payload) {
-	if p == nil {
-		return
+func cutCall(call *stepv1.Call) {
+	repair(&call.Method)
+	shorten(&call.Url, maxFieldBytes)
+	shorten(&call.Error, maxFieldBytes)
+	for _, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
+		for _, h := range p.GetHeaders() {
+			repair(&h.Name)
+			shorten(&h.Value, maxFieldBytes)
+		}
 	}
-	for _, h := range p.GetHeaders() {
-		shorten(&h.Value, maxFieldBytes)
-	}
-	length := len(p.GetBody())
-	if p.GetSize() > MaxBodyBytes+bodyMargin {
-		length = max(0, length-bodyMargin)
-	}
-	p.Body = p.GetBody()[:min(length, MaxBodyBytes)]
 }

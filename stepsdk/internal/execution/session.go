@@ -50,7 +50,7 @@ func (e *Execution) Set(key, json string, secret bool) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if secret {
-		e.masker.AddJSON(json)
+		e.masks = append(e.masks, json)
 	}
 	if err := checkKey(key); err != nil {
 		return err

@@ -22,6 +22,7 @@ func main() {
 	team := stepsdk.NewTeam(name, stepsdk.Contact("#"+name), stepsdk.Version(os.Getenv("PROBE_VERSION")), stepsdk.MaxConcurrent(uint32(limit)))
 	addSteps(team)
 	addEvidenceSteps(team)
+	addSecretSteps(team)
 	addHooks(team)
 	addPatterns(team, os.Getenv("PROBE_PATTERNS"))
 	stepsdk.Main(team)

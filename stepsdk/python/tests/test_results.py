@@ -86,15 +86,17 @@ def test_failures_show_the_teams_own_lines(host):
         assert result.stack.splitlines() == stack
 
 
-def test_secrets_are_hidden_before_anything_is_cut(host, work):
+def test_masks_are_reported_and_a_cut_is_marked(host, work):
     result = host.execute("noise", parameters={"key": Parameter(value="s3cret-key", secret=True)}).result
     assert result.outcome == pb.OUTCOME_PASSED
     bodies = [a.text or a.data for a in result.evidence.attachments]
-    assert bodies == ["[hidden] [hidden] ?", "LOG_INFO:shop: logged", b"\xff[hidden]"]
+    assert bodies == ["own", "credential s3cret-key ?", "LOG_INFO:shop: logged", b"\xffs3cret-key"]
     assert result.masks == ["own\ncredential"]
-    assert result.changes["link"] == pb.Value(json='"/?k=s3cret-key"', secret=True)
+    assert result.changes["link"] == pb.Value(json='"/?k=s3cret-key"')
     assert len(work.read("log").splitlines()) == 1
-    assert host.execute("an echo").result.message.endswith("x[hid… (cut)")
+    later = host.execute("an echo").result
+    assert later.message.endswith("xown\n… (cut)")
+    assert later.masks == ["own\ncredential"]
 
 
 def test_a_step_that_is_asked_to_stop_says_why(host, work):

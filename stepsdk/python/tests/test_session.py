@@ -3,8 +3,8 @@ from decimal import Decimal
 import pytest
 
 from stepmesh import Session
-from stepmesh._host.masking import Masker, parts
-from stepmesh.step.v1.result_pb2 import Value
+from stepmesh._host.masking import add_masks
+from stepmesh.step.v1.result_pb2 import OUTCOME_FAILED, OUTCOME_PASSED, Evidence, Result, Value
 
 
 def test_no_digit_is_lost():
@@ -35,6 +35,18 @@ def test_a_session_has_a_thousand_keys_at_most():
         session["more"] = 1
 
 
-def test_the_parts_of_a_secret_are_hidden_also_where_they_overlap():
-    masker = Masker(parts('{"version": 1, "pin": 4711, "keys": ["abcd", "cdef", "a b/c"]}'))
-    assert masker.text("1 4711 abcdef a%20b%2Fc") == "1 [hidden] [hidden] [hidden]"
+def test_a_secret_value_that_was_not_kept_is_reported_as_a_mask():
+    session, result = Session({}), Result()
+    session.set_secret("token", "first")
+    session.set_secret("token", "second")
+    session._report(result)
+    add_masks(result, [*session._secrets, *(f"nonce-{n}" for n in range(200))])
+    assert result.masks[0] == '"first"'
+    assert len(result.masks) == 201
+
+
+def test_a_step_that_masks_too_much_fails_and_shows_nothing():
+    result = Result(outcome=OUTCOME_PASSED, stack="x", evidence=Evidence(notes=["x"]))
+    add_masks(result, ["x" * (9 << 20)])
+    assert result == Result(outcome=OUTCOME_FAILED, message=result.message)
+    assert "may mask 8 MiB" in result.message

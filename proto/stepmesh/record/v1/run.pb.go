@@ -34,7 +34,7 @@ type Run struct {
 	Environment string `protobuf:"bytes,3,opt,name=environment,proto3" json:"environment,omitempty"`
 	// An IANA name.
 	TimeZone string `protobuf:"bytes,4,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
-	// Secret ones are stored with no value.
+	// Secret ones are stored with no value, and the others with their credentials hidden.
 	Parameters map[string]*v1.Parameter `protobuf:"bytes,5,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// How many scenarios may execute at once.
 	Parallel uint32 `protobuf:"varint,6,opt,name=parallel,proto3" json:"parallel,omitempty"`
@@ -81,9 +81,11 @@ type Run struct {
 	// Those that its diagrams run under.
 	Mappings []string `protobuf:"bytes,32,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	// For a rerun: what did not pass before and is not repeated, each with the reason. With any, the run cannot pass.
-	LeftOut       []string `protobuf:"bytes,33,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	LeftOut []string `protobuf:"bytes,33,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
+	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -343,6 +345,13 @@ func (x *Run) GetMappings() []string {
 func (x *Run) GetLeftOut() []string {
 	if x != nil {
 		return x.LeftOut
+	}
+	return nil
+}
+
+func (x *Run) GetSealedParameters() []byte {
+	if x != nil {
+		return x.SealedParameters
 	}
 	return nil
 }
@@ -721,7 +730,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb6\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe3\n" +
 	"\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
@@ -763,7 +772,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\tpublished\x18\x1e \x01(\bR\tpublished\x12,\n" +
 	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12\x1a\n" +
 	"\bmappings\x18  \x03(\tR\bmappings\x12\x19\n" +
-	"\bleft_out\x18! \x03(\tR\aleftOut\x1aZ\n" +
+	"\bleft_out\x18! \x03(\tR\aleftOut\x12+\n" +
+	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +

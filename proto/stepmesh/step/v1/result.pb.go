@@ -104,8 +104,8 @@ type Result struct {
 	// The session keys that it changed. A value with no JSON deletes its key.
 	Changes  map[string]*Value `protobuf:"bytes,7,rep,name=changes,proto3" json:"changes,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Evidence *Evidence         `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
-	// Credentials that the handler used. The coordinator hides them in this result and in
-	// the spans of components, and erases them with the scenario's secrets.
+	// Credentials that the team has asked to hide. The coordinator hides them in this result, in later
+	// ones and in the spans of components, and erases them with the scenario's secrets.
 	Masks []string `protobuf:"bytes,9,rep,name=masks,proto3" json:"masks,omitempty"`
 	// With a pass: the sentence of another step, which the coordinator then runs in this one's place.
 	Delegate      string `protobuf:"bytes,10,opt,name=delegate,proto3" json:"delegate,omitempty"`

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from stepmesh._host.masking import Masker, utf8
+from stepmesh._host.masking import utf8, valid
 from stepmesh.step.v1 import result_pb2 as pb
 
 _LOG = "text/x.cucumber.log+plain"
@@ -22,7 +22,7 @@ class _Item:
     media_type: str
     name: str = ""
     body: str | bytes = ""
-    # A stretch of the log is kept whole until it is masked, as a secret may span lines and writes.
+    # A stretch of the log is kept whole until the step ends, as a line may span writes.
     written: list[str] = field(default_factory=list)
     at: int = field(default_factory=time.time_ns)
 
@@ -57,24 +57,24 @@ class Evidence:
                 limit = f"{_MAX_ATTACHMENT_BYTES >> 20} MiB, in {_MAX_ATTACHMENTS} parts"
                 self._notes[f"an attachment of {size} bytes was left out: a step may attach {limit}"] = None
 
-    def collect(self, masker: Masker) -> pb.Evidence:
+    def collect(self) -> pb.Evidence:
         with self._lock:
             items, notes = list(self._items), dict(self._notes)
         collected = pb.Evidence()
         add = collected.attachments.add
         for item in items:
             at = Timestamp(seconds=item.at // 10**9, nanos=item.at % 10**9)
-            kind, name = masker.text(item.media_type), masker.text(item.name)
+            kind, name = valid(item.media_type), valid(item.name)
             if item.written:
-                lines = masker.text("".join(item.written)).splitlines()
+                lines = valid("".join(item.written)).splitlines()
                 room = max(0, _MAX_ATTACHMENTS - len(collected.attachments))
                 for line in lines[:room]:
                     add(media_type=_LOG, text=line, time=at)
                 if len(lines) > room:
                     notes[_LOG_NOTE] = None
             elif isinstance(item.body, str):
-                add(media_type=kind, file_name=name, text=masker.text(item.body), time=at)
+                add(media_type=kind, file_name=name, text=valid(item.body), time=at)
             else:
-                add(media_type=kind, file_name=name, data=masker.data(item.body), time=at)
+                add(media_type=kind, file_name=name, data=item.body, time=at)
         collected.notes.extend(notes)
         return collected

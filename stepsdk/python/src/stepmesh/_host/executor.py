@@ -15,8 +15,7 @@ from stepmesh.step.v1.service_pb2 import ExecuteRequest
 _GRACE = 3
 _MAX_MESSAGE_BYTES = 64 << 10
 _MAX_FIELD_BYTES = 2 << 10
-_MAX_MASK_BYTES = 16 << 10
-# The last resort, for a result that masking has made longer.
+# The last resort.
 _MAX_RESULT_BYTES = 48 << 20
 
 
@@ -46,7 +45,7 @@ class Executor:
         else:
             stop.set()
             result = _late(limit, verdicts[0] if returned.wait(_GRACE) else None)
-        self._complete(result, execution, request, name)
+        self._complete(result, execution, name)
         return result
 
     def _call(self, handler: Handler, execution: Execution) -> Verdict:
@@ -57,33 +56,29 @@ class Executor:
         except BaseException as error:
             return Verdict(failures=[describe(error, self._framework)])
 
-    def _complete(self, result: pb.Result, execution: Execution, request: ExecuteRequest, name: str) -> None:
-        """Masks before it cuts, so that no cut leaves half of a secret."""
-        own = list(dict.fromkeys(execution._masks))
-        parameters = [p.value for p in request.parameters.values() if p.secret]
-        masker = masking.Masker([*own, *self._recent.latest, *parameters, *execution.session._secret_parts()])
-        result.masks.extend([m for m in map(_valid, own) if len(m.encode()) <= _MAX_MASK_BYTES][: masking.MAX_MASKS])
-        result.message = _cut(masker.text(result.message), _MAX_MESSAGE_BYTES)
-        result.stack = _cut(masker.text(result.stack), _MAX_MESSAGE_BYTES)
-        execution.session._report(result, masker)
-        result.evidence.CopyFrom(execution._evidence.collect(masker))
+    def _complete(self, result: pb.Result, execution: Execution, name: str) -> None:
+        result.message = _cut(result.message, _MAX_MESSAGE_BYTES)
+        result.stack = _cut(result.stack, _MAX_MESSAGE_BYTES)
+        execution.session._report(result)
+        result.evidence.CopyFrom(execution._evidence.collect())
+        masking.add_masks(result, [*execution._masks, *execution.session._secrets, *self._recent.latest])
         if result.ByteSize() > _MAX_RESULT_BYTES:
             result.evidence.CopyFrom(pb.Evidence(notes=["the step's logs and attachments were too large to keep"]))
         failed = result.outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT)
         error = _cut(result.message, _MAX_FIELD_BYTES) if failed else None
-        result.evidence.spans.append(execution._span.end(_cut(masker.text(name), _MAX_FIELD_BYTES), error))
+        result.evidence.spans.append(execution._span.end(_cut(masking.valid(name), _MAX_FIELD_BYTES), error))
 
 
 def _judge(verdict: Verdict, *, asked_to_stop: bool) -> pb.Result:
     if not verdict.failures:
-        return pb.Result(outcome=verdict.outcome, message=_valid(verdict.reason))
+        return pb.Result(outcome=verdict.outcome, message=masking.valid(verdict.reason))
     first = verdict.failures[0]
     stopped = asked_to_stop and first.error_type == StoppedError.__name__
     return pb.Result(
         outcome=pb.OUTCOME_CANCELLED if stopped else pb.OUTCOME_FAILED,
-        message=_valid("\n".join(failure.message for failure in verdict.failures)),
+        message=masking.valid("\n".join(failure.message for failure in verdict.failures)),
         error_type=first.error_type,
-        stack=_valid("\n".join(first.stack)),
+        stack=masking.valid("\n".join(first.stack)),
     )
 
 
@@ -98,10 +93,7 @@ def _late(limit: float, verdict: Verdict | None) -> pb.Result:
     return result
 
 
-def _valid(text: str) -> str:
-    return masking.utf8(text).decode()
-
-
 def _cut(text: str, limit: int) -> str:
+    """Marks the cut, so that the coordinator hides the start of a secret in front of it."""
     encoded = text.encode()
     return text if len(encoded) <= limit else encoded[:limit].decode(errors="ignore") + "… (cut)"

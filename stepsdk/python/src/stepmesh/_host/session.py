@@ -27,7 +27,7 @@ class Session(MutableMapping[str, Any]):
 
     def __init__(self, sent: Mapping[str, Value]) -> None:
         self._json = {key: value.json for key, value in sent.items() if value.json}
-        self._secrets = [value.json for value in sent.values() if value.secret]
+        self._secrets: list[str] = []
         self._reads: dict[str, None] = {}
         self._changes: dict[str, Value] = {}
 
@@ -70,15 +70,10 @@ class Session(MutableMapping[str, Any]):
         self._changes[key] = Value(json=encoded, secret=secret)
         self._json[key] = encoded
 
-    def _secret_parts(self) -> list[str]:
-        return [part for secret in list(self._secrets) for part in masking.parts(secret)]
-
-    def _report(self, result: Result, masker: masking.Masker) -> None:
+    def _report(self, result: Result) -> None:
         result.reads.extend(list(self._reads))
         for key, value in list(self._changes.items()):
-            # A value cannot be altered, so one that holds a secret becomes secret.
-            secret = value.secret or masker.text(value.json) != value.json
-            result.changes[key].CopyFrom(Value(json=value.json, secret=secret))
+            result.changes[key].CopyFrom(value)
 
 
 def _is_key(key: object) -> bool:

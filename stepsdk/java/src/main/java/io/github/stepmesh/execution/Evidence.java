@@ -58,21 +58,10 @@ public final class Evidence {
     notes.add(note);
   }
 
-  synchronized ResultOuterClass.Evidence.Builder collect(Masks masks) {
+  synchronized ResultOuterClass.Evidence.Builder collect() {
     ResultOuterClass.Evidence.Builder collected =
         ResultOuterClass.Evidence.newBuilder().addAllNotes(notes);
-    for (Attachment.Builder attachment : attachments) {
-      attachment
-          .setFileName(masks.hide(attachment.getFileName()))
-          .setMediaType(masks.hide(attachment.getMediaType()));
-      if (attachment.hasText()) {
-        attachment.setText(masks.hide(attachment.getText()));
-      } else if (attachment.getData().isValidUtf8()) {
-        attachment.setData(
-            ByteString.copyFromUtf8(masks.hide(attachment.getData().toStringUtf8())));
-      }
-      collected.addAttachments(attachment);
-    }
+    attachments.forEach(collected::addAttachments);
     return collected;
   }
 }

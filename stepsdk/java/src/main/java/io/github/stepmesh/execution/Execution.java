@@ -22,7 +22,7 @@ public final class Execution {
 
   private static final int MAX_MESSAGE_BYTES = 64 << 10;
 
-  /** The last resort, for a result that masking has made longer. */
+  /** The last resort. */
   private static final int MAX_RESULT_BYTES = 48 << 20;
 
   private static final ContextKey<Execution> KEY = ContextKey.named("stepmesh-execution");
@@ -42,7 +42,7 @@ public final class Execution {
   /** Starts the clock of an execution, whose span gets this name. */
   public Execution(ExecuteRequest request, String name) {
     this.request = request;
-    masks = new Masks(request);
+    masks = new Masks();
     session = new Session(request.getSessionMap(), masks);
     spans = new Spans(request.getTraceparent(), name, evidence);
     if (timeout().compareTo(Duration.ZERO) > 0) {
@@ -182,13 +182,12 @@ public final class Execution {
 
   private Result complete(Result.Builder made) {
     session.close(made);
-    made.setMessage(masks.hideAndCut(made.getMessage(), MAX_MESSAGE_BYTES));
-    made.setStack(masks.hideAndCut(made.getStack(), MAX_MESSAGE_BYTES));
-    List<ResultOuterClass.Span> finished = spans.close(made, masks);
-    Result whole =
-        made.setEvidence(evidence.collect(masks).addAllSpans(finished))
-            .addAllMasks(masks.credentials())
-            .build();
+    made.setMessage(Texts.cut(made.getMessage(), MAX_MESSAGE_BYTES));
+    made.setStack(Texts.cut(made.getStack(), MAX_MESSAGE_BYTES));
+    List<ResultOuterClass.Span> finished = spans.close(made);
+    made.setEvidence(evidence.collect().addAllSpans(finished));
+    masks.addTo(made);
+    Result whole = made.build();
     if (whole.getSerializedSize() <= MAX_RESULT_BYTES) {
       return whole;
     }

@@ -45,7 +45,7 @@ public final class Session {
   /** Changes a key. Empty JSON deletes it. */
   public synchronized void set(String key, String json, boolean secret) {
     if (secret) {
-      masks.addJson(json);
+      masks.add(json);
     }
     checkUse(key);
     Value value = Value.newBuilder().setJson(json).setSecret(secret).build();
@@ -80,17 +80,10 @@ public final class Session {
     }
   }
 
-  /**
-   * Reports the reads and changes. A value cannot be masked, so one that holds a secret becomes
-   * secret.
-   */
+  /** Reports the reads and changes. */
   synchronized void close(Result.Builder result) {
     closed = true;
     result.addAllReads(reads);
-    changes.forEach(
-        (key, value) ->
-            result.putChanges(
-                key,
-                masks.finds(value.getJson()) ? value.toBuilder().setSecret(true).build() : value));
+    result.putAllChanges(changes);
   }
 }

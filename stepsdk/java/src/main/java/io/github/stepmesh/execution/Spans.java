@@ -89,27 +89,27 @@ public final class Spans {
   }
 
   /** Ends every span, so that the trace stays connected when a handler leaves one open. */
-  synchronized List<ResultOuterClass.Span> close(Result.Builder result, Masks masks) {
+  synchronized List<ResultOuterClass.Span> close(Result.Builder result) {
     if (result.getOutcome() == Outcome.OUTCOME_FAILED
         || result.getOutcome() == Outcome.OUTCOME_TIMED_OUT) {
       Span.fromContext(context).setStatus(StatusCode.ERROR, result.getMessage());
     }
     started.stream().filter(span -> !span.hasEnded()).forEach(Span::end);
-    return started.stream().map(span -> convert(span.toSpanData(), masks)).toList();
+    return started.stream().map(span -> convert(span.toSpanData())).toList();
   }
 
-  private static ResultOuterClass.Span convert(SpanData data, Masks masks) {
+  private static ResultOuterClass.Span convert(SpanData data) {
     ResultOuterClass.Span.Builder span =
         ResultOuterClass.Span.newBuilder()
             .setId(ByteString.fromHex(data.getSpanId()))
             .setParentId(ByteString.fromHex(data.getParentSpanId()))
-            .setName(masks.hideAndCut(data.getName(), MAX_FIELD_BYTES))
+            .setName(Texts.cut(data.getName(), MAX_FIELD_BYTES))
             // OTLP numbers the kinds in the same order, from 1.
             .setKind(data.getKind().ordinal() + 1)
             .setStartUnixNano(data.getStartEpochNanos())
             .setEndUnixNano(data.getEndEpochNanos())
             .setFailed(data.getStatus().getStatusCode() == StatusCode.ERROR)
-            .setError(masks.hideAndCut(data.getStatus().getDescription(), MAX_FIELD_BYTES));
+            .setError(Texts.cut(data.getStatus().getDescription(), MAX_FIELD_BYTES));
     data.getAttributes()
         .forEach(
             (key, value) -> {
@@ -117,7 +117,7 @@ public final class Spans {
                 span.putIntegerAttributes(key.getKey(), number);
               } else {
                 span.putTextAttributes(
-                    key.getKey(), masks.hideAndCut(value.toString(), MAX_FIELD_BYTES));
+                    key.getKey(), Texts.cut(value.toString(), MAX_FIELD_BYTES));
               }
             });
     return span.build();

@@ -40,21 +40,32 @@ class ExecutionTest {
   }
 
   @Test
-  void secretsAreHiddenBeforeAnythingIsCut() {
+  void secretsAreReportedAndACutIsMarked() {
     Result result =
         run(
             step -> {
-              step.log("key k-12345");
               step.mask("k-12345");
-              step.set("url", "https://shop/?p=hunter2");
+              step.setSecret("token", "first");
+              step.setSecret("token", "second");
               throw new AssertionError("x".repeat((64 << 10) - 4) + "hunter2");
             });
-    assertThat(result.getMessage()).endsWith("x[hid… (cut)");
-    assertThat(result.getEvidence().getAttachments(0).getText()).isEqualTo("key [hidden]");
-    assertThat(result.getMasksList()).containsExactly("k-12345");
-    assertThat(result.getChangesOrThrow("url").getSecret()).isTrue();
-    assertThat(run(step -> step.log("k-12345")).getEvidence().getAttachments(0).getText())
-        .isEqualTo("[hidden]");
+    assertThat(result.getMessage()).endsWith("xhunt… (cut)");
+    assertThat(result.getMasksList()).containsExactly("k-12345", "\"first\"");
+    assertThat(result.getChangesOrThrow("token").getSecret()).isTrue();
+    assertThat(run(step -> step.log("later")).getMasksList()).containsExactly("k-12345");
+  }
+
+  @Test
+  void aStepThatMasksTooMuchFailsAndShowsNothing() {
+    Result result =
+        run(
+            step -> {
+              step.log("shown");
+              step.mask("x".repeat(9 << 20));
+            });
+    assertThat(result.getOutcome()).isEqualTo(Outcome.OUTCOME_FAILED);
+    assertThat(result.getMessage()).contains("may mask 8 MiB");
+    assertThat(result.hasEvidence()).isFalse();
   }
 
   @Test
@@ -107,7 +118,7 @@ class ExecutionTest {
                     .getTracer("team")
                     .spanBuilder("call")
                     .setSpanKind(SpanKind.CLIENT)
-                    .setAttribute("note", "hunter2")
+                    .setAttribute("note", "urgent")
                     .startSpan())
             .getEvidence()
             .getSpansList();
@@ -115,7 +126,7 @@ class ExecutionTest {
     assertThat(spans)
         .extracting(ResultOuterClass.Span::getParentId)
         .containsExactly(ByteString.fromHex("b7ad6b7169203331"), spans.get(0).getId());
-    assertThat(spans.get(1).getTextAttributesMap()).containsEntry("note", "[hidden]");
+    assertThat(spans.get(1).getTextAttributesMap()).containsEntry("note", "urgent");
   }
 
   @Test

@@ -1,4 +1,6 @@
-package record
+// Package vault encrypts secrets for storing. Its key is outside the data folder, so that a
+// copy of that folder gives none of them away. It touches only the key's file.
+package vault
 
 import (
 	"crypto/aes"
@@ -16,18 +18,17 @@ import (
 
 const minKeyLength = 24
 
-// vault encrypts the secrets of running scenarios. Its key is outside the data
-// folder, so that a copy of that folder gives none of them away. It is looked for
-// only when there is a secret.
-type vault struct {
+// Vault looks for its key only when there is a secret. Its zero value is ready for use.
+type Vault struct {
 	once sync.Once
 	aead cipher.AEAD
 	err  error
 }
 
-func (v *vault) cipher() (cipher.AEAD, error) {
+func (v *Vault) cipher() (cipher.AEAD, error) {
 	v.once.Do(func() {
-		if v.aead, v.err = newCipher(); v.err != nil {
+		v.aead, v.err = newCipher()
+		if v.err != nil {
 			v.err = fmt.Errorf("secrets are stored encrypted, and there is no key; set STEPMESH_KEY: %w", v.err)
 		}
 	})
@@ -88,7 +89,8 @@ func createKey(path string) error {
 	return nil
 }
 
-func (v *vault) seal(secrets any) ([]byte, error) {
+// Seal encrypts the JSON of a value.
+func (v *Vault) Seal(secrets any) ([]byte, error) {
 	aead, err := v.cipher()
 	if err != nil {
 		return nil, err
@@ -97,8 +99,8 @@ func (v *vault) seal(secrets any) ([]byte, error) {
 	return aead.Seal(nil, nil, plain, nil), err
 }
 
-// open leaves secrets alone if nothing is sealed.
-func (v *vault) open(sealed []byte, secrets any) error {
+// Open decrypts into secrets, and leaves that alone if nothing is sealed.
+func (v *Vault) Open(sealed []byte, secrets any) error {
 	if len(sealed) == 0 {
 		return nil
 	}

@@ -1,0 +1,97 @@
+package mask
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+const (
+	// minBinary keeps chance matches from damaging pictures.
+	minBinary = 6
+	// minStretch is the length from which a part of binary data is read as text.
+	minStretch = 16
+)
+
+// data is a body or an attachment, opened for reading.
+type data struct {
+	written []byte
+	// plain is what was written, with the layers of compression taken off. Each of those is gzip, or else zlib.
+	plain  []byte
+	layers []bool
+	// cut says that its end is missing, and unread that it could not be looked into.
+	cut, unread bool
+}
+
+func (m *Masker) open(written []byte, cut bool) data {
+	d := data{written: written, plain: written, cut: cut}
+	for isCompressed(d.plain) {
+		inflated, state := m.inflate(d.plain)
+		if state == tooLarge || len(d.layers) == maxDepth {
+			d.unread = true
+			break
+		}
+		if state == broken && len(inflated) == 0 {
+			break
+		}
+		d.layers = append(d.layers, isGzip(d.plain))
+		d.plain = inflated
+		d.cut = d.cut || state == broken
+	}
+	return d
+}
+
+// isBinary is false for text in a character set of single bytes.
+func (d data) isBinary() bool { return !utf8.Valid(d.plain) && bytes.ContainsFunc(d.plain, isControl) }
+
+// view returns the data as text. Of binary data that is its stretches of text.
+func (d data) view() view {
+	whole := view{text: string(d.plain)}
+	if d.cut {
+		whole.text += cutMark
+	}
+	if !d.isBinary() {
+		return whole
+	}
+	stretches := draft{view: view{parent: &whole}}
+	gap, start := 0, 0
+	for at := 0; at <= len(whole.text); {
+		r, size := utf8.DecodeRuneInString(whole.text[at:])
+		if size > 0 && !isControl(r) && r != utf8.RuneError {
+			at += size
+			continue
+		}
+		if at-start >= minStretch {
+			stretches.put(span{gap, start}, "\n")
+			gap = at
+		}
+		at += max(size, 1)
+		start = at
+	}
+	stretches.put(span{gap, len(whole.text)}, "\n")
+	return *stretches.finish()
+}
+
+// hideData returns the data as it was written, unless it holds a secret.
+func (m *Masker) hideData(d data) []byte {
+	if d.unread {
+		return []byte(Hidden)
+	}
+	found := m.find(d.view())
+	plain := string(d.plain)
+	if d.isBinary() {
+		m.index.search(plain, func(at span, _ traits) {
+			if at.end-at.start >= minBinary {
+				found = append(found, at)
+			}
+		})
+	}
+	// Compressed data that is broken is written anew, which drops what could not be read.
+	if found == nil && (d.layers == nil || !d.cut) {
+		return d.written
+	}
+	hidden := []byte(replace(plain, found))
+	for i := range d.layers {
+		hidden = deflate(hidden, d.layers[len(d.layers)-1-i])
+	}
+	return hidden
+}
