@@ -160,6 +160,9 @@ func (m *Masker) known(s string) string {
 	var found []span
 	m.eachView(view{text: s}, func(v *view) {
 		m.index.search(v.text, func(at span, _ traits) { found = append(found, v.origin(at)) })
+		for _, at := range v.unread {
+			found = append(found, v.origin(at))
+		}
 	})
 	return replace(s, found)
 }

@@ -97,6 +97,7 @@ func TestWhatOnlyTellsOfCredentialsStaysReadable(t *testing.T) {
 		`GET http://auth:8080/token: status 500`,
 		`/src/auth/token.go:41`,
 		`    token = response.json()["access"]`,
+		`{getToken:function(){},signature=this.parse(x)}`,
 		`if token == other or secret::Kind`,
 		`{Password: User:bob} password= user=bob`,
 		`<credentials><user>bob-77</user></credentials> needs a <token> and more`,

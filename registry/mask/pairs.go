@@ -38,8 +38,8 @@ func (s *scanner) pair(at int) int {
 var (
 	// quoteOpening also knows b'…', Some("…") and the start of a list.
 	quoteOpening = regexp.MustCompile("^(?:[bru]|\\w+\\(|\\[\\s*)?[\"'`]")
-	// notAValue is an operator, a structure, a line's end, a value that is hidden, or one that only a further view can read.
-	notAValue = regexp.MustCompile(`^(?:[=:{<\r\n]|\[[{\]\r\n]|&\{|map\[|\[hidden\](?:[^\pL\d]|$)|\\+["']|\\u002[27]|%2[27]|&(?:quot|apos|#\w+);)`)
+	// notAValue is an operator, a structure, a call, a line's end, a value that is hidden, or one that only a further view can read.
+	notAValue = regexp.MustCompile(`^(?:[=:{<\r\n]|\[[{\]\r\n]|&\{|map\[|function ?\(|\w+(?:\.\w+)+\(|\[hidden\](?:[^\pL\d]|$)|\\+["']|\\u002[27]|%2[27]|&(?:quot|apos|#\w+);)`)
 	// valueAfterName is what stands between name="password" and its value: in a part of a form, an element, or a list of pairs.
 	valueAfterName = regexp.MustCompile(`^(?:(\r?\n(?:[\w-]+:.*\n)*\r?\n)|(?:\s+\w+="[^"]*")*?[\s,]*["']?(?i:value)["']?\s*[:=]\s*["']|(\s*>))`)
 	// nextField is the name of another field, after the separator in front of it.

@@ -6,8 +6,12 @@ import (
 	"strings"
 )
 
-// maxDepth is how many encodings are undone, one inside another.
-const maxDepth = 5
+const (
+	// maxDepth is how many encodings are undone, one inside another.
+	maxDepth = 5
+	// maxViewed bounds the bytes of all views of one text. A text that takes more is hidden unread.
+	maxViewed = 512 << 20
+)
 
 // view is a text with some of its encodings undone. It knows where each of its bytes came from.
 type view struct {
@@ -53,6 +57,9 @@ type draft struct {
 
 // put copies the parent up to a part, and writes a text in place of that part.
 func (d *draft) put(part span, text string) {
+	if d.edits == nil {
+		d.out.Grow(len(d.parent.text))
+	}
 	d.out.WriteString(d.parent.text[d.copied:part.start])
 	d.skipTo(part, text)
 }
@@ -80,6 +87,7 @@ type walk struct {
 	visit  func(*view)
 	// depths holds, by the hash of its text, the least depth at which each view was met.
 	depths map[uint64]int
+	viewed int
 }
 
 // seed only tells views apart, so no result depends on it.
@@ -92,10 +100,14 @@ func (m *Masker) eachView(root view, visit func(*view)) {
 	visit(&root)
 	w := walk{masker: m, visit: visit}
 	w.descend(&root, 1)
+	if w.viewed > maxViewed {
+		root.unread = []span{{0, len(root.text)}}
+		visit(&root)
+	}
 }
 
 func (w *walk) descend(v *view, depth int) {
-	if depth > maxDepth {
+	if depth > maxDepth || w.viewed > maxViewed {
 		return
 	}
 	for _, kind := range escapes {
@@ -114,6 +126,7 @@ func (w *walk) enter(v *view, depth int) {
 	key := maphash.String(seed, v.text)
 	earlier, met := w.depths[key]
 	if !met || v.unread != nil {
+		w.viewed += len(v.text)
 		w.visit(v)
 	}
 	if !met || depth < earlier {

@@ -42,7 +42,7 @@ func Body(p *stepv1.Payload) string {
 		return fmt.Sprintf("(%s that are not text)", Count(int(p.GetSize()), "byte"))
 	}
 	text := strings.ToValidUTF8(LaidOut(string(body)), "\uFFFD")
-	if p.GetSize() > uint64(len(body)) && len(body) >= registry.MaxBodyBytes-utf8.UTFMax {
+	if p.GetSize() > registry.MaxBodyBytes {
 		text += fmt.Sprintf("\n(the first %d of %d bytes)", len(body), p.GetSize())
 	}
 	return text
