@@ -1,6 +1,5 @@
 package io.github.stepmesh.execution;
 
-import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

@@ -116,8 +116,7 @@ public final class Spans {
               if (value instanceof Long number) {
                 span.putIntegerAttributes(key.getKey(), number);
               } else {
-                span.putTextAttributes(
-                    key.getKey(), Texts.cut(value.toString(), MAX_FIELD_BYTES));
+                span.putTextAttributes(key.getKey(), Texts.cut(value.toString(), MAX_FIELD_BYTES));
               }
             });
     return span.build();
