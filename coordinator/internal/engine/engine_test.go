@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/catalog/catalogtest"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
@@ -62,7 +63,15 @@ func (d *driver) crash() {
 	if d.secrets != nil {
 		require.NoError(d.t, json.Unmarshal(d.secrets, &secrets))
 	}
-	d.state = engine.Restore(d.run, d.plan, facts, secrets)
+	var err error
+	d.state, err = engine.Restore(d.run, d.plan, facts, secrets)
+	require.NoError(d.t, err)
+}
+
+func (d *driver) view() *recordv1.Scenario {
+	scenario, err := engine.View(d.plan, d.journal)
+	require.NoError(d.t, err)
+	return scenario
 }
 
 // handle commits before every effect but a route, as the runner does.
@@ -93,6 +102,17 @@ func answer(words []string) engine.Event {
 	return engine.Answered{Result: r}
 }
 
+// timed reads "ago AGE took TOOK" in front of an answer.
+func (d *driver) timed(words []string) engine.Event {
+	age, err := time.ParseDuration(words[1])
+	require.NoError(d.t, err)
+	took, err := time.ParseDuration(words[3])
+	require.NoError(d.t, err)
+	e := answer(words[4:]).(engine.Answered)
+	e.Ended, e.Took = d.now.Add(-age), durationpb.New(took)
+	return e
+}
+
 func (d *driver) command(words []string) engine.Event {
 	switch words[0] {
 	case "retry":
@@ -116,6 +136,8 @@ func (d *driver) command(words []string) engine.Event {
 		return engine.NotStarted{}
 	case "lost", "forgotten":
 		return engine.Lost{Forgotten: words[0] == "forgotten", Reason: "it is gone"}
+	case "ago":
+		return d.timed(words)
 	default:
 		return answer(words)
 	}
@@ -136,7 +158,7 @@ func (d *driver) describe(effect engine.Effect) string {
 		return fmt.Sprintf("pause until +%v", e.Until.Sub(start))
 	}
 	var lines []string
-	for _, attempt := range engine.View(d.plan, d.journal).Attempts {
+	for _, attempt := range d.view().Attempts {
 		lines = append(lines, "attempt "+engine.StatusName(attempt.Status))
 		for _, step := range attempt.Steps {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", engine.StepTitle(step.Step), engine.StatusName(step.Status),
@@ -178,5 +200,30 @@ func TestTranscripts(t *testing.T) {
 			}
 			require.Equal(t, string(want), got.String())
 		})
+	}
+}
+
+func TestACleanUpThatWasRenamedDoesNotPassUnrun(t *testing.T) {
+	after := func(ids ...string) *plan.Planner {
+		bank := catalogtest.Manifest("bank", "it pays")
+		for _, id := range ids {
+			bank.Hooks = append(bank.Hooks, &stepv1.Hook{Id: id, Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO})
+		}
+		return plan.New(catalogtest.New(bank))
+	}
+	for want, deployed := range map[recordv1.Status]*plan.Planner{
+		recordv1.Status_STATUS_PASSED: after("tidies"), recordv1.Status_STATUS_OFFLINE: after("audits anew", "tidies"),
+	} {
+		d := newDriver(t, nil)
+		d.plan.Steps = []*recordv1.Step{{Text: "it pays"}}
+		_, err := after("audits", "tidies").Run([]*recordv1.Plan{d.plan})
+		require.NoError(t, err)
+		d.handle(engine.Proceed{})
+		for range 2 {
+			d.handle(engine.Routed{})
+			d.handle(answer([]string{"passed"}))
+		}
+		d.handle(engine.Rerouted{Replanned: deployed.Replan(d.state.Position())})
+		require.Equal(t, want, d.view().Status)
 	}
 }

@@ -60,7 +60,8 @@ func TestAValueThatANameHidesReachesLaterStepsWhole(t *testing.T) {
 func TestASentenceWithANamedCredentialIsHandedOnAndNotStored(t *testing.T) {
 	d := begun(t, "it pays")
 	const sentence = "it refunds 4711081500"
-	delegated := plan.New(catalogtest.New(catalogtest.Manifest("bank", "it pays", "it refunds {int}"))).Delegate(d.state.Position(), sentence)
+	delegated, err := plan.New(catalogtest.New(catalogtest.Manifest("bank", "it pays", "it refunds {int}"))).Delegate(d.state.Position(), sentence)
+	require.NoError(t, err)
 	call := d.pass(engine.Answered{Result: &stepv1.Result{Message: "token=4711081500", Delegate: sentence}, Delegated: delegated})
 	require.Equal(t, sentence, call.Request.GetStep().GetText())
 	assert.Equal(t, "4711081500", call.Request.Step.Arguments[0].Group.GetValue())

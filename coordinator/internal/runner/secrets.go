@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/record"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
-// setUpSecrets holds the prints of the secrets that a run's before-run hooks have had, once those have all ended.
+// setUpSecrets holds the prints of the secrets that a run's before-run hooks have had.
 type setUpSecrets struct {
 	mu     sync.Mutex
 	read   bool
@@ -33,6 +34,16 @@ func (w *worker) hideSetUpSecrets(ctx context.Context) error {
 	}
 	w.state.Hide(setUp.prints)
 	return nil
+}
+
+// commitEnd commits the end of the scenario. If that is a team's set-up, which may join a run late, its secrets are read before the next call.
+func (w *worker) commitEnd(change record.Change) error {
+	if w.state.Scenario().GetPlan().GetStage() == recordv1.Stage_STAGE_SET_UP {
+		w.setUp.mu.Lock()
+		defer w.setUp.mu.Unlock()
+		w.setUp.read = false
+	}
+	return w.commit(change)
 }
 
 // endVisit follows an event that the engine has handled. The secrets of a call that
