@@ -62,6 +62,7 @@ var suite = map[string]func(rig){
 	"notices go in order, and keep their pauses":       noticesGoInOrder,
 	"a published run takes each outcome once":          publishedOutcomes,
 	"files keep every revision":                        filesKeepRevisions,
+	"the prints of a set-up last for its run":          setUpPrintsLastForTheRun,
 	"an occurrence is used once":                       anOccurrenceIsUsedOnce,
 	"an invitation is used once":                       anInvitationIsUsedOnce,
 	"retention spares what is open or pinned":          retention,
