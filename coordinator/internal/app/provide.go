@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -85,12 +86,9 @@ func (p *provider) readOffers(ctx context.Context) (err error) {
 		if hidden || slices.ContainsFunc(*p.overrides.Teams(), func(t registry.Team) bool { return t.Name == spec.Name }) {
 			continue
 		}
-		env := map[string]string{}
-		for name, value := range p.site.Parameters {
-			env[services.Variable("STEPMESH_PARAM_", name)] = value
+		if spec, err = spec.WithParameters(p.site.Parameters); err != nil {
+			return err
 		}
-		maps.Copy(env, spec.Env)
-		spec.Env = env
 		if p.offered[spec.Name] = spec; spec.Team && !p.all {
 			if p.known[spec.Name], err = readManifest(spec); p.known[spec.Name] == nil {
 				spec.Manifest = ""
@@ -185,6 +183,7 @@ func (p *provider) hold(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	p.logs = runner.NewLogs(p.services.Lines, len(p.services.Specs()) == 0)
 	return p.services.Note(services.About{Environment: p.site.Environment})
 }
 

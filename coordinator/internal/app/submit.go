@@ -19,6 +19,7 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/duration"
+	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Request asks for a run.
@@ -152,5 +153,6 @@ func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
 		}
 		scenarios = append(scenarios, scenario)
 	}
+	mask.HideParameters(r.Run.GetParameters())
 	return report.Unstored(r.Run, planned.Sources, planned.Manifests, scenarios), nil
 }

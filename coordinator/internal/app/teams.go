@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -57,6 +56,8 @@ type teams struct {
 	watch, ownWatch *consul.Directory
 
 	services *services.Set
+	// logs is nil unless this process has started the services.
+	logs *runner.Logs
 	// provider is nil unless services may still be started. reaching guards what that changes in reach.
 	provider *provider
 	reaching sync.Mutex
@@ -191,10 +192,10 @@ func (t *teams) copy(mesh *dispatch.Mesh, shared bool) runner.Copy {
 	if t.provider != nil {
 		c.Provider = t.provider
 	}
-	if t.services != nil {
-		c.Lines = func(since time.Time, trace string) []services.Line {
-			return slices.DeleteFunc(t.services.Lines(since), func(l services.Line) bool { return shared && !strings.Contains(l.Text, trace) })
-		}
+	if t.logs != nil && !shared {
+		c.Logs = t.logs
+	} else if t.services != nil {
+		c.Logs = runner.NewLogs(t.services.Lines, false)
 	}
 	return c
 }

@@ -3,12 +3,10 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 const (
@@ -38,7 +36,7 @@ func (s *State) answered(e Answered) {
 	if e.Refusal != "" {
 		result.Message = e.Refusal
 	}
-	s.hideSecrets(result)
+	holdsSecret := s.hideSecrets(e)
 	for _, key := range s.resolved.reads {
 		if !slices.Contains(result.GetReads(), key) {
 			result.Reads = append(result.Reads, key)
@@ -58,7 +56,7 @@ func (s *State) answered(e Answered) {
 	case status == passed && late:
 		s.endLate(answer.GetTiming())
 	case status == passed && result.GetDelegate() != "":
-		s.handOn(e)
+		s.handOn(e, holdsSecret)
 	case s.within() != nil:
 		s.poll(status)
 	default:
@@ -67,13 +65,12 @@ func (s *State) answered(e Answered) {
 }
 
 // handOn keeps the step open, for the owner of the sentence that it was handed on as.
-func (s *State) handOn(e Answered) {
+func (s *State) handOn(e Answered, holdsSecret bool) {
 	step := s.steps[s.cursor]
 	switch {
 	case plan.IsHook(step) || step.GetDelegate() != "":
 		s.endStep(failed, "only a step as it is written can be handed on, and not a hook or a step that was handed on before")
-	// The team or hideSecrets may have masked the sentence.
-	case strings.Contains(e.Result.GetDelegate(), mask.Hidden):
+	case holdsSecret:
 		s.endStep(failed, "the sentence that the step is handed on as holds a secret; pass that through the session")
 	case e.Refusal != "":
 		s.endStep(failed, "")

@@ -52,6 +52,7 @@ type Job struct {
 	cancel    context.CancelFunc
 	claims    atomic.Int32
 	obstacles obstacles
+	setUp     setUpSecrets
 }
 
 // Signal says that something has happened, once for any number of times.

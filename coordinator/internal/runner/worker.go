@@ -31,6 +31,8 @@ type worker struct {
 	overruns []record.Overrunning
 	// yield gives the claim up before the next step is sent.
 	yield bool
+	// visit is the call that the engine has yet to hear the end of.
+	visit *visit
 }
 
 func (w *worker) work(ctx context.Context) error {
@@ -53,6 +55,7 @@ func (w *worker) work(ctx context.Context) error {
 			w.state.Cancel()
 		}
 		effect := w.state.Handle(event, w.store.Now())
+		w.endVisit(event)
 		if _, calls := effect.(engine.Call); !calls {
 			w.seated = false
 		}
@@ -175,10 +178,13 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if err := w.commit(record.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
 		return nil, err
 	}
+	if err := w.hideSetUpSecrets(ctx); err != nil {
+		return nil, err
+	}
 	ctx, fail := context.WithCancel(ctx)
 	defer fail()
 	var err error
-	sent := time.Now()
+	w.visit = w.Logs.begin()
 	event := w.Mesh.Settle(ctx, dispatch.Call{
 		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Now: w.store.Now,
 		Troubled: func(reason string) {
@@ -194,7 +200,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if !answered {
 		return event, err
 	}
-	w.addLines(answer.Result, sent, call.Request.GetTraceparent())
+	w.visit.addLines(answer.Result, call.Request.GetTraceparent())
 	w.answered = append(w.answered, call.Sent)
 	answer = w.delegate(ctx, answer)
 	if answer.Refusal != "" && ctx.Err() != nil {
@@ -235,7 +241,7 @@ func (w *worker) finish(ctx context.Context, incomplete bool) error {
 	if w.Run.GetFailFast() && verdict.OfScenario(scenario) == verdict.Failed {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}
-	err := w.commit(change)
+	err := w.commitEnd(change)
 	if err == nil && incomplete {
 		scenario, err = w.store.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
 	}

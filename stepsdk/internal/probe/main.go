@@ -23,6 +23,7 @@ func main() {
 	addSteps(team)
 	addEvidenceSteps(team)
 	addLateSteps(team)
+	addSecretSteps(team)
 	addHooks(team)
 	addPatterns(team, os.Getenv("PROBE_PATTERNS"))
 	stepsdk.Main(team)
