@@ -55,6 +55,7 @@ func (s *Server) read(ctx context.Context, project string, wanted *apiv1.Selecti
 	if err != nil {
 		return nil, blame(err)
 	}
+	chosen.Rerun = wanted.GetRerun()
 	chosen.LeftOut = wanted.GetLeftOut()
 	return chosen, nil
 }

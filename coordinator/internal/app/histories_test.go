@@ -158,7 +158,7 @@ func (r *trueRun) madeGood(scenario int) bool {
 	}
 	did := r.did[scenario]
 	excused := scenario == 0 && (did == "failed" || did == "pending")
-	return r.hooksPassed == [2]bool{true, true} && (did == "passed" || did == "skipped" || excused)
+	return r.hooksPassed == [2]bool{true, true} && (did == "passed" || did == "skipped" && r.first == nil || excused)
 }
 
 func (h *history) checkRun(r *trueRun) {
@@ -191,6 +191,7 @@ func (h *history) rerun(first *trueRun) {
 		return
 	}
 	chosen := h.choose(lines)
+	chosen.Rerun = true
 	chosen.LeftOut = leftOut
 	second := h.run(chosen, first.setup, first)
 	for _, scenario := range second.asked {

@@ -53,7 +53,7 @@ func (s *Server) published(r *apiv1.PublishRunRequest, by string) (sub record.Su
 		Uid: newID(), Project: r.GetProject(), StartedBy: by, Published: true, Isolated: true, Submitted: sent.GetSubmitted(),
 		Environment: sent.GetEnvironment(), TimeZone: sent.GetTimeZone(), Parameters: sent.GetParameters(), Labels: sent.GetLabels(), OnlyTeams: sent.GetOnlyTeams(),
 		Parallel: min(sent.GetParallel(), config.MaxParallel), Copies: min(sent.GetCopies(), config.MaxCopies), Retry: sent.GetRetry(), FailFast: sent.GetFailFast(),
-		LeftOut: sent.GetLeftOut(),
+		Rerun: sent.GetRerun(), LeftOut: sent.GetLeftOut(),
 		Launch: &recordv1.Launch{
 			Started: launch.GetStarted(), OverrideAddresses: launch.GetOverrideAddresses(), Ways: launch.GetWays(), ReplacedTeams: launch.GetReplacedTeams(),
 		},

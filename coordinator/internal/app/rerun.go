@@ -48,12 +48,12 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 }
 
 func (s *Server) repetitionOf(ctx context.Context, run *recordv1.Run, checked []uint32) (verdict.Repetition, error) {
-	var rerun verdict.Rerun
+	rerun := verdict.Rerun{First: run}
 	err := s.store.EachSummary(ctx, run.GetId(), 0, func(scenario *apiv1.ScenarioSummary) bool {
 		rerun.Add(scenario)
 		return true
 	})
-	return rerun.Repeat(run, nil, checked), err
+	return rerun.Repeat(nil, checked), err
 }
 
 // nothingToRepeat is ABORTED if something has not passed, so that a caller can tell that from a run which has.
@@ -82,7 +82,7 @@ func (s *Server) selectionOf(ctx context.Context, run int64, repetition verdict.
 	if err != nil {
 		return nil, err
 	}
-	failed := &apiv1.Selection{LeftOut: repetition.LeftOut}
+	failed := &apiv1.Selection{Rerun: true, LeftOut: repetition.LeftOut}
 	for _, source := range sources {
 		if lines := repetition.Lines[source.GetUri()]; lines != nil {
 			failed.Files = append(failed.Files, &apiv1.File{Path: source.GetUri(), Text: source.GetText(), Lines: lines})

@@ -89,6 +89,7 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
 	r.Run.Submitted, r.Run.Mappings = timestamppb.New(now), r.Selection.Filter.Mappings
+	r.Run.Rerun = r.Selection.Rerun
 	r.Run.LeftOut = r.Selection.LeftOut
 	for _, note := range r.Selection.Notes {
 		notify(note.String())

@@ -63,6 +63,7 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 	filter := f.filter(rerun, notify)
 	chosen, err := selection.Select(files, filter)
 	if err == nil {
+		chosen.Rerun = rerun
 		chosen.LeftOut = leftOut
 		err = gherkin.Join(chosen.Faults)
 	}
@@ -123,6 +124,7 @@ func (f *selecting) toSend(args []string, definition string, notify app.Notify) 
 // packed returns a selection for a coordinator to make again: from the files here, or from the stored ones that args name.
 func (f *selecting) packed(chosen *selection.Selection, args []string) *apiv1.Selection {
 	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
+	s.Rerun = chosen.Rerun
 	s.LeftOut = chosen.LeftOut
 	if f.stored {
 		s.Paths = args

@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -28,6 +29,8 @@ type Gate struct {
 	rules     Rules
 	scenarios []*scenario
 	byKey     map[string]*scenario
+	// byText finds a scenario by its steps and tags. formerKeys holds what that has found for other keys, or nil.
+	byText, formerKeys map[string]*scenario
 	// covered counts, for each setup, the scenarios that have a result of today's text in it.
 	covered map[verdict.Setup]int
 }
@@ -40,19 +43,23 @@ type scenario struct {
 
 // New returns a gate for scenarios as they are written now.
 func New(plans []*recordv1.Plan, rules Rules) *Gate {
-	g := &Gate{rules: rules, byKey: map[string]*scenario{}, covered: map[verdict.Setup]int{}}
+	g := &Gate{rules: rules, byKey: map[string]*scenario{}, byText: map[string]*scenario{}, formerKeys: map[string]*scenario{}, covered: map[verdict.Setup]int{}}
 	for _, p := range plans {
 		s := &scenario{plan: p}
 		g.scenarios = append(g.scenarios, s)
 		g.byKey[p.GetKey()] = s
+		g.byText[textOf(p)] = s
 	}
 	return g
 }
 
 // Add takes in a result, best from the newest run to the oldest. It ignores those of other scenarios.
 func (g *Gate) Add(r verdict.Result) error {
-	s := g.byKey[r.GetKey()]
-	if s == nil || slices.ContainsFunc(s.standing, func(later finding) bool { return !later.changed && later.Replaces(r) }) {
+	s, err := g.scenarioOf(r)
+	if err != nil || s == nil {
+		return err
+	}
+	if slices.ContainsFunc(s.standing, func(later finding) bool { return !later.changed && later.Replaces(r) }) {
 		return nil
 	}
 	found, err := g.weigh(s.plan, r)
@@ -66,6 +73,24 @@ func (g *Gate) Add(r verdict.Result) error {
 	return nil
 }
 
+func textOf(p *recordv1.Plan) string { return fmt.Sprint(plan.StepsHash(p), p.GetTags()) }
+
+// scenarioOf also finds a scenario that has been renamed or moved, so that this hides no failure.
+func (g *Gate) scenarioOf(r verdict.Result) (*scenario, error) {
+	if s := g.byKey[r.GetKey()]; s != nil {
+		return s, nil
+	}
+	if s, known := g.formerKeys[r.GetKey()]; known || r.Deleted {
+		return s, nil
+	}
+	then, err := g.rules.PlanOf(r.GetRun(), r.GetOrdinal())
+	if err != nil {
+		return nil, err
+	}
+	g.formerKeys[r.GetKey()] = g.byText[textOf(then)]
+	return g.formerKeys[r.GetKey()], nil
+}
+
 // Covers says whether every scenario has a result of today's text in a setup. A run that had finished before those began changes nothing.
 func (g *Gate) Covers(setup verdict.Setup) bool { return g.covered[setup] == len(g.scenarios) }
 
@@ -73,7 +98,7 @@ func (g *Gate) Covers(setup verdict.Setup) bool { return g.covered[setup] == len
 type weight int
 
 const (
-	// absent is for no result at all.
+	// absent is for no result that counts.
 	absent weight = iota
 	// outdated is for a result that keeps nothing shut, and says nothing of today's text.
 	outdated
@@ -87,13 +112,19 @@ type finding struct {
 	verdict.Result
 	weight weight
 	state  string
-	// changed says that the scenario has been edited since.
+	// changed says that the scenario has been edited, renamed or moved since.
 	changed bool
 }
 
-// replaces lets no result of another text clear a failure of today's.
+// replaces lets no result of another text clear a failure of today's, and none of another name clear anything.
 func (f finding) replaces(other finding) bool {
-	return f.Replaces(other.Result) && (!f.changed || other.changed || other.weight != shut)
+	if !f.Replaces(other.Result) {
+		return false
+	}
+	if !f.changed {
+		return true
+	}
+	return f.GetKey() == other.GetKey() && (other.changed || other.weight != shut)
 }
 
 // Decide opens the gate if each scenario has passed as it is written now, and has nothing worse as its latest result in any setup.
@@ -103,7 +134,9 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 	for _, s := range g.scenarios {
 		heaviest := finding{state: "missing"}
 		for _, found := range s.standing {
-			runs[found.GetRun()] = true
+			if found.weight != absent {
+				runs[found.GetRun()] = true
+			}
 			if found.weight > heaviest.weight {
 				heaviest = found
 			}
@@ -143,13 +176,17 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	found.changed = !plan.SameSteps(now, then)
+	found.changed = !plan.SameSteps(now, then) || r.GetKey() != now.GetKey()
 	if !found.changed || found.weight == unfinished {
 		return found, nil
 	}
 	found.state = "changed"
 	if found.weight != shut {
 		found.weight = outdated
+	}
+	if found.weight == outdated && r.GetKey() != now.GetKey() {
+		// It may be the pass of a twin.
+		found.weight = absent
 	}
 	return found, nil
 }

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -179,11 +180,19 @@ func Place(p *recordv1.Plan) string {
 }
 
 // SameSteps says whether two scenarios are written alike, wherever they stand and whoever owns their steps.
-func SameSteps(a, b *recordv1.Plan) bool {
-	written := func(p *recordv1.Plan) []*recordv1.Step { return slices.DeleteFunc(slices.Clone(p.GetSteps()), IsHook) }
-	return slices.EqualFunc(written(a), written(b), func(a, b *recordv1.Step) bool {
-		return a.GetText() == b.GetText() && proto.Equal(a.GetTable(), b.GetTable()) && proto.Equal(a.GetDocString(), b.GetDocString())
-	})
+func SameSteps(a, b *recordv1.Plan) bool { return StepsHash(a) == StepsHash(b) }
+
+// StepsHash is the same for scenarios that are written alike.
+func StepsHash(p *recordv1.Plan) [sha256.Size]byte {
+	written := &recordv1.Plan{}
+	for _, step := range p.GetSteps() {
+		if !IsHook(step) {
+			written.Steps = append(written.Steps, &recordv1.Step{Text: step.GetText(), Table: step.GetTable(), DocString: step.GetDocString()})
+		}
+	}
+	// A plan has been decoded or will be stored, so it can be encoded.
+	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(written)
+	return sha256.Sum256(encoded)
 }
 
 // StepPlace writes where a step is: at a line, or at an element of a diagram. A hook is at its scenario.

@@ -22,7 +22,9 @@ func (s *Store) Progress(ctx context.Context, id int64) (*apiv1.Progress, error)
 	if err != nil || tallied {
 		return tally, err
 	}
-	return s.count(ctx, id, verdict.NewProgress(run))
+	p, err := s.count(ctx, id)
+	verdict.Conclude(run, p)
+	return p, err
 }
 
 // Tallied says whether a run has been closed with its progress, which for a load run has its breaches.
@@ -32,7 +34,8 @@ func (s *Store) Tallied(ctx context.Context, run int64) (bool, error) {
 	return tallied, err
 }
 
-func (s *Store) count(ctx context.Context, run int64, p *apiv1.Progress) (*apiv1.Progress, error) {
+func (s *Store) count(ctx context.Context, run int64) (*apiv1.Progress, error) {
+	p := &apiv1.Progress{}
 	type count struct {
 		apiv1.ScenarioSummary
 		n uint32

@@ -41,13 +41,14 @@ type Record struct {
 // Unstored returns the record of a run that is only in memory.
 func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*registry.Manifest, scenarios []*recordv1.Scenario) Record {
 	var failures []*apiv1.Failure
-	progress := verdict.NewProgress(run)
+	progress := &apiv1.Progress{}
 	for _, s := range scenarios {
 		verdict.Count(progress, verdict.Summarize(s), 1)
 		if verdict.OfScenario(s).Troubled() {
 			failures = append(failures, diagnose.Explain(s, nil))
 		}
 	}
+	verdict.Conclude(run, progress)
 	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
 		for _, s := range scenarios {
 			if !yield(s, nil) {

@@ -13,11 +13,11 @@ import (
 )
 
 func writeRerun(w io.Writer, r Record) error {
-	var rerun verdict.Rerun
+	rerun := verdict.Rerun{First: r.Run}
 	if err := r.each(func(s *recordv1.Scenario) { rerun.Add(verdict.Summarize(s)) }); err != nil {
 		return err
 	}
-	repetition := rerun.Repeat(r.Run, r.Progress, nil)
+	repetition := rerun.Repeat(r.Progress, nil)
 	for _, what := range repetition.LeftOut {
 		fmt.Fprintln(w, selection.LeftOutMark+Line(what))
 	}

@@ -54,7 +54,8 @@ type Selection struct {
 	// Faults holds the errors of the files that could not be read as Gherkin.
 	Faults []*gherkin.Error
 
-	// LeftOut holds what a rerun does not repeat, though it did not pass.
+	// Rerun says that the scenarios did not pass before. LeftOut holds what it does not repeat, though it did not pass.
+	Rerun   bool
 	LeftOut []string
 
 	// Elsewhere counts the scenarios that belong to other shards.

@@ -10,6 +10,9 @@ import (
 
 // Rerun gathers a run's results, to say what runs again and what a second run cannot make good.
 type Rerun struct {
+	// First is the run whose results it gets.
+	First *recordv1.Run
+
 	troubled, hooks []*apiv1.ScenarioSummary
 	// passes says that some scenario will not be repeated, as it has passed or was skipped.
 	passes bool
@@ -20,7 +23,7 @@ func (r *Rerun) Add(s *apiv1.ScenarioSummary) {
 	switch {
 	case s.GetStage() != recordv1.Stage_STAGE_SCENARIOS:
 		r.hooks = append(r.hooks, s)
-	case Of(s).Troubled():
+	case Of(s).Troubled(), Of(s) == Skipped && r.First.GetRerun():
 		r.troubled = append(r.troubled, s)
 	default:
 		r.passes = true
@@ -39,8 +42,8 @@ type Repetition struct {
 
 // Repeat takes no scenario that would repeat a step or hook with an unknown outcome, which
 // could pay twice, unless a person has checked that ordinal. The faults of the first run stay.
-func (r *Rerun) Repeat(first *recordv1.Run, progress *apiv1.Progress, checked []uint32) Repetition {
-	repetition := Repetition{Lines: map[string][]uint32{}, LeftOut: slices.Concat(first.GetLeftOut(), progress.GetBreaches())}
+func (r *Rerun) Repeat(progress *apiv1.Progress, checked []uint32) Repetition {
+	repetition := Repetition{Lines: map[string][]uint32{}, LeftOut: slices.Concat(r.First.GetLeftOut(), progress.GetBreaches())}
 	told := map[uint32]bool{}
 	for _, s := range r.troubled {
 		doubts := r.doubts(s, checked)

@@ -2,16 +2,12 @@ package verdict
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
-
-// NewProgress returns that of a run before any scenario is counted.
-func NewProgress(run *recordv1.Run) *apiv1.Progress {
-	return &apiv1.Progress{Failed: len(run.GetLeftOut()) > 0}
-}
 
 // Count adds n scenarios like one to a run's progress. Run-level hooks can only fail it.
 func Count(p *apiv1.Progress, s *apiv1.ScenarioSummary, n uint32) {
@@ -47,19 +43,31 @@ func countOf(p *apiv1.Progress, status recordv1.Status) *apiv1.StatusCount {
 	return p.GetStatuses()[i]
 }
 
+// Conclude fails a run, once its scenarios have been counted, if it has a fault of its own.
+func Conclude(run *recordv1.Run, p *apiv1.Progress) {
+	if len(RunFaults(run, p)) > 0 {
+		p.Failed = true
+	}
+}
+
 // RunPassed says whether a run has finished, and all that it was asked to check has passed or is excused.
 func RunPassed(run *recordv1.Run, p *apiv1.Progress) bool {
 	return run.GetFinished() != nil && !p.GetFailed() && p.GetDone() == p.GetTotal()
 }
 
-// RunFaults returns what fails a run and is no scenario of it: what a rerun has left out, or the breaches of a load run, which include that.
+// RunFaults returns what fails a run and is no scenario of it: what a rerun has left out or skipped, or the breaches of a load run, which include that.
 func RunFaults(run *recordv1.Run, p *apiv1.Progress) []string {
-	if run.GetLoad() != nil && p != nil {
+	if len(p.GetBreaches()) > 0 {
 		return p.GetBreaches()
 	}
 	var faults []string
 	for _, leftOut := range run.GetLeftOut() {
 		faults = append(faults, "left out: "+leftOut)
+	}
+	for _, c := range p.GetStatuses() {
+		if run.GetRerun() && !run.GetDryRun() && c.GetStatus() == recordv1.Status_STATUS_SKIPPED {
+			faults = append(faults, fmt.Sprintf("%d skipped in a rerun, which makes no failure good", c.GetCount()))
+		}
 	}
 	return faults
 }

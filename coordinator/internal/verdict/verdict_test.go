@@ -31,7 +31,7 @@ func TestAQuarantineExcusesOnlyAKnownResult(t *testing.T) {
 
 func TestARunPassesOnlyWhenAllIsDone(t *testing.T) {
 	run := &recordv1.Run{}
-	progress := verdict.NewProgress(run)
+	progress := &apiv1.Progress{}
 	verdict.Count(progress, &apiv1.ScenarioSummary{Stage: scenario, Phase: done, Status: recordv1.Status_STATUS_PASSED}, 2)
 	assert.False(t, verdict.RunPassed(run, progress), "it has not finished")
 	run.Finished = timestamppb.Now()
@@ -39,19 +39,25 @@ func TestARunPassesOnlyWhenAllIsDone(t *testing.T) {
 	verdict.Count(progress, &apiv1.ScenarioSummary{Stage: scenario, Phase: recordv1.Phase_PHASE_QUEUED}, 1)
 	assert.False(t, verdict.RunPassed(run, progress), "a scenario has no result")
 
-	run.LeftOut = []string{"a.feature:3"}
-	assert.False(t, verdict.RunPassed(run, verdict.NewProgress(run)))
+	for _, rerun := range []*recordv1.Run{{Finished: run.Finished, LeftOut: []string{"a.feature:3"}}, {Finished: run.Finished, Rerun: true}} {
+		progress := &apiv1.Progress{}
+		verdict.Count(progress, &apiv1.ScenarioSummary{Stage: scenario, Phase: done, Status: recordv1.Status_STATUS_SKIPPED}, 1)
+		verdict.Conclude(run, progress)
+		assert.True(t, verdict.RunPassed(run, progress))
+		verdict.Conclude(rerun, progress)
+		assert.False(t, verdict.RunPassed(rerun, progress))
+	}
 }
 
 func TestAnUnsettledHookMustBeNamedItself(t *testing.T) {
-	var rerun verdict.Rerun
+	rerun := verdict.Rerun{}
 	rerun.Add(&apiv1.ScenarioSummary{Stage: recordv1.Stage_STAGE_SET_UP, Name: "bank", Teams: []string{"bank"}, Phase: done, Status: recordv1.Status_STATUS_OUTCOME_UNKNOWN, Unsettled: true})
 	rerun.Add(&apiv1.ScenarioSummary{Ordinal: 1, Stage: scenario, Uri: "a.feature", Line: 7, Teams: []string{"bank", "shop"}, Phase: done, Status: recordv1.Status_STATUS_NOT_RUN})
 
-	repetition := rerun.Repeat(nil, nil, []uint32{1})
+	repetition := rerun.Repeat(nil, []uint32{1})
 	assert.Empty(t, repetition.Lines)
 	assert.Equal(t, []uint32{0}, repetition.Unsettled)
-	assert.Equal(t, verdict.Repetition{Lines: map[string][]uint32{"a.feature": {7}}}, rerun.Repeat(nil, nil, []uint32{0}))
+	assert.Equal(t, verdict.Repetition{Lines: map[string][]uint32{"a.feature": {7}}}, rerun.Repeat(nil, []uint32{0}))
 }
 
 func TestASetupHasWaysAndReplacedTeamsButNoAddresses(t *testing.T) {

@@ -42,7 +42,9 @@ type Selection struct {
 	// Each diagram runs once under each of these. When empty, under those of the server's configuration.
 	Mappings []string `protobuf:"bytes,7,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	// From a rerun file: what it leaves out, each with the reason. With any, the run cannot pass.
-	LeftOut       []string `protobuf:"bytes,8,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	LeftOut []string `protobuf:"bytes,8,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	// The scenarios did not pass before, so one that is skipped fails the run.
+	Rerun         bool `protobuf:"varint,9,opt,name=rerun,proto3" json:"rerun,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -131,6 +133,13 @@ func (x *Selection) GetLeftOut() []string {
 		return x.LeftOut
 	}
 	return nil
+}
+
+func (x *Selection) GetRerun() bool {
+	if x != nil {
+		return x.Rerun
+	}
+	return false
 }
 
 type File struct {
@@ -336,7 +345,7 @@ var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xdb\x01\n" +
+	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf1\x01\n" +
 	"\tSelection\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
@@ -345,7 +354,8 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\x05order\x18\x05 \x01(\tR\x05order\x12\x14\n" +
 	"\x05shard\x18\x06 \x01(\tR\x05shard\x12\x1a\n" +
 	"\bmappings\x18\a \x03(\tR\bmappings\x12\x19\n" +
-	"\bleft_out\x18\b \x03(\tR\aleftOut\"D\n" +
+	"\bleft_out\x18\b \x03(\tR\aleftOut\x12\x14\n" +
+	"\x05rerun\x18\t \x01(\bR\x05rerun\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +

@@ -82,6 +82,8 @@ type Run struct {
 	Mappings []string `protobuf:"bytes,32,rep,name=mappings,proto3" json:"mappings,omitempty"`
 	// For a rerun: what did not pass before and is not repeated, each with the reason. With any, the run cannot pass.
 	LeftOut []string `protobuf:"bytes,33,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	// It repeats scenarios that did not pass, so one that is skipped fails it.
+	Rerun bool `protobuf:"varint,34,opt,name=rerun,proto3" json:"rerun,omitempty"`
 	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
 	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
 	unknownFields    protoimpl.UnknownFields
@@ -347,6 +349,13 @@ func (x *Run) GetLeftOut() []string {
 		return x.LeftOut
 	}
 	return nil
+}
+
+func (x *Run) GetRerun() bool {
+	if x != nil {
+		return x.Rerun
+	}
+	return false
 }
 
 func (x *Run) GetSealedParameters() []byte {
@@ -730,7 +739,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe3\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf9\n" +
 	"\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
@@ -772,7 +781,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\tpublished\x18\x1e \x01(\bR\tpublished\x12,\n" +
 	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12\x1a\n" +
 	"\bmappings\x18  \x03(\tR\bmappings\x12\x19\n" +
-	"\bleft_out\x18! \x03(\tR\aleftOut\x12+\n" +
+	"\bleft_out\x18! \x03(\tR\aleftOut\x12\x14\n" +
+	"\x05rerun\x18\" \x01(\bR\x05rerun\x12+\n" +
 	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
