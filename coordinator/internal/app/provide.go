@@ -86,7 +86,8 @@ func (p *provider) readOffers(ctx context.Context) (err error) {
 		if hidden || slices.ContainsFunc(*p.overrides.Teams(), func(t registry.Team) bool { return t.Name == spec.Name }) {
 			continue
 		}
-		if spec, err = spec.WithParameters(p.site.Parameters); err != nil {
+		spec, err = spec.WithSecrets(p.site.Secrets).WithParameters(p.site.Parameters)
+		if err != nil {
 			return err
 		}
 		if p.offered[spec.Name] = spec; spec.Team && !p.all {

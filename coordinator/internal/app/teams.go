@@ -35,6 +35,8 @@ type Site struct {
 	OnlyTeams []string
 	// Parameters holds those that are not secret, for the services.
 	Parameters map[string]string
+	// Secrets holds the values of the others, to hide them where a service is quoted.
+	Secrets []string
 }
 
 // ownCopy says that a run has all of its teams to itself.

@@ -62,6 +62,7 @@ func (w Wiring) site(environment config.Text, notify Notify) (Site, error) {
 			site.Parameters[name] = string(p.Value)
 		}
 	}
+	site.Secrets = w.secrets()
 	named := own.Consul+own.Up != "" || own.Teams != nil
 	elsewhere := site.Consul != "" && w.Consul == "" || named
 	if elsewhere && (len(w.Services) > 0 || w.Up != "") && !w.NoServices && w.GivenConsul == nil && !named {
@@ -76,6 +77,21 @@ func (w Wiring) site(environment config.Text, notify Notify) (Site, error) {
 		return site, errors.New("--use chooses how a service starts, and this environment starts none")
 	}
 	return site, nil
+}
+
+// secrets returns those of every environment, as a service can read them all. It leaves out the ones that cannot be read.
+func (w Wiring) secrets() (values []string) {
+	parameters := slices.Collect(maps.Values(w.Params))
+	for _, environment := range w.Environments {
+		parameters = slices.AppendSeq(parameters, maps.Values(environment.Params))
+	}
+	for _, p := range parameters {
+		resolved, err := w.Resolve(p)
+		if err == nil && resolved.GetSecret() {
+			values = append(values, resolved.GetValue())
+		}
+	}
+	return values
 }
 
 // These leave time for a first build.

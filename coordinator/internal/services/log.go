@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 const (
@@ -105,22 +103,16 @@ func lastLines(dir string) (lines []Line) {
 	return lines
 }
 
-// tail returns the end of a service's log for the terminal, without the credentials that it names or that the service was given.
+const tailLines = 20
+
+// tail returns the end of a service's log for the terminal. It is cut once its secrets are hidden, as one may have several lines.
 func tail(dir string, spec Spec) string {
-	var out []string
-	lines := lastLines(dir)
-	for _, line := range lines[max(0, len(lines)-20):] {
-		out = append(out, "  "+line.Text)
+	var texts []string
+	for _, line := range lastLines(dir) {
+		texts = append(texts, line.Text)
 	}
-	text := strings.Join(out, "\n")
-	var m mask.Masker
-	// Variables that cannot be read were not given to the service either.
-	hidden, _ := spec.hiddenVariables()
-	for name, value := range hidden {
-		m.LearnField(name, value)
-	}
-	m.Learn(text)
-	return m.Text(text)
+	shown := strings.Split(spec.quote(strings.Join(texts, "\n"), filepath.Join(dir, logFile)), "\n")
+	return "  " + strings.Join(shown[max(0, len(shown)-tailLines):], "\n  ")
 }
 
 // logDelay is ample for a line to get from a service into its file.

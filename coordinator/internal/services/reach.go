@@ -31,12 +31,13 @@ func (s *Set) Reach() (Reach, error) {
 		if at := address(s.of(spec.Name), spec); spec.Team && at != "" {
 			r.Teams[spec.Name] = at
 		}
-		output, err := text.ReadFile(filepath.Join(s.of(spec.Name), outputFile))
+		file := filepath.Join(s.of(spec.Name), outputFile)
+		output, err := text.ReadFile(file)
 		if errors.Is(err, os.ErrNotExist) {
 			continue
 		}
 		for _, line := range text.Lines(output) {
-			err = errors.Join(err, r.take(strings.TrimSpace(line)))
+			err = errors.Join(err, r.take(strings.TrimSpace(line), spec, file))
 		}
 		if err != nil {
 			return r, fmt.Errorf("what %s wrote to $STEPMESH_OUTPUT: %w", title(spec), err)
@@ -45,7 +46,7 @@ func (s *Set) Reach() (Reach, error) {
 	return r, nil
 }
 
-func (r *Reach) take(line string) error {
+func (r *Reach) take(line string, spec Spec, file string) error {
 	key, value, _ := strings.Cut(line, "=")
 	name, isParameter := strings.CutPrefix(key, "param.")
 	switch {
@@ -55,11 +56,11 @@ func (r *Reach) take(line string) error {
 	case key == "consul" && value != "":
 		r.Consul = value
 	case key == "note":
-		r.Notes = append(r.Notes, value)
+		r.Notes = append(r.Notes, spec.hideKnown(value))
 	case isParameter && name != "":
 		r.Parameters[name] = value
 	default:
-		return fmt.Errorf("%.80q is none of team=HOST:PORT, consul=ADDRESS, param.NAME=VALUE and note=TEXT", line)
+		return fmt.Errorf("%.80q is none of team=HOST:PORT, consul=ADDRESS, param.NAME=VALUE and note=TEXT", spec.quote(line, file))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() stri
 	defer cancel()
 	for pause := pollEvery; !isReady(patience, dir, spec); pause = min(pause+pause/20, time.Second) {
 		if !kept(dir) {
-			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.Command, aboutLog())
+			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.hideKnown(spec.Command), aboutLog())
 		}
 		select {
 		case <-patience.Done():

@@ -199,7 +199,7 @@ func stop(dir string, spec Spec) error {
 	}
 	if awaitEnd(dir); exists(dir, owedFile) {
 		return fmt.Errorf("%s may still be there: `%s` failed. 'stepmesh env remove %s' tries again. Its log ends:\n%s",
-			title(spec), spec.Stop, filepath.Base(filepath.Dir(dir)), tail(dir, spec))
+			title(spec), spec.hideKnown(spec.Stop), filepath.Base(filepath.Dir(dir)), tail(dir, spec))
 	}
 	return remove(dir, stateFolder)
 }

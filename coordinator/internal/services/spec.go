@@ -24,6 +24,9 @@ type Spec struct {
 	Env                map[string]string
 	// SealedEnv holds further variables, encrypted.
 	SealedEnv []byte `json:",omitempty"`
+	// SealedSecrets holds the secret parameters, encrypted. SecretsLost says that there was no key to do that with.
+	SealedSecrets []byte `json:",omitempty"`
+	SecretsLost   bool   `json:",omitempty"`
 	// Needs names the services that must be ready first, and that stop last.
 	Needs []string
 	// Ready is a command or a URL that succeeds once the service can be used.
