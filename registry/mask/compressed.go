@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"compress/zlib"
 	"io"
+	"strings"
 )
 
 // maxInflated bounds what is decompressed for one result. What lies beyond it is hidden unread.
@@ -61,4 +62,49 @@ func deflate(plain []byte, asGzip bool) []byte {
 	_, _ = writer.Write(plain)
 	_ = writer.Close()
 	return out.Bytes()
+}
+
+// attemptCost is counted as decompressed for each stream inside a text, which bounds their number.
+const attemptCost = 4 << 10
+
+// inflateInside returns a view of only the compressed data that starts with a mark inside a text, or nil.
+// Such data appears once the escapes of printed bytes are undone. Any part of it stands for the whole.
+func (m *Masker) inflateInside(v *view, mark string) *view {
+	d := draft{view: view{parent: v}}
+	for at := lengthBefore(v.text, mark); at < len(v.text); at += lengthBefore(v.text[at:], mark) {
+		if m.inflated >= maxInflated {
+			d.unread = append(d.unread, span{d.out.Len(), d.out.Len() + 1})
+			d.skipTo(span{at, len(v.text)}, "\n")
+			break
+		}
+		plain, length := m.inflateStream(v.text[at:], isGzip([]byte(mark)))
+		if m.inflated >= maxInflated {
+			continue
+		}
+		d.skipTo(span{at, at + length}, string(plain)+cutMark+"\n")
+		at += length
+	}
+	d.copied = len(v.text)
+	return d.finish()
+}
+
+// streamMarks start gzip, and zlib at its usual level.
+var streamMarks = []string{"\x1f\x8b\x08", "\x78\x9c"}
+
+// inflateStream returns as much as can be read of the stream at the start of s, and how much of s that took.
+func (m *Masker) inflateStream(s string, asGzip bool) (plain []byte, length int) {
+	m.inflated += attemptCost
+	source := strings.NewReader(s)
+	reader, err := decompressor(source, asGzip)
+	if err != nil {
+		return nil, 1
+	}
+	zipped, ok := reader.(*gzip.Reader)
+	if ok {
+		zipped.Multistream(false)
+	}
+	// A stream that is cut still shows its start.
+	plain, _ = io.ReadAll(io.LimitReader(reader, int64(maxInflated-m.inflated)))
+	m.inflated += len(plain)
+	return plain, len(s) - source.Len()
 }

@@ -18,6 +18,9 @@ type data struct {
 	// plain is what was written, with the layers of compression taken off. Each of those is gzip, or else zlib.
 	plain  []byte
 	layers []bool
+	// wide is what plain was decoded from, in that order, if it was UTF-16.
+	wide  []byte
+	order byteOrder
 	// cut says that its end is missing, and unread that it could not be looked into.
 	cut, unread bool
 }
@@ -36,6 +39,10 @@ func (m *Masker) open(written []byte, cut bool) data {
 		d.layers = append(d.layers, isGzip(d.plain))
 		d.plain = inflated
 		d.cut = d.cut || state == broken
+	}
+	text, order := fromUTF16(d.plain)
+	if order != nil {
+		d.wide, d.plain, d.order = d.plain, text, order
 	}
 	return d
 }
@@ -71,25 +78,34 @@ func (d data) view() view {
 	return *stretches.finish()
 }
 
+func (m *Masker) findBinary(s string) (found []span) {
+	m.index.search(s, func(at span, _ traits) {
+		if at.end-at.start >= minBinary {
+			found = append(found, at)
+		}
+	})
+	return found
+}
+
 // hideData returns the data as it was written, unless it holds a secret.
 func (m *Masker) hideData(d data) []byte {
-	if d.unread {
+	// A secret in single bytes inside UTF-16 has no place in the decoded text.
+	if d.unread || m.findBinary(string(d.wide)) != nil {
 		return []byte(Hidden)
 	}
 	found := m.find(d.view())
 	plain := string(d.plain)
 	if d.isBinary() {
-		m.index.search(plain, func(at span, _ traits) {
-			if at.end-at.start >= minBinary {
-				found = append(found, at)
-			}
-		})
+		found = append(found, m.findBinary(plain)...)
 	}
 	// Compressed data that is broken is written anew, which drops what could not be read.
 	if found == nil && (d.layers == nil || !d.cut) {
 		return d.written
 	}
 	hidden := []byte(replace(plain, found))
+	if d.order != nil {
+		hidden = toUTF16(hidden, d.order)
+	}
 	for i := range d.layers {
 		hidden = deflate(hidden, d.layers[len(d.layers)-1-i])
 	}

@@ -18,15 +18,18 @@ type field struct {
 type scanner struct {
 	text   string
 	fields []field
+	scope  scope
+	// firstCurl is where the text first names that command, or else its end.
+	firstCurl int
 }
 
 // lookAhead bounds what a rule reads before it knows that it has found a credential.
 const lookAhead = 300
 
-var startsRule = [256]bool{':': true, '=': true, '<': true, '-': true, 'B': true}
+var startsRule = [256]bool{':': true, '=': true, '<': true, '-': true, 'B': true, '@': true, '(': true, '[': true}
 
 func fieldsOf(text string) []field {
-	s := scanner{text: text}
+	s := scanner{text: text, firstCurl: lengthBefore(text, "curl ")}
 	for at := 0; at < len(text); {
 		if startsRule[text[at]] {
 			at = max(at+1, s.read(at))
@@ -34,6 +37,7 @@ func fieldsOf(text string) []field {
 			at++
 		}
 	}
+	s.tables()
 	return s.fields
 }
 
@@ -47,8 +51,12 @@ func (s *scanner) read(at int) int {
 		return s.element(at)
 	case strings.HasPrefix(rest, "-----BEGIN "):
 		return s.privateKey(at)
-	case strings.HasPrefix(rest, "--"):
+	case rest[0] == '-':
 		return s.flag(at)
+	case rest[0] == '@':
+		return s.dataSource(at)
+	case rest[0] == '(' || rest[0] == '[':
+		return s.tuple(at)
 	case strings.HasPrefix(rest, "Bearer "):
 		return s.bearer(at + len("Bearer "))
 	}
@@ -57,22 +65,14 @@ func (s *scanner) read(at int) int {
 
 func (s *scanner) ahead(at int) string { return s.text[at:min(len(s.text), at+lookAhead)] }
 
+func (s *scanner) behind(at int) string { return s.text[max(0, at-lookAhead):at] }
+
 // add returns the end of the value.
 func (s *scanner) add(name string, at span) int {
 	if value := s.text[at.start:at.end]; isValue(value) && !isCount(name, value) {
 		s.fields = append(s.fields, field{span: at, name: name})
 	}
 	return at.end
-}
-
-// userInfo reads the password in scheme://user:password@host.
-func (s *scanner) userInfo(start int) int {
-	authority := s.text[start : start+lengthUpTo(s.text[start:], "/ \t\r\n\"")]
-	colon, end := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
-	if colon < 0 || end < colon {
-		return start
-	}
-	return s.add("", span{start + colon + 1, start + end})
 }
 
 func (s *scanner) bearer(start int) int {
@@ -118,7 +118,11 @@ func (s *scanner) trimmed(at span) span {
 
 // flag reads --password VALUE.
 func (s *scanner) flag(at int) int {
-	if at > 0 && s.text[at-1] != ' ' {
+	end := s.curlLogin(at)
+	if end > 0 {
+		return end
+	}
+	if !strings.HasPrefix(s.text[at:], "--") || at > 0 && s.text[at-1] != ' ' {
 		return at
 	}
 	name := s.ahead(at)[:nameLength(s.ahead(at))]

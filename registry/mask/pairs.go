@@ -13,33 +13,56 @@ func (s *scanner) pair(at int) int {
 	if name == "" {
 		return at
 	}
-	if strings.EqualFold(name, "name") || strings.EqualFold(name, "key") {
-		if end := s.namedElsewhere(s.valueStart(at)); end > 0 {
+	if isAnyOf(name, labels) {
+		end := s.namedElsewhere(s.valueStart(at))
+		if end > 0 {
 			return end
 		}
+		if s.barelyLabelled(s.valueStart(at)) {
+			return at
+		}
 	}
-	if !isCredential(name) && !s.isQueryKey(label) {
-		return at
+	credential := s.credentialAt(label)
+	if credential != "" {
+		return s.value(credential, label, at)
 	}
+	if strings.EqualFold(name, "value") {
+		s.labelledAfter(s.valueStart(at))
+	}
+	return at
+}
+
+// value reads that of a credential, after the separator at a place.
+func (s *scanner) value(name string, label span, at int) int {
 	start := s.valueStart(at)
 	if start == len(s.text) {
 		return at
 	}
+	if s.text[at] == ':' {
+		end := s.block(name, label, start)
+		if end > 0 {
+			return end
+		}
+	}
 	rest := s.ahead(start)
-	if opening := quoteOpening.FindString(rest); opening != "" {
+	opening := quoteOpening.FindString(rest)
+	if opening != "" {
 		return s.quotedList(name, start+len(opening)-1, strings.Contains(opening, "["))
+	}
+	if structureOpening.MatchString(rest) {
+		s.enterStructure(name, start)
 	}
 	if notAValue.MatchString(rest) {
 		return at
 	}
-	return s.bare(label, at, start)
+	return s.bare(name, label, at, start)
 }
 
 var (
 	// quoteOpening also knows b'…', Some("…") and the start of a list.
-	quoteOpening = regexp.MustCompile("^(?:[bru]|\\w+\\(|\\[\\s*)?[\"'`]")
+	quoteOpening = regexp.MustCompile("^(?:[bru]|\\w+\\(|\\[\\s*|\\[\\]\\w+\\{)?[\"'`]")
 	// notAValue is an operator, a structure, a call, a line's end, a value that is hidden, or one that only a further view can read.
-	notAValue = regexp.MustCompile(`^(?:[=:{<\r\n]|\[[{\]\r\n]|&\{|map\[|function ?\(|\w+(?:\.\w+)+\(|\[hidden\](?:[^\pL\d]|$)|\\+["']|\\u002[27]|%2[27]|&(?:quot|apos|#\w+);)`)
+	notAValue = regexp.MustCompile(`^(?:[=:{<\r\n]|\[[{\]\r\n]|\[\s+\{|&\{|&?\w+\.\w+\{[A-Z]\w*:|map\[|function ?\(|\w+(?:\.\w+)+\(|\[hidden\](?:[^\pL\d]|$)|\\+["']|\\u002[27]|%2[27]|&(?:quot|apos|#\w+);)`)
 	// valueAfterName is what stands between name="password" and its value: in a part of a form, an element, or a list of pairs.
 	valueAfterName = regexp.MustCompile(`^(?:(\r?\n(?:[\w-]+:.*\n)*\r?\n)|(?:\s+\w+="[^"]*")*?[\s,]*["']?(?i:value)["']?\s*[:=]\s*["']|(\s*>))`)
 	// nextField is the name of another field, after the separator in front of it.
@@ -123,6 +146,10 @@ func (s *scanner) namedElsewhere(start int) int {
 
 // quoted reads a value from its opening quote to its closing one, or else to the end of the line.
 func (s *scanner) quoted(name string, opening int) int {
+	return min(s.add(name, span{opening + 1, s.closingQuote(opening)})+1, len(s.text))
+}
+
+func (s *scanner) closingQuote(opening int) int {
 	end := opening + 1
 	for end < len(s.text) && s.text[end] != s.text[opening] && s.text[end] != '\n' {
 		if s.text[end] == '\\' {
@@ -130,11 +157,14 @@ func (s *scanner) quoted(name string, opening int) int {
 		}
 		end++
 	}
-	end = min(end, len(s.text))
-	return min(s.add(name, span{opening + 1, end})+1, len(s.text))
+	return min(end, len(s.text))
 }
 
 func (s *scanner) quotedList(name string, opening int, isList bool) int {
+	closing := s.tripleQuoted(name, opening)
+	if closing > 0 {
+		return closing
+	}
 	for {
 		end := s.quoted(name, opening)
 		opening = len(s.text) - len(strings.TrimLeft(s.text[end:], ", \t\r\n"))
@@ -160,8 +190,7 @@ func (s *scanner) word(start int) span {
 }
 
 // bare reads a value with no quotes. How far that goes depends on what stands around it.
-func (s *scanner) bare(label span, separator, start int) int {
-	name := s.text[label.start:label.end]
+func (s *scanner) bare(name string, label span, separator, start int) int {
 	colon, spaced := s.text[separator] == ':', s.text[start-1] == ' ' || s.text[start-1] == '\t'
 	switch {
 	case colon && s.text[start] == '[' && !strings.HasPrefix(s.text[start:], Hidden):
@@ -175,7 +204,7 @@ func (s *scanner) bare(label span, separator, start int) int {
 	case spaced && fieldName.MatchString(s.ahead(start)):
 		return separator
 	case spaced:
-		return s.sentence(label, start)
+		return s.sentence(name, label, start)
 	}
 	value := s.word(start)
 	if more := structRest.FindStringSubmatch(s.ahead(value.end)); colon && more != nil {
@@ -216,8 +245,8 @@ var (
 )
 
 // sentence reads what follows "name: ". That is all the rest of a line of YAML, but may also be prose, as in "bad token: it has expired".
-func (s *scanner) sentence(label span, start int) int {
-	name, first := s.text[label.start:label.end], s.word(start)
+func (s *scanner) sentence(name string, label span, start int) int {
+	first := s.word(start)
 	if isScheme(name, s.text[start:first.end]) && strings.HasPrefix(s.text[first.end:], " ") {
 		return s.header(name, start)
 	}

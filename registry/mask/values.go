@@ -37,15 +37,30 @@ func mapLeaves(name string, value any, change func(name, text string) string) an
 			v[i] = mapLeaves(name, item, change)
 		}
 	case map[string]any:
+		label := credentialLabel(v)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			inner := key
 			if isCredential(name) && !isCredential(key) {
 				inner = lastPart(name) + " " + key
 			}
+			if label != "" && strings.EqualFold(key, "value") {
+				inner = label
+			}
 			v[key] = mapLeaves(inner, v[key], change)
 		}
 	}
 	return value
+}
+
+// credentialLabel returns the name in an object such as {"name": "X-Api-Key", "value": …}, if that is a credential's.
+func credentialLabel(object map[string]any) string {
+	for _, key := range labels {
+		name, _ := object[key].(string)
+		if isCredential(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // AddJSON adds a secret JSON value: a string's text, or each part of anything larger.

@@ -114,6 +114,16 @@ func (w *walk) descend(v *view, depth int) {
 		w.enter(kind.undo(v), depth)
 	}
 	w.enter(w.masker.decodeRuns(v), depth)
+	for _, kind := range wrappings {
+		w.enter(kind.undo(v), depth)
+	}
+	w.enter(decodeDumps(v), depth)
+	for _, notation := range byteNotations {
+		w.enter(decodeByteLists(v, notation), depth)
+	}
+	for _, mark := range streamMarks {
+		w.enter(w.masker.inflateInside(v, mark), depth)
+	}
 }
 
 func (w *walk) enter(v *view, depth int) {
