@@ -36,6 +36,12 @@ linters:
             - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: imports go from stepsdk to registry}
             - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: imports go from coordinator to registry}
             - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+        shared:
+          files: ["${base-path}/internal/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: "both sides import it, so it imports neither"}
+            - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: "both sides import it, so it imports neither"}
+            - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
         stepsdk:
           files: ["${base-path}/stepsdk/**"]
           deny:
@@ -48,6 +54,7 @@ linters:
           deny:
             - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: an example team uses only stepsdk}
             - {pkg: github.com/stepmesh/stepmesh/registry, desc: an example team uses only stepsdk}
+            - {pkg: github.com/stepmesh/stepmesh/internal, desc: an example team uses only stepsdk}
             - {pkg: github.com/stepmesh/stepmesh/proto, desc: an example team uses only stepsdk}
         coordinator:
           files: ["${base-path}/coordinator/**"]
@@ -57,7 +64,7 @@ linters:
         testbed:
           files: ["!$test"]
           deny:
-            - {pkg: github.com/stepmesh/stepmesh/registry/testbed, desc: only tests use it}
+            - {pkg: github.com/stepmesh/stepmesh/internal/testbed, desc: only tests use it}
         engine:
           files: ["${base-path}/coordinator/internal/engine/**", "!$test"]
           deny:
@@ -70,6 +77,12 @@ linters:
     forbidigo:
       forbid:
         - {pattern: '^(time|timestamppb)\.(Now|Since|Until|After|Sleep)$', msg: the engine has no clock}
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: "${base-path}/internal/lint/rules.go"
     gocognit:
       min-complexity: 25
   exclusions:

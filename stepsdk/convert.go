@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stepmesh/stepmesh/internal/duration"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/internal/duration"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )

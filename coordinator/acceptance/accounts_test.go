@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	_ "modernc.org/sqlite"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 )
 
 func TestLoginTakesALinkWhateverTokenItHasKept(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 func shoppingWorld(t *testing.T) *world {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/cucumber/godog"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 // bin holds the built programs.

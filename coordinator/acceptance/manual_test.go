@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 func fromCheckout(t *testing.T, name string) string {

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 // Each scenario has its secret in one of four ways. A component then says it to another team, and puts it in a span.

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 func TestATeamsCapHoldsOverInstancesAndRunsAndALargeRunStarvesNoSmallOne(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 // scenarioT lets a scenario use helpers that are written for package testing.

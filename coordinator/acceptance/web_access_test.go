@@ -21,12 +21,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stepmesh/stepmesh/registry/testbed"
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 // routes returns the patterns of the web app's pages, from its source, so that no new one goes untested.
 func routes(t *testing.T) (all []string) {
-	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(testbed.Root(), "coordinator/internal/web/web.go"), nil, 0)
+	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(testbed.Root(), "coordinator/internal/front/web/web.go"), nil, 0)
 	require.NoError(t, err)
 	for _, declaration := range file.Decls {
 		if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name == "pages" {

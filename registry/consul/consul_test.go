@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/internal/testbed"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/consul"
-	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 func register(t *testing.T, agent *testbed.Consul, environment, team, version string, patterns int) *consul.Registration {

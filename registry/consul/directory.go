@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/consul/api"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stepmesh/stepmesh/internal/link"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/link"
 )
 
 // Directory follows the teams of one environment. While Consul is away it keeps

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/internal/testbed"
 	"github.com/stepmesh/stepmesh/registry/pattern"
-	"github.com/stepmesh/stepmesh/registry/testbed"
 )
 
 // arguments returns nil for no match, and nil for each absent argument.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stepmesh/stepmesh/internal/link"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/link"
 )
 
 // Directory is the teams at a list of addresses.

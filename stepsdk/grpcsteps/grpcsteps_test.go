@@ -13,8 +13,8 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/stepmesh/stepmesh/internal/mask"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/mask"
 	"github.com/stepmesh/stepmesh/stepsdk/grpcsteps"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/stepmesh/stepmesh/registry/shallow"
+	"github.com/stepmesh/stepmesh/internal/shallow"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepmesh/stepmesh/internal/duration"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/duration"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )

@@ -18,10 +18,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/stepmesh/stepmesh/internal/mask"
+	"github.com/stepmesh/stepmesh/internal/tags"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/mask"
-	"github.com/stepmesh/stepmesh/registry/tags"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/cli"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

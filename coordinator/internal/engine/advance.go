@@ -7,8 +7,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -69,7 +70,7 @@ func (s *State) upset() recordv1.Status {
 // hides undefined steps and a failure does not, and run-level hooks all run.
 func (s *State) foregone() (recordv1.Status, string) {
 	step, upset, dry := s.steps[s.cursor], s.upset(), s.run.GetDryRun()
-	last := Last(s.current().GetTries())
+	last := view.Last(s.current().GetTries())
 	switch {
 	case last != nil && last.GetResult() == nil && s.owner() != nil && !s.owner().GetRepeatable():
 		return unknown, fmt.Sprintf("its result was lost, and team %s no longer marks it as repeatable, so it is not sent again", s.owner().GetTeam())
@@ -133,18 +134,18 @@ func (s *State) name() string {
 }
 
 func (s *State) startAttempt() {
-	trace, span := TraceIDs(s.run, s.scenario.GetPlan().GetOrdinal(), len(s.scenario.GetAttempts()))
+	trace, span := view.TraceIDs(s.run, s.scenario.GetPlan().GetOrdinal(), len(s.scenario.GetAttempts()))
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptStarted{
 		AttemptStarted: &recordv1.AttemptStarted{TraceId: trace, SpanId: span},
 	}})
 }
 
 func (s *State) endAttempt() {
-	status := overall(s.attempt)
+	status := max(passed, view.Decisive(s.attempt).GetStatus())
 	worthRetrying := slices.Contains([]recordv1.Status{
 		failed, timedOut, recordv1.Status_STATUS_OFFLINE, recordv1.Status_STATUS_STATE_LOST,
 	}, status)
-	retry := worthRetrying && !Unsettled(s.attempt) && !s.cancelled &&
+	retry := worthRetrying && !view.Unsettled(s.attempt) && !s.cancelled &&
 		s.scenario.GetPlan().GetStage() == recordv1.Stage_STAGE_SCENARIOS && len(s.scenario.GetAttempts()) <= int(s.run.GetRetry())
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptEnded{AttemptEnded: &recordv1.AttemptEnded{Status: status, Retry: retry}}})
 }

@@ -12,8 +12,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -47,7 +48,7 @@ func (s *State) send(to Routed) {
 	sent := &recordv1.Sent{
 		Execution: &stepv1.Execution{Id: id, StartupId: to.StartupID, Ticket: to.Ticket},
 		Address:   to.Address, ManifestHash: to.ManifestHash, KeepsState: to.KeepsState, Version: to.Version,
-		SpanId: Last(s.current().GetTries()).GetSent().GetSpanId(),
+		SpanId: view.Last(s.current().GetTries()).GetSent().GetSpanId(),
 	}
 	if sent.GetSpanId() == nil {
 		sum := sha256.Sum256([]byte(id))
@@ -93,7 +94,7 @@ func (s *State) describe() *stepv1.Scenario {
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
-		Failed: slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool { return !Acceptable(step.GetStatus()) }),
+		Failed: slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool { return !view.Acceptable(step.GetStatus()) }),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
 		return scenario

@@ -16,9 +16,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/catalog/catalogtest"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog/catalogtest"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -69,7 +70,7 @@ func (d *driver) crash() {
 }
 
 func (d *driver) view() *recordv1.Scenario {
-	scenario, err := engine.View(d.plan, d.journal)
+	scenario, err := engine.Fold(d.plan, d.journal)
 	require.NoError(d.t, err)
 	return scenario
 }
@@ -147,7 +148,7 @@ func (d *driver) command(words []string) engine.Event {
 func (d *driver) describe(effect engine.Effect) string {
 	switch e := effect.(type) {
 	case engine.Route:
-		return fmt.Sprintf("route %q, pinned to %q", engine.StepTitle(e.Ahead[0]), e.Pin.GetExecution().GetStartupId())
+		return fmt.Sprintf("route %q, pinned to %q", view.StepTitle(e.Ahead[0]), e.Pin.GetExecution().GetStartupId())
 	case engine.Call:
 		var session []string
 		for _, key := range slices.Sorted(maps.Keys(e.Request.Session)) {
@@ -159,10 +160,10 @@ func (d *driver) describe(effect engine.Effect) string {
 	}
 	var lines []string
 	for _, attempt := range d.view().Attempts {
-		lines = append(lines, "attempt "+engine.StatusName(attempt.Status))
+		lines = append(lines, "attempt "+view.StatusName(attempt.Status))
 		for _, step := range attempt.Steps {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", engine.StepTitle(step.Step), engine.StatusName(step.Status),
-				strings.ReplaceAll(engine.Explanation(step), "\n", " "))))
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", view.StepTitle(step.Step), view.StatusName(step.Status),
+				strings.ReplaceAll(view.Explanation(step), "\n", " "))))
 		}
 	}
 	return strings.Join(lines, "\n    ")

@@ -30,7 +30,7 @@ func TestWhatANewerEngineWroteIsRefused(t *testing.T) {
 		_, err := engine.Restore(d.run, d.plan, append(d.journal, newer), engine.Secrets{})
 		assert.ErrorIs(t, err, engine.ErrNewer, name)
 	}
-	_, err := engine.View(&recordv1.Plan{Steps: steps}, nil)
+	_, err := engine.Fold(&recordv1.Plan{Steps: steps}, nil)
 	assert.ErrorIs(t, err, engine.ErrNewer)
 }
 

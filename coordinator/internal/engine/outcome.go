@@ -4,9 +4,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+const (
+	passed   = recordv1.Status_STATUS_PASSED
+	skipped  = recordv1.Status_STATUS_SKIPPED
+	failed   = recordv1.Status_STATUS_FAILED
+	timedOut = recordv1.Status_STATUS_TIMED_OUT
+	unknown  = recordv1.Status_STATUS_OUTCOME_UNKNOWN
 )
 
 const (
@@ -29,7 +38,7 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 func (s *State) answered(e Answered) {
 	result := e.Result
 	status, known := statuses[result.GetOutcome()]
-	if result.GetAbandoned() && Acceptable(status) {
+	if result.GetAbandoned() && view.Acceptable(status) {
 		// A handler that has not returned has not passed, whatever its host says.
 		status = timedOut
 	}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 )
 
 // instances plays a team whose instances run each id once, and may die at any time.
@@ -74,7 +75,7 @@ func (w *instances) respond(t *testing.T, d *driver, effect engine.Effect) engin
 		d.now = e.Until.Add(-time.Duration(w.random.IntN(2)) * time.Millisecond)
 		return engine.Proceed{}
 	case engine.Call:
-		steps, position := engine.Last(d.state.Scenario().Attempts).Steps, d.state.Cursor()
+		steps, position := view.Last(d.state.Scenario().Attempts).Steps, d.state.Cursor()
 		if after := steps[position].Step.Wait.GetAfter(); after != nil {
 			require.GreaterOrEqual(t, d.now.Sub(steps[position-1].Ended.AsTime()), after.AsDuration())
 		}

@@ -7,10 +7,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // State is one scenario of a run.
@@ -62,8 +62,8 @@ func Restore(run *recordv1.Run, p *recordv1.Plan, facts []*recordv1.Fact, secret
 	return s, nil
 }
 
-// View folds a scenario's journal for reading, or returns [ErrNewer].
-func View(p *recordv1.Plan, facts []*recordv1.Fact) (*recordv1.Scenario, error) {
+// Fold returns what a scenario's journal comes to, or returns [ErrNewer].
+func Fold(p *recordv1.Plan, facts []*recordv1.Fact) (*recordv1.Scenario, error) {
 	s, err := Restore(nil, p, facts, Secrets{})
 	if err != nil {
 		return nil, err

@@ -7,8 +7,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 // The pause between two tries of "within" is a quarter of the time spent so far, inside these bounds.
@@ -56,7 +57,7 @@ func (s *State) timing(e Answered) *recordv1.Timing {
 // poll ends a step that has "within", or sets its next try.
 func (s *State) poll(status recordv1.Status) {
 	current := s.current()
-	last := Last(current.GetTries())
+	last := view.Last(current.GetTries())
 	limit := duration.Format(s.within().AsDuration())
 	deadline := s.deadline()
 	// A try that ended in time was not the last, however late it is recorded.

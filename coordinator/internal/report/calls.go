@@ -10,14 +10,14 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // CallLine gives a call with what came of it.
@@ -118,7 +118,7 @@ func IsPicture(a *stepv1.Attachment) bool {
 func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 	var out strings.Builder
 	for i, attempt := range s.GetAttempts() {
-		fmt.Fprintf(&out, "== %s  %s  attempt %d, trace %x\n", Line(engine.PlanTitle(s.GetPlan())), Line(plan.Place(s.GetPlan())), i+1, attempt.GetTraceId())
+		fmt.Fprintf(&out, "== %s  %s  attempt %d, trace %x\n", Line(view.PlanTitle(s.GetPlan())), Line(plan.Place(s.GetPlan())), i+1, attempt.GetTraceId())
 		for _, step := range attempt.GetSteps() {
 			if step.GetReached() != nil {
 				out.WriteString(stepLog(s.GetPlan(), step, zone))
@@ -132,9 +132,9 @@ func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 func stepLog(p *recordv1.Plan, step *recordv1.StepRecord, zone *time.Location) string {
 	state := "not ended"
 	if step.GetEnded() != nil {
-		state = engine.StatusName(step.GetStatus()) + ", " + Timing(step)
+		state = view.StatusName(step.GetStatus()) + ", " + Timing(step)
 	}
-	out := fmt.Sprintf("%s  %s  (%s)\n", step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST"), Line(engine.StepTitle(step.GetStep())), list(team(step), state))
+	out := fmt.Sprintf("%s  %s  (%s)\n", step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST"), Line(view.StepTitle(step.GetStep())), list(team(step), state))
 	var lines []string
 	for _, try := range step.GetTries() {
 		lines = append(lines, Log(try.GetResult().GetEvidence(), zone)...)

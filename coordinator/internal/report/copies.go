@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
 )
 
 // Copy says what a copy of an environment is for, and how to get in.

@@ -10,19 +10,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/drawing"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
-	"github.com/stepmesh/stepmesh/coordinator/internal/version"
-	"github.com/stepmesh/stepmesh/coordinator/internal/wait"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/mask"
+	"github.com/stepmesh/stepmesh/internal/version"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // dossier is the evidence of a run. The HTML and the PDF are both drawn from it, so they say the same.
@@ -76,7 +76,7 @@ var tones = map[string]string{green: "good", red: "bad", yellow: "doubt", cyan: 
 
 func badgeOf(status recordv1.Status) badge {
 	l := lookOf(status)
-	return badge{l.mark, engine.StatusName(status), tones[l.colour]}
+	return badge{l.mark, view.StatusName(status), tones[l.colour]}
 }
 
 func badgeOfRun(r Record) badge {
@@ -149,7 +149,7 @@ func (d *dossier) causes() part {
 	for _, g := range d.record.Groups {
 		f := g.GetFailures()[0]
 		p.Table = append(p.Table, []string{
-			fmt.Sprint(g.GetCount()), strings.TrimSuffix(engine.StatusName(f.GetStatus())+": "+Why(f), ": "), f.GetPlace() + "\n" + f.GetStep(), list(g.GetTeams()...), Novelty(g),
+			fmt.Sprint(g.GetCount()), strings.TrimSuffix(view.StatusName(f.GetStatus())+": "+Why(f), ": "), f.GetPlace() + "\n" + f.GetStep(), list(g.GetTeams()...), Novelty(g),
 		})
 	}
 	return p
@@ -185,7 +185,7 @@ func (d *dossier) sources() part {
 
 func heading(s *recordv1.Scenario) chapter {
 	p := s.GetPlan()
-	c := chapter{Anchor: fmt.Sprint("scenario-", p.GetOrdinal()), Title: engine.PlanTitle(p), Badge: badgeOf(s.GetStatus())}
+	c := chapter{Anchor: fmt.Sprint("scenario-", p.GetOrdinal()), Title: view.PlanTitle(p), Badge: badgeOf(s.GetStatus())}
 	if isScenario(s) {
 		c.Place = plan.Place(p)
 	}
@@ -226,11 +226,11 @@ func (d *dossier) chapters(visit func(chapter)) error {
 }
 
 func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
-	e, written, try := entry{Title: engine.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}, step.GetStep(), engine.Last(step.GetTries())
+	e, written, try := entry{Title: view.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}, step.GetStep(), view.Last(step.GetTries())
 	if try != nil {
 		e.Timing = d.time(step.GetTries()[0].GetStarted(), "2006-01-02 15:04:05.000") + ", " + Timing(step)
 	}
-	failed := !engine.Acceptable(step.GetStatus())
+	failed := !view.Acceptable(step.GetStatus())
 	e.Parts = []part{
 		{Table: cells(written.GetTable()), Open: true}, {Text: written.GetDocString().GetContent(), Open: true}, {Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
 		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -41,8 +41,8 @@ func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
 		return plan.StepPlace(p, step.GetStep()) + ": " + Unowned(step.GetStep())
 	}
-	text := engine.Explanation(step)
-	if e := step.GetStep().GetElement(); e != nil && text != "" && !engine.Acceptable(step.GetStatus()) {
+	text := view.Explanation(step)
+	if e := step.GetStep().GetElement(); e != nil && text != "" && !view.Acceptable(step.GetStatus()) {
 		return "at " + bpmn.Title(e) + ": " + text
 	}
 	return text
@@ -53,11 +53,11 @@ func headline(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	if step.GetStatus() <= recordv1.Status_STATUS_FAILED {
 		return Explain(p, step)
 	}
-	return engine.StatusName(step.GetStatus()) + ": " + Explain(p, step)
+	return view.StatusName(step.GetStatus()) + ": " + Explain(p, step)
 }
 
 func result(step *recordv1.StepRecord) *stepv1.Result {
-	return engine.Last(step.GetTries()).GetResult()
+	return view.Last(step.GetTries()).GetResult()
 }
 
 func team(step *recordv1.StepRecord) string { return plan.Owner(step.GetStep()).GetTeam() }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -35,7 +35,7 @@ func Why(f *apiv1.Failure) string {
 }
 
 func (s Style) failure(f *apiv1.Failure, teams ...string) string {
-	status := s.paint(lookOf(f.GetStatus()).colour, engine.StatusName(f.GetStatus()))
+	status := s.paint(lookOf(f.GetStatus()).colour, view.StatusName(f.GetStatus()))
 	if owners := list(teams...); owners != "" {
 		status += " (team " + owners + ")"
 	}

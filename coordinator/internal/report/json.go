@@ -9,10 +9,10 @@ import (
 
 	messages "github.com/cucumber/messages/go/v34"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -175,7 +175,7 @@ func newJSONFailure(why string) *jsonFeature {
 func newJSONScenario(run *recordv1.Run, s *recordv1.Scenario, d *gherkin.Document, featureID string) jsonScenario {
 	p := s.GetPlan()
 	scenario := jsonScenario{Type: "scenario", Steps: []jsonStep{}}
-	scenario.jsonHeading = jsonHeading{featureID + ";" + slug(engine.PlanTitle(p)), "Scenario", engine.PlanTitle(p), "", 1, []jsonTag{}}
+	scenario.jsonHeading = jsonHeading{featureID + ";" + slug(view.PlanTitle(p)), "Scenario", view.PlanTitle(p), "", 1, []jsonTag{}}
 	if d != nil {
 		scenario.describe(d.Scenarios[p.GetPickle()], featureID)
 	}
@@ -227,7 +227,7 @@ func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
 	written, status := step.GetStep(), cucumberStatus(step.GetStatus())
 	j := jsonStep{
 		Keyword: written.GetKeyword(), Name: written.GetText(), Line: written.GetLine(),
-		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(engine.Busy(step))},
+		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(view.Busy(step))},
 	}
 	if status != messages.TestStepResultStatus_PASSED {
 		j.Result.Error = strings.TrimSpace(headline(p, step) + "\n" + result(step).GetStack())

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
-	"github.com/stepmesh/stepmesh/coordinator/internal/selection"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -126,7 +126,7 @@ func (s *junitSuite) add(c junitCase) {
 
 func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]*gherkin.Document) junitCase {
 	p, attempt := s.GetPlan(), lastAttempt(s)
-	c := junitCase{Class: "Run-level hooks", Name: engine.PlanTitle(p), Out: Style(false).scenario(s)}
+	c := junitCase{Class: "Run-level hooks", Name: view.PlanTitle(p), Out: Style(false).scenario(s)}
 	if isScenario(s) {
 		c.Class, c.Name = cmp.Or(p.GetFeature(), p.GetUri()), longName(documents[p.GetUri()].Scenarios[p.GetPickle()])
 	}
@@ -137,7 +137,7 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 	if flaky(s) {
 		c.Out = fmt.Sprintf("Flaky: passed on attempt %d\n%s", len(s.GetAttempts()), c.Out)
 	}
-	step := engine.Decisive(attempt)
+	step := view.Decisive(attempt)
 	judged := verdict.OfScenario(s)
 	switch {
 	case attempt == nil && run.GetCancelled():
@@ -145,7 +145,7 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 	case attempt == nil:
 		c.Skipped = &junitMessage{Message: "not run: " + s.GetReason()}
 	case judged == verdict.Skipped:
-		c.Skipped = &junitMessage{Message: Plain(engine.Explanation(step))}
+		c.Skipped = &junitMessage{Message: Plain(view.Explanation(step))}
 	case judged == verdict.Excused:
 		c.Skipped = &junitMessage{Message: Plain(junitFailure(p, step).Message + "; " + Quarantine(p.GetQuarantine()))}
 	case judged != verdict.Passed:
@@ -155,7 +155,7 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 }
 
 func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
-	kind := engine.StatusName(step.GetStatus())
+	kind := view.StatusName(step.GetStatus())
 	who := kind
 	if team(step) != "" {
 		who += " (team " + team(step) + ")"
@@ -163,14 +163,14 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	message := Plain(Explain(p, step))
 	return &junitMessage{
 		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text.Clip(message, 300)), " "), ": "),
-		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", plan.StepPlace(p, step.GetStep()), engine.StepTitle(step.GetStep()), message, Whereabouts(step))),
+		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", plan.StepPlace(p, step.GetStep()), view.StepTitle(step.GetStep()), message, Whereabouts(step))),
 	}
 }
 
 // longName names a scenario as Cucumber's own JUnit formatter does.
 func longName(s *gherkin.Scenario) string {
 	if selection.IsDiagram(s.Plan.GetUri()) {
-		return engine.PlanTitle(s.Plan)
+		return view.PlanTitle(s.Plan)
 	}
 	names := []string{"", s.Definition.Name}
 	if s.Rule != nil {
@@ -183,5 +183,5 @@ func longName(s *gherkin.Scenario) string {
 		}
 		names = append(names, s.Examples.Name, row)
 	}
-	return cmp.Or(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " - "), engine.PlanTitle(s.Plan))
+	return cmp.Or(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " - "), view.PlanTitle(s.Plan))
 }

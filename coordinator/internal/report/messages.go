@@ -11,9 +11,9 @@ import (
 	messages "github.com/cucumber/messages/go/v34"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
-	"github.com/stepmesh/stepmesh/coordinator/internal/version"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/internal/version"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 

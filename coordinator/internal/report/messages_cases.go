@@ -10,9 +10,9 @@ import (
 
 	messages "github.com/cucumber/messages/go/v34"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/reference"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -168,14 +168,14 @@ func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment
 }
 
 func stepResult(p *recordv1.Plan, step *recordv1.StepRecord) *messages.TestStepResult {
-	took := messages.GoDurationToDuration(engine.Busy(step))
+	took := messages.GoDurationToDuration(view.Busy(step))
 	r := &messages.TestStepResult{Status: cucumberStatus(step.GetStatus()), Duration: &took}
 	// Cucumber's formatters explain an undefined or ambiguous step by themselves.
 	if plan.Owner(step.GetStep()) != nil {
 		r.Message = headline(p, step)
 	}
 	if r.Message != "" && step.GetStatus() != recordv1.Status_STATUS_PASSED {
-		kind := cmp.Or(result(step).GetErrorType(), engine.StatusName(step.GetStatus()))
+		kind := cmp.Or(result(step).GetErrorType(), view.StatusName(step.GetStatus()))
 		r.Exception = &messages.Exception{
 			Type: kind, Message: r.Message, StackTrace: fmt.Sprintf("%s\nteam %s: %s", r.Message, team(step), Whereabouts(step)),
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/internal/duration"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 // maxFilesShown bounds the features that one step lists.

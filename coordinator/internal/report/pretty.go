@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 const (
@@ -49,7 +49,7 @@ func (s Style) scenario(scenario *recordv1.Scenario) string {
 func shown(attempt *recordv1.Attempt) []*recordv1.StepRecord {
 	var steps []*recordv1.StepRecord
 	for _, step := range attempt.GetSteps() {
-		quiet := engine.Acceptable(step.GetStatus()) && engine.Explanation(step) == "" && result(step).GetEvidence().GetAttachments() == nil
+		quiet := view.Acceptable(step.GetStatus()) && view.Explanation(step) == "" && result(step).GetEvidence().GetAttachments() == nil
 		if !quiet || !plan.IsHook(step.GetStep()) {
 			steps = append(steps, step)
 		}
@@ -58,7 +58,7 @@ func shown(attempt *recordv1.Attempt) []*recordv1.StepRecord {
 }
 
 func (b *block) heading(attempt, of int) {
-	b.WriteString(b.Bold(Line(engine.PlanTitle(b.plan))))
+	b.WriteString(b.Bold(Line(view.PlanTitle(b.plan))))
 	if of > 1 {
 		fmt.Fprintf(b, " (attempt %d of %d)", attempt, of)
 	}
@@ -75,7 +75,7 @@ func (b *block) steps(steps []*recordv1.StepRecord) {
 	titles := make([]string, len(steps))
 	titleWidth, teamWidth := 0, 0
 	for i, step := range steps {
-		titles[i] = Line(engine.StepTitle(step.GetStep()))
+		titles[i] = Line(view.StepTitle(step.GetStep()))
 		titleWidth, teamWidth = max(titleWidth, min(width(titles[i]), maxColumn)), max(teamWidth, len(team(step)))
 	}
 	for i, step := range steps {
@@ -88,14 +88,14 @@ func (b *block) steps(steps []*recordv1.StepRecord) {
 
 func (b *block) remark(step *recordv1.StepRecord) string {
 	if step.GetStatus() != recordv1.Status_STATUS_PASSED {
-		return b.paint(lookOf(step.GetStatus()).colour, engine.StatusName(step.GetStatus()))
+		return b.paint(lookOf(step.GetStatus()).colour, view.StatusName(step.GetStatus()))
 	}
 	return b.Faint(Timing(step))
 }
 
 // Timing says how long a step took, and what it waited for.
 func Timing(step *recordv1.StepRecord) string {
-	remark := duration.Format(engine.Busy(step))
+	remark := duration.Format(view.Busy(step))
 	if n := len(step.GetTries()); n > 1 && step.GetStep().GetDelegate() == "" {
 		remark += fmt.Sprintf(", %d tries", n)
 	} else if step.GetDue() != nil {
@@ -112,7 +112,7 @@ func (b *block) details(step *recordv1.StepRecord) {
 	if doc := step.GetStep().GetDocString(); doc != nil {
 		b.detail(faint, `"""`+"\n"+doc.GetContent()+"\n"+`"""`)
 	}
-	if text := engine.Last(step.GetTries()).GetSent().GetText(); text != "" {
+	if text := view.Last(step.GetTries()).GetSent().GetText(); text != "" {
 		b.detail(faint, "= "+text)
 	}
 	evidence := result(step).GetEvidence()
@@ -120,7 +120,7 @@ func (b *block) details(step *recordv1.StepRecord) {
 	if text := Explain(b.plan, step); text != "" {
 		b.WriteString(b.paint(lookOf(step.GetStatus()).colour, indent(Plain(text), detailIndent)))
 	}
-	if result(step) != nil && !engine.Acceptable(step.GetStatus()) {
+	if result(step) != nil && !view.Acceptable(step.GetStatus()) {
 		b.detail(faint, callsText(evidence)+"at "+Whereabouts(step))
 	}
 	b.detail(yellow, strings.Join(evidence.GetNotes(), "\n"))

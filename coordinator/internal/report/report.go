@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -135,7 +135,7 @@ func isScenario(s *recordv1.Scenario) bool {
 	return s.GetPlan().GetStage() == recordv1.Stage_STAGE_SCENARIOS
 }
 
-func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return engine.Last(s.GetAttempts()) }
+func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return view.Last(s.GetAttempts()) }
 
 func flaky(s *recordv1.Scenario) bool {
 	return len(s.GetAttempts()) > 1 && !verdict.OfScenario(s).Troubled()

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 // State says in one word how a run stands.
@@ -43,7 +43,7 @@ func Counts(p *apiv1.Progress) string {
 		}
 	}
 	for _, c := range p.GetStatuses() {
-		add(c.GetCount(), engine.StatusName(c.GetStatus()))
+		add(c.GetCount(), view.StatusName(c.GetStatus()))
 	}
 	add(p.GetRunning(), "running")
 	add(p.GetWaiting(), "waiting")

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/model"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/model"
 )
 
 // Suite writes a model's suite as gherkin, tsv, csv, json, matrix, or as the model's own section of tests.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	"github.com/stepmesh/stepmesh/registry/duration"
 )
 
 // maxListed bounds each list in the summary.
@@ -59,7 +59,7 @@ func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 
 func (t *Terminal) count(s *recordv1.Scenario) {
 	p, attempt := s.GetPlan(), lastAttempt(s)
-	name := Line(engine.PlanTitle(p))
+	name := Line(view.PlanTitle(p))
 	if isScenario(s) {
 		t.scenarios[s.GetStatus()]++
 		name = Line(plan.Place(p)) + "  " + name
@@ -84,7 +84,7 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 	case verdict.OfScenario(s) == verdict.Excused:
 		t.quarantined = append(t.quarantined, name+"\n    "+Line(Quarantine(p.GetQuarantine())))
 	}
-	if engine.Unsettled(attempt) {
+	if view.Unsettled(attempt) {
 		t.unsettled = append(t.unsettled, name)
 	}
 }
@@ -164,7 +164,7 @@ func (t tally) line(noun string, style Style) string {
 	var parts []string
 	for _, status := range slices.Sorted(maps.Keys(t)) {
 		total += t[status]
-		parts = append(parts, style.paint(lookOf(status).colour, fmt.Sprintf("%d %s", t[status], engine.StatusName(status))))
+		parts = append(parts, style.paint(lookOf(status).colour, fmt.Sprintf("%d %s", t[status], view.StatusName(status))))
 	}
 	if total == 0 {
 		return Count(0, noun)

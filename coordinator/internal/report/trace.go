@@ -7,23 +7,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/diagnose"
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
-	"github.com/stepmesh/stepmesh/coordinator/internal/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/mask"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
-	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/mask"
 )
 
 // Diagnosis tells of one scenario: its failure if it has one, and its trace.
 func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
 	p, attempt := d.GetScenario().GetPlan(), lastAttempt(d.GetScenario())
 	b := &block{Style: s, plan: p}
-	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(engine.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", plan.Place(p), p.GetOrdinal(), run))))
+	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(view.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", plan.Place(p), p.GetOrdinal(), run))))
 	if attempt == nil {
 		return b.String() + "  It has not run. " + Line(d.GetScenario().GetReason()) + "\n\n"
 	}
@@ -51,8 +51,8 @@ func (b *block) part(title string, lines []string) {
 func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	f, l := d.GetFailure(), lookOf(step.GetStatus())
 	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(plan.StepPlace(b.plan, step.GetStep()))))
-	b.WriteString(indent(Line(list(engine.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
-		labelled("version", engine.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
+	b.WriteString(indent(Line(list(view.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
+		labelled("version", view.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
 	if text := Explain(b.plan, step); text != "" {
 		b.WriteString(b.paint(l.colour, indent(Plain(text), "    ")))
 	}
@@ -170,7 +170,7 @@ func OriginStep(o *apiv1.Origin) string {
 
 // exchanges lists the calls, and opens the last that failed, or else the last.
 func (b *block) exchanges(calls []*stepv1.Call) (lines []string) {
-	open := engine.Last(calls)
+	open := view.Last(calls)
 	for _, call := range calls {
 		if diagnose.CallFailed(call) {
 			open = call

@@ -12,10 +12,10 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/link"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/consul"
-	"github.com/stepmesh/stepmesh/registry/duration"
-	"github.com/stepmesh/stepmesh/registry/link"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/read/bpmn"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
 )
 
 // SVG does not wrap text, so lines are broken by the mean width of a letter.

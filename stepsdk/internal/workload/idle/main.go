@@ -15,8 +15,8 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/stepmesh/stepmesh/internal/link"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/registry/link"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/workload"
 )

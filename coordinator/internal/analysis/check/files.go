@@ -1,0 +1,49 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+)
+
+func (k *checker) files() {
+	for _, fault := range slices.Concat(k.chosen.Faults, k.chosen.MistypedSteps(k.catalog)) {
+		k.add(fault.Error(), &catalogv1.Finding{Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message, Element: fault.Element})
+	}
+	for _, note := range k.chosen.Notes {
+		severity := map[bool]string{true: Warning, false: Suggestion}[note.Warning]
+		k.add(fmt.Sprint(note), &catalogv1.Finding{Severity: severity, Kind: note.Kind, File: note.URI, Line: uint32(note.Line), Message: note.Message})
+	}
+	for _, d := range k.chosen.Documents {
+		for _, examples := range d.EmptyExamples() {
+			k.add(examples.Id, &catalogv1.Finding{
+				Severity: Warning, Kind: "empty-examples", File: d.URI, Line: uint32(examples.Location.Line),
+				Message: "these examples have no row, so they run nothing",
+			})
+		}
+	}
+}
+
+// placeholders is sure of one that is near a column or stands in a step's text. In a
+// table or doc string, one that is like no column is more likely markup.
+// It returns the steps whose own text has one.
+func (k *checker) placeholders(s *gherkin.Scenario) map[int]bool {
+	unfilled := map[int]bool{}
+	for _, p := range s.Placeholders() {
+		nearest := spelling.Nearest(p.Name, p.Columns)
+		f := &catalogv1.Finding{
+			Severity: Warning, Kind: "placeholder",
+			Message: fmt.Sprintf("the examples have no column for <%s>; the nearest is <%s>", p.Name, nearest),
+		}
+		if p.InText || spelling.Slip(p.Name, nearest) {
+			f.Severity = Error
+		}
+		step := s.Plan.GetSteps()[p.Step]
+		unfilled[p.Step] = unfilled[p.Step] || p.InText
+		k.aboutStep(fmt.Sprint(s.Plan.GetUri(), step.GetLine(), p.Name), s.Plan, step, f)
+	}
+	return unfilled
+}

@@ -1,0 +1,212 @@
+// Package gate says whether a build may be released, from the results that its scenarios have had. It does no I/O.
+package gate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+const maxEntries = 1000
+
+// Rules says what the gate goes by, besides results.
+type Rules struct {
+	// Quarantines holds those that are in force, by key. With AllowQuarantined they excuse failures.
+	Quarantines      map[string]*recordv1.Quarantine
+	AllowQuarantined bool
+	// PlanOf returns a scenario as it was written in a run.
+	PlanOf func(run int64, ordinal uint32) (*recordv1.Plan, error)
+}
+
+// Gate gathers the results of some scenarios.
+type Gate struct {
+	rules     Rules
+	scenarios []*scenario
+	byKey     map[string]*scenario
+	// byText finds a scenario by its steps and tags. formerKeys holds what that has found for other keys, or nil.
+	byText, formerKeys map[string]*scenario
+	// covered counts, for each setup, the scenarios that have a result of today's text in it.
+	covered map[verdict.Setup]int
+}
+
+type scenario struct {
+	plan *recordv1.Plan
+	// standing holds the results that no other has replaced.
+	standing []finding
+}
+
+// New returns a gate for scenarios as they are written now.
+func New(plans []*recordv1.Plan, rules Rules) *Gate {
+	g := &Gate{rules: rules, byKey: map[string]*scenario{}, byText: map[string]*scenario{}, formerKeys: map[string]*scenario{}, covered: map[verdict.Setup]int{}}
+	for _, p := range plans {
+		s := &scenario{plan: p}
+		g.scenarios = append(g.scenarios, s)
+		g.byKey[p.GetKey()] = s
+		g.byText[textOf(p)] = s
+	}
+	return g
+}
+
+// Add takes in a result, best from the newest run to the oldest. It ignores those of other scenarios.
+func (g *Gate) Add(r verdict.Result) error {
+	s, err := g.scenarioOf(r)
+	if err != nil || s == nil {
+		return err
+	}
+	if slices.ContainsFunc(s.standing, func(later finding) bool { return !later.changed && later.Replaces(r) }) {
+		return nil
+	}
+	found, err := g.weigh(s.plan, r)
+	if err != nil || slices.ContainsFunc(s.standing, func(later finding) bool { return later.replaces(found) }) {
+		return err
+	}
+	if !found.changed && !slices.ContainsFunc(s.standing, func(other finding) bool { return other.Setup == r.Setup && !other.changed }) {
+		g.covered[r.Setup]++
+	}
+	s.standing = append(slices.DeleteFunc(s.standing, found.replaces), found)
+	return nil
+}
+
+func textOf(p *recordv1.Plan) string { return fmt.Sprint(plan.StepsHash(p), p.GetTags()) }
+
+// scenarioOf also finds a scenario that has been renamed or moved, so that this hides no failure.
+func (g *Gate) scenarioOf(r verdict.Result) (*scenario, error) {
+	if s := g.byKey[r.GetKey()]; s != nil {
+		return s, nil
+	}
+	if s, known := g.formerKeys[r.GetKey()]; known || r.Deleted {
+		return s, nil
+	}
+	then, err := g.rules.PlanOf(r.GetRun(), r.GetOrdinal())
+	if err != nil {
+		return nil, err
+	}
+	g.formerKeys[r.GetKey()] = g.byText[textOf(then)]
+	return g.formerKeys[r.GetKey()], nil
+}
+
+// Covers says whether every scenario has a result of today's text in a setup. A run that had finished before those began changes nothing.
+func (g *Gate) Covers(setup verdict.Setup) bool { return g.covered[setup] == len(g.scenarios) }
+
+// weight orders what results mean for one scenario. The heaviest decides.
+type weight int
+
+const (
+	// absent is for no result that counts.
+	absent weight = iota
+	// outdated is for a result that keeps nothing shut, and says nothing of today's text.
+	outdated
+	proven
+	excused
+	unfinished
+	shut
+)
+
+type finding struct {
+	verdict.Result
+	weight weight
+	state  string
+	// changed says that the scenario has been edited, renamed or moved since.
+	changed bool
+}
+
+// replaces lets no result of another text clear a failure of today's, and none of another name clear anything.
+func (f finding) replaces(other finding) bool {
+	if !f.Replaces(other.Result) {
+		return false
+	}
+	if !f.changed {
+		return true
+	}
+	return f.GetKey() == other.GetKey() && (other.changed || other.weight != shut)
+}
+
+// Decide opens the gate if each scenario has passed as it is written now, and has nothing worse as its latest result in any setup.
+func (g *Gate) Decide() *apiv1.CheckGateResponse {
+	response := &apiv1.CheckGateResponse{Open: true, Pending: true, Scenarios: uint32(len(g.scenarios))}
+	runs := map[int64]bool{}
+	for _, s := range g.scenarios {
+		heaviest := finding{state: "missing"}
+		for _, found := range s.standing {
+			if found.weight != absent {
+				runs[found.GetRun()] = true
+			}
+			if found.weight > heaviest.weight {
+				heaviest = found
+			}
+		}
+		switch heaviest.weight {
+		case proven:
+			response.Passed++
+		case absent, unfinished:
+			response.Open = false
+		case outdated, shut:
+			response.Open = false
+			response.Pending = false
+		}
+		quarantine := g.rules.Quarantines[s.plan.GetKey()]
+		if len(response.GetEntries()) < maxEntries && (heaviest.weight != proven || quarantine != nil) {
+			response.Entries = append(response.Entries, &apiv1.GateEntry{
+				State: heaviest.state, Place: plan.Place(s.plan), Name: s.plan.GetName(), Run: heaviest.GetRun(),
+				Quarantine: quarantine, Setup: heaviest.Setup.String(), Deleted: heaviest.Deleted,
+			})
+		}
+	}
+	response.Runs = slices.Sorted(maps.Keys(runs))
+	response.Pending = response.GetPending() && !response.GetOpen()
+	return response
+}
+
+func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
+	found := g.weighAsWritten(r)
+	if r.Deleted {
+		// Its text is gone, so an excuse must not stand in for a pass.
+		if found.weight == excused {
+			found.weight = outdated
+		}
+		return found, nil
+	}
+	then, err := g.rules.PlanOf(r.GetRun(), r.GetOrdinal())
+	if err != nil {
+		return finding{}, err
+	}
+	found.changed = !plan.SameSteps(now, then) || r.GetKey() != now.GetKey()
+	if !found.changed || found.weight == unfinished {
+		return found, nil
+	}
+	found.state = "changed"
+	if found.weight != shut {
+		found.weight = outdated
+	}
+	if found.weight == outdated && r.GetKey() != now.GetKey() {
+		// It may be the pass of a twin.
+		found.weight = absent
+	}
+	return found, nil
+}
+
+func (g *Gate) weighAsWritten(r verdict.Result) finding {
+	status := view.StatusName(r.GetStatus())
+	// The quarantines of today count, and not those that the run began with.
+	r.Quarantined = g.rules.AllowQuarantined && g.rules.Quarantines[r.GetKey()] != nil
+	own := verdict.Of(r.ScenarioSummary)
+	switch {
+	case r.Proven():
+		return finding{Result: r, weight: proven, state: status}
+	case !r.RunFinished:
+		return finding{Result: r, weight: unfinished, state: "unfinished"}
+	case r.GetCutShort():
+		return finding{Result: r, weight: shut, state: "cut short"}
+	case own == verdict.Failed, own == verdict.Skipped:
+		return finding{Result: r, weight: shut, state: status}
+	case r.HookFailed:
+		return finding{Result: r, weight: shut, state: "hook failed"}
+	}
+	return finding{Result: r, weight: excused, state: status}
+}

@@ -1,0 +1,173 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/internal/link"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// replyMargin is how long after a step's timeout its instance has to say so.
+const replyMargin = 15 * time.Second
+
+// Call is one execution to be settled.
+type Call struct {
+	engine.Call
+	// Cancelled ends when the execution should be asked to stop.
+	Cancelled context.Context
+	// Patience is how long an instance may be out of reach before it counts as gone.
+	Patience time.Duration
+	// Troubled is told, once, that the instance is out of reach.
+	Troubled func(reason string)
+	// Now reads the record's clock.
+	Now func() time.Time
+}
+
+// Settle asks the committed instance, and no other, until it knows what became of
+// an execution or that nobody can know. It returns nil only if ctx ends.
+func (m *Mesh) Settle(ctx context.Context, call Call) engine.Event {
+	peer, err := m.pool.Peer(call.Sent.GetAddress())
+	if call.First && (err != nil || call.Cancelled.Err() != nil) {
+		return engine.NotStarted{Reason: errors.Join(err, call.Cancelled.Err()).Error()}
+	} else if err != nil {
+		return engine.Lost{Reason: err.Error()}
+	}
+	s := &settlement{Call: call, mesh: m, peer: peer, unsent: call.First}
+	if limit := call.Request.GetTimeout(); limit != nil {
+		s.deadline = time.Now().Add(limit.AsDuration() + replyMargin)
+	}
+	for {
+		event := s.ask(ctx)
+		if event != nil || ctx.Err() != nil {
+			return event
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(RetryEvery):
+		}
+	}
+}
+
+type settlement struct {
+	Call
+	mesh *Mesh
+	peer *link.Peer
+	// unsent says that no earlier request for this execution can have reached the instance.
+	unsent bool
+	// deadline is zero for a step with no timeout.
+	deadline time.Time
+	// outOfReach is when the instance was last known to be within reach.
+	outOfReach time.Time
+}
+
+// ask makes one call, and returns nil if that settles nothing.
+func (s *settlement) ask(outer context.Context) engine.Event {
+	ctx, cancel := context.WithCancel(outer)
+	defer cancel()
+	if !s.deadline.IsZero() {
+		defer time.AfterFunc(max(time.Until(s.deadline), replyMargin), cancel).Stop()
+	}
+	var err error
+	if s.Cancelled.Err() != nil && !s.unsent {
+		// The cancellation goes first, or asking would start what never arrived.
+		err = s.peer.Cancel(ctx, s.Sent.GetExecution())
+	} else {
+		defer context.AfterFunc(s.Cancelled, func() { s.keepCancelling(ctx) })()
+	}
+	var reply *stepv1.ExecuteResponse
+	began := time.Now()
+	if err == nil {
+		reply, err = s.peer.Execute(ctx, s.Request)
+	}
+	switch {
+	case err == nil:
+		return s.interpret(outer, reply)
+	case outer.Err() != nil:
+		return nil
+	case s.unsent && errors.Is(err, link.ErrNotSent):
+		return engine.NotStarted{Reason: err.Error()}
+	}
+	s.unsent = false
+	return s.endure(outer, err, began)
+}
+
+func (s *settlement) keepCancelling(ctx context.Context) {
+	for s.peer.Cancel(ctx, s.Sent.GetExecution()) != nil && ctx.Err() == nil {
+		time.Sleep(RetryEvery)
+	}
+}
+
+// answered works out when the handler ended. A pass that seems late may only have been
+// long on its way, as to a coordinator that was frozen, so the instance is asked once more.
+func (s *settlement) answered(ctx context.Context, reply *stepv1.ExecuteResponse) engine.Answered {
+	answer := engine.Answered{Result: reply.GetResult(), Ended: s.ended(reply), Took: reply.GetTook()}
+	passed := answer.Result.GetOutcome() == stepv1.Outcome_OUTCOME_PASSED
+	if !passed || s.PassBy.IsZero() || !answer.Ended.After(s.PassBy) {
+		return answer
+	}
+	ctx, cancel := context.WithTimeout(ctx, replyMargin)
+	defer cancel()
+	again, err := s.peer.Execute(ctx, s.Request)
+	if ended := s.ended(again); err == nil && again.GetResult() != nil && ended.Before(answer.Ended) {
+		answer.Ended = ended
+	}
+	return answer
+}
+
+// ended returns a time by which the handler of a reply that has just come had ended.
+func (s *settlement) ended(reply *stepv1.ExecuteResponse) time.Time {
+	return s.Now().Add(-max(0, reply.GetAge().AsDuration()))
+}
+
+func (s *settlement) interpret(ctx context.Context, reply *stepv1.ExecuteResponse) engine.Event {
+	if reply.GetResult() != nil {
+		return s.answered(ctx, reply)
+	}
+	switch refusal := reply.GetRefusal(); refusal {
+	case stepv1.Refusal_REFUSAL_DRAINING, stepv1.Refusal_REFUSAL_CANCELLED,
+		stepv1.Refusal_REFUSAL_OTHER_ENVIRONMENT, stepv1.Refusal_REFUSAL_UNKNOWN_DEFINITION:
+		return engine.NotStarted{Reason: refusal.String()}
+	case stepv1.Refusal_REFUSAL_OTHER_INSTANCE:
+		return s.refused(engine.Lost{Gone: true, Reason: s.instance() + " was restarted before it gave the step's result"})
+	case stepv1.Refusal_REFUSAL_FORGOTTEN:
+		return s.refused(engine.Lost{Forgotten: true, Reason: s.instance() + " no longer has the step's result"})
+	default:
+		return engine.Lost{Forgotten: true, Reason: s.instance() + " gave an answer that this version does not know"}
+	}
+}
+
+// refused knows better than an instance that cannot tell, if the refused request was the only one.
+func (s *settlement) refused(lost engine.Lost) engine.Event {
+	if s.unsent {
+		return engine.NotStarted{Reason: lost.Reason}
+	}
+	return lost
+}
+
+func (s *settlement) instance() string {
+	return fmt.Sprintf("the instance of team %s at %s", s.Team, s.Sent.GetAddress())
+}
+
+// endure gives up on an instance that has been out of reach for long enough. One
+// that is silent rather than gone, as at a breakpoint, also gets the step's full time.
+func (s *settlement) endure(ctx context.Context, err error, began time.Time) engine.Event {
+	if s.outOfReach.IsZero() {
+		s.Troubled(fmt.Sprintf("lost touch with %s; asking again", s.instance()))
+	}
+	// A call that was under way for a while shows that the instance was back.
+	if s.outOfReach.IsZero() || !errors.Is(err, link.ErrNotSent) && time.Since(began) > time.Second {
+		s.outOfReach = time.Now()
+	}
+	s.mesh.outages.observe(s.Team, s.Patience)
+	overdue := !s.deadline.IsZero() && time.Now().After(s.deadline)
+	if overdue && time.Since(s.deadline) >= s.Patience || s.peer.Refused() && time.Since(s.outOfReach) >= s.Patience {
+		gone := !s.mesh.MayBeRunning(ctx, s.Sent.GetAddress(), s.Sent.GetExecution())
+		return engine.Lost{Gone: gone, Reason: fmt.Sprintf("%s went away during the step (%v)", s.instance(), err)}
+	}
+	return nil
+}

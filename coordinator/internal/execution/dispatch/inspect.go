@@ -1,0 +1,30 @@
+package dispatch
+
+import (
+	"context"
+	"time"
+
+	"github.com/stepmesh/stepmesh/internal/link"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// inspectFor bounds the questions about one execution.
+const inspectFor = 2 * time.Second
+
+// MayBeRunning is false only with proof: the instance says that the handler has returned,
+// another process answers at its address, or nothing listens there.
+func (m *Mesh) MayBeRunning(ctx context.Context, address string, execution *stepv1.Execution) bool {
+	ctx, cancel := context.WithTimeout(ctx, inspectFor)
+	defer cancel()
+	peer, err := m.pool.Peer(address)
+	if err != nil {
+		return true
+	}
+	if running, err := peer.Inspect(ctx, execution); err == nil {
+		return running
+	}
+	if identity, err := peer.Describe(ctx); err == nil {
+		return identity.StartupID == execution.GetStartupId()
+	}
+	return !link.NobodyListens(ctx, address)
+}

@@ -1,0 +1,198 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/internal/link"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// RetryEvery is the pause between two tries to reach a team.
+const RetryEvery = 100 * time.Millisecond
+
+// Obstacle is why a step cannot be sent yet.
+type Obstacle struct {
+	Reason string
+	// verdict is the answer if the obstacle outlasts the wait for it.
+	verdict engine.Event
+	// outage names the obstacle for the other steps that meet it.
+	outage string
+}
+
+// Route tries once to find an instance for a step that has been held up for some
+// time already. It returns an event, or an obstacle that is still worth waiting out.
+func (m *Mesh) Route(ctx context.Context, route engine.Route, heldUp, patience time.Duration) (engine.Event, *Obstacle) {
+	r := router{Mesh: m, route: route, owner: plan.Owner(route.Ahead[0])}
+	event, obstacle := r.find(ctx)
+	if obstacle != nil {
+		for _, d := range m.sources() {
+			d.Refresh(ctx, r.owner.GetTeam())
+		}
+		if m.Catalog() != r.catalog {
+			event, obstacle = r.find(ctx)
+		}
+	}
+	if obstacle == nil || ctx.Err() != nil {
+		return event, obstacle
+	}
+	if max(heldUp, m.outages.observe(obstacle.outage, patience)) >= patience {
+		return obstacle.verdict, nil
+	}
+	return nil, obstacle
+}
+
+type router struct {
+	*Mesh
+	route   engine.Route
+	owner   *recordv1.Binding
+	catalog *catalog.Catalog
+	team    registry.Team
+}
+
+func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
+	r.catalog = r.Catalog()
+	r.team = r.catalog.Team(r.owner.GetTeam())
+	if event, obstacle := r.stay(ctx); event != nil || obstacle != nil {
+		return event, obstacle
+	}
+	trouble := "none of its instances is healthy"
+	for _, instance := range r.candidates() {
+		identity, err := r.identity(ctx, instance.Address, r.takesStep)
+		switch {
+		case err != nil:
+			trouble = fmt.Sprintf("%s does not answer (%v)", instance.Address, err)
+		case identity.Draining:
+			trouble = instance.Address + " is shutting down"
+		case !r.takesStep(identity):
+			trouble = "another service now answers at " + instance.Address
+		default:
+			return r.routed(instance.Address, identity), nil
+		}
+	}
+	return r.rematch(trouble)
+}
+
+func (r *router) takesStep(i link.Identity) bool {
+	return i.Manifest.GetTeam() == r.team.Name && plan.Keeps(i.Manifest, r.owner)
+}
+
+// identity asks again if what is known of an address is not as hoped: another process may answer there by now.
+func (r *router) identity(ctx context.Context, address string, hoped func(link.Identity) bool) (link.Identity, error) {
+	peer, err := r.pool.Peer(address)
+	if err != nil {
+		return link.Identity{}, err
+	}
+	identity, current := peer.Known()
+	if !current || identity.Draining || !identity.Serves(r.route.Environment) || !hoped(identity) {
+		identity, err = peer.Describe(ctx)
+	}
+	if err == nil && !identity.Serves(r.route.Environment) {
+		err = fmt.Errorf("it serves environment %s", identity.Environment)
+	}
+	return identity, err
+}
+
+func (r *router) routed(address string, identity link.Identity) engine.Event {
+	r.outages.end(r.team.Name)
+	return engine.Routed{
+		Address: address, StartupID: identity.StartupID, Ticket: identity.Ticket,
+		ManifestHash: identity.Manifest.Hash, Version: identity.Manifest.GetVersion(), KeepsState: identity.Manifest.GetKeepsState(),
+	}
+}
+
+// stay keeps a scenario with the instance that it has used, while that one lives.
+// It returns nothing if the scenario may move on.
+func (r *router) stay(ctx context.Context) (engine.Event, *Obstacle) {
+	pin := r.route.Pin
+	if pin == nil {
+		return nil, nil
+	}
+	listed := slices.ContainsFunc(r.team.Instances, func(i registry.Instance) bool { return i.Address == pin.GetAddress() && i.Healthy })
+	if !listed && !pin.GetKeepsState() {
+		return nil, nil
+	}
+	pinned := func(i link.Identity) bool { return i.StartupID == pin.GetExecution().GetStartupId() }
+	identity, err := r.identity(ctx, pin.GetAddress(), pinned)
+	alive := err == nil && pinned(identity)
+	if alive && (!identity.Draining || pin.GetKeepsState()) {
+		if plan.Keeps(identity.Manifest, r.owner) {
+			return r.routed(pin.GetAddress(), identity), nil
+		}
+		// The instance may have the step under another pattern.
+		if replanned := plan.New(r.catalog.Only(identity.Manifest)).Replan(r.route.Position); owned(replanned) {
+			return engine.Rerouted{Replanned: replanned}, nil
+		}
+	}
+	if !pin.GetKeepsState() {
+		return nil, nil
+	}
+	return r.stateLost(alive, err)
+}
+
+func (r *router) stateLost(alive bool, unreachable error) (engine.Event, *Obstacle) {
+	address, what := r.route.Pin.GetAddress(), "is gone"
+	if alive {
+		what = "does not have this step"
+	}
+	verdict := engine.Unroutable{Status: recordv1.Status_STATUS_STATE_LOST, Reason: fmt.Sprintf(
+		"team %s keeps a scenario's state in its process, and the one that held this scenario, at %s, %s", r.team.Name, address, what)}
+	if unreachable == nil {
+		return verdict, nil
+	}
+	return nil, &Obstacle{fmt.Sprintf("team %s does not answer at %s", r.team.Name, address), verdict, address}
+}
+
+// owned says whether a new plan drops the current hook, or has an owner for what takes its place.
+func owned(replanned *recordv1.Replanned) bool {
+	return replanned != nil && (replanned.GetNote() != "" || plan.Owner(replanned.GetSteps()[0]) != nil)
+}
+
+// candidates returns the healthy instances that have the step, taking turns.
+func (r *router) candidates() []registry.Instance {
+	var able, fullyAble []registry.Instance
+	for _, instance := range r.team.Instances {
+		i := slices.IndexFunc(r.team.Manifests, func(m *registry.Manifest) bool { return m.Hash == instance.ManifestHash })
+		switch {
+		case !instance.Healthy || i < 0 || !plan.Keeps(r.team.Manifests[i], r.owner):
+		case len(r.team.Manifests) == 1 || r.hasAllAhead(r.team.Manifests[i]):
+			fullyAble = append(fullyAble, instance)
+		default:
+			able = append(able, instance)
+		}
+	}
+	if n := len(fullyAble); n > 1 {
+		first := int(r.turn.Add(1) % uint32(n))
+		fullyAble = slices.Concat(fullyAble[first:], fullyAble[:first])
+	}
+	return append(fullyAble, able...)
+}
+
+func (r *router) hasAllAhead(m *registry.Manifest) bool {
+	return !slices.ContainsFunc(r.route.Ahead, func(step *recordv1.Step) bool {
+		return plan.Owner(step).GetTeam() == r.team.Name && !plan.Keeps(m, plan.Owner(step))
+	})
+}
+
+// rematch looks for a new owner. Between the halves of a hand-over a step can have
+// none or two, so that is waited out like an outage.
+func (r *router) rematch(trouble string) (engine.Event, *Obstacle) {
+	replanned := plan.New(r.catalog).Replan(r.route.Position)
+	stillPublished := slices.ContainsFunc(r.team.Manifests, func(m *registry.Manifest) bool { return plan.Keeps(m, r.owner) })
+	switch {
+	// A team that Consul has lost sight of may be back in a moment, with its hooks.
+	case owned(replanned) && (len(r.team.Manifests) > 0 || !plan.IsHook(r.route.Ahead[0])):
+		return engine.Rerouted{Replanned: replanned}, nil
+	case replanned != nil && !stillPublished && len(r.team.Manifests) > 0:
+		reason := fmt.Sprintf("team %s no longer has the pattern %q", r.team.Name, r.owner.GetPattern())
+		return nil, &Obstacle{reason, engine.Rerouted{Replanned: replanned}, r.team.Name + "/" + r.owner.GetDefinitionId()}
+	}
+	reason := fmt.Sprintf("team %s is offline: %s", r.team.Name, trouble)
+	return nil, &Obstacle{reason, engine.Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: reason}, r.team.Name}
+}

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/internal/duration"
+)
+
+// StillRunning asks the instances of some overruns about them, side by side. It ends those
+// whose handlers have returned or whose instances are gone, and returns the others.
+func StillRunning(ctx context.Context, store *record.Store, mesh *dispatch.Mesh, overruns []record.Overrun) []record.Overrun {
+	ended := make([]bool, len(overruns))
+	var asking sync.WaitGroup
+	for i, overrun := range overruns {
+		asking.Go(func() {
+			if mesh.MayBeRunning(ctx, overrun.Address, overrun.Execution) {
+				return
+			}
+			err := store.EndOverrun(overrun)
+			if err != nil {
+				slog.Warn("cannot free what a handler has kept; trying again later", "run", overrun.Run, "error", err)
+			}
+			ended[i] = err == nil
+		})
+	}
+	asking.Wait()
+	var running []record.Overrun
+	for i, overrun := range overruns {
+		if !ended[i] {
+			running = append(running, overrun)
+		}
+	}
+	return running
+}
+
+// askEvery is the pause between two questions about one overrun.
+const askEvery = 200 * time.Millisecond
+
+// obstacles watches the overruns that are in a job's way. Its scenarios share the questions to
+// an instance and the time that they have waited, so that a hundred do not each wait in full.
+type obstacles struct {
+	asking singleflight.Group
+
+	mu    sync.Mutex
+	known map[string]*obstacle
+}
+
+type obstacle struct {
+	// met is when it first kept a scenario waiting, and running when it was last found to be there.
+	met, running time.Time
+}
+
+// watch returns at once. It says whether an overrun has been in the way for the run's team-wait, and was still there after that.
+func (j *Job) watch(ctx context.Context, overrun record.Overrun) (outlasted bool) {
+	name := overrun.Execution.GetStartupId() + " " + overrun.Execution.GetId()
+	j.obstacles.mu.Lock()
+	defer j.obstacles.mu.Unlock()
+	o := j.obstacles.known[name]
+	if o == nil {
+		o = &obstacle{met: time.Now()}
+		j.obstacles.known[name] = o
+	}
+	if time.Since(o.running) >= askEvery {
+		j.obstacles.asking.DoChan(name, func() (any, error) {
+			j.ask(ctx, overrun, o)
+			return nil, nil
+		})
+	}
+	fresh := time.Since(o.running) < freshFor
+	return fresh && !o.running.Before(o.met.Add(j.Run.GetTeamWait().AsDuration()))
+}
+
+// freshFor is how long a scenario may be given up on the strength of one answer. A silent instance gives one every two seconds.
+const freshFor = 3 * time.Second
+
+func (j *Job) ask(ctx context.Context, overrun record.Overrun, o *obstacle) {
+	defer j.Nudges.Send()
+	if StillRunning(ctx, j.store, j.Copies[0].Mesh, []record.Overrun{overrun}) == nil {
+		return
+	}
+	j.obstacles.mu.Lock()
+	defer j.obstacles.mu.Unlock()
+	o.running = time.Now()
+}
+
+// tendStalls gives up the scenarios that an overrun has kept from their locks for too long.
+func (j *Job) tendStalls(ctx context.Context, stalls []record.Stall) error {
+	for _, stall := range stalls {
+		if !j.watch(ctx, stall.By) || stall.Avoidable {
+			continue
+		}
+		if err := j.store.DropStalled(j.Run.GetId(), stall, j.keptBy("a lock", stall.By)); err != nil {
+			return err
+		}
+		j.Nudges.Send()
+	}
+	return nil
+}
+
+func (j *Job) keptBy(what string, overrun record.Overrun) string {
+	return fmt.Sprintf("for %s, %s was kept by %s, which has overrun and may still be running. If you know that it does nothing more, 'stepmesh release %d' frees it",
+		duration.Format(j.Run.GetTeamWait().AsDuration()), what, overrun.Describe(j.Run.GetProject()), overrun.Run)
+}

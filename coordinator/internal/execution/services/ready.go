@@ -1,0 +1,104 @@
+package services
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/internal/link"
+)
+
+func title(spec Spec) string {
+	if spec.Name == Environment {
+		return "the environment"
+	}
+	return "service " + spec.Name
+}
+
+// ensure starts a service unless it is running, or a scenario has it down on purpose.
+func ensure(ctx context.Context, dir string, spec Spec) error {
+	if exists(dir, stopFile) {
+		awaitEnd(dir)
+	}
+	if !kept(dir) {
+		if err := errors.Join(remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile), os.MkdirAll(filepath.Join(dir, stateFolder), 0o700)); err != nil {
+			return err
+		} else if err := spawnKeeper(dir); err != nil {
+			return fmt.Errorf("starting %s: %w", title(spec), err)
+		}
+	} else if o, _ := read[order](dir, orderFile); o.leavesItDown() {
+		return nil
+	}
+	return awaitReady(ctx, dir, spec, func() string { return "log ends:\n" + tail(dir, spec) })
+}
+
+// awaitReady ends an error with what aboutLog says.
+func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() string) error {
+	goal := map[bool]string{true: "served its steps", false: "was ready"}[spec.Team]
+	patience, cancel := context.WithTimeout(ctx, spec.StartTimeout)
+	defer cancel()
+	for pause := pollEvery; !isReady(patience, dir, spec); pause = min(pause+pause/20, time.Second) {
+		if !kept(dir) {
+			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.hideKnown(spec.Command), aboutLog())
+		}
+		select {
+		case <-patience.Done():
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("it took more than %v before %s %s; raise its start-timeout if it needs longer. Its %s",
+				spec.StartTimeout, title(spec), goal, aboutLog()))
+		case <-time.After(map[bool]time.Duration{true: pollEvery, false: pause}[spec.Ready == ""]):
+		}
+	}
+	return nil
+}
+
+const probeLimit = 10 * time.Second
+
+func isReady(ctx context.Context, dir string, spec Spec) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	switch {
+	case spec.Team && !listens(ctx, address(dir, spec)), spec.Name == Environment && !exists(dir, detachedFile):
+		return false
+	case strings.HasPrefix(spec.Ready, "http://"), strings.HasPrefix(spec.Ready, "https://"):
+		return answers(ctx, expand(spec.Ready, spec))
+	case spec.Ready != "":
+		return runToEnd(ctx, spec.Ready, spec, nil) == nil
+	}
+	return spec.Team || spec.Stop == "" || exists(dir, detachedFile)
+}
+
+func expand(text string, spec Spec) string {
+	// If some cannot be read, the service has not started, and has said why.
+	variables, _ := spec.variables()
+	return os.Expand(text, func(name string) string { return cmp.Or(variables[name], os.Getenv(name)) })
+}
+
+// address returns where a team's steps are served, or "" if it has not said so yet.
+func address(dir string, spec Spec) string {
+	written, _ := os.ReadFile(filepath.Join(dir, addressFile))
+	if reported, whole := strings.CutSuffix(string(written), "\n"); whole && spec.Address == "" {
+		return reported
+	}
+	return expand(spec.Address, spec)
+}
+
+func listens(ctx context.Context, address string) bool {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(address, link.TLSPrefix))
+	return err == nil && conn.Close() == nil
+}
+
+func answers(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(request)
+	return err == nil && response.Body.Close() == nil && response.StatusCode/100 == 2
+}

@@ -1,0 +1,29 @@
+package timers_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+)
+
+func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
+	bus := timers.NewBus("", t.TempDir())
+	defer bus.Close()
+	started, looks := make(chan *timers.Clock, 1), 0
+	timer := record.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second).Round(0)}
+	clock := bus.Clock(t.Context(), "run", false, func(context.Context) ([]record.Timer, error) {
+		if looks++; looks == 1 {
+			(<-started).Arm(timer)
+		}
+		return []record.Timer{timer}, nil
+	})
+	started <- clock
+	assert.Equal(t, timer, <-clock.Fired())
+	clock.Close(true)
+	assert.Equal(t, 2, looks, "one look before it listens, and one after")
+}

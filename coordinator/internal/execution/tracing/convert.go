@@ -1,0 +1,135 @@
+package tracing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/mask"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// The limits on a stored span.
+const (
+	maxAttributes = 64
+	maxValue      = 1 << 10
+	maxLongValue  = 8 << 10
+)
+
+// learn adds the credentials that a span shows by name.
+func learn(m *mask.Masker, one *tracepb.ResourceSpans) {
+	eachText(one, func(name string, text *string) { m.LearnField(name, *text) })
+}
+
+// masked returns a copy of one span with no secret in it.
+func masked(m *mask.Masker, one *tracepb.ResourceSpans) *tracepb.ResourceSpans {
+	one = proto.CloneOf(one)
+	eachText(one, func(name string, text *string) { *text = m.Field(name, *text) })
+	return one
+}
+
+func eachText(one *tracepb.ResourceSpans, visit func(name string, text *string)) {
+	scope := one.GetScopeSpans()[0]
+	span := scope.GetSpans()[0]
+	visit("", &span.Name)
+	visit("", &span.TraceState)
+	if span.GetStatus() != nil {
+		visit("", &span.Status.Message)
+	}
+	attributes := slices.Concat(one.GetResource().GetAttributes(), scope.GetScope().GetAttributes(), span.GetAttributes())
+	for _, event := range span.GetEvents() {
+		visit("", &event.Name)
+		attributes = append(attributes, event.GetAttributes()...)
+	}
+	for _, link := range span.GetLinks() {
+		attributes = append(attributes, link.GetAttributes()...)
+	}
+	for _, a := range attributes {
+		visit("", &a.Key)
+		eachValue(a.GetKey(), a.GetValue(), visit)
+	}
+}
+
+func eachValue(name string, value *commonpb.AnyValue, visit func(name string, text *string)) {
+	switch v := value.GetValue().(type) {
+	case *commonpb.AnyValue_StringValue:
+		visit(name, &v.StringValue)
+	case *commonpb.AnyValue_ArrayValue:
+		for _, item := range v.ArrayValue.GetValues() {
+			eachValue(name, item, visit)
+		}
+	case *commonpb.AnyValue_KvlistValue:
+		for _, pair := range v.KvlistValue.GetValues() {
+			eachValue(pair.GetKey(), pair.GetValue(), visit)
+		}
+	case *commonpb.AnyValue_IntValue, *commonpb.AnyValue_BytesValue:
+		before := plain(value)
+		after := before
+		visit(name, &after)
+		if after != before {
+			value.Value = &commonpb.AnyValue_StringValue{StringValue: after}
+		}
+	}
+}
+
+func plain(value *commonpb.AnyValue) string {
+	var parts []string
+	switch v := value.GetValue().(type) {
+	case *commonpb.AnyValue_BoolValue:
+		return fmt.Sprint(v.BoolValue)
+	case *commonpb.AnyValue_IntValue:
+		return fmt.Sprint(v.IntValue)
+	case *commonpb.AnyValue_DoubleValue:
+		return fmt.Sprint(v.DoubleValue)
+	case *commonpb.AnyValue_BytesValue:
+		return strings.ToValidUTF8(string(v.BytesValue), "\uFFFD")
+	case *commonpb.AnyValue_ArrayValue:
+		for _, item := range v.ArrayValue.GetValues() {
+			parts = append(parts, plain(item))
+		}
+	case *commonpb.AnyValue_KvlistValue:
+		for _, pair := range v.KvlistValue.GetValues() {
+			parts = append(parts, pair.GetKey()+"="+plain(pair.GetValue()))
+		}
+	}
+	return value.GetStringValue() + strings.Join(parts, ", ")
+}
+
+func find(attributes []*commonpb.KeyValue, key string) string {
+	if i := slices.IndexFunc(attributes, func(a *commonpb.KeyValue) bool { return a.GetKey() == key }); i >= 0 {
+		return plain(attributes[i].GetValue())
+	}
+	return ""
+}
+
+// stored returns what the record keeps of a masked span. Of its events that is the last exception.
+func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
+	span, about := one.GetScopeSpans()[0].GetSpans()[0], one.GetResource().GetAttributes()
+	kept := &stepv1.Span{
+		Id: span.GetSpanId(), ParentId: span.GetParentSpanId()[:min(len(span.GetParentSpanId()), idLength)], Name: text.Clip(span.GetName(), maxValue), Kind: uint32(span.GetKind()),
+		StartUnixNano: span.GetStartTimeUnixNano(), EndUnixNano: max(span.GetStartTimeUnixNano(), span.GetEndTimeUnixNano()),
+		Failed: span.GetStatus().GetCode() == tracepb.Status_STATUS_CODE_ERROR, TextAttributes: map[string]string{},
+	}
+	for _, a := range span.GetAttributes()[:min(len(span.GetAttributes()), maxAttributes)] {
+		kept.TextAttributes[text.Clip(a.GetKey(), maxValue)] = text.Clip(plain(a.GetValue()), maxValue)
+	}
+	for _, event := range span.GetEvents() {
+		if event.GetName() == "exception" {
+			kept.Error = cmp.Or(find(event.GetAttributes(), "exception.message"), find(event.GetAttributes(), "exception.type"))
+			if stack := find(event.GetAttributes(), "exception.stacktrace"); stack != "" {
+				kept.TextAttributes["exception.stacktrace"] = text.Clip(stack, maxLongValue)
+			}
+		}
+	}
+	kept.Error = text.Clip(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
+	return &recordv1.ComponentSpan{
+		Span: kept, Attempt: uint32(attempt), Service: text.Clip(cmp.Or(find(about, "service.name"), "unknown service"), 200), Version: text.Clip(find(about, "service.version"), 200),
+	}
+}

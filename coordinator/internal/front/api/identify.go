@@ -1,0 +1,50 @@
+package api
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+)
+
+// SessionCookie holds the token of a browser.
+const SessionCookie = "stepmesh-session"
+
+// Identify puts the caller into each request's context, and refuses a change that another site's page asks for.
+func Identify(s *app.Server, behindProxy bool, next http.Handler) (http.Handler, error) {
+	origins := http.NewCrossOriginProtection()
+	return origins.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		caller := access.Caller{Address: address(r, behindProxy)}
+		if secret := secretOf(r); secret != "" {
+			var err error
+			if caller.User, caller.Token, err = s.Authenticate(r.Context(), secret); err != nil && !errors.Is(err, app.ErrStranger) {
+				refuse(w, r, err)
+				return
+			}
+		}
+		next.ServeHTTP(w, r.WithContext(access.With(r.Context(), caller)))
+	})), origins.AddTrustedOrigin(s.URL())
+}
+
+func secretOf(r *http.Request) string {
+	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "bearer") {
+		return secret
+	} else if cookie, err := r.Cookie(SessionCookie); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// address trusts only the last entry of X-Forwarded-For, which is the proxy's own.
+func address(r *http.Request, behindProxy bool) string {
+	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); behindProxy && forwarded != "" {
+		return strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:])
+	}
+	host, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return host
+}

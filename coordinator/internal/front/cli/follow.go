@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// maxWaitNotes bounds the waits that are told of one by one. The progress line covers the rest.
+const maxWaitNotes = 30
+
+// follower shows a run as it goes.
+type follower struct {
+	*output
+	run       *recordv1.Run
+	zone      *time.Location
+	waitNotes int
+	// heldUp holds when each reason was last told.
+	heldUp map[string]time.Time
+}
+
+// execution is a run that goes on, here or on a shared coordinator.
+type execution interface {
+	Summary(context.Context) (*apiv1.RunSummary, error)
+	Cancel() error
+	Groups(context.Context) ([]*apiv1.ErrorGroup, error)
+	Drive(context.Context, app.Watcher) error
+	Report(ctx context.Context, w io.Writer, format string) error
+}
+
+func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (f *follower, err error) {
+	if run.GetLoad() != nil {
+		reports = nil
+	}
+	f = &follower{output: newOutput(c, reports), run: run, heldUp: map[string]time.Time{}}
+	f.zone, err = wait.Zone(run.GetTimeZone())
+	return f, err
+}
+
+// followOwn executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
+func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execution, load *loadFlags) error {
+	defer x.Leave()
+	run, err := x.Run(ctx)
+	if err != nil {
+		return err
+	}
+	f, err := newFollower(c, run, run.GetLaunch().GetReports())
+	if err != nil {
+		return err
+	}
+	publishRest := publishing(ctx, c, a, run.GetId(), run.GetLaunch())
+	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
+		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
+	}
+	x.Stop(ctx, f.troubled, c.note)
+	f.warnOfOverruns(ctx, x)
+	summary, err := f.conclude(ctx, x)
+	if err = errors.Join(err, publishRest(), x.Close(ctx)); err != nil {
+		return err
+	}
+	defer a.Deliver(ctx)
+	if run.GetLoad() != nil {
+		return f.concludeLoad(direct(ctx), x, a, load)
+	}
+	return exitOf(summary)
+}
+
+func (f *follower) warnOfOverruns(ctx context.Context, x *app.Execution) {
+	overruns, _ := x.Overruns(ctx)
+	for _, o := range overruns[:min(len(overruns), maxWaitNotes)] {
+		f.console.note(report.Line(fmt.Sprintf("%s: a handler of team %s may still be running. Until it returns, it keeps the scenario's locks and its place under the team's cap.",
+			o.GetPlace(), o.GetTeam())))
+	}
+}
+
+// concludeLoad lets the thresholds decide.
+func (f *follower) concludeLoad(ctx context.Context, x execution, from records, load *loadFlags) error {
+	if groups, err := x.Groups(ctx); err == nil && len(groups) > 0 {
+		f.console.note(report.Style(false).Groups(groups, true))
+	}
+	return load.show(ctx, f.console, from, f.run.GetId())
+}
+
+// conclude writes the summary and the reports of a run that has finished.
+func (f *follower) conclude(ctx context.Context, x execution) (*apiv1.RunSummary, error) {
+	summary, err := x.Summary(ctx)
+	var groups []*apiv1.ErrorGroup
+	if err == nil && f.troubled {
+		groups, err = x.Groups(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return summary, f.finish(summary, groups, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
+}
+
+func (f *follower) drive(cancel, ctx context.Context, x execution, successor string) error {
+	defer context.AfterFunc(cancel, func() {
+		f.console.note("Cancelling, and cleaning up. Press Ctrl-C again to leave that to " + successor + ".")
+		if err := x.Cancel(); err != nil {
+			f.console.note("The run could not be cancelled: " + err.Error())
+		}
+	})()
+	var progress sync.WaitGroup
+	showing, stop := context.WithCancel(ctx)
+	progress.Go(func() { f.showProgress(showing, x) })
+	defer progress.Wait()
+	defer stop()
+	return x.Drive(ctx, f)
+}
+
+// Waiting says when a scenario's wait will end.
+func (f *follower) Waiting(s *recordv1.Scenario) {
+	steps := view.Last(s.GetAttempts()).GetSteps()
+	step := steps[slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })]
+	verb, until := "waits", step.GetDue().AsTime()
+	if within := step.GetStep().GetWait().GetWithin(); within != nil {
+		verb, until = "keeps trying", step.GetReached().AsTime().Add(within.AsDuration())
+	}
+	if len(step.GetTries()) > 1 || f.waitNotes == maxWaitNotes || f.run.GetLoad() != nil {
+		return
+	}
+	f.waitNotes++
+	f.console.note(fmt.Sprintf("%s: %s until %s: %s",
+		plan.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(view.StepTitle(step.GetStep()))))
+}
+
+// HeldUp tells of each reason once, for all the scenarios that meet it for as long as it lasts.
+func (f *follower) HeldUp(h *apiv1.Holdup) {
+	told := time.Since(f.heldUp[h.GetReason()]) < f.run.GetTeamWait().AsDuration()+time.Minute
+	if !told && len(f.heldUp) >= maxWaitNotes {
+		return
+	}
+	if f.heldUp[h.GetReason()] = time.Now(); !told {
+		f.console.note(fmt.Sprintf("%s: %s.", h.GetPlace(), h.GetReason()))
+	}
+}
+
+func (f *follower) when(t time.Time) string {
+	layout := "15:04:05 MST"
+	if t.In(f.zone).Format(time.DateOnly) != time.Now().In(f.zone).Format(time.DateOnly) {
+		layout = "Mon 2 Jan " + layout
+	}
+	return fmt.Sprintf("%s (in %s)", t.In(f.zone).Format(layout), duration.Format(max(0, time.Until(t))))
+}
+
+// showProgress redraws a line on a terminal. Elsewhere it adds one now and then, if anything has changed.
+func (f *follower) showProgress(ctx context.Context, x execution) {
+	defer f.console.status("")
+	every := 10 * time.Second
+	if f.console.live {
+		every = 500 * time.Millisecond
+	}
+	var last *apiv1.Progress
+	for pause := every; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		began := time.Now()
+		summary, err := x.Summary(ctx)
+		p := summary.GetProgress()
+		// Counting a very large run takes a while, and must stay a small share of the time.
+		pause = max(every, 100*time.Since(began))
+		if f.console.live && err == nil {
+			f.console.status(f.progressLine(p))
+		} else if !proto.Equal(p, last) && err == nil {
+			f.console.note(f.progressLine(p))
+		}
+		last = p
+	}
+}
+
+func (f *follower) progressLine(p *apiv1.Progress) string {
+	parts := []string{fmt.Sprintf("%d of %s done", p.GetDone(), report.Count(int(p.GetTotal()), "scenario"))}
+	if p.GetRunning() > 0 {
+		parts = append(parts, fmt.Sprintf("%d running", p.GetRunning()))
+	}
+	if p.GetWaiting() > 0 && p.GetNextWake() != nil {
+		parts = append(parts, fmt.Sprintf("%d waiting, the first until %s", p.GetWaiting(), f.when(p.GetNextWake().AsTime())))
+	}
+	for _, h := range p.GetHoldups()[:min(len(p.GetHoldups()), 1)] {
+		parts = append(parts, report.Line(h.GetPlace()+": "+h.GetReason()))
+	}
+	return strings.Join(parts, ", ")
+}

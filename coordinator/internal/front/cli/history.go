@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// named returns the scenarios that paths and flags pick, or none if they say nothing.
+func (f *selecting) named(args []string, notify app.Notify) ([]*recordv1.Plan, error) {
+	if len(args)+len(f.tags)+len(f.names) == 0 {
+		return nil, nil
+	}
+	chosen, err := f.survey(args, notify)
+	if err != nil {
+		return nil, err
+	} else if chosen.Scenarios == nil && chosen.Faults == nil {
+		return nil, chosen.Filter.Nothing(f.paths(args))
+	}
+	return chosen.Plans(), gherkin.Join(chosen.Faults)
+}
+
+func newHistory(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use: "history [PATH[:LINE]...]", Short: "Show how scenarios have done over time",
+		Example: "  stepmesh history --flaky\n  stepmesh history features/refund.feature:9",
+	}
+	f, request := newSelecting(newSettings(command)), &apiv1.ListHistoriesRequest{PageSize: app.MaxPage}
+	f.serverFlags()
+	f.text(&f.Env, "env", "the environment's `name`")
+	f.flags.Uint32Var(&request.Depth, "depth", 20, "the most results for each scenario")
+	f.flags.BoolVar(&request.OnlyFlaky, "flaky", false, "only those that are flaky")
+	format := f.choice("format", "table", "json")
+	command.RunE = reading(f.settings, c, func(ctx context.Context, from records, args []string) error {
+		plans, err := f.named(args, c.note)
+		if err != nil {
+			return err
+		}
+		request.Project, request.Environment = string(f.Project), f.environment()
+		histories, err := histories(ctx, from, request, plans)
+		switch {
+		case err != nil:
+			return err
+		case format.value == "json":
+			return report.JSON(c, &apiv1.ListHistoriesResponse{Histories: histories})
+		case request.GetOnlyFlaky() && histories == nil:
+			c.note("No scenario is flaky in this environment.")
+		case c.style.Histories(histories) == "":
+			c.note("There is no such result in this environment. Those that were cancelled or did not run do not count.")
+		case len(histories) == 1:
+			c.print(c.style.Histories(histories) + "\n" + c.style.History(histories[0]))
+		default:
+			c.print(c.style.Histories(histories))
+		}
+		return nil
+	})
+	return command
+}
+
+func histories(ctx context.Context, from records, request *apiv1.ListHistoriesRequest, plans []*recordv1.Plan) (all []*apiv1.History, err error) {
+	batches := slices.Collect(slices.Chunk(plans, app.MaxPage))
+	for i := 0; err == nil && i < max(1, len(batches)); i++ {
+		if request.Keys = nil; batches != nil {
+			for _, p := range batches[i] {
+				request.Keys = append(request.Keys, p.GetKey())
+			}
+		}
+		var some *apiv1.ListHistoriesResponse
+		some, err = app.All(ctx, from.ListHistories, request)
+		all = append(all, some.GetHistories()...)
+	}
+	return all, err
+}
+
+func newQuarantine(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use: "quarantine [PATH[:LINE]...]", Short: "Keep scenarios from failing runs, until a date",
+		Long: "A quarantined scenario still runs and is shown, but does not fail the run. With no scenario, this lists them.",
+		Example: `  stepmesh quarantine features/refund.feature:9 --until 2027-01-31 --reason "the batch is late; ticket 412"
+  stepmesh quarantine features/refund.feature:9 --lift`,
+	}
+	f := newSelecting(newSettings(command))
+	f.serverFlags()
+	reason, until := f.flags.String("reason", "", "why"), f.flags.String("until", "", "its last `day`, or a length such as 14d")
+	lift := f.flags.Bool("lift", false, "end it now")
+	command.RunE = reading(f.settings, c, func(ctx context.Context, from records, args []string) error {
+		plans, err := f.named(args, c.note)
+		if err == nil && plans == nil && *reason+*until == "" && !*lift {
+			return listQuarantines(ctx, c, from, string(f.Project))
+		} else if err == nil && (plans == nil || *lift == (*until != "")) {
+			err = errors.New("name the scenarios, and give either --until with --reason, or --lift")
+		}
+		request := &apiv1.SetQuarantineRequest{Project: string(f.Project), Reason: *reason}
+		if err == nil && !*lift {
+			request.Until, err = endOf(*until)
+		}
+		for i := 0; err == nil && i < len(plans); i++ {
+			request.Key, request.Title = plans[i].GetKey(), text.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
+			if _, err = from.SetQuarantine(ctx, request); err == nil {
+				c.print(map[bool]string{false: "quarantined ", true: "lifted "}[*lift] + report.Line(request.GetTitle()) + "\n")
+			}
+		}
+		return err
+	})
+	return command
+}
+
+func endOf(text string) (*timestamppb.Timestamp, error) {
+	if day, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return timestamppb.New(day.AddDate(0, 0, 1)), nil
+	} else if length, err := duration.Parse(text); err == nil {
+		return timestamppb.New(time.Now().Add(length)), nil
+	}
+	return nil, fmt.Errorf("--until takes a day as in 2027-01-31, or a length as in 14d, not %q", text)
+}
+
+func listQuarantines(ctx context.Context, c *console, from records, project string) error {
+	all, err := app.All(ctx, from.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: project})
+	for _, q := range all.GetScenarios() {
+		c.print(report.Line(q.GetTitle()) + "\n  " + report.Line(report.Quarantine(q.GetQuarantine())) + "\n")
+	}
+	if all.GetScenarios() == nil && err == nil {
+		c.note("No scenario is in quarantine.")
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
+)
+
+func (s *settings) serverFlag() {
+	s.text(&s.Server, "server", "the `URL` of a shared coordinator (default $STEPMESH_SERVER)")
+}
+
+func (s *settings) serverFlags() {
+	s.serverFlag()
+	s.text(&s.Project, "project", "the `name` of a project there (default $STEPMESH_PROJECT)")
+}
+
+func (s *settings) serverURL() (string, error) {
+	if s.Server == "" {
+		return "", errors.New("this needs a shared coordinator; give --server")
+	}
+	return api.CleanURL(string(s.Server))
+}
+
+// localFlags holds the flags that say where a coordinator's own things are.
+var localFlags = []string{"team", "consul", "no-services", "use", "environments", "keep", "data", "database", "nats", "sweep", "lease"}
+
+func (s *settings) client(c *console) (*api.Client, error) {
+	if i := slices.IndexFunc(localFlags, s.flags.Changed); i >= 0 {
+		return nil, fmt.Errorf(`--%s is not for a shared coordinator, which has its own teams and record; to do without %s, pass --server ""`, localFlags[i], s.Server)
+	}
+	url, err := s.serverURL()
+	if err != nil {
+		return nil, err
+	}
+	return clientOf(url, c)
+}
+
+func clientOf(url string, c *console) (*api.Client, error) {
+	token := cmp.Or(strings.TrimSpace(os.Getenv("STEPMESH_TOKEN")), keptToken(url))
+	if token == "" {
+		return nil, fmt.Errorf("there is no token for %s; run 'stepmesh login --server %[1]s', or set STEPMESH_TOKEN", url)
+	}
+	return api.NewClient(url, token, c.note), nil
+}
+
+func (s *settings) project() (string, error) {
+	if s.Project == "" {
+		return "", errors.New("name the project on the coordinator with --project")
+	}
+	return string(s.Project), nil
+}
+
+// environment leaves the choice to the coordinator unless somebody has made it.
+func (s *settings) environment() string {
+	if s.EnvNamed || s.flags.Changed("env") {
+		return string(s.Env)
+	}
+	return ""
+}
+
+type runE = func(*cobra.Command, []string) error
+
+// remotely makes a command of a function that calls a shared coordinator.
+func remotely(s *settings, c *console, do func(ctx context.Context, server *api.Client, args []string) error) runE {
+	return func(command *cobra.Command, args []string) error {
+		if err := s.load(); err != nil {
+			return err
+		}
+		server, err := s.client(c)
+		if err != nil {
+			return err
+		}
+		return do(command.Context(), server, args)
+	}
+}
+
+// records is the operations on stored runs, which a record here and a shared coordinator both have.
+type records interface {
+	apiv1connect.InsightServiceClient
+	ListScenarios(context.Context, *apiv1.ListScenariosRequest) (*apiv1.ListScenariosResponse, error)
+	ListRuns(context.Context, *apiv1.ListRunsRequest) (*apiv1.ListRunsResponse, error)
+	GetRun(context.Context, *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error)
+	GetReport(context.Context, *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error)
+	GetLoadReport(context.Context, *apiv1.GetLoadReportRequest) (*apiv1.GetLoadReportResponse, error)
+	ReleaseRun(context.Context, *apiv1.ReleaseRunRequest) (*apiv1.ReleaseRunResponse, error)
+	PinRun(context.Context, *apiv1.PinRunRequest) (*apiv1.PinRunResponse, error)
+}
+
+// reading makes a command of a function that works on stored runs, wherever they are.
+func reading(s *settings, c *console, do func(ctx context.Context, from records, args []string) error) runE {
+	return func(command *cobra.Command, args []string) error {
+		if err := s.load(); err != nil {
+			return err
+		}
+		if s.Server != "" {
+			server, err := s.client(c)
+			if err != nil {
+				return err
+			}
+			return do(command.Context(), server, args)
+		}
+		a, err := s.openExisting(command.Context())
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		if !s.flags.Changed("project") {
+			s.Project = ""
+		}
+		return do(direct(command.Context()), a, args)
+	}
+}
+
+func (s *settings) openExisting(ctx context.Context) (*app.App, error) {
+	if !app.RecordOf(s.Settings).Exists() {
+		return nil, fmt.Errorf("%s holds no record; run this where the run was started, or give --data", s.Data)
+	}
+	return app.Open(ctx, s.Settings)
+}
+
+func runNumber(arg string) (int64, error) {
+	id, err := strconv.ParseInt(strings.TrimPrefix(arg, "#"), 10, 64)
+	if err != nil || id < 1 {
+		return 0, fmt.Errorf("%q is not the number of a run; 'stepmesh runs' lists them", arg)
+	}
+	return id, nil
+}
+
+// direct is for the operations on a record that the command has opened itself.
+func direct(ctx context.Context) context.Context {
+	return access.With(ctx, access.Caller{Direct: true})
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+)
+
+type resumeCommand struct {
+	*settings
+	console *console
+	cancel  bool
+}
+
+func newResume(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "resume [RUN...]",
+		Short: "Finish the runs whose process is gone",
+		Long: "Finish the runs whose process is gone, side by side. Each keeps the teams, settings and\n" +
+			"reports that it was started with. No step is done twice, and no wait ends early.",
+		Example: `  stepmesh resume
+  stepmesh resume 12 --cancel`,
+	}
+	r := &resumeCommand{settings: newSettings(command), console: c}
+	r.flags.BoolVar(&r.cancel, "cancel", false, "cancel the runs, and only clean up")
+	r.addressFlags()
+	r.timerFlags()
+	command.RunE = func(command *cobra.Command, args []string) error { return r.run(command.Context(), args) }
+	return command
+}
+
+func (r *resumeCommand) run(ctx context.Context, args []string) error {
+	if err := r.load(); err != nil {
+		return err
+	}
+	a, err := r.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	ids, err := unfinished(ctx, a, args)
+	if served, _ := a.Unfinished(ctx, true); served != nil {
+		r.console.note(fmt.Sprintf("These runs belong to a shared coordinator, and go on under 'stepmesh serve': %v.", served))
+	} else if err == nil && ids == nil {
+		r.console.note("Every run has finished.")
+	}
+	first, second := interrupts(ctx)
+	errs := make([]error, len(ids))
+	var resuming sync.WaitGroup
+	for i, id := range ids {
+		resuming.Go(func() { errs[i] = r.resume(first, second, a, id) })
+	}
+	resuming.Wait()
+	a.Deliver(first)
+	return gravest(append(errs, err))
+}
+
+func unfinished(ctx context.Context, a *app.App, args []string) ([]int64, error) {
+	all, err := a.Unfinished(ctx, false)
+	if err != nil || len(args) == 0 {
+		return all, err
+	}
+	var named []int64
+	for _, arg := range args {
+		id, _ := strconv.ParseInt(arg, 10, 64)
+		if !slices.Contains(all, id) {
+			return nil, fmt.Errorf("%s is not the number of an unfinished run; those are %v", arg, all)
+		}
+		named = append(named, id)
+	}
+	return named, nil
+}
+
+func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int64) error {
+	execution, err := a.Resume(first, id, app.Site{Consul: r.consul, Overrides: r.teams})
+	switch {
+	case errors.Is(err, app.ErrLive) && !r.cancel:
+		r.console.note(fmt.Sprintf("Run %d is left to the process that is executing it.", id))
+		return nil
+	case errors.Is(err, app.ErrLive):
+		return fmt.Errorf("run %d: %w; cancel it there, with Ctrl-C", id, err)
+	case err != nil:
+		return err
+	}
+	r.console.note(fmt.Sprintf("Resuming run %d.", id))
+	if r.cancel {
+		if err := execution.Cancel(); err != nil {
+			execution.Leave()
+			return err
+		}
+	}
+	return followOwn(first, second, r.console, a, execution, nil)
+}
+
+// gravest lets a job that could not be done outweigh a scenario that did not pass.
+func gravest(errs []error) error {
+	if err := errors.Join(slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return errors.Is(err, errNotPassed) })...); err != nil {
+		return err
+	}
+	return errors.Join(errs...)
+}

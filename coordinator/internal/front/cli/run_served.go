@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.Settings, reports []*recordv1.Report) error {
+	server, clientErr := r.client(r.console)
+	project, err := r.project()
+	if err = errors.Join(clientErr, err); err != nil {
+		return err
+	}
+	request := &apiv1.SubmitRunRequest{Project: project, Definition: r.definition}
+	var empty bool
+	request.Selection, empty, err = r.toSend(args, r.definition, r.console.note)
+	if err != nil {
+		return err
+	}
+	if empty {
+		return r.runNothing(reports, request.GetSelection().GetLeftOut())
+	}
+	if request.Settings, err = r.settingsToSend(ctx, server, given); err != nil {
+		return err
+	} else if r.dry {
+		return r.dryServed(ctx, server, request, reports)
+	}
+	if err := r.load.checkBaseline(ctx, server); err != nil {
+		return err
+	}
+	return r.start(ctx, r.console, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
+		request.IdempotencyKey = key
+		response, err := server.SubmitRun(ctx, request)
+		return response.GetSummary(), response.GetWarnings(), err
+	})
+}
+
+// settingsToSend gives the settings that a run here would have. Over a definition, only flags count.
+func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, given *apiv1.Settings) (*apiv1.Settings, error) {
+	if given.Environment = r.environment(); given.GetEnvironment() == "" && r.definition == "" {
+		// The configuration's parameters must be those of the environment that the run goes to.
+		listed, err := app.All(ctx, server.ListEnvironments, &apiv1.ListEnvironmentsRequest{})
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range listed.GetEnvironments() {
+			if e.GetDefault() {
+				given.Environment = e.GetName()
+			}
+		}
+	}
+	if r.definition != "" {
+		r.Params, r.Environments = nil, nil
+	}
+	here, err := app.NewRequest(given, r.Settings)
+	run, s := here.Run, &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad()}
+	s.Parameters = run.GetParameters()
+	for flag, set := range map[string]func(){
+		"env":          func() { s.Environment = given.GetEnvironment() },
+		"only-teams":   func() { s.OnlyTeams = run.GetOnlyTeams() },
+		"parallel":     func() { s.Parallel = run.GetParallel() },
+		"retry":        func() { s.Retry = new(run.GetRetry()) },
+		"fail-fast":    func() { s.FailFast = new(run.GetFailFast()) },
+		"step-timeout": func() { s.StepTimeout = durationpb.New(time.Duration(r.StepTimeout)) },
+		"team-wait":    func() { s.TeamWait = run.GetTeamWait() },
+		"time-zone":    func() { s.TimeZone = run.GetTimeZone() },
+	} {
+		if r.definition == "" || r.flags.Changed(flag) {
+			set()
+		}
+	}
+	if s.GetLoad() != nil {
+		s.Parallel = 0
+	}
+	if here.MaxWait >= 0 && (r.definition == "" || r.flags.Changed("max-wait")) {
+		s.MaxWait = durationpb.New(here.MaxWait)
+	}
+	return s, err
+}
+
+func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request *apiv1.SubmitRunRequest, reports []*recordv1.Report) error {
+	dry, err := server.DryRun(ctx, &apiv1.DryRunRequest{
+		Project: request.GetProject(), Definition: request.GetDefinition(), Selection: request.GetSelection(), Settings: request.GetSettings(),
+	})
+	var manifests []*registry.Manifest
+	for _, sent := range dry.GetManifests() {
+		m, manifestErr := registry.NewManifest(sent)
+		manifests, err = append(manifests, m), errors.Join(err, manifestErr)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range dry.GetWarnings() {
+		r.console.note(warning)
+	}
+	return show(r.console, reports, report.Unstored(dry.GetRun(), dry.GetSources(), manifests, dry.GetScenarios()))
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// surveyor looks at an environment's teams: from here, or through a shared coordinator.
+type surveyor interface {
+	Steps(ctx context.Context, query string) (*catalogv1.Listing, error)
+	Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error)
+	CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error)
+	Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error)
+}
+
+// surveying makes a command of a function that looks at the teams, once the settings are loaded.
+func surveying(f *selecting, c *console, look func(ctx context.Context, survey surveyor, args []string) error) runE {
+	return func(command *cobra.Command, args []string) error {
+		if err := f.load(); err != nil {
+			return err
+		}
+		ctx, _ := interrupts(command.Context())
+		if f.Server == "" && !f.stored {
+			survey, err := f.surveyHere(c)
+			if err != nil {
+				return err
+			}
+			return look(ctx, survey, args)
+		}
+		server, err := f.client(c)
+		if err == nil && f.stored {
+			_, err = f.project()
+		}
+		if err != nil {
+			return err
+		}
+		return look(ctx, remoteSurvey{f, server, args}, args)
+	}
+}
+
+func (s *settings) surveyHere(c *console) (app.Survey, error) {
+	site, err := s.wiring().Site(c.note)
+	return app.Survey{Site: site, Record: app.RecordOf(s.Settings), Notify: c.note}, err
+}
+
+type remoteSurvey struct {
+	*selecting
+	server *api.Client
+	args   []string
+}
+
+func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
+	all, err := app.All(ctx, r.server.ListSteps, &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query})
+	return &catalogv1.Listing{Teams: app.JoinTeams(all.GetListing().GetTeams()), Nearest: all.GetListing().GetNearest()}, err
+}
+
+func (r remoteSurvey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {
+	return r.check(ctx, chosen, nil)
+}
+
+func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error) {
+	candidate, err := app.Describe(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return r.check(ctx, chosen, candidate.Manifest)
+}
+
+func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, candidate *stepv1.Manifest) (*catalogv1.Findings, error) {
+	response, err := r.server.Check(ctx, &apiv1.CheckRequest{
+		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
+	})
+	return response.GetFindings(), err
+}
+
+func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
+	response, err := r.server.GetOwners(ctx, &apiv1.GetOwnersRequest{
+		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
+	})
+	return response.GetOwnership(), err
+}

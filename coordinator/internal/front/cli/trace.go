@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+const (
+	// maxDiagnosed bounds the causes that are told in full without being asked for.
+	maxDiagnosed = 5
+	// maxRunsSearched is how far back the latest failure is looked for.
+	maxRunsSearched = 200
+)
+
+type traceCommand struct {
+	*settings
+	console      *console
+	scenarios    []uint
+	all, groups  bool
+	sort, format *choice
+}
+
+func newTrace(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use: "trace [RUN]", Short: "Show why scenarios failed, and whom to call",
+		Long: "Show one scenario for each cause of failure in a run: by default, the latest run that has any.",
+		Example: `  stepmesh trace
+  stepmesh trace 12 --groups --sort team
+  stepmesh trace 12 --scenario 3`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	t := &traceCommand{settings: newSettings(command), console: c}
+	t.serverFlags()
+	t.flags.UintSliceVar(&t.scenarios, "scenario", nil, "show those with these `ordinals`, passed or not")
+	t.flags.BoolVar(&t.all, "all", false, "show every scenario that did not pass")
+	t.flags.BoolVar(&t.groups, "groups", false, "only list the causes")
+	t.sort, t.format = t.choice("sort", diagnose.Sorts...), t.choice("format", "text", "json")
+	command.RunE = reading(t.settings, c, t.run)
+	return command
+}
+
+func (t *traceCommand) run(ctx context.Context, from records, args []string) error {
+	run, err := t.chooseRun(ctx, from, args)
+	if err != nil || run == 0 {
+		return err
+	}
+	groups, err := errorGroups(ctx, from, run, t.sort.value)
+	if err != nil {
+		return err
+	} else if t.groups && t.format.value == "json" {
+		return report.JSON(t.console, &apiv1.ListErrorGroupsResponse{Groups: groups})
+	}
+	ordinals, err := t.ordinals(ctx, from, run, groups)
+	for i := 0; err == nil && i < len(ordinals); i++ {
+		err = t.show(ctx, from, run, ordinals[i])
+	}
+	switch {
+	case err != nil || t.format.value == "json" || t.scenarios != nil:
+	case groups == nil:
+		t.console.note(fmt.Sprintf("No scenario of run %d has failed. To see the trace of one, give --scenario.", run))
+	case t.groups || len(groups) > 1 || groups[0].GetCount() > 1:
+		t.console.print(t.console.style.Groups(groups, true))
+	}
+	return err
+}
+
+func errorGroups(ctx context.Context, from records, run int64, sort string) ([]*apiv1.ErrorGroup, error) {
+	all, err := app.All(ctx, from.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: run, Sort: sort})
+	return all.GetGroups(), err
+}
+
+// chooseRun returns 0 if no recent run has failed.
+func (t *traceCommand) chooseRun(ctx context.Context, from records, args []string) (int64, error) {
+	if len(args) > 0 {
+		return runNumber(args[0])
+	}
+	page, err := from.ListRuns(ctx, &apiv1.ListRunsRequest{Project: string(t.Project), PageSize: maxRunsSearched})
+	if err == nil && page.GetRuns() == nil {
+		err = errors.New("there is no run yet")
+	}
+	for i, s := range page.GetRuns() {
+		if s.GetProgress().GetFailed() || s.GetProgress().GetQuarantined() > 0 || t.scenarios != nil {
+			if i > 0 {
+				t.console.note(fmt.Sprintf("The latest failure is in run %d; %s since had none.", s.GetRun().GetId(), report.Count(i, "run")))
+			}
+			return s.GetRun().GetId(), nil
+		}
+	}
+	if err == nil {
+		t.console.note(fmt.Sprintf("Nothing has failed in the latest %s.", report.Count(len(page.GetRuns()), "run")))
+	}
+	return 0, err
+}
+
+func (t *traceCommand) ordinals(ctx context.Context, from records, run int64, groups []*apiv1.ErrorGroup) (ordinals []uint32, err error) {
+	switch {
+	case t.groups:
+	case t.scenarios != nil:
+		for _, ordinal := range t.scenarios {
+			ordinals = append(ordinals, uint32(min(ordinal, math.MaxUint32)))
+		}
+	case t.all:
+		all, err := app.All(ctx, from.ListScenarios, &apiv1.ListScenariosRequest{Run: run, NotPassed: true})
+		for _, s := range all.GetScenarios() {
+			ordinals = append(ordinals, s.GetOrdinal())
+		}
+		return ordinals, err
+	default:
+		for _, g := range groups[:min(len(groups), maxDiagnosed)] {
+			ordinals = append(ordinals, g.GetFailures()[0].GetOrdinal())
+		}
+	}
+	return ordinals, nil
+}
+
+func (t *traceCommand) show(ctx context.Context, from records, run int64, ordinal uint32) error {
+	found, err := from.Diagnose(ctx, &apiv1.DiagnoseRequest{Run: run, Ordinal: ordinal})
+	if err != nil {
+		return err
+	} else if t.format.value == "json" {
+		return report.JSON(t.console, found.GetDiagnosis())
+	}
+	t.console.print(t.console.style.Diagnosis(found.GetDiagnosis(), run))
+	return nil
+}
+
+func newCompare(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use: "compare RUN RUN", Short: "Show where the results of two runs differ",
+		Long:    "Show the scenarios that ended differently or for another cause. It exits with 1 if there are any.",
+		Example: "  stepmesh run --env old; stepmesh run --env new\n  stepmesh compare 1 2", Args: cobra.ExactArgs(2),
+	}
+	s := newSettings(command)
+	s.serverFlags()
+	format := s.choice("format", "text", "json")
+	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
+		first, firstErr := runNumber(args[0])
+		second, err := runNumber(args[1])
+		if err = errors.Join(firstErr, err); err != nil {
+			return err
+		}
+		all, err := app.All(ctx, from.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})
+		if err == nil && format.value == "json" {
+			err = report.JSON(c, all)
+		} else if err == nil {
+			c.print(c.style.Differences(all.GetDifferences(), all.GetAlike(), first, second))
+		}
+		if err == nil && all.GetDifferences() != nil {
+			return errNotPassed
+		}
+		return err
+	})
+	return command
+}

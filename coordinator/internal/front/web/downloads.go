@@ -1,0 +1,99 @@
+package web
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
+const plainText = "text/plain; charset=utf-8"
+
+// downloadFiles sends a file, or a folder as a zip.
+func (s *site) downloadFiles(v *visit) error {
+	name := v.r.PathValue("path")
+	if !isFolder(name) {
+		file := ask(v, s.GetFile, &apiv1.GetFileRequest{Project: v.Project, Path: name, Revision: uint32(whole(v.Query("revision")))})
+		if v.err == nil {
+			api.SendFile(v.w, path.Base(name), plainText, []byte(file.GetText()))
+		}
+		return v.err
+	}
+	files := slices.DeleteFunc(s.listFiles(v, false), func(f *apiv1.Revision) bool { return !strings.HasPrefix(f.GetPath(), name) })
+	return v.stream(path.Base(v.Project+"/"+name)+".zip", "application/zip", func() error {
+		archive := zip.NewWriter(v.w)
+		for _, file := range files {
+			w, err := archive.CreateHeader(&zip.FileHeader{Name: file.GetPath(), Method: zip.Deflate, Modified: file.GetTime().AsTime()})
+			if err == nil {
+				_, err = io.WriteString(w, s.revision(v, file.GetPath(), file.GetNumber()).GetText())
+			}
+			if err = cmp.Or(err, v.err); err != nil {
+				return err
+			}
+		}
+		return archive.Close()
+	})
+}
+
+// stream sends a file as it is made. A failure breaks the connection, so that nobody takes a part for the whole.
+func (v *visit) stream(name, mediaType string, write func() error) error {
+	if v.err != nil {
+		return v.err
+	}
+	api.AsFile(v.w, name, mediaType)
+	if err := cmp.Or(write(), v.err); err != nil {
+		explain(v.r, err)
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+func (s *site) downloadLog(v *visit) error {
+	run := s.openRun(v).GetRun()
+	scenarios := askAll(v, s.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetId()}).GetScenarios()
+	return v.stream(fmt.Sprint("run-", run.GetId(), ".log"), plainText, func() (err error) {
+		zone, err := wait.Zone(run.GetTimeZone())
+		for i := 0; err == nil && v.err == nil && i < len(scenarios); i++ {
+			scenario := ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: run.GetId(), Ordinal: scenarios[i].GetOrdinal()}).GetScenario()
+			_, err = io.WriteString(v.w, report.ScenarioLog(scenario, zone))
+		}
+		return err
+	})
+}
+
+// downloadAttachment gives anything but a picture a type that a browser only saves. Else a
+// script that a step has attached would count as one of our own.
+func (s *site) downloadAttachment(v *visit) error {
+	scenario := ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: int64(v.number("run")), Ordinal: v.number("ordinal")}).GetScenario()
+	step := item(item(scenario.GetAttempts(), v.number("attempt")).GetSteps(), v.number("step"))
+	a := item(view.Last(step.GetTries()).GetResult().GetEvidence().GetAttachments(), v.number("position"))
+	if a == nil || v.err != nil {
+		return errNoPage
+	}
+	mediaType := "application/octet-stream"
+	if report.IsPicture(a) {
+		mediaType = a.GetMediaType()
+	}
+	extensions, _ := mime.ExtensionsByType(a.GetMediaType())
+	api.SendFile(v.w, cmp.Or(a.GetFileName(), "attachment"+cmp.Or(extensions...)), mediaType, append(a.GetData(), a.GetText()...))
+	return nil
+}
+
+// item returns nil for a position that a list does not have.
+func item[T any](all []*T, position uint32) *T {
+	if int64(position) < int64(len(all)) {
+		return all[position]
+	}
+	return nil
+}

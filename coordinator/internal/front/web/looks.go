@@ -1,0 +1,60 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// look shows a state by an icon as well as a colour.
+type look struct{ Tone, Icon string }
+
+var looks = map[string]look{
+	"passed": {"good", "check"}, "online": {"good", "check"}, "owned": {"good", "check"},
+	"running": {"busy", "spin"}, "cancelling": {"busy", "spin"}, "waiting": {"wait", "clock"}, "blocked": {"wait", "lock"},
+	"finished": {"none", "dash"}, "queued": {"none", "ring"}, "skipped": {"none", "dash"}, "not run": {"none", "dash"}, "suggestion": {"none", "ring"},
+	"undefined": {"doubt", "question"}, "pending": {"doubt", "question"}, "cancelled": {"doubt", "stop"}, "warning": {"doubt", "alert"},
+	"outcome unknown": {"bad", "alert"},
+}
+
+func lookOf(state string) look { return cmp.Or(looks[state], look{"bad", "cross"}) }
+
+type phased interface {
+	GetPhase() recordv1.Phase
+	GetStatus() recordv1.Status
+}
+
+func scenarioState(s phased) string {
+	switch s.GetPhase() {
+	case recordv1.Phase_PHASE_DONE:
+		return view.StatusName(s.GetStatus())
+	case recordv1.Phase_PHASE_WAITING:
+		return "waiting"
+	case recordv1.Phase_PHASE_QUEUED:
+		return "queued"
+	}
+	return "running"
+}
+
+// segment is a part of a bar of progress, in percent.
+type segment struct {
+	Tone     string
+	X, Width float64
+}
+
+func segments(p *apiv1.Progress) (all []segment) {
+	x := 0.0
+	add := func(state string, n uint32) {
+		if width := 100 * float64(n) / float64(max(p.GetTotal(), 1)); n > 0 {
+			all, x = append(all, segment{lookOf(state).Tone, x, width}), x+width
+		}
+	}
+	for _, c := range p.GetStatuses() {
+		add(view.StatusName(c.GetStatus()), c.GetCount())
+	}
+	add("running", p.GetRunning())
+	add("waiting", p.GetWaiting())
+	return all
+}

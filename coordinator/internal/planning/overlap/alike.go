@@ -1,0 +1,50 @@
+package overlap
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kljensen/snowball/english"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+)
+
+// fillers change a sentence's wording and not its meaning. Words such as not, in, out and from do, and stay.
+var fillers = strings.Fields("a an the this that i we my our their his her its it there is are was were be been being am has have had " +
+	"should will shall must does do did get gets got now then to with of for by as s")
+
+// Alike returns each set of patterns, from more than one team, that have the same words
+// and as many arguments, whatever their order, their endings and the fillers between them.
+func Alike(c *catalog.Catalog) [][]*catalog.Entry {
+	sets := map[string][]*catalog.Entry{}
+	var order []string
+	for _, e := range c.Entries() {
+		if key := gist(e); key != "" && e.GetYieldsTo() == "" && e.GetDeprecation() == nil {
+			if sets[key] = append(sets[key], e); len(sets[key]) == 2 {
+				order = append(order, key)
+			}
+		}
+	}
+	var alike [][]*catalog.Entry
+	for _, key := range order {
+		if set := sets[key]; slices.ContainsFunc(set, func(e *catalog.Entry) bool { return e.Team() != set[0].Team() }) {
+			alike = append(alike, set)
+		}
+	}
+	return alike
+}
+
+func gist(e *catalog.Entry) string {
+	var stems []string
+	for _, word := range catalog.Words(e.GetSource()) {
+		if !slices.Contains(fillers, word) {
+			stems = append(stems, english.Stem(word, true))
+		}
+	}
+	if stems == nil || e.Err != nil {
+		return ""
+	}
+	slices.Sort(stems)
+	return fmt.Sprint(slices.Compact(stems), len(e.Compiled.Parameters()))
+}

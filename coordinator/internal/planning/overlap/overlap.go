@@ -1,0 +1,95 @@
+// Package overlap decides, for two patterns, whether some sentence matches both. A
+// sentence is what a step's text can be: one line, with no blank at either end. It does no I/O.
+package overlap
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/internal/cores"
+)
+
+// Pair is two rival patterns that are not proved to be apart.
+type Pair struct {
+	A, B *catalog.Entry
+	// Sentence is one that the real matcher has matched with both. It is empty if the pair is undecided.
+	Sentence string
+	// Why says why the pair is undecided.
+	Why string
+}
+
+// Find returns the pairs of rival patterns that overlap or cannot be decided, in the
+// catalog's order. Unless team is empty, it looks only at pairs with a pattern of that team.
+func Find(c *catalog.Catalog, team string) []Pair {
+	entries := slices.DeleteFunc(c.Entries(), func(e *catalog.Entry) bool { return e.Err != nil })
+	machines := make([]machine, len(entries))
+	cores.Each(len(entries), func(i int) bool {
+		machines[i].Entry = entries[i]
+		machines[i].automaton, machines[i].err = newAutomaton(entries[i].Compiled)
+		machines[i].wanted = team == "" || entries[i].Team() == team
+		return true
+	})
+	searchers := sync.Pool{New: func() any { return &searcher{} }}
+	rows := make([][]Pair, len(entries))
+	cores.Each(len(entries), func(i int) bool {
+		a, s := &machines[i], searchers.Get().(*searcher)
+		defer searchers.Put(s)
+		for j := i + 1; j < len(machines); j++ {
+			if b := &machines[j]; (a.wanted || b.wanted) && !plainlyApart(a, b) && catalog.Rivals(a.Entry, b.Entry) {
+				if pair, apart := s.decide(a, b); !apart {
+					rows[i] = append(rows[i], pair)
+				}
+			}
+		}
+		return true
+	})
+	return slices.Concat(rows...)
+}
+
+type machine struct {
+	*catalog.Entry
+	*automaton
+	err    error
+	wanted bool
+}
+
+// plainlyApart settles most pairs by their first or last words.
+func plainlyApart(a, b *machine) bool {
+	return a.err == nil && b.err == nil && (!strings.HasPrefix(a.prefix, b.prefix) && !strings.HasPrefix(b.prefix, a.prefix) ||
+		!strings.HasSuffix(a.suffix, b.suffix) && !strings.HasSuffix(b.suffix, a.suffix))
+}
+
+// spellings are the characters to prefer in a sentence. The later ones give a pattern with lookaround further chances.
+var spellings = []string{"x1X-", "a2A.", "7Zq_"}
+
+func (s *searcher) decide(a, b *machine) (pair Pair, apart bool) {
+	pair = Pair{A: a.Entry, B: b.Entry}
+	for _, m := range []*machine{a, b} {
+		if m.err != nil {
+			pair.Why = "`" + m.GetSource() + "`: " + m.err.Error()
+			return pair, false
+		}
+	}
+	switch s.search(a.automaton, b.automaton) {
+	case disjoint:
+		return pair, true
+	case gaveUp:
+		pair.Why = "the search reached its work limit"
+		return pair, false
+	}
+	for _, liked := range spellings {
+		if sentence := s.sentence(liked); a.matches(sentence) && b.matches(sentence) {
+			pair.Sentence = sentence
+			return pair, false
+		}
+	}
+	pair.Why = "lookaround and backreferences are beyond proof"
+	return pair, false
+}
+
+func (m *machine) matches(sentence string) bool {
+	match, _ := m.Compiled.Match(sentence)
+	return match != nil
+}

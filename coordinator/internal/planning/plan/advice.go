@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// mends are slips that are hard to see, each with what undoes it.
+var mends = []struct {
+	mend func(string) string
+	hint string
+}{
+	{
+		strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`, "‘", "'", "’", "'").Replace,
+		`The step has curly quotes (“ ” ‘ ’). With straight quotes (" ') it has an owner.`,
+	},
+	{strings.NewReplacer("–", "-", "—", "-", "−", "-").Replace, "The step has a dash (– — −). With a hyphen (-) it has an owner."},
+	{
+		func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"The step has extra spaces. With single spaces it has an owner.",
+	},
+	{func(text string) string { return strings.TrimRight(text, ".:;,") }, "Without the punctuation at its end, the step has an owner."},
+}
+
+func (p *Planner) advise(text string, keyword stepv1.KeywordType) *recordv1.Advice {
+	advice := &recordv1.Advice{}
+	for _, m := range mends {
+		if matches, _ := p.matcher.Match(m.mend(text), keyword); len(matches) > 0 {
+			advice.Hints = append(advice.Hints, m.hint)
+		}
+	}
+	if leftOut := p.catalog.LeftOut(); leftOut != nil {
+		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")
+	}
+	otherKeyword, _ := p.matcher.Match(text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
+	for _, m := range otherKeyword {
+		advice.Hints = append(advice.Hints, fmt.Sprintf("Team %s has this step only as a %s step.", m.Team(), catalog.KeywordName(m.GetKeywordType())))
+	}
+	for _, e := range p.catalog.Nearest(text, 3) {
+		advice.Nearest = append(advice.Nearest, e.Binding())
+		if e.Err != nil {
+			advice.Hints = append(advice.Hints, fmt.Sprintf("The pattern at %s matches nothing: %s.", registry.Place(e.GetLocation()), e.Fault()))
+		}
+	}
+	return advice
+}

@@ -1,0 +1,136 @@
+package notify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/link"
+)
+
+// Sender is a target with its secrets read.
+type Sender struct {
+	url, token string
+	key        []byte
+}
+
+const postMessage = "https://slack.com/api/chat.postMessage"
+
+// NewSender refuses a URL to which a message would travel in the clear. No error has the URL, which may be the secret.
+func NewSender(t config.Target, settings *config.Settings) (*Sender, error) {
+	var errs error
+	value := func(p config.Parameter) string {
+		resolved, err := settings.Resolve(p)
+		text := strings.TrimSpace(resolved.GetValue())
+		// An empty URL would stand for Slack's, and an empty secret for no signature.
+		if err == nil && text == "" && p != (config.Parameter{}) {
+			err = fmt.Errorf("%s is empty", cmp.Or(p.Env, p.File, "one of its values"))
+		}
+		errs = errors.Join(errs, err)
+		return text
+	}
+	s, secret := &Sender{url: cmp.Or(value(t.Webhook)+value(t.Slack), postMessage), token: value(t.Token)}, value(t.Secret)
+	if errs != nil {
+		return nil, errs
+	} else if u, err := url.Parse(s.url); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !link.Loopback(net.JoinHostPort(u.Hostname(), "0"))) {
+		return nil, errors.New("its URL must start with https://")
+	}
+	if secret != "" {
+		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+		if s.key = key; err != nil || len(key) < 24 {
+			return nil, errors.New("its secret must be 24 or more random bytes in base64, as from 'openssl rand -base64 32'")
+		}
+	}
+	return s, nil
+}
+
+// Setback is a failure to deliver.
+type Setback struct {
+	Problem string
+	// Final says that another try would fail too. Otherwise After is the pause that was asked for, if any.
+	Final bool
+	After time.Duration
+}
+
+// Timeout bounds one try.
+const Timeout = 15 * time.Second
+
+var client = &http.Client{Timeout: Timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Send makes one try, and returns nil if that has worked. A webhook is signed as Standard Webhooks has it.
+func (s *Sender) Send(ctx context.Context, id string, body []byte) *Setback {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
+	if err != nil {
+		return &Setback{Problem: "its URL is not valid", Final: true}
+	}
+	if request.Header.Set("Content-Type", "application/json; charset=utf-8"); s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	} else if s.key != nil {
+		now, mac := fmt.Sprint(time.Now().Unix()), hmac.New(sha256.New, s.key)
+		fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
+		request.Header.Set("Webhook-Id", id)
+		request.Header.Set("Webhook-Timestamp", now)
+		request.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+	}
+	response, err := client.Do(request)
+	if failure, failed := errors.AsType[*url.Error](err); failed {
+		return &Setback{Problem: failure.Err.Error()}
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	return s.judge(response, answer)
+}
+
+// passing holds the errors of Slack's Web API that are its own trouble, and slackError is the shape of all of them.
+var (
+	passing    = []string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+	slackError = regexp.MustCompile(`^[a-z_]{1,60}$`)
+)
+
+func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
+	setback, code := &Setback{Problem: response.Status, After: retryAfter(response.Header.Get("Retry-After"))}, response.StatusCode
+	var result struct {
+		OK    bool
+		Error string
+	}
+	switch {
+	case code/100 == 2 && (s.token == "" || json.Unmarshal(answer, &result) == nil && result.OK):
+		return nil
+	case code/100 == 2:
+		setback.Problem, setback.Final = "Slack says: "+text.Clip(result.Error, 60), result.Error != "" && !slices.Contains(passing, result.Error)
+	case slackError.Match(answer):
+		setback.Problem += ": " + string(answer)
+		fallthrough
+	default:
+		setback.Final = code/100 != 5 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
+	}
+	return setback
+}
+
+// maxPause keeps one wrong answer from silencing a target for days.
+const maxPause = time.Hour
+
+func retryAfter(header string) time.Duration {
+	if at, err := http.ParseTime(header); err == nil {
+		return min(time.Until(at), maxPause)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 20)
+	return min(time.Duration(seconds)*time.Second, maxPause)
+}

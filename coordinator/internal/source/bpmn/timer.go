@@ -1,0 +1,61 @@
+package bpmn
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	"github.com/stepmesh/stepmesh/internal/duration"
+)
+
+var (
+	isoDuration = regexp.MustCompile(`(?i)^P(?:([\d.,]+)W)?(?:([\d.,]+)D)?(?:T(?:([\d.,]+)H)?(?:([\d.,]+)M)?(?:([\d.,]+)S)?)?$`)
+	// An expression that is only a literal, as in ="PT1H" or =duration("PT1H").
+	literal     = regexp.MustCompile(`^=\s*(?:duration\(|@)?"([^"]*)"\)?$`)
+	waitingWord = regexp.MustCompile(`(?i)^(?:wait(?: for)?|after)\s+|\s+later$`)
+)
+
+// timer returns how long an element waits. A timer with no value may have its time as its name.
+func timer(n *node) (length time.Duration, isTimer bool, err error) {
+	definition := n.first("timerEventDefinition")
+	if definition == nil {
+		return 0, false, nil
+	}
+	value := func(kind string) string {
+		if child := definition.first(kind); child != nil {
+			return literal.ReplaceAllString(strings.TrimSpace(child.text.String()), "$1")
+		}
+		return ""
+	}
+	if value("timeDate")+value("timeCycle") != "" {
+		return 0, true, refusal(n, "has a date or a cycle; give it a duration, such as PT1H or P2D")
+	}
+	written := cmp.Or(value("timeDuration"), waitingWord.ReplaceAllString(n.label(), ""))
+	if found := isoDuration.FindStringSubmatch(written); found != nil {
+		written = ""
+		for i, unit := range []string{"weeks", "days", "hours", "minutes", "seconds"} {
+			if found[i+1] != "" {
+				written += strings.ReplaceAll(found[i+1], ",", ".") + " " + unit + " "
+			}
+		}
+	}
+	if length, err = duration.Parse(strings.TrimSpace(written)); err == nil && length <= wait.Max {
+		return length, true, nil
+	} else if value("timeDuration") == "" {
+		return 0, true, refusal(n, "has no duration; give it one, such as PT1H or P2D")
+	}
+	return 0, true, refusal(n, fmt.Sprintf("has the duration %.40q; write up to 52 weeks as weeks, days, hours, minutes or seconds, such as PT1H or P2D", value("timeDuration")))
+}
+
+// inWords writes a time exactly, in the largest unit that fits.
+func inWords(d time.Duration) string {
+	names := []string{"day", "hour", "minute", "second", "millisecond"}
+	units := []time.Duration{duration.Day, time.Hour, time.Minute, time.Second, time.Millisecond}
+	d = (d + time.Millisecond - 1).Truncate(time.Millisecond)
+	i := slices.IndexFunc(units, func(unit time.Duration) bool { return d%unit == 0 })
+	return fmt.Sprint(int64(d/units[i]), " ", names[i], map[bool]string{false: "s"}[d == units[i]])
+}

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// Way is one way to start a service.
+type Way struct {
+	Command Text            `yaml:"command"`
+	Dir     Text            `yaml:"dir"`
+	Env     map[string]Text `yaml:"env"`
+	// Needs is nil if it is not given.
+	Needs        List     `yaml:"needs"`
+	Ready        Text     `yaml:"ready"`
+	Stop         Text     `yaml:"stop"`
+	Address      Text     `yaml:"address"`
+	Manifest     Text     `yaml:"manifest"`
+	StartTimeout Duration `yaml:"start-timeout"`
+}
+
+// Service is a local team, or a component with no steps, that a run starts.
+type Service struct {
+	Way `yaml:",inline"`
+	// Steps is true unless it is given.
+	Steps *bool          `yaml:"steps"`
+	Ways  map[string]Way `yaml:"ways"`
+}
+
+// Provider is the commands that bring a copy of an environment up and down.
+type Provider struct {
+	Up        Text     `yaml:"up"`
+	Down      Text     `yaml:"down"`
+	UpTimeout Duration `yaml:"up-timeout"`
+	// Pool is the number of copies that a shared coordinator keeps warm, and MaxCopies the most that it has.
+	Pool      Number `yaml:"pool"`
+	MaxCopies Number `yaml:"max-copies"`
+}
+
+// Using returns a way over the service's own settings. One with a command of its own has
+// its own probe, stop command and address too, as those belong to what the command starts.
+func (s Service) Using(name string) Way {
+	own, way := s.Way, s.Ways[name]
+	if way.Command == "" {
+		way.Command, way.Ready, way.Stop, way.Address = own.Command, cmp.Or(way.Ready, own.Ready), cmp.Or(way.Stop, own.Stop), cmp.Or(way.Address, own.Address)
+	}
+	if way.Needs == nil {
+		way.Needs = own.Needs
+	}
+	env := map[string]Text{}
+	maps.Copy(env, own.Env)
+	maps.Copy(env, way.Env)
+	way.Env, way.Dir, way.Manifest, way.StartTimeout = env, cmp.Or(way.Dir, own.Dir), cmp.Or(way.Manifest, own.Manifest), cmp.Or(way.StartTimeout, own.StartTimeout)
+	return way
+}
+
+// CheckServices reports what keeps the services from starting in the ways that Use chooses.
+func (s *Settings) CheckServices() error {
+	names := slices.Sorted(maps.Keys(s.Services))
+	for name, way := range s.Use {
+		if service, known := s.Services[name]; !known {
+			return fmt.Errorf("use names %q, and the services are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+		} else if _, known := service.Ways[string(way)]; !known && way != "" {
+			return fmt.Errorf("service %s has no way %q; it has: %s", name, way, cmp.Or(strings.Join(slices.Sorted(maps.Keys(service.Ways)), ", "), "none"))
+		}
+	}
+	sound := map[string]bool{}
+	for _, name := range names {
+		if err := cmp.Or(registry.CheckName("a service", name), s.checkNeeds([]string{name}, sound)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Settings) checkNeeds(chain []string, sound map[string]bool) error {
+	name := chain[len(chain)-1]
+	way := s.Services[name].Using(string(s.Use[name]))
+	if way.Command == "" {
+		return fmt.Errorf("service %s has no command", name)
+	}
+	for _, need := range way.Needs.Strings() {
+		if _, known := s.Services[need]; !known {
+			return fmt.Errorf("service %s needs %q, which is no service; the nearest is %q", name, need, spelling.Nearest(need, slices.Sorted(maps.Keys(s.Services))))
+		} else if slices.Contains(chain, need) {
+			return fmt.Errorf("services need each other in a circle: %s → %s", strings.Join(chain[slices.Index(chain, need):], " → "), need)
+		} else if sound[need] {
+			continue
+		} else if err := s.checkNeeds(append(chain, need), sound); err != nil {
+			return err
+		}
+	}
+	sound[name] = true
+	return nil
+}

@@ -1,0 +1,98 @@
+// Package gherkin reads feature files with Cucumber's parser, and catches the
+// slips that the parser would let pass. It does no I/O.
+package gherkin
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strconv"
+	"strings"
+
+	cucumber "github.com/cucumber/gherkin/go/v42"
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+)
+
+// Document is a feature file that has been read.
+type Document struct {
+	URI  string
+	Text string
+	AST  *messages.GherkinDocument
+	// Scenarios has one entry for each pickle, in Cucumber's order.
+	Scenarios []*Scenario
+	// Suspects are description lines that are mistyped steps if a pattern matches them.
+	Suspects []Suspect
+	// Size is about the bytes that its scenarios take.
+	Size int
+
+	newID func() string
+}
+
+// Parse reads a feature file. The same input always gives the same ids. An error
+// joins one [*Error] for each fault.
+func Parse(uri, source string) (*Document, error) {
+	d, err := Measure(uri, source)
+	if err == nil {
+		d.Expand()
+	}
+	return d, err
+}
+
+// Measure is the first half of [Parse]. The document has its size, and no scenarios yet.
+func Measure(uri, source string) (*Document, error) {
+	newID := ids(uri)
+	lines := text.Lines(source)
+	if err := checkPieces(uri, lines); err != nil {
+		return nil, err
+	}
+	tree := &builder{AstBuilder: cucumber.NewAstBuilder(newID)}
+	m := &matcher{Matcher: cucumber.NewMatcher(cucumber.DialectsBuiltin())}
+	if err := cucumber.NewParser(tree).Parse(&scanner{lines: lines}, m); err != nil {
+		return nil, explain(uri, lines, m.dialect(), err)
+	}
+	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument(), newID: newID}
+	d.AST.Uri = uri
+	if d.AST.Feature == nil {
+		return d, nil
+	}
+	if err := errors.Join(d.checkDescriptions(m), d.checkSize()); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Expand is the second half of [Parse].
+func (d *Document) Expand() {
+	if d.AST.Feature != nil {
+		d.Scenarios = d.scenarios(cucumber.Pickles(*d.AST, d.URI, d.newID))
+	}
+}
+
+func ids(uri string) func() string {
+	sum := sha256.Sum256([]byte(uri))
+	prefix, n := hex.EncodeToString(sum[:6])+"-", 0
+	return func() string {
+		n++
+		return prefix + strconv.Itoa(n)
+	}
+}
+
+// scanner stands in for Cucumber's, which cannot read a line of more than 64 KiB.
+type scanner struct {
+	lines []string
+	read  int
+}
+
+func (s *scanner) Scan() (*cucumber.Line, bool, error) {
+	s.read++
+	if s.read > len(s.lines) {
+		return &cucumber.Line{LineNumber: s.read, AtEof: true}, true, nil
+	}
+	return newLine(s.lines[s.read-1], s.read), false, nil
+}
+
+func newLine(line string, number int) *cucumber.Line {
+	return &cucumber.Line{LineText: line, LineNumber: number, TrimmedLineText: strings.TrimLeft(line, " \t")}
+}

@@ -1,0 +1,179 @@
+package gherkin
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	cucumber "github.com/cucumber/gherkin/go/v42"
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+)
+
+// Cucumber takes any line that it does not know for description, as long as no step
+// has come before it. A mistyped keyword can so drop a step, an Examples block or a
+// whole scenario, and the rest still passes.
+
+// Suspect is a description line that starts much like a step.
+type Suspect struct {
+	// Text is what the step's text would be.
+	Text string
+	// Error is the fault to report if a pattern matches that text.
+	Error *Error
+}
+
+type slip struct {
+	typed, keyword, rest string
+	// sure says that only the letter case or a colon is off.
+	sure bool
+}
+
+func (s slip) message() string {
+	return fmt.Sprintf("%q is not a keyword; write %q, or reword the line if it is only description", s.typed, s.keyword)
+}
+
+// minSlipLength keeps short keywords, such as And, from claiming every short word.
+const minSlipLength = 4
+
+// realWords are one slip from a keyword, and start many a line of prose.
+var realWords = []string{"the", "they", "them", "than", "give", "gives"}
+
+func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) {
+	words := strings.FieldsFunc(line, blank)
+	for _, keyword := range dialect.StepKeywords() {
+		keyword = strings.TrimSpace(keyword)
+		n := strings.Count(keyword, " ") + 1
+		if len(words) <= n || keyword == "*" {
+			continue
+		}
+		s := slip{typed: strings.Join(words[:n], " "), keyword: keyword, rest: strings.Join(words[n:], " ")}
+		if s.typed == keyword {
+			return slip{}, false
+		}
+		if s.sure = strings.EqualFold(strings.TrimRight(s.typed, ":,"), keyword); s.sure {
+			return s, true
+		}
+		if !ok && utf8.RuneCountInString(keyword) >= minSlipLength && spelling.Slip(s.typed, keyword) && !slices.Contains(realWords, strings.ToLower(s.typed)) {
+			found, ok = s, true
+		}
+	}
+	return found, ok
+}
+
+func mistypedHeading(line string, dialect *cucumber.Dialect) (found slip, ok bool) {
+	head, _, colon := strings.Cut(line, ":")
+	for _, keyword := range slices.Concat(dialect.ScenarioOutlineKeywords(), dialect.ScenarioKeywords(),
+		dialect.BackgroundKeywords(), dialect.ExamplesKeywords(), dialect.RuleKeywords(), dialect.FeatureKeywords()) {
+		switch {
+		case colon && head == keyword:
+			return slip{}, false
+		case colon && strings.EqualFold(head, keyword):
+			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
+		case ok:
+		case colon && spelling.Slip(strings.TrimFunc(head, blank), keyword):
+			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
+		case line == keyword || strings.HasPrefix(line, keyword+" "):
+			found, ok = slip{typed: keyword, keyword: keyword + ":"}, true
+		}
+	}
+	return found, ok
+}
+
+// block is a part of a feature that may have a description.
+type block struct {
+	line int
+	// holdsSteps says that the block is of a kind that has steps, and hasSteps that it does.
+	holdsSteps, hasSteps bool
+}
+
+func blocks(feature *messages.Feature) []block {
+	all := []block{{line: int(feature.Location.Line)}}
+	withSteps := func(at *messages.Location, steps []*messages.Step) {
+		all = append(all, block{int(at.Line), true, len(steps) > 0})
+	}
+	for part := range parts(feature) {
+		switch {
+		case part.background != nil:
+			withSteps(part.background.Location, part.background.Steps)
+		case part.scenario != nil:
+			withSteps(part.scenario.Location, part.scenario.Steps)
+			for _, examples := range part.scenario.Examples {
+				all = append(all, block{line: int(examples.Location.Line)})
+			}
+		default:
+			all = append(all, block{line: int(part.rule.Location.Line)})
+		}
+	}
+	return all
+}
+
+func (d *Document) checkDescriptions(m *matcher) error {
+	numbers := slices.Sorted(maps.Keys(m.prose))
+	all := blocks(d.AST.Feature)
+	var errs []error
+	for i, b := range all {
+		var description []proseLine
+		for ; len(numbers) > 0 && (i+1 == len(all) || numbers[0] < all[i+1].line); numbers = numbers[1:] {
+			raw := m.prose[numbers[0]]
+			if line := strings.TrimFunc(raw, blank); line != "" {
+				description = append(description, proseLine{line, numbers[0], indentOf(raw) + 1})
+			}
+		}
+		errs = append(errs, d.checkHeadings(description, m.dialect(), b))
+		if b.holdsSteps {
+			errs = append(errs, d.checkSteps(description, m.dialect()))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+type proseLine struct {
+	text           string
+	number, column int
+}
+
+func (d *Document) fault(line proseLine, s slip) *Error {
+	return &Error{URI: d.URI, Line: line.number, Column: line.column, Message: s.message()}
+}
+
+// checkHeadings finds a mistyped heading by the step or table that follows it.
+func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dialect, b block) error {
+	var errs []error
+	for i, line := range description {
+		s, ok := mistypedHeading(line.text, dialect)
+		if !ok {
+			continue
+		}
+		followed := i+1 == len(description) && b.hasSteps && strings.HasSuffix(s.typed, ":")
+		if i+1 < len(description) {
+			next := description[i+1].text
+			followed = slices.ContainsFunc(dialect.StepKeywords(), func(keyword string) bool {
+				return keyword != "* " && strings.HasPrefix(next, keyword)
+			})
+		}
+		if followed {
+			errs = append(errs, d.fault(line, s))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkSteps is sure of a first line that has a keyword in the wrong case. A later
+// one may be prose that happens to wrap there, so the patterns must decide.
+func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect) error {
+	for i, line := range description {
+		s, ok := mistypedStep(line.text, dialect)
+		conjunction := dialect.StepKeywordType(s.keyword+" ") == messages.StepKeywordType_CONJUNCTION
+		switch {
+		case ok && s.sure && i == 0:
+			return d.fault(line, s)
+		case ok && !conjunction:
+			d.Suspects = append(d.Suspects, Suspect{Text: s.rest, Error: d.fault(line, s)})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package reference
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
+// maxFilledBytes keeps a step, with its values filled in, well inside a gRPC message.
+const maxFilledBytes = 8 << 20
+
+// Values is what references are looked up in, for one step.
+type Values struct {
+	Session    map[string]*stepv1.Value
+	Parameters map[string]*stepv1.Parameter
+	// Reads gathers the session keys that were looked up.
+	Reads []string
+
+	filled int
+}
+
+func (v *Values) lookUpAll(references []Reference) ([]string, error) {
+	values := make([]string, len(references))
+	for i, r := range references {
+		var err error
+		if values[i], err = v.LookUp(r); err != nil {
+			return nil, fmt.Errorf("%v: %w", r, err)
+		}
+		if v.filled += len(values[i]); v.filled > maxFilledBytes {
+			return nil, fmt.Errorf("the step's references come to more than %d MiB", maxFilledBytes>>20)
+		}
+	}
+	return values, nil
+}
+
+// LookUp returns the value of one reference.
+func (v *Values) LookUp(r Reference) (string, error) {
+	switch r.Source {
+	case "":
+		return r.String(), nil
+	case "param":
+		if p, ok := v.Parameters[r.Path]; ok {
+			return p.GetValue(), nil
+		}
+		return "", missing("the run has no parameter", r.Path, v.Parameters)
+	}
+	key, fields := splitKey(r.Path, func(key string) bool { return v.Session[key] != nil })
+	if v.Session[key] == nil {
+		return "", missing("the session has no key", key, v.Session)
+	}
+	if !slices.Contains(v.Reads, key) {
+		v.Reads = append(v.Reads, key)
+	}
+	return descend(json.RawMessage(v.Session[key].GetJson()), key, fields)
+}
+
+// splitKey parts a session path into its key and the fields below it. A key may have
+// dots in it, so the longest known one wins. If none is known, the key is the first name.
+func splitKey(path string, known func(key string) bool) (key string, fields []string) {
+	names := strings.Split(path, ".")
+	for n := len(names); n > 1; n-- {
+		if key := strings.Join(names[:n], "."); known(key) {
+			return key, names[n:]
+		}
+	}
+	return names[0], names[1:]
+}
+
+func missing[V any](what, name string, among map[string]V) error {
+	if nearest := spelling.Nearest(name, slices.Sorted(maps.Keys(among))); nearest != "" {
+		return fmt.Errorf("%s %q; the nearest is %q", what, name, nearest)
+	}
+	return fmt.Errorf("%s %q, nor any other", what, name)
+}
+
+// descend works on JSON text, so that a number keeps every digit.
+func descend(value json.RawMessage, path string, fields []string) (string, error) {
+	for _, field := range fields {
+		var object map[string]json.RawMessage
+		var list []json.RawMessage
+		switch {
+		case json.Unmarshal(value, &object) == nil:
+			if value = object[field]; value == nil {
+				return "", missing(path+" has no field", field, object)
+			}
+		case json.Unmarshal(value, &list) == nil:
+			i, err := strconv.Atoi(field)
+			if err != nil || i < 0 || i >= len(list) {
+				return "", fmt.Errorf("%s is a list of %d, counted from 0, so it has no %q", path, len(list), field)
+			}
+			value = list[i]
+		default:
+			return "", fmt.Errorf("%s is a single value, so it has no field %q", path, field)
+		}
+		path += "." + field
+	}
+	var text string
+	if string(value) != "null" && json.Unmarshal(value, &text) == nil {
+		return text, nil
+	}
+	return string(value), nil
+}

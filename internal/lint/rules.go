@@ -1,0 +1,31 @@
+//go:build ruleguard
+
+// Package lint holds the project's own rules for the linter: one effect to a statement.
+package lint
+
+import "github.com/quasilyte/go-ruleguard/dsl"
+
+func effectInHeader(m dsl.Matcher) {
+	m.Match(`if $*_ = $*_; $_ { $*_ }`, `if $*_ = $*_; $_ { $*_ } else { $*_ }`, `if $*_ = $*_; $_ { $*_ } else $_`,
+		`switch $*_ = $*_; { $*_ }`, `switch $*_ = $*_; $_ { $*_ }`).
+		Report("put the assignment on a line of its own")
+	m.Match(`if $init; $_ { $*_ }`, `if $init; $_ { $*_ } else $_`, `switch $init; { $*_ }`, `switch $init; $_ { $*_ }`).
+		Where(!m["init"].Text.Matches(`^[\w, ]+:=`)).
+		Report("put the statement on a line of its own")
+}
+
+func severalAssignments(m dsl.Matcher) {
+	m.Match(`$a, $b, $*_ = $c, $d, $*_`, `$a, $b, $*_ := $c, $d, $*_`).
+		Where(m["a"].Text != m["d"].Text || m["b"].Text != m["c"].Text).
+		Report("give each assignment a line of its own")
+}
+
+func mapAsConditional(m dsl.Matcher) {
+	m.Match(`map[bool]$_{$*_}[$_]`).Report("write an if")
+}
+
+func eagerErrors(m dsl.Matcher) {
+	m.Match(`cmp.Or($*_, $f($*_), $*_)`).
+		Where(m["$$"].Type.Is("error") && !m["f"].Text.Matches(`^(errors\.New|fmt\.Errorf|context\.Cause|.*\.Err)$`)).
+		Report("the call is made even after an error; check each error in turn")
+}
