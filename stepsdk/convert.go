@@ -35,7 +35,8 @@ func argumentConverter(t reflect.Type, p pattern.Parameter, types map[string]glu
 		}, nil
 	}
 	parse, err := parserFor(t)
-	if err = errors.Join(err, checkFit(t, p)); err != nil {
+	err = errors.Join(err, checkFit(t, p))
+	if err != nil {
 		return nil, err
 	}
 	return func(a *stepv1.Argument) (reflect.Value, error) {

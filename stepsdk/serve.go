@@ -62,7 +62,8 @@ func Serve(ctx context.Context, team *Team, options ...ServeOption) error {
 		listener = option.listener
 	}
 	if listener == nil {
-		if listener, err = host.Listen(ctx); err != nil {
+		listener, err = host.Listen(ctx)
+		if err != nil {
 			return err
 		}
 	}

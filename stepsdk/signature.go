@@ -27,7 +27,8 @@ type filler func(*stepv1.Step) (reflect.Value, error)
 
 // binder checks a function's shape, and notes in the pattern what it takes.
 func binder(p *stepv1.Pattern, function any) glue.Binder {
-	p.Table, p.DocString = stepv1.Need_NEED_NONE, stepv1.Need_NEED_NONE
+	p.Table = stepv1.Need_NEED_NONE
+	p.DocString = stepv1.Need_NEED_NONE
 	s := &signature{function: reflect.ValueOf(function), pattern: p}
 	if err := s.inspect(); err != nil {
 		return func([]pattern.Parameter, map[string]glue.Transform) (execution.Handler, error) { return nil, err }
@@ -62,9 +63,11 @@ func (s *signature) inspectArgument(t reflect.Type) error {
 	var err error
 	switch {
 	case t == reflect.TypeFor[DocString]():
-		need, fill = &s.pattern.DocString, fillDocString
+		need = &s.pattern.DocString
+		fill = fillDocString
 	case t == reflect.TypeFor[Table]():
-		need, fill = &s.pattern.Table, fillTable
+		need = &s.pattern.Table
+		fill = fillTable
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct:
 		need = &s.pattern.Table
 		fill, err = rowsFiller(t)
@@ -77,7 +80,8 @@ func (s *signature) inspectArgument(t reflect.Type) error {
 	if *need == stepv1.Need_NEED_REQUIRED {
 		return errors.New("a step has at most one table and one doc string")
 	}
-	*need, s.trailing = stepv1.Need_NEED_REQUIRED, append(s.trailing, fill)
+	*need = stepv1.Need_NEED_REQUIRED
+	s.trailing = append(s.trailing, fill)
 	return err
 }
 

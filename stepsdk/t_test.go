@@ -80,7 +80,8 @@ func TestTheSessionKeepsEveryDigit(t *testing.T) {
 }
 
 func TestSessionErrors(t *testing.T) {
-	order, amount := stepsdk.NewKey[string]("order"), stepsdk.NewKey[int]("order")
+	order := stepsdk.NewKey[string]("order")
+	amount := stepsdk.NewKey[int]("order")
 	assert.Contains(t, try(t, func(t *stepsdk.T) error {
 		order.Set(t, "A1")
 		_, err := amount.Get(t)

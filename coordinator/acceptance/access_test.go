@@ -76,7 +76,8 @@ type permission struct {
 }
 
 func permissions() []permission {
-	shop, run := object{"project": "shop"}, object{"run": 1}
+	shop := object{"project": "shop"}
+	run := object{"run": 1}
 	with := func(base, more object) object {
 		merged := maps.Clone(base)
 		maps.Copy(merged, more)
@@ -159,7 +160,8 @@ func permissions() []permission {
 
 func TestEveryMethodAsEveryKindOfCaller(t *testing.T) {
 	t.Parallel()
-	w, untried := populated(t), methods()
+	w := populated(t)
+	untried := methods()
 	for _, p := range permissions() {
 		untried = slices.DeleteFunc(untried, func(method string) bool { return method == p.method })
 		for i, caller := range callers {
@@ -201,7 +203,8 @@ func TestTheAPIIsGRPCTooAndItsListsArePaged(t *testing.T) {
 		for _, user := range page.Users {
 			names = append(names, user.Name)
 		}
-		names, token = append(names, "|"), page.NextPageToken
+		names = append(names, "|")
+		token = page.NextPageToken
 	}
 	assert.Equal(t, "ada mem | otto tess | vic |", strings.Join(names, " "))
 

@@ -107,7 +107,8 @@ func until[T any](b *tab, script string, args ...any) T {
 		got, err := evaluate[*T](b, `document.readyState === "complete" && !document.querySelector("#editor:not([data-ready])") && (`+script+`) || null`, append([]any{}, args...)...)
 		if err == nil && got != nil {
 			return *got
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			shown, _ := evaluate[string](b, `location.href + "\n" + document.body.innerText`)
 			b.t.Fatalf("gave up waiting for %s %q: %v\n%s\n%s", script[:min(len(script), 70)], args, err, shown, b.console)
 		}

@@ -47,7 +47,8 @@ func newCluster(t testing.TB, flags string) *cluster {
 		}
 		for n := 1; n <= 3; n++ {
 			log := c.read(fmt.Sprintf("coordinator-%d.log", n))
-			if assert.NotContains(t, log, "DATA RACE"); t.Failed() {
+			assert.NotContains(t, log, "DATA RACE")
+			if t.Failed() {
 				t.Log(log[max(0, len(log)-6000):])
 			}
 		}

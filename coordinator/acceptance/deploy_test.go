@@ -35,7 +35,8 @@ func outline(rows int, steps ...string) string {
 
 // doneOnce checks that no scenario has an entry twice, and counts the entries with a prefix by instance.
 func (w *world) doneOnce(prefix string) map[string]int {
-	seen, counts := map[string]bool{}, map[string]int{}
+	seen := map[string]bool{}
+	counts := map[string]int{}
 	for _, line := range w.ledger() {
 		require.False(w.t, seen[line.Scenario+line.String()], "%v was done twice", line)
 		seen[line.Scenario+line.String()] = true

@@ -30,11 +30,13 @@ import (
 
 func TestThreeHundredFailuresFromThreeCausesGiveThreeGroups(t *testing.T) {
 	t.Parallel()
-	w, random := newWorld(t), rand.New(rand.NewPCG(6, 0))
+	w := newWorld(t)
+	random := rand.New(rand.NewPCG(6, 0))
 	w.probe("alpha")
 	feature := "Feature: Red\n"
 	for i := range 300 {
-		id, amount := fmt.Sprintf("%08x", random.Uint32()), fmt.Sprintf("%.*f", random.IntN(3), random.Float64()*5000)
+		id := fmt.Sprintf("%08x", random.Uint32())
+		amount := fmt.Sprintf("%.*f", random.IntN(3), random.Float64()*5000)
 		at := time.Unix(1_700_000_000+random.Int64N(1e8), 0).UTC()
 		feature += "Scenario: Journey\nGiven alpha fails with " + []string{
 			fmt.Sprintf("refund of %s euros for order ORD-%d was rejected with status 409", amount, random.IntN(1e6)),
@@ -56,7 +58,8 @@ func TestThreeHundredFailuresFromThreeCausesGiveThreeGroups(t *testing.T) {
 
 // sendSpan sends one as OTLP's JSON, below the span that a traceparent names.
 func sendSpan(t testing.TB, endpoint, traceparent, id, text string) {
-	parts, now := strings.Split(traceparent, "-"), fmt.Sprint(time.Now().UnixNano())
+	parts := strings.Split(traceparent, "-")
+	now := fmt.Sprint(time.Now().UnixNano())
 	attribute := func(key, value string) object { return object{"key": key, "value": object{"stringValue": value}} }
 	export := object{"resourceSpans": []object{{"resource": object{"attributes": []object{attribute("service.name", "vault")}}, "scopeSpans": []object{{"spans": []object{{
 		"traceId": parts[1], "parentSpanId": parts[2], "spanId": strings.Repeat(id, 16), "name": "span " + id + " " + text, "kind": 2, "startTimeUnixNano": now, "endTimeUnixNano": now,
@@ -212,7 +215,8 @@ func TestEvidenceHasEverythingAsText(t *testing.T) {
 		"And alpha stores order as {\"id\": 7}\nAnd after 10ms alpha posts \"{}\" to %s\nScenario: Second\nGiven alpha books one\n", scripts, table, component.URL))
 	w.mustRun(1, "stepmesh run --team <alpha> --label build=7 --set tenant=acme --format html:evidence.html --format pdf:evidence.pdf")
 	w.mustRun(0, "pdftotext -layout evidence.pdf")
-	html, pdf := w.read("evidence.html"), w.read("evidence.txt")
+	html := w.read("evidence.html")
+	pdf := w.read("evidence.txt")
 	for _, want := range append(strings.Fields(scripts), "build=7", "acme", "4.1.0", "#alpha", "row-0", "row-119", "last-line", "Authorization: [hidden]", "after waiting 10ms", "order") {
 		assert.Contains(t, html, want)
 		assert.Contains(t, pdf, want)

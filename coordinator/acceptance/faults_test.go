@@ -28,7 +28,8 @@ var (
 
 func newFaultyCluster(t *testing.T) *cluster {
 	c := newCluster(t, "--lease 3s --sweep 2s")
-	c.random, c.waits = rand.New(rand.NewPCG(*faultSeed, 0)), map[string]time.Duration{}
+	c.random = rand.New(rand.NewPCG(*faultSeed, 0))
+	c.waits = map[string]time.Duration{}
 	for _, team := range []string{"alpha", "alpha", "beta", "beta"} {
 		c.deploy(team)
 	}
@@ -59,7 +60,8 @@ func (c *cluster) batch(number, size int) string {
 	for s := range size {
 		feature += "Scenario: Journey\n"
 		for i := range 12 {
-			entry, wait := fmt.Sprintf("books %d-%d-%d", number, s, i), ""
+			entry := fmt.Sprintf("books %d-%d-%d", number, s, i)
+			wait := ""
 			if i%3 == 2 {
 				c.waits[entry] = time.Duration(100+c.random.IntN(2500)) * time.Millisecond
 				wait = fmt.Sprintf("after %dms ", c.waits[entry].Milliseconds())
@@ -169,7 +171,9 @@ func TestFaults(t *testing.T) {
 	c.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	var clients []*process
 	for number, fault := range order {
-		size, gate, file := (*faultScenarios+number)/len(order), fmt.Sprintf("gate-%02d", number), fmt.Sprintf("%d.feature", number)
+		size := (*faultScenarios + number) / len(order)
+		gate := fmt.Sprintf("gate-%02d", number)
+		file := fmt.Sprintf("%d.feature", number)
 		c.write(file, c.batch(number, size))
 		clients = append(clients, c.start(fmt.Sprintf("stepmesh run %s --parallel %d --team-wait 15s --step-timeout 5m --format progress --format message:%[1]s.ndjson --server http://127.0.0.1:%[3]d",
 			file, size/4+12, c.port+number%3)))
@@ -211,14 +215,17 @@ func (c *cluster) checkLedger() {
 
 // checkResults allows a scenario not to pass only if a step of it was sent to an instance that was killed.
 func (c *cluster) checkResults() {
-	booked, total, unknown := map[string]bool{}, 0, 0
+	booked := map[string]bool{}
+	total := 0
+	unknown := 0
 	for _, line := range c.ledger() {
 		booked[line.String()] = true
 	}
 	for _, run := range c.must("ada", "RunService/ListRuns", object{"project": "shop"}).list("runs") {
 		for ordinal := range run.number("progress.total") {
 			scenario := c.must("ada", "RunService/GetScenario", object{"run": run.get("run.id"), "ordinal": ordinal})
-			if total++; scenario.text("scenario.status") != "STATUS_PASSED" {
+			total++
+			if scenario.text("scenario.status") != "STATUS_PASSED" {
 				unknown++
 			}
 			for _, step := range scenario.list("scenario.attempts")[0].list("steps") {

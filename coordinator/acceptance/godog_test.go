@@ -38,7 +38,8 @@ func verdicts(t *testing.T, report string) []string {
 	var all []string
 	for _, feature := range features {
 		for _, scenario := range feature.Elements {
-			steps, status := slices.Concat(scenario.Before, scenario.Steps, scenario.After), "passed"
+			steps := slices.Concat(scenario.Before, scenario.Steps, scenario.After)
+			status := "passed"
 			if i := slices.IndexFunc(steps, func(s step) bool { return s.Result.Status != "passed" }); i >= 0 {
 				status = steps[i].Result.Status
 			}

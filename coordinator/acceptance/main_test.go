@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
 	var err error
-	if bin, err = os.MkdirTemp("", "stepmesh-acceptance-"); err != nil {
+	bin, err = os.MkdirTemp("", "stepmesh-acceptance-")
+	if err != nil {
 		fmt.Println(err)
 		return 1
 	}

@@ -44,7 +44,8 @@ func (s *slack) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch err := json.NewDecoder(r.Body).Decode(&message); {
 	case s.limited > 0:
 		w.Header().Set("Retry-After", fmt.Sprint(s.limited))
-		s.until, s.limited = time.Now().Add(time.Duration(s.limited)*time.Second), 0
+		s.until = time.Now().Add(time.Duration(s.limited) * time.Second)
+		s.limited = 0
 		http.Error(w, "rate_limited", http.StatusTooManyRequests)
 	case err != nil || message.text("text") == "" || len(message.list("blocks")) > 50 || slices.ContainsFunc(message.list("blocks"), func(b object) bool {
 		return slackLimits[b.text("type")] > 0 && (b.text("text.text") == "" || utf8.RuneCountInString(b.text("text.text")) > slackLimits[b.text("type")])
@@ -89,7 +90,9 @@ func serveOnLoopback(t *testing.T, handler http.Handler) string {
 
 func TestSlackIsToldOnceAfterA429AndARestart(t *testing.T) {
 	t.Parallel()
-	w, all, teams := newWorld(t), &slack{limited: 3}, &slack{}
+	w := newWorld(t)
+	all := &slack{limited: 3}
+	teams := &slack{}
 	api := serveOnLoopback(t, teams) + "/api/chat.postMessage"
 	w.env = append(w.env, "HOOK="+serveOnLoopback(t, all)+"/hook", "BOT=xoxb-test")
 	w.shared(fmt.Sprintf(`notifications:
@@ -131,7 +134,8 @@ func TestSlackIsToldOnceAfterA429AndARestart(t *testing.T) {
 
 func TestAWebhookIsSignedAndItsFailureChangesNoResult(t *testing.T) {
 	t.Parallel()
-	w, key := newWorld(t), []byte("a key that only this one test uses")
+	w := newWorld(t)
+	key := []byte("a key that only this one test uses")
 	var ids []string
 	var last object
 	var mu sync.Mutex

@@ -48,7 +48,8 @@ func TestTwoEnvironmentsGiveOneReportAndLeaveNothingInAnyEnding(t *testing.T) {
 		w.awaitText(&w.background.stderr, "at 18:00")
 		assert.GreaterOrEqual(t, len(w.leftBehind()), 10, "each copy has four teams and a keeper")
 		require.NoError(t, w.background.command.Process.Signal(ending))
-		if w.finish(w.background); ending == syscall.SIGKILL {
+		w.finish(w.background)
+		if ending == syscall.SIGKILL {
 			w.await("the copies are down", func() bool { return w.leftBehind() == nil })
 		}
 		assert.Empty(t, w.leftBehind())

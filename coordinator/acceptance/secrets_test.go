@@ -30,13 +30,15 @@ func TestSecretsInRandomEncodingsAppearNowhere(t *testing.T) {
 
 func plantAndSearch(t *testing.T, random *rand.Rand) {
 	const scenarios = 16
-	w, routes := newWorld(t), http.NewServeMux()
+	w := newWorld(t)
+	routes := http.NewServeMux()
 	exported := startCollector(w, "http/protobuf")
 	component := httptest.NewServer(routes)
 	defer component.Close()
 	var endpoint atomic.Value
 	var planted []testbed.Planted
-	config, feature := "params:\n", "Feature: Secrets\n"
+	config := "params:\n"
+	feature := "Feature: Secrets\n"
 	for i := range scenarios {
 		p := testbed.Plant(random, 4)
 		planted = append(planted, p)

@@ -66,7 +66,8 @@ func TestCommandsSayTheSameThroughACoordinator(t *testing.T) {
 		"run --dry-run", "run bad.feature", "run missing.feature", "run @none", "run --only-teams nobody", "run --max-wait 0 --order reverse",
 		"steps", "steps --format json books", "steps zebra", "check", "check --format json bad.feature", "check --candidate <alpha>",
 	} {
-		there, here := w.run("stepmesh "+command), w.run("stepmesh "+command+` --server "" --team <alpha>`)
+		there := w.run("stepmesh " + command)
+		here := w.run("stepmesh " + command + ` --server "" --team <alpha>`)
 		assert.Equal(t, here.status(), there.status(), command)
 		assert.Equal(t, varying.ReplaceAllString(here.stdout.String(), ""), varying.ReplaceAllString(there.stdout.String(), ""), command)
 		assert.Equal(t, varying.ReplaceAllString(here.stderr.String(), ""), varying.ReplaceAllString(there.stderr.String(), ""), command)
@@ -134,7 +135,8 @@ func TestASchedulesOccurrenceStartsOneRun(t *testing.T) {
 
 func TestARunOfItsOwnOnPostgreSQLOutlastsARestartAndIsResumed(t *testing.T) {
 	t.Parallel()
-	w, postgres := newWorld(t), testbed.StartPostgreSQL(t)
+	w := newWorld(t)
+	postgres := testbed.StartPostgreSQL(t)
 	w.env = append(w.env, "STEPMESH_DATABASE="+postgres.NewDatabase(t))
 	w.probe("alpha")
 	w.write("features/a.feature", outline(3, "alpha holds until one", "after 100ms alpha holds until two", "alpha books <n>"))

@@ -76,7 +76,8 @@ func BenchmarkSpeedAtTenTimes(b *testing.B) {
 	}
 	b.Run("stored-runs", func(b *testing.B) {
 		const line = "stepmesh run --parallel 64"
-		few, many := newWorkload(b, size{1000, 50, 4}), newWorkload(b, size{1000, 50, 4})
+		few := newWorkload(b, size{1000, 50, 4})
+		many := newWorkload(b, size{1000, 50, 4})
 		medians(10, few.timed(line))
 		medians(100, many.timed(line))
 		growth(b, few, many, line)
@@ -145,7 +146,8 @@ func whole(b *testing.B, text string) int64 {
 // each wait from inside the step before it to inside the step after it.
 func BenchmarkSpeedOfWaits(b *testing.B) {
 	const scenarios, least = 100000, time.Minute
-	w, random := &workload{world: newWorld(b)}, rand.New(rand.NewPCG(1, 2))
+	w := &workload{world: newWorld(b)}
+	random := rand.New(rand.NewPCG(1, 2))
 	w.serve("clock", "idle clock")
 	for file := range scenarios / 1000 {
 		feature := "Feature: Waits\nScenario Outline: Wait\nGiven the time is noted\nThen after <ms>ms, the wait of <ms> ms is over\nExamples:\n|ms|\n"
@@ -154,7 +156,8 @@ func BenchmarkSpeedOfWaits(b *testing.B) {
 		}
 		w.write(fmt.Sprintf("features/%d.feature", file), feature)
 	}
-	run, told := w.command("stepmesh run --parallel 64 --format progress --team "+w.vars["clock"]), &w.teams["clock"].stdout
+	run := w.command("stepmesh run --parallel 64 --format progress --team " + w.vars["clock"])
+	told := &w.teams["clock"].stdout
 	require.NoError(b, run.Start())
 	defer func() { _ = run.Process.Kill() }()
 	w.await("all scenarios wait", func() bool {

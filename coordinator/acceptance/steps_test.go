@@ -40,7 +40,8 @@ func (s *scenarioT) FailNow()                          { s.step.FailNow() }
 func (s *scenarioT) Cleanup(f func())                  { s.cleanUps = append(s.cleanUps, f) }
 
 func initializeScenario(t *testing.T, sc *godog.ScenarioContext) {
-	w, own := &world{}, &scenarioT{TB: t}
+	w := &world{}
+	own := &scenarioT{TB: t}
 	sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {
 		own.step = godog.T(ctx)
 		*w = *newWorld(own)
@@ -173,7 +174,8 @@ func serverSteps(sc *godog.ScenarioContext, w *world) {
 		w.vars["consul"] = w.consul.Address
 	})
 	sc.Step(`^Consul is (stopped|started again, empty)$`, func(state string) {
-		if w.consul.Stop(); state != "stopped" {
+		w.consul.Stop()
+		if state != "stopped" {
 			w.consul.Restart()
 		}
 	})
@@ -186,7 +188,8 @@ func serverSteps(sc *godog.ScenarioContext, w *world) {
 	sc.Step(`^NATS runs$`, func() { w.startNATS(-1) })
 	sc.Step(`^NATS is (stopped|started again, empty)$`, func(state string) {
 		w.nats.Shutdown()
-		if w.nats.WaitForShutdown(); state != "stopped" {
+		w.nats.WaitForShutdown()
+		if state != "stopped" {
 			_, port, _ := net.SplitHostPort(strings.TrimPrefix(w.vars["nats"], "nats://"))
 			number, _ := strconv.Atoi(port)
 			w.startNATS(number)
@@ -280,10 +283,12 @@ func ledgerSteps(sc *godog.ScenarioContext, w *world) {
 	})
 	sc.Step(`^the instance that (.+) is killed$`, func(entry string) { w.teams[w.line(entry).Instance].kill() })
 	sc.Step(`^each scenario stayed with one instance, and (\d+) instances had work$`, func(n int) {
-		instances, used := map[string]string{}, map[string]bool{}
+		instances := map[string]string{}
+		used := map[string]bool{}
 		for _, line := range w.ledger() {
 			require.Equal(w.t, cmp.Or(instances[line.Scenario], line.Instance), line.Instance)
-			instances[line.Scenario], used[line.Instance] = line.Instance, true
+			instances[line.Scenario] = line.Instance
+			used[line.Instance] = true
 		}
 		require.Len(w.t, used, n)
 	})

@@ -13,7 +13,9 @@ import (
 func TestATeamWithTLSTakesStepsOnlyFromACertifiedCaller(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	server, caller, stranger := testbed.NewCertificate(t), testbed.NewCertificate(t), testbed.NewCertificate(t)
+	server := testbed.NewCertificate(t)
+	caller := testbed.NewCertificate(t)
+	stranger := testbed.NewCertificate(t)
 	w.probe("alpha", "STEPMESH_TLS_CERT="+server.Cert, "STEPMESH_TLS_KEY="+server.Key, "STEPMESH_TLS_CLIENT_CA="+caller.Cert)
 	w.write("features/a.feature", "Feature: Test\nScenario: Journey\nGiven alpha books one\n")
 	run := func(status int, authority, own testbed.Certificate) string {

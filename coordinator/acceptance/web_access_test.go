@@ -66,7 +66,8 @@ func TestThoseOutsideAProjectGetNothingFromAnyPage(t *testing.T) {
 		status := map[string]int{}
 		for _, caller := range []string{"", "otto", "tess", "vic"} {
 			response, content := w.send(caller, http.MethodGet, path, nil) //nolint:bodyclose // send does.
-			if status[caller] = response.StatusCode; caller != "vic" {
+			status[caller] = response.StatusCode
+			if caller != "vic" {
 				assert.NotRegexp(t, "private-word|Of beta", string(content), "%s as %q", path, caller)
 			} else if strings.Contains(path, "attachments") {
 				assert.Equal(t, "application/octet-stream", response.Header.Get("Content-Type"))

@@ -51,8 +51,10 @@ type size struct{ scenarios, patterns, teams int }
 func newWorkload(b *testing.B, s size) *workload { return addWorkload(newWorld(b), s) }
 
 func addWorkload(in *world, s size, env ...string) *workload {
-	w, random := &workload{world: in}, rand.New(rand.NewPCG(1, 2))
-	patterns, addresses := make([]string, s.teams), []string{}
+	w := &workload{world: in}
+	random := rand.New(rand.NewPCG(1, 2))
+	patterns := make([]string, s.teams)
+	addresses := []string{}
 	for i := range s.patterns {
 		patterns[i%s.teams] += fmt.Sprintf(shapes[i%len(shapes)][0]+"\n", words(i)...)
 	}
@@ -93,7 +95,8 @@ func (w *workload) command(line string) *exec.Cmd {
 	w.runs++
 	args := strings.Fields(strings.ReplaceAll(line, "NEW", fmt.Sprint("data-", w.runs)))
 	c := exec.Command(filepath.Join(bin, args[0]), args[1:]...)
-	c.Dir, c.Env = w.dir, w.env
+	c.Dir = w.dir
+	c.Env = w.env
 	return c
 }
 
@@ -103,7 +106,8 @@ func peak(c *exec.Cmd) float64 {
 
 func (w *workload) timed(line string) func() cost {
 	return func() cost {
-		c, began := w.command(line), time.Now()
+		c := w.command(line)
+		began := time.Now()
 		require.NoError(w.t, c.Run(), line)
 		return cost{time.Since(began), peak(c)}
 	}

@@ -105,7 +105,8 @@ func (w *world) copyShop() {
 	config, err := os.ReadFile(filepath.Join(testbed.Root(), "stepmesh.yaml"))
 	require.NoError(w.t, err)
 	w.write("stepmesh.yaml", strings.NewReplacer("go run ./teams/", "", " teams/", " "+testbed.Root()+"/teams/", " examples/", " "+testbed.Root()+"/examples/").Replace(string(config)))
-	w.env, w.vars["examples"] = append(w.env, "SHOP_BIN="+bin), filepath.Join(testbed.Root(), "examples")
+	w.env = append(w.env, "SHOP_BIN="+bin)
+	w.vars["examples"] = filepath.Join(testbed.Root(), "examples")
 }
 
 type buffer struct {
@@ -140,7 +141,8 @@ type process struct {
 func (p *process) String() string {
 	if p == nil {
 		return ""
-	} else if p.command == nil {
+	}
+	if p.command == nil {
 		return p.stdout.String()
 	}
 	return p.command.String() + "\n--- stdout\n" + p.stdout.String() + "--- stderr\n" + p.stderr.String()

@@ -29,7 +29,8 @@ func Each(n int, do func(i int) bool) {
 			}
 		})
 	}
-	if workers.Wait(); failure.Load() != nil {
+	workers.Wait()
+	if failure.Load() != nil {
 		panic(*failure.Load())
 	}
 }

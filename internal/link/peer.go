@@ -97,7 +97,8 @@ func (p *Peer) describe() (Identity, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), shortCall)
 	defer cancel()
 	p.mu.Lock()
-	manifest, hostHash := p.identity.Manifest, p.hostHash
+	manifest := p.identity.Manifest
+	hostHash := p.hostHash
 	p.mu.Unlock()
 
 	reply, err := p.client.Describe(ctx, &stepv1.DescribeRequest{KnownManifestHash: hostHash})
@@ -108,7 +109,8 @@ func (p *Peer) describe() (Identity, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.current = err == nil; !p.current {
+	p.current = err == nil
+	if !p.current {
 		return Identity{}, err
 	}
 	p.hostHash = reply.GetManifestHash()

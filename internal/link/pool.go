@@ -27,7 +27,8 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	peer := &Peer{Address: address}
 	peer.want()
 	var err error
-	if peer.conn, err = Dial(address, grpc.WithContextDialer(peer.dial)); err != nil {
+	peer.conn, err = Dial(address, grpc.WithContextDialer(peer.dial))
+	if err != nil {
 		return nil, err
 	}
 	peer.client = stepv1.NewStepServiceClient(peer.conn)

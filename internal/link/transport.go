@@ -47,7 +47,9 @@ func ServerOptions(address string) (options []grpc.ServerOption, secure bool, er
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2, PermitWithoutStream: true}),
 	}
-	cert, key, callers := os.Getenv("STEPMESH_TLS_CERT"), os.Getenv("STEPMESH_TLS_KEY"), os.Getenv("STEPMESH_TLS_CLIENT_CA")
+	cert := os.Getenv("STEPMESH_TLS_CERT")
+	key := os.Getenv("STEPMESH_TLS_KEY")
+	callers := os.Getenv("STEPMESH_TLS_CLIENT_CA")
 	if cert+key+callers == "" && Loopback(address) {
 		return options, false, nil
 	}

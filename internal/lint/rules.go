@@ -6,12 +6,9 @@ package lint
 import "github.com/quasilyte/go-ruleguard/dsl"
 
 func effectInHeader(m dsl.Matcher) {
-	m.Match(`if $*_ = $*_; $_ { $*_ }`, `if $*_ = $*_; $_ { $*_ } else { $*_ }`, `if $*_ = $*_; $_ { $*_ } else $_`,
-		`switch $*_ = $*_; { $*_ }`, `switch $*_ = $*_; $_ { $*_ }`).
+	m.Match(`$*_ = $*_`, `$_ += $_`, `$_ -= $_`, `$_ |= $_`, `$_++`, `$_--`).
+		Where(m["$$"].Node.Parent().Is("IfStmt") || m["$$"].Node.Parent().Is("SwitchStmt")).
 		Report("put the assignment on a line of its own")
-	m.Match(`if $init; $_ { $*_ }`, `if $init; $_ { $*_ } else $_`, `switch $init; { $*_ }`, `switch $init; $_ { $*_ }`).
-		Where(!m["init"].Text.Matches(`^[\w, ]+:=`)).
-		Report("put the statement on a line of its own")
 }
 
 func severalAssignments(m dsl.Matcher) {

@@ -42,7 +42,9 @@ func (m *Masker) open(written []byte, cut bool) data {
 	}
 	text, order := fromUTF16(d.plain)
 	if order != nil {
-		d.wide, d.plain, d.order = d.plain, text, order
+		d.wide = d.plain
+		d.plain = text
+		d.order = order
 	}
 	return d
 }
@@ -60,7 +62,8 @@ func (d data) view() view {
 		return whole
 	}
 	stretches := draft{view: view{parent: &whole}}
-	gap, start := 0, 0
+	gap := 0
+	start := 0
 	for at := 0; at <= len(whole.text); {
 		r, size := utf8.DecodeRuneInString(whole.text[at:])
 		if size > 0 && !isControl(r) && r != utf8.RuneError {

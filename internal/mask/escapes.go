@@ -150,7 +150,8 @@ func readEntity(s string) (string, int) {
 func readCharacterNumber(digits string, length int) (string, int) {
 	base := 10
 	if digits != "" && lower(digits[0]) == 'x' {
-		digits, base = digits[1:], 16
+		digits = digits[1:]
+		base = 16
 	}
 	n, err := strconv.ParseInt(digits, base, 32)
 	if err != nil {

@@ -78,7 +78,9 @@ func (x *index) put(p fingerprint, kind traits) bool {
 		return false
 	}
 	if x.traits == nil {
-		x.traits, x.starts, x.filter = map[fingerprint]traits{}, map[uint32][]width{}, make([]uint64, 1<<filterBits/64)
+		x.traits = map[fingerprint]traits{}
+		x.starts = map[uint32][]width{}
+		x.filter = make([]uint64, 1<<filterBits/64)
 	}
 	x.traits[p] = kind
 	word, bit := filterBit(p.hash)

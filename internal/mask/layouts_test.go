@@ -39,7 +39,8 @@ func TestACredentialIsKnownInAnyLayout(t *testing.T) {
 		`curl --user 'bob:§' https://shop.example`,
 		"user,password,city\r\nbob,§,Oslo\r\n\"Doe, J\",\"§\",Rome\r\ndone",
 	} {
-		text, want := strings.ReplaceAll(layout, "§", planted), strings.ReplaceAll(layout, "§", mask.Hidden)
+		text := strings.ReplaceAll(layout, "§", planted)
+		want := strings.ReplaceAll(layout, "§", mask.Hidden)
 		m := &mask.Masker{}
 		m.Learn(text)
 		assert.Equal(t, want, m.Text(text))

@@ -24,7 +24,8 @@ func knowing(secrets ...string) *mask.Masker {
 func TestASecretIsHiddenAfterAnyChainOfEncoders(t *testing.T) {
 	for seed := range uint64(3000) {
 		p := testbed.Plant(rand.New(rand.NewPCG(seed, 0)), 5)
-		m, fromPrints := knowing(p.Secret), &mask.Masker{}
+		m := knowing(p.Secret)
+		fromPrints := &mask.Masker{}
 		fromPrints.AddPrints(m.Prints())
 		shown := m.Text("before, " + p.Text + ", after")
 		about := fmt.Sprintf("seed %d: %q through %q gives %q", seed, p.Secret, p.Chain, shown)

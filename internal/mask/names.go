@@ -66,7 +66,9 @@ func wordsOf(name string) string {
 	var words strings.Builder
 	letters := []rune(" " + name + " ")
 	for i := 1; i < len(letters)-1; i++ {
-		before, r, after := letters[i-1], letters[i], letters[i+1]
+		before := letters[i-1]
+		r := letters[i]
+		after := letters[i+1]
 		if !unicode.IsLetter(r) {
 			continue
 		}

@@ -191,7 +191,8 @@ func (s *scanner) word(start int) span {
 
 // bare reads a value with no quotes. How far that goes depends on what stands around it.
 func (s *scanner) bare(name string, label span, separator, start int) int {
-	colon, spaced := s.text[separator] == ':', s.text[start-1] == ' ' || s.text[start-1] == '\t'
+	colon := s.text[separator] == ':'
+	spaced := s.text[start-1] == ' ' || s.text[start-1] == '\t'
 	switch {
 	case colon && s.text[start] == '[' && !strings.HasPrefix(s.text[start:], Hidden):
 		// Go prints a list of texts so, as in a map of headers.

@@ -66,7 +66,8 @@ type body struct {
 
 func (m *Masker) contentsOf(r *stepv1.Result) (c contents) {
 	evidence := r.GetEvidence()
-	c.texts, c.spans = []*string{&r.Message, &r.ErrorType, &r.Stack, &r.Delegate}, evidence.GetSpans()
+	c.texts = []*string{&r.Message, &r.ErrorType, &r.Stack, &r.Delegate}
+	c.spans = evidence.GetSpans()
 	for i := range evidence.GetNotes() {
 		c.texts = append(c.texts, &evidence.Notes[i])
 	}
@@ -172,7 +173,8 @@ func (m *Masker) hideAttributes(s *stepv1.Span) {
 
 // hideLog gives each line its part of what was found in the whole log.
 func (m *Masker) hideLog(c contents) {
-	found, start := merged(m.find(view{text: c.wholeLog()})), 0
+	found := merged(m.find(view{text: c.wholeLog()}))
+	start := 0
 	for _, line := range c.log {
 		for len(found) > 0 && found[0].end <= start {
 			found = found[1:]

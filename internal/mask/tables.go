@@ -51,7 +51,8 @@ func (s *scanner) headings(head span, separator byte) []string {
 		return nil
 	}
 	cells, _ := s.row(head.start, head.end, separator)
-	names, found := make([]string, len(cells)), false
+	names := make([]string, len(cells))
+	found := false
 	for i, cell := range cells {
 		name := strings.TrimPrefix(s.text[cell.start:cell.end], "\uFEFF")
 		if !heading.MatchString(name) {

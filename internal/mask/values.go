@@ -65,7 +65,8 @@ func credentialLabel(object map[string]any) string {
 
 // AddJSON adds a secret JSON value: a string's text, or each part of anything larger.
 func (m *Masker) AddJSON(value string) {
-	decoded, shortest := decode(value), minPart
+	decoded := decode(value)
+	shortest := minPart
 	switch decoded.(type) {
 	case string, json.Number:
 		shortest = 1
@@ -150,7 +151,8 @@ func (m *Masker) AddParameters(parameters map[string]*stepv1.Parameter) {
 func HideParameters(parameters map[string]*stepv1.Parameter) (secret, named map[string]string) {
 	var m Masker
 	m.AddParameters(parameters)
-	secret, named = map[string]string{}, map[string]string{}
+	secret = map[string]string{}
+	named = map[string]string{}
 	for name, p := range parameters {
 		if p.GetSecret() {
 			secret[name] = p.GetValue()

@@ -34,7 +34,8 @@ func fromUTF16(b []byte) ([]byte, byteOrder) {
 
 // startsWide looks for the mark, or for a start that is mostly Latin.
 func startsWide(b []byte, order byteOrder) bool {
-	sample, latin := min(len(b)/2, wideSample), 0
+	sample := min(len(b)/2, wideSample)
+	latin := 0
 	for i := range sample {
 		if order.Uint16(b[2*i:]) <= 0xff {
 			latin++

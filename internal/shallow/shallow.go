@@ -16,10 +16,13 @@ const maxDepth = 100
 // Parse refuses too many open brackets, or dashes in a row. Nesting by indentation is bounded by the size of the text.
 func Parse(source string) (*ast.File, error) {
 	tokens := lexer.Tokenize(source)
-	brackets, dashes, line := 0, 0, 0
+	brackets := 0
+	dashes := 0
+	line := 0
 	for _, t := range tokens {
 		if t.Position.Line != line {
-			dashes, line = 0, t.Position.Line
+			dashes = 0
+			line = t.Position.Line
 		}
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:

@@ -132,7 +132,8 @@ func (p *parser) scan() error {
 		case escaping && !separator(r) && r != '\\':
 			return p.fault(`Illegal escape before "` + string(r) + `"`)
 		case escaping:
-			word, escaping = token{word.text + string(r), true}, false
+			word = token{word.text + string(r), true}
+			escaping = false
 		case r == '\\':
 			escaping = true
 		case separator(r):

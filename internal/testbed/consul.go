@@ -78,11 +78,13 @@ func startConsul(t testing.TB, token string) *Consul {
 }
 
 func (c *Consul) start() bool {
-	process, ended := exec.CommandContext(context.Background(), Program(c.t, "consul"), "agent", "-dev", "-bind", "127.0.0.1", "-hcl", c.config), make(chan struct{})
+	process := exec.CommandContext(context.Background(), Program(c.t, "consul"), "agent", "-dev", "-bind", "127.0.0.1", "-hcl", c.config)
+	ended := make(chan struct{})
 	if err := process.Start(); err != nil {
 		c.t.Fatal(err)
 	}
-	c.process, c.ended = process, ended
+	c.process = process
+	c.ended = ended
 	go func() { _ = process.Wait(); close(ended) }()
 	for deadline := time.After(time.Minute); ; {
 		if nodes, _, _ := c.Client().Health().State(api.HealthPassing, nil); len(nodes) > 0 {

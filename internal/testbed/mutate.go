@@ -16,7 +16,8 @@ func Mutations(n int, seeds ...string) []string {
 	}
 	all := slices.Clone(seeds)
 	for range n {
-		text, donor := seeds[random.IntN(len(seeds))], seeds[random.IntN(len(seeds))]
+		text := seeds[random.IntN(len(seeds))]
+		donor := seeds[random.IntN(len(seeds))]
 		for range 1 + random.IntN(3) {
 			start, end := stretch(text)
 			from, to := stretch(donor)

@@ -19,7 +19,8 @@ func FixedPorts(t testing.TB, n int) int {
 	for range 100 {
 		block := 20_000 + 25*rand.IntN(400)
 		if guard, err := listen(block); err == nil {
-			if t.Cleanup(func() { _ = guard.Close() }); allFree(block+1, n) {
+			t.Cleanup(func() { _ = guard.Close() })
+			if allFree(block+1, n) {
 				return block + 1
 			}
 		}

@@ -78,7 +78,8 @@ func (p *PostgreSQL) NewDatabase(t testing.TB) string {
 // Crash ends the server with no warning to its clients, calls meanwhile, and starts it again.
 func (p *PostgreSQL) Crash(meanwhile func()) {
 	err := p.run("pg_ctl", "stop", "--mode", "immediate")
-	if meanwhile(); err == nil {
+	meanwhile()
+	if err == nil {
 		err = p.start()
 	}
 	if err != nil {

@@ -25,7 +25,8 @@ func TestUnpackingStopsAtTheLimit(t *testing.T) {
 		w := gzip.NewWriter(&packed)
 		_, _ = w.Write(encoded)
 		require.NoError(t, w.Close())
-		request, answer := httptest.NewRequest(http.MethodPost, "/a/B", &packed), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodPost, "/a/B", &packed)
+		answer := httptest.NewRecorder()
 		request.Header = http.Header{"Content-Type": {"application/proto"}, "Content-Encoding": {"gzip"}}
 		handler.ServeHTTP(answer, request)
 		return answer

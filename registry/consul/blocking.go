@@ -35,7 +35,8 @@ func (q query) follow(ctx context.Context, index uint64) {
 	failing := false
 	for pace.Wait(ctx) == nil {
 		var err error
-		if index, err = q.once(ctx, index); err != nil && !failing && ctx.Err() == nil {
+		index, err = q.once(ctx, index)
+		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn("Consul does not answer; going on with the teams last seen", "error", err)
 		}
 		failing = err != nil

@@ -61,7 +61,8 @@ func Watch(ctx context.Context, address, environment string) (*Directory, error)
 	queries := []query{d.readHealth, d.readManifests}
 	indexes := make([]uint64, len(queries))
 	for i, read := range queries {
-		if indexes[i], err = read.once(ctx, 0); err != nil {
+		indexes[i], err = read.once(ctx, 0)
+		if err != nil {
 			return nil, fmt.Errorf("reading the teams from Consul: %w", err)
 		}
 	}
@@ -216,7 +217,8 @@ func (s shelf) team(name string, instances []registry.Instance) registry.Team {
 	live := map[string]published{}
 	for _, instance := range instances {
 		m, known := s.manifests[instance.ManifestHash]
-		if instance.Healthy = instance.Healthy && known; instance.Healthy {
+		instance.Healthy = instance.Healthy && known
+		if instance.Healthy {
 			live[m.Hash] = m
 		}
 		team.Instances = append(team.Instances, instance)

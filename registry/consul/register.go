@@ -60,13 +60,16 @@ func Register(ctx context.Context, address string, instance Instance) (*Registra
 		hash:   instance.Manifest.Hash, since: time.Now(), done: make(chan struct{}),
 	}
 	var err error
-	if r.client, err = newClient(address); err != nil {
+	r.client, err = newClient(address)
+	if err != nil {
 		return nil, err
 	}
-	if r.service, err = instance.service(); err != nil {
+	r.service, err = instance.service()
+	if err != nil {
 		return nil, err
 	}
-	if r.manifest, err = pack(instance.Manifest); err != nil {
+	r.manifest, err = pack(instance.Manifest)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.register(ctx); err != nil {
@@ -156,7 +159,8 @@ func (r *Registration) upkeep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, last := false, ""
+	stored := false
+	last := ""
 	for _, pair := range pairs {
 		hash, isManifest := strings.CutPrefix(pair.Key, r.prefix+manifestsKey)
 		switch {
@@ -181,7 +185,8 @@ func (r *Registration) upkeep(ctx context.Context) error {
 
 func (r *Registration) hashesInUse(query *api.QueryOptions) (registered, healthy map[string]bool, err error) {
 	entries, _, err := r.client.Health().Service(r.service.Name, "", false, query)
-	registered, healthy = map[string]bool{}, map[string]bool{}
+	registered = map[string]bool{}
+	healthy = map[string]bool{}
 	for _, entry := range entries {
 		instance := instanceOf(entry)
 		registered[instance.ManifestHash] = true
@@ -207,13 +212,15 @@ func (r *Registration) Close() error {
 // refuses one that has a healthy instance, which would only register again.
 func Retire(ctx context.Context, address, environment, team string) error {
 	client, err := newClient(address)
-	if err = errors.Join(err, registry.CheckName("a team", team)); err != nil {
+	err = errors.Join(err, registry.CheckName("a team", team))
+	if err != nil {
 		return err
 	}
 	healthy, _, err := client.Health().Service(serviceName(environment, team), "", true, new(api.QueryOptions).WithContext(ctx))
 	if err != nil {
 		return err
-	} else if len(healthy) > 0 {
+	}
+	if len(healthy) > 0 {
 		return fmt.Errorf("team %s is still running in environment %s, at %s; stop it first", team, environment, instanceOf(healthy[0]).Address)
 	}
 	_, err = client.KV().DeleteTree(teamPrefix(environment, team), new(api.WriteOptions).WithContext(ctx))

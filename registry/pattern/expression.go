@@ -198,7 +198,8 @@ func alternation(stretch []node) node {
 			current = node{kind: alternativeNode, start: n.end, end: n.end}
 			continue
 		}
-		current.children, current.end = append(current.children, n), n.end
+		current.children = append(current.children, n)
+		current.end = n.end
 	}
 	whole.children = append(whole.children, current)
 	return whole

@@ -21,7 +21,8 @@ type group struct {
 func (g group) capture(text string, bounds []int) *stepv1.Group {
 	captured := &stepv1.Group{}
 	if start := bounds[2*g.index]; start >= 0 {
-		captured.Value, captured.Start = new(text[start:bounds[2*g.index+1]]), uint32(start)
+		captured.Value = new(text[start:bounds[2*g.index+1]])
+		captured.Start = uint32(start)
 	}
 	for _, child := range g.children {
 		captured.Children = append(captured.Children, child.capture(text, bounds))
@@ -59,7 +60,8 @@ func captures(opening string) bool {
 
 // captureTree returns the outermost capture groups.
 func captureTree(regex string) []group {
-	stack, count := []group{{}}, 0
+	stack := []group{{}}
+	count := 0
 	for at, t := range tokens(regex) {
 		switch {
 		case t[0] == '(' && captures(t):
@@ -68,8 +70,10 @@ func captureTree(regex string) []group {
 		case t[0] == '(':
 			stack = append(stack, group{})
 		case t == ")" && len(stack) > 1:
-			closed, parent := stack[len(stack)-1], &stack[len(stack)-2]
-			stack, closed.end = stack[:len(stack)-1], at
+			closed := stack[len(stack)-1]
+			parent := &stack[len(stack)-2]
+			stack = stack[:len(stack)-1]
+			closed.end = at
 			if closed.index > 0 {
 				parent.children = append(parent.children, closed)
 			} else {
@@ -101,13 +105,16 @@ func widen(regex string) string {
 		replacement := t
 		switch {
 		case t == "(?=" || t == "(?!" || t == "(?<=" || t == "(?<!":
-			replacement, closers = "(?:(?:", append(closers, "){0})")
+			replacement = "(?:(?:"
+			closers = append(closers, "){0})")
 		case t == "(?>":
-			replacement, closers = "(?:", append(closers, ")")
+			replacement = "(?:"
+			closers = append(closers, ")")
 		case t[0] == '(':
 			closers = append(closers, ")")
 		case t == ")" && len(closers) > 0:
-			replacement, closers = closers[len(closers)-1], closers[:len(closers)-1]
+			replacement = closers[len(closers)-1]
+			closers = closers[:len(closers)-1]
 		case t == `\b` || t == `\B`:
 			// The engines disagree on which letters make a word.
 			replacement = ""

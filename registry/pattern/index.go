@@ -42,7 +42,8 @@ func NewIndex(patterns []*Pattern) *Index {
 		least := 0
 		for g := range p.grams {
 			if n := frequency[g]; least == 0 || n < least {
-				rarest, least = g, n
+				rarest = g
+				least = n
 			}
 		}
 		if least == 0 {

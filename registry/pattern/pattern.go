@@ -62,7 +62,8 @@ func Regexp(source string) (*Pattern, error) {
 		return nil, err
 	}
 	var literals []string
-	if tree, err = syntax.Parse(widen(source), syntax.Perl); err == nil {
+	tree, err = syntax.Parse(widen(source), syntax.Perl)
+	if err == nil {
 		literals = requiredLiterals(tree)
 	}
 	return newPattern(source, source, nil, literals), nil

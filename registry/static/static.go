@@ -59,7 +59,8 @@ func Open(ctx context.Context, pool *link.Pool, environment string, addresses []
 func (d *Directory) first(ctx context.Context, s *slot, lastSeen func(string) *registry.Manifest) error {
 	identity, err := s.peer.Describe(ctx)
 	if err != nil {
-		if s.manifest = lastSeen(s.peer.Address); s.manifest == nil {
+		s.manifest = lastSeen(s.peer.Address)
+		if s.manifest == nil {
 			return fmt.Errorf("no team answers at %s: %w", s.peer.Address, err)
 		}
 		return nil
@@ -68,7 +69,8 @@ func (d *Directory) first(ctx context.Context, s *slot, lastSeen func(string) *r
 		return fmt.Errorf("team %s at %s serves environment %s, not %s; choose it with --env",
 			identity.Manifest.GetTeam(), s.peer.Address, identity.Environment, d.environment)
 	}
-	s.manifest, s.healthy = identity.Manifest, !identity.Draining
+	s.manifest = identity.Manifest
+	s.healthy = !identity.Draining
 	return nil
 }
 
@@ -99,8 +101,10 @@ func (d *Directory) look(ctx context.Context, s *slot) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	before := *s
-	if s.healthy = err == nil && identity.Serves(d.environment) && identity.Manifest.GetTeam() == s.manifest.GetTeam(); s.healthy {
-		s.manifest, s.healthy = identity.Manifest, !identity.Draining
+	s.healthy = err == nil && identity.Serves(d.environment) && identity.Manifest.GetTeam() == s.manifest.GetTeam()
+	if s.healthy {
+		s.manifest = identity.Manifest
+		s.healthy = !identity.Draining
 	}
 	if *s != before {
 		d.publish()
@@ -118,7 +122,8 @@ func (d *Directory) publish() {
 	for _, s := range d.slots {
 		i := slices.IndexFunc(teams, func(t registry.Team) bool { return t.Name == s.manifest.GetTeam() })
 		if i < 0 {
-			i, teams = len(teams), append(teams, registry.Team{Name: s.manifest.GetTeam()})
+			i = len(teams)
+			teams = append(teams, registry.Team{Name: s.manifest.GetTeam()})
 		}
 		team := &teams[i]
 		known := slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return m.Hash == s.manifest.Hash })

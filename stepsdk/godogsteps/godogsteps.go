@@ -48,7 +48,8 @@ func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options 
 	for _, option := range options {
 		option.apply(m)
 	}
-	definitions, here := (*glue.Team)(team), execution.Caller()
+	definitions := (*glue.Team)(team)
+	here := execution.Caller()
 	steps, err := m.list()
 	if err != nil {
 		definitions.Reject(here, err)

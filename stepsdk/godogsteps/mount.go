@@ -102,7 +102,8 @@ func (m *mount) find(id string) *scenario {
 func (m *mount) keep(s *scenario) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.scenarios[s.pickle.Id], s.place = s, m.order.PushBack(s)
+	m.scenarios[s.pickle.Id] = s
+	s.place = m.order.PushBack(s)
 	if m.order.Len() > maxOpen {
 		m.hasEvicted.Store(true)
 		delete(m.scenarios, m.order.Remove(m.order.Front()).(*scenario).pickle.Id)
@@ -126,7 +127,8 @@ func (m *mount) begin(e *execution.Execution) error {
 	}, func(ctx context.Context) (_ context.Context, err error) {
 		for _, hook := range s.before {
 			next, hookErr := hook(ctx, s.pickle)
-			ctx, err = orElse(next, ctx), errors.Join(err, hookErr)
+			ctx = orElse(next, ctx)
+			err = errors.Join(err, hookErr)
 		}
 		return ctx, err
 	})
@@ -170,7 +172,8 @@ func (m *mount) end(e *execution.Execution) error {
 		for _, hook := range s.after {
 			next, hookErr := hook(ctx, s.pickle, outcome)
 			// Many hooks hand back the error that they were given.
-			if ctx = orElse(next, ctx); outcome == nil || !errors.Is(hookErr, outcome) {
+			ctx = orElse(next, ctx)
+			if outcome == nil || !errors.Is(hookErr, outcome) {
 				err = errors.Join(err, hookErr)
 			}
 		}

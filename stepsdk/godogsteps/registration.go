@@ -150,7 +150,8 @@ var keywordTypes = map[formatters.Keyword]stepv1.KeywordType{
 func (d definition) pattern(initializer any) *stepv1.Pattern {
 	function := runtime.FuncForPC(reflect.ValueOf(initializer).Pointer())
 	anchor, _ := function.FileLine(function.Entry())
-	file, line := field(d.own, "File").String(), int(field(d.own, "Line").Int())
+	file := field(d.own, "File").String()
+	line := int(field(d.own, "Line").Int())
 	at := execution.Locate(function.Name(), file, line)
 	if relative, err := filepath.Rel(filepath.Dir(anchor), file); err == nil {
 		at.File = path.Join(path.Dir(at.GetFile()), filepath.ToSlash(relative))

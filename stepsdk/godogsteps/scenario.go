@@ -156,7 +156,8 @@ var stepTypes = map[stepv1.KeywordType]messages.PickleStepType{
 }
 
 func fill(own *godog.Step, step *stepv1.Step) {
-	own.Text, own.Type = step.GetText(), stepTypes[step.GetKeywordType()]
+	own.Text = step.GetText()
+	own.Type = stepTypes[step.GetKeywordType()]
 	if step.GetDocString() == nil && step.GetTable() == nil {
 		return
 	}
@@ -217,7 +218,8 @@ func (s *scenario) leave(ctx context.Context, e *execution.Execution, err error)
 	}
 	// Fatal and Fatalf leave their message in the log.
 	if err != nil && err.Error() == "fail called on TestingT" && log != nil {
-		err, log = errors.New(log[len(log)-1]), log[:len(log)-1]
+		err = errors.New(log[len(log)-1])
+		log = log[:len(log)-1]
 	}
 	for _, line := range log {
 		if err == nil || !strings.Contains(err.Error(), line) {
@@ -228,6 +230,8 @@ func (s *scenario) leave(ctx context.Context, e *execution.Execution, err error)
 	for _, a := range attachments[min(s.attached, len(attachments)):] {
 		e.Attach(&stepv1.Attachment{FileName: a.FileName, MediaType: a.MediaType, Body: &stepv1.Attachment_Data{Data: a.Body}})
 	}
-	s.ctx, s.attached, s.outcome = ctx, len(attachments), err
+	s.ctx = ctx
+	s.attached = len(attachments)
+	s.outcome = err
 	return err
 }

@@ -82,12 +82,15 @@ func (b *binder) bindOperation(m *message) error {
 	if name == "" {
 		return errors.New("an operation needs a wsdl, here or in its channel")
 	}
-	if d, tried := b.definitions[name]; tried && d == nil {
+	d, tried := b.definitions[name]
+	if tried && d == nil {
 		// The first message that needed the file has reported why it cannot be read.
 		return nil
-	} else if !tried {
+	}
+	if !tried {
 		d, err := wsdl.Load(filepath.Join(map[bool]string{false: filepath.Dir(b.path)}[filepath.IsAbs(name)], name))
-		if b.definitions[name] = d; err != nil {
+		b.definitions[name] = d
+		if err != nil {
 			return err
 		}
 	}
@@ -95,7 +98,9 @@ func (b *binder) bindOperation(m *message) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	m.format, m.method, m.URL = newSOAP(o, o.Input, "", m.channel.Namespaces), http.MethodPost, cmp.Or(m.URL, m.channel.URL)
+	m.format = newSOAP(o, o.Input, "", m.channel.Namespaces)
+	m.method = http.MethodPost
+	m.URL = cmp.Or(m.URL, m.channel.URL)
 	if m.sends {
 		return nil
 	}
@@ -108,7 +113,10 @@ func (b *binder) bindOperation(m *message) error {
 
 func (m *message) bindREST() error {
 	method, target, _ := strings.Cut(m.REST, " ")
-	m.format, m.method, m.target, m.URL = jsonFormat{}, strings.ToUpper(method), strings.TrimSpace(target), cmp.Or(m.URL, m.channel.URL)
+	m.format = jsonFormat{}
+	m.method = strings.ToUpper(method)
+	m.target = strings.TrimSpace(target)
+	m.URL = cmp.Or(m.URL, m.channel.URL)
 	if !strings.HasPrefix(m.target, "/") || !httpguts.ValidHeaderFieldName(method) {
 		return errors.New("write rest as a method and a path, as in POST /orders/{order}")
 	}
@@ -121,7 +129,8 @@ func (m *message) bindAnswer(siblings []*message) error {
 		return fmt.Errorf("%s has no request %q that goes the other way", m.participant, m.Answers)
 	}
 	m.request = siblings[i]
-	m.request.answers, m.format = append(m.request.answers, m), m.request.format
+	m.request.answers = append(m.request.answers, m)
+	m.format = m.request.format
 	request, isSOAP := m.format.(*soapFormat)
 	if !isSOAP {
 		if m.Fault != "" && m.format != nil {

@@ -52,7 +52,8 @@ func (c *conversation) remember(name string, rows []*value) {
 	if !slices.ContainsFunc(rows, func(v *value) bool { return v != nil }) || slices.ContainsFunc(rows, func(v *value) bool { return v != nil && v.Kind == several }) {
 		return
 	}
-	kept, plain := make([]*value, len(rows)), make([]any, len(rows))
+	kept := make([]*value, len(rows))
+	plain := make([]any, len(rows))
 	for i, v := range rows {
 		if v != nil {
 			kept[i] = loosely(v.Text, c.file.Types[name], v.Kind)

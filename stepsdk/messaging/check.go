@@ -63,7 +63,8 @@ func (m *message) checkKeys() error {
 }
 
 func (b *binder) checkFields(m *message) error {
-	writing, sample := m.sends && m.Step == "", fields{}
+	writing := m.sends && m.Step == ""
+	sample := fields{}
 	for _, path := range slices.Concat(slices.Sorted(maps.Values(m.Fields)), sortedKeys(m.Fixed)) {
 		var err error
 		if name, isHeader := strings.CutPrefix(path, headerPrefix); isHeader {
@@ -150,7 +151,8 @@ func checkSpellings(spellings map[text]text) error {
 	for i, spelling := range all {
 		if spelling == "" {
 			return errors.New("each word needs a spelling")
-		} else if i > 0 && spelling == all[i-1] {
+		}
+		if i > 0 && spelling == all[i-1] {
 			return fmt.Errorf("two words are spelt %q, so a message that has it could mean either", spelling)
 		}
 	}

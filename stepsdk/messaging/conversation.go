@@ -61,11 +61,13 @@ func (s *Service) converse(t *stepsdk.T, step func(*conversation) error) error {
 		t.Mask(credential)
 	}
 	var err error
-	if c.state, err = s.key.Get(t); err != nil && !errors.Is(err, stepsdk.ErrMissing) {
+	c.state, err = s.key.Get(t)
+	if err != nil && !errors.Is(err, stepsdk.ErrMissing) {
 		return err
 	}
 	c.recall()
-	if err = c.catchUp(); err == nil {
+	err = c.catchUp()
+	if err == nil {
 		err = step(c)
 	}
 	s.key.Set(t, c.state)
@@ -87,7 +89,8 @@ func (c *conversation) catchUp() error {
 
 func (c *conversation) readHanded() error {
 	i := slices.IndexFunc(c.messages, func(m *message) bool { return slices.Equal(m.keys, c.Handed) })
-	if c.Handed = nil; i < 0 || c.t.Scenario().Failed {
+	c.Handed = nil
+	if i < 0 || c.t.Scenario().Failed {
 		return nil
 	}
 	m := c.messages[i]
@@ -98,7 +101,8 @@ func (c *conversation) readHanded() error {
 	a, err := m.arrival(packet{body: written})
 	if err != nil {
 		return fmt.Errorf("reading what the step of %v has left: %w", m, err)
-	} else if !m.sends {
+	}
+	if !m.sends {
 		c.latest = a
 	}
 	return c.carry(a.values)

@@ -146,7 +146,8 @@ func (in *inbox) accept(w http.ResponseWriter, r *http.Request) (*call, int, err
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, http.StatusRequestEntityTooLarge, tooLarge
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, http.StatusBadRequest, err
 	}
 	var misfits error
@@ -166,7 +167,8 @@ func (in *inbox) accept(w http.ResponseWriter, r *http.Request) (*call, int, err
 		}
 		c := &call{arrival: a, correlation: correlation.Text, size: callOverhead + len(body), arrived: time.Now(), gone: r.Context().Done()}
 		if m.answers != nil {
-			c.answer, c.delivered = make(chan packet), make(chan error, 1)
+			c.answer = make(chan packet)
+			c.delivered = make(chan error, 1)
 		}
 		return c, http.StatusServiceUnavailable, in.keep(c)
 	}
@@ -189,7 +191,8 @@ func (in *inbox) keep(c *call) error {
 		in.losses.add(c, "turned away")
 		return fmt.Errorf("%d MiB of calls are already waiting for their steps", maxKeptBytes>>20)
 	}
-	in.calls, in.bytes = append(in.calls, c), in.bytes+c.size
+	in.calls = append(in.calls, c)
+	in.bytes = in.bytes + c.size
 	close(in.news)
 	in.news = make(chan struct{})
 	return nil
@@ -200,7 +203,8 @@ func (in *inbox) remove(picked func(*call) bool) (removed []*call) {
 		if !picked(c) {
 			return false
 		}
-		in.bytes, removed = in.bytes-c.size, append(removed, c)
+		in.bytes = in.bytes - c.size
+		removed = append(removed, c)
 		return true
 	})
 	return removed
@@ -210,7 +214,8 @@ func (in *inbox) remove(picked func(*call) bool) (removed []*call) {
 func (in *inbox) claim(correlation, scenario string, started time.Time) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.owners[correlation] = cmp.Or(in.owners[correlation], scenario); in.owners[correlation] != scenario {
+	in.owners[correlation] = cmp.Or(in.owners[correlation], scenario)
+	if in.owners[correlation] != scenario {
 		return fmt.Errorf("another scenario that is under way has %s %q, so their calls could not be told apart; leave it unset, and each gets its own", in.correlation, correlation)
 	}
 	if in.ended[correlation] {

@@ -35,11 +35,13 @@ func (jsonFormat) write(settings []setting, header http.Header) ([]byte, error) 
 			return nil, fmt.Errorf("%v, for %s, is not a %s as JSON writes it", s.value, s.path, s.value.Kind)
 		}
 		var err error
-		if root, err = put(root, jsonpath.MustParse(s.path).Query().Segments(), leaf); err != nil {
+		root, err = put(root, jsonpath.MustParse(s.path).Query().Segments(), leaf)
+		if err != nil {
 			return nil, fmt.Errorf("setting %s: %w", s.path, err)
 		}
 	}
-	if header.Set("Accept", "application/json"); root == nil {
+	header.Set("Accept", "application/json")
+	if root == nil {
 		return nil, nil
 	}
 	header.Set("Content-Type", "application/json")
@@ -49,7 +51,8 @@ func (jsonFormat) write(settings []setting, header http.Header) ([]byte, error) 
 func put(into any, path []*spec.Segment, leaf any) (out any, err error) {
 	if len(path) == 0 && into == nil {
 		return leaf, nil
-	} else if len(path) == 0 {
+	}
+	if len(path) == 0 {
 		return nil, errPathsClash
 	}
 	object, isObject := into.(map[string]any)
@@ -57,7 +60,8 @@ func put(into any, path []*spec.Segment, leaf any) (out any, err error) {
 	switch step := path[0].Selectors()[0].(type) {
 	case spec.Name:
 		if into == nil {
-			object, isObject = map[string]any{}, true
+			object = map[string]any{}
+			isObject = true
 		}
 		if isObject {
 			object[string(step)], err = put(object[string(step)], path[1:], leaf)

@@ -43,7 +43,8 @@ func TestTheLimitOfABody(t *testing.T) {
 
 func TestTheLimitOfKeptCalls(t *testing.T) {
 	t.Parallel()
-	b, large := newBench(t, accepting), strings.Repeat("x", 16*mebibyte)
+	b := newBench(t, accepting)
+	large := strings.Repeat("x", 16*mebibyte)
 	s, end := b.ending("rest")
 	s.Step(`the reference is "R-1"`)
 	require.Equal(t, "202", b.call("/notices/nobody", large), "a call of no scenario makes way for the others")

@@ -67,7 +67,8 @@ func TestAnotherProcessJudgesNoScenarioThatHasHadAStep(t *testing.T) {
 			DefinitionId: id, Scenario: &stepv1.Scenario{Id: "elsewhere", Tags: []string{"@mapping:soap11"}}, Step: &stepv1.Step{}, Session: session,
 		}).Result.GetOutcome()
 	}
-	afterAStep, end := map[string]*stepv1.Value{"trade-messages": {Json: "{}"}}, steps.Manifest.Hooks[1].Id
+	afterAStep := map[string]*stepv1.Value{"trade-messages": {Json: "{}"}}
+	end := steps.Manifest.Hooks[1].Id
 	assert.Equal(t, stepv1.Outcome_OUTCOME_STATE_LOST, execute(steps.Manifest.Patterns[0].Id, afterAStep))
 	assert.Equal(t, stepv1.Outcome_OUTCOME_STATE_LOST, execute(end, afterAStep))
 	assert.Equal(t, stepv1.Outcome_OUTCOME_PASSED, execute(end, nil))
@@ -84,7 +85,8 @@ func proxy(t *testing.T, route func() string) *httptest.Server {
 
 func TestASecondInstanceBehindTheInboxFailsAScenario(t *testing.T) {
 	port := testbed.FixedPorts(t, 2)
-	first, second := fmt.Sprint("127.0.0.1:", port), fmt.Sprint("127.0.0.1:", port+1)
+	first := fmt.Sprint("127.0.0.1:", port)
+	second := fmt.Sprint("127.0.0.1:", port+1)
 	var shared atomic.Bool
 	var turn atomic.Int64
 	front := proxy(t, func() string {

@@ -83,7 +83,8 @@ type text string
 
 func (t *text) UnmarshalYAML(n ast.Node) error {
 	typed, ok := shallow.Scalar(n)
-	if *t = text(typed); !ok {
+	*t = text(typed)
+	if !ok {
 		return fmt.Errorf("line %d: expected text; put quotes around a value that starts with { or [", n.GetToken().Position.Line)
 	}
 	return nil
@@ -95,7 +96,8 @@ type scalar value
 func (s *scalar) UnmarshalYAML(n ast.Node) error {
 	var t text
 	err := t.UnmarshalYAML(n)
-	if *s = (scalar{Text: string(t)}); slices.Contains([]ast.NodeType{ast.IntegerType, ast.FloatType, ast.BoolType}, n.Type()) {
+	*s = (scalar{Text: string(t)})
+	if slices.Contains([]ast.NodeType{ast.IntegerType, ast.FloatType, ast.BoolType}, n.Type()) {
 		*s = scalar(*loosely(s.Text, number, boolean))
 	}
 	return err
@@ -131,7 +133,8 @@ func readFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, _ = document.Decode(data, ""); !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
+	data, _ = document.Decode(data, "")
+	if !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as that", path)
 	}
 	f := &file{path: path}
@@ -139,7 +142,8 @@ func readFile(path string) (*file, error) {
 	parsed, err := shallow.Parse(string(data))
 	if err == nil && (len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil) {
 		return nil, fmt.Errorf("%s must hold one YAML document", path)
-	} else if err == nil {
+	}
+	if err == nil {
 		f.tree = parsed.Docs[0].Body
 		err = yaml.UnmarshalWithOptions(data, f, yaml.Strict())
 	}
@@ -151,7 +155,8 @@ func readFile(path string) (*file, error) {
 
 // line returns that of a key, or of the nearest key above it that is written out.
 func (f *file) line(keys ...string) int {
-	n, line := f.tree, 1
+	n := f.tree
+	line := 1
 	for _, key := range keys {
 		if anchor, ok := n.(*ast.AnchorNode); ok {
 			n = anchor.Value
@@ -164,7 +169,8 @@ func (f *file) line(keys ...string) int {
 		if i < 0 {
 			break
 		}
-		n, line = mapping.Values[i].Value, mapping.Values[i].Key.GetToken().Position.Line
+		n = mapping.Values[i].Value
+		line = mapping.Values[i].Key.GetToken().Position.Line
 	}
 	return line
 }

@@ -120,9 +120,11 @@ func (p packet) charset() string {
 }
 
 func setHeader(header http.Header, name, text string) error {
-	if name = strings.TrimSpace(name); !httpguts.ValidHeaderFieldName(name) {
+	name = strings.TrimSpace(name)
+	if !httpguts.ValidHeaderFieldName(name) {
 		return fmt.Errorf("%q cannot be the name of a header", name)
-	} else if !httpguts.ValidHeaderFieldValue(text) {
+	}
+	if !httpguts.ValidHeaderFieldValue(text) {
 		return fmt.Errorf("the header %s cannot hold a line break or a control character", name)
 	}
 	header.Set(name, text)
@@ -189,7 +191,8 @@ func (m *message) read(p packet) (fields, error) {
 		name, isHeader := strings.CutPrefix(path, headerPrefix)
 		if !isHeader {
 			return inBody(path)
-		} else if texts := p.header.Values(strings.TrimSpace(name)); texts != nil {
+		}
+		if texts := p.header.Values(strings.TrimSpace(name)); texts != nil {
 			return []*value{{Text: strings.Join(texts, ", ")}}
 		}
 		return nil
@@ -224,7 +227,8 @@ func (m *message) read(p packet) (fields, error) {
 // readRows goes on past a row that lacks the field or is null, as long as the row itself is there.
 func (m *message) readRows(path string, find func(string) []*value) (rows []*value, err error) {
 	whole, _, _ := strings.Cut(path, rowMark)
-	if whole += rowMark + "]"; m.format.check(m.atRow(whole, 0), false) != nil {
+	whole += rowMark + "]"
+	if m.format.check(m.atRow(whole, 0), false) != nil {
 		whole = path
 	}
 	if find(m.atRow(whole, maxRows)) != nil {

@@ -17,7 +17,8 @@ func (c *conversation) collect() (err error) {
 			return false
 		}
 		reply, replyErr := r.recognise()
-		if err = errors.Join(err, replyErr); reply != nil {
+		err = errors.Join(err, replyErr)
+		if reply != nil {
 			c.replies, err = append(c.replies, reply), errors.Join(err, c.carry(reply.values))
 		}
 		return true
@@ -30,13 +31,15 @@ func (r *request) recognise() (*arrival, error) {
 	if r.err != nil {
 		return nil, fmt.Errorf("sending %q: %w", r.name, r.err)
 	}
-	success, reasons := r.reply.status/100 == 2, ""
+	success := r.reply.status/100 == 2
+	reasons := ""
 	for _, m := range r.answers {
 		if m.Status == r.reply.status || m.Status == 0 && (success || m.Fault != "") {
 			a, err := m.arrival(r.reply)
 			if err == nil {
 				return a, nil
-			} else if m.Fault == "" || !success {
+			}
+			if m.Fault == "" || !success {
 				reasons += fmt.Sprintf("It is not %q: %v\n", m.name, err)
 			}
 		}
@@ -116,9 +119,11 @@ func (c *conversation) receiveReply(m *message) (*arrival, error) {
 		if reply.request != m.request {
 			continue
 		}
-		if c.replies = slices.Delete(c.replies, i, i+1); reply.name == "" {
+		c.replies = slices.Delete(c.replies, i, i+1)
+		if reply.name == "" {
 			return nil, fmt.Errorf("expected %q, but the reply is one that the mapping has no message for. %s", m.name, reply.text)
-		} else if reply.message != m {
+		}
+		if reply.message != m {
 			return nil, fmt.Errorf("expected %q, but the reply is %q:\n%s", m.name, reply.name, reply.text)
 		}
 		return reply, nil

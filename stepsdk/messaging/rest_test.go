@@ -52,7 +52,8 @@ func TestATableIsCarriedWhole(t *testing.T) {
 	s.Step("the lines are:", stepsdk.Table{{"item", "count"}, {"nut", ""}, {"bolt", "2"}})
 	s.Step(sendsOrder)
 	s.Step(sendsOrder)
-	first, second := <-b.requests, <-b.requests
+	first := <-b.requests
+	second := <-b.requests
 	assert.Contains(t, first.body, `[{"item":"nut"},{"count":2,"item":"bolt"}]`)
 	assert.Equal(t, first.body, second.body)
 }

@@ -25,9 +25,11 @@ func (s *Service) checkLookalikes() (err error) {
 		if m.sends || m.Step != "" {
 			continue
 		}
-		looks, advice := fmt.Sprint(m.method, placeholder.ReplaceAllString(m.target, "{}"), m.Fixed), "another path"
+		looks := fmt.Sprint(m.method, placeholder.ReplaceAllString(m.target, "{}"), m.Fixed)
+		advice := "another path"
 		if soap, isSOAP := m.format.(*soapFormat); m.request != nil {
-			looks, advice = fmt.Sprint(m.request.keys, m.Status, m.Fault, m.Fixed), "a status or a fault"
+			looks = fmt.Sprint(m.request.keys, m.Status, m.Fault, m.Fixed)
+			advice = "a status or a fault"
 		} else if isSOAP {
 			looks += fmt.Sprint(soap.element.Name, soap.operation.SOAP12)
 		}
@@ -42,7 +44,9 @@ func (s *Service) checkLookalikes() (err error) {
 // matches returns the fields in the path and the query of a request, if that is the message's.
 func (m *message) matches(r *http.Request) (fields, bool) {
 	route, query, _ := strings.Cut(m.target, "?")
-	want, got, values := strings.Split(route, "/"), strings.Split(r.URL.EscapedPath(), "/"), fields{}
+	want := strings.Split(route, "/")
+	got := strings.Split(r.URL.EscapedPath(), "/")
+	values := fields{}
 	if r.Method != m.method || len(want) != len(got) {
 		return nil, false
 	}
@@ -52,7 +56,8 @@ func (m *message) matches(r *http.Request) (fields, bool) {
 	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		key, template, _ := strings.Cut(pair, "=")
 		if names := placeholders(template); r.URL.Query().Has(key) || names == nil {
-			want, got = append(want, template), append(got, r.URL.Query().Get(key))
+			want = append(want, template)
+			got = append(got, r.URL.Query().Get(key))
 		}
 	}
 	for i, template := range want {

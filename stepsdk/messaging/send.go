@@ -52,7 +52,8 @@ func (s *Service) exchange(t *stepsdk.T, participant, sentence string) error {
 func (c *conversation) valuesFor(m *message) (fields, error) {
 	data := fields{}
 	if m.sends {
-		data, c.data = c.data, nil
+		data = c.data
+		c.data = nil
 	}
 	for _, name := range sortedKeys(data) {
 		if !m.has(name) || m.Step != "" && m.Fields[name] != "" && !slices.Contains(placeholders(m.Step), name) {
@@ -134,12 +135,14 @@ func (m *message) newRequest(ctx context.Context, values fields) (*http.Request,
 		address = strings.TrimSuffix(address, "/") + target
 	}
 	r, requestErr := http.NewRequestWithContext(ctx, m.method, address, bytes.NewReader(p.body))
-	if err = cmp.Or(err, targetErr, requestErr); err != nil {
+	err = cmp.Or(err, targetErr, requestErr)
+	if err != nil {
 		return nil, err
 	}
 	r.Header = p.header
 	// net/http sends a request a second time by itself only on a connection that was used before.
-	r.Host, r.Close = cmp.Or(r.Header.Get("Host"), r.Host), true
+	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
+	r.Close = true
 	return r, nil
 }
 
@@ -151,7 +154,8 @@ func (c *conversation) send(m *message, values fields) error {
 	if err != nil {
 		return fmt.Errorf("%v: %w", m, err)
 	}
-	r, client := &request{message: m, done: make(chan struct{})}, *c.t.HTTP()
+	r := &request{message: m, done: make(chan struct{})}
+	client := *c.t.HTTP()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.requests = append(c.requests, r)
 	began := time.Now()
@@ -162,12 +166,14 @@ func (c *conversation) send(m *message, values fields) error {
 func (r *request) do(client *http.Client, outgoing *http.Request) {
 	defer close(r.done)
 	response, err := client.Do(outgoing)
-	if r.err = err; err != nil {
+	r.err = err
+	if err != nil {
 		return
 	}
 	defer response.Body.Close()
 	r.reply = packet{status: response.StatusCode, header: response.Header}
-	if r.reply.body, r.err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1)); len(r.reply.body) > maxBodyBytes {
+	r.reply.body, r.err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
+	if len(r.reply.body) > maxBodyBytes {
 		r.err = fmt.Errorf("the reply is larger than the limit of %d MiB", maxBodyBytes>>20)
 	}
 }

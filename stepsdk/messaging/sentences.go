@@ -40,7 +40,8 @@ func (s *Service) addSentences() (err error) {
 func (s *Service) addSentence(section, sentence string, names list, use func(*conversation, fields) error) error {
 	if _, err := pattern.Expression(sentence, nil); err != nil {
 		return s.file.blame(err, section, sentence)
-	} else if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
+	}
+	if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
 		return s.file.blame(errors.New("it is under data too; word the check differently"), section, sentence)
 	}
 	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)), stepsdk.Description(
@@ -51,14 +52,18 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 			types = append(types, found[1])
 		}
 	}
-	in, fixed, takesTable := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}, fields{}, slices.Contains(names, tableWord)
+	in := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}
+	fixed := fields{}
+	takesTable := slices.Contains(names, tableWord)
 	var filled []string
 	for _, written := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == tableWord }) {
 		name, text, isFixed := strings.Cut(written, "=")
-		if name = strings.TrimSpace(name); isFixed {
+		name = strings.TrimSpace(name)
+		if isFixed {
 			fixed[name] = []*value{s.cell(name, strings.TrimSpace(text))}
 		} else {
-			in, filled = append(in, reflect.TypeFor[string]()), append(filled, name)
+			in = append(in, reflect.TypeFor[string]())
+			filled = append(filled, name)
 		}
 		if err := s.checkField(name); err != nil {
 			return s.file.blame(err, section, sentence)
@@ -66,7 +71,8 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	}
 	if len(filled) != len(types) || len(names) == 0 {
 		return s.file.blame(fmt.Errorf("it has %d parameters, and %d fields for them", len(types), len(filled)), section, sentence)
-	} else if takesTable {
+	}
+	if takesTable {
 		in = append(in, reflect.TypeFor[stepsdk.Table]())
 	}
 	handler := reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
@@ -131,10 +137,12 @@ func (c *conversation) compare(expected fields) error {
 	}
 	var differences []string
 	for _, name := range sortedKeys(expected) {
-		if _, mapped := c.latest.values[name]; c.latest.lacks(name) {
+		_, mapped := c.latest.values[name]
+		if c.latest.lacks(name) {
 			c.t.Logf("%s is not checked: the mapping says that %v lacks it", name, c.latest.message)
 			continue
-		} else if !mapped {
+		}
+		if !mapped {
 			differences = append(differences, fmt.Sprintf("%s: the mapping gives this message no such field", name))
 			continue
 		}
@@ -150,7 +158,8 @@ func (c *conversation) compare(expected fields) error {
 	}
 	if differences == nil {
 		return nil
-	} else if more := len(differences) - maxDifferences; more > 0 {
+	}
+	if more := len(differences) - maxDifferences; more > 0 {
 		differences = append(differences[:maxDifferences], fmt.Sprintf("and %d more differences", more))
 	}
 	return fmt.Errorf("%s\nin %q, which %s received in the channel %s:\n%s", strings.Join(differences, "\n"), c.latest.name, c.latest.participant, c.latest.channelName, c.latest.text)

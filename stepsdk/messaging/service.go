@@ -46,7 +46,8 @@ func Load(path string) (*Service, error) {
 		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
 		inbox: &inbox{instance: rand.Text(), correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
 	}
-	if s.messages, err = f.bind(); err != nil {
+	s.messages, err = f.bind()
+	if err != nil {
 		return nil, err
 	}
 	s.inbox.messages = routes(s.messages)
@@ -72,7 +73,8 @@ func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	if err != nil {
 		return nil, s.file.blame(err, "listen")
 	}
-	s.address, s.credentials = cmp.Or(strings.TrimSuffix(address, "/"), "http://"+listener.Addr().String()), credentials(s.messages)
+	s.address = cmp.Or(strings.TrimSuffix(address, "/"), "http://"+listener.Addr().String())
+	s.credentials = credentials(s.messages)
 	slog.Info("taking the system's calls", "address", s.address)
 	server := &http.Server{Handler: s.inbox, ReadHeaderTimeout: 10 * time.Second}
 	go func() { s.inbox.stop(server.Serve(listener)) }()
@@ -124,7 +126,8 @@ func (s *Service) choose(t *stepsdk.T, participant, sentence string) (*message, 
 	chosen, known := s.file.Mappings[names[0]]
 	if len(names) == 1 && !known {
 		return nil, fmt.Errorf("%s has no mapping %q; it has %q", s.file.path, names[0], sortedKeys(s.file.Mappings))
-	} else if len(names) > 1 {
+	}
+	if len(names) > 1 {
 		return nil, fmt.Errorf("the scenario needs one of the mappings %q: run a diagram with --mapping NAME, and tag other scenarios @mapping:NAME", sortedKeys(s.file.Mappings))
 	}
 	i := slices.IndexFunc(s.messages, func(m *message) bool { return m.channelName == chosen.of(participant) && m.sentence() == sentence })

@@ -60,7 +60,8 @@ func (f *soapFormat) detail() xml.Name {
 // plain reads a path from the message's element, or with a slash in front from the top.
 func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err error) {
 	from := f.element
-	if path, fromTop = strings.CutPrefix(path, "/"); fromTop {
+	path, fromTop = strings.CutPrefix(path, "/")
+	if fromTop {
 		from = nil
 	}
 	steps, err = plainPath(path, from, f.namespaces)
@@ -98,15 +99,19 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 		n := map[bool]*xmlNode{true: top, false: content}[fromTop].reach(steps...)
 		if n.set {
 			return nil, fmt.Errorf("setting %s: %w", s.path, errPathsClash)
-		} else if i := strings.IndexFunc(s.value.Text, outsideXML); i >= 0 {
+		}
+		if i := strings.IndexFunc(s.value.Text, outsideXML); i >= 0 {
 			return nil, fmt.Errorf("setting %s: XML has no way to write the character %U", s.path, []rune(s.value.Text[i:])[0])
 		}
-		n.text, n.set = s.value.Text, true
+		n.text = s.value.Text
+		n.set = true
 	}
-	kind, parameters := "text/xml", map[string]string{"charset": "utf-8"}
+	kind := "text/xml"
+	parameters := map[string]string{"charset": "utf-8"}
 	switch request := f.element == f.operation.Input; {
 	case f.operation.SOAP12:
-		if kind = "application/soap+xml"; request && f.operation.Action != "" {
+		kind = "application/soap+xml"
+		if request && f.operation.Action != "" {
 			parameters["action"] = f.operation.Action
 		}
 	case request:
@@ -128,7 +133,8 @@ func (f *soapFormat) writeFault(fault *xmlNode) *xmlNode {
 	if f.operation.SOAP12 {
 		fault.reach(xmlStep{name: f.own("Code")}, xmlStep{name: f.own("Value")}).text = "soap:Receiver"
 		reason := fault.reach(xmlStep{name: f.own("Reason")}, xmlStep{name: f.own("Text")})
-		reason.text, reason.reach(xmlStep{name: xml.Name{Space: xmlNamespace, Local: "lang"}, attribute: true}).text = f.reason, "en"
+		reason.reach(xmlStep{name: xml.Name{Space: xmlNamespace, Local: "lang"}, attribute: true}).text = "en"
+		reason.text = f.reason
 	} else {
 		fault.reach(xmlStep{name: xml.Name{Local: "faultcode"}}).text = "soap:Server"
 		fault.reach(xmlStep{name: xml.Name{Local: "faultstring"}}).text = f.reason

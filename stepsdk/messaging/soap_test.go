@@ -93,7 +93,8 @@ func TestACallIsReadInItsEncoding(t *testing.T) {
 	b := newBench(t, accepting)
 	s := b.scenario("soap11")
 	s.Step(`the reference is "R-1"`)
-	plain, latin := order("<o:note>crème</o:note>"), order("<o:note>cr\xe8me</o:note>")
+	plain := order("<o:note>crème</o:note>")
+	latin := order("<o:note>cr\xe8me</o:note>")
 	for _, call := range [][2]string{
 		{"\uFEFF" + plain, "text/xml"},
 		{latin, "text/xml; charset=ISO-8859-1"},

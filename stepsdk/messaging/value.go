@@ -95,7 +95,8 @@ func (v *value) String() string {
 
 // single makes one value of those that a path finds, and passes over nulls.
 func single(found []*value) *value {
-	if found = slices.DeleteFunc(found, func(v *value) bool { return v == nil }); len(found) > 1 {
+	found = slices.DeleteFunc(found, func(v *value) bool { return v == nil })
+	if len(found) > 1 {
 		return &value{fmt.Sprintf("%d values, the first of them %v", len(found), found[0]), several}
 	}
 	return cmp.Or(found...)
@@ -119,9 +120,11 @@ func fill(template string, values fields, escape func(before, text string) strin
 	var out strings.Builder
 	done := 0
 	for _, at := range placeholder.FindAllStringSubmatchIndex(template, -1) {
-		written, rows := template[at[0]:at[1]], values[template[at[2]:at[3]]]
+		written := template[at[0]:at[1]]
+		rows := values[template[at[2]:at[3]]]
 		out.WriteString(template[done:at[0]])
-		switch done = at[1]; {
+		done = at[1]
+		switch {
 		case written[0] == '$':
 			// It was expanded once at start-up.
 			expanded, _ := text(written).expanded()

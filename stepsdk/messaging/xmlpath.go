@@ -45,7 +45,8 @@ func plainPath(path string, from *wsdl.Element, namespaces map[string]string) (s
 		}
 		step := xmlStep{name: xml.Name{Space: space, Local: found[3]}, attribute: found[1] != ""}
 		step.position, _ = strconv.Atoi(found[4])
-		if from, err = step.place(from, declared); err != nil {
+		from, err = step.place(from, declared)
+		if err != nil {
 			return nil, err
 		}
 		steps = append(steps, step)
@@ -63,12 +64,15 @@ func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, err
 	for i, e := range contents {
 		if e.Attribute == s.attribute && e.Name.Local == s.name.Local && (!prefixed || e.Name.Space == s.name.Space) {
 			inner, _ := e.Contents()
-			s.name, s.rank, s.holdsElements = e.Name, i, slices.ContainsFunc(inner, func(child *wsdl.Element) bool { return !child.Attribute })
+			s.name = e.Name
+			s.rank = i
+			s.holdsElements = slices.ContainsFunc(inner, func(child *wsdl.Element) bool { return !child.Attribute })
 			return e, nil
 		}
 		names = append(names, map[bool]string{true: "@"}[e.Attribute]+e.Name.Local)
 	}
-	if s.rank = len(contents); open || s.name.Space == instanceNamespace {
+	s.rank = len(contents)
+	if open || s.name.Space == instanceNamespace {
 		return nil, nil
 	}
 	return nil, fmt.Errorf("the schema gives %s no %s; it has %q", parent.Name.Local, s.name.Local, names)
@@ -117,7 +121,8 @@ func (n *xmlNode) reach(steps ...xmlStep) *xmlNode {
 			return c.name == step.name && c.attribute == step.attribute && c.position == step.position
 		})
 		if i < 0 {
-			i, n.children = len(n.children), append(n.children, &xmlNode{xmlStep: step})
+			i = len(n.children)
+			n.children = append(n.children, &xmlNode{xmlStep: step})
 		}
 		n = n.children[i]
 	}
@@ -131,7 +136,8 @@ func (n *xmlNode) encode(e *xml.Encoder, scope map[string]string) error {
 	qualified := func(name xml.Name) xml.Name {
 		if name.Space == "" {
 			return name
-		} else if scope[name.Space] == "" {
+		}
+		if scope[name.Space] == "" {
 			scope[name.Space] = cmp.Or(usualPrefixes[name.Space], fmt.Sprint("n", len(scope)))
 			start.Attr = append(start.Attr, xml.Attr{Name: xml.Name{Local: "xmlns:" + scope[name.Space]}, Value: name.Space})
 		}

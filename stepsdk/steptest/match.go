@@ -24,7 +24,8 @@ func (s *Scenario) match(text string) (*stepv1.Pattern, *stepv1.Step) {
 			s.t.Fatal(err)
 		}
 		if match != nil {
-			owner, step.Arguments = p, match.Arguments
+			owner = p
+			step.Arguments = match.Arguments
 			places = append(places, registry.Place(p.GetLocation()))
 		}
 	}

@@ -63,9 +63,11 @@ func resultOf(result *stepv1.Result, delegatesSecret bool) Result {
 		Message: result.GetMessage(), Stack: result.GetStack(), Notes: evidence.GetNotes(),
 	}
 	if sentence := result.GetDelegate(); r.Status == Passed && delegatesSecret {
-		r.Status, r.Message = Failed, "the sentence that the step is handed on as holds a secret; pass that through the session"
+		r.Status = Failed
+		r.Message = "the sentence that the step is handed on as holds a secret; pass that through the session"
 	} else if r.Status == Passed && sentence != "" {
-		r.Status, r.Delegate = HandedOn, sentence
+		r.Status = HandedOn
+		r.Delegate = sentence
 		r.Message = fmt.Sprintf("only a run can execute %q; use Try, and check the result's Delegate", sentence)
 	}
 	for _, a := range evidence.GetAttachments() {

@@ -150,10 +150,14 @@ func (s *Scenario) Try(text string, trailing ...any) Result {
 
 func (s *Scenario) execute(id string, timeout *durationpb.Duration, step *stepv1.Step) Result {
 	request := s.request()
-	request.DefinitionId, request.Step, request.Timeout = id, step, cmp.Or(timeout, durationpb.New(time.Minute))
+	request.DefinitionId = id
+	request.Step = step
+	request.Timeout = cmp.Or(timeout, durationpb.New(time.Minute))
 	r := s.apply(s.steps.Execute(context.Background(), request).Result)
 	if step == nil && r.Status == HandedOn {
-		r.Status, r.Message, s.failed = Failed, "a hook cannot be handed on", true
+		r.Status = Failed
+		r.Message = "a hook cannot be handed on"
+		s.failed = true
 	}
 	if len(r.Log) > 0 {
 		s.t.Log(strings.Join(r.Log, "\n"))

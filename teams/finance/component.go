@@ -75,7 +75,8 @@ func (b *bank) open(_ *http.Request, wanted account) (opened, error) {
 }
 
 func (a *account) book(entry booking) {
-	a.Bookings, a.Balance = append(a.Bookings, entry), a.Balance.Add(entry.Amount)
+	a.Bookings = append(a.Bookings, entry)
+	a.Balance = a.Balance.Add(entry.Amount)
 }
 
 // update brings an account up to date with the batches that have run, and then
@@ -86,9 +87,11 @@ func (b *bank) update(r *http.Request, change func(*file) error) (account, error
 			a.book(a.Queue[0])
 			a.Queue = a.Queue[1:]
 		}
-		if key := r.Header.Get("Idempotency-Key"); slices.Contains(a.Seen, key) {
+		key := r.Header.Get("Idempotency-Key")
+		if slices.Contains(a.Seen, key) {
 			return nil
-		} else if key != "" {
+		}
+		if key != "" {
 			a.Seen = append(a.Seen, key)
 		}
 		return change(a)

@@ -90,7 +90,8 @@ func (s *State) Timeout() *durationpb.Duration {
 }
 
 func (s *State) describe() *stepv1.Scenario {
-	p, team := s.scenario.GetPlan(), s.owner().GetTeam()
+	p := s.scenario.GetPlan()
+	team := s.owner().GetTeam()
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),

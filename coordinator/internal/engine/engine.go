@@ -140,14 +140,17 @@ func (s *State) Cancel() { s.cancelled = true }
 
 // CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
 func (s *State) CutShort(step int, by string, now time.Time) {
-	if s.now = now; s.attempt != nil && s.cursor == step && s.current().GetDue() != nil && s.outstanding == nil {
+	s.now = now
+	if s.attempt != nil && s.cursor == step && s.current().GetDue() != nil && s.outstanding == nil {
 		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(now), CutBy: by}}})
 	}
 }
 
 // GiveUp ends a scenario of which nobody knows how far it got. It calls no team, not even to clean up.
 func (s *State) GiveUp(reason string, now time.Time) {
-	if s.now, s.cancelled = now, true; s.attempt == nil {
+	s.now = now
+	s.cancelled = true
+	if s.attempt == nil {
 		s.startAttempt()
 	}
 	if s.outstanding != nil {
@@ -162,9 +165,11 @@ func (s *State) GiveUp(reason string, now time.Time) {
 // Unsaved returns, once, the facts that have not been committed. If they bring new
 // secrets it also returns all of the scenario's secrets, to be stored with them.
 func (s *State) Unsaved() (facts []*recordv1.Fact, secrets *Secrets) {
-	facts, s.unsaved = s.unsaved, nil
+	facts = s.unsaved
+	s.unsaved = nil
 	if s.newSecrets {
-		secrets, s.newSecrets = new(s.secrets), false
+		secrets = new(s.secrets)
+		s.newSecrets = false
 	}
 	return facts, secrets
 }

@@ -110,7 +110,8 @@ func (d *driver) timed(words []string) engine.Event {
 	took, err := time.ParseDuration(words[3])
 	require.NoError(d.t, err)
 	e := answer(words[4:]).(engine.Answered)
-	e.Ended, e.Took = d.now.Add(-age), durationpb.New(took)
+	e.Ended = d.now.Add(-age)
+	e.Took = durationpb.New(took)
 	return e
 }
 
@@ -186,7 +187,8 @@ func TestTranscripts(t *testing.T) {
 				if strings.HasPrefix(line, "    ") {
 					continue
 				}
-				if got.WriteString(line); len(words) == 0 || words[0] == "#" {
+				got.WriteString(line)
+				if len(words) == 0 || words[0] == "#" {
 					continue
 				}
 				if head, steps, ok := strings.Cut(strings.TrimSpace(line), " | "); ok {

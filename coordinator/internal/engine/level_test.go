@@ -14,7 +14,8 @@ import (
 
 func TestWhatANewerEngineWroteIsRefused(t *testing.T) {
 	unknownKind := protowire.AppendBytes(protowire.AppendTag(nil, 99, protowire.BytesType), nil)
-	fact, wait := &recordv1.Fact{}, &recordv1.Wait{}
+	fact := &recordv1.Fact{}
+	wait := &recordv1.Wait{}
 	require.NoError(t, proto.Unmarshal(unknownKind, fact))
 	require.NoError(t, proto.Unmarshal(unknownKind, wait))
 	steps := []*recordv1.Step{{Wait: wait}}

@@ -26,7 +26,8 @@ func (w *instances) execute(call engine.Call, position int) engine.Event {
 	x := call.Sent.Execution
 	if x.StartupId != strconv.Itoa(w.current) && call.First {
 		return engine.NotStarted{}
-	} else if x.StartupId != strconv.Itoa(w.current) {
+	}
+	if x.StartupId != strconv.Itoa(w.current) {
 		return engine.Lost{}
 	}
 	key := x.StartupId + x.Id
@@ -75,7 +76,8 @@ func (w *instances) respond(t *testing.T, d *driver, effect engine.Effect) engin
 		d.now = e.Until.Add(-time.Duration(w.random.IntN(2)) * time.Millisecond)
 		return engine.Proceed{}
 	case engine.Call:
-		steps, position := view.Last(d.state.Scenario().Attempts).Steps, d.state.Cursor()
+		steps := view.Last(d.state.Scenario().Attempts).Steps
+		position := d.state.Cursor()
 		if after := steps[position].Step.Wait.GetAfter(); after != nil {
 			require.GreaterOrEqual(t, d.now.Sub(steps[position-1].Ended.AsTime()), after.AsDuration())
 		}

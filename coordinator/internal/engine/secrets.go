@@ -61,7 +61,8 @@ func (s *State) masker() *mask.Masker {
 // hideSecrets masks a result, and moves its secrets to where the journal does not reach.
 // It says whether the sentence that the step is handed on as holds a declared secret.
 func (s *State) hideSecrets(e Answered) (holdsSecret bool) {
-	result, m := e.Result, s.masker()
+	result := e.Result
+	m := s.masker()
 	sentence := result.GetDelegate()
 	if whole := m.Result(result); whole != nil {
 		if s.secrets.Whole == nil {

@@ -109,12 +109,15 @@ func (s *State) apply(fact *recordv1.Fact) {
 	case *recordv1.Fact_Replanned:
 		s.applyReplan(f.Replanned, at)
 	case *recordv1.Fact_Sent:
-		s.outstanding, s.executions = &recordv1.Try{Sent: f.Sent, Started: at}, s.executions+1
+		s.outstanding = &recordv1.Try{Sent: f.Sent, Started: at}
+		s.executions = s.executions + 1
 		s.current().Tries = append(s.current().Tries, s.outstanding)
 	case *recordv1.Fact_Withdrawn:
 		tries := s.current().GetTries()
-		s.current().Tries, s.withdrawals = tries[:len(tries)-1], s.withdrawals+1
-		s.outstanding, s.unsettledID = nil, s.outstanding.GetSent().GetExecution().GetId()
+		s.current().Tries = tries[:len(tries)-1]
+		s.withdrawals = s.withdrawals + 1
+		s.unsettledID = s.outstanding.GetSent().GetExecution().GetId()
+		s.outstanding = nil
 	case *recordv1.Fact_Answered:
 		s.outstanding.Result = f.Answered.GetResult()
 		s.outstanding.Timing = f.Answered.GetTiming()
@@ -124,12 +127,17 @@ func (s *State) apply(fact *recordv1.Fact) {
 		s.settle(at, !f.Lost.GetForgotten())
 	case *recordv1.Fact_StepEnded:
 		current := s.current()
-		current.Status, current.Message, current.Ended = f.StepEnded.GetStatus(), f.StepEnded.GetMessage(), at
+		current.Status = f.StepEnded.GetStatus()
+		current.Message = f.StepEnded.GetMessage()
+		current.Ended = at
 		s.moveTo(s.cursor+1, at)
 	case *recordv1.Fact_AttemptEnded:
-		s.attempt.Status, s.attempt.Ended = f.AttemptEnded.GetStatus(), at
-		if s.attempt = nil; !f.AttemptEnded.GetRetry() {
-			s.scenario.Phase, s.scenario.Status = recordv1.Phase_PHASE_DONE, f.AttemptEnded.GetStatus()
+		s.attempt.Status = f.AttemptEnded.GetStatus()
+		s.attempt.Ended = at
+		s.attempt = nil
+		if !f.AttemptEnded.GetRetry() {
+			s.scenario.Phase = recordv1.Phase_PHASE_DONE
+			s.scenario.Status = f.AttemptEnded.GetStatus()
 		}
 	}
 }
@@ -138,7 +146,8 @@ func (s *State) applyStart(f *recordv1.AttemptStarted, at *timestamppb.Timestamp
 	s.steps = s.scenario.GetPlan().GetSteps()
 	s.attempt = &recordv1.Attempt{TraceId: f.GetTraceId(), SpanId: f.GetSpanId(), Started: at, Steps: records(s.steps)}
 	s.scenario.Attempts = append(s.scenario.Attempts, s.attempt)
-	s.session, s.pins = map[string]*stepv1.Value{}, map[string]*recordv1.Sent{}
+	s.session = map[string]*stepv1.Value{}
+	s.pins = map[string]*recordv1.Sent{}
 	s.moveTo(0, at)
 }
 
@@ -151,7 +160,9 @@ func records(steps []*recordv1.Step) []*recordv1.StepRecord {
 }
 
 func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
-	s.cursor, s.unsettledID, s.withdrawals = cursor, "", 0
+	s.cursor = cursor
+	s.unsettledID = ""
+	s.withdrawals = 0
 	if cursor < len(s.steps) && s.current().GetReached() == nil {
 		s.current().Reached = at
 	}
@@ -162,9 +173,11 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 	ahead := records(f.GetSteps())
 	if old := s.current(); !plan.IsHook(old.GetStep()) {
 		i := slices.IndexFunc(f.GetSteps(), func(step *recordv1.Step) bool { return !plan.IsHook(step) })
-		old.Step, ahead[i] = f.GetSteps()[i], old
+		ahead[i] = old
+		old.Step = f.GetSteps()[i]
 	} else if len(ahead) > 0 && f.GetNote() == "" && plan.Owner(ahead[0].GetStep()).GetDefinitionId() == s.owner().GetDefinitionId() {
-		old.Step, ahead[0] = f.GetSteps()[0], old
+		ahead[0] = old
+		old.Step = f.GetSteps()[0]
 	}
 	s.steps = slices.Concat(s.steps[:s.cursor], f.GetSteps())
 	s.attempt.Steps = slices.Concat(s.attempt.GetSteps()[:s.cursor], ahead)
@@ -172,7 +185,8 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 		s.attempt.Notes = append(s.attempt.Notes, f.GetNote())
 	}
 	unsettledID := s.unsettledID
-	if s.moveTo(s.cursor, at); len(ahead) > 0 && len(s.current().GetTries()) > 0 {
+	s.moveTo(s.cursor, at)
+	if len(ahead) > 0 && len(s.current().GetTries()) > 0 {
 		s.unsettledID = unsettledID
 	}
 }
@@ -182,7 +196,8 @@ func (s *State) applyChanges(f *recordv1.Answered) {
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		value := s.wholeValue(key, changes[key])
 		if value.GetSecret() && s.applied < len(s.secrets.Values) {
-			value, s.applied = &stepv1.Value{Json: s.secrets.Values[s.applied], Secret: true}, s.applied+1
+			value = &stepv1.Value{Json: s.secrets.Values[s.applied], Secret: true}
+			s.applied = s.applied + 1
 		}
 		switch {
 		case !f.GetApplied():
@@ -199,5 +214,6 @@ func (s *State) settle(at *timestamppb.Timestamp, keepID bool) {
 	if keepID {
 		s.unsettledID = s.outstanding.GetSent().GetExecution().GetId()
 	}
-	s.outstanding, s.withdrawals = nil, 0
+	s.outstanding = nil
+	s.withdrawals = 0
 }

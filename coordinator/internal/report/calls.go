@@ -62,7 +62,8 @@ func LaidOut(text string) string {
 
 // blanks returns how many at most the lines of some JSON would start with.
 func blanks(text string) (n int) {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':

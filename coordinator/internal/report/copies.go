@@ -21,10 +21,12 @@ func Copy(c services.Copy) string {
 		state = "is in use"
 	}
 	lines := []string{fmt.Sprintf("%s (%s) %s.", c.Name, list("environment "+c.Environment, map[bool]string{true: fmt.Sprint("run ", c.Run)}[c.Run != 0]), state)}
-	if lines = append(lines, c.Reach.Notes...); c.Alive {
+	lines = append(lines, c.Reach.Notes...)
+	if c.Alive {
 		lines = append(lines, "To use it: stepmesh run --env "+c.Environment+" "+c.Reach.Flags())
 	}
-	if lines = append(lines, "Its logs are in "+c.Dir); !c.Held {
+	lines = append(lines, "Its logs are in "+c.Dir)
+	if !c.Held {
 		lines = append(lines, "To take it down: stepmesh env remove "+c.Name)
 	}
 	return Plain(strings.Join(lines, "\n  "))

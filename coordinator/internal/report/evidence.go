@@ -168,7 +168,8 @@ func (d *dossier) versions(versions map[string][]string) part {
 }
 
 func (d *dossier) parameters() part {
-	p, parameters := part{Label: "Parameters", Table: [][]string{{"Name", "Value"}}}, d.record.Run.GetParameters()
+	p := part{Label: "Parameters", Table: [][]string{{"Name", "Value"}}}
+	parameters := d.record.Run.GetParameters()
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		p.Table = append(p.Table, []string{name, map[bool]string{false: parameters[name].GetValue(), true: mask.Hidden}[parameters[name].GetSecret()]})
 	}
@@ -198,17 +199,21 @@ func heading(s *recordv1.Scenario) chapter {
 // chapters visits each scenario in full, one at a time, so that a large run never is in memory whole.
 func (d *dossier) chapters(visit func(chapter)) error {
 	return d.each(func(s diagnose.Traced) {
-		c, p := heading(s.Scenario), s.GetPlan()
+		c := heading(s.Scenario)
+		p := s.GetPlan()
 		c.Notes = []string{list(labelled("Feature:", p.GetFeature()), strings.Join(p.GetTags(), " ")), s.GetReason(), Quarantine(p.GetQuarantine())}
 		for i, attempt := range s.GetAttempts() {
-			if c.Notes = append(c.Notes, attempt.GetNotes()...); len(s.GetAttempts()) > 1 {
+			c.Notes = append(c.Notes, attempt.GetNotes()...)
+			if len(s.GetAttempts()) > 1 {
 				c.Steps = append(c.Steps, entry{Heading: fmt.Sprintf("Attempt %d of %d", i+1, len(s.GetAttempts()))})
 			}
-			c.File, c.Marks = p.GetUri(), drawing.Marks{}
+			c.File = p.GetUri()
+			c.Marks = drawing.Marks{}
 			for _, step := range attempt.GetSteps() {
 				e := d.entry(p, step)
 				if element := step.GetStep().GetElement(); element != nil {
-					e.Anchor, e.Element = fmt.Sprint(c.Anchor, "-", len(c.Steps)), bpmn.Title(element)
+					e.Anchor = fmt.Sprint(c.Anchor, "-", len(c.Steps))
+					e.Element = bpmn.Title(element)
 					c.Marks.AddStep(step, drawing.Mark{State: e.Badge.Word, Tone: e.Badge.Tone, Link: "#" + e.Anchor})
 				}
 				c.Steps = append(c.Steps, e)
@@ -226,7 +231,9 @@ func (d *dossier) chapters(visit func(chapter)) error {
 }
 
 func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
-	e, written, try := entry{Title: view.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}, step.GetStep(), view.Last(step.GetTries())
+	e := entry{Title: view.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}
+	written := step.GetStep()
+	try := view.Last(step.GetTries())
 	if try != nil {
 		e.Timing = d.time(step.GetTries()[0].GetStarted(), "2006-01-02 15:04:05.000") + ", " + Timing(step)
 	}

@@ -26,7 +26,8 @@ func Owners(bindings []*recordv1.Binding) string {
 func Unowned(step *recordv1.Step) string {
 	if plan.Unfilled(step) {
 		return "the test has no expected result\n" + plan.UnfilledAdvice
-	} else if len(step.GetBindings()) > 1 {
+	}
+	if len(step.GetBindings()) > 1 {
 		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. Reword one pattern, or limit the run with --only-teams.", cmp.Or(step.GetDelegate(), step.GetText()), Owners(step.GetBindings()))
 	}
 	lines := append([]string{fmt.Sprintf("undefined step %q", cmp.Or(step.GetDelegate(), step.GetText()))}, step.GetAdvice().GetHints()...)

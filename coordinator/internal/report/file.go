@@ -16,10 +16,13 @@ func WriteFile(path string, mode os.FileMode, write func(io.Writer) error) error
 		err = write(file)
 		if target == "" {
 			err = errors.Join(err, file.Close())
-		} else if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-			err = os.Rename(file.Name(), target)
 		} else {
-			_ = os.Remove(file.Name())
+			err = errors.Join(err, file.Sync(), file.Close())
+			if err == nil {
+				err = os.Rename(file.Name(), target)
+			} else {
+				_ = os.Remove(file.Name())
+			}
 		}
 	}
 	if err != nil {
@@ -53,7 +56,8 @@ func draft(path string, mode os.FileMode) (target string, file *os.File, err err
 		file, err = os.OpenFile(path, os.O_WRONLY, 0)
 		return "", file, err
 	}
-	if target, err = filepath.EvalSymlinks(path); err != nil {
+	target, err = filepath.EvalSymlinks(path)
+	if err != nil {
 		target = path
 	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {

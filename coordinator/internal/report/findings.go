@@ -52,9 +52,11 @@ func (s Style) Finding(f *catalogv1.Finding) string {
 // Findings lists findings, and sums them up.
 func (s Style) Findings(all *catalogv1.Findings) string {
 	var out strings.Builder
-	severities, kinds := map[string]int{}, map[string]int{}
+	severities := map[string]int{}
+	kinds := map[string]int{}
 	for _, f := range all.GetFindings() {
-		if severities[f.GetSeverity()]++; f.GetSeverity() != check.Error {
+		severities[f.GetSeverity()]++
+		if f.GetSeverity() != check.Error {
 			kinds[f.GetKind()]++
 		}
 		if f.GetSeverity() == check.Error || kinds[f.GetKind()] <= maxOfAKind {

@@ -58,7 +58,8 @@ func (s Style) Groups(groups []*apiv1.ErrorGroup, marked bool) string {
 		if marked {
 			out.WriteString("  " + s.paint(map[bool]string{true: yellow, false: faint}[g.GetSeenInRun() == 0], "["+Novelty(g)+"]"))
 		}
-		if out.WriteByte('\n'); Why(first) != "" {
+		out.WriteByte('\n')
+		if Why(first) != "" {
 			out.WriteString(indent(Line(Why(first)), detailIndent))
 		}
 		for _, f := range g.GetFailures()[:min(len(g.GetFailures()), maxInGroup)] {

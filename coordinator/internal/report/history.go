@@ -19,7 +19,8 @@ func (s Style) Histories(histories []*apiv1.History) string {
 		if len(h.GetResults()) == 0 {
 			continue
 		}
-		latest, marks := h.GetResults()[0], ""
+		latest := h.GetResults()[0]
+		marks := ""
 		for _, r := range h.GetResults() {
 			marks = lookOf(r.GetStatus()).mark + marks
 		}

@@ -37,7 +37,8 @@ func writeHTML(w io.Writer, r Record) error {
 			err = evidenceTemplate().ExecuteTemplate(w, name, data)
 		}
 	}
-	if write("top", d); err != nil {
+	write("top", d)
+	if err != nil {
 		return err
 	}
 	diagrams := map[string]func() drawing.Diagram{}

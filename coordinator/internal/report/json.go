@@ -95,7 +95,8 @@ func writeJSON(w io.Writer, r Record) error {
 	if err != nil {
 		return err
 	}
-	features, byURI := []*jsonFeature{}, map[string]*jsonFeature{}
+	features := []*jsonFeature{}
+	byURI := map[string]*jsonFeature{}
 	shown := false
 	err = r.each(func(s *recordv1.Scenario) {
 		p := s.GetPlan()
@@ -200,7 +201,10 @@ func newJSONScenario(run *recordv1.Run, s *recordv1.Scenario, d *gherkin.Documen
 
 func (j *jsonScenario) describe(s *gherkin.Scenario, featureID string) {
 	j.ID = featureID + ";" + slug(s.Definition.Name)
-	j.Keyword, j.Name, j.Description, j.Line = s.Definition.Keyword, s.Pickle.Name, s.Definition.Description, s.Pickle.Location.Line
+	j.Keyword = s.Definition.Keyword
+	j.Name = s.Pickle.Name
+	j.Description = s.Definition.Description
+	j.Line = s.Pickle.Location.Line
 	if s.Row != nil {
 		j.ID += fmt.Sprintf(";%s;%d", slug(s.Examples.Name), s.RowNumber+1)
 	}
@@ -224,7 +228,8 @@ func stepsNotRun(run *recordv1.Run, s *recordv1.Scenario) []*recordv1.StepRecord
 }
 
 func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
-	written, status := step.GetStep(), cucumberStatus(step.GetStatus())
+	written := step.GetStep()
+	status := cucumberStatus(step.GetStatus())
 	j := jsonStep{
 		Keyword: written.GetKeyword(), Name: written.GetText(), Line: written.GetLine(),
 		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(view.Busy(step))},

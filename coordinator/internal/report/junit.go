@@ -76,7 +76,8 @@ func writeJUnit(w io.Writer, r Record) error {
 		return err
 	}
 	all := junitSuites{junitCounts: junitCounts{Name: "Stepmesh", Time: seconds(r.Run.GetFinished().AsTime().Sub(r.Run.GetSubmitted().AsTime()))}}
-	suites, names := map[string]*junitSuite{}, map[[2]string]int{}
+	suites := map[string]*junitSuite{}
+	names := map[[2]string]int{}
 	err = r.each(func(s *recordv1.Scenario) {
 		p := s.GetPlan()
 		if !reported(s) {
@@ -84,7 +85,8 @@ func writeJUnit(w io.Writer, r Record) error {
 		}
 		c := newJUnitCase(r.Run, s, documents)
 		// CI servers merge the results of cases that have one name.
-		if names[[2]string{c.Class, c.Name}]++; names[[2]string{c.Class, c.Name}] > 1 {
+		names[[2]string{c.Class, c.Name}]++
+		if names[[2]string{c.Class, c.Name}] > 1 {
 			c.Name += " (" + plan.Place(p) + ")"
 		}
 		if suites[p.GetUri()] == nil {
@@ -104,19 +106,23 @@ func writeJUnit(w io.Writer, r Record) error {
 		all.Suites = append(all.Suites, suite)
 	}
 	for _, suite := range all.Suites {
-		all.Tests, all.Failures = all.Tests+suite.Tests, all.Failures+suite.Failures
+		all.Tests = all.Tests + suite.Tests
+		all.Failures = all.Failures + suite.Failures
 	}
 	fmt.Fprint(w, xml.Header)
 	encoder := xml.NewEncoder(w)
 	encoder.Indent("", "  ")
-	if err = encoder.Encode(all); err == nil {
+	err = encoder.Encode(all)
+	if err == nil {
 		_, err = fmt.Fprintln(w)
 	}
 	return err
 }
 
 func (s *junitSuite) add(c junitCase) {
-	s.Cases, s.Tests, s.Time = append(s.Cases, c), s.Tests+1, s.Time+c.Time
+	s.Cases = append(s.Cases, c)
+	s.Tests = s.Tests + 1
+	s.Time = s.Time + c.Time
 	if c.Failure != nil {
 		s.Failures++
 	} else if c.Skipped != nil {
@@ -125,10 +131,12 @@ func (s *junitSuite) add(c junitCase) {
 }
 
 func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]*gherkin.Document) junitCase {
-	p, attempt := s.GetPlan(), lastAttempt(s)
+	p := s.GetPlan()
+	attempt := lastAttempt(s)
 	c := junitCase{Class: "Run-level hooks", Name: view.PlanTitle(p), Out: Style(false).scenario(s)}
 	if isScenario(s) {
-		c.Class, c.Name = cmp.Or(p.GetFeature(), p.GetUri()), longName(documents[p.GetUri()].Scenarios[p.GetPickle()])
+		c.Class = cmp.Or(p.GetFeature(), p.GetUri())
+		c.Name = longName(documents[p.GetUri()].Scenarios[p.GetPickle()])
 	}
 	if attempt != nil {
 		c.Time = seconds(attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime()))

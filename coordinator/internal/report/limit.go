@@ -16,7 +16,8 @@ type meter struct {
 }
 
 func (m *meter) count(total *int, n int) bool {
-	if *total += n; m.err == nil && m.limit > 0 && *total > m.limit {
+	*total += n
+	if m.err == nil && m.limit > 0 && *total > m.limit {
 		m.err = ErrTooLarge
 	}
 	return m.err == nil

@@ -19,7 +19,8 @@ func TestAReportStopsGatheringAtItsLimit(t *testing.T) {
 		r.Scenarios = func(yield func(*recordv1.Scenario, error) bool) {
 			for read = range 100 {
 				s := ended(0, recordv1.Stage_STAGE_SCENARIOS, "bank", recordv1.Status_STATUS_FAILED)
-				if s.Attempts[0].Steps[0].Tries = []*recordv1.Try{{Result: &stepv1.Result{Message: message}}}; !yield(s, nil) {
+				s.Attempts[0].Steps[0].Tries = []*recordv1.Try{{Result: &stepv1.Result{Message: message}}}
+				if !yield(s, nil) {
 					return
 				}
 			}

@@ -35,7 +35,8 @@ const testRunID = "run"
 func writeMessages(w io.Writer, r Record) error {
 	s := &stream{Record: r, encoder: json.NewEncoder(w), defined: map[string]bool{}}
 	s.encoder.SetEscapeHTML(false)
-	if s.documents, s.err = r.documents(); s.err != nil {
+	s.documents, s.err = r.documents()
+	if s.err != nil {
 		return s.err
 	}
 	s.emit("meta", meta())

@@ -67,14 +67,18 @@ func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt
 	c.ID, _ = caseID(scenario, attempt)
 	pickleSteps := pickle.Steps
 	for i, record := range attempt.GetSteps() {
-		step, t := record.GetStep(), testStep{ID: fmt.Sprintf("%s-%d", c.ID, i)}
+		step := record.GetStep()
+		t := testStep{ID: fmt.Sprintf("%s-%d", c.ID, i)}
 		if plan.IsHook(step) {
 			t.HookID = bindingID(plan.Owner(step))
 		} else {
-			t.PickleStepID, pickleSteps = pickleSteps[0].Id, pickleSteps[1:]
-			t.DefinitionIDs, t.Arguments = []string{}, []argumentList{}
+			t.PickleStepID = pickleSteps[0].Id
+			pickleSteps = pickleSteps[1:]
+			t.DefinitionIDs = []string{}
+			t.Arguments = []argumentList{}
 			for _, b := range step.GetBindings() {
-				t.DefinitionIDs, t.Arguments = append(t.DefinitionIDs, bindingID(b)), append(t.Arguments, arguments(step, b))
+				t.DefinitionIDs = append(t.DefinitionIDs, bindingID(b))
+				t.Arguments = append(t.Arguments, arguments(step, b))
 			}
 		}
 		c.TestSteps = append(c.TestSteps, t)
@@ -122,7 +126,8 @@ func (s *stream) testCases(scenario *recordv1.Scenario) {
 
 func (s *stream) attempts(scenario *recordv1.Scenario) {
 	for n, attempt := range scenario.GetAttempts() {
-		c, id := s.testCase(scenario, attempt), fmt.Sprintf("attempt-%d-%d", scenario.GetPlan().GetOrdinal(), n)
+		c := s.testCase(scenario, attempt)
+		id := fmt.Sprintf("attempt-%d-%d", scenario.GetPlan().GetOrdinal(), n)
 		s.emit("testCaseStarted", messages.TestCaseStarted{Id: id, TestCaseId: c.ID, Attempt: int64(n), Timestamp: timestamp(attempt.GetStarted())})
 		for i, step := range attempt.GetSteps() {
 			t := c.TestSteps[i]
@@ -155,14 +160,20 @@ func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment
 	base.ContentEncoding = messages.AttachmentContentEncoding_IDENTITY
 	for _, a := range evidence.GetAttachments() {
 		m := base
-		m.Body, m.MediaType, m.FileName, m.Timestamp = a.GetText(), a.GetMediaType(), a.GetFileName(), timestamp(a.GetTime())
+		m.Body = a.GetText()
+		m.MediaType = a.GetMediaType()
+		m.FileName = a.GetFileName()
+		m.Timestamp = timestamp(a.GetTime())
 		if _, binary := a.GetBody().(*stepv1.Attachment_Data); binary {
-			m.Body, m.ContentEncoding = base64.StdEncoding.EncodeToString(a.GetData()), messages.AttachmentContentEncoding_BASE64
+			m.Body = base64.StdEncoding.EncodeToString(a.GetData())
+			m.ContentEncoding = messages.AttachmentContentEncoding_BASE64
 		}
 		s.emit("attachment", m)
 	}
 	for _, note := range evidence.GetNotes() {
-		base.Body, base.MediaType, base.Timestamp = note, registry.LogMediaType, timestamp(step.GetEnded())
+		base.Body = note
+		base.MediaType = registry.LogMediaType
+		base.Timestamp = timestamp(step.GetEnded())
 		s.emit("attachment", base)
 	}
 }

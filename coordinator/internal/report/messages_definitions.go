@@ -37,7 +37,8 @@ type definition struct {
 
 // definitions writes those of a manifest in the order of their registration.
 func (s *stream) definitions(m *registry.Manifest) {
-	team, types := m.GetTeam(), m.Types()
+	team := m.GetTeam()
+	types := m.Types()
 	var all []definition
 	for _, t := range m.GetParameterTypes() {
 		id := definitionID(team, "{"+t.GetName()+"}")
@@ -65,7 +66,8 @@ func (s *stream) definitions(m *registry.Manifest) {
 }
 
 func stepDefinition(m *registry.Manifest, p *stepv1.Pattern, types pattern.Types) definition {
-	id, kind := definitionID(m.GetTeam(), p.GetId()), messages.StepDefinitionPatternType_REGULAR_EXPRESSION
+	id := definitionID(m.GetTeam(), p.GetId())
+	kind := messages.StepDefinitionPatternType_REGULAR_EXPRESSION
 	if p.GetKind() == stepv1.PatternKind_PATTERN_KIND_CUCUMBER_EXPRESSION {
 		kind = messages.StepDefinitionPatternType_CUCUMBER_EXPRESSION
 		_, err := pattern.Compile(p, types)
@@ -117,5 +119,6 @@ func (l *lateDefinitions) add(step *recordv1.Step, b *recordv1.Binding) {
 	} else {
 		m.Patterns = []*stepv1.Pattern{{Id: b.GetDefinitionId(), Kind: b.GetKind(), Source: b.GetPattern(), Location: b.GetLocation()}}
 	}
-	l.known[bindingID(b)], l.manifests = true, append(l.manifests, &registry.Manifest{Manifest: m})
+	l.known[bindingID(b)] = true
+	l.manifests = append(l.manifests, &registry.Manifest{Manifest: m})
 }

@@ -18,7 +18,8 @@ func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 	for _, t := range o.GetTeams() {
 		contacts[t.GetName()] = t.GetContact()
 		for _, step := range t.GetSteps() {
-			use, results := step.GetUse(), step.GetUse().GetResults()
+			use := step.GetUse()
+			results := step.GetUse().GetResults()
 			rows = append(rows, []string{
 				t.GetName(), t.GetContact(), list(t.GetVersions()...), Health(t), step.GetPattern(), stepState(step), step.GetPlace(),
 				fmt.Sprint(Uses(use)), list(use.GetFiles()...), list(step.GetNeeds()...), list(step.GetProvides()...), list(use.GetDependants()...),

@@ -67,7 +67,8 @@ func printChapter(p *paper.Paper, c chapter) {
 		p.Skip(1.5)
 		p.Keep(14)
 		p.Rule()
-		if p.Skip(1.5); e.Heading != "" {
+		p.Skip(1.5)
+		if e.Heading != "" {
 			p.Text(heavy(9, ink), e.Heading)
 			continue
 		}
@@ -75,7 +76,8 @@ func printChapter(p *paper.Paper, c chapter) {
 		p.Marked(heavy(9, toneInks[e.Badge.Tone]), e.Badge.Mark, heavy(9, ink), e.Title)
 		p.Text(smallType, list(e.Badge.Word, labelled("at", e.Element), labelled("team", e.Team), e.Timing))
 		for _, part := range e.Parts {
-			if p.Skip(1); part.Label != "" {
+			p.Skip(1)
+			if part.Label != "" {
 				p.Keep(14)
 				p.Text(cellType, part.Label)
 			}

@@ -56,7 +56,8 @@ func LoadFailed(r *apiv1.LoadReport) bool {
 
 // Load sums up a load run.
 func (s Style) Load(r *apiv1.LoadReport) string {
-	l, pace := r.GetLoad(), fmt.Sprint(r.GetLoad().GetConcurrency(), " at once")
+	l := r.GetLoad()
+	pace := fmt.Sprint(r.GetLoad().GetConcurrency(), " at once")
 	if l.GetRate() > 0 {
 		pace = fmt.Sprintf("%.4g a second", l.GetRate())
 	}

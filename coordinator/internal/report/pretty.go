@@ -73,10 +73,12 @@ func (b *block) heading(attempt, of int) {
 
 func (b *block) steps(steps []*recordv1.StepRecord) {
 	titles := make([]string, len(steps))
-	titleWidth, teamWidth := 0, 0
+	titleWidth := 0
+	teamWidth := 0
 	for i, step := range steps {
 		titles[i] = Line(view.StepTitle(step.GetStep()))
-		titleWidth, teamWidth = max(titleWidth, min(width(titles[i]), maxColumn)), max(teamWidth, len(team(step)))
+		titleWidth = max(titleWidth, min(width(titles[i]), maxColumn))
+		teamWidth = max(teamWidth, len(team(step)))
 	}
 	for i, step := range steps {
 		l := lookOf(step.GetStatus())

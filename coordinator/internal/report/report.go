@@ -111,7 +111,8 @@ func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) e
 		if err == nil && (stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage())) {
 			visit(scenario)
 		}
-		if err = cmp.Or(err, r.meter.err); err != nil {
+		err = cmp.Or(err, r.meter.err)
+		if err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // State says in one word how a run stands.
 func State(s *apiv1.RunSummary) string {
-	run, p := s.GetRun(), s.GetProgress()
+	run := s.GetRun()
+	p := s.GetProgress()
 	switch {
 	case run.GetFinished() == nil && run.GetCancelled():
 		return "cancelling"
@@ -67,7 +68,8 @@ func Labels(labels map[string]string) []string {
 func (s Style) Runs(runs []*apiv1.RunSummary) string {
 	var rows [][]string
 	for _, summary := range runs {
-		run, took := summary.GetRun(), ""
+		run := summary.GetRun()
+		took := ""
 		if run.GetFinished() != nil {
 			took = duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))
 		}

@@ -30,14 +30,16 @@ type draftStep struct {
 func Snippets(step *recordv1.Step) []string {
 	text, _ := reference.Punch(step.GetText())
 	text = strings.TrimPrefix(text, step.GetWait().GetText())
-	drafts, copied := []draftStep{{}}, 0
+	drafts := []draftStep{{}}
+	copied := 0
 	for _, at := range value.FindAllStringIndex(text, -1) {
 		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
 		after, _ := utf8.DecodeRuneInString(text[at[1]:])
 		if inWord(before) || inWord(after) {
 			continue
 		}
-		drafts, copied = extend(drafts, escapeExpression.Replace(text[copied:at[0]]), parametersFor(text[at[0]:at[1]])), at[1]
+		drafts = extend(drafts, escapeExpression.Replace(text[copied:at[0]]), parametersFor(text[at[0]:at[1]]))
+		copied = at[1]
 	}
 	var snippets []string
 	for _, d := range drafts {

@@ -76,8 +76,11 @@ func newJSONSuite(s *model.Suite) jsonSuite {
 	for _, test := range s.Tests {
 		t := jsonTest{Choices: map[string]*string{}, Values: map[string]*string{}, Unfilled: test.Unfilled()}
 		for column, c := range s.Categories {
-			if t.Choices[c.Name], t.Values[c.Name] = nil, nil; test.Row[column] >= 0 {
-				t.Choices[c.Name], t.Values[c.Name] = &c.Choices[test.Row[column]].Name, &c.Choices[test.Row[column]].Value
+			t.Choices[c.Name] = nil
+			t.Values[c.Name] = nil
+			if test.Row[column] >= 0 {
+				t.Choices[c.Name] = &c.Choices[test.Row[column]].Name
+				t.Values[c.Name] = &c.Choices[test.Row[column]].Value
 			}
 		}
 		if test.Line > 0 {

@@ -58,7 +58,8 @@ func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 }
 
 func (t *Terminal) count(s *recordv1.Scenario) {
-	p, attempt := s.GetPlan(), lastAttempt(s)
+	p := s.GetPlan()
+	attempt := lastAttempt(s)
 	name := Line(view.PlanTitle(p))
 	if isScenario(s) {
 		t.scenarios[s.GetStatus()]++

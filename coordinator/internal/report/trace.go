@@ -21,7 +21,8 @@ import (
 
 // Diagnosis tells of one scenario: its failure if it has one, and its trace.
 func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
-	p, attempt := d.GetScenario().GetPlan(), lastAttempt(d.GetScenario())
+	p := d.GetScenario().GetPlan()
+	attempt := lastAttempt(d.GetScenario())
 	b := &block{Style: s, plan: p}
 	fmt.Fprintf(b, "%s  %s\n", s.Bold(Line(view.PlanTitle(p))), s.Faint(Line(fmt.Sprintf("%s, scenario %d of run %d", plan.Place(p), p.GetOrdinal(), run))))
 	if attempt == nil {
@@ -49,7 +50,8 @@ func (b *block) part(title string, lines []string) {
 }
 
 func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
-	f, l := d.GetFailure(), lookOf(step.GetStatus())
+	f := d.GetFailure()
+	l := lookOf(step.GetStatus())
 	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(plan.StepPlace(b.plan, step.GetStep()))))
 	b.WriteString(indent(Line(list(view.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
 		labelled("version", view.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
@@ -87,11 +89,17 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 	var rows [][]string
 	var shown []*apiv1.TraceSpan
 	var step *apiv1.TraceSpan
-	steps, below := lastAttempt(d.GetScenario()).GetSteps(), 0
+	steps := lastAttempt(d.GetScenario()).GetSteps()
+	below := 0
 	for _, span := range d.GetSpans() {
-		mark, bar := map[bool]string{true: "✗", false: " "}[span.GetFailed()], Bar(span, step)
-		if below++; span.GetDepth() == 0 {
-			step, below, mark, bar = span, 0, lookOf(steps[span.GetStep()].GetStatus()).mark, [2]float64{}
+		mark := map[bool]string{true: "✗", false: " "}[span.GetFailed()]
+		bar := Bar(span, step)
+		below++
+		if span.GetDepth() == 0 {
+			step = span
+			below = 0
+			mark = lookOf(steps[span.GetStep()].GetStatus()).mark
+			bar = [2]float64{}
 			if steps[span.GetStep()].GetEnded() == nil {
 				mark = "…"
 			}
@@ -99,7 +107,8 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 			continue
 		}
 		name := strings.Repeat("  ", int(min(span.GetDepth(), 12))) + mark + " " + span.GetName()
-		rows, shown = append(rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)}), append(shown, span)
+		rows = append(rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)})
+		shown = append(shown, span)
 	}
 	lines := Columns(rows, "  ")
 	for i, span := range shown {
@@ -162,7 +171,8 @@ func OriginValue(o *apiv1.Origin) string {
 func OriginStep(o *apiv1.Origin) string {
 	if o.GetStep() == "" {
 		return "no earlier step has set it"
-	} else if o.GetLine() == 0 {
+	}
+	if o.GetLine() == 0 {
 		return fmt.Sprintf("from team %s: %s", o.GetTeam(), o.GetStep())
 	}
 	return fmt.Sprintf("from team %s, at line %d: %s", o.GetTeam(), o.GetLine(), o.GetStep())
@@ -177,7 +187,8 @@ func (b *block) exchanges(calls []*stepv1.Call) (lines []string) {
 		}
 	}
 	for _, call := range calls {
-		if lines = append(lines, Line(CallLine(call))); call != open {
+		lines = append(lines, Line(CallLine(call)))
+		if call != open {
 			continue
 		}
 		for i, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {

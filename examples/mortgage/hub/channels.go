@@ -15,7 +15,8 @@ type rest struct{}
 func (rest) pathOf(party string) string { return "/" + party }
 
 func (rest) read(body io.Reader) (m message, err error) {
-	if err = json.NewDecoder(body).Decode(&m); errors.Is(err, io.EOF) {
+	err = json.NewDecoder(body).Decode(&m)
+	if errors.Is(err, io.EOF) {
 		return m, nil
 	}
 	return m, err
@@ -52,7 +53,8 @@ func (s soap[W]) write(m message) (int, string, []byte) {
 	status := http.StatusOK
 	body, _ := xml.Marshal(s.to(m))
 	if m.Kind == "Rejection" {
-		status, body = http.StatusInternalServerError, fmt.Appendf(nil, s.fault, body)
+		status = http.StatusInternalServerError
+		body = fmt.Appendf(nil, s.fault, body)
 	}
 	return status, s.mediaType, fmt.Appendf(nil, `<s:Envelope xmlns:s=%q><s:Body>%s</s:Body></s:Envelope>`, s.envelope, body)
 }
@@ -71,7 +73,8 @@ type wire1 struct {
 }
 
 func version1(faulty bool) channel {
-	words, codes := map[string]string{"A": "annuity", "L": "linear"}, map[string]string{"annuity": "A", "linear": "L"}
+	words := map[string]string{"A": "annuity", "L": "linear"}
+	codes := map[string]string{"annuity": "A", "linear": "L"}
 	if faulty {
 		codes["linear"] = "A"
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 func main() {
-	h, mux := &hub{files: map[string]*mortgage{}}, http.NewServeMux()
+	h := &hub{files: map[string]*mortgage{}}
+	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ready", func(http.ResponseWriter, *http.Request) {})
 	mux.Handle("POST /v1/hub", h.over(version1(os.Getenv("HUB_FAULT") != "")))
 	mux.Handle("POST /v2/hub", h.over(version2()))

@@ -57,7 +57,8 @@ type hub struct {
 func (h *hub) over(c channel) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		m, err := c.read(r.Body)
-		switch m.File = cmp.Or(r.PathValue("file"), m.File); {
+		m.File = cmp.Or(r.PathValue("file"), m.File)
+		switch {
 		case err != nil:
 			m = rejection(err.Error())
 		case m.File != "":

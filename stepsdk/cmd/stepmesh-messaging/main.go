@@ -23,7 +23,8 @@ func main() {
 	if slices.Contains(arguments, "--help") || slices.Contains(arguments, "-h") {
 		fmt.Println(usage)
 		return
-	} else if len(arguments) != 1 || strings.HasPrefix(arguments[0], "-") {
+	}
+	if len(arguments) != 1 || strings.HasPrefix(arguments[0], "-") {
 		fmt.Fprintln(os.Stderr, usage)
 		os.Exit(2)
 	}

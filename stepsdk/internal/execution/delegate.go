@@ -19,6 +19,7 @@ func (e *Execution) Delegate(sentence string) {
 func (e *Execution) swapDelegate(sentence string) (earlier string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	earlier, e.delegate = e.delegate, sentence
+	earlier = e.delegate
+	e.delegate = sentence
 	return earlier
 }

@@ -140,7 +140,8 @@ func (e *Execution) fail(message, errorType, stack string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(e.failures) == 0 {
-		e.errorType, e.stack = errorType, stack
+		e.errorType = errorType
+		e.stack = stack
 	}
 	if len(e.failures) < maxFailures {
 		e.failures = append(e.failures, cmp.Or(message, "the step failed, and gave no reason"))
@@ -164,7 +165,8 @@ func (e *Execution) decided() bool {
 func (e *Execution) Conclude(outcome stepv1.Outcome, reason string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.verdict, e.reason = outcome, reason
+	e.verdict = outcome
+	e.reason = reason
 }
 
 // FailNow fails the execution and ends the calling goroutine.
@@ -180,12 +182,15 @@ func (e *Execution) judge(limit time.Duration, abandoned bool) *stepv1.Result {
 	defer e.mu.Unlock()
 	r := &stepv1.Result{Outcome: cmp.Or(e.verdict, stepv1.Outcome_OUTCOME_PASSED), Message: e.reason, Abandoned: abandoned, Delegate: e.delegate}
 	if len(e.failures) > 0 {
-		r.Outcome, r.Message = stepv1.Outcome_OUTCOME_FAILED, strings.Join(e.failures, "\n")
-		r.ErrorType, r.Stack = e.errorType, e.stack
+		r.Outcome = stepv1.Outcome_OUTCOME_FAILED
+		r.Message = strings.Join(e.failures, "\n")
+		r.ErrorType = e.errorType
+		r.Stack = e.stack
 	}
 	switch {
 	case errors.Is(e.ctx.Err(), context.DeadlineExceeded) || abandoned:
-		r.Outcome, r.Message = stepv1.Outcome_OUTCOME_TIMED_OUT, timeoutMessage(limit, abandoned, r.GetMessage())
+		r.Outcome = stepv1.Outcome_OUTCOME_TIMED_OUT
+		r.Message = timeoutMessage(limit, abandoned, r.GetMessage())
 	// An assertion keeps only the text of the error that it was given.
 	case e.ctx.Err() != nil && strings.Contains(r.GetMessage(), context.Canceled.Error()):
 		r.Outcome = stepv1.Outcome_OUTCOME_CANCELLED
@@ -217,9 +222,11 @@ func (e *Execution) complete(result *stepv1.Result) {
 	e.endOpenSpans()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	result.Reads, result.Changes = e.session.reads, e.session.changes
+	result.Reads = e.session.reads
+	result.Changes = e.session.changes
 	result.Evidence = e.evidence.collect()
-	e.session, e.evidence = session{}, evidence{}
+	e.session = session{}
+	e.evidence = evidence{}
 	e.addMasks(result)
 	cut(result)
 }

@@ -59,7 +59,8 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.end, c.err = time.Now(), err
+	c.end = time.Now()
+	c.err = err
 	if err != nil {
 		return nil, err
 	}
@@ -139,11 +140,15 @@ func (c *call) snapshot() *stepv1.Call {
 	}
 	switch {
 	case c.end.IsZero() && c.response.size > 0:
-		record.Response, record.RpcStatus, record.Duration = c.response.snapshot(), "still open", durationpb.New(time.Since(c.start))
+		record.Response = c.response.snapshot()
+		record.RpcStatus = "still open"
+		record.Duration = durationpb.New(time.Since(c.start))
 	case c.end.IsZero():
-		record.Error, record.Duration = "no response before the step ended", durationpb.New(time.Since(c.start))
+		record.Error = "no response before the step ended"
+		record.Duration = durationpb.New(time.Since(c.start))
 	case c.err != nil:
-		if record.Error = c.err.Error(); c.rpcStatus != "" {
+		record.Error = c.err.Error()
+		if c.rpcStatus != "" {
 			record.Response = c.response.snapshot()
 		}
 	default:

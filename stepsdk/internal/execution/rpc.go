@@ -47,5 +47,8 @@ func (r *RPC) End(header http.Header, status string, err error) {
 	r.span.End()
 	r.call.mu.Lock()
 	defer r.call.mu.Unlock()
-	r.call.end, r.call.response.header, r.call.rpcStatus, r.call.err = time.Now(), header, status, err
+	r.call.end = time.Now()
+	r.call.response.header = header
+	r.call.rpcStatus = status
+	r.call.err = err
 }

@@ -82,7 +82,12 @@ func (e *Execution) addMasks(result *stepv1.Result) {
 		}
 	}
 	if size > maxMaskBytes {
-		result.Outcome, result.Message = stepv1.Outcome_OUTCOME_FAILED, fmt.Sprintf("a step may mask %d MiB; all that this one left behind was dropped", maxMaskBytes>>20)
-		result.Stack, result.Delegate, result.Changes, result.Evidence, result.Masks = "", "", nil, nil, nil
+		result.Outcome = stepv1.Outcome_OUTCOME_FAILED
+		result.Message = fmt.Sprintf("a step may mask %d MiB; all that this one left behind was dropped", maxMaskBytes>>20)
+		result.Stack = ""
+		result.Delegate = ""
+		result.Changes = nil
+		result.Evidence = nil
+		result.Masks = nil
 	}
 }

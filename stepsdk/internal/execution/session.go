@@ -58,10 +58,12 @@ func (e *Execution) Set(key, json string, secret bool) error {
 	if !utf8.ValidString(json) {
 		return fmt.Errorf("the value for session key %q is not valid UTF-8", key)
 	}
-	size, count := len(json), 1
+	size := len(json)
+	count := 1
 	for _, other := range e.keys() {
 		if other != key {
-			size, count = size+len(e.value(other).GetJson()), count+1
+			size = size + len(e.value(other).GetJson())
+			count = count + 1
 		}
 	}
 	if size > MaxSessionBytes || count > MaxKeys {

@@ -49,7 +49,8 @@ func teamFrames() []runtime.Frame {
 	var own []runtime.Frame
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); !machinery(packageOf(frame.Function)) {
+		frame, more = frames.Next()
+		if !machinery(packageOf(frame.Function)) {
 			own = append(own, frame)
 		}
 	}

@@ -61,7 +61,8 @@ func (e *Execution) endOpenSpans() {
 }
 
 func spanRecord(span sdktrace.ReadOnlySpan) *stepv1.Span {
-	id, parent := span.SpanContext().SpanID(), span.Parent().SpanID()
+	id := span.SpanContext().SpanID()
+	parent := span.Parent().SpanID()
 	record := &stepv1.Span{
 		Id: id[:], ParentId: parent[:], Name: span.Name(), Kind: uint32(span.SpanKind()),
 		StartUnixNano: uint64(span.StartTime().UnixNano()), EndUnixNano: uint64(max(span.EndTime().UnixNano(), span.StartTime().UnixNano())),
@@ -69,7 +70,8 @@ func spanRecord(span sdktrace.ReadOnlySpan) *stepv1.Span {
 	}
 	attributes := span.Attributes()
 	if len(attributes) > 0 {
-		record.TextAttributes, record.IntegerAttributes = map[string]string{}, map[string]int64{}
+		record.TextAttributes = map[string]string{}
+		record.IntegerAttributes = map[string]int64{}
 	}
 	for _, a := range attributes {
 		key := strings.ToValidUTF8(string(a.Key), "")

@@ -58,7 +58,10 @@ func (t *Team) Manifest() *stepv1.Manifest { return &t.manifest }
 func (t *Team) SetTransport(transport http.RoundTripper) { t.transport = transport }
 
 // Keep says that the team's scenarios have state in this process.
-func (t *Team) Keep(k Keeper) { t.keepers, t.manifest.KeepsState = append(t.keepers, k), true }
+func (t *Team) Keep(k Keeper) {
+	t.keepers = append(t.keepers, k)
+	t.manifest.KeepsState = true
+}
 
 // Reject notes a fault in a definition. Build reports all of them.
 func (t *Team) Reject(at *stepv1.Location, err error) {
@@ -72,13 +75,16 @@ func (t *Team) order() uint32 {
 // AddStep adds a pattern.
 func (t *Team) AddStep(p *stepv1.Pattern, bind Binder) {
 	p.Order = t.order()
-	t.manifest.Patterns, t.binders = append(t.manifest.Patterns, p), append(t.binders, bind)
+	t.manifest.Patterns = append(t.manifest.Patterns, p)
+	t.binders = append(t.binders, bind)
 }
 
 // AddHook adds a hook. The key tells it from the team's other hooks of its kind.
 func (t *Team) AddHook(h *stepv1.Hook, key string, handler execution.Handler) {
 	h.Order = t.order()
-	t.manifest.Hooks, t.hooks, t.hookKeys = append(t.manifest.Hooks, h), append(t.hooks, handler), append(t.hookKeys, key)
+	t.manifest.Hooks = append(t.manifest.Hooks, h)
+	t.hooks = append(t.hooks, handler)
+	t.hookKeys = append(t.hookKeys, key)
 }
 
 // AddFallbackType adds a parameter type at Build, unless the team has one of that name by then.
@@ -100,7 +106,8 @@ func (t *Team) AddType(p *stepv1.ParameterType, transform Transform) {
 		t.types = map[string]Transform{}
 	}
 	p.Order = t.order()
-	t.manifest.ParameterTypes, t.types[p.GetName()] = append(t.manifest.ParameterTypes, p), transform
+	t.manifest.ParameterTypes = append(t.manifest.ParameterTypes, p)
+	t.types[p.GetName()] = transform
 }
 
 // Build checks every definition, and reports each fault with its file and line.

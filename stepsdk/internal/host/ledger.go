@@ -81,12 +81,15 @@ func (l *ledger) enter(x *stepv1.Execution, admit func() stepv1.Refusal) (*entry
 		return nil, nil, stepv1.Refusal_REFUSAL_FORGOTTEN
 	}
 	e := &entry{id: x.GetId(), ticket: x.GetTicket(), done: make(chan struct{})}
-	if refusal := admit(); refusal == stepv1.Refusal_REFUSAL_CANCELLED {
-		l.entries[e.id], l.clock = e, l.clock+1
+	refusal := admit()
+	if refusal == stepv1.Refusal_REFUSAL_CANCELLED {
+		l.entries[e.id] = e
+		l.clock = l.clock + 1
 		close(e.done)
 		l.spend(e, refusal)
 		return e, nil, 0
-	} else if refusal != 0 {
+	}
+	if refusal != 0 {
 		return nil, nil, refusal
 	}
 	var ctx context.Context
@@ -104,8 +107,10 @@ func (l *ledger) finish(e *entry, report execution.Report) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e.cancel()
-	e.result, e.size = report.Result, size
-	e.began, e.ended = report.Began, report.Ended
+	e.result = report.Result
+	e.size = size
+	e.began = report.Began
+	e.ended = report.Ended
 	e.place = l.kept.PushBack(e)
 	l.unanswered--
 	l.keptBytes += size
@@ -155,7 +160,10 @@ func (l *ledger) drop(e *entry) {
 }
 
 func (l *ledger) spend(e *entry, refusal stepv1.Refusal) {
-	e.result, e.place, e.cancel, e.refusal = nil, nil, nil, refusal
+	e.result = nil
+	e.place = nil
+	e.cancel = nil
+	e.refusal = refusal
 	l.spent = append(l.spent, e.id)
 	if len(l.spent) > l.bounds.spent {
 		l.horizon = max(l.horizon, l.entries[l.spent[0]].ticket)

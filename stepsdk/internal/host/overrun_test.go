@@ -26,7 +26,8 @@ func (f *fixture) running(x *stepv1.Execution) bool {
 // abandon leaves a handler running until the gate opens.
 func (f *fixture) abandon() *stepv1.ExecuteRequest {
 	request := f.request("stuck")
-	request.DefinitionId, request.Timeout = f.steps.Manifest.Hooks[1].Id, durationpb.New(time.Second)
+	request.DefinitionId = f.steps.Manifest.Hooks[1].Id
+	request.Timeout = durationpb.New(time.Second)
 	reply, err := f.Execute(f.t.Context(), request)
 	require.NoError(f.t, err)
 	require.True(f.t, reply.GetResult().GetAbandoned())

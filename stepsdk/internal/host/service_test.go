@@ -28,7 +28,8 @@ type fixture struct {
 
 func withService(t *testing.T, b bounds, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f, team := &fixture{t: t, gate: make(chan struct{})}, &glue.Team{}
+		f := &fixture{t: t, gate: make(chan struct{})}
+		team := &glue.Team{}
 		team.Manifest().Team = "bank"
 		team.AddHook(&stepv1.Hook{}, "", func(e *execution.Execution) error {
 			f.runs.Add(1)
@@ -113,7 +114,8 @@ func TestTheBoundsHoldAtTheirRealSize(t *testing.T) {
 	}
 	first := run("first", &stepv1.Result{})
 	for i := range 300_000 {
-		if run(strconv.Itoa(i), &stepv1.Result{}); (first.result != nil) != (i < 99_999) {
+		run(strconv.Itoa(i), &stepv1.Result{})
+		if (first.result != nil) != (i < 99_999) {
 			t.Fatalf("after %d more results, the first is kept: %v", i+1, first.result != nil)
 		}
 	}
@@ -148,7 +150,9 @@ func TestCancelling(t *testing.T) {
 			_, err := f.Cancel(t.Context(), &stepv1.CancelRequest{Execution: r.Execution})
 			assert.NoError(t, err)
 		}
-		late, running, finished := f.request("late"), f.request("running"), f.request("finished")
+		late := f.request("late")
+		running := f.request("running")
+		finished := f.request("finished")
 		cancel(late)
 		assert.Equal(t, "REFUSAL_CANCELLED", f.ask(late))
 

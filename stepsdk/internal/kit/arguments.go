@@ -50,7 +50,8 @@ func orders(more ...string) func(*team) {
 }
 
 func cucumbers(k *team, shared bool) {
-	count, friends := stepsdk.NewKey[int]("count"), stepsdk.NewKey[int]("friends")
+	count := stepsdk.NewKey[int]("count")
+	friends := stepsdk.NewKey[int]("friends")
 	k.Step("there are {int} cucumbers", count.Set)
 	if shared {
 		k.Step("there are {int} friends", friends.Set)
@@ -63,7 +64,9 @@ func cucumbers(k *team, shared bool) {
 }
 
 func chocolate(k *team) {
-	money, stocked, sold := stepsdk.NewKey[int]("money"), stepsdk.NewKey[bool]("stocked"), stepsdk.NewKey[bool]("sold")
+	money := stepsdk.NewKey[int]("money")
+	stocked := stepsdk.NewKey[bool]("stocked")
+	sold := stepsdk.NewKey[bool]("sold")
 	k.Step("the customer has {int} cents", money.Set)
 	k.Step("there are chocolate bars in stock", func(t *step) { stocked.Set(t, true) })
 	k.Step("there are no chocolate bars in stock", func(t *step) { stocked.Set(t, false) })

@@ -37,7 +37,8 @@ func posts(t *stepsdk.T, body, url string) error {
 	answer, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s: %s", response.Status, answer)
-	} else if secret, ok := strings.CutPrefix(string(answer), "secret "); ok {
+	}
+	if secret, ok := strings.CutPrefix(string(answer), "secret "); ok {
 		stepsdk.NewKey[string]("answer", stepsdk.Secret()).Set(t, secret)
 	}
 	return err

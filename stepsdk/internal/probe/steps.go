@@ -131,7 +131,8 @@ func addHooks(team *stepsdk.Team) {
 	}, stepsdk.Tags("@slow-clean-up"), stepsdk.Named("clean up slowly"))
 	if mode := os.Getenv("PROBE_RUN_HOOKS"); mode != "" {
 		team.BeforeRun(func(t *stepsdk.T) error {
-			if enter(t, "opens"); mode == "failing" {
+			enter(t, "opens")
+			if mode == "failing" {
 				return errors.New("no key")
 			}
 			return nil

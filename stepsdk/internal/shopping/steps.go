@@ -80,7 +80,8 @@ func InitializeScenario(sc *godog.ScenarioContext) {
 }
 
 func (b *basket) open(ctx context.Context, scenario *godog.Scenario) (context.Context, error) {
-	b.t, b.name = godog.T(ctx), scenario.Name
+	b.t = godog.T(ctx)
+	b.name = scenario.Name
 	for _, tag := range scenario.Tags {
 		if tag.Name == "@closed" {
 			return ctx, errors.New("the door is locked")

@@ -40,14 +40,17 @@ func Call[Out any](ctx context.Context, client *http.Client, r Request) (Out, er
 }
 
 func (r Request) build(ctx context.Context) (request *http.Request, err error) {
-	method, body := http.MethodGet, []byte(nil)
+	method := http.MethodGet
+	body := []byte(nil)
 	if r.Body != nil {
 		method = http.MethodPost
-		if body, err = json.Marshal(r.Body); err != nil {
+		body, err = json.Marshal(r.Body)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if request, err = http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(body)); err != nil {
+	request, err = http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(body))
+	if err != nil {
 		return nil, err
 	}
 	// The components follow the URLs that they are given, so they keep to their own machine.

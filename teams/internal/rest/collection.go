@@ -45,9 +45,11 @@ func (c *Collection[T]) Update(r *http.Request, change func(*T) error) (T, error
 func (c *Collection[T]) save(id string, item T) error {
 	if path := filepath.Join(c.Dir, id); c.Dir != "" {
 		encoded, err := json.Marshal(item)
-		if err = cmp.Or(err, os.WriteFile(path+".new", encoded, 0o600)); err != nil {
+		err = cmp.Or(err, os.WriteFile(path+".new", encoded, 0o600))
+		if err != nil {
 			return err
-		} else if err := os.Rename(path+".new", path); err != nil {
+		}
+		if err := os.Rename(path+".new", path); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ var hiddenMessages = map[string]string{
 }
 
 func addHidden(findings, hidden *catalogv1.Findings) {
-	merged, affected := map[string]*catalogv1.Finding{}, map[[2]string]bool{}
+	merged := map[string]*catalogv1.Finding{}
+	affected := map[[2]string]bool{}
 	var added []*catalogv1.Finding
 	for _, f := range hidden.GetFindings() {
 		key := f.GetSeverity() + f.GetKind() + patternsOf(f)
@@ -66,7 +67,8 @@ func addHidden(findings, hidden *catalogv1.Findings) {
 	kept := slices.DeleteFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
 		return f.GetKind() == "overlap" && merged[Error+"ambiguous"+patternsOf(f)] != nil
 	})
-	findings.Findings, findings.Scenarios = slices.Concat(added, kept), findings.GetScenarios()+hidden.GetScenarios()
+	findings.Findings = slices.Concat(added, kept)
+	findings.Scenarios = findings.GetScenarios() + hidden.GetScenarios()
 }
 
 func patternsOf(f *catalogv1.Finding) string {
@@ -79,23 +81,27 @@ func patternsOf(f *catalogv1.Finding) string {
 }
 
 func change(present, proposed *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
-	before, after := run(present, chosen, team), run(proposed, chosen, team)
+	before := run(present, chosen, team)
+	after := run(proposed, chosen, team)
 	all := len(after.order)
 	after.order = slices.DeleteFunc(after.order, func(key string) bool {
-		old, f := before.found[key], after.found[key]
+		old := before.found[key]
+		f := after.found[key]
 		// A team that is down is nothing that a build has done.
 		return f.GetKind() == "offline" || old != nil && !worse(f, old)
 	})
 	for _, key := range after.order {
 		kind, subject, _ := strings.Cut(key, "\x00")
 		if f, was := after.found[key], before.owners[subject]; kind == "undefined" && was != nil {
-			f.Kind, f.Patterns = "removed", describe(was)
+			f.Kind = "removed"
+			f.Patterns = describe(was)
 			f.Message = fmt.Sprintf("the step %q would have no owner, as its pattern is removed", strings.SplitN(subject, "\x00", 2)[1])
 			f.Advice = "Keep the pattern, marked with stepsdk.Deprecated, until no scenario has it."
 		}
 	}
 	result := after.result()
-	result.Candidate, result.EarlierFindings = team, uint32(all-len(after.order))
+	result.Candidate = team
+	result.EarlierFindings = uint32(all - len(after.order))
 	return result
 }
 

@@ -78,7 +78,8 @@ func run(c *catalog.Catalog, chosen *selection.Selection, team string) *checker 
 func (k *checker) add(subject string, f *catalogv1.Finding) *catalogv1.Finding {
 	key := f.GetKind() + "\x00" + subject
 	if k.found[key] == nil {
-		k.found[key], k.order = f, append(k.order, key)
+		k.found[key] = f
+		k.order = append(k.order, key)
 	}
 	return k.found[key]
 }
@@ -87,10 +88,12 @@ func (k *checker) add(subject string, f *catalogv1.Finding) *catalogv1.Finding {
 func (k *checker) aboutPatterns(f *catalogv1.Finding, entries ...*catalog.Entry) {
 	var names []string
 	for _, e := range entries {
-		f.Patterns, names = append(f.Patterns, e.Describe()), append(names, e.Team()+" "+e.GetSource())
+		f.Patterns = append(f.Patterns, e.Describe())
+		names = append(names, e.Team()+" "+e.GetSource())
 	}
 	slices.Sort(names)
-	f.File, f.Line = entries[0].GetLocation().GetFile(), entries[0].GetLocation().GetLine()
+	f.File = entries[0].GetLocation().GetFile()
+	f.Line = entries[0].GetLocation().GetLine()
 	k.add(strings.Join(names, "\x00"), f)
 }
 
@@ -100,7 +103,9 @@ func stepSubject(p *recordv1.Plan, step *recordv1.Step) string {
 
 // aboutStep notes a finding at a step, which may stand in many scenarios.
 func (k *checker) aboutStep(subject string, p *recordv1.Plan, step *recordv1.Step, f *catalogv1.Finding) {
-	f.File, f.Line, f.Element = p.GetUri(), step.GetLine(), step.GetElement()
+	f.File = p.GetUri()
+	f.Line = step.GetLine()
+	f.Element = step.GetElement()
 	f = k.add(subject, f)
 	if name := strings.TrimSpace(fmt.Sprintf("%s:%d %s", p.GetUri(), p.GetLine(), p.GetName())); f.Scenarios == nil || f.Scenarios[len(f.Scenarios)-1] != name {
 		f.Scenarios = append(f.Scenarios, name)

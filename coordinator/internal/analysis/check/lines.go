@@ -17,7 +17,8 @@ import (
 
 // Lines says what each line of one file means. It leaves out what is wrong with the catalog itself, which is slow to find.
 func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
-	k, lines := newChecker(c, chosen), map[uint32]*catalogv1.Line{}
+	k := newChecker(c, chosen)
+	lines := map[uint32]*catalogv1.Line{}
 	at := func(number uint32) *catalogv1.Line {
 		if lines[number] == nil {
 			lines[number] = &catalogv1.Line{Number: number}
@@ -36,7 +37,8 @@ func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
 	}
 	for _, f := range k.result().GetFindings() {
 		if line := at(f.GetLine()); len(line.GetFindings()) < maxLineFindings && f.GetKind() != "offline" {
-			f.Scenarios, line.Findings = nil, append(line.Findings, f)
+			f.Scenarios = nil
+			line.Findings = append(line.Findings, f)
 		}
 	}
 	return slices.SortedFunc(maps.Values(lines), func(a, b *catalogv1.Line) int { return cmp.Compare(a.GetNumber(), b.GetNumber()) })
@@ -46,7 +48,9 @@ func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
 const maxLineFindings = 5
 
 func (k *checker) describeStep(line *catalogv1.Line, step *recordv1.Step) {
-	if line.Element, line.Timers = step.GetElement(), step.GetTimers(); k.planner.Bind(step) != nil {
+	line.Element = step.GetElement()
+	line.Timers = step.GetTimers()
+	if k.planner.Bind(step) != nil {
 		return
 	}
 	line.Wait = strings.TrimSpace(step.GetWait().GetText())
@@ -54,6 +58,7 @@ func (k *checker) describeStep(line *catalogv1.Line, step *recordv1.Step) {
 	if step.GetBindings() == nil {
 		line.OwedBy = k.chosen.OwedBy(step)
 	} else if e != nil && !slices.ContainsFunc(line.GetOwners(), func(o *catalogv1.Step) bool { return o.GetTeam() == e.Team() && o.GetPattern() == e.GetSource() }) {
-		line.Owners, line.Offline = append(line.Owners, e.Describe()), line.GetOffline() || !k.catalog.Team(e.Team()).Online()
+		line.Owners = append(line.Owners, e.Describe())
+		line.Offline = line.GetOffline() || !k.catalog.Team(e.Team()).Online()
 	}
 }

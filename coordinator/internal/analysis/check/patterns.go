@@ -48,7 +48,9 @@ func (k *checker) overlaps(team string) {
 		}
 		f := &catalogv1.Finding{Severity: Warning, Kind: "undecided", Message: "cannot decide whether two patterns overlap: " + pair.Why}
 		if pair.Sentence != "" {
-			f.Kind, f.Sentence, f.Advice = "overlap", pair.Sentence, rewordAdvice
+			f.Kind = "overlap"
+			f.Sentence = pair.Sentence
+			f.Advice = rewordAdvice
 			f.Message = fmt.Sprintf("two patterns both match %q, which no scenario has yet", pair.Sentence)
 		}
 		k.meet([]*catalog.Entry{pair.A, pair.B})

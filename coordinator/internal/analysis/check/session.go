@@ -72,11 +72,13 @@ func (k *checker) missingKey(p *recordv1.Plan, step *recordv1.Step, key string, 
 	f := &catalogv1.Finding{Severity: Error, Kind: "missing-key", Message: fmt.Sprintf("the step reads the session key %q before any step sets it", key)}
 	switch nearest := spelling.Nearest(key, slices.Sorted(maps.Keys(k.providers))); {
 	case providers != nil:
-		f.Message, f.Patterns = f.GetMessage()+"; these would:", describe(providers[:min(len(providers), maxProviders)]...)
+		f.Message = f.GetMessage() + "; these would:"
+		f.Patterns = describe(providers[:min(len(providers), maxProviders)]...)
 	case nearest != "" && spelling.Slip(key, nearest):
 		f.Advice = fmt.Sprintf("No step provides it; the nearest key is %q.", nearest)
 	case silent:
-		f.Severity, f.Message = Warning, fmt.Sprintf("the step reads the session key %q, which no step says that it sets", key)
+		f.Severity = Warning
+		f.Message = fmt.Sprintf("the step reads the session key %q, which no step says that it sets", key)
 		f.Advice = "If an earlier step does, its team can say so in that step's list of what it provides."
 	default:
 		f.Advice = "No step provides it."

@@ -117,13 +117,15 @@ func (k *checker) stateAcrossWaits(p *recordv1.Plan) {
 	var pause *recordv1.Step
 	for _, step := range p.GetSteps() {
 		if step.GetWait() != nil {
-			atRisk, pause = slices.Clone(begun), step
+			atRisk = slices.Clone(begun)
+			pause = step
 		}
 		e := k.catalog.Entry(plan.Owner(step))
 		if e == nil || !e.Manifest.GetKeepsState() {
 			continue
 		}
-		if begun = append(begun, e.Team()); slices.Contains(atRisk, e.Team()) {
+		begun = append(begun, e.Team())
+		if slices.Contains(atRisk, e.Team()) {
 			k.aboutStep(fmt.Sprint(p.GetUri(), pause.GetLine(), e.Team()), p, pause, &catalogv1.Finding{
 				Severity: Warning, Kind: "state-across-wait",
 				Message: fmt.Sprintf("team %s keeps this scenario's state in its process, and needs it after this wait", e.Team()),

@@ -19,7 +19,8 @@ func FaultyFiles(s *selection.Selection) (faults []string) {
 	seen := map[string]bool{}
 	for _, fault := range s.Faults {
 		if !seen[fault.URI] {
-			seen[fault.URI], faults = true, append(faults, fault.Error())
+			seen[fault.URI] = true
+			faults = append(faults, fault.Error())
 		}
 	}
 	return faults
@@ -50,7 +51,8 @@ func unread(faults []string, hidden int) string {
 func addUnchecked(findings *catalogv1.Findings, risky bool, what, advice string) {
 	f := &catalogv1.Finding{Severity: Warning, Kind: "unchecked", Message: what, Advice: advice}
 	if risky {
-		f.Severity, f.Message = Error, "the change could break a scenario, and "+what
+		f.Severity = Error
+		f.Message = "the change could break a scenario, and " + what
 	}
 	findings.Findings = append(findings.Findings, f)
 	slices.SortStableFunc(findings.GetFindings(), bySeverity)

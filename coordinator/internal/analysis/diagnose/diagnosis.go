@@ -28,7 +28,9 @@ func Diagnose(s Traced) *apiv1.Diagnosis {
 	attempt := view.Last(s.GetAttempts())
 	d := &apiv1.Diagnosis{Scenario: s.Scenario, TraceId: hex.EncodeToString(attempt.GetTraceId()), Spans: Waterfall(s.Scenario, s.Spans)}
 	if position := failedStep(attempt); position >= 0 {
-		d.Failure, d.Step, d.Origins = Explain(s.Scenario, s.Spans), uint32(position), Origins(attempt, position)
+		d.Failure = Explain(s.Scenario, s.Spans)
+		d.Step = uint32(position)
+		d.Origins = Origins(attempt, position)
 	}
 	return d
 }
@@ -42,8 +44,11 @@ func Origins(attempt *recordv1.Attempt, position int) (origins []*apiv1.Origin) 
 			value, changed := view.Last(step.GetTries()).GetResult().GetChanges()[key]
 			// Of a step with "within", only a try that passes changes the session.
 			if changed && (step.GetStep().GetWait().GetWithin() == nil || step.GetStatus() == recordv1.Status_STATUS_PASSED) {
-				origin.Value, origin.Secret = value.GetJson(), value.GetSecret()
-				origin.Step, origin.Team, origin.Line = view.StepTitle(step.GetStep()), plan.Owner(step.GetStep()).GetTeam(), step.GetStep().GetLine()
+				origin.Value = value.GetJson()
+				origin.Secret = value.GetSecret()
+				origin.Step = view.StepTitle(step.GetStep())
+				origin.Team = plan.Owner(step.GetStep()).GetTeam()
+				origin.Line = step.GetStep().GetLine()
 			}
 		}
 		origins = append(origins, origin)
@@ -69,14 +74,18 @@ func Versions(s Traced) map[string]string {
 
 // Differences says what has changed since a scenario passed, up to the step that now fails: versions, steps, calls and durations.
 func Differences(now, then Traced) (all []string) {
-	versions, before := Versions(now), Versions(then)
+	versions := Versions(now)
+	before := Versions(then)
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		if before[name] != "" && before[name] != versions[name] {
 			all = append(all, fmt.Sprintf("%s is at version %s, and was at %s", name, versions[name], before[name]))
 		}
 	}
-	attempt, passed := view.Last(now.GetAttempts()), view.Last(then.GetAttempts())
-	ours, theirs, earlier := newGist(attempt), newGist(passed), slices.Clone(passed.GetSteps())
+	attempt := view.Last(now.GetAttempts())
+	passed := view.Last(then.GetAttempts())
+	ours := newGist(attempt)
+	theirs := newGist(passed)
+	earlier := slices.Clone(passed.GetSteps())
 	for _, step := range attempt.GetSteps()[:failedStep(attempt)+1] {
 		title := view.StepTitle(step.GetStep())
 		i := slices.IndexFunc(earlier, func(other *recordv1.StepRecord) bool { return view.StepTitle(other.GetStep()) == title })

@@ -26,7 +26,8 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	if position < 0 {
 		return nil
 	}
-	step, p := t.attempt.GetSteps()[position], s.GetPlan()
+	step := t.attempt.GetSteps()[position]
+	p := s.GetPlan()
 	f := &apiv1.Failure{
 		Status: step.GetStatus(), Step: text.Clip(view.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: text.Clip(view.Explanation(step), maxMessage),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: view.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
@@ -48,7 +49,8 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 
 // ownCause returns what a step alone tells of its cause.
 func ownCause(step *recordv1.StepRecord, g gist) []string {
-	owner, result := plan.Owner(step.GetStep()), view.Last(step.GetTries()).GetResult()
+	owner := plan.Owner(step.GetStep())
+	result := view.Last(step.GetTries()).GetResult()
 	switch step.GetStatus() {
 	case recordv1.Status_STATUS_CANCELLED:
 		return nil
@@ -85,7 +87,8 @@ func Answer(call *stepv1.Call) string {
 
 // call writes what was asked and how that went, in the same way each time.
 func (g gist) call(call *stepv1.Call) string {
-	path, answer := call.GetUrl(), Answer(call)
+	path := call.GetUrl()
+	answer := Answer(call)
 	if u, err := url.Parse(path); err == nil {
 		path = u.Path
 	}
@@ -109,9 +112,11 @@ func Group(failures []*apiv1.Failure, by string) []*apiv1.ErrorGroup {
 		g := byCause[f.GetCause()]
 		if g == nil {
 			g = &apiv1.ErrorGroup{}
-			byCause[f.GetCause()], groups = g, append(groups, g)
+			byCause[f.GetCause()] = g
+			groups = append(groups, g)
 		}
-		if g.Count++; len(g.GetFailures()) < maxExamples {
+		g.Count++
+		if len(g.GetFailures()) < maxExamples {
 			g.Failures = append(g.Failures, f)
 		}
 		if f.GetTeam() != "" && !slices.Contains(g.GetTeams(), f.GetTeam()) {

@@ -96,7 +96,9 @@ func (g gist) of(text string) string {
 	var out strings.Builder
 	copied := 0
 	for _, at := range token.FindAllStringIndex(text, -1) {
-		before, word, after := text[max(0, at[0]-16):at[0]], text[at[0]:at[1]], text[at[1]:]
+		before := text[max(0, at[0]-16):at[0]]
+		word := text[at[0]:at[1]]
+		after := text[at[1]:]
 		number, _ := strconv.Atoi(word)
 		code := codeLike.MatchString(word) || len(word) <= 8 && codeWord.MatchString(before) ||
 			http.StatusText(number) != "" && (reason.MatchString(after) || statuses && compared.MatchString(before) && !goesOn.MatchString(after))

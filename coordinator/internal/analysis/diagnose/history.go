@@ -25,7 +25,8 @@ func History(key string, results []*apiv1.ScenarioSummary) *apiv1.History {
 		}
 		newer = r
 	}
-	h.Unsteady, h.Flaky = retried+flips, retried > 0 || flips >= flakyFlips
+	h.Unsteady = retried + flips
+	h.Flaky = retried > 0 || flips >= flakyFlips
 	return h
 }
 
@@ -44,7 +45,8 @@ func Compare(first, second Side) (differences []*apiv1.Difference, alike uint32)
 	}
 	for _, a := range first.Scenarios {
 		d := &apiv1.Difference{First: a, FirstFailure: first.Failures[a.GetOrdinal()], Second: unmatched[a.GetKey()]}
-		if delete(unmatched, a.GetKey()); d.GetSecond() != nil {
+		delete(unmatched, a.GetKey())
+		if d.GetSecond() != nil {
 			d.SecondFailure = second.Failures[d.GetSecond().GetOrdinal()]
 		}
 		if a.GetStatus() == d.GetSecond().GetStatus() && a.GetPassingSteps() == d.GetSecond().GetPassingSteps() && d.GetFirstFailure().GetCause() == d.GetSecondFailure().GetCause() {

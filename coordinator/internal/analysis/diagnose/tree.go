@@ -38,7 +38,8 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 	var below []*node
 	add := func(n *node) {
 		if byID[string(n.GetId())] == nil {
-			byID[string(n.GetId())], below = n, append(below, n)
+			byID[string(n.GetId())] = n
+			below = append(below, n)
 		}
 	}
 	for _, step := range t.attempt.GetSteps() {
@@ -46,7 +47,8 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 			break
 		}
 		root := stepNode(step)
-		if t.steps = append(t.steps, root); root.GetId() != nil {
+		t.steps = append(t.steps, root)
+		if root.GetId() != nil {
 			byID[string(root.GetId())] = root
 		}
 		for _, try := range step.GetTries() {
@@ -71,7 +73,8 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 }
 
 func stepNode(step *recordv1.StepRecord) *node {
-	start, end := uint64(step.GetReached().AsTime().UnixNano()), uint64(cmp.Or(step.GetEnded(), step.GetDue(), step.GetReached()).AsTime().UnixNano())
+	start := uint64(step.GetReached().AsTime().UnixNano())
+	end := uint64(cmp.Or(step.GetEnded(), step.GetDue(), step.GetReached()).AsTime().UnixNano())
 	n := &node{service: plan.Owner(step.GetStep()).GetTeam(), Span: &stepv1.Span{
 		Id: view.Last(step.GetTries()).GetSent().GetSpanId(), Name: view.StepTitle(step.GetStep()), StartUnixNano: start, EndUnixNano: end,
 		Failed: step.GetEnded() != nil && !view.Acceptable(step.GetStatus()),
@@ -96,7 +99,8 @@ func (t *tree) stepAt(moment uint64) (found *node) {
 const maxDepth = 200
 
 func (n *node) walk(depth int, visit func(n *node, depth int)) {
-	if visit(n, depth); depth < maxDepth {
+	visit(n, depth)
+	if depth < maxDepth {
 		for _, child := range n.children {
 			child.walk(depth+1, visit)
 		}
@@ -129,7 +133,8 @@ func (t *tree) culprit(step int) (found *node, sure bool) {
 		deepest := 0
 		root.walk(0, func(n *node, depth int) {
 			if n.component && n.GetFailed() && !slices.Contains(outgoing, n.GetKind()) && depth >= deepest {
-				swallowed, deepest = n, depth
+				swallowed = n
+				deepest = depth
 			}
 		})
 		if swallowed != nil {

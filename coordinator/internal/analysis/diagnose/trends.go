@@ -38,8 +38,10 @@ func add(trend *apiv1.Trend, p *apiv1.TrendPoint) *apiv1.Trend {
 	if p.GetTime().AsTime().After(sum.GetTime().AsTime()) {
 		sum.Time = p.GetTime()
 	}
-	sum.Scenarios, sum.PassingScenarios = sum.GetScenarios()+p.GetScenarios(), sum.GetPassingScenarios()+p.GetPassingScenarios()
-	sum.Steps, sum.PassingSteps = sum.GetSteps()+p.GetSteps(), sum.GetPassingSteps()+p.GetPassingSteps()
+	sum.Scenarios = sum.GetScenarios() + p.GetScenarios()
+	sum.PassingScenarios = sum.GetPassingScenarios() + p.GetPassingScenarios()
+	sum.Steps = sum.GetSteps() + p.GetSteps()
+	sum.PassingSteps = sum.GetPassingSteps() + p.GetPassingSteps()
 	return trend
 }
 

@@ -35,7 +35,8 @@ func slowdowns(before, after table) (all []*apiv1.Slowdown) {
 		if before[k] == nil {
 			continue
 		}
-		then, now := slices.Sorted(slices.Values(before[k].times)), slices.Sorted(slices.Values(after[k].times))
+		then := slices.Sorted(slices.Values(before[k].times))
+		now := slices.Sorted(slices.Values(after[k].times))
 		for _, m := range measures {
 			_, high, enoughThen := bounds(then, m.quantile)
 			low, _, enoughNow := bounds(now, m.quantile)

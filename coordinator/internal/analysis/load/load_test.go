@@ -19,8 +19,10 @@ var began = time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
 
 // tally has one user who starts a scenario of one step when it is due, or else as soon as the last has ended.
 func tally(l *recordv1.Load, n int, every time.Duration, took func(i int) time.Duration) *Tally {
-	l.Began, l.Duration = timestamppb.New(began), durationpb.New(time.Duration(n)*every)
-	t, free := NewTally(&recordv1.Run{Load: l}), began
+	l.Began = timestamppb.New(began)
+	l.Duration = durationpb.New(time.Duration(n) * every)
+	t := NewTally(&recordv1.Run{Load: l})
+	free := began
 	for i := range n {
 		if due := began.Add(time.Duration(i) * every); l.Rate > 0 && due.After(free) {
 			free = due

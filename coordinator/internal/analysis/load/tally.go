@@ -36,7 +36,8 @@ func (t table) add(k key, took time.Duration, passed bool) {
 	if t[k] == nil {
 		t[k] = &series{}
 	}
-	if t[k].times = append(t[k].times, max(took, 0)); !passed {
+	t[k].times = append(t[k].times, max(took, 0))
+	if !passed {
 		t[k].failed++
 	}
 }
@@ -65,7 +66,8 @@ func NewTally(run *recordv1.Run) *Tally {
 // Add takes in a scenario that has ended. At a set rate, its first step counts from when the scenario was due, so that
 // a stall shows in all the scenarios that it has held back, and not only in the one that met it.
 func (t *Tally) Add(s diagnose.Traced) {
-	attempt, l := view.Last(s.GetAttempts()), t.run.GetLoad()
+	attempt := view.Last(s.GetAttempts())
+	l := t.run.GetLoad()
 	if !t.admit(verdict.Summarize(s.Scenario)) {
 		return
 	}
@@ -79,20 +81,26 @@ func (t *Tally) Add(s diagnose.Traced) {
 		if try == nil || plan.IsHook(step.GetStep()) {
 			continue
 		}
-		owner, from, passed := plan.Owner(step.GetStep()), step.GetReached(), view.Acceptable(step.GetStatus())
+		owner := plan.Owner(step.GetStep())
+		from := step.GetReached()
+		passed := view.Acceptable(step.GetStatus())
 		if step.GetStep().GetWait() != nil {
 			from = try.GetStarted()
 		}
-		k, took := key{owner.GetTeam(), owner.GetPattern()}, late+step.GetEnded().AsTime().Sub(from.AsTime())
+		k := key{owner.GetTeam(), owner.GetPattern()}
+		took := late + step.GetEnded().AsTime().Sub(from.AsTime())
 		t.latencies.add(k, took, passed)
 		t.latencies.add(key{team: k.team}, took, passed)
 		t.calls.add(k, try.GetEnded().AsTime().Sub(try.GetStarted().AsTime()), passed)
-		if whole, late = whole+took, 0; !passed && step == view.Decisive(attempt) {
+		whole = whole + took
+		late = 0
+		if !passed && step == view.Decisive(attempt) {
 			t.failedAt[k.team]++
 		}
 	}
 	t.latencies.add(key{}, whole+late, !verdict.OfScenario(s.Scenario).Troubled())
-	if t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime())); attempt.GetEnded().AsTime().After(t.last) {
+	t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime()))
+	if attempt.GetEnded().AsTime().After(t.last) {
 		t.last = attempt.GetEnded().AsTime()
 	}
 	t.addSpans(diagnose.Waterfall(s.Scenario, s.Spans))
@@ -139,12 +147,14 @@ func (t *Tally) addSpans(spans []*apiv1.TraceSpan) {
 			continue
 		}
 		at := span.GetOffset().AsDuration()
-		own, end := span.GetDuration().AsDuration(), at+span.GetDuration().AsDuration()
+		own := span.GetDuration().AsDuration()
+		end := at + span.GetDuration().AsDuration()
 		// Those below it are in order of their starts, and may overlap.
 		for j := i + 1; j < len(spans) && spans[j].GetDepth() > span.GetDepth(); j++ {
 			from := spans[j].GetOffset().AsDuration()
 			if to := min(from+spans[j].GetDuration().AsDuration(), end); spans[j].GetDepth() == span.GetDepth()+1 && to > max(at, from) {
-				own, at = own-(to-max(at, from)), to
+				own = own - (to - max(at, from))
+				at = to
 			}
 		}
 		// A handler's call and the component's answer to it often have one name.
@@ -179,13 +189,15 @@ func withOmitted(times []time.Duration, round time.Duration) []time.Duration {
 // Report sums the run up, and compares it with a baseline unless that is nil.
 func (t *Tally) Report(baseline *Tally) *apiv1.LoadReport {
 	l := t.run.GetLoad()
-	r, round := &apiv1.LoadReport{Run: t.run.GetId(), Load: l}, time.Duration(0)
+	r := &apiv1.LoadReport{Run: t.run.GetId(), Load: l}
+	round := time.Duration(0)
 	if l.GetConcurrency() > 0 && t.rounds != nil {
 		round = quantile(slices.Sorted(slices.Values(t.rounds)), 0.5)
 	}
 	for _, k := range slices.SortedFunc(maps.Keys(t.latencies), compareKeys) {
 		s := t.latencies[k]
-		sorted, n := withOmitted(s.times, round), uint32(len(s.times))
+		sorted := withOmitted(s.times, round)
+		n := uint32(len(s.times))
 		at := func(q float64) *durationpb.Duration { return durationpb.New(quantile(sorted, q)) }
 		row := &apiv1.Latency{Team: k.team, Name: k.name, Count: n, Failed: s.failed, PerSecond: float64(n-s.failed) / t.seconds(), P50: at(0.5), P95: at(0.95), P99: at(0.99), Max: at(1)}
 		switch {
@@ -199,7 +211,9 @@ func (t *Tally) Report(baseline *Tally) *apiv1.LoadReport {
 	}
 	r.Breaches = append(breaches(r, t.failedAt), t.faults()...)
 	if baseline != nil {
-		r.Baseline, r.Causes, r.SlowerSteps = baseline.run.GetId(), slowdowns(baseline.own, t.own), slowdowns(baseline.calls, t.calls)
+		r.Baseline = baseline.run.GetId()
+		r.Causes = slowdowns(baseline.own, t.own)
+		r.SlowerSteps = slowdowns(baseline.calls, t.calls)
 	}
 	return r
 }

@@ -31,7 +31,8 @@ func parse(text string) (t threshold, err error) {
 	if found == nil {
 		return t, fmt.Errorf("%.80q is no threshold; write one as in p95<500ms, finance:p99<2s, failed<1%% or rate>20", text)
 	}
-	if t = (threshold{text: text, team: found[1], measure: found[2] + found[4] + found[6]}); found[3] == "" {
+	t = (threshold{text: text, team: found[1], measure: found[2] + found[4] + found[6]})
+	if found[3] == "" {
 		t.limit, err = strconv.ParseFloat(found[5]+found[7], 64)
 		return t, err
 	}
@@ -63,7 +64,8 @@ func breaches(r *apiv1.LoadReport, failedAt map[string]uint32) (all []string) {
 	for _, text := range r.GetLoad().GetThresholds() {
 		t, _ := parse(text)
 		of := r.GetScenarios()
-		if lenient[t.team] = lenient[t.team] || t.measure == "failed"; t.team != "" {
+		lenient[t.team] = lenient[t.team] || t.measure == "failed"
+		if t.team != "" {
 			of = cmp.Or(slices.DeleteFunc(slices.Clone(r.GetTeams()), func(l *apiv1.Latency) bool { return l.GetTeam() != t.team })...)
 		}
 		if measured := t.breach(of); measured != "" {

@@ -52,7 +52,8 @@ func (n *census) readHistory(ctx context.Context, history History) error {
 func (n *census) readAttempt(attempt *recordv1.Attempt) {
 	writers := map[string]*recordv1.Binding{}
 	for _, step := range attempt.GetSteps() {
-		owner, try := plan.Owner(step.GetStep()), view.Last(step.GetTries())
+		owner := plan.Owner(step.GetStep())
+		try := view.Last(step.GetTries())
 		e := n.catalog.Entry(owner)
 		if try == nil || e == nil && !plan.IsHook(step.GetStep()) {
 			continue

@@ -68,7 +68,8 @@ func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.S
 		}
 	}
 	o := n.report()
-	o.UnreadableFiles, o.OtherUnreadableFiles = check.FaultyFiles(chosen), uint32(len(check.FaultyFiles(hidden)))
+	o.UnreadableFiles = check.FaultyFiles(chosen)
+	o.OtherUnreadableFiles = uint32(len(check.FaultyFiles(hidden)))
 	return o, nil
 }
 
@@ -89,7 +90,8 @@ func (n *census) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Featu
 		}
 		for _, b := range step.GetBindings() {
 			use := n.uses[n.catalog.Entry(b)]
-			use.Scenarios, use.Files = once(use.GetScenarios(), fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine())), once(use.GetFiles(), p.GetUri())
+			use.Scenarios = once(use.GetScenarios(), fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine()))
+			use.Files = once(use.GetFiles(), p.GetUri())
 			feature.Teams = sortedSet(append(feature.Teams, b.GetTeam()))
 		}
 	}
@@ -133,7 +135,8 @@ func (n *census) report() *catalogv1.Ownership {
 	o.Teams = n.catalog.Describe(n.catalog.Entries(), func(e *catalog.Entry) *catalogv1.Step {
 		step := e.Describe()
 		step.Use = n.uses[e]
-		step.Use.Results, totals[e.Team()] = n.results[e].summary(), totals[e.Team()].plus(n.results[e])
+		step.Use.Results = n.results[e].summary()
+		totals[e.Team()] = totals[e.Team()].plus(n.results[e])
 		return step
 	})
 	for _, team := range o.GetTeams() {

@@ -90,9 +90,11 @@ func (s *scenario) holdWith(ctx context.Context, sentence func(counter) string, 
 	}
 	h.reply = s.start(ctx, h.request)
 	for {
-		if n, err := s.read(h.counter); err != nil {
+		n, err := s.read(h.counter)
+		if err != nil {
 			return h, fmt.Errorf("no other scenario saw the step running: %w", err)
-		} else if n > 0 {
+		}
+		if n > 0 {
 			return h, nil
 		}
 		time.Sleep(10 * time.Millisecond)

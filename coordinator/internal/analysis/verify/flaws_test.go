@@ -107,7 +107,10 @@ func withoutOverruns() *flawed {
 		described: func(m *stepv1.Manifest) {
 			m.Patterns = slices.DeleteFunc(m.Patterns, func(p *stepv1.Pattern) bool { return strings.HasSuffix(p.GetSource(), "asked to stop") })
 		},
-		replied: func(_ *stepv1.ExecuteRequest, r *stepv1.ExecuteResponse) { r.Took, r.Age = nil, nil },
+		replied: func(_ *stepv1.ExecuteRequest, r *stepv1.ExecuteResponse) {
+			r.Took = nil
+			r.Age = nil
+		},
 		inspect: func(ctx context.Context, _ stepv1.StepServiceClient, r *stepv1.InspectRequest) (*stepv1.InspectResponse, error) {
 			return stepv1.UnimplementedStepServiceServer{}.Inspect(ctx, r)
 		},

@@ -92,7 +92,8 @@ func outlivesItsCall(s *scenario) error {
 		return fmt.Errorf("the step ended as %s before its gate was open", answer(reply))
 	}
 	again := s.start(s.ctx, h.request)
-	meanwhileErr, openErr := s.ran(h.counter, 1), s.open(h.counter)
+	meanwhileErr := s.ran(h.counter, 1)
+	openErr := s.open(h.counter)
 	_, err = passed(again())
 	return cmp.Or(meanwhileErr, openErr, s.ran(h.counter, 1), err)
 }

@@ -140,7 +140,8 @@ func traces(s *scenario) error {
 	if err != nil {
 		return err
 	}
-	spans, echoed := result.GetEvidence().GetSpans(), result.GetChanges()[echoKey].GetJson()
+	spans := result.GetEvidence().GetSpans()
+	echoed := result.GetChanges()[echoKey].GetJson()
 	if !slices.ContainsFunc(spans, func(span *stepv1.Span) bool {
 		return hex.EncodeToString(span.GetParentId()) == parentSpan && span.GetStartUnixNano() > 0 && span.GetEndUnixNano() >= span.GetStartUnixNano()
 	}) {

@@ -49,7 +49,8 @@ func (s *scenario) takeAPause() (timed, error) {
 		return step, err
 	}
 	time.Sleep(pause)
-	step.request, step.opened = h.request, time.Now()
+	step.request = h.request
+	step.opened = time.Now()
 	if err := s.open(h.counter); err != nil {
 		return step, err
 	}

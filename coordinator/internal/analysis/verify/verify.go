@@ -67,7 +67,8 @@ func Host(ctx context.Context, address string, tell func(Verdict)) error {
 			return context.Cause(ctx)
 		}
 		if reason, ok := errors.AsType[exempt](verdict.Breach); ok {
-			verdict.Breach, verdict.Exempt = nil, string(reason)
+			verdict.Breach = nil
+			verdict.Exempt = string(reason)
 		}
 		tell(verdict)
 	}
@@ -77,7 +78,8 @@ func Host(ctx context.Context, address string, tell func(Verdict)) error {
 func (h *host) meet(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if h.described, err = h.client.Describe(ctx, &stepv1.DescribeRequest{}); err != nil {
+	h.described, err = h.client.Describe(ctx, &stepv1.DescribeRequest{})
+	if err != nil {
 		return errors.New(status.Convert(err).Message())
 	}
 	if team := h.described.GetManifest().GetTeam(); team != Team {

@@ -25,7 +25,8 @@ func TraceIDs(run *recordv1.Run, ordinal uint32, attempt int) (trace, span []byt
 }
 
 func scramble(id []byte) []byte {
-	pad, out := sha256.Sum256(id[placeBytes:]), append([]byte{}, id...)
+	pad := sha256.Sum256(id[placeBytes:])
+	out := append([]byte{}, id...)
 	for i := range placeBytes {
 		out[i] ^= pad[i]
 	}

@@ -79,7 +79,8 @@ func (k *keeper) look(ctx context.Context) error {
 		return nil
 	}
 	if err != nil {
-		if k.silences++; k.registration == nil || k.peer.Refused() || k.silences >= maxSilences {
+		k.silences++
+		if k.registration == nil || k.peer.Refused() || k.silences >= maxSilences {
 			k.withdraw()
 			k.tell(fmt.Sprintf("Waiting for a service at %s: %v", k.Address, err))
 		}
@@ -117,7 +118,8 @@ func (k *keeper) register(ctx context.Context, identity link.Identity) (err erro
 	if err != nil {
 		return err
 	}
-	k.announced, k.settled = identity, true
+	k.announced = identity
+	k.settled = true
 	k.tell(fmt.Sprintf("Team %s is registered in environment %s, at %s.", team, identity.Environment, address))
 	return nil
 }

@@ -47,7 +47,8 @@ func start(t *testing.T, address, environment, version string) *instance {
 func freeAddress(t *testing.T) string { return fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1)) }
 
 func TestConsulFollowsTheService(t *testing.T) {
-	agent, address := testbed.StartConsul(t), freeAddress(t)
+	agent := testbed.StartConsul(t)
+	address := freeAddress(t)
 	directory, err := consul.Watch(t.Context(), agent.Address, "test")
 	require.NoError(t, err)
 	t.Cleanup(directory.Close)
@@ -121,7 +122,9 @@ func TestWrongSettingsEndTheCommand(t *testing.T) {
 		"is no address to advertise":           {"test", announce.Service{Advertise: "7001"}},
 		"registering in Consul":                {"test", announce.Service{}},
 	} {
-		c.service.Address, c.service.Consul, c.service.Tell = freeAddress(t), freeAddress(t), func(string) {}
+		c.service.Address = freeAddress(t)
+		c.service.Consul = freeAddress(t)
+		c.service.Tell = func(string) {}
 		start(t, c.service.Address, c.serves, "1")
 		assert.ErrorContains(t, announce.Keep(t.Context(), c.service), want)
 	}

@@ -33,7 +33,8 @@ func (m *Mesh) Settle(ctx context.Context, call Call) engine.Event {
 	peer, err := m.pool.Peer(call.Sent.GetAddress())
 	if call.First && (err != nil || call.Cancelled.Err() != nil) {
 		return engine.NotStarted{Reason: errors.Join(err, call.Cancelled.Err()).Error()}
-	} else if err != nil {
+	}
+	if err != nil {
 		return engine.Lost{Reason: err.Error()}
 	}
 	s := &settlement{Call: call, mesh: m, peer: peer, unsent: call.First}

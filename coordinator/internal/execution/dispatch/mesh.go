@@ -69,7 +69,8 @@ func (m *Mesh) Catalog() *catalog.Catalog {
 	changed := m.catalog == nil
 	for i, d := range m.directories {
 		if teams := d.Teams(); teams != m.seen[i] {
-			m.seen[i], changed = teams, true
+			m.seen[i] = teams
+			changed = true
 		}
 	}
 	if changed {

@@ -137,7 +137,8 @@ func (r *router) stay(ctx context.Context) (engine.Event, *Obstacle) {
 }
 
 func (r *router) stateLost(alive bool, unreachable error) (engine.Event, *Obstacle) {
-	address, what := r.route.Pin.GetAddress(), "is gone"
+	address := r.route.Pin.GetAddress()
+	what := "is gone"
 	if alive {
 		what = "does not have this step"
 	}

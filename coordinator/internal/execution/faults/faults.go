@@ -38,7 +38,8 @@ const undo = "undo"
 // Manifest returns the team's.
 var Manifest = sync.OnceValue(func() *registry.Manifest {
 	// A service's own start-timeout ends such a step first.
-	limit, at := durationpb.New(time.Hour), &stepv1.Location{File: "(built in)"}
+	limit := durationpb.New(time.Hour)
+	at := &stepv1.Location{File: "(built in)"}
 	m := &stepv1.Manifest{Team: plan.BuiltIn, Hooks: []*stepv1.Hook{
 		{Id: undo, Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, Name: "bring the services back", Repeatable: true, Timeout: limit, Location: at},
 	}}

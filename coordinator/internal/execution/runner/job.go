@@ -73,7 +73,8 @@ func (s Signal) Send() {
 // the record fails for good first, it returns at once, and the run is as after a crash.
 func (r Runner) Drive(ctx context.Context, j *Job) error {
 	k := r.keepTime(ctx, record.Scope(j.Run.GetId()), j.Run.GetUid(), func(int64) { j.Nudges.Send() })
-	j.store, j.clock = r.Store, k.clock
+	j.store = r.Store
+	j.clock = k.clock
 	err := j.drive(ctx)
 	k.close(err == nil)
 	return err
@@ -173,7 +174,8 @@ func (j *Job) schedule(ctx context.Context, start func(*record.Claim)) error {
 func (j *Job) share() int {
 	if j.isDraining() {
 		return 0
-	} else if !j.Run.GetServed() {
+	}
+	if !j.Run.GetServed() {
 		return math.MaxInt32
 	}
 	servers := j.store.Servers()

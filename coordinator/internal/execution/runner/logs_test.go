@@ -14,7 +14,8 @@ func TestAStepGetsOnlyTheLinesThatCannotHoldAnothersSecret(t *testing.T) {
 	read := func(time.Time) []services.Line { return []services.Line{{Text: "a1b2 own"}, {Text: "late beryl-5150"}} }
 	var other mask.Masker
 	other.Add("beryl-5150")
-	own, all := []services.Line{{Text: "a1b2 own"}}, []services.Line{{Text: "a1b2 own"}, {Text: "late [hidden]"}}
+	own := []services.Line{{Text: "a1b2 own"}}
+	all := []services.Line{{Text: "a1b2 own"}, {Text: "late [hidden]"}}
 	for name, c := range map[string]struct {
 		fresh bool
 		play  func(*Logs) *visit

@@ -82,7 +82,8 @@ func (p *Pool) attend(run int64, nudges Signal) {
 			}
 		}
 		p.mu.Lock()
-		if again = len(nudges) > 0 && p.jobs != nil; !again {
+		again = len(nudges) > 0 && p.jobs != nil
+		if !again {
 			delete(p.jobs, run)
 		}
 		p.mu.Unlock()
@@ -94,9 +95,13 @@ func (p *Pool) execute(run int64, nudges Signal) error {
 	if j == nil {
 		return err
 	}
-	j.Nudges, j.store, j.clock, j.draining = nudges, p.Store, p.time.clock, p.draining
+	j.Nudges = nudges
+	j.store = p.Store
+	j.clock = p.time.clock
+	j.draining = p.draining
 	// A job that failed here before may have left claims behind.
-	if err = p.Store.Void(record.Scope(run)); err == nil {
+	err = p.Store.Void(record.Scope(run))
+	if err == nil {
 		err = j.drive(p.ctx)
 	}
 	closeJob()
@@ -140,7 +145,8 @@ func (p *Pool) patrol(reapEvery time.Duration) {
 func (p *Pool) nudgeRestless(tell bool) error {
 	runs, err := p.Store.Restless(p.ctx)
 	for _, run := range runs {
-		if p.Nudge(run); tell {
+		p.Nudge(run)
+		if tell {
 			p.host.Changed(run)
 		}
 	}

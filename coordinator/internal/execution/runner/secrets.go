@@ -30,7 +30,8 @@ func (w *worker) hideSetUpSecrets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		setUp.prints, setUp.read = prints, true
+		setUp.prints = prints
+		setUp.read = true
 	}
 	w.state.Hide(setUp.prints)
 	return nil

@@ -86,7 +86,8 @@ func (k *timekeeper) endWaits(ctx context.Context) {
 		if err != nil && !failing {
 			slog.Warn("cannot end waits; trying again", "error", err)
 		}
-		if failing = err != nil; failing && sleep(ctx, retryEvery) {
+		failing = err != nil
+		if failing && sleep(ctx, retryEvery) {
 			k.clock.Suspect()
 		}
 	}

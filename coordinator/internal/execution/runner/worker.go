@@ -189,7 +189,8 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	event := w.Mesh.Settle(ctx, dispatch.Call{
 		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Now: w.store.Now,
 		Troubled: func(reason string) {
-			if err = w.heldUp(reason); err != nil {
+			err = w.heldUp(reason)
+			if err != nil {
 				fail()
 			}
 		},

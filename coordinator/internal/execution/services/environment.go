@@ -19,7 +19,8 @@ func (s Spec) WithParameters(values map[string]string) (Spec, error) {
 		parameters[name] = &stepv1.Parameter{Value: value}
 	}
 	_, named := mask.HideParameters(parameters)
-	open, hidden := map[string]string{}, map[string]string{}
+	open := map[string]string{}
+	hidden := map[string]string{}
 	for name, value := range values {
 		variable := Variable("STEPMESH_PARAM_", name)
 		if _, isNamed := named[name]; isNamed {

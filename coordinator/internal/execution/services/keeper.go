@@ -112,7 +112,8 @@ func (k *keeper) wanted() bool { return exists(k.dir, specFile) && !exists(k.dir
 func (k *keeper) overdue(lastOwned time.Time) bool {
 	if time.Since(lastOwned) < 2*watchEvery {
 		return false
-	} else if about, _ := read[About](filepath.Dir(k.dir), aboutFile); !about.KeptUntil.IsZero() {
+	}
+	if about, _ := read[About](filepath.Dir(k.dir), aboutFile); !about.KeptUntil.IsZero() {
 		return time.Now().After(about.KeptUntil)
 	}
 	return time.Since(lastOwned) > k.spec.Linger
@@ -147,7 +148,8 @@ func (k *keeper) start() (err error) {
 	if k.spec.Stop != "" {
 		err = touch(k.dir, owedFile)
 	}
-	if err = errors.Join(err, remove(k.dir, detachedFile)); err == nil {
+	err = errors.Join(err, remove(k.dir, detachedFile))
+	if err == nil {
 		k.running, err = start(k.spec.Command, k.spec, k.log, env...)
 	}
 	return err
@@ -156,13 +158,15 @@ func (k *keeper) start() (err error) {
 // stop lets no stop command run beside a start that is still making things.
 func (k *keeper) stop() (err error) {
 	p := k.running
-	if k.running = nil; p != nil && k.spec.Name == Environment && !p.hasExited() {
+	k.running = nil
+	if p != nil && k.spec.Name == Environment && !p.hasExited() {
 		p.end(false)
 	}
 	if k.spec.Stop != "" && (p != nil || exists(k.dir, owedFile)) {
 		ctx, cancel := context.WithTimeout(context.Background(), k.spec.StartTimeout)
 		defer cancel()
-		if err = runToEnd(ctx, k.spec.Stop, k.spec, k.log); err == nil {
+		err = runToEnd(ctx, k.spec.Stop, k.spec, k.log)
+		if err == nil {
 			err = remove(k.dir, owedFile)
 		}
 	}

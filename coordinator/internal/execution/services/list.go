@@ -30,10 +30,12 @@ func List(root string) (copies []Copy, down []string) {
 		}
 		c := Copy{Name: entry.Name(), Dir: s.dir, Held: held(filepath.Join(s.dir, ownerLock)), Alive: some(kept)}
 		c.About, _ = read[About](s.dir, aboutFile)
-		if c.Reach, _ = s.Reach(); c.Alive || some(func(dir string) bool { return exists(dir, owedFile) }) {
+		c.Reach, _ = s.Reach()
+		if c.Alive || some(func(dir string) bool { return exists(dir, owedFile) }) {
 			copies = append(copies, c)
 		} else if info, err := entry.Info(); err == nil && !c.Held {
-			down, changed[s.dir] = append(down, s.dir), info.ModTime()
+			down = append(down, s.dir)
+			changed[s.dir] = info.ModTime()
 		}
 	}
 	slices.SortFunc(down, func(a, b string) int { return changed[a].Compare(changed[b]) })

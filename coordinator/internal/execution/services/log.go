@@ -48,7 +48,8 @@ func (l *log) write(separator byte, line []byte) {
 // follow returns when every process that writes to the pipe has ended, be it a grandchild.
 func (l *log) follow(pipe *os.File) {
 	defer pipe.Close()
-	lines, separator := bufio.NewReaderSize(pipe, maxLineBytes), byte(startsLine)
+	lines := bufio.NewReaderSize(pipe, maxLineBytes)
+	separator := byte(startsLine)
 	for {
 		line, unfinished, err := lines.ReadLine()
 		if err != nil {

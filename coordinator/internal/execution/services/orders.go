@@ -43,7 +43,8 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 	if i < 0 {
 		return fmt.Errorf("%q is no service that Stepmesh has started", service)
 	}
-	dir, o := s.of(service), order{ID: rand.Text(), Scenario: scenario, Action: action}
+	dir := s.of(service)
+	o := order{ID: rand.Text(), Scenario: scenario, Action: action}
 	// The error becomes a scenario's failure, and the log may hold the secrets of others.
 	aboutLog := func() string { return "log is " + filepath.Join(dir, logFile) }
 	if err := write(dir, orderFile, o); err != nil {

@@ -28,7 +28,8 @@ func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 	}
 	p := &process{command: shell(line), exited: make(chan struct{}), silent: make(chan struct{})}
 	// A service that a run starts is that run's own, and never joins Consul by inheritance.
-	p.command.Dir, p.command.Env = spec.Dir, slices.Concat(os.Environ(), []string{
+	p.command.Dir = spec.Dir
+	p.command.Env = slices.Concat(os.Environ(), []string{
 		"STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=", "STEPMESH_TOKEN=", "STEPMESH_DATABASE=", "STEPMESH_DRAIN=1s",
 	}, env)
 	for name, value := range variables {
@@ -40,7 +41,8 @@ func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 			return nil, err
 		}
 		defer to.Close()
-		p.command.Stdout, p.command.Stderr = to, to
+		p.command.Stdout = to
+		p.command.Stderr = to
 		go func() { log.follow(from); close(p.silent) }()
 	}
 	if err := p.command.Start(); err != nil {

@@ -30,7 +30,8 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 	if !kept(dir) {
 		if err := errors.Join(remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile), os.MkdirAll(filepath.Join(dir, stateFolder), 0o700)); err != nil {
 			return err
-		} else if err := spawnKeeper(dir); err != nil {
+		}
+		if err := spawnKeeper(dir); err != nil {
 			return fmt.Errorf("starting %s: %w", title(spec), err)
 		}
 	} else if o, _ := read[order](dir, orderFile); o.leavesItDown() {

@@ -54,7 +54,8 @@ func Hold(ctx context.Context, dir string) (*Set, error) {
 		return nil, cmp.Or(context.Cause(ctx), ErrInUse)
 	}
 	var err error
-	if s.specs, err = readSpecs(dir); err != nil {
+	s.specs, err = readSpecs(dir)
+	if err != nil {
 		s.Leave()
 	}
 	return s, err
@@ -133,12 +134,14 @@ func (s *Set) add(more []Spec) error {
 	defer s.mu.Unlock()
 	ports := map[string]string{}
 	for _, spec := range slices.Concat(s.specs, more) {
-		if ports[spec.Name] = spec.Env["STEPMESH_PORT"]; ports[spec.Name] == "" {
+		ports[spec.Name] = spec.Env["STEPMESH_PORT"]
+		if ports[spec.Name] == "" {
 			ports[spec.Name] = freePort()
 		}
 	}
 	for _, spec := range more {
-		dir, own := s.of(spec.Name), spec.Env
+		dir := s.of(spec.Name)
+		own := spec.Env
 		spec.Env = map[string]string{
 			"STEPMESH_COPY": "stepmesh-" + filepath.Base(s.dir), "STEPMESH_PORT": ports[spec.Name], "STEPMESH_STATE": filepath.Join(dir, stateFolder),
 			"STEPMESH_OUTPUT": filepath.Join(dir, outputFile), "STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
@@ -197,7 +200,8 @@ func stop(dir string, spec Spec) error {
 			return err
 		}
 	}
-	if awaitEnd(dir); exists(dir, owedFile) {
+	awaitEnd(dir)
+	if exists(dir, owedFile) {
 		return fmt.Errorf("%s may still be there: `%s` failed. 'stepmesh env remove %s' tries again. Its log ends:\n%s",
 			title(spec), spec.hideKnown(spec.Stop), filepath.Base(filepath.Dir(dir)), tail(dir, spec))
 	}

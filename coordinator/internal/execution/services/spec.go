@@ -100,7 +100,8 @@ func read[T any](dir, name string) (value T, err error) {
 func write(dir, name string, value any) error {
 	encoded, err := json.Marshal(value)
 	path := filepath.Join(dir, name)
-	if err = errors.Join(err, os.WriteFile(path+".new", encoded, 0o600)); err != nil {
+	err = errors.Join(err, os.WriteFile(path+".new", encoded, 0o600))
+	if err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
@@ -111,7 +112,8 @@ func readSpecs(dir string) (specs []Spec, err error) {
 	for _, entry := range entries {
 		if exists(filepath.Join(dir, entry.Name()), specFile) {
 			spec, specErr := read[Spec](filepath.Join(dir, entry.Name()), specFile)
-			specs, err = append(specs, spec), errors.Join(err, specErr)
+			specs = append(specs, spec)
+			err = errors.Join(err, specErr)
 		}
 	}
 	return specs, err

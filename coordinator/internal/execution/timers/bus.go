@@ -77,7 +77,8 @@ func (b *Bus) connect() (jetstream.JetStream, error) {
 		options = append(options, nats.UserCredentials(file))
 	}
 	var err error
-	if b.conn, err = nats.Connect(b.url, options...); err != nil {
+	b.conn, err = nats.Connect(b.url, options...)
+	if err != nil {
 		// An error in the URL would show its password.
 		if _, ok := errors.AsType[*url.Error](err); ok {
 			err = errors.New("its URL is malformed")
@@ -120,7 +121,8 @@ func (b *Bus) stream(ctx context.Context) (jetstream.JetStream, jetstream.Stream
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, nil, errors.New("JetStream does not answer")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("timers need NATS 2.12 or later, with JetStream on: %w", err)
 	}
 	return js, stream, nil

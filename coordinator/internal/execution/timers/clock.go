@@ -107,7 +107,8 @@ func (c *Clock) keep(ctx context.Context) {
 			return
 		}
 		var err error
-		if stopListening, err = c.restore(ctx); err != nil && ctx.Err() == nil {
+		stopListening, err = c.restore(ctx)
+		if err != nil && ctx.Err() == nil {
 			if !failing {
 				slog.Warn("cannot set timers; until then the sweep ends waits, a little late", "error", err)
 			}

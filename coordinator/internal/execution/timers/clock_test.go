@@ -14,10 +14,12 @@ import (
 func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
 	bus := timers.NewBus("", t.TempDir())
 	defer bus.Close()
-	started, looks := make(chan *timers.Clock, 1), 0
+	started := make(chan *timers.Clock, 1)
+	looks := 0
 	timer := record.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second).Round(0)}
 	clock := bus.Clock(t.Context(), "run", false, func(context.Context) ([]record.Timer, error) {
-		if looks++; looks == 1 {
+		looks++
+		if looks == 1 {
 			(<-started).Arm(timer)
 		}
 		return []record.Timer{timer}, nil

@@ -37,7 +37,8 @@ type bulletin struct {
 func (b *Bus) News(ctx context.Context, scope, self string, heard func(run int64)) (*News, error) {
 	n := &News{told: make(chan struct{}, 1), changed: map[int64]bool{}, listeners: map[int64]map[chan struct{}]bool{}}
 	publish := func([]int64) {}
-	if b.patient = true; b.url != "" {
+	b.patient = true
+	if b.url != "" {
 		js, err := b.connect()
 		if err != nil {
 			return nil, err
@@ -117,7 +118,8 @@ func (n *News) Listen(run int64) (changes <-chan struct{}, stop func()) {
 	return listener, func() {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		if delete(n.listeners[run], listener); len(n.listeners[run]) == 0 {
+		delete(n.listeners[run], listener)
+		if len(n.listeners[run]) == 0 {
 			delete(n.listeners, run)
 		}
 	}

@@ -75,11 +75,14 @@ const batchBytes = 3 << 20
 
 // batches parts spans into exports. One that is too large goes alone, so that a backend refuses no other with it.
 func batches[T proto.Message](spans []T) (all [][]T) {
-	start, bytes := 0, 0
+	start := 0
+	bytes := 0
 	for i, span := range spans {
 		size := proto.Size(span)
 		if i > start && (i-start == 2*batchSpans || bytes+size > batchBytes) {
-			all, start, bytes = append(all, spans[start:i]), i, 0
+			all = append(all, spans[start:i])
+			start = i
+			bytes = 0
 		}
 		bytes += size
 	}

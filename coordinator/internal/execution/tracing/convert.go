@@ -111,7 +111,8 @@ func find(attributes []*commonpb.KeyValue, key string) string {
 
 // stored returns what the record keeps of a masked span. Of its events that is the last exception.
 func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
-	span, about := one.GetScopeSpans()[0].GetSpans()[0], one.GetResource().GetAttributes()
+	span := one.GetScopeSpans()[0].GetSpans()[0]
+	about := one.GetResource().GetAttributes()
 	kept := &stepv1.Span{
 		Id: span.GetSpanId(), ParentId: span.GetParentSpanId()[:min(len(span.GetParentSpanId()), idLength)], Name: text.Clip(span.GetName(), maxValue), Kind: uint32(span.GetKind()),
 		StartUnixNano: span.GetStartTimeUnixNano(), EndUnixNano: max(span.GetStartTimeUnixNano(), span.GetEndTimeUnixNano()),

@@ -49,7 +49,8 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 		mediaType, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
 		format, known := codecs[mediaType]
 		if !known {
-			mediaType, format = protobufType, protobufCodec
+			mediaType = protobufType
+			format = protobufCodec
 		}
 		reply := func(code int, message proto.Message) {
 			encoded, _ := format.Marshal(message)
@@ -80,8 +81,10 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 }
 
 func readBody(w http.ResponseWriter, body io.ReadCloser, zipped bool) (_ []byte, err error) {
-	if body = http.MaxBytesReader(w, body, maxExport); zipped {
-		if body, err = gzip.NewReader(body); err != nil {
+	body = http.MaxBytesReader(w, body, maxExport)
+	if zipped {
+		body, err = gzip.NewReader(body)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -19,12 +19,14 @@ func TestARefusedExportIsToldWhyInItsOwnFormat(t *testing.T) {
 	mux := http.NewServeMux()
 	new(Receiver).Mount(mux)
 	post := func(path, mediaType, encoding, body string) *httptest.ResponseRecorder {
-		request, answer := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
+		answer := httptest.NewRecorder()
 		request.Header = http.Header{"Content-Type": {mediaType}, "Content-Encoding": {encoding}}
 		mux.ServeHTTP(answer, request)
 		return answer
 	}
-	crowd, crowdInJSON := strings.Repeat("\n\x00", maxParts+1), `{"resourceSpans":[`+strings.Repeat("{},", maxParts)+"{}]}"
+	crowd := strings.Repeat("\n\x00", maxParts+1)
+	crowdInJSON := `{"resourceSpans":[` + strings.Repeat("{},", maxParts) + "{}]}"
 	for _, c := range []struct {
 		mediaType, encoding, body, want string
 		code                            int
@@ -37,7 +39,9 @@ func TestARefusedExportIsToldWhyInItsOwnFormat(t *testing.T) {
 		{protobufType, "", crowd, "400,000 parts", http.StatusRequestEntityTooLarge},
 		{"application/json", "", crowdInJSON, "400,000 parts", http.StatusRequestEntityTooLarge},
 	} {
-		answer, reason, decode := post("/v1/traces", c.mediaType, c.encoding, c.body), status.New(codes.OK, "").Proto(), proto.Unmarshal
+		answer := post("/v1/traces", c.mediaType, c.encoding, c.body)
+		reason := status.New(codes.OK, "").Proto()
+		decode := proto.Unmarshal
 		if c.mediaType == "application/json" {
 			decode = protojson.Unmarshal
 		}
@@ -56,7 +60,8 @@ func TestNoExportPassesWhatACollectorTakes(t *testing.T) {
 		}
 		return all
 	}
-	large, huge := &tracepb.Span{Name: strings.Repeat("x", 1<<20)}, &tracepb.Span{Name: strings.Repeat("x", 5<<20)}
+	large := &tracepb.Span{Name: strings.Repeat("x", 1<<20)}
+	huge := &tracepb.Span{Name: strings.Repeat("x", 5<<20)}
 	assert.Equal(t, []int{2, 1, 1, 1}, sizes(large, large, large, huge, large))
 	assert.Equal(t, []int{1024, 1}, sizes(make([]*tracepb.Span, 1025)...))
 	assert.Empty(t, sizes())

@@ -110,7 +110,8 @@ func (r *Receiver) take(ctx context.Context, request *collectorpb.ExportTraceSer
 const maxRunsAsked = 200
 
 func (r *Receiver) recognise(ctx context.Context, in *incoming, runs map[int64]*recordv1.Run) (at place, ours bool) {
-	if at.run, at.ordinal, in.attempt, ours = view.Traced(in.span().GetTraceId()); !ours || len(in.span().GetSpanId()) != idLength {
+	at.run, at.ordinal, in.attempt, ours = view.Traced(in.span().GetTraceId())
+	if !ours || len(in.span().GetSpanId()) != idLength {
 		return at, false
 	}
 	run, asked := runs[at.run]
@@ -129,7 +130,8 @@ func (r *Receiver) hold(at place, in *incoming, ours bool) bool {
 	if r.bytes+in.size > maxHeld || ours && len(r.held[at]) >= record.MaxSpans {
 		return false
 	}
-	if r.bytes += in.size; ours {
+	r.bytes += in.size
+	if ours {
 		r.held[at] = append(r.held[at], in)
 	} else {
 		r.others = append(r.others, in.ResourceSpans)
@@ -139,13 +141,17 @@ func (r *Receiver) hold(at place, in *incoming, ours bool) bool {
 
 func (r *Receiver) flush(ctx context.Context) {
 	r.mu.Lock()
-	held, relayed := r.held, r.others
-	r.held, r.others, r.bytes = map[place][]*incoming{}, nil, 0
+	held := r.held
+	relayed := r.others
+	r.held = map[place][]*incoming{}
+	r.others = nil
+	r.bytes = 0
 	r.mu.Unlock()
 	runs := map[int64]bool{}
 	for at, spans := range held {
 		onward, err := r.settle(ctx, at, spans)
-		switch relayed = append(relayed, onward...); {
+		relayed = append(relayed, onward...)
+		switch {
 		case err == nil:
 			runs[at.run] = true
 		case errors.Is(err, record.ErrTooEarly) || record.Unavailable(err):
@@ -178,7 +184,8 @@ func (r *Receiver) settle(ctx context.Context, at place, spans []*incoming) (onw
 		hidden := masked(m, in.ResourceSpans)
 		kept = append(kept, stored(hidden, in.attempt))
 		if in.relay {
-			onward, in.relay = append(onward, hidden), false
+			onward = append(onward, hidden)
+			in.relay = false
 		}
 	}
 	return onward, r.store.AddSpans(at.run, at.ordinal, kept)

@@ -64,7 +64,8 @@ func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt,
 
 func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span {
 	step := attempt.GetSteps()[position]
-	team, last := plan.Owner(step.GetStep()).GetTeam(), view.Last(step.GetTries())
+	team := plan.Owner(step.GetStep()).GetTeam()
+	last := view.Last(step.GetTries())
 	own := &tracepb.Span{
 		TraceId: attempt.GetTraceId(), SpanId: last.GetSent().GetSpanId(), ParentSpanId: attempt.GetSpanId(),
 		Name: view.StepTitle(step.GetStep()), Kind: tracepb.Span_SPAN_KIND_CLIENT,
@@ -77,7 +78,8 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span
 		},
 	}
 	if last == nil {
-		own.SpanId, own.Kind = derivedID(attempt, "step", position), tracepb.Span_SPAN_KIND_INTERNAL
+		own.SpanId = derivedID(attempt, "step", position)
+		own.Kind = tracepb.Span_SPAN_KIND_INTERNAL
 	}
 	spans := []Span{{Span: own}}
 	if step.GetDue() != nil && step.GetStep().GetWait().GetWithin() == nil {

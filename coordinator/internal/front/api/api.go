@@ -83,7 +83,8 @@ var errorWriter = connect.NewErrorWriter()
 // guard refuses a stranger, and a request that is too large, before it reads the body.
 func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		limit, open := int64(maxOrdinary), slices.Contains(public, r.URL.Path)
+		limit := int64(maxOrdinary)
+		open := slices.Contains(public, r.URL.Path)
 		if open {
 			limit = maxPublic
 		} else if slices.Contains(withFiles, r.URL.Path) {
@@ -120,10 +121,13 @@ func observe() connect.UnaryInterceptorFunc {
 	durations, _ := otel.Meter("stepmesh").Float64Histogram("stepmesh.api.duration", app.Seconds...)
 	return func(next connect.UnaryFunc) connect.UnaryFunc {
 		return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
-			began, method, code := time.Now(), request.Spec().Procedure, "ok"
+			began := time.Now()
+			method := request.Spec().Procedure
+			code := "ok"
 			response, err := next(ctx, request)
 			if err != nil {
-				response, err = nil, explain(method, err)
+				response = nil
+				err = explain(method, err)
 				code = connect.CodeOf(err).String()
 			}
 			if code == "unauthenticated" || code == "permission_denied" {

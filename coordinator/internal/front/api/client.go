@@ -38,9 +38,12 @@ func NewClient(url, token string, notify func(string)) *Client {
 	c := &Client{URL: url, token: token, notify: notify}
 	web := &http.Client{Transport: transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.intercept))
-	c.AccountServiceClient, c.ProjectServiceClient = rpc.NewAccountServiceClient(web, url, option), rpc.NewProjectServiceClient(web, url, option)
-	c.FileServiceClient, c.RunServiceClient = rpc.NewFileServiceClient(web, url, option), rpc.NewRunServiceClient(web, url, option)
-	c.CatalogServiceClient, c.InsightServiceClient = rpc.NewCatalogServiceClient(web, url, option), rpc.NewInsightServiceClient(web, url, option)
+	c.AccountServiceClient = rpc.NewAccountServiceClient(web, url, option)
+	c.ProjectServiceClient = rpc.NewProjectServiceClient(web, url, option)
+	c.FileServiceClient = rpc.NewFileServiceClient(web, url, option)
+	c.RunServiceClient = rpc.NewRunServiceClient(web, url, option)
+	c.CatalogServiceClient = rpc.NewCatalogServiceClient(web, url, option)
+	c.InsightServiceClient = rpc.NewInsightServiceClient(web, url, option)
 	c.PipelineServiceClient = rpc.NewPipelineServiceClient(web, url, option)
 	return c
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func TestARequestOfTooManyPartsIsRefusedUnread(t *testing.T) {
-	emptyFile, selection := []byte{0x0a, 0}, &apiv1.Selection{}
+	emptyFile := []byte{0x0a, 0}
+	selection := &apiv1.Selection{}
 	assert.NoError(t, protobufCodec.Unmarshal(bytes.Repeat(emptyFile, 3), selection))
 	assert.Len(t, selection.GetFiles(), 3)
 	assert.ErrorIs(t, protobufCodec.Unmarshal(bytes.Repeat(emptyFile, maxParts+1), selection), errCrowded)

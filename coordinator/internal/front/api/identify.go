@@ -22,7 +22,8 @@ func Identify(s *app.Server, behindProxy bool, next http.Handler) (http.Handler,
 		caller := access.Caller{Address: address(r, behindProxy)}
 		if secret := secretOf(r); secret != "" {
 			var err error
-			if caller.User, caller.Token, err = s.Authenticate(r.Context(), secret); err != nil && !errors.Is(err, app.ErrStranger) {
+			caller.User, caller.Token, err = s.Authenticate(r.Context(), secret)
+			if err != nil && !errors.Is(err, app.ErrStranger) {
 				refuse(w, r, err)
 				return
 			}
@@ -34,7 +35,8 @@ func Identify(s *app.Server, behindProxy bool, next http.Handler) (http.Handler,
 func secretOf(r *http.Request) string {
 	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "bearer") {
 		return secret
-	} else if cookie, err := r.Cookie(SessionCookie); err == nil {
+	}
+	if cookie, err := r.Cookie(SessionCookie); err == nil {
 		return cookie.Value
 	}
 	return ""

@@ -37,10 +37,12 @@ func Listen(ctx context.Context, c config.Serving) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", string(c.Listen)); err != nil {
+	l.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", string(c.Listen))
+	if err != nil {
 		return nil, err
 	}
-	if l.URL = scheme + "://" + l.Addr().String(); c.URL != "" {
+	l.URL = scheme + "://" + l.Addr().String()
+	if c.URL != "" {
 		l.URL, err = CleanURL(string(c.URL))
 	}
 	if err != nil {
@@ -50,7 +52,8 @@ func Listen(ctx context.Context, c config.Serving) (*Listener, error) {
 }
 
 func (l *Listener) secure(c config.Serving) (scheme string, err error) {
-	local, secure := link.Loopback(string(c.Listen)), c.TLSCert+c.TLSKey != ""
+	local := link.Loopback(string(c.Listen))
+	secure := c.TLSCert+c.TLSKey != ""
 	switch {
 	case !local && !secure && !c.BehindProxy:
 		return "", fmt.Errorf("serving on %s needs TLS: give --tls-cert and --tls-key, or --behind-proxy if a proxy in front has it", c.Listen)
@@ -85,7 +88,8 @@ func CleanURL(text string) (string, error) {
 
 // Serve returns when it fails, or has been shut down.
 func (l *Listener) Serve(handler http.Handler) error {
-	if l.server.Handler = handler; l.server.TLSConfig != nil {
+	l.server.Handler = handler
+	if l.server.TLSConfig != nil {
 		return l.server.ServeTLS(l.Listener, "", "")
 	}
 	return l.server.Serve(l.Listener)

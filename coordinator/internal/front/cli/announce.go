@@ -25,7 +25,8 @@ func newAnnounce(c *console) *cobra.Command {
 	flags.StringVar(&service.Environment, "env", "", "refuse a service of any environment but the one of this `name`")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, _ := interrupts(command.Context())
-		service.Address, service.Advertise = args[0], cmp.Or(service.Advertise, os.Getenv("STEPMESH_ADVERTISE"))
+		service.Address = args[0]
+		service.Advertise = cmp.Or(service.Advertise, os.Getenv("STEPMESH_ADVERTISE"))
 		return announce.Keep(ctx, service)
 	}
 	return command

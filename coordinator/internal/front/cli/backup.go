@@ -20,9 +20,11 @@ func newBackup(c *console) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := s.load(); err != nil {
 			return err
-		} else if s.Server != "" && s.Database == "" && !s.flags.Changed("data") {
+		}
+		if s.Server != "" && s.Database == "" && !s.flags.Changed("data") {
 			return fmt.Errorf("a backup reads the record itself, and not through %s; run it where the coordinator is, with its --data or --database", s.Server)
-		} else if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
+		}
+		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
 			return fmt.Errorf("%s exists, and a backup overwrites nothing", args[0])
 		}
 		a, err := s.openExisting(command.Context())
@@ -30,7 +32,8 @@ func newBackup(c *console) *cobra.Command {
 			return err
 		}
 		defer a.Close()
-		if err = report.WriteFile(args[0], 0o600, func(w io.Writer) error { return a.Backup(command.Context(), w) }); err == nil {
+		err = report.WriteFile(args[0], 0o600, func(w io.Writer) error { return a.Backup(command.Context(), w) })
+		if err == nil {
 			c.note("The backup of " + s.recordName() + " is in " + args[0] + ". It does not hold the key of the secrets.")
 		}
 		return err

@@ -32,7 +32,8 @@ func parse(t *testing.T, text string) (commands int) {
 		r := root()
 		r.InitDefaultCompletionCmd()
 		command, rest, err := r.Find(args)
-		if commands++; assert.NoError(t, err, line[0]) && assert.NoError(t, command.ParseFlags(rest), line[0]) {
+		commands++
+		if assert.NoError(t, err, line[0]) && assert.NoError(t, command.ParseFlags(rest), line[0]) {
 			assert.NoError(t, command.ValidateArgs(command.Flags().Args()), line[0])
 		}
 	}

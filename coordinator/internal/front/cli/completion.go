@@ -59,7 +59,8 @@ func complete(command *cobra.Command) {
 func values(command *cobra.Command, flag *pflag.Flag) []string {
 	if c, ok := flag.Value.(*choice); ok {
 		return c.allowed
-	} else if offers[flag.Name] == nil {
+	}
+	if offers[flag.Name] == nil {
 		return nil
 	}
 	file, _ := command.Flags().GetString("config")

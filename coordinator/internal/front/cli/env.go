@@ -44,7 +44,8 @@ func newEnvRemove(c *console) *cobra.Command {
 	command.RunE = func(command *cobra.Command, names []string) (err error) {
 		if err := s.load(); err != nil {
 			return err
-		} else if *all == (len(names) > 0) {
+		}
+		if *all == (len(names) > 0) {
 			return errors.New("name the copies, or give --all; 'stepmesh env' lists them")
 		}
 		copies := app.Copies(string(s.Data))
@@ -56,7 +57,8 @@ func newEnvRemove(c *console) *cobra.Command {
 		for _, up := range copies {
 			if *all && !up.Held || slices.Contains(names, up.Name) {
 				removeErr := up.Remove(command.Context())
-				if err = errors.Join(err, removeErr); removeErr == nil {
+				err = errors.Join(err, removeErr)
+				if removeErr == nil {
 					c.note(up.Name + " is down.")
 				}
 			}
@@ -84,7 +86,8 @@ func newManifests(c *console) *cobra.Command {
 		}
 		byFile, err := survey.Manifests(ctx)
 		for _, file := range slices.Sorted(maps.Keys(byFile)) {
-			if err = cmp.Or(err, report.WriteFile(file, 0o666, func(w io.Writer) error { return writeBriefly(w, byFile[file]) })); err == nil {
+			err = cmp.Or(err, report.WriteFile(file, 0o666, func(w io.Writer) error { return writeBriefly(w, byFile[file]) }))
+			if err == nil {
 				c.note("Wrote " + file)
 			}
 		}

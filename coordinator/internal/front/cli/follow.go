@@ -71,7 +71,8 @@ func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execu
 	x.Stop(ctx, f.troubled, c.note)
 	f.warnOfOverruns(ctx, x)
 	summary, err := f.conclude(ctx, x)
-	if err = errors.Join(err, publishRest(), x.Close(ctx)); err != nil {
+	err = errors.Join(err, publishRest(), x.Close(ctx))
+	if err != nil {
 		return err
 	}
 	defer a.Deliver(ctx)
@@ -129,9 +130,11 @@ func (f *follower) drive(cancel, ctx context.Context, x execution, successor str
 func (f *follower) Waiting(s *recordv1.Scenario) {
 	steps := view.Last(s.GetAttempts()).GetSteps()
 	step := steps[slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })]
-	verb, until := "waits", step.GetDue().AsTime()
+	verb := "waits"
+	until := step.GetDue().AsTime()
 	if within := step.GetStep().GetWait().GetWithin(); within != nil {
-		verb, until = "keeps trying", step.GetReached().AsTime().Add(within.AsDuration())
+		verb = "keeps trying"
+		until = step.GetReached().AsTime().Add(within.AsDuration())
 	}
 	if len(step.GetTries()) > 1 || f.waitNotes == maxWaitNotes || f.run.GetLoad() != nil {
 		return
@@ -147,7 +150,8 @@ func (f *follower) HeldUp(h *apiv1.Holdup) {
 	if !told && len(f.heldUp) >= maxWaitNotes {
 		return
 	}
-	if f.heldUp[h.GetReason()] = time.Now(); !told {
+	f.heldUp[h.GetReason()] = time.Now()
+	if !told {
 		f.console.note(fmt.Sprintf("%s: %s.", h.GetPlace(), h.GetReason()))
 	}
 }

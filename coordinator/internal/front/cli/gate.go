@@ -72,10 +72,13 @@ func (g *gateCommand) run(ctx context.Context, from records, args []string) erro
 
 func (g *gateCommand) checker(from records, args []string) (check func(context.Context) (*apiv1.CheckGateResponse, error), err error) {
 	r := &g.request
-	if r.Labels, err = pairs("label", g.labels); err != nil {
+	r.Labels, err = pairs("label", g.labels)
+	if err != nil {
 		return nil, err
 	}
-	if r.Project, r.Environment = string(g.Project), g.environment(); g.Server != "" {
+	r.Project = string(g.Project)
+	r.Environment = g.environment()
+	if g.Server != "" {
 		var empty bool
 		r.Selection, empty, err = g.toSend(args, r.GetDefinition(), g.console.note)
 		if empty {
@@ -84,7 +87,8 @@ func (g *gateCommand) checker(from records, args []string) (check func(context.C
 		return func(ctx context.Context) (*apiv1.CheckGateResponse, error) {
 			return from.(*api.Client).CheckGate(ctx, r)
 		}, err
-	} else if g.stored || r.GetDefinition() != "" {
+	}
+	if g.stored || r.GetDefinition() != "" {
 		return nil, errors.New("--stored and --definition need a shared coordinator; give --server")
 	}
 	chosen, err := g.choose(args, g.console.note)

@@ -33,15 +33,19 @@ func newGenerate(c *console) *cobra.Command {
 		source, err := text.ReadFile(args[0])
 		if err != nil {
 			return err
-		} else if selection.IsModel(args[0]) {
+		}
+		if selection.IsModel(args[0]) {
 			return models.generate(c, selection.File{URI: args[0], Text: source})
-		} else if err := models.refuse(args[0]); err != nil {
+		}
+		if err := models.refuse(args[0]); err != nil {
 			return err
 		}
 		chosen, err := selection.Select([]selection.File{{URI: args[0], Text: source}}, selection.Filter{Mappings: s.Mappings.Split()})
-		if err = cmp.Or(err, gherkin.Join(chosen.Faults)); err != nil {
+		err = cmp.Or(err, gherkin.Join(chosen.Faults))
+		if err != nil {
 			return err
-		} else if chosen.Sources[0].GetGherkin() == "" {
+		}
+		if chosen.Sources[0].GetGherkin() == "" {
 			return fmt.Errorf("%s: generate takes a file whose name ends in %s", args[0], strings.Join(selection.Extensions[1:], " or "))
 		}
 		for _, note := range chosen.Notes {

@@ -51,13 +51,15 @@ func (m *modelling) generate(c *console, file selection.File) error {
 	table, err := examplesIn(m.keep+m.review, parsed)
 	if err != nil {
 		return err
-	} else if m.review != "" {
+	}
+	if m.review != "" {
 		return m.judge(c, parsed, table)
 	}
 	suite, err := parsed.Generate(m.strength, table)
 	if err != nil {
 		return err
-	} else if err := report.Suite(c, suite, m.format.value); err != nil {
+	}
+	if err := report.Suite(c, suite, m.format.value); err != nil {
 		return err
 	}
 	for _, finding := range suite.Findings {
@@ -89,7 +91,8 @@ func (m *modelling) judge(c *console, parsed *model.Model, table *model.Table) e
 	review, err := parsed.Review(m.strength, table)
 	if err != nil {
 		return err
-	} else if err := report.Review(c, review, m.format.value); err != nil || review.Complete() {
+	}
+	if err := report.Review(c, review, m.format.value); err != nil || review.Complete() {
 		return err
 	}
 	return errNotPassed

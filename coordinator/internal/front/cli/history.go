@@ -28,7 +28,8 @@ func (f *selecting) named(args []string, notify app.Notify) ([]*recordv1.Plan, e
 	chosen, err := f.survey(args, notify)
 	if err != nil {
 		return nil, err
-	} else if chosen.Scenarios == nil && chosen.Faults == nil {
+	}
+	if chosen.Scenarios == nil && chosen.Faults == nil {
 		return nil, chosen.Filter.Nothing(f.paths(args))
 	}
 	return chosen.Plans(), gherkin.Join(chosen.Faults)
@@ -39,7 +40,8 @@ func newHistory(c *console) *cobra.Command {
 		Use: "history [PATH[:LINE]...]", Short: "Show how scenarios have done over time",
 		Example: "  stepmesh history --flaky\n  stepmesh history features/refund.feature:9",
 	}
-	f, request := newSelecting(newSettings(command)), &apiv1.ListHistoriesRequest{PageSize: app.MaxPage}
+	f := newSelecting(newSettings(command))
+	request := &apiv1.ListHistoriesRequest{PageSize: app.MaxPage}
 	f.serverFlags()
 	f.text(&f.Env, "env", "the environment's `name`")
 	f.flags.Uint32Var(&request.Depth, "depth", 20, "the most results for each scenario")
@@ -50,7 +52,8 @@ func newHistory(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request.Project, request.Environment = string(f.Project), f.environment()
+		request.Project = string(f.Project)
+		request.Environment = f.environment()
 		histories, err := histories(ctx, from, request, plans)
 		switch {
 		case err != nil:
@@ -74,7 +77,8 @@ func newHistory(c *console) *cobra.Command {
 func histories(ctx context.Context, from records, request *apiv1.ListHistoriesRequest, plans []*recordv1.Plan) (all []*apiv1.History, err error) {
 	batches := slices.Collect(slices.Chunk(plans, app.MaxPage))
 	for i := 0; err == nil && i < max(1, len(batches)); i++ {
-		if request.Keys = nil; batches != nil {
+		request.Keys = nil
+		if batches != nil {
 			for _, p := range batches[i] {
 				request.Keys = append(request.Keys, p.GetKey())
 			}
@@ -95,13 +99,15 @@ func newQuarantine(c *console) *cobra.Command {
 	}
 	f := newSelecting(newSettings(command))
 	f.serverFlags()
-	reason, until := f.flags.String("reason", "", "why"), f.flags.String("until", "", "its last `day`, or a length such as 14d")
+	reason := f.flags.String("reason", "", "why")
+	until := f.flags.String("until", "", "its last `day`, or a length such as 14d")
 	lift := f.flags.Bool("lift", false, "end it now")
 	command.RunE = reading(f.settings, c, func(ctx context.Context, from records, args []string) error {
 		plans, err := f.named(args, c.note)
 		if err == nil && plans == nil && *reason+*until == "" && !*lift {
 			return listQuarantines(ctx, c, from, string(f.Project))
-		} else if err == nil && (plans == nil || *lift == (*until != "")) {
+		}
+		if err == nil && (plans == nil || *lift == (*until != "")) {
 			err = errors.New("name the scenarios, and give either --until with --reason, or --lift")
 		}
 		request := &apiv1.SetQuarantineRequest{Project: string(f.Project), Reason: *reason}
@@ -109,8 +115,10 @@ func newQuarantine(c *console) *cobra.Command {
 			request.Until, err = endOf(*until)
 		}
 		for i := 0; err == nil && i < len(plans); i++ {
-			request.Key, request.Title = plans[i].GetKey(), text.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
-			if _, err = from.SetQuarantine(ctx, request); err == nil {
+			request.Key = plans[i].GetKey()
+			request.Title = text.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
+			_, err = from.SetQuarantine(ctx, request)
+			if err == nil {
 				c.print(map[bool]string{false: "quarantined ", true: "lifted "}[*lift] + report.Line(request.GetTitle()) + "\n")
 			}
 		}
@@ -122,7 +130,8 @@ func newQuarantine(c *console) *cobra.Command {
 func endOf(text string) (*timestamppb.Timestamp, error) {
 	if day, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
 		return timestamppb.New(day.AddDate(0, 0, 1)), nil
-	} else if length, err := duration.Parse(text); err == nil {
+	}
+	if length, err := duration.Parse(text); err == nil {
 		return timestamppb.New(time.Now().Add(length)), nil
 	}
 	return nil, fmt.Errorf("--until takes a day as in 2027-01-31, or a length as in 14d, not %q", text)

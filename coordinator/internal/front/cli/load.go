@@ -61,7 +61,8 @@ func (l *loadFlags) settings() (*recordv1.Load, error) {
 		count, unit, _ := strings.Cut(l.rate, "/")
 		n, err := strconv.ParseFloat(count, 64)
 		per, unitErr := duration.Parse("1" + cmp.Or(unit, "s"))
-		if settings.Rate = n / per.Seconds(); err != nil || unitErr != nil {
+		settings.Rate = n / per.Seconds()
+		if err != nil || unitErr != nil {
 			return nil, fmt.Errorf("--rate is written as in 20/s or 300/m, not %q", l.rate)
 		}
 	}

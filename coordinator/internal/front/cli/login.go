@@ -85,8 +85,10 @@ func (l *loginCommand) token(ctx context.Context, url, code string) (token strin
 	}
 	if l.name == "" && !term.IsTerminal(int(os.Stdin.Fd())) {
 		return "", errors.New("standard input holds only the password; give your name with --user")
-	} else if l.name == "" {
-		if l.name, err = l.ask("Name", false); err != nil {
+	}
+	if l.name == "" {
+		l.name, err = l.ask("Name", false)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -102,9 +104,11 @@ func (l *loginCommand) enter(ctx context.Context, url, code, password string) (s
 	client := api.NewClient(url, "", l.console.note)
 	host, _ := os.Hostname()
 	var taken error
-	if host = "command line on " + host[:min(len(host), 60)]; code != "" {
+	host = "command line on " + host[:min(len(host), 60)]
+	if code != "" {
 		joined, err := client.Join(ctx, &apiv1.JoinRequest{Code: code, Name: l.name, Password: password, TokenName: host})
-		if taken = err; !api.Refused(err, connect.CodeAlreadyExists) {
+		taken = err
+		if !api.Refused(err, connect.CodeAlreadyExists) {
 			return joined.GetSecret(), err
 		}
 	}
@@ -131,7 +135,8 @@ func (l *loginCommand) ask(what string, secret bool) (string, error) {
 		return string(typed), err
 	}
 	line, _ := l.input.ReadString('\n')
-	if line = strings.TrimRight(line, "\r\n"); line == "" {
+	line = strings.TrimRight(line, "\r\n")
+	if line == "" {
 		return "", fmt.Errorf("no %s was given", strings.ToLower(what))
 	}
 	return line, nil

@@ -26,12 +26,14 @@ func newPublish(c *console) *cobra.Command {
 	s.serverFlags()
 	command.RunE = func(command *cobra.Command, args []string) error {
 		run, err := runNumber(args[0])
-		if err = cmp.Or(err, s.load()); err != nil {
+		err = cmp.Or(err, s.load())
+		if err != nil {
 			return err
 		}
 		project, err := s.project()
 		url, urlErr := s.serverURL()
-		if err = cmp.Or(urlErr, err); err != nil {
+		err = cmp.Or(urlErr, err)
+		if err != nil {
 			return err
 		}
 		a, err := s.openExisting(command.Context())

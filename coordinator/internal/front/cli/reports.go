@@ -29,7 +29,8 @@ func (s *settings) formatFlag() *[]string {
 func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
 	locate := func(path string) string { return path }
 	if flags == nil {
-		flags, locate = s.Format.Strings(), func(path string) string { return s.Path(config.Text(path)) }
+		flags = s.Format.Strings()
+		locate = func(path string) string { return s.Path(config.Text(path)) }
 	}
 	var reports []*recordv1.Report
 	taken := func(path string) bool {

@@ -48,9 +48,11 @@ func (r *retireCommand) run(ctx context.Context, team string, paths []string) er
 	if err != nil {
 		return err
 	}
-	chosen, broken := &selection.Selection{}, (*catalogv1.Findings)(nil)
+	chosen := &selection.Selection{}
+	broken := (*catalogv1.Findings)(nil)
 	if !r.force {
-		if chosen, broken, err = r.look(ctx, team, paths); err != nil {
+		chosen, broken, err = r.look(ctx, team, paths)
+		if err != nil {
 			return fmt.Errorf("%w\n%s", err, notRetired)
 		}
 	}

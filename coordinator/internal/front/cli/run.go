@@ -97,14 +97,17 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if request.Run.Launch.Reports = reports; r.publish != "" && !r.dry {
+	request.Run.Launch.Reports = reports
+	if r.publish != "" && !r.dry {
 		if err := r.preparePublishing(ctx, &request); err != nil {
 			return err
 		}
 	}
-	if request.Selection, err = r.choose(args, r.console.note); err != nil {
+	request.Selection, err = r.choose(args, r.console.note)
+	if err != nil {
 		return err
-	} else if len(request.Selection.Scenarios) == 0 {
+	}
+	if len(request.Selection.Scenarios) == 0 {
 		return r.runNothing(reports, request.Selection.LeftOut)
 	}
 	return r.runHere(ctx, request)
@@ -112,9 +115,12 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 
 func (r *runCommand) preparePublishing(ctx context.Context, request *app.Request) (err error) {
 	launch := request.Run.GetLaunch()
-	if launch.Publish, err = api.CleanURL(r.publish); err != nil {
+	launch.Publish, err = api.CleanURL(r.publish)
+	if err != nil {
 		return err
-	} else if launch.PublishProject, err = r.project(); err != nil {
+	}
+	launch.PublishProject, err = r.project()
+	if err != nil {
 		return err
 	}
 	request.Quarantines, err = quarantinesAt(ctx, r.console, launch)

@@ -18,7 +18,8 @@ import (
 func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.Settings, reports []*recordv1.Report) error {
 	server, clientErr := r.client(r.console)
 	project, err := r.project()
-	if err = errors.Join(clientErr, err); err != nil {
+	err = errors.Join(clientErr, err)
+	if err != nil {
 		return err
 	}
 	request := &apiv1.SubmitRunRequest{Project: project, Definition: r.definition}
@@ -30,9 +31,11 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 	if empty {
 		return r.runNothing(reports, request.GetSelection().GetLeftOut())
 	}
-	if request.Settings, err = r.settingsToSend(ctx, server, given); err != nil {
+	request.Settings, err = r.settingsToSend(ctx, server, given)
+	if err != nil {
 		return err
-	} else if r.dry {
+	}
+	if r.dry {
 		return r.dryServed(ctx, server, request, reports)
 	}
 	if err := r.load.checkBaseline(ctx, server); err != nil {
@@ -47,7 +50,8 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 
 // settingsToSend gives the settings that a run here would have. Over a definition, only flags count.
 func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, given *apiv1.Settings) (*apiv1.Settings, error) {
-	if given.Environment = r.environment(); given.GetEnvironment() == "" && r.definition == "" {
+	given.Environment = r.environment()
+	if given.GetEnvironment() == "" && r.definition == "" {
 		// The configuration's parameters must be those of the environment that the run goes to.
 		listed, err := app.All(ctx, server.ListEnvironments, &apiv1.ListEnvironmentsRequest{})
 		if err != nil {
@@ -60,10 +64,12 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 		}
 	}
 	if r.definition != "" {
-		r.Params, r.Environments = nil, nil
+		r.Params = nil
+		r.Environments = nil
 	}
 	here, err := app.NewRequest(given, r.Settings)
-	run, s := here.Run, &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad()}
+	run := here.Run
+	s := &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad()}
 	s.Parameters = run.GetParameters()
 	for flag, set := range map[string]func(){
 		"env":          func() { s.Environment = given.GetEnvironment() },
@@ -95,7 +101,8 @@ func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request 
 	var manifests []*registry.Manifest
 	for _, sent := range dry.GetManifests() {
 		m, manifestErr := registry.NewManifest(sent)
-		manifests, err = append(manifests, m), errors.Join(err, manifestErr)
+		manifests = append(manifests, m)
+		err = errors.Join(err, manifestErr)
 	}
 	if err != nil {
 		return err

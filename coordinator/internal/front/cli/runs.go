@@ -13,7 +13,8 @@ import (
 
 func newRuns(c *console) *cobra.Command {
 	command := &cobra.Command{Use: "runs", Short: "List runs, newest first", Example: "  stepmesh runs\n  stepmesh runs --label artifact=v7 --format json", Args: cobra.NoArgs}
-	s, request := newSettings(command), &apiv1.ListRunsRequest{}
+	s := newSettings(command)
+	request := &apiv1.ListRunsRequest{}
 	s.serverFlags()
 	s.flags.StringVar(&request.Label, "label", "", "only those with this `KEY=VALUE`")
 	s.flags.StringVar(&request.Team, "of-team", "", "only those that use the steps of the team with this `name`")
@@ -28,13 +29,16 @@ func newRuns(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if all.Runs, request.PageToken = append(all.Runs, page.GetRuns()...), page.GetNextPageToken(); request.GetPageToken() == "" {
+			all.Runs = append(all.Runs, page.GetRuns()...)
+			request.PageToken = page.GetNextPageToken()
+			if request.GetPageToken() == "" {
 				break
 			}
 		}
 		if format.value == "json" {
 			return report.JSON(c, all)
-		} else if all.GetRuns() == nil {
+		}
+		if all.GetRuns() == nil {
 			c.note("There is no such run.")
 		}
 		c.print(c.style.Runs(all.GetRuns()))

@@ -67,9 +67,11 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 		chosen.LeftOut = leftOut
 		err = gherkin.Join(chosen.Faults)
 	}
-	if err = errors.Join(readErr, err); err != nil || len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
+	err = errors.Join(readErr, err)
+	if err != nil || len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
 		return chosen, err
-	} else if filter.Tags != nil && f.tags == nil {
+	}
+	if filter.Tags != nil && f.tags == nil {
 		return nil, fmt.Errorf(`%w. Those tags are the configuration's; --tags "" lifts them`, filter.Nothing(args))
 	}
 	return nil, filter.Nothing(args)
@@ -111,7 +113,8 @@ func (f *selecting) toSend(args []string, definition string, notify app.Notify) 
 			s.Order = f.filter(false, notify).Order
 		}
 		return s, false, nil
-	} else if f.stored {
+	}
+	if f.stored {
 		return f.packed(&selection.Selection{Filter: f.filter(false, notify)}, args), false, nil
 	}
 	chosen, err := f.choose(args, notify)

@@ -55,7 +55,8 @@ func (s *serveCommand) run(ctx context.Context) error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if slog.SetDefault(slog.New(slog.NewJSONHandler(s.console.err, nil))); s.console.live {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(s.console.err, nil)))
+	if s.console.live {
 		slog.SetDefault(slog.New(slog.NewTextHandler(s.console.err, nil)))
 	}
 	sites, err := s.wiring().Sites(func(text string) { slog.Warn(text) })

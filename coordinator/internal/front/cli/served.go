@@ -34,7 +34,8 @@ func (s *served) Cancel() error {
 func (s *served) Drive(ctx context.Context, watcher app.Watcher) error {
 	for news := (&apiv1.FollowRunResponse{}); !news.GetComplete(); {
 		var err error
-		if news, err = s.server.FollowRun(ctx, &apiv1.FollowRunRequest{Run: s.id(), Cursor: news.GetCursor()}); err != nil {
+		news, err = s.server.FollowRun(ctx, &apiv1.FollowRunRequest{Run: s.id(), Cursor: news.GetCursor()})
+		if err != nil {
 			return err
 		}
 		s.latest.Store(news.GetSummary())

@@ -118,7 +118,8 @@ func (s *settings) timerFlags() {
 }
 
 func (s *settings) load() (err error) {
-	if s.Settings, err = config.Load(s.file); err != nil {
+	s.Settings, err = config.Load(s.file)
+	if err != nil {
 		return err
 	}
 	for variable, field := range map[string]*config.Text{

@@ -73,7 +73,8 @@ func newRerun(c *console) *cobra.Command {
 		Long:    "Run the scenarios that did not pass again, with the same text and settings. No scenario or\nrun-level hook with an unknown outcome is repeated unless it is named.",
 		Example: "  stepmesh rerun 12", Args: cobra.ExactArgs(1),
 	}
-	s, options := newClientSettings(command), &starting{}
+	s := newClientSettings(command)
+	options := &starting{}
 	formats := s.formatFlag()
 	options.addFlags(s)
 	unsettled := s.flags.UintSlice("unsettled", nil, "also these `ordinals`, though a step of each may have had its effect")
@@ -87,7 +88,8 @@ func newRerun(c *console) *cobra.Command {
 		for _, ordinal := range *unsettled {
 			request.Unsettled = append(request.Unsettled, uint32(ordinal))
 		}
-		if request.Secrets, err = s.secretsFor(ctx, server, run); err != nil {
+		request.Secrets, err = s.secretsFor(ctx, server, run)
+		if err != nil {
 			return err
 		}
 		err = options.start(ctx, c, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
@@ -107,11 +109,13 @@ func newRerun(c *console) *cobra.Command {
 // secretsFor reads the secrets again that the configuration here gave a run.
 func (s *settings) secretsFor(ctx context.Context, server *api.Client, id int64) (map[string]string, error) {
 	found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: id})
-	run, secrets := found.GetSummary().GetRun(), map[string]string{}
+	run := found.GetSummary().GetRun()
+	secrets := map[string]string{}
 	for name, configured := range s.SiteOf(config.Text(run.GetEnvironment())).Params {
 		if run.GetParameters()[name].GetSecret() && !slices.Contains(run.GetConfiguredParameters(), name) {
 			p, resolveErr := s.Resolve(configured)
-			secrets[name], err = p.GetValue(), errors.Join(err, resolveErr)
+			secrets[name] = p.GetValue()
+			err = errors.Join(err, resolveErr)
 		}
 	}
 	return secrets, err

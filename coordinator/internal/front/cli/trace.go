@@ -56,7 +56,8 @@ func (t *traceCommand) run(ctx context.Context, from records, args []string) err
 	groups, err := errorGroups(ctx, from, run, t.sort.value)
 	if err != nil {
 		return err
-	} else if t.groups && t.format.value == "json" {
+	}
+	if t.groups && t.format.value == "json" {
 		return report.JSON(t.console, &apiv1.ListErrorGroupsResponse{Groups: groups})
 	}
 	ordinals, err := t.ordinals(ctx, from, run, groups)
@@ -126,7 +127,8 @@ func (t *traceCommand) show(ctx context.Context, from records, run int64, ordina
 	found, err := from.Diagnose(ctx, &apiv1.DiagnoseRequest{Run: run, Ordinal: ordinal})
 	if err != nil {
 		return err
-	} else if t.format.value == "json" {
+	}
+	if t.format.value == "json" {
 		return report.JSON(t.console, found.GetDiagnosis())
 	}
 	t.console.print(t.console.style.Diagnosis(found.GetDiagnosis(), run))
@@ -145,7 +147,8 @@ func newCompare(c *console) *cobra.Command {
 	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
 		first, firstErr := runNumber(args[0])
 		second, err := runNumber(args[1])
-		if err = errors.Join(firstErr, err); err != nil {
+		err = errors.Join(firstErr, err)
+		if err != nil {
 			return err
 		}
 		all, err := app.All(ctx, from.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})

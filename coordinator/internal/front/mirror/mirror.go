@@ -51,7 +51,8 @@ func (m *Mirror) memory() string {
 }
 
 func (m *Mirror) open(ctx context.Context) error {
-	m.common, m.stored = map[string]string{}, map[string]*apiv1.Revision{}
+	m.common = map[string]string{}
+	m.stored = map[string]*apiv1.Revision{}
 	// With no memory it only finds more conflicts.
 	if remembered, err := os.ReadFile(m.memory()); err == nil {
 		_ = json.Unmarshal(remembered, &m.common)
@@ -116,7 +117,8 @@ func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
 	}
 	response, err := m.Server.ChangeFiles(ctx, request)
 	for _, r := range response.GetRevisions() {
-		if m.common[r.GetPath()] = r.GetHash(); r.GetNumber() != m.stored[r.GetPath()].GetNumber() {
+		m.common[r.GetPath()] = r.GetHash()
+		if r.GetNumber() != m.stored[r.GetPath()].GetNumber() {
 			o.Done = append(o.Done, map[bool]string{false: "saved ", true: "deleted "}[r.GetDeleted()]+r.GetPath())
 		}
 	}
@@ -136,10 +138,12 @@ func (m *Mirror) readHere() (map[string]string, error) {
 }
 
 func (m *Mirror) toPush(name, content string, here, prune bool, o *Outcome) *apiv1.FileChange {
-	theirs, own := m.stored[name], ""
+	theirs := m.stored[name]
+	own := ""
 	change := &apiv1.FileChange{Path: name, BaseRevision: theirs.GetNumber(), Change: &apiv1.FileChange_Delete{Delete: true}}
 	if here {
-		own, change.Change = text.Hash(content), &apiv1.FileChange_Text{Text: content}
+		own = text.Hash(content)
+		change.Change = &apiv1.FileChange_Text{Text: content}
 	}
 	common, known := m.common[name]
 	switch {
@@ -175,9 +179,11 @@ func (m *Mirror) Pull(ctx context.Context) (o Outcome, err error) {
 		if !within(name, m.Paths) {
 			continue
 		}
-		if take, err := m.toPull(name, &o); err != nil {
+		take, err := m.toPull(name, &o)
+		if err != nil {
 			return o, err
-		} else if take {
+		}
+		if take {
 			wanted = append(wanted, m.stored[name])
 		}
 	}
@@ -185,7 +191,8 @@ func (m *Mirror) Pull(ctx context.Context) (o Outcome, err error) {
 		return o, nil
 	}
 	for i := 0; err == nil && i < len(wanted); i++ {
-		if err = m.fetch(ctx, wanted[i]); err == nil {
+		err = m.fetch(ctx, wanted[i])
+		if err == nil {
 			m.common[wanted[i].GetPath()] = wanted[i].GetHash()
 			o.Done = append(o.Done, map[bool]string{false: "wrote ", true: "deleted "}[wanted[i].GetDeleted()]+wanted[i].GetPath())
 		}
@@ -198,7 +205,8 @@ func (m *Mirror) toPull(name string, o *Outcome) (bool, error) {
 		return false, fmt.Errorf("the project has a file %q, which is not below this folder", name)
 	}
 	content, err := text.ReadFile(name)
-	theirs, own := m.stored[name], text.Hash(text.PlainLineEnds(content))
+	theirs := m.stored[name]
+	own := text.Hash(text.PlainLineEnds(content))
 	if errors.Is(err, os.ErrNotExist) {
 		own = ""
 	} else if err != nil {

@@ -35,7 +35,8 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 	file := &apiv1.File{Path: latest.GetPath(), Text: s.revision(v, latest.GetPath(), latest.GetNumber()).GetText()}
 	mappings := config.List{config.Text(v.Query("mappings"))}.Split()
 	review := ask(v, s.ReviewFile, &apiv1.ReviewFileRequest{Environment: v.Query("env"), File: file, Mappings: mappings})
-	texts, marks := strings.Split(review.GetGherkin(), "\n"), drawing.Marks{}
+	texts := strings.Split(review.GetGherkin(), "\n")
+	marks := drawing.Marks{}
 	var steps []diagramStep
 	var findings []*catalogv1.Finding
 	for _, line := range review.GetLines() {
@@ -54,7 +55,8 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 		}
 	}
 	pictures, err := drawing.Read(file.GetText()).SVG(marks)
-	v.err, v.Script = cmp.Or(v.err, err), "diagram"
+	v.err = cmp.Or(v.err, err)
+	v.Script = "diagram"
 	return v.show("diagram", path.Base(file.GetPath()), data{
 		"Path": file.GetPath(), "Above": above(file.GetPath()), "Revision": latest, "Environments": s.environments(v),
 		"Pictures": pictures, "Steps": steps, "Findings": findings, "Review": review,

@@ -38,7 +38,8 @@ func (s *site) downloadFiles(v *visit) error {
 			if err == nil {
 				_, err = io.WriteString(w, s.revision(v, file.GetPath(), file.GetNumber()).GetText())
 			}
-			if err = cmp.Or(err, v.err); err != nil {
+			err = cmp.Or(err, v.err)
+			if err != nil {
 				return err
 			}
 		}

@@ -34,9 +34,11 @@ type mistake struct{ error }
 func explain(r *http.Request, err error) (failure, string) {
 	code, message := app.Explain(err)
 	if errors.Is(err, errNoPage) {
-		code, message = connect.CodeNotFound, err.Error()
+		code = connect.CodeNotFound
+		message = err.Error()
 	} else if _, own := errors.AsType[mistake](err); own {
-		code, message = connect.CodeInvalidArgument, err.Error()
+		code = connect.CodeInvalidArgument
+		message = err.Error()
 	} else if code == connect.CodeInternal {
 		slog.Error("a page failed", "path", r.URL.Path, "error", err)
 	}
@@ -45,7 +47,8 @@ func explain(r *http.Request, err error) (failure, string) {
 
 func (v *visit) fail(err error) {
 	f, message := explain(v.r, err)
-	v.Live, v.Script = 0, ""
+	v.Live = 0
+	v.Script = ""
 	if v.draw(f.status, "failure", f.title, data{"Message": message}) != nil {
 		http.Error(v.w, message, f.status)
 	}

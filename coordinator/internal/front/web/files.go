@@ -34,10 +34,12 @@ func children(files []*apiv1.Revision, folder string) []*entry {
 		name, _, deeper := strings.Cut(rest, "/")
 		if !inside || rest == "" {
 			continue
-		} else if !deeper {
+		}
+		if !deeper {
 			plain = append(plain, &entry{Revision: file, Name: name, Path: file.GetPath()})
 			continue
-		} else if last := view.Last(folders); last == nil || last.Name != name {
+		}
+		if last := view.Last(folders); last == nil || last.Name != name {
 			folders = append(folders, &entry{Revision: file, Name: name, Path: folder + name + "/", Folder: true})
 		}
 		last := view.Last(folders)
@@ -87,7 +89,8 @@ func (s *site) editor(v *visit, name string) error {
 	latest := cmp.Or(ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
 	if latest == nil {
 		return errNoPage
-	} else if selection.IsDiagram(name) {
+	}
+	if selection.IsDiagram(name) {
 		return s.diagram(v, latest)
 	}
 	v.Script = "editor/main"
@@ -114,9 +117,11 @@ func (s *site) history(v *visit) error {
 	revisions := ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: runsOnAPage, PageToken: v.Query("page")})
 	number := cmp.Or(uint32(whole(v.Query("revision"))), cmp.Or(revisions.GetRevisions()...).GetNumber())
 	chosen := s.revision(v, name, number)
-	before, after := s.revision(v, name, number-1), chosen
+	before := s.revision(v, name, number-1)
+	after := chosen
 	if v.Query("against") == "latest" {
-		before, after = chosen, s.revision(v, name, latest.GetNumber())
+		before = chosen
+		after = s.revision(v, name, latest.GetNumber())
 	}
 	stretches, err := revise.Compare(before.GetText(), after.GetText())
 	v.err = cmp.Or(v.err, err)

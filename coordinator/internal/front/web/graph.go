@@ -40,7 +40,9 @@ const (
 func (n *node) Left() float64 { return -n.Width / 2 }
 
 func newGraph(dependencies []*catalogv1.Dependency) *graph {
-	g, nodes, widest := &graph{}, map[string]*node{}, 0.0
+	g := &graph{}
+	nodes := map[string]*node{}
+	widest := 0.0
 	for _, d := range dependencies {
 		for _, name := range []string{d.GetTeam(), d.GetOn()} {
 			nodes[name] = &node{Name: name, Width: 32 + letterWidth*float64(len(name))}
@@ -48,20 +50,24 @@ func newGraph(dependencies []*catalogv1.Dependency) *graph {
 		}
 	}
 	n := float64(len(nodes))
-	across, down := max(190, n*widest/5), max(100, n*nodeHeight/2)
+	across := max(190, n*widest/5)
+	down := max(100, n*nodeHeight/2)
 	if n < 3 {
 		down = 20
 	}
-	g.Width, g.Height = 2*across+widest+8, 2*down+nodeHeight+8
+	g.Width = 2*across + widest + 8
+	g.Height = 2*down + nodeHeight + 8
 	for i, name := range slices.Sorted(maps.Keys(nodes)) {
 		sin, cos := math.Sincos(2 * math.Pi * float64(i) / n)
 		nodes[name].point = point{math.Round(g.Width/2 - across*cos), math.Round(g.Height/2 - down*sin)}
 		g.Nodes = append(g.Nodes, nodes[name])
 	}
 	for _, d := range dependencies {
-		from, to := nodes[d.GetTeam()], nodes[d.GetOn()]
+		from := nodes[d.GetTeam()]
+		to := nodes[d.GetOn()]
 		via := point{(from.X+to.X)/2 + bow*(to.Y-from.Y), (from.Y+to.Y)/2 - bow*(to.X-from.X)}
-		start, end := from.border(via), to.border(via)
+		start := from.border(via)
+		end := to.border(via)
 		g.Edges = append(g.Edges, edge{d, fmt.Sprintf("M%.0f %.0fQ%.0f %.0f %.0f %.0f", start.X, start.Y, via.X, via.Y, end.X, end.Y)})
 	}
 	return g
@@ -69,7 +75,8 @@ func newGraph(dependencies []*catalogv1.Dependency) *graph {
 
 // border returns where a line from the node's middle towards a point leaves its box, with a small gap.
 func (n *node) border(towards point) point {
-	dx, dy := towards.X-n.X, towards.Y-n.Y
+	dx := towards.X - n.X
+	dy := towards.Y - n.Y
 	share := min((n.Width/2+4)/math.Abs(dx), (nodeHeight/2+4)/math.Abs(dy))
 	return point{n.X + dx*share, n.Y + dy*share}
 }

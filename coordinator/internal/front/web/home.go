@@ -26,10 +26,12 @@ type occurrence struct {
 
 func (s *site) home(v *visit) error {
 	var open []openRun
-	v.Live, v.Section = quietRefresh, "home"
+	v.Live = quietRefresh
+	v.Section = "home"
 	for _, run := range ask(v, s.ListRuns, &apiv1.ListRunsRequest{Unfinished: true, PageSize: shortList}).GetRuns() {
 		waiting := &apiv1.ListScenariosResponse{}
-		if v.Live = 2; run.GetProgress().GetWaiting() > 0 {
+		v.Live = 2
+		if run.GetProgress().GetWaiting() > 0 {
 			waiting = ask(v, s.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetRun().GetId(), Waiting: true, PageSize: waitsPerRun})
 		}
 		open = append(open, openRun{run, waiting.GetScenarios()})

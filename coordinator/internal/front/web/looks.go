@@ -48,7 +48,8 @@ func segments(p *apiv1.Progress) (all []segment) {
 	x := 0.0
 	add := func(state string, n uint32) {
 		if width := 100 * float64(n) / float64(max(p.GetTotal(), 1)); n > 0 {
-			all, x = append(all, segment{lookOf(state).Tone, x, width}), x+width
+			all = append(all, segment{lookOf(state).Tone, x, width})
+			x = x + width
 		}
 	}
 	for _, c := range p.GetStatuses() {

@@ -81,7 +81,9 @@ func (s *site) goToProvider(w http.ResponseWriter, r *http.Request, f form) (any
 	if err != nil {
 		return nil, err
 	}
-	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
+	state := rand.Text()
+	nonce := rand.Text()
+	verifier := oauth2.GenerateVerifier()
 	trip := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "code": {f.Code}, "next": {f.Next}, "user": {access.From(ctx).GetName()}}
 	s.setCookie(w, tripCookie, trip.Encode(), app.TripLife)
 	return data{"url": client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))}, nil
@@ -92,13 +94,15 @@ func (s *site) returnFromProvider(v *visit) error {
 	if cookie, err := v.r.Cookie(tripCookie); err == nil {
 		trip, _ = url.ParseQuery(cookie.Value)
 	}
-	if s.setCookie(v.w, tripCookie, "", 0); trip.Get("state") == "" || trip.Get("state") != v.Query("state") || trip.Get("user") != v.User.GetName() {
+	s.setCookie(v.w, tripCookie, "", 0)
+	if trip.Get("state") == "" || trip.Get("state") != v.Query("state") || trip.Get("user") != v.User.GetName() {
 		return mistake{errors.New("this sign-in was not started here, or took too long; start again")}
 	}
 	id, err := s.provider.identity(v.r.Context(), v.r.URL.Query(), trip)
 	if err != nil {
 		return err
-	} else if v.User != nil {
+	}
+	if v.User != nil {
 		if err := s.ConnectIdentity(v.r.Context(), id, trip.Get("code")); err != nil {
 			return err
 		}
@@ -118,7 +122,8 @@ func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id ap
 	found, client, err := p.discover(ctx)
 	if err != nil {
 		return id, err
-	} else if answer.Has("error") {
+	}
+	if answer.Has("error") {
 		return id, mistake{fmt.Errorf("%s did not sign you in: %.200s", p.Name, cmp.Or(answer.Get("error_description"), answer.Get("error")))}
 	}
 	tokens, err := client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(trip.Get("verifier")))
@@ -131,7 +136,8 @@ func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id ap
 		return id, p.trouble(cmp.Or(err, errors.New("the token has another nonce, or no subject")))
 	}
 	var claims claims
-	if err = token.Claims(&claims); err == nil && claims.Email == "" {
+	err = token.Claims(&claims)
+	if err == nil && claims.Email == "" {
 		// The standard lets a provider keep the address out of the token.
 		if info, infoErr := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); infoErr == nil && info.Subject == token.Subject {
 			err = info.Claims(&claims)
@@ -153,9 +159,11 @@ type claims struct {
 const google = "https://accounts.google.com"
 
 func (c claims) identity(issuer, subject string) app.Identity {
-	id, verified := app.Identity{ID: issuer + " " + subject}, fmt.Sprint(cmp.Or(c.Verified, c.DomainVerified))
+	id := app.Identity{ID: issuer + " " + subject}
+	verified := fmt.Sprint(cmp.Or(c.Verified, c.DomainVerified))
 	if confirmed, err := strconv.ParseBool(verified); confirmed || err != nil {
-		id.Email, id.Confirmed = c.Email, confirmed && (issuer != google || c.Organisation != "")
+		id.Email = c.Email
+		id.Confirmed = confirmed && (issuer != google || c.Organisation != "")
 	}
 	return id
 }

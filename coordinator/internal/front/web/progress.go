@@ -80,7 +80,8 @@ func (s *site) progress(v *visit) error {
 	for _, h := range flaky {
 		slices.Reverse(h.GetResults())
 	}
-	from, next := min(max(0, whole(v.Query("page"))), math.MaxInt32), ""
+	from := min(max(0, whole(v.Query("page"))), math.MaxInt32)
+	next := ""
 	if from+trendsOnAPage < max(len(found.GetFeatures()), len(found.GetTeams())) {
 		next = fmt.Sprint(from + trendsOnAPage)
 	}

@@ -15,7 +15,8 @@ func (s *site) runs(v *visit) error {
 	list := ask(v, s.ListRuns, &apiv1.ListRunsRequest{
 		Project: v.Project, Definition: v.Query("definition"), WithoutTrials: v.Query("trials") == "", PageSize: runsOnAPage, PageToken: v.Query("page"),
 	})
-	if v.Live = quietRefresh; slices.ContainsFunc(list.GetRuns(), func(r *apiv1.RunSummary) bool { return r.GetRun().GetFinished() == nil }) {
+	v.Live = quietRefresh
+	if slices.ContainsFunc(list.GetRuns(), func(r *apiv1.RunSummary) bool { return r.GetRun().GetFinished() == nil }) {
 		v.Live = 2
 	}
 	return v.show("runs", "Runs", data{"Runs": list})
@@ -49,7 +50,9 @@ type feature struct {
 }
 
 func (s *site) run(v *visit) error {
-	summary, file, notPassed := s.openRun(v), v.Query("feature"), v.Query("show") == "not-passed"
+	summary := s.openRun(v)
+	file := v.Query("feature")
+	notPassed := v.Query("show") == "not-passed"
 	id := summary.GetRun().GetId()
 	features := &apiv1.ListFeaturesRequest{Run: id, NotPassed: notPassed, PageSize: scenariosOnAPage, PageToken: v.Query("page")}
 	scenarios := &apiv1.ListScenariosRequest{Run: id, NotPassed: notPassed, Uri: file, PageSize: scenariosOnAPage}
@@ -57,7 +60,8 @@ func (s *site) run(v *visit) error {
 	if file == "" {
 		listed = ask(v, s.ListFeatures, features)
 	} else {
-		features.PageToken, scenarios.PageToken = "", v.Query("page")
+		features.PageToken = ""
+		scenarios.PageToken = v.Query("page")
 		listed = askAll(v, s.ListFeatures, features)
 	}
 	found := ask(v, s.ListScenarios, scenarios)

@@ -48,7 +48,9 @@ func newStep(s *recordv1.Scenario, record *recordv1.StepRecord, position int) *s
 	v := &step{StepRecord: record, Position: position, State: "queued", Try: view.Last(record.GetTries()), Files: map[int]*stepv1.Attachment{}}
 	switch {
 	case record.GetEnded() != nil:
-		v.State, v.Problem, v.Where = view.StatusName(record.GetStatus()), report.Explain(s.GetPlan(), record), report.Whereabouts(record)
+		v.State = view.StatusName(record.GetStatus())
+		v.Problem = report.Explain(s.GetPlan(), record)
+		v.Where = report.Whereabouts(record)
 	case record.GetReached() != nil, s.GetPhase() == recordv1.Phase_PHASE_DONE:
 		v.State = scenarioState(s)
 	}
@@ -106,17 +108,20 @@ func (s *site) scenario(v *visit) error {
 	summary := s.openRun(v)
 	request := &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal"), Attempt: uint32(whole(v.Query("attempt")))}
 	answer := ask(v, s.Diagnose, request)
-	d, scenario := answer.GetDiagnosis(), answer.GetDiagnosis().GetScenario()
+	d := answer.GetDiagnosis()
+	scenario := answer.GetDiagnosis().GetScenario()
 	if request.GetAttempt() > 0 {
 		scenario = ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
 	}
-	all, wanted := steps(d.GetScenario(), d.GetSpans()), v.Query("step")
+	all := steps(d.GetScenario(), d.GetSpans())
+	wanted := v.Query("step")
 	if wanted == "" && d.GetFailure() != nil {
 		wanted = fmt.Sprint(d.GetStep())
 	}
 	chosen := all
 	if position, err := strconv.Atoi(wanted); err == nil && position >= 0 && position < len(all) {
-		chosen, all[position].Chosen = all[position:position+1], true
+		chosen = all[position : position+1]
+		all[position].Chosen = true
 	}
 	counted := tabs(chosen)
 	open := slices.IndexFunc(counted, func(t tab) bool { return t.Name == v.Query("tab") })

@@ -35,7 +35,8 @@ func (a action) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		answer, err = a(w, r.WithContext(access.With(r.Context(), caller)), f)
 	}
-	if w.Header().Set("Content-Type", "application/json"); err != nil {
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
 		refusal, message := explain(r, err)
 		w.WriteHeader(refusal.status)
 		answer = data{"message": message}
@@ -59,7 +60,8 @@ func landing(next, project string) string {
 	misread := func(r rune) bool { return r == '\\' || unicode.IsControl(r) }
 	if project != "" {
 		return address("projects", project)
-	} else if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, misread) {
+	}
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, misread) {
 		return "/"
 	}
 	return next

@@ -15,7 +15,8 @@ import (
 // showCatalog draws a page about the teams. An environment that is out of reach must leave a way to choose another.
 func (s *site) showCatalog(v *visit, name, title string, d data) error {
 	if code, problem := app.Explain(v.err); code == connect.CodeFailedPrecondition {
-		v.err, d["Problem"] = nil, problem
+		v.err = nil
+		d["Problem"] = problem
 	}
 	v.Section, d["Page"], d["Environments"] = "teams", name, s.environments(v)
 	return v.show(name, title, d)
@@ -48,7 +49,8 @@ func (s *site) teams(v *visit) error {
 }
 
 func (s *site) team(v *visit) error {
-	o, name := s.ownership(v), v.r.PathValue("team")
+	o := s.ownership(v)
+	name := v.r.PathValue("team")
 	for _, t := range teamsOf(o) {
 		if t.GetName() == name {
 			own := slices.DeleteFunc(o.GetDependencies(), func(d *catalogv1.Dependency) bool { return d.GetTeam() != name && d.GetOn() != name })

@@ -83,7 +83,8 @@ func signedIn(p page) page {
 
 func (s *site) inProject(section string, p page) page {
 	return func(v *visit) error {
-		if s.enter(v, v.r.PathValue("project"), section); v.err != nil {
+		s.enter(v, v.r.PathValue("project"), section)
+		if v.err != nil {
 			return v.err
 		}
 		return p(v)
@@ -92,7 +93,9 @@ func (s *site) inProject(section string, p page) page {
 
 func (s *site) enter(v *visit, project, section string) {
 	found := ask(v, s.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
-	v.Project, v.Section, v.Member = found.GetName(), section, found.GetRole() == apiv1.Role_ROLE_MEMBER
+	v.Project = found.GetName()
+	v.Section = section
+	v.Member = found.GetRole() == apiv1.Role_ROLE_MEMBER
 }
 
 // ask does an operation as the visitor. After any failure it returns nil, whose getters give zeros.
@@ -101,7 +104,8 @@ func ask[Q, A any](v *visit, operation func(context.Context, Q) (A, error), ques
 		return none
 	}
 	answer, err := operation(v.r.Context(), question)
-	if v.err = err; err != nil {
+	v.err = err
+	if err != nil {
 		return none
 	}
 	return answer
@@ -120,8 +124,10 @@ func (v *visit) With(pairs ...any) string {
 	query := v.r.URL.Query()
 	query.Del("page")
 	for pair := range slices.Chunk(pairs, 2) {
-		name, value := fmt.Sprint(pair[0]), fmt.Sprint(pair[1])
-		if query.Set(name, value); value == "" {
+		name := fmt.Sprint(pair[0])
+		value := fmt.Sprint(pair[1])
+		query.Set(name, value)
+		if value == "" {
 			query.Del(name)
 		}
 	}
@@ -166,7 +172,8 @@ func (v *visit) show(name, title string, d data) error {
 
 func (v *visit) draw(status int, name, title string, d data) error {
 	var out bytes.Buffer
-	v.Title, v.Data = title, d
+	v.Title = title
+	v.Data = d
 	if err := templates()[name].ExecuteTemplate(&out, "layout", v); err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ type site struct {
 // Mount adds the web app to a mux, whose requests must have been through [api.Identify].
 func Mount(mux *http.ServeMux, server *app.Server, settings config.Settings) (err error) {
 	s := &site{Server: server}
-	if s.provider, err = newProvider(settings, server.URL()); err != nil {
+	s.provider, err = newProvider(settings, server.URL())
+	if err != nil {
 		return err
 	}
 	for pattern, page := range s.pages() {

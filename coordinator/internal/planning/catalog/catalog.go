@@ -84,7 +84,8 @@ func newPatterns(manifests []*registry.Manifest, known map[string][]*Entry) *pat
 		p.compiled[key(m)] = entries
 		for _, e := range entries {
 			if e.Err == nil {
-				p.usable, indexed = append(p.usable, e), append(indexed, e.Compiled)
+				p.usable = append(p.usable, e)
+				indexed = append(indexed, e.Compiled)
 			}
 		}
 	}
@@ -132,7 +133,8 @@ func (p *patterns) Entries() []*Entry {
 	for _, m := range p.manifests {
 		for _, e := range p.compiled[key(m)] {
 			if id := [2]string{e.Team(), e.GetId()}; !seen[id] {
-				seen[id], entries = true, append(entries, e)
+				seen[id] = true
+				entries = append(entries, e)
 			}
 		}
 	}

@@ -44,7 +44,8 @@ func (c *Catalog) Duplicates() [][]*Entry {
 	for _, e := range c.Entries() {
 		if e.Err == nil {
 			regex := e.Compiled.Regex()
-			if same[regex] = append(same[regex], e); len(same[regex]) == 2 {
+			same[regex] = append(same[regex], e)
+			if len(same[regex]) == 2 {
 				order = append(order, regex)
 			}
 		}

@@ -34,7 +34,8 @@ const maxWords = 100
 func weight(words ...string) int {
 	total := 0
 	for _, word := range words {
-		if total++; len(word) > 3 {
+		total++
+		if len(word) > 3 {
 			total += 3
 		}
 	}
@@ -64,7 +65,8 @@ func newWordIndex(entries []*Entry) *wordIndex {
 
 // Nearest returns up to n patterns that share most of their words with text, best first.
 func (c *Catalog) Nearest(text string, n int) []*Entry {
-	x, words := c.words(), Words(values.ReplaceAllString(text, " "))
+	x := c.words()
+	words := Words(values.ReplaceAllString(text, " "))
 	shared := make([]int, len(x.entries))
 	for _, word := range words {
 		for _, i := range x.having[stem(word)] {

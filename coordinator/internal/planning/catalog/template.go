@@ -13,9 +13,11 @@ import (
 func (e *Entry) template() string {
 	if e.GetKind() != stepv1.PatternKind_PATTERN_KIND_REGULAR_EXPRESSION {
 		return expressionTemplate(e.GetSource())
-	} else if tree, err := syntax.Parse(e.GetSource(), syntax.Perl); err == nil {
+	}
+	if tree, err := syntax.Parse(e.GetSource(), syntax.Perl); err == nil {
 		return regexTemplate(tree)
-	} else if e.GetExamples() != nil {
+	}
+	if e.GetExamples() != nil {
 		return e.GetExamples()[0]
 	}
 	return strings.Trim(e.GetSource(), "^$")
@@ -52,9 +54,11 @@ func regexTemplate(r *syntax.Regexp) string {
 	case syntax.OpCapture:
 		if r.Name != "" {
 			return "{" + r.Name + "}"
-		} else if words := wordsOf(r.Sub[0]); words != nil {
+		}
+		if words := wordsOf(r.Sub[0]); words != nil {
 			return "{" + strings.Join(words, " or ") + "}"
-		} else if inner := r.Sub[0].String(); strings.Contains(inner, "[0-9]") {
+		}
+		if inner := r.Sub[0].String(); strings.Contains(inner, "[0-9]") {
 			return "{number}"
 		}
 		return "{value}"

@@ -21,7 +21,8 @@ func Alike(c *catalog.Catalog) [][]*catalog.Entry {
 	var order []string
 	for _, e := range c.Entries() {
 		if key := gist(e); key != "" && e.GetYieldsTo() == "" && e.GetDeprecation() == nil {
-			if sets[key] = append(sets[key], e); len(sets[key]) == 2 {
+			sets[key] = append(sets[key], e)
+			if len(sets[key]) == 2 {
 				order = append(order, key)
 			}
 		}

@@ -47,10 +47,12 @@ func newAutomaton(p *pattern.Pattern) (*automaton, error) {
 	whole := []*syntax.Regexp{anything, tree.Simplify(), anything}
 	if parts := tree.Sub; tree.Op == syntax.OpConcat {
 		if parts[len(parts)-1].Op == syntax.OpEndText {
-			whole, a.suffix = whole[:2], literal(parts[len(parts)-2])
+			whole = whole[:2]
+			a.suffix = literal(parts[len(parts)-2])
 		}
 		if parts[0].Op == syntax.OpBeginText {
-			whole, a.prefix = whole[1:], literal(parts[1])
+			whole = whole[1:]
+			a.prefix = literal(parts[1])
 		}
 	}
 	program, err := syntax.Compile(&syntax.Regexp{Op: syntax.OpConcat, Sub: whole})
@@ -78,12 +80,15 @@ type builder struct {
 }
 
 func (b *builder) build() error {
-	b.numbers, b.sets = map[uint32]int32{}, map[uint32]*runeSet{}
+	b.numbers = map[uint32]int32{}
+	b.sets = map[uint32]*runeSet{}
 	b.number(uint32(b.program.Start))
 	for edges := 0; len(b.states) < len(b.places); {
 		var s state
 		b.follow(&s, b.places[len(b.states)], 0, map[[2]uint32]bool{})
-		if b.states, edges = append(b.states, s), edges+len(s.edges); edges > maxEdges {
+		b.states = append(b.states, s)
+		edges = edges + len(s.edges)
+		if edges > maxEdges {
 			return errTooLarge
 		}
 	}
@@ -94,7 +99,8 @@ func (b *builder) number(place uint32) int32 {
 	n, known := b.numbers[place]
 	if !known {
 		n = int32(len(b.places))
-		b.numbers[place], b.places = n, append(b.places, place)
+		b.numbers[place] = n
+		b.places = append(b.places, place)
 	}
 	return n
 }

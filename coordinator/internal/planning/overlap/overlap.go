@@ -34,7 +34,8 @@ func Find(c *catalog.Catalog, team string) []Pair {
 	searchers := sync.Pool{New: func() any { return &searcher{} }}
 	rows := make([][]Pair, len(entries))
 	cores.Each(len(entries), func(i int) bool {
-		a, s := &machines[i], searchers.Get().(*searcher)
+		a := &machines[i]
+		s := searchers.Get().(*searcher)
 		defer searchers.Put(s)
 		for j := i + 1; j < len(machines); j++ {
 			if b := &machines[j]; (a.wanted || b.wanted) && !plainlyApart(a, b) && catalog.Rivals(a.Entry, b.Entry) {

@@ -21,7 +21,8 @@ func verdict(a, b string) string {
 	pairs := overlap.Find(catalogtest.New(catalogtest.Manifest("one", a), catalogtest.Manifest("two", b)), "")
 	if len(pairs) == 0 {
 		return "apart"
-	} else if pairs[0].Sentence == "" {
+	}
+	if pairs[0].Sentence == "" {
 		return "undecided"
 	}
 	return pairs[0].Sentence
@@ -49,8 +50,11 @@ func TestPairs(t *testing.T) {
 }
 
 func TestOnlyRivalsAreCompared(t *testing.T) {
-	given, then, yielding := catalogtest.Manifest("one", "a"), catalogtest.Manifest("two", "a"), catalogtest.Manifest("two", "a")
-	given.Patterns[0].KeywordType, then.Patterns[0].KeywordType = stepv1.KeywordType_KEYWORD_TYPE_GIVEN, stepv1.KeywordType_KEYWORD_TYPE_THEN
+	given := catalogtest.Manifest("one", "a")
+	then := catalogtest.Manifest("two", "a")
+	yielding := catalogtest.Manifest("two", "a")
+	given.Patterns[0].KeywordType = stepv1.KeywordType_KEYWORD_TYPE_GIVEN
+	then.Patterns[0].KeywordType = stepv1.KeywordType_KEYWORD_TYPE_THEN
 	yielding.Patterns[0].YieldsTo = "one"
 	assert.Empty(t, overlap.Find(catalogtest.New(given, then), ""))
 	assert.Empty(t, overlap.Find(catalogtest.New(given, yielding), ""))
@@ -63,7 +67,8 @@ func randomRegex(random *rand.Rand, depth int) string {
 	if depth == 0 {
 		return atoms[random.IntN(len(atoms))]
 	}
-	x, y := randomRegex(random, depth-1), randomRegex(random, random.IntN(depth))
+	x := randomRegex(random, depth-1)
+	y := randomRegex(random, random.IntN(depth))
 	return []string{x + y, x + y, y + x, "(" + x + "|" + y + ")", "(?:" + x + ")*" + y, y + "(" + x + ")+", "(" + x + ")?" + y, "(?:" + x + "){2}"}[random.IntN(8)]
 }
 
@@ -82,7 +87,8 @@ func shortSentences() (sentences []string) {
 }
 
 func TestBruteForceAgrees(t *testing.T) {
-	sentences, random := shortSentences(), rand.New(rand.NewPCG(4, 0))
+	sentences := shortSentences()
+	random := rand.New(rand.NewPCG(4, 0))
 	var sources []string
 	matched := map[string][]bool{}
 	for len(sources) < 150 {
@@ -107,7 +113,8 @@ func TestBruteForceAgrees(t *testing.T) {
 	}
 	for i, a := range sources {
 		for _, b := range sources[i+1:] {
-			inA, inB := matched[a], matched[b]
+			inA := matched[a]
+			inB := matched[b]
 			for k, sentence := range sentences {
 				if inA[k] && inB[k] {
 					require.NotEmpty(t, proved[[2]string{a, b}], "%s and %s both match %q", a, b, sentence)
@@ -158,7 +165,8 @@ func realistic(n int) (*catalog.Catalog, [][2]string) {
 		sources = append(sources, source)
 		if strings.HasSuffix(source, "{int} euros") && len(planted) < 25 && len(sources) < n {
 			wider := strings.Replace(source, "{int} euros", "{float} {word}", 1)
-			sources, planted = append(sources, wider), append(planted, [2]string{source, wider})
+			sources = append(sources, wider)
+			planted = append(planted, [2]string{source, wider})
 		}
 	}
 	manifests := make([]*stepv1.Manifest, 40)

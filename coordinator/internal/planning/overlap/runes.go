@@ -54,7 +54,10 @@ type asciiSet struct{ low, high uint64 }
 
 func only(r rune) asciiSet { return asciiSet{1 << uint(r), 1 << uint(r-64)} }
 
-func (s *asciiSet) add(r rune)             { s.low, s.high = s.low|only(r).low, s.high|only(r).high }
+func (s *asciiSet) add(r rune) {
+	s.low = s.low | only(r).low
+	s.high = s.high | only(r).high
+}
 func (s asciiSet) and(t asciiSet) asciiSet { return asciiSet{s.low & t.low, s.high & t.high} }
 func (s asciiSet) empty() bool             { return s.low|s.high == 0 }
 
@@ -112,7 +115,8 @@ var wideBlanks = []rune("\u0085\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\
 // wideRune returns a character past ASCII, of a class, that two sets share, or -1.
 func wideRune(a, b *runeSet, c class) rune {
 	for x, y := a.wide, b.wide; c != word && len(x) > 0 && len(y) > 0; {
-		low, high := max(x[0][0], y[0][0]), min(x[0][1], y[0][1])
+		low := max(x[0][0], y[0][0])
+		high := min(x[0][1], y[0][1])
 		if i, _ := slices.BinarySearch(wideBlanks, low); c == blank && i < len(wideBlanks) && wideBlanks[i] <= high {
 			return wideBlanks[i]
 		}

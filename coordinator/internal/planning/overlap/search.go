@@ -40,19 +40,22 @@ func (s *searcher) search(a, b *automaton) outcome {
 	size := len(a.states) * len(b.states) * classes
 	if size > maxProduct {
 		return gaveUp
-	} else if size > len(s.seen) {
+	}
+	if size > len(s.seen) {
 		s.seen = make([]uint32, 2*size)
 	}
 	s.round++
 	s.queue = append(s.queue[:0], step{last: outside})
 	for at, work := 0, 0; at < len(s.queue); at++ {
 		here := s.queue[at]
-		x, y := &a.states[here.a], &b.states[here.b]
+		x := &a.states[here.a]
+		y := &b.states[here.b]
 		if here.last < blank && ends(x, here.last) && ends(y, here.last) {
 			s.queue = s.queue[:at+1]
 			return found
 		}
-		if work += len(x.edges) * len(y.edges); work > maxWork {
+		work += len(x.edges) * len(y.edges)
+		if work > maxWork {
 			return gaveUp
 		}
 		for _, ex := range x.edges {

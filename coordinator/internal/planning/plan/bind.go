@@ -37,12 +37,15 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	r, known := p.readings[s]
 	if !known {
 		var err error
-		if r, err = p.read(s); err != nil {
+		r, err = p.read(s)
+		if err != nil {
 			return err
 		}
 		p.readings[s] = r
 	}
-	step.Wait, step.Bindings, step.Advice = r.wait, r.bindings, r.advice
+	step.Wait = r.wait
+	step.Bindings = r.bindings
+	step.Advice = r.advice
 	return nil
 }
 
@@ -105,7 +108,8 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	ordinary := bindings(whole, text, s)
 	if waitErr != nil && len(ordinary) > 0 {
 		return reading{bindings: ordinary}, nil
-	} else if waitErr != nil {
+	}
+	if waitErr != nil {
 		return reading{}, waitErr
 	}
 	waited, err := p.matcher.Match(rest, s.keyword)

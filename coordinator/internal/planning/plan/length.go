@@ -13,7 +13,8 @@ func Waiting(p *recordv1.Plan, start time.Time, zone string) (time.Duration, err
 	for _, step := range p.GetSteps() {
 		if step.GetWait() != nil {
 			var err error
-			if end, err = wait.End(step.GetWait(), end, zone); err != nil {
+			end, err = wait.End(step.GetWait(), end, zone)
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -37,7 +37,9 @@ func MisspeltLock(tag string) (doubt Doubt, message string) {
 	if parts == nil {
 		return NoDoubt, ""
 	}
-	word, sign, rest := parts[1], parts[2], parts[3]
+	word := parts[1]
+	sign := parts[2]
+	rest := parts[3]
 	if doubt := doubtOfExclusive(word, sign); doubt != NoDoubt {
 		return doubt, fmt.Sprintf("the tag %s locks nothing. To have the environment to itself, a scenario needs %s", tag, Exclusive)
 	}

@@ -39,7 +39,8 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate()}
 			needs.Undefined = p.Bind(step) == nil && step.GetBindings() == nil || needs.Undefined
 			for _, b := range step.GetBindings() {
-				if needs.Teams[b.GetTeam()] = true; b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
+				needs.Teams[b.GetTeam()] = true
+				if b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
 					needs.Named[cmp.Or(b.GetArguments()...).GetGroup().GetValue()] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
 				}
 			}
@@ -60,7 +61,8 @@ func ForCopies(plans []*recordv1.Plan, n uint32) (all []*recordv1.Plan) {
 		}
 		for i := range n {
 			own := proto.CloneOf(p)
-			own.Copy, all = i+1, append(all, own)
+			own.Copy = i + 1
+			all = append(all, own)
 		}
 	}
 	for i, p := range all {

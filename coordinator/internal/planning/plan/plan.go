@@ -42,7 +42,8 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 			if err := p.Bind(step); err != nil {
 				err = fmt.Errorf("%s: %w", StepPlace(s, step), err)
 				if !reported[err.Error()] {
-					reported[err.Error()], errs = true, append(errs, err)
+					reported[err.Error()] = true
+					errs = append(errs, err)
 				}
 				if errors.Is(err, pattern.ErrTooSlow) {
 					// Further steps would only repeat it.
@@ -199,7 +200,8 @@ func StepsHash(p *recordv1.Plan) [sha256.Size]byte {
 func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
 	if IsHook(step) {
 		return Place(p)
-	} else if step.GetElement() != nil {
+	}
+	if step.GetElement() != nil {
 		return p.GetUri() + ", at " + bpmn.Title(step.GetElement())
 	}
 	return fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine())

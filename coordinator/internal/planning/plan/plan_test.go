@@ -124,7 +124,8 @@ func TestReplanning(t *testing.T) {
 func TestASlowPatternIsWaitedForOnce(t *testing.T) {
 	t.Parallel()
 	planner := plan.New(catalogtest.New(catalogtest.Manifest("bank", `^(?=a)(a+)+b$`)))
-	first, second := &recordv1.Step{Text: strings.Repeat("a", 60) + "cb", Line: 1}, &recordv1.Step{Text: strings.Repeat("a", 61) + "cb", Line: 2}
+	first := &recordv1.Step{Text: strings.Repeat("a", 60) + "cb", Line: 1}
+	second := &recordv1.Step{Text: strings.Repeat("a", 61) + "cb", Line: 2}
 	_, err := planner.Run([]*recordv1.Plan{{Uri: "f", Steps: []*recordv1.Step{first, second}}})
 	require.ErrorIs(t, err, pattern.ErrTooSlow)
 	assert.NotContains(t, err.Error(), "f:2")

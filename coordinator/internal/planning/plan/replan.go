@@ -36,7 +36,8 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 		step.Bindings = nil
 		step.Advice = &recordv1.Advice{Hints: []string{err.Error()}}
 	}
-	was, now := Owner(current), Owner(step)
+	was := Owner(current)
+	now := Owner(step)
 	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() && now.GetRepeatable() == was.GetRepeatable() {
 		return nil
 	}

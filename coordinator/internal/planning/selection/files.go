@@ -159,12 +159,15 @@ func (r *reader) addFile(path string, lines []int) error {
 	if err != nil {
 		return err
 	}
-	if r.bytes += len(source); r.bytes > MaxTotalBytes {
+	r.bytes += len(source)
+	if r.bytes > MaxTotalBytes {
 		// A caller parses the files that it gets, to report their faults too.
-		r.files, r.positions = nil, nil
+		r.files = nil
+		r.positions = nil
 		return fmt.Errorf("the files come to more than %d MiB; split them into several runs", MaxTotalBytes>>20)
 	}
-	r.positions[identity], r.files = len(r.files), append(r.files, File{uri(path, absolute), source, lines})
+	r.positions[identity] = len(r.files)
+	r.files = append(r.files, File{uri(path, absolute), source, lines})
 	return nil
 }
 

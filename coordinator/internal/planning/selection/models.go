@@ -56,14 +56,16 @@ func (m *memory) of(key string, textBytes int, generate generation) generation {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known == nil || m.bytes > maxRemembered {
-		m.known, m.bytes = map[string]generation{}, 0
+		m.known = map[string]generation{}
+		m.bytes = 0
 	}
 	if m.known[key] == nil {
 		m.known[key] = sync.OnceValues(func() (*model.Suite, error) {
 			suite, err := generate()
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			if m.bytes += len(key) + modelOverhead*textBytes; err == nil {
+			m.bytes += len(key) + modelOverhead*textBytes
+			if err == nil {
 				m.bytes += 16 * len(suite.Tests) * len(suite.Categories)
 			}
 			return suite, err

@@ -39,10 +39,12 @@ func parseAll(files []File, filter Filter) ([]parsed, error) {
 }
 
 func measure(file File, filter Filter) (p parsed) {
-	p.Gherkin, p.source = file.Text, &recordv1.Source{Uri: file.URI, Text: file.Text}
+	p.Gherkin = file.Text
+	p.source = &recordv1.Source{Uri: file.URI, Text: file.Text}
 	var err error
 	if translate := translators[extension(file.URI)]; translate != nil {
-		if p.Translation, err = translate(file, filter); err != nil {
+		p.Translation, err = translate(file, filter)
+		if err != nil {
 			return parsed{faults: gherkin.Errors(err)}
 		}
 		p.source.Gherkin = p.Gherkin
@@ -54,7 +56,10 @@ func measure(file File, filter Filter) (p parsed) {
 	}
 	for _, fault := range p.faults {
 		if e := p.Elements[fault.Line]; e != nil {
-			fault.Line, fault.Column, fault.Element, fault.Message = 1, 1, e, "in the documentation of "+bpmn.Title(e)+": "+fault.Message
+			fault.Line = 1
+			fault.Column = 1
+			fault.Element = e
+			fault.Message = "in the documentation of " + bpmn.Title(e) + ": " + fault.Message
 		}
 	}
 	return p
@@ -84,7 +89,8 @@ func (p parsed) expand() {
 		// It is a third of a large selection's memory, and reports read the file again.
 		scenario.Pickle = nil
 		for _, step := range scenario.Plan.GetSteps() {
-			step.Element, step.Timers = p.Elements[int(step.GetLine())], p.Timers[int(step.GetLine())]
+			step.Element = p.Elements[int(step.GetLine())]
+			step.Timers = p.Timers[int(step.GetLine())]
 		}
 	}
 }

@@ -87,10 +87,13 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	var errs []error
 	for i, file := range all {
 		d := file.document
-		if s.Faults = append(s.Faults, file.faults...); d == nil {
+		s.Faults = append(s.Faults, file.faults...)
+		if d == nil {
 			continue
 		}
-		s.Documents, s.Sources, s.Notes = append(s.Documents, d), append(s.Sources, file.source), append(s.Notes, file.Notes...)
+		s.Documents = append(s.Documents, d)
+		s.Sources = append(s.Sources, file.source)
+		s.Notes = append(s.Notes, file.Notes...)
 		named, err := atLines(d, files[i].Lines)
 		errs = append(errs, err)
 		for _, scenario := range named {
@@ -119,11 +122,13 @@ func (s *Selection) takeShard() error {
 	}
 	own := map[*gherkin.Scenario]bool{}
 	for i, scenario := range slices.SortedStableFunc(slices.Values(s.Scenarios), func(a, b *gherkin.Scenario) int { return cmp.Compare(a.Plan.GetUri(), b.Plan.GetUri()) }) {
-		if own[scenario] = i%n == k-1; !own[scenario] {
+		own[scenario] = i%n == k-1
+		if !own[scenario] {
 			s.Elsewhere++
 		}
 	}
-	if s.Scenarios = slices.DeleteFunc(s.Scenarios, func(scenario *gherkin.Scenario) bool { return !own[scenario] }); len(s.Scenarios) == 0 {
+	s.Scenarios = slices.DeleteFunc(s.Scenarios, func(scenario *gherkin.Scenario) bool { return !own[scenario] })
+	if len(s.Scenarios) == 0 {
 		s.Scenarios = nil
 	}
 	return nil
@@ -139,7 +144,8 @@ func atLines(d *gherkin.Document, lines []int) ([]*gherkin.Scenario, error) {
 		hit := false
 		for _, line := range lines {
 			if scenario.At(line) {
-				hit, used[line] = true, true
+				hit = true
+				used[line] = true
 			}
 		}
 		if hit {

@@ -36,7 +36,8 @@ func (m Marks) Add(id string, mark Mark) {
 	if seen && slices.Index(tones, mark.Tone) <= slices.Index(tones, old.Tone) {
 		mark = old
 	}
-	if mark.Chosen = chosen; id != "" {
+	mark.Chosen = chosen
+	if id != "" {
 		m[id] = mark
 	}
 }
@@ -45,7 +46,8 @@ func (m Marks) Add(id string, mark Mark) {
 func (m Marks) AddStep(step *recordv1.StepRecord, mark Mark) {
 	m.Add(step.GetStep().GetElement().GetId(), mark)
 	if step.GetTries() != nil {
-		mark.State, mark.Tone = "waited", "good"
+		mark.State = "waited"
+		mark.Tone = "good"
 	}
 	for _, timer := range step.GetStep().GetTimers() {
 		m.Add(timer.GetId(), mark)
@@ -98,7 +100,8 @@ func frame(shapes []shape) bpmn.Box {
 	var xs, ys []float64
 	for _, s := range shapes {
 		for _, p := range s.reach() {
-			xs, ys = append(xs, p.X), append(ys, p.Y)
+			xs = append(xs, p.X)
+			ys = append(ys, p.Y)
 		}
 	}
 	corner := bpmn.Point{X: slices.Min(xs) - margin, Y: slices.Min(ys) - margin}

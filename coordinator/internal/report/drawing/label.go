@@ -33,7 +33,8 @@ func wrap(name string, at bpmn.Point, width float64, most int) label {
 		case last >= 0 && letterWidth*float64(uniseg.StringWidth(strings.TrimSpace(texts[last]+word))) <= width:
 			texts[last] += word
 		case len(texts) == most:
-			texts[last], name = strings.TrimSpace(texts[last])+"…", ""
+			texts[last] = strings.TrimSpace(texts[last]) + "…"
+			name = ""
 		default:
 			texts = append(texts, word)
 		}
@@ -60,7 +61,8 @@ func beside(f bpmn.Figure) label {
 	const width, most = 96, 5
 	at := middle(f.Label)
 	if n := len(f.Points); f.Label.Width == 0 && n > 0 {
-		a, b := f.Points[(n-1)/2], f.Points[n/2]
+		a := f.Points[(n-1)/2]
+		b := f.Points[n/2]
 		at = bpmn.Point{X: (a.X + b.X) / 2, Y: (a.Y+b.Y)/2 - lineHeight/2}
 	} else if f.Label.Width == 0 {
 		lines := len(wrap(f.Name, at, width, most).Lines)

@@ -39,11 +39,15 @@ func newShape(f bpmn.Figure, mark Mark) shape {
 	case strings.HasSuffix(f.Kind, "Gateway"):
 		s.gateway()
 	case f.Kind == "textAnnotation":
-		s.Detail, s.Text = fmt.Sprintf("M%g %gh-12v%gh12", b.X+12, b.Y, b.Height), inside(f.Name, b)
+		s.Detail = fmt.Sprintf("M%g %gh-12v%gh12", b.X+12, b.Y, b.Height)
+		s.Text = inside(f.Name, b)
 	case f.Kind == "group":
-		s.Outline, s.Dashes, s.Weight = rounded(b, 10), "8 4 1 4", 1
+		s.Outline = rounded(b, 10)
+		s.Dashes = "8 4 1 4"
+		s.Weight = 1
 	case strings.HasPrefix(f.Kind, "data"):
-		s.Outline, s.Text = rounded(b, 2), beside(f)
+		s.Outline = rounded(b, 2)
+		s.Text = beside(f)
 	default:
 		s.activity()
 	}
@@ -53,7 +57,8 @@ func newShape(f bpmn.Figure, mark Mark) shape {
 func middle(b bpmn.Box) bpmn.Point { return bpmn.Point{X: b.X + b.Width/2, Y: b.Y + b.Height/2} }
 
 func rounded(b bpmn.Box, r float64) string {
-	w, h := b.Width-2*r, b.Height-2*r
+	w := b.Width - 2*r
+	h := b.Height - 2*r
 	return fmt.Sprintf("M%[2]g %[3]gh%[4]gq%[1]g 0 %[1]g %[1]gv%[5]gq0 %[1]g -%[1]g %[1]gh%[6]gq-%[1]g 0 -%[1]g -%[1]gv%[7]gq0 -%[1]g %[1]g -%[1]gz", r, b.X+r, b.Y, w, h, -w, -h)
 }
 
@@ -65,7 +70,8 @@ func envelope(c bpmn.Point) string { return fmt.Sprintf("M%g %gh16v11h-16zl8 6l8
 
 func (s *shape) pool() {
 	b := s.Box
-	s.Outline, s.Weight = rounded(b, 0), 1
+	s.Outline = rounded(b, 0)
+	s.Weight = 1
 	switch {
 	case !s.Open && b.Width >= b.Height:
 		s.Text = inside(s.Name, b)
@@ -81,8 +87,10 @@ func (s *shape) pool() {
 }
 
 func (s *shape) event() {
-	c, r := middle(s.Box), s.Box.Width/2
-	s.Outline, s.Text = circle(c, r), beside(s.Figure)
+	c := middle(s.Box)
+	r := s.Box.Width / 2
+	s.Outline = circle(c, r)
+	s.Text = beside(s.Figure)
 	if s.Kind == "endEvent" {
 		s.Weight = 3.5
 	} else if s.Kind != "startEvent" {
@@ -97,8 +105,11 @@ func (s *shape) event() {
 }
 
 func (s *shape) gateway() {
-	c, w, h := middle(s.Box), s.Box.Width/2, s.Box.Height/2
-	s.Outline, s.Text = fmt.Sprintf("M%g %gl%g %gl%g %gl%g %gz", c.X, c.Y-h, w, h, -w, h, -w, -h), beside(s.Figure)
+	c := middle(s.Box)
+	w := s.Box.Width / 2
+	h := s.Box.Height / 2
+	s.Outline = fmt.Sprintf("M%g %gl%g %gl%g %gl%g %gz", c.X, c.Y-h, w, h, -w, h, -w, -h)
+	s.Text = beside(s.Figure)
 	s.Detail = cmp.Or(map[string]string{
 		"exclusiveGateway": fmt.Sprintf("M%g %gl14 14m0 -14l-14 14", c.X-7, c.Y-7), "parallelGateway": fmt.Sprintf("M%g %gv20m-10 -10h20", c.X, c.Y-10),
 	}[s.Kind], circle(c, 9))
@@ -106,7 +117,8 @@ func (s *shape) gateway() {
 
 func (s *shape) activity() {
 	b := s.Box
-	s.Outline, s.Text = rounded(b, 10), inside(s.Name, b)
+	s.Outline = rounded(b, 10)
+	s.Text = inside(s.Name, b)
 	switch {
 	case s.Open:
 		s.Text = inside(s.Name, bpmn.Box{Point: b.Point, Width: b.Width, Height: band})
@@ -123,20 +135,26 @@ func (s *shape) activity() {
 }
 
 func (s *shape) edge() {
-	s.Outline, s.Text, s.Weight = "M", beside(s.Figure), 1.2
+	s.Outline = "M"
+	s.Text = beside(s.Figure)
+	s.Weight = 1.2
 	for _, p := range s.Points {
 		s.Outline += fmt.Sprintf("%g %g ", p.X, p.Y)
 	}
-	tip, before := s.Points[len(s.Points)-1], s.Points[max(0, len(s.Points)-2)]
-	head, angle := fmt.Sprintf("M%g %g", tip.X, tip.Y), math.Atan2(before.Y-tip.Y, before.X-tip.X)
+	tip := s.Points[len(s.Points)-1]
+	before := s.Points[max(0, len(s.Points)-2)]
+	head := fmt.Sprintf("M%g %g", tip.X, tip.Y)
+	angle := math.Atan2(before.Y-tip.Y, before.X-tip.X)
 	for _, turn := range []float64{-0.4, 0.4} {
 		head += fmt.Sprintf("L%.1f %.1f", tip.X+10*math.Cos(angle+turn), tip.Y+10*math.Sin(angle+turn))
 	}
-	switch s.Corner = tip; s.Kind {
+	s.Corner = tip
+	switch s.Kind {
 	case "sequenceFlow":
 		s.Solid = head + "z"
 	case "messageFlow":
-		s.Dashes, s.Detail = "7 5", head+"z"+circle(s.Points[0], 3.5)
+		s.Dashes = "7 5"
+		s.Detail = head + "z" + circle(s.Points[0], 3.5)
 	default:
 		s.Dashes = "1.5 4"
 	}

@@ -86,12 +86,15 @@ func (n News) Body(t config.Target) ([]byte, error) {
 	if on == nil {
 		on = config.Occasions[1:]
 	}
-	occasion, kind := config.Text("finish"), "run.finished"
+	occasion := config.Text("finish")
+	kind := "run.finished"
 	switch state := report.State(n.Summary); {
 	case len(failures) > 0 && state != "passed", state == "failed" && t.Team == "":
-		occasion, kind = "failure", "run.failed"
+		occasion = "failure"
+		kind = "run.failed"
 	case len(recovered) > 0 && (state == "passed" || t.Team != "" && n.onlyOthersFailed()):
-		occasion, kind = "recovery", "run.recovered"
+		occasion = "recovery"
+		kind = "run.recovered"
 	case t.Team != "" && !slices.Contains(n.Teams, string(t.Team)):
 		return nil, nil
 	}
@@ -100,7 +103,8 @@ func (n News) Body(t config.Target) ([]byte, error) {
 		return nil, nil
 	}
 	e := event{kind, run.GetFinished().AsTime(), n.content(failures)}
-	if e.Data.Recovered = len(recovered); t.Webhook == (config.Parameter{}) {
+	e.Data.Recovered = len(recovered)
+	if t.Webhook == (config.Parameter{}) {
 		return json.Marshal(slackMessage(e, string(t.Channel), string(t.Team)))
 	}
 	return json.Marshal(e)
@@ -113,7 +117,8 @@ func (n News) onlyOthersFailed() bool {
 }
 
 func (n News) content(failures []*apiv1.Failure) content {
-	run, progress := n.Summary.GetRun(), n.Summary.GetProgress()
+	run := n.Summary.GetRun()
+	progress := n.Summary.GetProgress()
 	c := content{
 		Run: run.GetId(), Project: run.GetProject(), Definition: run.GetDefinition(), Environment: run.GetEnvironment(), Labels: run.GetLabels(), URL: n.Summary.GetUrl(),
 		State: report.State(n.Summary), Counts: map[string]uint32{}, counts: report.Counts(progress), Teams: blamed(failures...), Breaches: verdict.RunFaults(run, progress),

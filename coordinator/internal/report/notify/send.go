@@ -49,12 +49,14 @@ func NewSender(t config.Target, settings *config.Settings) (*Sender, error) {
 	s, secret := &Sender{url: cmp.Or(value(t.Webhook)+value(t.Slack), postMessage), token: value(t.Token)}, value(t.Secret)
 	if errs != nil {
 		return nil, errs
-	} else if u, err := url.Parse(s.url); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !link.Loopback(net.JoinHostPort(u.Hostname(), "0"))) {
+	}
+	if u, err := url.Parse(s.url); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !link.Loopback(net.JoinHostPort(u.Hostname(), "0"))) {
 		return nil, errors.New("its URL must start with https://")
 	}
 	if secret != "" {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
-		if s.key = key; err != nil || len(key) < 24 {
+		s.key = key
+		if err != nil || len(key) < 24 {
 			return nil, errors.New("its secret must be 24 or more random bytes in base64, as from 'openssl rand -base64 32'")
 		}
 	}
@@ -80,10 +82,12 @@ func (s *Sender) Send(ctx context.Context, id string, body []byte) *Setback {
 	if err != nil {
 		return &Setback{Problem: "its URL is not valid", Final: true}
 	}
-	if request.Header.Set("Content-Type", "application/json; charset=utf-8"); s.token != "" {
+	request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
 	} else if s.key != nil {
-		now, mac := fmt.Sprint(time.Now().Unix()), hmac.New(sha256.New, s.key)
+		now := fmt.Sprint(time.Now().Unix())
+		mac := hmac.New(sha256.New, s.key)
 		fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
 		request.Header.Set("Webhook-Id", id)
 		request.Header.Set("Webhook-Timestamp", now)
@@ -105,7 +109,8 @@ var (
 )
 
 func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
-	setback, code := &Setback{Problem: response.Status, After: retryAfter(response.Header.Get("Retry-After"))}, response.StatusCode
+	setback := &Setback{Problem: response.Status, After: retryAfter(response.Header.Get("Retry-After"))}
+	code := response.StatusCode
 	var result struct {
 		OK    bool
 		Error string
@@ -114,7 +119,8 @@ func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 	case code/100 == 2 && (s.token == "" || json.Unmarshal(answer, &result) == nil && result.OK):
 		return nil
 	case code/100 == 2:
-		setback.Problem, setback.Final = "Slack says: "+text.Clip(result.Error, 60), result.Error != "" && !slices.Contains(passing, result.Error)
+		setback.Problem = "Slack says: " + text.Clip(result.Error, 60)
+		setback.Final = result.Error != "" && !slices.Contains(passing, result.Error)
 	case slackError.Match(answer):
 		setback.Problem += ": " + string(answer)
 		fallthrough

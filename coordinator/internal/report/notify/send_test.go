@@ -15,7 +15,8 @@ import (
 func TestAnEmptySecretSendsNothingAstrayOrUnsigned(t *testing.T) {
 	settings := &config.Settings{Dir: t.TempDir()}
 	require.NoError(t, os.WriteFile(filepath.Join(settings.Dir, "blank"), []byte("\n"), 0o600))
-	blank, url := config.Parameter{File: "blank"}, config.Parameter{Value: "https://ci.example"}
+	blank := config.Parameter{File: "blank"}
+	url := config.Parameter{Value: "https://ci.example"}
 	for _, target := range []config.Target{{Webhook: blank}, {Webhook: url, Secret: blank}, {Slack: blank}, {Token: blank}} {
 		_, err := NewSender(target, settings)
 		assert.EqualError(t, err, "blank is empty")

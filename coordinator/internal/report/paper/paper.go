@@ -149,7 +149,8 @@ func (p *Paper) Text(t Type, text string) { p.Marked(Type{}, "", t, text) }
 
 // Marked writes a paragraph with a mark in the indent before it.
 func (p *Paper) Marked(markType Type, mark string, t Type, text string) {
-	if p.Keep(t.leading()); mark != "" {
+	p.Keep(t.leading())
+	if mark != "" {
 		p.use(markType)
 		p.put(margin, p.printable(mark))
 	}
@@ -211,17 +212,25 @@ func (p *Paper) printable(text string) string {
 func (p *Paper) wrap(text string, width float64) (lines []string) {
 	for paragraph := range strings.SplitSeq(strings.ReplaceAll(text, "\r\n", "\n"), "\n") {
 		paragraph = p.printable(paragraph)
-		start, space, used, usedAtSpace := 0, 0, 0.0, 0.0
+		start := 0
+		space := 0
+		used := 0.0
+		usedAtSpace := 0.0
 		for i, r := range paragraph {
 			w := p.pdf.GetStringWidth(string(r))
 			if used+w > width && i > start && r != ' ' {
 				if space <= start {
-					space, usedAtSpace = i, used
+					space = i
+					usedAtSpace = used
 				}
-				lines, start, used = append(lines, paragraph[start:space]), space, used-usedAtSpace
+				lines = append(lines, paragraph[start:space])
+				start = space
+				used = used - usedAtSpace
 			}
-			if used += w; r == ' ' {
-				space, usedAtSpace = i+1, used
+			used += w
+			if r == ' ' {
+				space = i + 1
+				usedAtSpace = used
 			}
 		}
 		lines = append(lines, paragraph[start:])

@@ -43,11 +43,14 @@ func (p *Paper) Picture(data []byte) bool {
 	for top, rows := 0, int((bottom-margin)/scale); top < plain.Bounds().Dy(); top += rows {
 		slice := plain.SubImage(image.Rect(0, top, width, top+rows))
 		var encoded bytes.Buffer
-		if _ = png.Encode(&encoded, slice); !p.fits(encoded.Len()) {
+		_ = png.Encode(&encoded, slice)
+		if !p.fits(encoded.Len()) {
 			break
 		}
 		p.pictures++
-		name, options, height := fmt.Sprint("picture", p.pictures), fpdf.ImageOptions{ImageType: "PNG"}, float64(slice.Bounds().Dy())*scale
+		name := fmt.Sprint("picture", p.pictures)
+		options := fpdf.ImageOptions{ImageType: "PNG"}
+		height := float64(slice.Bounds().Dy()) * scale
 		p.Keep(height)
 		p.pdf.RegisterImageOptionsReader(name, options, &encoded)
 		p.pdf.ImageOptions(name, margin+p.Indent, p.y, float64(width)*scale, height, false, options, 0, "")

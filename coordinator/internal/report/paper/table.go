@@ -56,7 +56,8 @@ func (t *table) measure() {
 			}
 		}
 	}
-	room, limit := pageWidth-t.Indent, 0.0
+	room := pageWidth - t.Indent
+	limit := 0.0
 	for i, width := range slices.Sorted(slices.Values(t.widths)) {
 		limit = min(width, room/float64(len(t.widths)-i))
 		room -= limit
@@ -68,7 +69,8 @@ func (t *table) measure() {
 
 func (t *table) row(style Type, cells []string, mayBreak bool) {
 	t.use(style)
-	columns, height := make([][]string, len(cells)), 0
+	columns := make([][]string, len(cells))
+	height := 0
 	for i, cell := range cells {
 		columns[i] = t.wrap(cell, t.widths[i]-columnGap)
 		height = max(height, len(columns[i]))

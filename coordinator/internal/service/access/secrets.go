@@ -56,7 +56,8 @@ var hashing = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
 
 // HashPassword checks a new password, and returns what is stored of it.
 func HashPassword(password string) (string, error) {
-	if password = norm.NFKC.String(password); utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
+	password = norm.NFKC.String(password)
+	if utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
 		return "", fmt.Errorf("a password has at least %d characters, and at most %d bytes", minPassword, maxPassword)
 	}
 	hashing <- struct{}{}

@@ -91,18 +91,23 @@ func (v runView) shows(s *apiv1.ScenarioSummary) bool {
 
 // see refuses a caller who lacks a role in a run's project. The people of its teams need none to see their part.
 func (a *App) see(ctx context.Context, id int64, need apiv1.Role) (v runView, err error) {
-	if v.caller, err = signedIn(ctx); err != nil {
+	v.caller, err = signedIn(ctx)
+	if err != nil {
 		return v, err
 	}
 	hidden := refuse(connect.CodeNotFound, "run %d does not exist, or is not yours to see", id)
-	if v.run, err = a.store.Run(ctx, id); errors.Is(err, record.ErrNotFound) {
+	v.run, err = a.store.Run(ctx, id)
+	if errors.Is(err, record.ErrNotFound) {
 		return v, hidden
-	} else if err != nil {
+	}
+	if err != nil {
 		return v, err
 	}
-	if v.role, err = a.role(ctx, v.run.GetProject()); err == nil && v.partial() {
+	v.role, err = a.role(ctx, v.run.GetProject())
+	if err == nil && v.partial() {
 		var teams []string
-		if teams, err = a.store.Teams(ctx, id); err == nil && !v.caller.InTeam(teams...) {
+		teams, err = a.store.Teams(ctx, id)
+		if err == nil && !v.caller.InTeam(teams...) {
 			return v, hidden
 		}
 		v.run = outline(v.run)

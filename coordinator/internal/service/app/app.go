@@ -55,8 +55,10 @@ func Open(ctx context.Context, c config.Settings) (*App, error) {
 		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
 	}
 	a := &App{config: c, store: store, dir: dir, runner: runner.Runner{Store: store, Bus: timers.NewBus(string(c.NATS), scratch), Sweep: time.Duration(c.Sweep)}}
-	a.heavyWork, a.reporting = make(turns, max(2, runtime.GOMAXPROCS(0))), make(turns, 2)
-	if a.backend, err = tracing.OpenBackend(ctx); err != nil {
+	a.heavyWork = make(turns, max(2, runtime.GOMAXPROCS(0)))
+	a.reporting = make(turns, 2)
+	a.backend, err = tracing.OpenBackend(ctx)
+	if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil

@@ -24,7 +24,8 @@ const maxQuery = 1000
 func (s *Server) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*apiv1.ListStepsResponse, error) {
 	if _, err := signedIn(ctx); err != nil {
 		return nil, err
-	} else if len(r.GetQuery()) > maxQuery {
+	}
+	if len(r.GetQuery()) > maxQuery {
 		return nil, invalid("a query has up to %d bytes", maxQuery)
 	}
 	c, err := s.catalog(ctx, r.GetEnvironment(), r.GetOnlyTeams())
@@ -49,7 +50,8 @@ func (s *Server) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*api
 	items, next, err := pageOf(r, items)
 	listing.Teams = nil
 	for _, i := range items {
-		i.team.Steps, listing.Teams = append(i.team.Steps, i.steps...), append(listing.Teams, i.team)
+		i.team.Steps = append(i.team.Steps, i.steps...)
+		listing.Teams = append(listing.Teams, i.team)
 	}
 	listing.Teams = slices.Compact(listing.GetTeams())
 	return &apiv1.ListStepsResponse{Listing: listing, NextPageToken: next}, err
@@ -123,7 +125,8 @@ func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*a
 	response := &apiv1.ReviewFileResponse{}
 	c, err := s.catalog(ctx, r.GetEnvironment(), nil)
 	if code, problem := Explain(err); code == connect.CodeFailedPrecondition {
-		c, response.Problem = catalog.New(nil, nil), problem
+		c = catalog.New(nil, nil)
+		response.Problem = problem
 	} else if err != nil {
 		return nil, err
 	}
@@ -135,10 +138,14 @@ func (s *Server) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*a
 	chosen, err := s.read(ctx, "", &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}, Mappings: r.GetMappings()})
 	if err != nil {
 		return nil, err
-	} else if response.Scenarios = uint32(len(chosen.Scenarios)); response.GetProblem() != "" {
+	}
+	response.Scenarios = uint32(len(chosen.Scenarios))
+	if response.GetProblem() != "" {
 		chosen.Scenarios = nil
 	}
-	response.Lines, response.Gherkin, response.Mappings = check.Lines(c, chosen), cmp.Or(chosen.Sources...).GetGherkin(), chosen.Filter.Mappings
+	response.Lines = check.Lines(c, chosen)
+	response.Gherkin = cmp.Or(chosen.Sources...).GetGherkin()
+	response.Mappings = chosen.Filter.Mappings
 	response.Suite, err = suiteOf(chosen)
 	return response, err
 }

@@ -23,8 +23,8 @@ const (
 )
 
 func filterOf(s *apiv1.Selection) (selection.Filter, error) {
-	f, filters := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings()},
-		slices.Concat(s.GetTags(), s.GetNames(), s.GetMappings(), []string{s.GetOrder()})
+	f := selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings()}
+	filters := slices.Concat(s.GetTags(), s.GetNames(), s.GetMappings(), []string{s.GetOrder()})
 	if len(filters) > maxFilters || len(strings.Join(filters, "")) > maxFilterLength || len(s.GetPaths())+len(s.GetFiles()) > record.MaxFiles {
 		return f, invalid("a selection has up to %d files and paths, and %d tag expressions, names and mappings in %d KiB", record.MaxFiles, maxFilters, maxFilterLength>>10)
 	}
@@ -97,7 +97,8 @@ func sentFiles(sent []*apiv1.File) ([]selection.File, error) {
 		for _, line := range f.GetLines() {
 			file.Lines = append(file.Lines, int(line))
 		}
-		files, seen[file.URI] = append(files, file), true
+		files = append(files, file)
+		seen[file.URI] = true
 	}
 	return files, nil
 }
@@ -111,7 +112,8 @@ func (s *Server) storedFiles(ctx context.Context, project string, paths []string
 	files, revisions, err := pick(all, paths)
 	for i, size := 0, 0; err == nil && i < len(files); i++ {
 		files[i].Text, err = s.store.Text(ctx, revisions[i])
-		if size += len(files[i].Text); size > selection.MaxTotalBytes {
+		size += len(files[i].Text)
+		if size > selection.MaxTotalBytes {
 			err = invalid("the files come to more than %d MiB; split them into several runs", selection.MaxTotalBytes>>20)
 		}
 	}
@@ -145,7 +147,8 @@ func pick(all []*apiv1.Revision, paths []string) (files []selection.File, revisi
 				files[i].Also(lines)
 			} else if selection.HoldsScenarios(r.GetPath()) {
 				positions[r.GetPath()] = len(files)
-				files, revisions = append(files, selection.File{URI: r.GetPath(), Lines: lines}), append(revisions, r)
+				files = append(files, selection.File{URI: r.GetPath(), Lines: lines})
+				revisions = append(revisions, r)
 			}
 		}
 		if !found {
@@ -168,7 +171,8 @@ func (s *Server) PreviewSelection(ctx context.Context, r *apiv1.PreviewSelection
 	chosen, err := s.read(ctx, r.GetProject(), r.GetSelection())
 	if code, problem := Explain(err); code == connect.CodeInvalidArgument {
 		return &apiv1.PreviewSelectionResponse{Problem: problem}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	preview := &apiv1.PreviewSelectionResponse{Scenarios: uint32(len(chosen.Scenarios)), Files: map[string]uint32{}, Tags: map[string]uint32{}}

@@ -113,7 +113,8 @@ func (a *App) bringUp(ctx context.Context, all copies, request Request, site Sit
 			run.Launch.Started = describeServices(t)
 		}
 	}
-	run.Isolated, run.Copies = site.ownCopy(), uint32(len(all))
+	run.Isolated = site.ownCopy()
+	run.Copies = uint32(len(all))
 	return nil
 }
 

@@ -66,9 +66,11 @@ func nextTime(d *apiv1.Definition, now time.Time) (time.Time, error) {
 func (s *Server) checkDefinition(ctx context.Context, project string, d *apiv1.Definition) error {
 	if name := d.GetName(); name == "" || strings.TrimSpace(name) != name || len(name) > maxDefinitionName || strings.ContainsFunc(name, unicode.IsControl) {
 		return invalid("a definition needs a name of up to %d bytes, with no blanks around it", maxDefinitionName)
-	} else if d.GetSelection().GetFiles() != nil {
+	}
+	if d.GetSelection().GetFiles() != nil {
 		return invalid("a definition names the project's files by their paths")
-	} else if d.GetSchedule().GetPaused() {
+	}
+	if d.GetSchedule().GetPaused() {
 		// A definition that has stopped working can still be paused.
 		return s.checkNoSecrets(d.GetSettings())
 	}

@@ -51,7 +51,8 @@ func (s *Server) reservation(environment string) config.List {
 func (s *Server) checkReservation(project, environment string) error {
 	if _, err := s.environment(environment); err != nil {
 		return err
-	} else if chosen := s.reservation(environment); chosen != nil && !slices.Contains(chosen, config.Text(project)) {
+	}
+	if chosen := s.reservation(environment); chosen != nil && !slices.Contains(chosen, config.Text(project)) {
 		return refuse(connect.CodePermissionDenied, "environment %s is reserved, and not for project %s; ask the operator", s.environmentName(environment), project)
 	}
 	return nil
@@ -71,9 +72,11 @@ func (s *Server) mesh(name string, only []string) (*teams, *dispatch.Mesh, error
 	defer e.mu.Unlock()
 	if e.warm != nil {
 		return nil, nil, refuse(connect.CodeFailedPrecondition, "environment %s now has a copy for each run", e.site.Environment)
-	} else if e.teams == nil {
+	}
+	if e.teams == nil {
 		t := &teams{store: s.store}
-		if err = t.connect(s.ctx, e.site); err == nil {
+		err = t.connect(s.ctx, e.site)
+		if err == nil {
 			err = s.startShared(t)
 		}
 		if err != nil {
@@ -85,7 +88,8 @@ func (s *Server) mesh(name string, only []string) (*teams, *dispatch.Mesh, error
 	key := strings.Join(only, " ")
 	if only == nil {
 		return e.teams, e.teams.mesh, nil
-	} else if e.limited[key] == nil {
+	}
+	if e.limited[key] == nil {
 		if e.limited == nil || len(e.limited) >= maxLimitedMeshes {
 			e.limited = map[string]*dispatch.Mesh{}
 		}
@@ -101,7 +105,9 @@ func (s *Server) startShared(t *teams) (err error) {
 	dir := filepath.Join(servicesIn(s.dir), sharedName(t.site.Environment))
 	if t.site.Services == nil {
 		return nil
-	} else if t.services, err = services.Hold(s.ctx, dir); err != nil {
+	}
+	t.services, err = services.Hold(s.ctx, dir)
+	if err != nil {
 		return err
 	}
 	keys := func(specs []services.Spec) (all []string) {
@@ -115,9 +121,11 @@ func (s *Server) startShared(t *teams) (err error) {
 			return err
 		}
 		return t.reachServices(s.ctx)
-	} else if err := t.services.Stop(); err != nil {
+	}
+	if err := t.services.Stop(); err != nil {
 		return err
-	} else if err := os.RemoveAll(dir); err != nil {
+	}
+	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
 	t.services = nil

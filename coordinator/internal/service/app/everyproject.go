@@ -20,12 +20,16 @@ import (
 // addProjects adds the stored scenarios and faults that the caller may read to those chosen, and returns the others.
 // Those of another project than own have its name and a colon in front of their paths and keys.
 func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string, chosen *selection.Selection) (*selection.Selection, error) {
-	caller, hidden, planner := access.From(ctx), &selection.Selection{}, plan.New(c)
+	caller := access.From(ctx)
+	hidden := &selection.Selection{}
+	planner := plan.New(c)
 	projects, err := s.store.AllProjects(ctx, caller.GetName())
 	for _, project := range projects {
-		prefix, sent := project.GetName()+":", []selection.File(nil)
+		prefix := project.GetName() + ":"
+		sent := []selection.File(nil)
 		if project.GetName() == own {
-			prefix, sent = "", chosen.Files
+			prefix = ""
+			sent = chosen.Files
 		}
 		stored, err := s.readProject(ctx, project.GetName(), sent)
 		if err != nil {
@@ -34,10 +38,12 @@ func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string
 		faulty := map[bool]*selection.Selection{true: chosen, false: hidden}[project.GetRole() >= viewer]
 		for _, fault := range stored.Faults {
 			named := *fault
-			named.URI, faulty.Faults = prefix+fault.URI, append(faulty.Faults, &named)
+			named.URI = prefix + fault.URI
+			faulty.Faults = append(faulty.Faults, &named)
 		}
 		for _, scenario := range stored.Scenarios {
-			scenario.Plan.Uri, scenario.Plan.Key = prefix+scenario.Plan.GetUri(), prefix+scenario.Plan.GetKey()
+			scenario.Plan.Uri = prefix + scenario.Plan.GetUri()
+			scenario.Plan.Key = prefix + scenario.Plan.GetKey()
 			if project.GetRole() >= viewer || concerns(caller, planner, stored, scenario.Plan) {
 				chosen.Borrow(stored, scenario)
 			} else {
@@ -51,7 +57,8 @@ func (s *Server) addProjects(ctx context.Context, c *catalog.Catalog, own string
 // readProject reads a project's files but for some. In one that is past a limit, that is the fault of every file.
 func (s *Server) readProject(ctx context.Context, project string, without []selection.File) (stored *selection.Selection, err error) {
 	files, err := s.storedFiles(ctx, project, nil)
-	if files = withoutFiles(files, without); err == nil {
+	files = withoutFiles(files, without)
+	if err == nil {
 		stored, err = selection.Select(files, selection.Filter{Mappings: s.config.Mappings.Split()})
 		err = blame(err)
 	}

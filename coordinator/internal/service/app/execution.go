@@ -62,7 +62,8 @@ func (x *Execution) Cancel() error {
 
 // Drive executes the run until it has finished. If ctx ends first, the run can be resumed.
 func (x *Execution) Drive(ctx context.Context, watcher Watcher) (err error) {
-	if x.job.Run, err = x.app.store.Unseal(ctx, x.id); err != nil {
+	x.job.Run, err = x.app.store.Unseal(ctx, x.id)
+	if err != nil {
 		return err
 	}
 	r := &relay{watcher: watcher, told: map[uint32]bool{}, exporter: x.app.backend.Export(ctx, x.app.store, x.job.Run)}

@@ -111,7 +111,8 @@ func (s *Server) ChangeFiles(ctx context.Context, r *apiv1.ChangeFilesRequest) (
 	caller, err := s.allow(ctx, r.GetProject(), member)
 	if err != nil {
 		return nil, err
-	} else if len(r.GetChanges()) > 2*record.MaxFiles {
+	}
+	if len(r.GetChanges()) > 2*record.MaxFiles {
 		return nil, invalid("one request may have %d changes", 2*record.MaxFiles)
 	}
 	for _, change := range r.GetChanges() {
@@ -128,19 +129,22 @@ func (s *Server) ChangeFiles(ctx context.Context, r *apiv1.ChangeFilesRequest) (
 
 // cleanChange turns data into text, with plain line ends.
 func cleanChange(change *apiv1.FileChange) (err error) {
-	if change.Path, err = cleanPath(change.GetPath()); err != nil {
+	change.Path, err = cleanPath(change.GetPath())
+	if err != nil {
 		return err
 	}
 	folder := strings.HasSuffix(change.GetPath(), "/")
 	switch c := change.GetChange().(type) {
 	case *apiv1.FileChange_Text, *apiv1.FileChange_Data:
 		content, err := text.Decode(change.GetPath(), append(change.GetData(), change.GetText()...))
-		if change.Change = (&apiv1.FileChange_Text{Text: text.PlainLineEnds(content)}); folder && content != "" {
+		change.Change = (&apiv1.FileChange_Text{Text: text.PlainLineEnds(content)})
+		if folder && content != "" {
 			return errors.New("a folder has no text")
 		}
 		return err
 	case *apiv1.FileChange_MoveTo:
-		if c.MoveTo, err = cleanPath(c.MoveTo); err == nil && strings.HasSuffix(c.MoveTo, "/") != folder {
+		c.MoveTo, err = cleanPath(c.MoveTo)
+		if err == nil && strings.HasSuffix(c.MoveTo, "/") != folder {
 			return errors.New("a file cannot become a folder, nor a folder a file")
 		}
 		return err

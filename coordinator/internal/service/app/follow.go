@@ -44,7 +44,8 @@ func (c *cursor) add(ordinal uint32) {
 	i := ordinal - c.From
 	c.Told = append(c.Told, make([]byte, max(0, int(i/8)+1-len(c.Told)))...)
 	for c.Told[i/8] |= 1 << (i % 8); len(c.Told) > 0 && c.Told[0] == math.MaxUint8; {
-		c.From, c.Told = c.From+8, c.Told[1:]
+		c.From = c.From + 8
+		c.Told = c.Told[1:]
 	}
 }
 
@@ -57,7 +58,8 @@ func (s *Server) FollowRun(ctx context.Context, r *apiv1.FollowRunRequest) (*api
 		return nil, invalid("the cursor is not one that FollowRun gave")
 	}
 	for deadline := time.After(followFor); ; {
-		began, before := time.Now(), c.Summary
+		began := time.Now()
+		before := c.Summary
 		response, more, err := s.look(ctx, r.GetRun(), c)
 		if err != nil || more || response.GetComplete() {
 			return response, err
@@ -88,7 +90,8 @@ func (s *Server) look(ctx context.Context, run int64, c *cursor) (response *apiv
 		return nil, false, err
 	}
 	response = &apiv1.FollowRunResponse{}
-	if response.Scenarios, more, err = s.ended(ctx, v, c); err == nil && !v.partial() {
+	response.Scenarios, more, err = s.ended(ctx, v, c)
+	if err == nil && !v.partial() {
 		err = s.addPaused(ctx, run, c, response)
 	}
 	if err == nil {
@@ -100,7 +103,8 @@ func (s *Server) look(ctx context.Context, run int64, c *cursor) (response *apiv
 	sum := fnv.New64a()
 	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(response.GetSummary())
 	_, _ = sum.Write(encoded)
-	c.Summary, response.Complete = sum.Sum64(), v.run.GetFinished() != nil && !more
+	c.Summary = sum.Sum64()
+	response.Complete = v.run.GetFinished() != nil && !more
 	response.Cursor, err = json.Marshal(c)
 	return response, more, err
 }
@@ -112,13 +116,15 @@ func (s *Server) ended(ctx context.Context, v runView, c *cursor) (scenarios []*
 		c.add(ordinals[0])
 		if v.partial() {
 			var found []*apiv1.ScenarioSummary
-			if found, err = s.store.Summaries(ctx, v.run.GetId(), ordinals[0], 1); !v.shows(cmp.Or(found...)) {
+			found, err = s.store.Summaries(ctx, v.run.GetId(), ordinals[0], 1)
+			if !v.shows(cmp.Or(found...)) {
 				continue
 			}
 		}
 		var scenario *recordv1.Scenario
 		scenario, err = s.store.Scenario(ctx, v.run.GetId(), ordinals[0])
-		scenarios, size = append(scenarios, scenario), size+proto.Size(scenario)
+		scenarios = append(scenarios, scenario)
+		size = size + proto.Size(scenario)
 	}
 	slices.SortStableFunc(scenarios, func(a, b *recordv1.Scenario) int {
 		return view.Last(a.GetAttempts()).GetEnded().AsTime().Compare(view.Last(b.GetAttempts()).GetEnded().AsTime())
@@ -139,7 +145,8 @@ func (s *Server) addPaused(ctx context.Context, run int64, c *cursor, response *
 		scenario, err := s.store.Scenario(ctx, run, t.Ordinal)
 		if err != nil {
 			return err
-		} else if scenario.GetPhase() == recordv1.Phase_PHASE_WAITING {
+		}
+		if scenario.GetPhase() == recordv1.Phase_PHASE_WAITING {
 			response.Scenarios = append(response.Scenarios, scenario)
 		}
 	}

@@ -26,7 +26,8 @@ func (a *App) ListHistories(ctx context.Context, r *apiv1.ListHistoriesRequest) 
 	if _, err := a.allow(ctx, r.GetProject(), viewer); err != nil {
 		return nil, err
 	}
-	history, keys := a.store.History(cmp.Or(r.GetEnvironment(), string(a.config.Env)), r.GetProject()), r.GetKeys()
+	history := a.store.History(cmp.Or(r.GetEnvironment(), string(a.config.Env)), r.GetProject())
+	keys := r.GetKeys()
 	quarantines, err := a.quarantines(ctx, r.GetProject())
 	if err == nil && keys == nil {
 		keys, err = a.recentKeys(ctx, history, r.GetOnlyFlaky())
@@ -40,7 +41,8 @@ func (a *App) ListHistories(ctx context.Context, r *apiv1.ListHistoriesRequest) 
 		var results []*apiv1.ScenarioSummary
 		results, err = history.Results(ctx, keys[i], int(min(cmp.Or(r.GetDepth(), defaultDepth), maxDepth)))
 		if h := diagnose.History(keys[i], results); h.GetFlaky() || !r.GetOnlyFlaky() {
-			h.Quarantine, response.Histories = quarantines[keys[i]], append(response.Histories, h)
+			h.Quarantine = quarantines[keys[i]]
+			response.Histories = append(response.Histories, h)
 		}
 	}
 	return response, err
@@ -70,7 +72,8 @@ func (a *App) recentKeys(ctx context.Context, history record.History, troubled b
 	for i := 0; err == nil && i < len(runs); i++ {
 		err = a.store.EachSummary(ctx, runs[i], 0, func(s *apiv1.ScenarioSummary) bool {
 			if !seen[s.GetKey()] && s.GetEnded() != nil && (!troubled || s.GetAttempts() > 1 || verdict.Of(s).Troubled()) {
-				seen[s.GetKey()], latest = true, append(latest, s)
+				seen[s.GetKey()] = true
+				latest = append(latest, s)
 			}
 			return true
 		})

@@ -26,7 +26,8 @@ func (h host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
 	run, err := h.store.Run(ctx, id)
 	if errors.Is(err, record.ErrNotFound) || err == nil && !run.GetServed() {
 		return nil, nil, nil
-	} else if err == nil {
+	}
+	if err == nil {
 		run, err = h.store.Unseal(ctx, id)
 	}
 	if err != nil {
@@ -35,7 +36,8 @@ func (h host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
 	own, err := h.copyFor(ctx, run)
 	if err != nil && (run.GetCancelled() || run.GetFinished() != nil) {
 		// A run must be able to end though its environment is gone. Its clean-up is then reported as not delivered.
-		own, err = runner.Copy{Mesh: dispatch.NewMesh(&link.Pool{}, nil)}, nil
+		own = runner.Copy{Mesh: dispatch.NewMesh(&link.Pool{}, nil)}
+		err = nil
 	}
 	if err != nil {
 		return nil, nil, err
@@ -133,13 +135,16 @@ func (s *Server) resume(ctx context.Context, id int64) error {
 	x, err := s.Resume(ctx, id, Site{})
 	if errors.Is(err, ErrLive) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer x.Leave()
 	slog.Info("picked up a run whose process is gone", "run", id)
-	if err = x.Drive(ctx, unwatched{}); err == nil {
-		if x.Stop(ctx, false, logged); !files {
+	err = x.Drive(ctx, unwatched{})
+	if err == nil {
+		x.Stop(ctx, false, logged)
+		if !files {
 			return x.Close(ctx)
 		}
 	}

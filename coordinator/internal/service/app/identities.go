@@ -59,7 +59,9 @@ func (s *Server) identify(ctx context.Context, id Identity) (record.Newcomer, er
 	who := record.Newcomer{Name: access.Name(id.Email), Identity: id.ID}
 	if access.CheckName(who.Name) != nil || strings.Count(who.Name, "@") != 1 {
 		return who, refuse(connect.CodePermissionDenied, "the provider gave no confirmed e-mail address that can be a name here")
-	} else if _, err = s.store.User(ctx, who.Name); errors.Is(err, record.ErrNotFound) {
+	}
+	_, err = s.store.User(ctx, who.Name)
+	if errors.Is(err, record.ErrNotFound) {
 		return who, nil
 	}
 	return who, cmp.Or(err, refuse(connect.CodeAlreadyExists, "%s has an account already; sign in with its password, and connect single sign-on on the Account page", who.Name))
@@ -69,7 +71,8 @@ func (s *Server) joinAs(ctx context.Context, who record.Newcomer, code string) (
 	invitation, err := s.invitation(ctx, code)
 	if err != nil {
 		return "", err
-	} else if invitation.Kind == record.Reset {
+	}
+	if invitation.Kind == record.Reset {
 		return "", invalid("this link sets a password")
 	}
 	return s.join(ctx, invitation, who)
@@ -85,9 +88,11 @@ func (s *Server) BeginConnecting(ctx context.Context, password string) (code str
 	caller, err := signedIn(ctx)
 	if err != nil {
 		return "", err
-	} else if caller.GetSingleSignOn() {
+	}
+	if caller.GetSingleSignOn() {
 		return "", errConnected
-	} else if err := s.checkPassword(ctx, caller.GetName(), password); errors.Is(err, errWrongPassword) {
+	}
+	if err := s.checkPassword(ctx, caller.GetName(), password); errors.Is(err, errWrongPassword) {
 		return "", invalid("the password is wrong")
 	} else if err != nil {
 		return "", err
@@ -103,7 +108,8 @@ func (s *Server) ConnectIdentity(ctx context.Context, id Identity, code string) 
 	if err != nil {
 		return err
 	}
-	switch err = s.store.SetIdentity(caller.GetName(), id.ID, access.Hash(code)); {
+	err = s.store.SetIdentity(caller.GetName(), id.ID, access.Hash(code))
+	switch {
 	case errors.Is(err, record.ErrNotFound):
 		return refuse(connect.CodePermissionDenied, "connecting needs your password; start again on the Account page")
 	case errors.Is(err, record.ErrTaken):

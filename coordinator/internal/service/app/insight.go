@@ -25,7 +25,8 @@ func (a *App) ListErrorGroups(ctx context.Context, r *apiv1.ListErrorGroupsReque
 	v, err := a.see(ctx, r.GetRun(), ownScenarios)
 	if err != nil {
 		return nil, err
-	} else if r.GetSort() != "" && !slices.Contains(diagnose.Sorts, r.GetSort()) {
+	}
+	if r.GetSort() != "" && !slices.Contains(diagnose.Sorts, r.GetSort()) {
 		return nil, invalid("groups are sorted by %s", strings.Join(diagnose.Sorts, ", "))
 	}
 	failures, err := a.store.Failures(ctx, r.GetRun(), diagnose.Explain)
@@ -54,7 +55,8 @@ func (a *App) groups(ctx context.Context, run *recordv1.Run) ([]*apiv1.ErrorGrou
 }
 
 func (a *App) traced(ctx context.Context, run int64, ordinal uint32) (t diagnose.Traced, err error) {
-	if t.Scenario, err = a.store.Scenario(ctx, run, ordinal); err == nil {
+	t.Scenario, err = a.store.Scenario(ctx, run, ordinal)
+	if err == nil {
 		t.Spans, err = a.store.Spans(ctx, run, ordinal)
 	}
 	return t, err
@@ -70,14 +72,18 @@ func (a *App) Diagnose(ctx context.Context, r *apiv1.DiagnoseRequest) (*apiv1.Di
 	if err != nil {
 		return nil, err
 	}
-	if n, attempts := int64(r.GetAttempt()), scenario.GetAttempts(); n > int64(len(attempts)) {
+	n := int64(r.GetAttempt())
+	attempts := scenario.GetAttempts()
+	if n > int64(len(attempts)) {
 		return nil, refuse(connect.CodeNotFound, "the scenario has no attempt %d", n)
-	} else if n > 0 && n < int64(len(attempts)) {
+	}
+	if n > 0 && n < int64(len(attempts)) {
 		scenario.Scenario = &recordv1.Scenario{Plan: scenario.GetPlan(), Phase: recordv1.Phase_PHASE_DONE, Status: attempts[n-1].GetStatus(), Attempts: attempts[:n]}
 	}
 	d := diagnose.Diagnose(scenario)
 	d.Links = a.links(v.run, d)
-	if d.Contacts, err = a.contacts(ctx, d, r.GetRun()); err == nil && d.GetFailure() != nil && scenario.GetPlan().GetKey() != "" {
+	d.Contacts, err = a.contacts(ctx, d, r.GetRun())
+	if err == nil && d.GetFailure() != nil && scenario.GetPlan().GetKey() != "" {
 		err = a.addLastPass(ctx, v, scenario, d)
 	}
 	response := &apiv1.DiagnoseResponse{Diagnosis: d}
@@ -113,7 +119,8 @@ func (a *App) addLastPass(ctx context.Context, v runView, scenario diagnose.Trac
 	}
 	passed, err := a.traced(ctx, last.GetRun(), last.GetOrdinal())
 	if err == nil {
-		d.LastPass, d.Differences = last.GetRun(), diagnose.Differences(scenario, passed)
+		d.LastPass = last.GetRun()
+		d.Differences = diagnose.Differences(scenario, passed)
 	}
 	return err
 }
@@ -127,9 +134,11 @@ func (a *App) links(run *recordv1.Run, d *apiv1.Diagnosis) (links []*apiv1.Link)
 	if attempt == nil {
 		return nil
 	}
-	from, to := attempt.GetStarted(), attempt.GetEnded()
+	from := attempt.GetStarted()
+	to := attempt.GetEnded()
 	if step := attempt.GetSteps()[min(int(d.GetStep()), len(attempt.GetSteps())):]; d.GetFailure() != nil {
-		from, to = cmp.Or(view.Last(step[0].GetTries()).GetStarted(), step[0].GetReached()), step[0].GetEnded()
+		from = cmp.Or(view.Last(step[0].GetTries()).GetStarted(), step[0].GetReached())
+		to = step[0].GetEnded()
 	}
 	moment := config.Moment{
 		Trace: d.GetTraceId(), Team: d.GetFailure().GetTeam(), Service: cmp.Or(d.GetFailure().GetService(), d.GetFailure().GetTeam()), Environment: run.GetEnvironment(),
@@ -161,7 +170,8 @@ func (a *App) side(ctx context.Context, id int64) (side diagnose.Side, err error
 	v, err := a.see(ctx, id, viewer)
 	if err != nil {
 		return side, err
-	} else if v.run.GetFinished() == nil {
+	}
+	if v.run.GetFinished() == nil {
 		return side, refuse(connect.CodeFailedPrecondition, "run %d has not finished", id)
 	}
 	failures, err := a.store.Failures(ctx, id, diagnose.Explain)

@@ -17,7 +17,8 @@ import (
 func (s *Server) invite(t *record.Token) (*apiv1.Invitation, error) {
 	var code string
 	code, t.Hash = access.NewSecret()
-	if t.Expires = s.store.Now().Add(duration.Day); t.Kind == record.Invitation {
+	t.Expires = s.store.Now().Add(duration.Day)
+	if t.Kind == record.Invitation {
 		t.Expires = s.store.Now().Add(7 * duration.Day)
 	}
 	// What follows # reaches no log of a proxy.
@@ -57,7 +58,8 @@ func (s *Server) InviteMember(ctx context.Context, r *apiv1.InviteMemberRequest)
 	caller, err := s.allow(ctx, r.GetProject(), member)
 	if err != nil {
 		return nil, err
-	} else if r.GetRole() != viewer && r.GetRole() != member {
+	}
+	if r.GetRole() != viewer && r.GetRole() != member {
 		return nil, invalid("an invitation's role is ROLE_MEMBER or ROLE_VIEWER")
 	}
 	invitation, err := s.invite(&record.Token{Kind: record.Invitation, Person: caller.GetName(), Subject: r.GetProject(), Role: r.GetRole()})
@@ -104,9 +106,11 @@ func (s *Server) Join(ctx context.Context, r *apiv1.JoinRequest) (*apiv1.JoinRes
 	if err != nil {
 		return nil, err
 	}
-	joined, who := &apiv1.JoinResponse{}, record.Newcomer{Name: access.From(ctx).GetName()}
+	joined := &apiv1.JoinResponse{}
+	who := record.Newcomer{Name: access.From(ctx).GetName()}
 	if who.Name == "" || invitation.Kind == record.Reset {
-		if who, joined.Secret, err = s.newcomer(ctx, invitation, r); err != nil {
+		who, joined.Secret, err = s.newcomer(ctx, invitation, r)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -130,10 +134,12 @@ func (s *Server) join(ctx context.Context, invitation *record.Token, who record.
 }
 
 func (s *Server) newcomer(ctx context.Context, invitation *record.Token, r *apiv1.JoinRequest) (who record.Newcomer, secret string, err error) {
-	if who.Name = access.Name(r.GetName()); invitation.Kind == record.Reset && who.Name != invitation.Subject {
+	who.Name = access.Name(r.GetName())
+	if invitation.Kind == record.Reset && who.Name != invitation.Subject {
 		return who, "", invalid("this link sets the password of %s", invitation.Subject)
 	}
-	if err = access.CheckName(who.Name); err == nil {
+	err = access.CheckName(who.Name)
+	if err == nil {
 		who.Password, err = access.HashPassword(r.GetPassword())
 	}
 	if err != nil {

@@ -25,11 +25,14 @@ func setLoad(run *recordv1.Run, s *apiv1.Settings, c config.Settings) error {
 	l := s.GetLoad()
 	if l == nil {
 		return nil
-	} else if l.GetConcurrency() > config.MaxParallel {
+	}
+	if l.GetConcurrency() > config.MaxParallel {
 		return fmt.Errorf("the concurrency is up to %d", config.MaxParallel)
 	}
 	run.Load = &recordv1.Load{Rate: l.GetRate(), Concurrency: l.GetConcurrency(), Duration: l.GetDuration(), Thresholds: l.GetThresholds()}
-	run.Parallel, run.Retry, run.FailFast = cmp.Or(l.GetConcurrency(), s.GetParallel(), min(defaultLoadSlots, uint32(c.MaxParallel))), 0, false
+	run.Parallel = cmp.Or(l.GetConcurrency(), s.GetParallel(), min(defaultLoadSlots, uint32(c.MaxParallel)))
+	run.Retry = 0
+	run.FailFast = false
 	return load.Check(l)
 }
 
@@ -63,7 +66,8 @@ func (a *App) tallyOf(ctx context.Context, id int64) (*load.Tally, error) {
 	v, err := a.see(ctx, id, viewer)
 	if err != nil {
 		return nil, err
-	} else if v.run.GetLoad() == nil || v.run.GetFinished() == nil {
+	}
+	if v.run.GetLoad() == nil || v.run.GetFinished() == nil {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d is not a load run that has finished", id)
 	}
 	return a.tally(ctx, v.run)
@@ -74,7 +78,8 @@ func (a *App) GetLoadReport(ctx context.Context, r *apiv1.GetLoadReportRequest) 
 	var baseline *load.Tally
 	tally, err := a.tallyOf(ctx, r.GetRun())
 	if err == nil && r.GetBaseline() != 0 {
-		if baseline, err = a.tallyOf(ctx, r.GetBaseline()); err == nil && !load.Comparable(baseline, tally) {
+		baseline, err = a.tallyOf(ctx, r.GetBaseline())
+		if err == nil && !load.Comparable(baseline, tally) {
 			err = refuse(connect.CodeFailedPrecondition, "runs %d and %d have too few executions of any step in common to compare", r.GetBaseline(), r.GetRun())
 		}
 	}

@@ -25,7 +25,8 @@ func readManifest(spec services.Spec) (*registry.Manifest, error) {
 		return nil, nil
 	}
 	m := &stepv1.Manifest{}
-	if err = cmp.Or(err, protojson.Unmarshal([]byte(source), m)); err != nil {
+	err = cmp.Or(err, protojson.Unmarshal([]byte(source), m))
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w; delete it, and 'stepmesh manifests' writes it again", spec.Manifest, err)
 	}
 	return registry.NewManifest(m)
@@ -54,10 +55,12 @@ func (t *teams) compareManifests(byKey map[string]*registry.Manifest) {
 
 // Manifests starts the services that have a file for their steps, and returns what belongs in each file.
 func (s Survey) Manifests(ctx context.Context) (map[string]*stepv1.Manifest, error) {
-	files, byFile := map[string]string{}, map[string]*stepv1.Manifest{}
+	files := map[string]string{}
+	byFile := map[string]*stepv1.Manifest{}
 	s.Site.Services = slices.Clone(s.Site.Services)
 	for i, spec := range s.Site.Services {
-		if s.Site.Services[i].Manifest = ""; spec.Manifest != "" {
+		s.Site.Services[i].Manifest = ""
+		if spec.Manifest != "" {
 			files[spec.Name] = spec.Manifest
 		}
 	}

@@ -26,7 +26,8 @@ var Seconds = []metric.Float64HistogramOption{
 }
 
 func newMeters(store *record.Store) *meters {
-	meter, m := otel.Meter("stepmesh"), &meters{}
+	meter := otel.Meter("stepmesh")
+	m := &meters{}
 	m.ended, _ = meter.Int64Counter("stepmesh.scenarios.ended")
 	m.steps, _ = meter.Float64Histogram("stepmesh.step.duration", Seconds...)
 	m.lateness, _ = meter.Float64Histogram("stepmesh.wait.lateness", Seconds...)

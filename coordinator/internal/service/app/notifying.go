@@ -46,9 +46,12 @@ func (a *App) conclude(ctx context.Context, id int64) error {
 	}
 	news := notify.News{}
 	// Later runs go by the causes that this stores.
-	if news.Failures, err = a.store.Failures(ctx, id, diagnose.Explain); err != nil {
+	news.Failures, err = a.store.Failures(ctx, id, diagnose.Explain)
+	if err != nil {
 		return err
-	} else if news.Summary, err = a.summary(ctx, runView{run: run, role: member}); err != nil {
+	}
+	news.Summary, err = a.summary(ctx, runView{run: run, role: member})
+	if err != nil {
 		return err
 	}
 	if err := a.addNotices(ctx, news); err != nil {
@@ -63,16 +66,19 @@ func (a *App) addNotices(ctx context.Context, news notify.News) (err error) {
 	// The coordinator that a run is published to tells of it.
 	if len(a.config.Notifications) == 0 || run.GetLaunch().GetPublish() != "" {
 		return nil
-	} else if unusable != nil {
+	}
+	if unusable != nil {
 		slog.Warn(unusable.Error())
 	}
-	if news.Teams, err = a.store.Teams(ctx, run.GetId()); err == nil {
+	news.Teams, err = a.store.Teams(ctx, run.GetId())
+	if err == nil {
 		news.Recovered, err = a.store.Recovered(ctx, run)
 	}
 	var notices []record.Notice
 	for name := range senders {
 		body, bodyErr := news.Body(a.config.Notifications[name])
-		if err = cmp.Or(err, bodyErr); body != nil {
+		err = cmp.Or(err, bodyErr)
+		if body != nil {
 			notices = append(notices, record.Notice{Run: run.GetId(), Target: name, ID: "msg_" + text.Hash(run.GetUid() + name)[:24], Body: body})
 		}
 	}
@@ -87,7 +93,8 @@ func (a *App) deliver(ctx context.Context, target string, sender *notify.Sender)
 	n, err := a.store.TakeNotice(target, 2*notify.Timeout)
 	if errors.Is(err, record.ErrNotFound) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// A try that was cut off might have arrived, and would be made again.

@@ -17,7 +17,8 @@ func (s *Server) CreateProject(ctx context.Context, r *apiv1.CreateProjectReques
 	caller, err := signedIn(ctx)
 	if err != nil {
 		return nil, err
-	} else if err := registry.CheckName("a project", r.GetName()); err != nil {
+	}
+	if err := registry.CheckName("a project", r.GetName()); err != nil {
 		return nil, blame(err)
 	}
 	for name := range s.environments {
@@ -73,14 +74,16 @@ func (s *Server) ListMembers(ctx context.Context, r *apiv1.ListMembersRequest) (
 
 // SetMember lets an administrator in too, for a project whose members have all gone.
 func (s *Server) SetMember(ctx context.Context, r *apiv1.SetMemberRequest) (*apiv1.SetMemberResponse, error) {
-	user, need := access.Name(r.GetUser()), member
+	user := access.Name(r.GetUser())
+	need := member
 	if user == access.From(ctx).GetName() && r.GetRole() == apiv1.Role_ROLE_UNSPECIFIED {
 		need = viewer
 	}
 	caller, err := s.allow(ctx, r.GetProject(), need)
 	if err != nil && !caller.GetAdministrator() {
 		return nil, err
-	} else if apiv1.Role_name[int32(r.GetRole())] == "" {
+	}
+	if apiv1.Role_name[int32(r.GetRole())] == "" {
 		return nil, invalid("there is no role %d", r.GetRole())
 	}
 	return &apiv1.SetMemberResponse{}, s.store.SetMember(r.GetProject(), user, r.GetRole(), caller.GetName())

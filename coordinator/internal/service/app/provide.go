@@ -62,7 +62,8 @@ func (p *provider) startWanted(ctx context.Context) error {
 		}
 		maps.DeleteFunc(wanted, func(name string, _ bool) bool { return p.needed[name] })
 		if len(wanted) == 0 && doubt {
-			wanted, p.dry = p.withNeeds(func(spec services.Spec) bool { return spec.Team && !p.started(spec.Name) }), false
+			wanted = p.withNeeds(func(spec services.Spec) bool { return spec.Team && !p.started(spec.Name) })
+			p.dry = false
 		}
 		maps.Copy(p.needed, wanted)
 		if p.dry {
@@ -70,7 +71,8 @@ func (p *provider) startWanted(ctx context.Context) error {
 				return wanted[spec.Name] && (spec.Team && spec.Manifest == "" || spec.Name == services.Environment)
 			})
 		}
-		if maps.DeleteFunc(wanted, func(name string, _ bool) bool { return p.started(name) }); len(wanted) > 0 {
+		maps.DeleteFunc(wanted, func(name string, _ bool) bool { return p.started(name) })
+		if len(wanted) > 0 {
 			err = p.start(ctx, wanted)
 		}
 		if err != nil || len(wanted) == 0 && (!doubt || !p.dry) {
@@ -80,7 +82,9 @@ func (p *provider) startWanted(ctx context.Context) error {
 }
 
 func (p *provider) readOffers(ctx context.Context) (err error) {
-	p.offered, p.known, p.needed = map[string]services.Spec{}, map[string]*registry.Manifest{}, map[string]bool{}
+	p.offered = map[string]services.Spec{}
+	p.known = map[string]*registry.Manifest{}
+	p.needed = map[string]bool{}
 	for _, spec := range p.site.Services {
 		hidden := spec.Team && len(p.site.OnlyTeams) > 0 && !slices.Contains(p.site.OnlyTeams, spec.Name)
 		if hidden || slices.ContainsFunc(*p.overrides.Teams(), func(t registry.Team) bool { return t.Name == spec.Name }) {
@@ -90,8 +94,10 @@ func (p *provider) readOffers(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if p.offered[spec.Name] = spec; spec.Team && !p.all {
-			if p.known[spec.Name], err = readManifest(spec); p.known[spec.Name] == nil {
+		p.offered[spec.Name] = spec
+		if spec.Team && !p.all {
+			p.known[spec.Name], err = readManifest(spec)
+			if p.known[spec.Name] == nil {
 				spec.Manifest = ""
 				p.offered[spec.Name], p.known[spec.Name] = spec, p.lastSeen(ctx, spec.Key)
 			}
@@ -237,16 +243,20 @@ func (t *teams) reachServices(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	addresses, keys, seen := slices.Clone(t.reach.Addresses), map[string]string{}, map[string]*registry.Manifest{}
+	addresses := slices.Clone(t.reach.Addresses)
+	keys := map[string]string{}
+	seen := map[string]*registry.Manifest{}
 	for _, spec := range t.services.Specs() {
 		if address := t.reach.Teams[spec.Name]; address != "" {
-			addresses, keys[address] = append(addresses, address), spec.Key
+			addresses = append(addresses, address)
+			keys[address] = spec.Key
 		}
 	}
 	if t.faults != nil {
 		addresses = append(addresses, t.faults.Address)
 	}
-	if t.own, err = static.Open(ctx, &t.pool, t.site.Environment, addresses, func(address string) *registry.Manifest { return t.lastSeen(ctx, keys[address]) }); err != nil {
+	t.own, err = static.Open(ctx, &t.pool, t.site.Environment, addresses, func(address string) *registry.Manifest { return t.lastSeen(ctx, keys[address]) })
+	if err != nil {
 		return err
 	}
 	for address, m := range t.own.Seen() {

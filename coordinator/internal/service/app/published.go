@@ -71,11 +71,13 @@ func (s *Server) published(r *apiv1.PublishRunRequest, by string) (sub record.Su
 	_, err = wait.Zone(run.GetTimeZone())
 	for _, m := range r.GetManifests() {
 		checked, manifestErr := registry.NewManifest(m)
-		sub.Manifests, err = append(sub.Manifests, checked), cmp.Or(err, manifestErr)
+		sub.Manifests = append(sub.Manifests, checked)
+		err = cmp.Or(err, manifestErr)
 	}
 	for i, p := range r.GetPlans() {
 		_, waitErr := plan.Waiting(p, run.GetSubmitted().AsTime(), run.GetTimeZone())
-		if err = cmp.Or(err, waitErr); int(p.GetOrdinal()) != i || max(p.GetLine(), p.GetCopy()) > math.MaxInt32 || len(p.GetKey()) > 100 {
+		err = cmp.Or(err, waitErr)
+		if int(p.GetOrdinal()) != i || max(p.GetLine(), p.GetCopy()) > math.MaxInt32 || len(p.GetKey()) > 100 {
 			err = cmp.Or(err, errors.New("the plans are not those of a run"))
 		}
 	}
@@ -105,7 +107,8 @@ func (s *Server) PublishResults(ctx context.Context, r *apiv1.PublishResultsRequ
 	for _, o := range r.GetOutcomes() {
 		adding.Go(func() error { return s.addOutcome(ctx, v.run, o) })
 	}
-	if err = adding.Wait(); err == nil && r.GetCancelled() {
+	err = adding.Wait()
+	if err == nil && r.GetCancelled() {
 		err = s.store.Cancel(r.GetRun(), v.caller.GetName())
 	}
 	if err == nil && r.GetTook() != nil {
@@ -170,7 +173,8 @@ func (s *Server) tendPublished(ctx context.Context) error {
 	for _, id := range ids {
 		run, runErr := s.store.Run(ctx, id)
 		waits, waitsErr := s.store.Waits(ctx, id)
-		if err = cmp.Or(err, runErr, waitsErr); err == nil && (run.GetCancelled() || run.GetFinished() != nil || s.store.Now().Sub(run.GetSubmitted().AsTime()) > waits+publishPatience) {
+		err = cmp.Or(err, runErr, waitsErr)
+		if err == nil && (run.GetCancelled() || run.GetFinished() != nil || s.store.Now().Sub(run.GetSubmitted().AsTime()) > waits+publishPatience) {
 			err = s.endPublished(ctx, id, s.store.Now())
 		}
 	}

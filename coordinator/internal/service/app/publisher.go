@@ -40,7 +40,8 @@ func (a *App) Publish(ctx context.Context, id int64, to Destination, project str
 	sources, sourcesErr := a.store.Sources(ctx, id)
 	plans, plansErr := a.store.Plans(ctx, id)
 	manifests, err := a.store.Manifests(ctx, run)
-	if err = cmp.Or(err, sourcesErr, plansErr); err != nil {
+	err = cmp.Or(err, sourcesErr, plansErr)
+	if err != nil {
 		return nil, err
 	}
 	response, err := to.PublishRun(ctx, announcement(project, record.Submission{Run: run, Sources: sources, Plans: plans, Manifests: manifests}))
@@ -100,7 +101,8 @@ func (p *Publisher) sendSome(ctx context.Context, ordinals []uint32) (rest []uin
 		if err != nil {
 			return nil, err
 		}
-		request.Outcomes, size = append(request.Outcomes, o), size+slim(o)
+		request.Outcomes = append(request.Outcomes, o)
+		size = size + slim(o)
 	}
 	if _, err := p.to.PublishResults(ctx, request); err != nil {
 		return nil, err

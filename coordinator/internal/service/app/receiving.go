@@ -36,14 +36,16 @@ func (a *App) newReceiver() *tracing.Receiver {
 
 // openSpanPort takes a free port if it is given no address.
 func (a *App) openSpanPort(ctx context.Context, address string) (*spanPort, error) {
-	if address = cmp.Or(address, "127.0.0.1:0"); !link.Loopback(address) {
+	address = cmp.Or(address, "127.0.0.1:0")
+	if !link.Loopback(address) {
 		return nil, fmt.Errorf("otlp-listen is %s, and a run takes spans only on loopback; a shared coordinator takes them from elsewhere", address)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("taking spans: %w", err)
 	}
-	receiver, mux := a.newReceiver(), http.NewServeMux()
+	receiver := a.newReceiver()
+	mux := http.NewServeMux()
 	receiver.Mount(mux)
 	receiver.MountRelay(mux)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, Protocols: &http.Protocols{}, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}

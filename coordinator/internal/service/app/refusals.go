@@ -53,7 +53,8 @@ var codes = map[error]connect.Code{
 func Explain(err error) (code connect.Code, message string) {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r.code, err.Error()
-	} else if record.Unavailable(err) {
+	}
+	if record.Unavailable(err) {
 		return connect.CodeUnavailable, "the database is out of reach; try again"
 	}
 	for cause, code := range codes {

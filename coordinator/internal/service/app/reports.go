@@ -19,9 +19,11 @@ func (a *App) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*apiv1.
 	v, err := a.see(ctx, r.GetRun(), viewer)
 	if err != nil {
 		return nil, err
-	} else if err := report.Check(r.GetFormat()); err != nil {
+	}
+	if err := report.Check(r.GetFormat()); err != nil {
 		return nil, blame(err)
-	} else if v.run.GetFinished() == nil {
+	}
+	if v.run.GetFinished() == nil {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, so it has no report yet", r.GetRun())
 	}
 	release, err := a.reporting.take(ctx)
@@ -30,9 +32,11 @@ func (a *App) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*apiv1.
 	}
 	defer release()
 	var content pieces
-	if err = a.report(ctx, &content, r.GetRun(), r.GetFormat(), maxReport); errors.Is(err, report.ErrTooLarge) {
+	err = a.report(ctx, &content, r.GetRun(), r.GetFormat(), maxReport)
+	if errors.Is(err, report.ErrTooLarge) {
 		return nil, refuse(connect.CodeResourceExhausted, "the report is larger than the limit of %d MiB; choose a format with no attachments, such as junit", maxReport>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	mediaType, extension := report.Kind(r.GetFormat())
@@ -59,7 +63,8 @@ func (a *App) report(ctx context.Context, w io.Writer, id int64, format string, 
 	ordinals, err := a.store.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
 	groups, groupsErr := a.groups(ctx, run)
 	progress, progressErr := a.progress(ctx, run)
-	if err = errors.Join(err, sourcesErr, manifestsErr, groupsErr, progressErr); err != nil {
+	err = errors.Join(err, sourcesErr, manifestsErr, groupsErr, progressErr)
+	if err != nil {
 		return err
 	}
 	spans := func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return a.store.Spans(ctx, id, ordinal) }

@@ -21,7 +21,8 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	v, err := s.see(ctx, r.GetRun(), member)
 	if err != nil {
 		return nil, err
-	} else if v.run.GetFinished() == nil || !v.run.GetServed() || v.run.GetLoad() != nil {
+	}
+	if v.run.GetFinished() == nil || !v.run.GetServed() || v.run.GetLoad() != nil {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d has not finished, is a load run, or did not run on this coordinator", r.GetRun())
 	}
 	o := order{project: v.run.GetProject(), by: v.caller.GetName(), rerunOf: r.GetRun(), trial: v.run.GetTrial()}
@@ -40,7 +41,8 @@ func (s *Server) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) (
 	if err := s.restoreParameters(ctx, v.run, r.GetSecrets()); err != nil {
 		return nil, err
 	}
-	if o.settings, err = settingsOf(v.run, r.GetSecrets()); err != nil {
+	o.settings, err = settingsOf(v.run, r.GetSecrets())
+	if err != nil {
 		return nil, err
 	}
 	summary, warnings, err := s.startOnce(ctx, o, r.GetIdempotencyKey(), &apiv1.RerunFailedRequest{Run: r.GetRun(), Unsettled: r.GetUnsettled()})

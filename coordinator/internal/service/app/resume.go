@@ -33,16 +33,19 @@ func (a *App) Resume(ctx context.Context, id int64, moved Site) (*Execution, err
 	if err := a.store.Adopt(ctx, id); err != nil {
 		return nil, err
 	}
-	all, launch := a.newCopies(int(run.GetCopies())), run.GetLaunch()
+	all := a.newCopies(int(run.GetCopies()))
+	launch := run.GetLaunch()
 	site := Site{
 		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
 		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
 	}
 	if moved.Overrides != nil {
-		site.Addresses, site.Overrides = slices.Concat(site.Overrides, site.Addresses), moved.Overrides
+		site.Addresses = slices.Concat(site.Overrides, site.Addresses)
+		site.Overrides = moved.Overrides
 	}
 	if launch.GetOtlpAddress() != "" {
-		if all[0].spans, err = a.openSpanPort(ctx, launch.GetOtlpAddress()); err != nil {
+		all[0].spans, err = a.openSpanPort(ctx, launch.GetOtlpAddress())
+		if err != nil {
 			slog.Warn("the spans of components are lost from here on", "error", err)
 		}
 	}

@@ -77,7 +77,8 @@ func (a *App) ListRuns(ctx context.Context, r *apiv1.ListRunsRequest) (*apiv1.Li
 	response := &apiv1.ListRunsResponse{NextPageToken: next}
 	for i := 0; err == nil && i < len(ids); i++ {
 		var found *apiv1.GetRunResponse
-		if found, err = a.GetRun(ctx, &apiv1.GetRunRequest{Run: ids[i]}); err == nil {
+		found, err = a.GetRun(ctx, &apiv1.GetRunRequest{Run: ids[i]})
+		if err == nil {
 			response.Runs = append(response.Runs, found.GetSummary())
 		} else if code, _ := Explain(err); code == connect.CodeNotFound {
 			// It has been deleted just now.
@@ -110,11 +111,13 @@ func (a *App) ListFeatures(ctx context.Context, r *apiv1.ListFeaturesRequest) (*
 		return nil, err
 	}
 	var all []*apiv1.FeatureProgress
-	byURI, troubled := map[string]*apiv1.FeatureProgress{}, map[string]bool{}
+	byURI := map[string]*apiv1.FeatureProgress{}
+	troubled := map[string]bool{}
 	err = a.store.EachSummary(ctx, r.GetRun(), 0, func(s *apiv1.ScenarioSummary) bool {
 		if !v.shows(s) {
 			return true
-		} else if byURI[s.GetUri()] == nil {
+		}
+		if byURI[s.GetUri()] == nil {
 			byURI[s.GetUri()] = &apiv1.FeatureProgress{Uri: s.GetUri(), Name: s.GetFeature(), Progress: &apiv1.Progress{}}
 			all = append(all, byURI[s.GetUri()])
 		}

@@ -26,7 +26,8 @@ func (s *Server) fireSchedules(ctx context.Context) error {
 
 // fire counts the next occurrence from now, so that any downtime gives one run.
 func (s *Server) fire(ctx context.Context, o *record.Occurrence) (err error) {
-	if o.Next, err = nextTime(o.Definition, s.store.Now()); err != nil {
+	o.Next, err = nextTime(o.Definition, s.store.Now())
+	if err != nil {
 		return err
 	}
 	if o.Definition.GetNextTime().AsTime().Unix() == 0 {

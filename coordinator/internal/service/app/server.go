@@ -56,7 +56,8 @@ func Serve(ctx context.Context, settings config.Settings, sites []Site, url stri
 	a.url = url
 	s := &Server{App: a, environments: map[string]*environment{}, guards: newGuards()}
 	s.ctx, s.drain = context.WithCancel(context.Background())
-	s.draining, s.pool = s.ctx.Done(), runner.NewPool(a.runner, host{s})
+	s.draining = s.ctx.Done()
+	s.pool = runner.NewPool(a.runner, host{s})
 	if err := s.begin(ctx, sites); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -64,9 +65,11 @@ func Serve(ctx context.Context, settings config.Settings, sites []Site, url stri
 }
 
 func (s *Server) begin(ctx context.Context, sites []Site) (err error) {
-	if s.usable, err = s.senders(); err != nil {
+	s.usable, err = s.senders()
+	if err != nil {
 		return err
-	} else if err := s.claimRecord(); err != nil {
+	}
+	if err := s.claimRecord(); err != nil {
 		return err
 	}
 	for _, site := range sites {
@@ -81,7 +84,8 @@ func (s *Server) begin(ctx context.Context, sites []Site) (err error) {
 		return err
 	}
 	news, stopNews := context.WithCancel(context.Background())
-	s.closers, s.meters = append(s.closers, stopMetrics, stopNews), newMeters(s.store)
+	s.closers = append(s.closers, stopMetrics, stopNews)
+	s.meters = newMeters(s.store)
 	scope, err := s.store.Identity()
 	if err == nil {
 		s.news, err = s.runner.Bus.News(news, scope, s.store.ID(), s.pool.Nudge)
@@ -184,7 +188,8 @@ func (s *Server) changed(run int64) {
 func (s *Server) Ready(ctx context.Context) error {
 	if s.ctx.Err() != nil {
 		return errors.New("draining")
-	} else if s.store.Ping(ctx) != nil {
+	}
+	if s.store.Ping(ctx) != nil {
 		return errors.New("the database is out of reach")
 	}
 	return nil

@@ -45,7 +45,8 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 const maxOnlyTeams = 1000
 
 func overlay(c *config.Settings, s *apiv1.Settings) error {
-	c.Env, c.TimeZone = cmp.Or(config.Text(s.GetEnvironment()), c.Env), cmp.Or(config.Text(s.GetTimeZone()), c.TimeZone)
+	c.Env = cmp.Or(config.Text(s.GetEnvironment()), c.Env)
+	c.TimeZone = cmp.Or(config.Text(s.GetTimeZone()), c.TimeZone)
 	c.Parallel = cmp.Or(config.Number(s.GetParallel()), c.Parallel)
 	if s != nil && s.Retry != nil {
 		c.Retry = config.Number(s.GetRetry())
@@ -56,7 +57,8 @@ func overlay(c *config.Settings, s *apiv1.Settings) error {
 	for field, d := range map[*config.Duration]*durationpb.Duration{&c.StepTimeout: s.GetStepTimeout(), &c.TeamWait: s.GetTeamWait(), &c.MaxWait: s.GetMaxWait()} {
 		if d.AsDuration() < 0 || d.AsDuration() > 10*wait.Max {
 			return errors.New("a timeout or wait is from 0 to 10 years")
-		} else if d != nil {
+		}
+		if d != nil {
 			*field = config.Duration(d.AsDuration())
 		}
 	}
@@ -105,7 +107,8 @@ func setParameters(run *recordv1.Run, given map[string]*stepv1.Parameter, c conf
 	}
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		if run.Parameters[name] == nil {
-			if run.Parameters[name], err = c.Resolve(configured[name]); err != nil {
+			run.Parameters[name], err = c.Resolve(configured[name])
+			if err != nil {
 				return fmt.Errorf("parameter %s: %w", name, err)
 			}
 			run.ConfiguredParameters = append(run.ConfiguredParameters, name)
@@ -113,7 +116,8 @@ func setParameters(run *recordv1.Run, given map[string]*stepv1.Parameter, c conf
 	}
 	size := 0
 	for name, p := range run.GetParameters() {
-		if size += len(name) + len(p.GetValue()); size > maxParameterBytes || !utf8.ValidString(name+p.GetValue()) {
+		size += len(name) + len(p.GetValue())
+		if size > maxParameterBytes || !utf8.ValidString(name+p.GetValue()) {
 			return fmt.Errorf("parameter %.80q: parameters must be UTF-8, and come to at most %d MiB", name, maxParameterBytes>>20)
 		}
 	}

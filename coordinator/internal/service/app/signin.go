@@ -30,7 +30,8 @@ func (s *Server) Authenticate(ctx context.Context, secret string) (user *apiv1.U
 	}
 	if errors.Is(err, record.ErrNotFound) || err == nil && (user == nil || user.GetDisabled()) {
 		return nil, 0, ErrStranger
-	} else if err == nil && s.store.Now().Sub(t.Used) > time.Hour {
+	}
+	if err == nil && s.store.Now().Sub(t.Used) > time.Hour {
 		err = s.store.TokenUsed(t.ID)
 	}
 	return user, t.ID, err
@@ -46,7 +47,8 @@ func newGuards() *guards {
 var errWrongPassword = refuse(connect.CodeUnauthenticated, "the name or the password is wrong")
 
 func (s *Server) checkPassword(ctx context.Context, name, password string) error {
-	from, who := access.From(ctx).Address, access.Hash(name)
+	from := access.From(ctx).Address
+	who := access.Hash(name)
 	keys := []string{from + who, who, from}
 	for i, key := range keys {
 		if wait := s.guards[i].Try(key, time.Now()); wait > 0 {
@@ -70,7 +72,8 @@ func (s *Server) newToken(ctx context.Context, person, name string) (secret stri
 	}
 	t = &record.Token{Kind: record.Personal, Person: person, Subject: cmp.Or(name, "sign-in"), Expires: s.store.Now().Add(tokenLife)}
 	if access.From(ctx).SigningIn {
-		t.Kind, t.Expires = record.Session, s.store.Now().Add(SessionLife)
+		t.Kind = record.Session
+		t.Expires = s.store.Now().Add(SessionLife)
 	}
 	secret, t.Hash = access.NewSecret()
 	return secret, t, nil

@@ -8,7 +8,8 @@ import (
 )
 
 func TestAfterFiveWrongPasswordsThereIsOneTryAMinute(t *testing.T) {
-	guard, now := &newGuards()[0], time.Now()
+	guard := &newGuards()[0]
+	now := time.Now()
 	for range 5 {
 		assert.Zero(t, guard.Try("ada", now))
 	}

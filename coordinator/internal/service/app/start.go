@@ -57,7 +57,8 @@ func (s *Server) startOnce(ctx context.Context, o order, key string, essence pro
 	if len(key) > maxKey {
 		return nil, nil, invalid("an idempotency key has up to %d bytes", maxKey)
 	}
-	run, err := int64(0), record.ErrNotFound
+	run := int64(0)
+	err = record.ErrNotFound
 	if key != "" {
 		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(essence)
 		o.request = record.Request{Key: key, Hash: text.Hash(string(encoded))}
@@ -79,8 +80,12 @@ func (s *Server) start(ctx context.Context, o order, notify Notify) (int64, erro
 		return 0, err
 	}
 	run := request.Run
-	run.Uid, run.Served, run.RerunOf, run.Trial = newID(), true, o.rerunOf, o.trial
-	if err = s.launch(ctx, request, o, notify); err != nil {
+	run.Uid = newID()
+	run.Served = true
+	run.RerunOf = o.rerunOf
+	run.Trial = o.trial
+	err = s.launch(ctx, request, o, notify)
+	if err != nil {
 		s.takeBack(run, false)
 	} else {
 		slog.Info("run started", "run", run.GetId(), "project", o.project, "environment", run.GetEnvironment(), "by", o.by, "scenarios", len(request.Selection.Scenarios))
@@ -109,7 +114,9 @@ func (s *Server) launch(ctx context.Context, request Request, o order, notify No
 	}
 	defer release()
 	submission, err := request.plan(c, s.store.Now(), notify)
-	if submission.Request, submission.Occurrence = o.request, o.occurrence; err == nil {
+	submission.Request = o.request
+	submission.Occurrence = o.occurrence
+	if err == nil {
 		err = s.submit(ctx, submission)
 	}
 	if t, lent := s.lent.Load(run.GetUid()); lent && err == nil {
@@ -131,12 +138,17 @@ func (s *Server) share(ctx context.Context, run *recordv1.Run) (*catalog.Catalog
 
 // prepare checks an order, and reads its scenarios.
 func (s *Server) prepare(ctx context.Context, o order) (request Request, err error) {
-	if o, err = s.withDefinition(ctx, o); err != nil {
-		return request, err
-	} else if request, err = s.newRequest(o.project, o.settings); err != nil {
+	o, err = s.withDefinition(ctx, o)
+	if err != nil {
 		return request, err
 	}
-	request.Run.Project, request.Run.StartedBy, request.Run.Definition = o.project, o.by, o.definition
+	request, err = s.newRequest(o.project, o.settings)
+	if err != nil {
+		return request, err
+	}
+	request.Run.Project = o.project
+	request.Run.StartedBy = o.by
+	request.Run.Definition = o.definition
 	release, err := s.heavyWork.take(ctx)
 	if err == nil {
 		defer release()
@@ -148,7 +160,8 @@ func (s *Server) prepare(ctx context.Context, o order) (request Request, err err
 func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
 	if o.definition == "" {
 		return o, nil
-	} else if proto.Size(o.selection) > proto.Size(&apiv1.Selection{Shard: o.selection.GetShard(), Order: o.selection.GetOrder()}) {
+	}
+	if proto.Size(o.selection) > proto.Size(&apiv1.Selection{Shard: o.selection.GetShard(), Order: o.selection.GetOrder()}) {
 		return o, invalid("a definition has its own selection, so leave paths, tags and names out")
 	}
 	d, err := s.store.Definition(ctx, o.project, o.definition)
@@ -160,12 +173,14 @@ func (s *Server) withDefinition(ctx context.Context, o order) (order, error) {
 		settings.OnlyTeams = nil
 	}
 	proto.Merge(settings, own)
-	settings.StepTimeout, settings.TeamWait, settings.MaxWait = cmp.Or(own.GetStepTimeout(), d.GetSettings().GetStepTimeout()),
-		cmp.Or(own.GetTeamWait(), d.GetSettings().GetTeamWait()), cmp.Or(own.GetMaxWait(), d.GetSettings().GetMaxWait())
+	settings.StepTimeout = cmp.Or(own.GetStepTimeout(), d.GetSettings().GetStepTimeout())
+	settings.TeamWait = cmp.Or(own.GetTeamWait(), d.GetSettings().GetTeamWait())
+	settings.MaxWait = cmp.Or(own.GetMaxWait(), d.GetSettings().GetMaxWait())
 	chosen := &apiv1.Selection{}
 	proto.Merge(chosen, d.GetSelection())
 	proto.Merge(chosen, o.selection)
-	o.selection, o.settings = chosen, settings
+	o.selection = chosen
+	o.settings = settings
 	return o, about(err, "definition", o.definition)
 }
 
@@ -218,7 +233,8 @@ func (s *Server) DryRun(ctx context.Context, r *apiv1.DryRunRequest) (*apiv1.Dry
 	for _, m := range dry.Manifests {
 		response.Manifests = append(response.Manifests, m.Manifest)
 	}
-	response.Run, response.Sources = dry.Run, dry.Sources
+	response.Run = dry.Run
+	response.Sources = dry.Sources
 	return response, nil
 }
 
@@ -229,7 +245,8 @@ func (s *Server) CancelRun(ctx context.Context, r *apiv1.CancelRunRequest) (*api
 		return nil, err
 	}
 	defer s.changed(r.GetRun())
-	if err = s.store.Cancel(r.GetRun(), v.caller.GetName()); err == nil && v.run.GetPublished() {
+	err = s.store.Cancel(r.GetRun(), v.caller.GetName())
+	if err == nil && v.run.GetPublished() {
 		err = s.endPublished(ctx, r.GetRun(), s.store.Now())
 	}
 	return &apiv1.CancelRunResponse{}, err
@@ -240,7 +257,8 @@ func (s *Server) CutWait(ctx context.Context, r *apiv1.CutWaitRequest) (*apiv1.C
 	v, err := s.see(ctx, r.GetRun(), member)
 	if err != nil {
 		return nil, err
-	} else if !v.run.GetTrial() {
+	}
+	if !v.run.GetTrial() {
 		return nil, refuse(connect.CodeFailedPrecondition, "run %d is not a trial, so its waits take their time", r.GetRun())
 	}
 	defer s.changed(r.GetRun())

@@ -36,9 +36,12 @@ type Request struct {
 // Submit finds the teams, plans a run and stores it for this process. Nothing has been sent when it returns.
 func (a *App) Submit(ctx context.Context, request Request, site Site, notify Notify) (*Execution, error) {
 	run := request.Run
-	run.Uid, run.StartedBy = newID(), localUser()
+	run.Uid = newID()
+	run.StartedBy = localUser()
 	launch := run.GetLaunch()
-	launch.Consul, launch.TeamAddresses, launch.OverrideAddresses = site.Consul, site.Addresses, site.Overrides
+	launch.Consul = site.Consul
+	launch.TeamAddresses = site.Addresses
+	launch.OverrideAddresses = site.Overrides
 	if a.config.Copies > 1 && site.Services == nil {
 		return nil, fmt.Errorf("environment %s has no services and no up command, so there can be no second copy of it", site.Environment)
 	}
@@ -48,9 +51,12 @@ func (a *App) Submit(ctx context.Context, request Request, site Site, notify Not
 		err = record.PrepareFolder(a.dir)
 	}
 	all := a.newCopies(min(int(a.config.Copies), len(request.Selection.Scenarios)))
-	if launch.OtlpShared = a.config.OTLPListen != ""; err == nil && (site.Services != nil || launch.GetOtlpShared()) {
-		if all[0].spans, err = a.openSpanPort(ctx, string(a.config.OTLPListen)); err == nil {
-			site, launch.OtlpAddress = all[0].spans.direct(site), all[0].spans.address
+	launch.OtlpShared = a.config.OTLPListen != ""
+	if err == nil && (site.Services != nil || launch.GetOtlpShared()) {
+		all[0].spans, err = a.openSpanPort(ctx, string(a.config.OTLPListen))
+		if err == nil {
+			site = all[0].spans.direct(site)
+			launch.OtlpAddress = all[0].spans.address
 		}
 	}
 	if err == nil {
@@ -81,14 +87,16 @@ func (a *App) freeze(ctx context.Context, request Request, t *teams, notify Noti
 	// Using the request below would keep its selection in memory.
 	quarantines := request.Quarantines
 	submission, err := request.plan(c, a.store.Now(), notify)
-	if err = errors.Join(err, context.Cause(ctx), checkPublishable(submission)); err != nil {
+	err = errors.Join(err, context.Cause(ctx), checkPublishable(submission))
+	if err != nil {
 		return err
 	}
 	return a.submit(ctx, submission, quarantines...)
 }
 
 func (r Request) plan(c *catalog.Catalog, now time.Time, notify Notify) (record.Submission, error) {
-	r.Run.Submitted, r.Run.Mappings = timestamppb.New(now), r.Selection.Filter.Mappings
+	r.Run.Submitted = timestamppb.New(now)
+	r.Run.Mappings = r.Selection.Filter.Mappings
 	r.Run.Rerun = r.Selection.Rerun
 	r.Run.LeftOut = r.Selection.LeftOut
 	for _, note := range r.Selection.Notes {
@@ -130,7 +138,8 @@ func (s Survey) DryRun(ctx context.Context, request Request) (dry report.Record,
 		c, err := t.catalog()
 		if err != nil {
 			return err
-		} else if len(p.needed) > 0 {
+		}
+		if len(p.needed) > 0 {
 			s.Notify("A run would start: " + p.list(p.needed))
 		}
 		dry, err = request.dry(c, s.Notify)
@@ -140,7 +149,8 @@ func (s Survey) DryRun(ctx context.Context, request Request) (dry report.Record,
 }
 
 func (r Request) dry(c *catalog.Catalog, notify Notify) (report.Record, error) {
-	r.Run.Uid, r.Run.DryRun = newID(), true
+	r.Run.Uid = newID()
+	r.Run.DryRun = true
 	planned, err := r.plan(c, time.Now(), notify)
 	r.Run.Finished = timestamppb.Now()
 	if err != nil {

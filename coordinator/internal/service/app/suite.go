@@ -24,7 +24,8 @@ func suiteOf(chosen *selection.Selection) (*apiv1.Suite, error) {
 	described := &apiv1.Suite{Summary: suite.Summary(), Categories: suite.Names(), Inputs: uint32(suite.Inputs), Size: uint32(len(suite.Tests))}
 	shown := min(len(suite.Tests), max(maxShownCells/len(suite.Coverage), 1))
 	// The Gherkin has the tests that lack a result last, in an outline of their own.
-	all, filled := chosen.Documents[0].Scenarios, len(slices.DeleteFunc(slices.Clone(suite.Tests), model.Test.Unfilled))
+	all := chosen.Documents[0].Scenarios
+	filled := len(slices.DeleteFunc(slices.Clone(suite.Tests), model.Test.Unfilled))
 	scenarios := map[bool][]*gherkin.Scenario{false: all[:filled], true: all[filled:]}
 	for _, test := range suite.Tests[:shown] {
 		unfilled := test.Unfilled()

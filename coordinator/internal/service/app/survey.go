@@ -44,7 +44,9 @@ func (s Survey) look(ctx context.Context, p *provider, use func(*teams) error) e
 		return err
 	}
 	defer closeStore()
-	p.teams, p.dir, p.notify = &teams{store: store}, filepath.Join(os.TempDir(), "stepmesh-"+newID()), s.Notify
+	p.teams = &teams{store: store}
+	p.dir = filepath.Join(os.TempDir(), "stepmesh-"+newID())
+	p.notify = s.Notify
 	if slices.ContainsFunc(s.Site.Services, func(spec services.Spec) bool { return spec.Stop != "" }) {
 		// What a stop command is owed must be found again after a crash.
 		p.dir, err = filepath.Abs(filepath.Join(servicesIn(s.Record.Dir), newID()))
@@ -53,9 +55,11 @@ func (s Survey) look(ctx context.Context, p *provider, use func(*teams) error) e
 		defer os.RemoveAll(p.dir)
 	}
 	defer p.stop()
-	if err = cmp.Or(err, p.connect(ctx, s.Site)); err != nil {
+	err = cmp.Or(err, p.connect(ctx, s.Site))
+	if err != nil {
 		return err
-	} else if err := p.provide(ctx); err != nil {
+	}
+	if err := p.provide(ctx); err != nil {
 		return err
 	}
 	return use(p.teams)
@@ -102,7 +106,8 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 	if errors.Is(err, errNoTeams) {
 		// A wrong address or a weak token looks just like an environment's first team.
 		return nil, fmt.Errorf("%w. For an environment's first team, use 'stepmesh check --team %s'", err, address)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	fixed := slices.Concat(s.Site.Addresses, s.Site.Overrides)

@@ -77,11 +77,15 @@ func newID() string { return strings.ToLower(rand.Text()[:16]) }
 // connect finds the teams that need no starting. Whether or not it fails, the caller must close them.
 func (t *teams) connect(ctx context.Context, site Site) (err error) {
 	t.site = site
-	if t.overrides, err = t.openFixed(ctx, site.Overrides); err != nil {
+	t.overrides, err = t.openFixed(ctx, site.Overrides)
+	if err != nil {
 		return err
-	} else if t.fixed, err = t.openFixed(ctx, site.Addresses); err != nil {
+	}
+	t.fixed, err = t.openFixed(ctx, site.Addresses)
+	if err != nil {
 		return err
-	} else if site.Consul != "" {
+	}
+	if site.Consul != "" {
 		t.watch, err = consul.Watch(ctx, site.Consul, site.Environment)
 	}
 	t.join()

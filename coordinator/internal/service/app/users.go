@@ -15,9 +15,11 @@ func (s *Server) SetTeamPerson(ctx context.Context, r *apiv1.SetTeamPersonReques
 	caller, err := signedIn(ctx)
 	if err != nil {
 		return nil, err
-	} else if !caller.GetAdministrator() && !caller.InTeam(r.GetTeam()) {
+	}
+	if !caller.GetAdministrator() && !caller.InTeam(r.GetTeam()) {
 		return nil, refuse(connect.CodePermissionDenied, "only an administrator or one of the team's people may do this")
-	} else if err := registry.CheckName("a team", r.GetTeam()); err != nil {
+	}
+	if err := registry.CheckName("a team", r.GetTeam()); err != nil {
 		return nil, blame(err)
 	}
 	return &apiv1.SetTeamPersonResponse{}, s.store.SetTeamPerson(r.GetTeam(), access.Name(r.GetUser()), !r.GetRemove(), caller.GetName())

@@ -52,8 +52,10 @@ func (w *warmPool) change(edit func()) {
 }
 
 func (w *warmPool) bringUp(ctx context.Context, site Site) (*teams, error) {
-	t, full := &teams{store: w.store}, false
-	if w.change(func() { w.all++; full = w.all > w.most }); full {
+	t := &teams{store: w.store}
+	full := false
+	w.change(func() { w.all++; full = w.all > w.most })
+	if full {
 		w.discard(t)
 		return nil, refuse(connect.CodeResourceExhausted, "environment %s has its %d copies in use; try again when a run has finished", site.Environment, w.most)
 	}
@@ -80,7 +82,8 @@ const retryWarming = time.Minute
 func (w *warmPool) refill(ctx context.Context) error {
 	for slot := range w.size {
 		lacks := false
-		if w.change(func() { lacks = len(w.ready)+w.coming < w.size && w.all < w.most }); !lacks {
+		w.change(func() { lacks = len(w.ready)+w.coming < w.size && w.all < w.most })
+		if !lacks {
 			break
 		}
 		w.once(ctx, fmt.Sprint("warming ", w.site.Environment, " ", slot), retryWarming, w.warm)
@@ -90,13 +93,15 @@ func (w *warmPool) refill(ctx context.Context) error {
 
 func (w *warmPool) warm(ctx context.Context) error {
 	lacks := false
-	if w.change(func() { w.coming++; lacks = len(w.ready)+w.coming <= w.size }); !lacks {
+	w.change(func() { w.coming++; lacks = len(w.ready)+w.coming <= w.size })
+	if !lacks {
 		w.change(func() { w.coming-- })
 		return nil
 	}
 	t, err := w.bringUp(ctx, w.site)
 	w.change(func() {
-		if w.coming--; err == nil {
+		w.coming--
+		if err == nil {
 			w.ready = append(w.ready, t)
 		}
 	})
@@ -109,10 +114,15 @@ func (w *warmPool) take(ctx context.Context, run *recordv1.Run) (*teams, error) 
 	site.Parameters = openParameters(run)
 	for maps.Equal(site.Parameters, w.site.Parameters) {
 		var t *teams
-		if w.change(func() { t, w.ready = cmp.Or(w.ready...), w.ready[min(1, len(w.ready)):] }); t == nil {
+		w.change(func() {
+			t = cmp.Or(w.ready...)
+			w.ready = w.ready[min(1, len(w.ready)):]
+		})
+		if t == nil {
 			break
 		}
-		if t.poll(ctx); !slices.ContainsFunc(t.mesh.Catalog().Teams(), func(team registry.Team) bool { return !team.Online() }) {
+		t.poll(ctx)
+		if !slices.ContainsFunc(t.mesh.Catalog().Teams(), func(team registry.Team) bool { return !team.Online() }) {
 			return t, nil
 		}
 		w.chores.Go(func() { w.discard(t) })
@@ -121,7 +131,8 @@ func (w *warmPool) take(ctx context.Context, run *recordv1.Run) (*teams, error) 
 }
 
 func (w *warmPool) catalog(only []string) (c *catalog.Catalog, err error) {
-	if w.change(func() { c = w.latest }); c == nil {
+	w.change(func() { c = w.latest })
+	if c == nil {
 		return nil, refuse(connect.CodeFailedPrecondition, "no copy of environment %s has come up yet, so its steps are not known", w.site.Environment)
 	}
 	return catalog.Limited(c.Teams(), only, c), nil
@@ -135,7 +146,9 @@ func (w *warmPool) lend(ctx context.Context, run *recordv1.Run) (*catalog.Catalo
 	}
 	w.lent.Store(run.GetUid(), t)
 	t.noteSetup(run.GetLaunch())
-	run.Launch.Services, run.Launch.Started, run.Isolated = []string{filepath.Base(t.services.Dir())}, describeServices(t), w.site.ownCopy()
+	run.Launch.Services = []string{filepath.Base(t.services.Dir())}
+	run.Launch.Started = describeServices(t)
+	run.Isolated = w.site.ownCopy()
 	return t.check(t.mesh.Only(run.GetOnlyTeams()).Catalog(), run.GetOnlyTeams())
 }
 

@@ -49,9 +49,11 @@ func (w Wiring) Sites(notify Notify) ([]Site, error) {
 
 // site leaves the file's services off when the command line or the environment points at a real mesh, which they stand in for.
 func (w Wiring) site(environment config.Text, notify Notify) (Site, error) {
-	file, own := w.SiteOf(environment), w.Environments[string(environment)]
+	file := w.SiteOf(environment)
+	own := w.Environments[string(environment)]
 	site := Site{Environment: string(environment), Overrides: w.Overrides, Addresses: file.Teams.Strings(), OnlyTeams: w.OnlyTeams.Split(), Parameters: map[string]string{}}
-	if site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul)); own.Up != "" {
+	site.Consul = cmp.Or(string(own.Consul), os.Getenv("CONSUL_HTTP_ADDR"), string(file.Consul))
+	if own.Up != "" {
 		site.Consul = string(own.Consul)
 	}
 	if w.GivenConsul != nil && (environment == w.Env || own.Consul+own.Up == "") {
@@ -102,9 +104,12 @@ const (
 
 func (w Wiring) services() (specs []services.Spec) {
 	for _, name := range slices.Sorted(maps.Keys(w.Services)) {
-		service, way := w.Services[name], string(w.Use[name])
+		service := w.Services[name]
+		way := string(w.Use[name])
 		spec := w.spec(name, service.Using(way))
-		spec.Way, spec.Team, spec.Needs = way, service.Steps == nil || *service.Steps, append(spec.Needs, services.Environment)
+		spec.Way = way
+		spec.Team = service.Steps == nil || *service.Steps
+		spec.Needs = append(spec.Needs, services.Environment)
 		specs = append(specs, spec)
 	}
 	return specs
@@ -119,7 +124,8 @@ func (w Wiring) spec(name string, way config.Way) services.Spec {
 	for variable, value := range way.Env {
 		spec.Env[variable] = string(value)
 	}
-	if spec.Key = "service:" + text.Hash(fmt.Sprintf("%q %q %q %q", name, spec.Command, spec.Dir, spec.Env)); way.Manifest != "" {
+	spec.Key = "service:" + text.Hash(fmt.Sprintf("%q %q %q %q", name, spec.Command, spec.Dir, spec.Env))
+	if way.Manifest != "" {
 		spec.Manifest = absolute(w.Path(way.Manifest))
 	}
 	return spec

@@ -29,7 +29,8 @@ func flow(kind, from, to string) string {
 func chain(prefix string, elements ...string) (parts []string) {
 	for i, e := range elements {
 		at := strings.IndexAny(e, " />")
-		if parts = append(parts, fmt.Sprintf(`%s id="%s%d"%s`, e[:at], prefix, i, e[at:])); i > 0 {
+		parts = append(parts, fmt.Sprintf(`%s id="%s%d"%s`, e[:at], prefix, i, e[at:]))
+		if i > 0 {
 			parts = append(parts, flow("sequence", fmt.Sprint(prefix, i-1), fmt.Sprint(prefix, i)))
 		}
 	}

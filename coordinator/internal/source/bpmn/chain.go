@@ -42,7 +42,9 @@ func (c *chains) refuse(n *node, what string) {
 
 // pools returns those that have elements. A process that is called, and is in no pool, is part of its caller.
 func (d *Diagram) pools() ([]pool, error) {
-	c, participants, called := &chains{Diagram: d}, map[string]*node{}, map[string]bool{}
+	c := &chains{Diagram: d}
+	participants := map[string]*node{}
+	called := map[string]bool{}
 	d.root.walk(func(n *node) {
 		if n.kind() == "participant" {
 			participants[n.reference("processRef")] = n
@@ -67,11 +69,13 @@ func (d *Diagram) pools() ([]pool, error) {
 func (c *chains) inside(container *node, above []*node) (all []visit) {
 	for _, n := range c.follow(container) {
 		inner := c.contents(n)
-		if c.count++; c.count > maxElements {
+		c.count++
+		if c.count > maxElements {
 			c.refusals = []error{&Error{Line: n.line, Message: fmt.Sprintf("the case has more than %d elements; split it", maxElements)}}
 			return nil
 		}
-		if all = append(all, visit{node: n}); inner == container || slices.Contains(above, inner) {
+		all = append(all, visit{node: n})
+		if inner == container || slices.Contains(above, inner) {
 			c.refuse(n, "calls a process that it is part of, which is a loop"+drawEachPath)
 		} else if inner != nil {
 			all = append(all, c.inside(inner, append(slices.Clip(above), container))...)
@@ -93,7 +97,8 @@ func (d *Diagram) contents(n *node) *node {
 }
 
 func (c *chains) follow(container *node) (chain []*node) {
-	nodes, before := flowNodes(container), len(c.refusals)
+	nodes := flowNodes(container)
+	before := len(c.refusals)
 	next, entered := c.links(container)
 	for _, n := range nodes {
 		if what := obstacle(n, len(next[n])); what != "" {
@@ -116,7 +121,8 @@ func (c *chains) follow(container *node) (chain []*node) {
 			c.refuse(n, "is reached a second time, which is a loop"+drawEachPath)
 			return nil
 		}
-		seen[n], chain = true, append(chain, n)
+		seen[n] = true
+		chain = append(chain, n)
 	}
 	if left := slices.DeleteFunc(nodes, func(n *node) bool { return seen[n] }); len(left) > 0 {
 		stray := left[max(0, slices.IndexFunc(left, func(n *node) bool { return !entered[n] }))]
@@ -127,25 +133,31 @@ func (c *chains) follow(container *node) (chain []*node) {
 
 // links returns where the flows and link events of a container lead.
 func (c *chains) links(container *node) (next map[*node][]*node, entered map[*node]bool) {
-	next, entered = map[*node][]*node{}, map[*node]bool{}
-	own, caught := map[string]*node{}, map[string]*node{}
+	next = map[*node][]*node{}
+	entered = map[*node]bool{}
+	own := map[string]*node{}
+	caught := map[string]*node{}
 	linkName := func(n *node) string { return cmp.Or(n.first("linkEventDefinition").label(), n.label()) }
 	for _, n := range flowNodes(container) {
-		if own[n.id()] = n; n.kind() == "intermediateCatchEvent" && n.first("linkEventDefinition") != nil {
+		own[n.id()] = n
+		if n.kind() == "intermediateCatchEvent" && n.first("linkEventDefinition") != nil {
 			caught[linkName(n)] = n
 		}
 	}
 	for _, flow := range container.all("sequenceFlow") {
-		from, to := own[flow.reference("sourceRef")], own[flow.reference("targetRef")]
+		from := own[flow.reference("sourceRef")]
+		to := own[flow.reference("targetRef")]
 		if from == nil || to == nil {
 			c.refuse(flow, "has an end that touches no element; connect it")
 		} else if !slices.Contains(next[from], to) {
-			next[from], entered[to] = append(next[from], to), true
+			next[from] = append(next[from], to)
+			entered[to] = true
 		}
 	}
 	for _, n := range container.all("intermediateThrowEvent") {
 		if to := caught[linkName(n)]; to != nil && n.first("linkEventDefinition") != nil {
-			next[n], entered[to] = append(next[n], to), true
+			next[n] = append(next[n], to)
+			entered[to] = true
 		}
 	}
 	return next, entered

@@ -40,10 +40,12 @@ var cellEscapes = strings.NewReplacer(`\`, `\\`, `|`, `\|`)
 // withoutMarkup gives each block of HTML a line, and makes Gherkin's tables of its tables. A line break in its source becomes newline.
 func withoutMarkup(markup, newline string) string {
 	var out strings.Builder
-	inRow, hidden := false, false
+	inRow := false
+	hidden := false
 	for tokens := html.NewTokenizer(strings.NewReader(markup)); tokens.Next() != html.ErrorToken; {
 		token := tokens.Token()
-		starts, atLineStart := token.Type != html.EndTagToken, strings.HasSuffix(out.String(), "\n")
+		starts := token.Type != html.EndTagToken
+		atLineStart := strings.HasSuffix(out.String(), "\n")
 		switch {
 		case token.Type == html.TextToken && atLineStart && strings.Trim(token.Data, " \t\r\n") == "":
 		case token.Type == html.TextToken && inRow:

@@ -41,7 +41,8 @@ type writer struct {
 // pool has a step for each of those, and a variant for each mapping. An error joins one or more [*Error].
 func (d *Diagram) Case(fileName string, mappings []string) (*Case, error) {
 	events, note, err := d.sequence()
-	if err = cmp.Or(err, d.strayStep()); err != nil {
+	err = cmp.Or(err, d.strayStep())
+	if err != nil {
 		return nil, err
 	}
 	w := &writer{Diagram: d, Case: Case{Elements: map[int]*recordv1.Element{}, Timers: map[int][]*recordv1.Element{}, Note: note}}
@@ -62,12 +63,14 @@ var tagLine = regexp.MustCompile(`^\s*(?:@[^\s@#]+\s*)+$`)
 func (w *writer) heading(stem string) {
 	whole := cmp.Or(w.root.first("collaboration"), w.root.first("process"))
 	for _, line := range documentation(whole) {
-		if line = strings.Join(strings.Fields(line), " "); tagLine.MatchString(line) {
+		line = strings.Join(strings.Fields(line), " ")
+		if tagLine.MatchString(line) {
 			w.lines = append(w.lines, line)
 		}
 	}
 	title := cmp.Or(whole.label(), strings.Join(strings.Fields(strings.NewReplacer("-", " ", "_", " ").Replace(stem)), " "))
-	if w.lines = append(w.lines, "Feature: "+title, ""); w.Note != "" {
+	w.lines = append(w.lines, "Feature: "+title, "")
+	if w.Note != "" {
 		w.lines = append(w.lines, "  # Note: "+w.Note+".")
 	}
 	w.lines = append(w.lines, map[bool]string{false: "  Scenario: " + title, true: "  Scenario Outline: " + title + " (<mapping>)"}[w.mapped])
@@ -75,7 +78,8 @@ func (w *writer) heading(stem string) {
 
 func (w *writer) steps(events []*event) error {
 	// A process that is called twice has each of its elements twice, so they are told apart by their runs of events.
-	groups, latest := map[*event][]*event{}, map[string][]*event{}
+	groups := map[*event][]*event{}
+	latest := map[string][]*event{}
 	for _, e := range events {
 		own := latest[e.pool]
 		if len(own) == 0 || own[0].element != e.element || e.flow == nil || e.flow == own[0].flow {
@@ -108,14 +112,16 @@ func (w *writer) event(e *event, siblings []*event) error {
 	n := e.element
 	written, err := writtenSteps(n)
 	length, isTimer, timerErr := timer(n)
-	if err = cmp.Or(err, timerErr); err != nil {
+	err = cmp.Or(err, timerErr)
+	if err != nil {
 		return err
 	}
 	if w.contents(n) != nil {
 		written = slices.DeleteFunc(written, func(s step) bool { return s.checks != e.leaving })
 	}
 	if isTimer && e == siblings[0] {
-		w.waiting, w.delay = append(w.waiting, n), w.delay+length
+		w.waiting = append(w.waiting, n)
+		w.delay = w.delay + length
 	}
 	spoken := w.mapped && slices.ContainsFunc(siblings, func(s *event) bool { return s.system != nil })
 	if len(written) == 0 && !spoken && !isTimer && !isMarker(n) && w.contents(n) == nil && e == siblings[0] {
@@ -167,7 +173,8 @@ func (w *writer) write(e *event, s step) error {
 	for _, n := range w.waiting {
 		w.Timers[len(w.lines)+1] = append(w.Timers[len(w.lines)+1], element(n))
 	}
-	w.waiting, w.delay = nil, 0
+	w.waiting = nil
+	w.delay = 0
 	for i, line := range append([]string{s.keyword + " " + s.text}, s.below...) {
 		w.lines = append(w.lines, map[bool]string{true: "    ", false: "      "}[i == 0]+line)
 		w.Elements[len(w.lines)] = element(e.element)

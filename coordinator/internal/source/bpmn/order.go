@@ -28,7 +28,8 @@ func (d *Diagram) events(pools []pool) ([][]*event, error) {
 	for _, p := range pools {
 		var events []*event
 		for _, v := range p.elements {
-			n, own := v.node, []*event{}
+			n := v.node
+			own := []*event{}
 			if v.leaving {
 				if written, _ := writtenSteps(n); slices.ContainsFunc(written, step.isCheck) {
 					events = append(events, &event{pool: p.name, element: n, at: events[len(events)-1].at, leaving: true})
@@ -65,7 +66,8 @@ func (d *Diagram) messageFlows() (touching map[*node][]*node, err error) {
 	touching = map[*node][]*node{}
 	for _, collaboration := range d.root.all("collaboration") {
 		for _, flow := range collaboration.all("messageFlow") {
-			from, to := d.byID[flow.reference("sourceRef")], d.byID[flow.reference("targetRef")]
+			from := d.byID[flow.reference("sourceRef")]
+			to := d.byID[flow.reference("targetRef")]
 			switch {
 			case from == nil || to == nil || from == to:
 				return nil, refusal(flow, "has an end that touches no other element; connect it")
@@ -146,7 +148,8 @@ func (d *Diagram) sequence() (all []*event, note string, err error) {
 		return nil, "", err
 	}
 	m := &merger{sent: map[*node]bool{}, unanswered: map[*node]int{}}
-	if m.queues, err = d.events(pools); err != nil {
+	m.queues, err = d.events(pools)
+	if err != nil {
 		return nil, "", err
 	}
 	for {

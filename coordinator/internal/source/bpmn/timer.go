@@ -43,9 +43,11 @@ func timer(n *node) (length time.Duration, isTimer bool, err error) {
 			}
 		}
 	}
-	if length, err = duration.Parse(strings.TrimSpace(written)); err == nil && length <= wait.Max {
+	length, err = duration.Parse(strings.TrimSpace(written))
+	if err == nil && length <= wait.Max {
 		return length, true, nil
-	} else if value("timeDuration") == "" {
+	}
+	if value("timeDuration") == "" {
 		return 0, true, refusal(n, "has no duration; give it one, such as PT1H or P2D")
 	}
 	return 0, true, refusal(n, fmt.Sprintf("has the duration %.40q; write up to 52 weeks as weeks, days, hours, minutes or seconds, such as PT1H or P2D", value("timeDuration")))

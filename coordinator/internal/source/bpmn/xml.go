@@ -69,7 +69,8 @@ func readXML(source string) (*node, error) {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return definitions(open[0])
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, &Error{Line: line, Message: "the file is not sound XML: " + strings.TrimPrefix(err.Error(), "xml: ")}
 		}
 		parent := open[len(open)-1]
@@ -78,7 +79,9 @@ func readXML(source string) (*node, error) {
 			return nil, &Error{Line: line, Message: "the file has a DOCTYPE, which BPMN does not use; export it again without one"}
 		case xml.StartElement:
 			n := newNode(token, line)
-			if parent.children, open = append(parent.children, n), append(open, n); len(open) > maxDepth {
+			parent.children = append(parent.children, n)
+			open = append(open, n)
+			if len(open) > maxDepth {
 				return nil, &Error{Line: line, Message: fmt.Sprintf("elements are nested more than %d deep", maxDepth)}
 			}
 			if documentation != nil {
@@ -87,7 +90,8 @@ func readXML(source string) (*node, error) {
 				documentation = n
 			}
 		case xml.EndElement:
-			if open = open[:len(open)-1]; parent == documentation {
+			open = open[:len(open)-1]
+			if parent == documentation {
 				documentation = nil
 			} else if documentation != nil {
 				documentation.text.WriteString("</" + parent.kind() + ">")

@@ -126,7 +126,8 @@ func Load(path string) (Settings, error) {
 			return s, fmt.Errorf("stepmesh.yml is not read; rename it to %s", FileName)
 		}
 		return s, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return s, err
 	}
 	path = cmp.Or(path, FileName)
@@ -208,12 +209,16 @@ func (s *Settings) Check() error {
 
 // SiteOf returns an environment's own settings over the general ones.
 func (s *Settings) SiteOf(environment Text) Site {
-	own, site := s.Environments[string(environment)], s.Site
+	own := s.Environments[string(environment)]
+	site := s.Site
 	if own.Consul != "" || own.Teams != nil {
-		site.Consul, site.Teams = cmp.Or(own.Consul, site.Consul), own.Teams
+		site.Consul = cmp.Or(own.Consul, site.Consul)
+		site.Teams = own.Teams
 	}
 	if own.Up != "" {
-		site.Consul, site.Teams, site.Provider = own.Consul, own.Teams, own.Provider
+		site.Consul = own.Consul
+		site.Teams = own.Teams
+		site.Provider = own.Provider
 	} else if own.Consul != "" || own.Teams != nil {
 		site.Provider = Provider{}
 	}

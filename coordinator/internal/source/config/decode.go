@@ -42,7 +42,8 @@ func decode(path, source string, into *Settings) error {
 		lines[i] = strings.TrimRight(line, " \t\u00A0")
 		if indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00A0"))]; lines[i] != "" && strings.Trim(indent, " ") != "" {
 			return fmt.Errorf("%s:%d: the line is indented with a tab or a no-break space, and YAML allows only spaces", path, i+1)
-		} else if key, _, found := strings.Cut(lines[i], ":\u00A0"); found && !strings.ContainsAny(key, `:"'#`) {
+		}
+		if key, _, found := strings.Cut(lines[i], ":\u00A0"); found && !strings.ContainsAny(key, `:"'#`) {
 			return fmt.Errorf("%s:%d: a no-break space follows the colon, and YAML needs a plain one", path, i+1)
 		}
 	}

@@ -46,7 +46,8 @@ type Provider struct {
 // Using returns a way over the service's own settings. One with a command of its own has
 // its own probe, stop command and address too, as those belong to what the command starts.
 func (s Service) Using(name string) Way {
-	own, way := s.Way, s.Ways[name]
+	own := s.Way
+	way := s.Ways[name]
 	if way.Command == "" {
 		way.Command, way.Ready, way.Stop, way.Address = own.Command, cmp.Or(way.Ready, own.Ready), cmp.Or(way.Stop, own.Stop), cmp.Or(way.Address, own.Address)
 	}
@@ -56,7 +57,10 @@ func (s Service) Using(name string) Way {
 	env := map[string]Text{}
 	maps.Copy(env, own.Env)
 	maps.Copy(env, way.Env)
-	way.Env, way.Dir, way.Manifest, way.StartTimeout = env, cmp.Or(way.Dir, own.Dir), cmp.Or(way.Manifest, own.Manifest), cmp.Or(way.StartTimeout, own.StartTimeout)
+	way.Env = env
+	way.Dir = cmp.Or(way.Dir, own.Dir)
+	way.Manifest = cmp.Or(way.Manifest, own.Manifest)
+	way.StartTimeout = cmp.Or(way.StartTimeout, own.StartTimeout)
 	return way
 }
 
@@ -64,9 +68,11 @@ func (s Service) Using(name string) Way {
 func (s *Settings) CheckServices() error {
 	names := slices.Sorted(maps.Keys(s.Services))
 	for name, way := range s.Use {
-		if service, known := s.Services[name]; !known {
+		service, known := s.Services[name]
+		if !known {
 			return fmt.Errorf("use names %q, and the services are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
-		} else if _, known := service.Ways[string(way)]; !known && way != "" {
+		}
+		if _, known := service.Ways[string(way)]; !known && way != "" {
 			return fmt.Errorf("service %s has no way %q; it has: %s", name, way, cmp.Or(strings.Join(slices.Sorted(maps.Keys(service.Ways)), ", "), "none"))
 		}
 	}
@@ -88,11 +94,14 @@ func (s *Settings) checkNeeds(chain []string, sound map[string]bool) error {
 	for _, need := range way.Needs.Strings() {
 		if _, known := s.Services[need]; !known {
 			return fmt.Errorf("service %s needs %q, which is no service; the nearest is %q", name, need, spelling.Nearest(need, slices.Sorted(maps.Keys(s.Services))))
-		} else if slices.Contains(chain, need) {
+		}
+		if slices.Contains(chain, need) {
 			return fmt.Errorf("services need each other in a circle: %s → %s", strings.Join(chain[slices.Index(chain, need):], " → "), need)
-		} else if sound[need] {
+		}
+		if sound[need] {
 			continue
-		} else if err := s.checkNeeds(append(chain, need), sound); err != nil {
+		}
+		if err := s.checkNeeds(append(chain, need), sound); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,8 @@ type Text string
 // UnmarshalYAML reads a single value.
 func (t *Text) UnmarshalYAML(node ast.Node) error {
 	typed, ok := shallow.Scalar(node)
-	if *t = Text(typed); !ok {
+	*t = Text(typed)
+	if !ok {
 		return faultAt(node, errors.New("expected a single value here"))
 	}
 	return nil
@@ -69,7 +70,8 @@ func (n *Number) UnmarshalYAML(node ast.Node) error {
 		return err
 	}
 	parsed, err := strconv.Atoi(string(value))
-	if *n = Number(parsed); err != nil {
+	*n = Number(parsed)
+	if err != nil {
 		return faultAt(node, fmt.Errorf("%q is not a whole number", value))
 	}
 	return nil

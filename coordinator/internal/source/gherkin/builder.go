@@ -24,7 +24,8 @@ func (b *builder) Build(token *cucumber.Token) (bool, error) {
 				return ok, err
 			}
 		}
-		b.inDocString, b.lines = !b.inDocString, nil
+		b.inDocString = !b.inDocString
+		b.lines = nil
 	}
 	return b.AstBuilder.Build(token)
 }

@@ -72,7 +72,8 @@ func (d *Document) Expand() {
 
 func ids(uri string) func() string {
 	sum := sha256.Sum256([]byte(uri))
-	prefix, n := hex.EncodeToString(sum[:6])+"-", 0
+	prefix := hex.EncodeToString(sum[:6]) + "-"
+	n := 0
 	return func() string {
 		n++
 		return prefix + strconv.Itoa(n)

@@ -118,7 +118,8 @@ func (m *matcher) MatchStepLine(line *cucumber.Line) (bool, *cucumber.Token, err
 func (m *matcher) MatchDocStringSeparator(line *cucumber.Line) (bool, *cucumber.Token, error) {
 	ok, token, err := tidied(m.Matcher.MatchDocStringSeparator, line)
 	if ok {
-		m.inDocString, m.docIndent = !m.inDocString, indentOf(line.LineText)
+		m.inDocString = !m.inDocString
+		m.docIndent = indentOf(line.LineText)
 	}
 	return ok, token, err
 }

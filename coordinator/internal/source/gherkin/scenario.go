@@ -48,7 +48,8 @@ func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
 		}
 		for _, step := range pickle.Steps {
 			written := steps[step.AstNodeIds[0]]
-			s.Steps, s.Plan.Steps = append(s.Steps, written), append(s.Plan.Steps, planStep(step, written))
+			s.Steps = append(s.Steps, written)
+			s.Plan.Steps = append(s.Plan.Steps, planStep(step, written))
 		}
 		scenarios[i] = s
 	}
@@ -57,19 +58,23 @@ func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
 
 // origins indexes, by AST id, each scenario or examples row and each step.
 func (d *Document) origins() (map[string]*Scenario, map[string]*messages.Step) {
-	origins, steps := map[string]*Scenario{}, map[string]*messages.Step{}
+	origins := map[string]*Scenario{}
+	steps := map[string]*messages.Step{}
 	backgrounds := map[*messages.Rule][]*messages.Background{}
 	for p := range parts(d.AST.Feature) {
 		var written []*messages.Step
 		switch {
 		case p.background != nil:
-			written, backgrounds[p.rule] = p.background.Steps, append(backgrounds[p.rule], p.background)
+			written = p.background.Steps
+			backgrounds[p.rule] = append(backgrounds[p.rule], p.background)
 		case p.scenario != nil:
 			s := Scenario{Rule: p.rule, Definition: p.scenario, feature: d.AST.Feature, backgrounds: backgrounds[p.rule]}
-			written, origins[p.scenario.Id] = p.scenario.Steps, new(s)
+			written = p.scenario.Steps
+			origins[p.scenario.Id] = new(s)
 			for _, s.Examples = range p.scenario.Examples {
 				for i, row := range s.Examples.TableBody {
-					s.Row, s.RowNumber = row, i+1
+					s.RowNumber = i + 1
+					s.Row = row
 					origins[row.Id] = new(s)
 				}
 			}

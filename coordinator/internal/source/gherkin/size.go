@@ -19,12 +19,14 @@ const (
 func checkPieces(uri string, lines []string) error {
 	pieces := 0
 	for i, line := range lines {
-		if line = strings.TrimLeftFunc(line, blank); strings.HasPrefix(line, "|") {
+		line = strings.TrimLeftFunc(line, blank)
+		if strings.HasPrefix(line, "|") {
 			pieces += strings.Count(line[1:], "|")
 		} else if strings.HasPrefix(line, "@") {
 			pieces += strings.Count(line, "@")
 		}
-		if pieces++; pieces > maxPieces {
+		pieces++
+		if pieces > maxPieces {
 			return &Error{URI: uri, Line: i + 1, Column: 1, Message: fmt.Sprintf("the file passes %d lines, cells and tags here; split it", maxPieces)}
 		}
 	}
@@ -47,7 +49,8 @@ func (d *Document) checkSize() error {
 				owner = &rule
 			}
 			size, _ := measure(texts(p.background.Steps))
-			owner.bytes, owner.steps = owner.bytes+size, len(p.background.Steps)
+			owner.bytes = owner.bytes + size
+			owner.steps = len(p.background.Steps)
 			continue
 		case p.scenario == nil:
 			rule = share{bytes: len(p.rule.Name) + tagsSize(p.rule.Tags)}
@@ -58,7 +61,8 @@ func (d *Document) checkSize() error {
 			at.Message = fmt.Sprintf("the scenario has more than %d steps; split it", maxScenarioSteps)
 			return at
 		}
-		if d.Size += expandedSize(p.scenario, feature.bytes+rule.bytes); d.Size > maxExpandedBytes {
+		d.Size += expandedSize(p.scenario, feature.bytes+rule.bytes)
+		if d.Size > maxExpandedBytes {
 			at.Message = fmt.Sprintf("with its examples filled in, the file passes %d MiB here; split it", maxExpandedBytes>>20)
 			return at
 		}
@@ -82,9 +86,11 @@ func expandedSize(scenario *messages.Scenario, inherited int) int {
 	for _, examples := range scenario.Examples {
 		each := size + tagsSize(examples.Tags)
 		for _, row := range examples.TableBody {
-			widest, nested := 0, false
+			widest := 0
+			nested := false
 			for _, cell := range row.Cells {
-				widest, nested = max(widest, len(cell.Value)), nested || strings.ContainsAny(cell.Value, "<>")
+				widest = max(widest, len(cell.Value))
+				nested = nested || strings.ContainsAny(cell.Value, "<>")
 			}
 			if nested {
 				total += each + growth(templates, examples.TableHeader, row)
@@ -103,8 +109,10 @@ func expandedSize(scenario *messages.Scenario, inherited int) int {
 func growth(templates []string, header, row *messages.TableRow) (grown int) {
 	for _, text := range templates {
 		for i, column := range header.Cells {
-			placeholder, value := "<"+column.Value+">", row.Cells[i].Value
-			if grown += strings.Count(text, placeholder) * len(value); grown > maxExpandedBytes {
+			placeholder := "<" + column.Value + ">"
+			value := row.Cells[i].Value
+			grown += strings.Count(text, placeholder) * len(value)
+			if grown > maxExpandedBytes {
 				return grown
 			}
 			text = strings.ReplaceAll(text, placeholder, value)
@@ -115,7 +123,8 @@ func growth(templates []string, header, row *messages.TableRow) (grown int) {
 
 func measure(texts []string) (size, placeholders int) {
 	for _, text := range texts {
-		size, placeholders = size+overhead+len(text), placeholders+strings.Count(text, "<")
+		size = size + overhead + len(text)
+		placeholders = placeholders + strings.Count(text, "<")
 	}
 	return size, placeholders
 }
@@ -123,7 +132,8 @@ func measure(texts []string) (size, placeholders int) {
 // texts returns each text of some steps that an outline fills in.
 func texts(steps []*messages.Step) (all []string) {
 	for _, step := range steps {
-		if all = append(all, step.Text); step.DocString != nil {
+		all = append(all, step.Text)
+		if step.DocString != nil {
 			all = append(all, step.DocString.Content, step.DocString.MediaType)
 		}
 		if step.DataTable != nil {

@@ -54,11 +54,13 @@ func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) 
 		if s.typed == keyword {
 			return slip{}, false
 		}
-		if s.sure = strings.EqualFold(strings.TrimRight(s.typed, ":,"), keyword); s.sure {
+		s.sure = strings.EqualFold(strings.TrimRight(s.typed, ":,"), keyword)
+		if s.sure {
 			return s, true
 		}
 		if !ok && utf8.RuneCountInString(keyword) >= minSlipLength && spelling.Slip(s.typed, keyword) && !slices.Contains(realWords, strings.ToLower(s.typed)) {
-			found, ok = s, true
+			found = s
+			ok = true
 		}
 	}
 	return found, ok
@@ -72,12 +74,15 @@ func mistypedHeading(line string, dialect *cucumber.Dialect) (found slip, ok boo
 		case colon && head == keyword:
 			return slip{}, false
 		case colon && strings.EqualFold(head, keyword):
-			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
+			found = slip{typed: head + ":", keyword: keyword + ":"}
+			ok = true
 		case ok:
 		case colon && spelling.Slip(strings.TrimFunc(head, blank), keyword):
-			found, ok = slip{typed: head + ":", keyword: keyword + ":"}, true
+			found = slip{typed: head + ":", keyword: keyword + ":"}
+			ok = true
 		case line == keyword || strings.HasPrefix(line, keyword+" "):
-			found, ok = slip{typed: keyword, keyword: keyword + ":"}, true
+			found = slip{typed: keyword, keyword: keyword + ":"}
+			ok = true
 		}
 	}
 	return found, ok

@@ -59,18 +59,21 @@ type analysis struct {
 func (m *Model) analyse() (*analysis, error) {
 	a := &analysis{Model: m, known: make([]*solve.Formula, len(m.constraints)), findings: []Finding{}, tries: 20_000}
 	for _, c := range m.constraints {
-		a.rules, a.stated = append(a.rules, solve.Or(solve.Not(c.when), c.then)), append(a.stated, c.then.Cells())
+		a.rules = append(a.rules, solve.Or(solve.Not(c.when), c.then))
+		a.stated = append(a.stated, c.then.Cells())
 	}
 	terms := 0
 	for i, c := range m.constraints {
 		if err := a.resolve(i, nil); err != nil {
 			return nil, err
 		}
-		if terms += a.known[i].Size(); terms > maxTerms {
+		terms += a.known[i].Size()
+		if terms > maxTerms {
 			return nil, m.fault(c.line, "with the results in them spelt out, the conditions pass %d terms here; split the model", maxTerms)
 		}
 	}
-	a.valid, a.free = solve.NewSpace(m.sizes(), a.rules), solve.NewSpace(m.sizes(), nil)
+	a.valid = solve.NewSpace(m.sizes(), a.rules)
+	a.free = solve.NewSpace(m.sizes(), nil)
 	if a.valid.Find() == nil && a.valid.Err() == nil {
 		blamed := a.blame(solve.And())
 		return nil, m.fault(m.constraints[blamed[0]].line, "no test is possible, because of %s", m.cite(blamed...))
@@ -144,7 +147,8 @@ func (a *analysis) derive(row solve.Row) {
 		for i, c := range a.constraints {
 			for _, cell := range a.stated[i] {
 				if cell.Column >= a.Inputs && row[cell.Column] == solve.Open && c.when.Holds(row) {
-					row[cell.Column], more = cell.Value, true
+					row[cell.Column] = cell.Value
+					more = true
 				}
 			}
 		}

@@ -53,7 +53,8 @@ func newToy(seed uint64) *toy {
 
 func (m *toy) claim(depth int) claim {
 	p := m.IntN(len(m.sizes))
-	v, w := m.IntN(m.sizes[p]), m.IntN(m.sizes[p])
+	v := m.IntN(m.sizes[p])
+	w := m.IntN(m.sizes[p])
 	switch kind := m.IntN(3 + 2*depth); kind {
 	case 0:
 		return claim{fmt.Sprintf("P%d is v%d", p, v), func(row []int) bool { return row[p] == v }}
@@ -62,13 +63,15 @@ func (m *toy) claim(depth int) claim {
 	case 2:
 		return claim{fmt.Sprintf("P%d is one of v%d, v%d", p, v, w), func(row []int) bool { return row[p] == v || row[p] == w }}
 	case 4:
-		a, b := m.claim(depth-1), m.claim(depth-1)
+		a := m.claim(depth - 1)
+		b := m.claim(depth - 1)
 		return claim{"(" + a.text + " or " + b.text + ")", func(row []int) bool { return a.holds(row) || b.holds(row) }}
 	case 5:
 		a := m.claim(depth - 1)
 		return claim{"not (" + a.text + ")", func(row []int) bool { return !a.holds(row) }}
 	}
-	a, b := m.claim(depth-1), m.claim(depth-1)
+	a := m.claim(depth - 1)
+	b := m.claim(depth - 1)
 	return claim{a.text + " and " + b.text, func(row []int) bool { return a.holds(row) && b.holds(row) }}
 }
 
@@ -174,7 +177,8 @@ func (m *toy) judge(t *testing.T, strength int) string {
 	if len(valid) == 0 {
 		require.ErrorContains(t, err, "no test is possible", m)
 		return "impossible"
-	} else if err != nil {
+	}
+	if err != nil {
 		require.ErrorContains(t, err, "cannot hold", m)
 		needy := slices.DeleteFunc(demands, func(c claim) bool {
 			return slices.ContainsFunc(valid, func(row []int) bool { return c.holds(row) && !m.repeats([][]int{row, row}) })
@@ -184,7 +188,8 @@ func (m *toy) judge(t *testing.T, strength int) string {
 	}
 	var rows [][]int
 	for _, test := range suite.Tests {
-		values, row := suite.Values(test), []int{}
+		values := suite.Values(test)
+		row := []int{}
 		for _, text := range values[:len(m.sizes)] {
 			row = append(row, int(text[1]-'0'))
 		}
@@ -201,7 +206,8 @@ func (m *toy) judge(t *testing.T, strength int) string {
 }
 
 func (m *toy) judgeCoverage(t *testing.T, suite *model.Suite, rows [][]int, demands []claim) {
-	want, got := map[string][]int{}, map[string][]int{}
+	want := map[string][]int{}
+	got := map[string][]int{}
 	for _, c := range demands {
 		for i, row := range rows {
 			if c.text != "" && c.holds(row) {
@@ -246,7 +252,8 @@ func TestBruteForceAgreesOnPairs(t *testing.T) {
 func TestRandomConstrainedModelsAreCoveredAtEachStrength(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(6) {
-		b, strength := shaped("3^2 2^3").constrained(seed, 2+int(seed)), 2+int(seed%3)
+		b := shaped("3^2 2^3").constrained(seed, 2+int(seed))
+		strength := 2 + int(seed%3)
 		suite := generate(t, "m.pict", b.String(), strength)
 		require.Equal(t, b.verify(t, suite, strength), suite.Combinations)
 	}

@@ -64,10 +64,12 @@ func (r *reader) readCDT(lines []string) {
 		return
 	}
 	r.readCategories(s.under[categories])
-	if r.Inputs = len(r.Categories); r.Inputs == 0 && r.faults == nil {
+	r.Inputs = len(r.Categories)
+	if r.Inputs == 0 && r.faults == nil {
 		r.fail(1, `the model has no categories; write "Categories:", and under it lines such as "size: small, large"`)
 	}
-	if r.readCategories(s.under[results]); r.faults != nil {
+	r.readCategories(s.under[results])
+	if r.faults != nil {
 		return
 	}
 	r.readConstraints(s.under[constraints])
@@ -114,14 +116,17 @@ func (s *sections) heading(l line) bool {
 		s.fail(l.number, "%q is no heading; did you mean %q?", l.text, headings[i]+":")
 	}
 	s.name(l, s.Name)
-	s.current, s.indent = headings[i], l.indent
+	s.current = headings[i]
+	s.indent = l.indent
 	return true
 }
 
 // name makes a line the feature's, unless an earlier one is.
 func (s *sections) name(l line, name string) {
 	if !s.named {
-		s.named, s.Name, s.gherkin[l.number-1] = true, name, "Feature: "+name
+		s.named = true
+		s.Name = name
+		s.gherkin[l.number-1] = "Feature: " + name
 	}
 }
 
@@ -132,7 +137,8 @@ func (s *sections) startsGherkin(l line) bool {
 
 func (s *sections) takeGherkin(l line) {
 	if s.current != outline {
-		s.current, s.indent = outline, l.indent
+		s.current = outline
+		s.indent = l.indent
 	}
 	switch found := gherkinHeading.FindStringSubmatch(l.text); {
 	case !s.named:
@@ -141,7 +147,8 @@ func (s *sections) takeGherkin(l line) {
 	case strings.HasPrefix(l.text, `"""`) || strings.HasPrefix(l.text, "```"):
 		s.fence = l.text[:3]
 	case outlineHeading.MatchString(l.text) || found != nil && (found[1] == "Scenario" || found[1] == "Example"):
-		if s.outlines++; s.outlines == 2 {
+		s.outlines++
+		if s.outlines == 2 {
 			s.fail(l.number, "a model has one outline; move this one to another file")
 		}
 	case found != nil && (found[1] == "Examples" || found[1] == "Scenarios"):
@@ -152,14 +159,16 @@ func (s *sections) takeGherkin(l line) {
 // preamble reads what stands before the first heading, and says whether it is Gherkin.
 func (s *sections) preamble(l line) bool {
 	name, rest, _ := strings.Cut(l.text, ":")
-	name, rest = strings.TrimFunc(name, blank), strings.TrimFunc(rest, blank)
+	name = strings.TrimFunc(name, blank)
+	rest = strings.TrimFunc(rest, blank)
 	switch {
 	case l.text[0] == '@':
 		return true
 	case strings.EqualFold(name, "Model") && !s.named:
 		s.name(l, cmp.Or(uncommented(rest), s.Name))
 	case strings.EqualFold(name, "Strength"):
-		if s.Strength, _ = strconv.Atoi(uncommented(rest)); s.Strength < 1 || s.Strength > solve.MaxStrength {
+		s.Strength, _ = strconv.Atoi(uncommented(rest))
+		if s.Strength < 1 || s.Strength > solve.MaxStrength {
 			s.fail(l.number, "the strength is %q; write a number from 1 to %d", rest, solve.MaxStrength)
 		}
 	case s.faults == nil:

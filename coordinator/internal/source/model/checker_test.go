@@ -68,7 +68,8 @@ func (b benchmark) String() string {
 func shaped(shape string) benchmark {
 	var b benchmark
 	for part := range strings.FieldsSeq(shape) {
-		size, times := 0, 1
+		size := 0
+		times := 1
 		_, _ = fmt.Sscanf(part, "%d^%d", &size, &times)
 		b.sizes = append(b.sizes, slices.Repeat([]int{size}, times)...)
 	}
@@ -98,19 +99,23 @@ func (b benchmark) allows(row map[int]int) bool {
 
 // completes tries all values for the parameters that a row lacks, first for the one with the fewest left.
 func (b benchmark) completes(row map[int]int) bool {
-	next, options := -1, []int(nil)
+	next := -1
+	options := []int(nil)
 	for parameter, size := range b.sizes {
 		if _, set := row[parameter]; set {
 			continue
 		}
 		var left []int
 		for value := range size {
-			if row[parameter] = value; b.allows(row) {
+			row[parameter] = value
+			if b.allows(row) {
 				left = append(left, value)
 			}
 		}
-		if delete(row, parameter); next < 0 || len(left) < len(options) {
-			next, options = parameter, left
+		delete(row, parameter)
+		if next < 0 || len(left) < len(options) {
+			next = parameter
+			options = left
 		}
 	}
 	if next < 0 {

@@ -11,10 +11,13 @@ const maxProbes = 200
 
 // findDisagreements reports constraints that demand different things of a test that is otherwise possible.
 func (a *analysis) findDisagreements() {
-	conditions, columns := make([][]solve.Cell, len(a.constraints)), make([][]int, len(a.constraints))
+	conditions := make([][]solve.Cell, len(a.constraints))
+	columns := make([][]int, len(a.constraints))
 	var onInputs []int
 	for i, c := range a.constraints {
-		if conditions[i], columns[i] = c.when.Cells(), c.then.Columns(); slices.Max(columns[i]) < a.Inputs {
+		conditions[i] = c.when.Cells()
+		columns[i] = c.then.Columns()
+		if slices.Max(columns[i]) < a.Inputs {
 			onInputs = append(onInputs, i)
 		}
 	}
@@ -25,13 +28,15 @@ func (a *analysis) findDisagreements() {
 				!a.contradict(i, j) {
 				continue
 			}
-			others, both := slices.DeleteFunc(slices.Clone(onInputs), func(k int) bool { return k == i || k == j }), solve.And(a.known[i], a.known[j])
+			others := slices.DeleteFunc(slices.Clone(onInputs), func(k int) bool { return k == i || k == j })
+			both := solve.And(a.known[i], a.known[j])
 			row := a.free.Find(append(pick(a.rules, others), both)...)
 			if row == nil {
 				continue
 			}
 			a.reportDisagreement([]int{i, j}, cellsOf(row, both.Columns()))
-			if agreeing = append(agreeing, solve.Not(both)); len(agreeing) == maxFaults {
+			agreeing = append(agreeing, solve.Not(both))
+			if len(agreeing) == maxFaults {
 				a.report(disagreement, second.line, "more constraints may disagree; only the first %d pairs are reported", maxFaults)
 				return
 			}
@@ -54,7 +59,8 @@ func cellsOf(row solve.Row, columns []int) []solve.Cell {
 
 // contradict says whether what two constraints demand can each be, but not together.
 func (a *analysis) contradict(i, j int) bool {
-	first, second := a.constraints[i].then, a.constraints[j].then
+	first := a.constraints[i].then
+	second := a.constraints[j].then
 	if solve.Clash(a.stated[i], a.stated[j]) {
 		return true
 	}
@@ -75,7 +81,8 @@ func (a *analysis) findWiderDisagreements(onInputs []int, unexplained []*solve.F
 			onResults = append(onResults, rule)
 		}
 	}
-	all, space := solve.And(onResults...), solve.NewSpace(a.sizes(), unexplained)
+	all := solve.And(onResults...)
+	space := solve.NewSpace(a.sizes(), unexplained)
 	unexplained = nil
 	var reported [][]int
 	for range min(maxProbes, maxTerms/all.Size()) {

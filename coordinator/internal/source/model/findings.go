@@ -73,7 +73,8 @@ func (a *analysis) findResults() {
 func (a *analysis) findYield(cell solve.Cell) {
 	only := make([]bool, len(a.Categories[cell.Column].Choices))
 	only[cell.Value] = true
-	choice, givers := a.choice(cell), a.givers(cell.Column, only)
+	choice := a.choice(cell)
+	givers := a.givers(cell.Column, only)
 	switch yield := a.given(givers); {
 	case givers == nil:
 		a.report(unyielded, choice.Line, "no constraint yields the result %q", a.say(cell))

@@ -20,7 +20,8 @@ func endsInWord(text string) bool {
 
 // outside returns where a separator first stands outside quotes and brackets, or -1, and whether those are all closed.
 func outside(text, separator string) (at int, closed bool) {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i, r := range text {
 		switch {
 		case isQuote(r) && (quoted || !endsInWord(text[:i])):
@@ -118,10 +119,13 @@ func (e *entry) add(number int, text string) {
 	text = e.rest.text + " " + text
 	for {
 		item, after, found := cut(text, ",")
-		if e.rest.text = item; !found {
+		e.rest.text = item
+		if !found {
 			return
 		}
-		e.items, e.rest, text = append(e.items, e.rest), line{number: number}, after
+		e.items = append(e.items, e.rest)
+		e.rest = line{number: number}
+		text = after
 	}
 }
 
@@ -164,7 +168,8 @@ func (r *reader) readValues(lines []line) {
 			case given[c.Choices[i]]:
 				r.fail(item.number, "%q has two values; make a choice of each", name)
 			default:
-				c.Choices[i].Value, given[c.Choices[i]] = value, true
+				given[c.Choices[i]] = true
+				c.Choices[i].Value = value
 			}
 		}
 	}
@@ -178,7 +183,8 @@ func (c *Category) assignment(text string) (name, value string, found bool) {
 		if text[i] != '=' {
 			continue
 		}
-		if tries++; c.find(unquoted(text[:i])) >= 0 {
+		tries++
+		if c.find(unquoted(text[:i])) >= 0 {
 			return unquoted(text[:i]), unquoted(text[i+1:]), true
 		}
 	}

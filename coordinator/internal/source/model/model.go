@@ -110,7 +110,8 @@ func (r *reader) fail(line int, format string, args ...any) {
 
 func (r *reader) addCategory(c *Category) {
 	seen := map[string]bool{}
-	r.choices, c.plainName = r.choices+len(c.Choices), plain(c.Name)
+	r.choices = r.choices + len(c.Choices)
+	c.plainName = plain(c.Name)
 	switch earlier := r.column(c.Name); {
 	case len(r.Categories) == maxCategories || r.choices > maxChoices:
 		if r.faults == nil {
@@ -141,7 +142,8 @@ func (r *reader) addCategory(c *Category) {
 }
 
 func (r *reader) addConstraint(c *constraint) {
-	if r.terms += c.when.Size() + c.then.Size(); len(r.constraints) < maxConstraints && r.terms <= maxTerms {
+	r.terms += c.when.Size() + c.then.Size()
+	if len(r.constraints) < maxConstraints && r.terms <= maxTerms {
 		r.constraints = append(r.constraints, c)
 	} else if r.faults == nil {
 		r.fail(c.line, "the model passes the limit of %d constraints or %d terms in them here; split it", maxConstraints, maxTerms)
@@ -206,7 +208,8 @@ func (m *Model) cite(constraints ...int) string {
 		return fmt.Sprintf("%d constraints, which include %s", len(constraints), m.cite(constraints[:maxCited]...))
 	}
 	for _, i := range constraints {
-		numbers, lines = append(numbers, strconv.Itoa(i+1)), append(lines, strconv.Itoa(m.constraints[i].line))
+		numbers = append(numbers, strconv.Itoa(i+1))
+		lines = append(lines, strconv.Itoa(m.constraints[i].line))
 	}
 	s := plural(len(constraints))
 	return fmt.Sprintf("constraint%s %s (line%s %s)", s, list(numbers), s, list(lines))

@@ -101,7 +101,8 @@ func (s *Suite) Gherkin() (string, error) {
 	if err := s.checkValues(); err != nil {
 		return "", err
 	}
-	filled, open := [][]string{s.Names()}, [][]string{s.Names()}
+	filled := [][]string{s.Names()}
+	open := [][]string{s.Names()}
 	for _, test := range s.Tests {
 		if test.Unfilled() {
 			open = append(open, s.Values(test))
@@ -149,7 +150,8 @@ func (m *Model) Choices(test Test) []string {
 func (m *Model) texts(test Test, of func(*Choice) string) []string {
 	texts := make([]string, len(test.Row))
 	for column, value := range test.Row {
-		if texts[column] = unfilled; value != solve.Open {
+		texts[column] = unfilled
+		if value != solve.Open {
 			texts[column] = of(m.Categories[column].Choices[value])
 		}
 	}

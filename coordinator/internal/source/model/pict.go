@@ -14,7 +14,8 @@ var (
 )
 
 func (r *reader) readPICT(lines []string) {
-	r.Strength, r.rulesOnly = 2, true
+	r.Strength = 2
+	r.rulesOnly = true
 	var rules []line
 	steps, outlined := r.pictSteps(lines)
 	for i, written := range lines[:outlined] {
@@ -28,7 +29,8 @@ func (r *reader) readPICT(lines []string) {
 			r.readParameter(l)
 		}
 	}
-	if r.Inputs = len(r.Categories); r.Inputs == 0 && r.faults == nil {
+	r.Inputs = len(r.Categories)
+	if r.Inputs == 0 && r.faults == nil {
 		r.fail(1, `the model has no parameters; write lines such as "Size: small, large"`)
 	}
 	if r.faults == nil {
@@ -54,7 +56,8 @@ func (r *reader) pictSteps(lines []string) (steps []string, start int) {
 	if start < len(lines) && newLine(0, lines[start]).text[0] != '#' {
 		copy(steps, lines)
 	}
-	if clear(steps[:start]); start == len(lines) {
+	clear(steps[:start])
+	if start == len(lines) {
 		return append(steps, "", "Feature: "+r.Name), start
 	}
 	// The heading takes the first empty line, or failing that the first of all.

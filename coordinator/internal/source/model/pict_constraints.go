@@ -54,13 +54,15 @@ func (r *reader) readPredicate(words []word) {
 	if p.take("IF") {
 		c.when = p.either()
 		p.expect("THEN")
-		if c.then = p.either(); p.take("ELSE") {
+		c.then = p.either()
+		if p.take("ELSE") {
 			c.when, c.then = solve.And(), solve.Or(solve.And(c.when, c.then), solve.And(solve.Not(c.when), p.either()))
 		}
 	} else {
 		c.then = p.either()
 	}
-	if p.expect(";"); !p.failed {
+	p.expect(";")
+	if !p.failed {
 		r.addConstraint(c)
 	}
 }
@@ -69,7 +71,8 @@ func (p *predicate) refuse(format string, args ...any) *solve.Formula {
 	if !p.failed {
 		p.fail(p.line, format, args...)
 	}
-	p.failed, p.words = true, nil
+	p.failed = true
+	p.words = nil
 	return solve.And()
 }
 
@@ -83,7 +86,8 @@ func (p *predicate) peek() string {
 func (p *predicate) next() string {
 	text := p.peek()
 	if text != "" {
-		p.line, p.words = p.words[0].line, p.words[1:]
+		p.line = p.words[0].line
+		p.words = p.words[1:]
 	}
 	return text
 }
@@ -187,7 +191,8 @@ func (p *predicate) relation(column int) *solve.Formula {
 }
 
 func (p *predicate) compareColumns(column int, operator string, other int) *solve.Formula {
-	a, b := p.Categories[column], p.Categories[other]
+	a := p.Categories[column]
+	b := p.Categories[other]
 	if a.numeric() != b.numeric() {
 		return p.refuse("%s and %s cannot be compared: only one of them has numbers", a.Name, b.Name)
 	}

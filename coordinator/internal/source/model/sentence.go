@@ -15,13 +15,15 @@ func (r *reader) readConstraints(lines []line) {
 	for _, l := range lines {
 		text := uncommented(l.text)
 		if found := sentenceStart.FindStringSubmatch(text); found != nil || sentences == nil {
-			if sentences = append(sentences, nil); found != nil {
+			sentences = append(sentences, nil)
+			if found != nil {
 				text = found[1]
 			}
 		}
 		sentences[len(sentences)-1] = append(sentences[len(sentences)-1], words(text, l.number)...)
 	}
-	names, choices := newLexicon(r.Names()), make([]lexicon, len(r.Categories))
+	names := newLexicon(r.Names())
+	choices := make([]lexicon, len(r.Categories))
 	for i, c := range r.Categories {
 		choices[i] = newLexicon(c.names())
 	}
@@ -122,7 +124,8 @@ func (s *sentence) series(at int, keyword string, part func(int) []reading, join
 
 func (s *sentence) term(at int) []reading {
 	readings, known := s.terms[at]
-	if s.tooDeep = s.tooDeep || s.depth == maxDepth; known || s.tooDeep {
+	s.tooDeep = s.tooDeep || s.depth == maxDepth
+	if known || s.tooDeep {
 		return readings
 	}
 	s.depth++
@@ -151,7 +154,8 @@ func (s *sentence) term(at int) []reading {
 func (s *sentence) statement(column, at int) []reading {
 	next, ok := s.expect(at, "is")
 	if !ok {
-		if next = s.skip(at, "are"); next == at {
+		next = s.skip(at, "are")
+		if next == at {
 			return nil
 		}
 	}
@@ -191,11 +195,13 @@ func (s *sentence) list(column, at int, separators ...string) []reading {
 	from = func(at int, earlier []bool) {
 		s.sought = append(s.sought, sought{at: at, column: column, later: slices.Contains(earlier, true)})
 		for _, m := range s.choices[column].matches(s.words[at:]) {
-			end, chosen := at+m.length, slices.Clone(earlier)
+			end := at + m.length
+			chosen := slices.Clone(earlier)
 			if reached[end] {
 				continue
 			}
-			reached[end], chosen[m.name] = true, true
+			reached[end] = true
+			chosen[m.name] = true
 			readings = append(readings, reading{solve.In(column, chosen), end})
 			for _, separator := range separators {
 				before := end

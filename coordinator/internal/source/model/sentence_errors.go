@@ -68,15 +68,19 @@ func (s *sentence) misspelt(far int) *gherkin.Error {
 		if x.keyword != "" {
 			continue
 		}
-		names, lacks := s.names, "there is no category "
+		names := s.names
+		lacks := "there is no category "
 		if x.column >= 0 {
-			names, lacks = s.choices[x.column], s.Categories[x.column].Name+" has no choice "
+			names = s.choices[x.column]
+			lacks = s.Categories[x.column].Name + " has no choice "
 		}
 		for _, name := range names {
 			for end := max(x.at+len(name)-2, far+1); end <= min(x.at+len(name)+1, len(s.words)); end++ {
-				typed, meant := phrase(s.words[x.at:end]), phrase(name)
+				typed := phrase(s.words[x.at:end])
+				meant := phrase(name)
 				if slips := float64(spelling.Distance(typed, meant)) / float64(len(meant)); slips > 0 && slips < least {
-					least, fault = slips, s.fault(s.words[far].line, "%s%s", lacks, suggest(typed, meant))
+					least = slips
+					fault = s.fault(s.words[far].line, "%s%s", lacks, suggest(typed, meant))
 				}
 			}
 		}

@@ -48,11 +48,13 @@ func (m *Model) Generate(strength int, keep *Table) (*Suite, error) {
 	answer, err := a.valid.Cover(problem)
 	if errors.Is(err, solve.ErrOnce) {
 		return nil, a.explainOnce(kept)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, m.fault(1, "%v", err)
 	}
 	s := &Suite{Model: m, Strength: strength, AtLeast: answer.AtLeast, Combinations: answer.Combinations, Tests: a.finish(answer.Rows, kept)}
-	s.Findings, s.Coverage = a.sortedFindings(), a.coverage(s.Tests)
+	s.Findings = a.sortedFindings()
+	s.Coverage = a.coverage(s.Tests)
 	return s, nil
 }
 
@@ -92,7 +94,8 @@ func (a *analysis) finish(rows []solve.Row, kept []Test) []Test {
 	copy(tests, kept)
 	for i, row := range rows {
 		for column := a.Inputs; column < len(row); column++ {
-			if row[column] = solve.Open; i < len(kept) {
+			row[column] = solve.Open
+			if i < len(kept) {
 				row[column] = kept[i].Row[column]
 			}
 		}
@@ -116,7 +119,8 @@ func (s *Suite) LeavesOut() bool {
 
 // Summary says in one sentence how large the suite is, and how sure that is.
 func (s *Suite) Summary() string {
-	kept, open := 0, 0
+	kept := 0
+	open := 0
 	for _, test := range s.Tests {
 		if test.Line > 0 {
 			kept++

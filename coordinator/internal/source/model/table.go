@@ -54,7 +54,8 @@ func (r *reader) readTests(lines []line) {
 
 // Examples returns the rows of a feature file's outline that has the most of the model's categories as columns.
 func (m *Model) Examples(d *gherkin.Document) (*Table, error) {
-	t, most := &Table{uri: d.URI, concrete: true}, 0
+	t := &Table{uri: d.URI, concrete: true}
+	most := 0
 	for _, s := range d.Scenarios {
 		if s.Row == nil || slices.Contains(t.blocks, s.Examples) {
 			continue
@@ -66,7 +67,8 @@ func (m *Model) Examples(d *gherkin.Document) (*Table, error) {
 			}
 		}
 		if shared > most {
-			most, t.blocks = shared, nil
+			most = shared
+			t.blocks = nil
 		}
 		if shared == most {
 			t.blocks = append(t.blocks, s.Examples)
@@ -148,7 +150,8 @@ func (a *analysis) completes(row, other solve.Row) bool {
 // columns returns the category of each cell of a header, or -1.
 func (a *analysis) columns(t *Table, header *messages.TableRow) ([]int, error) {
 	var columns []int
-	line, absent := int(header.Location.Line), a.Names()
+	line := int(header.Location.Line)
+	absent := a.Names()
 	for _, cell := range header.Cells {
 		column := a.column(tidy(cell.Value))
 		if column >= 0 && slices.Contains(columns, column) {

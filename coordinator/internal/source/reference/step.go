@@ -18,13 +18,15 @@ func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
 	}
 	var err error
 	if _, references := Punch(step.GetText()); references != nil && step.GetDelegate() == "" {
-		if err = v.fillArguments(resolved, binding, references); err != nil {
+		err = v.fillArguments(resolved, binding, references)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if doc := step.GetDocString(); doc != nil {
 		resolved.DocString = &stepv1.DocString{MediaType: doc.GetMediaType()}
-		if resolved.DocString.Content, err = v.expand(doc.GetContent()); err != nil {
+		resolved.DocString.Content, err = v.expand(doc.GetContent())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -47,7 +49,8 @@ func (v *Values) expandTable(table *stepv1.Table) (*stepv1.Table, error) {
 		cells := make([]string, len(row.GetCells()))
 		for i, cell := range row.GetCells() {
 			var err error
-			if cells[i], err = v.expand(cell); err != nil {
+			cells[i], err = v.expand(cell)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -62,13 +65,17 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 	if err != nil {
 		return err
 	}
-	punched, text, copied := step.GetText(), "", 0
+	punched := step.GetText()
+	text := ""
+	copied := 0
 	valuesFrom := func(offset int) []string { return values[strings.Count(punched[:offset], pattern.Hole):] }
 	step.Arguments = nil
 	for i, a := range binding.GetArguments() {
-		group, start := a.GetGroup(), int(a.GetGroup().GetStart())
+		group := a.GetGroup()
+		start := int(a.GetGroup().GetStart())
 		if group.Value != nil && strings.Contains(group.GetValue(), pattern.Hole) {
-			if group, err = fit(a, binding.GetArgumentRegexes()[i], valuesFrom(start)); err != nil {
+			group, err = fit(a, binding.GetArgumentRegexes()[i], valuesFrom(start))
+			if err != nil {
 				return fmt.Errorf("%v: %w", references[len(references)-len(valuesFrom(start))], err)
 			}
 		}
@@ -76,7 +83,8 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 		if group.Value != nil && start >= copied {
 			text += Fill(punched[copied:start], valuesFrom(copied))
 			group = moved(group, len(text)-int(group.GetStart()))
-			text, copied = text+group.GetValue(), start+len(a.GetGroup().GetValue())
+			text = text + group.GetValue()
+			copied = start + len(a.GetGroup().GetValue())
 		}
 		step.Arguments = append(step.Arguments, &stepv1.Argument{Group: group, ParameterType: a.GetParameterType()})
 	}

@@ -29,10 +29,12 @@ func (v *Values) lookUpAll(references []Reference) ([]string, error) {
 	values := make([]string, len(references))
 	for i, r := range references {
 		var err error
-		if values[i], err = v.LookUp(r); err != nil {
+		values[i], err = v.LookUp(r)
+		if err != nil {
 			return nil, fmt.Errorf("%v: %w", r, err)
 		}
-		if v.filled += len(values[i]); v.filled > maxFilledBytes {
+		v.filled += len(values[i])
+		if v.filled > maxFilledBytes {
 			return nil, fmt.Errorf("the step's references come to more than %d MiB", maxFilledBytes>>20)
 		}
 	}
@@ -86,7 +88,8 @@ func descend(value json.RawMessage, path string, fields []string) (string, error
 		var list []json.RawMessage
 		switch {
 		case json.Unmarshal(value, &object) == nil:
-			if value = object[field]; value == nil {
+			value = object[field]
+			if value == nil {
 				return "", missing(path+" has no field", field, object)
 			}
 		case json.Unmarshal(value, &list) == nil:

@@ -25,9 +25,12 @@ func Compare(before, after string) ([][]Line, error) {
 			line := Line{next, next + shift, strings.TrimSuffix(l.Content, "\n")}
 			switch l.Kind {
 			case udiff.Insert:
-				line.Before, shift = 0, shift+1
+				line.Before = 0
+				shift = shift + 1
 			case udiff.Delete:
-				line.After, shift, next = 0, shift-1, next+1
+				line.After = 0
+				shift = shift - 1
+				next = next + 1
 			default:
 				next++
 			}

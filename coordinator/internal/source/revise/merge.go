@@ -29,7 +29,9 @@ func Merge(base, ours, theirs, ourName, theirName string) (merged string, confli
 	var out strings.Builder
 	done := 0
 	for len(edits) > 0 {
-		start, end, n := edits[0].Start, edits[0].End, 1
+		start := edits[0].Start
+		end := edits[0].End
+		n := 1
 		for ; n < len(edits) && edits[n].Start <= end; n++ {
 			end = max(end, edits[n].End)
 		}
@@ -43,7 +45,8 @@ func Merge(base, ours, theirs, ourName, theirName string) (merged string, confli
 			out.WriteString("<<<<<<< " + ourName + "\n" + ours + "=======\n" + theirs + ">>>>>>> " + theirName + "\n")
 			conflicts++
 		}
-		done, edits = end, edits[n:]
+		done = end
+		edits = edits[n:]
 	}
 	return out.String() + base[done:], conflicts
 }

@@ -50,7 +50,8 @@ func TestNoEditIsLostAndEveryLineIsNumbered(t *testing.T) {
 		for i := range r.IntN(30) {
 			base = append(base, fmt.Sprintln("base", i))
 		}
-		ours, theirs := edited(r, base, "our"), edited(r, base, "their")
+		ours := edited(r, base, "our")
+		theirs := edited(r, base, "their")
 		merged, conflicts := revise.Merge(strings.Join(base, ""), strings.Join(ours, ""), strings.Join(theirs, ""), "me", "you")
 		for _, line := range slices.Concat(base, ours, theirs) {
 			if kept := slices.Contains(ours, line) && slices.Contains(theirs, line); kept || !slices.Contains(base, line) {

@@ -91,7 +91,8 @@ func (s *Schedule) readDays(names []string) error {
 func (s *Schedule) Next(after time.Time) (next time.Time) {
 	if s == nil {
 		return next
-	} else if s.every > 0 {
+	}
+	if s.every > 0 {
 		return time.Unix(0, (after.UnixNano()/int64(s.every)+1)*int64(s.every))
 	}
 	year, month, today := after.In(s.zone).Date()
@@ -113,7 +114,8 @@ func (s *Schedule) Next(after time.Time) (next time.Time) {
 func (s *Schedule) String() string {
 	if s == nil {
 		return "only by hand"
-	} else if s.every > 0 {
+	}
+	if s.every > 0 {
 		return "every " + duration.Format(s.every)
 	}
 	var days, times []string

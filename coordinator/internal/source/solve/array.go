@@ -62,7 +62,8 @@ func (a *array) add(b bin) {
 	for set := range a.c.sets {
 		id := a.c.id(set, b.row)
 		t := &a.tuples[id]
-		t.valid, a.had[id] = t.valid || ordinary, 1
+		t.valid = t.valid || ordinary
+		a.had[id] = 1
 		t.count++
 		t.owners ^= int32(len(a.bins))
 	}
@@ -88,7 +89,8 @@ func (a *array) seed(rows []Row) {
 
 // complete adds a row for each combination that is missing, or marks it as invalid.
 func (a *array) complete() error {
-	like, possible := a.Find(a.avoid...), a.Occurring(len(a.c.sizes), a.avoid...)
+	like := a.Find(a.avoid...)
+	possible := a.Occurring(len(a.c.sizes), a.avoid...)
 	var cells []Cell
 	for set := range a.c.sets {
 		for id := a.c.first[set]; id < a.c.first[set+1] && a.err == nil; id++ {
@@ -101,7 +103,8 @@ func (a *array) complete() error {
 			if !slices.ContainsFunc(cells, func(c Cell) bool { return !possible[c.Column][c.Value] }) {
 				row = a.near(like, a.avoid, cells)
 			}
-			if t.invalid = row == nil; t.invalid || t.count > 0 {
+			t.invalid = row == nil
+			if t.invalid || t.count > 0 {
 				continue
 			}
 			if len(a.bins) == MaxRows {
@@ -124,8 +127,10 @@ func (a *array) enrich(row Row, fixed []int) {
 		best, most, gains := row[column], -1, a.gains(row, column)
 		for i, from := 0, a.random.IntN(len(gains)); i < len(gains); i++ {
 			value := (from + i) % len(gains)
-			if row[column] = value; gains[value] > most && allHold(a.rules[column], row) && allHold(a.avoid, row) {
-				best, most = value, gains[value]
+			row[column] = value
+			if gains[value] > most && allHold(a.rules[column], row) && allHold(a.avoid, row) {
+				best = value
+				most = gains[value]
 			}
 		}
 		row[column] = best
@@ -160,7 +165,8 @@ func (a *array) countValid() (valid, widest int) {
 				n++
 			}
 		}
-		valid, widest = valid+n, max(widest, n)
+		valid = valid + n
+		widest = max(widest, n)
 	}
 	return valid, widest
 }

@@ -21,7 +21,8 @@ func Blame(n, tries int, fails func(set []int) bool) []int {
 	}
 	for size := 1; size < len(set); size++ {
 		for smaller := range subsets(n, size) {
-			if tries--; tries < 0 {
+			tries--
+			if tries < 0 {
 				return set
 			}
 			if fails(smaller) {

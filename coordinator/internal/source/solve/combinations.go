@@ -42,7 +42,8 @@ func NewCombinations(sizes []int, strength int) (*Combinations, error) {
 		if ways > MaxRows {
 			return nil, errTooManyRows
 		}
-		c.sets, c.first = append(c.sets, slices.Clone(set)), append(c.first, total)
+		c.sets = append(c.sets, slices.Clone(set))
+		c.first = append(c.first, total)
 	}
 	return c, nil
 }

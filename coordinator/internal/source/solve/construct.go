@@ -38,7 +38,8 @@ func antichain(columns int) []Row {
 			for _, r := range ones {
 				rows[r+1][column] = 1
 			}
-			if column++; column == columns {
+			column++
+			if column == columns {
 				return rows
 			}
 		}
@@ -70,7 +71,8 @@ func newField(order int) *field {
 		f.powers = nil
 		x := 1
 		for ; x != 0 && !slices.Contains(f.powers, x); x = f.timesX(x, top, overflow) {
-			f.logs[x], f.powers = len(f.powers), append(f.powers, x)
+			f.logs[x] = len(f.powers)
+			f.powers = append(f.powers, x)
 		}
 		if x == 1 && len(f.powers) == order-1 {
 			return f
@@ -106,7 +108,8 @@ func (f *field) times(a, b int) int {
 func (f *field) orthogonal(strength, columns int) []Row {
 	n := 1
 	for range strength {
-		if n *= f.order; n > MaxRows {
+		n *= f.order
+		if n > MaxRows {
 			return nil
 		}
 	}

@@ -132,7 +132,8 @@ func (s *Space) combine(p Problem) (Suite, error) {
 		if exact.fewest(len(bins), proofWork/10) {
 			suite.AtLeast = len(exact.best)
 		}
-		bins, suite.AtLeast = exact.best, max(suite.AtLeast, exact.clique)
+		bins = exact.best
+		suite.AtLeast = max(suite.AtLeast, exact.clique)
 	}
 	suite.Rows = s.grant(bins, nil)
 	return suite, s.err

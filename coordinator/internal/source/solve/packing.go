@@ -37,7 +37,9 @@ type packing struct {
 func newPacking(s *Space, goals []Goal, kept []Row) *packing {
 	p := &packing{Space: s, goals: goals, avoid: make([]*Formula, len(goals)), failures: make([]int, len(goals)), hurry: math.MaxInt}
 	for g, goal := range goals {
-		if p.order, p.stated = append(p.order, g), append(p.stated, goal.Cells()); goal.Once {
+		p.order = append(p.order, g)
+		p.stated = append(p.stated, goal.Cells())
+		if goal.Once {
 			p.avoid[g] = Not(goal.Formula)
 		}
 	}
@@ -90,11 +92,13 @@ func (p *packing) fewest(have, budget int) bool {
 
 // search looks for at most so many rows, and says whether it came to a verdict.
 func (p *packing) search(most, budget int) bool {
-	p.most, p.found = most, false
+	p.most = most
+	p.found = false
 	end := p.work + budget
 	for round := 12 * len(p.goals) * p.questionWork(); p.work < end && p.err == nil; round += round/4 + 1 {
 		p.stop = min(p.work+round+1, end)
-		if p.place(slices.Clone(p.start), 0, nil); p.found || p.work < p.stop {
+		p.place(slices.Clone(p.start), 0, nil)
+		if p.found || p.work < p.stop {
 			return p.err == nil
 		}
 		slices.SortStableFunc(p.order[p.clique:], func(a, b int) int { return p.failures[b] - p.failures[a] })
@@ -108,14 +112,16 @@ func (p *packing) search(most, budget int) bool {
 // place tries each row for the next goal. A new row has to avoid what is already met once.
 func (p *packing) place(bins []bin, next int, avoid []*Formula) {
 	if next == len(p.order) {
-		p.best, p.found = slices.Clone(bins), true
+		p.best = slices.Clone(bins)
+		p.found = true
 		return
 	}
 	g, placed, hurried := p.order[next], false, p.hurried(p.order[next])
 	for i := 0; i <= len(bins) && i < p.most && !p.found && p.work < p.stop; i++ {
 		into := bin{needs: avoid}
 		if i < len(bins) {
-			if into = bins[i]; hurried && !p.goals[g].Holds(into.row) {
+			into = bins[i]
+			if hurried && !p.goals[g].Holds(into.row) {
 				continue
 			}
 		}
@@ -151,7 +157,8 @@ func (p *packing) admit(b bin, g int) (bin, bool) {
 
 func (p *packing) require(b bin, f *Formula) (bin, bool) {
 	p.work += 100 + 4*len(b.needs)
-	if b.needs = append(slices.Clip(b.needs), f); b.row == nil {
+	b.needs = append(slices.Clip(b.needs), f)
+	if b.row == nil {
 		b.row = p.Find(b.needs...)
 	} else if !f.Holds(b.row) {
 		b.row = p.ask(b.row, b.needs)
@@ -173,7 +180,8 @@ func (p *packing) exclude(bins []bin, but int, f *Formula) bool {
 // findConflicts marks the pairs of goals that cannot share a row, as far as it gets.
 func (p *packing) findConflicts(end int) {
 	p.conflict = make([][]bool, len(p.goals))
-	rows, columns := make([]Row, len(p.goals)), make([][]int, len(p.goals))
+	rows := make([]Row, len(p.goals))
+	columns := make([][]int, len(p.goals))
 	mixed := make(Row, len(p.sizes))
 	together := func(g, h int) bool {
 		p.work += 20 + len(mixed)/4
@@ -185,7 +193,8 @@ func (p *packing) findConflicts(end int) {
 			p.Find(p.goals[g].Formula, p.goals[h].Formula) != nil
 	}
 	for g, goal := range p.goals {
-		p.conflict[g], columns[g] = make([]bool, len(p.goals)), goal.Columns()
+		p.conflict[g] = make([]bool, len(p.goals))
+		columns[g] = goal.Columns()
 		if p.work < end {
 			rows[g] = p.Find(goal.Formula)
 		}

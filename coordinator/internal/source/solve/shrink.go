@@ -39,12 +39,14 @@ func (a *array) shrink(atLeast, valid int) []bin {
 	s := &shrinking{array: a, strength: len(a.c.sets[0])}
 	for r := range a.bins {
 		s.alive = append(s.alive, r)
-		s.loss, s.changed = append(s.loss, make([]int, len(a.sizes))), append(s.changed, make([]int, len(a.sizes)))
+		s.loss = append(s.loss, make([]int, len(a.sizes)))
+		s.changed = append(s.changed, make([]int, len(a.sizes)))
 	}
 	for set := range a.c.sets {
 		for id := a.c.first[set]; id < a.c.first[set+1]; id++ {
 			if t := &a.tuples[id]; !t.invalid {
-				if t.weight = 1; t.count == 1 {
+				t.weight = 1
+				if t.count == 1 {
 					s.charge(int(t.owners), set, 1)
 				}
 			}
@@ -76,14 +78,16 @@ func (s *shrinking) snapshot() []bin {
 }
 
 func (s *shrinking) dropRow() {
-	cheapest, least := 0, math.MaxInt
+	cheapest := 0
+	least := math.MaxInt
 	for i := s.pinned; i < len(s.alive); i++ {
 		sum := 0
 		for _, loss := range s.loss[s.alive[i]] {
 			sum += loss
 		}
 		if sum < least {
-			cheapest, least = i, sum
+			cheapest = i
+			least = sum
 		}
 	}
 	r := s.alive[cheapest]
@@ -111,7 +115,8 @@ func (s *shrinking) leave(r, set int) {
 		s.charge(int(t.owners), set, t.weight)
 	default:
 		s.charge(r, set, -t.weight)
-		t.at, s.gaps = int32(len(s.gaps)), append(s.gaps, gap{id: id})
+		t.at = int32(len(s.gaps))
+		s.gaps = append(s.gaps, gap{id: id})
 		cells := &s.gaps[t.at].cells
 		for i, column := range s.c.sets[set] {
 			cells[i] = Cell{column, s.bins[r].row[column]}
@@ -128,7 +133,8 @@ func (s *shrinking) enter(r, set int) {
 	default:
 		s.charge(r, set, t.weight)
 		last := len(s.gaps) - 1
-		s.tuples[s.gaps[last].id].at, s.gaps[t.at] = t.at, s.gaps[last]
+		s.tuples[s.gaps[last].id].at = t.at
+		s.gaps[t.at] = s.gaps[last]
 		s.gaps = s.gaps[:last]
 	}
 	t.count++
@@ -140,7 +146,8 @@ func (s *shrinking) set(r int, cell Cell) {
 	for _, set := range sets {
 		s.leave(r, int(set))
 	}
-	s.bins[r].row[cell.Column], s.changed[r][cell.Column] = cell.Value, s.step
+	s.bins[r].row[cell.Column] = cell.Value
+	s.changed[r][cell.Column] = s.step
 	for _, set := range sets {
 		s.enter(r, int(set))
 	}
@@ -154,7 +161,8 @@ func lacks(row Row, cells []Cell) (lacking Cell, one bool) {
 			if one {
 				return lacking, false
 			}
-			lacking, one = cell, true
+			lacking = cell
+			one = true
 		}
 	}
 	return lacking, one
@@ -165,7 +173,9 @@ func (s *shrinking) move() {
 	s.step++
 	target := s.gaps[s.random.IntN(len(s.gaps))]
 	cells := target.cells[:s.strength]
-	best, bestCell, most := -1, Cell{}, math.MinInt
+	best := -1
+	bestCell := Cell{}
+	most := math.MinInt
 	for _, r := range s.alive {
 		cell, one := lacks(s.bins[r].row, cells)
 		if !one || s.step-s.changed[r][cell.Column] <= rest {
@@ -173,7 +183,9 @@ func (s *shrinking) move() {
 		}
 		score := s.gain(r, cell) - s.loss[r][cell.Column]
 		if (score > most || score == most && s.changed[r][cell.Column] < s.changed[best][bestCell.Column]) && s.allows(r, cell) {
-			best, bestCell, most = r, cell, score
+			best = r
+			bestCell = cell
+			most = score
 		}
 	}
 	s.work += 50 + 3*len(s.alive)
@@ -191,7 +203,8 @@ func (s *shrinking) move() {
 
 // gain is the weight of the gaps that a change would close.
 func (s *shrinking) gain(r int, change Cell) int {
-	gain, row := 0, s.bins[r].row
+	gain := 0
+	row := s.bins[r].row
 	for i := range s.gaps {
 		if cell, one := lacks(row, s.gaps[i].cells[:s.strength]); one && cell == change {
 			gain += int(s.tuples[s.gaps[i].id].weight)

@@ -27,7 +27,9 @@ func allRows(sizes []int) []Row {
 // The rules are so dense that many questions take conflicts, and what is learnt from one serves the next.
 func TestASpaceFindsARowExactlyWhenThereIsOne(t *testing.T) {
 	sizes := []int{2, 3, 2, 1, 4, 2, 2, 3, 2}
-	rows, conflicts, answers := allRows(sizes), 0, map[bool]int{}
+	rows := allRows(sizes)
+	conflicts := 0
+	answers := map[bool]int{}
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		cell := func() *Formula {
@@ -38,7 +40,8 @@ func TestASpaceFindsARowExactlyWhenThereIsOne(t *testing.T) {
 		for range 10 + random.IntN(30) {
 			rules = append(rules, Or(Not(cell()), Not(cell()), And(cell(), Not(cell())), cell()))
 		}
-		s, valid := NewSpace(sizes, rules), slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !allHold(rules, row) })
+		s := NewSpace(sizes, rules)
+		valid := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !allHold(rules, row) })
 		for range 40 {
 			question := And(Or(cell(), And(cell(), cell())), Not(And(cell(), cell())))
 			row := s.Find(question)

@@ -51,7 +51,8 @@ func NewSpace(sizes []int, rules []*Formula) *Space {
 	s.sat.Lit()
 	s.lawful = s.sat.Lit()
 	for column, size := range sizes {
-		s.cells, s.order = append(s.cells, s.oneOf(size)), append(s.order, column)
+		s.cells = append(s.cells, s.oneOf(size))
+		s.order = append(s.order, column)
 		for _, m := range s.cells[column] {
 			s.columnOf[m] = column
 		}
@@ -87,11 +88,13 @@ func (s *Space) oneOf(n int) []z.Lit {
 	}
 	earlier := literals[0]
 	for range n - 1 {
-		m, upTo := s.sat.Lit(), s.sat.Lit()
+		m := s.sat.Lit()
+		upTo := s.sat.Lit()
 		s.clause(earlier.Not(), m.Not())
 		s.clause(earlier.Not(), upTo)
 		s.clause(m.Not(), upTo)
-		literals, earlier = append(literals, m), upTo
+		literals = append(literals, m)
+		earlier = upTo
 	}
 	s.clause(literals...)
 	return literals
@@ -143,12 +146,15 @@ func (s *Space) questionWork() int { return 300 + 40*len(s.sizes) + 4*s.literals
 
 // ask returns a valid row much like the given one, with the cells and the formulas true, or nil if there is none.
 func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
-	needed, row := s.assumptions([]z.Lit{s.lawful}, formulas), slices.Clone(like)
+	needed := s.assumptions([]z.Lit{s.lawful}, formulas)
+	row := slices.Clone(like)
 	for _, cell := range cells {
-		needed, row[cell.Column] = append(needed, s.cells[cell.Column][cell.Value]), cell.Value
+		needed = append(needed, s.cells[cell.Column][cell.Value])
+		row[cell.Column] = cell.Value
 	}
 	for before := s.conflicts; s.err == nil; {
-		if s.work += s.questionWork() + 10*len(needed); s.work > maxWork || s.conflicts-before > maxConflicts {
+		s.work += s.questionWork() + 10*len(needed)
+		if s.work > maxWork || s.conflicts-before > maxConflicts {
 			s.err = ErrTooHard
 		}
 		s.sat.Assume(needed...)
@@ -160,9 +166,11 @@ func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
 		if result < 0 && !impossible {
 			s.guessAgain(row)
 		}
-		if s.sat.Untest(); impossible {
+		s.sat.Untest()
+		if impossible {
 			break
-		} else if result >= 0 {
+		}
+		if result >= 0 {
 			return row
 		}
 	}
@@ -200,7 +208,8 @@ func (s *Space) Find(formulas ...*Formula) Row {
 
 // Occurring says, for each value of the first columns, whether a row in which the formulas hold can have it.
 func (s *Space) Occurring(columns int, formulas ...*Formula) [][]bool {
-	occurs, like := make([][]bool, len(s.sizes)), s.Find(formulas...)
+	occurs := make([][]bool, len(s.sizes))
+	like := s.Find(formulas...)
 	for column, size := range s.sizes {
 		occurs[column] = make([]bool, size)
 	}

@@ -12,10 +12,12 @@ const maxName = 200
 
 // Nearest returns the candidate that takes the fewest edits to become name, or "" if there is none.
 func Nearest(name string, candidates []string) string {
-	nearest, least := "", 0
+	nearest := ""
+	least := 0
 	for _, candidate := range candidates {
 		if d := Distance(name, candidate); nearest == "" || d < least {
-			nearest, least = candidate, d
+			nearest = candidate
+			least = d
 		}
 	}
 	return nearest

@@ -42,7 +42,8 @@ func readClockTime(text string) (*recordv1.Wait, error) {
 		if err != nil {
 			return nil, err
 		}
-		at.Zone, w.Text = zone.String(), w.GetText()+named[0]
+		at.Zone = zone.String()
+		w.Text = w.GetText() + named[0]
 	}
 	return w, nil
 }

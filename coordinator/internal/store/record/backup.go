@@ -88,17 +88,22 @@ func backUpTable(ctx context.Context, tx *sql.Tx, table string, encoder *gob.Enc
 		return err
 	}
 	defer rows.Close()
-	p, size := part{Table: table}, 0
+	p := part{Table: table}
+	size := 0
 	for p.Columns, err = rows.Columns(); err == nil && rows.Next(); {
 		var row []cell
-		if row, err = scanRow(rows, len(p.Columns)); err != nil {
+		row, err = scanRow(rows, len(p.Columns))
+		if err != nil {
 			return err
 		}
 		for _, c := range row {
 			size += 8 + len(c.Bytes)
 		}
-		if p.Rows = append(p.Rows, row); size > partBytes {
-			err, p.Rows, size = encoder.Encode(p), nil, 0
+		p.Rows = append(p.Rows, row)
+		if size > partBytes {
+			err = encoder.Encode(p)
+			p.Rows = nil
+			size = 0
 		}
 	}
 	if err != nil {
@@ -112,7 +117,8 @@ func scanRow(rows *sql.Rows, n int) (row []cell, err error) {
 	for i := range into {
 		into[i] = new(any)
 	}
-	row, err = make([]cell, n), rows.Scan(into...)
+	row = make([]cell, n)
+	err = rows.Scan(into...)
 	for i := 0; err == nil && i < n; i++ {
 		row[i], err = cellOf(*into[i].(*any))
 	}

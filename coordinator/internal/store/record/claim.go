@@ -112,13 +112,15 @@ func (t *claimer) take() error {
 	}
 	for err == nil && !t.Finished {
 		var busy bool
-		if busy, err = t.spawn(); err == nil {
+		busy, err = t.spawn()
+		if err == nil {
 			err = t.fillCopies()
 		}
 		if err != nil || busy || len(t.Claims) > 0 {
 			break
 		}
-		if busy, err = t.stageBusy(); busy || err != nil {
+		busy, err = t.stageBusy()
+		if busy || err != nil {
 			break
 		}
 		err = t.nextStage()
@@ -159,7 +161,8 @@ func (t *claimer) fillCopies() (err error) {
 }
 
 func (t *claimer) fillSlots() error {
-	busy, before := 0, len(t.Claims)
+	busy := 0
+	before := len(t.Claims)
 	err := selectOne(context.Background(), t.c, column(&busy), `SELECT count(*) FROM scenarios WHERE run = $1 AND phase = $2 AND ($3 = 0 OR copy = $3)`, t.run, running, t.copy)
 	slots := t.parallel
 	if t.stage != recordv1.Stage_STAGE_SCENARIOS {
@@ -189,7 +192,8 @@ func (t *claimer) overdraw() error {
 		return err
 	}
 	// Asking again at once finds the deadline after this one.
-	if t.again(next.Int64); next.Int64 > t.now {
+	t.again(next.Int64)
+	if next.Int64 > t.now {
 		return nil
 	}
 	return t.claim(ready, maxOverdrawn, true)
@@ -235,7 +239,8 @@ func (t *claimer) stageBusy() (bool, error) {
 }
 
 func (t *claimer) nextStage() error {
-	if t.Finished = t.stage == recordv1.Stage_STAGE_TEAR_DOWN; t.Finished {
+	t.Finished = t.stage == recordv1.Stage_STAGE_TEAR_DOWN
+	if t.Finished {
 		return t.c.do(`UPDATE runs SET finished = $2, secrets = NULL, locking = 0 WHERE id = $1`, t.run, t.now)
 	}
 	if t.stage == recordv1.Stage_STAGE_SET_UP {

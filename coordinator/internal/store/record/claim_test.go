@@ -59,7 +59,8 @@ func theEarliestWaitGetsTheNextSlot(r rig) {
 }
 
 func aCommitUnderAnOldClaimFails(old rig) {
-	successor, sub := old.peer(), submission(2, "", "")
+	successor := old.peer()
+	sub := submission(2, "", "")
 	sub.Run.Served = false
 	run := old.submit(sub)
 	claims := old.claim(run, 0, 1)
@@ -150,7 +151,8 @@ func answered(evidence *stepv1.Evidence) []*recordv1.Fact {
 }
 
 func largeEvidence(r rig) {
-	run, note := r.submit(submission(1, "")), strings.Repeat("long ", 1000)
+	run := r.submit(submission(1, ""))
+	note := strings.Repeat("long ", 1000)
 	require.NoError(r, r.Commit(r.claim(run, 0)[0], Change{Phase: ready, Facts: answered(&stepv1.Evidence{Notes: []string{note}})}))
 	_, facts, _, err := r.Load(r.claim(run, 0)[0])
 	require.NoError(r, err)
@@ -246,7 +248,9 @@ func TestALeaseRunsOutOnTheDatabasesClockAndAPausedTransactionIsEnded(t *testing
 	require.NoError(t, err)
 
 	paused.presence.(*lease).stop()
-	inside, resume, result := make(chan struct{}), make(chan struct{}), make(chan error)
+	inside := make(chan struct{})
+	resume := make(chan struct{})
+	result := make(chan error)
 	go func() {
 		result <- paused.decisions.write(func(*connection) error { close(inside); <-resume; return nil })
 	}()

@@ -81,11 +81,13 @@ func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[in
 	if change.Phase == done {
 		claim.sealed = nil
 	} else if change.Secrets != nil {
-		if claim.sealed, err = s.vault.Seal(change.Secrets); err != nil {
+		claim.sealed, err = s.vault.Seal(change.Secrets)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if claim.version++; change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp {
+	claim.version++
+	if change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp {
 		writes = append(writes, func(c *connection) error { return updateScenario(c, claim, change) })
 	}
 	writes = append(writes, func(c *connection) error { return s.append(c, claim, entry, apart) })
@@ -106,7 +108,8 @@ func (s *Store) writesOf(claim *Claim, change Change, entry []byte, apart map[in
 	if change.StopRun != "" {
 		writes = append(writes, func(c *connection) error { return dropQueue(c, claim.Run, change.StopRun) })
 	}
-	claim.heldUp, claim.seated = change.HeldUp != "", claim.seated && change.Seated
+	claim.heldUp = change.HeldUp != ""
+	claim.seated = claim.seated && change.Seated
 	return writes, err
 }
 
@@ -118,7 +121,8 @@ func encode(facts []*recordv1.Fact) (entry []byte, apart map[int][]byte, err err
 			if apart == nil {
 				apart = map[int][]byte{}
 			}
-			if apart[i], err = proto.Marshal(evidence); err != nil {
+			apart[i], err = proto.Marshal(evidence)
+			if err != nil {
 				return nil, nil, err
 			}
 			result.Evidence = nil

@@ -209,7 +209,8 @@ func TestALostClaimAmongEntriesThatAreAppendedAtOnceFailsAlone(t *testing.T) {
 	r := rig{T: t, at: Location{Database: testbed.StartPostgreSQL(t).NewDatabase(t), Lease: time.Minute}}.peer()
 	claims := r.claim(r.submit(submission(3, "", "", "")), 0, 1, 2)
 	commitTogether := func() []error {
-		busy, release := make(chan bool), make(chan bool)
+		busy := make(chan bool)
+		release := make(chan bool)
 		errs := make([]error, len(claims))
 		var writers sync.WaitGroup
 		writers.Go(func() { _ = r.commits.write(func(*connection) error { close(busy); <-release; return nil }) })

@@ -136,7 +136,8 @@ func (e *editor) move(from *apiv1.Revision, path string) (*apiv1.Revision, error
 }
 
 func (e *editor) add(before *apiv1.Revision, hash, moved, action string) (*apiv1.Revision, error) {
-	now, path := e.store.Now(), before.GetPath()
+	now := e.store.Now()
+	path := before.GetPath()
 	r := &apiv1.Revision{Path: path, Number: before.GetNumber() + 1, Author: e.by, Time: timestamppb.New(now), Hash: hash, Deleted: hash == "", MovedFrom: moved, Pushed: e.pushed}
 	return r, firstError(
 		func() error { return e.checkCase(before) },

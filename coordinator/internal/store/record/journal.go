@@ -18,11 +18,14 @@ import (
 func (s *Store) Load(claim *Claim) (p *recordv1.Plan, facts []*recordv1.Fact, secrets engine.Secrets, err error) {
 	p = &recordv1.Plan{}
 	err = proto.Unmarshal(claim.plan, p)
-	p.Ordinal, p.Copy = claim.Ordinal, claim.Copy
+	p.Ordinal = claim.Ordinal
+	p.Copy = claim.Copy
 	for _, e := range claim.entries {
-		facts, claim.version = append(facts, e.GetFacts()...), e.version
+		facts = append(facts, e.GetFacts()...)
+		claim.version = e.version
 	}
-	claim.plan, claim.entries = nil, nil
+	claim.plan = nil
+	claim.entries = nil
 	return p, facts, secrets, errors.Join(err, s.vault.Open(claim.sealed, &secrets))
 }
 
@@ -52,7 +55,8 @@ func (s *Store) journals(ctx context.Context, run int64, ordinals ...uint32) (ma
 	journals := map[uint32][]storedEntry{}
 	for some := range slices.Chunk(ordinals, 8) {
 		// With "ordinal IN", PostgreSQL may read the whole journal of a run that is too new for its statistics.
-		args, parts := []any{run}, []string{}
+		args := []any{run}
+		parts := []string{}
 		for _, ordinal := range some {
 			args = append(args, ordinal)
 			parts = append(parts, fmt.Sprintf(`SELECT ordinal, version, entry FROM journal WHERE run = $1 AND ordinal = $%d`, len(args)))

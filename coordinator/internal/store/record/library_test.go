@@ -62,7 +62,10 @@ func anOccurrenceIsUsedOnce(r rig) {
 		require.NoError(r, err)
 		require.Len(r, all, 1)
 		sub := submission(1, "")
-		sub.Run.Project, sub.Run.Definition, sub.Occurrence, all[0].Next = "shop", "nightly", all[0], now.Add(time.Hour)
+		sub.Run.Project = "shop"
+		sub.Run.Definition = "nightly"
+		sub.Occurrence = all[0]
+		all[0].Next = now.Add(time.Hour)
 		return sub
 	}
 	mine, theirs := due(noon), due(noon)
@@ -110,7 +113,9 @@ func withManifest(r rig, version string) Submission {
 }
 
 func retention(r rig) {
-	old, pinned, open := r.submit(withManifest(r, "1")), r.submit(withManifest(r, "2")), r.submit(withManifest(r, "3"))
+	old := r.submit(withManifest(r, "1"))
+	pinned := r.submit(withManifest(r, "2"))
+	open := r.submit(withManifest(r, "3"))
 	r.complete(old)
 	r.complete(pinned)
 	require.NoError(r, r.Pin(pinned, true, "ada"))
@@ -196,7 +201,8 @@ func backupComesBack(r rig) {
 
 func damagedBackup(r rig) {
 	r.submit(submission(1, ""))
-	whole, at := r.backup(), r.another()
+	whole := r.backup()
+	at := r.another()
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)-6] ^= 1
 	for _, backup := range [][]byte{whole[:len(whole)-20], flipped, []byte("Feature: no backup"), nil} {

@@ -27,12 +27,17 @@ type loading struct {
 
 // templates notes in a load run's settings which of its plans are the selection, and returns the scenarios of the others.
 func (f *frozen) templates(l *recordv1.Load) (hooks [][]any) {
-	l.First, l.Template, l.Locks = uint32(len(f.Plans)), 0, nil
+	l.First = uint32(len(f.Plans))
+	l.Template = 0
+	l.Locks = nil
 	for i, p := range f.Plans {
 		if p.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
 			hooks = append(hooks, f.scenarios[i])
-		} else if l.Locks = append(l.Locks, string(plan.LocksOf(p))); len(l.GetLocks()) == 1 {
-			l.Template = p.GetOrdinal()
+		} else {
+			l.Locks = append(l.Locks, string(plan.LocksOf(p)))
+			if len(l.GetLocks()) == 1 {
+				l.Template = p.GetOrdinal()
+			}
 		}
 	}
 	return hooks
@@ -43,7 +48,8 @@ func (t *claimer) spawn() (more bool, err error) {
 	l := &t.load
 	if l.GetDuration() == nil || t.stage != recordv1.Stage_STAGE_SCENARIOS || t.Cancelled {
 		return false, nil
-	} else if l.began == 0 {
+	}
+	if l.began == 0 {
 		unprepared, err := t.c.exists(`SELECT 1 FROM scenarios WHERE run = $1 AND phase = $2 AND status NOT IN ($3, $4)`, t.run, done, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_SKIPPED)
 		if unprepared || err != nil {
 			return false, err
@@ -52,12 +58,14 @@ func (t *claimer) spawn() (more bool, err error) {
 	}
 	due, next, err := t.due()
 	for due = min(due, maxSpawned, l.spawned+spawnAtOnce); err == nil && l.spawned < due; l.spawned++ {
-		ordinal, i := l.GetFirst()+uint32(l.spawned), l.spawned%len(l.GetLocks())
+		ordinal := l.GetFirst() + uint32(l.spawned)
+		i := l.spawned % len(l.GetLocks())
 		err = cmp.Or(t.c.do(`INSERT INTO plans (run, ordinal, key, uri, line, feature, name, teams, steps, waits, plan)
 			SELECT run, $3, '', uri, line, feature, name, teams, steps, waits, plan FROM plans WHERE run = $1 AND ordinal = $2`, t.run, l.GetTemplate()+uint32(i), ordinal),
 			t.c.do(`INSERT INTO scenarios (run, ordinal, stage, phase, locks, quarantined) VALUES ($1, $2, $3, $4, $5, 0)`, t.run, ordinal, t.stage, queued, l.GetLocks()[i]))
 	}
-	if more = next(l.spawned) != 0 && l.spawned < maxSpawned; more {
+	more = next(l.spawned) != 0 && l.spawned < maxSpawned
+	if more {
 		t.again(next(l.spawned))
 	}
 	return more, cmp.Or(err, t.c.do(`UPDATE runs SET load_began = $2, load_spawned = $3 WHERE id = $1`, t.run, l.began, l.spawned))
@@ -81,7 +89,8 @@ func (t *claimer) due() (n int, next func(spawned int) int64, err error) {
 			n++
 		}
 		return n, next, nil
-	} else if t.now >= end {
+	}
+	if t.now >= end {
 		return 0, func(int) int64 { return 0 }, nil
 	}
 	var open int

@@ -55,13 +55,15 @@ func (t *claimer) arbitrate(n int) error {
 	for err == nil && n > 0 && len(heads) > 0 {
 		slices.SortFunc(heads, func(a, b party) int { return cmp.Compare(a.ordinal, b.ordinal) })
 		var granted bool
-		if granted, err = a.ask(heads[0]); granted && err == nil {
+		granted, err = a.ask(heads[0])
+		if granted && err == nil {
 			n--
 			err = selectOne(context.Background(), t.c, column(&heads[0].ordinal),
 				`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3 AND locks = $4 ORDER BY ordinal LIMIT 1`, t.run, queued, t.stage, heads[0].locks)
 		}
 		if none := errors.Is(err, ErrNotFound); none || !granted && err == nil {
-			heads, err = heads[1:], nil
+			heads = heads[1:]
+			err = nil
 		}
 	}
 	return err
@@ -141,7 +143,8 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 			}
 		}
 	}
-	if a.holders = append(a.holders, p); place >= 0 {
+	a.holders = append(a.holders, p)
+	if place >= 0 {
 		a.queue = slices.Delete(a.queue, place, place+1)
 	}
 	err = a.c.do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, p.run, p.locks)
@@ -184,7 +187,8 @@ func (a *arbiter) block(p party, place int, reason string) error {
 	a.Blocked = append(a.Blocked, &apiv1.Holdup{Ordinal: p.ordinal, Place: own, Reason: reason})
 	if place < 0 {
 		p.since = a.now + int64(len(a.queue))
-		place, a.queue = len(a.queue), append(a.queue, p)
+		place = len(a.queue)
+		a.queue = append(a.queue, p)
 	}
 	if known := a.queue[place]; known.reason == reason && a.now-known.seen < placeKept/3 {
 		return nil

@@ -11,7 +11,8 @@ import (
 )
 
 func locksAreHeldThroughWaits(r rig) {
-	first, second := r.submit(submission(1, "@lock:ledger")), r.submit(submission(1, "@LOCK:Ledger", ""))
+	first := r.submit(submission(1, "@lock:ledger"))
+	second := r.submit(submission(1, "@LOCK:Ledger", ""))
 	elsewhere := submission(1, "@lock:ledger")
 	elsewhere.Run.Environment = "other"
 	holder := r.claim(first, 0)[0]
@@ -47,7 +48,8 @@ func locksAreTakenAtOnce(r rig) {
 }
 
 func runsTakeTurns(r rig) {
-	large, small := r.submit(submission(1, slices.Repeat([]string{"@lock:a"}, 300)...)), r.submit(submission(1, "@lock:a"))
+	large := r.submit(submission(1, slices.Repeat([]string{"@lock:a"}, 300)...))
+	small := r.submit(submission(1, "@lock:a"))
 	first := r.claim(large, 0)
 	r.claim(small)
 	r.end(first...)

@@ -53,7 +53,8 @@ func (s *Store) Manifests(ctx context.Context, run *recordv1.Run) ([]*registry.M
 	manifests := make([]*registry.Manifest, len(run.GetManifestHashes()))
 	for i, key := range run.GetManifestHashes() {
 		var err error
-		if manifests[i], err = s.manifest(ctx, key); err != nil {
+		manifests[i], err = s.manifest(ctx, key)
+		if err != nil {
 			return nil, err
 		}
 	}

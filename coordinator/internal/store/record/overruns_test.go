@@ -87,7 +87,8 @@ func anExpiredSeatBecomesAnOverrun(r rig) {
 
 func anOverrunStallsItsCopy(r rig) {
 	sub := submission(1, "@lock:a", "@lock:a", "@lock:a")
-	sub.Run.Copies, sub.Run.Isolated = 2, true
+	sub.Run.Copies = 2
+	sub.Run.Isolated = true
 	run := r.submit(sub)
 	claims := r.claim(run, 0, 1)
 	r.overrun(claims[0])

@@ -16,7 +16,8 @@ func (s *Store) sealParameters(run *recordv1.Run) (sealed []byte, err error) {
 		return nil, nil
 	}
 	if len(named) > 0 && run.GetServed() {
-		if run.SealedParameters, err = s.vault.Seal(named); err != nil {
+		run.SealedParameters, err = s.vault.Seal(named)
+		if err != nil {
 			return nil, err
 		}
 	}

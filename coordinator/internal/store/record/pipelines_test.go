@@ -36,7 +36,8 @@ func aWaitIsCutShortOnce(r rig) {
 
 func copiesShareScenarios(r rig) {
 	sub := submission(1, "@exclusive", "@exclusive", "", "")
-	sub.Run.Copies, sub.Run.Isolated = 2, true
+	sub.Run.Copies = 2
+	sub.Run.Isolated = true
 	run := r.submit(sub)
 	first := r.claim(run, 0, 1)
 	assert.Equal(r, []uint32{1, 2}, []uint32{first[0].Copy, first[1].Copy})
@@ -94,7 +95,9 @@ func publishedOutcomes(r rig) {
 	var runs []*recordv1.Run
 	for _, status := range []recordv1.Status{recordv1.Status_STATUS_FAILED, recordv1.Status_STATUS_PASSED} {
 		sub := submission(1, "", "")
-		sub.Run.Served, sub.Run.Published, sub.Plans[0].Key = false, true, "first"
+		sub.Run.Served = false
+		sub.Run.Published = true
+		sub.Plans[0].Key = "first"
 		run := r.submit(sub)
 		for range 2 {
 			require.NoError(r, r.AddOutcome(run, &apiv1.Outcome{}, &recordv1.Scenario{Status: status}))

@@ -55,9 +55,11 @@ func (s *Store) usePostgreSQL(at Location) error {
 	reads.SetMaxOpenConns(maxReaders)
 	reads.SetMaxIdleConns(maxReaders)
 
-	s.reader, s.writes = &statements{db: reads}, stdlib.OpenDB(*config, stdlib.OptionAfterConnect(at.prepareForWrites))
+	s.reader = &statements{db: reads}
+	s.writes = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(at.prepareForWrites))
 	s.commits = newWriter(s.writes, "BEGIN")
-	s.decisions, s.library = newWriter(s.writes, "BEGIN", advisoryLock(decisionsLock)), newWriter(s.writes, "BEGIN", advisoryLock(libraryLock))
+	s.decisions = newWriter(s.writes, "BEGIN", advisoryLock(decisionsLock))
+	s.library = newWriter(s.writes, "BEGIN", advisoryLock(libraryLock))
 	s.presence = &lease{store: s, length: at.Lease}
 	s.dialect = dialect{
 		goose: goose.DialectPostgres, appendEntry: appendEntryQuery + " FOR SHARE", among: "= ANY (ARRAY(%s))", batch: 200,
@@ -87,8 +89,11 @@ func appendAll(c *connection, entries []*newEntry) error {
 	var runs, ordinals, epochs, versions []int64
 	var data [][]byte
 	for _, e := range entries {
-		runs, ordinals, data = append(runs, e.claim.Run), append(ordinals, int64(e.claim.Ordinal)), append(data, e.data)
-		epochs, versions = append(epochs, e.claim.epoch), append(versions, e.claim.version)
+		runs = append(runs, e.claim.Run)
+		ordinals = append(ordinals, int64(e.claim.Ordinal))
+		data = append(data, e.data)
+		epochs = append(epochs, e.claim.epoch)
+		versions = append(versions, e.claim.version)
 	}
 	added, err := c.exec(`INSERT INTO journal (run, ordinal, version, entry) SELECT e.run, e.ordinal, e.version, e.entry
 		FROM unnest($1::bigint[], $2::integer[], $3::bigint[], $4::bigint[], $5::bytea[]) AS e (run, ordinal, epoch, version, entry),

@@ -60,7 +60,8 @@ func selectOne(ctx context.Context, from source, into []any, query string, args 
 	if err != nil {
 		return err
 	}
-	if err = statement.QueryRowContext(ctx, plain(args)...).Scan(into...); errors.Is(err, sql.ErrNoRows) {
+	err = statement.QueryRowContext(ctx, plain(args)...).Scan(into...)
+	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
 	}
 	return err

@@ -31,7 +31,8 @@ func Restore(ctx context.Context, at Location, backup io.Reader, carryOn bool) (
 	}
 	var open []int64
 	err = using(ctx, at, latest, func(s *Store) (err error) {
-		if open, err = selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND finished IS NULL ORDER BY id`); err == nil && !carryOn {
+		open, err = selectAll(ctx, s.reader, column[int64], `SELECT id FROM runs WHERE closed = 0 AND finished IS NULL ORDER BY id`)
+		if err == nil && !carryOn {
 			err = s.giveUp(ctx, open)
 		}
 		if err != nil {
@@ -59,7 +60,8 @@ func (s *Store) checkRestored(ctx context.Context) error {
 	err := selectOne(ctx, s.reader, column(new(int)), `SELECT 1 FROM settings WHERE name = 'restoring'`)
 	if errors.Is(err, ErrNotFound) {
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		return errors.New("a restore into it has not finished; restore again, into an empty one")
 	}
 	return err
@@ -73,9 +75,11 @@ func (s *Store) load(decoder *gob.Decoder, unpacked io.Reader, format int64) err
 			AND NOT EXISTS (SELECT 1 FROM settings) AND NOT EXISTS (SELECT 1 FROM blobs) AND (SELECT max(version_id) FROM `+formatTable+`) = $1`, format)
 		for err == nil {
 			var p part
-			if err = decoder.Decode(&p); err == nil && p.Table == "" {
+			err = decoder.Decode(&p)
+			if err == nil && p.Table == "" {
 				// Reading to the end checks the sum.
-				if _, err = io.Copy(io.Discard, unpacked); err == nil {
+				_, err = io.Copy(io.Discard, unpacked)
+				if err == nil {
 					return firstError(func() error { return s.countOn(c) }, func() error { return c.do(`INSERT INTO settings VALUES ('restoring', $1)`, []byte{1}) })
 				}
 			}
@@ -134,7 +138,8 @@ func (s *Store) giveUpRun(ctx context.Context, id int64) error {
 	for i := 0; err == nil && i < len(claims); i++ {
 		readErr := s.readJournals(ctx, id, claims[i])
 		p, facts, _, loadErr := s.Load(claims[i])
-		if loadErr = cmp.Or(readErr, loadErr); loadErr != nil {
+		loadErr = cmp.Or(readErr, loadErr)
+		if loadErr != nil {
 			return loadErr
 		}
 		state, loadErr := engine.Restore(run, p, facts, engine.Secrets{})

@@ -18,7 +18,9 @@ func expiredFailures(r rig) {
 	expire := func(status recordv1.Status, environment string, labels Labels) {
 		hour++
 		sub := submission(1, "")
-		sub.Run.Environment, sub.Run.Labels, sub.Run.Submitted = environment, labels, timestamppb.New(noon.Add(time.Duration(hour)*time.Hour))
+		sub.Run.Environment = environment
+		sub.Run.Labels = labels
+		sub.Run.Submitted = timestamppb.New(noon.Add(time.Duration(hour) * time.Hour))
 		sub.Plans[0].Key = "k"
 		run := r.submit(sub)
 		require.NoError(r, r.Commit(r.claim(run, 0)[0], Change{Phase: done, Ended: &recordv1.Scenario{Status: status}}))
@@ -33,7 +35,8 @@ func expiredFailures(r rig) {
 		require.NoError(r, err)
 		return len(found)
 	}
-	v7, first := Labels{"artifact": "v7"}, Labels{"artifact": "v7", "build": "1"}
+	v7 := Labels{"artifact": "v7"}
+	first := Labels{"artifact": "v7", "build": "1"}
 	expire(recordv1.Status_STATUS_FAILED, "test", nil)
 	assert.Zero(r, r.count("expired_failures"), "no gate asks for a run with no label")
 	expire(recordv1.Status_STATUS_FAILED, "test", first)

@@ -32,7 +32,11 @@ func selectRun(ctx context.Context, from source, id int64) (*recordv1.Run, error
 	if err != nil {
 		return nil, fmt.Errorf("run %d: %w", id, err)
 	}
-	run.Id, run.Finished, run.Cancelled, run.CancelledBy, run.Pinned = id, finished, cancelled.Valid, cancelled.String, pinned
+	run.Pinned = pinned
+	run.CancelledBy = cancelled.String
+	run.Cancelled = cancelled.Valid
+	run.Finished = finished
+	run.Id = id
 	run.SealedParameters = nil
 	if run.GetLoad() != nil {
 		run.Load.Began = began
@@ -75,7 +79,8 @@ func (s *Store) Runs(ctx context.Context, f RunFilter, before int64, n int) ([]i
 	if before == 0 {
 		before = math.MaxInt64
 	}
-	conditions, args := []string{"id < $2"}, []any{n, before}
+	conditions := []string{"id < $2"}
+	args := []any{n, before}
 	where := func(wanted bool, condition string, arg any) {
 		if wanted {
 			args = append(args, arg)

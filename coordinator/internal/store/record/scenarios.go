@@ -34,7 +34,9 @@ func (s *Store) Scenario(ctx context.Context, run int64, ordinal uint32) (*recor
 	}
 	// The journal was read later than the row, so it may know more.
 	if scenario.GetPhase() != done {
-		scenario.Phase, scenario.Status, scenario.Reason = row.GetPhase(), row.GetStatus(), row.GetReason()
+		scenario.Phase = row.GetPhase()
+		scenario.Status = row.GetStatus()
+		scenario.Reason = row.GetReason()
 	}
 	return scenario, nil
 }
@@ -73,7 +75,8 @@ func (s *Store) EachSummary(ctx context.Context, run int64, from uint32, visit f
 	for n := 200; ; n = summaryPage {
 		page, err := s.Summaries(ctx, run, from, n)
 		for _, summary := range page {
-			if from = summary.GetOrdinal() + 1; !visit(summary) {
+			from = summary.GetOrdinal() + 1
+			if !visit(summary) {
 				return nil
 			}
 		}

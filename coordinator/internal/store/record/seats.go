@@ -30,7 +30,8 @@ func (c *Claim) queue(team string) string {
 // Enqueue puts a scenario at the end of a team's queue, and takes it out of any other.
 // The place is lost after keep, unless it is renewed. It ends with the commit that says so.
 func (s *Store) Enqueue(claim *Claim, team string, keep time.Duration) (Seat, error) {
-	seat, now := Seat{team: claim.queue(team)}, s.Now()
+	seat := Seat{team: claim.queue(team)}
+	now := s.Now()
 	claim.seated = true
 	err := s.decisions.write(func(c *connection) error {
 		if err := checkClaim(c, claim); err != nil {

@@ -90,7 +90,8 @@ func (s *Store) AddSpans(run int64, ordinal uint32, spans []*recordv1.ComponentS
 		for i := 0; err == nil && i < len(spans) && stored < MaxSpans; i++ {
 			var encoded []byte
 			var added int64
-			if encoded, err = proto.Marshal(spans[i]); err == nil {
+			encoded, err = proto.Marshal(spans[i])
+			if err == nil {
 				added, err = c.exec(`INSERT INTO spans (run, ordinal, id, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, run, ordinal, spans[i].GetSpan().GetId(), encoded)
 			}
 			stored += added

@@ -47,7 +47,8 @@ func (at Location) Exists() bool {
 
 func (s *Store) useSQLite(dir string) error {
 	dir, err := filepath.Abs(dir)
-	if err = errors.Join(err, PrepareFolder(dir)); err == nil {
+	err = errors.Join(err, PrepareFolder(dir))
+	if err == nil {
 		err = createFile(filepath.Join(dir, databaseFile))
 	}
 	if err != nil {
@@ -63,14 +64,19 @@ func (s *Store) useSQLite(dir string) error {
 	}
 	writes, writesErr := sql.Open("sqlite", dataSource(dir, writerPragmas...)+"&_txlock=immediate")
 	reads, err := sql.Open("sqlite", dataSource(dir, "query_only(1)"))
-	if err = errors.Join(err, writesErr); err != nil {
+	err = errors.Join(err, writesErr)
+	if err != nil {
 		return err
 	}
 	writes.SetMaxOpenConns(1)
 	reads.SetMaxOpenConns(4)
 	reads.SetMaxIdleConns(4)
 	lane := newWriter(writes, "BEGIN IMMEDIATE")
-	s.reader, s.writes, s.commits, s.decisions, s.library = &statements{db: reads}, writes, lane, lane, lane
+	s.reader = &statements{db: reads}
+	s.writes = writes
+	s.commits = lane
+	s.decisions = lane
+	s.library = lane
 	s.presence = &fileLocks{dir: filepath.Join(dir, "locks"), id: s.id}
 	return nil
 }
@@ -89,7 +95,8 @@ func createFile(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, os.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return file.Close()
@@ -124,7 +131,8 @@ func (f *fileLocks) enter(bool) error {
 func (f *fileLocks) alive(_ context.Context, _ source, id string) (bool, error) {
 	lock := flock.New(f.path(id), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
-	if _ = lock.Close(); free {
+	_ = lock.Close()
+	if free {
 		_ = os.Remove(lock.Path())
 	}
 	if errors.Is(err, os.ErrNotExist) {

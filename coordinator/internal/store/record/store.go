@@ -70,7 +70,8 @@ func Open(ctx context.Context, at Location) (*Store, error) {
 	if err != nil {
 		return nil, at.explain(err)
 	}
-	if err = s.migrate(ctx, latest); err == nil {
+	err = s.migrate(ctx, latest)
+	if err == nil {
 		err = s.checkRestored(ctx)
 	}
 	if err != nil {

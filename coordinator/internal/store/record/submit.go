@@ -73,9 +73,11 @@ func (s *Store) Submit(sub Submission) error {
 func (sub Submission) admit(c *connection) (err error) {
 	project := sub.Run.GetProject()
 	if sub.Request.Key != "" {
-		if sub.Run.Id, err = requested(context.Background(), c, project, sub.Request); err == nil {
+		sub.Run.Id, err = requested(context.Background(), c, project, sub.Request)
+		if err == nil {
 			return ErrRepeated
-		} else if !errors.Is(err, ErrNotFound) {
+		}
+		if !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
@@ -102,7 +104,8 @@ type frozen struct {
 func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 	f = &frozen{Submission: sub, marks: map[string]bool{}}
 	run := proto.CloneOf(sub.Run)
-	if f.secrets, err = s.sealParameters(run); err != nil {
+	f.secrets, err = s.sealParameters(run)
+	if err != nil {
 		return nil, err
 	}
 	for _, m := range sub.Manifests {
@@ -117,7 +120,8 @@ func (s *Store) freeze(sub Submission) (f *frozen, err error) {
 	}
 	if run.GetLoad() != nil {
 		f.scenarios = f.templates(run.GetLoad())
-		if f.load, err = proto.Marshal(run.GetLoad()); err != nil {
+		f.load, err = proto.Marshal(run.GetLoad())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +148,8 @@ func (s *Store) insertPlans(c *connection, run *recordv1.Run, plans []*recordv1.
 		for _, p := range some {
 			encoded, encodeErr := proto.Marshal(p)
 			waits, err := plan.Waiting(p, run.GetSubmitted().AsTime(), run.GetTimeZone())
-			if err = errors.Join(err, encodeErr); err != nil {
+			err = errors.Join(err, encodeErr)
+			if err != nil {
 				return fmt.Errorf("%s: %w", plan.Place(p), err)
 			}
 			rows = append(rows, []any{
@@ -160,7 +165,9 @@ func (s *Store) insertPlans(c *connection, run *recordv1.Run, plans []*recordv1.
 }
 
 func (s *Store) insertRun(c *connection, f *frozen) error {
-	run, holder, scope := f.Run, s.id, f.Run.GetEnvironment()
+	run := f.Run
+	holder := s.id
+	scope := f.Run.GetEnvironment()
 	if run.GetIsolated() {
 		scope = isolated + run.GetUid()
 	}

@@ -55,7 +55,8 @@ func (s *Store) Abandoned(ctx context.Context) ([]int64, error) {
 	var runs []int64
 	for _, h := range all {
 		alive, aliveErr := s.presence.alive(ctx, s.reader, h.holder)
-		if err = errors.Join(err, aliveErr); !alive {
+		err = errors.Join(err, aliveErr)
+		if !alive {
 			runs = append(runs, h.run)
 		}
 	}
@@ -82,7 +83,8 @@ func (s *Store) Hold(run int64) error {
 		if errors.Is(err, ErrNotFound) {
 			// Its process has closed it just now.
 			return ErrHeld
-		} else if err != nil || holder == s.id {
+		}
+		if err != nil || holder == s.id {
 			return err
 		}
 		if alive, err := s.presence.alive(context.Background(), c, holder); alive || err != nil {

@@ -48,12 +48,16 @@ func (s *Store) AddToken(t *Token) error {
 }
 
 func (s *Store) addToken(c *connection, t *Token) error {
-	action, project, subject := "made token", "", t.Subject
+	action := "made token"
+	project := ""
+	subject := t.Subject
 	switch t.Kind {
 	case Session:
 		action = "signed in"
 	case Invitation:
-		action, project, subject = "made an invitation for a", t.Subject, roleNames[t.Role]
+		action = "made an invitation for a"
+		project = t.Subject
+		subject = roleNames[t.Role]
 		subject = cmp.Or(subject, "newcomer")
 	case Connect:
 		action = "began to connect single sign-on"

@@ -118,9 +118,11 @@ func checkUser(c *connection, name string) error {
 // SetTeamPerson says whether a user is one of a team's people.
 func (s *Store) SetTeamPerson(team, name string, in bool, by string) error {
 	return s.library.write(func(c *connection) error {
-		query, action := `DELETE FROM team_people WHERE person = $1 AND team = $2`, "removed from team "
+		query := `DELETE FROM team_people WHERE person = $1 AND team = $2`
+		action := "removed from team "
 		if in {
-			query, action = `INSERT INTO team_people (person, team) VALUES ($1, $2) ON CONFLICT DO NOTHING`, "added to team "
+			query = `INSERT INTO team_people (person, team) VALUES ($1, $2) ON CONFLICT DO NOTHING`
+			action = "added to team "
 		}
 		return firstError(
 			func() error { return checkUser(c, name) },

@@ -26,11 +26,13 @@ func plain(args []any) []any {
 			// PostgreSQL refuses both, and a team's error may have either.
 			args[i] = strings.ToValidUTF8(strings.ReplaceAll(v, "\x00", "\uFFFD"), "\uFFFD")
 		case bool:
-			if args[i] = int64(0); v {
+			args[i] = int64(0)
+			if v {
 				args[i] = int64(1)
 			}
 		case time.Time:
-			if args[i] = v.UnixNano(); v.IsZero() {
+			args[i] = v.UnixNano()
+			if v.IsZero() {
 				args[i] = nil
 			}
 		default:

@@ -34,7 +34,8 @@ func (s *Store) Timers(ctx context.Context, scope Scope, n int) ([]Timer, error)
 func (s *Store) Wake(timers []Timer, now time.Time) (runs []int64, early []Timer, err error) {
 	var woken map[int64]bool
 	err = s.decisions.write(func(c *connection) error {
-		early, woken = nil, map[int64]bool{}
+		early = nil
+		woken = map[int64]bool{}
 		for _, t := range timers {
 			n, err := c.exec(`UPDATE scenarios SET phase = $5, woke = wake_at, wake_at = NULL WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at <= $4`,
 				t.Run, t.Ordinal, t.Version, now, ready)
@@ -73,7 +74,8 @@ var ErrNotWaiting = errors.New("the step is not waiting")
 func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int, by string) error {
 	claim := &Claim{Run: run, Ordinal: ordinal}
 	err := selectOne(ctx, s.reader, column(&claim.plan), `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, run, ordinal)
-	if err = cmp.Or(err, s.readJournals(ctx, run, claim)); err != nil {
+	err = cmp.Or(err, s.readJournals(ctx, run, claim))
+	if err != nil {
 		return err
 	}
 	p, facts, _, err := s.Load(claim)
@@ -85,7 +87,8 @@ func (s *Store) CutWait(ctx context.Context, run int64, ordinal uint32, step int
 		return err
 	}
 	state.CutShort(step, by, s.Now())
-	if facts, _ = state.Unsaved(); facts == nil {
+	facts, _ = state.Unsaved()
+	if facts == nil {
 		return ErrNotWaiting
 	}
 	entry, _, err := encode(facts)

@@ -145,7 +145,8 @@ func (w *writer) commit(group []write) {
 			w.commit(group[:culprit])
 			group = group[culprit:]
 			continue
-		} else if culprit == 0 {
+		}
+		if culprit == 0 {
 			answered = 1
 		}
 		for _, request := range group[:answered] {
@@ -158,21 +159,24 @@ func (w *writer) commit(group []write) {
 // transact returns the position of the write that failed, or -1.
 func (w *writer) transact(group []write) (culprit int, err error) {
 	// A connection may have died while it was idle.
-	if err = w.open(); Unavailable(err) {
+	err = w.open()
+	if Unavailable(err) {
 		err = w.open()
 	}
 	if err != nil {
 		return -1, err
 	}
 	for i, request := range group {
-		if err = request.do(w.conn); err != nil {
+		err = request.do(w.conn)
+		if err != nil {
 			if w.conn.do("ROLLBACK") != nil {
 				w.disconnect()
 			}
 			return i, err
 		}
 	}
-	if err = w.conn.do("COMMIT"); err != nil {
+	err = w.conn.do("COMMIT")
+	if err != nil {
 		w.abort()
 	}
 	return -1, err
@@ -180,12 +184,14 @@ func (w *writer) transact(group []write) (culprit int, err error) {
 
 func (w *writer) open() (err error) {
 	if w.conn == nil {
-		if w.conn, err = connect(w.db); err != nil {
+		w.conn, err = connect(w.db)
+		if err != nil {
 			return err
 		}
 	}
 	for _, statement := range w.begin {
-		if err = w.conn.do(statement); err != nil {
+		err = w.conn.do(statement)
+		if err != nil {
 			w.abort()
 			return err
 		}

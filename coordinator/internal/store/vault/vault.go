@@ -62,7 +62,8 @@ func readKey() (string, error) {
 	path := filepath.Join(dir, "stepmesh", "key")
 	key, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
-		if err = createKey(path); err == nil {
+		err = createKey(path)
+		if err == nil {
 			key, err = os.ReadFile(path)
 		}
 	}
@@ -80,7 +81,8 @@ func createKey(path string) error {
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(rand.Text() + rand.Text() + "\n")
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if err != nil {
 		return err
 	}
 	if err := os.Link(draft.Name(), path); !errors.Is(err, os.ErrExist) {

@@ -17,9 +17,11 @@ var handlers = map[string]any{"i": func(int) {}, "si": func(string, int) {}, "is
 
 func main() {
 	steps := workload.Read(os.Args[1])
-	compiled, functions := make([]*regexp.Regexp, len(steps)), make([]any, len(steps))
+	compiled := make([]*regexp.Regexp, len(steps))
+	functions := make([]any, len(steps))
 	for i, step := range steps {
-		compiled[i], functions[i] = regexp.MustCompile(step.Pattern), handlers[step.Kinds]
+		compiled[i] = regexp.MustCompile(step.Pattern)
+		functions[i] = handlers[step.Kinds]
 	}
 	os.Exit(godog.TestSuite{
 		ScenarioInitializer: func(sc *godog.ScenarioContext) {

@@ -77,16 +77,20 @@ func measure(decoder *xml.Decoder) error {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("it is not XML: %w", err)
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if depth, nodes = depth+1, nodes+len(token.Attr); depth > MaxDepth {
+			depth = depth + 1
+			nodes = nodes + len(token.Attr)
+			if depth > MaxDepth {
 				return ErrTooDeep
 			}
 		case xml.EndElement:
-			depth, nodes = depth-1, nodes-1
+			depth = depth - 1
+			nodes = nodes - 1
 		}
 	}
 	return fmt.Errorf("it has more than %w of %d elements, attributes and texts", ErrLimit, maxNodes)

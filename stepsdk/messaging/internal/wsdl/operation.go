@@ -24,13 +24,16 @@ type Operation struct {
 func pick(what, name string, nodes []*xmlquery.Node, nameOf func(*xmlquery.Node) string) (*xmlquery.Node, error) {
 	var names []string
 	for _, n := range nodes {
-		if names = append(names, nameOf(n)); nameOf(n) == name {
+		names = append(names, nameOf(n))
+		if nameOf(n) == name {
 			return n, nil
 		}
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); name == "" && len(names) == 1 {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if name == "" && len(names) == 1 {
 		return nodes[0], nil
-	} else if name == "" {
+	}
+	if name == "" {
 		return nil, fmt.Errorf("name the %s; the WSDL has %q", what, names)
 	}
 	return nil, fmt.Errorf("the WSDL has no %s %q there; it has %q", what, name, names)
@@ -57,7 +60,8 @@ func (d *Definitions) ports(service string) (ports []*xmlquery.Node, err error) 
 	services := slices.SortedFunc(maps.Values(d.named["service"]), func(a, b *xmlquery.Node) int { return cmp.Compare(named(a), named(b)) })
 	if len(services) == 0 {
 		return nil, errors.New("the WSDL has no service; name the file that imports this one")
-	} else if service != "" {
+	}
+	if service != "" {
 		found, err := pick("service", service, services, named)
 		return Children(found, "port"), err
 	}
@@ -86,7 +90,8 @@ func (d *Definitions) Operation(service, portType, port, operation string) (*Ope
 		for _, p := range ports {
 			offered = append(offered, Children(bindingOf(p), "operation")...)
 		}
-		if _, err = pick("operation", operation, offered, named); err != nil {
+		_, err = pick("operation", operation, offered, named)
+		if err != nil {
 			return nil, err
 		}
 		ports = slices.DeleteFunc(ports, func(p *xmlquery.Node) bool {
@@ -94,12 +99,14 @@ func (d *Definitions) Operation(service, portType, port, operation string) (*Ope
 		})
 	}
 	if port != "" {
-		if found, err = pick("SOAP port", port, ports, named); err != nil {
+		found, err = pick("SOAP port", port, ports, named)
+		if err != nil {
 			return nil, err
 		}
 		ports = []*xmlquery.Node{found}
 	}
-	if found, err = pick("port type with a SOAP port", portType, ports, func(p *xmlquery.Node) string { return named(typeOf(p)) }); err != nil {
+	found, err = pick("port type with a SOAP port", portType, ports, func(p *xmlquery.Node) string { return named(typeOf(p)) })
+	if err != nil {
 		return nil, err
 	}
 	bound, err := pick("operation", operation, Children(bindingOf(found), "operation"), named)

@@ -19,7 +19,8 @@ type Element struct {
 
 func (d *Definitions) element(n *xmlquery.Node) *Element {
 	n = cmp.Or(d.resolve(n, "ref", n.Data), n)
-	e, schema := &Element{Name: xml.Name{Local: named(n)}, Attribute: n.Data == "attribute", definitions: d, declaration: n}, d.schemaOf(n)
+	e := &Element{Name: xml.Name{Local: named(n)}, Attribute: n.Data == "attribute", definitions: d, declaration: n}
+	schema := d.schemaOf(n)
 	if n.Parent == schema || cmp.Or(n.SelectAttr("form"), schema.SelectAttr(n.Data+"FormDefault")) == "qualified" {
 		e.Name.Space = d.namespaces[schema]
 	}
@@ -28,7 +29,8 @@ func (d *Definitions) element(n *xmlquery.Node) *Element {
 
 // Contents returns the attributes and elements that an element may hold, in the schema's order. Open says that it may hold others too.
 func (e *Element) Contents() (contents []*Element, open bool) {
-	d, seen := e.definitions, map[*xmlquery.Node]bool{}
+	d := e.definitions
+	seen := map[*xmlquery.Node]bool{}
 	var visit func(n *xmlquery.Node)
 	visit = func(n *xmlquery.Node) {
 		if n == nil || seen[n] {

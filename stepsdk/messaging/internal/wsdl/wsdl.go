@@ -92,7 +92,8 @@ func (d *Definitions) follow(from, location, namespace string) error {
 	if err != nil {
 		path = location
 	}
-	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); !filepath.IsAbs(path) {
+	path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/"))
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(from), path)
 	}
 	if err := d.load(path, namespace); err != nil {
@@ -119,9 +120,11 @@ func (d *Definitions) resolve(n *xmlquery.Node, attribute, kind string) *xmlquer
 	if n == nil || n.SelectAttr(attribute) == "" {
 		return nil
 	}
-	declaration, local := "xmlns", n.SelectAttr(attribute)
+	declaration := "xmlns"
+	local := n.SelectAttr(attribute)
 	if prefix, rest, ok := strings.Cut(local, ":"); ok {
-		declaration, local = "xmlns:"+prefix, rest
+		declaration = "xmlns:" + prefix
+		local = rest
 	}
 	for at := n; at != nil; at = at.Parent {
 		if space := at.SelectAttr(declaration); space != "" && (space != schemaNamespace || declaration != "xmlns") {

@@ -37,7 +37,8 @@ func New(manifests ...*stepv1.Manifest) *catalog.Catalog {
 		}
 		i := slices.IndexFunc(teams, func(t registry.Team) bool { return t.Name == m.GetTeam() })
 		if i < 0 {
-			i, teams = len(teams), append(teams, registry.Team{Name: m.GetTeam()})
+			i = len(teams)
+			teams = append(teams, registry.Team{Name: m.GetTeam()})
 		}
 		teams[i].Manifests = append(teams[i].Manifests, m)
 		teams[i].Instances = append(teams[i].Instances, registry.Instance{ManifestHash: m.Hash, Healthy: true})
