@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -34,7 +33,10 @@ type Manifest struct {
 // A pattern that repeats another, or that does not compile, is no error here. It
 // is published, and reported where it matters.
 func NewManifest(m *stepv1.Manifest) (*Manifest, error) {
-	if err := cmp.Or(CheckName("a team", m.GetTeam()), CheckSize(m)); err != nil {
+	if err := CheckName("a team", m.GetTeam()); err != nil {
+		return nil, err
+	}
+	if err := CheckSize(m); err != nil {
 		return nil, err
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)

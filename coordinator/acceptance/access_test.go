@@ -58,7 +58,8 @@ func populated(t *testing.T) *world {
 func methods() (all []string) {
 	protoregistry.GlobalFiles.RangeFilesByPackage("stepmesh.api.v1", func(file protoreflect.FileDescriptor) bool {
 		for i := range file.Services().Len() {
-			for service, j := file.Services().Get(i), 0; j < service.Methods().Len(); j++ {
+			service := file.Services().Get(i)
+			for j := range service.Methods().Len() {
 				all = append(all, fmt.Sprint(service.Name(), "/", service.Methods().Get(j).Name()))
 			}
 		}

@@ -148,7 +148,8 @@ func TestTheReceiverKeepsToItsLimits(t *testing.T) {
 	w.write("features/a.feature", outline(1, "alpha fails"))
 	w.mustRun(1, "stepmesh run")
 	diagnosis := func() object { return w.must("ada", "InsightService/Diagnose", object{"run": 1}) }
-	trace, before := diagnosis().text("diagnosis.traceId"), len(diagnosis().list("diagnosis.spans"))
+	trace := diagnosis().text("diagnosis.traceId")
+	before := len(diagnosis().list("diagnosis.spans"))
 	var spans []object
 	for i := range 2100 {
 		spans = append(spans, object{"traceId": trace, "spanId": fmt.Sprintf("%016x", i+1), "name": "late"})

@@ -167,7 +167,8 @@ func TestATeamCanPublishOnlyAsItself(t *testing.T) {
 		require.NoError(t, err)
 		return "CONSUL_HTTP_TOKEN=" + token.SecretID
 	}
-	alphas, coordinators := token("team", "alpha"), token("coordinator", "")
+	alphas := token("team", "alpha")
+	coordinators := token("coordinator", "")
 	w.env = append(w.env, "CONSUL_HTTP_ADDR="+w.consul.Address)
 	w.probe("alpha", "STEPMESH_REGISTER=test", alphas)
 	for _, as := range [][]string{{"beta", "test", alphas}, {"alpha-two", "test", alphas}, {"alpha", "live", alphas}, {"alpha", "test", coordinators}} {

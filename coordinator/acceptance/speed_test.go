@@ -107,7 +107,9 @@ func BenchmarkSpeedOnPostgreSQL(b *testing.B) {
 				times[2] = processorTime(b, c.pid("postgres"))
 				return times
 			}
-			before, bytes, all := used(), stored(), float64(*speedRounds*steps)
+			before := used()
+			bytes := stored()
+			all := float64(*speedRounds * steps)
 			took := medians(*speedRounds, w.timed("stepmesh run features --parallel 64 --server "+w.vars["server"]))[0]
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(steps/took.Seconds(), "steps/s")

@@ -67,13 +67,14 @@ func TestThoseOutsideAProjectGetNothingFromAnyPage(t *testing.T) {
 		for _, caller := range []string{"", "otto", "tess", "vic"} {
 			response, content := w.send(caller, http.MethodGet, path, nil) //nolint:bodyclose // send does.
 			status[caller] = response.StatusCode
-			if caller != "vic" {
+			switch {
+			case caller != "vic":
 				assert.NotRegexp(t, "private-word|Of beta", string(content), "%s as %q", path, caller)
-			} else if strings.Contains(path, "attachments") {
+			case strings.Contains(path, "attachments"):
 				assert.Equal(t, "application/octet-stream", response.Header.Get("Content-Type"))
 				assert.Contains(t, response.Header.Get("Content-Disposition"), "attachment")
 				assert.Contains(t, response.Header.Get("Content-Security-Policy"), "sandbox")
-			} else {
+			default:
 				assert.Contains(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'", path)
 			}
 		}

@@ -167,7 +167,10 @@ func (p *process) kill() {
 // start runs a command line as a shell would.
 func (w *world) start(line string, env ...string) *process {
 	p := &process{command: exec.Command("/bin/sh", "-c", "exec "+w.expand(line)), ended: make(chan struct{})}
-	p.command.Dir, p.command.Env, p.command.Stdout, p.command.Stderr = w.dir, slices.Concat(w.env, env), &p.stdout, &p.stderr
+	p.command.Dir = w.dir
+	p.command.Env = slices.Concat(w.env, env)
+	p.command.Stdout = &p.stdout
+	p.command.Stderr = &p.stderr
 	require.NoError(w.t, p.command.Start())
 	go func() { _ = p.command.Wait(); close(p.ended) }()
 	w.t.Cleanup(func() {

@@ -134,7 +134,9 @@ func (s *scanner) namedElsewhere(start int) int {
 		return 0
 	}
 	start += len(between[0])
-	switch inForm, inElement := between[1] != "", between[2] != ""; {
+	inForm := between[1] != ""
+	inElement := between[2] != ""
+	switch {
 	case inForm:
 		return s.add(name, s.trimmed(span{start, start + lengthBefore(s.text[start:], "\n--")}))
 	case inElement:

@@ -164,11 +164,17 @@ func (p *parser) and() (*Expression, error) { return p.chain("and", p.operand) }
 
 func (p *parser) chain(operator string, next func() (*Expression, error)) (*Expression, error) {
 	e, err := next()
-	for err == nil && p.take(operator) {
+	if err != nil {
+		return e, err
+	}
+	for p.take(operator) {
 		e = &Expression{operator: operator, left: e}
 		e.right, err = next()
+		if err != nil {
+			return e, err
+		}
 	}
-	return e, err
+	return e, nil
 }
 
 func (p *parser) operand() (*Expression, error) {

@@ -56,7 +56,8 @@ func (p *PostgreSQL) start() error {
 
 func (p *PostgreSQL) run(program string, args ...string) error {
 	command := exec.CommandContext(context.Background(), Program(p.t, program), args...)
-	command.Dir, command.Env = p.dir, append(os.Environ(), "PGDATA="+filepath.Join(p.dir, "data"))
+	command.Dir = p.dir
+	command.Env = append(os.Environ(), "PGDATA="+filepath.Join(p.dir, "data"))
 	if os.Geteuid() == 0 {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

@@ -45,7 +45,10 @@ func (f *file) messagesOf(channelName, participant string) (own []*message) {
 	slices.SortFunc(own, func(a, b *message) int {
 		// An answer that fits any fault or any success is tried last.
 		vague := func(m *message) int {
-			return map[bool]int{true: 1}[m.Fault == anyFault || m.Fault == "" && m.Status == 0]
+			if m.Fault == anyFault || m.Fault == "" && m.Status == 0 {
+				return 1
+			}
+			return 0
 		}
 		return cmp.Or(cmp.Compare(a.Answers, b.Answers), len(b.Fixed)-len(a.Fixed), vague(a)-vague(b), slices.Compare(a.keys, b.keys))
 	})
@@ -88,7 +91,11 @@ func (b *binder) bindOperation(m *message) error {
 		return nil
 	}
 	if !tried {
-		d, err := wsdl.Load(filepath.Join(map[bool]string{false: filepath.Dir(b.path)}[filepath.IsAbs(name)], name))
+		path := filepath.Clean(name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(b.path), path)
+		}
+		d, err := wsdl.Load(path)
 		b.definitions[name] = d
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,10 +55,19 @@ func (m *message) checkKeys() error {
 		return errors.New("only a step has a session key")
 	case variable.MatchString(m.REST + m.Step):
 		return errors.New("variables of the environment go in url, headers and fixed; a field is written with no $")
-	case m.Step != "" && m.Session == "" && (len(m.Fixed) > 0 || cmp.Or(slices.Collect(maps.Values(m.Fields))...) != ""):
+	case m.Step != "" && m.Session == "" && (len(m.Fixed) > 0 || m.hasFieldPath()):
 		return errors.New("a step takes its data as {field} in its sentence, and its fields are read from the key that session names")
 	}
 	return nil
+}
+
+func (m *message) hasFieldPath() bool {
+	for _, path := range m.Fields {
+		if path != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *binder) checkFields(m *message) error {
@@ -130,7 +138,11 @@ func (s *Service) checkNames() (err error) {
 	for _, name := range sortedKeys(f.Channels) {
 		c := f.Channels[name]
 		for _, field := range sortedKeys(c.Values) {
-			err = errors.Join(err, f.blame(cmp.Or(s.checkField(field), checkSpellings(c.Values[field])), "channels", name, "values", field))
+			fault := s.checkField(field)
+			if fault == nil {
+				fault = checkSpellings(c.Values[field])
+			}
+			err = errors.Join(err, f.blame(fault, "channels", name, "values", field))
 		}
 		for _, header := range sortedKeys(c.Headers) {
 			err = errors.Join(err, f.blame(s.checkHeader(header, string(c.Headers[header])), "channels", name, "headers", header))

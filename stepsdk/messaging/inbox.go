@@ -192,7 +192,7 @@ func (in *inbox) keep(c *call) error {
 		return fmt.Errorf("%d MiB of calls are already waiting for their steps", maxKeptBytes>>20)
 	}
 	in.calls = append(in.calls, c)
-	in.bytes = in.bytes + c.size
+	in.bytes += c.size
 	close(in.news)
 	in.news = make(chan struct{})
 	return nil
@@ -203,7 +203,7 @@ func (in *inbox) remove(picked func(*call) bool) (removed []*call) {
 		if !picked(c) {
 			return false
 		}
-		in.bytes = in.bytes - c.size
+		in.bytes -= c.size
 		removed = append(removed, c)
 		return true
 	})

@@ -21,10 +21,13 @@ func (jsonFormat) firstRow() int { return 0 }
 
 func (jsonFormat) check(path string, writing bool) error {
 	parsed, err := jsonpath.Parse(path)
-	if err == nil && writing && parsed.Query().Singular() == nil {
+	if err != nil {
+		return err
+	}
+	if writing && parsed.Query().Singular() == nil {
 		return errors.New("a path that sets a value has only names and positions, as in $.lines[0].price")
 	}
-	return err
+	return nil
 }
 
 func (jsonFormat) write(settings []setting, header http.Header) ([]byte, error) {

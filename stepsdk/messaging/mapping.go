@@ -140,14 +140,14 @@ func readFile(path string) (*file, error) {
 	f := &file{path: path}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	parsed, err := shallow.Parse(string(data))
-	if err == nil && (len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil) {
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
+	}
+	if len(parsed.Docs) != 1 || parsed.Docs[0].Body == nil {
 		return nil, fmt.Errorf("%s must hold one YAML document", path)
 	}
-	if err == nil {
-		f.tree = parsed.Docs[0].Body
-		err = yaml.UnmarshalWithOptions(data, f, yaml.Strict())
-	}
-	if err != nil {
+	f.tree = parsed.Docs[0].Body
+	if err := yaml.UnmarshalWithOptions(data, f, yaml.Strict()); err != nil {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
 	}
 	return f, nil

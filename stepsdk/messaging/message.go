@@ -138,15 +138,25 @@ func (m *message) fixedAt(path string) *value {
 }
 
 // channelHeaders leaves out one that has no value yet, such as that for a token before the reply to logging in.
-func (m *message) channelHeaders(values fields) (header http.Header, err error) {
-	header = http.Header{}
+func (m *message) channelHeaders(values fields) (http.Header, error) {
+	header := http.Header{}
+	if m.method == "" {
+		return header, nil
+	}
+	missing := func(field string) bool { return values.first(field) == nil }
 	for name, template := range m.channel.Headers {
-		if m.method != "" && !slices.ContainsFunc(placeholders(string(template)), func(field string) bool { return values.first(field) == nil }) {
-			filled, fillErr := fill(string(template), values, verbatim)
-			err = cmp.Or(err, fillErr, setHeader(header, name, filled))
+		if slices.ContainsFunc(placeholders(string(template)), missing) {
+			continue
+		}
+		filled, err := fill(string(template), values, verbatim)
+		if err != nil {
+			return header, err
+		}
+		if err := setHeader(header, name, filled); err != nil {
+			return header, err
 		}
 	}
-	return header, err
+	return header, nil
 }
 
 func (m *message) write(values fields) (packet, error) {
@@ -156,27 +166,35 @@ func (m *message) write(values fields) (packet, error) {
 	}
 	var settings []setting
 	own, err := m.channelHeaders(values)
-	put := func(path string, v *value) {
-		if name, ok := strings.CutPrefix(path, headerPrefix); ok && v != nil {
-			err = cmp.Or(err, setHeader(own, name, v.Text))
-		} else if path != "" && v != nil {
-			settings = append(settings, setting{path, v})
+	if err != nil {
+		return p, err
+	}
+	put := func(path string, v *value) error {
+		if path == "" || v == nil {
+			return nil
 		}
+		if name, ok := strings.CutPrefix(path, headerPrefix); ok {
+			return setHeader(own, name, v.Text)
+		}
+		settings = append(settings, setting{path, v})
+		return nil
 	}
 	for _, path := range sortedKeys(m.Fixed) {
-		put(path, m.fixedAt(path))
+		if err := put(path, m.fixedAt(path)); err != nil {
+			return p, err
+		}
 	}
 	for _, name := range sortedKeys(m.Fields) {
 		if path := m.Fields[name]; len(values[name]) > 1 && path != "" && !strings.Contains(path, rowMark) {
 			return p, fmt.Errorf("the field %q has %d rows, and its path in %v has no %s", name, len(values[name]), m, rowMark)
 		}
 		for row, v := range values[name] {
-			put(m.atRow(m.Fields[name], row), v)
+			if err := put(m.atRow(m.Fields[name], row), v); err != nil {
+				return p, err
+			}
 		}
 	}
-	if err == nil {
-		p.body, err = m.format.write(settings, p.header)
-	}
+	p.body, err = m.format.write(settings, p.header)
 	maps.Copy(p.header, own)
 	return p, err
 }

@@ -19,7 +19,8 @@ func (c *conversation) collect() (err error) {
 		reply, replyErr := r.recognise()
 		err = errors.Join(err, replyErr)
 		if reply != nil {
-			c.replies, err = append(c.replies, reply), errors.Join(err, c.carry(reply.values))
+			err = errors.Join(err, c.carry(reply.values))
+			c.replies = append(c.replies, reply)
 		}
 		return true
 	})
@@ -84,13 +85,16 @@ func (c *conversation) await(r *request) error {
 }
 
 // awaitAll waits for the replies that are still out, unless the system is itself waiting for the scenario.
-func (c *conversation) awaitAll() (err error) {
+func (c *conversation) awaitAll() error {
 	for _, r := range slices.Clone(c.requests) {
-		if err == nil && len(c.calls) == 0 {
-			err = c.settle(r, time.Time{})
+		if len(c.calls) > 0 {
+			return nil
+		}
+		if err := c.settle(r, time.Time{}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (c *conversation) receive(m *message) (err error) {

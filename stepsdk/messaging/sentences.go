@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -78,7 +77,11 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	handler := reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
 		values := maps.Clone(fixed)
 		for i, name := range filled {
-			values[name] = []*value{{arguments[i+1].String(), cmp.Or(s.file.Types[name], map[bool]kind{true: number}[slices.Contains(numberTypes, types[i])])}}
+			kind := s.file.Types[name]
+			if kind == "" && slices.Contains(numberTypes, types[i]) {
+				kind = number
+			}
+			values[name] = []*value{{arguments[i+1].String(), kind}}
 		}
 		var err error
 		if takesTable {
@@ -148,8 +151,13 @@ func (c *conversation) compare(expected fields) error {
 		}
 		inRows := strings.Contains(c.latest.Fields[name], rowMark)
 		for row := range max(len(expected[name]), len(c.latest.values[name])) {
-			if want, got := expected.at(name, row), c.latest.values.at(name, row); !want.is(got) {
-				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[inRows]
+			want := expected.at(name, row)
+			got := c.latest.values.at(name, row)
+			if !want.is(got) {
+				where := ""
+				if inRows {
+					where = fmt.Sprint(", row ", row+1)
+				}
 				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
 			} else if inRows && row >= len(expected[name]) {
 				differences = append(differences, fmt.Sprintf("%s, row %d: expected no row, actual a row without it", name, row+1))

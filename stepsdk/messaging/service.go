@@ -52,7 +52,15 @@ func Load(path string) (*Service, error) {
 	}
 	s.inbox.messages = routes(s.messages)
 	(*glue.Team)(s.Team).Keep(&s.lines)
-	return s, errors.Join(f.blame(registry.CheckName("a team", string(f.Team)), "team"), s.checkLookalikes(), s.checkNames(), s.addMessageSteps(), s.addSentences())
+	// Each of these runs whatever the others find, so that all the faults of a file are reported at once.
+	err = errors.Join(
+		f.blame(registry.CheckName("a team", string(f.Team)), "team"),
+		s.checkLookalikes(),
+		s.checkNames(),
+		s.addMessageSteps(),
+		s.addSentences(),
+	)
+	return s, err
 }
 
 // Listen starts to take the system's calls, by default at a free loopback port. Close the result when the team has stopped.
@@ -61,7 +69,10 @@ func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	address, addressErr := s.file.Inbox.expanded()
 	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"))
 	for _, m := range s.messages {
-		err = cmp.Or(err, s.file.blame(m.checkEnvironment(), m.keys...))
+		if err != nil {
+			break
+		}
+		err = s.file.blame(m.checkEnvironment(), m.keys...)
 	}
 	if host, _, splitErr := net.SplitHostPort(listen); splitErr == nil && address == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		err = errors.Join(err, s.file.blame(errors.New("this is every address of the machine, so say with inbox at which URL the system reaches it"), "listen"))

@@ -43,7 +43,10 @@ type soapFormat struct {
 func newSOAP(o *wsdl.Operation, element *wsdl.Element, reason string, namespaces map[string]string) *soapFormat {
 	f := &soapFormat{o, element, reason, map[string]string{"xsi": instanceNamespace}}
 	maps.Copy(f.namespaces, namespaces)
-	f.namespaces["soap"] = map[bool]string{false: soap11Namespace, true: soap12Namespace}[o.SOAP12]
+	f.namespaces["soap"] = soap11Namespace
+	if o.SOAP12 {
+		f.namespaces["soap"] = soap12Namespace
+	}
 	return f
 }
 
@@ -54,7 +57,10 @@ func (f *soapFormat) own(local string) xml.Name {
 }
 
 func (f *soapFormat) detail() xml.Name {
-	return map[bool]xml.Name{false: {Local: "detail"}, true: f.own("Detail")}[f.operation.SOAP12]
+	if f.operation.SOAP12 {
+		return f.own("Detail")
+	}
+	return xml.Name{Local: "detail"}
 }
 
 // plain reads a path from the message's element, or with a slash in front from the top.
@@ -65,21 +71,28 @@ func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err erro
 		from = nil
 	}
 	steps, err = plainPath(path, from, f.namespaces)
-	if err == nil && fromTop && steps[0].name != f.own("Envelope") {
-		err = errors.New("a path from the top starts with /soap:Envelope")
+	if err != nil {
+		return steps, fromTop, err
 	}
-	return steps, fromTop, err
+	if fromTop && steps[0].name != f.own("Envelope") {
+		return steps, fromTop, errors.New("a path from the top starts with /soap:Envelope")
+	}
+	return steps, fromTop, nil
 }
 
 func (f *soapFormat) check(path string, writing bool) error {
 	steps, _, err := f.plain(path)
-	if err == nil && writing && steps[len(steps)-1].holdsElements {
-		return errors.New("it ends at an element that holds other elements, and no text")
-	}
 	if errors.Is(err, errNotPlain) && !writing {
 		_, err = xpath.CompileWithNS(path, f.namespaces)
+		return err
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if writing && steps[len(steps)-1].holdsElements {
+		return errors.New("it ends at an element that holds other elements, and no text")
+	}
+	return nil
 }
 
 func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, error) {
@@ -96,7 +109,11 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 		if err != nil {
 			return nil, err
 		}
-		n := map[bool]*xmlNode{true: top, false: content}[fromTop].reach(steps...)
+		from := content
+		if fromTop {
+			from = top
+		}
+		n := from.reach(steps...)
 		if n.set {
 			return nil, fmt.Errorf("setting %s: %w", s.path, errPathsClash)
 		}
@@ -120,8 +137,13 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 	header.Set("Content-Type", mime.FormatMediaType(kind, parameters))
 	out := bytes.NewBufferString(xml.Header)
 	encoder := xml.NewEncoder(out)
-	err := errors.Join(top.children[0].encode(encoder, map[string]string{xmlNamespace: "xml"}), encoder.Close())
-	return out.Bytes(), err
+	if err := top.children[0].encode(encoder, map[string]string{xmlNamespace: "xml"}); err != nil {
+		return nil, err
+	}
+	if err := encoder.Close(); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
 }
 
 func outsideXML(r rune) bool {
@@ -171,10 +193,14 @@ func (f *soapFormat) read(p packet) (func(string) []*value, error) {
 		content = children[i]
 	}
 	return func(path string) []*value {
-		if steps, fromTop, err := f.plain(path); err == nil {
-			return findPlain(map[bool]*xmlquery.Node{true: top, false: content}[fromTop], steps)
+		steps, fromTop, err := f.plain(path)
+		if err != nil {
+			return f.evaluate(path, top, content)
 		}
-		return f.evaluate(path, top, content)
+		if fromTop {
+			return findPlain(top, steps)
+		}
+		return findPlain(content, steps)
 	}, nil
 }
 

@@ -96,10 +96,14 @@ func (v *value) String() string {
 // single makes one value of those that a path finds, and passes over nulls.
 func single(found []*value) *value {
 	found = slices.DeleteFunc(found, func(v *value) bool { return v == nil })
-	if len(found) > 1 {
+	switch len(found) {
+	case 0:
+		return nil
+	case 1:
+		return found[0]
+	default:
 		return &value{fmt.Sprintf("%d values, the first of them %v", len(found), found[0]), several}
 	}
-	return cmp.Or(found...)
 }
 
 // placeholder also finds ${NAME}, which is a variable of the environment.

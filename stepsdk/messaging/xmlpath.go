@@ -69,7 +69,11 @@ func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, err
 			s.holdsElements = slices.ContainsFunc(inner, func(child *wsdl.Element) bool { return !child.Attribute })
 			return e, nil
 		}
-		names = append(names, map[bool]string{true: "@"}[e.Attribute]+e.Name.Local)
+		if e.Attribute {
+			names = append(names, "@"+e.Name.Local)
+		} else {
+			names = append(names, e.Name.Local)
+		}
 	}
 	s.rank = len(contents)
 	if open || s.name.Space == instanceNamespace {
@@ -151,11 +155,19 @@ func (n *xmlNode) encode(e *xml.Encoder, scope map[string]string) error {
 			start.Attr = append(start.Attr, xml.Attr{Name: name, Value: child.text})
 		}
 	}
-	err := errors.Join(e.EncodeToken(start), e.EncodeToken(xml.CharData(n.text)))
+	if err := e.EncodeToken(start); err != nil {
+		return err
+	}
+	if err := e.EncodeToken(xml.CharData(n.text)); err != nil {
+		return err
+	}
 	for _, child := range n.children {
-		if !child.attribute {
-			err = errors.Join(err, child.encode(e, scope))
+		if child.attribute {
+			continue
+		}
+		if err := child.encode(e, scope); err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, e.EncodeToken(start.End()))
+	return e.EncodeToken(start.End())
 }

@@ -49,24 +49,30 @@ func statement(t *stepsdk.T) (account, error) {
 
 func balanceIs(t *stepsdk.T, want decimal.Decimal) error {
 	a, err := statement(t)
-	if err == nil && !a.Balance.Equal(want) {
+	if err != nil {
+		return err
+	}
+	if !a.Balance.Equal(want) {
 		return fmt.Errorf("the balance is %s euros, not %s", a.Balance, want)
 	}
-	return err
+	return nil
 }
 
 func credited(t *stepsdk.T, want decimal.Decimal) error {
 	a, err := statement(t)
+	if err != nil {
+		return err
+	}
 	var paid decimal.Decimal
 	for _, entry := range a.Bookings {
 		if entry.Kind == "refund" {
 			paid = paid.Add(entry.Amount)
 		}
 	}
-	if err == nil && !paid.Equal(want) {
+	if !paid.Equal(want) {
 		return fmt.Errorf("%s euros were refunded, not %s; refunds that wait for the batch: %d", paid, want, len(a.Queue))
 	}
-	return err
+	return nil
 }
 
 func bookingsAre(t *stepsdk.T, want stepsdk.Table) error {

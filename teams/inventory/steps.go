@@ -59,8 +59,11 @@ func (s *stock) count(ctx context.Context, pairs int) error {
 		return errors.New("no step has filled the warehouse")
 	}
 	found, err := rest.Call[shelf](ctx, godogsteps.T(ctx).HTTP(), rest.Request{URL: s.shelf.URL})
-	if err == nil && found.Pairs != pairs {
+	if err != nil {
+		return err
+	}
+	if found.Pairs != pairs {
 		return fmt.Errorf("%d pairs are in stock, not %d", found.Pairs, pairs)
 	}
-	return err
+	return nil
 }

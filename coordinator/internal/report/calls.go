@@ -135,7 +135,8 @@ func stepLog(p *recordv1.Plan, step *recordv1.StepRecord, zone *time.Location) s
 	if step.GetEnded() != nil {
 		state = view.StatusName(step.GetStatus()) + ", " + Timing(step)
 	}
-	out := fmt.Sprintf("%s  %s  (%s)\n", step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST"), Line(view.StepTitle(step.GetStep())), list(team(step), state))
+	reached := step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST")
+	out := fmt.Sprintf("%s  %s  (%s)\n", reached, Line(view.StepTitle(step.GetStep())), list(team(step), state))
 	var lines []string
 	for _, try := range step.GetTries() {
 		lines = append(lines, Log(try.GetResult().GetEvidence(), zone)...)

@@ -28,7 +28,9 @@ func labelled(label string, items ...string) string {
 
 // Health says in a few words whether a team can take steps.
 func Health(t *catalogv1.Team) string {
-	switch healthy, all := int(t.GetHealthyInstances()), int(t.GetInstances()); {
+	healthy := int(t.GetHealthyInstances())
+	all := int(t.GetInstances())
+	switch {
 	case healthy == 0:
 		return "offline"
 	case healthy < all:

@@ -20,7 +20,11 @@ func Copy(c services.Copy) string {
 	case c.Held:
 		state = "is in use"
 	}
-	lines := []string{fmt.Sprintf("%s (%s) %s.", c.Name, list("environment "+c.Environment, map[bool]string{true: fmt.Sprint("run ", c.Run)}[c.Run != 0]), state)}
+	about := "environment " + c.Environment
+	if c.Run != 0 {
+		about = list(about, fmt.Sprint("run ", c.Run))
+	}
+	lines := []string{fmt.Sprintf("%s (%s) %s.", c.Name, about, state)}
 	lines = append(lines, c.Reach.Notes...)
 	if c.Alive {
 		lines = append(lines, "To use it: stepmesh run --env "+c.Environment+" "+c.Reach.Flags())

@@ -25,8 +25,8 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 )
 
-// dossier is the evidence of a run. The HTML and the PDF are both drawn from it, so they say the same.
-type dossier struct {
+// evidenceReport is the evidence of a run. The HTML and the PDF are both drawn from it, so they say the same.
+type evidenceReport struct {
 	Title    string
 	Verdict  badge
 	Counts   string
@@ -92,12 +92,12 @@ func badgeOfRun(r Record) badge {
 	return badgeOf(recordv1.Status_STATUS_FAILED)
 }
 
-func newDossier(r Record) (*dossier, error) {
+func newEvidenceReport(r Record) (*evidenceReport, error) {
 	zone, err := wait.Zone(cmp.Or(r.Run.GetTimeZone(), "UTC"))
 	if err != nil {
 		return nil, err
 	}
-	d := &dossier{Title: strings.TrimSpace(fmt.Sprint("Run ", r.Run.GetId(), " ", labelled("of", r.Run.GetProject()))), record: r, zone: zone}
+	d := &evidenceReport{Title: strings.TrimSpace(fmt.Sprint("Run ", r.Run.GetId(), " ", labelled("of", r.Run.GetProject()))), record: r, zone: zone}
 	versions := map[string][]string{}
 	err = d.each(func(s diagnose.Traced) {
 		for name, version := range diagnose.Versions(s) {
@@ -112,7 +112,7 @@ func newDossier(r Record) (*dossier, error) {
 	return d, err
 }
 
-func (d *dossier) each(visit func(diagnose.Traced)) (err error) {
+func (d *evidenceReport) each(visit func(diagnose.Traced)) (err error) {
 	eachErr := d.record.each(func(s *recordv1.Scenario) {
 		traced := diagnose.Traced{Scenario: s}
 		if err == nil && d.record.Spans != nil {
@@ -123,39 +123,57 @@ func (d *dossier) each(visit func(diagnose.Traced)) (err error) {
 	return errors.Join(err, eachErr)
 }
 
-func (d *dossier) time(t interface{ AsTime() time.Time }, layout string) string {
+func (d *evidenceReport) time(t interface{ AsTime() time.Time }, layout string) string {
 	return t.AsTime().In(d.zone).Format(layout)
 }
 
 const fullTime = "2006-01-02 15:04:05 MST"
 
-func (d *dossier) facts() [][]string {
+func (d *evidenceReport) facts() [][]string {
 	run := d.record.Run
+	var copies, kind string
+	if run.GetCopies() > 1 {
+		copies = fmt.Sprint(run.GetCopies())
+	}
+	if run.GetTrial() {
+		kind = "an author's trial"
+	}
 	facts := [][]string{
 		{"Why it failed", d.record.ownFailure(true)},
-		{"Started by", run.GetStartedBy()}, {"Definition", run.GetDefinition()}, {"Environment", run.GetEnvironment()},
+		{"Started by", run.GetStartedBy()},
+		{"Definition", run.GetDefinition()},
+		{"Environment", run.GetEnvironment()},
 		{"Started", d.time(run.GetSubmitted(), fullTime)},
 		{"Finished", d.time(run.GetFinished(), fullTime) + ", after " + duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))},
-		{"Time zone", run.GetTimeZone()}, {"Cancelled by", run.GetCancelledBy()}, {"Labels", list(Labels(run.GetLabels())...)},
-		{"Only the teams", list(run.GetOnlyTeams()...)}, {"Local builds at", list(run.GetLaunch().GetOverrideAddresses()...)},
-		{"Services started", list(run.GetLaunch().GetStarted()...)}, {"Copies", map[bool]string{true: fmt.Sprint(run.GetCopies())}[run.GetCopies() > 1]},
-		{"Kind", map[bool]string{true: "an author's trial"}[run.GetTrial()]}, {"Reported by", "Stepmesh " + version.String()},
+		{"Time zone", run.GetTimeZone()},
+		{"Cancelled by", run.GetCancelledBy()},
+		{"Labels", list(Labels(run.GetLabels())...)},
+		{"Only the teams", list(run.GetOnlyTeams()...)},
+		{"Local builds at", list(run.GetLaunch().GetOverrideAddresses()...)},
+		{"Services started", list(run.GetLaunch().GetStarted()...)},
+		{"Copies", copies},
+		{"Kind", kind},
+		{"Reported by", "Stepmesh " + version.String()},
 	}
 	return slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })
 }
 
-func (d *dossier) causes() part {
+func (d *evidenceReport) causes() part {
 	p := part{Label: "Causes", Table: [][]string{{"Scenarios", "Cause", "First at", "Teams", "Seen"}}}
 	for _, g := range d.record.Groups {
 		f := g.GetFailures()[0]
 		p.Table = append(p.Table, []string{
-			fmt.Sprint(g.GetCount()), strings.TrimSuffix(view.StatusName(f.GetStatus())+": "+Why(f), ": "), f.GetPlace() + "\n" + f.GetStep(), list(g.GetTeams()...), Novelty(g),
+			fmt.Sprint(g.GetCount()),
+			strings.TrimSuffix(view.StatusName(f.GetStatus())+": "+Why(f), ": "),
+			f.GetPlace() + "\n" + f.GetStep(),
+			list(g.GetTeams()...),
+			Novelty(g),
 		})
 	}
 	return p
 }
 
-func (d *dossier) versions(versions map[string][]string) part {
+func (d *evidenceReport) versions(versions map[string][]string) part {
 	p := part{Label: "Versions tested", Table: [][]string{{"Component", "Version", "Contact"}}}
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		contact := ""
@@ -167,16 +185,20 @@ func (d *dossier) versions(versions map[string][]string) part {
 	return p
 }
 
-func (d *dossier) parameters() part {
+func (d *evidenceReport) parameters() part {
 	p := part{Label: "Parameters", Table: [][]string{{"Name", "Value"}}}
 	parameters := d.record.Run.GetParameters()
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
-		p.Table = append(p.Table, []string{name, map[bool]string{false: parameters[name].GetValue(), true: mask.Hidden}[parameters[name].GetSecret()]})
+		value := parameters[name].GetValue()
+		if parameters[name].GetSecret() {
+			value = mask.Hidden
+		}
+		p.Table = append(p.Table, []string{name, value})
 	}
 	return p
 }
 
-func (d *dossier) sources() part {
+func (d *evidenceReport) sources() part {
 	p := part{Label: "Files", Table: [][]string{{"Path", "SHA-256 of its text"}}}
 	for _, source := range d.record.Sources {
 		p.Table = append(p.Table, []string{source.GetUri(), fmt.Sprintf("%x", sha256.Sum256([]byte(source.GetText())))})
@@ -197,7 +219,7 @@ func heading(s *recordv1.Scenario) chapter {
 }
 
 // chapters visits each scenario in full, one at a time, so that a large run never is in memory whole.
-func (d *dossier) chapters(visit func(chapter)) error {
+func (d *evidenceReport) chapters(visit func(chapter)) error {
 	return d.each(func(s diagnose.Traced) {
 		c := heading(s.Scenario)
 		p := s.GetPlan()
@@ -230,7 +252,7 @@ func (d *dossier) chapters(visit func(chapter)) error {
 	})
 }
 
-func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
+func (d *evidenceReport) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
 	e := entry{Title: view.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}
 	written := step.GetStep()
 	try := view.Last(step.GetTries())
@@ -239,7 +261,9 @@ func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
 	}
 	failed := !view.Acceptable(step.GetStatus())
 	e.Parts = []part{
-		{Table: cells(written.GetTable()), Open: true}, {Text: written.GetDocString().GetContent(), Open: true}, {Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
+		{Table: cells(written.GetTable()), Open: true},
+		{Text: written.GetDocString().GetContent(), Open: true},
+		{Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
 		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},
 		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
 	}
@@ -247,7 +271,9 @@ func (d *dossier) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
 		e.Parts = append(e.Parts, part{Label: "Session", Table: append([][]string{{"Key", "Set to"}}, changes...)})
 	}
 	for _, call := range result(step).GetEvidence().GetCalls() {
-		text := strings.TrimSpace(strings.TrimSpace("Request\n"+Payload(call.GetRequest())) + "\n\n" + strings.TrimSuffix("Response\n"+Payload(call.GetResponse()), "Response\n"))
+		request := strings.TrimSpace("Request\n" + Payload(call.GetRequest()))
+		response := strings.TrimSuffix("Response\n"+Payload(call.GetResponse()), "Response\n")
+		text := strings.TrimSpace(request + "\n\n" + response)
 		e.Parts = append(e.Parts, part{Label: CallLine(call), Text: text, Open: failed && diagnose.CallFailed(call)})
 	}
 	for _, a := range result(step).GetEvidence().GetAttachments() {

@@ -27,10 +27,12 @@ func Unowned(step *recordv1.Step) string {
 	if plan.Unfilled(step) {
 		return "the test has no expected result\n" + plan.UnfilledAdvice
 	}
+	sentence := cmp.Or(step.GetDelegate(), step.GetText())
 	if len(step.GetBindings()) > 1 {
-		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. Reword one pattern, or limit the run with --only-teams.", cmp.Or(step.GetDelegate(), step.GetText()), Owners(step.GetBindings()))
+		const advice = "It is sent to none of them. Reword one pattern, or limit the run with --only-teams."
+		return fmt.Sprintf("ambiguous step %q\n%s%s", sentence, Owners(step.GetBindings()), advice)
 	}
-	lines := append([]string{fmt.Sprintf("undefined step %q", cmp.Or(step.GetDelegate(), step.GetText()))}, step.GetAdvice().GetHints()...)
+	lines := append([]string{fmt.Sprintf("undefined step %q", sentence)}, step.GetAdvice().GetHints()...)
 	if nearest := step.GetAdvice().GetNearest(); nearest != nil {
 		lines = append(lines, "The nearest patterns:", strings.TrimSuffix(Owners(nearest), "\n"))
 	}

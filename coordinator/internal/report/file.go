@@ -11,24 +11,29 @@ import (
 
 // WriteFile makes a file appear whole or not at all. A device or pipe is written directly.
 func WriteFile(path string, mode os.FileMode, write func(io.Writer) error) error {
-	target, file, err := draft(path, mode)
-	if err == nil {
-		err = write(file)
-		if target == "" {
-			err = errors.Join(err, file.Close())
-		} else {
-			err = errors.Join(err, file.Sync(), file.Close())
-			if err == nil {
-				err = os.Rename(file.Name(), target)
-			} else {
-				_ = os.Remove(file.Name())
-			}
-		}
-	}
-	if err != nil {
+	if err := writeWhole(path, mode, write); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
+}
+
+func writeWhole(path string, mode os.FileMode, write func(io.Writer) error) error {
+	target, file, err := openDraft(path, mode)
+	if err != nil {
+		return err
+	}
+	err = write(file)
+	if target == "" {
+		return errors.Join(err, file.Close())
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+		return err
+	}
+	return os.Rename(file.Name(), target)
 }
 
 // CheckFile says, before a run, whether its report could be written.
@@ -36,7 +41,7 @@ func CheckFile(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
 	}
-	_, file, err := draft(path, 0o600)
+	_, file, err := openDraft(path, 0o600)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -50,8 +55,8 @@ func RemoveFile(path string) {
 	}
 }
 
-// draft opens the file to write to. Unless target is empty, it must then be renamed to that.
-func draft(path string, mode os.FileMode) (target string, file *os.File, err error) {
+// openDraft opens the file to write to. Unless target is empty, it must then be renamed to that.
+func openDraft(path string, mode os.FileMode) (target string, file *os.File, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		file, err = os.OpenFile(path, os.O_WRONLY, 0)
 		return "", file, err

@@ -56,14 +56,22 @@ func (s Style) Groups(groups []*apiv1.ErrorGroup, marked bool) string {
 		first := g.GetFailures()[0]
 		fmt.Fprintf(&out, "  %s %s", s.Bold(fmt.Sprint(g.GetCount(), " ×")), s.failure(first, g.GetTeams()...))
 		if marked {
-			out.WriteString("  " + s.paint(map[bool]string{true: yellow, false: faint}[g.GetSeenInRun() == 0], "["+Novelty(g)+"]"))
+			colour := faint
+			if g.GetSeenInRun() == 0 {
+				colour = yellow
+			}
+			out.WriteString("  " + s.paint(colour, "["+Novelty(g)+"]"))
 		}
 		out.WriteByte('\n')
 		if Why(first) != "" {
 			out.WriteString(indent(Line(Why(first)), detailIndent))
 		}
 		for _, f := range g.GetFailures()[:min(len(g.GetFailures()), maxInGroup)] {
-			out.WriteString(indent(s.Faint(Line(f.GetPlace()+"  "+f.GetScenario()+map[bool]string{true: " (quarantined)"}[f.GetQuarantined()])), detailIndent))
+			line := f.GetPlace() + "  " + f.GetScenario()
+			if f.GetQuarantined() {
+				line += " (quarantined)"
+			}
+			out.WriteString(indent(s.Faint(Line(line)), detailIndent))
 		}
 		if extra := int(g.GetCount()) - maxInGroup; extra > 0 {
 			out.WriteString(indent(s.Faint(fmt.Sprint("and ", extra, " more")), detailIndent))

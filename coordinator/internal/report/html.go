@@ -31,30 +31,41 @@ func inline(a *stepv1.Attachment) template.URL {
 
 // writeHTML writes one file, with no script, that fetches nothing.
 func writeHTML(w io.Writer, r Record) error {
-	d, err := newDossier(r)
-	write := func(name string, data any) {
-		if err == nil {
-			err = evidenceTemplate().ExecuteTemplate(w, name, data)
-		}
-	}
-	write("top", d)
+	d, err := newEvidenceReport(r)
 	if err != nil {
+		return err
+	}
+	if err := evidenceTemplate().ExecuteTemplate(w, "top", d); err != nil {
 		return err
 	}
 	diagrams := map[string]func() drawing.Diagram{}
 	for _, source := range r.Sources {
 		diagrams[source.GetUri()] = sync.OnceValue(func() drawing.Diagram { return drawing.Read(source.GetText()) })
 	}
-	chaptersErr := d.chapters(func(c chapter) {
-		page := struct {
-			chapter
-			Pictures []template.HTML
-		}{chapter: c}
-		if diagram := diagrams[c.File]; err == nil && diagram != nil && len(c.Marks) > 0 {
-			page.Pictures, err = diagram().SVG(c.Marks)
+	var writeErr error
+	err = d.chapters(func(c chapter) {
+		if writeErr == nil {
+			writeErr = writeChapter(w, c, diagrams[c.File])
 		}
-		write("chapter", page)
 	})
-	write("bottom", nil)
-	return errors.Join(err, chaptersErr)
+	if err := errors.Join(writeErr, err); err != nil {
+		return err
+	}
+	return evidenceTemplate().ExecuteTemplate(w, "bottom", nil)
+}
+
+// writeChapter draws the diagram too, if the chapter has marks on one.
+func writeChapter(w io.Writer, c chapter, diagram func() drawing.Diagram) error {
+	page := struct {
+		chapter
+		Pictures []template.HTML
+	}{chapter: c}
+	if diagram != nil && len(c.Marks) > 0 {
+		pictures, err := diagram().SVG(c.Marks)
+		if err != nil {
+			return err
+		}
+		page.Pictures = pictures
+	}
+	return evidenceTemplate().ExecuteTemplate(w, "chapter", page)
 }

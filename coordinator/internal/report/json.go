@@ -222,7 +222,8 @@ func stepsNotRun(run *recordv1.Run, s *recordv1.Scenario) []*recordv1.StepRecord
 		}
 	}
 	if run.GetCancelled() && steps != nil {
-		steps[0].Status, steps[0].Message = recordv1.Status_STATUS_CANCELLED, "the scenario did not run"
+		steps[0].Status = recordv1.Status_STATUS_CANCELLED
+		steps[0].Message = "the scenario did not run"
 	}
 	return steps
 }

@@ -106,23 +106,23 @@ func writeJUnit(w io.Writer, r Record) error {
 		all.Suites = append(all.Suites, suite)
 	}
 	for _, suite := range all.Suites {
-		all.Tests = all.Tests + suite.Tests
-		all.Failures = all.Failures + suite.Failures
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
 	}
 	fmt.Fprint(w, xml.Header)
 	encoder := xml.NewEncoder(w)
 	encoder.Indent("", "  ")
-	err = encoder.Encode(all)
-	if err == nil {
-		_, err = fmt.Fprintln(w)
+	if err := encoder.Encode(all); err != nil {
+		return err
 	}
+	_, err = fmt.Fprintln(w)
 	return err
 }
 
 func (s *junitSuite) add(c junitCase) {
 	s.Cases = append(s.Cases, c)
-	s.Tests = s.Tests + 1
-	s.Time = s.Time + c.Time
+	s.Tests++
+	s.Time += c.Time
 	if c.Failure != nil {
 		s.Failures++
 	} else if c.Skipped != nil {

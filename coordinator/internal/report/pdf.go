@@ -26,7 +26,7 @@ func heavy(points float64, colour int) paper.Type {
 }
 
 func writePDF(w io.Writer, r Record) error {
-	d, err := newDossier(r)
+	d, err := newEvidenceReport(r)
 	if err != nil {
 		return err
 	}

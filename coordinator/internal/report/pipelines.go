@@ -30,8 +30,10 @@ func (s Style) Gate(g *apiv1.CheckGateResponse, labels map[string]string) string
 		runs = append(runs, fmt.Sprint(id))
 	}
 	verdict := fmt.Sprintf("for %s: %d of %s passed", list(Labels(labels)...), g.GetPassed(), Count(int(g.GetScenarios()), "scenario"))
-	if runs != nil {
-		verdict += map[bool]string{true: ", in run ", false: ", in runs "}[len(runs) == 1] + list(runs...)
+	if len(runs) == 1 {
+		verdict += ", in run " + runs[0]
+	} else if len(runs) > 1 {
+		verdict += ", in runs " + list(runs...)
 	}
 	if g.GetOpen() {
 		return out + s.paint(green, "The gate is open "+Line(verdict)+".") + "\n"
@@ -64,7 +66,14 @@ func (s Style) Load(r *apiv1.LoadReport) string {
 	var rows [][]string
 	add := func(name string, t *apiv1.Latency) {
 		rows = append(rows, []string{
-			name, fmt.Sprint(t.GetCount()), fmt.Sprint(t.GetFailed()), fmt.Sprintf("%.1f", t.GetPerSecond()), fine(t.GetP50()), fine(t.GetP95()), fine(t.GetP99()), fine(t.GetMax()),
+			name,
+			fmt.Sprint(t.GetCount()),
+			fmt.Sprint(t.GetFailed()),
+			fmt.Sprintf("%.1f", t.GetPerSecond()),
+			fine(t.GetP50()),
+			fine(t.GetP95()),
+			fine(t.GetP99()),
+			fine(t.GetMax()),
 		})
 	}
 	add("whole scenarios", r.GetScenarios())

@@ -49,13 +49,14 @@ func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*regist
 		}
 	}
 	verdict.Conclude(run, progress)
-	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+	all := func(yield func(*recordv1.Scenario, error) bool) {
 		for _, s := range scenarios {
 			if !yield(s, nil) {
 				return
 			}
 		}
-	}}
+	}
+	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: all}
 }
 
 type format struct {
@@ -108,12 +109,14 @@ func Write(w io.Writer, format string, r Record) error {
 // each calls visit for the scenarios of some stages, or of all.
 func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) error {
 	for scenario, err := range r.Scenarios {
-		if err == nil && (stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage())) {
-			visit(scenario)
-		}
-		err = cmp.Or(err, r.meter.err)
 		if err != nil {
 			return err
+		}
+		if stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage()) {
+			visit(scenario)
+		}
+		if r.meter.err != nil {
+			return r.meter.err
 		}
 	}
 	return nil

@@ -92,7 +92,10 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 	steps := lastAttempt(d.GetScenario()).GetSteps()
 	below := 0
 	for _, span := range d.GetSpans() {
-		mark := map[bool]string{true: "✗", false: " "}[span.GetFailed()]
+		mark := " "
+		if span.GetFailed() {
+			mark = "✗"
+		}
 		bar := Bar(span, step)
 		below++
 		if span.GetDepth() == 0 {

@@ -64,7 +64,8 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.status, c.response.header = response.StatusCode, response.Header.Clone()
+	c.status = response.StatusCode
+	c.response.header = response.Header.Clone()
 	if response.StatusCode != http.StatusSwitchingProtocols {
 		short := 0 < response.ContentLength && response.ContentLength <= MaxBodyBytes
 		response.Body = &tap{ReadCloser: response.Body, call: c, into: &c.response, drain: short}

@@ -62,8 +62,8 @@ func (e *Execution) Set(key, json string, secret bool) error {
 	count := 1
 	for _, other := range e.keys() {
 		if other != key {
-			size = size + len(e.value(other).GetJson())
-			count = count + 1
+			size += len(e.value(other).GetJson())
+			count++
 		}
 	}
 	if size > MaxSessionBytes || count > MaxKeys {

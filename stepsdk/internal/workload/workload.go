@@ -22,7 +22,11 @@ func Read(path string) (steps []Step) {
 	for line := range strings.Lines(string(text)) {
 		step := Step{Pattern: strings.TrimSpace(line)}
 		for _, at := range group.FindAllStringIndex(line, -1) {
-			step.Kinds += map[bool]string{true: "i", false: "s"}[strings.HasPrefix(line[at[0]:], `(\d+)`)]
+			if strings.HasPrefix(line[at[0]:], `(\d+)`) {
+				step.Kinds += "i"
+			} else {
+				step.Kinds += "s"
+			}
 		}
 		steps = append(steps, step)
 	}

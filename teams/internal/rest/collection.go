@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -45,8 +44,10 @@ func (c *Collection[T]) Update(r *http.Request, change func(*T) error) (T, error
 func (c *Collection[T]) save(id string, item T) error {
 	if path := filepath.Join(c.Dir, id); c.Dir != "" {
 		encoded, err := json.Marshal(item)
-		err = cmp.Or(err, os.WriteFile(path+".new", encoded, 0o600))
 		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(path+".new", encoded, 0o600); err != nil {
 			return err
 		}
 		if err := os.Rename(path+".new", path); err != nil {

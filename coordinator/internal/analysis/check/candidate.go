@@ -15,19 +15,20 @@ import (
 // Hidden is the scenarios that the reader may not see.
 type Hidden struct {
 	*selection.Selection
-	// Probed lets the reader know how many of them each finding affects. With patterns made for it, that spells out their steps.
+	// Probed tells the reader how many of them each finding affects. It is only for trusted readers,
+	// who could otherwise work out the hidden steps by checking one made-up pattern after another.
 	Probed bool
 }
 
 // Candidate returns what would go wrong if a manifest took the place of its team's present ones.
 func Candidate(c *catalog.Catalog, chosen *selection.Selection, hidden Hidden, candidate *registry.Manifest) *catalogv1.Findings {
 	proposed := c.With(candidate)
-	findings := change(c, proposed, chosen, candidate.GetTeam())
+	findings := difference(c, proposed, chosen, candidate.GetTeam())
 	risky := withdraws(c, candidate) || slices.ContainsFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
 		return f.GetKind() == "overlap" || f.GetKind() == "undecided"
 	})
 	if hidden.Scenarios != nil && hidden.Probed {
-		addHidden(findings, change(c, proposed, hidden.Selection, candidate.GetTeam()))
+		addHidden(findings, difference(c, proposed, hidden.Selection, candidate.GetTeam()))
 	} else if hidden.Scenarios != nil {
 		addUnchecked(findings, risky, "scenarios of projects that you are not in are checked only for the people of team "+candidate.GetTeam(),
 			"Ask one of them, or an administrator, to add you to the team.")
@@ -63,7 +64,7 @@ func addHidden(findings, hidden *catalogv1.Findings) {
 			}
 		}
 	}
-	// Such an overlap is no longer one that no scenario has.
+	// An overlap that makes a hidden step ambiguous is reported only as that error.
 	kept := slices.DeleteFunc(findings.GetFindings(), func(f *catalogv1.Finding) bool {
 		return f.GetKind() == "overlap" && merged[Error+"ambiguous"+patternsOf(f)] != nil
 	})
@@ -80,19 +81,21 @@ func patternsOf(f *catalogv1.Finding) string {
 	return strings.Join(names, "\x00")
 }
 
-func change(present, proposed *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
+// difference returns the findings that the proposed catalog adds, or makes worse.
+func difference(present, proposed *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
 	before := run(present, chosen, team)
 	after := run(proposed, chosen, team)
 	all := len(after.order)
 	after.order = slices.DeleteFunc(after.order, func(key string) bool {
 		old := before.found[key]
 		f := after.found[key]
-		// A team that is down is nothing that a build has done.
+		// A team that is offline is no fault of the candidate.
 		return f.GetKind() == "offline" || old != nil && !worse(f, old)
 	})
 	for _, key := range after.order {
 		kind, subject, _ := strings.Cut(key, "\x00")
-		if f, was := after.found[key], before.owners[subject]; kind == "undefined" && was != nil {
+		if was := before.owners[subject]; kind == "undefined" && was != nil {
+			f := after.found[key]
 			f.Kind = "removed"
 			f.Patterns = describe(was)
 			f.Message = fmt.Sprintf("the step %q would have no owner, as its pattern is removed", strings.SplitN(subject, "\x00", 2)[1])

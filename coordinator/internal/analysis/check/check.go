@@ -44,11 +44,11 @@ type checker struct {
 	catalog *catalog.Catalog
 	chosen  *selection.Selection
 	planner *plan.Planner
-	// found holds each finding by what makes it the same one in another check. order holds those keys.
+	// found holds each finding by its kind and subject, which identify it across checks. order holds those keys as they were added.
 	found map[string]*catalogv1.Finding
 	order []string
-	// met holds the pairs of patterns that some finding already has as rivals.
-	met map[[2]*catalog.Entry]bool
+	// reported holds the pairs of patterns that some finding already has as rivals.
+	reported map[[2]*catalog.Entry]bool
 	// owners holds the pattern of each step that has one, by the step's subject.
 	owners    map[string]*catalog.Entry
 	providers map[string][]*catalog.Entry
@@ -57,7 +57,7 @@ type checker struct {
 func newChecker(c *catalog.Catalog, chosen *selection.Selection) *checker {
 	return &checker{
 		catalog: c, chosen: chosen, planner: plan.New(c), found: map[string]*catalogv1.Finding{},
-		met: map[[2]*catalog.Entry]bool{}, owners: map[string]*catalog.Entry{}, providers: map[string][]*catalog.Entry{},
+		reported: map[[2]*catalog.Entry]bool{}, owners: map[string]*catalog.Entry{}, providers: map[string][]*catalog.Entry{},
 	}
 }
 
@@ -74,7 +74,7 @@ func run(c *catalog.Catalog, chosen *selection.Selection, team string) *checker 
 	return k
 }
 
-// add notes a finding, once for each subject. A subject names nothing that moves when a team's code is edited.
+// add notes a finding, once for each subject. A subject has no line of a team's code in it, so that it survives an edit.
 func (k *checker) add(subject string, f *catalogv1.Finding) *catalogv1.Finding {
 	key := f.GetKind() + "\x00" + subject
 	if k.found[key] == nil {
@@ -107,7 +107,8 @@ func (k *checker) aboutStep(subject string, p *recordv1.Plan, step *recordv1.Ste
 	f.Line = step.GetLine()
 	f.Element = step.GetElement()
 	f = k.add(subject, f)
-	if name := strings.TrimSpace(fmt.Sprintf("%s:%d %s", p.GetUri(), p.GetLine(), p.GetName())); f.Scenarios == nil || f.Scenarios[len(f.Scenarios)-1] != name {
+	name := strings.TrimSpace(fmt.Sprintf("%s:%d %s", p.GetUri(), p.GetLine(), p.GetName()))
+	if f.Scenarios == nil || f.Scenarios[len(f.Scenarios)-1] != name {
 		f.Scenarios = append(f.Scenarios, name)
 	}
 }

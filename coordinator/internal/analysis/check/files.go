@@ -11,10 +11,15 @@ import (
 
 func (k *checker) files() {
 	for _, fault := range slices.Concat(k.chosen.Faults, k.chosen.MistypedSteps(k.catalog)) {
-		k.add(fault.Error(), &catalogv1.Finding{Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message, Element: fault.Element})
+		k.add(fault.Error(), &catalogv1.Finding{
+			Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message, Element: fault.Element,
+		})
 	}
 	for _, note := range k.chosen.Notes {
-		severity := map[bool]string{true: Warning, false: Suggestion}[note.Warning]
+		severity := Suggestion
+		if note.Warning {
+			severity = Warning
+		}
 		k.add(fmt.Sprint(note), &catalogv1.Finding{Severity: severity, Kind: note.Kind, File: note.URI, Line: uint32(note.Line), Message: note.Message})
 	}
 	for _, d := range k.chosen.Documents {
@@ -27,9 +32,8 @@ func (k *checker) files() {
 	}
 }
 
-// placeholders is sure of one that is near a column or stands in a step's text. In a
-// table or doc string, one that is like no column is more likely markup.
-// It returns the steps whose own text has one.
+// placeholders reports each <name> that the examples have no column for, and returns the steps whose own text has one.
+// In a table or doc string, one that resembles no column may be markup, and is only a warning.
 func (k *checker) placeholders(s *gherkin.Scenario) map[int]bool {
 	unfilled := map[int]bool{}
 	for _, p := range s.Placeholders() {

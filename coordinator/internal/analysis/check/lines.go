@@ -25,6 +25,7 @@ func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
 		}
 		return lines[number]
 	}
+	// The index of keys is needed, but its findings are about the catalog.
 	k.keys()
 	clear(k.found)
 	k.order = nil
@@ -54,10 +55,16 @@ func (k *checker) describeStep(line *catalogv1.Line, step *recordv1.Step) {
 		return
 	}
 	line.Wait = strings.TrimSpace(step.GetWait().GetText())
-	e := k.catalog.Entry(plan.Owner(step))
 	if step.GetBindings() == nil {
 		line.OwedBy = k.chosen.OwedBy(step)
-	} else if e != nil && !slices.ContainsFunc(line.GetOwners(), func(o *catalogv1.Step) bool { return o.GetTeam() == e.Team() && o.GetPattern() == e.GetSource() }) {
+		return
+	}
+	e := k.catalog.Entry(plan.Owner(step))
+	if e == nil {
+		return
+	}
+	same := func(o *catalogv1.Step) bool { return o.GetTeam() == e.Team() && o.GetPattern() == e.GetSource() }
+	if !slices.ContainsFunc(line.GetOwners(), same) {
 		line.Owners = append(line.Owners, e.Describe())
 		line.Offline = line.GetOffline() || !k.catalog.Team(e.Team()).Online()
 	}

@@ -20,7 +20,7 @@ func (k *checker) patterns() {
 		k.aboutPatterns(&catalogv1.Finding{Severity: Error, Kind: kind, Message: "the pattern matches nothing: " + e.Fault()}, e)
 	}
 	for _, set := range k.catalog.Duplicates() {
-		k.meet(set)
+		k.markReported(set)
 		for i, a := range set {
 			for _, b := range set[i+1:] {
 				if catalog.Rivals(a, b) {
@@ -33,17 +33,17 @@ func (k *checker) patterns() {
 	}
 }
 
-func (k *checker) meet(rivals []*catalog.Entry) {
+func (k *checker) markReported(rivals []*catalog.Entry) {
 	for _, a := range rivals {
 		for _, b := range rivals {
-			k.met[[2]*catalog.Entry{a, b}] = true
+			k.reported[[2]*catalog.Entry{a, b}] = true
 		}
 	}
 }
 
 func (k *checker) overlaps(team string) {
 	for _, pair := range overlap.Find(k.catalog, team) {
-		if k.met[[2]*catalog.Entry{pair.A, pair.B}] {
+		if k.reported[[2]*catalog.Entry{pair.A, pair.B}] {
 			continue
 		}
 		f := &catalogv1.Finding{Severity: Warning, Kind: "undecided", Message: "cannot decide whether two patterns overlap: " + pair.Why}
@@ -53,11 +53,11 @@ func (k *checker) overlaps(team string) {
 			f.Advice = rewordAdvice
 			f.Message = fmt.Sprintf("two patterns both match %q, which no scenario has yet", pair.Sentence)
 		}
-		k.meet([]*catalog.Entry{pair.A, pair.B})
+		k.markReported([]*catalog.Entry{pair.A, pair.B})
 		k.aboutPatterns(f, pair.A, pair.B)
 	}
 	for _, set := range overlap.Alike(k.catalog) {
-		if slices.ContainsFunc(set[1:], func(e *catalog.Entry) bool { return !k.met[[2]*catalog.Entry{set[0], e}] }) {
+		if slices.ContainsFunc(set[1:], func(e *catalog.Entry) bool { return !k.reported[[2]*catalog.Entry{set[0], e}] }) {
 			k.aboutPatterns(&catalogv1.Finding{
 				Severity: Suggestion, Kind: "near-duplicate", Message: "these patterns differ only in their wording",
 				Advice: "If they are one step, keep one and mark the others with stepsdk.Deprecated.",

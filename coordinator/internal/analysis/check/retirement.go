@@ -10,10 +10,11 @@ import (
 
 // Retirement returns what would go wrong if a team were gone.
 func Retirement(c *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
-	return change(c, c.Without(team), chosen, team)
+	return difference(c, c.Without(team), chosen, team)
 }
 
-// InUse is [Retirement] by a shared coordinator's count. It is nil if that shows that no stored scenario needs the team.
+// InUse is like [Retirement], but works from a shared coordinator's report of owners.
+// It returns nil if the report shows that no stored scenario needs the team.
 func InUse(o *catalogv1.Ownership, team string) *catalogv1.Findings {
 	findings := &catalogv1.Findings{Candidate: team, Teams: uint32(len(o.GetTeams()))}
 	for _, feature := range o.GetFeatures() {

@@ -40,8 +40,8 @@ func (k *checker) keys() {
 	}
 }
 
-// flow finds a key that is read before any step sets it.
-func (k *checker) flow(p *recordv1.Plan) {
+// missingKeys finds a key that is read before any step sets it.
+func (k *checker) missingKeys(p *recordv1.Plan) {
 	set := map[string]bool{}
 	for _, key := range k.planner.HookKeys(p) {
 		set[key] = true

@@ -27,18 +27,20 @@ func (k *checker) scenario(s *gherkin.Scenario) {
 	unfilled := k.placeholders(s)
 	p := proto.CloneOf(s.Plan)
 	for i, step := range p.GetSteps() {
-		if err := k.planner.Bind(step); errors.Is(err, pattern.ErrTooSlow) {
+		err := k.planner.Bind(step)
+		switch owner := plan.Owner(step); {
+		case errors.Is(err, pattern.ErrTooSlow):
 			k.aboutStep(err.Error(), p, step, &catalogv1.Finding{Severity: Error, Kind: "slow-pattern", Message: err.Error()})
-		} else if err != nil {
+		case err != nil:
 			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
-		} else if owner := plan.Owner(step); owner != nil {
+		case owner != nil:
 			k.owned(p, step, k.catalog.Entry(owner))
-		} else if !unfilled[i] {
+		case !unfilled[i]:
 			k.unowned(p, step)
 		}
 	}
 	k.stateAcrossWaits(p)
-	k.flow(p)
+	k.missingKeys(p)
 }
 
 func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {
@@ -57,7 +59,7 @@ func (k *checker) unowned(p *recordv1.Plan, step *recordv1.Step) {
 		return
 	}
 	if rivals := k.entries(step.GetBindings()); rivals != nil {
-		k.meet(rivals)
+		k.markReported(rivals)
 		k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{
 			Severity: Error, Kind: "ambiguous", Message: fmt.Sprintf("ambiguous step %q", step.GetText()),
 			Sentence: step.GetText(), Patterns: describe(rivals...), Advice: rewordAdvice,

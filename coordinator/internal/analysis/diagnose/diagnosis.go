@@ -111,11 +111,15 @@ func changedStep(now, then *recordv1.StepRecord) (changes []string) {
 	if !proto.Equal(now.GetStep().GetTable(), then.GetStep().GetTable()) || !proto.Equal(now.GetStep().GetDocString(), then.GetStep().GetDocString()) {
 		changes = append(changes, "has another table or doc string")
 	}
-	if owner, was := plan.Owner(now.GetStep()).GetTeam(), plan.Owner(then.GetStep()).GetTeam(); owner != was && owner != "" {
+	owner := plan.Owner(now.GetStep()).GetTeam()
+	was := plan.Owner(then.GetStep()).GetTeam()
+	if owner != was && owner != "" {
 		changes = append(changes, fmt.Sprintf("belongs to team %s, and belonged to %s", owner, was))
 	}
-	if a, b := view.Busy(now), view.Busy(then); now.GetTries() != nil && max(a, b) > slowerBy*min(a, b) && (a-b).Abs() > noticeable {
-		changes = append(changes, fmt.Sprintf("took %s, against %s", duration.Format(a), duration.Format(b)))
+	took := view.Busy(now)
+	before := view.Busy(then)
+	if now.GetTries() != nil && max(took, before) > slowerBy*min(took, before) && (took-before).Abs() > noticeable {
+		changes = append(changes, fmt.Sprintf("took %s, against %s", duration.Format(took), duration.Format(before)))
 	}
 	return changes
 }

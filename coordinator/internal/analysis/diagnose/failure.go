@@ -29,14 +29,19 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	step := t.attempt.GetSteps()[position]
 	p := s.GetPlan()
 	f := &apiv1.Failure{
-		Status: step.GetStatus(), Step: text.Clip(view.StepTitle(step.GetStep()), maxMessage), Team: plan.Owner(step.GetStep()).GetTeam(), Message: text.Clip(view.Explanation(step), maxMessage),
+		Status:  step.GetStatus(),
+		Step:    text.Clip(view.StepTitle(step.GetStep()), maxMessage),
+		Team:    plan.Owner(step.GetStep()).GetTeam(),
+		Message: text.Clip(view.Explanation(step), maxMessage),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: view.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
 		Element: step.GetStep().GetElement(),
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)
 	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && view.Last(step.GetTries()).GetResult() != nil {
-		f.Service, f.Operation, f.ServiceError = culprit.service, culprit.GetName(), text.Clip(culprit.GetError(), maxMessage)
+		f.Service = culprit.service
+		f.Operation = culprit.GetName()
+		f.ServiceError = text.Clip(culprit.GetError(), maxMessage)
 		// One fault in a component is one cause, whichever step meets it.
 		if sure && culprit.GetError() != "" {
 			cause = nil

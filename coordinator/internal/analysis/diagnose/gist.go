@@ -33,8 +33,10 @@ func newGist(attempt *recordv1.Attempt) gist {
 				g.learnJSON("", call.GetRequest().GetBody())
 				g.learnJSON("", call.GetResponse().GetBody())
 				for _, header := range call.GetResponse().GetHeaders() {
-					if name := header.GetName(); name == "Location" || strings.HasSuffix(name, "-Id") {
-						g.learn(map[bool]string{true: "url", false: "id"}[name == "Location"], header.GetValue())
+					if header.GetName() == "Location" {
+						g.learn("url", header.GetValue())
+					} else if strings.HasSuffix(header.GetName(), "-Id") {
+						g.learn("id", header.GetValue())
 					}
 				}
 			}

@@ -49,7 +49,8 @@ func Compare(first, second Side) (differences []*apiv1.Difference, alike uint32)
 		if d.GetSecond() != nil {
 			d.SecondFailure = second.Failures[d.GetSecond().GetOrdinal()]
 		}
-		if a.GetStatus() == d.GetSecond().GetStatus() && a.GetPassingSteps() == d.GetSecond().GetPassingSteps() && d.GetFirstFailure().GetCause() == d.GetSecondFailure().GetCause() {
+		sameEnd := a.GetStatus() == d.GetSecond().GetStatus() && a.GetPassingSteps() == d.GetSecond().GetPassingSteps()
+		if sameEnd && d.GetFirstFailure().GetCause() == d.GetSecondFailure().GetCause() {
 			alike++
 		} else {
 			differences = append(differences, d)

@@ -163,7 +163,8 @@ func (t *tree) waterfall(culprit *node) (rows []*apiv1.TraceSpan) {
 		root.walk(0, func(n *node, depth int) {
 			row := &apiv1.TraceSpan{
 				Depth: uint32(depth), Step: uint32(i), Service: n.service, Name: n.GetName(), Wait: n.wait, Failed: n.GetFailed(), Error: n.GetError(), Culprit: n == culprit,
-				Offset: durationpb.New(time.Duration(int64(n.GetStartUnixNano()) - start)), Duration: durationpb.New(max(0, time.Duration(n.GetEndUnixNano()-n.GetStartUnixNano()))),
+				Offset:     durationpb.New(time.Duration(int64(n.GetStartUnixNano()) - start)),
+				Duration:   durationpb.New(max(0, time.Duration(n.GetEndUnixNano()-n.GetStartUnixNano()))),
 				Attributes: map[string]string{},
 			}
 			maps.Copy(row.GetAttributes(), n.GetTextAttributes())

@@ -41,7 +41,13 @@ func slowdowns(before, after table) (all []*apiv1.Slowdown) {
 			_, high, enoughThen := bounds(then, m.quantile)
 			low, _, enoughNow := bounds(now, m.quantile)
 			if enoughThen && enoughNow && float64(low) > m.ratio*float64(high) && low-high > m.floor {
-				all = append(all, &apiv1.Slowdown{Team: k.team, Name: k.name, Measure: m.name, Before: durationpb.New(quantile(then, m.quantile)), After: durationpb.New(quantile(now, m.quantile))})
+				all = append(all, &apiv1.Slowdown{
+					Team:    k.team,
+					Name:    k.name,
+					Measure: m.name,
+					Before:  durationpb.New(quantile(then, m.quantile)),
+					After:   durationpb.New(quantile(now, m.quantile)),
+				})
 				break
 			}
 		}

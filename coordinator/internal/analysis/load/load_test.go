@@ -27,7 +27,8 @@ func tally(l *recordv1.Load, n int, every time.Duration, took func(i int) time.D
 		if due := began.Add(time.Duration(i) * every); l.Rate > 0 && due.After(free) {
 			free = due
 		}
-		from, to := timestamppb.New(free), timestamppb.New(free.Add(took(i)))
+		from := timestamppb.New(free)
+		to := timestamppb.New(free.Add(took(i)))
 		free = to.AsTime()
 		step := &recordv1.StepRecord{
 			Step: &recordv1.Step{Bindings: []*recordv1.Binding{{Team: "finance", Pattern: "it pays"}}}, Status: recordv1.Status_STATUS_PASSED, Reached: from, Ended: to,
@@ -45,7 +46,10 @@ func tally(l *recordv1.Load, n int, every time.Duration, took func(i int) time.D
 func TestOneStallShowsInAllThatItHeldBack(t *testing.T) {
 	stall := func(usual time.Duration) func(int) time.Duration {
 		return func(i int) time.Duration {
-			return map[bool]time.Duration{true: 2 * time.Second, false: usual}[i == 100]
+			if i == 100 {
+				return 2 * time.Second
+			}
+			return usual
 		}
 	}
 	atRate := tally(&recordv1.Load{Rate: 100}, 1000, 10*time.Millisecond, stall(time.Millisecond)).Report(nil)

@@ -92,7 +92,7 @@ func (t *Tally) Add(s diagnose.Traced) {
 		t.latencies.add(k, took, passed)
 		t.latencies.add(key{team: k.team}, took, passed)
 		t.calls.add(k, try.GetEnded().AsTime().Sub(try.GetStarted().AsTime()), passed)
-		whole = whole + took
+		whole += took
 		late = 0
 		if !passed && step == view.Decisive(attempt) {
 			t.failedAt[k.team]++
@@ -153,13 +153,17 @@ func (t *Tally) addSpans(spans []*apiv1.TraceSpan) {
 		for j := i + 1; j < len(spans) && spans[j].GetDepth() > span.GetDepth(); j++ {
 			from := spans[j].GetOffset().AsDuration()
 			if to := min(from+spans[j].GetDuration().AsDuration(), end); spans[j].GetDepth() == span.GetDepth()+1 && to > max(at, from) {
-				own = own - (to - max(at, from))
+				own -= (to - max(at, from))
 				at = to
 			}
 		}
 		// A handler's call and the component's answer to it often have one name.
 		team, inHandler := strings.CutSuffix(span.GetService(), "-steps")
-		t.own.add(key{team, map[bool]string{true: "its step code: "}[inHandler] + span.GetName()}, own, true)
+		name := span.GetName()
+		if inHandler {
+			name = "its step code: " + name
+		}
+		t.own.add(key{team, name}, own, true)
 	}
 }
 
@@ -199,7 +203,17 @@ func (t *Tally) Report(baseline *Tally) *apiv1.LoadReport {
 		sorted := withOmitted(s.times, round)
 		n := uint32(len(s.times))
 		at := func(q float64) *durationpb.Duration { return durationpb.New(quantile(sorted, q)) }
-		row := &apiv1.Latency{Team: k.team, Name: k.name, Count: n, Failed: s.failed, PerSecond: float64(n-s.failed) / t.seconds(), P50: at(0.5), P95: at(0.95), P99: at(0.99), Max: at(1)}
+		row := &apiv1.Latency{
+			Team:      k.team,
+			Name:      k.name,
+			Count:     n,
+			Failed:    s.failed,
+			PerSecond: float64(n-s.failed) / t.seconds(),
+			P50:       at(0.5),
+			P95:       at(0.95),
+			P99:       at(0.99),
+			Max:       at(1),
+		}
 		switch {
 		case k.team == "":
 			r.Scenarios = row

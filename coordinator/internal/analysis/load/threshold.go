@@ -2,11 +2,9 @@
 package load
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +56,17 @@ func (t threshold) breach(l *apiv1.Latency) string {
 	return ""
 }
 
-// breaches lets no scenario fail, unless a threshold says how many may: of all, or of the steps of the team that it failed at.
+func teamLatency(r *apiv1.LoadReport, team string) *apiv1.Latency {
+	for _, latency := range r.GetTeams() {
+		if latency.GetTeam() == team {
+			return latency
+		}
+	}
+	return nil
+}
+
+// breaches returns the thresholds that do not hold. No scenario may fail unless a threshold allows it,
+// either for all scenarios or for the team at whose step it failed.
 func breaches(r *apiv1.LoadReport, failedAt map[string]uint32) (all []string) {
 	lenient := map[string]bool{}
 	for _, text := range r.GetLoad().GetThresholds() {
@@ -66,7 +74,7 @@ func breaches(r *apiv1.LoadReport, failedAt map[string]uint32) (all []string) {
 		of := r.GetScenarios()
 		lenient[t.team] = lenient[t.team] || t.measure == "failed"
 		if t.team != "" {
-			of = cmp.Or(slices.DeleteFunc(slices.Clone(r.GetTeams()), func(l *apiv1.Latency) bool { return l.GetTeam() != t.team })...)
+			of = teamLatency(r, t.team)
 		}
 		if measured := t.breach(of); measured != "" {
 			all = append(all, text+" does not hold: "+measured)

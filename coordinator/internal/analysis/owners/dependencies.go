@@ -16,24 +16,24 @@ type link struct {
 }
 
 // declaredLinks joins what steps say they need with what steps and hooks say they provide.
-func (n *census) declaredLinks() {
+func (u *usage) declaredLinks() {
 	readers := map[string][]string{}
-	for _, e := range n.catalog.Entries() {
+	for _, e := range u.catalog.Entries() {
 		for _, key := range e.GetNeeds() {
-			readers[key] = once(readers[key], e.Team())
+			readers[key] = appendOnce(readers[key], e.Team())
 		}
 	}
 	join := func(writer string, step *catalog.Entry, keys []string) {
 		for _, key := range keys {
 			for _, reader := range readers[key] {
-				n.links[link{reader, writer, key, step}] = true
+				u.links[link{reader, writer, key, step}] = true
 			}
 		}
 	}
-	for _, e := range n.catalog.Entries() {
+	for _, e := range u.catalog.Entries() {
 		join(e.Team(), e, e.GetProvides())
 	}
-	for _, m := range n.catalog.Manifests() {
+	for _, m := range u.catalog.Manifests() {
 		for _, h := range m.GetHooks() {
 			join(m.GetTeam(), nil, h.GetProvides())
 		}
@@ -41,9 +41,9 @@ func (n *census) declaredLinks() {
 }
 
 // dependencies sums the links up by pair of teams, and notes each step's dependants.
-func (n *census) dependencies() []*catalogv1.Dependency {
+func (u *usage) dependencies() []*catalogv1.Dependency {
 	pairs := map[[2]string]*catalogv1.Dependency{}
-	for l := range n.links {
+	for l := range u.links {
 		if l.reader == l.writer {
 			continue
 		}
@@ -52,7 +52,7 @@ func (n *census) dependencies() []*catalogv1.Dependency {
 			pairs[pair] = &catalogv1.Dependency{Team: l.reader, On: l.writer}
 		}
 		pairs[pair].Keys = sortedSet(append(pairs[pair].Keys, l.key))
-		if use := n.uses[l.step]; use != nil {
+		if use := u.uses[l.step]; use != nil {
 			use.Dependants = sortedSet(append(use.Dependants, l.reader))
 		}
 	}

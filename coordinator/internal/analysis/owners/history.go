@@ -36,25 +36,25 @@ func (r *results) summary() *catalogv1.Results {
 	return &catalogv1.Results{Executions: r.executions, Passed: r.passed, MeanTime: durationpb.New(r.time / time.Duration(r.executions))}
 }
 
-func (n *census) readHistory(ctx context.Context, history History) error {
+func (u *usage) readHistory(ctx context.Context, history History) error {
 	for scenario, err := range history.Recent(ctx, recentScenarios) {
 		if err != nil {
 			return err
 		}
 		for _, attempt := range scenario.GetAttempts() {
-			n.readAttempt(attempt)
+			u.readAttempt(attempt)
 		}
 	}
 	return nil
 }
 
 // readAttempt also finds the links that no team has declared, from what its steps really read and set.
-func (n *census) readAttempt(attempt *recordv1.Attempt) {
+func (u *usage) readAttempt(attempt *recordv1.Attempt) {
 	writers := map[string]*recordv1.Binding{}
 	for _, step := range attempt.GetSteps() {
 		owner := plan.Owner(step.GetStep())
 		try := view.Last(step.GetTries())
-		e := n.catalog.Entry(owner)
+		e := u.catalog.Entry(owner)
 		if try == nil || e == nil && !plan.IsHook(step.GetStep()) {
 			continue
 		}
@@ -63,11 +63,11 @@ func (n *census) readAttempt(attempt *recordv1.Attempt) {
 			if s == recordv1.Status_STATUS_PASSED {
 				one.passed = 1
 			}
-			n.results[e] = n.results[e].plus(one)
+			u.results[e] = u.results[e].plus(one)
 		}
 		for _, key := range try.GetResult().GetReads() {
 			if writer := writers[key]; writer != nil {
-				n.links[link{owner.GetTeam(), writer.GetTeam(), key, n.catalog.Entry(writer)}] = true
+				u.links[link{owner.GetTeam(), writer.GetTeam(), key, u.catalog.Entry(writer)}] = true
 			}
 		}
 		for key := range try.GetResult().GetChanges() {

@@ -26,7 +26,8 @@ type History interface {
 	Latest(ctx context.Context, key string) (*recordv1.Scenario, error)
 }
 
-type census struct {
+// usage gathers what the scenarios and their history say of each pattern.
+type usage struct {
 	catalog   *catalog.Catalog
 	chosen    *selection.Selection
 	uses      map[*catalog.Entry]*catalogv1.Use
@@ -40,20 +41,20 @@ type census struct {
 // Report returns the ownership of a catalog and some scenarios. Those that are hidden from the reader
 // are only counted. The history may be nil.
 func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.Selection, history History) (*catalogv1.Ownership, error) {
-	n := &census{
+	u := &usage{
 		catalog: c, chosen: chosen, uses: map[*catalog.Entry]*catalogv1.Use{}, undefined: map[string]*catalogv1.UndefinedStep{},
 		links: map[link]bool{}, results: map[*catalog.Entry]*results{},
 	}
 	for _, e := range c.Entries() {
-		n.uses[e] = &catalogv1.Use{}
+		u.uses[e] = &catalogv1.Use{}
 	}
-	n.declaredLinks()
+	u.declaredLinks()
 	planner := plan.New(c)
 	for _, scenario := range hidden.Scenarios {
-		n.countHidden(planner, proto.CloneOf(scenario.Plan))
+		u.countHidden(planner, proto.CloneOf(scenario.Plan))
 	}
 	for _, scenario := range chosen.Scenarios {
-		feature := n.count(planner, proto.CloneOf(scenario.Plan))
+		feature := u.count(planner, proto.CloneOf(scenario.Plan))
 		if history != nil {
 			latest, err := history.Latest(ctx, scenario.Plan.GetKey())
 			if err != nil {
@@ -63,64 +64,65 @@ func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.S
 		}
 	}
 	if history != nil {
-		if err := n.readHistory(ctx, history); err != nil {
+		if err := u.readHistory(ctx, history); err != nil {
 			return nil, err
 		}
 	}
-	o := n.report()
+	o := u.report()
 	o.UnreadableFiles = check.FaultyFiles(chosen)
 	o.OtherUnreadableFiles = uint32(len(check.FaultyFiles(hidden)))
 	return o, nil
 }
 
 // count notes which patterns a scenario uses, and returns its feature.
-func (n *census) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Feature {
-	if last := len(n.features) - 1; last < 0 || n.features[last].GetFile() != p.GetUri() {
-		n.features = append(n.features, &catalogv1.Feature{File: p.GetUri(), Name: p.GetFeature()})
+func (u *usage) count(planner *plan.Planner, p *recordv1.Plan) *catalogv1.Feature {
+	if last := len(u.features) - 1; last < 0 || u.features[last].GetFile() != p.GetUri() {
+		u.features = append(u.features, &catalogv1.Feature{File: p.GetUri(), Name: p.GetFeature()})
 	}
-	feature := n.features[len(n.features)-1]
+	feature := u.features[len(u.features)-1]
 	feature.Scenarios++
 	for _, step := range p.GetSteps() {
 		feature.Steps++
-		if planner.Bind(step) == nil && step.GetBindings() == nil && !plan.Unfilled(step) {
-			n.countUndefined(p, step)
+		readable := planner.Bind(step) == nil
+		if readable && step.GetBindings() == nil && !plan.Unfilled(step) {
+			u.countUndefined(p, step)
 		}
 		if plan.Owner(step) != nil {
 			feature.OwnedSteps++
 		}
 		for _, b := range step.GetBindings() {
-			use := n.uses[n.catalog.Entry(b)]
-			use.Scenarios = once(use.GetScenarios(), fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine()))
-			use.Files = once(use.GetFiles(), p.GetUri())
+			use := u.uses[u.catalog.Entry(b)]
+			use.Scenarios = appendOnce(use.GetScenarios(), fmt.Sprintf("%s:%d", p.GetUri(), p.GetLine()))
+			use.Files = appendOnce(use.GetFiles(), p.GetUri())
 			feature.Teams = sortedSet(append(feature.Teams, b.GetTeam()))
 		}
 	}
 	return feature
 }
 
-func (n *census) countHidden(planner *plan.Planner, p *recordv1.Plan) {
+func (u *usage) countHidden(planner *plan.Planner, p *recordv1.Plan) {
 	used := map[*catalog.Entry]bool{}
 	for _, step := range p.GetSteps() {
 		_ = planner.Bind(step)
 		for _, b := range step.GetBindings() {
-			used[n.catalog.Entry(b)] = true
+			used[u.catalog.Entry(b)] = true
 		}
 	}
 	for e := range used {
-		n.uses[e].OtherScenarios++
+		u.uses[e].OtherScenarios++
 	}
 }
 
-func (n *census) countUndefined(p *recordv1.Plan, step *recordv1.Step) {
-	if n.undefined[step.GetText()] == nil {
-		n.undefined[step.GetText()] = &catalogv1.UndefinedStep{Text: step.GetText(), OwedBy: n.chosen.OwedBy(step)}
+func (u *usage) countUndefined(p *recordv1.Plan, step *recordv1.Step) {
+	if u.undefined[step.GetText()] == nil {
+		u.undefined[step.GetText()] = &catalogv1.UndefinedStep{Text: step.GetText(), OwedBy: u.chosen.OwedBy(step)}
 	}
-	u := n.undefined[step.GetText()]
-	u.Places = once(u.GetPlaces(), fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine()))
+	undefined := u.undefined[step.GetText()]
+	undefined.Places = appendOnce(undefined.GetPlaces(), fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine()))
 }
 
-// once adds an item unless it is the last one already.
-func once(items []string, item string) []string {
+// appendOnce adds an item unless it is the last one already.
+func appendOnce(items []string, item string) []string {
 	if len(items) > 0 && items[len(items)-1] == item {
 		return items
 	}
@@ -129,20 +131,20 @@ func once(items []string, item string) []string {
 
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
-func (n *census) report() *catalogv1.Ownership {
-	o := &catalogv1.Ownership{Features: n.features, Dependencies: n.dependencies()}
+func (u *usage) report() *catalogv1.Ownership {
+	o := &catalogv1.Ownership{Features: u.features, Dependencies: u.dependencies()}
 	totals := map[string]*results{}
-	o.Teams = n.catalog.Describe(n.catalog.Entries(), func(e *catalog.Entry) *catalogv1.Step {
+	o.Teams = u.catalog.Describe(u.catalog.Entries(), func(e *catalog.Entry) *catalogv1.Step {
 		step := e.Describe()
-		step.Use = n.uses[e]
-		step.Use.Results = n.results[e].summary()
-		totals[e.Team()] = totals[e.Team()].plus(n.results[e])
+		step.Use = u.uses[e]
+		step.Use.Results = u.results[e].summary()
+		totals[e.Team()] = totals[e.Team()].plus(u.results[e])
 		return step
 	})
 	for _, team := range o.GetTeams() {
 		team.Results = totals[team.GetName()].summary()
 	}
-	o.UndefinedSteps = slices.SortedFunc(maps.Values(n.undefined), func(a, b *catalogv1.UndefinedStep) int {
+	o.UndefinedSteps = slices.SortedFunc(maps.Values(u.undefined), func(a, b *catalogv1.UndefinedStep) int {
 		return cmp.Or(cmp.Compare(a.GetOwedBy(), b.GetOwedBy()), cmp.Compare(a.GetText(), b.GetText()))
 	})
 	return o

@@ -21,9 +21,10 @@ func (c counter) keepsWaiting() string { return c.waits() + " even when asked to
 func (s *scenario) read(c counter) (n int, err error) {
 	err = s.inScenario(s.ctx, func(other *scenario) error {
 		result, err := passed(other.say("counter " + string(c) + " is read"))
-		if err == nil {
-			n, err = strconv.Atoi(result.GetChanges()[echoKey].GetJson())
+		if err != nil {
+			return err
 		}
+		n, err = strconv.Atoi(result.GetChanges()[echoKey].GetJson())
 		return err
 	})
 	return n, err
@@ -31,10 +32,21 @@ func (s *scenario) read(c counter) (n int, err error) {
 
 func (s *scenario) ran(c counter, want int) error {
 	n, err := s.read(c)
-	if err == nil && n != want {
+	if err != nil {
+		return err
+	}
+	if n != want {
 		return fmt.Errorf("the step ran %s, and must run %s", times(n), times(want))
 	}
-	return err
+	return nil
+}
+
+// ranOr reports a wrong count ahead of answerErr, since a step that runs too often is worse than a wrong answer.
+func (s *scenario) ranOr(c counter, want int, answerErr error) error {
+	if err := s.ran(c, want); err != nil {
+		return err
+	}
+	return answerErr
 }
 
 func times(n int) string {

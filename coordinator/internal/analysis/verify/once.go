@@ -45,10 +45,13 @@ var onceRules = []rule{
 // same returns a check that a call gave this result again.
 func same(first *stepv1.Result) func(*stepv1.ExecuteResponse, error) error {
 	return func(reply *stepv1.ExecuteResponse, err error) error {
-		if err == nil && !proto.Equal(first, reply.GetResult()) {
+		if err != nil {
+			return err
+		}
+		if !proto.Equal(first, reply.GetResult()) {
 			return fmt.Errorf("asking again gave %s, which is not the first result", answer(reply))
 		}
-		return err
+		return nil
 	}
 }
 
@@ -59,8 +62,11 @@ func repeats(s *scenario) error {
 		return err
 	}
 	first, err := passed(s.send(request))
+	if err != nil {
+		return err
+	}
 	againErr := same(first)(s.send(request))
-	return cmp.Or(err, s.ran(c, 1), againErr)
+	return s.ranOr(c, 1, againErr)
 }
 
 func races(s *scenario) error {
@@ -75,9 +81,11 @@ func races(s *scenario) error {
 	}
 	first, err := passed(calls[0]())
 	for _, reply := range calls[1:] {
-		err = cmp.Or(err, same(first)(reply()))
+		// Every call is awaited, so that the counter is final when it is read.
+		replyErr := same(first)(reply())
+		err = cmp.Or(err, replyErr)
 	}
-	return cmp.Or(s.ran(c, 1), err)
+	return s.ranOr(c, 1, err)
 }
 
 func outlivesItsCall(s *scenario) error {
@@ -93,9 +101,13 @@ func outlivesItsCall(s *scenario) error {
 	}
 	again := s.start(s.ctx, h.request)
 	meanwhileErr := s.ran(h.counter, 1)
+	// The gate is opened even after a breach, so that no handler is left waiting.
 	openErr := s.open(h.counter)
-	_, err = passed(again())
-	return cmp.Or(meanwhileErr, openErr, s.ran(h.counter, 1), err)
+	_, againErr := passed(again())
+	if err := cmp.Or(meanwhileErr, openErr); err != nil {
+		return err
+	}
+	return s.ranOr(h.counter, 1, againErr)
 }
 
 func releasesEarly(s *scenario) error {
@@ -106,8 +118,11 @@ func releasesEarly(s *scenario) error {
 	_, releaseErr := s.client.Release(s.ctx, &stepv1.ReleaseRequest{ExecutionIds: []string{h.request.GetExecution().GetId(), fresh()}})
 	openErr := s.open(h.counter)
 	first, err := passed(h.reply())
+	if err := cmp.Or(releaseErr, openErr, err); err != nil {
+		return err
+	}
 	againErr := same(first)(s.send(h.request))
-	return cmp.Or(releaseErr, openErr, err, s.ran(h.counter, 1), againErr)
+	return s.ranOr(h.counter, 1, againErr)
 }
 
 func released(release func(s *scenario, id string) error) func(*scenario) error {
@@ -117,27 +132,34 @@ func released(release func(s *scenario, id string) error) func(*scenario) error 
 		if err != nil {
 			return err
 		}
-		_, err = passed(s.send(request))
-		releaseErr := release(s, request.GetExecution().GetId())
+		if _, err := passed(s.send(request)); err != nil {
+			return err
+		}
+		if err := release(s, request.GetExecution().GetId()); err != nil {
+			return err
+		}
 		againErr := refusal(stepv1.Refusal_REFUSAL_FORGOTTEN)(s.send(request))
-		return cmp.Or(err, releaseErr, s.ran(c, 1), againErr)
+		return s.ranOr(c, 1, againErr)
 	}
 }
 
 func ticks(s *scenario) error {
 	var before uint64
 	reply, err := s.say(counter(fresh()).goesUp(), func(r *stepv1.ExecuteRequest) { before = r.GetExecution().GetTicket() })
-	if err == nil && reply.GetTicket() <= before {
+	if err != nil {
+		return err
+	}
+	if reply.GetTicket() <= before {
 		return fmt.Errorf("the ticket was %d before the step, and is %d in its reply", before, reply.GetTicket())
 	}
-	return err
+	return nil
 }
 
 func refuses(reason stepv1.Refusal, spoil change) func(*scenario) error {
 	return func(s *scenario) error {
 		c := counter(fresh())
 		err := refusal(reason)(s.say(c.goesUp(), spoil))
-		return cmp.Or(s.ran(c, 0), err)
+		return s.ranOr(c, 0, err)
 	}
 }
 
@@ -168,9 +190,12 @@ func cancelsAhead(s *scenario) error {
 	if err != nil {
 		return err
 	}
+	cancelErr := s.cancel(request.GetExecution())
+	// The step is sent even if Cancel has failed, as a step that then runs is the breach to report.
 	cancelled := refusal(stepv1.Refusal_REFUSAL_CANCELLED)
-	err = cmp.Or(s.cancel(request.GetExecution()), cancelled(s.send(request)), cancelled(s.send(request)))
-	return cmp.Or(s.ran(c, 0), err)
+	firstErr := cancelled(s.send(request))
+	againErr := cancelled(s.send(request))
+	return s.ranOr(c, 0, cmp.Or(cancelErr, firstErr, againErr))
 }
 
 func cancelsNothing(s *scenario) error {
@@ -180,9 +205,17 @@ func cancelsNothing(s *scenario) error {
 	}
 	elsewhere := proto.CloneOf(request.GetExecution())
 	elsewhere.StartupId = fresh()
-	cancelErr := s.cancel(elsewhere)
+	if err := s.cancel(elsewhere); err != nil {
+		return err
+	}
 	first, err := passed(s.send(request))
-	return cmp.Or(cancelErr, err, s.cancel(request.GetExecution()), same(first)(s.send(request)))
+	if err != nil {
+		return err
+	}
+	if err := s.cancel(request.GetExecution()); err != nil {
+		return err
+	}
+	return same(first)(s.send(request))
 }
 
 func cancelsRunning(s *scenario) error {
@@ -190,15 +223,20 @@ func cancelsRunning(s *scenario) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.cancel(h.request.GetExecution()), s.open(h.counter)); err != nil {
+	cancelErr := s.cancel(h.request.GetExecution())
+	openErr := s.open(h.counter)
+	if err := cmp.Or(cancelErr, openErr); err != nil {
 		return err
 	}
 	reply, err := h.reply()
-	if err == nil && reply.GetResult() == nil {
+	if err != nil {
+		return err
+	}
+	if reply.GetResult() == nil {
 		return errors.New("the step had started, and the answer is " + answer(reply))
 	}
 	againErr := same(reply.GetResult())(s.send(h.request))
-	return cmp.Or(err, s.ran(h.counter, 1), againErr)
+	return s.ranOr(h.counter, 1, againErr)
 }
 
 func timesOut(s *scenario) error {
@@ -209,5 +247,9 @@ func timesOut(s *scenario) error {
 	}
 	request.Timeout = durationpb.New(250 * time.Millisecond)
 	first, err := outcome(stepv1.Outcome_OUTCOME_TIMED_OUT)(s.send(request))
-	return cmp.Or(err, s.open(c), same(first)(s.send(request)))
+	openErr := s.open(c)
+	if err := cmp.Or(err, openErr); err != nil {
+		return err
+	}
+	return same(first)(s.send(request))
 }

@@ -132,11 +132,21 @@ func (s *scenario) echoes(want any, text string, changes ...change) error {
 
 func holds(value *stepv1.Value, want any) error {
 	wanted, _ := json.Marshal(want)
-	var a, b any
-	if errors.Join(json.Unmarshal([]byte(value.GetJson()), &a), json.Unmarshal(wanted, &b)) != nil || !reflect.DeepEqual(a, b) {
+	if !sameJSON([]byte(value.GetJson()), wanted) {
 		return fmt.Errorf("the step set %.200s, not %.200s", cmp.Or(value.GetJson(), "nothing"), wanted)
 	}
 	return nil
+}
+
+func sameJSON(a, b []byte) bool {
+	var first, second any
+	if err := json.Unmarshal(a, &first); err != nil {
+		return false
+	}
+	if err := json.Unmarshal(b, &second); err != nil {
+		return false
+	}
+	return reflect.DeepEqual(first, second)
 }
 
 var passed = outcome(stepv1.Outcome_OUTCOME_PASSED)
@@ -144,20 +154,26 @@ var passed = outcome(stepv1.Outcome_OUTCOME_PASSED)
 // outcome returns a check that a call gave a result with this outcome.
 func outcome(want stepv1.Outcome) func(*stepv1.ExecuteResponse, error) (*stepv1.Result, error) {
 	return func(reply *stepv1.ExecuteResponse, err error) (*stepv1.Result, error) {
-		if err == nil && reply.GetResult().GetOutcome() != want {
-			err = fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		if err != nil {
+			return nil, err
 		}
-		return reply.GetResult(), err
+		if reply.GetResult().GetOutcome() != want {
+			return reply.GetResult(), fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		}
+		return reply.GetResult(), nil
 	}
 }
 
 // refusal returns a check that a call was refused for this reason.
 func refusal(want stepv1.Refusal) func(*stepv1.ExecuteResponse, error) error {
 	return func(reply *stepv1.ExecuteResponse, err error) error {
-		if err == nil && reply.GetRefusal() != want {
-			err = fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		if err != nil {
+			return err
 		}
-		return err
+		if reply.GetRefusal() != want {
+			return fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		}
+		return nil
 	}
 }
 

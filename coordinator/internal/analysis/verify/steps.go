@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -39,10 +38,13 @@ func describes(s *scenario) error {
 		return errors.New("the start-up id, the manifest's hash or the ticket is missing")
 	}
 	again, err := s.client.Describe(s.ctx, &stepv1.DescribeRequest{KnownManifestHash: d.GetManifestHash()})
-	if err == nil && again.GetManifest() != nil {
+	if err != nil {
+		return err
+	}
+	if again.GetManifest() != nil {
 		return errors.New("the manifest was sent to a caller that has it")
 	}
-	return err
+	return nil
 }
 
 func getsArguments(s *scenario) error {
@@ -105,7 +107,10 @@ func logged(result *stepv1.Result, text string) error {
 func logsParameter(s *scenario) error {
 	value := fresh()
 	result, err := passed(s.say("the step logs parameter p", withParameter(value)))
-	return cmp.Or(err, logged(result, value))
+	if err != nil {
+		return err
+	}
+	return logged(result, value)
 }
 
 // marksSecrets lets a host hide a secret itself, though that is the coordinator's job.
@@ -124,10 +129,13 @@ func marksSecrets(s *scenario) error {
 func fails(s *scenario) error {
 	reason := fresh()
 	result, err := outcome(stepv1.Outcome_OUTCOME_FAILED)(s.say(`the step fails with "` + reason + `"`))
-	if err == nil && (!strings.Contains(result.GetMessage(), reason) || result.GetStack() == "") {
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(result.GetMessage(), reason) || result.GetStack() == "" {
 		return fmt.Errorf("the message is %.200q and the stack %.200q", result.GetMessage(), result.GetStack())
 	}
-	return err
+	return nil
 }
 
 func pends(s *scenario) error {
@@ -162,10 +170,13 @@ func limitsSession(s *scenario) error {
 
 func limitsLog(s *scenario) error {
 	result, err := passed(s.say("the step logs parameter p", withParameter(strings.Repeat("x", 2<<20))))
-	if size := proto.Size(result); err == nil && (size >= 2<<20 || len(result.GetEvidence().GetNotes()) == 0) {
+	if err != nil {
+		return err
+	}
+	if size := proto.Size(result); size >= 2<<20 || len(result.GetEvidence().GetNotes()) == 0 {
 		return fmt.Errorf("the result has %d bytes, and the notes %q", size, result.GetEvidence().GetNotes())
 	}
-	return err
+	return nil
 }
 
 const stateless = exempt("the team keeps no state")
@@ -175,12 +186,25 @@ func keepsStateApart(s *scenario) error {
 		return stateless
 	}
 	const recall = "the scenario recalls its word"
-	_, err := passed(s.say("the scenario remembers one"))
-	return cmp.Or(err, s.inScenario(s.ctx, func(other *scenario) error {
-		emptyErr := other.echoes("", recall)
-		_, err := passed(other.say("the scenario remembers two"))
-		return cmp.Or(emptyErr, err, s.echoes("one", recall), other.echoes("two", recall))
-	}), s.echoes("one", recall))
+	if _, err := passed(s.say("the scenario remembers one")); err != nil {
+		return err
+	}
+	err := s.inScenario(s.ctx, func(other *scenario) error {
+		if err := other.echoes("", recall); err != nil {
+			return err
+		}
+		if _, err := passed(other.say("the scenario remembers two")); err != nil {
+			return err
+		}
+		if err := s.echoes("one", recall); err != nil {
+			return err
+		}
+		return other.echoes("two", recall)
+	})
+	if err != nil {
+		return err
+	}
+	return s.echoes("one", recall)
 }
 
 func missesState(s *scenario) error {
@@ -189,5 +213,5 @@ func missesState(s *scenario) error {
 	}
 	c := counter(fresh())
 	_, err := outcome(stepv1.Outcome_OUTCOME_STATE_LOST)(s.say(c.goesUp(), func(r *stepv1.ExecuteRequest) { r.Scenario.Id = fresh() }))
-	return cmp.Or(s.ran(c, 0), err)
+	return s.ranOr(c, 0, err)
 }

@@ -2,7 +2,6 @@
 package faults
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -45,8 +44,11 @@ var Manifest = sync.OnceValue(func() *registry.Manifest {
 	}}
 	for i, s := range steps {
 		m.Patterns = append(m.Patterns, &stepv1.Pattern{
-			Id: string(s.action), Kind: stepv1.PatternKind_PATTERN_KIND_CUCUMBER_EXPRESSION, Source: s.source, Description: s.description + " The scenario has the environment to itself.",
-			Repeatable: true, Timeout: limit, Table: stepv1.Need_NEED_NONE, DocString: stepv1.Need_NEED_NONE, Order: uint32(i), Location: at,
+			Id:          string(s.action),
+			Kind:        stepv1.PatternKind_PATTERN_KIND_CUCUMBER_EXPRESSION,
+			Source:      s.source,
+			Description: s.description + " The scenario has the environment to itself.",
+			Repeatable:  true, Timeout: limit, Table: stepv1.Need_NEED_NONE, DocString: stepv1.Need_NEED_NONE, Order: uint32(i), Location: at,
 		})
 	}
 	checked, _ := registry.NewManifest(m)
@@ -73,7 +75,10 @@ func Serve(ctx context.Context, set *services.Set) (*Team, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	t := &Team{Address: map[bool]string{true: link.TLSPrefix}[secure] + listener.Addr().String(), set: set, startup: rand.Text(), server: grpc.NewServer(options...)}
+	t := &Team{Address: listener.Addr().String(), set: set, startup: rand.Text(), server: grpc.NewServer(options...)}
+	if secure {
+		t.Address = link.TLSPrefix + t.Address
+	}
 	stepv1.RegisterStepServiceServer(t.server, t)
 	go func() { _ = t.server.Serve(listener) }()
 	return t, nil
@@ -96,7 +101,11 @@ func (t *Team) Execute(ctx context.Context, r *stepv1.ExecuteRequest) (*stepv1.E
 	case r.GetDefinitionId() == undo:
 		err = t.set.Undo(ctx, r.GetScenario().GetId())
 	default:
-		err = t.set.Do(ctx, services.Action(r.GetDefinitionId()), cmp.Or(r.GetStep().GetArguments()...).GetGroup().GetValue(), r.GetScenario().GetId())
+		service := ""
+		if arguments := r.GetStep().GetArguments(); len(arguments) > 0 {
+			service = arguments[0].GetGroup().GetValue()
+		}
+		err = t.set.Do(ctx, services.Action(r.GetDefinitionId()), service, r.GetScenario().GetId())
 	}
 	result := &stepv1.Result{Outcome: stepv1.Outcome_OUTCOME_PASSED}
 	if err != nil {

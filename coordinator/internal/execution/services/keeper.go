@@ -2,7 +2,6 @@ package services
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,10 +28,10 @@ func spawnKeeper(dir string) error {
 	keeper := exec.CommandContext(context.Background(), self, KeeperCommand, dir)
 	detach(keeper)
 	signalled, err := keeper.StdoutPipe()
-	if err == nil {
-		err = keeper.Start()
-	}
 	if err != nil {
+		return err
+	}
+	if err := keeper.Start(); err != nil {
 		return err
 	}
 	_, _ = signalled.Read(make([]byte, 1))
@@ -61,9 +60,9 @@ func Keep(ctx context.Context, dir string) error {
 	}
 	// The coordinator tests the lock by taking it, for a moment.
 	lock := flock.New(filepath.Join(dir, keeperLock))
-	patience, cancel := context.WithTimeout(ctx, time.Second)
+	limited, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if _, err := lock.TryLockContext(patience, time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(limited, time.Millisecond); err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -86,11 +85,14 @@ func (k *keeper) note(err error) {
 	}
 }
 
-func (k *keeper) supervise(ctx context.Context) (err error) {
+func (k *keeper) supervise(ctx context.Context) error {
 	if k.wanted() {
-		err = k.start()
+		if err := k.start(); err != nil {
+			return err
+		}
 	}
-	for lastOwned := time.Now(); err == nil && k.wanted() && !k.overdue(lastOwned); err = k.look() {
+	lastOwned := time.Now()
+	for k.wanted() && !k.overdue(lastOwned) {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -99,11 +101,12 @@ func (k *keeper) supervise(ctx context.Context) (err error) {
 		if held(filepath.Join(k.dir, "..", ownerLock)) {
 			lastOwned = time.Now()
 		}
+		if err := k.poll(); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		k.awaitDependants()
-	}
-	return err
+	k.awaitDependants()
+	return nil
 }
 
 // wanted is false too when the data folder has been deleted.
@@ -119,8 +122,8 @@ func (k *keeper) overdue(lastOwned time.Time) bool {
 	return time.Since(lastOwned) > k.spec.Linger
 }
 
-// look notices the end of the command, and carries out a new order.
-func (k *keeper) look() error {
+// poll notices the end of the command, and carries out a new order.
+func (k *keeper) poll() error {
 	p := k.running
 	if p != nil {
 		// The group must be seen empty before its id can be used again.
@@ -133,10 +136,10 @@ func (k *keeper) look() error {
 		}
 		return touch(k.dir, detachedFile)
 	}
-	return k.obey()
+	return k.carryOutOrder()
 }
 
-func (k *keeper) start() (err error) {
+func (k *keeper) start() error {
 	if k.releasePort != nil {
 		k.releasePort()
 		k.releasePort = nil
@@ -146,16 +149,22 @@ func (k *keeper) start() (err error) {
 		env = []string{"STEPMESH_LISTEN=" + k.listen}
 	}
 	if k.spec.Stop != "" {
-		err = touch(k.dir, owedFile)
+		if err := touch(k.dir, owedFile); err != nil {
+			return err
+		}
 	}
-	err = errors.Join(err, remove(k.dir, detachedFile))
-	if err == nil {
-		k.running, err = start(k.spec.Command, k.spec, k.log, env...)
+	if err := remove(k.dir, detachedFile); err != nil {
+		return err
 	}
-	return err
+	running, err := start(k.spec.Command, k.spec, k.log, env...)
+	if err != nil {
+		return err
+	}
+	k.running = running
+	return nil
 }
 
-// stop lets no stop command run beside a start that is still making things.
+// stop ends the service. The environment's start command is ended first, so that it makes nothing while the stop command cleans up.
 func (k *keeper) stop() (err error) {
 	p := k.running
 	k.running = nil

@@ -78,7 +78,7 @@ func (s *Set) Undo(ctx context.Context, scenario string) error {
 	return reviving.Wait()
 }
 
-func (k *keeper) obey() error {
+func (k *keeper) carryOutOrder() error {
 	o, _ := read[order](k.dir, orderFile)
 	if done, _ := read[order](k.dir, doneFile); done.ID == o.ID {
 		return nil
@@ -99,7 +99,10 @@ func (k *keeper) obey() error {
 func (k *keeper) act(action Action) error {
 	switch {
 	case action == Restart:
-		return errors.Join(k.stop(), k.start())
+		// The process has ended even if its stop command has failed, so the service is started again either way.
+		stopErr := k.stop()
+		startErr := k.start()
+		return errors.Join(stopErr, startErr)
 	case action == Stop:
 		return k.stop()
 	case k.running == nil && action == Revive:

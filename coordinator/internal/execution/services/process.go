@@ -20,7 +20,7 @@ type process struct {
 	gone           bool
 }
 
-// start writes to a log, unless that is nil.
+// start runs a command line. Its output goes to log, unless that is nil.
 func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 	variables, err := spec.variables()
 	if err != nil {
@@ -43,12 +43,18 @@ func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 		defer to.Close()
 		p.command.Stdout = to
 		p.command.Stderr = to
-		go func() { log.follow(from); close(p.silent) }()
+		go func() {
+			log.follow(from)
+			close(p.silent)
+		}()
 	}
 	if err := p.command.Start(); err != nil {
 		return nil, err
 	}
-	go func() { p.exit = p.command.Wait(); close(p.exited) }()
+	go func() {
+		p.exit = p.command.Wait()
+		close(p.exited)
+	}()
 	return p, nil
 }
 
@@ -81,7 +87,7 @@ func (p *process) await(limit time.Duration) {
 	}
 }
 
-// end asks first, unless it is to be abrupt.
+// end asks the processes to stop, and kills those that do not. If abrupt, it kills them at once.
 func (p *process) end(abrupt bool) {
 	if !abrupt && p.lives() {
 		terminate(p.command)

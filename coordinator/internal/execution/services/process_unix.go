@@ -27,7 +27,10 @@ func terminate(c *exec.Cmd) {
 func kill(c *exec.Cmd) { _ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }
 
 func pause(c *exec.Cmd, paused bool) error {
-	return syscall.Kill(-c.Process.Pid, map[bool]syscall.Signal{true: syscall.SIGSTOP, false: syscall.SIGCONT}[paused])
+	if paused {
+		return syscall.Kill(-c.Process.Pid, syscall.SIGSTOP)
+	}
+	return syscall.Kill(-c.Process.Pid, syscall.SIGCONT)
 }
 
 func leftBehind(c *exec.Cmd) bool { return syscall.Kill(-c.Process.Pid, 0) == nil }

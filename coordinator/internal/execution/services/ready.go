@@ -3,7 +3,6 @@ package services
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -28,7 +27,10 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 		awaitEnd(dir)
 	}
 	if !kept(dir) {
-		if err := errors.Join(remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile), os.MkdirAll(filepath.Join(dir, stateFolder), 0o700)); err != nil {
+		if err := remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile); err != nil {
+			return err
+		}
+		if err := os.MkdirAll(filepath.Join(dir, stateFolder), 0o700); err != nil {
 			return err
 		}
 		if err := spawnKeeper(dir); err != nil {
@@ -40,20 +42,28 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 	return awaitReady(ctx, dir, spec, func() string { return "log ends:\n" + tail(dir, spec) })
 }
 
-// awaitReady ends an error with what aboutLog says.
+// awaitReady polls until a service is ready. Its errors end with what aboutLog returns.
 func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() string) error {
-	goal := map[bool]string{true: "served its steps", false: "was ready"}[spec.Team]
-	patience, cancel := context.WithTimeout(ctx, spec.StartTimeout)
+	goal := "was ready"
+	if spec.Team {
+		goal = "served its steps"
+	}
+	limited, cancel := context.WithTimeout(ctx, spec.StartTimeout)
 	defer cancel()
-	for pause := pollEvery; !isReady(patience, dir, spec); pause = min(pause+pause/20, time.Second) {
+	pause := pollEvery
+	for !isReady(limited, dir, spec) {
 		if !kept(dir) {
 			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.hideKnown(spec.Command), aboutLog())
 		}
 		select {
-		case <-patience.Done():
+		case <-limited.Done():
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it took more than %v before %s %s; raise its start-timeout if it needs longer. Its %s",
 				spec.StartTimeout, title(spec), goal, aboutLog()))
-		case <-time.After(map[bool]time.Duration{true: pollEvery, false: pause}[spec.Ready == ""]):
+		case <-time.After(pause):
+		}
+		// A service's own readiness check may be costly, so it is tried less and less often.
+		if spec.Ready != "" {
+			pause = min(pause+pause/20, time.Second)
 		}
 	}
 	return nil
@@ -92,7 +102,10 @@ func address(dir string, spec Spec) string {
 
 func listens(ctx context.Context, address string) bool {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(address, link.TLSPrefix))
-	return err == nil && conn.Close() == nil
+	if err != nil {
+		return false
+	}
+	return conn.Close() == nil
 }
 
 func answers(ctx context.Context, url string) bool {
@@ -101,5 +114,9 @@ func answers(ctx context.Context, url string) bool {
 		return false
 	}
 	response, err := http.DefaultClient.Do(request)
-	return err == nil && response.Body.Close() == nil && response.StatusCode/100 == 2
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode/100 == 2
 }

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -48,17 +45,18 @@ func Hold(ctx context.Context, dir string) (*Set, error) {
 		return nil, err
 	}
 	// The keepers test the lock by taking it, for a moment.
-	patience, cancel := context.WithTimeout(ctx, 2*time.Second)
+	limited, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if _, err := s.owner.TryLockContext(patience, time.Millisecond); err != nil {
+	if _, err := s.owner.TryLockContext(limited, time.Millisecond); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), ErrInUse)
 	}
 	var err error
 	s.specs, err = readSpecs(dir)
 	if err != nil {
 		s.Leave()
+		return nil, err
 	}
-	return s, err
+	return s, nil
 }
 
 // Dir returns the folder that holds each service's log, in a folder of its name.
@@ -118,11 +116,11 @@ func (s *Set) start(ctx context.Context, specs []Spec) error {
 					return context.Cause(ctx)
 				}
 			}
-			err := ensure(ctx, s.of(spec.Name), spec)
-			if err == nil {
-				close(ready[spec.Name])
+			if err := ensure(ctx, s.of(spec.Name), spec); err != nil {
+				return err
 			}
-			return err
+			close(ready[spec.Name])
+			return nil
 		})
 	}
 	return starting.Wait()
@@ -143,39 +141,29 @@ func (s *Set) add(more []Spec) error {
 		dir := s.of(spec.Name)
 		own := spec.Env
 		spec.Env = map[string]string{
-			"STEPMESH_COPY": "stepmesh-" + filepath.Base(s.dir), "STEPMESH_PORT": ports[spec.Name], "STEPMESH_STATE": filepath.Join(dir, stateFolder),
-			"STEPMESH_OUTPUT": filepath.Join(dir, outputFile), "STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
+			"STEPMESH_COPY":         "stepmesh-" + filepath.Base(s.dir),
+			"STEPMESH_PORT":         ports[spec.Name],
+			"STEPMESH_STATE":        filepath.Join(dir, stateFolder),
+			"STEPMESH_OUTPUT":       filepath.Join(dir, outputFile),
+			"STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
 		}
 		spec.Needs = slices.DeleteFunc(slices.Clone(spec.Needs), func(need string) bool { return ports[need] == "" })
 		for _, need := range spec.Needs {
 			spec.Env[Variable("STEPMESH_PORT_", need)] = ports[need]
 		}
 		maps.Copy(spec.Env, own)
-		if err := errors.Join(os.MkdirAll(spec.Env["STEPMESH_STATE"], 0o700), os.MkdirAll(dir, 0o700), write(dir, specFile, spec)); err != nil {
+		if err := os.MkdirAll(spec.Env["STEPMESH_STATE"], 0o700); err != nil {
+			return err
+		}
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		if err := write(dir, specFile, spec); err != nil {
 			return err
 		}
 		s.specs = append(s.specs, spec)
 	}
 	return nil
-}
-
-// turn starts at random, so that two processes seldom offer the same port before either is taken.
-var turn = sync.OnceValue(func() *atomic.Uint32 {
-	n := &atomic.Uint32{}
-	n.Store(rand.Uint32())
-	return n
-})
-
-// freePort stays below the ports that the system gives out, so that a service finds its own free again at a restart.
-func freePort() (port string) {
-	for range 1000 {
-		port = fmt.Sprint(10_000 + turn().Add(1)%10_000)
-		if listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
-			_ = listener.Close()
-			break
-		}
-	}
-	return port
 }
 
 // Stop stops the services, each after those that need it, and lets go of the set. Their logs stay.

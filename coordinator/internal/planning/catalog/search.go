@@ -20,7 +20,9 @@ var (
 // Words returns the distinct words of a pattern, in lower case and in order.
 func Words(text string) []string {
 	var words []string
-	for _, word := range strings.FieldsFunc(strings.ToLower(notWording.ReplaceAllString(text, " ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	wording := strings.ToLower(notWording.ReplaceAllString(text, " "))
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, word := range strings.FieldsFunc(wording, separates) {
 		if len(words) < maxWords && !slices.Contains(words, word) {
 			words = append(words, word)
 		}

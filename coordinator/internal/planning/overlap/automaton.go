@@ -87,7 +87,7 @@ func (b *builder) build() error {
 		var s state
 		b.follow(&s, b.places[len(b.states)], 0, map[[2]uint32]bool{})
 		b.states = append(b.states, s)
-		edges = edges + len(s.edges)
+		edges += len(s.edges)
 		if edges > maxEdges {
 			return errTooLarge
 		}

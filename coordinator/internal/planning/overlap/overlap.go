@@ -58,8 +58,13 @@ type machine struct {
 
 // plainlyApart settles most pairs by their first or last words.
 func plainlyApart(a, b *machine) bool {
-	return a.err == nil && b.err == nil && (!strings.HasPrefix(a.prefix, b.prefix) && !strings.HasPrefix(b.prefix, a.prefix) ||
-		!strings.HasSuffix(a.suffix, b.suffix) && !strings.HasSuffix(b.suffix, a.suffix))
+	if a.err != nil || b.err != nil {
+		return false
+	}
+	if !strings.HasPrefix(a.prefix, b.prefix) && !strings.HasPrefix(b.prefix, a.prefix) {
+		return true
+	}
+	return !strings.HasSuffix(a.suffix, b.suffix) && !strings.HasSuffix(b.suffix, a.suffix)
 }
 
 // spellings are the characters to prefer in a sentence. The later ones give a pattern with lookaround further chances.

@@ -189,7 +189,8 @@ func BenchmarkTwoThousandPatterns(b *testing.B) {
 	proved := map[[2]string]bool{}
 	for _, pair := range pairs {
 		require.NotEmpty(b, pair.Sentence, pair.Why)
-		proved[[2]string{pair.A.Source, pair.B.Source}], proved[[2]string{pair.B.Source, pair.A.Source}] = true, true
+		proved[[2]string{pair.A.Source, pair.B.Source}] = true
+		proved[[2]string{pair.B.Source, pair.A.Source}] = true
 	}
 	require.Len(b, planted, 25)
 	for _, pair := range planted {

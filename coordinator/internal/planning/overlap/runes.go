@@ -55,8 +55,8 @@ type asciiSet struct{ low, high uint64 }
 func only(r rune) asciiSet { return asciiSet{1 << uint(r), 1 << uint(r-64)} }
 
 func (s *asciiSet) add(r rune) {
-	s.low = s.low | only(r).low
-	s.high = s.high | only(r).high
+	s.low |= only(r).low
+	s.high |= only(r).high
 }
 func (s asciiSet) and(t asciiSet) asciiSet { return asciiSet{s.low & t.low, s.high & t.high} }
 func (s asciiSet) empty() bool             { return s.low|s.high == 0 }
@@ -88,9 +88,12 @@ func setOf(i *syntax.Inst) *runeSet {
 	ranges := i.Rune
 	if len(ranges) == 1 {
 		runes := []rune{ranges[0]}
-		for r := unicode.SimpleFold(ranges[0]); syntax.Flags(i.Arg)&syntax.FoldCase != 0 && r != ranges[0]; r = unicode.SimpleFold(r) {
-			runes = append(runes, r)
+		if syntax.Flags(i.Arg)&syntax.FoldCase != 0 {
+			for r := unicode.SimpleFold(ranges[0]); r != ranges[0]; r = unicode.SimpleFold(r) {
+				runes = append(runes, r)
+			}
 		}
+		// Each character becomes a range from itself to itself.
 		ranges = slices.Sorted(slices.Values(slices.Concat(runes, runes)))
 	}
 	s := &runeSet{}
@@ -114,7 +117,12 @@ var wideBlanks = []rune("\u0085\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\
 
 // wideRune returns a character past ASCII, of a class, that two sets share, or -1.
 func wideRune(a, b *runeSet, c class) rune {
-	for x, y := a.wide, b.wide; c != word && len(x) > 0 && len(y) > 0; {
+	if c == word {
+		return -1
+	}
+	x := a.wide
+	y := b.wide
+	for len(x) > 0 && len(y) > 0 {
 		low := max(x[0][0], y[0][0])
 		high := min(x[0][1], y[0][1])
 		if i, _ := slices.BinarySearch(wideBlanks, low); c == blank && i < len(wideBlanks) && wideBlanks[i] <= high {

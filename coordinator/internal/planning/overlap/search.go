@@ -46,7 +46,9 @@ func (s *searcher) search(a, b *automaton) outcome {
 	}
 	s.round++
 	s.queue = append(s.queue[:0], step{last: outside})
-	for at, work := 0, 0; at < len(s.queue); at++ {
+	work := 0
+	// The queue grows as it is read.
+	for at := 0; at < len(s.queue); at++ {
 		here := s.queue[at]
 		x := &a.states[here.a]
 		y := &b.states[here.b]

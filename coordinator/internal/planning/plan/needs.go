@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,11 +36,17 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 		}
 		for _, written := range s.GetSteps() {
 			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate()}
-			needs.Undefined = p.Bind(step) == nil && step.GetBindings() == nil || needs.Undefined
+			if err := p.Bind(step); err == nil && step.GetBindings() == nil {
+				needs.Undefined = true
+			}
 			for _, b := range step.GetBindings() {
 				needs.Teams[b.GetTeam()] = true
 				if b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
-					needs.Named[cmp.Or(b.GetArguments()...).GetGroup().GetValue()] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
+					service := ""
+					if arguments := b.GetArguments(); len(arguments) > 0 {
+						service = arguments[0].GetGroup().GetValue()
+					}
+					needs.Named[service] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
 				}
 			}
 		}

@@ -86,7 +86,8 @@ func (p *Planner) replace(at Position, step *recordv1.Step) *recordv1.Replanned 
 // Once one of those has run, nobody can tell which of the new ones would repeat it,
 // so the one that is gone is dropped if the team has no new one, and otherwise given up.
 func (p *Planner) replanHook(at Position) *recordv1.Replanned {
-	hook, owner := at.Ahead[0], Owner(at.Ahead[0])
+	hook := at.Ahead[0]
+	owner := Owner(hook)
 	team := p.catalog.Team(owner.GetTeam())
 	if slices.ContainsFunc(team.Manifests, func(m *registry.Manifest) bool { return Keeps(m, owner) }) {
 		return nil

@@ -35,12 +35,12 @@ func Suite(file File) (*model.Suite, error) {
 }
 
 // suites spares a coordinator the seconds that a large model takes, each time a project's files are read.
-var suites memory
+var suites suiteCache
 
 type generation = func() (*model.Suite, error)
 
-// memory forgets everything once it is full.
-type memory struct {
+// suiteCache forgets everything once it is full.
+type suiteCache struct {
 	mu    sync.Mutex
 	known map[string]generation
 	bytes int
@@ -52,7 +52,7 @@ const (
 	modelOverhead = 20
 )
 
-func (m *memory) of(key string, textBytes int, generate generation) generation {
+func (m *suiteCache) of(key string, textBytes int, generate generation) generation {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known == nil || m.bytes > maxRemembered {

@@ -86,7 +86,7 @@ func (p *parsed) checkLocks() {
 func (p parsed) expand() {
 	p.document.Expand()
 	for _, scenario := range p.document.Scenarios {
-		// It is a third of a large selection's memory, and reports read the file again.
+		// Pickles take a third of a large selection's memory. Only reports need them, and those read the file again.
 		scenario.Pickle = nil
 		for _, step := range scenario.Plan.GetSteps() {
 			step.Element = p.Elements[int(step.GetLine())]

@@ -79,10 +79,14 @@ func (s *shape) pool() {
 		s.Text = upright(s.Name, b)
 	case b.Width >= b.Height:
 		s.Text = upright(s.Name, bpmn.Box{Point: b.Point, Width: band, Height: b.Height})
-		s.Detail = map[bool]string{true: fmt.Sprintf("M%g %gv%g", b.X+band, b.Y, b.Height)}[s.Kind == "participant"]
+		if s.Kind == "participant" {
+			s.Detail = fmt.Sprintf("M%g %gv%g", b.X+band, b.Y, b.Height)
+		}
 	default:
 		s.Text = inside(s.Name, bpmn.Box{Point: b.Point, Width: b.Width, Height: band})
-		s.Detail = map[bool]string{true: fmt.Sprintf("M%g %gh%g", b.X, b.Y+band, b.Width)}[s.Kind == "participant"]
+		if s.Kind == "participant" {
+			s.Detail = fmt.Sprintf("M%g %gh%g", b.X, b.Y+band, b.Width)
+		}
 	}
 }
 
@@ -143,11 +147,11 @@ func (s *shape) edge() {
 	}
 	tip := s.Points[len(s.Points)-1]
 	before := s.Points[max(0, len(s.Points)-2)]
-	head := fmt.Sprintf("M%g %g", tip.X, tip.Y)
 	angle := math.Atan2(before.Y-tip.Y, before.X-tip.X)
-	for _, turn := range []float64{-0.4, 0.4} {
-		head += fmt.Sprintf("L%.1f %.1f", tip.X+10*math.Cos(angle+turn), tip.Y+10*math.Sin(angle+turn))
+	barb := func(turn float64) string {
+		return fmt.Sprintf("L%.1f %.1f", tip.X+10*math.Cos(angle+turn), tip.Y+10*math.Sin(angle+turn))
 	}
+	head := fmt.Sprintf("M%g %g", tip.X, tip.Y) + barb(-0.4) + barb(0.4)
 	s.Corner = tip
 	switch s.Kind {
 	case "sequenceFlow":

@@ -73,19 +73,11 @@ func blamed(failures ...*apiv1.Failure) (teams []string) {
 
 // Body returns what a target is told, or nil if the run is not for it.
 func (n News) Body(t config.Target) ([]byte, error) {
-	run := n.Summary.GetRun()
-	allows := func(list config.List, value string) bool {
-		return list == nil || slices.Contains(list, config.Text(value))
+	if !watches(t, n.Summary.GetRun()) {
+		return nil, nil
 	}
-	concerns := func(all []*apiv1.Failure) []*apiv1.Failure {
-		return slices.DeleteFunc(slices.Clone(all), func(f *apiv1.Failure) bool {
-			return f.GetQuarantined() || f.GetStatus() == recordv1.Status_STATUS_CANCELLED || t.Team != "" && !slices.Contains(blamed(f), string(t.Team))
-		})
-	}
-	failures, recovered, on := concerns(n.Failures), concerns(n.Recovered), t.On
-	if on == nil {
-		on = config.Occasions[1:]
-	}
+	failures := concerning(t, n.Failures)
+	recovered := concerning(t, n.Recovered)
 	occasion := config.Text("finish")
 	kind := "run.finished"
 	switch state := report.State(n.Summary); {
@@ -98,16 +90,42 @@ func (n News) Body(t config.Target) ([]byte, error) {
 	case t.Team != "" && !slices.Contains(n.Teams, string(t.Team)):
 		return nil, nil
 	}
-	if run.GetTrial() || !slices.Contains(on, occasion) && !slices.Contains(on, "finish") ||
-		!allows(t.Projects, run.GetProject()) || !allows(t.Environments, run.GetEnvironment()) || !allows(t.Definitions, run.GetDefinition()) {
+	if !wants(t, occasion) {
 		return nil, nil
 	}
-	e := event{kind, run.GetFinished().AsTime(), n.content(failures)}
+	e := event{kind, n.Summary.GetRun().GetFinished().AsTime(), n.content(failures)}
 	e.Data.Recovered = len(recovered)
 	if t.Webhook == (config.Parameter{}) {
 		return json.Marshal(slackMessage(e, string(t.Channel), string(t.Team)))
 	}
 	return json.Marshal(e)
+}
+
+// watches says whether a run passes a target's filters. No target is told of an author's trial.
+func watches(t config.Target, run *recordv1.Run) bool {
+	allows := func(list config.List, value string) bool {
+		return list == nil || slices.Contains(list, config.Text(value))
+	}
+	return !run.GetTrial() && allows(t.Projects, run.GetProject()) &&
+		allows(t.Environments, run.GetEnvironment()) && allows(t.Definitions, run.GetDefinition())
+}
+
+// wants says whether a target has asked for an occasion. The default is all but "finish", which stands for every run.
+func wants(t config.Target, occasion config.Text) bool {
+	if t.On == nil {
+		return occasion != "finish"
+	}
+	return slices.Contains(t.On, occasion) || slices.Contains(t.On, "finish")
+}
+
+// concerning leaves out the failures that are quarantined, cancelled, or of another team than the target's.
+func concerning(t config.Target, failures []*apiv1.Failure) []*apiv1.Failure {
+	return slices.DeleteFunc(slices.Clone(failures), func(f *apiv1.Failure) bool {
+		if f.GetQuarantined() || f.GetStatus() == recordv1.Status_STATUS_CANCELLED {
+			return true
+		}
+		return t.Team != "" && !slices.Contains(blamed(f), string(t.Team))
+	})
 }
 
 // onlyOthersFailed says that nothing is left out or not run, which may be of any team.
@@ -120,8 +138,17 @@ func (n News) content(failures []*apiv1.Failure) content {
 	run := n.Summary.GetRun()
 	progress := n.Summary.GetProgress()
 	c := content{
-		Run: run.GetId(), Project: run.GetProject(), Definition: run.GetDefinition(), Environment: run.GetEnvironment(), Labels: run.GetLabels(), URL: n.Summary.GetUrl(),
-		State: report.State(n.Summary), Counts: map[string]uint32{}, counts: report.Counts(progress), Teams: blamed(failures...), Breaches: verdict.RunFaults(run, progress),
+		Run:         run.GetId(),
+		Project:     run.GetProject(),
+		Definition:  run.GetDefinition(),
+		Environment: run.GetEnvironment(),
+		Labels:      run.GetLabels(),
+		URL:         n.Summary.GetUrl(),
+		State:       report.State(n.Summary),
+		Counts:      map[string]uint32{},
+		Teams:       blamed(failures...),
+		Breaches:    verdict.RunFaults(run, progress),
+		counts:      report.Counts(progress),
 	}
 	for _, count := range progress.GetStatuses() {
 		c.Counts[view.StatusName(count.GetStatus())] = count.GetCount()

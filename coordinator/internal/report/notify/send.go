@@ -35,32 +35,48 @@ const postMessage = "https://slack.com/api/chat.postMessage"
 
 // NewSender refuses a URL to which a message would travel in the clear. No error has the URL, which may be the secret.
 func NewSender(t config.Target, settings *config.Settings) (*Sender, error) {
-	var errs error
-	value := func(p config.Parameter) string {
-		resolved, err := settings.Resolve(p)
-		text := strings.TrimSpace(resolved.GetValue())
-		// An empty URL would stand for Slack's, and an empty secret for no signature.
-		if err == nil && text == "" && p != (config.Parameter{}) {
-			err = fmt.Errorf("%s is empty", cmp.Or(p.Env, p.File, "one of its values"))
-		}
-		errs = errors.Join(errs, err)
-		return text
+	webhook, webhookErr := resolve(settings, t.Webhook)
+	slack, slackErr := resolve(settings, t.Slack)
+	token, tokenErr := resolve(settings, t.Token)
+	secret, secretErr := resolve(settings, t.Secret)
+	if err := errors.Join(webhookErr, slackErr, tokenErr, secretErr); err != nil {
+		return nil, err
 	}
-	s, secret := &Sender{url: cmp.Or(value(t.Webhook)+value(t.Slack), postMessage), token: value(t.Token)}, value(t.Secret)
-	if errs != nil {
-		return nil, errs
-	}
-	if u, err := url.Parse(s.url); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !link.Loopback(net.JoinHostPort(u.Hostname(), "0"))) {
+	s := &Sender{url: cmp.Or(webhook+slack, postMessage), token: token}
+	if !isPrivate(s.url) {
 		return nil, errors.New("its URL must start with https://")
 	}
-	if secret != "" {
-		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
-		s.key = key
-		if err != nil || len(key) < 24 {
-			return nil, errors.New("its secret must be 24 or more random bytes in base64, as from 'openssl rand -base64 32'")
-		}
+	if secret == "" {
+		return s, nil
 	}
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	if err != nil || len(key) < 24 {
+		return nil, errors.New("its secret must be 24 or more random bytes in base64, as from 'openssl rand -base64 32'")
+	}
+	s.key = key
 	return s, nil
+}
+
+// resolve refuses a value that is given but empty: an empty URL would stand for Slack's, and an empty secret for no signature.
+func resolve(settings *config.Settings, p config.Parameter) (string, error) {
+	resolved, err := settings.Resolve(p)
+	if err != nil {
+		return "", err
+	}
+	value := strings.TrimSpace(resolved.GetValue())
+	if value == "" && p != (config.Parameter{}) {
+		return "", fmt.Errorf("%s is empty", cmp.Or(p.Env, p.File, "one of its values"))
+	}
+	return value, nil
+}
+
+// isPrivate says whether a message to an address is encrypted, or stays on this machine.
+func isPrivate(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return u.Scheme == "https" || u.Scheme == "http" && link.Loopback(net.JoinHostPort(u.Hostname(), "0"))
 }
 
 // Setback is a failure to deliver.
@@ -102,31 +118,35 @@ func (s *Sender) Send(ctx context.Context, id string, body []byte) *Setback {
 	return s.judge(response, answer)
 }
 
-// passing holds the errors of Slack's Web API that are its own trouble, and slackError is the shape of all of them.
 var (
-	passing    = []string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+	// transient holds the errors of Slack's Web API that are worth another try.
+	transient = []string{"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+	// slackError matches a body that is only one of Slack's error codes, and so is safe to show.
 	slackError = regexp.MustCompile(`^[a-z_]{1,60}$`)
 )
 
 func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 	setback := &Setback{Problem: response.Status, After: retryAfter(response.Header.Get("Retry-After"))}
-	code := response.StatusCode
+	if code := response.StatusCode; code/100 != 2 {
+		if slackError.Match(answer) {
+			setback.Problem += ": " + string(answer)
+		}
+		setback.Final = code/100 != 5 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
+		return setback
+	}
+	if s.token == "" {
+		return nil
+	}
+	// Slack's Web API reports its errors with the status 200.
 	var result struct {
 		OK    bool
 		Error string
 	}
-	switch {
-	case code/100 == 2 && (s.token == "" || json.Unmarshal(answer, &result) == nil && result.OK):
+	if json.Unmarshal(answer, &result) == nil && result.OK {
 		return nil
-	case code/100 == 2:
-		setback.Problem = "Slack says: " + text.Clip(result.Error, 60)
-		setback.Final = result.Error != "" && !slices.Contains(passing, result.Error)
-	case slackError.Match(answer):
-		setback.Problem += ": " + string(answer)
-		fallthrough
-	default:
-		setback.Final = code/100 != 5 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
 	}
+	setback.Problem = "Slack says: " + text.Clip(result.Error, 60)
+	setback.Final = result.Error != "" && !slices.Contains(transient, result.Error)
 	return setback
 }
 

@@ -225,7 +225,7 @@ func (p *Paper) wrap(text string, width float64) (lines []string) {
 				}
 				lines = append(lines, paragraph[start:space])
 				start = space
-				used = used - usedAtSpace
+				used -= usedAtSpace
 			}
 			used += w
 			if r == ' ' {

@@ -40,7 +40,8 @@ func (p *Paper) Picture(data []byte) bool {
 	draw.Draw(plain, plain.Bounds(), image.NewUniform(color.White), image.Point{}, draw.Src)
 	draw.BiLinear.Scale(plain, plain.Bounds(), decoded, from, draw.Over, nil)
 	scale := min(1/pixelsPerMillimetre, (pageWidth-p.Indent)/float64(width))
-	for top, rows := 0, int((bottom-margin)/scale); top < plain.Bounds().Dy(); top += rows {
+	rows := int((bottom - margin) / scale)
+	for top := 0; top < plain.Bounds().Dy(); top += rows {
 		slice := plain.SubImage(image.Rect(0, top, width, top+rows))
 		var encoded bytes.Buffer
 		_ = png.Encode(&encoded, slice)

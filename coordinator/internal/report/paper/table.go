@@ -47,9 +47,17 @@ func (t *table) write() {
 
 // measure gives narrow columns what they need, and shares the rest out among the others.
 func (t *table) measure() {
-	t.widths = make([]float64, max(len(t.header), len(append(t.rows, nil)[0])))
+	columns := len(t.header)
+	if len(t.rows) > 0 {
+		columns = max(columns, len(t.rows[0]))
+	}
+	t.widths = make([]float64, columns)
 	for i, row := range append([][]string{t.header}, t.rows...) {
-		t.use(map[bool]Type{true: t.head, false: t.body}[i == 0])
+		if i == 0 {
+			t.use(t.head)
+		} else {
+			t.use(t.body)
+		}
 		for column, cell := range row {
 			for line := range strings.Lines(cell[:min(len(cell), 1000)]) {
 				t.widths[column] = max(t.widths[column], t.pdf.GetStringWidth(t.printable(strings.TrimSpace(line)))+columnGap+0.1)
@@ -80,7 +88,11 @@ func (t *table) row(style Type, cells []string, mayBreak bool) {
 	}
 	for line := range height {
 		// A short row stays in one piece.
-		if need := float64(map[bool]int{true: min(height, 5), false: 1}[line == 0]); mayBreak && t.y+need*style.leading() > bottom {
+		together := 1
+		if line == 0 {
+			together = min(height, 5)
+		}
+		if mayBreak && t.y+float64(together)*style.leading() > bottom {
 			t.NewPage()
 			t.row(t.head, t.header, false)
 			t.use(style)

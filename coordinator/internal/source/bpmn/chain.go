@@ -116,7 +116,7 @@ func (c *chains) follow(container *node) (chain []*node) {
 		start = max(0, slices.IndexFunc(nodes, func(n *node) bool { return !entered[n] }))
 	}
 	seen := map[*node]bool{}
-	for n := nodes[start]; n != nil; n = cmp.Or(next[n]...) {
+	for n := nodes[start]; n != nil; n = firstOf(next[n]) {
 		if seen[n] {
 			c.refuse(n, "is reached a second time, which is a loop"+drawEachPath)
 			return nil

@@ -56,7 +56,10 @@ func withoutMarkup(markup, newline string) string {
 			hidden = starts
 		case token.DataAtom == atom.Tr:
 			inRow = starts
-			out.WriteString(map[bool]string{true: "\n| ", false: "\n"}[starts])
+			out.WriteString("\n")
+			if starts {
+				out.WriteString("| ")
+			}
 		case (token.DataAtom == atom.Td || token.DataAtom == atom.Th) && !starts:
 			out.WriteString(" | ")
 		case !inRow && starts && token.DataAtom == atom.Br,
@@ -96,7 +99,11 @@ func writtenSteps(n *node) (steps []step, err error) {
 				fence = ""
 			}
 			last := &steps[len(steps)-1]
-			last.below = append(last.below, map[bool]string{true: written, false: line}[fence != ""])
+			if fence != "" {
+				// A doc string keeps its indentation.
+				line = written
+			}
+			last.below = append(last.below, line)
 		}
 	}
 	if fence != "" {

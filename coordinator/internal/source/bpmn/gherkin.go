@@ -41,8 +41,10 @@ type writer struct {
 // pool has a step for each of those, and a variant for each mapping. An error joins one or more [*Error].
 func (d *Diagram) Case(fileName string, mappings []string) (*Case, error) {
 	events, note, err := d.sequence()
-	err = cmp.Or(err, d.strayStep())
 	if err != nil {
+		return nil, err
+	}
+	if err := d.strayStep(); err != nil {
 		return nil, err
 	}
 	w := &writer{Diagram: d, Case: Case{Elements: map[int]*recordv1.Element{}, Timers: map[int][]*recordv1.Element{}, Note: note}}
@@ -51,8 +53,10 @@ func (d *Diagram) Case(fileName string, mappings []string) (*Case, error) {
 	if err := w.steps(events); err != nil {
 		return nil, err
 	}
-	for _, mapping := range map[bool][]string{true: mappings}[w.mapped] {
-		w.lines = append(w.lines, "", "    @mapping:"+mapping, "    Examples:", "      | mapping |", "      | "+mapping+" |")
+	if w.mapped {
+		for _, mapping := range mappings {
+			w.lines = append(w.lines, "", "    @mapping:"+mapping, "    Examples:", "      | mapping |", "      | "+mapping+" |")
+		}
 	}
 	w.Gherkin = strings.Join(w.lines, "\n") + "\n"
 	return &w.Case, nil
@@ -73,7 +77,11 @@ func (w *writer) heading(stem string) {
 	if w.Note != "" {
 		w.lines = append(w.lines, "  # Note: "+w.Note+".")
 	}
-	w.lines = append(w.lines, map[bool]string{false: "  Scenario: " + title, true: "  Scenario Outline: " + title + " (<mapping>)"}[w.mapped])
+	if w.mapped {
+		w.lines = append(w.lines, "  Scenario Outline: "+title+" (<mapping>)")
+	} else {
+		w.lines = append(w.lines, "  Scenario: "+title)
+	}
 }
 
 func (w *writer) steps(events []*event) error {
@@ -111,8 +119,10 @@ func (w *writer) steps(events []*event) error {
 func (w *writer) event(e *event, siblings []*event) error {
 	n := e.element
 	written, err := writtenSteps(n)
-	length, isTimer, timerErr := timer(n)
-	err = cmp.Or(err, timerErr)
+	if err != nil {
+		return err
+	}
+	length, isTimer, err := timer(n)
 	if err != nil {
 		return err
 	}
@@ -121,12 +131,23 @@ func (w *writer) event(e *event, siblings []*event) error {
 	}
 	if isTimer && e == siblings[0] {
 		w.waiting = append(w.waiting, n)
-		w.delay = w.delay + length
+		w.delay += length
 	}
 	spoken := w.mapped && slices.ContainsFunc(siblings, func(s *event) bool { return s.system != nil })
 	if len(written) == 0 && !spoken && !isTimer && !isMarker(n) && w.contents(n) == nil && e == siblings[0] {
 		return w.write(e, step{keyword: "*", text: cmp.Or(n.label(), n.id())})
 	}
+	for _, s := range w.stepsAt(e, siblings, written) {
+		if err := w.write(e, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stepsAt picks those of an element's steps that belong to one of its events, and adds the step for the event's message.
+// Actions go with the first message that the element sends, and checks with the last one that it receives.
+func (w *writer) stepsAt(e *event, siblings []*event, written []step) []step {
 	var firstSend, lastReceive *event
 	for _, s := range siblings {
 		if s.sends {
@@ -136,19 +157,21 @@ func (w *writer) event(e *event, siblings []*event) error {
 		}
 	}
 	due := slices.DeleteFunc(written, func(s step) bool {
-		return e != map[bool]*event{true: cmp.Or(lastReceive, firstSend), false: cmp.Or(firstSend, lastReceive)}[s.checks]
-	})
-	if w.mapped && e.system != nil {
-		at := map[bool]int{true: len(due)}[e.sends]
-		if i := slices.IndexFunc(due, step.isCheck); e.sends && i >= 0 {
-			at = i
+		if s.checks {
+			return e != cmp.Or(lastReceive, firstSend)
 		}
-		due = slices.Insert(due, at, w.message(e))
+		return e != cmp.Or(firstSend, lastReceive)
+	})
+	if !w.mapped || e.system == nil {
+		return due
 	}
-	for _, s := range due {
-		err = cmp.Or(err, w.write(e, s))
+	if !e.sends {
+		return slices.Insert(due, 0, w.message(e))
 	}
-	return err
+	if firstCheck := slices.IndexFunc(due, step.isCheck); firstCheck >= 0 {
+		return slices.Insert(due, firstCheck, w.message(e))
+	}
+	return append(due, w.message(e))
 }
 
 func (w *writer) message(e *event) step {
@@ -168,15 +191,18 @@ func (w *writer) write(e *event, s step) error {
 		s.text = "after " + inWords(w.delay) + ", " + s.text
 	}
 	if w.latest != e.element {
-		w.latest, w.lines = e.element, append(w.lines, "    # "+strings.Join(strings.Fields(Title(element(e.element))), " "))
+		w.latest = e.element
+		w.lines = append(w.lines, "    # "+strings.Join(strings.Fields(Title(element(e.element))), " "))
 	}
 	for _, n := range w.waiting {
 		w.Timers[len(w.lines)+1] = append(w.Timers[len(w.lines)+1], element(n))
 	}
 	w.waiting = nil
 	w.delay = 0
-	for i, line := range append([]string{s.keyword + " " + s.text}, s.below...) {
-		w.lines = append(w.lines, map[bool]string{true: "    ", false: "      "}[i == 0]+line)
+	w.lines = append(w.lines, "    "+s.keyword+" "+s.text)
+	w.Elements[len(w.lines)] = element(e.element)
+	for _, line := range s.below {
+		w.lines = append(w.lines, "      "+line)
 		w.Elements[len(w.lines)] = element(e.element)
 	}
 	return nil

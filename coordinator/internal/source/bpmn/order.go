@@ -24,42 +24,66 @@ type event struct {
 // events returns those of each pool. An element sends before it receives, unless it is there to receive.
 func (d *Diagram) events(pools []pool) ([][]*event, error) {
 	touching, err := d.messageFlows()
+	if err != nil {
+		return nil, err
+	}
 	var all [][]*event
 	for _, p := range pools {
 		var events []*event
 		for _, v := range p.elements {
 			n := v.node
-			own := []*event{}
 			if v.leaving {
 				if written, _ := writtenSteps(n); slices.ContainsFunc(written, step.isCheck) {
 					events = append(events, &event{pool: p.name, element: n, at: events[len(events)-1].at, leaving: true})
 				}
 				continue
 			}
-			for _, flow := range touching[n] {
-				e := &event{pool: p.name, element: n, flow: flow, sends: flow.reference("sourceRef") == n.id(), at: d.position(n)}
-				other := d.byID[flow.reference(map[bool]string{true: "targetRef", false: "sourceRef"}[e.sends])]
-				if other.kind() == "participant" && len(flowNodes(d.byID[other.reference("processRef")])) == 0 {
-					e.system = other
-				}
-				if points := waypoints(d.places[flow.id()]); points != nil {
-					e.at.X = points[map[bool]int{false: len(points) - 1}[e.sends]].X
-				}
-				own = append(own, e)
-			}
-			receivesFirst := slices.Contains([]string{"receiveTask", "startEvent", "intermediateCatchEvent"}, n.kind())
-			rank := func(e *event) int { return map[bool]int{true: 1}[e.sends == receivesFirst] }
-			slices.SortFunc(own, func(a, b *event) int {
-				return cmp.Or(rank(a)-rank(b), cmp.Compare(a.at.X, b.at.X), cmp.Compare(a.flow.id(), b.flow.id()))
-			})
-			if len(own) == 0 {
-				own = append(own, &event{pool: p.name, element: n, at: d.position(n)})
-			}
-			events = append(events, own...)
+			events = append(events, d.eventsOf(p, n, touching[n])...)
 		}
 		all = append(all, events)
 	}
-	return all, err
+	return all, nil
+}
+
+// eventsOf returns an event for each message flow of an element, in order, or a single one if it has no flow.
+func (d *Diagram) eventsOf(p pool, n *node, flows []*node) []*event {
+	if len(flows) == 0 {
+		return []*event{{pool: p.name, element: n, at: d.position(n)}}
+	}
+	var events []*event
+	for _, flow := range flows {
+		events = append(events, d.messageEvent(p, n, flow))
+	}
+	receivesFirst := slices.Contains([]string{"receiveTask", "startEvent", "intermediateCatchEvent"}, n.kind())
+	rank := func(e *event) int {
+		if e.sends == receivesFirst {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(events, func(a, b *event) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.at.X, b.at.X), cmp.Compare(a.flow.id(), b.flow.id()))
+	})
+	return events
+}
+
+// messageEvent returns the event in which an element sends or receives along a flow.
+func (d *Diagram) messageEvent(p pool, n, flow *node) *event {
+	e := &event{pool: p.name, element: n, flow: flow, sends: flow.reference("sourceRef") == n.id(), at: d.position(n)}
+	points := waypoints(d.places[flow.id()])
+	other := d.byID[flow.reference("sourceRef")]
+	ownEnd := len(points) - 1
+	if e.sends {
+		other = d.byID[flow.reference("targetRef")]
+		ownEnd = 0
+	}
+	if other.kind() == "participant" && len(flowNodes(d.byID[other.reference("processRef")])) == 0 {
+		e.system = other
+	}
+	if points != nil {
+		e.at.X = points[ownEnd].X
+	}
+	return e
 }
 
 func (d *Diagram) messageFlows() (touching map[*node][]*node, err error) {
@@ -74,7 +98,8 @@ func (d *Diagram) messageFlows() (touching map[*node][]*node, err error) {
 			case d.isOpenPool(from), d.isOpenPool(to):
 				return nil, refusal(flow, "ends at the edge of a pool that has elements; connect it to the element that sends or receives it")
 			}
-			touching[from], touching[to] = append(touching[from], flow), append(touching[to], flow)
+			touching[from] = append(touching[from], flow)
+			touching[to] = append(touching[to], flow)
 		}
 	}
 	return touching, nil
@@ -166,6 +191,11 @@ func isMarker(n *node) bool {
 	defined := slices.ContainsFunc(n.children, func(child *node) bool {
 		return strings.Contains(strings.ToLower(child.kind()), "eventdefinition") && child.kind() != "terminateEventDefinition"
 	})
-	written, err := writtenSteps(n)
-	return written == nil && err == nil && (n.first("linkEventDefinition") != nil || (n.kind() == "startEvent" || n.kind() == "endEvent") && !defined)
+	if written, err := writtenSteps(n); err != nil || written != nil {
+		return false
+	}
+	if n.first("linkEventDefinition") != nil {
+		return true
+	}
+	return (n.kind() == "startEvent" || n.kind() == "endEvent") && !defined
 }

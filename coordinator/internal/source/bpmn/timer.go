@@ -59,5 +59,8 @@ func inWords(d time.Duration) string {
 	units := []time.Duration{duration.Day, time.Hour, time.Minute, time.Second, time.Millisecond}
 	d = (d + time.Millisecond - 1).Truncate(time.Millisecond)
 	i := slices.IndexFunc(units, func(unit time.Duration) bool { return d%unit == 0 })
-	return fmt.Sprint(int64(d/units[i]), " ", names[i], map[bool]string{false: "s"}[d == units[i]])
+	if d == units[i] {
+		return "1 " + names[i]
+	}
+	return fmt.Sprintf("%d %ss", int64(d/units[i]), names[i])
 }

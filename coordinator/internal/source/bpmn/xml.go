@@ -48,7 +48,14 @@ func (n *node) all(kind string) []*node {
 	return slices.DeleteFunc(slices.Clone(n.children), func(child *node) bool { return child.kind() != kind })
 }
 
-func (n *node) first(kind string) *node { return cmp.Or(n.all(kind)...) }
+func (n *node) first(kind string) *node { return firstOf(n.all(kind)) }
+
+func firstOf(nodes []*node) *node {
+	if len(nodes) == 0 {
+		return nil
+	}
+	return nodes[0]
+}
 
 // walk visits all that is below a node, but for what modelling tools keep for themselves.
 func (n *node) walk(visit func(*node)) {

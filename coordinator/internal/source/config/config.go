@@ -135,7 +135,8 @@ func Load(path string) (Settings, error) {
 	if err := decode(path, source, &s); err != nil {
 		return s, err
 	}
-	s.EnvNamed, s.Env = s.Env != "", cmp.Or(s.Env, registry.DefaultEnvironment)
+	s.EnvNamed = s.Env != ""
+	s.Env = cmp.Or(s.Env, registry.DefaultEnvironment)
 	// A file such as /dev/null or /dev/stdin has no folder in which a record would last.
 	if dir := filepath.Dir(path); !slices.Contains([]string{"/dev", "/dev/fd", "/proc/self/fd"}, dir) {
 		s.Dir = dir

@@ -1,7 +1,6 @@
 package config_test
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -98,7 +97,10 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"services:\n  orders: {}":                                          "service orders has no command",
 	} {
 		s, err := load(t, source)
-		assert.ErrorContains(t, cmp.Or(err, s.CheckServices()), want)
+		if err == nil {
+			err = s.CheckServices()
+		}
+		assert.ErrorContains(t, err, want)
 	}
 }
 

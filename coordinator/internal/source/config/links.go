@@ -40,7 +40,8 @@ func (l *Link) UnmarshalYAML(node ast.Node) error {
 	}
 	*l = Link(value)
 	unknown := func(name string) bool { _, known := Moment{}.values()[name]; return !known }
-	if !strings.HasPrefix(string(value), "https://") && !strings.HasPrefix(string(value), "http://") || slices.ContainsFunc(placeholder.FindAllString(string(value), -1), unknown) {
+	isWeb := strings.HasPrefix(string(value), "https://") || strings.HasPrefix(string(value), "http://")
+	if !isWeb || slices.ContainsFunc(placeholder.FindAllString(string(value), -1), unknown) {
 		return faultAt(node, errors.New("a link starts with http:// or https://, and may have {trace}, {team}, {service}, {environment}, {from}, {to}, {from-ms} and {to-ms}"))
 	}
 	return nil

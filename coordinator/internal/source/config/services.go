@@ -49,7 +49,10 @@ func (s Service) Using(name string) Way {
 	own := s.Way
 	way := s.Ways[name]
 	if way.Command == "" {
-		way.Command, way.Ready, way.Stop, way.Address = own.Command, cmp.Or(way.Ready, own.Ready), cmp.Or(way.Stop, own.Stop), cmp.Or(way.Address, own.Address)
+		way.Command = own.Command
+		way.Ready = cmp.Or(way.Ready, own.Ready)
+		way.Stop = cmp.Or(way.Stop, own.Stop)
+		way.Address = cmp.Or(way.Address, own.Address)
 	}
 	if way.Needs == nil {
 		way.Needs = own.Needs
@@ -78,7 +81,10 @@ func (s *Settings) CheckServices() error {
 	}
 	sound := map[string]bool{}
 	for _, name := range names {
-		if err := cmp.Or(registry.CheckName("a service", name), s.checkNeeds([]string{name}, sound)); err != nil {
+		if err := registry.CheckName("a service", name); err != nil {
+			return err
+		}
+		if err := s.checkNeeds([]string{name}, sound); err != nil {
 			return err
 		}
 	}

@@ -160,7 +160,8 @@ func TestAKeySurvivesAMovedLine(t *testing.T) {
 func TestAFileThatWouldBlowUpIsRefused(t *testing.T) {
 	const outline, tooLarge, tooMany = "Scenario Outline: x\nGiven <a>\n", "with its examples filled in, the file passes 256 MiB", "passes 1000000 lines, cells and tags"
 	many := strings.Repeat
-	rows, wide := "Examples:\n|a|\n"+many("|1|\n", 3000), "Examples:\n|a|\n|"+many("x", 100_000)+"|"
+	rows := "Examples:\n|a|\n" + many("|1|\n", 3000)
+	wide := "Examples:\n|a|\n|" + many("x", 100_000) + "|"
 	background := "Background:\n" + many("Given a\n", 1000)
 	for name, c := range map[string]struct{ source, want string }{
 		"a step":          {"Feature: f\nScenario Outline: x\nGiven " + many("<a>", 100_000) + "\n" + wide, "f:2:1: " + tooLarge},

@@ -49,7 +49,7 @@ func (d *Document) checkSize() error {
 				owner = &rule
 			}
 			size, _ := measure(texts(p.background.Steps))
-			owner.bytes = owner.bytes + size
+			owner.bytes += size
 			owner.steps = len(p.background.Steps)
 			continue
 		case p.scenario == nil:
@@ -124,7 +124,7 @@ func growth(templates []string, header, row *messages.TableRow) (grown int) {
 func measure(texts []string) (size, placeholders int) {
 	for _, text := range texts {
 		size = size + overhead + len(text)
-		placeholders = placeholders + strings.Count(text, "<")
+		placeholders += strings.Count(text, "<")
 	}
 	return size, placeholders
 }

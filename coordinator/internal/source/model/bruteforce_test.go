@@ -81,7 +81,11 @@ func (m *toy) String() string {
 	for p, size := range m.sizes {
 		var choices []string
 		for v := range size {
-			choices = append(choices, fmt.Sprint("v", v, map[bool]string{true: " (S)"}[slices.Contains(m.once, setting{p, v})]))
+			choice := fmt.Sprint("v", v)
+			if slices.Contains(m.once, setting{p, v}) {
+				choice += " (S)"
+			}
+			choices = append(choices, choice)
 		}
 		fmt.Fprintf(&text, "  P%d: %s\n", p, strings.Join(choices, ", "))
 	}

@@ -179,7 +179,8 @@ const maxEquals = 10
 
 // assignment splits "choice = value". A choice may have an = of its own.
 func (c *Category) assignment(text string) (name, value string, found bool) {
-	for i, tries := 0, 0; i < len(text) && tries < maxEquals; i++ {
+	tries := 0
+	for i := 0; i < len(text) && tries < maxEquals; i++ {
 		if text[i] != '=' {
 			continue
 		}

@@ -110,7 +110,7 @@ func (r *reader) fail(line int, format string, args ...any) {
 
 func (r *reader) addCategory(c *Category) {
 	seen := map[string]bool{}
-	r.choices = r.choices + len(c.Choices)
+	r.choices += len(c.Choices)
 	c.plainName = plain(c.Name)
 	switch earlier := r.column(c.Name); {
 	case len(r.Categories) == maxCategories || r.choices > maxChoices:

@@ -56,7 +56,10 @@ func (r *reader) readPredicate(words []word) {
 		p.expect("THEN")
 		c.then = p.either()
 		if p.take("ELSE") {
-			c.when, c.then = solve.And(), solve.Or(solve.And(c.when, c.then), solve.And(solve.Not(c.when), p.either()))
+			otherwise := p.either()
+			c.then = solve.Or(solve.And(c.when, c.then), solve.And(solve.Not(c.when), otherwise))
+			// With both branches, the constraint applies to every test.
+			c.when = solve.And()
 		}
 	} else {
 		c.then = p.either()

@@ -194,7 +194,10 @@ func FuzzAModelGivesGherkinOrAFault(f *testing.F) {
 		f.Add(source, true)
 	}
 	f.Fuzz(func(t *testing.T, source string, pict bool) {
-		uri := map[bool]string{true: "m.pict", false: "m.cdt"}[pict]
+		uri := "m.cdt"
+		if pict {
+			uri = "m.pict"
+		}
 		source = strings.ToValidUTF8(source, "")
 		if err := refusal(uri, source); err != nil {
 			require.NotEmpty(t, gherkin.Errors(err), err)

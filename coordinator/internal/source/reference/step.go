@@ -83,7 +83,7 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 		if group.Value != nil && start >= copied {
 			text += Fill(punched[copied:start], valuesFrom(copied))
 			group = moved(group, len(text)-int(group.GetStart()))
-			text = text + group.GetValue()
+			text += group.GetValue()
 			copied = start + len(a.GetGroup().GetValue())
 		}
 		step.Arguments = append(step.Arguments, &stepv1.Argument{Group: group, ParameterType: a.GetParameterType()})

@@ -26,11 +26,11 @@ func Compare(before, after string) ([][]Line, error) {
 			switch l.Kind {
 			case udiff.Insert:
 				line.Before = 0
-				shift = shift + 1
+				shift++
 			case udiff.Delete:
 				line.After = 0
-				shift = shift - 1
-				next = next + 1
+				shift--
+				next++
 			default:
 				next++
 			}

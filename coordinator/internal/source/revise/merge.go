@@ -36,7 +36,9 @@ func Merge(base, ours, theirs, ourName, theirName string) (merged string, confli
 			end = max(end, edits[n].End)
 		}
 		out.WriteString(base[done:start])
-		switch ours, theirs := apply(base, start, end, edits[:n], 0), apply(base, start, end, edits[:n], 1); {
+		ours := apply(base, start, end, edits[:n], 0)
+		theirs := apply(base, start, end, edits[:n], 1)
+		switch {
 		case ours == theirs || theirs == base[start:end]:
 			out.WriteString(ours)
 		case ours == base[start:end]:

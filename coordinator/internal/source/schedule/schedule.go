@@ -29,7 +29,9 @@ type Schedule struct {
 
 // New checks a schedule. It returns nil for none.
 func New(s *apiv1.Schedule) (*Schedule, error) {
-	switch every, times := s.GetEveryMinutes(), len(s.GetTimes()); {
+	every := s.GetEveryMinutes()
+	times := len(s.GetTimes())
+	switch {
 	case s == nil:
 		return nil, nil
 	case (every == 0) == (times == 0):

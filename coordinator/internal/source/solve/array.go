@@ -124,8 +124,11 @@ func (a *array) enrich(row Row, fixed []int) {
 		if slices.Contains(fixed, column) {
 			continue
 		}
-		best, most, gains := row[column], -1, a.gains(row, column)
-		for i, from := 0, a.random.IntN(len(gains)); i < len(gains); i++ {
+		best := row[column]
+		most := -1
+		gains := a.gains(row, column)
+		from := a.random.IntN(len(gains))
+		for i := range gains {
 			value := (from + i) % len(gains)
 			row[column] = value
 			if gains[value] > most && allHold(a.rules[column], row) && allHold(a.avoid, row) {
@@ -165,7 +168,7 @@ func (a *array) countValid() (valid, widest int) {
 				n++
 			}
 		}
-		valid = valid + n
+		valid += n
 		widest = max(widest, n)
 	}
 	return valid, widest

@@ -118,8 +118,10 @@ func (f *field) orthogonal(strength, columns int) []Row {
 		rows[r] = make(Row, columns)
 		rows[r][0] = r % f.order
 		for x := range columns - 1 {
-			for i, digits := 0, r; i < strength; i, digits = i+1, digits/f.order {
+			digits := r
+			for range strength {
 				rows[r][x+1] = f.plus(f.times(rows[r][x+1], x), digits%f.order)
+				digits /= f.order
 			}
 		}
 	}

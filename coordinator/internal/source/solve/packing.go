@@ -116,7 +116,9 @@ func (p *packing) place(bins []bin, next int, avoid []*Formula) {
 		p.found = true
 		return
 	}
-	g, placed, hurried := p.order[next], false, p.hurried(p.order[next])
+	g := p.order[next]
+	placed := false
+	hurried := p.hurried(g)
 	for i := 0; i <= len(bins) && i < p.most && !p.found && p.work < p.stop; i++ {
 		into := bin{needs: avoid}
 		if i < len(bins) {
@@ -200,7 +202,8 @@ func (p *packing) findConflicts(end int) {
 		}
 		for h := range g {
 			if Clash(p.stated[g], p.stated[h]) || p.work < end && rows[g] != nil && !together(g, h) {
-				p.conflict[g][h], p.conflict[h][g] = true, true
+				p.conflict[g][h] = true
+				p.conflict[h][g] = true
 			}
 		}
 	}

@@ -60,10 +60,12 @@ func (a *array) shrink(atLeast, valid int) []bin {
 			return best
 		}
 		s.dropRow()
-		for stop := min(end, a.work+300*valid*valid); len(s.gaps) > 0; s.move() {
+		stop := min(end, a.work+300*valid*valid)
+		for len(s.gaps) > 0 {
 			if a.work > stop || a.err != nil {
 				return best
 			}
+			s.move()
 		}
 	}
 }

@@ -40,13 +40,16 @@ func Decode(name string, data []byte) (string, error) {
 		return "", fmt.Errorf("%s: the file is larger than the limit of %d MiB; split it", name, MaxBytes>>20)
 	}
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if err == nil && strings.EqualFold(filepath.Ext(name), ".bpmn") {
-		text, err = asDeclared(text)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
-	case strings.ContainsRune(text, 0):
+	}
+	if strings.EqualFold(filepath.Ext(name), ".bpmn") {
+		text, err = asDeclared(text)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%s: the file has zero bytes, as UTF-32 or UTF-16 with no byte-order mark does; save it as UTF-8", name)
 	}
 	for i, line := range Lines(text) {

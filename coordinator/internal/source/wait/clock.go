@@ -122,7 +122,8 @@ func OnDay(year int, month time.Month, day int, at *recordv1.ClockTime, zone *ti
 		_, seconds := t.In(zone).Zone()
 		return time.Duration(seconds) * time.Second
 	}
-	before, after := offsetAt(wall.AddDate(0, 0, -1)), offsetAt(wall.AddDate(0, 0, 1))
+	before := offsetAt(wall.AddDate(0, 0, -1))
+	after := offsetAt(wall.AddDate(0, 0, 1))
 	if offsetAt(wall.Add(-before)) != before && offsetAt(wall.Add(-after)) == after {
 		return wall.Add(-after)
 	}

@@ -73,7 +73,8 @@ func XML(data []byte, encoding string) (*xmlquery.Node, error) {
 }
 
 func measure(decoder *xml.Decoder) error {
-	for depth, nodes := 0, 0; nodes <= maxNodes; nodes++ {
+	depth := 0
+	for nodes := 0; nodes <= maxNodes; nodes++ {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -83,14 +84,14 @@ func measure(decoder *xml.Decoder) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			depth = depth + 1
-			nodes = nodes + len(token.Attr)
+			depth++
+			nodes += len(token.Attr)
 			if depth > MaxDepth {
 				return ErrTooDeep
 			}
 		case xml.EndElement:
-			depth = depth - 1
-			nodes = nodes - 1
+			depth--
+			nodes--
 		}
 	}
 	return fmt.Errorf("it has more than %w of %d elements, attributes and texts", ErrLimit, maxNodes)

@@ -130,14 +130,14 @@ func (d *Definitions) Operation(service, portType, port, operation string) (*Ope
 
 func (d *Definitions) addMessages(o *Operation, abstract, bound *xmlquery.Node) error {
 	for _, use := range slices.Concat(Children(abstract, "input"), Children(abstract, "output"), Children(abstract, "fault")) {
-		own := cmp.Or(Children(bound, use.Data)...)
+		own := first(Children(bound, use.Data))
 		parts := slices.DeleteFunc(Children(d.resolve(use, "message", "message"), "part"), func(part *xmlquery.Node) bool {
 			inBody := strings.Fields(attribute(soap(own, "body"), "parts"))
 			return len(inBody) > 0 && !slices.Contains(inBody, named(part)) || slices.ContainsFunc(Children(own, "header"), func(h *xmlquery.Node) bool {
 				return h.SelectAttr("part") == named(part) && d.resolve(h, "message", "message") == part.Parent
 			})
 		})
-		declaration := d.resolve(cmp.Or(parts...), "element", "element")
+		declaration := d.resolve(first(parts), "element", "element")
 		if len(parts) != 1 || declaration == nil || attribute(soap(own, "body"), "use") == "encoded" {
 			return fmt.Errorf("the %s of the operation %s is not one literal element that a schema declares", use.Data, named(abstract))
 		}

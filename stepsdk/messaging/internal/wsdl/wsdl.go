@@ -55,14 +55,21 @@ func (d *Definitions) load(path, namespace string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	root := cmp.Or(Children(top, "")...)
+	root := first(Children(top, ""))
 	if root == nil || root.NamespaceURI != wsdlNamespace && root.NamespaceURI != schemaNamespace {
 		return fmt.Errorf("%s is neither WSDL 1.1 nor an XML schema", path)
 	}
 	return d.add(root, path, namespace)
 }
 
-func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err error) {
+func first(nodes []*xmlquery.Node) *xmlquery.Node {
+	if len(nodes) == 0 {
+		return nil
+	}
+	return nodes[0]
+}
+
+func (d *Definitions) add(root *xmlquery.Node, path, namespace string) error {
 	namespace = cmp.Or(root.SelectAttr("targetNamespace"), namespace)
 	d.namespaces[root] = namespace
 	for _, n := range Children(root, "") {
@@ -70,12 +77,21 @@ func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err erro
 		switch {
 		case n.Data == "types":
 			for _, schema := range Children(n, "schema") {
-				err = cmp.Or(err, d.add(schema, path, ""))
+				if err := d.add(schema, path, ""); err != nil {
+					return err
+				}
 			}
 		case strings.Contains(location, "://"):
 			return fmt.Errorf("%s imports %s; nothing is fetched, so save that file beside it and name it by its path", path, location)
 		case location != "":
-			err = cmp.Or(err, d.follow(path, location, map[string]string{"include": namespace}[n.Data]))
+			// An included schema takes on the namespace of the one that includes it. An imported one does not.
+			inherited := ""
+			if n.Data == "include" {
+				inherited = namespace
+			}
+			if err := d.follow(path, location, inherited); err != nil {
+				return err
+			}
 		case n.SelectAttr("name") != "":
 			if d.named[n.Data] == nil {
 				d.named[n.Data] = map[xml.Name]*xmlquery.Node{}
@@ -83,7 +99,7 @@ func (d *Definitions) add(root *xmlquery.Node, path, namespace string) (err erro
 			d.named[n.Data][xml.Name{Space: namespace, Local: n.SelectAttr("name")}] = n
 		}
 	}
-	return err
+	return nil
 }
 
 // follow takes a location as tools write it: with %20 for a space, or with the backslashes of Windows.

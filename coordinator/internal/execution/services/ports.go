@@ -1,0 +1,29 @@
+package services
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+// nextPort starts at random, so that two processes seldom offer the same port before either is taken.
+var nextPort = sync.OnceValue(func() *atomic.Uint32 {
+	n := &atomic.Uint32{}
+	n.Store(rand.Uint32())
+	return n
+})
+
+// freePort stays below the ports that the system gives out, so that a service finds its own free again at a restart.
+func freePort() (port string) {
+	for range 1000 {
+		port = fmt.Sprint(10_000 + nextPort().Add(1)%10_000)
+		if listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
+			_ = listener.Close()
+			break
+		}
+	}
+	return port
+}
