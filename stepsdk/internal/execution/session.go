@@ -60,6 +60,9 @@ func (e *Execution) Set(key, json string, secret bool) error {
 	}
 	size := len(json)
 	count := 1
+	if json == "" {
+		count = 0
+	}
 	for _, other := range e.keys() {
 		if other != key {
 			size += len(e.value(other).GetJson())
