@@ -103,7 +103,9 @@ func writeJSON(w io.Writer, r Record) error {
 		if !reported(s) {
 			return
 		}
-		shown = shown || verdict.OfScenario(s) == verdict.Failed && s.GetAttempts() != nil
+		if verdict.OfScenario(s) == verdict.Failed && s.GetAttempts() != nil {
+			shown = true
+		}
 		d := documents[p.GetUri()]
 		if byURI[p.GetUri()] == nil {
 			byURI[p.GetUri()] = newJSONFeature(d)
@@ -135,7 +137,13 @@ func writeJSON(w io.Writer, r Record) error {
 	return err
 }
 
-func comma(position int) string { return ","[:min(position, 1)] }
+// comma returns what goes before the element of a list at a position.
+func comma(position int) string {
+	if position == 0 {
+		return ""
+	}
+	return ","
+}
 
 // encoded returns one of the report's types, each of which can be encoded, with a margin before all lines but the first.
 func encoded(value any, margin string) []byte {

@@ -150,8 +150,8 @@ func reported(s *recordv1.Scenario) bool {
 	return isScenario(s) || verdict.OfScenario(s).Troubled() && s.GetAttempts() != nil
 }
 
-// ownFailure is for the formats that have no verdict but that of their entries. It says why a run
-// has failed if they would not show that, and is otherwise empty. shown says that one entry has failed.
+// ownFailure says why a run has failed if its entries do not show that, and is otherwise empty.
+// JUnit and JSON have no overall verdict, and need an extra entry then. shown says that some entry has failed.
 func (r Record) ownFailure(shown bool) string {
 	if verdict.RunPassed(r.Run, r.Progress) {
 		return ""

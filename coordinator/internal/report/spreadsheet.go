@@ -10,11 +10,16 @@ import (
 
 var negativeNumber = regexp.MustCompile(`^-\d+(?:\.\d+)?$`)
 
-// separated writes rows so that a spreadsheet takes no cell for a formula. A negative number is none.
+func looksLikeFormula(cell string) bool {
+	start := strings.TrimLeftFunc(cell, unicode.IsSpace)
+	return start != "" && strings.ContainsAny(start[:1], "=+-@") && !negativeNumber.MatchString(cell)
+}
+
+// separated writes rows as CSV or TSV, so that a spreadsheet takes no cell for a formula.
 func separated(w io.Writer, rows [][]string, separator rune) error {
 	for _, row := range rows {
 		for i, cell := range row {
-			if start := strings.TrimLeftFunc(cell, unicode.IsSpace); start != "" && strings.ContainsAny(start[:1], "=+-@") && !negativeNumber.MatchString(cell) {
+			if looksLikeFormula(cell) {
 				row[i] = "'" + cell
 			}
 		}
