@@ -129,10 +129,11 @@ func plainParser(t reflect.Type) parser {
 func through[V any](parse func(string) (V, error)) parser {
 	return func(text string, into reflect.Value) error {
 		value, err := parse(text)
-		if err == nil {
-			into.Set(reflect.ValueOf(value).Convert(into.Type()))
+		if err != nil {
+			return err
 		}
-		return err
+		into.Set(reflect.ValueOf(value).Convert(into.Type()))
+		return nil
 	}
 }
 

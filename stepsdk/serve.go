@@ -28,9 +28,10 @@ func Main(team *Team) {
 func run(team *Team) error {
 	if slices.Contains(os.Args[1:], "--manifest") {
 		steps, err := team.glue().Build()
-		if err == nil {
-			_, err = fmt.Println(protojson.Format(steps.Manifest.Manifest))
+		if err != nil {
+			return err
 		}
+		_, err = fmt.Println(protojson.Format(steps.Manifest.Manifest))
 		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

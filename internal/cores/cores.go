@@ -23,9 +23,11 @@ func Each(n int, do func(i int) bool) {
 					failure.Store(new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
 				}
 			}()
-			for going := true; going; {
+			for {
 				i := int(next.Add(1)) - 1
-				going = i < n && do(i)
+				if i >= n || !do(i) {
+					return
+				}
 			}
 		})
 	}

@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,13 +44,14 @@ func credentials(messages []*message) (all []string) {
 }
 
 // checkEnvironment reports what would stop the message from being sent by this process.
-func (m *message) checkEnvironment() (err error) {
+func (m *message) checkEnvironment() error {
 	for _, t := range append(m.confidential(), m.URL) {
-		_, unset := t.expanded()
-		err = cmp.Or(err, unset)
+		if _, err := t.expanded(); err != nil {
+			return err
+		}
 	}
-	if err != nil || !m.sends || m.method == "" {
-		return err
+	if !m.sends || m.method == "" {
+		return nil
 	}
 	written, _ := m.URL.expanded()
 	switch address, err := url.Parse(written); {

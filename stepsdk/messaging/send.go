@@ -128,20 +128,25 @@ func (c *conversation) answer(m *message, values fields) error {
 
 func (m *message) newRequest(ctx context.Context, values fields) (*http.Request, error) {
 	p, err := m.write(values)
+	if err != nil {
+		return nil, err
+	}
 	// It was expanded once at start-up.
 	address, _ := m.URL.expanded()
-	target, targetErr := fill(m.target, values, inURL)
+	target, err := fill(m.target, values, inURL)
+	if err != nil {
+		return nil, err
+	}
 	if target != "" {
 		address = strings.TrimSuffix(address, "/") + target
 	}
-	r, requestErr := http.NewRequestWithContext(ctx, m.method, address, bytes.NewReader(p.body))
-	err = cmp.Or(err, targetErr, requestErr)
+	r, err := http.NewRequestWithContext(ctx, m.method, address, bytes.NewReader(p.body))
 	if err != nil {
 		return nil, err
 	}
 	r.Header = p.header
-	// net/http sends a request a second time by itself only on a connection that was used before.
 	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
+	// net/http sends a request a second time by itself only on a connection that was used before.
 	r.Close = true
 	return r, nil
 }

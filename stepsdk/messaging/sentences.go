@@ -43,8 +43,15 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
 		return s.file.blame(errors.New("it is under data too; word the check differently"), section, sentence)
 	}
-	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)), stepsdk.Description(
-		map[string]string{"data": "Sets, in the next message that is sent: ", "checks": "Checks, in the latest message received: "}[section] + strings.Join(names, ", "))}
+	purpose := "Sets, in the next message that is sent: "
+	if section == "checks" {
+		purpose = "Checks, in the latest message received: "
+	}
+	options := []stepsdk.Option{
+		stepsdk.Expression(),
+		stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)),
+		stepsdk.Description(purpose + strings.Join(names, ", ")),
+	}
 	var types []string
 	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
 		if found[0][0] == '{' {

@@ -48,10 +48,11 @@ type stock struct {
 func (s *stock) fill(ctx context.Context, pairs int, size string) (err error) {
 	t := godogsteps.T(ctx)
 	s.shelf, err = rest.Call[link](ctx, t.HTTP(), rest.Request{URL: s.component + "/shelves", Body: shelf{Size: size, Pairs: pairs}})
-	if err == nil {
-		shelfKey.Set(t, s.shelf)
+	if err != nil {
+		return err
 	}
-	return err
+	shelfKey.Set(t, s.shelf)
+	return nil
 }
 
 func (s *stock) count(ctx context.Context, pairs int) error {

@@ -37,10 +37,11 @@ type desk struct{ *rest.Server }
 
 func start() (*rest.Server, error) {
 	server, err := rest.Start("returns")
-	if err == nil {
-		rest.Handle(server, "POST /returns", desk{server}.receive)
+	if err != nil {
+		return nil, err
 	}
-	return server, err
+	rest.Handle(server, "POST /returns", desk{server}.receive)
+	return server, nil
 }
 
 func decide(p parcel, price decimal.Decimal) decision {

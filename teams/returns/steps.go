@@ -33,10 +33,11 @@ func newTeam(component string) *stepsdk.Team {
 		outcome, err := rest.Call[decision](t.Context(), t.HTTP(), rest.Request{
 			URL: component + "/returns", Body: parcel{order.URL, string(state), int(age.Hours() / 24)}, IdempotencyKey: t.ExecutionID(),
 		})
-		if err == nil {
-			decisionKey.Set(t, outcome)
+		if err != nil {
+			return err
 		}
-		return err
+		decisionKey.Set(t, outcome)
+		return nil
 	}, stepsdk.Needs(orderKey), stepsdk.Provides(decisionKey), stepsdk.Examples("the shoes come back worn, 2 weeks old"),
 		stepsdk.Description("Returns the order's shoes. Within 30 days, unworn ones are refunded in full and worn ones by half."))
 	team.Step(`^the return is (accepted|refused)$`, returnIs, stepsdk.Repeatable(), stepsdk.Needs(decisionKey))

@@ -89,12 +89,13 @@ func traits(step *catalogv1.Step) string {
 // JSON writes a message as indented JSON, with every field and the same bytes each time.
 func JSON(w io.Writer, message proto.Message) error {
 	encoded, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(message)
+	if err != nil {
+		return err
+	}
 	var indented bytes.Buffer
-	if err == nil {
-		err = json.Indent(&indented, encoded, "", "  ")
+	if err := json.Indent(&indented, encoded, "", "  "); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintln(w, indented.String())
-	}
+	_, err = fmt.Fprintln(w, indented.String())
 	return err
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
-// These stand in for Cucumber's Go types, which drop an offset of 0 and an empty list.
+// These replace Cucumber's Go types, which drop an offset of 0 and an empty list.
 
 type testCase struct {
 	ID               string     `json:"id"`

@@ -33,9 +33,10 @@ func Suite(w io.Writer, s *model.Suite, format string) error {
 	default:
 		text, err = s.Gherkin()
 	}
-	if err == nil {
-		_, err = io.WriteString(w, text)
+	if err != nil {
+		return err
 	}
+	_, err = io.WriteString(w, text)
 	return err
 }
 

@@ -194,10 +194,11 @@ func (b *block) exchanges(calls []*stepv1.Call) (lines []string) {
 		if call != open {
 			continue
 		}
-		for i, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
-			for _, line := range brief(Payload(p)) {
-				lines = append(lines, b.Faint(strings.TrimRight([]string{"  > ", "  < "}[i]+line, " ")))
-			}
+		for _, line := range brief(Payload(call.GetRequest())) {
+			lines = append(lines, b.Faint(strings.TrimRight("  > "+line, " ")))
+		}
+		for _, line := range brief(Payload(call.GetResponse())) {
+			lines = append(lines, b.Faint(strings.TrimRight("  < "+line, " ")))
 		}
 	}
 	return lines

@@ -82,9 +82,10 @@ func echoing(team *stepsdk.Team) {
 func move(t *stepsdk.T, from, to string) error {
 	source := stepsdk.NewKey[any](from)
 	value, err := source.Get(t)
-	if err == nil {
-		stepsdk.NewKey[any](to).Set(t, value)
-		source.Delete(t)
+	if err != nil {
+		return err
 	}
-	return err
+	stepsdk.NewKey[any](to).Set(t, value)
+	source.Delete(t)
+	return nil
 }

@@ -70,7 +70,7 @@ func ownCause(step *recordv1.StepRecord, g gist) []string {
 		}
 		return rivals
 	}
-	// The place tells two assertions of one handler apart, though their words are the same.
+	// The line of code tells apart two assertions of one handler that fail with the same message.
 	place, _, _ := strings.Cut(result.GetStack(), "\n")
 	cause := []string{owner.GetTeam(), owner.GetPattern(), place, g.of(cmp.Or(result.GetMessage(), step.GetMessage()))}
 	if call := view.Last(result.GetEvidence().GetCalls()); CallFailed(call) {
@@ -131,8 +131,16 @@ func Group(failures []*apiv1.Failure, by string) []*apiv1.ErrorGroup {
 	}
 	key := func(g *apiv1.ErrorGroup) string {
 		first := g.GetFailures()[0]
-		_, step, _ := strings.Cut(first.GetStep(), " ")
-		return strings.ToLower(map[string]string{"message": Headline(first), "step": step, "team": strings.Join(g.GetTeams(), " ")}[by])
+		switch by {
+		case "message":
+			return strings.ToLower(Headline(first))
+		case "step":
+			_, withoutKeyword, _ := strings.Cut(first.GetStep(), " ")
+			return strings.ToLower(withoutKeyword)
+		case "team":
+			return strings.ToLower(strings.Join(g.GetTeams(), " "))
+		}
+		return ""
 	}
 	slices.SortStableFunc(groups, func(a, b *apiv1.ErrorGroup) int {
 		return cmp.Or(cmp.Compare(key(a), key(b)), cmp.Compare(b.GetCount(), a.GetCount()))

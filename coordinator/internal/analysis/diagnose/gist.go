@@ -12,7 +12,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// gist takes from a message what differs between two failures with one cause: ids, times and amounts.
+// gist removes ids, times and amounts from a message, so that failures with one cause read the same.
 // It holds the ids that a scenario has been seen to use, since an id of letters only looks like any word.
 type gist map[string]bool
 

@@ -6,7 +6,8 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// flakyFlips is more than a fault and its fix would make, where no team reports a version.
+// flakyFlips is how often a result must change to count as flaky when no team reports a version.
+// One fault and its fix make fewer changes than that.
 const flakyFlips = 3
 
 // History judges a scenario's results, newest first. A team that was offline is not the scenario's doing, and does not count.

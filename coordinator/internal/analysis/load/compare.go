@@ -19,7 +19,7 @@ var measures = []struct {
 	floor           time.Duration
 }{{"p50", 0.5, 1.25, 10 * time.Millisecond}, {"p95", 0.95, 2, 100 * time.Millisecond}}
 
-// deviations is the width of the interval around a quantile. At 3, chance alone rarely parts two of them.
+// deviations is the width of the interval around a quantile. At 3, two intervals rarely fail to overlap by chance.
 const deviations = 3
 
 // bounds returns an interval that holds the true quantile, whatever the distribution, or false if there are too few times.

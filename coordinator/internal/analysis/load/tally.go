@@ -45,7 +45,7 @@ func (t table) add(k key, took time.Duration, passed bool) {
 // Tally gathers the times of one run.
 type Tally struct {
 	run *recordv1.Run
-	// latencies has a series for each step, for each team under no name, and for the scenarios under no key.
+	// latencies has a series for each step, one for each team (with an empty name), and one for whole scenarios (with the zero key).
 	latencies table
 	// own holds the time of each span without the spans below it, and calls that of each step's call alone.
 	own, calls table

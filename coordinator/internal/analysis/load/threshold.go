@@ -39,7 +39,7 @@ func parse(text string) (t threshold, err error) {
 	return t, err
 }
 
-// breach returns what was measured if the threshold does not hold. With nothing to measure it does not.
+// breach returns what was measured if the threshold does not hold. A threshold with nothing to measure never holds.
 func (t threshold) breach(l *apiv1.Latency) string {
 	latency := map[string]*durationpb.Duration{"p50": l.GetP50(), "p95": l.GetP95(), "p99": l.GetP99(), "max": l.GetMax()}[t.measure].AsDuration()
 	share := 100 * float64(l.GetFailed()) / float64(max(l.GetCount(), 1))

@@ -117,11 +117,11 @@ func (s *scenario) outlivesItsResult(h held) error {
 	return s.expectRunning(execution, true, "for a handler that still waits for its gate, once its result is released")
 }
 
-// returnPatience is how long a handler has to return once its gate is open.
-const returnPatience = 5 * time.Second
+// returnTimeout is how long a handler has to return once its gate is open.
+const returnTimeout = 5 * time.Second
 
 func (s *scenario) awaitReturn(execution *stepv1.Execution) error {
-	deadline := time.Now().Add(returnPatience)
+	deadline := time.Now().Add(returnTimeout)
 	for time.Now().Before(deadline) {
 		running, err := s.inspect(execution)
 		if err != nil || !running {
@@ -129,5 +129,5 @@ func (s *scenario) awaitReturn(execution *stepv1.Execution) error {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
-	return s.expectRunning(execution, false, fmt.Sprint(returnPatience, " after the handler's gate was opened"))
+	return s.expectRunning(execution, false, fmt.Sprint(returnTimeout, " after the handler's gate was opened"))
 }

@@ -41,7 +41,7 @@ func (h *host) inScenario(ctx context.Context, test func(*scenario) error) error
 	if err == nil {
 		err = test(s)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ruleTimeout)
 	defer cancel()
 	endErr := s.hooks(ctx, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, slices.Backward)
 	_, releaseErr := h.client.Release(ctx, &stepv1.ReleaseRequest{ExecutionIds: s.sent})
@@ -54,10 +54,10 @@ func (s *scenario) hooks(ctx context.Context, kind stepv1.HookKind, order hookOr
 			continue
 		}
 		request, err := s.request(ctx, hook.GetId())
-		if err == nil {
-			_, err = outcome(stepv1.Outcome_OUTCOME_PASSED)(s.client.Execute(ctx, request))
-		}
 		if err != nil {
+			return fmt.Errorf("hook %q: %w", hook.GetName(), err)
+		}
+		if _, err := outcome(stepv1.Outcome_OUTCOME_PASSED)(s.client.Execute(ctx, request)); err != nil {
 			return fmt.Errorf("hook %q: %w", hook.GetName(), err)
 		}
 	}
@@ -97,10 +97,11 @@ func (s *scenario) step(text string) (*stepv1.ExecuteRequest, error) {
 		return nil, fmt.Errorf("%d of the manifest's patterns match %q, and one must", len(matches), text)
 	}
 	request, err := s.request(s.ctx, matches[0].GetId())
-	if err == nil {
-		request.Step = &stepv1.Step{Text: text, KeywordType: given, Arguments: matches[0].Arguments}
+	if err != nil {
+		return nil, err
 	}
-	return request, err
+	request.Step = &stepv1.Step{Text: text, KeywordType: given, Arguments: matches[0].Arguments}
+	return request, nil
 }
 
 func (s *scenario) send(request *stepv1.ExecuteRequest) (*stepv1.ExecuteResponse, error) {

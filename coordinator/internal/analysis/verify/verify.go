@@ -21,8 +21,8 @@ import (
 // Team is the only team whose steps are ever called.
 const Team = "conformance"
 
-// patience bounds one rule. It is shorter than a step waits for its gate.
-const patience = 20 * time.Second
+// ruleTimeout is the time limit of one rule. It is shorter than the time for which a step waits for its gate.
+const ruleTimeout = 20 * time.Second
 
 // Verdict says whether a host keeps one rule.
 type Verdict struct {
@@ -76,7 +76,7 @@ func Host(ctx context.Context, address string, tell func(Verdict)) error {
 }
 
 func (h *host) meet(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
 	h.described, err = h.client.Describe(ctx, &stepv1.DescribeRequest{})
 	if err != nil {
@@ -86,14 +86,15 @@ func (h *host) meet(ctx context.Context) (err error) {
 		return fmt.Errorf("it serves team %q, whose steps may have real effects. Serve the team %q of docs/protocol.md instead", team, Team)
 	}
 	manifest, err := registry.NewManifest(h.described.GetManifest())
-	if err == nil {
-		h.catalog = catalog.New([]registry.Team{{Name: Team, Manifests: []*registry.Manifest{manifest}}}, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	h.catalog = catalog.New([]registry.Team{{Name: Team, Manifests: []*registry.Manifest{manifest}}}, nil)
+	return nil
 }
 
 func (h *host) try(ctx context.Context, r rule) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
 	return h.inScenario(ctx, r.test)
 }

@@ -17,8 +17,8 @@ import (
 
 const (
 	askEvery = 500 * time.Millisecond
-	// maxSilences is how many questions in a row a service may leave unanswered. One that is only busy misses a few.
-	maxSilences = 3
+	// maxUnanswered is how many questions in a row a service may leave unanswered. One that is only busy misses a few.
+	maxUnanswered = 3
 )
 
 // Service says which service to announce, and where.
@@ -46,7 +46,7 @@ type keeper struct {
 	told     string
 }
 
-// Keep has whichever instance answers at the address registered while it takes
+// Keep registers whichever instance answers at the address, for as long as it takes
 // steps, until ctx ends. It waits for a service that is not there yet. It fails only
 // if the first instance cannot be registered.
 func Keep(ctx context.Context, service Service) error {
@@ -80,7 +80,7 @@ func (k *keeper) look(ctx context.Context) error {
 	}
 	if err != nil {
 		k.silences++
-		if k.registration == nil || k.peer.Refused() || k.silences >= maxSilences {
+		if k.registration == nil || k.peer.Refused() || k.silences >= maxUnanswered {
 			k.withdraw()
 			k.tell(fmt.Sprintf("Waiting for a service at %s: %v", k.Address, err))
 		}

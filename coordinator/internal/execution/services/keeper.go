@@ -109,7 +109,7 @@ func (k *keeper) supervise(ctx context.Context) error {
 	return nil
 }
 
-// wanted is false too when the data folder has been deleted.
+// wanted says whether the service should go on: it has not been told to stop, and its data folder still exists.
 func (k *keeper) wanted() bool { return exists(k.dir, specFile) && !exists(k.dir, stopFile) }
 
 func (k *keeper) overdue(lastOwned time.Time) bool {

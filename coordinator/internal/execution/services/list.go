@@ -13,7 +13,7 @@ import (
 type Copy struct {
 	About
 	Name, Dir string
-	// Held says that a live process has it. Without Alive, only a stop command is left to run.
+	// Held says that a running command or coordinator is using it. If Alive is false, only a stop command is left to run.
 	Held, Alive bool
 	Reach       Reach
 }

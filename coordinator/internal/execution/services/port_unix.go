@@ -8,7 +8,7 @@ import (
 )
 
 // reservePort keeps the system from giving a port to somebody else while its service is down.
-// It binds and does not listen, so a connection is still refused. If it cannot, the port is only not reserved.
+// It binds and does not listen, so a connection is still refused. A failure to bind is ignored.
 func reservePort(hostPort string) (release func()) {
 	at, err := netip.ParseAddrPort(hostPort)
 	if err != nil {

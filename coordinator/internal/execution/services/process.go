@@ -14,7 +14,7 @@ const stopLimit = 10 * time.Second
 // process is a command with all that it has started.
 type process struct {
 	command *exec.Cmd
-	// exited closes when the command has ended with exit, and silent when all of them have.
+	// exited closes when the command has ended, and exit then holds its error. silent closes when no process writes to its log any more.
 	exited, silent chan struct{}
 	exit           error
 	gone           bool
@@ -99,7 +99,7 @@ func (p *process) end(abrupt bool) {
 	p.await(time.Second)
 }
 
-// lives stays false once the group has been seen empty, since its id may then go to a stranger.
+// lives says whether any process of the group still runs. Once false it stays so, as the system may reuse the group's id.
 func (p *process) lives() bool {
 	p.gone = p.gone || p.hasExited() && !leftBehind(p.command)
 	return !p.gone

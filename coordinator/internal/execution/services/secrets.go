@@ -7,7 +7,7 @@ import (
 )
 
 // WithSecrets returns the spec with the secrets to hide wherever the service is quoted.
-// It does not get them, but may read them where the configuration does.
+// They are not passed to the service, but it may read them from the same files and variables as the configuration.
 func (s Spec) WithSecrets(secrets []string) Spec {
 	if len(secrets) == 0 {
 		return s
@@ -41,7 +41,7 @@ func (s Spec) quote(text, file string) string {
 	return m.Text(text)
 }
 
-// hideKnown is for a command or a note, which a person has written to be read.
+// hideKnown hides the secrets that can be read, and shows the rest of the text. It is for commands and notes, not for output.
 func (s Spec) hideKnown(text string) string {
 	m, _ := s.masker()
 	return m.Known(text)

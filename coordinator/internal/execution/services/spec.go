@@ -67,7 +67,7 @@ const (
 	stopFile    = "stop"
 	orderFile   = "order.json"
 	doneFile    = "done.json"
-	// detachedFile is there once the command has ended well, and owedFile until the stop command has.
+	// detachedFile exists once the command has ended successfully. owedFile exists until the stop command has succeeded.
 	detachedFile = "detached"
 	owedFile     = "owed"
 
@@ -90,9 +90,10 @@ func remove(dir string, names ...string) (err error) {
 
 func read[T any](dir, name string) (value T, err error) {
 	encoded, err := os.ReadFile(filepath.Join(dir, name))
-	if err == nil {
-		err = json.Unmarshal(encoded, &value)
+	if err != nil {
+		return value, err
 	}
+	err = json.Unmarshal(encoded, &value)
 	return value, err
 }
 

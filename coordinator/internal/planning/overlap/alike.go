@@ -10,7 +10,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 )
 
-// fillers change a sentence's wording and not its meaning. Words such as not, in, out and from do, and stay.
+// fillers are the words that can be left out without changing a sentence's meaning. Words such as not, in, out and from are none.
 var fillers = strings.Fields("a an the this that i we my our their his her its it there is are was were be been being am has have had " +
 	"should will shall must does do did get gets got now then to with of for by as s")
 

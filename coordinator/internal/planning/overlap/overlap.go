@@ -85,8 +85,8 @@ func (s *searcher) decide(a, b *machine) (pair Pair, apart bool) {
 		pair.Why = "the search reached its work limit"
 		return pair, false
 	}
-	for _, liked := range spellings {
-		if sentence := s.sentence(liked); a.matches(sentence) && b.matches(sentence) {
+	for _, preferred := range spellings {
+		if sentence := s.sentence(preferred); a.matches(sentence) && b.matches(sentence) {
 			pair.Sentence = sentence
 			return pair, false
 		}

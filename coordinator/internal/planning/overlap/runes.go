@@ -108,8 +108,8 @@ func setOf(i *syntax.Inst) *runeSet {
 	return s
 }
 
-// meet says whether two sets share a character of a class.
-func meet(a, b *runeSet, c class) bool {
+// intersect says whether two sets share a character of a class.
+func intersect(a, b *runeSet, c class) bool {
 	return !a.ascii.and(b.ascii).and(asciiOf[c]).empty() || a.wide != nil && b.wide != nil && wideRune(a, b, c) >= 0
 }
 
@@ -142,10 +142,10 @@ func wideRune(a, b *runeSet, c class) rune {
 	return -1
 }
 
-// pick returns a character of a class that two sets share, the first of liked if it can.
-func pick(a, b *runeSet, c class, liked string) rune {
+// pick returns a character of a class that two sets share, the first of preferred if it can.
+func pick(a, b *runeSet, c class, preferred string) rune {
 	shared := a.ascii.and(b.ascii).and(asciiOf[c])
-	for _, r := range liked {
+	for _, r := range preferred {
 		if !shared.and(only(r)).empty() {
 			return r
 		}

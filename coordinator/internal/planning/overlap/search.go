@@ -79,18 +79,18 @@ func (s *searcher) move(from int32, x, y edge, width int) {
 	last := s.queue[from].last
 	for c := range outside {
 		slot := &s.seen[(int(x.to)*width+int(y.to))*classes+int(c)]
-		if meet(x.set, y.set, c) && *slot != s.round && (c != blank || last != outside) && (x.needs|y.needs)&^holding[last][c] == 0 {
+		if intersect(x.set, y.set, c) && *slot != s.round && (c != blank || last != outside) && (x.needs|y.needs)&^holding[last][c] == 0 {
 			*slot = s.round
 			s.queue = append(s.queue, step{x.to, y.to, c, x.set, y.set, from})
 		}
 	}
 }
 
-// sentence spells what the last search found, with the liked characters where there is a choice.
-func (s *searcher) sentence(liked string) string {
+// sentence spells what the last search found, with the preferred characters where there is a choice.
+func (s *searcher) sentence(preferred string) string {
 	var runes []rune
 	for at := len(s.queue) - 1; at > 0; at = int(s.queue[at].from) {
-		runes = append(runes, pick(s.queue[at].setA, s.queue[at].setB, s.queue[at].last, liked))
+		runes = append(runes, pick(s.queue[at].setA, s.queue[at].setB, s.queue[at].last, preferred))
 	}
 	slices.Reverse(runes)
 	return string(runes)

@@ -10,8 +10,8 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 )
 
-// mends are slips that are hard to see, each with what undoes it.
-var mends = []struct {
+// typos holds typing mistakes that are hard to see, each with its correction.
+var typos = []struct {
 	mend func(string) string
 	hint string
 }{
@@ -29,7 +29,7 @@ var mends = []struct {
 
 func (p *Planner) advise(text string, keyword stepv1.KeywordType) *recordv1.Advice {
 	advice := &recordv1.Advice{}
-	for _, m := range mends {
+	for _, m := range typos {
 		if matches, _ := p.matcher.Match(m.mend(text), keyword); len(matches) > 0 {
 			advice.Hints = append(advice.Hints, m.hint)
 		}

@@ -28,7 +28,7 @@ type sentence struct {
 	keyword stepv1.KeywordType
 }
 
-// Bind gives a step its wait and its owners. It fails for a wait that cannot be kept.
+// Bind gives a step its wait and its owners. It fails if the wait is not valid, or a pattern takes too long.
 func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
 		return p.bindDelegate(step)

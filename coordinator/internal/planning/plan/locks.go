@@ -7,7 +7,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// Locks is what a scenario keeps to itself, as its tags in one spelling and order. Most have none.
+// Locks holds a scenario's lock tags, in one spelling and order. Most scenarios have none.
 type Locks string
 
 // Exclusive is the whole environment.

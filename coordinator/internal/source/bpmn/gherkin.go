@@ -115,7 +115,7 @@ func (w *writer) steps(events []*event) error {
 	return nil
 }
 
-// event writes the steps that are due at one of an element's events. Its checks follow what it receives, and the rest precede what it sends.
+// event writes the steps that are due at one of an element's events.
 func (w *writer) event(e *event, siblings []*event) error {
 	n := e.element
 	written, err := writtenSteps(n)

@@ -17,7 +17,7 @@ type event struct {
 	// system is the collapsed pool at the other end of the flow, or nil.
 	system *node
 	at     Point
-	// leaving is for the checks of an element, after those that it holds.
+	// leaving marks the event at the end of a subprocess, where its own checks run.
 	leaving bool
 }
 

@@ -6,7 +6,7 @@ import (
 	cucumber "github.com/cucumber/gherkin/go/v42"
 )
 
-// builder hands Cucumber's builder each doc string in one piece, as that copies all of one again for each of its lines.
+// builder hands Cucumber's builder each doc string in one piece. Given line by line, it takes quadratic time.
 type builder struct {
 	cucumber.AstBuilder
 	inDocString bool

@@ -34,10 +34,11 @@ type Document struct {
 // joins one [*Error] for each fault.
 func Parse(uri, source string) (*Document, error) {
 	d, err := Measure(uri, source)
-	if err == nil {
-		d.Expand()
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	d.Expand()
+	return d, nil
 }
 
 // Measure is the first half of [Parse]. The document has its size, and no scenarios yet.

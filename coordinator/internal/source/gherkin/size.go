@@ -15,7 +15,7 @@ const (
 	overhead = 200
 )
 
-// checkPieces comes before the parser, which takes some hundred bytes for a line, a cell or a tag of one.
+// checkPieces limits lines, cells and tags before parsing, since the parser takes some hundred bytes for each, however short.
 func checkPieces(uri string, lines []string) error {
 	pieces := 0
 	for i, line := range lines {

@@ -167,7 +167,7 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 	return errors.Join(errs...)
 }
 
-// checkSteps is sure of a first line that has a keyword in the wrong case. A later
+// checkSteps always reports a first line that has a keyword in the wrong case. A later
 // one may be prose that happens to wrap there, so the patterns must decide.
 func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect) error {
 	for i, line := range description {

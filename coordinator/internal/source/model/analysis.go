@@ -98,7 +98,7 @@ func (a *analysis) report(kind string, line int, format string, args ...any) {
 	a.findings = append(a.findings, Finding{a.URI, line, kind, fmt.Sprintf(format, args...)})
 }
 
-// givers returns the constraints that state one of the marked choices of a result, or with nil any.
+// givers returns the constraints that state one of the marked choices of a result. If choices is nil, any choice counts.
 func (a *analysis) givers(column int, choices []bool) []int {
 	var givers []int
 	for i, cells := range a.stated {

@@ -57,7 +57,7 @@ func cellsOf(row solve.Row, columns []int) []solve.Cell {
 	return cells
 }
 
-// contradict says whether what two constraints demand can each be, but not together.
+// contradict says whether the demands of two constraints are each possible, but not together.
 func (a *analysis) contradict(i, j int) bool {
 	first := a.constraints[i].then
 	second := a.constraints[j].then

@@ -11,7 +11,7 @@ type tuple struct {
 	count, owners int32
 	// weight grows while it is missing, and at is then its place in the list of gaps.
 	weight, at int32
-	// Only a row that meets nothing once shows that it is valid.
+	// A combination is proved valid only by a row that meets no goal with Once.
 	valid, invalid bool
 }
 

@@ -70,9 +70,10 @@ func newField(order int) *field {
 	for overflow := 1; overflow < order; overflow++ {
 		f.powers = nil
 		x := 1
-		for ; x != 0 && !slices.Contains(f.powers, x); x = f.timesX(x, top, overflow) {
+		for x != 0 && !slices.Contains(f.powers, x) {
 			f.logs[x] = len(f.powers)
 			f.powers = append(f.powers, x)
+			x = f.timesX(x, top, overflow)
 		}
 		if x == 1 && len(f.powers) == order-1 {
 			return f

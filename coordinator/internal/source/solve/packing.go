@@ -27,7 +27,7 @@ type packing struct {
 	clique   int
 	failures []int
 
-	// hurry is the work from which the first answer need not be short.
+	// hurry is the amount of work after which any first answer will do, however many rows it has.
 	most, stop, hurry int
 	best              []bin
 	found             bool

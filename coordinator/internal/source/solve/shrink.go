@@ -12,7 +12,7 @@ const (
 	cached = 500_000
 	// A cell that has changed rests for this many steps.
 	rest = 3
-	// One step in so many forces a combination into a row, whatever that breaks.
+	// One step in so many forces a combination into a row, even if other combinations are lost by that.
 	shake = 1000
 )
 

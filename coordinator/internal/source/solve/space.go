@@ -12,9 +12,9 @@ import (
 var ErrTooHard = errors.New("the constraints are too hard to solve within the limit of work; simplify them, or split the model")
 
 const (
-	// maxWork refuses a problem. A unit of work is a nanosecond or two.
+	// maxWork is the work after which a problem is given up as too hard. A unit of work is a nanosecond or two.
 	maxWork = 4_000_000_000
-	// maxConflicts in one question refuse it too. Each leaves a clause behind, which slows all that follows.
+	// maxConflicts is the same limit for the conflicts in one question. Each leaves a clause behind, which slows all that follows.
 	maxConflicts = 5000
 )
 
@@ -28,8 +28,8 @@ type Space struct {
 	rules [][]*Formula
 
 	sat *gini.Gini
-	// lawful implies all rules. They are assumed, not asserted, so that the clauses alone never conflict.
-	lawful   z.Lit
+	// allRules implies all rules. They are assumed, not asserted, so that the clauses alone never conflict.
+	allRules z.Lit
 	cells    [][]z.Lit
 	columnOf map[z.Lit]int
 	formulas map[*Formula]z.Lit
@@ -49,7 +49,7 @@ func NewSpace(sizes []int, rules []*Formula) *Space {
 	}
 	// While one variable stays open, the library does not check each answer again.
 	s.sat.Lit()
-	s.lawful = s.sat.Lit()
+	s.allRules = s.sat.Lit()
 	for column, size := range sizes {
 		s.cells = append(s.cells, s.oneOf(size))
 		s.order = append(s.order, column)
@@ -58,7 +58,7 @@ func NewSpace(sizes []int, rules []*Formula) *Space {
 		}
 	}
 	for _, rule := range rules {
-		s.clause(s.lawful.Not(), s.literal(rule))
+		s.clause(s.allRules.Not(), s.literal(rule))
 		for _, column := range rule.Columns() {
 			s.rules[column] = append(s.rules[column], rule)
 		}
@@ -69,7 +69,7 @@ func NewSpace(sizes []int, rules []*Formula) *Space {
 // Err is [ErrTooHard] once a question was given up. No answer since then means anything.
 func (s *Space) Err() error { return s.err }
 
-// Strained says that so much work is spent that questions of mere interest should stop.
+// Strained says that so much work has been spent that optional questions should no longer be asked.
 func (s *Space) Strained() bool { return s.work > maxWork/8 }
 
 func (s *Space) clause(literals ...z.Lit) {
@@ -146,7 +146,7 @@ func (s *Space) questionWork() int { return 300 + 40*len(s.sizes) + 4*s.literals
 
 // ask returns a valid row much like the given one, with the cells and the formulas true, or nil if there is none.
 func (s *Space) ask(like Row, formulas []*Formula, cells ...Cell) Row {
-	needed := s.assumptions([]z.Lit{s.lawful}, formulas)
+	needed := s.assumptions([]z.Lit{s.allRules}, formulas)
 	row := slices.Clone(like)
 	for _, cell := range cells {
 		needed = append(needed, s.cells[cell.Column][cell.Value])

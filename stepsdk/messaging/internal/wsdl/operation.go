@@ -125,7 +125,10 @@ func (d *Definitions) Operation(service, portType, port, operation string) (*Ope
 		Address: attribute(soap(found, "address"), "location"), Action: attribute(soap(bound, "operation"), "soapAction"),
 		SOAP12: binding.NamespaceURI == soap12Binding, Faults: map[string]*Element{},
 	}
-	return o, d.addMessages(o, abstract, bound)
+	if err := d.addMessages(o, abstract, bound); err != nil {
+		return nil, err
+	}
+	return o, nil
 }
 
 func (d *Definitions) addMessages(o *Operation, abstract, bound *xmlquery.Node) error {
