@@ -52,12 +52,7 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 		stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)),
 		stepsdk.Description(purpose + strings.Join(names, ", ")),
 	}
-	var types []string
-	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
-		if found[0][0] == '{' {
-			types = append(types, found[1])
-		}
-	}
+	types := parameterTypes(sentence)
 	in := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}
 	fixed := fields{}
 	takesTable := slices.Contains(names, tableWord)
@@ -101,6 +96,17 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	})
 	s.Team.Step(sentence, handler.Interface(), options...)
 	return nil
+}
+
+// parameterTypes returns the names between the braces of a Cucumber Expression.
+func parameterTypes(sentence string) []string {
+	var types []string
+	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
+		if found[0][0] == '{' {
+			types = append(types, found[1])
+		}
+	}
+	return types
 }
 
 // cell takes an empty text for no value.

@@ -42,16 +42,19 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 			for _, b := range step.GetBindings() {
 				needs.Teams[b.GetTeam()] = true
 				if b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
-					service := ""
-					if arguments := b.GetArguments(); len(arguments) > 0 {
-						service = arguments[0].GetGroup().GetValue()
-					}
-					needs.Named[service] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
+					needs.Named[firstArgument(b)] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
 				}
 			}
 		}
 	}
 	return needs
+}
+
+func firstArgument(b *recordv1.Binding) string {
+	if len(b.GetArguments()) == 0 {
+		return ""
+	}
+	return b.GetArguments()[0].GetGroup().GetValue()
 }
 
 // ForCopies gives each of n copies of an environment its own run-level hooks, and numbers the plans again.
