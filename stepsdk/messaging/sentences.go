@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,14 +43,16 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
 		return s.file.blame(errors.New("it is under data too; word the check differently"), section, sentence)
 	}
-	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)), stepsdk.Description(
-		map[string]string{"data": "Sets, in the next message that is sent: ", "checks": "Checks, in the latest message received: "}[section] + strings.Join(names, ", "))}
-	var types []string
-	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
-		if found[0][0] == '{' {
-			types = append(types, found[1])
-		}
+	purpose := "Sets, in the next message that is sent: "
+	if section == "checks" {
+		purpose = "Checks, in the latest message received: "
 	}
+	options := []stepsdk.Option{
+		stepsdk.Expression(),
+		stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)),
+		stepsdk.Description(purpose + strings.Join(names, ", ")),
+	}
+	types := parameterTypes(sentence)
 	in := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}
 	fixed := fields{}
 	takesTable := slices.Contains(names, tableWord)
@@ -78,7 +79,11 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	handler := reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
 		values := maps.Clone(fixed)
 		for i, name := range filled {
-			values[name] = []*value{{arguments[i+1].String(), cmp.Or(s.file.Types[name], map[bool]kind{true: number}[slices.Contains(numberTypes, types[i])])}}
+			kind := s.file.Types[name]
+			if kind == "" && slices.Contains(numberTypes, types[i]) {
+				kind = number
+			}
+			values[name] = []*value{{arguments[i+1].String(), kind}}
 		}
 		var err error
 		if takesTable {
@@ -91,6 +96,17 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	})
 	s.Team.Step(sentence, handler.Interface(), options...)
 	return nil
+}
+
+// parameterTypes returns the names between the braces of a Cucumber Expression.
+func parameterTypes(sentence string) []string {
+	var types []string
+	for _, found := range parameter.FindAllStringSubmatch(sentence, -1) {
+		if found[0][0] == '{' {
+			types = append(types, found[1])
+		}
+	}
+	return types
 }
 
 // cell takes an empty text for no value.
@@ -148,8 +164,13 @@ func (c *conversation) compare(expected fields) error {
 		}
 		inRows := strings.Contains(c.latest.Fields[name], rowMark)
 		for row := range max(len(expected[name]), len(c.latest.values[name])) {
-			if want, got := expected.at(name, row), c.latest.values.at(name, row); !want.is(got) {
-				where := map[bool]string{true: fmt.Sprint(", row ", row+1)}[inRows]
+			want := expected.at(name, row)
+			got := c.latest.values.at(name, row)
+			if !want.is(got) {
+				where := ""
+				if inRows {
+					where = fmt.Sprint(", row ", row+1)
+				}
 				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
 			} else if inRows && row >= len(expected[name]) {
 				differences = append(differences, fmt.Sprintf("%s, row %d: expected no row, actual a row without it", name, row+1))

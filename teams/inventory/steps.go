@@ -48,10 +48,11 @@ type stock struct {
 func (s *stock) fill(ctx context.Context, pairs int, size string) (err error) {
 	t := godogsteps.T(ctx)
 	s.shelf, err = rest.Call[link](ctx, t.HTTP(), rest.Request{URL: s.component + "/shelves", Body: shelf{Size: size, Pairs: pairs}})
-	if err == nil {
-		shelfKey.Set(t, s.shelf)
+	if err != nil {
+		return err
 	}
-	return err
+	shelfKey.Set(t, s.shelf)
+	return nil
 }
 
 func (s *stock) count(ctx context.Context, pairs int) error {
@@ -59,8 +60,11 @@ func (s *stock) count(ctx context.Context, pairs int) error {
 		return errors.New("no step has filled the warehouse")
 	}
 	found, err := rest.Call[shelf](ctx, godogsteps.T(ctx).HTTP(), rest.Request{URL: s.shelf.URL})
-	if err == nil && found.Pairs != pairs {
+	if err != nil {
+		return err
+	}
+	if found.Pairs != pairs {
 		return fmt.Errorf("%d pairs are in stock, not %d", found.Pairs, pairs)
 	}
-	return err
+	return nil
 }

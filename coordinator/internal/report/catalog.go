@@ -28,7 +28,9 @@ func labelled(label string, items ...string) string {
 
 // Health says in a few words whether a team can take steps.
 func Health(t *catalogv1.Team) string {
-	switch healthy, all := int(t.GetHealthyInstances()), int(t.GetInstances()); {
+	healthy := int(t.GetHealthyInstances())
+	all := int(t.GetInstances())
+	switch {
 	case healthy == 0:
 		return "offline"
 	case healthy < all:
@@ -87,12 +89,13 @@ func traits(step *catalogv1.Step) string {
 // JSON writes a message as indented JSON, with every field and the same bytes each time.
 func JSON(w io.Writer, message proto.Message) error {
 	encoded, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(message)
+	if err != nil {
+		return err
+	}
 	var indented bytes.Buffer
-	if err == nil {
-		err = json.Indent(&indented, encoded, "", "  ")
+	if err := json.Indent(&indented, encoded, "", "  "); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintln(w, indented.String())
-	}
+	_, err = fmt.Fprintln(w, indented.String())
 	return err
 }

@@ -103,7 +103,9 @@ func writeJSON(w io.Writer, r Record) error {
 		if !reported(s) {
 			return
 		}
-		shown = shown || verdict.OfScenario(s) == verdict.Failed && s.GetAttempts() != nil
+		if verdict.OfScenario(s) == verdict.Failed && s.GetAttempts() != nil {
+			shown = true
+		}
 		d := documents[p.GetUri()]
 		if byURI[p.GetUri()] == nil {
 			byURI[p.GetUri()] = newJSONFeature(d)
@@ -135,7 +137,13 @@ func writeJSON(w io.Writer, r Record) error {
 	return err
 }
 
-func comma(position int) string { return ","[:min(position, 1)] }
+// comma returns what goes before the element of a list at a position.
+func comma(position int) string {
+	if position == 0 {
+		return ""
+	}
+	return ","
+}
 
 // encoded returns one of the report's types, each of which can be encoded, with a margin before all lines but the first.
 func encoded(value any, margin string) []byte {
@@ -222,7 +230,8 @@ func stepsNotRun(run *recordv1.Run, s *recordv1.Scenario) []*recordv1.StepRecord
 		}
 	}
 	if run.GetCancelled() && steps != nil {
-		steps[0].Status, steps[0].Message = recordv1.Status_STATUS_CANCELLED, "the scenario did not run"
+		steps[0].Status = recordv1.Status_STATUS_CANCELLED
+		steps[0].Message = "the scenario did not run"
 	}
 	return steps
 }

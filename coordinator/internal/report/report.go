@@ -49,13 +49,14 @@ func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*regist
 		}
 	}
 	verdict.Conclude(run, progress)
-	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: func(yield func(*recordv1.Scenario, error) bool) {
+	all := func(yield func(*recordv1.Scenario, error) bool) {
 		for _, s := range scenarios {
 			if !yield(s, nil) {
 				return
 			}
 		}
-	}}
+	}
+	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: all}
 }
 
 type format struct {
@@ -108,12 +109,14 @@ func Write(w io.Writer, format string, r Record) error {
 // each calls visit for the scenarios of some stages, or of all.
 func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) error {
 	for scenario, err := range r.Scenarios {
-		if err == nil && (stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage())) {
-			visit(scenario)
-		}
-		err = cmp.Or(err, r.meter.err)
 		if err != nil {
 			return err
+		}
+		if stages == nil || slices.Contains(stages, scenario.GetPlan().GetStage()) {
+			visit(scenario)
+		}
+		if r.meter.err != nil {
+			return r.meter.err
 		}
 	}
 	return nil
@@ -147,8 +150,8 @@ func reported(s *recordv1.Scenario) bool {
 	return isScenario(s) || verdict.OfScenario(s).Troubled() && s.GetAttempts() != nil
 }
 
-// ownFailure is for the formats that have no verdict but that of their entries. It says why a run
-// has failed if they would not show that, and is otherwise empty. shown says that one entry has failed.
+// ownFailure says why a run has failed if its entries do not show that, and is otherwise empty.
+// JUnit and JSON have no overall verdict, and need an extra entry then. shown says that some entry has failed.
 func (r Record) ownFailure(shown bool) string {
 	if verdict.RunPassed(r.Run, r.Progress) {
 		return ""

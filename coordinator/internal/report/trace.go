@@ -92,7 +92,10 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 	steps := lastAttempt(d.GetScenario()).GetSteps()
 	below := 0
 	for _, span := range d.GetSpans() {
-		mark := map[bool]string{true: "✗", false: " "}[span.GetFailed()]
+		mark := " "
+		if span.GetFailed() {
+			mark = "✗"
+		}
 		bar := Bar(span, step)
 		below++
 		if span.GetDepth() == 0 {
@@ -191,10 +194,11 @@ func (b *block) exchanges(calls []*stepv1.Call) (lines []string) {
 		if call != open {
 			continue
 		}
-		for i, p := range []*stepv1.Payload{call.GetRequest(), call.GetResponse()} {
-			for _, line := range brief(Payload(p)) {
-				lines = append(lines, b.Faint(strings.TrimRight([]string{"  > ", "  < "}[i]+line, " ")))
-			}
+		for _, line := range brief(Payload(call.GetRequest())) {
+			lines = append(lines, b.Faint(strings.TrimRight("  > "+line, " ")))
+		}
+		for _, line := range brief(Payload(call.GetResponse())) {
+			lines = append(lines, b.Faint(strings.TrimRight("  < "+line, " ")))
 		}
 	}
 	return lines

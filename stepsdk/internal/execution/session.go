@@ -60,10 +60,13 @@ func (e *Execution) Set(key, json string, secret bool) error {
 	}
 	size := len(json)
 	count := 1
+	if json == "" {
+		count = 0
+	}
 	for _, other := range e.keys() {
 		if other != key {
-			size = size + len(e.value(other).GetJson())
-			count = count + 1
+			size += len(e.value(other).GetJson())
+			count++
 		}
 	}
 	if size > MaxSessionBytes || count > MaxKeys {

@@ -19,7 +19,7 @@ var measures = []struct {
 	floor           time.Duration
 }{{"p50", 0.5, 1.25, 10 * time.Millisecond}, {"p95", 0.95, 2, 100 * time.Millisecond}}
 
-// deviations is the width of the interval around a quantile. At 3, chance alone rarely parts two of them.
+// deviations is the width of the interval around a quantile. At 3, two intervals rarely fail to overlap by chance.
 const deviations = 3
 
 // bounds returns an interval that holds the true quantile, whatever the distribution, or false if there are too few times.
@@ -41,7 +41,13 @@ func slowdowns(before, after table) (all []*apiv1.Slowdown) {
 			_, high, enoughThen := bounds(then, m.quantile)
 			low, _, enoughNow := bounds(now, m.quantile)
 			if enoughThen && enoughNow && float64(low) > m.ratio*float64(high) && low-high > m.floor {
-				all = append(all, &apiv1.Slowdown{Team: k.team, Name: k.name, Measure: m.name, Before: durationpb.New(quantile(then, m.quantile)), After: durationpb.New(quantile(now, m.quantile))})
+				all = append(all, &apiv1.Slowdown{
+					Team:    k.team,
+					Name:    k.name,
+					Measure: m.name,
+					Before:  durationpb.New(quantile(then, m.quantile)),
+					After:   durationpb.New(quantile(now, m.quantile)),
+				})
 				break
 			}
 		}

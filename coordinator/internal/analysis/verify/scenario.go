@@ -41,7 +41,7 @@ func (h *host) inScenario(ctx context.Context, test func(*scenario) error) error
 	if err == nil {
 		err = test(s)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ruleTimeout)
 	defer cancel()
 	endErr := s.hooks(ctx, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, slices.Backward)
 	_, releaseErr := h.client.Release(ctx, &stepv1.ReleaseRequest{ExecutionIds: s.sent})
@@ -54,10 +54,10 @@ func (s *scenario) hooks(ctx context.Context, kind stepv1.HookKind, order hookOr
 			continue
 		}
 		request, err := s.request(ctx, hook.GetId())
-		if err == nil {
-			_, err = outcome(stepv1.Outcome_OUTCOME_PASSED)(s.client.Execute(ctx, request))
-		}
 		if err != nil {
+			return fmt.Errorf("hook %q: %w", hook.GetName(), err)
+		}
+		if _, err := outcome(stepv1.Outcome_OUTCOME_PASSED)(s.client.Execute(ctx, request)); err != nil {
 			return fmt.Errorf("hook %q: %w", hook.GetName(), err)
 		}
 	}
@@ -97,10 +97,11 @@ func (s *scenario) step(text string) (*stepv1.ExecuteRequest, error) {
 		return nil, fmt.Errorf("%d of the manifest's patterns match %q, and one must", len(matches), text)
 	}
 	request, err := s.request(s.ctx, matches[0].GetId())
-	if err == nil {
-		request.Step = &stepv1.Step{Text: text, KeywordType: given, Arguments: matches[0].Arguments}
+	if err != nil {
+		return nil, err
 	}
-	return request, err
+	request.Step = &stepv1.Step{Text: text, KeywordType: given, Arguments: matches[0].Arguments}
+	return request, nil
 }
 
 func (s *scenario) send(request *stepv1.ExecuteRequest) (*stepv1.ExecuteResponse, error) {
@@ -132,11 +133,21 @@ func (s *scenario) echoes(want any, text string, changes ...change) error {
 
 func holds(value *stepv1.Value, want any) error {
 	wanted, _ := json.Marshal(want)
-	var a, b any
-	if errors.Join(json.Unmarshal([]byte(value.GetJson()), &a), json.Unmarshal(wanted, &b)) != nil || !reflect.DeepEqual(a, b) {
+	if !sameJSON([]byte(value.GetJson()), wanted) {
 		return fmt.Errorf("the step set %.200s, not %.200s", cmp.Or(value.GetJson(), "nothing"), wanted)
 	}
 	return nil
+}
+
+func sameJSON(a, b []byte) bool {
+	var first, second any
+	if err := json.Unmarshal(a, &first); err != nil {
+		return false
+	}
+	if err := json.Unmarshal(b, &second); err != nil {
+		return false
+	}
+	return reflect.DeepEqual(first, second)
 }
 
 var passed = outcome(stepv1.Outcome_OUTCOME_PASSED)
@@ -144,20 +155,26 @@ var passed = outcome(stepv1.Outcome_OUTCOME_PASSED)
 // outcome returns a check that a call gave a result with this outcome.
 func outcome(want stepv1.Outcome) func(*stepv1.ExecuteResponse, error) (*stepv1.Result, error) {
 	return func(reply *stepv1.ExecuteResponse, err error) (*stepv1.Result, error) {
-		if err == nil && reply.GetResult().GetOutcome() != want {
-			err = fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		if err != nil {
+			return nil, err
 		}
-		return reply.GetResult(), err
+		if reply.GetResult().GetOutcome() != want {
+			return reply.GetResult(), fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		}
+		return reply.GetResult(), nil
 	}
 }
 
 // refusal returns a check that a call was refused for this reason.
 func refusal(want stepv1.Refusal) func(*stepv1.ExecuteResponse, error) error {
 	return func(reply *stepv1.ExecuteResponse, err error) error {
-		if err == nil && reply.GetRefusal() != want {
-			err = fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		if err != nil {
+			return err
 		}
-		return err
+		if reply.GetRefusal() != want {
+			return fmt.Errorf("the answer is %s, not %s", answer(reply), want)
+		}
+		return nil
 	}
 }
 

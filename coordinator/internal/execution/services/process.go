@@ -14,13 +14,13 @@ const stopLimit = 10 * time.Second
 // process is a command with all that it has started.
 type process struct {
 	command *exec.Cmd
-	// exited closes when the command has ended with exit, and silent when all of them have.
+	// exited closes when the command has ended, and exit then holds its error. silent closes when no process writes to its log any more.
 	exited, silent chan struct{}
 	exit           error
 	gone           bool
 }
 
-// start writes to a log, unless that is nil.
+// start runs a command line. Its output goes to log, unless that is nil.
 func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 	variables, err := spec.variables()
 	if err != nil {
@@ -43,12 +43,18 @@ func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 		defer to.Close()
 		p.command.Stdout = to
 		p.command.Stderr = to
-		go func() { log.follow(from); close(p.silent) }()
+		go func() {
+			log.follow(from)
+			close(p.silent)
+		}()
 	}
 	if err := p.command.Start(); err != nil {
 		return nil, err
 	}
-	go func() { p.exit = p.command.Wait(); close(p.exited) }()
+	go func() {
+		p.exit = p.command.Wait()
+		close(p.exited)
+	}()
 	return p, nil
 }
 
@@ -81,7 +87,7 @@ func (p *process) await(limit time.Duration) {
 	}
 }
 
-// end asks first, unless it is to be abrupt.
+// end asks the processes to stop, and kills those that do not. If abrupt, it kills them at once.
 func (p *process) end(abrupt bool) {
 	if !abrupt && p.lives() {
 		terminate(p.command)
@@ -93,7 +99,7 @@ func (p *process) end(abrupt bool) {
 	p.await(time.Second)
 }
 
-// lives stays false once the group has been seen empty, since its id may then go to a stranger.
+// lives says whether any process of the group still runs. Once false it stays so, as the system may reuse the group's id.
 func (p *process) lives() bool {
 	p.gone = p.gone || p.hasExited() && !leftBehind(p.command)
 	return !p.gone

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -37,16 +36,25 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 		}
 		for _, written := range s.GetSteps() {
 			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate()}
-			needs.Undefined = p.Bind(step) == nil && step.GetBindings() == nil || needs.Undefined
+			if err := p.Bind(step); err == nil && step.GetBindings() == nil {
+				needs.Undefined = true
+			}
 			for _, b := range step.GetBindings() {
 				needs.Teams[b.GetTeam()] = true
 				if b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
-					needs.Named[cmp.Or(b.GetArguments()...).GetGroup().GetValue()] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
+					needs.Named[firstArgument(b)] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
 				}
 			}
 		}
 	}
 	return needs
+}
+
+func firstArgument(b *recordv1.Binding) string {
+	if len(b.GetArguments()) == 0 {
+		return ""
+	}
+	return b.GetArguments()[0].GetGroup().GetValue()
 }
 
 // ForCopies gives each of n copies of an environment its own run-level hooks, and numbers the plans again.

@@ -70,9 +70,10 @@ func newField(order int) *field {
 	for overflow := 1; overflow < order; overflow++ {
 		f.powers = nil
 		x := 1
-		for ; x != 0 && !slices.Contains(f.powers, x); x = f.timesX(x, top, overflow) {
+		for x != 0 && !slices.Contains(f.powers, x) {
 			f.logs[x] = len(f.powers)
 			f.powers = append(f.powers, x)
+			x = f.timesX(x, top, overflow)
 		}
 		if x == 1 && len(f.powers) == order-1 {
 			return f
@@ -118,8 +119,10 @@ func (f *field) orthogonal(strength, columns int) []Row {
 		rows[r] = make(Row, columns)
 		rows[r][0] = r % f.order
 		for x := range columns - 1 {
-			for i, digits := 0, r; i < strength; i, digits = i+1, digits/f.order {
+			digits := r
+			for range strength {
 				rows[r][x+1] = f.plus(f.times(rows[r][x+1], x), digits%f.order)
+				digits /= f.order
 			}
 		}
 	}

@@ -12,7 +12,7 @@ const (
 	cached = 500_000
 	// A cell that has changed rests for this many steps.
 	rest = 3
-	// One step in so many forces a combination into a row, whatever that breaks.
+	// One step in so many forces a combination into a row, even if other combinations are lost by that.
 	shake = 1000
 )
 
@@ -60,10 +60,12 @@ func (a *array) shrink(atLeast, valid int) []bin {
 			return best
 		}
 		s.dropRow()
-		for stop := min(end, a.work+300*valid*valid); len(s.gaps) > 0; s.move() {
+		stop := min(end, a.work+300*valid*valid)
+		for len(s.gaps) > 0 {
 			if a.work > stop || a.err != nil {
 				return best
 			}
+			s.move()
 		}
 	}
 }
