@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
 
@@ -57,6 +58,12 @@ func (w *world) stopServices() {
 	specs, _ := filepath.Glob(w.path("*/services/*/*/spec.json"))
 	for _, spec := range specs {
 		_ = os.Remove(spec)
+	}
+	// A keeper that is still stopping would write into the folder while the test removes it.
+	for _, spec := range specs {
+		keeper := flock.New(filepath.Join(filepath.Dir(spec), "keeper.lock"))
+		_ = keeper.Lock()
+		_ = keeper.Close()
 	}
 }
 
