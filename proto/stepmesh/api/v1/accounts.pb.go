@@ -1537,7 +1537,7 @@ var File_stepmesh_api_v1_accounts_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_accounts_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/accounts.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x01\n" +
+	"\x1estepmesh/api/v1/accounts.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/api/v1/options.proto\"\xbb\x01\n" +
 	"\x04User\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
 	"\radministrator\x18\x02 \x01(\bR\radministrator\x12\x1a\n" +
@@ -1636,10 +1636,10 @@ const file_stepmesh_api_v1_accounts_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"l\n" +
 	"\x12ListEventsResponse\x12.\n" +
 	"\x06events\x18\x01 \x03(\v2\x16.stepmesh.api.v1.EventR\x06events\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x95\b\n" +
-	"\x0eAccountService\x12I\n" +
-	"\x06SignIn\x12\x1e.stepmesh.api.v1.SignInRequest\x1a\x1f.stepmesh.api.v1.SignInResponse\x12C\n" +
-	"\x04Join\x12\x1c.stepmesh.api.v1.JoinRequest\x1a\x1d.stepmesh.api.v1.JoinResponse\x12L\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xa9\b\n" +
+	"\x0eAccountService\x12S\n" +
+	"\x06SignIn\x12\x1e.stepmesh.api.v1.SignInRequest\x1a\x1f.stepmesh.api.v1.SignInResponse\"\b\x80\xd6\x1c\x01\x90\xd6\x1c\x01\x12M\n" +
+	"\x04Join\x12\x1c.stepmesh.api.v1.JoinRequest\x1a\x1d.stepmesh.api.v1.JoinResponse\"\b\x80\xd6\x1c\x01\x90\xd6\x1c\x01\x12L\n" +
 	"\aGetSelf\x12\x1f.stepmesh.api.v1.GetSelfRequest\x1a .stepmesh.api.v1.GetSelfResponse\x12a\n" +
 	"\x0eChangePassword\x12&.stepmesh.api.v1.ChangePasswordRequest\x1a'.stepmesh.api.v1.ChangePasswordResponse\x12X\n" +
 	"\vCreateToken\x12#.stepmesh.api.v1.CreateTokenRequest\x1a$.stepmesh.api.v1.CreateTokenResponse\x12U\n" +
@@ -1749,6 +1749,7 @@ func file_stepmesh_api_v1_accounts_proto_init() {
 	if File_stepmesh_api_v1_accounts_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_accounts_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

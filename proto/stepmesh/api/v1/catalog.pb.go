@@ -942,7 +942,7 @@ var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
+	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
 	"\vEnvironment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\adefault\x18\x02 \x01(\bR\adefault\x12\x1a\n" +
@@ -1012,14 +1012,14 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\bCoverage\x12\x0e\n" +
 	"\x02of\x18\x01 \x01(\tR\x02of\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x14\n" +
-	"\x05tests\x18\x03 \x03(\rR\x05tests2\xc0\x03\n" +
+	"\x05tests\x18\x03 \x03(\rR\x05tests2\xd2\x03\n" +
 	"\x0eCatalogService\x12g\n" +
 	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12R\n" +
-	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12F\n" +
-	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\x12U\n" +
+	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12L\n" +
+	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\"\x04\x88\xd6\x1c\x01\x12[\n" +
 	"\n" +
-	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\x12R\n" +
-	"\tGetOwners\x12!.stepmesh.api.v1.GetOwnersRequest\x1a\".stepmesh.api.v1.GetOwnersResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
+	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
+	"\tGetOwners\x12!.stepmesh.api.v1.GetOwnersRequest\x1a\".stepmesh.api.v1.GetOwnersResponse\"\x04\x88\xd6\x1c\x01B:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
 	file_stepmesh_api_v1_catalog_proto_rawDescOnce sync.Once
@@ -1092,6 +1092,7 @@ func file_stepmesh_api_v1_catalog_proto_init() {
 	if File_stepmesh_api_v1_catalog_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_settings_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -864,7 +864,7 @@ var File_stepmesh_api_v1_files_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_files_proto_rawDesc = "" +
 	"\n" +
-	"\x1bstepmesh/api/v1/files.proto\x12\x0fstepmesh.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\x01\n" +
+	"\x1bstepmesh/api/v1/files.proto\x12\x0fstepmesh.api.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/api/v1/options.proto\"\xfe\x01\n" +
 	"\bRevision\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x16\n" +
@@ -924,12 +924,12 @@ const file_stepmesh_api_v1_files_proto_rawDesc = "" +
 	"\x11MergeFileResponse\x125\n" +
 	"\brevision\x18\x01 \x01(\v2\x19.stepmesh.api.v1.RevisionR\brevision\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1c\n" +
-	"\tconflicts\x18\x03 \x01(\rR\tconflicts2\xbd\x03\n" +
+	"\tconflicts\x18\x03 \x01(\rR\tconflicts2\xc9\x03\n" +
 	"\vFileService\x12R\n" +
 	"\tListFiles\x12!.stepmesh.api.v1.ListFilesRequest\x1a\".stepmesh.api.v1.ListFilesResponse\x12L\n" +
-	"\aGetFile\x12\x1f.stepmesh.api.v1.GetFileRequest\x1a .stepmesh.api.v1.GetFileResponse\x12X\n" +
-	"\vChangeFiles\x12#.stepmesh.api.v1.ChangeFilesRequest\x1a$.stepmesh.api.v1.ChangeFilesResponse\x12R\n" +
-	"\tMergeFile\x12!.stepmesh.api.v1.MergeFileRequest\x1a\".stepmesh.api.v1.MergeFileResponse\x12^\n" +
+	"\aGetFile\x12\x1f.stepmesh.api.v1.GetFileRequest\x1a .stepmesh.api.v1.GetFileResponse\x12^\n" +
+	"\vChangeFiles\x12#.stepmesh.api.v1.ChangeFilesRequest\x1a$.stepmesh.api.v1.ChangeFilesResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
+	"\tMergeFile\x12!.stepmesh.api.v1.MergeFileRequest\x1a\".stepmesh.api.v1.MergeFileResponse\"\x04\x88\xd6\x1c\x01\x12^\n" +
 	"\rListRevisions\x12%.stepmesh.api.v1.ListRevisionsRequest\x1a&.stepmesh.api.v1.ListRevisionsResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -990,6 +990,7 @@ func file_stepmesh_api_v1_files_proto_init() {
 	if File_stepmesh_api_v1_files_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_files_proto_msgTypes[1].OneofWrappers = []any{
 		(*FileChange_Text)(nil),
 		(*FileChange_Data)(nil),

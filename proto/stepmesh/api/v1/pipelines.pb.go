@@ -1006,7 +1006,7 @@ var File_stepmesh_api_v1_pipelines_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\n" +
-	"\x1fstepmesh/api/v1/pipelines.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\xf8\x01\n" +
+	"\x1fstepmesh/api/v1/pipelines.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\xf8\x01\n" +
 	"\x11PublishRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12)\n" +
 	"\x03run\x18\x02 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x124\n" +
@@ -1089,12 +1089,12 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\ameasure\x18\x03 \x01(\tR\ameasure\x121\n" +
 	"\x06before\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06before\x12/\n" +
-	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after2\xff\x02\n" +
-	"\x0fPipelineService\x12U\n" +
+	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after2\x91\x03\n" +
+	"\x0fPipelineService\x12[\n" +
 	"\n" +
-	"PublishRun\x12\".stepmesh.api.v1.PublishRunRequest\x1a#.stepmesh.api.v1.PublishRunResponse\x12a\n" +
-	"\x0ePublishResults\x12&.stepmesh.api.v1.PublishResultsRequest\x1a'.stepmesh.api.v1.PublishResultsResponse\x12R\n" +
-	"\tCheckGate\x12!.stepmesh.api.v1.CheckGateRequest\x1a\".stepmesh.api.v1.CheckGateResponse\x12^\n" +
+	"PublishRun\x12\".stepmesh.api.v1.PublishRunRequest\x1a#.stepmesh.api.v1.PublishRunResponse\"\x04\x88\xd6\x1c\x01\x12g\n" +
+	"\x0ePublishResults\x12&.stepmesh.api.v1.PublishResultsRequest\x1a'.stepmesh.api.v1.PublishResultsResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
+	"\tCheckGate\x12!.stepmesh.api.v1.CheckGateRequest\x1a\".stepmesh.api.v1.CheckGateResponse\"\x04\x88\xd6\x1c\x01\x12^\n" +
 	"\rGetLoadReport\x12%.stepmesh.api.v1.GetLoadReportRequest\x1a&.stepmesh.api.v1.GetLoadReportResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -1185,6 +1185,7 @@ func file_stepmesh_api_v1_pipelines_proto_init() {
 	if File_stepmesh_api_v1_pipelines_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_runs_proto_init()
 	file_stepmesh_api_v1_settings_proto_init()
 	type x struct{}

@@ -847,7 +847,7 @@ var File_stepmesh_api_v1_projects_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_projects_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/projects.proto\x12\x0fstepmesh.api.v1\x1a\x1estepmesh/api/v1/accounts.proto\"H\n" +
+	"\x1estepmesh/api/v1/projects.proto\x12\x0fstepmesh.api.v1\x1a\x1estepmesh/api/v1/accounts.proto\x1a\x1dstepmesh/api/v1/options.proto\"H\n" +
 	"\aProject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x15.stepmesh.api.v1.RoleR\x04role\"G\n" +
@@ -895,9 +895,9 @@ const file_stepmesh_api_v1_projects_proto_rawDesc = "" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vROLE_VIEWER\x10\x01\x12\x0f\n" +
-	"\vROLE_MEMBER\x10\x022\x8f\x05\n" +
-	"\x0eProjectService\x12^\n" +
-	"\rCreateProject\x12%.stepmesh.api.v1.CreateProjectRequest\x1a&.stepmesh.api.v1.CreateProjectResponse\x12U\n" +
+	"\vROLE_MEMBER\x10\x022\x95\x05\n" +
+	"\x0eProjectService\x12d\n" +
+	"\rCreateProject\x12%.stepmesh.api.v1.CreateProjectRequest\x1a&.stepmesh.api.v1.CreateProjectResponse\"\x04\x90\xd6\x1c\x01\x12U\n" +
 	"\n" +
 	"GetProject\x12\".stepmesh.api.v1.GetProjectRequest\x1a#.stepmesh.api.v1.GetProjectResponse\x12[\n" +
 	"\fListProjects\x12$.stepmesh.api.v1.ListProjectsRequest\x1a%.stepmesh.api.v1.ListProjectsResponse\x12^\n" +
@@ -977,6 +977,7 @@ func file_stepmesh_api_v1_projects_proto_init() {
 		return
 	}
 	file_stepmesh_api_v1_accounts_proto_init()
+	file_stepmesh_api_v1_options_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

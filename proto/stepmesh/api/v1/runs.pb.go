@@ -2429,7 +2429,7 @@ var File_stepmesh_api_v1_runs_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1astepmesh/api/v1/runs.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\x9a\x01\n" +
+	"\x1astepmesh/api/v1/runs.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\x9a\x01\n" +
 	"\n" +
 	"RunSummary\x12)\n" +
 	"\x03run\x18\x01 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x125\n" +
@@ -2621,12 +2621,12 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
 	"\x14ListFeaturesResponse\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x8d\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x99\n" +
 	"\n" +
 	"\n" +
-	"RunService\x12R\n" +
-	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\x12I\n" +
-	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\x12g\n" +
+	"RunService\x12X\n" +
+	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\"\x04\x88\xd6\x1c\x01\x12O\n" +
+	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\"\x04\x88\xd6\x1c\x01\x12g\n" +
 	"\x10PreviewSelection\x12(.stepmesh.api.v1.PreviewSelectionRequest\x1a).stepmesh.api.v1.PreviewSelectionResponse\x12O\n" +
 	"\bListRuns\x12 .stepmesh.api.v1.ListRunsRequest\x1a!.stepmesh.api.v1.ListRunsResponse\x12I\n" +
 	"\x06GetRun\x12\x1e.stepmesh.api.v1.GetRunRequest\x1a\x1f.stepmesh.api.v1.GetRunResponse\x12R\n" +
@@ -2788,6 +2788,7 @@ func file_stepmesh_api_v1_runs_proto_init() {
 	if File_stepmesh_api_v1_runs_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_settings_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
