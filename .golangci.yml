@@ -61,6 +61,10 @@ linters:
           deny:
             - {pkg: github.com/stepmesh/stepmesh/stepsdk, desc: the coordinator knows teams only by the protocol}
             - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+        store:
+          files: ["${base-path}/coordinator/internal/store/**"]
+          deny:
+            - {pkg: github.com/stepmesh/stepmesh/proto/stepmesh/api, desc: the store has its own types and keeps the API's messages as bytes}
         testbed:
           files: ["!$test"]
           deny:

@@ -77,18 +77,18 @@ func textOf(p *recordv1.Plan) string { return fmt.Sprint(plan.StepsHash(p), p.Ge
 
 // scenarioOf also finds a scenario that has been renamed or moved, so that this hides no failure.
 func (g *Gate) scenarioOf(r verdict.Result) (*scenario, error) {
-	if s := g.byKey[r.GetKey()]; s != nil {
+	if s := g.byKey[r.Key]; s != nil {
 		return s, nil
 	}
-	if s, known := g.formerKeys[r.GetKey()]; known || r.Deleted {
+	if s, known := g.formerKeys[r.Key]; known || r.Deleted {
 		return s, nil
 	}
-	then, err := g.rules.PlanOf(r.GetRun(), r.GetOrdinal())
+	then, err := g.rules.PlanOf(r.Run, r.Ordinal)
 	if err != nil {
 		return nil, err
 	}
-	g.formerKeys[r.GetKey()] = g.byText[textOf(then)]
-	return g.formerKeys[r.GetKey()], nil
+	g.formerKeys[r.Key] = g.byText[textOf(then)]
+	return g.formerKeys[r.Key], nil
 }
 
 // Covers says whether every scenario has a result of today's text in a setup. A run that had finished before those began changes nothing.
@@ -124,7 +124,7 @@ func (f finding) replaces(other finding) bool {
 	if !f.changed {
 		return true
 	}
-	return f.GetKey() == other.GetKey() && (other.changed || other.weight != shut)
+	return f.Key == other.Key && (other.changed || other.weight != shut)
 }
 
 // Decide opens the gate if each scenario has passed as it is written now, and has nothing worse as its latest result in any setup.
@@ -135,7 +135,7 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 		heaviest := finding{state: "missing"}
 		for _, found := range s.standing {
 			if found.weight != absent {
-				runs[found.GetRun()] = true
+				runs[found.Run] = true
 			}
 			if found.weight > heaviest.weight {
 				heaviest = found
@@ -153,7 +153,7 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 		quarantine := g.rules.Quarantines[s.plan.GetKey()]
 		if len(response.GetEntries()) < maxEntries && (heaviest.weight != proven || quarantine != nil) {
 			response.Entries = append(response.Entries, &apiv1.GateEntry{
-				State: heaviest.state, Place: plan.Place(s.plan), Name: s.plan.GetName(), Run: heaviest.GetRun(),
+				State: heaviest.state, Place: plan.Place(s.plan), Name: s.plan.GetName(), Run: heaviest.Run,
 				Quarantine: quarantine, Setup: heaviest.Setup.String(), Deleted: heaviest.Deleted,
 			})
 		}
@@ -172,11 +172,11 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
 		}
 		return found, nil
 	}
-	then, err := g.rules.PlanOf(r.GetRun(), r.GetOrdinal())
+	then, err := g.rules.PlanOf(r.Run, r.Ordinal)
 	if err != nil {
 		return finding{}, err
 	}
-	found.changed = !plan.SameSteps(now, then) || r.GetKey() != now.GetKey()
+	found.changed = !plan.SameSteps(now, then) || r.Key != now.GetKey()
 	if !found.changed || found.weight == unfinished {
 		return found, nil
 	}
@@ -184,7 +184,7 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
 	if found.weight != shut {
 		found.weight = outdated
 	}
-	if found.weight == outdated && r.GetKey() != now.GetKey() {
+	if found.weight == outdated && r.Key != now.GetKey() {
 		// It may be the pass of a twin.
 		found.weight = absent
 	}
@@ -192,16 +192,16 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
 }
 
 func (g *Gate) weighAsWritten(r verdict.Result) finding {
-	status := view.StatusName(r.GetStatus())
+	status := view.StatusName(r.Status)
 	// The quarantines of today count, and not those that the run began with.
-	r.Quarantined = g.rules.AllowQuarantined && g.rules.Quarantines[r.GetKey()] != nil
-	own := verdict.Of(r.ScenarioSummary)
+	r.Quarantined = g.rules.AllowQuarantined && g.rules.Quarantines[r.Key] != nil
+	own := r.Verdict()
 	switch {
 	case r.Proven():
 		return finding{Result: r, weight: proven, state: status}
 	case !r.RunFinished:
 		return finding{Result: r, weight: unfinished, state: "unfinished"}
-	case r.GetCutShort():
+	case r.CutShort:
 		return finding{Result: r, weight: shut, state: "cut short"}
 	case own == verdict.Failed, own == verdict.Skipped:
 		return finding{Result: r, weight: shut, state: status}

@@ -7,11 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/gate"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
-	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -42,11 +40,9 @@ func decide(t *testing.T, history string) string {
 			ended = ended.Add(time.Hour)
 		}
 		require.NoError(t, g.Add(verdict.Result{
-			ScenarioSummary: &apiv1.ScenarioSummary{
-				Key: key, Run: int64(run), Phase: recordv1.Phase_PHASE_DONE, Ended: timestamppb.New(ended), Unsettled: has("unknown"), CutShort: has("cut"),
-				Status: recordv1.Status(recordv1.Status_value["STATUS_"+strings.ToUpper(words[1])]),
-			},
-			Setup: verdict.Setup{Environment: words[0]}, Submitted: time.Unix(int64(run), 0), RunFinished: !has("unfinished"), HookFailed: has("hook"), Deleted: has("deleted"),
+			Key: key, Run: int64(run), Phase: recordv1.Phase_PHASE_DONE, Ended: ended, Unsettled: has("unknown"), CutShort: has("cut"),
+			Status: recordv1.Status(recordv1.Status_value["STATUS_"+strings.ToUpper(words[1])]),
+			Setup:  verdict.Setup{Environment: words[0]}, Submitted: time.Unix(int64(run), 0), RunFinished: !has("unfinished"), HookFailed: has("hook"), Deleted: has("deleted"),
 		}))
 	}
 	response := g.Decide()

@@ -52,7 +52,18 @@ func (s Setup) String() string {
 
 // Result is a scenario in one run, with what else decides whether it vouches for a build.
 type Result struct {
-	*apiv1.ScenarioSummary
+	Key     string
+	Run     int64
+	Ordinal uint32
+	Phase   recordv1.Phase
+	Status  recordv1.Status
+	Ended   time.Time
+	// Unsettled says that a step may have had its effect, with nobody knowing.
+	Unsettled   bool
+	Quarantined bool
+	// CutShort says that an author has cut a wait of it short.
+	CutShort bool
+
 	Setup     Setup
 	Submitted time.Time
 	// RunFinished is false while the after-run hooks are still to come.
@@ -63,9 +74,14 @@ type Result struct {
 	Deleted bool
 }
 
+// Verdict judges the scenario by itself, whatever else happened in its run.
+func (r Result) Verdict() Verdict {
+	return Of(&apiv1.ScenarioSummary{Phase: r.Phase, Status: r.Status, Unsettled: r.Unsettled, Quarantined: r.Quarantined})
+}
+
 // Proven says that the scenario has passed, with all of its waits and all of its run's checks.
 func (r Result) Proven() bool {
-	return Of(r.ScenarioSummary) == Passed && r.RunFinished && !r.HookFailed && !r.GetCutShort()
+	return r.Verdict() == Passed && r.RunFinished && !r.HookFailed && !r.CutShort
 }
 
 // Replaces says that a result comes after another of its scenario, so that the other no longer counts.
@@ -74,9 +90,9 @@ func (r Result) Replaces(other Result) bool {
 	if r.Setup != other.Setup || r.Submitted.Before(other.Submitted) {
 		return false
 	}
-	if r.Submitted.Equal(other.Submitted) && r.GetRun() <= other.GetRun() {
+	if r.Submitted.Equal(other.Submitted) && r.Run <= other.Run {
 		return false
 	}
-	failed := Of(other.ScenarioSummary).Troubled() && !Stopped(other.GetStatus())
-	return !failed || !r.Proven() || !other.GetEnded().AsTime().After(r.GetEnded().AsTime())
+	failed := other.Verdict().Troubled() && !Stopped(other.Status)
+	return !failed || !r.Proven() || !other.Ended.After(r.Ended)
 }

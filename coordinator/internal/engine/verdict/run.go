@@ -10,7 +10,7 @@ import (
 )
 
 // Count adds n scenarios like one to a run's progress. Run-level hooks can only fail it.
-func Count(p *apiv1.Progress, s *apiv1.ScenarioSummary, n uint32) {
+func Count(p *apiv1.Progress, s Judged, n uint32) {
 	verdict := Of(s)
 	if verdict == Failed {
 		p.Failed = true

@@ -23,9 +23,18 @@ const (
 	Failed
 )
 
+// Judged is what a verdict rests on. The store's summary of a scenario has it, and so has the API's.
+type Judged interface {
+	GetStage() recordv1.Stage
+	GetPhase() recordv1.Phase
+	GetStatus() recordv1.Status
+	GetUnsettled() bool
+	GetQuarantined() bool
+}
+
 // Of judges a scenario. A quarantine excuses only a known result of the scenario's own:
 // not one that was stopped, and not one in which money may have moved.
-func Of(s *apiv1.ScenarioSummary) Verdict {
+func Of(s Judged) Verdict {
 	switch {
 	case s.GetPhase() != recordv1.Phase_PHASE_DONE:
 		return Unfinished
@@ -63,6 +72,6 @@ func Summarize(s *recordv1.Scenario) *apiv1.ScenarioSummary {
 
 // SpoilsPasses says that these are after-run hooks which did not pass. Such a hook may
 // check what any scenario did, so no pass of its run proves anything.
-func SpoilsPasses(s *apiv1.ScenarioSummary) bool {
+func SpoilsPasses(s Judged) bool {
 	return s.GetStage() == recordv1.Stage_STAGE_TEAR_DOWN && Of(s) == Failed
 }

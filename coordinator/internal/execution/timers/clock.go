@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
 const (
@@ -32,8 +32,8 @@ type Clock struct {
 	// shared says that other processes arm timers too.
 	shared bool
 	// stored lists the timers that the record says should be armed.
-	stored  func(context.Context) ([]record.Timer, error)
-	fired   chan record.Timer
+	stored  func(context.Context) ([]queue.Timer, error)
+	fired   chan queue.Timer
 	suspect chan struct{}
 	// unarmed says that a timer came while the clock did not listen.
 	unarmed chan struct{}
@@ -46,10 +46,10 @@ type Clock struct {
 }
 
 // Clock arms the stored timers, and does so again whenever they may have been lost.
-func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(context.Context) ([]record.Timer, error)) *Clock {
+func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(context.Context) ([]queue.Timer, error)) *Clock {
 	c := &Clock{
 		bus: b, scope: scope, shared: shared, stored: stored,
-		fired: make(chan record.Timer, 1024), suspect: make(chan struct{}, 1), unarmed: make(chan struct{}, 1), stopped: make(chan struct{}),
+		fired: make(chan queue.Timer, 1024), suspect: make(chan struct{}, 1), unarmed: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	ctx, c.stop = context.WithCancel(ctx)
 	b.clocks.Store(c, nil)
@@ -59,13 +59,13 @@ func (b *Bus) Clock(ctx context.Context, scope string, shared bool, stored func(
 }
 
 // Fired yields the timers as they fire, which is a moment before their time.
-func (c *Clock) Fired() <-chan record.Timer { return c.fired }
+func (c *Clock) Fired() <-chan queue.Timer { return c.fired }
 
 // Suspect says that timers may have been lost.
 func (c *Clock) Suspect() { signal(c.suspect) }
 
 // Arm sets a timer that the record already has. It does not wait for NATS.
-func (c *Clock) Arm(t record.Timer) {
+func (c *Clock) Arm(t queue.Timer) {
 	c.mu.Lock()
 	js := c.js
 	if js == nil {
@@ -77,7 +77,7 @@ func (c *Clock) Arm(t record.Timer) {
 	}
 }
 
-func (c *Clock) publish(js jetstream.JetStream, t record.Timer) error {
+func (c *Clock) publish(js jetstream.JetStream, t queue.Timer) error {
 	// Each wait has a subject of its own, so arming an old one again cannot replace a newer one.
 	message := nats.NewMsg(fmt.Sprintf("%s%s.%d.%d.%d", armedPrefix, c.scope, t.Run, t.Ordinal, t.Version))
 	message.Data = fmt.Appendf(nil, "%d %d %d %d", t.Run, t.Ordinal, t.Version, t.At.UnixNano())
@@ -166,7 +166,7 @@ func (c *Clock) listen(ctx context.Context) (jetstream.JetStream, jetstream.Cons
 		return nil, nil, err
 	}
 	listening, err := consumer.Consume(func(message jetstream.Msg) {
-		var t record.Timer
+		var t queue.Timer
 		var at int64
 		if _, err := fmt.Sscan(string(message.Data()), &t.Run, &t.Ordinal, &t.Version, &at); err == nil {
 			t.At = time.Unix(0, at)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
 func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
@@ -16,13 +16,13 @@ func TestTimersThatComeWhileTheClockStartsDoNotStartItAgain(t *testing.T) {
 	defer bus.Close()
 	started := make(chan *timers.Clock, 1)
 	looks := 0
-	timer := record.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second).Round(0)}
-	clock := bus.Clock(t.Context(), "run", false, func(context.Context) ([]record.Timer, error) {
+	timer := queue.Timer{Run: 1, Ordinal: 2, Version: 3, At: time.Now().Add(time.Second).Round(0)}
+	clock := bus.Clock(t.Context(), "run", false, func(context.Context) ([]queue.Timer, error) {
 		looks++
 		if looks == 1 {
 			(<-started).Arm(timer)
 		}
-		return []record.Timer{timer}, nil
+		return []queue.Timer{timer}, nil
 	})
 	started <- clock
 	assert.Equal(t, timer, <-clock.Fired())

@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -23,7 +24,7 @@ const (
 // scenarios, so it never overflows, however far the backend falls behind.
 type Exporter struct {
 	backend *Backend
-	store   *record.Store
+	store   *store.Store
 	run     *recordv1.Run
 
 	finish   chan struct{}
@@ -36,12 +37,12 @@ type Exporter struct {
 }
 
 // Export returns an exporter, which is nil and does nothing if the backend is.
-func (b *Backend) Export(ctx context.Context, store *record.Store, run *recordv1.Run) *Exporter {
+func (b *Backend) Export(ctx context.Context, record *store.Store, run *recordv1.Run) *Exporter {
 	if b == nil {
 		return nil
 	}
 	e := &Exporter{
-		backend: b, store: store, run: run,
+		backend: b, store: record, run: run,
 		finish: make(chan struct{}), progress: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	ctx, e.abort = context.WithCancel(ctx)
@@ -54,7 +55,7 @@ func (e *Exporter) CatchUp(ctx context.Context) error {
 	if e == nil {
 		return nil
 	}
-	ordinals, err := e.store.Unexported(ctx, e.run.GetId())
+	ordinals, err := e.store.Exports.Pending(ctx, e.run.GetId())
 	for _, ordinal := range ordinals {
 		e.Note(ordinal)
 	}
@@ -129,13 +130,13 @@ func (e *Exporter) drain(ctx context.Context) error {
 // exportSome exports the first few scenarios, and returns how many it tried.
 func (e *Exporter) exportSome(ctx context.Context, ordinals []uint32) (int, error) {
 	var spans []Span
-	var exports []record.Export
+	var exports []traces.Export
 	for len(exports) < len(ordinals) && len(spans) < batchSpans {
-		export, err := e.store.Export(ctx, e.run.GetId(), ordinals[len(exports)])
+		export, err := e.store.Exports.Get(ctx, e.run.GetId(), ordinals[len(exports)])
 		if err != nil {
 			return len(exports) + 1, err
 		}
-		scenario, err := e.store.Scenario(ctx, e.run.GetId(), export.Ordinal)
+		scenario, err := e.store.Journal.Scenario(ctx, e.run.GetId(), export.Ordinal)
 		if err != nil {
 			return len(exports) + 1, err
 		}
@@ -153,5 +154,5 @@ func (e *Exporter) exportSome(ctx context.Context, ordinals []uint32) (int, erro
 		default:
 		}
 	}
-	return len(exports), e.store.Exported(e.run.GetId(), exports)
+	return len(exports), e.store.Exports.Save(e.run.GetId(), exports)
 }

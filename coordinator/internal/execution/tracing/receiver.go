@@ -13,7 +13,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -29,7 +31,7 @@ const (
 // A span may show a secret that only its step's result will make known. So it stays
 // in memory until its scenario waits or has ended, and is masked then.
 type Receiver struct {
-	store   *record.Store
+	store   *store.Store
 	backend *Backend
 	// stored is told of each run that has got spans.
 	stored func(run int64)
@@ -60,8 +62,8 @@ type incoming struct {
 func (in *incoming) span() *tracepb.Span { return in.GetScopeSpans()[0].GetSpans()[0] }
 
 // NewReceiver returns a receiver that runs until it is closed. The backend may be nil.
-func NewReceiver(store *record.Store, backend *Backend, stored func(run int64)) *Receiver {
-	r := &Receiver{store: store, backend: backend, stored: stored, held: map[place][]*incoming{}}
+func NewReceiver(record *store.Store, backend *Backend, stored func(run int64)) *Receiver {
+	r := &Receiver{store: record, backend: backend, stored: stored, held: map[place][]*incoming{}}
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
 	r.flushing.Go(func() {
@@ -116,7 +118,7 @@ func (r *Receiver) recognise(ctx context.Context, in *incoming, runs map[int64]*
 	}
 	run, asked := runs[at.run]
 	if !asked && len(runs) < maxRunsAsked {
-		run, _ = r.store.Run(ctx, at.run)
+		run, _ = r.store.Runs.Get(ctx, at.run)
 		runs[at.run] = run
 	}
 	id, _ := view.TraceIDs(run, at.ordinal, in.attempt)
@@ -127,7 +129,7 @@ func (r *Receiver) hold(at place, in *incoming, ours bool) bool {
 	in.size = proto.Size(in.ResourceSpans)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.bytes+in.size > maxHeld || ours && len(r.held[at]) >= record.MaxSpans {
+	if r.bytes+in.size > maxHeld || ours && len(r.held[at]) >= traces.MaxSpans {
 		return false
 	}
 	r.bytes += in.size
@@ -154,11 +156,11 @@ func (r *Receiver) flush(ctx context.Context) {
 		switch {
 		case err == nil:
 			runs[at.run] = true
-		case errors.Is(err, record.ErrTooEarly) || record.Unavailable(err):
+		case errors.Is(err, traces.ErrTooEarly) || database.Unavailable(err):
 			for _, in := range spans {
 				r.hold(at, in, true)
 			}
-		case !errors.Is(err, record.ErrNotFound):
+		case !errors.Is(err, database.ErrNotFound):
 			slog.Warn("some spans of components were not stored", "error", err)
 		}
 	}
@@ -170,7 +172,7 @@ func (r *Receiver) flush(ctx context.Context) {
 
 // settle masks and stores spans, and returns those that go on to the backend.
 func (r *Receiver) settle(ctx context.Context, at place, spans []*incoming) (onward []*tracepb.ResourceSpans, err error) {
-	prints, err := r.store.Prints(ctx, at.run, at.ordinal)
+	prints, err := r.store.Spans.Fingerprints(ctx, at.run, at.ordinal)
 	if err != nil {
 		return nil, err
 	}
@@ -188,5 +190,5 @@ func (r *Receiver) settle(ctx context.Context, at place, spans []*incoming) (onw
 			in.relay = false
 		}
 	}
-	return onward, r.store.AddSpans(at.run, at.ordinal, kept)
+	return onward, r.store.Spans.Add(at.run, at.ordinal, kept)
 }

@@ -1,0 +1,46 @@
+package database
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// The refusals that the parts of the store have in common.
+var (
+	// ErrNotFound says that the record has no such thing.
+	ErrNotFound = errors.New("not found")
+	// ErrTaken says that a name is in use.
+	ErrTaken = errors.New("the name is taken")
+	// ErrTooMany says that a limit has been reached.
+	ErrTooMany = errors.New("there are too many already")
+	// ErrLast says that a change would leave a project with no member, or the server with no administrator.
+	ErrLast = errors.New("somebody has to remain")
+	// ErrMovedOn says that somebody else has changed what a change was based on.
+	ErrMovedOn = errors.New("somebody has changed it meanwhile")
+)
+
+// passingClasses holds the classes of PostgreSQL's errors that may pass:
+// connection, transaction state, rollback, resources and operator.
+var passingClasses = []string{"08", "25", "40", "53", "57"}
+
+// Unavailable says whether an error is one of a database that may soon be back. A
+// write that ends in one may or may not have been made.
+func Unavailable(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return slices.Contains(passingClasses, refusal.Code[:2])
+	}
+	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable {
+		return true
+	}
+	if _, broken := errors.AsType[*net.OpError](err); broken {
+		return true
+	}
+	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}

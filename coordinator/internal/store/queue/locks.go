@@ -1,0 +1,279 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// A scenario takes all of its locks with its first claim, and has them until it is
+// done. So there is no deadlock. A handler of it that has overrun keeps them for longer.
+//
+// Those that are blocked are served in the order in which they asked. A run has one
+// place in that queue for each set of locks, so runs take turns whatever their size.
+// A scenario may pass one in the queue if its own waits end before that one could begin.
+
+// placeKept is how long a blocked scenario keeps its place without asking again.
+const placeKept = int64(30 * time.Second)
+
+// party is a scenario that has locks or asks for them.
+type party struct {
+	run     int64
+	ordinal uint32
+	locks   plan.Locks
+	// wakes is for one that has begun, and the rest for one in the queue.
+	wakes       int64
+	since, seen int64
+	reason      string
+}
+
+// arbiter decides which scenarios of a turn get their locks.
+type arbiter struct {
+	*claimer
+	holders, queue []party
+	// overrunners holds the scenarios that are done, and have a handler that may still be running.
+	overrunners []party
+}
+
+const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
+
+// arbitrate claims up to n scenarios that have not begun, and whose locks are free.
+func (t *claimer) arbitrate(n int) error {
+	a := &arbiter{claimer: t}
+	heads, err := a.readHeads()
+	if err != nil || len(heads) == 0 {
+		return err
+	}
+	if err := a.readOthers(heads); err != nil {
+		return err
+	}
+	for n > 0 && len(heads) > 0 {
+		slices.SortFunc(heads, func(a, b party) int { return cmp.Compare(a.ordinal, b.ordinal) })
+		granted, err := a.ask(heads[0])
+		// A run that was in its way may have been deleted just now. The next turn asks again.
+		if err != nil && !errors.Is(err, database.ErrNotFound) {
+			return err
+		}
+		if !granted {
+			heads = heads[1:]
+			continue
+		}
+		n--
+		heads, err = a.advance(heads)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance replaces the first head, which has been claimed, by the next scenario with its locks, or drops it if there is none.
+func (a *arbiter) advance(heads []party) ([]party, error) {
+	err := database.SelectOne(context.Background(), a.tx, database.Column(&heads[0].ordinal),
+		`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3 AND locks = $4 ORDER BY ordinal LIMIT 1`, a.run, queued, a.stage, heads[0].locks)
+	if errors.Is(err, database.ErrNotFound) {
+		return heads[1:], nil
+	}
+	return heads, err
+}
+
+// readHeads returns the run's first queued scenario for each set of locks.
+func (a *arbiter) readHeads() ([]party, error) {
+	const own = `FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3`
+	fields := func(p *party) []any {
+		p.run = a.run
+		return []any{&p.locks, &p.ordinal}
+	}
+	return database.SelectAll(context.Background(), a.tx, fields,
+		`WITH RECURSIVE sets (name) AS (SELECT min(locks) `+own+`
+			UNION ALL SELECT (SELECT min(locks) `+own+` AND locks > name) FROM sets WHERE name IS NOT NULL)
+		SELECT name, (SELECT min(ordinal) `+own+` AND locks = name) FROM sets WHERE name IS NOT NULL`, a.run, queued, a.stage)
+}
+
+// readOthers reads who may be in the way of the heads: the queue, the holders and the overruns.
+func (a *arbiter) readOthers(heads []party) error {
+	var err error
+	a.queue, err = database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.since, &p.seen, &p.reason} },
+		`SELECT run, ordinal, locks, since, seen, reason FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept)
+	if err != nil {
+		return err
+	}
+	if err := a.addHolders(`phase IN ($2, $3, $4) AND stage = $5 AND locks > ''`, running, waiting, ready, recordv1.Stage_STAGE_SCENARIOS); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(heads, isExclusive) || slices.ContainsFunc(a.queue, isExclusive) {
+		// Every scenario that has begun is in its way, and these two stand for them all.
+		if err := a.addHolders(`wake_at IS NOT NULL ORDER BY wake_at DESC LIMIT 1`); err != nil {
+			return err
+		}
+		if err := a.addHolders(`phase IN ($2, $3, $4) LIMIT 1`, running, waiting, ready); err != nil {
+			return err
+		}
+	}
+	return a.readOverrunners()
+}
+
+func isExclusive(p party) bool { return p.locks == plan.Exclusive }
+
+// inCopy limits a condition to the copy whose slots are being filled, if the copies share nothing.
+func (a *arbiter) inCopy(condition string) string {
+	if a.copy > 0 && strings.HasPrefix(a.scope, runs.IsolatedScope) {
+		return fmt.Sprintf("copy = %d AND %s", a.copy, condition)
+	}
+	return condition
+}
+
+// readOverrunners comes after the holders are read: a scenario that ends in between is then in both, and not in neither.
+func (a *arbiter) readOverrunners() (err error) {
+	a.overrunners, err = database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks} },
+		`SELECT run, ordinal, locks FROM overruns JOIN scenarios USING (run, ordinal)
+		WHERE (SELECT scope FROM runs WHERE id = run) = $1 AND `+a.inCopy(`phase = $2`), a.scope, done)
+	return err
+}
+
+func (a *arbiter) addHolders(condition string, args ...any) error {
+	holders, err := database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.wakes} },
+		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+a.inCopy(condition), append([]any{a.scope}, args...)...)
+	a.holders = append(a.holders, holders...)
+	return err
+}
+
+// holder returns the one in a scenario's way that will be there longest, as far as its wait tells.
+func (a *arbiter) holder(locks plan.Locks) (last *party) {
+	for i, h := range a.holders {
+		if locks.Conflict(h.locks) != "" && (last == nil || h.wakes > last.wakes) {
+			last = &a.holders[i]
+		}
+	}
+	return last
+}
+
+// ask claims a scenario, or puts it in the queue.
+func (a *arbiter) ask(p party) (granted bool, err error) {
+	place := slices.IndexFunc(a.queue, func(q party) bool { return q.run == p.run && q.locks == p.locks })
+	for _, overrunner := range a.overrunners {
+		if p.locks.Conflict(overrunner.locks) != "" {
+			return false, a.stall(p, place, overrunner)
+		}
+	}
+	if h := a.holder(p.locks); h != nil {
+		return false, a.blockBehind(p, place, *h, true)
+	}
+	ahead := a.queue
+	if place >= 0 {
+		ahead = a.queue[:place]
+	}
+	for _, q := range ahead {
+		if p.locks.Conflict(q.locks) == "" {
+			continue
+		}
+		mayPass, err := a.endsBefore(p, q)
+		if err != nil {
+			return false, err
+		}
+		if !mayPass {
+			return false, a.blockBehind(p, place, q, false)
+		}
+	}
+	if err := a.grant(p, place); err != nil {
+		return false, err
+	}
+	return true, nil
+}
+
+func (a *arbiter) grant(p party, place int) error {
+	a.holders = append(a.holders, p)
+	if place >= 0 {
+		a.queue = slices.Delete(a.queue, place, place+1)
+	}
+	if err := a.tx.Do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, p.run, p.locks); err != nil {
+		return err
+	}
+	return a.claimWhere(first, `SELECT CAST($3 AS INTEGER)`, p.ordinal)
+}
+
+// endsBefore says whether a scenario's waits end before one that is blocked could begin.
+func (a *arbiter) endsBefore(p, blocked party) (bool, error) {
+	h := a.holder(blocked.locks)
+	if h == nil {
+		return false, nil
+	}
+	var waits int64
+	if err := database.SelectOne(context.Background(), a.tx, database.Column(&waits), `SELECT waits FROM plans WHERE run = $1 AND ordinal = $2`, p.run, p.ordinal); err != nil {
+		return false, err
+	}
+	return waits < h.wakes-a.now, nil
+}
+
+func (a *arbiter) stall(p party, place int, by party) error {
+	overruns, err := selectOverruns(context.Background(), a.tx, `run = $1 AND ordinal = $2`, by.run, by.ordinal)
+	if err != nil || overruns == nil {
+		// Its run has been deleted just now.
+		return err
+	}
+	a.Stalls = append(a.Stalls, Stall{Locks: p.locks, By: overruns[0]})
+	return a.block(p, place, fmt.Sprintf("waits for %s, which has overrun and may still be running", overruns[0].Describe(a.project)))
+}
+
+func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
+	other, err := a.name(by)
+	if err != nil {
+		return err
+	}
+	return a.block(p, place, blockedBy(p.locks, by.locks, other, holds))
+}
+
+func (a *arbiter) block(p party, place int, reason string) error {
+	own, err := a.name(p)
+	if err != nil {
+		return err
+	}
+	a.Blocked = append(a.Blocked, Holdup{Ordinal: p.ordinal, Place: own, Reason: reason})
+	if place < 0 {
+		p.since = a.now + int64(len(a.queue))
+		place = len(a.queue)
+		a.queue = append(a.queue, p)
+	}
+	if known := a.queue[place]; known.reason == reason && a.now-known.seen < placeKept/3 {
+		return nil
+	}
+	return a.tx.Do(`INSERT INTO lock_queue (run, locks, ordinal, since, seen, reason) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (run, locks)
+		DO UPDATE SET ordinal = excluded.ordinal, since = excluded.since, seen = excluded.seen, reason = excluded.reason`,
+		p.run, p.locks, p.ordinal, a.queue[place].since, a.now, reason)
+}
+
+func blockedBy(own, theirs plan.Locks, other string, holds bool) string {
+	switch {
+	case !holds:
+		return fmt.Sprintf("waits behind %s, which asked for %s first", other, cmp.Or(theirs, "the environment"))
+	case theirs == plan.Exclusive:
+		return fmt.Sprintf("waits for %s, which has the whole environment", other)
+	case own == plan.Exclusive:
+		return fmt.Sprintf("needs the whole environment, and waits for %s", other)
+	}
+	return fmt.Sprintf("waits for %s, which %s holds", own.Conflict(theirs), other)
+}
+
+// name gives away nothing of another project but the number of its run.
+func (a *arbiter) name(p party) (string, error) {
+	var project string
+	at := &recordv1.Plan{}
+	err := database.SelectOne(context.Background(), a.tx, []any{&project, &at.Uri, &at.Line, &at.Name},
+		`SELECT project, uri, line, name FROM plans JOIN runs ON id = run WHERE run = $1 AND ordinal = $2`, p.run, p.ordinal)
+	switch {
+	case p.run == a.run:
+		return plan.Place(at), err
+	case project == a.project:
+		return fmt.Sprintf("%s of run %d", plan.Place(at), p.run), err
+	}
+	return fmt.Sprintf("run %d of another project", p.run), err
+}

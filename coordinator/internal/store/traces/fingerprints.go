@@ -1,0 +1,90 @@
+package traces
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/internal/mask"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// ErrTooEarly says that a step is in flight, whose result may bring secrets that a span has in it.
+var ErrTooEarly = errors.New("the scenario is inside a step")
+
+// Fingerprints returns a hash of each secret that must be hidden in a scenario's spans, or [ErrTooEarly].
+// It returns [database.ErrNotFound] for a scenario that takes no spans any more.
+func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (mask.Prints, error) {
+	// The run is read first: its secrets are erased only after every scenario has its fingerprints.
+	run, err := runs.New(s.db).Unseal(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var phase recordv1.Phase
+	var sealedSecrets, sealedFingerprints []byte
+	var ended sql.NullInt64
+	var closed bool
+	err = database.SelectOne(ctx, s.db.Reader, []any{&phase, &sealedSecrets, &ended, &sealedFingerprints, &closed},
+		`SELECT phase, scenarios.secrets, ended, data, closed = 1 AND served = 0 FROM scenarios JOIN runs ON id = run LEFT JOIN prints USING (run, ordinal)
+		WHERE run = $1 AND ordinal = $2`, id, ordinal)
+	if err != nil {
+		return nil, err
+	}
+	if closed {
+		return nil, database.ErrNotFound
+	}
+	switch phase {
+	case recordv1.Phase_PHASE_RUNNING, recordv1.Phase_PHASE_READY:
+		return nil, ErrTooEarly
+	case recordv1.Phase_PHASE_DONE:
+		if s.db.Now().Sub(time.Unix(0, ended.Int64)) >= LateSpans {
+			return nil, database.ErrNotFound
+		}
+		return s.open(sealedFingerprints)
+	}
+	var secrets engine.Secrets
+	if err := s.db.Vault.Open(sealedSecrets, &secrets); err != nil {
+		return nil, err
+	}
+	setUp, err := s.SetUpFingerprints(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return append(secrets.Prints(run), setUp...), nil
+}
+
+func (s *Spans) open(sealed []byte) (mask.Prints, error) {
+	var fingerprints mask.Prints
+	err := s.db.Vault.Open(sealed, &fingerprints)
+	return fingerprints, err
+}
+
+// SetUpFingerprints returns those of the secrets that a run's before-run hooks have had.
+func (s *Spans) SetUpFingerprints(ctx context.Context, run int64) (mask.Prints, error) {
+	rows, err := database.SelectAll(ctx, s.db.Reader, database.Column[[]byte], `SELECT data FROM prints JOIN scenarios USING (run, ordinal) WHERE run = $1 AND stage = $2`,
+		run, recordv1.Stage_STAGE_SET_UP)
+	if err != nil {
+		return nil, err
+	}
+	var all mask.Prints
+	for _, sealed := range rows {
+		fingerprints, err := s.open(sealed)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, fingerprints...)
+	}
+	return all, nil
+}
+
+// EraseFingerprints deletes those that have served their time. The minute more covers a span that is being masked just now.
+// Those of before-run hooks serve until their run has finished.
+func (s *Spans) EraseFingerprints() error {
+	return s.db.Commits.Exec(`DELETE FROM prints WHERE taken < $1 AND NOT EXISTS (SELECT 1 FROM scenarios JOIN runs ON runs.id = scenarios.run
+		WHERE scenarios.run = prints.run AND scenarios.ordinal = prints.ordinal AND scenarios.stage = $2 AND runs.finished IS NULL)`,
+		s.db.Now().Add(-LateSpans-time.Minute), recordv1.Stage_STAGE_SET_UP)
+}
