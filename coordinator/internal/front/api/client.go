@@ -17,42 +17,27 @@ import (
 	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
 
-// Client calls a shared coordinator. Once it has had an answer, it outlasts any loss of its connection.
-type Client struct {
-	rpc.AccountServiceClient
-	rpc.ProjectServiceClient
-	rpc.FileServiceClient
-	rpc.RunServiceClient
-	rpc.CatalogServiceClient
-	rpc.InsightServiceClient
-	rpc.PipelineServiceClient
-	URL string
-
-	token    string
-	notify   func(string)
+// client sends the calls of [Dial], and tries them again.
+type client struct {
+	url, token string
+	notify     func(string)
+	// answered says that the coordinator has been reached once.
 	answered atomic.Bool
 }
 
-// NewClient takes a URL that [CleanURL] has passed.
-func NewClient(url, token string, notify func(string)) *Client {
-	c := &Client{URL: url, token: token, notify: notify}
-	web := &http.Client{Transport: transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	option := connect.WithInterceptors(connect.UnaryInterceptorFunc(c.intercept))
-	c.AccountServiceClient = rpc.NewAccountServiceClient(web, url, option)
-	c.ProjectServiceClient = rpc.NewProjectServiceClient(web, url, option)
-	c.FileServiceClient = rpc.NewFileServiceClient(web, url, option)
-	c.RunServiceClient = rpc.NewRunServiceClient(web, url, option)
-	c.CatalogServiceClient = rpc.NewCatalogServiceClient(web, url, option)
-	c.InsightServiceClient = rpc.NewInsightServiceClient(web, url, option)
-	c.PipelineServiceClient = rpc.NewPipelineServiceClient(web, url, option)
-	return c
-}
 
 // transport also trusts the authority of the teams, which may have signed the coordinator's certificate too.
 func transport() http.RoundTripper {
 	t := http.DefaultTransport.(*http.Transport).Clone()
+	own, err := os.ReadFile(os.Getenv("STEPMESH_TLS_CA"))
+	if err != nil {
+		return t
+	}
 	roots, err := x509.SystemCertPool()
-	if own, readErr := os.ReadFile(os.Getenv("STEPMESH_TLS_CA")); err == nil && readErr == nil && roots.AppendCertsFromPEM(own) {
+	if err != nil {
+		return t
+	}
+	if roots.AppendCertsFromPEM(own) {
 		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	}
 	return t
@@ -75,15 +60,15 @@ func Refused(err error, code connect.Code) bool {
 // firstPatience is how long a coordinator that has never answered is tried.
 const firstPatience = 3 * time.Second
 
-// unrepeatable holds the methods that a second try could not tell its own first from.
-var unrepeatable = append([]string{rpc.ProjectServiceCreateProjectProcedure}, public...)
 
-func (c *Client) intercept(next connect.UnaryFunc) connect.UnaryFunc {
+func (c *client) intercept(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
 		if c.token != "" {
 			request.Header().Set("Authorization", "Bearer "+c.token)
 		}
-		for began, pause := time.Now(), time.Duration(0); ; pause = min(2*pause+100*time.Millisecond, 2*time.Second) {
+		began := time.Now()
+		var pause time.Duration
+		for {
 			response, err := c.try(ctx, next, request)
 			failure, failed := errors.AsType[*connect.Error](err)
 			switch {
@@ -92,25 +77,40 @@ func (c *Client) intercept(next connect.UnaryFunc) connect.UnaryFunc {
 			case !failed:
 				c.answered.Store(true)
 				return response, err
-			case connect.IsWireError(err) && failure.Code() != connect.CodeUnavailable && failure.Code() != connect.CodeDeadlineExceeded:
+			case connect.IsWireError(err) && !transient(failure):
 				c.answered.Store(true)
 				return nil, c.refusal(failure)
-			case !c.answered.Load() && time.Since(began) > firstPatience, slices.Contains(unrepeatable, request.Spec().Procedure),
-				!slices.Contains([]connect.Code{connect.CodeUnavailable, connect.CodeDeadlineExceeded}, failure.Code()) && request.Spec().Procedure != rpc.RunServiceFollowRunProcedure:
-				return nil, fmt.Errorf("no coordinator answers at %s: %s", c.URL, failure.Message())
+			case !c.mayRetry(request.Spec().Procedure, failure, began):
+				return nil, fmt.Errorf("no coordinator answers at %s: %s", c.url, failure.Message())
 			case pause == 0 && c.answered.Load():
-				c.notify(fmt.Sprintf("Lost touch with %s (%s). Trying again.", c.URL, failure.Message()))
+				c.notify(fmt.Sprintf("Lost touch with %s (%s). Trying again.", c.url, failure.Message()))
 			}
 			select {
 			case <-ctx.Done():
 			case <-time.After(pause):
 			}
+			pause = min(2*pause+100*time.Millisecond, 2*time.Second)
 		}
 	}
 }
 
+func transient(failure *connect.Error) bool {
+	return failure.Code() == connect.CodeUnavailable || failure.Code() == connect.CodeDeadlineExceeded
+}
+
+// mayRetry follows a run through any failure of the connection, as its cursor misses nothing.
+func (c *client) mayRetry(procedure string, failure *connect.Error, began time.Time) bool {
+	if !c.answered.Load() && time.Since(began) > firstPatience {
+		return false
+	}
+	if marked(procedure, apiv1.E_Unrepeatable) {
+		return false
+	}
+	return transient(failure) || procedure == rpc.RunServiceFollowRunProcedure
+}
+
 // try gives up on a coordinator that has gone silent.
-func (c *Client) try(ctx context.Context, next connect.UnaryFunc, request connect.AnyRequest) (connect.AnyResponse, error) {
+func (c *client) try(ctx context.Context, next connect.UnaryFunc, request connect.AnyRequest) (connect.AnyResponse, error) {
 	limit := 15 * time.Minute
 	if request.Spec().Procedure == rpc.RunServiceFollowRunProcedure {
 		limit = time.Minute
@@ -120,9 +120,9 @@ func (c *Client) try(ctx context.Context, next connect.UnaryFunc, request connec
 	return next(ctx, request)
 }
 
-func (c *Client) refusal(failure *connect.Error) error {
+func (c *client) refusal(failure *connect.Error) error {
 	if failure.Code() == connect.CodeUnauthenticated && c.token != "" {
-		return &Refusal{failure.Code(), fmt.Sprintf("the token is wrong, has expired or was revoked; run 'stepmesh login --server %s', or set STEPMESH_TOKEN", c.URL)}
+		return &Refusal{failure.Code(), fmt.Sprintf("the token is wrong, has expired or was revoked; run 'stepmesh login --server %s', or set STEPMESH_TOKEN", c.url)}
 	}
 	return &Refusal{failure.Code(), failure.Message()}
 }

@@ -13,23 +13,31 @@ import (
 // SessionCookie holds the token of a browser.
 const SessionCookie = "stepmesh-session"
 
-// Identify puts the caller into each request's context, and refuses a change that another site's page asks for.
-func Identify(s *app.Server, behindProxy bool, next http.Handler) (http.Handler, error) {
+// Authenticator returns who a token's secret stands for, or [access.ErrStranger].
+type Authenticator interface {
+	Authenticate(ctx context.Context, secret string) (user *apiv1.User, token int64, err error)
+}
+
+// Identify puts the caller into each request's context, and refuses a change that the page of another site than url asks for.
+func Identify(tokens Authenticator, url string, behindProxy bool, next http.Handler) (http.Handler, error) {
 	origins := http.NewCrossOriginProtection()
+	if err := origins.AddTrustedOrigin(url); err != nil {
+		return nil, err
+	}
 	return origins.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		caller := access.Caller{Address: address(r, behindProxy)}
 		if secret := secretOf(r); secret != "" {
 			var err error
-			caller.User, caller.Token, err = s.Authenticate(r.Context(), secret)
-			if err != nil && !errors.Is(err, app.ErrStranger) {
+			caller.User, caller.Token, err = tokens.Authenticate(r.Context(), secret)
+			if err != nil && !errors.Is(err, access.ErrStranger) {
 				refuse(w, r, err)
 				return
 			}
 		}
 		next.ServeHTTP(w, r.WithContext(access.With(r.Context(), caller)))
-	})), origins.AddTrustedOrigin(s.URL())
+	})), nil
 }
 
 func secretOf(r *http.Request) string {

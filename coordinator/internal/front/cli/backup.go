@@ -27,16 +27,17 @@ func newBackup(c *console) *cobra.Command {
 		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
 			return fmt.Errorf("%s exists, and a backup overwrites nothing", args[0])
 		}
-		a, err := s.openExisting(command.Context())
+		here, err := s.openExisting(command.Context())
 		if err != nil {
 			return err
 		}
-		defer a.Close()
-		err = report.WriteFile(args[0], 0o600, func(w io.Writer) error { return a.Backup(command.Context(), w) })
-		if err == nil {
-			c.note("The backup of " + s.recordName() + " is in " + args[0] + ". It does not hold the key of the secrets.")
+		defer here.Close()
+		err = report.WriteFile(args[0], 0o600, func(w io.Writer) error { return here.Backup(command.Context(), w) })
+		if err != nil {
+			return err
 		}
-		return err
+		c.note("The backup of " + s.recordName() + " is in " + args[0] + ". It does not hold the key of the secrets.")
+		return nil
 	}
 	return command
 }
@@ -61,7 +62,7 @@ func newRestore(c *console) *cobra.Command {
 			return err
 		}
 		defer file.Close()
-		open, err := app.Restore(command.Context(), s.Settings, file, *carryOn)
+		open, err := wiring.Restore(command.Context(), s.Settings, file, *carryOn)
 		switch {
 		case err != nil:
 			return err

@@ -1,5 +1,5 @@
 // Package cli is the stepmesh command: it turns flags and the configuration into
-// operations of package app, and shows what comes of them.
+// calls of the API or of the jobs that package wiring puts together, and shows what comes of them.
 package cli
 
 import (

@@ -24,7 +24,7 @@ func newEnv(c *console) *cobra.Command {
 		if err := s.load(); err != nil {
 			return err
 		}
-		copies := app.Copies(string(s.Data))
+		copies := environments.Up(string(s.Data))
 		for _, up := range copies {
 			c.print(report.Copy(up) + "\n")
 		}
@@ -41,29 +41,32 @@ func newEnvRemove(c *console) *cobra.Command {
 	command := &cobra.Command{Use: "remove [NAME...]", Short: "Take copies down", Example: "  stepmesh env remove --all"}
 	s := newSettings(command)
 	all := s.flags.Bool("all", false, "every copy that is not in use")
-	command.RunE = func(command *cobra.Command, names []string) (err error) {
+	command.RunE = func(command *cobra.Command, names []string) error {
 		if err := s.load(); err != nil {
 			return err
 		}
 		if *all == (len(names) > 0) {
 			return errors.New("name the copies, or give --all; 'stepmesh env' lists them")
 		}
-		copies := app.Copies(string(s.Data))
+		copies := environments.Up(string(s.Data))
 		for _, name := range names {
 			if !slices.ContainsFunc(copies, func(up services.Copy) bool { return up.Name == name }) {
 				return fmt.Errorf("no copy %q is up; 'stepmesh env' lists them", name)
 			}
 		}
+		var errs []error
 		for _, up := range copies {
-			if *all && !up.Held || slices.Contains(names, up.Name) {
-				removeErr := up.Remove(command.Context())
-				err = errors.Join(err, removeErr)
-				if removeErr == nil {
-					c.note(up.Name + " is down.")
-				}
+			chosen := *all && !up.Held || slices.Contains(names, up.Name)
+			if !chosen {
+				continue
 			}
+			if err := up.Remove(command.Context()); err != nil {
+				errs = append(errs, err)
+				continue
+			}
+			c.note(up.Name + " is down.")
 		}
-		return err
+		return errors.Join(errs...)
 	}
 	return command
 }
@@ -85,13 +88,16 @@ func newManifests(c *console) *cobra.Command {
 			return err
 		}
 		byFile, err := survey.Manifests(ctx)
-		for _, file := range slices.Sorted(maps.Keys(byFile)) {
-			err = cmp.Or(err, report.WriteFile(file, 0o666, func(w io.Writer) error { return writeBriefly(w, byFile[file]) }))
-			if err == nil {
-				c.note("Wrote " + file)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		for _, file := range slices.Sorted(maps.Keys(byFile)) {
+			if err := report.WriteFile(file, 0o666, func(w io.Writer) error { return writeBriefly(w, byFile[file]) }); err != nil {
+				return err
+			}
+			c.note("Wrote " + file)
+		}
+		return nil
 	}
 	return command
 }
@@ -99,8 +105,9 @@ func newManifests(c *console) *cobra.Command {
 // writeBriefly leaves out the fields that are not set, and has the same bytes in every build.
 func writeBriefly(w io.Writer, m proto.Message) error {
 	encoded, err := protojson.Marshal(m)
-	if err == nil {
-		_, err = fmt.Fprintln(w, report.LaidOut(string(encoded)))
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintln(w, report.LaidOut(string(encoded)))
 	return err
 }

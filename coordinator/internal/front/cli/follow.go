@@ -40,21 +40,23 @@ type execution interface {
 	Summary(context.Context) (*apiv1.RunSummary, error)
 	Cancel() error
 	Groups(context.Context) ([]*apiv1.ErrorGroup, error)
-	Drive(context.Context, app.Watcher) error
+	Drive(context.Context, local.Watcher) error
 	Report(ctx context.Context, w io.Writer, format string) error
 }
 
-func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (f *follower, err error) {
+func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (*follower, error) {
+	zone, err := wait.Zone(run.GetTimeZone())
+	if err != nil {
+		return nil, err
+	}
 	if run.GetLoad() != nil {
 		reports = nil
 	}
-	f = &follower{output: newOutput(c, reports), run: run, heldUp: map[string]time.Time{}}
-	f.zone, err = wait.Zone(run.GetTimeZone())
-	return f, err
+	return &follower{output: newOutput(c, reports), run: run, zone: zone, heldUp: map[string]time.Time{}}, nil
 }
 
 // followOwn executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
-func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execution, load *loadFlags) error {
+func followOwn(cancel, ctx context.Context, c *console, here *wiring.Coordinator, x *local.Execution, load *loadFlags) error {
 	defer x.Leave()
 	run, err := x.Run(ctx)
 	if err != nil {
@@ -64,25 +66,27 @@ func followOwn(cancel, ctx context.Context, c *console, a *app.App, x *app.Execu
 	if err != nil {
 		return err
 	}
-	publishRest := publishing(ctx, c, a, run.GetId(), run.GetLaunch())
+	publishRest := publishing(ctx, c, here, run.GetId(), run.GetLaunch())
 	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
 	x.Stop(ctx, f.troubled, c.note)
 	f.warnOfOverruns(ctx, x)
-	summary, err := f.conclude(ctx, x)
-	err = errors.Join(err, publishRest(), x.Close(ctx))
-	if err != nil {
+	// The run has finished, so it is published and closed though a report cannot be written.
+	summary, reportErr := f.conclude(ctx, x)
+	publishErr := publishRest()
+	closeErr := x.Close(ctx)
+	if err := errors.Join(reportErr, publishErr, closeErr); err != nil {
 		return err
 	}
-	defer a.Deliver(ctx)
+	defer here.Notices.Deliver(ctx)
 	if run.GetLoad() != nil {
-		return f.concludeLoad(direct(ctx), x, a, load)
+		return f.concludeLoad(access.Direct(ctx), x, here.API, load)
 	}
 	return exitOf(summary)
 }
 
-func (f *follower) warnOfOverruns(ctx context.Context, x *app.Execution) {
+func (f *follower) warnOfOverruns(ctx context.Context, x *local.Execution) {
 	overruns, _ := x.Overruns(ctx)
 	for _, o := range overruns[:min(len(overruns), maxWaitNotes)] {
 		f.console.note(report.Line(fmt.Sprintf("%s: a handler of team %s may still be running. Until it returns, it keeps the scenario's locks and its place under the team's cap.",
@@ -91,7 +95,7 @@ func (f *follower) warnOfOverruns(ctx context.Context, x *app.Execution) {
 }
 
 // concludeLoad lets the thresholds decide.
-func (f *follower) concludeLoad(ctx context.Context, x execution, from records, load *loadFlags) error {
+func (f *follower) concludeLoad(ctx context.Context, x execution, from *api.Services, load *loadFlags) error {
 	if groups, err := x.Groups(ctx); err == nil && len(groups) > 0 {
 		f.console.note(report.Style(false).Groups(groups, true))
 	}
@@ -101,14 +105,21 @@ func (f *follower) concludeLoad(ctx context.Context, x execution, from records, 
 // conclude writes the summary and the reports of a run that has finished.
 func (f *follower) conclude(ctx context.Context, x execution) (*apiv1.RunSummary, error) {
 	summary, err := x.Summary(ctx)
-	var groups []*apiv1.ErrorGroup
-	if err == nil && f.troubled {
-		groups, err = x.Groups(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return summary, f.finish(summary, groups, func(w io.Writer, format string) error { return x.Report(ctx, w, format) })
+	var groups []*apiv1.ErrorGroup
+	if f.troubled {
+		groups, err = x.Groups(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	write := func(w io.Writer, format string) error { return x.Report(ctx, w, format) }
+	if err := f.finish(summary, groups, write); err != nil {
+		return nil, err
+	}
+	return summary, nil
 }
 
 func (f *follower) drive(cancel, ctx context.Context, x execution, successor string) error {
@@ -172,7 +183,8 @@ func (f *follower) showProgress(ctx context.Context, x execution) {
 		every = 500 * time.Millisecond
 	}
 	var last *apiv1.Progress
-	for pause := every; ; {
+	pause := every
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -183,9 +195,12 @@ func (f *follower) showProgress(ctx context.Context, x execution) {
 		p := summary.GetProgress()
 		// Counting a very large run takes a while, and must stay a small share of the time.
 		pause = max(every, 100*time.Since(began))
-		if f.console.live && err == nil {
+		if err != nil {
+			continue
+		}
+		if f.console.live {
 			f.console.status(f.progressLine(p))
-		} else if !proto.Equal(p, last) && err == nil {
+		} else if !proto.Equal(p, last) {
 			f.console.note(f.progressLine(p))
 		}
 		last = p

@@ -40,59 +40,103 @@ func newGate(c *console) *cobra.Command {
 	g.storedFlags()
 	g.flags.StringVar(&g.request.Definition, "definition", "", "with --server: take the scenarios of the run definition with this `name`")
 	g.format = g.choice("format", "text", "json")
-	command.RunE = reading(g.settings, c, g.run)
+	command.RunE = func(command *cobra.Command, args []string) error { return g.run(command.Context(), args) }
 	return command
 }
 
 const gateEvery = 2 * time.Second
 
-func (g *gateCommand) run(ctx context.Context, from records, args []string) error {
-	check, err := g.checker(from, args)
+// gateCheck asks the gate once.
+type gateCheck func() (*apiv1.CheckGateResponse, error)
+
+func (g *gateCommand) run(ctx context.Context, args []string) error {
+	if err := g.load(); err != nil {
+		return err
+	}
+	if g.Server != "" {
+		return g.runServed(ctx, args)
+	}
+	return g.runHere(ctx, args)
+}
+
+func (g *gateCommand) runServed(ctx context.Context, args []string) error {
+	server, err := g.client(g.console)
 	if err != nil {
 		return err
 	}
-	gate, err := check(ctx)
-	for deadline, told := time.Now().Add(time.Duration(g.wait)), false; err == nil && gate.GetPending() && time.Now().Before(deadline); told = true {
-		if !told {
-			g.console.note(fmt.Sprintf("Waiting up to %s for %s…", &g.wait, report.Count(int(gate.GetScenarios()-gate.GetPassed()), "scenario")))
-		}
-		time.Sleep(min(gateEvery, time.Until(deadline)))
-		gate, err = check(ctx)
+	if err := g.fillRequest(); err != nil {
+		return err
 	}
-	if err == nil && g.format.value == "json" {
-		err = report.JSON(g.console, gate)
-	} else if err == nil {
-		g.console.print(g.console.style.Gate(gate, g.request.GetLabels()))
+	wanted, empty, err := g.toSend(args, g.request.GetDefinition(), g.console.note)
+	if err != nil {
+		return err
 	}
-	if err == nil && !gate.GetOpen() {
-		return errNotPassed
+	if empty {
+		return errors.New("the rerun file lists no scenario")
 	}
+	g.request.Selection = wanted
+	return g.decide(func() (*apiv1.CheckGateResponse, error) { return server.Pipelines.CheckGate(ctx, &g.request) })
+}
+
+func (g *gateCommand) runHere(ctx context.Context, args []string) error {
+	here, err := g.openToRead(ctx)
+	if err != nil {
+		return err
+	}
+	defer here.Close()
+	if err := g.fillRequest(); err != nil {
+		return err
+	}
+	if g.stored || g.request.GetDefinition() != "" {
+		return errors.New("--stored and --definition need a shared coordinator; give --server")
+	}
+	chosen, err := g.choose(args, g.console.note)
+	if err != nil {
+		return err
+	}
+	return g.decide(func() (*apiv1.CheckGateResponse, error) { return here.Gatekeeper.Judge(ctx, &g.request, chosen) })
+}
+
+func (g *gateCommand) fillRequest() (err error) {
+	g.request.Project = string(g.Project)
+	g.request.Environment = g.environment()
+	g.request.Labels, err = pairs("label", g.labels)
 	return err
 }
 
-func (g *gateCommand) checker(from records, args []string) (check func(context.Context) (*apiv1.CheckGateResponse, error), err error) {
-	r := &g.request
-	r.Labels, err = pairs("label", g.labels)
+func (g *gateCommand) decide(check gateCheck) error {
+	gate, err := g.await(check)
+	if err != nil {
+		return err
+	}
+	if g.format.value != "json" {
+		g.console.print(g.console.style.Gate(gate, g.request.GetLabels()))
+	} else if err := report.JSON(g.console, gate); err != nil {
+		return err
+	}
+	if !gate.GetOpen() {
+		return errNotPassed
+	}
+	return nil
+}
+
+// await asks again while results are pending, for as long as --wait says.
+func (g *gateCommand) await(check gateCheck) (*apiv1.CheckGateResponse, error) {
+	gate, err := check()
 	if err != nil {
 		return nil, err
 	}
-	r.Project = string(g.Project)
-	r.Environment = g.environment()
-	if g.Server != "" {
-		var empty bool
-		r.Selection, empty, err = g.toSend(args, r.GetDefinition(), g.console.note)
-		if empty {
-			return nil, errors.New("the rerun file lists no scenario")
+	if gate.GetPending() && g.wait > 0 {
+		g.console.note(fmt.Sprintf("Waiting up to %s for %s…", &g.wait, report.Count(int(gate.GetScenarios()-gate.GetPassed()), "scenario")))
+	}
+	deadline := time.Now().Add(time.Duration(g.wait))
+	for gate.GetPending() && time.Now().Before(deadline) {
+		time.Sleep(min(gateEvery, time.Until(deadline)))
+		gate, err = check()
+		if err != nil {
+			return nil, err
 		}
-		return func(ctx context.Context) (*apiv1.CheckGateResponse, error) {
-			return from.(*api.Client).CheckGate(ctx, r)
-		}, err
 	}
-	if g.stored || r.GetDefinition() != "" {
-		return nil, errors.New("--stored and --definition need a shared coordinator; give --server")
-	}
-	chosen, err := g.choose(args, g.console.note)
-	return func(ctx context.Context) (*apiv1.CheckGateResponse, error) {
-		return from.(*app.App).Gate(ctx, r, chosen)
-	}, err
+	return gate, nil
 }
+

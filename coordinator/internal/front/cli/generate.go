@@ -41,8 +41,10 @@ func newGenerate(c *console) *cobra.Command {
 			return err
 		}
 		chosen, err := selection.Select([]selection.File{{URI: args[0], Text: source}}, selection.Filter{Mappings: s.Mappings.Split()})
-		err = cmp.Or(err, gherkin.Join(chosen.Faults))
 		if err != nil {
+			return err
+		}
+		if err := gherkin.Join(chosen.Faults); err != nil {
 			return err
 		}
 		if chosen.Sources[0].GetGherkin() == "" {

@@ -92,8 +92,11 @@ func (m *modelling) judge(c *console, parsed *model.Model, table *model.Table) e
 	if err != nil {
 		return err
 	}
-	if err := report.Review(c, review, m.format.value); err != nil || review.Complete() {
+	if err := report.Review(c, review, m.format.value); err != nil {
 		return err
 	}
-	return errNotPassed
+	if !review.Complete() {
+		return errNotPassed
+	}
+	return nil
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // named returns the scenarios that paths and flags pick, or none if they say nothing.
-func (f *selecting) named(args []string, notify app.Notify) ([]*recordv1.Plan, error) {
+func (f *selecting) named(args []string, notify environments.Notify) ([]*recordv1.Plan, error) {
 	if len(args)+len(f.tags)+len(f.names) == 0 {
 		return nil, nil
 	}
@@ -41,13 +41,13 @@ func newHistory(c *console) *cobra.Command {
 		Example: "  stepmesh history --flaky\n  stepmesh history features/refund.feature:9",
 	}
 	f := newSelecting(newSettings(command))
-	request := &apiv1.ListHistoriesRequest{PageSize: app.MaxPage}
+	request := &apiv1.ListHistoriesRequest{PageSize: paging.MaxSize}
 	f.serverFlags()
 	f.text(&f.Env, "env", "the environment's `name`")
 	f.flags.Uint32Var(&request.Depth, "depth", 20, "the most results for each scenario")
 	f.flags.BoolVar(&request.OnlyFlaky, "flaky", false, "only those that are flaky")
 	format := f.choice("format", "table", "json")
-	command.RunE = reading(f.settings, c, func(ctx context.Context, from records, args []string) error {
+	command.RunE = reading(f.settings, c, func(ctx context.Context, from *api.Services, args []string) error {
 		plans, err := f.named(args, c.note)
 		if err != nil {
 			return err
@@ -74,20 +74,25 @@ func newHistory(c *console) *cobra.Command {
 	return command
 }
 
-func histories(ctx context.Context, from records, request *apiv1.ListHistoriesRequest, plans []*recordv1.Plan) (all []*apiv1.History, err error) {
-	batches := slices.Collect(slices.Chunk(plans, app.MaxPage))
-	for i := 0; err == nil && i < max(1, len(batches)); i++ {
+// histories returns those of some scenarios, or with none those of the recent runs.
+func histories(ctx context.Context, from *api.Services, request *apiv1.ListHistoriesRequest, plans []*recordv1.Plan) ([]*apiv1.History, error) {
+	batches := [][]*recordv1.Plan{nil}
+	if len(plans) > 0 {
+		batches = slices.Collect(slices.Chunk(plans, paging.MaxSize))
+	}
+	var all []*apiv1.History
+	for _, batch := range batches {
 		request.Keys = nil
-		if batches != nil {
-			for _, p := range batches[i] {
-				request.Keys = append(request.Keys, p.GetKey())
-			}
+		for _, p := range batch {
+			request.Keys = append(request.Keys, p.GetKey())
 		}
-		var some *apiv1.ListHistoriesResponse
-		some, err = app.All(ctx, from.ListHistories, request)
+		some, err := paging.All(ctx, from.Insight.ListHistories, request)
+		if err != nil {
+			return nil, err
+		}
 		all = append(all, some.GetHistories()...)
 	}
-	return all, err
+	return all, nil
 }
 
 func newQuarantine(c *console) *cobra.Command {
@@ -102,27 +107,25 @@ func newQuarantine(c *console) *cobra.Command {
 	reason := f.flags.String("reason", "", "why")
 	until := f.flags.String("until", "", "its last `day`, or a length such as 14d")
 	lift := f.flags.Bool("lift", false, "end it now")
-	command.RunE = reading(f.settings, c, func(ctx context.Context, from records, args []string) error {
+	command.RunE = reading(f.settings, c, func(ctx context.Context, from *api.Services, args []string) error {
 		plans, err := f.named(args, c.note)
-		if err == nil && plans == nil && *reason+*until == "" && !*lift {
+		if err != nil {
+			return err
+		}
+		if plans == nil && *reason+*until == "" && !*lift {
 			return listQuarantines(ctx, c, from, string(f.Project))
 		}
-		if err == nil && (plans == nil || *lift == (*until != "")) {
-			err = errors.New("name the scenarios, and give either --until with --reason, or --lift")
+		if plans == nil || *lift == (*until != "") {
+			return errors.New("name the scenarios, and give either --until with --reason, or --lift")
 		}
 		request := &apiv1.SetQuarantineRequest{Project: string(f.Project), Reason: *reason}
-		if err == nil && !*lift {
+		if !*lift {
 			request.Until, err = endOf(*until)
-		}
-		for i := 0; err == nil && i < len(plans); i++ {
-			request.Key = plans[i].GetKey()
-			request.Title = text.Clip(plan.Place(plans[i])+"  "+plans[i].GetName(), 900)
-			_, err = from.SetQuarantine(ctx, request)
-			if err == nil {
-				c.print(map[bool]string{false: "quarantined ", true: "lifted "}[*lift] + report.Line(request.GetTitle()) + "\n")
+			if err != nil {
+				return err
 			}
 		}
-		return err
+		return setQuarantines(ctx, c, from, request, plans)
 	})
 	return command
 }
@@ -137,13 +140,33 @@ func endOf(text string) (*timestamppb.Timestamp, error) {
 	return nil, fmt.Errorf("--until takes a day as in 2027-01-31, or a length as in 14d, not %q", text)
 }
 
-func listQuarantines(ctx context.Context, c *console, from records, project string) error {
-	all, err := app.All(ctx, from.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: project})
+// setQuarantines lifts them if the request has no end.
+func setQuarantines(ctx context.Context, c *console, from *api.Services, request *apiv1.SetQuarantineRequest, plans []*recordv1.Plan) error {
+	verb := "quarantined "
+	if request.GetUntil() == nil {
+		verb = "lifted "
+	}
+	for _, p := range plans {
+		request.Key = p.GetKey()
+		request.Title = text.Clip(plan.Place(p)+"  "+p.GetName(), 900)
+		if _, err := from.Insight.SetQuarantine(ctx, request); err != nil {
+			return err
+		}
+		c.print(verb + report.Line(request.GetTitle()) + "\n")
+	}
+	return nil
+}
+
+func listQuarantines(ctx context.Context, c *console, from *api.Services, project string) error {
+	all, err := paging.All(ctx, from.Insight.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: project})
+	if err != nil {
+		return err
+	}
 	for _, q := range all.GetScenarios() {
 		c.print(report.Line(q.GetTitle()) + "\n  " + report.Line(report.Quarantine(q.GetQuarantine())) + "\n")
 	}
-	if all.GetScenarios() == nil && err == nil {
+	if all.GetScenarios() == nil {
 		c.note("No scenario is in quarantine.")
 	}
-	return err
+	return nil
 }

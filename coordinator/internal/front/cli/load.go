@@ -45,7 +45,7 @@ func newLoad(c *console) *cobra.Command {
 	l.format = r.choice("format", "table", "json")
 	r.commonFlags()
 	earlier := r.flags.Int64("show", 0, "run nothing, and sum up this earlier load `run`")
-	showEarlier := reading(r.settings, c, func(ctx context.Context, from records, _ []string) error { return l.show(ctx, c, from, *earlier) })
+	showEarlier := reading(r.settings, c, func(ctx context.Context, from *api.Services, _ []string) error { return l.show(ctx, c, from, *earlier) })
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if r.flags.Changed("show") {
 			return showEarlier(command, args)
@@ -61,42 +61,45 @@ func (l *loadFlags) settings() (*recordv1.Load, error) {
 		count, unit, _ := strings.Cut(l.rate, "/")
 		n, err := strconv.ParseFloat(count, 64)
 		per, unitErr := duration.Parse("1" + cmp.Or(unit, "s"))
-		settings.Rate = n / per.Seconds()
 		if err != nil || unitErr != nil {
 			return nil, fmt.Errorf("--rate is written as in 20/s or 300/m, not %q", l.rate)
 		}
+		settings.Rate = n / per.Seconds()
 	}
 	return settings, nil
 }
 
 // checkBaseline spares a run that could not be compared.
-func (l *loadFlags) checkBaseline(ctx context.Context, from records) error {
+func (l *loadFlags) checkBaseline(ctx context.Context, from *api.Services) error {
 	if l == nil || l.baseline == 0 {
 		return nil
 	}
-	found, err := from.GetRun(ctx, &apiv1.GetRunRequest{Run: l.baseline})
-	if run := found.GetSummary().GetRun(); err == nil && (run.GetLoad() == nil || run.GetFinished() == nil) {
-		return fmt.Errorf("run %d is not a load run that has finished", l.baseline)
-	}
-	return err
-}
-
-// show takes nil for the flags of a command that only follows a load run.
-func (l *loadFlags) show(ctx context.Context, c *console, from records, run int64) error {
-	if l == nil {
-		l = &loadFlags{format: &choice{}}
-	}
-	response, err := from.GetLoadReport(ctx, &apiv1.GetLoadReportRequest{Run: run, Baseline: l.baseline})
+	found, err := from.Runs.GetRun(ctx, &apiv1.GetRunRequest{Run: l.baseline})
 	if err != nil {
 		return err
 	}
-	if l.format.value == "json" {
-		err = report.JSON(c, response.GetReport())
-	} else {
-		c.print(c.style.Load(response.GetReport()))
+	if run := found.GetSummary().GetRun(); run.GetLoad() == nil || run.GetFinished() == nil {
+		return fmt.Errorf("run %d is not a load run that has finished", l.baseline)
 	}
-	if err == nil && report.LoadFailed(response.GetReport()) {
+	return nil
+}
+
+// show takes nil for the flags of a command that only follows a load run.
+func (l *loadFlags) show(ctx context.Context, c *console, from *api.Services, run int64) error {
+	if l == nil {
+		l = &loadFlags{format: &choice{}}
+	}
+	response, err := from.Pipelines.GetLoadReport(ctx, &apiv1.GetLoadReportRequest{Run: run, Baseline: l.baseline})
+	if err != nil {
+		return err
+	}
+	if l.format.value != "json" {
+		c.print(c.style.Load(response.GetReport()))
+	} else if err := report.JSON(c, response.GetReport()); err != nil {
+		return err
+	}
+	if report.LoadFailed(response.GetReport()) {
 		return errNotPassed
 	}
-	return err
+	return nil
 }

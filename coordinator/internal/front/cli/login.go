@@ -63,14 +63,15 @@ func (l *loginCommand) run(ctx context.Context, invitation string) error {
 	if err != nil {
 		return err
 	}
-	self, err := api.NewClient(url, token, l.console.note).GetSelf(ctx, &apiv1.GetSelfRequest{})
-	if err == nil {
-		err = keepToken(url, token)
+	self, err := api.Dial(url, token, l.console.note).Accounts.GetSelf(ctx, &apiv1.GetSelfRequest{})
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		l.console.note(fmt.Sprintf("Signed in to %s as %s.", url, self.GetUser().GetName()))
+	if err := keepToken(url, token); err != nil {
+		return err
 	}
-	return err
+	l.console.note(fmt.Sprintf("Signed in to %s as %s.", url, self.GetUser().GetName()))
+	return nil
 }
 
 func (l *loginCommand) token(ctx context.Context, url, code string) (token string, err error) {
@@ -101,26 +102,31 @@ func (l *loginCommand) token(ctx context.Context, url, code string) (token strin
 
 // enter trades a password for a token. An invitation makes an account, unless the name has one.
 func (l *loginCommand) enter(ctx context.Context, url, code, password string) (string, error) {
-	client := api.NewClient(url, "", l.console.note)
+	stranger := api.Dial(url, "", l.console.note).Accounts
 	host, _ := os.Hostname()
+	tokenName := "command line on " + host[:min(len(host), 60)]
 	var taken error
-	host = "command line on " + host[:min(len(host), 60)]
 	if code != "" {
-		joined, err := client.Join(ctx, &apiv1.JoinRequest{Code: code, Name: l.name, Password: password, TokenName: host})
-		taken = err
+		joined, err := stranger.Join(ctx, &apiv1.JoinRequest{Code: code, Name: l.name, Password: password, TokenName: tokenName})
 		if !api.Refused(err, connect.CodeAlreadyExists) {
 			return joined.GetSecret(), err
 		}
+		taken = err
 	}
-	signed, err := client.SignIn(ctx, &apiv1.SignInRequest{Name: l.name, Password: password, TokenName: host})
-	if err != nil || code == "" {
-		return signed.GetSecret(), errors.Join(taken, err)
+	signed, err := stranger.SignIn(ctx, &apiv1.SignInRequest{Name: l.name, Password: password, TokenName: tokenName})
+	if err != nil {
+		return "", errors.Join(taken, err)
 	}
-	return signed.GetSecret(), l.accept(ctx, url, signed.GetSecret(), code)
+	if code != "" {
+		if err := l.accept(ctx, url, signed.GetSecret(), code); err != nil {
+			return "", err
+		}
+	}
+	return signed.GetSecret(), nil
 }
 
 func (l *loginCommand) accept(ctx context.Context, url, token, code string) error {
-	_, err := api.NewClient(url, token, l.console.note).Join(ctx, &apiv1.JoinRequest{Code: code})
+	_, err := api.Dial(url, token, l.console.note).Accounts.Join(ctx, &apiv1.JoinRequest{Code: code})
 	return err
 }
 
@@ -145,8 +151,8 @@ func (l *loginCommand) ask(what string, secret bool) (string, error) {
 func newLogout(c *console) *cobra.Command {
 	command := &cobra.Command{Use: "logout", Short: "Revoke the token that login has kept", Example: "  stepmesh logout --server https://stepmesh.example", Args: cobra.NoArgs}
 	s := newClientSettings(command)
-	command.RunE = remotely(s, c, func(ctx context.Context, server *api.Client, _ []string) error {
-		_, err := api.NewClient(server.URL, keptToken(server.URL), c.note).RevokeToken(ctx, &apiv1.RevokeTokenRequest{})
+	command.RunE = remotely(s, c, func(ctx context.Context, server *api.Services, _ []string) error {
+		_, err := api.Dial(server.URL, keptToken(server.URL), c.note).Accounts.RevokeToken(ctx, &apiv1.RevokeTokenRequest{})
 		if err != nil && !api.Refused(err, connect.CodeUnauthenticated) {
 			return err
 		}
@@ -167,10 +173,17 @@ func keptToken(url string) string {
 	return string(token)
 }
 
+// keepToken forgets the token if it is given none.
 func keepToken(url, token string) error {
 	path, err := tokenFile(url)
-	if err != nil || token == "" {
-		return errors.Join(err, os.RemoveAll(path))
+	if err != nil {
+		return err
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(token), 0o600))
+	if token == "" {
+		return os.RemoveAll(path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(token), 0o600)
 }

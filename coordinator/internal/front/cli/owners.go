@@ -23,11 +23,11 @@ func newOwners(c *console) *cobra.Command {
 	format := f.choice("format", "table", "json", "csv", "mermaid")
 	command.RunE = surveying(f, c, func(ctx context.Context, survey surveyor, args []string) error {
 		chosen, err := f.survey(args, c.note)
-		if err == nil {
-			// A file that cannot be read would make its steps look unused.
-			err = gherkin.Join(chosen.Faults)
-		}
 		if err != nil {
+			return err
+		}
+		// A file that cannot be read would make its steps look unused.
+		if err := gherkin.Join(chosen.Faults); err != nil {
 			return err
 		}
 		ownership, err := survey.Owners(ctx, chosen)

@@ -26,22 +26,27 @@ func newPublish(c *console) *cobra.Command {
 	s.serverFlags()
 	command.RunE = func(command *cobra.Command, args []string) error {
 		run, err := runNumber(args[0])
-		err = cmp.Or(err, s.load())
+		if err != nil {
+			return err
+		}
+		if err := s.load(); err != nil {
+			return err
+		}
+		url, err := s.serverURL()
 		if err != nil {
 			return err
 		}
 		project, err := s.project()
-		url, urlErr := s.serverURL()
-		err = cmp.Or(urlErr, err)
 		if err != nil {
 			return err
 		}
-		a, err := s.openExisting(command.Context())
+		here, err := s.openExisting(command.Context())
 		if err != nil {
 			return err
 		}
-		defer a.Close()
-		return publishing(command.Context(), c, a, run, &recordv1.Launch{Publish: url, PublishProject: project})()
+		defer here.Close()
+		finish := publishing(command.Context(), c, here, run, &recordv1.Launch{Publish: url, PublishProject: project})
+		return finish()
 	}
 	return command
 }
@@ -52,23 +57,23 @@ func quarantinesAt(ctx context.Context, c *console, launch *recordv1.Launch) ([]
 	if err != nil {
 		return nil, err
 	}
-	all, err := app.All(ctx, server.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject()})
+	all, err := paging.All(ctx, server.Insight.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject()})
 	return all.GetScenarios(), err
 }
 
 // publishing announces a run, and sends its results as they come. The function that it returns sends the rest.
-func publishing(ctx context.Context, c *console, a *app.App, run int64, launch *recordv1.Launch) (finish func() error) {
+func publishing(ctx context.Context, c *console, here *wiring.Coordinator, run int64, launch *recordv1.Launch) (finish func() error) {
 	if launch.GetPublish() == "" {
 		return func() error { return nil }
 	}
-	var p *app.Publisher
+	var p *publish.Publisher
 	send := func(ctx context.Context, last bool) error {
 		if p == nil {
 			server, err := clientOf(launch.GetPublish(), c)
 			if err != nil {
 				return err
 			}
-			announced, err := a.Publish(ctx, run, server, launch.GetPublishProject())
+			announced, err := here.Publishing.Announce(ctx, run, server.Pipelines, launch.GetPublishProject())
 			if err != nil {
 				return err
 			}

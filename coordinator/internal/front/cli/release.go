@@ -19,12 +19,12 @@ func newRelease(c *console) *cobra.Command {
 	}
 	s := newSettings(command)
 	s.serverFlags()
-	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
+	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, args []string) error {
 		run, err := runNumber(args[0])
 		if err != nil {
 			return err
 		}
-		response, err := from.ReleaseRun(ctx, &apiv1.ReleaseRunRequest{Run: run})
+		response, err := from.Runs.ReleaseRun(ctx, &apiv1.ReleaseRunRequest{Run: run})
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ func (s *settings) serverURL() (string, error) {
 // localFlags holds the flags that say where a coordinator's own things are.
 var localFlags = []string{"team", "consul", "no-services", "use", "environments", "keep", "data", "database", "nats", "sweep", "lease"}
 
-func (s *settings) client(c *console) (*api.Client, error) {
+func (s *settings) client(c *console) (*api.Services, error) {
 	if i := slices.IndexFunc(localFlags, s.flags.Changed); i >= 0 {
 		return nil, fmt.Errorf(`--%s is not for a shared coordinator, which has its own teams and record; to do without %s, pass --server ""`, localFlags[i], s.Server)
 	}
@@ -49,12 +49,12 @@ func (s *settings) client(c *console) (*api.Client, error) {
 	return clientOf(url, c)
 }
 
-func clientOf(url string, c *console) (*api.Client, error) {
+func clientOf(url string, c *console) (*api.Services, error) {
 	token := cmp.Or(strings.TrimSpace(os.Getenv("STEPMESH_TOKEN")), keptToken(url))
 	if token == "" {
 		return nil, fmt.Errorf("there is no token for %s; run 'stepmesh login --server %[1]s', or set STEPMESH_TOKEN", url)
 	}
-	return api.NewClient(url, token, c.note), nil
+	return api.Dial(url, token, c.note), nil
 }
 
 func (s *settings) project() (string, error) {
@@ -75,7 +75,7 @@ func (s *settings) environment() string {
 type runE = func(*cobra.Command, []string) error
 
 // remotely makes a command of a function that calls a shared coordinator.
-func remotely(s *settings, c *console, do func(ctx context.Context, server *api.Client, args []string) error) runE {
+func remotely(s *settings, c *console, do func(ctx context.Context, server *api.Services, args []string) error) runE {
 	return func(command *cobra.Command, args []string) error {
 		if err := s.load(); err != nil {
 			return err
@@ -88,20 +88,9 @@ func remotely(s *settings, c *console, do func(ctx context.Context, server *api.
 	}
 }
 
-// records is the operations on stored runs, which a record here and a shared coordinator both have.
-type records interface {
-	apiv1connect.InsightServiceClient
-	ListScenarios(context.Context, *apiv1.ListScenariosRequest) (*apiv1.ListScenariosResponse, error)
-	ListRuns(context.Context, *apiv1.ListRunsRequest) (*apiv1.ListRunsResponse, error)
-	GetRun(context.Context, *apiv1.GetRunRequest) (*apiv1.GetRunResponse, error)
-	GetReport(context.Context, *apiv1.GetReportRequest) (*apiv1.GetReportResponse, error)
-	GetLoadReport(context.Context, *apiv1.GetLoadReportRequest) (*apiv1.GetLoadReportResponse, error)
-	ReleaseRun(context.Context, *apiv1.ReleaseRunRequest) (*apiv1.ReleaseRunResponse, error)
-	PinRun(context.Context, *apiv1.PinRunRequest) (*apiv1.PinRunResponse, error)
-}
 
 // reading makes a command of a function that works on stored runs, wherever they are.
-func reading(s *settings, c *console, do func(ctx context.Context, from records, args []string) error) runE {
+func reading(s *settings, c *console, do func(ctx context.Context, from *api.Services, args []string) error) runE {
 	return func(command *cobra.Command, args []string) error {
 		if err := s.load(); err != nil {
 			return err
@@ -113,23 +102,28 @@ func reading(s *settings, c *console, do func(ctx context.Context, from records,
 			}
 			return do(command.Context(), server, args)
 		}
-		a, err := s.openExisting(command.Context())
+		here, err := s.openToRead(command.Context())
 		if err != nil {
 			return err
 		}
-		defer a.Close()
-		if !s.flags.Changed("project") {
-			s.Project = ""
-		}
-		return do(direct(command.Context()), a, args)
+		defer here.Close()
+		return do(access.Direct(command.Context()), here.API, args)
 	}
 }
 
-func (s *settings) openExisting(ctx context.Context) (*app.App, error) {
-	if !app.RecordOf(s.Settings).Exists() {
+// openToRead forgets the configuration's project, which is one of a shared coordinator. The runs made here have none.
+func (s *settings) openToRead(ctx context.Context) (*wiring.Coordinator, error) {
+	if !s.flags.Changed("project") {
+		s.Project = ""
+	}
+	return s.openExisting(ctx)
+}
+
+func (s *settings) openExisting(ctx context.Context) (*wiring.Coordinator, error) {
+	if !wiring.RecordOf(s.Settings).Exists() {
 		return nil, fmt.Errorf("%s holds no record; run this where the run was started, or give --data", s.Data)
 	}
-	return app.Open(ctx, s.Settings)
+	return wiring.Open(ctx, s.Settings)
 }
 
 func runNumber(arg string) (int64, error) {
@@ -140,7 +134,3 @@ func runNumber(arg string) (int64, error) {
 	return id, nil
 }
 
-// direct is for the operations on a record that the command has opened itself.
-func direct(ctx context.Context) context.Context {
-	return access.With(ctx, access.Caller{Direct: true})
-}

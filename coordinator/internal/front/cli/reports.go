@@ -38,18 +38,21 @@ func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
 	}
 	for _, flag := range flags {
 		format, path, _ := strings.Cut(flag, ":")
-		err := report.Check(format)
-		if path != "" && err == nil {
-			path, err = reportPath(locate(path))
-		}
-		if err == nil && path == "" && format == "pdf" && term.IsTerminal(int(os.Stdout.Fd())) {
-			err = errors.New("a PDF needs a file, as in --format pdf:evidence.pdf")
-		}
-		if err == nil && taken(path) {
-			err = fmt.Errorf("two formats would write to the same place; give %s a file of its own, as in --format %[1]s:FILE", format)
-		}
-		if err != nil {
+		if err := report.Check(format); err != nil {
 			return nil, err
+		}
+		if path != "" {
+			whole, err := reportPath(locate(path))
+			if err != nil {
+				return nil, err
+			}
+			path = whole
+		}
+		if path == "" && format == "pdf" && term.IsTerminal(int(os.Stdout.Fd())) {
+			return nil, errors.New("a PDF needs a file, as in --format pdf:evidence.pdf")
+		}
+		if taken(path) {
+			return nil, fmt.Errorf("two formats would write to the same place; give %s a file of its own, as in --format %[1]s:FILE", format)
 		}
 		reports = append(reports, &recordv1.Report{Format: format, Path: path})
 	}
@@ -123,15 +126,18 @@ func (o *output) finish(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup, w
 	return writeReports(o.console, o.later, write)
 }
 
-func writeReports(c *console, reports []*recordv1.Report, write func(w io.Writer, format string) error) (err error) {
+// writeReports writes all that it can.
+func writeReports(c *console, reports []*recordv1.Report, write func(w io.Writer, format string) error) error {
+	var errs []error
 	for _, r := range reports {
+		writeOne := func(w io.Writer) error { return write(w, r.GetFormat()) }
 		if r.GetPath() == "" {
-			err = errors.Join(err, write(c, r.GetFormat()))
+			errs = append(errs, writeOne(c))
 		} else {
-			err = errors.Join(err, report.WriteFile(r.GetPath(), 0o666, func(w io.Writer) error { return write(w, r.GetFormat()) }))
+			errs = append(errs, report.WriteFile(r.GetPath(), 0o666, writeOne))
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // exitOf ends a command with 1 unless its run has passed.

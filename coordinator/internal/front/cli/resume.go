@@ -40,13 +40,13 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 	if err := r.load(); err != nil {
 		return err
 	}
-	a, err := r.openExisting(ctx)
+	here, err := r.openExisting(ctx)
 	if err != nil {
 		return err
 	}
-	defer a.Close()
-	ids, err := unfinished(ctx, a, args)
-	if served, _ := a.Unfinished(ctx, true); served != nil {
+	defer here.Close()
+	ids, err := unfinished(ctx, here.Executor, args)
+	if served, _ := here.Executor.Unfinished(ctx, true); served != nil {
 		r.console.note(fmt.Sprintf("These runs belong to a shared coordinator, and go on under 'stepmesh serve': %v.", served))
 	} else if err == nil && ids == nil {
 		r.console.note("Every run has finished.")
@@ -55,15 +55,15 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 	errs := make([]error, len(ids))
 	var resuming sync.WaitGroup
 	for i, id := range ids {
-		resuming.Go(func() { errs[i] = r.resume(first, second, a, id) })
+		resuming.Go(func() { errs[i] = r.resume(first, second, here, id) })
 	}
 	resuming.Wait()
-	a.Deliver(first)
+	here.Notices.Deliver(first)
 	return gravest(append(errs, err))
 }
 
-func unfinished(ctx context.Context, a *app.App, args []string) ([]int64, error) {
-	all, err := a.Unfinished(ctx, false)
+func unfinished(ctx context.Context, executor *local.Executor, args []string) ([]int64, error) {
+	all, err := executor.Unfinished(ctx, false)
 	if err != nil || len(args) == 0 {
 		return all, err
 	}
@@ -78,13 +78,13 @@ func unfinished(ctx context.Context, a *app.App, args []string) ([]int64, error)
 	return named, nil
 }
 
-func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int64) error {
-	execution, err := a.Resume(first, id, app.Site{Consul: r.consul, Overrides: r.teams})
+func (r *resumeCommand) resume(first, second context.Context, here *wiring.Coordinator, id int64) error {
+	execution, err := here.Executor.Resume(first, id, environments.Site{Consul: r.consul, Overrides: r.teams})
 	switch {
-	case errors.Is(err, app.ErrLive) && !r.cancel:
+	case errors.Is(err, local.ErrLive) && !r.cancel:
 		r.console.note(fmt.Sprintf("Run %d is left to the process that is executing it.", id))
 		return nil
-	case errors.Is(err, app.ErrLive):
+	case errors.Is(err, local.ErrLive):
 		return fmt.Errorf("run %d: %w; cancel it there, with Ctrl-C", id, err)
 	case err != nil:
 		return err
@@ -96,7 +96,7 @@ func (r *resumeCommand) resume(first, second context.Context, a *app.App, id int
 			return err
 		}
 	}
-	return followOwn(first, second, r.console, a, execution, nil)
+	return followOwn(first, second, r.console, here, execution, nil)
 }
 
 // gravest lets a job that could not be done outweigh a scenario that did not pass.

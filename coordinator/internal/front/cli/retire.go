@@ -91,7 +91,7 @@ func (r *retireCommand) look(ctx context.Context, team string, paths []string) (
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, err := server.GetOwners(ctx, &apiv1.GetOwnersRequest{Environment: string(r.Env)})
+	stored, err := server.Catalog.GetOwners(ctx, &apiv1.GetOwnersRequest{Environment: string(r.Env)})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -93,7 +93,7 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	if serverFlags := []string{"detach", "key", "definition", "stored"}; slices.ContainsFunc(serverFlags, r.flags.Changed) {
 		return errors.New("--" + strings.Join(serverFlags, ", --") + " need a shared coordinator; give --server")
 	}
-	request, err := app.NewRequest(given, r.Settings)
+	request, err := submit.NewRequest(given, r.Settings)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	return r.runHere(ctx, request)
 }
 
-func (r *runCommand) preparePublishing(ctx context.Context, request *app.Request) (err error) {
+func (r *runCommand) preparePublishing(ctx context.Context, request *submit.Request) (err error) {
 	launch := request.Run.GetLaunch()
 	launch.Publish, err = api.CleanURL(r.publish)
 	if err != nil {
@@ -129,17 +129,24 @@ func (r *runCommand) preparePublishing(ctx context.Context, request *app.Request
 
 // given returns the settings that only flags have.
 func (r *runCommand) given() (*apiv1.Settings, error) {
-	values, valuesErr := pairs("set", r.set)
 	labels, err := pairs("label", r.labels)
+	if err != nil {
+		return nil, err
+	}
+	values, err := pairs("set", r.set)
+	if err != nil {
+		return nil, err
+	}
 	s := &apiv1.Settings{OnlyTeams: r.OnlyTeams.Split(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
 	for name, value := range values {
 		s.Parameters[name] = &stepv1.Parameter{Value: value}
 	}
-	if r.load != nil && err == nil {
-		r.Format = nil
-		s.Load, err = r.load.settings()
+	if r.load == nil {
+		return s, nil
 	}
-	return s, errors.Join(err, valuesErr)
+	r.Format = nil
+	s.Load, err = r.load.settings()
+	return s, err
 }
 
 func pairs(flag string, given []string) (map[string]string, error) {
@@ -154,38 +161,38 @@ func pairs(flag string, given []string) (map[string]string, error) {
 	return values, nil
 }
 
-func (r *runCommand) runHere(ctx context.Context, request app.Request) error {
-	site, err := r.wiring().Site(r.console.note)
+func (r *runCommand) runHere(ctx context.Context, request submit.Request) error {
+	site, err := r.siteOptions().Site(r.console.note)
 	if err != nil {
 		return err
 	}
 	first, second := interrupts(ctx)
 	reports := request.Run.GetLaunch().GetReports()
 	if r.dry {
-		record, err := app.Survey{Site: site, Record: app.RecordOf(r.Settings), Notify: r.console.note}.DryRun(first, request)
+		record, err := submit.DryRun(first, wiring.Survey(r.Settings, site, r.console.note), request)
 		if err != nil {
 			return err
 		}
 		return show(r.console, reports, record)
 	}
-	a, err := app.Open(ctx, r.Settings)
+	here, err := wiring.Open(ctx, r.Settings)
 	if err != nil {
 		return err
 	}
-	defer a.Close()
-	if left, _ := a.Abandoned(ctx); left != nil {
+	defer here.Close()
+	if left, _ := here.Executor.Abandoned(ctx); left != nil {
 		r.console.note(fmt.Sprintf("%s in %s did not finish. Finish with 'stepmesh resume', or give up with 'stepmesh resume --cancel'.",
 			report.Count(len(left), "earlier run"), r.recordName()))
 	}
-	if err := r.load.checkBaseline(direct(ctx), a); err != nil {
+	if err := r.load.checkBaseline(access.Direct(ctx), here.API); err != nil {
 		return err
 	}
-	execution, err := a.Submit(first, request, site, r.console.note)
+	execution, err := here.Executor.Start(first, request, site, r.console.note)
 	if err != nil {
 		return err
 	}
 	removeOldReports(reports)
-	return followOwn(first, second, r.console, a, execution, r.load)
+	return followOwn(first, second, r.console, here, execution, r.load)
 }
 
 func (r *runCommand) runNothing(reports []*recordv1.Report, leftOut []string) error {

@@ -16,9 +16,10 @@ import (
 )
 
 func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.Settings, reports []*recordv1.Report) error {
+	// Both are told at once, as somebody who lacks one often lacks the other.
 	server, clientErr := r.client(r.console)
-	project, err := r.project()
-	err = errors.Join(clientErr, err)
+	project, projectErr := r.project()
+	err := errors.Join(clientErr, projectErr)
 	if err != nil {
 		return err
 	}
@@ -43,17 +44,17 @@ func (r *runCommand) runServed(ctx context.Context, args []string, given *apiv1.
 	}
 	return r.start(ctx, r.console, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
 		request.IdempotencyKey = key
-		response, err := server.SubmitRun(ctx, request)
+		response, err := server.Runs.SubmitRun(ctx, request)
 		return response.GetSummary(), response.GetWarnings(), err
 	})
 }
 
 // settingsToSend gives the settings that a run here would have. Over a definition, only flags count.
-func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, given *apiv1.Settings) (*apiv1.Settings, error) {
+func (r *runCommand) settingsToSend(ctx context.Context, server *api.Services, given *apiv1.Settings) (*apiv1.Settings, error) {
 	given.Environment = r.environment()
 	if given.GetEnvironment() == "" && r.definition == "" {
 		// The configuration's parameters must be those of the environment that the run goes to.
-		listed, err := app.All(ctx, server.ListEnvironments, &apiv1.ListEnvironmentsRequest{})
+		listed, err := paging.All(ctx, server.Catalog.ListEnvironments, &apiv1.ListEnvironmentsRequest{})
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +68,10 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 		r.Params = nil
 		r.Environments = nil
 	}
-	here, err := app.NewRequest(given, r.Settings)
+	here, err := submit.NewRequest(given, r.Settings)
+	if err != nil {
+		return nil, err
+	}
 	run := here.Run
 	s := &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad()}
 	s.Parameters = run.GetParameters()
@@ -91,21 +95,23 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Client, giv
 	if here.MaxWait >= 0 && (r.definition == "" || r.flags.Changed("max-wait")) {
 		s.MaxWait = durationpb.New(here.MaxWait)
 	}
-	return s, err
+	return s, nil
 }
 
-func (r *runCommand) dryServed(ctx context.Context, server *api.Client, request *apiv1.SubmitRunRequest, reports []*recordv1.Report) error {
-	dry, err := server.DryRun(ctx, &apiv1.DryRunRequest{
+func (r *runCommand) dryServed(ctx context.Context, server *api.Services, request *apiv1.SubmitRunRequest, reports []*recordv1.Report) error {
+	dry, err := server.Runs.DryRun(ctx, &apiv1.DryRunRequest{
 		Project: request.GetProject(), Definition: request.GetDefinition(), Selection: request.GetSelection(), Settings: request.GetSettings(),
 	})
-	var manifests []*registry.Manifest
-	for _, sent := range dry.GetManifests() {
-		m, manifestErr := registry.NewManifest(sent)
-		manifests = append(manifests, m)
-		err = errors.Join(err, manifestErr)
-	}
 	if err != nil {
 		return err
+	}
+	var manifests []*registry.Manifest
+	for _, sent := range dry.GetManifests() {
+		m, err := registry.NewManifest(sent)
+		if err != nil {
+			return err
+		}
+		manifests = append(manifests, m)
 	}
 	for _, warning := range dry.GetWarnings() {
 		r.console.note(warning)

@@ -21,11 +21,12 @@ func newRuns(c *console) *cobra.Command {
 	s.flags.BoolVar(&request.Unfinished, "unfinished", false, "only those that have not finished")
 	limit := s.flags.Uint32("limit", 20, "the most to list")
 	format := s.choice("format", "table", "json")
-	command.RunE = reading(s, c, func(ctx context.Context, from records, _ []string) error {
+	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, _ []string) error {
 		all := &apiv1.ListRunsResponse{}
-		for request.Project = string(s.Project); len(all.GetRuns()) < int(*limit); {
+		request.Project = string(s.Project)
+		for len(all.GetRuns()) < int(*limit) {
 			request.PageSize = *limit - uint32(len(all.GetRuns()))
-			page, err := from.ListRuns(ctx, request)
+			page, err := from.Runs.ListRuns(ctx, request)
 			if err != nil {
 				return err
 			}
@@ -55,7 +56,7 @@ func newReport(c *console) *cobra.Command {
 	s := newSettings(command)
 	s.serverFlags()
 	formats := s.formatFlag()
-	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
+	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, args []string) error {
 		run, err := runNumber(args[0])
 		if err != nil {
 			return err
@@ -77,15 +78,20 @@ func newPin(c *console) *cobra.Command {
 	s := newSettings(command)
 	s.serverFlags()
 	remove := s.flags.Bool("remove", false, "let it be deleted again")
-	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
+	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, args []string) error {
 		run, err := runNumber(args[0])
-		if err == nil {
-			_, err = from.PinRun(ctx, &apiv1.PinRunRequest{Run: run, Unpin: *remove})
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			c.note(fmt.Sprintf("Run %d is %s.", run, map[bool]string{false: "pinned", true: "not pinned"}[*remove]))
+		if _, err := from.Runs.PinRun(ctx, &apiv1.PinRunRequest{Run: run, Unpin: *remove}); err != nil {
+			return err
 		}
-		return err
+		if *remove {
+			c.note(fmt.Sprintf("Run %d is not pinned.", run))
+		} else {
+			c.note(fmt.Sprintf("Run %d is pinned.", run))
+		}
+		return nil
 	})
 	return command
 }

@@ -43,7 +43,7 @@ func (f *selecting) storedFlags() {
 }
 
 // filter leaves the configuration's tags out for a rerun file, which lists what ran before.
-func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
+func (f *selecting) filter(rerun bool, notify environments.Notify) selection.Filter {
 	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order), Shard: f.shard, Mappings: f.Mappings.Split()}
 	if f.tags == nil && f.Tags != "" && !rerun {
 		filter.Tags = []string{string(f.Tags)}
@@ -56,20 +56,23 @@ func (f *selecting) filter(rerun bool, notify app.Notify) selection.Filter {
 }
 
 // choose reads the selection. It is empty only for a rerun file that lists nothing, and for a shard that gets nothing.
-func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selection, error) {
+func (f *selecting) choose(args []string, notify environments.Notify) (*selection.Selection, error) {
 	args = f.paths(args)
 	files, leftOut, readErr := selection.Read(args)
 	rerun := !slices.ContainsFunc(args, func(arg string) bool { return !selection.IsRerun(arg) })
 	filter := f.filter(rerun, notify)
 	chosen, err := selection.Select(files, filter)
-	if err == nil {
-		chosen.Rerun = rerun
-		chosen.LeftOut = leftOut
-		err = gherkin.Join(chosen.Faults)
+	if err != nil {
+		return nil, errors.Join(readErr, err)
 	}
-	err = errors.Join(readErr, err)
-	if err != nil || len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
-		return chosen, err
+	// A path that cannot be read is told together with the faults of the other files.
+	if err := errors.Join(readErr, gherkin.Join(chosen.Faults)); err != nil {
+		return nil, err
+	}
+	chosen.Rerun = rerun
+	chosen.LeftOut = leftOut
+	if len(chosen.Scenarios)+chosen.Elsewhere > 0 || rerun && files == nil {
+		return chosen, nil
 	}
 	if filter.Tags != nil && f.tags == nil {
 		return nil, fmt.Errorf(`%w. Those tags are the configuration's; --tags "" lifts them`, filter.Nothing(args))
@@ -79,7 +82,7 @@ func (f *selecting) choose(args []string, notify app.Notify) (*selection.Selecti
 
 // survey reads scenarios in order to look at them. The configuration's tags do not
 // apply, as what is left out of a run must be sound too, and there need not be any files.
-func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selection, error) {
+func (f *selecting) survey(args []string, notify environments.Notify) (*selection.Selection, error) {
 	filter := selection.Filter{Tags: f.tags, Names: f.names, Mappings: f.Mappings.Split()}
 	if f.stored {
 		return &selection.Selection{Filter: filter}, nil
@@ -96,14 +99,17 @@ func (f *selecting) survey(args []string, notify app.Notify) (*selection.Selecti
 		return nil, err
 	}
 	chosen, err := selection.Select(files, filter)
-	if err == nil && chosen.Scenarios == nil && chosen.Faults == nil {
-		err = filter.Nothing(paths)
+	if err != nil {
+		return nil, err
 	}
-	return chosen, err
+	if chosen.Scenarios == nil && chosen.Faults == nil {
+		return nil, filter.Nothing(paths)
+	}
+	return chosen, nil
 }
 
 // toSend returns the selection for a shared coordinator. One that is empty must not be sent, as it would stand for all of the project's files.
-func (f *selecting) toSend(args []string, definition string, notify app.Notify) (_ *apiv1.Selection, empty bool, err error) {
+func (f *selecting) toSend(args []string, definition string, notify environments.Notify) (_ *apiv1.Selection, empty bool, err error) {
 	if definition != "" {
 		if f.flags.Changed("mapping") {
 			return nil, false, errors.New("a definition has its own mappings, so leave --mapping out")

@@ -59,7 +59,7 @@ func (s *serveCommand) run(ctx context.Context) error {
 	if s.console.live {
 		slog.SetDefault(slog.New(slog.NewTextHandler(s.console.err, nil)))
 	}
-	sites, err := s.wiring().Sites(func(text string) { slog.Warn(text) })
+	sites, err := s.siteOptions().Sites(func(text string) { slog.Warn(text) })
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (s *serveCommand) run(ctx context.Context) error {
 	}
 	defer listener.Close()
 	first, second := interrupts(ctx)
-	server, err := app.Serve(first, s.Settings, sites, listener.URL)
+	server, err := wiring.Serve(first, s.Settings, sites, listener.URL)
 	if err != nil {
 		return err
 	}
@@ -79,18 +79,13 @@ func (s *serveCommand) run(ctx context.Context) error {
 	defer cancel()
 	server.Drain(patience)
 	listener.Shutdown()
-	defer slog.Info("stopped")
-	return errors.Join(err, server.Close())
+	closeErr := server.Close()
+	slog.Info("stopped")
+	return errors.Join(err, closeErr)
 }
 
-func (s *serveCommand) serve(ctx context.Context, server *app.Server, listener *api.Listener) error {
-	mux := http.NewServeMux()
-	api.Mount(mux, server)
-	server.MountOTLP(mux)
-	if err := web.Mount(mux, server, s.Settings); err != nil {
-		return err
-	}
-	handler, err := api.Identify(server, s.BehindProxy, mux)
+func (s *serveCommand) serve(ctx context.Context, server *wiring.Server, listener *api.Listener) error {
+	handler, err := server.Handler()
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 type served struct {
 	// ctx ends when the command should give up on the coordinator.
 	ctx    context.Context
-	server *api.Client
+	server *api.Services
 	latest atomic.Pointer[apiv1.RunSummary]
 }
 
@@ -27,14 +27,15 @@ func (s *served) id() int64 { return s.latest.Load().GetRun().GetId() }
 func (s *served) Summary(context.Context) (*apiv1.RunSummary, error) { return s.latest.Load(), nil }
 
 func (s *served) Cancel() error {
-	_, err := s.server.CancelRun(s.ctx, &apiv1.CancelRunRequest{Run: s.id()})
+	_, err := s.server.Runs.CancelRun(s.ctx, &apiv1.CancelRunRequest{Run: s.id()})
 	return err
 }
 
-func (s *served) Drive(ctx context.Context, watcher app.Watcher) error {
-	for news := (&apiv1.FollowRunResponse{}); !news.GetComplete(); {
+func (s *served) Drive(ctx context.Context, watcher local.Watcher) error {
+	news := &apiv1.FollowRunResponse{}
+	for !news.GetComplete() {
 		var err error
-		news, err = s.server.FollowRun(ctx, &apiv1.FollowRunRequest{Run: s.id(), Cursor: news.GetCursor()})
+		news, err = s.server.Runs.FollowRun(ctx, &apiv1.FollowRunRequest{Run: s.id(), Cursor: news.GetCursor()})
 		if err != nil {
 			return err
 		}
@@ -61,16 +62,17 @@ func (s *served) Report(ctx context.Context, w io.Writer, format string) error {
 	return fetchReport(ctx, s.server, s.id(), w, format)
 }
 
-func fetchReport(ctx context.Context, from records, run int64, w io.Writer, format string) error {
-	report, err := from.GetReport(ctx, &apiv1.GetReportRequest{Run: run, Format: format})
-	if err == nil {
-		_, err = w.Write(report.GetContent())
+func fetchReport(ctx context.Context, from *api.Services, run int64, w io.Writer, format string) error {
+	report, err := from.Runs.GetReport(ctx, &apiv1.GetReportRequest{Run: run, Format: format})
+	if err != nil {
+		return err
 	}
+	_, err = w.Write(report.GetContent())
 	return err
 }
 
 // followServed shows a served run to its end. The end of cancel cancels it, and the end of ctx leaves it to go on.
-func followServed(cancel, ctx context.Context, c *console, server *api.Client, summary *apiv1.RunSummary, reports []*recordv1.Report, load *loadFlags) error {
+func followServed(cancel, ctx context.Context, c *console, server *api.Services, summary *apiv1.RunSummary, reports []*recordv1.Report, load *loadFlags) error {
 	s := &served{ctx: ctx, server: server}
 	s.latest.Store(summary)
 	f, err := newFollower(c, summary.GetRun(), reports)
@@ -104,7 +106,7 @@ func (o *starting) addFlags(s *settings) {
 }
 
 // start follows the run that submit starts. A first Ctrl-C lets submit end, so that it knows which run to cancel.
-func (o *starting) start(ctx context.Context, c *console, server *api.Client, reports []*recordv1.Report,
+func (o *starting) start(ctx context.Context, c *console, server *api.Services, reports []*recordv1.Report,
 	submit func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error),
 ) error {
 	first, second := interrupts(ctx)

@@ -131,17 +131,23 @@ func (s *settings) load() (err error) {
 		override()
 	}
 	ways, err := pairs("use", s.use)
+	if err != nil {
+		return err
+	}
 	for name, way := range ways {
 		if s.Use == nil {
 			s.Use = map[string]config.Text{}
 		}
 		s.Use[name] = config.Text(way)
 	}
-	return cmp.Or(err, s.Check(), s.CheckServices())
+	if err := s.Check(); err != nil {
+		return err
+	}
+	return s.CheckServices()
 }
 
-func (s *settings) wiring() app.Wiring {
-	w := app.Wiring{Settings: s.Settings, Overrides: s.teams, NoServices: s.noServices, ChoosesWays: s.flags.Changed("use")}
+func (s *settings) siteOptions() environments.Options {
+	w := environments.Options{Settings: s.Settings, Overrides: s.teams, NoServices: s.noServices, ChoosesWays: s.flags.Changed("use")}
 	if s.flags.Changed("consul") {
 		w.GivenConsul = &s.consul
 	}

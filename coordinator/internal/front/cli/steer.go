@@ -15,8 +15,8 @@ import (
 )
 
 // aboutRun makes a command of a function that does something to one run of a shared coordinator.
-func aboutRun(s *settings, c *console, do func(ctx context.Context, server *api.Client, run int64) error) runE {
-	return remotely(s, c, func(ctx context.Context, server *api.Client, args []string) error {
+func aboutRun(s *settings, c *console, do func(ctx context.Context, server *api.Services, run int64) error) runE {
+	return remotely(s, c, func(ctx context.Context, server *api.Services, args []string) error {
 		run, err := runNumber(args[0])
 		if err != nil {
 			return err
@@ -32,13 +32,13 @@ func newFollow(c *console) *cobra.Command {
 	}
 	s := newClientSettings(command)
 	formats := s.formatFlag()
-	command.RunE = aboutRun(s, c, func(ctx context.Context, server *api.Client, run int64) error {
+	command.RunE = aboutRun(s, c, func(ctx context.Context, server *api.Services, run int64) error {
 		reports, err := s.reports(*formats)
 		if err != nil {
 			return err
 		}
 		removeOldReports(reports)
-		found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
+		found, err := server.Runs.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
 		if err != nil {
 			return err
 		}
@@ -50,19 +50,23 @@ func newFollow(c *console) *cobra.Command {
 
 func newCancel(c *console) *cobra.Command {
 	command := &cobra.Command{Use: "cancel RUN", Short: "Cancel a run of a shared coordinator", Example: "  stepmesh cancel 12", Args: cobra.ExactArgs(1)}
-	command.RunE = aboutRun(newClientSettings(command), c, func(ctx context.Context, server *api.Client, run int64) error {
-		if _, err := server.CancelRun(ctx, &apiv1.CancelRunRequest{Run: run}); err != nil {
+	command.RunE = aboutRun(newClientSettings(command), c, func(ctx context.Context, server *api.Services, run int64) error {
+		if _, err := server.Runs.CancelRun(ctx, &apiv1.CancelRunRequest{Run: run}); err != nil {
 			return err
 		}
-		found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
-		if state := found.GetSummary().GetRun(); state.GetCancelled() && state.GetFinished() != nil {
-			c.note(fmt.Sprintf("Run %d is cancelled, and has finished.", run))
-		} else if state.GetCancelled() {
-			c.note(fmt.Sprintf("Run %d is cancelled, and finishes after its clean-up.", run))
-		} else if err == nil {
-			c.note(fmt.Sprintf("Run %d had finished already.", run))
+		found, err := server.Runs.GetRun(ctx, &apiv1.GetRunRequest{Run: run})
+		if err != nil {
+			return err
 		}
-		return err
+		switch state := found.GetSummary().GetRun(); {
+		case !state.GetCancelled():
+			c.note(fmt.Sprintf("Run %d had finished already.", run))
+		case state.GetFinished() != nil:
+			c.note(fmt.Sprintf("Run %d is cancelled, and has finished.", run))
+		default:
+			c.note(fmt.Sprintf("Run %d is cancelled, and finishes after its clean-up.", run))
+		}
+		return nil
 	})
 	return command
 }
@@ -78,7 +82,7 @@ func newRerun(c *console) *cobra.Command {
 	formats := s.formatFlag()
 	options.addFlags(s)
 	unsettled := s.flags.UintSlice("unsettled", nil, "also these `ordinals`, though a step of each may have had its effect")
-	command.RunE = aboutRun(s, c, func(ctx context.Context, server *api.Client, run int64) error {
+	command.RunE = aboutRun(s, c, func(ctx context.Context, server *api.Services, run int64) error {
 		reports, err := s.reports(*formats)
 		if err != nil {
 			return err
@@ -94,7 +98,7 @@ func newRerun(c *console) *cobra.Command {
 		}
 		err = options.start(ctx, c, server, reports, func(ctx context.Context, key string) (*apiv1.RunSummary, []string, error) {
 			request.IdempotencyKey = key
-			response, err := server.RerunFailed(ctx, request)
+			response, err := server.Runs.RerunFailed(ctx, request)
 			return response.GetSummary(), response.GetWarnings(), err
 		})
 		if api.Refused(err, connect.CodeAborted) {
@@ -107,8 +111,11 @@ func newRerun(c *console) *cobra.Command {
 }
 
 // secretsFor reads the secrets again that the configuration here gave a run.
-func (s *settings) secretsFor(ctx context.Context, server *api.Client, id int64) (map[string]string, error) {
-	found, err := server.GetRun(ctx, &apiv1.GetRunRequest{Run: id})
+func (s *settings) secretsFor(ctx context.Context, server *api.Services, id int64) (map[string]string, error) {
+	found, err := server.Runs.GetRun(ctx, &apiv1.GetRunRequest{Run: id})
+	if err != nil {
+		return nil, err
+	}
 	run := found.GetSummary().GetRun()
 	secrets := map[string]string{}
 	for name, configured := range s.SiteOf(config.Text(run.GetEnvironment())).Params {

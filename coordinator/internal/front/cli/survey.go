@@ -36,30 +36,35 @@ func surveying(f *selecting, c *console, look func(ctx context.Context, survey s
 			return look(ctx, survey, args)
 		}
 		server, err := f.client(c)
-		if err == nil && f.stored {
-			_, err = f.project()
-		}
 		if err != nil {
 			return err
+		}
+		if f.stored {
+			if _, err := f.project(); err != nil {
+				return err
+			}
 		}
 		return look(ctx, remoteSurvey{f, server, args}, args)
 	}
 }
 
-func (s *settings) surveyHere(c *console) (app.Survey, error) {
-	site, err := s.wiring().Site(c.note)
-	return app.Survey{Site: site, Record: app.RecordOf(s.Settings), Notify: c.note}, err
+func (s *settings) surveyHere(c *console) (survey.Survey, error) {
+	site, err := s.siteOptions().Site(c.note)
+	if err != nil {
+		return survey.Survey{}, err
+	}
+	return wiring.Survey(s.Settings, site, c.note), nil
 }
 
 type remoteSurvey struct {
 	*selecting
-	server *api.Client
+	server *api.Services
 	args   []string
 }
 
 func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
-	all, err := app.All(ctx, r.server.ListSteps, &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query})
-	return &catalogv1.Listing{Teams: app.JoinTeams(all.GetListing().GetTeams()), Nearest: all.GetListing().GetNearest()}, err
+	all, err := paging.All(ctx, r.server.Catalog.ListSteps, &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query})
+	return &catalogv1.Listing{Teams: joinTeams(all.GetListing().GetTeams()), Nearest: all.GetListing().GetNearest()}, err
 }
 
 func (r remoteSurvey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {
@@ -67,7 +72,7 @@ func (r remoteSurvey) Check(ctx context.Context, chosen *selection.Selection) (*
 }
 
 func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error) {
-	candidate, err := app.Describe(ctx, address)
+	candidate, err := survey.Describe(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -75,15 +80,28 @@ func (r remoteSurvey) CheckCandidate(ctx context.Context, chosen *selection.Sele
 }
 
 func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, candidate *stepv1.Manifest) (*catalogv1.Findings, error) {
-	response, err := r.server.Check(ctx, &apiv1.CheckRequest{
+	response, err := r.server.Catalog.Check(ctx, &apiv1.CheckRequest{
 		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
 	})
 	return response.GetFindings(), err
 }
 
 func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
-	response, err := r.server.GetOwners(ctx, &apiv1.GetOwnersRequest{
+	response, err := r.server.Catalog.GetOwners(ctx, &apiv1.GetOwnersRequest{
 		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
 	})
 	return response.GetOwnership(), err
+}
+
+// joinTeams puts the teams from several pages of steps together.
+func joinTeams(teams []*catalogv1.Team) []*catalogv1.Team {
+	var joined []*catalogv1.Team
+	for _, team := range teams {
+		if last := view.Last(joined); last.GetName() == team.GetName() {
+			last.Steps = append(last.Steps, team.GetSteps()...)
+		} else {
+			joined = append(joined, team)
+		}
+	}
+	return joined
 }

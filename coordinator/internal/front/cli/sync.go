@@ -15,13 +15,13 @@ import (
 )
 
 // mirroring makes a command of a function that brings files here and in a project together.
-func mirroring(f *selecting, c *console, force *bool, do func(context.Context, *api.Client, *mirror.Mirror) (mirror.Outcome, error)) runE {
-	return remotely(f.settings, c, func(ctx context.Context, server *api.Client, args []string) error {
+func mirroring(f *selecting, c *console, force *bool, do func(context.Context, *api.Services, *mirror.Mirror) (mirror.Outcome, error)) runE {
+	return remotely(f.settings, c, func(ctx context.Context, server *api.Services, args []string) error {
 		project, err := f.project()
 		if err != nil {
 			return err
 		}
-		outcome, err := do(ctx, server, &mirror.Mirror{Server: server, URL: server.URL, Project: project, Paths: args, Default: f.paths(nil), Data: string(f.Data), Force: *force})
+		outcome, err := do(ctx, server, &mirror.Mirror{Server: server.Files, URL: server.URL, Project: project, Paths: args, Default: f.paths(nil), Data: string(f.Data), Force: *force})
 		for _, line := range outcome.Done {
 			c.print(report.Line(line) + "\n")
 		}
@@ -51,12 +51,12 @@ func newPush(c *console) *cobra.Command {
 	force := f.flags.Bool("force", false, "overwrite what others have changed; it stays in each file's history")
 	prune := f.flags.Bool("prune", false, "also delete files that were pushed from elsewhere, and are not here")
 	create := f.flags.Bool("create", false, "create the project if it does not exist")
-	command.RunE = mirroring(f, c, force, func(ctx context.Context, server *api.Client, m *mirror.Mirror) (mirror.Outcome, error) {
-		if _, err := server.GetProject(ctx, &apiv1.GetProjectRequest{Project: m.Project}); api.Refused(err, connect.CodeNotFound) {
+	command.RunE = mirroring(f, c, force, func(ctx context.Context, server *api.Services, m *mirror.Mirror) (mirror.Outcome, error) {
+		if _, err := server.Projects.GetProject(ctx, &apiv1.GetProjectRequest{Project: m.Project}); api.Refused(err, connect.CodeNotFound) {
 			if !*create {
 				return mirror.Outcome{}, fmt.Errorf("%w; --create makes a new one", err)
 			}
-			if _, err := server.CreateProject(ctx, &apiv1.CreateProjectRequest{Name: m.Project}); err != nil {
+			if _, err := server.Projects.CreateProject(ctx, &apiv1.CreateProjectRequest{Name: m.Project}); err != nil {
 				return mirror.Outcome{}, err
 			}
 		}
@@ -73,6 +73,6 @@ func newPull(c *console) *cobra.Command {
 	}
 	f := &selecting{settings: newClientSettings(command)}
 	force := f.flags.Bool("force", false, "overwrite what you have changed here")
-	command.RunE = mirroring(f, c, force, func(ctx context.Context, _ *api.Client, m *mirror.Mirror) (mirror.Outcome, error) { return m.Pull(ctx) })
+	command.RunE = mirroring(f, c, force, func(ctx context.Context, _ *api.Services, m *mirror.Mirror) (mirror.Outcome, error) { return m.Pull(ctx) })
 	return command
 }

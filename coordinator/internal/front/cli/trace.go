@@ -43,12 +43,13 @@ func newTrace(c *console) *cobra.Command {
 	t.flags.UintSliceVar(&t.scenarios, "scenario", nil, "show those with these `ordinals`, passed or not")
 	t.flags.BoolVar(&t.all, "all", false, "show every scenario that did not pass")
 	t.flags.BoolVar(&t.groups, "groups", false, "only list the causes")
-	t.sort, t.format = t.choice("sort", diagnose.Sorts...), t.choice("format", "text", "json")
+	t.sort = t.choice("sort", diagnose.Sorts...)
+	t.format = t.choice("format", "text", "json")
 	command.RunE = reading(t.settings, c, t.run)
 	return command
 }
 
-func (t *traceCommand) run(ctx context.Context, from records, args []string) error {
+func (t *traceCommand) run(ctx context.Context, from *api.Services, args []string) error {
 	run, err := t.chooseRun(ctx, from, args)
 	if err != nil || run == 0 {
 		return err
@@ -61,32 +62,40 @@ func (t *traceCommand) run(ctx context.Context, from records, args []string) err
 		return report.JSON(t.console, &apiv1.ListErrorGroupsResponse{Groups: groups})
 	}
 	ordinals, err := t.ordinals(ctx, from, run, groups)
-	for i := 0; err == nil && i < len(ordinals); i++ {
-		err = t.show(ctx, from, run, ordinals[i])
+	if err != nil {
+		return err
+	}
+	for _, ordinal := range ordinals {
+		if err := t.show(ctx, from, run, ordinal); err != nil {
+			return err
+		}
 	}
 	switch {
-	case err != nil || t.format.value == "json" || t.scenarios != nil:
+	case t.format.value == "json" || t.scenarios != nil:
 	case groups == nil:
 		t.console.note(fmt.Sprintf("No scenario of run %d has failed. To see the trace of one, give --scenario.", run))
 	case t.groups || len(groups) > 1 || groups[0].GetCount() > 1:
 		t.console.print(t.console.style.Groups(groups, true))
 	}
-	return err
+	return nil
 }
 
-func errorGroups(ctx context.Context, from records, run int64, sort string) ([]*apiv1.ErrorGroup, error) {
-	all, err := app.All(ctx, from.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: run, Sort: sort})
+func errorGroups(ctx context.Context, from *api.Services, run int64, sort string) ([]*apiv1.ErrorGroup, error) {
+	all, err := paging.All(ctx, from.Insight.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: run, Sort: sort})
 	return all.GetGroups(), err
 }
 
 // chooseRun returns 0 if no recent run has failed.
-func (t *traceCommand) chooseRun(ctx context.Context, from records, args []string) (int64, error) {
+func (t *traceCommand) chooseRun(ctx context.Context, from *api.Services, args []string) (int64, error) {
 	if len(args) > 0 {
 		return runNumber(args[0])
 	}
-	page, err := from.ListRuns(ctx, &apiv1.ListRunsRequest{Project: string(t.Project), PageSize: maxRunsSearched})
-	if err == nil && page.GetRuns() == nil {
-		err = errors.New("there is no run yet")
+	page, err := from.Runs.ListRuns(ctx, &apiv1.ListRunsRequest{Project: string(t.Project), PageSize: maxRunsSearched})
+	if err != nil {
+		return 0, err
+	}
+	if page.GetRuns() == nil {
+		return 0, errors.New("there is no run yet")
 	}
 	for i, s := range page.GetRuns() {
 		if s.GetProgress().GetFailed() || s.GetProgress().GetQuarantined() > 0 || t.scenarios != nil {
@@ -96,13 +105,11 @@ func (t *traceCommand) chooseRun(ctx context.Context, from records, args []strin
 			return s.GetRun().GetId(), nil
 		}
 	}
-	if err == nil {
-		t.console.note(fmt.Sprintf("Nothing has failed in the latest %s.", report.Count(len(page.GetRuns()), "run")))
-	}
-	return 0, err
+	t.console.note(fmt.Sprintf("Nothing has failed in the latest %s.", report.Count(len(page.GetRuns()), "run")))
+	return 0, nil
 }
 
-func (t *traceCommand) ordinals(ctx context.Context, from records, run int64, groups []*apiv1.ErrorGroup) (ordinals []uint32, err error) {
+func (t *traceCommand) ordinals(ctx context.Context, from *api.Services, run int64, groups []*apiv1.ErrorGroup) (ordinals []uint32, err error) {
 	switch {
 	case t.groups:
 	case t.scenarios != nil:
@@ -110,7 +117,7 @@ func (t *traceCommand) ordinals(ctx context.Context, from records, run int64, gr
 			ordinals = append(ordinals, uint32(min(ordinal, math.MaxUint32)))
 		}
 	case t.all:
-		all, err := app.All(ctx, from.ListScenarios, &apiv1.ListScenariosRequest{Run: run, NotPassed: true})
+		all, err := paging.All(ctx, from.Runs.ListScenarios, &apiv1.ListScenariosRequest{Run: run, NotPassed: true})
 		for _, s := range all.GetScenarios() {
 			ordinals = append(ordinals, s.GetOrdinal())
 		}
@@ -123,8 +130,8 @@ func (t *traceCommand) ordinals(ctx context.Context, from records, run int64, gr
 	return ordinals, nil
 }
 
-func (t *traceCommand) show(ctx context.Context, from records, run int64, ordinal uint32) error {
-	found, err := from.Diagnose(ctx, &apiv1.DiagnoseRequest{Run: run, Ordinal: ordinal})
+func (t *traceCommand) show(ctx context.Context, from *api.Services, run int64, ordinal uint32) error {
+	found, err := from.Insight.Diagnose(ctx, &apiv1.DiagnoseRequest{Run: run, Ordinal: ordinal})
 	if err != nil {
 		return err
 	}
@@ -144,23 +151,28 @@ func newCompare(c *console) *cobra.Command {
 	s := newSettings(command)
 	s.serverFlags()
 	format := s.choice("format", "text", "json")
-	command.RunE = reading(s, c, func(ctx context.Context, from records, args []string) error {
-		first, firstErr := runNumber(args[0])
-		second, err := runNumber(args[1])
-		err = errors.Join(firstErr, err)
+	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, args []string) error {
+		first, err := runNumber(args[0])
 		if err != nil {
 			return err
 		}
-		all, err := app.All(ctx, from.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})
-		if err == nil && format.value == "json" {
-			err = report.JSON(c, all)
-		} else if err == nil {
-			c.print(c.style.Differences(all.GetDifferences(), all.GetAlike(), first, second))
+		second, err := runNumber(args[1])
+		if err != nil {
+			return err
 		}
-		if err == nil && all.GetDifferences() != nil {
+		all, err := paging.All(ctx, from.Insight.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})
+		if err != nil {
+			return err
+		}
+		if format.value != "json" {
+			c.print(c.style.Differences(all.GetDifferences(), all.GetAlike(), first, second))
+		} else if err := report.JSON(c, all); err != nil {
+			return err
+		}
+		if all.GetDifferences() != nil {
 			return errNotPassed
 		}
-		return err
+		return nil
 	})
 	return command
 }

@@ -58,7 +58,7 @@ func (m *Mirror) open(ctx context.Context) error {
 		_ = json.Unmarshal(remembered, &m.common)
 	}
 	for _, deleted := range []bool{true, false} {
-		all, err := app.All(ctx, m.Server.ListFiles, &apiv1.ListFilesRequest{Project: m.Project, Deleted: deleted})
+		all, err := paging.All(ctx, m.Server.ListFiles, &apiv1.ListFilesRequest{Project: m.Project, Deleted: deleted})
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (m *Mirror) open(ctx context.Context) error {
 }
 
 func (m *Mirror) remember() error {
-	if err := record.PrepareFolder(m.Data); err != nil {
+	if err := database.PrepareFolder(m.Data); err != nil {
 		return err
 	}
 	return report.WriteFile(m.memory(), 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(m.common) })
@@ -98,10 +98,10 @@ func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
 		m.Paths = m.Default
 	}
 	texts, err := m.readHere()
-	if err == nil {
-		err = m.open(ctx)
-	}
 	if err != nil {
+		return o, err
+	}
+	if err := m.open(ctx); err != nil {
 		return o, err
 	}
 	request := &apiv1.ChangeFilesRequest{Project: m.Project, Pushed: true}
@@ -119,14 +119,19 @@ func (m *Mirror) Push(ctx context.Context, prune bool) (o Outcome, err error) {
 	for _, r := range response.GetRevisions() {
 		m.common[r.GetPath()] = r.GetHash()
 		if r.GetNumber() != m.stored[r.GetPath()].GetNumber() {
-			o.Done = append(o.Done, map[bool]string{false: "saved ", true: "deleted "}[r.GetDeleted()]+r.GetPath())
+			o.Done = append(o.Done, done("saved", r))
 		}
 	}
-	return o, errors.Join(err, m.remember())
+	// The files that were found alike are worth remembering after a failure too.
+	rememberErr := m.remember()
+	return o, errors.Join(err, rememberErr)
 }
 
 func (m *Mirror) readHere() (map[string]string, error) {
 	files, _, err := selection.Read(m.Paths)
+	if err != nil {
+		return nil, err
+	}
 	texts := map[string]string{}
 	for _, f := range files {
 		if !filepath.IsLocal(f.URI) {
@@ -134,7 +139,7 @@ func (m *Mirror) readHere() (map[string]string, error) {
 		}
 		texts[norm.NFC.String(f.URI)] = text.PlainLineEnds(f.Text)
 	}
-	return texts, err
+	return texts, nil
 }
 
 func (m *Mirror) toPush(name, content string, here, prune bool, o *Outcome) *apiv1.FileChange {
@@ -190,14 +195,31 @@ func (m *Mirror) Pull(ctx context.Context) (o Outcome, err error) {
 	if o.Conflicts != nil {
 		return o, nil
 	}
-	for i := 0; err == nil && i < len(wanted); i++ {
-		err = m.fetch(ctx, wanted[i])
-		if err == nil {
-			m.common[wanted[i].GetPath()] = wanted[i].GetHash()
-			o.Done = append(o.Done, map[bool]string{false: "wrote ", true: "deleted "}[wanted[i].GetDeleted()]+wanted[i].GetPath())
+	o.Done, err = m.fetchAll(ctx, wanted)
+	// What was written before a failure must be remembered too.
+	rememberErr := m.remember()
+	return o, errors.Join(err, rememberErr)
+}
+
+// fetchAll says what it has done, up to the first failure.
+func (m *Mirror) fetchAll(ctx context.Context, wanted []*apiv1.Revision) ([]string, error) {
+	var lines []string
+	for _, r := range wanted {
+		if err := m.fetch(ctx, r); err != nil {
+			return lines, err
 		}
+		m.common[r.GetPath()] = r.GetHash()
+		lines = append(lines, done("wrote", r))
 	}
-	return o, errors.Join(err, m.remember())
+	return lines, nil
+}
+
+// done says what has become of a file.
+func done(verb string, r *apiv1.Revision) string {
+	if r.GetDeleted() {
+		verb = "deleted"
+	}
+	return verb + " " + r.GetPath()
 }
 
 func (m *Mirror) toPull(name string, o *Outcome) (bool, error) {

@@ -18,28 +18,40 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
+func downloadPages(s *site) pages {
+	return pages{
+		"/projects/{project}/download/{path...}": s.inProject("files", s.downloadFiles),
+		"/runs/{run}/log": s.downloadLog,
+		"/runs/{run}/scenarios/{ordinal}/attachments/{attempt}/{step}/{position}": s.downloadAttachment,
+	}
+}
+
 const plainText = "text/plain; charset=utf-8"
 
 // downloadFiles sends a file, or a folder as a zip.
 func (s *site) downloadFiles(v *visit) error {
 	name := v.r.PathValue("path")
 	if !isFolder(name) {
-		file := ask(v, s.GetFile, &apiv1.GetFileRequest{Project: v.Project, Path: name, Revision: uint32(whole(v.Query("revision")))})
-		if v.err == nil {
-			api.SendFile(v.w, path.Base(name), plainText, []byte(file.GetText()))
+		file := ask(v, s.api.Files.GetFile, &apiv1.GetFileRequest{Project: v.Project, Path: name, Revision: uint32(whole(v.Query("revision")))})
+		if v.err != nil {
+			return v.err
 		}
-		return v.err
+		api.SendFile(v.w, path.Base(name), plainText, []byte(file.GetText()))
+		return nil
 	}
 	files := slices.DeleteFunc(s.listFiles(v, false), func(f *apiv1.Revision) bool { return !strings.HasPrefix(f.GetPath(), name) })
 	return v.stream(path.Base(v.Project+"/"+name)+".zip", "application/zip", func() error {
 		archive := zip.NewWriter(v.w)
 		for _, file := range files {
 			w, err := archive.CreateHeader(&zip.FileHeader{Name: file.GetPath(), Method: zip.Deflate, Modified: file.GetTime().AsTime()})
-			if err == nil {
-				_, err = io.WriteString(w, s.revision(v, file.GetPath(), file.GetNumber()).GetText())
-			}
-			err = cmp.Or(err, v.err)
 			if err != nil {
+				return err
+			}
+			content := s.revision(v, file.GetPath(), file.GetNumber()).GetText()
+			if v.err != nil {
+				return v.err
+			}
+			if _, err := io.WriteString(w, content); err != nil {
 				return err
 			}
 		}
@@ -53,7 +65,7 @@ func (v *visit) stream(name, mediaType string, write func() error) error {
 		return v.err
 	}
 	api.AsFile(v.w, name, mediaType)
-	if err := cmp.Or(write(), v.err); err != nil {
+	if err := write(); err != nil {
 		explain(v.r, err)
 		panic(http.ErrAbortHandler)
 	}
@@ -62,21 +74,29 @@ func (v *visit) stream(name, mediaType string, write func() error) error {
 
 func (s *site) downloadLog(v *visit) error {
 	run := s.openRun(v).GetRun()
-	scenarios := askAll(v, s.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetId()}).GetScenarios()
-	return v.stream(fmt.Sprint("run-", run.GetId(), ".log"), plainText, func() (err error) {
+	scenarios := askAll(v, s.api.Runs.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetId()}).GetScenarios()
+	return v.stream(fmt.Sprint("run-", run.GetId(), ".log"), plainText, func() error {
 		zone, err := wait.Zone(run.GetTimeZone())
-		for i := 0; err == nil && v.err == nil && i < len(scenarios); i++ {
-			scenario := ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: run.GetId(), Ordinal: scenarios[i].GetOrdinal()}).GetScenario()
-			_, err = io.WriteString(v.w, report.ScenarioLog(scenario, zone))
+		if err != nil {
+			return err
 		}
-		return err
+		for _, summary := range scenarios {
+			scenario := ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: run.GetId(), Ordinal: summary.GetOrdinal()}).GetScenario()
+			if v.err != nil {
+				return v.err
+			}
+			if _, err := io.WriteString(v.w, report.ScenarioLog(scenario, zone)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
 // downloadAttachment gives anything but a picture a type that a browser only saves. Else a
 // script that a step has attached would count as one of our own.
 func (s *site) downloadAttachment(v *visit) error {
-	scenario := ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: int64(v.number("run")), Ordinal: v.number("ordinal")}).GetScenario()
+	scenario := ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: int64(v.number("run")), Ordinal: v.number("ordinal")}).GetScenario()
 	step := item(item(scenario.GetAttempts(), v.number("attempt")).GetSteps(), v.number("step"))
 	a := item(view.Last(step.GetTries()).GetResult().GetEvidence().GetAttachments(), v.number("position"))
 	if a == nil || v.err != nil {

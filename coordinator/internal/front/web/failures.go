@@ -32,7 +32,7 @@ type mistake struct{ error }
 
 // explain keeps what is not the visitor's business in the log.
 func explain(r *http.Request, err error) (failure, string) {
-	code, message := app.Explain(err)
+	code, message := refusal.Explain(err)
 	if errors.Is(err, errNoPage) {
 		code = connect.CodeNotFound
 		message = err.Error()

@@ -12,6 +12,15 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
+func filePages(s *site) pages {
+	return pages{
+		"/projects/{project}": s.inProject("files", s.files),
+		"/projects/{project}/files/{path...}": s.inProject("files", s.files),
+		"/projects/{project}/deleted": s.inProject("files", s.deleted),
+		"/projects/{project}/history/{path...}": s.inProject("files", s.history),
+	}
+}
+
 // entry is a file or a folder. A folder has the latest revision inside it.
 type entry struct {
 	*apiv1.Revision
@@ -21,7 +30,7 @@ type entry struct {
 }
 
 func (s *site) listFiles(v *visit, deleted bool) []*apiv1.Revision {
-	return askAll(v, s.ListFiles, &apiv1.ListFilesRequest{Project: v.Project, Deleted: deleted}).GetFiles()
+	return askAll(v, s.api.Files.ListFiles, &apiv1.ListFilesRequest{Project: v.Project, Deleted: deleted}).GetFiles()
 }
 
 func isFolder(path string) bool { return path == "" || strings.HasSuffix(path, "/") }
@@ -86,7 +95,7 @@ func (s *site) deleted(v *visit) error {
 
 // editor opens a deleted file too, as somebody may have a draft of it.
 func (s *site) editor(v *visit, name string) error {
-	latest := cmp.Or(ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
+	latest := cmp.Or(ask(v, s.api.Files.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
 	if latest == nil {
 		return errNoPage
 	}
@@ -104,17 +113,17 @@ func (s *site) revision(v *visit, name string, number uint32) *apiv1.GetFileResp
 	if number == 0 {
 		return nil
 	}
-	return ask(v, s.GetFile, &apiv1.GetFileRequest{Project: v.Project, Path: name, Revision: number})
+	return ask(v, s.api.Files.GetFile, &apiv1.GetFileRequest{Project: v.Project, Path: name, Revision: number})
 }
 
 // history compares a revision with the one before it, or with the latest.
 func (s *site) history(v *visit) error {
 	name := v.r.PathValue("path")
-	latest := cmp.Or(ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
+	latest := cmp.Or(ask(v, s.api.Files.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: 1}).GetRevisions()...)
 	if latest == nil {
 		return errNoPage
 	}
-	revisions := ask(v, s.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: runsOnAPage, PageToken: v.Query("page")})
+	revisions := ask(v, s.api.Files.ListRevisions, &apiv1.ListRevisionsRequest{Project: v.Project, Path: name, PageSize: runsOnAPage, PageToken: v.Query("page")})
 	number := cmp.Or(uint32(whole(v.Query("revision"))), cmp.Or(revisions.GetRevisions()...).GetNumber())
 	chosen := s.revision(v, name, number)
 	before := s.revision(v, name, number-1)

@@ -6,6 +6,12 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
+func homePages(s *site) pages {
+	return pages{
+		"/{$}": s.home,
+	}
+}
+
 const (
 	shortList    = 10
 	waitsPerRun  = 3
@@ -28,21 +34,21 @@ func (s *site) home(v *visit) error {
 	var open []openRun
 	v.Live = quietRefresh
 	v.Section = "home"
-	for _, run := range ask(v, s.ListRuns, &apiv1.ListRunsRequest{Unfinished: true, PageSize: shortList}).GetRuns() {
+	for _, run := range ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{Unfinished: true, PageSize: shortList}).GetRuns() {
 		waiting := &apiv1.ListScenariosResponse{}
 		v.Live = 2
 		if run.GetProgress().GetWaiting() > 0 {
-			waiting = ask(v, s.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetRun().GetId(), Waiting: true, PageSize: waitsPerRun})
+			waiting = ask(v, s.api.Runs.ListScenarios, &apiv1.ListScenariosRequest{Run: run.GetRun().GetId(), Waiting: true, PageSize: waitsPerRun})
 		}
 		open = append(open, openRun{run, waiting.GetScenarios()})
 	}
-	latest := ask(v, s.ListRuns, &apiv1.ListRunsRequest{WithoutTrials: true, PageSize: shortList + uint32(len(open))}).GetRuns()
+	latest := ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{WithoutTrials: true, PageSize: shortList + uint32(len(open))}).GetRuns()
 	latest = slices.DeleteFunc(latest, func(r *apiv1.RunSummary) bool { return r.GetRun().GetFinished() == nil })
 	ofTeams := map[string][]*apiv1.RunSummary{}
 	for _, team := range v.User.GetTeams() {
-		ofTeams[team] = ask(v, s.ListRuns, &apiv1.ListRunsRequest{Team: team, WithoutTrials: true, PageSize: shortList / 2}).GetRuns()
+		ofTeams[team] = ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{Team: team, WithoutTrials: true, PageSize: shortList / 2}).GetRuns()
 	}
-	projects := askAll(v, s.ListProjects, &apiv1.ListProjectsRequest{}).GetProjects()
+	projects := askAll(v, s.api.Projects.ListProjects, &apiv1.ListProjectsRequest{}).GetProjects()
 	return v.show("home", "Home", data{"Projects": projects, "Open": open, "Latest": latest, "OfTeams": ofTeams, "Next": s.nextOccurrences(v, projects)})
 }
 

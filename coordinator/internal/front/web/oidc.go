@@ -75,17 +75,20 @@ func (s *site) goToProvider(w http.ResponseWriter, r *http.Request, f form) (any
 	ctx, cancel := context.WithTimeout(r.Context(), providerTimeout)
 	defer cancel()
 	_, client, err := s.provider.discover(ctx)
-	if err == nil && access.From(ctx).User != nil {
-		f.Code, err = s.BeginConnecting(ctx, f.Password)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if access.From(ctx).User != nil {
+		f.Code, err = s.accounts.BeginConnecting(ctx, f.Password)
+		if err != nil {
+			return nil, err
+		}
 	}
 	state := rand.Text()
 	nonce := rand.Text()
 	verifier := oauth2.GenerateVerifier()
 	trip := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "code": {f.Code}, "next": {f.Next}, "user": {access.From(ctx).GetName()}}
-	s.setCookie(w, tripCookie, trip.Encode(), app.TripLife)
+	s.setCookie(w, tripCookie, trip.Encode(), accounts.TripLife)
 	return data{"url": client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))}, nil
 }
 
@@ -103,20 +106,20 @@ func (s *site) returnFromProvider(v *visit) error {
 		return err
 	}
 	if v.User != nil {
-		if err := s.ConnectIdentity(v.r.Context(), id, trip.Get("code")); err != nil {
+		if err := s.accounts.ConnectIdentity(v.r.Context(), id, trip.Get("code")); err != nil {
 			return err
 		}
 		return v.redirect("/account")
 	}
-	secret, project, err := s.SignInAs(access.With(v.r.Context(), access.Caller{SigningIn: true}), id, trip.Get("code"))
+	secret, project, err := s.accounts.SignInAs(access.With(v.r.Context(), access.Caller{SigningIn: true}), id, trip.Get("code"))
 	if err != nil {
 		return err
 	}
-	s.setCookie(v.w, api.SessionCookie, secret, app.SessionLife)
+	s.setCookie(v.w, api.SessionCookie, secret, accounts.SessionLife)
 	return v.redirect(landing(trip.Get("next"), project))
 }
 
-func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id app.Identity, err error) {
+func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id accounts.Identity, err error) {
 	ctx, cancel := context.WithTimeout(ctx, providerTimeout)
 	defer cancel()
 	found, client, err := p.discover(ctx)
@@ -132,18 +135,28 @@ func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id ap
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	token, err := found.Verifier(&oidc.Config{ClientID: client.ClientID}).Verify(ctx, raw)
-	if err != nil || token.Nonce != trip.Get("nonce") || token.Subject == "" {
-		return id, p.trouble(cmp.Or(err, errors.New("the token has another nonce, or no subject")))
+	if err != nil {
+		return id, p.trouble(err)
+	}
+	if token.Nonce != trip.Get("nonce") || token.Subject == "" {
+		return id, p.trouble(errors.New("the token has another nonce, or no subject"))
 	}
 	var claims claims
-	err = token.Claims(&claims)
-	if err == nil && claims.Email == "" {
-		// The standard lets a provider keep the address out of the token.
-		if info, infoErr := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens)); infoErr == nil && info.Subject == token.Subject {
-			err = info.Claims(&claims)
-		}
+	if err := token.Claims(&claims); err != nil {
+		return id, err
 	}
-	return claims.identity(p.issuer, token.Subject), err
+	if claims.Email != "" {
+		return claims.identity(p.issuer, token.Subject), nil
+	}
+	// The standard lets a provider keep the address out of the token. A user who is known needs none.
+	info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil || info.Subject != token.Subject {
+		return claims.identity(p.issuer, token.Subject), nil
+	}
+	if err := info.Claims(&claims); err != nil {
+		return id, err
+	}
+	return claims.identity(p.issuer, token.Subject), nil
 }
 
 // claims is what a provider says of an address. Some send a truth value as a text.
@@ -158,8 +171,8 @@ type claims struct {
 
 const google = "https://accounts.google.com"
 
-func (c claims) identity(issuer, subject string) app.Identity {
-	id := app.Identity{ID: issuer + " " + subject}
+func (c claims) identity(issuer, subject string) accounts.Identity {
+	id := accounts.Identity{ID: issuer + " " + subject}
 	verified := fmt.Sprint(cmp.Or(c.Verified, c.DomainVerified))
 	if confirmed, err := strconv.ParseBool(verified); confirmed || err != nil {
 		id.Email = c.Email

@@ -12,6 +12,12 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
+func progressPages(s *site) pages {
+	return pages{
+		"/projects/{project}/progress": s.inProject("progress", s.progress),
+	}
+}
+
 // chart has a bar for each run. Its lengths are in percent.
 type chart struct {
 	Noun string
@@ -75,8 +81,8 @@ func trends(all ...*apiv1.Trend) (drawn []trend) {
 const trendsOnAPage = 50
 
 func (s *site) progress(v *visit) error {
-	found := ask(v, s.GetTrends, &apiv1.GetTrendsRequest{Project: v.Project, Environment: v.Query("env"), Runs: uint32(whole(v.Query("runs")))})
-	flaky := ask(v, s.ListHistories, &apiv1.ListHistoriesRequest{Project: v.Project, Environment: v.Query("env"), OnlyFlaky: true, PageSize: app.MaxPage}).GetHistories()
+	found := ask(v, s.api.Insight.GetTrends, &apiv1.GetTrendsRequest{Project: v.Project, Environment: v.Query("env"), Runs: uint32(whole(v.Query("runs")))})
+	flaky := ask(v, s.api.Insight.ListHistories, &apiv1.ListHistoriesRequest{Project: v.Project, Environment: v.Query("env"), OnlyFlaky: true, PageSize: paging.MaxSize}).GetHistories()
 	for _, h := range flaky {
 		slices.Reverse(h.GetResults())
 	}
@@ -90,6 +96,6 @@ func (s *site) progress(v *visit) error {
 	}
 	return v.show("progress", "Progress", data{
 		"Whole": trends(found.GetWhole())[0], "Features": part(found.GetFeatures()), "Teams": part(found.GetTeams()), "Next": next, "Flaky": flaky,
-		"Environments": s.environments(v), "Quarantined": askAll(v, s.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: v.Project}).GetScenarios(),
+		"Environments": s.environments(v), "Quarantined": askAll(v, s.api.Insight.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: v.Project}).GetScenarios(),
 	})
 }

@@ -11,8 +11,16 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
+func runPages(s *site) pages {
+	return pages{
+		"/projects/{project}/runs": s.inProject("runs", s.runs),
+		"/runs/{run}": s.run,
+		"/runs/{run}/errors": s.errorGroups,
+	}
+}
+
 func (s *site) runs(v *visit) error {
-	list := ask(v, s.ListRuns, &apiv1.ListRunsRequest{
+	list := ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{
 		Project: v.Project, Definition: v.Query("definition"), WithoutTrials: v.Query("trials") == "", PageSize: runsOnAPage, PageToken: v.Query("page"),
 	})
 	v.Live = quietRefresh
@@ -24,7 +32,7 @@ func (s *site) runs(v *visit) error {
 
 // openRun returns the run that the address names, and keeps the page live until that has finished.
 func (s *site) openRun(v *visit) *apiv1.RunSummary {
-	found := ask(v, s.GetRun, &apiv1.GetRunRequest{Run: int64(v.number("run"))})
+	found := ask(v, s.api.Runs.GetRun, &apiv1.GetRunRequest{Run: int64(v.number("run"))})
 	summary := found.GetSummary()
 	v.Overruns = found.GetOverruns()
 	if run := summary.GetRun(); run != nil && run.GetFinished() == nil {
@@ -58,13 +66,13 @@ func (s *site) run(v *visit) error {
 	scenarios := &apiv1.ListScenariosRequest{Run: id, NotPassed: notPassed, Uri: file, PageSize: scenariosOnAPage}
 	var listed *apiv1.ListFeaturesResponse
 	if file == "" {
-		listed = ask(v, s.ListFeatures, features)
+		listed = ask(v, s.api.Runs.ListFeatures, features)
 	} else {
 		features.PageToken = ""
 		scenarios.PageToken = v.Query("page")
-		listed = askAll(v, s.ListFeatures, features)
+		listed = askAll(v, s.api.Runs.ListFeatures, features)
 	}
-	found := ask(v, s.ListScenarios, scenarios)
+	found := ask(v, s.api.Runs.ListScenarios, scenarios)
 	var shown []feature
 	for _, f := range listed.GetFeatures() {
 		own := slices.DeleteFunc(slices.Clone(found.GetScenarios()), func(s *apiv1.ScenarioSummary) bool {
@@ -76,7 +84,10 @@ func (s *site) run(v *visit) error {
 			shown = append(shown, feature{f, own})
 		}
 	}
-	next := map[bool]string{true: listed.GetNextPageToken(), false: found.GetNextPageToken()}[file == ""]
+	next := found.GetNextPageToken()
+	if file == "" {
+		next = listed.GetNextPageToken()
+	}
 	return v.show("run", fmt.Sprint("Run ", id, ": ", report.State(summary)), data{"Summary": summary, "Features": shown, "Next": next, "NotPassed": countNotPassed(summary)})
 }
 
@@ -91,7 +102,7 @@ func countNotPassed(summary *apiv1.RunSummary) (n uint32) {
 
 func (s *site) errorGroups(v *visit) error {
 	summary := s.openRun(v)
-	groups := ask(v, s.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: summary.GetRun().GetId(), Sort: v.Query("sort"), PageSize: runsOnAPage, PageToken: v.Query("page")})
+	groups := ask(v, s.api.Insight.ListErrorGroups, &apiv1.ListErrorGroupsRequest{Run: summary.GetRun().GetId(), Sort: v.Query("sort"), PageSize: runsOnAPage, PageToken: v.Query("page")})
 	return v.show("errors", fmt.Sprint("Errors of run ", summary.GetRun().GetId()), data{
 		"Summary": summary, "Groups": groups, "Sorts": diagnose.Sorts, "NotPassed": countNotPassed(summary), "OnErrors": true,
 	})

@@ -16,6 +16,12 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 )
 
+func scenarioPages(s *site) pages {
+	return pages{
+		"/runs/{run}/scenarios/{ordinal}": s.scenario,
+	}
+}
+
 // step is one of an attempt, as its page shows it.
 type step struct {
 	*recordv1.StepRecord
@@ -107,11 +113,11 @@ func tabs(chosen []*step) []tab {
 func (s *site) scenario(v *visit) error {
 	summary := s.openRun(v)
 	request := &apiv1.DiagnoseRequest{Run: summary.GetRun().GetId(), Ordinal: v.number("ordinal"), Attempt: uint32(whole(v.Query("attempt")))}
-	answer := ask(v, s.Diagnose, request)
+	answer := ask(v, s.api.Insight.Diagnose, request)
 	d := answer.GetDiagnosis()
 	scenario := answer.GetDiagnosis().GetScenario()
 	if request.GetAttempt() > 0 {
-		scenario = ask(v, s.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
+		scenario = ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
 	}
 	all := steps(d.GetScenario(), d.GetSpans())
 	wanted := v.Query("step")

@@ -14,12 +14,20 @@ import (
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
+func schedulePages(s *site) pages {
+	return pages{
+		"/projects/{project}/run": s.inProject("runs", s.newRun),
+		"/projects/{project}/schedules": s.inProject("schedules", s.schedules),
+		"/projects/{project}/schedule": s.inProject("schedules", s.schedule),
+	}
+}
+
 func (s *site) definitions(v *visit, project string) []*apiv1.Definition {
-	return askAll(v, s.ListDefinitions, &apiv1.ListDefinitionsRequest{Project: project}).GetDefinitions()
+	return askAll(v, s.api.Definitions.ListDefinitions, &apiv1.ListDefinitionsRequest{Project: project}).GetDefinitions()
 }
 
 func (s *site) environments(v *visit) []*apiv1.Environment {
-	return askAll(v, s.ListEnvironments, &apiv1.ListEnvironmentsRequest{Project: v.Project}).GetEnvironments()
+	return askAll(v, s.api.Catalog.ListEnvironments, &apiv1.ListEnvironmentsRequest{Project: v.Project}).GetEnvironments()
 }
 
 // definition is one with its schedule in words, and its latest run.
@@ -34,11 +42,11 @@ type definition struct {
 func (s *site) describeDefinitions(v *visit) (all []definition) {
 	files := s.listFiles(v, false)
 	for _, d := range s.definitions(v, v.Project) {
-		described := definition{Definition: d, Lost: app.LostPaths(files, d.GetSelection().GetPaths())}
+		described := definition{Definition: d, Lost: choose.LostPaths(files, d.GetSelection().GetPaths())}
 		if d.GetSchedule().GetEveryMinutes() > 0 || d.GetSchedule().GetTimes() != nil {
-			described.When = ask(v, s.PreviewSchedule, &apiv1.PreviewScheduleRequest{Schedule: d.GetSchedule()}).GetDescription()
+			described.When = ask(v, s.api.Definitions.PreviewSchedule, &apiv1.PreviewScheduleRequest{Schedule: d.GetSchedule()}).GetDescription()
 		}
-		described.Last = cmp.Or(ask(v, s.ListRuns, &apiv1.ListRunsRequest{Project: v.Project, Definition: d.GetName(), PageSize: 1}).GetRuns()...)
+		described.Last = cmp.Or(ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{Project: v.Project, Definition: d.GetName(), PageSize: 1}).GetRuns()...)
 		all = append(all, described)
 	}
 	return all
@@ -81,7 +89,7 @@ func choices(files map[string]uint32, chosen []string) (all []*choice) {
 
 func (s *site) choiceForm(v *visit, d *apiv1.Definition) data {
 	v.Script = "choose"
-	everything := ask(v, s.PreviewSelection, &apiv1.PreviewSelectionRequest{Project: v.Project})
+	everything := ask(v, s.api.Runs.PreviewSelection, &apiv1.PreviewSelectionRequest{Project: v.Project})
 	return data{
 		"Definition": d, "Choices": choices(everything.GetFiles(), d.GetSelection().GetPaths()), "Tags": everything.GetTags(), "Environments": s.environments(v),
 		"Diagrams": slices.ContainsFunc(slices.Collect(maps.Keys(everything.GetFiles())), selection.IsDiagram),
@@ -103,7 +111,7 @@ func asked(v *visit) *apiv1.Definition {
 	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: query["path"], Tags: query["tags"], Mappings: query["mapping"]}}
 }
 
-func (s *site) choose(v *visit) error { return v.show("choose", "New run", s.choiceForm(v, asked(v))) }
+func (s *site) newRun(v *visit) error { return v.show("choose", "New run", s.choiceForm(v, asked(v))) }
 
 func (s *site) schedule(v *visit) error {
 	if v.Query("name") == "" {

@@ -37,14 +37,14 @@ func (a action) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
-		refusal, message := explain(r, err)
-		w.WriteHeader(refusal.status)
+		failed, message := explain(r, err)
+		w.WriteHeader(failed.status)
 		answer = data{"message": message}
 	}
 	_ = json.NewEncoder(w).Encode(answer)
 }
 
-func (s *site) secure() bool { return strings.HasPrefix(s.URL(), "https:") }
+func (s *site) secure() bool { return strings.HasPrefix(s.api.URL, "https:") }
 
 // setCookie deletes the cookie if the value is empty. Lax lets a link in a chat open signed in.
 func (s *site) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {
@@ -81,15 +81,16 @@ func (s *site) joinPage(v *visit) error {
 }
 
 func (s *site) signIn(w http.ResponseWriter, r *http.Request, f form) (any, error) {
-	signed, err := s.SignIn(r.Context(), &apiv1.SignInRequest{Name: f.Name, Password: f.Password, TokenName: "browser"})
-	if err == nil {
-		s.setCookie(w, api.SessionCookie, signed.GetSecret(), app.SessionLife)
+	signed, err := s.api.Accounts.SignIn(r.Context(), &apiv1.SignInRequest{Name: f.Name, Password: f.Password, TokenName: "browser"})
+	if err != nil {
+		return nil, err
 	}
-	return data{"url": landing(f.Next, "")}, err
+	s.setCookie(w, api.SessionCookie, signed.GetSecret(), accounts.SessionLife)
+	return data{"url": landing(f.Next, "")}, nil
 }
 
 func (s *site) readInvitation(_ http.ResponseWriter, r *http.Request, f form) (any, error) {
-	offer, err := s.ReadInvitation(r.Context(), f.Code)
+	offer, err := s.accounts.ReadInvitation(r.Context(), f.Code)
 	says := offer.By + " has invited you."
 	switch {
 	case offer.Administrator:
@@ -103,18 +104,21 @@ func (s *site) readInvitation(_ http.ResponseWriter, r *http.Request, f form) (a
 }
 
 func (s *site) join(w http.ResponseWriter, r *http.Request, f form) (any, error) {
-	joined, err := s.Join(r.Context(), &apiv1.JoinRequest{Code: f.Code, Name: f.Name, Password: f.Password, TokenName: "browser"})
-	if err == nil && joined.GetSecret() != "" {
-		s.setCookie(w, api.SessionCookie, joined.GetSecret(), app.SessionLife)
+	joined, err := s.api.Accounts.Join(r.Context(), &apiv1.JoinRequest{Code: f.Code, Name: f.Name, Password: f.Password, TokenName: "browser"})
+	if err != nil {
+		return nil, err
 	}
-	return data{"url": landing("", joined.GetProject())}, err
+	if joined.GetSecret() != "" {
+		s.setCookie(w, api.SessionCookie, joined.GetSecret(), accounts.SessionLife)
+	}
+	return data{"url": landing("", joined.GetProject())}, nil
 }
 
 func (s *site) signOut(w http.ResponseWriter, r *http.Request, _ form) (any, error) {
-	_, err := s.RevokeToken(r.Context(), &apiv1.RevokeTokenRequest{})
-	if err == nil || errors.Is(err, app.ErrStranger) {
-		s.setCookie(w, api.SessionCookie, "", 0)
-		return data{"url": "/sign-in"}, nil
+	_, err := s.api.Accounts.RevokeToken(r.Context(), &apiv1.RevokeTokenRequest{})
+	if err != nil && !errors.Is(err, access.ErrStranger) {
+		return nil, err
 	}
-	return nil, err
+	s.setCookie(w, api.SessionCookie, "", 0)
+	return data{"url": "/sign-in"}, nil
 }

@@ -12,18 +12,30 @@ import (
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
+func teamPages(s *site) pages {
+	return pages{
+		"/teams": s.teams,
+		"/teams/{team}": s.team,
+		"/steps": s.steps,
+		"/conflicts": s.conflicts,
+		"/gaps": s.gaps,
+	}
+}
+
 // showCatalog draws a page about the teams. An environment that is out of reach must leave a way to choose another.
 func (s *site) showCatalog(v *visit, name, title string, d data) error {
-	if code, problem := app.Explain(v.err); code == connect.CodeFailedPrecondition {
+	if code, problem := refusal.Explain(v.err); code == connect.CodeFailedPrecondition {
 		v.err = nil
 		d["Problem"] = problem
 	}
-	v.Section, d["Page"], d["Environments"] = "teams", name, s.environments(v)
+	v.Section = "teams"
+	d["Page"] = name
+	d["Environments"] = s.environments(v)
 	return v.show(name, title, d)
 }
 
 func (s *site) ownership(v *visit) *catalogv1.Ownership {
-	return ask(v, s.GetOwners, &apiv1.GetOwnersRequest{Environment: v.Query("env")}).GetOwnership()
+	return ask(v, s.api.Catalog.GetOwners, &apiv1.GetOwnersRequest{Environment: v.Query("env")}).GetOwnership()
 }
 
 // team is one with the steps that nobody uses, and those that it owes.
@@ -55,7 +67,7 @@ func (s *site) team(v *visit) error {
 		if t.GetName() == name {
 			own := slices.DeleteFunc(o.GetDependencies(), func(d *catalogv1.Dependency) bool { return d.GetTeam() != name && d.GetOn() != name })
 			return s.showCatalog(v, "team", name, data{
-				"Team": t, "Caveat": check.Caveat(o), "Graph": newGraph(own), "People": askAll(v, s.ListUsers, &apiv1.ListUsersRequest{Team: name}).GetUsers(),
+				"Team": t, "Caveat": check.Caveat(o), "Graph": newGraph(own), "People": askAll(v, s.api.Accounts.ListUsers, &apiv1.ListUsersRequest{Team: name}).GetUsers(),
 				"Own": v.User.GetAdministrator() || slices.Contains(v.User.GetTeams(), name),
 			})
 		}
@@ -64,7 +76,7 @@ func (s *site) team(v *visit) error {
 }
 
 func (s *site) steps(v *visit) error {
-	found := ask(v, s.ListSteps, &apiv1.ListStepsRequest{Environment: v.Query("env"), Query: v.Query("q"), PageToken: v.Query("page")})
+	found := ask(v, s.api.Catalog.ListSteps, &apiv1.ListStepsRequest{Environment: v.Query("env"), Query: v.Query("q"), PageToken: v.Query("page")})
 	return s.showCatalog(v, "steps", "Steps", data{"Found": found})
 }
 
@@ -72,7 +84,7 @@ func (s *site) steps(v *visit) error {
 const findingsOnAPage = 300
 
 func (s *site) conflicts(v *visit) error {
-	found := ask(v, s.Check, &apiv1.CheckRequest{Environment: v.Query("env")}).GetFindings()
+	found := ask(v, s.api.Catalog.Check, &apiv1.CheckRequest{Environment: v.Query("env")}).GetFindings()
 	all := found.GetFindings()
 	return s.showCatalog(v, "conflicts", "Conflicts", data{"Checked": found, "Findings": all[:min(len(all), findingsOnAPage)]})
 }

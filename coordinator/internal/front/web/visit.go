@@ -92,7 +92,7 @@ func (s *site) inProject(section string, p page) page {
 }
 
 func (s *site) enter(v *visit, project, section string) {
-	found := ask(v, s.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
+	found := ask(v, s.api.Projects.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
 	v.Project = found.GetName()
 	v.Section = section
 	v.Member = found.GetRole() == apiv1.Role_ROLE_MEMBER
@@ -112,8 +112,8 @@ func ask[Q, A any](v *visit, operation func(context.Context, Q) (A, error), ques
 }
 
 // askAll puts all the pages of a list together.
-func askAll[Q proto.Message, A app.Paged](v *visit, operation func(context.Context, Q) (A, error), question Q) A {
-	return ask(v, func(ctx context.Context, question Q) (A, error) { return app.All(ctx, operation, question) }, question)
+func askAll[Q proto.Message, A paging.Response](v *visit, operation func(context.Context, Q) (A, error), question Q) A {
+	return ask(v, func(ctx context.Context, question Q) (A, error) { return paging.All(ctx, operation, question) }, question)
 }
 
 // Query returns a value of the address's query.

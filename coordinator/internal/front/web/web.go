@@ -1,4 +1,4 @@
-// Package web is the web app. Its pages are drawn from the operations of package app, as their
+// Package web is the web app. Its pages are drawn from the calls of the API, as their
 // visitor; their scripts change things through the API.
 package web
 
@@ -11,64 +11,46 @@ import (
 
 // site is the web app of one coordinator.
 type site struct {
-	*app.Server
+	api *api.Services
+	// accounts has what signing in needs beyond the API.
+	accounts *accounts.Service
 	// provider is nil without single sign-on.
 	provider *provider
 }
 
+// pages holds those for visitors who are signed in, by the patterns of their addresses.
+type pages map[string]page
+
+// areas holds a function for each file of pages. It stands at the top of that file, and lists their addresses.
+var areas = []func(*site) pages{homePages, peoplePages, filePages, downloadPages, schedulePages, progressPages, runPages, scenarioPages, teamPages}
+
 // Mount adds the web app to a mux, whose requests must have been through [api.Identify].
-func Mount(mux *http.ServeMux, server *app.Server, settings config.Settings) (err error) {
-	s := &site{Server: server}
-	s.provider, err = newProvider(settings, server.URL())
+func Mount(mux *http.ServeMux, services *api.Services, signIn *accounts.Service, settings config.Settings) error {
+	provider, err := newProvider(settings, services.URL)
 	if err != nil {
 		return err
 	}
-	for pattern, page := range s.pages() {
-		mux.Handle("GET "+pattern, s.handle(signedIn(page)))
+	s := &site{api: services, accounts: signIn, provider: provider}
+	for _, area := range areas {
+		for pattern, page := range area(s) {
+			mux.Handle("GET "+pattern, s.handle(signedIn(page)))
+		}
 	}
-	for pattern, page := range map[string]page{
-		"GET /sign-in": s.signInPage, "GET /join": s.joinPage, "GET /oidc/return": s.returnFromProvider,
-		"/": func(*visit) error { return errNoPage },
-	} {
-		mux.Handle(pattern, s.handle(page))
-	}
-	for pattern, action := range map[string]action{
-		"/sign-in": s.signIn, "/join": s.join, "/invitation": s.readInvitation, "/sign-out": s.signOut, "/oidc/start": s.goToProvider,
-	} {
-		mux.Handle("POST "+pattern, action)
-	}
+	s.mountSigningIn(mux)
 	mux.HandleFunc("GET /static/{name...}", sendStatic)
+	mux.Handle("/", s.handle(func(*visit) error { return errNoPage }))
 	return nil
 }
 
-func (s *site) pages() map[string]page {
-	return map[string]page{
-		"/{$}":     s.home,
-		"/account": s.account,
-		"/users":   s.users,
-
-		"/projects/{project}":                    s.inProject("files", s.files),
-		"/projects/{project}/files/{path...}":    s.inProject("files", s.files),
-		"/projects/{project}/deleted":            s.inProject("files", s.deleted),
-		"/projects/{project}/history/{path...}":  s.inProject("files", s.history),
-		"/projects/{project}/download/{path...}": s.inProject("files", s.downloadFiles),
-		"/projects/{project}/run":                s.inProject("runs", s.choose),
-		"/projects/{project}/runs":               s.inProject("runs", s.runs),
-		"/projects/{project}/schedules":          s.inProject("schedules", s.schedules),
-		"/projects/{project}/schedule":           s.inProject("schedules", s.schedule),
-		"/projects/{project}/progress":           s.inProject("progress", s.progress),
-		"/projects/{project}/members":            s.inProject("members", s.members),
-
-		"/runs/{run}":                     s.run,
-		"/runs/{run}/errors":              s.errorGroups,
-		"/runs/{run}/log":                 s.downloadLog,
-		"/runs/{run}/scenarios/{ordinal}": s.scenario,
-		"/runs/{run}/scenarios/{ordinal}/attachments/{attempt}/{step}/{position}": s.downloadAttachment,
-
-		"/teams":        s.teams,
-		"/teams/{team}": s.team,
-		"/steps":        s.steps,
-		"/conflicts":    s.conflicts,
-		"/gaps":         s.gaps,
-	}
+// mountSigningIn adds all that a stranger can reach.
+func (s *site) mountSigningIn(mux *http.ServeMux) {
+	mux.Handle("GET /sign-in", s.handle(s.signInPage))
+	mux.Handle("GET /join", s.handle(s.joinPage))
+	mux.Handle("GET /oidc/return", s.handle(s.returnFromProvider))
+	mux.Handle("POST /sign-in", action(s.signIn))
+	mux.Handle("POST /join", action(s.join))
+	mux.Handle("POST /invitation", action(s.readInvitation))
+	mux.Handle("POST /sign-out", action(s.signOut))
+	mux.Handle("POST /oidc/start", action(s.goToProvider))
 }
+

@@ -1,4 +1,5 @@
-// Package access holds who is calling, and the secrets by which people prove it. It does no I/O.
+// Package access holds who is calling, the secrets by which people prove it, and the checks of what they may do.
+// It reads roles and runs from the record, and writes nothing.
 package access
 
 import (
@@ -37,4 +38,16 @@ func From(ctx context.Context) Caller {
 // InTeam says whether the caller is one of the people of any of some teams.
 func (c Caller) InTeam(teams ...string) bool {
 	return slices.ContainsFunc(teams, func(team string) bool { return slices.Contains(c.GetTeams(), team) })
+}
+
+// Direct returns a context for the operations on a record that a command has opened itself.
+func Direct(ctx context.Context) context.Context { return With(ctx, Caller{Direct: true}) }
+
+// LocalUser names who does something with no server.
+func LocalUser() string {
+	u, err := user.Current()
+	if err != nil {
+		return "(unknown)"
+	}
+	return u.Username
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Throttle limits wrong guesses: some at once, and then one for each interval. It is safe for concurrent use.
-type Throttle struct {
+// throttle limits wrong guesses: some at once, and then one for each interval. It is safe for concurrent use.
+type throttle struct {
 	Burst    int
 	Interval time.Duration
 
@@ -18,7 +18,7 @@ type Throttle struct {
 }
 
 // Try counts a guess before it is judged, so that many at once do not slip through. It returns how long to wait, or 0.
-func (t *Throttle) Try(key string, now time.Time) time.Duration {
+func (t *throttle) Try(key string, now time.Time) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.paidUp == nil {
@@ -37,7 +37,7 @@ func (t *Throttle) Try(key string, now time.Time) time.Duration {
 }
 
 // Forgive takes back a guess that was right.
-func (t *Throttle) Forgive(key string) {
+func (t *throttle) Forgive(key string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.paidUp[key] = t.paidUp[key].Add(-t.Interval)

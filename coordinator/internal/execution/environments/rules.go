@@ -1,0 +1,51 @@
+package environments
+
+// MaxOnlyTeams bounds the teams that a request may limit itself to.
+const MaxOnlyTeams = 1000
+
+// Rules is what the operator's configuration says about its environments. To all its methods, no name means the default one.
+type Rules struct{ settings config.Settings }
+
+// NewRules reads the rules from the configuration.
+func NewRules(settings config.Settings) *Rules { return &Rules{settings} }
+
+// Name returns that of the default environment if it is given none.
+func (r *Rules) Name(name string) string { return cmp.Or(name, string(r.settings.Env)) }
+
+// Names returns those of all the environments, in order.
+func (r *Rules) Names() []string {
+	names := append(slices.Collect(maps.Keys(r.settings.Environments)), string(r.settings.Env))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReservedFor returns the projects that an environment is for, or nil if it is for all.
+func (r *Rules) ReservedFor(environment string) config.List {
+	return r.settings.SiteOf(config.Text(r.Name(environment))).Projects
+}
+
+// CheckUse refuses an environment that does not exist, or is reserved for other projects.
+func (r *Rules) CheckUse(project, environment string) error {
+	if !slices.Contains(r.Names(), r.Name(environment)) {
+		return r.unknown(environment)
+	}
+	projects := r.ReservedFor(environment)
+	if projects != nil && !slices.Contains(projects, config.Text(project)) {
+		return errorOf(ErrReserved, "environment %s is reserved, and not for project %s; ask the operator", r.Name(environment), project)
+	}
+	return nil
+}
+
+// IsSecret says whether the configuration marks a parameter of an environment as secret.
+func (r *Rules) IsSecret(environment, parameter string) bool {
+	return r.settings.SiteOf(config.Text(r.Name(environment))).Params[parameter].Secret()
+}
+
+// Links returns the templates of the links from a failure to an environment's logs and dashboards.
+func (r *Rules) Links(environment string) map[string]config.Link {
+	return r.settings.SiteOf(config.Text(r.Name(environment))).Links
+}
+
+func (r *Rules) unknown(environment string) error {
+	return errorOf(ErrUnknown, "this coordinator has no environment %.80q; it has %s", environment, strings.Join(r.Names(), ", "))
+}

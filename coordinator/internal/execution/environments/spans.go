@@ -1,0 +1,70 @@
+package environments
+
+// spanPort takes OTLP on loopback.
+type spanPort struct {
+	address string
+	close   func()
+}
+
+// openSpanPort takes a free port if it is given no address.
+func (l *Launcher) openSpanPort(ctx context.Context, address string) (*spanPort, error) {
+	address = cmp.Or(address, "127.0.0.1:0")
+	if !link.Loopback(address) {
+		return nil, fmt.Errorf("otlp-listen is %s, and a run takes spans only on loopback; a shared coordinator takes them from elsewhere", address)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("taking spans: %w", err)
+	}
+	receiver := l.NewReceiver()
+	mux := http.NewServeMux()
+	receiver.Mount(mux)
+	receiver.MountRelay(mux)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, Protocols: &http.Protocols{}, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+	go func() { _ = server.Serve(listener) }()
+	closePort := sync.OnceFunc(func() {
+		_ = server.Close()
+		receiver.Close()
+	})
+	return &spanPort{address: listener.Addr().String(), close: closePort}, nil
+}
+
+// reopenSpanPort takes the port that an environment had before if it can, for the services that have outlived a coordinator.
+func (l *Launcher) reopenSpanPort(ctx context.Context, environment string) (*spanPort, error) {
+	file := filepath.Join(l.Dir, "otlp-"+environment)
+	before, _ := os.ReadFile(file)
+	port, err := l.openSpanPort(ctx, string(before))
+	if err != nil {
+		port, err = l.openSpanPort(ctx, "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(file, []byte(port.address), 0o600); err != nil {
+		port.close()
+		return nil, err
+	}
+	return port, nil
+}
+
+// direct tells a site's services to send their spans here, unless their own variables say otherwise.
+func (p *spanPort) direct(site Site) Site {
+	site.Services = slices.Clone(site.Services)
+	for i, spec := range site.Services {
+		env := map[string]string{}
+		if spec.Env["OTEL_EXPORTER_OTLP_ENDPOINT"]+spec.Env["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] == "" {
+			env["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = "http://" + p.address + tracing.RelayPath
+			env["OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"] = "http/protobuf"
+			env["OTEL_BSP_SCHEDULE_DELAY"] = "100"
+		}
+		// With Stepmesh's own name, every component would be the same service, and no cause would have its team.
+		if os.Getenv("OTEL_SERVICE_NAME") != "" {
+			env["OTEL_SERVICE_NAME"] = spec.Name
+		}
+		maps.Copy(env, spec.Env)
+		site.Services[i].Env = env
+	}
+	return site
+}

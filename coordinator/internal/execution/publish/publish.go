@@ -1,0 +1,153 @@
+// Package publish sends a run that is executed here to a shared coordinator, as it goes. It only reads the record.
+package publish
+
+const (
+	announcementBytes = 30 << 20
+	// batchBytes and outcomeBytes together stay under the limit of a request.
+	batchBytes   = 4 << 20
+	outcomeBytes = 24 << 20
+	// spanDelay gives the spans of a scenario time to come before it is sent.
+	spanDelay = 3 * time.Second
+)
+
+// Destination is a shared coordinator that takes published runs.
+type Destination interface {
+	PublishRun(context.Context, *apiv1.PublishRunRequest) (*apiv1.PublishRunResponse, error)
+	PublishResults(context.Context, *apiv1.PublishResultsRequest) (*apiv1.PublishResultsResponse, error)
+}
+
+// Source is the record that has the runs.
+type Source struct {
+	Runs      *runs.Runs
+	Journal   *journal.Journal
+	Manifests *blobs.Manifests
+	Outcomes  *queue.Published
+}
+
+// Publisher sends the results of one run.
+type Publisher struct {
+	from *Source
+	run  int64
+	to   Destination
+	sent map[uint32]bool
+	// There is the run as the coordinator has it.
+	There *apiv1.RunSummary
+}
+
+// Announce comes before any step, so that a job which dies leaves its run unfinished there, and not unknown.
+func (s *Source) Announce(ctx context.Context, id int64, to Destination, project string) (*Publisher, error) {
+	run, err := s.Runs.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := s.Runs.Sources(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	plans, err := s.Journal.Plans(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	manifests, err := s.Manifests.OfRun(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	response, err := to.PublishRun(ctx, announcement(project, runs.Submission{Run: run, Sources: sources, Plans: plans, Manifests: manifests}))
+	if err != nil {
+		return nil, err
+	}
+	return &Publisher{from: s, run: id, to: to, sent: map[uint32]bool{}, There: response.GetSummary()}, nil
+}
+
+func announcement(project string, s runs.Submission) *apiv1.PublishRunRequest {
+	request := &apiv1.PublishRunRequest{Project: project, Run: s.Run, Sources: s.Sources, Plans: s.Plans}
+	for _, m := range s.Manifests {
+		request.Manifests = append(request.Manifests, m.Manifest)
+	}
+	return request
+}
+
+// CheckSize refuses, before any step has run, a run that a coordinator would refuse afterwards.
+func CheckSize(s runs.Submission) error {
+	if s.Run.GetLaunch().GetPublish() != "" && proto.Size(announcement("", s)) > announcementBytes {
+		return fmt.Errorf("a run with more than %d MiB of files, plans and manifests cannot be published; split it with --shard or --tags", announcementBytes>>20)
+	}
+	return nil
+}
+
+// Send sends the scenarios that have ended since the last time. With last it sends the end of the run too, if that has come.
+func (p *Publisher) Send(ctx context.Context, last bool) error {
+	// The run is read first: if it has finished, so have all the scenarios that are read next.
+	run, err := p.from.Runs.Get(ctx, p.run)
+	if err != nil {
+		return err
+	}
+	ordinals, err := p.unsent(ctx, last)
+	if err != nil {
+		return err
+	}
+	for len(ordinals) > 0 {
+		n, err := p.sendBatch(ctx, ordinals)
+		if err != nil {
+			return err
+		}
+		ordinals = ordinals[n:]
+	}
+	if !last || run.GetFinished() == nil {
+		return nil
+	}
+	took := run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime())
+	_, err = p.to.PublishResults(ctx, &apiv1.PublishResultsRequest{Run: p.There.GetRun().GetId(), Cancelled: run.GetCancelled(), Took: durationpb.New(took)})
+	return err
+}
+
+func (p *Publisher) unsent(ctx context.Context, last bool) ([]uint32, error) {
+	var ordinals []uint32
+	err := p.from.Journal.EachSummary(ctx, p.run, 0, func(s journal.Summary) bool {
+		if !p.sent[s.Ordinal] && s.Phase == recordv1.Phase_PHASE_DONE && (last || time.Since(s.Ended) > spanDelay) {
+			ordinals = append(ordinals, s.Ordinal)
+		}
+		return true
+	})
+	return ordinals, err
+}
+
+// sendBatch sends the first of some scenarios, and says how many.
+func (p *Publisher) sendBatch(ctx context.Context, ordinals []uint32) (int, error) {
+	request := &apiv1.PublishResultsRequest{Run: p.There.GetRun().GetId()}
+	size := 0
+	for _, ordinal := range ordinals {
+		o, err := p.from.Outcomes.Outcome(ctx, p.run, ordinal)
+		if err != nil {
+			return 0, err
+		}
+		outcome := &apiv1.Outcome{Ordinal: o.Ordinal, Copy: o.Copy, Facts: o.Facts, Reason: o.Reason, Spans: o.Spans, Plan: o.Plan}
+		size += slim(outcome)
+		request.Outcomes = append(request.Outcomes, outcome)
+		if size >= batchBytes {
+			break
+		}
+	}
+	if _, err := p.to.PublishResults(ctx, request); err != nil {
+		return 0, err
+	}
+	for _, o := range request.GetOutcomes() {
+		p.sent[o.GetOrdinal()] = true
+	}
+	return len(request.GetOutcomes()), nil
+}
+
+// slim leaves out evidence, the earliest first, until a scenario fits into a request. It returns its size then.
+func slim(o *apiv1.Outcome) int {
+	size := proto.Size(o)
+	for _, fact := range o.GetFacts() {
+		if result := fact.GetAnswered().GetResult(); size > outcomeBytes && proto.Size(result.GetEvidence()) > 1<<10 {
+			size -= proto.Size(result.GetEvidence())
+			result.Evidence = &stepv1.Evidence{Notes: []string{"this step's evidence was too large to publish"}}
+		}
+	}
+	if size > outcomeBytes {
+		o.Spans = nil
+	}
+	return size
+}

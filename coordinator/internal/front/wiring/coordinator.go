@@ -1,0 +1,92 @@
+// Package wiring puts the parts of a coordinator together. It is the only package that knows them all, and it has no logic of its own.
+//
+// [Open] gives a command every job and service over its record. [Serve] starts the same parts as a shared coordinator.
+package wiring
+
+// Coordinator is an open record with all that works on it. The exported parts are those that commands use.
+type Coordinator struct {
+	// API is called with a context that has a caller, such as [access.Direct] gives.
+	API        *api.Services
+	Executor   *local.Executor
+	Gatekeeper *pipelines.Gatekeeper
+	Publishing *publish.Source
+	Notices    *conclude.Notices
+
+	settings config.Settings
+	// dir is the data folder.
+	dir     string
+	store   *store.Store
+	bus     *timers.Bus
+	backend *tracing.Backend
+	chores  *chores.Group
+	jobs    jobs
+	// accounts is API.Accounts, with what signing in needs beyond the API.
+	accounts *accounts.Service
+}
+
+// RecordOf says where the settings keep the record.
+func RecordOf(c config.Settings) database.Location {
+	return database.Location{Dir: string(c.Data), Database: string(c.Database), Lease: time.Duration(c.Lease)}
+}
+
+// Open opens the record for a command, and makes it if need be.
+func Open(ctx context.Context, settings config.Settings) (*Coordinator, error) {
+	return open(ctx, settings, "")
+}
+
+// open starts nothing. url is where people reach the coordinator, if it is shared.
+func open(ctx context.Context, settings config.Settings, url string) (*Coordinator, error) {
+	dir, err := filepath.Abs(string(settings.Data))
+	if err != nil {
+		return nil, err
+	}
+	record, err := store.Open(ctx, RecordOf(settings))
+	if err != nil {
+		return nil, err
+	}
+	backend, err := tracing.OpenBackend(ctx)
+	if err != nil {
+		_ = record.Close()
+		return nil, err
+	}
+	scratch := filepath.Join(dir, "nats")
+	if record.Shared() {
+		scratch = filepath.Join(os.TempDir(), "stepmesh-nats")
+	}
+	c := &Coordinator{
+		settings: settings, dir: dir, store: record, backend: backend,
+		bus: timers.NewBus(string(settings.NATS), scratch), chores: chores.NewGroup(),
+	}
+	c.wireJobs(url)
+	c.wireServices(url)
+	return c, nil
+}
+
+// Close closes the record and the connections.
+func (c *Coordinator) Close() error {
+	c.chores.Stop()
+	c.bus.Close()
+	if c.backend != nil {
+		c.backend.Close()
+	}
+	return c.store.Close()
+}
+
+// Backup writes the record as it is at one moment.
+func (c *Coordinator) Backup(ctx context.Context, w io.Writer) error { return c.store.Backup(ctx, w) }
+
+// Restore fills an empty record from a backup, as [backup.Restore] does.
+func Restore(ctx context.Context, settings config.Settings, from io.Reader, carryOn bool) (unfinished []int64, err error) {
+	return backup.Restore(ctx, RecordOf(settings), from, carryOn, func(counted queue.Progress) ([]byte, error) {
+		progress, err := convert.Progress(counted)
+		if err != nil {
+			return nil, err
+		}
+		return proto.Marshal(progress)
+	})
+}
+
+// Survey returns what looks at a site for a command that runs nothing.
+func Survey(settings config.Settings, site environments.Site, notify environments.Notify) survey.Survey {
+	return survey.Survey{Site: site, Record: RecordOf(settings), Notify: notify}
+}

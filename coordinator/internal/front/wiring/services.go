@@ -1,0 +1,37 @@
+package wiring
+
+// reportsAtOnce bounds the reports that are being written, each of which is held in memory.
+const reportsAtOnce = 2
+
+func (c *Coordinator) wireServices(url string) {
+	st := c.store
+	j := c.jobs
+	guard := &access.Guard{Projects: st.Projects, Runs: st.Runs, Journal: st.Journal}
+	issuer := &invitations.Issuer{Tokens: st.Tokens, Now: st.Now, URL: url}
+
+	c.API = &api.Services{URL: url}
+	c.API.Projects = &projects.Service{Guard: guard, Projects: st.Projects, Retention: st.Retention, Invitations: issuer, Rules: j.rules}
+	c.API.Files = &files.Service{Guard: guard, Files: st.Files, Definitions: st.Definitions}
+	c.API.Definitions = &definitions.Service{Guard: guard, Definitions: st.Definitions, Chooser: j.chooser, Policy: j.policy, Now: st.Now}
+	c.API.Runs = &runs.Service{
+		Guard: guard, Runs: st.Runs, Journal: st.Journal, Waits: st.Waits, Overruns: st.Overruns,
+		Results: j.results, Submitter: j.submitter, Published: j.published, Chooser: j.chooser, Rules: j.rules, Executor: j.served,
+		Heavy: j.heavy, Reporting: turns.New(reportsAtOnce), Draining: c.chores.Context().Done(),
+	}
+	c.API.Catalog = &catalog.Service{
+		Guard: guard, Rules: j.rules, Environments: j.environments, Chooser: j.chooser, Projects: st.Projects, Heavy: j.heavy, History: st.History,
+	}
+	c.API.Insight = &insight.Service{
+		Guard: guard, Results: j.results, Rules: j.rules,
+		Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Quarantines: st.Quarantines, History: st.History, Now: st.Now,
+	}
+	c.API.Pipelines = &pipelines.Service{
+		Guard: guard, Gatekeeper: c.Gatekeeper, Published: j.published, Results: j.results, Definitions: st.Definitions, Chooser: j.chooser, Heavy: j.heavy,
+	}
+	first := &firstproject.Maker{Settings: c.settings, Projects: c.API.Projects, Files: c.API.Files, Definitions: c.API.Definitions}
+	c.accounts = &accounts.Service{
+		Guard: guard, Guesses: access.NewGuesses(), Users: st.Users, Tokens: st.Tokens, Audit: st.Audit, Now: st.Now,
+		Invitations: issuer, Domains: c.settings.OIDC.Domains, FirstProject: first.Make,
+	}
+	c.API.Accounts = c.accounts
+}

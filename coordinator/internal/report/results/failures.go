@@ -1,0 +1,60 @@
+package results
+
+// Failures says, in order, why each of a run's scenarios has not passed. The store keeps the causes for later runs to go by.
+func (r *Reader) Failures(ctx context.Context, run int64) ([]*apiv1.Failure, error) {
+	stored, err := r.Causes.OfRun(ctx, run, explain)
+	if err != nil {
+		return nil, err
+	}
+	return convert.Failures(stored)
+}
+
+func explain(s *recordv1.Scenario, spans []*recordv1.ComponentSpan) (cause string, data []byte, err error) {
+	failure := diagnose.Explain(s, spans)
+	data, err = proto.Marshal(failure)
+	return failure.GetCause(), data, err
+}
+
+// Recovered returns the failures of the run before, which a run no longer has.
+func (r *Reader) Recovered(ctx context.Context, run *recordv1.Run) ([]*apiv1.Failure, error) {
+	stored, err := r.Causes.Recovered(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return convert.Failures(stored)
+}
+
+// ExplainAgain is for a span that has come after its run finished, and may have changed a stored cause.
+func (r *Reader) ExplainAgain(id int64) {
+	run, err := r.Runs.Get(context.Background(), id)
+	if err != nil || run.GetFinished() == nil {
+		return
+	}
+	// Whoever reads the failures next explains them, if this cannot.
+	_, _ = r.Failures(context.Background(), id)
+}
+
+// Groups groups a run's failures by their causes.
+func (r *Reader) Groups(ctx context.Context, run *recordv1.Run) ([]*apiv1.ErrorGroup, error) {
+	failures, err := r.Failures(ctx, run.GetId())
+	if err != nil {
+		return nil, err
+	}
+	groups := diagnose.Group(failures, "")
+	if err := r.MarkSeen(ctx, run, groups); err != nil {
+		return nil, err
+	}
+	return groups, nil
+}
+
+// MarkSeen gives each group the latest earlier run of the project that had its cause.
+func (r *Reader) MarkSeen(ctx context.Context, run *recordv1.Run, groups []*apiv1.ErrorGroup) error {
+	for _, group := range groups {
+		seen, err := r.Causes.Seen(ctx, run.GetProject(), group.GetFailures()[0].GetCause(), run.GetId())
+		if err != nil {
+			return err
+		}
+		group.SeenInRun = seen
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package choose reads the scenarios that a request selects, from the files that it sends and those of its project.
+// It only reads the record, and its caller checks the access to the project.
+package choose
+
+const (
+	maxFilters      = 100
+	maxFilterLength = 8 << 10
+	maxSentPath     = 1024
+)
+
+// Chooser reads selections.
+type Chooser struct {
+	Files *projects.Files
+	// Mappings holds the configuration's, for a selection that names none.
+	Mappings config.List
+}
+
+func filterOf(s *apiv1.Selection) (selection.Filter, error) {
+	filters := slices.Concat(s.GetTags(), s.GetNames(), s.GetMappings(), []string{s.GetOrder()})
+	if len(filters) > maxFilters || len(strings.Join(filters, "")) > maxFilterLength || len(s.GetPaths())+len(s.GetFiles()) > projects.MaxFiles {
+		return selection.Filter{}, refusal.Invalid("a selection has up to %d files and paths, and %d tag expressions, names and mappings in %d KiB",
+			projects.MaxFiles, maxFilters, maxFilterLength>>10)
+	}
+	return selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings()}, nil
+}
+
+// Read reads a selection, whose files may have faults.
+func (c *Chooser) Read(ctx context.Context, project string, wanted *apiv1.Selection) (*selection.Selection, error) {
+	filter, err := filterOf(wanted)
+	if err != nil {
+		return nil, err
+	}
+	if len(filter.Mappings) == 0 {
+		filter.Mappings = c.Mappings.Split()
+	}
+	files, err := sentFiles(wanted.GetFiles())
+	if err != nil {
+		return nil, err
+	}
+	if paths := wanted.GetPaths(); len(paths) > 0 || files == nil && project != "" {
+		stored, err := c.storedFiles(ctx, project, paths)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, without(stored, files)...)
+	}
+	chosen, err := selection.Select(files, filter)
+	if err != nil {
+		return nil, refusal.Blame(err)
+	}
+	chosen.Rerun = wanted.GetRerun()
+	chosen.LeftOut = wanted.GetLeftOut()
+	return chosen, nil
+}
+
+// ToRun reads a selection, and refuses one that has a fault or no scenario.
+func (c *Chooser) ToRun(ctx context.Context, project string, wanted *apiv1.Selection) (*selection.Selection, error) {
+	chosen, err := c.Read(ctx, project, wanted)
+	switch {
+	case err != nil:
+		return nil, err
+	case chosen.Faults != nil:
+		return nil, refusal.Blame(gherkin.Join(chosen.Faults))
+	case len(chosen.Scenarios)+chosen.Elsewhere == 0:
+		return nil, refusal.Blame(chosen.Filter.Nothing([]string{"the selection"}))
+	}
+	return chosen, nil
+}
+
+// Check refuses a selection whose filters cannot be read, or whose paths the project does not have. It parses no file.
+func (c *Chooser) Check(ctx context.Context, project string, wanted *apiv1.Selection) error {
+	filter, err := filterOf(wanted)
+	if err != nil {
+		return err
+	}
+	if _, err := selection.Select(nil, filter); err != nil {
+		return refusal.Blame(err)
+	}
+	_, err = c.storedFiles(ctx, project, wanted.GetPaths())
+	return err
+}
+
+// WholeProject reads a project's files but for some. In one that is past a limit, that is the fault of every file.
+func (c *Chooser) WholeProject(ctx context.Context, project string, except []selection.File) (*selection.Selection, error) {
+	files, err := c.storedFiles(ctx, project, nil)
+	files = without(files, except)
+	if refusal.Code(err) == connect.CodeInvalidArgument {
+		return tooLarge(files, err), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	stored, err := selection.Select(files, selection.Filter{Mappings: c.Mappings.Split()})
+	if err != nil {
+		return tooLarge(files, err), nil
+	}
+	return stored, nil
+}
+
+func tooLarge(files []selection.File, problem error) *selection.Selection {
+	faulty := &selection.Selection{}
+	for _, file := range files {
+		faulty.Faults = append(faulty.Faults, &gherkin.Error{URI: file.URI, Line: 1, Column: 1, Message: "its project is too large: " + problem.Error()})
+	}
+	return faulty
+}
+
+func without(files, left []selection.File) []selection.File {
+	out := map[string]bool{}
+	for _, f := range left {
+		out[f.URI] = true
+	}
+	return slices.DeleteFunc(files, func(f selection.File) bool { return out[f.URI] })
+}
+
+func sentFiles(sent []*apiv1.File) ([]selection.File, error) {
+	var files []selection.File
+	seen := map[string]bool{}
+	for _, f := range sent {
+		if name := f.GetPath(); name == "" || len(name) > maxSentPath || seen[name] {
+			return nil, refusal.Invalid("each file needs a path of its own, of up to %d bytes", maxSentPath)
+		}
+		content, err := text.Decode(f.GetPath(), []byte(f.GetText()))
+		if err != nil {
+			return nil, refusal.Blame(err)
+		}
+		file := selection.File{URI: f.GetPath(), Text: content}
+		for _, line := range f.GetLines() {
+			file.Lines = append(file.Lines, int(line))
+		}
+		files = append(files, file)
+		seen[file.URI] = true
+	}
+	return files, nil
+}
+
+// storedFiles returns the project's files that paths name, or with none all. If they are too large it refuses, and still names them.
+func (c *Chooser) storedFiles(ctx context.Context, project string, paths []string) ([]selection.File, error) {
+	revisions, err := c.Files.List(ctx, project, false, "", projects.MaxFiles)
+	if err != nil {
+		return nil, err
+	}
+	var stored []string
+	hashes := map[string]string{}
+	for _, r := range revisions {
+		stored = append(stored, r.Path)
+		hashes[r.Path] = r.Hash
+	}
+	files, err := pick(stored, paths)
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for i, file := range files {
+		content, err := c.Files.Text(ctx, hashes[file.URI])
+		if err != nil {
+			return nil, err
+		}
+		files[i].Text = content
+		size += len(content)
+		if size > selection.MaxTotalBytes {
+			return files, refusal.Invalid("the files come to more than %d MiB; split them into several runs", selection.MaxTotalBytes>>20)
+		}
+	}
+	return files, nil
+}

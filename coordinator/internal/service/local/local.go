@@ -1,0 +1,92 @@
+// Package local executes a run that belongs to one process: that of `stepmesh run`, or one that has taken it over.
+// It drives the runner, and tells a watcher what happens.
+package local
+
+// ErrLive says that a run's own process is still executing it.
+var ErrLive = queue.ErrHeld
+
+// Executor starts and resumes local runs.
+type Executor struct {
+	Submitter    *submit.Local
+	Launcher     *environments.Launcher
+	Runner       runner.Runner
+	Bus          *timers.Bus
+	Runs         *runs.Runs
+	Journal      *journal.Journal
+	Overruns     *queue.Overruns
+	Coordinators *queue.Coordinators
+	Results      *results.Reader
+	Closer       *conclude.Closer
+	// Export returns what sends the traces of a run to a backend.
+	Export func(context.Context, *recordv1.Run) *tracing.Exporter
+	// SharedRecord says that other machines may use the record too.
+	SharedRecord bool
+}
+
+// Start submits a run. Nothing is sent until it is driven.
+func (e *Executor) Start(ctx context.Context, request submit.Request, site environments.Site, notify environments.Notify) (*Execution, error) {
+	run := request.Run
+	copies, err := e.Submitter.Submit(ctx, request, site, notify)
+	if err != nil {
+		return nil, err
+	}
+	return e.execution(run.GetId(), copies), nil
+}
+
+// Resume takes over a run whose process is gone, and finds its teams again. Where
+// moved has overrides or a Consul, they take the place of the run's own.
+func (e *Executor) Resume(ctx context.Context, id int64, moved environments.Site) (*Execution, error) {
+	run, err := e.Runs.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.Bus.Check(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.Coordinators.Adopt(ctx, id); err != nil {
+		return nil, err
+	}
+	copies, err := e.findTeams(ctx, run, moved)
+	if err != nil {
+		letGoErr := e.Coordinators.LetGo(id)
+		return nil, fmt.Errorf("run %d: %w", id, errors.Join(err, letGoErr))
+	}
+	return e.execution(id, copies), nil
+}
+
+func (e *Executor) findTeams(ctx context.Context, run *recordv1.Run, moved environments.Site) (environments.Copies, error) {
+	copies, err := e.Launcher.TakeOver(ctx, run, moved)
+	if err != nil {
+		return nil, err
+	}
+	if moved.Overrides == nil {
+		return copies, nil
+	}
+	if err := e.Runs.AddReplacedTeams(run.GetId(), copies[0].ReplacedTeams()); err != nil {
+		copies.Close()
+		return nil, err
+	}
+	return copies, nil
+}
+
+func (e *Executor) execution(id int64, copies environments.Copies) *Execution {
+	job := &runner.Job{Nudges: runner.NewSignal(), Copies: copies.ForRunner()}
+	return &Execution{executor: e, id: id, copies: copies, job: job}
+}
+
+// Unfinished returns the ids of the runs that have not finished, oldest first: those of a shared coordinator, or the others.
+func (e *Executor) Unfinished(ctx context.Context, served bool) ([]int64, error) {
+	return e.Coordinators.OpenRuns(ctx, served)
+}
+
+// Abandoned returns the unfinished runs whose process is gone.
+func (e *Executor) Abandoned(ctx context.Context) ([]int64, error) {
+	return e.Coordinators.Abandoned(ctx)
+}
+
+// stillRunning needs no environment, as an overrun names its instance.
+func (e *Executor) stillRunning(ctx context.Context, overruns []queue.Overrun) []queue.Overrun {
+	pool := &link.Pool{}
+	defer pool.Close()
+	return runner.StillRunning(ctx, e.Overruns, dispatch.NewMesh(pool, nil), overruns)
+}

@@ -1,0 +1,107 @@
+package pipelines
+
+// Gatekeeper gives the release gate the results that count. It checks nobody's access.
+type Gatekeeper struct {
+	Runs        *runs.Runs
+	Journal     *journal.Journal
+	Quarantines *projects.Quarantines
+	Retention   *retention.Retention
+}
+
+// Judge says whether each of some scenarios has passed, as it is written now, in the runs with the request's labels.
+func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chosen *selection.Selection) (*apiv1.CheckGateResponse, error) {
+	if err := checkGateRequest(r, chosen); err != nil {
+		return nil, refusal.Blame(err)
+	}
+	quarantines, err := k.Quarantines.List(ctx, r.GetProject())
+	if err != nil {
+		return nil, err
+	}
+	g := gate.New(chosen.Plans(), gate.Rules{
+		Quarantines: convert.QuarantinesByKey(quarantines), AllowQuarantined: r.GetAllowQuarantined(),
+		PlanOf: func(run int64, ordinal uint32) (*recordv1.Plan, error) { return k.Journal.Plan(ctx, run, ordinal) },
+	})
+	if err := k.addResults(ctx, g, r); err != nil {
+		return nil, err
+	}
+	// These are read last, so a run that is deleted meanwhile is not missed.
+	if err := k.addExpiredFailures(ctx, g, r); err != nil {
+		return nil, err
+	}
+	return g.Decide(), nil
+}
+
+func checkGateRequest(r *apiv1.CheckGateRequest, chosen *selection.Selection) error {
+	switch {
+	case len(chosen.LeftOut) > 0:
+		return errors.New("the rerun file leaves out scenarios that did not pass, so a gate cannot go by it; name the files")
+	case len(r.GetLabels()) == 0 || len(chosen.Scenarios) == 0:
+		return errors.New("a gate needs scenarios, and the label of their runs, as in artifact=v7")
+	}
+	return submit.CheckLabels(r.GetLabels())
+}
+
+func (k *Gatekeeper) addResults(ctx context.Context, g *gate.Gate, r *apiv1.CheckGateRequest) error {
+	labelled, err := k.labelledRuns(ctx, r)
+	if err != nil {
+		return err
+	}
+	// coveredSince holds, for each setup, when the runs began that have all the scenarios between them.
+	coveredSince := map[verdict.Setup]time.Time{}
+	for _, run := range labelled {
+		setup := verdict.SetupOf(run)
+		since, covered := coveredSince[setup]
+		if covered && run.GetFinished() != nil && run.GetFinished().AsTime().Before(since) {
+			continue
+		}
+		if err := k.Journal.EachResult(ctx, run, g.Add); err != nil {
+			return err
+		}
+		if !covered && g.Covers(setup) {
+			coveredSince[setup] = run.GetSubmitted().AsTime()
+		}
+	}
+	return nil
+}
+
+// labelledRuns returns those that count for a gate, newest first.
+func (k *Gatekeeper) labelledRuns(ctx context.Context, r *apiv1.CheckGateRequest) ([]*recordv1.Run, error) {
+	filter := runs.Filter{Project: new(r.GetProject()), Label: report.Labels(r.GetLabels())[0]}
+	ids, err := k.Runs.List(ctx, filter, 0, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	var labelled []*recordv1.Run
+	for _, id := range ids {
+		run, err := k.Runs.Get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if run.GetLoad() == nil && inEnvironment(r, run.GetEnvironment()) && retention.Labels(run.GetLabels()).Has(r.GetLabels()) {
+			labelled = append(labelled, run)
+		}
+	}
+	// A run may be published long after it was made.
+	slices.SortStableFunc(labelled, func(a, b *recordv1.Run) int { return b.GetSubmitted().AsTime().Compare(a.GetSubmitted().AsTime()) })
+	return labelled, nil
+}
+
+func (k *Gatekeeper) addExpiredFailures(ctx context.Context, g *gate.Gate, r *apiv1.CheckGateRequest) error {
+	failures, err := k.Retention.ExpiredFailures(ctx, r.GetProject(), r.GetLabels())
+	if err != nil {
+		return err
+	}
+	for _, failure := range failures {
+		if !inEnvironment(r, failure.Setup.Environment) {
+			continue
+		}
+		if err := g.Add(failure); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func inEnvironment(r *apiv1.CheckGateRequest, environment string) bool {
+	return r.GetEnvironment() == "" || r.GetEnvironment() == environment
+}

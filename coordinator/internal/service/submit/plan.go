@@ -1,0 +1,74 @@
+package submit
+
+// Request asks for a run whose settings have been checked.
+type Request struct {
+	// Run has the run's settings and reports.
+	Run       *recordv1.Run
+	Selection *selection.Selection
+	// MaxWait, unless it is negative, refuses a scenario that would wait longer.
+	MaxWait time.Duration
+	// Quarantines holds those of the project that the run is published to.
+	Quarantines []*apiv1.QuarantinedScenario
+}
+
+// Plan binds each step to its owner in a catalog. It names every fault that it finds, so that one try shows them all.
+func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Notify) (runs.Submission, error) {
+	r.Run.Submitted = timestamppb.New(now)
+	r.Run.Mappings = r.Selection.Filter.Mappings
+	r.Run.Rerun = r.Selection.Rerun
+	r.Run.LeftOut = r.Selection.LeftOut
+	for _, note := range r.Selection.Notes {
+		notify(note.String())
+	}
+	for _, finding := range check.Catalog(c) {
+		finding.Severity = check.Warning
+		notify(report.Style(false).Finding(finding))
+	}
+	scenarios := r.Selection.Plans()
+	sources := r.Selection.Sources
+	mistyped := gherkin.Join(r.Selection.MistypedSteps(c))
+	// The rest of a large selection can be collected before its steps are bound.
+	r.Selection = nil
+	plans, unplanned := plan.New(c).Run(scenarios)
+	tooLong := r.checkWaits(plans)
+	unfitForLoad := checkLoad(r.Run, plans)
+	if err := errors.Join(mistyped, unplanned, tooLong, unfitForLoad); err != nil {
+		return runs.Submission{}, refusal.Blame(err)
+	}
+	return runs.Submission{Run: r.Run, Sources: sources, Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())}, nil
+}
+
+func (r Request) checkWaits(plans []*recordv1.Plan) error {
+	if r.MaxWait < 0 {
+		return nil
+	}
+	var errs []error
+	for _, p := range plans {
+		total, err := plan.Waiting(p, r.Run.GetSubmitted().AsTime(), r.Run.GetTimeZone())
+		if err != nil {
+			errs = append(errs, err)
+		} else if total > r.MaxWait {
+			errs = append(errs, fmt.Errorf("%s: the scenario may wait %s, and max-wait is %s; leave it out, or raise --max-wait",
+				plan.Place(p), duration.Format(total), duration.Format(r.MaxWait)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkLoad refuses scenarios of a load run that could only fail, as fast as they are made.
+func checkLoad(run *recordv1.Run, plans []*recordv1.Plan) error {
+	if run.GetLoad() == nil {
+		return nil
+	}
+	if plans == nil {
+		return errors.New("a load run needs a scenario")
+	}
+	for _, p := range plans {
+		for _, step := range p.GetSteps() {
+			if plan.Owner(step) == nil {
+				return fmt.Errorf("%s: %s\nEvery step of a load run needs an owner", plan.StepPlace(p, step), report.Unowned(step))
+			}
+		}
+	}
+	return nil
+}
