@@ -34,7 +34,7 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 		_ = listener.Close()
 		return err
 	}
-	s := newService(steps, os.Getenv("STEPMESH_REGISTER"), defaultBounds)
+	s := newService(steps, os.Getenv("STEPMESH_REGISTER"))
 	server := grpc.NewServer(options...)
 	stepv1.RegisterStepServiceServer(server, s)
 	failed := make(chan error, 1)
@@ -53,16 +53,16 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	s.draining.Store(true)
+	s.BeginDrain()
 	withdraw()
 	slog.Info("draining", "team", steps.Manifest.GetTeam())
-	if s.environment == "" || !s.known.Load() {
+	if s.environment == "" || !s.Known() {
 		linger = 0
 	}
 	// A coordinator may have died between committing a step to this instance and sending
 	// it. Only this instance can tell its successor that the step never started.
 	lingered := time.After(linger)
-	s.drain(patience)
+	s.Drain(patience)
 	<-lingered
 	return err
 }
@@ -72,8 +72,8 @@ func Serve(ctx context.Context, steps *glue.Steps, listener net.Listener) error 
 // A coordinator takes a closed port to mean that no handler runs behind it, and gives their
 // locks away. So the port stays open until the last one returns, or the process ends.
 func (s *service) shutDown(patience time.Duration, closePort func()) {
-	s.closed.Store(true)
-	if s.ledger.idle() {
+	s.Close()
+	if s.Idle() {
 		closePort()
 		s.steps.Close()
 		return
@@ -81,7 +81,7 @@ func (s *service) shutDown(patience time.Duration, closePort func()) {
 	log := slog.With("team", s.steps.Manifest.GetTeam())
 	log.Warn("a handler that overran its timeout is still running, so the port stays open until it returns or the process ends")
 	go func() {
-		until(nil, s.ledger.idle)
+		s.AwaitIdle()
 		closePort()
 	}()
 	// The clean-up may need something that the handler holds.
@@ -107,7 +107,8 @@ func setting(variable, otherwise string) (time.Duration, error) {
 
 // stop lets the last replies leave.
 func stop(server *grpc.Server) {
-	defer time.AfterFunc(time.Second, server.Stop).Stop()
+	force := time.AfterFunc(time.Second, server.Stop)
+	defer force.Stop()
 	server.GracefulStop()
 }
 

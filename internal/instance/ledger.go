@@ -1,4 +1,4 @@
-package host
+package instance
 
 import (
 	"container/list"
@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 )
 
 // bounds limits what a ledger remembers.
@@ -84,7 +83,7 @@ func (l *ledger) enter(x *stepv1.Execution, admit func() stepv1.Refusal) (*entry
 	refusal := admit()
 	if refusal == stepv1.Refusal_REFUSAL_CANCELLED {
 		l.entries[e.id] = e
-		l.clock = l.clock + 1
+		l.clock++
 		close(e.done)
 		l.spend(e, refusal)
 		return e, nil, 0
@@ -101,7 +100,7 @@ func (l *ledger) enter(x *stepv1.Execution, admit func() stepv1.Refusal) (*entry
 	return e, ctx, 0
 }
 
-func (l *ledger) finish(e *entry, report execution.Report) {
+func (l *ledger) finish(e *entry, report Report) {
 	l.handlers.removeWhen(e.id, report.Returned)
 	size := proto.Size(report.Result)
 	l.mu.Lock()

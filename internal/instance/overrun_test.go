@@ -1,8 +1,7 @@
-package host
+package instance
 
 import (
 	"strconv"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,8 +12,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
-	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 )
 
 func (f *fixture) running(x *stepv1.Execution) bool {
@@ -26,12 +23,12 @@ func (f *fixture) running(x *stepv1.Execution) bool {
 // abandon leaves a handler running until the gate opens.
 func (f *fixture) abandon() *stepv1.ExecuteRequest {
 	request := f.request("stuck")
-	request.DefinitionId = f.steps.Manifest.Hooks[1].Id
+	request.DefinitionId = "stuck"
 	request.Timeout = durationpb.New(time.Second)
 	reply, err := f.Execute(f.t.Context(), request)
 	require.NoError(f.t, err)
 	require.True(f.t, reply.GetResult().GetAbandoned())
-	require.Equal(f.t, time.Second+execution.Grace, reply.GetTook().AsDuration())
+	require.Equal(f.t, time.Second, reply.GetTook().AsDuration())
 	return request
 }
 
@@ -86,46 +83,5 @@ func TestAKeptResultGrowsOlder(t *testing.T) {
 			assert.Equal(t, age, reply.GetAge().AsDuration())
 			time.Sleep(time.Minute)
 		}
-	})
-}
-
-func TestThePortStaysOpenForAnAbandonedHandler(t *testing.T) {
-	withService(t, defaultBounds, func(t *testing.T, f *fixture) {
-		f.abandon()
-		var closed atomic.Bool
-		f.drain(time.Minute)
-		f.shutDown(time.Minute, func() { closed.Store(true) })
-		time.Sleep(time.Hour)
-		assert.False(t, closed.Load())
-
-		f.openGate()
-		time.Sleep(time.Second)
-		assert.True(t, closed.Load())
-	})
-}
-
-// blockedKeeper cannot clean up until its gate opens.
-type blockedKeeper struct {
-	glue.Keeper
-	gate <-chan struct{}
-}
-
-func (k blockedKeeper) Close() { <-k.gate }
-
-func TestACleanUpThatAnAbandonedHandlerBlocksIsGivenUp(t *testing.T) {
-	withService(t, defaultBounds, func(t *testing.T, f *fixture) {
-		f.abandon()
-		team := &glue.Team{}
-		team.Manifest().Team = "bank"
-		team.Keep(blockedKeeper{gate: f.gate})
-		steps, err := team.Build()
-		require.NoError(t, err)
-		f.steps = steps
-
-		began := time.Now()
-		f.shutDown(time.Minute, func() {})
-		assert.Equal(t, time.Minute, time.Since(began))
-		f.openGate()
-		time.Sleep(time.Second)
 	})
 }

@@ -1,4 +1,4 @@
-package host
+package instance
 
 import (
 	"context"
@@ -13,14 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
-	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
-	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // fixture is a service with two handlers. The first takes a second unless it is cancelled,
 // and the second ignores all but its gate.
 type fixture struct {
-	*service
+	*Service
 	t    *testing.T
 	runs atomic.Int32
 	gate chan struct{}
@@ -29,31 +28,42 @@ type fixture struct {
 func withService(t *testing.T, b bounds, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{t: t, gate: make(chan struct{})}
-		team := &glue.Team{}
-		team.Manifest().Team = "bank"
-		team.AddHook(&stepv1.Hook{}, "", func(e *execution.Execution) error {
-			f.runs.Add(1)
-			select {
-			case <-time.After(time.Second):
-			case <-e.Context().Done():
-			}
-			return e.Context().Err()
-		})
-		team.AddHook(&stepv1.Hook{}, "stuck", func(*execution.Execution) error {
-			<-f.gate
-			return nil
-		})
-		steps, err := team.Build()
+		manifest, err := registry.NewManifest(&stepv1.Manifest{Team: "bank", Hooks: []*stepv1.Hook{{Id: "quick"}, {Id: "stuck"}}})
 		require.NoError(t, err)
-		f.service = newService(steps, "test", b)
+		f.Service = New(manifest, steps{f}, "test", "startup")
+		f.ledger = newLedger(b)
 		test(t, f)
 	})
+}
+
+type steps struct{ *fixture }
+
+func (steps) Holds(string) bool { return false }
+func (steps) Open() bool        { return false }
+
+func (s steps) Execute(ctx context.Context, request *stepv1.ExecuteRequest) Report {
+	began := time.Now()
+	if request.GetDefinitionId() == "stuck" {
+		time.Sleep(request.GetTimeout().AsDuration())
+		result := &stepv1.Result{Outcome: stepv1.Outcome_OUTCOME_TIMED_OUT, Abandoned: true}
+		return Report{Result: result, Began: began, Ended: time.Now(), Returned: s.gate}
+	}
+	s.runs.Add(1)
+	result := &stepv1.Result{Outcome: stepv1.Outcome_OUTCOME_PASSED}
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+		result.Outcome = stepv1.Outcome_OUTCOME_CANCELLED
+	}
+	returned := make(chan struct{})
+	close(returned)
+	return Report{Result: result, Began: began, Ended: time.Now(), Returned: returned}
 }
 
 func (f *fixture) request(id string) *stepv1.ExecuteRequest {
 	return &stepv1.ExecuteRequest{
 		Execution:   &stepv1.Execution{Id: id, StartupId: f.startupID, Ticket: f.ledger.ticket()},
-		Environment: "test", DefinitionId: f.steps.Manifest.Hooks[0].Id,
+		Environment: "test", DefinitionId: "quick",
 	}
 }
 
@@ -109,7 +119,7 @@ func TestTheBoundsHoldAtTheirRealSize(t *testing.T) {
 	close(returned)
 	run := func(id string, result *stepv1.Result) *entry {
 		e, _, _ := l.enter(&stepv1.Execution{Id: id, Ticket: l.ticket()}, func() stepv1.Refusal { return 0 })
-		l.finish(e, execution.Report{Result: result, Returned: returned})
+		l.finish(e, Report{Result: result, Returned: returned})
 		return e
 	}
 	first := run("first", &stepv1.Result{})
@@ -171,9 +181,9 @@ func TestDrainingKeepsAResultUntilItIsReleased(t *testing.T) {
 		request := f.request("a")
 		go f.ask(request)
 		synctest.Wait()
-		f.draining.Store(true)
+		f.BeginDrain()
 		var drained atomic.Bool
-		go func() { f.drain(time.Minute); drained.Store(true) }()
+		go func() { f.Drain(time.Minute); drained.Store(true) }()
 
 		assert.Equal(t, "REFUSAL_DRAINING", f.ask(f.request("b")))
 		time.Sleep(50 * time.Second)
