@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,9 +46,8 @@ func (i Identity) Serves(environment string) bool {
 type Peer struct {
 	Address string
 
-	conn       *grpc.ClientConn
+	conn       Conn
 	client     stepv1.StepServiceClient
-	refused    atomic.Bool
 	describing singleflight.Group
 	// wanted is when it was last given out or called, in seconds since 1970.
 	wanted atomic.Int64
@@ -64,17 +62,10 @@ type Peer struct {
 	flush    *time.Timer
 }
 
-func (p *Peer) dial(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	var netErr net.Error
-	p.refused.Store(errors.As(err, &netErr) && !netErr.Timeout())
-	return conn, err
-}
-
 func (p *Peer) want() { p.wanted.Store(time.Now().Unix()) }
 
 // Refused says that the latest try to connect was turned away, rather than met with silence.
-func (p *Peer) Refused() bool { return p.refused.Load() }
+func (p *Peer) Refused() bool { return p.conn.Refused() }
 
 // Known says who last answered at the address, and whether nothing has put that in doubt.
 func (p *Peer) Known() (Identity, bool) {
@@ -103,22 +94,31 @@ func (p *Peer) describe() (Identity, error) {
 
 	reply, err := p.client.Describe(ctx, &stepv1.DescribeRequest{KnownManifestHash: hostHash})
 	if err != nil {
-		err = errors.New(status.Convert(err).Message())
-	} else if reply.GetManifest() != nil || manifest == nil {
+		p.doubt()
+		return Identity{}, errors.New(status.Convert(err).Message())
+	}
+	if reply.GetManifest() != nil || manifest == nil {
 		manifest, err = registry.NewManifest(reply.GetManifest())
+		if err != nil {
+			p.doubt()
+			return Identity{}, err
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current = err == nil
-	if !p.current {
-		return Identity{}, err
-	}
+	p.current = true
 	p.hostHash = reply.GetManifestHash()
 	p.identity = Identity{
 		StartupID: reply.GetStartupId(), Environment: reply.GetEnvironment(),
 		Manifest: manifest, Draining: reply.GetDraining(), Ticket: reply.GetTicket(),
 	}
 	return p.identity, nil
+}
+
+func (p *Peer) doubt() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current = false
 }
 
 // Execute makes one Execute call. Unless its error is [ErrNotSent], the step may have run.
@@ -184,12 +184,14 @@ func (p *Peer) sendReleased() {
 	p.mu.Lock()
 	p.flush = nil
 	p.mu.Unlock()
-	if ids := p.takeReleased(); len(ids) > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		// A release that is lost only makes the instance keep a result for longer.
-		_, _ = p.client.Release(ctx, &stepv1.ReleaseRequest{ExecutionIds: ids})
+	ids := p.takeReleased()
+	if len(ids) == 0 {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	// A release that is lost only makes the instance keep a result for longer.
+	_, _ = p.client.Release(ctx, &stepv1.ReleaseRequest{ExecutionIds: ids})
 }
 
 func (p *Peer) close() {

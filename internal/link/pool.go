@@ -1,10 +1,10 @@
 package link
 
 import (
+	"context"
 	"sync"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -12,6 +12,9 @@ import (
 
 // Pool keeps one connection for each address. Its zero value is ready for use.
 type Pool struct {
+	// Network is nil for the real one.
+	Network Network
+
 	mu    sync.Mutex
 	peers map[string]*Peer
 }
@@ -24,14 +27,12 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 		peer.want()
 		return peer, nil
 	}
-	peer := &Peer{Address: address}
-	peer.want()
-	var err error
-	peer.conn, err = Dial(address, grpc.WithContextDialer(peer.dial))
+	conn, err := p.network().Connect(address)
 	if err != nil {
 		return nil, err
 	}
-	peer.client = stepv1.NewStepServiceClient(peer.conn)
+	peer := &Peer{Address: address, conn: conn, client: stepv1.NewStepServiceClient(conn)}
+	peer.want()
 	if p.peers == nil {
 		p.peers = map[string]*Peer{}
 	}
@@ -39,12 +40,25 @@ func (p *Pool) Peer(address string) (*Peer, error) {
 	return peer, nil
 }
 
+func (p *Pool) network() Network {
+	if p.Network == nil {
+		return tcp{}
+	}
+	return p.Network
+}
+
+// NobodyListens says that the machine at an address refuses a connection now.
+func (p *Pool) NobodyListens(ctx context.Context, address string) bool {
+	return p.network().NobodyListens(ctx, address)
+}
+
 // Trim forgets the instances that have long been gone, but for those at some addresses.
 func (p *Pool) Trim(keep func(address string) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for address, peer := range p.peers {
-		if peer.conn.GetState() != connectivity.Ready && time.Since(time.Unix(peer.wanted.Load(), 0)) > unwantedAfter && !keep(address) {
+		unwanted := time.Since(time.Unix(peer.wanted.Load(), 0)) > unwantedAfter
+		if unwanted && peer.conn.GetState() != connectivity.Ready && !keep(address) {
 			delete(p.peers, address)
 			go peer.close()
 		}

@@ -44,7 +44,7 @@ func (s *State) resolve() error {
 }
 
 func (s *State) send(to Routed) {
-	id := cmp.Or(s.unsettledID, s.name()+"-"+strconv.Itoa(s.executions))
+	id := cmp.Or(s.reusableID, s.name()+"-"+strconv.Itoa(s.executions))
 	sent := &recordv1.Sent{
 		Execution: &stepv1.Execution{Id: id, StartupId: to.StartupID, Ticket: to.Ticket},
 		Address:   to.Address, ManifestHash: to.ManifestHash, KeepsState: to.KeepsState, Version: to.Version,
@@ -60,18 +60,21 @@ func (s *State) send(to Routed) {
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Sent{Sent: sent}})
 }
 
-func (s *State) call(first bool) Effect {
-	if !first {
-		// It was resolved, from the same values, before it was committed.
-		_ = s.resolve()
-	}
+// callAgain asks about an execution that an earlier claim has committed.
+func (s *State) callAgain() Call {
+	// This cannot fail: the step was resolved, from the same values, before it was committed.
+	_ = s.resolve()
+	return s.call()
+}
+
+func (s *State) call() Call {
 	sent := s.outstanding.GetSent()
 	var passBy time.Time
 	if s.within() != nil {
 		passBy = s.passBy()
 	}
 	return Call{
-		Team: s.owner().GetTeam(), Sent: sent, First: first, PassBy: passBy, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
+		Team: s.owner().GetTeam(), Sent: sent, PassBy: passBy, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
 		Request: &stepv1.ExecuteRequest{
 			Execution: sent.GetExecution(), Environment: s.run.GetEnvironment(), DefinitionId: s.owner().GetDefinitionId(),
 			Step: s.resolved.step, Scenario: s.describe(), Session: maps.Clone(s.session), Parameters: s.run.GetParameters(),
@@ -89,13 +92,19 @@ func (s *State) Timeout() *durationpb.Duration {
 	return cmp.Or(s.owner().GetTimeout(), s.run.GetStepTimeout())
 }
 
+func (s *State) hasFailed() bool {
+	return slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool {
+		return !view.Acceptable(step.GetStatus())
+	})
+}
+
 func (s *State) describe() *stepv1.Scenario {
 	p := s.scenario.GetPlan()
 	team := s.owner().GetTeam()
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
-		Failed: slices.ContainsFunc(s.attempt.GetSteps()[:s.cursor], func(step *recordv1.StepRecord) bool { return !view.Acceptable(step.GetStatus()) }),
+		Failed: s.hasFailed(),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
 		return scenario

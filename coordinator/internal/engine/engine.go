@@ -115,7 +115,9 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 	case Routed:
 		if !s.stopping() {
 			s.send(e)
-			return s.call(true)
+			call := s.call()
+			call.First = true
+			return call
 		}
 	case Rerouted:
 		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: e.Replanned}})
@@ -141,9 +143,13 @@ func (s *State) Cancel() { s.cancelled = true }
 // CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
 func (s *State) CutShort(step int, by string, now time.Time) {
 	s.now = now
-	if s.attempt != nil && s.cursor == step && s.current().GetDue() != nil && s.outstanding == nil {
-		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(now), CutBy: by}}})
+	if s.attempt == nil || s.cursor != step {
+		return
 	}
+	if s.current().GetDue() == nil || s.outstanding != nil {
+		return
+	}
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(now), CutBy: by}}})
 }
 
 // GiveUp ends a scenario of which nobody knows how far it got. It calls no team, not even to clean up.
@@ -156,8 +162,11 @@ func (s *State) GiveUp(reason string, now time.Time) {
 	if s.outstanding != nil {
 		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Lost{Lost: &recordv1.Lost{}}})
 	}
-	for status := unknown; s.cursor < len(s.steps); status, reason = skipped, "" {
-		s.endStep(status, reason)
+	if s.cursor < len(s.steps) {
+		s.endStep(unknown, reason)
+	}
+	for s.cursor < len(s.steps) {
+		s.endStep(skipped, "")
 	}
 	s.endAttempt()
 }

@@ -91,7 +91,8 @@ func (s *State) handOn(e Answered, holdsSecret bool) {
 func (s *State) notStarted(e NotStarted) {
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Withdrawn{Withdrawn: &recordv1.Withdrawn{Reason: e.Reason}}})
 	if s.withdrawals >= maxWithdrawals {
-		s.unroutable(Unroutable{recordv1.Status_STATUS_OFFLINE, fmt.Sprintf("team %s keeps refusing the step: %s", s.owner().GetTeam(), e.Reason)})
+		reason := fmt.Sprintf("team %s keeps refusing the step: %s", s.owner().GetTeam(), e.Reason)
+		s.unroutable(Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: reason})
 	}
 }
 

@@ -41,11 +41,11 @@ func (s Secrets) masker(run *recordv1.Run) *mask.Masker {
 	return m
 }
 
-// Prints returns a hash of each secret, to hide it in spans. The run must have its secret parameters.
-func (s Secrets) Prints(run *recordv1.Run) mask.Prints { return s.masker(run).Prints() }
+// Fingerprints returns a hash of each secret, to hide it in spans. The run must have its secret parameters.
+func (s Secrets) Fingerprints(run *recordv1.Run) mask.Prints { return s.masker(run).Prints() }
 
-// Prints returns a hash of each of the scenario's secrets. They outlast the secrets, for the spans that come late.
-func (s *State) Prints() mask.Prints { return s.masker().Prints() }
+// Fingerprints returns a hash of each of the scenario's secrets. They are kept to hide them in spans that arrive late.
+func (s *State) Fingerprints() mask.Prints { return s.masker().Prints() }
 
 // Hide makes the scenario hide further secrets, such as those of its run's set-up. It does not keep them.
 func (s *State) Hide(prints mask.Prints) { s.masker().AddPrints(prints) }
@@ -169,7 +169,10 @@ func (s *State) shownText() string {
 	_, references := reference.Punch(step.GetText())
 	for _, r := range references {
 		value, err := values.LookUp(r)
-		if err == nil && named.Field(r.Path, value) == mask.Hidden {
+		if err != nil {
+			continue
+		}
+		if named.Field(r.Path, value) == mask.Hidden {
 			named.Add(value)
 		}
 	}

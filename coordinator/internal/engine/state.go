@@ -29,13 +29,13 @@ type State struct {
 	outstanding *recordv1.Try
 	// executions counts the execution ids that were given out.
 	executions int
-	// unsettledID is the id of an execution that never started or was lost. The
+	// reusableID is the id of an execution that never started or was lost. The
 	// next try keeps it, so that a component can tell the two for one request.
-	unsettledID string
+	reusableID  string
 	withdrawals int
 
-	// applied counts the secret values that the facts so far refer to.
 	secrets Secrets
+	// applied counts the secret values that the facts so far refer to.
 	applied int
 
 	// What follows is not in the journal.
@@ -105,26 +105,23 @@ func (s *State) apply(fact *recordv1.Fact) {
 	case *recordv1.Fact_AttemptStarted:
 		s.applyStart(f.AttemptStarted, at)
 	case *recordv1.Fact_Paused:
-		s.current().Due, s.current().CutBy = f.Paused.GetUntil(), f.Paused.GetCutBy()
+		s.current().Due = f.Paused.GetUntil()
+		s.current().CutBy = f.Paused.GetCutBy()
 	case *recordv1.Fact_Replanned:
 		s.applyReplan(f.Replanned, at)
 	case *recordv1.Fact_Sent:
 		s.outstanding = &recordv1.Try{Sent: f.Sent, Started: at}
-		s.executions = s.executions + 1
+		s.executions++
 		s.current().Tries = append(s.current().Tries, s.outstanding)
 	case *recordv1.Fact_Withdrawn:
-		tries := s.current().GetTries()
-		s.current().Tries = tries[:len(tries)-1]
-		s.withdrawals = s.withdrawals + 1
-		s.unsettledID = s.outstanding.GetSent().GetExecution().GetId()
-		s.outstanding = nil
+		s.applyWithdrawn()
 	case *recordv1.Fact_Answered:
 		s.outstanding.Result = f.Answered.GetResult()
 		s.outstanding.Timing = f.Answered.GetTiming()
 		s.applyChanges(f.Answered)
-		s.settle(at, false)
+		s.settle(at)
 	case *recordv1.Fact_Lost:
-		s.settle(at, !f.Lost.GetForgotten())
+		s.applyLost(f.Lost, at)
 	case *recordv1.Fact_StepEnded:
 		current := s.current()
 		current.Status = f.StepEnded.GetStatus()
@@ -161,7 +158,7 @@ func records(steps []*recordv1.Step) []*recordv1.StepRecord {
 
 func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
 	s.cursor = cursor
-	s.unsettledID = ""
+	s.reusableID = ""
 	s.withdrawals = 0
 	if cursor < len(s.steps) && s.current().GetReached() == nil {
 		s.current().Reached = at
@@ -171,24 +168,32 @@ func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
 // applyReplan keeps what the current step has been through, so that it does not wait twice.
 func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 	ahead := records(f.GetSteps())
-	if old := s.current(); !plan.IsHook(old.GetStep()) {
-		i := slices.IndexFunc(f.GetSteps(), func(step *recordv1.Step) bool { return !plan.IsHook(step) })
-		ahead[i] = old
-		old.Step = f.GetSteps()[i]
-	} else if len(ahead) > 0 && f.GetNote() == "" && plan.Owner(ahead[0].GetStep()).GetDefinitionId() == s.owner().GetDefinitionId() {
-		ahead[0] = old
-		old.Step = f.GetSteps()[0]
+	if i, found := s.findCurrent(f); found {
+		ahead[i] = s.current()
+		ahead[i].Step = f.GetSteps()[i]
 	}
 	s.steps = slices.Concat(s.steps[:s.cursor], f.GetSteps())
 	s.attempt.Steps = slices.Concat(s.attempt.GetSteps()[:s.cursor], ahead)
 	if f.GetNote() != "" {
 		s.attempt.Notes = append(s.attempt.Notes, f.GetNote())
 	}
-	unsettledID := s.unsettledID
+	reusableID := s.reusableID
 	s.moveTo(s.cursor, at)
 	if len(ahead) > 0 && len(s.current().GetTries()) > 0 {
-		s.unsettledID = unsettledID
+		s.reusableID = reusableID
 	}
+}
+
+// findCurrent returns where the current step is in a new plan. A hook may have been dropped from it.
+func (s *State) findCurrent(f *recordv1.Replanned) (position int, found bool) {
+	steps := f.GetSteps()
+	if !plan.IsHook(s.current().GetStep()) {
+		return slices.IndexFunc(steps, func(step *recordv1.Step) bool { return !plan.IsHook(step) }), true
+	}
+	if len(steps) == 0 || f.GetNote() != "" {
+		return 0, false
+	}
+	return 0, plan.Owner(steps[0]).GetDefinitionId() == s.owner().GetDefinitionId()
 }
 
 func (s *State) applyChanges(f *recordv1.Answered) {
@@ -197,23 +202,41 @@ func (s *State) applyChanges(f *recordv1.Answered) {
 		value := s.wholeValue(key, changes[key])
 		if value.GetSecret() && s.applied < len(s.secrets.Values) {
 			value = &stepv1.Value{Json: s.secrets.Values[s.applied], Secret: true}
-			s.applied = s.applied + 1
+			s.applied++
 		}
-		switch {
-		case !f.GetApplied():
-		case value.GetJson() == "":
+		if !f.GetApplied() {
+			continue
+		}
+		if value.GetJson() == "" {
 			delete(s.session, key)
-		default:
+		} else {
 			s.session[key] = value
 		}
 	}
 }
 
-func (s *State) settle(at *timestamppb.Timestamp, keepID bool) {
-	s.outstanding.Ended, s.pins[s.owner().GetTeam()], s.unsettledID = at, s.outstanding.GetSent(), ""
-	if keepID {
-		s.unsettledID = s.outstanding.GetSent().GetExecution().GetId()
-	}
+// settle ends the outstanding execution, which may have started.
+func (s *State) settle(at *timestamppb.Timestamp) {
+	s.outstanding.Ended = at
+	s.pins[s.owner().GetTeam()] = s.outstanding.GetSent()
 	s.outstanding = nil
+	s.reusableID = ""
 	s.withdrawals = 0
+}
+
+func (s *State) applyLost(f *recordv1.Lost, at *timestamppb.Timestamp) {
+	id := s.outstanding.GetSent().GetExecution().GetId()
+	s.settle(at)
+	if !f.GetForgotten() {
+		s.reusableID = id
+	}
+}
+
+// applyWithdrawn takes back the try of an execution that never started.
+func (s *State) applyWithdrawn() {
+	tries := s.current().GetTries()
+	s.current().Tries = tries[:len(tries)-1]
+	s.withdrawals++
+	s.reusableID = s.outstanding.GetSent().GetExecution().GetId()
+	s.outstanding = nil
 }

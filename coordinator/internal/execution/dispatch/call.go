@@ -21,8 +21,8 @@ type Call struct {
 	Cancelled context.Context
 	// Patience is how long an instance may be out of reach before it counts as gone.
 	Patience time.Duration
-	// Troubled is told, once, that the instance is out of reach.
-	Troubled func(reason string)
+	// Unreachable is told, once, that the instance is out of reach.
+	Unreachable func(reason string)
 	// Now reads the record's clock.
 	Now func() time.Time
 }
@@ -31,11 +31,14 @@ type Call struct {
 // an execution or that nobody can know. It returns nil only if ctx ends.
 func (m *Mesh) Settle(ctx context.Context, call Call) engine.Event {
 	peer, err := m.pool.Peer(call.Sent.GetAddress())
-	if call.First && (err != nil || call.Cancelled.Err() != nil) {
-		return engine.NotStarted{Reason: errors.Join(err, call.Cancelled.Err()).Error()}
+	if err != nil && call.First {
+		return engine.NotStarted{Reason: err.Error()}
 	}
 	if err != nil {
 		return engine.Lost{Reason: err.Error()}
+	}
+	if call.First && call.Cancelled.Err() != nil {
+		return engine.NotStarted{Reason: call.Cancelled.Err().Error()}
 	}
 	s := &settlement{Call: call, mesh: m, peer: peer, unsent: call.First}
 	if limit := call.Request.GetTimeout(); limit != nil {
@@ -62,43 +65,58 @@ type settlement struct {
 	unsent bool
 	// deadline is zero for a step with no timeout.
 	deadline time.Time
-	// outOfReach is when the instance was last known to be within reach.
-	outOfReach time.Time
+	// unreachableSince is zero until a call has failed.
+	unreachableSince time.Time
 }
 
 // ask makes one call, and returns nil if that settles nothing.
-func (s *settlement) ask(outer context.Context) engine.Event {
-	ctx, cancel := context.WithCancel(outer)
-	defer cancel()
-	if !s.deadline.IsZero() {
-		defer time.AfterFunc(max(time.Until(s.deadline), replyMargin), cancel).Stop()
-	}
-	var err error
-	if s.Cancelled.Err() != nil && !s.unsent {
-		// The cancellation goes first, or asking would start what never arrived.
-		err = s.peer.Cancel(ctx, s.Sent.GetExecution())
-	} else {
-		defer context.AfterFunc(s.Cancelled, func() { s.keepCancelling(ctx) })()
-	}
-	var reply *stepv1.ExecuteResponse
+func (s *settlement) ask(ctx context.Context) engine.Event {
 	began := time.Now()
+	reply, err := s.execute(ctx)
 	if err == nil {
-		reply, err = s.peer.Execute(ctx, s.Request)
+		return s.interpret(ctx, reply)
 	}
-	switch {
-	case err == nil:
-		return s.interpret(outer, reply)
-	case outer.Err() != nil:
+	if ctx.Err() != nil {
 		return nil
-	case s.unsent && errors.Is(err, link.ErrNotSent):
+	}
+	if s.unsent && errors.Is(err, link.ErrNotSent) {
 		return engine.NotStarted{Reason: err.Error()}
 	}
 	s.unsent = false
-	return s.endure(outer, err, began)
+	s.noteUnreachable(err, began)
+	if !s.outOfPatience() {
+		return nil
+	}
+	gone := !s.mesh.MayBeRunning(ctx, s.Sent.GetAddress(), s.Sent.GetExecution())
+	return engine.Lost{Gone: gone, Reason: fmt.Sprintf("%s went away during the step (%v)", s.instance(), err)}
+}
+
+// execute sends the request, and a cancellation as soon as there is one.
+func (s *settlement) execute(ctx context.Context) (*stepv1.ExecuteResponse, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !s.deadline.IsZero() {
+		timeout := time.AfterFunc(max(time.Until(s.deadline), replyMargin), cancel)
+		defer timeout.Stop()
+	}
+	if s.Cancelled.Err() != nil && !s.unsent {
+		// The cancellation goes first, or asking would start what never arrived.
+		if err := s.peer.Cancel(ctx, s.Sent.GetExecution()); err != nil {
+			return nil, err
+		}
+		return s.peer.Execute(ctx, s.Request)
+	}
+	stop := context.AfterFunc(s.Cancelled, func() { s.keepCancelling(ctx) })
+	defer stop()
+	return s.peer.Execute(ctx, s.Request)
 }
 
 func (s *settlement) keepCancelling(ctx context.Context) {
-	for s.peer.Cancel(ctx, s.Sent.GetExecution()) != nil && ctx.Err() == nil {
+	for ctx.Err() == nil {
+		err := s.peer.Cancel(ctx, s.Sent.GetExecution())
+		if err == nil {
+			return
+		}
 		time.Sleep(RetryEvery)
 	}
 }
@@ -114,7 +132,10 @@ func (s *settlement) answered(ctx context.Context, reply *stepv1.ExecuteResponse
 	ctx, cancel := context.WithTimeout(ctx, replyMargin)
 	defer cancel()
 	again, err := s.peer.Execute(ctx, s.Request)
-	if ended := s.ended(again); err == nil && again.GetResult() != nil && ended.Before(answer.Ended) {
+	if err != nil || again.GetResult() == nil {
+		return answer
+	}
+	if ended := s.ended(again); ended.Before(answer.Ended) {
 		answer.Ended = ended
 	}
 	return answer
@@ -142,7 +163,7 @@ func (s *settlement) interpret(ctx context.Context, reply *stepv1.ExecuteRespons
 	}
 }
 
-// refused knows better than an instance that cannot tell, if the refused request was the only one.
+// refused turns a loss into "not started" if the refused request was the only one ever sent.
 func (s *settlement) refused(lost engine.Lost) engine.Event {
 	if s.unsent {
 		return engine.NotStarted{Reason: lost.Reason}
@@ -154,21 +175,24 @@ func (s *settlement) instance() string {
 	return fmt.Sprintf("the instance of team %s at %s", s.Team, s.Sent.GetAddress())
 }
 
-// endure gives up on an instance that has been out of reach for long enough. One
-// that is silent rather than gone, as at a breakpoint, also gets the step's full time.
-func (s *settlement) endure(ctx context.Context, err error, began time.Time) engine.Event {
-	if s.outOfReach.IsZero() {
-		s.Troubled(fmt.Sprintf("lost touch with %s; asking again", s.instance()))
+// noteUnreachable follows a call that began at a time, and has failed.
+func (s *settlement) noteUnreachable(err error, began time.Time) {
+	if s.unreachableSince.IsZero() {
+		s.Unreachable(fmt.Sprintf("lost touch with %s; asking again", s.instance()))
+		s.unreachableSince = time.Now()
 	}
 	// A call that was under way for a while shows that the instance was back.
-	if s.outOfReach.IsZero() || !errors.Is(err, link.ErrNotSent) && time.Since(began) > time.Second {
-		s.outOfReach = time.Now()
+	if !errors.Is(err, link.ErrNotSent) && time.Since(began) > time.Second {
+		s.unreachableSince = time.Now()
 	}
 	s.mesh.outages.observe(s.Team, s.Patience)
-	overdue := !s.deadline.IsZero() && time.Now().After(s.deadline)
-	if overdue && time.Since(s.deadline) >= s.Patience || s.peer.Refused() && time.Since(s.outOfReach) >= s.Patience {
-		gone := !s.mesh.MayBeRunning(ctx, s.Sent.GetAddress(), s.Sent.GetExecution())
-		return engine.Lost{Gone: gone, Reason: fmt.Sprintf("%s went away during the step (%v)", s.instance(), err)}
+}
+
+// outOfPatience says that the instance has been out of reach for long enough. One that
+// is silent rather than gone, as at a breakpoint, also gets the step's full time.
+func (s *settlement) outOfPatience() bool {
+	if s.peer.Refused() && time.Since(s.unreachableSince) >= s.Patience {
+		return true
 	}
-	return nil
+	return !s.deadline.IsZero() && time.Since(s.deadline) >= s.Patience
 }

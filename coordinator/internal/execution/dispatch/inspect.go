@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/stepmesh/stepmesh/internal/link"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
@@ -20,11 +19,13 @@ func (m *Mesh) MayBeRunning(ctx context.Context, address string, execution *step
 	if err != nil {
 		return true
 	}
-	if running, err := peer.Inspect(ctx, execution); err == nil {
+	running, err := peer.Inspect(ctx, execution)
+	if err == nil {
 		return running
 	}
-	if identity, err := peer.Describe(ctx); err == nil {
+	identity, err := peer.Describe(ctx)
+	if err == nil {
 		return identity.StartupID == execution.GetStartupId()
 	}
-	return !link.NobodyListens(ctx, address)
+	return !m.pool.NobodyListens(ctx, address)
 }

@@ -79,11 +79,11 @@ func (m *Mesh) Catalog() *catalog.Catalog {
 	return m.catalog
 }
 
-func merge(pictures []*[]registry.Team) []registry.Team {
+func merge(lists []*[]registry.Team) []registry.Team {
 	var teams []registry.Team
-	for _, picture := range pictures {
+	for _, list := range lists {
 		earlier := teams
-		for _, team := range *picture {
+		for _, team := range *list {
 			if !slices.ContainsFunc(earlier, func(t registry.Team) bool { return t.Name == team.Name }) {
 				teams = append(teams, team)
 			}
@@ -94,7 +94,9 @@ func merge(pictures []*[]registry.Team) []registry.Team {
 
 // Release tells an instance that a result of its is committed.
 func (m *Mesh) Release(sent *recordv1.Sent) {
-	if peer, err := m.pool.Peer(sent.GetAddress()); err == nil {
-		peer.Release(sent.GetExecution().GetId())
+	peer, err := m.pool.Peer(sent.GetAddress())
+	if err != nil {
+		return
 	}
+	peer.Release(sent.GetExecution().GetId())
 }

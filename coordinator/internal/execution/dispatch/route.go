@@ -42,7 +42,8 @@ func (m *Mesh) Route(ctx context.Context, route engine.Route, heldUp, patience t
 	if obstacle == nil || ctx.Err() != nil {
 		return event, obstacle
 	}
-	if max(heldUp, m.outages.observe(obstacle.outage, patience)) >= patience {
+	down := m.outages.observe(obstacle.outage, patience)
+	if max(heldUp, down) >= patience {
 		return obstacle.verdict, nil
 	}
 	return nil, obstacle
@@ -59,7 +60,8 @@ type router struct {
 func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
 	r.catalog = r.Catalog()
 	r.team = r.catalog.Team(r.owner.GetTeam())
-	if event, obstacle := r.stay(ctx); event != nil || obstacle != nil {
+	event, obstacle := r.findPinned(ctx)
+	if event != nil || obstacle != nil {
 		return event, obstacle
 	}
 	trouble := "none of its instances is healthy"
@@ -83,20 +85,23 @@ func (r *router) takesStep(i link.Identity) bool {
 	return i.Manifest.GetTeam() == r.team.Name && plan.Keeps(i.Manifest, r.owner)
 }
 
-// identity asks again if what is known of an address is not as hoped: another process may answer there by now.
-func (r *router) identity(ctx context.Context, address string, hoped func(link.Identity) bool) (link.Identity, error) {
+// identity asks again if what is known of an address is not as expected: another process may answer there by now.
+func (r *router) identity(ctx context.Context, address string, expected func(link.Identity) bool) (link.Identity, error) {
 	peer, err := r.pool.Peer(address)
 	if err != nil {
 		return link.Identity{}, err
 	}
 	identity, current := peer.Known()
-	if !current || identity.Draining || !identity.Serves(r.route.Environment) || !hoped(identity) {
+	if !current || identity.Draining || !identity.Serves(r.route.Environment) || !expected(identity) {
 		identity, err = peer.Describe(ctx)
+		if err != nil {
+			return link.Identity{}, err
+		}
 	}
-	if err == nil && !identity.Serves(r.route.Environment) {
-		err = fmt.Errorf("it serves environment %s", identity.Environment)
+	if !identity.Serves(r.route.Environment) {
+		return link.Identity{}, fmt.Errorf("it serves environment %s", identity.Environment)
 	}
-	return identity, err
+	return identity, nil
 }
 
 func (r *router) routed(address string, identity link.Identity) engine.Event {
@@ -107,9 +112,9 @@ func (r *router) routed(address string, identity link.Identity) engine.Event {
 	}
 }
 
-// stay keeps a scenario with the instance that it has used, while that one lives.
+// findPinned keeps a scenario with the instance that it has used, while that one lives.
 // It returns nothing if the scenario may move on.
-func (r *router) stay(ctx context.Context) (engine.Event, *Obstacle) {
+func (r *router) findPinned(ctx context.Context) (engine.Event, *Obstacle) {
 	pin := r.route.Pin
 	if pin == nil {
 		return nil, nil
@@ -126,7 +131,8 @@ func (r *router) stay(ctx context.Context) (engine.Event, *Obstacle) {
 			return r.routed(pin.GetAddress(), identity), nil
 		}
 		// The instance may have the step under another pattern.
-		if replanned := plan.New(r.catalog.Only(identity.Manifest)).Replan(r.route.Position); owned(replanned) {
+		replanned := plan.New(r.catalog.Only(identity.Manifest)).Replan(r.route.Position)
+		if owned(replanned) {
 			return engine.Rerouted{Replanned: replanned}, nil
 		}
 	}
@@ -147,7 +153,7 @@ func (r *router) stateLost(alive bool, unreachable error) (engine.Event, *Obstac
 	if unreachable == nil {
 		return verdict, nil
 	}
-	return nil, &Obstacle{fmt.Sprintf("team %s does not answer at %s", r.team.Name, address), verdict, address}
+	return nil, &Obstacle{Reason: fmt.Sprintf("team %s does not answer at %s", r.team.Name, address), verdict: verdict, outage: address}
 }
 
 // owned says whether a new plan drops the current hook, or has an owner for what takes its place.
@@ -155,24 +161,25 @@ func owned(replanned *recordv1.Replanned) bool {
 	return replanned != nil && (replanned.GetNote() != "" || plan.Owner(replanned.GetSteps()[0]) != nil)
 }
 
-// candidates returns the healthy instances that have the step, taking turns.
+// candidates returns the healthy instances that have the step, taking turns. Those with all of the scenario's steps come first.
 func (r *router) candidates() []registry.Instance {
-	var able, fullyAble []registry.Instance
+	var withThisStep, withAllSteps []registry.Instance
 	for _, instance := range r.team.Instances {
 		i := slices.IndexFunc(r.team.Manifests, func(m *registry.Manifest) bool { return m.Hash == instance.ManifestHash })
-		switch {
-		case !instance.Healthy || i < 0 || !plan.Keeps(r.team.Manifests[i], r.owner):
-		case len(r.team.Manifests) == 1 || r.hasAllAhead(r.team.Manifests[i]):
-			fullyAble = append(fullyAble, instance)
-		default:
-			able = append(able, instance)
+		if !instance.Healthy || i < 0 || !plan.Keeps(r.team.Manifests[i], r.owner) {
+			continue
+		}
+		if len(r.team.Manifests) == 1 || r.hasAllAhead(r.team.Manifests[i]) {
+			withAllSteps = append(withAllSteps, instance)
+		} else {
+			withThisStep = append(withThisStep, instance)
 		}
 	}
-	if n := len(fullyAble); n > 1 {
+	if n := len(withAllSteps); n > 1 {
 		first := int(r.turn.Add(1) % uint32(n))
-		fullyAble = slices.Concat(fullyAble[first:], fullyAble[:first])
+		withAllSteps = slices.Concat(withAllSteps[first:], withAllSteps[:first])
 	}
-	return append(fullyAble, able...)
+	return append(withAllSteps, withThisStep...)
 }
 
 func (r *router) hasAllAhead(m *registry.Manifest) bool {
@@ -192,8 +199,8 @@ func (r *router) rematch(trouble string) (engine.Event, *Obstacle) {
 		return engine.Rerouted{Replanned: replanned}, nil
 	case replanned != nil && !stillPublished && len(r.team.Manifests) > 0:
 		reason := fmt.Sprintf("team %s no longer has the pattern %q", r.team.Name, r.owner.GetPattern())
-		return nil, &Obstacle{reason, engine.Rerouted{Replanned: replanned}, r.team.Name + "/" + r.owner.GetDefinitionId()}
+		return nil, &Obstacle{Reason: reason, verdict: engine.Rerouted{Replanned: replanned}, outage: r.team.Name + "/" + r.owner.GetDefinitionId()}
 	}
 	reason := fmt.Sprintf("team %s is offline: %s", r.team.Name, trouble)
-	return nil, &Obstacle{reason, engine.Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: reason}, r.team.Name}
+	return nil, &Obstacle{Reason: reason, verdict: engine.Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: reason}, outage: r.team.Name}
 }

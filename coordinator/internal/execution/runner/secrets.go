@@ -53,10 +53,10 @@ func (w *worker) endVisit(event engine.Event) {
 	switch e := event.(type) {
 	case engine.Answered:
 		if !e.Result.GetAbandoned() {
-			w.visit.end(w.state.Prints)
+			w.visit.end(w.state.Fingerprints)
 		}
 	case engine.NotStarted:
-		w.visit.end(w.state.Prints)
+		w.visit.end(w.state.Fingerprints)
 	}
 	w.visit = nil
 }

@@ -188,7 +188,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	w.visit = w.Logs.begin()
 	event := w.Mesh.Settle(ctx, dispatch.Call{
 		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Now: w.store.Now,
-		Troubled: func(reason string) {
+		Unreachable: func(reason string) {
 			err = w.heldUp(reason)
 			if err != nil {
 				fail()
@@ -239,7 +239,7 @@ func lacksEvidence(fact *recordv1.Fact) bool {
 
 func (w *worker) finish(ctx context.Context, incomplete bool) error {
 	scenario := w.state.Scenario()
-	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Prints: w.state.Prints()}
+	change := record.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Prints: w.state.Fingerprints()}
 	if w.Run.GetFailFast() && verdict.OfScenario(scenario) == verdict.Failed {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}

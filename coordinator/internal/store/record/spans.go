@@ -54,7 +54,7 @@ func (s *Store) Prints(ctx context.Context, id int64, ordinal uint32) (prints ma
 		return nil, err
 	}
 	setUp, err := s.SetUpPrints(ctx, id)
-	return append(secrets.Prints(run), setUp...), err
+	return append(secrets.Fingerprints(run), setUp...), err
 }
 
 // SetUpPrints returns those of the secrets that a run's before-run hooks have had.
