@@ -1,29 +1,21 @@
-// Package runner drives the engine: it claims scenarios from the record, carries
-// out their effects, and commits their facts.
 package runner
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
-
-// Runner is what the jobs of one process share.
-type Runner struct {
-	Store *record.Store
-	Bus   *timers.Bus
-	// Sweep is how often to look for what no timer or news has told of. Zero is never.
-	Sweep time.Duration
-}
 
 // Observer hears of a run as it goes. Its methods are called from many goroutines.
 type Observer interface {
@@ -43,64 +35,36 @@ type Job struct {
 	// Nudges makes the job look at the record again.
 	Nudges Signal
 
-	store *record.Store
-	clock *timers.Clock
+	record Record
+	clock  Clock
 	// draining closes when the job must hand its scenarios over, each after its present step.
 	draining <-chan struct{}
 	// cancelled ends once the record says that the run is cancelled.
 	cancelled context.Context
 	cancel    context.CancelFunc
 	claims    atomic.Int32
-	obstacles obstacles
-	setUp     setUpSecrets
+	blockers  blockers
+	setUp     *setUpSecrets
 }
 
-// Signal says that something has happened, once for any number of times.
-type Signal chan struct{}
+// ScenarioLabel is the profiler's label that a worker's context has, with the value RUN/ORDINAL.
+const ScenarioLabel = "scenario"
 
-// NewSignal returns a signal that has not been sent.
-func NewSignal() Signal { return make(Signal, 1) }
-
-// Send never blocks.
-func (s Signal) Send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// Drive executes a run that this process holds, until it has finished. If ctx ends or
-// the record fails for good first, it returns at once, and the run is as after a crash.
-func (r Runner) Drive(ctx context.Context, j *Job) error {
-	k := r.keepTime(ctx, record.Scope(j.Run.GetId()), j.Run.GetUid(), func(int64) { j.Nudges.Send() })
-	j.store = r.Store
-	j.clock = k.clock
-	err := j.drive(ctx)
-	k.close(err == nil)
-	return err
-}
-
-// errResting ends a served job that has nothing to do here for now.
-var errResting = errors.New("nothing to do")
-
-// retryEvery is the pause between two tries of a record that is out of reach.
-const retryEvery = 500 * time.Millisecond
+// errIdle ends a served job that has nothing to do here for now.
+var errIdle = errors.New("nothing to do")
 
 // drive takes an outage of the record as a crash of its own, and then resumes.
 func (j *Job) drive(ctx context.Context) error {
 	j.cancelled, j.cancel = context.WithCancel(context.Background())
 	defer j.cancel()
-	j.obstacles.known = map[string]*obstacle{}
+	j.setUp = newSetUpSecrets()
 	for {
-		err := j.attempt(ctx)
-		if !record.Unavailable(err) || ctx.Err() != nil {
+		err := j.runWorkers(ctx)
+		if !database.Unavailable(err) || ctx.Err() != nil {
 			return err
 		}
 		slog.Warn("the database is out of reach; the run goes on when it is back", "run", j.Run.GetId(), "error", err)
-		for record.Unavailable(err) && sleep(ctx, retryEvery) {
-			err = j.store.Void(record.Scope(j.Run.GetId()))
-		}
-		if err != nil {
+		if err := j.voidWhenBack(ctx); err != nil {
 			return err
 		}
 		// A commit whose answer was lost may have begun a wait.
@@ -108,47 +72,61 @@ func (j *Job) drive(ctx context.Context) error {
 	}
 }
 
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
+// voidWhenBack gives up the job's claims, as soon as the record is within reach.
+func (j *Job) voidWhenBack(ctx context.Context) error {
+	for sleep(ctx, retryEvery) {
+		err := j.record.Coordinators.Void(queue.Scope(j.Run.GetId()))
+		if !database.Unavailable(err) {
+			return err
+		}
 	}
+	return context.Cause(ctx)
 }
 
-func (j *Job) attempt(ctx context.Context) error {
+// runWorkers starts a worker for each claim. The first error stops them all.
+func (j *Job) runWorkers(ctx context.Context) error {
 	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	var workers sync.WaitGroup
-	defer workers.Wait()
-	err := j.schedule(ctx, func(claim *record.Claim) {
+	err := j.schedule(ctx, func(claim *queue.Claim) {
 		j.claims.Add(1)
-		workers.Go(func() {
-			if err := (&worker{Job: j, Copy: j.Copies[max(claim.Copy, 1)-1], claim: claim}).work(ctx); err != nil && !errors.Is(err, record.ErrClaimLost) {
-				fail(err)
-			}
-			j.claims.Add(-1)
-			j.Nudges.Send()
-		})
+		workers.Go(func() { j.runWorker(ctx, claim, fail) })
 	})
-	if err != nil && !errors.Is(err, errResting) {
+	if err != nil && !errors.Is(err, errIdle) {
 		fail(err)
 	}
 	// The last workers may still be telling the observer.
 	workers.Wait()
-	fail(nil)
 	return err
 }
 
-// restAfter is how long a served job stays open with nothing to do.
-const restAfter = 15 * time.Second
+func (j *Job) runWorker(ctx context.Context, claim *queue.Claim, fail context.CancelCauseFunc) {
+	ctx = pprof.WithLabels(ctx, pprof.Labels(ScenarioLabel, fmt.Sprintf("%d/%d", claim.Run, claim.Ordinal)))
+	pprof.SetGoroutineLabels(ctx)
+	w := &worker{Job: j, Copy: j.Copies[max(claim.Copy, 1)-1], claim: claim}
+	err := w.work(ctx)
+	if err != nil && !errors.Is(err, queue.ErrClaimLost) {
+		fail(err)
+	}
+	j.claims.Add(-1)
+	j.Nudges.Send()
+}
 
-func (j *Job) schedule(ctx context.Context, start func(*record.Claim)) error {
-	for lastClaim := time.Now(); ctx.Err() == nil; {
-		turn, err := j.store.Claim(j.Run.GetId(), j.share(), j.store.Now())
-		if err != nil || turn.Finished {
+// idleAfter is how long a served job stays open with nothing to do.
+const idleAfter = 15 * time.Second
+
+// schedule claims scenarios until the run has finished.
+func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
+	lastClaim := time.Now()
+	for ctx.Err() == nil {
+		// The claim sees all that the nudges so far were about.
+		j.Nudges.clear()
+		turn, err := j.record.Queue.Claim(j.Run.GetId(), j.share(), j.record.Now())
+		if err != nil {
 			return err
+		}
+		if turn.Finished {
+			return nil
 		}
 		if turn.Cancelled {
 			j.cancel()
@@ -158,13 +136,13 @@ func (j *Job) schedule(ctx context.Context, start func(*record.Claim)) error {
 			start(claim)
 		}
 		for _, holdup := range turn.Blocked {
-			j.Observer.HeldUp(holdup)
+			j.Observer.HeldUp(&apiv1.Holdup{Ordinal: holdup.Ordinal, Place: holdup.Place, Reason: holdup.Reason})
 		}
-		if err := j.tendStalls(ctx, turn.Stalls); err != nil {
+		if err := j.dropStalled(ctx, turn.Stalls); err != nil {
 			return err
 		}
-		if !j.await(ctx, turn, time.Since(lastClaim)) {
-			return errResting
+		if err := j.awaitWork(ctx, turn, time.Since(lastClaim)); err != nil {
+			return err
 		}
 	}
 	return context.Cause(ctx)
@@ -172,49 +150,46 @@ func (j *Job) schedule(ctx context.Context, start func(*record.Claim)) error {
 
 // share leaves the other coordinators their part of a served run's slots.
 func (j *Job) share() int {
-	if j.isDraining() {
+	if closed(j.draining) {
 		return 0
 	}
 	if !j.Run.GetServed() {
 		return math.MaxInt32
 	}
-	servers := j.store.Servers()
+	servers := j.record.Coordinators.Servers()
 	return (int(j.Run.GetParallel())+servers-1)/servers - int(j.claims.Load())
 }
 
-func (j *Job) isDraining() bool {
-	select {
-	case <-j.draining:
-		return true
-	default:
-		return false
+// awaitWork returns when there is a reason to claim again, or errIdle if the job should end.
+func (j *Job) awaitWork(ctx context.Context, turn queue.Turn, sinceClaim time.Duration) error {
+	working := j.claims.Load() > 0
+	if !working && closed(j.draining) {
+		return errIdle
 	}
-}
-
-// await returns when there is a reason to ask for work again, or false if the job should rest.
-func (j *Job) await(ctx context.Context, turn record.Turn, quiet time.Duration) bool {
-	var again, poll, rest <-chan time.Time
+	var again, poll, idle <-chan time.Time
+	var draining <-chan struct{}
 	if !turn.Again.IsZero() {
-		again = time.After(turn.Again.Sub(j.store.Now()))
+		again = time.After(turn.Again.Sub(j.record.Now()))
 	}
 	if turn.Blocked != nil {
-		poll = time.After(min(max(quiet/10, 20*time.Millisecond), 3*time.Second))
+		// Nothing tells when a lock comes free.
+		poll = time.After(min(max(sinceClaim/10, 20*time.Millisecond), 3*time.Second))
 	}
-	draining := j.draining
-	if j.claims.Load() > 0 {
-		draining = nil
-	} else if j.Run.GetServed() && again == nil && poll == nil {
-		rest = time.After(restAfter)
+	if !working {
+		draining = j.draining
+	}
+	if !working && j.Run.GetServed() && again == nil && poll == nil {
+		idle = time.After(idleAfter)
 	}
 	select {
 	case <-draining:
-		return false
-	case <-rest:
-		return false
+		return errIdle
+	case <-idle:
+		return errIdle
 	case <-ctx.Done():
 	case <-j.Nudges:
 	case <-again:
 	case <-poll:
 	}
-	return true
+	return nil
 }

@@ -43,8 +43,8 @@ func (w *worker) delegate(ctx context.Context, answer engine.Answered) engine.An
 	return answer
 }
 
-// join waits for the before-run hooks of a team that the scenario was not planned with. It returns no event if the step may go ahead.
-func (w *worker) join(ctx context.Context, route engine.Route) (engine.Event, error) {
+// waitForRunHooks waits for the before-run hooks of a team that the scenario was not planned with. It returns no event if the step may go ahead.
+func (w *worker) waitForRunHooks(ctx context.Context, route engine.Route) (engine.Event, error) {
 	team := plan.Owner(route.Ahead[0]).GetTeam()
 	planned := slices.ContainsFunc(w.state.Scenario().GetPlan().GetSteps(), func(step *recordv1.Step) bool { return plan.Owner(step).GetTeam() == team })
 	if planned || plan.IsCleanUp(route.Ahead[0]) {
@@ -54,7 +54,7 @@ func (w *worker) join(ctx context.Context, route engine.Route) (engine.Event, er
 	if len(hooks) == 0 {
 		return nil, nil
 	}
-	setUp, err := w.store.JoinTeam(w.claim, team, hooks)
+	setUp, err := w.record.Queue.JoinTeam(w.claim, team, hooks)
 	if err != nil || setUp == nil {
 		return nil, err
 	}
@@ -63,9 +63,9 @@ func (w *worker) join(ctx context.Context, route engine.Route) (engine.Event, er
 		return engine.Unroutable{Status: recordv1.Status_STATUS_NOT_RUN, Reason: fmt.Sprintf("a before-run hook of team %s did not pass", team)}, nil
 	case verdict.Unfinished:
 		// The hooks may need this scenario's slot.
-		w.yield = setUp.GetPhase() != recordv1.Phase_PHASE_RUNNING
+		w.yield = setUp.Phase != recordv1.Phase_PHASE_RUNNING
 		if !w.yield {
-			w.endure(ctx, route, dispatch.RetryEvery)
+			w.sleepBeforeStep(ctx, route, dispatch.RetryEvery)
 		}
 		return engine.Proceed{}, nil
 	}

@@ -19,8 +19,8 @@ import (
 const (
 	// maxLines bounds those of the services that one result gets: the last ones.
 	maxLines = 100
-	// maxPrints bounds the memory for the secrets of all scenarios. Past it, a step gets only the lines of its own trace.
-	maxPrints = 1 << 20
+	// maxFingerprints bounds the memory for the secrets of all scenarios. Past it, a step gets only the lines of its own trace.
+	maxFingerprints = 1 << 20
 )
 
 // Logs gives a step that has failed those lines of a copy's services which cannot hold a secret of another scenario.
@@ -43,8 +43,8 @@ func NewLogs(read func(since time.Time) []services.Line, fresh bool) *Logs {
 	return &Logs{read: read, unseen: !fresh}
 }
 
-// visit is one call, as the logs know it.
-type visit struct {
+// loggedCall is one call, as the logs know it.
+type loggedCall struct {
 	logs   *Logs
 	since  time.Time
 	number int
@@ -52,7 +52,7 @@ type visit struct {
 	alone bool
 }
 
-func (l *Logs) begin() *visit {
+func (l *Logs) begin() *loggedCall {
 	if l == nil {
 		return nil
 	}
@@ -60,36 +60,36 @@ func (l *Logs) begin() *visit {
 	defer l.mu.Unlock()
 	l.begun++
 	l.open++
-	return &visit{logs: l, since: time.Now(), number: l.begun, alone: l.open == 1}
+	return &loggedCall{logs: l, since: time.Now(), number: l.begun, alone: l.open == 1}
 }
 
-// end says that the call's handler is not running, and gives the prints of all its scenario's secrets.
-func (v *visit) end(prints func() mask.Prints) {
-	if v == nil {
+// end says that the call's handler is not running, and gives the fingerprints of all its scenario's secrets.
+func (c *loggedCall) end(fingerprints func() mask.Prints) {
+	if c == nil {
 		return
 	}
-	l := v.logs
+	l := c.logs
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.open--
 	if l.unseen {
 		return
 	}
-	l.earlier.AddPrints(prints())
-	if l.earlier.Size() > maxPrints {
+	l.earlier.AddPrints(fingerprints())
+	if l.earlier.Size() > maxFingerprints {
 		l.unseen = true
 		l.earlier = mask.Masker{}
 	}
 }
 
 // lines returns those that the call may be given, and the number of the others.
-func (v *visit) lines(trace string) (lines []services.Line, withheld int) {
-	l := v.logs
+func (c *loggedCall) lines(trace string) (lines []services.Line, withheld int) {
+	l := c.logs
 	// They are read first, so that any call which they could tell of has begun.
-	lines = l.read(v.since)
+	lines = l.read(c.since)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.unseen || !v.alone || l.begun != v.number {
+	if l.unseen || !c.alone || l.begun != c.number {
 		all := len(lines)
 		lines = slices.DeleteFunc(lines, func(line services.Line) bool { return !strings.Contains(line.Text, trace) })
 		withheld = all - len(lines)
@@ -102,12 +102,13 @@ func (v *visit) lines(trace string) (lines []services.Line, withheld int) {
 }
 
 // addLines must come before the engine takes the result, so that it hides the scenario's own secrets in them.
-func (v *visit) addLines(result *stepv1.Result, traceparent string) {
+func (c *loggedCall) addLines(result *stepv1.Result, traceparent string) {
 	outcome := result.GetOutcome()
-	if v == nil || outcome != stepv1.Outcome_OUTCOME_FAILED && outcome != stepv1.Outcome_OUTCOME_TIMED_OUT {
+	failed := outcome == stepv1.Outcome_OUTCOME_FAILED || outcome == stepv1.Outcome_OUTCOME_TIMED_OUT
+	if c == nil || !failed {
 		return
 	}
-	lines, withheld := v.lines(strings.Split(traceparent, "-")[1])
+	lines, withheld := c.lines(strings.Split(traceparent, "-")[1])
 	if len(lines)+withheld == 0 {
 		return
 	}

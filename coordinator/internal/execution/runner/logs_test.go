@@ -18,18 +18,18 @@ func TestAStepGetsOnlyTheLinesThatCannotHoldAnothersSecret(t *testing.T) {
 	all := []services.Line{{Text: "a1b2 own"}, {Text: "late [hidden]"}}
 	for name, c := range map[string]struct {
 		fresh bool
-		play  func(*Logs) *visit
+		play  func(*Logs) *loggedCall
 		want  []services.Line
 	}{
-		"another has ended": {true, func(l *Logs) *visit {
+		"another has ended": {true, func(l *Logs) *loggedCall {
 			l.begin().end(other.Prints)
 			return l.begin()
 		}, all},
-		"another is running, or was lost": {true, func(l *Logs) *visit {
+		"another is running, or was lost": {true, func(l *Logs) *loggedCall {
 			l.begin()
 			return l.begin()
 		}, own},
-		"another ran meanwhile": {true, func(l *Logs) *visit {
+		"another ran meanwhile": {true, func(l *Logs) *loggedCall {
 			v := l.begin()
 			l.begin().end(other.Prints)
 			return v

@@ -10,13 +10,13 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/duration"
 )
 
 // StillRunning asks the instances of some overruns about them, side by side. It ends those
 // whose handlers have returned or whose instances are gone, and returns the others.
-func StillRunning(ctx context.Context, store *record.Store, mesh *dispatch.Mesh, overruns []record.Overrun) []record.Overrun {
+func StillRunning(ctx context.Context, record Overruns, mesh *dispatch.Mesh, overruns []queue.Overrun) []queue.Overrun {
 	ended := make([]bool, len(overruns))
 	var asking sync.WaitGroup
 	for i, overrun := range overruns {
@@ -24,7 +24,7 @@ func StillRunning(ctx context.Context, store *record.Store, mesh *dispatch.Mesh,
 			if mesh.MayBeRunning(ctx, overrun.Address, overrun.Execution) {
 				return
 			}
-			err := store.EndOverrun(overrun)
+			err := record.End(overrun)
 			if err != nil {
 				slog.Warn("cannot free what a handler has kept; trying again later", "run", overrun.Run, "error", err)
 			}
@@ -32,7 +32,7 @@ func StillRunning(ctx context.Context, store *record.Store, mesh *dispatch.Mesh,
 		})
 	}
 	asking.Wait()
-	var running []record.Overrun
+	var running []queue.Overrun
 	for i, overrun := range overruns {
 		if !ended[i] {
 			running = append(running, overrun)
@@ -44,32 +44,35 @@ func StillRunning(ctx context.Context, store *record.Store, mesh *dispatch.Mesh,
 // askEvery is the pause between two questions about one overrun.
 const askEvery = 200 * time.Millisecond
 
-// obstacles watches the overruns that are in a job's way. Its scenarios share the questions to
+// blockers watches the overruns that are in a job's way. Its scenarios share the questions to
 // an instance and the time that they have waited, so that a hundred do not each wait in full.
-type obstacles struct {
+type blockers struct {
 	asking singleflight.Group
 
 	mu    sync.Mutex
-	known map[string]*obstacle
+	known map[string]*blocker
 }
 
-type obstacle struct {
+type blocker struct {
 	// met is when it first kept a scenario waiting, and running when it was last found to be there.
 	met, running time.Time
 }
 
-// watch returns at once. It says whether an overrun has been in the way for the run's team-wait, and was still there after that.
-func (j *Job) watch(ctx context.Context, overrun record.Overrun) (outlasted bool) {
+// blocksTooLong returns at once. It says whether an overrun has been in the way for the run's team-wait, and was still there after that.
+func (j *Job) blocksTooLong(ctx context.Context, overrun queue.Overrun) bool {
 	name := overrun.Execution.GetStartupId() + " " + overrun.Execution.GetId()
-	j.obstacles.mu.Lock()
-	defer j.obstacles.mu.Unlock()
-	o := j.obstacles.known[name]
+	j.blockers.mu.Lock()
+	defer j.blockers.mu.Unlock()
+	if j.blockers.known == nil {
+		j.blockers.known = map[string]*blocker{}
+	}
+	o := j.blockers.known[name]
 	if o == nil {
-		o = &obstacle{met: time.Now()}
-		j.obstacles.known[name] = o
+		o = &blocker{met: time.Now()}
+		j.blockers.known[name] = o
 	}
 	if time.Since(o.running) >= askEvery {
-		j.obstacles.asking.DoChan(name, func() (any, error) {
+		j.blockers.asking.DoChan(name, func() (any, error) {
 			j.ask(ctx, overrun, o)
 			return nil, nil
 		})
@@ -81,23 +84,25 @@ func (j *Job) watch(ctx context.Context, overrun record.Overrun) (outlasted bool
 // freshFor is how long a scenario may be given up on the strength of one answer. A silent instance gives one every two seconds.
 const freshFor = 3 * time.Second
 
-func (j *Job) ask(ctx context.Context, overrun record.Overrun, o *obstacle) {
+func (j *Job) ask(ctx context.Context, overrun queue.Overrun, o *blocker) {
 	defer j.Nudges.Send()
-	if StillRunning(ctx, j.store, j.Copies[0].Mesh, []record.Overrun{overrun}) == nil {
+	running := StillRunning(ctx, j.record.Overruns, j.Copies[0].Mesh, []queue.Overrun{overrun})
+	if len(running) == 0 {
 		return
 	}
-	j.obstacles.mu.Lock()
-	defer j.obstacles.mu.Unlock()
+	j.blockers.mu.Lock()
+	defer j.blockers.mu.Unlock()
 	o.running = time.Now()
 }
 
-// tendStalls gives up the scenarios that an overrun has kept from their locks for too long.
-func (j *Job) tendStalls(ctx context.Context, stalls []record.Stall) error {
+// dropStalled gives up the scenarios that an overrun has kept from their locks for too long.
+func (j *Job) dropStalled(ctx context.Context, stalls []queue.Stall) error {
 	for _, stall := range stalls {
-		if !j.watch(ctx, stall.By) || stall.Avoidable {
+		tooLong := j.blocksTooLong(ctx, stall.By)
+		if !tooLong || stall.Avoidable {
 			continue
 		}
-		if err := j.store.DropStalled(j.Run.GetId(), stall, j.keptBy("a lock", stall.By)); err != nil {
+		if err := j.record.Overruns.DropStalled(j.Run.GetId(), stall, j.keptBy("a lock", stall.By)); err != nil {
 			return err
 		}
 		j.Nudges.Send()
@@ -105,7 +110,7 @@ func (j *Job) tendStalls(ctx context.Context, stalls []record.Stall) error {
 	return nil
 }
 
-func (j *Job) keptBy(what string, overrun record.Overrun) string {
+func (j *Job) keptBy(what string, overrun queue.Overrun) string {
 	return fmt.Sprintf("for %s, %s was kept by %s, which has overrun and may still be running. If you know that it does nothing more, 'stepmesh release %d' frees it",
 		duration.Format(j.Run.GetTeamWait().AsDuration()), what, overrun.Describe(j.Run.GetProject()), overrun.Run)
 }

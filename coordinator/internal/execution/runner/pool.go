@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
 // Host gives a pool what it needs to execute served runs.
@@ -28,11 +28,14 @@ type Pool struct {
 	// ctx ends the jobs at once.
 	ctx      context.Context
 	abort    context.CancelFunc
-	time     *timekeeper
+	waker    *waker
 	draining chan struct{}
 	working  sync.WaitGroup
+	// swept is when the patrol last asked which runs have work.
+	swept time.Time
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// jobs is nil before the start, and once the pool drains.
 	jobs map[int64]Signal
 }
 
@@ -44,7 +47,7 @@ func NewPool(r Runner, host Host) *Pool {
 // Start takes up the open runs. The name is one that all coordinators of the record share.
 func (p *Pool) Start(name string, reapEvery time.Duration) {
 	p.ctx, p.abort = context.WithCancel(context.Background())
-	p.time = p.keepTime(p.ctx, record.Served, name, p.Nudge)
+	p.waker = p.startWaker(p.ctx, queue.Served, name, p.Nudge)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.jobs = map[int64]Signal{}
@@ -55,39 +58,55 @@ func (p *Pool) Start(name string, reapEvery time.Duration) {
 func (p *Pool) Nudge(run int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.jobs == nil {
+		return
+	}
 	if nudges := p.jobs[run]; nudges != nil {
 		nudges.Send()
-	} else if p.jobs != nil {
-		nudges = NewSignal()
-		p.jobs[run] = nudges
-		p.working.Go(func() { p.attend(run, nudges) })
+		return
 	}
+	nudges := NewSignal()
+	p.jobs[run] = nudges
+	p.working.Go(func() { p.keepExecuting(run, nudges) })
 }
 
 // backOff keeps a run that cannot be executed from filling the log.
 const backOff = 5 * time.Second
 
-func (p *Pool) attend(run int64, nudges Signal) {
-	for again := true; again; {
-		select {
-		case <-nudges:
-		default:
-		}
-		if err := p.execute(run, nudges); err != nil && p.ctx.Err() == nil {
+// keepExecuting has one job after another for a run, for as long as it is nudged.
+func (p *Pool) keepExecuting(run int64, nudges Signal) {
+	for {
+		nudges.clear()
+		err := p.execute(run, nudges)
+		if err != nil && p.ctx.Err() == nil {
 			slog.Error("cannot execute a run; trying again", "run", run, "error", err)
 			nudges.Send()
-			select {
-			case <-p.draining:
-			case <-time.After(backOff):
-			}
+			p.sleep(backOff)
 		}
-		p.mu.Lock()
-		again = len(nudges) > 0 && p.jobs != nil
-		if !again {
-			delete(p.jobs, run)
+		if p.forgetUnlessNudged(run, nudges) {
+			return
 		}
-		p.mu.Unlock()
 	}
+}
+
+// sleep returns false, at once, if the pool drains.
+func (p *Pool) sleep(d time.Duration) bool {
+	select {
+	case <-p.draining:
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func (p *Pool) forgetUnlessNudged(run int64, nudges Signal) (forgotten bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(nudges) > 0 && p.jobs != nil {
+		return false
+	}
+	delete(p.jobs, run)
+	return true
 }
 
 func (p *Pool) execute(run int64, nudges Signal) error {
@@ -95,62 +114,84 @@ func (p *Pool) execute(run int64, nudges Signal) error {
 	if j == nil {
 		return err
 	}
-	j.Nudges = nudges
-	j.store = p.Store
-	j.clock = p.time.clock
-	j.draining = p.draining
-	// A job that failed here before may have left claims behind.
-	err = p.Store.Void(record.Scope(run))
-	if err == nil {
-		err = j.drive(p.ctx)
-	}
+	err = p.drive(j, nudges)
 	closeJob()
-	switch {
-	case err == nil:
+	if err == nil {
 		p.host.Changed(run)
 		return p.host.Finish(p.ctx, run)
-	case errors.Is(err, errResting) && !j.isDraining():
-		return nil
-	case errors.Is(err, errResting):
-		err = nil
 	}
-	defer p.host.Changed(run)
-	return errors.Join(err, p.Store.Void(record.Scope(run)))
+	idle := errors.Is(err, errIdle)
+	if idle && !closed(p.draining) {
+		return nil
+	}
+	// The other coordinators go on with the run.
+	voidErr := p.Record.Coordinators.Void(queue.Scope(run))
+	p.host.Changed(run)
+	if idle {
+		return voidErr
+	}
+	return errors.Join(err, voidErr)
 }
 
-// patrol takes over from coordinators that have died, and finds the work that no news has told of.
+func (p *Pool) drive(j *Job, nudges Signal) error {
+	j.Nudges = nudges
+	j.record = p.Record
+	j.clock = p.waker.clock
+	j.draining = p.draining
+	// A job that failed here before may have left claims behind.
+	if err := p.Record.Coordinators.Void(queue.Scope(j.Run.GetId())); err != nil {
+		return err
+	}
+	return j.drive(p.ctx)
+}
+
+// patrol looks for work until the pool drains. It logs only the first of a row of failures.
 func (p *Pool) patrol(reapEvery time.Duration) {
-	for swept, failing := (time.Time{}), false; ; {
-		reaped, err := p.Store.Reap(p.ctx)
-		if reaped > 0 {
-			slog.Info("took over from a coordinator that is gone", "scenarios", reaped)
-			p.time.clock.Suspect()
-		}
-		if err == nil && (reaped > 0 || failing || swept.IsZero() || p.Sweep > 0 && time.Since(swept) >= p.Sweep) {
-			swept = time.Now()
-			err = p.nudgeRestless(reaped > 0)
-		}
+	failing := false
+	for {
+		err := p.lookForWork(failing)
 		if err != nil && !failing {
 			slog.Warn("cannot look for work; trying again", "error", err)
 		}
 		failing = err != nil
-		select {
-		case <-p.draining:
+		if !p.sleep(reapEvery) {
 			return
-		case <-time.After(reapEvery):
 		}
 	}
 }
 
-func (p *Pool) nudgeRestless(tell bool) error {
-	runs, err := p.Store.Restless(p.ctx)
+// lookForWork takes over from coordinators that have died, and finds the work that no news has told of.
+func (p *Pool) lookForWork(failedBefore bool) error {
+	reaped, err := p.Record.Coordinators.Reap(p.ctx)
+	if reaped > 0 {
+		slog.Info("took over from a coordinator that is gone", "scenarios", reaped)
+		p.waker.clock.Suspect()
+	}
+	if err != nil {
+		return err
+	}
+	if reaped == 0 && !failedBefore && !p.sweepIsDue() {
+		return nil
+	}
+	p.swept = time.Now()
+	runs, err := p.Record.Queue.RunsWithWork(p.ctx)
+	if err != nil {
+		return err
+	}
 	for _, run := range runs {
 		p.Nudge(run)
-		if tell {
+		if reaped > 0 {
 			p.host.Changed(run)
 		}
 	}
-	return err
+	return nil
+}
+
+func (p *Pool) sweepIsDue() bool {
+	if p.swept.IsZero() {
+		return true
+	}
+	return p.Sweep > 0 && time.Since(p.swept) >= p.Sweep
 }
 
 // Drain hands each scenario over after its present step, and after a time at once.
@@ -161,9 +202,10 @@ func (p *Pool) Drain(ctx context.Context) {
 	p.mu.Unlock()
 	close(p.draining)
 	// The timers that fire from now on are for the others.
-	p.time.stop()
-	defer context.AfterFunc(ctx, p.abort)()
+	p.waker.stop()
+	stop := context.AfterFunc(ctx, p.abort)
+	defer stop()
 	p.working.Wait()
 	p.abort()
-	p.time.close(false)
+	p.waker.close(false)
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -19,77 +20,77 @@ const (
 	untimedStep = time.Hour
 )
 
-// seat waits until a team that caps its concurrent steps has room. It returns no event if the step may go ahead.
-func (w *worker) seat(ctx context.Context, route engine.Route) (engine.Event, error) {
+// waitForSeat waits until a team that caps its concurrent steps has room. It returns no event if the step may go ahead.
+func (w *worker) waitForSeat(ctx context.Context, route engine.Route) (engine.Event, error) {
 	team := plan.Owner(route.Ahead[0]).GetTeam()
 	limit := w.Mesh.Catalog().Team(team).MaxConcurrent()
 	if limit == 0 {
 		return nil, nil
 	}
 	// A result that waited in the queue uncommitted would keep its instance from draining.
-	if err := w.commit(record.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
+	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
 		return nil, err
 	}
-	seat, err := w.store.Enqueue(w.claim, team, placeKept)
+	seat, err := w.record.Seats.Enqueue(w.claim, team, placeKept)
 	if err != nil {
 		return nil, err
 	}
-	event, err := w.queue(ctx, route, seat, limit)
-	if errors.Is(err, record.ErrNotFound) {
+	event, err := w.waitInQueue(ctx, route, seat, limit)
+	if errors.Is(err, database.ErrNotFound) {
 		// The place is lost, so the step queues again.
 		return engine.Proceed{}, nil
 	}
 	return event, err
 }
 
-func (w *worker) queue(ctx context.Context, route engine.Route, seat record.Seat, limit int) (engine.Event, error) {
+func (w *worker) waitInQueue(ctx context.Context, route engine.Route, seat queue.Seat, limit int) (engine.Event, error) {
 	renewed := time.Now()
 	for {
-		ahead, err := w.store.Ahead(ctx, seat)
+		ahead, err := w.record.Seats.Ahead(ctx, seat)
 		if err != nil {
 			return nil, err
 		}
 		if ahead.Places < limit {
-			return nil, w.sit(seat)
+			return nil, w.takeSeat(seat)
 		}
-		if event := w.lookAtOverruns(ctx, ahead.Overruns, limit); event != nil {
+		if event := w.giveUpBehindOverruns(ctx, ahead.Overruns, limit); event != nil {
 			return event, nil
 		}
 		// Those far back look less often.
 		pause := time.Duration(ahead.Places-limit+1)*5*time.Millisecond + time.Since(renewed)/50
-		if !w.endure(ctx, route, min(pause, 250*time.Millisecond)) {
+		if !w.sleepBeforeStep(ctx, route, min(pause, 250*time.Millisecond)) {
 			return engine.Proceed{}, nil
 		}
 		if time.Since(renewed) < placeKept/3 {
 			continue
 		}
 		renewed = time.Now()
-		if err := w.store.KeepSeat(seat, placeKept); err != nil {
+		if err := w.record.Seats.Keep(seat, placeKept); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// sit keeps a seat for as long as a coordinator may wait for the step.
-func (w *worker) sit(seat record.Seat) error {
+// takeSeat keeps a seat for as long as a coordinator may wait for the step.
+func (w *worker) takeSeat(seat queue.Seat) error {
 	keep := untimedStep
 	if timeout := w.state.Timeout(); timeout != nil {
 		keep = timeout.AsDuration()
 	}
-	err := w.store.KeepSeat(seat, keep+2*w.Run.GetTeamWait().AsDuration()+placeKept)
+	err := w.record.Seats.Keep(seat, keep+2*w.Run.GetTeamWait().AsDuration()+placeKept)
 	w.seated = err == nil
 	return err
 }
 
-// lookAtOverruns gives the step up once overruns have had all of its team's places for too long.
-func (w *worker) lookAtOverruns(ctx context.Context, overruns []record.Overrun, limit int) engine.Event {
-	outlasted := 0
+// giveUpBehindOverruns gives the step up once overruns have had all of its team's places for too long.
+func (w *worker) giveUpBehindOverruns(ctx context.Context, overruns []queue.Overrun, limit int) engine.Event {
+	overdue := 0
 	for _, overrun := range overruns {
-		if w.watch(ctx, overrun) {
-			outlasted++
+		if w.blocksTooLong(ctx, overrun) {
+			overdue++
 		}
 	}
-	if outlasted < limit {
+	if overdue < limit {
 		return nil
 	}
 	place := fmt.Sprintf("the last place under the cap of %d", limit)

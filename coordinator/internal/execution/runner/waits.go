@@ -7,52 +7,66 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/record"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
+
+// Clock fires timers. One may come early, twice or never.
+type Clock interface {
+	// Arm sets a timer that the record already has. It does not block.
+	Arm(queue.Timer)
+	Fired() <-chan queue.Timer
+	// Suspect says that timers may have been lost, so that the stored ones are armed again.
+	Suspect()
+	// Close stops the clock. Finished says that its timers are of no more use to anybody.
+	Close(finished bool)
+}
+
+// StoredTimers lists the timers that the record says should be armed.
+type StoredTimers = func(context.Context) ([]queue.Timer, error)
 
 // timerGrace is how late a timer may be before the sweep takes it for lost.
 const timerGrace = time.Second
 
-// timekeeper makes waiting scenarios ready: when their timers fire, or failing that in a sweep.
-type timekeeper struct {
-	Runner
-	scope record.Scope
-	clock *timers.Clock
+// waker makes waiting scenarios ready: when their timers fire, or failing that in a sweep.
+type waker struct {
+	record Record
+	scope  queue.Scope
+	clock  Clock
 	// due yields the timers that have fired, once their time has come.
-	due     chan record.Timer
+	due     chan queue.Timer
 	woken   func(run int64)
 	stop    context.CancelFunc
-	keeping sync.WaitGroup
+	running sync.WaitGroup
 }
 
-func (r Runner) keepTime(ctx context.Context, scope record.Scope, name string, woken func(run int64)) *timekeeper {
-	k := &timekeeper{Runner: r, scope: scope, woken: woken, due: make(chan record.Timer, 1024)}
-	ctx, k.stop = context.WithCancel(ctx)
-	k.clock = r.Bus.Clock(ctx, name, scope == record.Served, func(ctx context.Context) ([]record.Timer, error) {
-		return r.Store.Timers(ctx, scope, math.MaxInt32)
+func (r Runner) startWaker(ctx context.Context, scope queue.Scope, name string, woken func(run int64)) *waker {
+	w := &waker{record: r.Record, scope: scope, woken: woken, due: make(chan queue.Timer, 1024)}
+	ctx, w.stop = context.WithCancel(ctx)
+	w.clock = r.NewClock(ctx, name, scope == queue.Served, func(ctx context.Context) ([]queue.Timer, error) {
+		return r.Record.Waits.Timers(ctx, scope, math.MaxInt32)
 	})
-	k.keeping.Go(func() { k.hold(ctx) })
-	k.keeping.Go(func() { k.endWaits(ctx) })
-	return k
+	w.running.Go(func() { w.holdUntilDue(ctx) })
+	w.running.Go(func() { repeat(ctx, w, w.due, w.wakeDue) })
+	w.running.Go(func() { repeat(ctx, w, time.Tick(r.Sweep), w.wakeOverdue) })
+	return w
 }
 
-func (k *timekeeper) close(finished bool) {
-	k.stop()
-	k.keeping.Wait()
-	k.clock.Close(finished)
+func (w *waker) close(finished bool) {
+	w.stop()
+	w.running.Wait()
+	w.clock.Close(finished)
 }
 
-// hold keeps each timer that has fired for what is left of its wait.
-func (k *timekeeper) hold(ctx context.Context) {
+// holdUntilDue keeps each timer that has fired for what is left of its wait.
+func (w *waker) holdUntilDue(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case t := <-k.clock.Fired():
-			time.AfterFunc(t.At.Sub(k.Store.Now()), func() {
+		case t := <-w.clock.Fired():
+			time.AfterFunc(t.At.Sub(w.record.Now()), func() {
 				select {
-				case k.due <- t:
+				case w.due <- t:
 				case <-ctx.Done():
 				}
 			})
@@ -60,48 +74,52 @@ func (k *timekeeper) hold(ctx context.Context) {
 	}
 }
 
-func (k *timekeeper) endWaits(ctx context.Context) {
-	sweeps := time.Tick(k.Sweep)
-	for failing := false; ; {
-		var runs []int64
-		var err error
+// repeat wakes scenarios at each trigger, until ctx ends. It logs only the first of a row of failures.
+func repeat[T any](ctx context.Context, w *waker, triggers <-chan T, wake func(T) (runs []int64, err error)) {
+	failing := false
+	for ctx.Err() == nil {
+		var trigger T
 		select {
 		case <-ctx.Done():
 			return
-		case first := <-k.due:
-			runs, err = k.wakeUp(first)
-		case <-sweeps:
-			runs, err = k.Store.WakeOverdue(k.scope, k.Store.Now().Add(-timerGrace))
-			if runs != nil {
-				k.clock.Suspect()
-			}
-			if k.scope != record.Served {
-				// Another process may have cancelled the run.
-				runs = append(runs, int64(k.scope))
-			}
+		case trigger = <-triggers:
 		}
+		runs, err := wake(trigger)
 		for _, run := range runs {
-			k.woken(run)
+			w.woken(run)
 		}
 		if err != nil && !failing {
 			slog.Warn("cannot end waits; trying again", "error", err)
 		}
 		failing = err != nil
 		if failing && sleep(ctx, retryEvery) {
-			k.clock.Suspect()
+			w.clock.Suspect()
 		}
 	}
 }
 
-func (k *timekeeper) wakeUp(first record.Timer) ([]int64, error) {
-	fired := []record.Timer{first}
-	for range len(k.due) {
-		fired = append(fired, <-k.due)
+// wakeDue takes all the timers that are due in one write.
+func (w *waker) wakeDue(first queue.Timer) ([]int64, error) {
+	due := []queue.Timer{first}
+	for range len(w.due) {
+		due = append(due, <-w.due)
 	}
-	runs, early, err := k.Store.Wake(fired, k.Store.Now())
+	runs, early, err := w.record.Waits.Wake(due, w.record.Now())
 	for _, t := range early {
 		// The clock has been set back.
-		k.clock.Arm(t)
+		w.clock.Arm(t)
+	}
+	return runs, err
+}
+
+func (w *waker) wakeOverdue(time.Time) ([]int64, error) {
+	runs, err := w.record.Waits.WakeOverdue(w.scope, w.record.Now().Add(-timerGrace))
+	if len(runs) > 0 {
+		w.clock.Suspect()
+	}
+	if w.scope != queue.Served {
+		// Another process may have cancelled the run.
+		runs = append(runs, int64(w.scope))
 	}
 	return runs, err
 }

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// call commits, then calls. It returns no event if ctx ends.
+func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, error) {
+	if ctx.Err() != nil {
+		return nil, nil
+	}
+	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
+		return nil, err
+	}
+	if err := w.hideSetUpSecrets(ctx); err != nil {
+		return nil, err
+	}
+	w.logged = w.Logs.begin()
+	event, err := w.settle(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	if mayBeRunning(event) {
+		w.overruns = append(w.overruns, queue.Overrunning{Team: call.Team, Sent: call.Sent})
+	}
+	answer, answered := event.(engine.Answered)
+	if !answered {
+		return event, nil
+	}
+	w.logged.addLines(answer.Result, call.Request.GetTraceparent())
+	w.answered = append(w.answered, call.Sent)
+	answer = w.delegate(ctx, answer)
+	if answer.Refusal != "" && ctx.Err() != nil {
+		// A start that was interrupted says nothing about the step. The instance keeps its result for the next claim.
+		return nil, nil
+	}
+	return answer, nil
+}
+
+// settle stops asking if a holdup cannot be committed, as the claim may then be another's.
+func (w *worker) settle(ctx context.Context, call engine.Call) (engine.Event, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var err error
+	event := w.Mesh.Settle(ctx, dispatch.Call{
+		Call: call, Cancelled: w.stopSignal(call.CleanUp), Patience: w.Run.GetTeamWait().AsDuration(), Now: w.record.Now,
+		Unreachable: func(reason string) {
+			err = w.reportHoldup(reason)
+			if err != nil {
+				stop()
+			}
+		},
+	})
+	return event, err
+}
+
+// mayBeRunning says that an event ends an execution whose handler may go on.
+func mayBeRunning(event engine.Event) bool {
+	switch e := event.(type) {
+	case engine.Answered:
+		return e.Result.GetAbandoned()
+	case engine.Lost:
+		return !e.Gone
+	}
+	return false
+}
