@@ -14,7 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/internal/duration"
 )
 
-// StillRunning asks the instances of some overruns about them, side by side. It ends those
+// StillRunning asks the instances of some overruns about them, all at once. It ends those
 // whose handlers have returned or whose instances are gone, and returns the others.
 func StillRunning(ctx context.Context, record Overruns, mesh *dispatch.Mesh, overruns []queue.Overrun) []queue.Overrun {
 	ended := make([]bool, len(overruns))
