@@ -54,7 +54,7 @@ func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (mas
 	if err != nil {
 		return nil, err
 	}
-	return append(secrets.Prints(run), setUp...), nil
+	return append(secrets.Fingerprints(run), setUp...), nil
 }
 
 func (s *Spans) open(sealed []byte) (mask.Prints, error) {
