@@ -34,7 +34,7 @@ func TestARunPassesOnlyWhenAllIsDone(t *testing.T) {
 	progress := &apiv1.Progress{}
 	verdict.Count(progress, &apiv1.ScenarioSummary{Stage: scenario, Phase: done, Status: recordv1.Status_STATUS_PASSED}, 2)
 	assert.False(t, verdict.RunPassed(run, progress), "it has not finished")
-	run.Finished = timestamppb.Now()
+	run.Finished = &timestamppb.Timestamp{Seconds: 1}
 	assert.True(t, verdict.RunPassed(run, progress))
 	verdict.Count(progress, &apiv1.ScenarioSummary{Stage: scenario, Phase: recordv1.Phase_PHASE_QUEUED}, 1)
 	assert.False(t, verdict.RunPassed(run, progress), "a scenario has no result")

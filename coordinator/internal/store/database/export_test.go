@@ -1,0 +1,15 @@
+package database
+
+import (
+	"maps"
+	"slices"
+)
+
+// Statements returns all that the connection has run.
+func (tx *Tx) Statements() []string { return slices.Collect(maps.Keys(tx.prepared)) }
+
+// Pending counts the writes that wait for the writer.
+func (w *Writer) Pending() int { return len(w.requests) }
+
+// StopRenewing lets the lease run out, as that of a paused process does.
+func (db *DB) StopRenewing() { db.presence.(*lease).stop() }
