@@ -158,12 +158,20 @@ func permissions() []permission {
 	}
 }
 
+func TestEveryMethodHasARowOfPermissions(t *testing.T) {
+	var tried []string
+	for _, p := range permissions() {
+		assert.Len(t, p.want, len(callers), p.method)
+		tried = append(tried, p.method)
+	}
+	slices.Sort(tried)
+	assert.ElementsMatch(t, methods(), slices.Compact(tried), "every call of the proto files needs a row in permissions")
+}
+
 func TestEveryMethodAsEveryKindOfCaller(t *testing.T) {
 	t.Parallel()
 	w := populated(t)
-	untried := methods()
 	for _, p := range permissions() {
-		untried = slices.DeleteFunc(untried, func(method string) bool { return method == p.method })
 		for i, caller := range callers {
 			request := maps.Clone(p.request)
 			for key, value := range request {
@@ -181,7 +189,6 @@ func TestEveryMethodAsEveryKindOfCaller(t *testing.T) {
 			}
 		}
 	}
-	assert.Empty(t, untried)
 }
 
 func TestTheAPIIsGRPCTooAndItsListsArePaged(t *testing.T) {

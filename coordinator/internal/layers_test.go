@@ -34,3 +34,21 @@ func TestImportsGoOneWay(t *testing.T) {
 		}
 	}
 }
+
+// apiServices holds the package of each service of the API.
+var apiServices = []string{"accounts", "catalog", "definitions", "files", "insight", "pipelines", "projects", "runs"}
+
+func TestOnlyTheFrontImportsAServiceOfTheAPI(t *testing.T) {
+	const service = "github.com/stepmesh/stepmesh/coordinator/internal/service/"
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, service+"...").Output()
+	require.NoError(t, err)
+	for _, name := range apiServices {
+		require.Contains(t, string(out), service+name+" ", "there is no package %s", name)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, name := range apiServices {
+			assert.NotContains(t, paths[1:], service+name, "%s imports a service; give what they share a package of its own", paths[0])
+		}
+	}
+}

@@ -2,6 +2,26 @@
 // It may start the configuration's services for a moment. It uses the record if there is one, and makes none.
 package survey
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/internal/link"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/consul"
+)
+
 // Survey looks at one environment.
 type Survey struct {
 	Site   environments.Site

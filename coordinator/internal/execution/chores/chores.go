@@ -1,6 +1,13 @@
 // Package chores runs the background work of a shared coordinator, and lets it end together. It knows none of that work.
 package chores
 
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
 // Chore is a piece of background work. Its context ends when the coordinator begins to stop.
 type Chore func(context.Context) error
 

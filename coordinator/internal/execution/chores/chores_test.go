@@ -1,5 +1,16 @@
 package chores
 
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
 func TestAChoreIsRepeatedThoughItFailsUntilTheGroupStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		group := NewGroup()

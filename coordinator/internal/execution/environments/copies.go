@@ -1,5 +1,17 @@
 package environments
 
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Copies is those of an environment that one run has. The first has the port for spans.
 type Copies []*Copy
 

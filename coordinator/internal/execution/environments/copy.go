@@ -1,5 +1,25 @@
 package environments
 
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/faults"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/internal/link"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/consul"
+	"github.com/stepmesh/stepmesh/registry/static"
+)
+
 // Memory remembers the manifest that an address or a service last served, so that a team which is down still owns its steps.
 type Memory interface {
 	LastSeen(ctx context.Context, address string) *registry.Manifest

@@ -1,5 +1,12 @@
 package environments
 
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+)
+
 // The kinds of error that a caller can act on. Their messages may be shown to anybody who is signed in.
 var (
 	// ErrNoTeams says that an environment has no team at all.

@@ -1,5 +1,15 @@
 package environments
 
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Nobody can tell beforehand which teams a step will be handed on to. So a run starts
 // those that its steps name, and keeps the others on offer, also for a resume.
 

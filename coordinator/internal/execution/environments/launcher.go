@@ -1,5 +1,23 @@
 package environments
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Runs finds a stored run.
 type Runs interface {
 	Get(ctx context.Context, id int64) (*recordv1.Run, error)
@@ -14,9 +32,9 @@ type Coordinators interface {
 // Launcher brings copies of environments up on this machine, and takes them down.
 type Launcher struct {
 	// Dir is the data folder, as an absolute path.
-	Dir    string
-	Memory Memory
-	Runs   Runs
+	Dir          string
+	Memory       Memory
+	Runs         Runs
 	Coordinators Coordinators
 	// NewReceiver returns what takes the spans of components.
 	NewReceiver func() *tracing.Receiver

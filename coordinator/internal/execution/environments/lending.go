@@ -1,5 +1,14 @@
 package environments
 
+import (
+	"context"
+	"errors"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Lend gives a new run its teams, notes them in the run, and returns their catalog.
 // Whether or not it fails, the caller must call [Shared.Confirm] or [Shared.TakeBack].
 func (s *Shared) Lend(ctx context.Context, run *recordv1.Run) (*catalog.Catalog, error) {

@@ -1,5 +1,20 @@
 package environments
 
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
 // readManifest returns nil for a service that has no file of its steps yet.
 func readManifest(spec services.Spec) (*registry.Manifest, error) {
 	if spec.Manifest == "" {

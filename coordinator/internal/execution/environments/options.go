@@ -1,5 +1,20 @@
 package environments
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+)
+
 // Options is the configuration, with what a command line says about where the teams are.
 type Options struct {
 	config.Settings

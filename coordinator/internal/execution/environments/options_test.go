@@ -1,5 +1,17 @@
 package environments
 
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+)
+
 const configuration = `
 services:
   bank: {command: ./bank, ways: {mock: {command: ./mock}}}
@@ -27,14 +39,14 @@ func TestWhereTheTeamsOfASiteAre(t *testing.T) {
 		started               []string
 		warns                 bool
 	}{
-		"the file's services":                  {started: []string{"bank"}},
-		"the variable turns them off, loudly":  {variable: variable, consul: variable, warns: true},
-		"the flag turns them off":              {variable: variable, options: Options{GivenConsul: new(flag)}, consul: flag},
-		"an empty flag turns them on again":    {variable: variable, options: Options{GivenConsul: new("")}, started: []string{"bank"}},
-		"no services":                          {options: Options{NoServices: true}},
-		"an environment's own Consul wins":     {environment: "test", variable: variable, consul: "127.0.0.1:8501"},
-		"the flag wins over the chosen one's":  {environment: "test", options: Options{GivenConsul: new(flag)}, consul: flag},
-		"an up command ignores the variable":   {environment: "own", variable: variable, started: []string{"environment own"}},
+		"the file's services":                 {started: []string{"bank"}},
+		"the variable turns them off, loudly": {variable: variable, consul: variable, warns: true},
+		"the flag turns them off":             {variable: variable, options: Options{GivenConsul: new(flag)}, consul: flag},
+		"an empty flag turns them on again":   {variable: variable, options: Options{GivenConsul: new("")}, started: []string{"bank"}},
+		"no services":                         {options: Options{NoServices: true}},
+		"an environment's own Consul wins":    {environment: "test", variable: variable, consul: "127.0.0.1:8501"},
+		"the flag wins over the chosen one's": {environment: "test", options: Options{GivenConsul: new(flag)}, consul: flag},
+		"an up command ignores the variable":  {environment: "own", variable: variable, started: []string{"environment own"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.options.Settings = configured(t)

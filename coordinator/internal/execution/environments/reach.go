@@ -1,5 +1,19 @@
 package environments
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/faults"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/consul"
+	"github.com/stepmesh/stepmesh/registry/static"
+)
+
 // resume connects again, takes over the services in a folder if there is one, and starts those that are gone.
 func (c *Copy) resume(ctx context.Context, site Site, dir string, run *recordv1.Run) (err error) {
 	if err := c.connect(ctx, site); err != nil {

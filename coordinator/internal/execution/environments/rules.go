@@ -1,5 +1,14 @@
 package environments
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+)
+
 // MaxOnlyTeams bounds the teams that a request may limit itself to.
 const MaxOnlyTeams = 1000
 

@@ -5,6 +5,16 @@
 // Consul, the teams, processes and the data folder. It reads the record only through small interfaces.
 package environments
 
+import (
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Site says where the teams of an environment are. Where two sources have the same
 // team, Overrides wins over Services, those over Addresses, and those over Consul.
 type Site struct {

@@ -1,5 +1,23 @@
 package environments
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/internal/link"
+)
+
 // spanPort takes OTLP on loopback.
 type spanPort struct {
 	address string

@@ -1,5 +1,13 @@
 package environments
 
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+)
+
 func TestServicesDoNotInheritStepmeshsServiceName(t *testing.T) {
 	t.Setenv("OTEL_SERVICE_NAME", "pipeline")
 	site := new(spanPort).direct(Site{Services: []services.Spec{{Name: "orders"}, {Name: "finance", Env: map[string]string{"OTEL_SERVICE_NAME": "ledger"}}}})

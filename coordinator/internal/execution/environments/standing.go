@@ -1,5 +1,16 @@
 package environments
 
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+)
+
 // standing is the one copy that all runs of an environment share. It is connected on first use, and stays so.
 type standing struct {
 	launcher *Launcher

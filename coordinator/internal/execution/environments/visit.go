@@ -1,5 +1,17 @@
 package environments
 
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Visit is a short look at an environment by a command that runs nothing. What it starts, it stops again.
 type Visit struct {
 	Site   Site

@@ -1,5 +1,19 @@
 package environments
 
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/chores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
 // warmPool is the copies of an environment that has an up command. Each run gets one of its own, which no other run gets after it.
 type warmPool struct {
 	launcher *Launcher

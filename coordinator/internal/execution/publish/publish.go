@@ -1,6 +1,23 @@
 // Package publish sends a run that is executed here to a shared coordinator, as it goes. It only reads the record.
 package publish
 
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
 const (
 	announcementBytes = 30 << 20
 	// batchBytes and outcomeBytes together stay under the limit of a request.

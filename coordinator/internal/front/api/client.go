@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"connectrpc.com/connect"
 
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
 
@@ -24,7 +24,6 @@ type client struct {
 	// answered says that the coordinator has been reached once.
 	answered atomic.Bool
 }
-
 
 // transport also trusts the authority of the teams, which may have signed the coordinator's certificate too.
 func transport() http.RoundTripper {
@@ -59,7 +58,6 @@ func Refused(err error, code connect.Code) bool {
 
 // firstPatience is how long a coordinator that has never answered is tried.
 const firstPatience = 3 * time.Second
-
 
 func (c *client) intercept(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {

@@ -1,13 +1,14 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
 // SessionCookie holds the token of a browser.

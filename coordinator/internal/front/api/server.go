@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"connectrpc.com/connect"
@@ -18,7 +19,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/served"
 	"github.com/stepmesh/stepmesh/internal/wire"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
@@ -30,7 +32,6 @@ const (
 	maxOrdinary = 2 << 20
 	maxRequest  = 32 << 20
 )
-
 
 // Mount adds the API to a mux, whose requests must have been through [Identify]. ready says why the coordinator should get no requests.
 func Mount(mux *http.ServeMux, services *Services, ready func(context.Context) error) {

@@ -2,6 +2,18 @@
 // It knows no single call: what is special about one stands in its proto file, as an option.
 package api
 
+import (
+	"net/http"
+	"strings"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
+)
+
 // Services is the whole API. Pages and commands call it alike, whether it is
 // in this process or, after [Dial], on a shared coordinator.
 type Services struct {

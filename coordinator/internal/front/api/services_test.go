@@ -1,5 +1,23 @@
 package api
 
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"sync/atomic"
+	"testing"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
+)
+
 func procedures() []string {
 	var all []string
 	protoregistry.GlobalFiles.RangeFilesByPackage("stepmesh.api.v1", func(file protoreflect.FileDescriptor) bool {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
 )
 
 func newBackup(c *console) *cobra.Command {

@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -139,4 +137,3 @@ func (g *gateCommand) await(check gateCheck) (*apiv1.CheckGateResponse, error) {
 	}
 	return gate, nil
 }
-

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -9,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/publish"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )

@@ -13,10 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
-	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
-	"github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
 )
 
 func (s *settings) serverFlag() {
@@ -88,7 +86,6 @@ func remotely(s *settings, c *console, do func(ctx context.Context, server *api.
 	}
 }
 
-
 // reading makes a command of a function that works on stored runs, wherever they are.
 func reading(s *settings, c *console, do func(ctx context.Context, from *api.Services, args []string) error) runE {
 	return func(command *cobra.Command, args []string) error {
@@ -133,4 +130,3 @@ func runNumber(arg string) (int64, error) {
 	}
 	return id, nil
 }
-

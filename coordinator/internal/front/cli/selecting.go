@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
-	"github.com/stepmesh/stepmesh/coordinator/internal/front/web"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
 	"github.com/stepmesh/stepmesh/internal/version"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/local"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )

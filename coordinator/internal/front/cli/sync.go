@@ -73,6 +73,8 @@ func newPull(c *console) *cobra.Command {
 	}
 	f := &selecting{settings: newClientSettings(command)}
 	force := f.flags.Bool("force", false, "overwrite what you have changed here")
-	command.RunE = mirroring(f, c, force, func(ctx context.Context, _ *api.Services, m *mirror.Mirror) (mirror.Outcome, error) { return m.Pull(ctx) })
+	command.RunE = mirroring(f, c, force, func(ctx context.Context, _ *api.Services, m *mirror.Mirror) (mirror.Outcome, error) {
+		return m.Pull(ctx)
+	})
 	return command
 }

@@ -21,7 +21,7 @@ import (
 func downloadPages(s *site) pages {
 	return pages{
 		"/projects/{project}/download/{path...}": s.inProject("files", s.downloadFiles),
-		"/runs/{run}/log": s.downloadLog,
+		"/runs/{run}/log":                        s.downloadLog,
 		"/runs/{run}/scenarios/{ordinal}/attachments/{attempt}/{step}/{position}": s.downloadAttachment,
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 func filePages(s *site) pages {
 	return pages{
-		"/projects/{project}": s.inProject("files", s.files),
-		"/projects/{project}/files/{path...}": s.inProject("files", s.files),
-		"/projects/{project}/deleted": s.inProject("files", s.deleted),
+		"/projects/{project}":                   s.inProject("files", s.files),
+		"/projects/{project}/files/{path...}":   s.inProject("files", s.files),
+		"/projects/{project}/deleted":           s.inProject("files", s.deleted),
 		"/projects/{project}/history/{path...}": s.inProject("files", s.history),
 	}
 }

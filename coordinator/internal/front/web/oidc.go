@@ -18,7 +18,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/internal/link"
 )

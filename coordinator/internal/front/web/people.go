@@ -7,8 +7,8 @@ import (
 
 func peoplePages(s *site) pages {
 	return pages{
-		"/account": s.account,
-		"/users": s.users,
+		"/account":                    s.account,
+		"/users":                      s.users,
 		"/projects/{project}/members": s.inProject("members", s.members),
 	}
 }

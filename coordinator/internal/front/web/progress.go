@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 

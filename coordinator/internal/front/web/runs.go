@@ -14,8 +14,8 @@ import (
 func runPages(s *site) pages {
 	return pages{
 		"/projects/{project}/runs": s.inProject("runs", s.runs),
-		"/runs/{run}": s.run,
-		"/runs/{run}/errors": s.errorGroups,
+		"/runs/{run}":              s.run,
+		"/runs/{run}/errors":       s.errorGroups,
 	}
 }
 

@@ -9,16 +9,16 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 func schedulePages(s *site) pages {
 	return pages{
-		"/projects/{project}/run": s.inProject("runs", s.newRun),
+		"/projects/{project}/run":       s.inProject("runs", s.newRun),
 		"/projects/{project}/schedules": s.inProject("schedules", s.schedules),
-		"/projects/{project}/schedule": s.inProject("schedules", s.schedule),
+		"/projects/{project}/schedule":  s.inProject("schedules", s.schedule),
 	}
 }
 

@@ -7,18 +7,18 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
 func teamPages(s *site) pages {
 	return pages{
-		"/teams": s.teams,
+		"/teams":        s.teams,
 		"/teams/{team}": s.team,
-		"/steps": s.steps,
-		"/conflicts": s.conflicts,
-		"/gaps": s.gaps,
+		"/steps":        s.steps,
+		"/conflicts":    s.conflicts,
+		"/gaps":         s.gaps,
 	}
 }
 

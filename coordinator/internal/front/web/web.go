@@ -5,7 +5,8 @@ package web
 import (
 	"net/http"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 )
 
@@ -53,4 +54,3 @@ func (s *site) mountSigningIn(mux *http.ServeMux) {
 	mux.Handle("POST /sign-out", action(s.signOut))
 	mux.Handle("POST /oidc/start", action(s.goToProvider))
 }
-

@@ -3,6 +3,34 @@
 // [Open] gives a command every job and service over its record. [Serve] starts the same parts as a shared coordinator.
 package wiring
 
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/survey"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/chores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/publish"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/local"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/pipelines"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/backup"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+)
+
 // Coordinator is an open record with all that works on it. The exported parts are those that commands use.
 type Coordinator struct {
 	// API is called with a context that has a caller, such as [access.Direct] gives.

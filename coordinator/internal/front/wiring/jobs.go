@@ -1,5 +1,28 @@
 package wiring
 
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/publish"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/local"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/pipelines"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/published"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/scheduler"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/served"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // jobs holds the parts that the services and the chores share.
 type jobs struct {
 	results      *results.Reader

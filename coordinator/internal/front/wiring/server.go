@@ -1,5 +1,26 @@
 package wiring
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/web"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // Server is a shared coordinator. Any number of them may serve one PostgreSQL.
 type Server struct {
 	parts *Coordinator

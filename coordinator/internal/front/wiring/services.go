@@ -1,5 +1,21 @@
 package wiring
 
+import (
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/definitions"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/files"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/firstproject"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/insight"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/invitations"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/pipelines"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+)
+
 // reportsAtOnce bounds the reports that are being written, each of which is held in memory.
 const reportsAtOnce = 2
 

@@ -2,6 +2,17 @@
 // It writes the run's tally and its notices to the record, and sends those.
 package conclude
 
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/notify"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+)
+
 // Closer closes runs.
 type Closer struct {
 	Results      *results.Reader

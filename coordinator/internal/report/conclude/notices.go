@@ -1,5 +1,24 @@
 package conclude
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/chores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/notify"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/notices"
+	"github.com/stepmesh/stepmesh/internal/duration"
+)
+
 const (
 	// noticeLife is how long a notice is tried. noticePause keeps to Slack's one message a second.
 	noticeLife  = duration.Day

@@ -1,5 +1,15 @@
 package conclude
 
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/notify"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/notices"
+)
+
 func TestANoticeIsTriedLessAndLessOftenForADay(t *testing.T) {
 	now := time.Now()
 	after := func(tries int, age time.Duration, setback notify.Setback) time.Time {

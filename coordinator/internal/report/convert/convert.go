@@ -1,6 +1,22 @@
 // Package convert turns the store's plain values into the messages of the API, and back. It does no I/O.
 package convert
 
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Each converts a list. An empty one becomes nil.
 func Each[From, To any](all []From, convert func(From) To) []To {
 	var converted []To

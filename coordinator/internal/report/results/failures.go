@@ -1,5 +1,16 @@
 package results
 
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Failures says, in order, why each of a run's scenarios has not passed. The store keeps the causes for later runs to go by.
 func (r *Reader) Failures(ctx context.Context, run int64) ([]*apiv1.Failure, error) {
 	stored, err := r.Causes.OfRun(ctx, run, explain)

@@ -4,6 +4,7 @@ package access
 
 import (
 	"context"
+	"os/user"
 	"slices"
 
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"

@@ -1,5 +1,9 @@
 package access
 
+import (
+	"time"
+)
+
 // Guesses limits the guesses at passwords. It is safe for concurrent use.
 type Guesses struct {
 	// limits holds those from one place at one name, at one name, and from one place.

@@ -1,5 +1,14 @@
 package access
 
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
 func TestAfterFiveWrongPasswordsThereIsOneTryAMinute(t *testing.T) {
 	guesses := NewGuesses()
 	now := time.Now()

@@ -1,5 +1,13 @@
 package access
 
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
 func TestAPasswordMatchesOnlyItsOwnHash(t *testing.T) {
 	hash, err := HashPassword("caf\u00e9 au lait")
 	require.NoError(t, err)

@@ -2,6 +2,24 @@
 // It also has what the web app needs to sign people in.
 package accounts
 
+import (
+	"context"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/invitations"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/audit"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
 // Service answers the calls of AccountService.
 type Service struct {
 	Guard       *access.Guard
@@ -97,7 +115,9 @@ func (s *Service) ListEvents(ctx context.Context, r *apiv1.ListEventsRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	list := func(before int64, n int) ([]audit.Event, error) { return s.Audit.Events(ctx, r.GetProject(), before, n) }
+	list := func(before int64, n int) ([]audit.Event, error) {
+		return s.Audit.Events(ctx, r.GetProject(), before, n)
+	}
 	events, next, err := paging.ByKey(r, list, func(e audit.Event) int64 { return e.ID })
 	if err != nil {
 		return nil, err

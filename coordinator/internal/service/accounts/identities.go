@@ -1,5 +1,21 @@
 package accounts
 
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+)
+
 // Identity is somebody whom the provider of OpenID Connect vouches for.
 type Identity struct {
 	// ID is the issuer with the subject, which never changes. Email is empty if the provider doubts it.

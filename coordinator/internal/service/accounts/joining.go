@@ -1,5 +1,19 @@
 package accounts
 
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // InviteAdministrator is for whoever starts the coordinator. Unless forced it returns nil if there is one.
 func (s *Service) InviteAdministrator(ctx context.Context, force bool) (*apiv1.Invitation, error) {
 	if force {

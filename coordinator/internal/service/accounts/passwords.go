@@ -1,5 +1,18 @@
 package accounts
 
+import (
+	"context"
+	"errors"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 var errWrongPassword = refusal.New(connect.CodeUnauthenticated, "the name or the password is wrong")
 
 func (s *Service) checkPassword(ctx context.Context, name, password string) error {

@@ -1,5 +1,21 @@
 package accounts
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 const (
 	// SessionLife is how long a browser stays signed in.
 	SessionLife  = 14 * duration.Day
@@ -90,7 +106,9 @@ func (s *Service) ListTokens(ctx context.Context, r *apiv1.ListTokensRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	list := func(after int64, n int) ([]stored.Token, error) { return s.Tokens.List(ctx, caller.GetName(), after, n) }
+	list := func(after int64, n int) ([]stored.Token, error) {
+		return s.Tokens.List(ctx, caller.GetName(), after, n)
+	}
 	tokens, next, err := paging.ByKey(r, list, func(t stored.Token) int64 { return t.ID })
 	if err != nil {
 		return nil, err

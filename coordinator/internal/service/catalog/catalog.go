@@ -1,6 +1,30 @@
 // Package catalog is the API's CatalogService: the environments, their teams' steps, and what is wrong with them or owed by them.
 package catalog
 
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/owners"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
 const maxQuery = 1000
 
 // Service answers the calls of CatalogService.

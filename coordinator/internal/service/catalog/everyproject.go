@@ -1,5 +1,21 @@
 package catalog
 
+import (
+	"context"
+	"iter"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // addProjects adds the stored scenarios and faults that the caller may read to those chosen, and returns the others.
 // Those of another project than own have its name and a colon in front of their paths and keys.
 func (s *Service) addProjects(ctx context.Context, c *catalog.Catalog, own string, chosen *selection.Selection) (*selection.Selection, error) {

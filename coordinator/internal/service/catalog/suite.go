@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/model"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )

@@ -1,5 +1,18 @@
 package choose
 
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // LostPaths returns those of some paths that name none of a project's files.
 func LostPaths(files []*apiv1.Revision, paths []string) []string {
 	stored := convert.Each(files, (*apiv1.Revision).GetPath)

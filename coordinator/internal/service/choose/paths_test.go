@@ -1,5 +1,18 @@
 package choose
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 func TestPathsPickStoredFilesAsACommandLineWould(t *testing.T) {
 	stored := []string{"empty/", "pay/a.feature", "pay/b.feature", "payouts/c.feature"}
 	for arguments, want := range map[string]string{

@@ -1,5 +1,16 @@
 package files
 
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 func TestOnlyPathsThatAPullCanWriteAreStored(t *testing.T) {
 	for path, want := range map[string]string{"a/b.feature": "a/b.feature", "a/": "a/", "cafe\u0301.feature": "caf\u00e9.feature", "console.feature": "console.feature"} {
 		cleaned, err := cleanPath(path)

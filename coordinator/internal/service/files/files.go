@@ -1,6 +1,22 @@
 // Package files is the API's FileService: a project's files, with every revision of each.
 package files
 
+import (
+	"context"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/revise"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // Service answers the calls of FileService.
 type Service struct {
 	Guard *access.Guard

@@ -1,5 +1,17 @@
 package files
 
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // followMoves keeps a project's definitions at the files and folders that some changes have moved.
 func (s *Service) followMoves(ctx context.Context, project string, changes []projects.FileChange, by string) error {
 	if !slices.ContainsFunc(changes, func(c projects.FileChange) bool { return c.MoveTo != "" }) {

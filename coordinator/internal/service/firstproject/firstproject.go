@@ -2,6 +2,17 @@
 // It reads those files, and calls the API as that person.
 package firstproject
 
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	rpc "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1/apiv1connect"
+)
+
 // definitionName is that of the definition which runs what `stepmesh run` would.
 const definitionName = "Everyday scenarios"
 

@@ -1,5 +1,20 @@
 package insight
 
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 const (
 	defaultDepth = 20
 	defaultTrend = 30

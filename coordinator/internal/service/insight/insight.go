@@ -1,6 +1,30 @@
 // Package insight is the API's InsightService: why scenarios fail, how they have done over time, and their quarantines.
 package insight
 
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Service answers the calls of InsightService.
 type Service struct {
 	Guard       *access.Guard

@@ -1,5 +1,20 @@
 package insight
 
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 const maxQuarantine = 366 * duration.Day
 
 // SetQuarantine keeps a scenario from failing the runs that start before a date. With no date it lifts that.

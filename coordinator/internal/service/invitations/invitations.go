@@ -2,6 +2,17 @@
 // Its caller checks who may invite.
 package invitations
 
+import (
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // Issuer makes invitations.
 type Issuer struct {
 	Tokens *accounts.Tokens

@@ -2,6 +2,26 @@
 // It drives the runner, and tells a watcher what happens.
 package local
 
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/internal/link"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // ErrLive says that a run's own process is still executing it.
 var ErrLive = queue.ErrHeld
 

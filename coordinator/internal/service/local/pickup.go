@@ -1,5 +1,20 @@
 package local
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/chores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/internal/link"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // PickUp is the chore by which a shared coordinator finishes the runs that a command was executing until it died.
 func (e *Executor) PickUp(ctx context.Context, group *chores.Group) error {
 	abandoned, err := e.Abandoned(ctx)

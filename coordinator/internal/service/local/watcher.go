@@ -1,5 +1,13 @@
 package local
 
+import (
+	"sync"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Watcher hears of a run as it goes, from one goroutine at a time.
 type Watcher interface {
 	// Ended is called once for each of the run's scenarios, also those that an earlier process ended.

@@ -1,6 +1,18 @@
 // Package paging cuts the lists of the API into pages, and puts them together again. It does no I/O.
 package paging
 
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+)
+
 const (
 	defaultSize = 100
 	// MaxSize is the most items on a page.

@@ -1,5 +1,19 @@
 package paging
 
+import (
+	"context"
+	"encoding/base64"
+	"slices"
+	"testing"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 func TestAllPagesComeAsOne(t *testing.T) {
 	var files []*apiv1.Revision
 	for i := range 2*MaxSize + 1 {

@@ -1,6 +1,24 @@
 // Package pipelines is the API's PipelineService: the runs that jobs publish, the release gate, and the reports of load runs.
 package pipelines
 
+import (
+	"cmp"
+	"context"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/load"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/published"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // Service answers the calls of PipelineService.
 type Service struct {
 	Guard       *access.Guard

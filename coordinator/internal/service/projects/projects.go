@@ -1,6 +1,25 @@
 // Package projects is the API's ProjectService: projects, and who is in them.
 package projects
 
+import (
+	"context"
+	"slices"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/invitations"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/accounts"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/retention"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	"github.com/stepmesh/stepmesh/registry"
+)
+
 // Service answers the calls of ProjectService.
 type Service struct {
 	Guard       *access.Guard
@@ -46,7 +65,9 @@ func (s *Service) ListProjects(ctx context.Context, r *apiv1.ListProjectsRequest
 	if err != nil {
 		return nil, err
 	}
-	list := func(after string, n int) ([]stored.Project, error) { return s.Projects.List(ctx, caller.GetName(), after, n) }
+	list := func(after string, n int) ([]stored.Project, error) {
+		return s.Projects.List(ctx, caller.GetName(), after, n)
+	}
 	found, next, err := paging.ByKey(r, list, func(p stored.Project) string { return p.Name })
 	if err != nil {
 		return nil, err
@@ -75,7 +96,9 @@ func (s *Service) ListMembers(ctx context.Context, r *apiv1.ListMembersRequest) 
 	if _, err := s.Guard.Project(ctx, r.GetProject(), access.Viewer); err != nil {
 		return nil, err
 	}
-	list := func(after string, n int) ([]stored.Member, error) { return s.Projects.Members(ctx, r.GetProject(), after, n) }
+	list := func(after string, n int) ([]stored.Member, error) {
+		return s.Projects.Members(ctx, r.GetProject(), after, n)
+	}
 	members, next, err := paging.ByKey(r, list, func(m stored.Member) string { return m.User })
 	if err != nil {
 		return nil, err

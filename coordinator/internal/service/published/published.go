@@ -2,6 +2,24 @@
 // only with what that can know, and gives up on one that has died. Its caller checks who may publish.
 package published
 
+import (
+	"context"
+	"errors"
+	"time"
+
+	"connectrpc.com/connect"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Runs takes in published runs and their results.
 type Runs struct {
 	Recorder  *submit.Recorder

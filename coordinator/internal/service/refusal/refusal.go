@@ -1,6 +1,20 @@
 // Package refusal holds the errors that a caller can act on, and decides what a caller over the network is told of any error.
 package refusal
 
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/retention"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+)
+
 // refusal is an error that its caller may read.
 type refusal struct {
 	code connect.Code

@@ -1,5 +1,17 @@
 package refusal
 
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+)
+
 func TestACallerReadsOnlyTheErrorsThatAreForThem(t *testing.T) {
 	for _, c := range []struct {
 		err     error

@@ -1,5 +1,17 @@
 package runs
 
+import (
+	"encoding/json"
+	"hash/fnv"
+	"math"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // cursor is what a follower has been told. Scenarios end in any order, so it names each.
 type cursor struct {
 	// Told has a bit for each scenario from the ordinal From on. All before that have been told.

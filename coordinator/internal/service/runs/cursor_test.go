@@ -1,7 +1,14 @@
 package runs
 
 import (
+	"encoding/json"
 	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
 func TestACursorKnowsEachScenarioInWhateverOrderTheyEnd(t *testing.T) {

@@ -2,6 +2,30 @@
 // Package submit has the way of a submission, and package served executes the runs.
 package runs
 
+import (
+	"context"
+	"slices"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/published"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Service answers the calls of RunService.
 type Service struct {
 	Guard     *access.Guard

@@ -1,5 +1,20 @@
 package runs
 
+import (
+	"context"
+	"slices"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // warnings collects what a submission has to tell.
 type warnings []string
 

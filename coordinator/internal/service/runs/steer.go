@@ -1,5 +1,17 @@
 package runs
 
+import (
+	"context"
+	"math"
+
+	"connectrpc.com/connect"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // CancelRun returns at once. The run finishes after its clean-up.
 func (s *Service) CancelRun(ctx context.Context, r *apiv1.CancelRunRequest) (*apiv1.CancelRunResponse, error) {
 	v, err := s.Guard.Run(ctx, r.GetRun(), access.Member)

@@ -2,6 +2,26 @@
 // pool its jobs, closes the runs that have finished, and spreads the news of every change.
 package served
 
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/internal/link"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // Executor executes nothing until it is started. Until then it has nobody to tell of a change either.
 type Executor struct {
 	Runner       runner.Runner

@@ -1,5 +1,20 @@
 package submit
 
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/survey"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/internal/mask"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
 // DryRun plans a run here, and returns it as if every step had been skipped. It sends and stores nothing.
 func DryRun(ctx context.Context, here survey.Survey, request Request) (report.Record, error) {
 	var dry report.Record

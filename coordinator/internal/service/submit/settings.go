@@ -1,5 +1,30 @@
 package submit
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/thlib/go-timezone-local/tzlocal"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/load"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
 // Policy is what the operator of a shared coordinator allows its runs.
 type Policy struct {
 	Settings config.Settings

@@ -1,5 +1,25 @@
 package submit
 
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"connectrpc.com/connect"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/internal/duration"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+)
+
 func policy(t *testing.T) *Policy {
 	t.Setenv("BANK_KEY", "the operator's key")
 	file := filepath.Join(t.TempDir(), config.FileName)

@@ -4,6 +4,26 @@
 // No step has been sent when a submission returns. The package checks nobody's access.
 package submit
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/publish"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+)
+
 // Local starts the runs that a command executes itself.
 type Local struct {
 	Launcher *environments.Launcher

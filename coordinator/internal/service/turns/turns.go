@@ -1,6 +1,10 @@
 // Package turns bounds how many requests do heavy work at once, such as holding many files in memory.
 package turns
 
+import (
+	"context"
+)
+
 // Turns lets as many go at once as it has room for.
 type Turns chan struct{}
 
