@@ -49,7 +49,11 @@ type Answered struct {
 }
 
 // NotStarted answers [Call] with proof that the execution never started, and never will.
-type NotStarted struct{ Reason string }
+type NotStarted struct {
+	Reason string
+	// IDSpent says that the instance would refuse another try with the same execution id.
+	IDSpent bool
+}
 
 // Lost answers [Call] when nobody can tell what became of the execution.
 type Lost struct {

@@ -89,7 +89,7 @@ func (s *State) handOn(e Answered, holdsSecret bool) {
 }
 
 func (s *State) notStarted(e NotStarted) {
-	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Withdrawn{Withdrawn: &recordv1.Withdrawn{Reason: e.Reason}}})
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Withdrawn{Withdrawn: &recordv1.Withdrawn{Reason: e.Reason, IdSpent: e.IDSpent}}})
 	if s.withdrawals >= maxWithdrawals {
 		reason := fmt.Sprintf("team %s keeps refusing the step: %s", s.owner().GetTeam(), e.Reason)
 		s.unroutable(Unroutable{Status: recordv1.Status_STATUS_OFFLINE, Reason: reason})

@@ -114,7 +114,7 @@ func (s *State) apply(fact *recordv1.Fact) {
 		s.executions++
 		s.current().Tries = append(s.current().Tries, s.outstanding)
 	case *recordv1.Fact_Withdrawn:
-		s.applyWithdrawn()
+		s.applyWithdrawn(f.Withdrawn)
 	case *recordv1.Fact_Answered:
 		s.outstanding.Result = f.Answered.GetResult()
 		s.outstanding.Timing = f.Answered.GetTiming()
@@ -233,10 +233,13 @@ func (s *State) applyLost(f *recordv1.Lost, at *timestamppb.Timestamp) {
 }
 
 // applyWithdrawn takes back the try of an execution that never started.
-func (s *State) applyWithdrawn() {
+func (s *State) applyWithdrawn(f *recordv1.Withdrawn) {
 	tries := s.current().GetTries()
 	s.current().Tries = tries[:len(tries)-1]
 	s.withdrawals++
 	s.reusableID = s.outstanding.GetSent().GetExecution().GetId()
+	if f.GetIdSpent() {
+		s.reusableID = ""
+	}
 	s.outstanding = nil
 }

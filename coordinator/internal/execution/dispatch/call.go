@@ -151,8 +151,9 @@ func (s *settlement) interpret(ctx context.Context, reply *stepv1.ExecuteRespons
 		return s.answered(ctx, reply)
 	}
 	switch refusal := reply.GetRefusal(); refusal {
-	case stepv1.Refusal_REFUSAL_DRAINING, stepv1.Refusal_REFUSAL_CANCELLED,
-		stepv1.Refusal_REFUSAL_OTHER_ENVIRONMENT, stepv1.Refusal_REFUSAL_UNKNOWN_DEFINITION:
+	case stepv1.Refusal_REFUSAL_CANCELLED:
+		return engine.NotStarted{Reason: refusal.String(), IDSpent: true}
+	case stepv1.Refusal_REFUSAL_DRAINING, stepv1.Refusal_REFUSAL_OTHER_ENVIRONMENT, stepv1.Refusal_REFUSAL_UNKNOWN_DEFINITION:
 		return engine.NotStarted{Reason: refusal.String()}
 	case stepv1.Refusal_REFUSAL_OTHER_INSTANCE:
 		return s.refused(engine.Lost{Gone: true, Reason: s.instance() + " was restarted before it gave the step's result"})

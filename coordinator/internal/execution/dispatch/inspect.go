@@ -4,14 +4,15 @@ import (
 	"context"
 	"time"
 
+	"github.com/stepmesh/stepmesh/internal/link"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // inspectFor bounds the questions about one execution.
 const inspectFor = 2 * time.Second
 
-// MayBeRunning is false only with proof: the instance says that the handler has returned,
-// another process answers at its address, or nothing listens there.
+// MayBeRunning is false only with proof that a handler neither runs nor will: its instance
+// says so, another process answers at its address, or nothing listens there.
 func (m *Mesh) MayBeRunning(ctx context.Context, address string, execution *stepv1.Execution) bool {
 	ctx, cancel := context.WithTimeout(ctx, inspectFor)
 	defer cancel()
@@ -21,11 +22,34 @@ func (m *Mesh) MayBeRunning(ctx context.Context, address string, execution *step
 	}
 	running, err := peer.Inspect(ctx, execution)
 	if err == nil {
-		return running
+		return running || !preventStart(ctx, peer, execution)
 	}
 	identity, err := peer.Describe(ctx)
 	if err == nil {
 		return identity.StartupID == execution.GetStartupId()
 	}
 	return !m.pool.NobodyListens(ctx, address)
+}
+
+// preventStart says whether it has made sure that an execution which is not running never starts.
+// Its request may still be on its way, or with a coordinator that is paused.
+func preventStart(ctx context.Context, peer *link.Peer, execution *stepv1.Execution) bool {
+	identity, err := peer.Describe(ctx)
+	if err != nil {
+		return false
+	}
+	if identity.StartupID != execution.GetStartupId() {
+		return true
+	}
+	// An instance ignores a cancellation with no ticket, and the record keeps none with an overrun.
+	cancelled := &stepv1.Execution{Id: execution.GetId(), StartupId: identity.StartupID, Ticket: identity.Ticket}
+	if err := peer.Cancel(ctx, cancelled); err != nil {
+		return false
+	}
+	// The request may have arrived just before the cancellation.
+	running, err := peer.Inspect(ctx, execution)
+	if err != nil {
+		return false
+	}
+	return !running
 }

@@ -17,11 +17,15 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
 		return nil, err
 	}
+	event, err := w.confirmSeat(call)
+	if event != nil || err != nil {
+		return event, err
+	}
 	if err := w.hideSetUpSecrets(ctx); err != nil {
 		return nil, err
 	}
 	w.logged = w.Logs.begin()
-	event, err := w.settle(ctx, call)
+	event, err = w.settle(ctx, call)
 	if err != nil {
 		return nil, err
 	}

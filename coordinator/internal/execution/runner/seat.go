@@ -71,15 +71,36 @@ func (w *worker) waitInQueue(ctx context.Context, route engine.Route, seat queue
 	}
 }
 
-// takeSeat keeps a seat for as long as a coordinator may wait for the step.
 func (w *worker) takeSeat(seat queue.Seat) error {
+	w.seat = seat
+	if err := w.keepSeat(); err != nil {
+		return err
+	}
+	w.seated = true
+	return nil
+}
+
+// keepSeat keeps the seat for as long as a coordinator may wait for the step.
+func (w *worker) keepSeat() error {
 	keep := untimedStep
 	if timeout := w.state.Timeout(); timeout != nil {
 		keep = timeout.AsDuration()
 	}
-	err := w.record.Seats.Keep(seat, keep+2*w.Run.GetTeamWait().AsDuration()+placeKept)
-	w.seated = err == nil
-	return err
+	return w.record.Seats.Keep(w.seat, keep+2*w.Run.GetTeamWait().AsDuration()+placeKept)
+}
+
+// confirmSeat comes between the commit of an execution and its first call. It returns no event if the call may be made.
+//
+// A seat that runs out after that commit becomes an overrun, which keeps the place. One that ran out before it is gone.
+func (w *worker) confirmSeat(call engine.Call) (engine.Event, error) {
+	if !call.First || !w.seated {
+		return nil, nil
+	}
+	err := w.keepSeat()
+	if errors.Is(err, database.ErrNotFound) {
+		return engine.NotStarted{Reason: "its place under the team's cap had run out"}, nil
+	}
+	return nil, err
 }
 
 // giveUpBehindOverruns gives the step up once overruns have had all of its team's places for too long.

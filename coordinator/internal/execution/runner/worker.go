@@ -25,6 +25,8 @@ type worker struct {
 	answered []*recordv1.Sent
 	// seated says that the current step counts towards its team's cap.
 	seated bool
+	// seat is the one that was taken last.
+	seat queue.Seat
 	// overruns holds the executions that have ended since the last commit, and whose handlers may not have.
 	overruns []queue.Overrunning
 	// yield gives the claim up before the next step is sent.

@@ -1090,8 +1090,10 @@ func (x *Sent) GetVersion() string {
 
 // Withdrawn says that the outstanding execution never started.
 type Withdrawn struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Reason        string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The instance refuses this execution id for good, so the next try needs another.
+	IdSpent       bool `protobuf:"varint,2,opt,name=id_spent,json=idSpent,proto3" json:"id_spent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1131,6 +1133,13 @@ func (x *Withdrawn) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *Withdrawn) GetIdSpent() bool {
+	if x != nil {
+		return x.IdSpent
+	}
+	return false
 }
 
 // Answered holds the outstanding execution's result. Secret values have no JSON here.
@@ -1488,9 +1497,10 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\vkeeps_state\x18\x05 \x01(\bR\n" +
 	"keepsState\x12\x12\n" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
-	"\aversion\x18\a \x01(\tR\aversion\"#\n" +
+	"\aversion\x18\a \x01(\tR\aversion\">\n" +
 	"\tWithdrawn\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason\"\x8a\x01\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x19\n" +
+	"\bid_spent\x18\x02 \x01(\bR\aidSpent\"\x8a\x01\n" +
 	"\bAnswered\x120\n" +
 	"\x06result\x18\x01 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\x12\x18\n" +
 	"\aapplied\x18\x02 \x01(\bR\aapplied\x122\n" +
