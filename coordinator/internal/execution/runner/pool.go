@@ -117,7 +117,10 @@ func (p *Pool) execute(run int64, nudges Signal) error {
 	err = p.drive(j, nudges)
 	closeJob()
 	if err == nil {
-		p.host.Changed(run)
+		// Telling of a run that had finished before would make the coordinators wake each other for ever.
+		if j.Run.GetFinished() == nil {
+			p.host.Changed(run)
+		}
 		return p.host.Finish(p.ctx, run)
 	}
 	idle := errors.Is(err, errIdle)

@@ -173,10 +173,15 @@ type host struct {
 	*fixture
 	served   *recordv1.Run
 	finished atomic.Bool
+	told     atomic.Int32
 }
 
-func (h *host) Open(context.Context, int64) (*runner.Job, func(), error) {
-	return h.job(h.served), func() {}, nil
+func (h *host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
+	run, err := h.store.Runs.Get(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	return h.job(run), func() {}, nil
 }
 
 func (h *host) Finish(context.Context, int64) error {
@@ -184,7 +189,7 @@ func (h *host) Finish(context.Context, int64) error {
 	return nil
 }
 
-func (*host) Changed(int64) {}
+func (h *host) Changed(int64) { h.told.Add(1) }
 
 func TestAServedRunGoesOnWithoutANewerEnginesScenario(t *testing.T) {
 	withFixture(t, 0, func(t *testing.T, f *fixture) {
@@ -201,5 +206,19 @@ func TestAServedRunGoesOnWithoutANewerEnginesScenario(t *testing.T) {
 		assert.Equal(t, recordv1.Status_STATUS_PASSED, summaries[1].Status)
 		assert.EqualValues(t, 1, f.payments.Load())
 		assert.False(t, h.finished.Load())
+	})
+}
+
+func TestNewsOfAFinishedRunIsNotPassedOn(t *testing.T) {
+	withFixture(t, 0, func(t *testing.T, f *fixture) {
+		h := &host{fixture: f, served: f.submit(true, scenario("it pays"))}
+		pool := runner.NewPool(f.runner, h)
+		pool.Start("served", time.Second)
+		time.Sleep(time.Second / 2)
+		require.True(t, h.finished.Load())
+		pool.Nudge(h.served.GetId())
+		time.Sleep(time.Minute)
+		pool.Drain(t.Context())
+		assert.EqualValues(t, 1, h.told.Load())
 	})
 }

@@ -11,7 +11,11 @@ import (
 )
 
 // bus stands in for NATS.
-type bus struct{ clocks []*clock }
+type bus struct {
+	clocks []*clock
+	// news counts the times that a run was told of.
+	news int
+}
 
 // publish delivers a message: most often once, and at once.
 func (w *world) publish(what string, deliver func()) {
@@ -30,6 +34,7 @@ func (w *world) publish(what string, deliver func()) {
 
 // spreadNews nudges every server but the one that tells.
 func (w *world) spreadNews(from *coordinator, run int64) {
+	w.bus.news++
 	for _, c := range w.coordinators {
 		if c == from || c.pool == nil || c.dead() {
 			continue

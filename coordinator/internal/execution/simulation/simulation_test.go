@@ -11,7 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
@@ -21,11 +20,12 @@ import (
 var (
 	onlySeed = flag.Uint64("seed", 0, "play this seed, and print its transcript")
 	from     = flag.Uint64("from", 1, "the first seed")
+	seeds    = flag.Uint64("seeds", 30, "play at least this many seeds")
 	playFor  = flag.Duration("for", 0, "play one seed after another for this long")
 )
 
-// usualSeeds is how many seeds "go test" plays.
-const usualSeeds = 40
+// reachWithin is the number of seeds in which every fault and situation must come about.
+const reachWithin = 500
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -74,11 +74,19 @@ func requireNoViolation(t *testing.T, seed uint64, outcome Outcome) {
 	}
 }
 
-// situations holds what the usual seeds must bring about, besides each fault. Otherwise the rules could hold only because nothing happens.
+// situations holds what the seeds must bring about, besides each fault. Otherwise the rules could hold only because nothing happens.
 var situations = []string{
 	"takeover", "commit is refused", "step is not started", "scenario is retried", "handler is abandoned", "overrun ends",
 	"lock is handed over", "seat is lost", "claim has no slot", "team joins late", "within passes", "run passes",
 	"ends passed", "ends failed", "ends timed out", "ends outcome unknown", "ends cancelled", "ends offline", "ends state lost", "ends not run",
+}
+
+func missing(reached map[string]int) []string {
+	wanted := slices.Clone(situations)
+	for _, f := range faultRates {
+		wanted = append(wanted, string(f.fault))
+	}
+	return slices.DeleteFunc(wanted, func(situation string) bool { return reached[situation] > 0 })
 }
 
 func TestSeeds(t *testing.T) {
@@ -92,33 +100,28 @@ func TestSeeds(t *testing.T) {
 	reached := map[string]int{}
 	began := time.Now()
 	seed := *from
-	for ; seed < *from+usualSeeds || time.Since(began) < *playFor; seed++ {
+	for seed < *from+*seeds || time.Since(began) < *playFor || len(missing(reached)) > 0 {
 		outcome := p.play(t, seed)
 		requireNoViolation(t, seed, outcome)
 		for situation, n := range outcome.Reached {
 			reached[situation] += n
+		}
+		seed++
+		if seed == *from+reachWithin {
+			require.Empty(t, missing(reached), "these never came about")
 		}
 	}
 	for _, situation := range slices.Sorted(maps.Keys(reached)) {
 		t.Logf("%8d  %s", reached[situation], situation)
 	}
 	t.Logf("played seeds %d to %d in %s", *from, seed-1, time.Since(began).Round(time.Second))
-	if *from != 1 {
-		return
-	}
-	for _, f := range faultRates {
-		assert.Contains(t, reached, string(f.fault))
-	}
-	for _, situation := range situations {
-		assert.Contains(t, reached, situation)
-	}
 }
 
 func TestASeedGivesTheSameTranscript(t *testing.T) {
 	p := newPlayer(t)
 	began := time.Now()
 	var previous Outcome
-	for seed := *from; seed < *from+usualSeeds/4 || time.Since(began) < *playFor; seed++ {
+	for seed := *from; seed < *from+*seeds/3 || time.Since(began) < *playFor; seed++ {
 		first := p.play(t, seed)
 		second := p.play(t, seed)
 		require.Equal(t, strings.Join(first.Transcript, "\n"), strings.Join(second.Transcript, "\n"), "seed %d", seed)

@@ -83,14 +83,37 @@ func (w *world) play() {
 		w.startServer()
 	}
 	w.planRuns()
-	w.after(faultsEnd+patience, func() { w.violate("every scenario ends", "%s", w.describeUnfinished()) })
+	w.after(faultsEnd+patience, func() {
+		if !w.allClosed() {
+			w.violate("every scenario ends", "%s", w.describeUnfinished())
+		}
+	})
 	w.playUntil(func() bool { return w.violation != "" || w.allClosed() })
+	w.checkQuiet()
 	for _, r := range w.runs {
 		if w.violation == "" {
 			w.checkRun(r)
 		}
 	}
 	w.log("end", "after %d events", w.played)
+}
+
+// checkQuiet makes sure, in a calm world, that the coordinators leave closed runs alone.
+func (w *world) checkQuiet() {
+	if !w.calm {
+		return
+	}
+	over := false
+	w.after(time.Second, func() {
+		before := w.bus.news
+		w.after(time.Second, func() {
+			if w.bus.news > before {
+				w.violate("a closed run costs nothing", "coordinators still tell each other of one")
+			}
+			over = true
+		})
+	})
+	w.playUntil(func() bool { return w.violation != "" || over })
 }
 
 func (w *world) allClosed() bool {
