@@ -26,14 +26,18 @@ import (
 
 // routes returns the patterns of the web app's pages, from its source, so that no new one goes untested.
 func routes(t *testing.T) (all []string) {
-	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(testbed.Root(), "coordinator/internal/front/web/web.go"), nil, 0)
+	sources, err := filepath.Glob(filepath.Join(testbed.Root(), "coordinator/internal/front/web/*.go"))
 	require.NoError(t, err)
-	for _, declaration := range file.Decls {
-		if f, ok := declaration.(*ast.FuncDecl); ok && f.Name.Name == "pages" {
-			for node := range ast.Preorder(f) {
-				if pair, ok := node.(*ast.KeyValueExpr); ok {
-					all = append(all, strings.Trim(pair.Key.(*ast.BasicLit).Value, `"`))
-				}
+	for _, source := range sources {
+		file, err := parser.ParseFile(token.NewFileSet(), source, nil, 0)
+		require.NoError(t, err)
+		for node := range ast.Preorder(file) {
+			list, ok := node.(*ast.CompositeLit)
+			if !ok || fmt.Sprint(list.Type) != "pages" {
+				continue
+			}
+			for _, pair := range list.Elts {
+				all = append(all, strings.Trim(pair.(*ast.KeyValueExpr).Key.(*ast.BasicLit).Value, `"`))
 			}
 		}
 	}
@@ -243,6 +247,8 @@ func TestSingleSignOn(t *testing.T) {
 	b.fill("Your password", password)
 	b.click("Connect Acme")
 	b.sees("main", "You can sign in with Acme")
+	// On the account page itself, a click on "Sign out" could hit the page that the link to it is about to replace.
+	b.open("/")
 	signOut()
 	signIn("/", "taken@acme.example")
 	b.sees("h1", "Home")

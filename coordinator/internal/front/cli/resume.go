@@ -47,6 +47,7 @@ func (r *resumeCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer here.Close()
+	// A run that is named and not found may be a served one, so those are told of after an error too.
 	ids, err := unfinished(ctx, here.Executor, args)
 	if served, _ := here.Executor.Unfinished(ctx, true); served != nil {
 		r.console.note(fmt.Sprintf("These runs belong to a shared coordinator, and go on under 'stepmesh serve': %v.", served))

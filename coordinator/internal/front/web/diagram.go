@@ -55,7 +55,7 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 		}
 	}
 	pictures, err := drawing.Read(file.GetText()).SVG(marks)
-	v.err = cmp.Or(v.err, err)
+	v.note(err)
 	v.Script = "diagram"
 	return v.show("diagram", path.Base(file.GetPath()), data{
 		"Path": file.GetPath(), "Above": above(file.GetPath()), "Revision": latest, "Environments": s.environments(v),
@@ -74,6 +74,6 @@ func results(v *visit, diagram string, steps []*step) []template.HTML {
 		marks.AddStep(s.StepRecord, drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: link, Chosen: s.Chosen})
 	}
 	pictures, err := drawing.Read(diagram).SVG(marks)
-	v.err = cmp.Or(v.err, err)
+	v.note(err)
 	return pictures
 }

@@ -133,7 +133,7 @@ func (s *site) history(v *visit) error {
 		after = s.revision(v, name, latest.GetNumber())
 	}
 	stretches, err := revise.Compare(before.GetText(), after.GetText())
-	v.err = cmp.Or(v.err, err)
+	v.note(err)
 	return v.show("history", "History of "+path.Base(name), data{
 		"Path": name, "Above": above(name), "Revisions": revisions, "Latest": latest, "Chosen": chosen, "Stretches": stretches,
 		"Restore": &apiv1.ChangeFilesRequest{Project: v.Project, Changes: []*apiv1.FileChange{

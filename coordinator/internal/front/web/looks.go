@@ -49,7 +49,7 @@ func segments(p *apiv1.Progress) (all []segment) {
 	add := func(state string, n uint32) {
 		if width := 100 * float64(n) / float64(max(p.GetTotal(), 1)); n > 0 {
 			all = append(all, segment{lookOf(state).Tone, x, width})
-			x = x + width
+			x += width
 		}
 	}
 	for _, c := range p.GetStatuses() {

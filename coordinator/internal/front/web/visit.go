@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -67,7 +66,8 @@ func (s *site) handle(p page) http.Handler {
 		}
 		v := &visit{w: w, r: r, User: access.From(r.Context()).User}
 		if err := p(v); err != nil {
-			v.fail(cmp.Or(v.err, err))
+			v.note(err)
+			v.fail(v.err)
 		}
 	})
 }
@@ -96,6 +96,13 @@ func (s *site) enter(v *visit, project, section string) {
 	v.Project = found.GetName()
 	v.Section = section
 	v.Member = found.GetRole() == apiv1.Role_ROLE_MEMBER
+}
+
+// note keeps the first error of a visit, which is the one that its visitor is shown.
+func (v *visit) note(err error) {
+	if v.err == nil {
+		v.err = err
+	}
 }
 
 // ask does an operation as the visitor. After any failure it returns nil, whose getters give zeros.
@@ -138,7 +145,7 @@ func (v *visit) With(pairs ...any) string {
 func (v *visit) number(name string) uint32 {
 	n, err := strconv.ParseUint(v.r.PathValue(name), 10, 31)
 	if err != nil {
-		v.err = cmp.Or(v.err, errNoPage)
+		v.note(errNoPage)
 	}
 	return uint32(n)
 }
