@@ -34,7 +34,7 @@ func reviewState(line *catalogv1.Line) string {
 func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 	file := &apiv1.File{Path: latest.GetPath(), Text: s.revision(v, latest.GetPath(), latest.GetNumber()).GetText()}
 	mappings := config.List{config.Text(v.Query("mappings"))}.Split()
-	review := ask(v, s.ReviewFile, &apiv1.ReviewFileRequest{Environment: v.Query("env"), File: file, Mappings: mappings})
+	review := ask(v, s.api.Catalog.ReviewFile, &apiv1.ReviewFileRequest{Environment: v.Query("env"), File: file, Mappings: mappings})
 	texts := strings.Split(review.GetGherkin(), "\n")
 	marks := drawing.Marks{}
 	var steps []diagramStep
@@ -55,7 +55,7 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 		}
 	}
 	pictures, err := drawing.Read(file.GetText()).SVG(marks)
-	v.err = cmp.Or(v.err, err)
+	v.note(err)
 	v.Script = "diagram"
 	return v.show("diagram", path.Base(file.GetPath()), data{
 		"Path": file.GetPath(), "Above": above(file.GetPath()), "Revision": latest, "Environments": s.environments(v),
@@ -74,6 +74,6 @@ func results(v *visit, diagram string, steps []*step) []template.HTML {
 		marks.AddStep(s.StepRecord, drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: link, Chosen: s.Chosen})
 	}
 	pictures, err := drawing.Read(diagram).SVG(marks)
-	v.err = cmp.Or(v.err, err)
+	v.note(err)
 	return pictures
 }

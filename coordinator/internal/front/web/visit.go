@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -20,7 +19,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/app"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -67,7 +66,8 @@ func (s *site) handle(p page) http.Handler {
 		}
 		v := &visit{w: w, r: r, User: access.From(r.Context()).User}
 		if err := p(v); err != nil {
-			v.fail(cmp.Or(v.err, err))
+			v.note(err)
+			v.fail(v.err)
 		}
 	})
 }
@@ -92,10 +92,17 @@ func (s *site) inProject(section string, p page) page {
 }
 
 func (s *site) enter(v *visit, project, section string) {
-	found := ask(v, s.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
+	found := ask(v, s.api.Projects.GetProject, &apiv1.GetProjectRequest{Project: project}).GetProject()
 	v.Project = found.GetName()
 	v.Section = section
 	v.Member = found.GetRole() == apiv1.Role_ROLE_MEMBER
+}
+
+// note keeps the first error of a visit, which is the one that its visitor is shown.
+func (v *visit) note(err error) {
+	if v.err == nil {
+		v.err = err
+	}
 }
 
 // ask does an operation as the visitor. After any failure it returns nil, whose getters give zeros.
@@ -112,8 +119,8 @@ func ask[Q, A any](v *visit, operation func(context.Context, Q) (A, error), ques
 }
 
 // askAll puts all the pages of a list together.
-func askAll[Q proto.Message, A app.Paged](v *visit, operation func(context.Context, Q) (A, error), question Q) A {
-	return ask(v, func(ctx context.Context, question Q) (A, error) { return app.All(ctx, operation, question) }, question)
+func askAll[Q proto.Message, A paging.Response](v *visit, operation func(context.Context, Q) (A, error), question Q) A {
+	return ask(v, func(ctx context.Context, question Q) (A, error) { return paging.All(ctx, operation, question) }, question)
 }
 
 // Query returns a value of the address's query.
@@ -138,7 +145,7 @@ func (v *visit) With(pairs ...any) string {
 func (v *visit) number(name string) uint32 {
 	n, err := strconv.ParseUint(v.r.PathValue(name), 10, 31)
 	if err != nil {
-		v.err = cmp.Or(v.err, errNoPage)
+		v.note(errNoPage)
 	}
 	return uint32(n)
 }
