@@ -46,7 +46,8 @@ func TestNoStepRunsTwiceAndNoWaitEndsEarly(t *testing.T) {
 		d := newDriver(t, []string{"it pays", "after 1 minute it pays", "within 1 second it checks", "it checks", "it pays"}, "@hooks")
 		d.run.Retry = 2
 		w := &instances{random: random, results: map[string][]string{}, ran: map[string]int{}}
-		for event, turns := engine.Event(engine.Proceed{}), 0; event != nil; turns++ {
+		event := engine.Event(engine.Proceed{})
+		for turns := 0; event != nil; turns++ {
 			require.Less(t, turns, 5000, "seed %d does not end", seed)
 			event = w.respond(t, d, d.handle(event))
 			switch chance := random.IntN(100); {

@@ -96,7 +96,8 @@ func (f *fixture) answer(ctx context.Context, request proto.Message) (proto.Mess
 	case *stepv1.DescribeRequest:
 		return f.service.Describe(ctx, r)
 	case *stepv1.ExecuteRequest:
-		return f.service.Execute(ctx, r)
+		// A request that is held up is still answered, however late.
+		return f.service.Execute(context.WithoutCancel(ctx), r)
 	case *stepv1.CancelRequest:
 		return f.service.Cancel(ctx, r)
 	case *stepv1.InspectRequest:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
@@ -27,6 +28,8 @@ type coordinator struct {
 	db    *database.DB
 	store *store.Store
 	mesh  *dispatch.Mesh
+	// jobs holds the latest job of each run.
+	jobs sync.Map
 
 	pool     *runner.Pool
 	draining bool
@@ -124,7 +127,20 @@ func (c *coordinator) Open(_ context.Context, id int64) (*runner.Job, func(), er
 	if c.pool != nil && !spec.GetServed() {
 		return nil, nil, nil
 	}
-	return &runner.Job{Run: spec, Copies: []runner.Copy{{Mesh: c.mesh}}, Observer: observer{c, id}}, func() {}, nil
+	job := &runner.Job{Run: spec, Copies: []runner.Copy{{Mesh: c.mesh}}, Observer: observer{c, id}}
+	c.jobs.Store(id, job)
+	return job, func() {}, nil
+}
+
+// mergeNudges makes the nudges of this instant one. Otherwise Go would decide whether a job that the first has woken also sees the second.
+func (c *coordinator) mergeNudges(run int64) {
+	job, _ := c.jobs.Load(run)
+	c.world.submit(fmt.Sprint(c.name, " is nudged about run ", run), func() {
+		select {
+		case <-job.(*runner.Job).Nudges:
+		default:
+		}
+	})
 }
 
 // Finish closes a run, as a [runner.Host].

@@ -34,9 +34,12 @@ func (n network) NobodyListens(ctx context.Context, address string) bool {
 	if ctx.Err() != nil {
 		return false
 	}
-	err := n.from.await(ctx, "probe "+address, func(finish func(error)) {
-		_, err := n.from.world.teams.connect(address)
-		finish(err)
+	key := "probe " + address
+	err := n.from.share(ctx, key, func() error {
+		return n.from.await(context.Background(), key, func(finish func(error)) {
+			_, err := n.from.world.teams.connect(address)
+			finish(err)
+		})
 	})
 	return errors.Is(err, errRefused)
 }
@@ -70,7 +73,9 @@ func (c *conn) Invoke(ctx context.Context, method string, request, reply any, op
 	if x.method == "Execute" || x.method == "Cancel" {
 		x.weight = atChange
 	}
-	return c.from.await(ctx, x.name, func(finish func(error)) {
+	// Two callers may ask the same at one moment, and their deadlines tell them apart.
+	deadline, _ := ctx.Deadline()
+	return c.from.await(ctx, fmt.Sprint(x.name, deadline.UnixNano()), func(finish func(error)) {
 		x.finish = func(err error) {
 			x.over = true
 			finish(err)

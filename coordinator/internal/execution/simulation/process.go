@@ -3,6 +3,8 @@ package simulation
 import (
 	"context"
 	"errors"
+
+	"golang.org/x/sync/singleflight"
 )
 
 var errKilled = errors.New("the process has been killed")
@@ -15,8 +17,9 @@ type process struct {
 	life context.Context
 	kill context.CancelFunc
 
-	paused bool
-	held   []func()
+	paused  bool
+	held    []func()
+	sharing singleflight.Group
 }
 
 func (w *world) newProcess(name string) *process {
@@ -77,5 +80,15 @@ func (p *process) await(ctx context.Context, key string, play func(finish func(e
 		return ctx.Err()
 	case <-p.life.Done():
 		return errKilled
+	}
+}
+
+// share makes one operation of those that several goroutines ask for under one key. The scheduler could not tell them apart.
+func (p *process) share(ctx context.Context, key string, operation func() error) error {
+	select {
+	case result := <-p.sharing.DoChan(key, func() (any, error) { return nil, operation() }):
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

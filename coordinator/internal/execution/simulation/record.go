@@ -76,6 +76,7 @@ func (r record) RunsWithWork(ctx context.Context) ([]int64, error) {
 }
 
 func (r record) Claim(run int64, most int, now time.Time) (queue.Turn, error) {
+	r.mergeNudges(run)
 	return ask(r.coordinator, fmt.Sprint("claim in run ", run), 4*atPoll, func() (queue.Turn, error) {
 		turn, err := r.store.Queue.Claim(run, most, now)
 		if err != nil {
@@ -179,11 +180,12 @@ func (r record) Keep(seat queue.Seat, keep time.Duration) error {
 
 func (r record) End(overrun queue.Overrun) error {
 	what := fmt.Sprintf("end overrun %s on %s", overrun.Execution.GetId(), overrun.Execution.GetStartupId())
-	return r.query(what, atChange, func() error {
+	end := func() error {
 		r.log("frees what %s has kept", overrun.Execution.GetId())
 		r.world.reach("overrun ends")
 		return r.store.Overruns.End(overrun)
-	})
+	}
+	return r.share(context.Background(), what, func() error { return r.query(what, atChange, end) })
 }
 
 func (r record) DropStalled(run int64, stall queue.Stall, reason string) error {
