@@ -60,13 +60,6 @@ func (q *Queue) Progress(ctx context.Context, id int64) (Progress, error) {
 	return p, nil
 }
 
-// Tallied says whether a run has been closed with its progress, which for a load run has its breaches.
-func (q *Queue) Tallied(ctx context.Context, run int64) (bool, error) {
-	var tallied bool
-	err := database.SelectOne(ctx, q.db.Reader, database.Column(&tallied), `SELECT tally IS NOT NULL FROM runs WHERE id = $1`, run)
-	return tallied, err
-}
-
 func (q *Queue) counts(ctx context.Context, run int64) ([]Count, error) {
 	fields := func(n *Count) []any { return []any{&n.Stage, &n.Phase, &n.Status, &n.Quarantined, &n.Unsettled, &n.N} }
 	// One statement sees one moment. Its first half needs only an index.
