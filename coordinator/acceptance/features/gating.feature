@@ -113,3 +113,12 @@ Feature: Shards, published runs and the release gate
     And the output has "rate>1000 does not hold"
     When I run `stepmesh gate --label artifact=v7`
     Then the output has "0 of 3"
+
+  Scenario: A viewer's run is refused before any step, if it is to be published
+    Given vera has an account
+    And ada calls ProjectService/SetMember with `{"project": "shop", "user": "vera", "role": "ROLE_VIEWER"}`
+    And commands are vera's
+    When I run `stepmesh run --team <alpha> --publish <server>`
+    Then the exit status is 2
+    And the diagnostics have "only its members may publish"
+    And the ledger is empty

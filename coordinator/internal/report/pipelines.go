@@ -14,7 +14,7 @@ import (
 )
 
 var gateWords = map[string]string{
-	"missing": "no run with the label has it", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
+	"missing": "no run with the labels has it, in the environments that count", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
 	"hook failed": "an after-run hook of its run did not pass",
 }
 

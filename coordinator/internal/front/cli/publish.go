@@ -52,11 +52,18 @@ func newPublish(c *console) *cobra.Command {
 	return command
 }
 
-// quarantinesAt returns those of the project that a run is published to. That also finds a wrong token before anything has started.
+// quarantinesAt returns those of the project that a run is published to. That also finds a wrong token or role before anything has started.
 func quarantinesAt(ctx context.Context, c *console, launch *recordv1.Launch) ([]*apiv1.QuarantinedScenario, error) {
 	server, err := clientOf(launch.GetPublish(), c)
 	if err != nil {
 		return nil, err
+	}
+	found, err := server.Projects.GetProject(ctx, &apiv1.GetProjectRequest{Project: launch.GetPublishProject()})
+	if err != nil {
+		return nil, err
+	}
+	if found.GetProject().GetRole() != apiv1.Role_ROLE_MEMBER {
+		return nil, fmt.Errorf("you are a viewer of project %s, and only its members may publish to it", launch.GetPublishProject())
 	}
 	all, err := paging.All(ctx, server.Insight.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject()})
 	return all.GetScenarios(), err
