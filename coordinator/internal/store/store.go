@@ -101,7 +101,7 @@ func (s *Store) History(environment, project string) history.History {
 // Backup writes the record as it is at one moment, while coordinators go on.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error { return backup.Write(ctx, s.db, w) }
 
-// Now is the time on the database's clock, which all of its coordinators share.
+// Now is the record's time, which all of its coordinators share.
 func (s *Store) Now() time.Time { return s.db.Now() }
 
 // Shared says whether other machines may use the record too.
@@ -112,6 +112,15 @@ func (s *Store) ID() string { return s.db.ID() }
 
 // Ping reports a database that does not answer.
 func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
+
+// Ready reports a database that takes no commits from this process, or does not answer.
+func (s *Store) Ready(ctx context.Context) error { return s.db.Ready(ctx) }
+
+// SettleClock lets the record's time follow a clock that has jumped, if no run can be harmed by that.
+func (s *Store) SettleClock(ctx context.Context) error { return s.db.SettleClock(ctx) }
+
+// CutOff ends every use of a shared database, as a crash would.
+func (s *Store) CutOff() { s.db.CutOff() }
 
 // Close closes the record. Other processes may then take over what this one held.
 func (s *Store) Close() error { return s.db.Close() }

@@ -29,7 +29,9 @@ type Observer interface {
 // Job is the execution of one run by this process.
 type Job struct {
 	// Run has the values of its secret parameters.
-	Run      *recordv1.Run
+	Run *recordv1.Run
+	// KeyLost says that the run is cancelled, and that the secrets which all of its scenarios need cannot be read. No team is then called.
+	KeyLost  bool
 	Copies   []Copy
 	Observer Observer
 	// Nudges makes the job look at the record again.
@@ -63,7 +65,7 @@ func (j *Job) drive(ctx context.Context) error {
 		if !database.Unavailable(err) || ctx.Err() != nil {
 			return err
 		}
-		slog.Warn("the database is out of reach; the run goes on when it is back", "run", j.Run.GetId(), "error", err)
+		slog.Warn(database.Describe(err)+"; the run goes on when it is back", "run", j.Run.GetId(), "error", err)
 		if err := j.voidWhenBack(ctx); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
@@ -73,6 +74,14 @@ func (p *Pool) Nudge(run int64) {
 // backOff keeps a run that cannot be executed from filling the log.
 const backOff = 5 * time.Second
 
+// pauseAfter is short after an outage of the record, which must not hold the run up for longer than it lasts.
+func pauseAfter(err error) time.Duration {
+	if database.Unavailable(err) {
+		return 2 * retryEvery
+	}
+	return backOff
+}
+
 // keepExecuting has one job after another for a run, for as long as it is nudged.
 func (p *Pool) keepExecuting(run int64, nudges Signal) {
 	for {
@@ -81,7 +90,7 @@ func (p *Pool) keepExecuting(run int64, nudges Signal) {
 		if err != nil && p.ctx.Err() == nil {
 			slog.Error("cannot execute a run; trying again", "run", run, "error", err)
 			nudges.Send()
-			p.sleep(backOff)
+			p.sleep(pauseAfter(err))
 		}
 		if p.forgetUnlessNudged(run, nudges) {
 			return

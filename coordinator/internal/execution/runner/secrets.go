@@ -64,3 +64,13 @@ func (w *worker) endLoggedCall(event engine.Event) {
 	}
 	w.logged = nil
 }
+
+// giveUp ends a scenario whose secrets cannot be read. Its clean-up is not sent, as it would lack them.
+func (w *worker) giveUp(ctx context.Context) error {
+	if sent, team := w.state.Outstanding(); sent != nil {
+		// Its handler may still be running, and keeps the scenario's locks until it has returned.
+		w.overruns = append(w.overruns, queue.Overrunning{Team: team, Sent: sent})
+	}
+	w.state.GiveUp("the run was given up, as the key to its secrets is lost; no clean-up was sent", w.record.Now())
+	return w.end(ctx, queue.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: w.state.Scenario(), SecretsLost: true})
+}

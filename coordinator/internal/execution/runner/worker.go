@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/vault"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -39,7 +41,8 @@ func (w *worker) work(ctx context.Context) error {
 	done := w.record.Queue.Expect()
 	defer done()
 	p, facts, secrets, err := w.record.Queue.Load(w.claim)
-	if err != nil {
+	keyLost := w.KeyLost || errors.Is(err, vault.ErrOtherKey) && w.cancelled.Err() != nil
+	if err != nil && !keyLost {
 		return err
 	}
 	w.state, err = engine.Restore(w.run(w.Run), p, facts, secrets)
@@ -47,6 +50,9 @@ func (w *worker) work(ctx context.Context) error {
 		return w.leaveToNewer(p, err)
 	}
 	w.partial = slices.ContainsFunc(facts, lacksEvidence)
+	if keyLost {
+		return w.giveUp(ctx)
+	}
 	// An execution that is taken over keeps the seat that it has.
 	w.seated = true
 	return w.carryOut(ctx)
@@ -146,9 +152,15 @@ func (w *worker) finish(ctx context.Context) error {
 	if w.Run.GetFailFast() && verdict.OfScenario(scenario) == verdict.Failed {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}
+	return w.end(ctx, change)
+}
+
+// end commits the last change of the scenario, and tells the observer.
+func (w *worker) end(ctx context.Context, change queue.Change) error {
 	if err := w.commitEnd(change); err != nil {
 		return err
 	}
+	scenario := change.Ended
 	if w.partial {
 		whole, err := w.record.Journal.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
 		if err != nil {

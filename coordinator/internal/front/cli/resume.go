@@ -82,7 +82,11 @@ func unfinished(ctx context.Context, executor *local.Executor, args []string) ([
 }
 
 func (r *resumeCommand) resume(first, second context.Context, here *wiring.Coordinator, id int64) error {
-	execution, err := here.Executor.Resume(first, id, environments.Site{Consul: r.consul, Overrides: r.teams})
+	takeOver := here.Executor.Resume
+	if r.cancel {
+		takeOver = here.Executor.ResumeToCancel
+	}
+	execution, err := takeOver(first, id, environments.Site{Consul: r.consul, Overrides: r.teams})
 	switch {
 	case errors.Is(err, local.ErrLive) && !r.cancel:
 		r.console.note(fmt.Sprintf("Run %d is left to the process that is executing it.", id))
@@ -93,12 +97,6 @@ func (r *resumeCommand) resume(first, second context.Context, here *wiring.Coord
 		return err
 	}
 	r.console.note(fmt.Sprintf("Resuming run %d.", id))
-	if r.cancel {
-		if err := execution.Cancel(); err != nil {
-			execution.Leave()
-			return err
-		}
-	}
 	return followOwn(first, second, r.console, here, execution, nil)
 }
 

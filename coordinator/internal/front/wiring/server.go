@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/web"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -54,6 +56,9 @@ func (s *Server) start(ctx context.Context, sites []environments.Site) error {
 	if err := s.claimRecord(); err != nil {
 		return err
 	}
+	if err := s.warnOfLostKey(ctx); err != nil {
+		return err
+	}
 	for _, site := range sites {
 		if err := c.jobs.environments.Add(site); err != nil {
 			return err
@@ -81,6 +86,7 @@ func (s *Server) startChores(senders conclude.Senders) {
 	every(time.Second, "starting scheduled runs", c.jobs.scheduler.StartDue)
 	every(5*time.Second, "asking about handlers that have overrun", c.jobs.served.TendOverruns)
 	every(time.Minute, "looking at published runs", c.jobs.published.Tend)
+	every(time.Minute, "following a clock that has jumped", c.store.SettleClock)
 	every(time.Minute, "erasing the prints of secrets", func(context.Context) error { return c.store.Spans.EraseFingerprints() })
 	every(max(time.Duration(c.settings.Sweep), time.Second), "picking up abandoned runs", func(ctx context.Context) error {
 		return c.Executor.PickUp(ctx, c.chores)
@@ -112,6 +118,18 @@ func (s *Server) claimRecord() error {
 	return record.Coordinators.Serve(true)
 }
 
+func (s *Server) warnOfLostKey(ctx context.Context) error {
+	runs, err := s.parts.store.Runs.WithLostKey(ctx)
+	if err != nil {
+		return err
+	}
+	if len(runs) > 0 {
+		slog.Error("these runs cannot go on, as their secrets were encrypted with another key; "+
+			"start again with that STEPMESH_KEY, or give each run up with 'stepmesh cancel RUN'", "runs", runs)
+	}
+	return nil
+}
+
 // Handler answers the API, the web app and the spans of components.
 func (s *Server) Handler() (http.Handler, error) {
 	c := s.parts
@@ -139,17 +157,33 @@ func (s *Server) ready(ctx context.Context) error {
 	if s.parts.chores.Context().Err() != nil {
 		return errors.New("draining")
 	}
-	if err := s.parts.store.Ping(ctx); err != nil {
-		return errors.New("the database is out of reach")
+	if err := s.parts.store.Ready(ctx); err != nil {
+		return errors.New(database.Describe(err))
 	}
 	return nil
 }
 
+// handOverPatience is how long the database gets to take the runs back, once the time to drain is up.
+const handOverPatience = 3 * time.Second
+
 // Drain starts nothing more, and hands the runs over. It waits for the steps in flight until ctx ends.
 func (s *Server) Drain(ctx context.Context) {
+	drained := make(chan struct{})
+	defer close(drained)
+	stop := context.AfterFunc(ctx, func() { s.cutOffUnless(drained) })
+	defer stop()
 	s.parts.chores.Stop()
 	s.parts.jobs.served.Drain(ctx)
 	s.parts.chores.Wait()
+}
+
+// cutOffUnless keeps a database that does not answer from holding the process up.
+func (s *Server) cutOffUnless(drained <-chan struct{}) {
+	select {
+	case <-drained:
+	case <-time.After(handOverPatience):
+		s.parts.store.CutOff()
+	}
 }
 
 // Close leaves the services running if a run may still need their state.

@@ -42,7 +42,7 @@ const maxWaitsRecalled = 20
 
 // Drive executes the run until it has finished. If ctx ends first, the run can be resumed.
 func (x *Execution) Drive(ctx context.Context, watcher Watcher) error {
-	run, err := x.executor.Runs.Unseal(ctx, x.id)
+	run, keyLost, err := x.executor.Runs.ForExecution(ctx, x.id)
 	if err != nil {
 		return err
 	}
@@ -50,6 +50,7 @@ func (x *Execution) Drive(ctx context.Context, watcher Watcher) error {
 	defer exporter.Close()
 	r := &relay{watcher: watcher, told: map[uint32]bool{}, exporter: exporter}
 	x.job.Run = run
+	x.job.KeyLost = x.job.KeyLost || keyLost
 	x.job.Observer = r
 	if err := exporter.CatchUp(ctx); err != nil {
 		return err

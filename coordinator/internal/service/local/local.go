@@ -18,6 +18,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/vault"
 	"github.com/stepmesh/stepmesh/internal/link"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -56,6 +57,23 @@ func (e *Executor) Start(ctx context.Context, request submit.Request, site envir
 // Resume takes over a run whose process is gone, and finds its teams again. Where
 // moved has overrides or a Consul, they take the place of the run's own.
 func (e *Executor) Resume(ctx context.Context, id int64, moved environments.Site) (*Execution, error) {
+	return e.resume(ctx, id, moved, false)
+}
+
+// ResumeToCancel is [Executor.Resume], and cancels the run. It also takes a run whose services cannot start because the key is lost.
+func (e *Executor) ResumeToCancel(ctx context.Context, id int64, moved environments.Site) (*Execution, error) {
+	x, err := e.resume(ctx, id, moved, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.Cancel(); err != nil {
+		x.Leave()
+		return nil, err
+	}
+	return x, nil
+}
+
+func (e *Executor) resume(ctx context.Context, id int64, moved environments.Site, cancelling bool) (*Execution, error) {
 	run, err := e.Runs.Get(ctx, id)
 	if err != nil {
 		return nil, err
@@ -67,6 +85,10 @@ func (e *Executor) Resume(ctx context.Context, id int64, moved environments.Site
 		return nil, err
 	}
 	copies, err := e.findTeams(ctx, run, moved)
+	if errors.Is(err, vault.ErrOtherKey) && (cancelling || run.GetCancelled()) {
+		job := &runner.Job{Nudges: runner.NewSignal(), KeyLost: true, Copies: make([]runner.Copy, max(run.GetCopies(), 1))}
+		return &Execution{executor: e, id: id, job: job}, nil
+	}
 	if err != nil {
 		letGoErr := e.Coordinators.LetGo(id)
 		return nil, fmt.Errorf("run %d: %w", id, errors.Join(err, letGoErr))

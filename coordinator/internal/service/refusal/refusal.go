@@ -76,8 +76,11 @@ func Explain(err error) (code connect.Code, message string) {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r.code, err.Error()
 	}
+	if database.Full(err) {
+		return connect.CodeUnavailable, database.Describe(err) + "; try again when the coordinator's operator has made room"
+	}
 	if database.Unavailable(err) {
-		return connect.CodeUnavailable, "the database is out of reach; try again"
+		return connect.CodeUnavailable, database.Describe(err) + "; try again"
 	}
 	for _, cause := range causes {
 		if errors.Is(err, cause.err) {

@@ -29,7 +29,7 @@ func (h host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
 	if !run.GetServed() {
 		return nil, nil, nil
 	}
-	run, err = h.executor.Runs.Unseal(ctx, id)
+	run, keyLost, err := h.executor.Runs.ForExecution(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +42,7 @@ func (h host) Open(ctx context.Context, id int64) (*runner.Job, func(), error) {
 		teams = runner.Copy{Mesh: dispatch.NewMesh(&link.Pool{}, nil)}
 	}
 	o := &observer{run: run, exporter: h.executor.Export(ctx, run), meters: h.executor.meters, news: h.executor.news}
-	return &runner.Job{Run: run, Copies: []runner.Copy{teams}, Observer: o}, o.exporter.Close, nil
+	return &runner.Job{Run: run, KeyLost: keyLost, Copies: []runner.Copy{teams}, Observer: o}, o.exporter.Close, nil
 }
 
 func (h host) Changed(run int64) { h.executor.Tell(run) }

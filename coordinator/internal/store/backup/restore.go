@@ -103,7 +103,8 @@ func (s *stream) loadInto(ctx context.Context, at database.Location) error {
 		for {
 			p, err := s.next()
 			if err != nil {
-				return fmt.Errorf("the backup is damaged or cut short, so nothing is restored: %w", err)
+				// Wrapped, an early end of the file would be taken for a broken connection.
+				return errors.New("the backup is damaged or cut short, so nothing is restored: " + err.Error())
 			}
 			if p.Table == "" {
 				break

@@ -53,7 +53,11 @@ type DB struct {
 	reads, writes *sql.DB
 	presence      presence
 	serving       atomic.Bool
-	// skew is how far the database's clock is ahead of this machine's.
+	health        health
+	// watchdog is nil on SQLite.
+	watchdog *watchdog
+	clock    *steadyClock
+	// skew is how far the record's time is ahead of clock.
 	skew atomic.Int64
 }
 
@@ -69,6 +73,8 @@ type dialect struct {
 	snapshot *sql.TxOptions
 	// lockSchema keeps other processes from migrating, until unlock is called.
 	lockSchema func(context.Context) (unlock func(), err error)
+	// checkRoom fails unless the disk takes [neededRoom] more bytes.
+	checkRoom func(*DB) error
 }
 
 // Open opens a database, and makes it or brings its format up to date if need be.
@@ -86,7 +92,8 @@ func Open(ctx context.Context, at Location) (*DB, error) {
 
 // OpenForRestore brings a database up to a format, and opens it even if a restore into it has not finished.
 func OpenForRestore(ctx context.Context, at Location, format int64) (*DB, error) {
-	db := &DB{id: strings.ToLower(rand.Text()[:12])}
+	db := &DB{id: strings.ToLower(rand.Text()[:12]), clock: newMachineClock()}
+	db.health.db = db
 	if err := db.connect(at); err != nil {
 		return nil, at.explain(err)
 	}
@@ -116,9 +123,6 @@ func (db *DB) checkRestored(ctx context.Context) error {
 	return errors.New("a restore into it has not finished; restore again, into an empty one")
 }
 
-// Now is the time on the database's clock, which all of its coordinators share.
-func (db *DB) Now() time.Time { return time.Now().Add(time.Duration(db.skew.Load())) }
-
 // Shared says whether other machines may use the database too, which means that it is PostgreSQL.
 func (db *DB) Shared() bool { return db.dialect.goose == goose.DialectPostgres }
 
@@ -135,8 +139,22 @@ func (db *DB) Snapshot(ctx context.Context) (*sql.Tx, error) {
 	return db.reads.BeginTx(ctx, db.dialect.snapshot)
 }
 
+// CutOff makes every use of PostgreSQL fail from now on, also those that wait for an answer. The record is then as after a crash.
+func (db *DB) CutOff() {
+	if db.watchdog != nil {
+		db.watchdog.close()
+	}
+}
+
+// closePatience is how long closing waits for the statements in flight.
+const closePatience = 3 * time.Second
+
 // Close closes the database. Other processes may then take over what this one held.
 func (db *DB) Close() error {
+	defer db.CutOff()
+	impatient := time.AfterFunc(closePatience, db.CutOff)
+	defer impatient.Stop()
+	db.health.close()
 	db.Commits.close()
 	db.Decisions.close()
 	db.General.close()

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -10,11 +11,17 @@ import (
 
 const databaseNow = `(extract(epoch FROM clock_timestamp()) * 1000000000)::bigint`
 
+// storedSteps is the sum of the steps that the database's clock has made. Leases leave them out.
+const storedSteps = `COALESCE((SELECT convert_from(value, 'UTF8')::bigint FROM settings WHERE name = 'clock'), 0)`
+
+const recordNow = `(` + databaseNow + ` - ` + storedSteps + `)`
+
 // lease shows that a process is alive by a row that it keeps renewing. Only the
 // database's clock says whether that has run out.
 type lease struct {
 	db      *DB
 	length  time.Duration
+	clock   sharedClock
 	serving atomic.Bool
 	peers   atomic.Int32
 
@@ -43,17 +50,19 @@ func (l *lease) enter(serving bool) error {
 	return nil
 }
 
+// keep renews the lease for as long as this process can commit. Otherwise it lets it run out, so that others take over.
 func (l *lease) keep(ctx context.Context) {
 	failing := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(l.length / 5):
+	for sleep(ctx, l.length/5) {
+		if l.db.Commits.busyFor() > l.length {
+			l.db.health.note(errStuck)
 		}
-		err := l.renew(ctx)
+		err := l.db.health.check()
+		if err == nil {
+			err = l.renew(ctx)
+		}
 		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("cannot renew the lease; other coordinators may take over", "error", err)
+			slog.Warn("the lease is not renewed; other coordinators may take over", "error", err)
 		}
 		failing = err != nil
 	}
@@ -63,28 +72,35 @@ func (l *lease) keep(ctx context.Context) {
 func (l *lease) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, max(l.length, 5*time.Second))
 	defer cancel()
-	var expires int64
+	err := l.extend(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = errors.Join(errStuck, err)
+	}
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		l.db.health.note(err)
+	}
+	return err
+}
+
+func (l *lease) extend(ctx context.Context) error {
+	if err := l.clock.synchronise(ctx); err != nil {
+		return err
+	}
 	var others int32
-	asked := time.Now()
-	err := l.db.writes.QueryRowContext(ctx, `INSERT INTO coordinators (id, serving, expires) VALUES ($1, $2, `+databaseNow+` + $3)
+	err := l.db.writes.QueryRowContext(ctx, `INSERT INTO coordinators (id, serving, expires) VALUES ($1, $2, `+recordNow+` + $3)
 		ON CONFLICT (id) DO UPDATE SET serving = excluded.serving, expires = excluded.expires
-		RETURNING expires, (SELECT count(*) FROM coordinators WHERE serving = 1 AND id <> $1 AND expires > `+databaseNow+`)`,
-		plain([]any{l.db.id, l.serving.Load(), l.length})...).Scan(&expires, &others)
+		RETURNING (SELECT count(*) FROM coordinators WHERE serving = 1 AND id <> $1 AND expires > `+recordNow+`)`,
+		plain([]any{l.db.id, l.serving.Load(), l.length})...).Scan(&others)
 	if err != nil {
 		return err
 	}
 	l.peers.Store(others)
-	// The database read its clock between the question and the answer. The skew moves only if that rules it out.
-	read := time.Unix(0, expires).Add(-l.length)
-	least := int64(time.Until(read))
-	most := int64(read.Sub(asked))
-	l.db.skew.Store(min(max(l.db.skew.Load(), least), most))
 	return nil
 }
 
 func (*lease) alive(ctx context.Context, from Source, id string) (bool, error) {
 	var alive bool
-	err := SelectOne(ctx, from, Column(&alive), `SELECT EXISTS (SELECT 1 FROM coordinators WHERE id = $1 AND expires > `+databaseNow+`)`, id)
+	err := SelectOne(ctx, from, Column(&alive), `SELECT EXISTS (SELECT 1 FROM coordinators WHERE id = $1 AND expires > `+recordNow+`)`, id)
 	return alive, err
 }
 
@@ -103,5 +119,5 @@ func (l *lease) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	// A lease that stays behind runs out.
-	_, _ = l.db.writes.ExecContext(ctx, `DELETE FROM coordinators WHERE id = $1 OR expires < `+databaseNow, l.db.id)
+	_, _ = l.db.writes.ExecContext(ctx, `DELETE FROM coordinators WHERE id = $1 OR expires < `+recordNow, l.db.id)
 }

@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -46,18 +48,40 @@ func (db *DB) usePostgreSQL(at Location) error {
 		config.ConnectTimeout = 5 * time.Second
 	}
 	config.RuntimeParams["application_name"] = "stepmesh " + db.id
+	if config.ValidateConnect == nil && !choosesServer(at.Database) {
+		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	db.watchdog = startWatchdog(config, max(at.Lease, time.Second)/2)
 	db.writes = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(at.prepareForWrites))
-	db.reads = stdlib.OpenDB(*config)
+	db.reads = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(noteBackend))
 	db.reads.SetMaxOpenConns(maxReaders)
 	db.reads.SetMaxIdleConns(maxReaders)
 
 	db.dialect = postgresDialect(db.reads)
-	db.presence = &lease{db: db, length: at.Lease}
+	db.presence = &lease{db: db, length: at.Lease, clock: sharedClock{db: db, trustAfter: at.Lease}}
 	db.Reader = &readers{pool: db.reads}
 	db.Commits = newWriter(db, "BEGIN")
 	db.Decisions = newWriter(db, "BEGIN", advisoryLock(decisionsLock))
 	db.General = newWriter(db, "BEGIN", advisoryLock(generalLock))
 	return nil
+}
+
+// choosesServer says whether the user has said which kind of server to connect to.
+func choosesServer(address string) bool {
+	return strings.Contains(address, "target_session_attrs") || os.Getenv("PGTARGETSESSIONATTRS") != ""
+}
+
+// checkRoomInPostgreSQL fills a table of its own, as dropping that gives the room back at once.
+func checkRoomInPostgreSQL(db *DB) error {
+	table := "room_" + db.id
+	_, err := db.writes.ExecContext(context.Background(),
+		fmt.Sprintf(`CREATE UNLOGGED TABLE %s AS SELECT repeat('x', 1024) FROM generate_series(1, %d); DROP TABLE %[1]s`, table, neededRoom/1024))
+	if !Unavailable(err) {
+		// A role that may not make tables has only the ordinary probe to go by.
+		return nil
+	}
+	db.watchdog.dropIfDemoted(err)
+	return err
 }
 
 func postgresDialect(pool *sql.DB) dialect {
@@ -70,9 +94,10 @@ func postgresDialect(pool *sql.DB) dialect {
 			"{{statistics}}", runStatistics(),
 			" TEXT", ` TEXT COLLATE "C"`,
 		),
-		among:    "= ANY (ARRAY(%s))",
-		batch:    200,
-		snapshot: &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		among:     "= ANY (ARRAY(%s))",
+		batch:     200,
+		snapshot:  &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		checkRoom: checkRoomInPostgreSQL,
 		lockSchema: func(ctx context.Context) (func(), error) {
 			tx, err := pool.BeginTx(ctx, nil)
 			if err != nil {
@@ -92,6 +117,9 @@ func postgresDialect(pool *sql.DB) dialect {
 // A process that is paused inside a transaction must not hold up the others for longer than its lease. A server
 // that may lose a commit which it has confirmed is overruled, as that commit's step would be done twice.
 func (at Location) prepareForWrites(ctx context.Context, conn *pgx.Conn) error {
+	if err := noteBackend(ctx, conn); err != nil {
+		return err
+	}
 	_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $1, false), set_config('default_transaction_isolation', 'read committed', false),
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`, strconv.FormatInt(at.Lease.Milliseconds()/2, 10))
 	return err

@@ -2,8 +2,10 @@ package database
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,6 +19,9 @@ import (
 )
 
 const databaseFile = "stepmesh.db"
+
+// busyTimeout is how long a statement waits for another process.
+const busyTimeout = "busy_timeout(60000)"
 
 var writerPragmas = []string{
 	// Waits end in no order, so each touches pages of its own, and small ones are less to write.
@@ -86,8 +91,9 @@ func sqliteDialect(dir string) dialect {
 			"{{clustered}}", "WITHOUT ROWID",
 			"{{statistics}}", statistics,
 		),
-		among: "IN (%s)",
-		batch: 1,
+		among:     "IN (%s)",
+		batch:     1,
+		checkRoom: func(*DB) error { return checkRoomInFolder(dir) },
 		lockSchema: func(context.Context) (func(), error) {
 			lock := flock.New(filepath.Join(dir, "locks", "migrate"))
 			if err := lock.Lock(); err != nil {
@@ -96,6 +102,20 @@ func sqliteDialect(dir string) dialect {
 			return func() { _ = lock.Close() }, nil
 		},
 	}
+}
+
+func checkRoomInFolder(dir string) error {
+	file, err := os.CreateTemp(dir, "room-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	// Zeros would take no room on a disk that compresses.
+	if _, err := io.CopyN(file, rand.Reader, neededRoom); err != nil {
+		return err
+	}
+	return file.Sync()
 }
 
 // PrepareFolder makes a data folder, which it keeps from other users of the machine, and out of git.
@@ -125,6 +145,6 @@ func createFile(path string) error {
 
 func dataSource(dir string, pragmas ...string) string {
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, databaseFile)), "/")
-	query := url.Values{"_pragma": append([]string{"busy_timeout(60000)"}, pragmas...)}
+	query := url.Values{"_pragma": append([]string{busyTimeout}, pragmas...)}
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
 }

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"database/sql"
 	"errors"
 	"runtime"
 	"sync"
@@ -18,10 +19,14 @@ type Writer struct {
 	// begin holds the statements that open a transaction.
 	begin    []string
 	requests chan write
-	stop     func()
-	stopped  chan struct{}
+	// interludes takes work that needs the connection outside a transaction.
+	interludes chan func()
+	stop       func()
+	stopped    chan struct{}
 	// expected counts the goroutines that write again and again.
 	expected atomic.Int32
+	// began is when the writes in hand were taken up, or nil.
+	began atomic.Pointer[time.Time]
 
 	// tx is replaced after an error. Only the writer's goroutine uses it.
 	tx *Tx
@@ -43,11 +48,12 @@ type Batchable interface {
 func newWriter(db *DB, begin ...string) *Writer {
 	stop := make(chan struct{})
 	w := &Writer{
-		db:       db,
-		begin:    begin,
-		requests: make(chan write, maxGroup),
-		stop:     sync.OnceFunc(func() { close(stop) }),
-		stopped:  make(chan struct{}),
+		db:         db,
+		begin:      begin,
+		requests:   make(chan write, maxGroup),
+		interludes: make(chan func()),
+		stop:       sync.OnceFunc(func() { close(stop) }),
+		stopped:    make(chan struct{}),
 	}
 	go w.serve(stop)
 	return w
@@ -92,6 +98,33 @@ func (w *Writer) send(request write) error {
 	}
 }
 
+// alone lends the connection out between two transactions.
+func (w *Writer) alone(do func(*sql.Conn) error) error {
+	done := make(chan error, 1)
+	interlude := func() {
+		if err := w.connect(); err != nil {
+			done <- err
+			return
+		}
+		done <- do(w.tx.conn)
+	}
+	select {
+	case w.interludes <- interlude:
+		return <-done
+	case <-w.stopped:
+		return errClosed
+	}
+}
+
+// busyFor says how long the writes in hand have taken so far.
+func (w *Writer) busyFor() time.Duration {
+	began := w.began.Load()
+	if began == nil {
+		return 0
+	}
+	return time.Since(*began)
+}
+
 func (w *Writer) serve(stop <-chan struct{}) {
 	defer close(w.stopped)
 	defer w.disconnect()
@@ -99,12 +132,16 @@ func (w *Writer) serve(stop <-chan struct{}) {
 		select {
 		case <-stop:
 			return
+		case interlude := <-w.interludes:
+			interlude()
 		case first := <-w.requests:
+			w.began.Store(new(time.Now()))
 			group := w.gather(first)
 			answered := w.commitBatched(group)
 			if !answered {
 				w.commit(group)
 			}
+			w.began.Store(nil)
 		}
 	}
 }
@@ -194,6 +231,7 @@ const noWrite = -1
 
 // transact makes writes in one transaction, and returns the position of the one that failed.
 func (w *Writer) transact(group []write) (failed int, err error) {
+	defer func() { w.db.health.note(err) }()
 	err = w.open()
 	if Unavailable(err) {
 		// The connection may have died while it was idle.
@@ -215,13 +253,21 @@ func (w *Writer) transact(group []write) (failed int, err error) {
 	return noWrite, nil
 }
 
+func (w *Writer) connect() error {
+	if w.tx != nil {
+		return nil
+	}
+	tx, err := newTx(w.db)
+	if err != nil {
+		return err
+	}
+	w.tx = tx
+	return nil
+}
+
 func (w *Writer) open() error {
-	if w.tx == nil {
-		tx, err := newTx(w.db)
-		if err != nil {
-			return err
-		}
-		w.tx = tx
+	if err := w.connect(); err != nil {
+		return err
 	}
 	for _, statement := range w.begin {
 		if err := w.tx.Do(statement); err != nil {

@@ -95,6 +95,7 @@ func readJournals(ctx context.Context, from database.Source, run int64, claims .
 }
 
 // Load returns, once, what the engine needs to continue a claimed scenario. The facts lack large evidence.
+// If only the secrets cannot be read, the plan and the facts come with the error.
 func (q *Queue) Load(claim *Claim) (*recordv1.Plan, []*recordv1.Fact, engine.Secrets, error) {
 	var secrets engine.Secrets
 	p, facts, err := claim.unpack()

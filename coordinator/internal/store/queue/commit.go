@@ -27,6 +27,8 @@ type Change struct {
 	// Ended is the scenario, if the phase is done. Fingerprints are those of its secrets.
 	Ended        *recordv1.Scenario
 	Fingerprints mask.Prints
+	// SecretsLost says that the secrets of a scenario that has ended could not be read.
+	SecretsLost bool
 	// WakeAt and Deadline are for a scenario that waits.
 	WakeAt, Deadline time.Time
 	// HeldUp says why a scenario that stays running does not get on.
@@ -85,6 +87,10 @@ func (q *Queue) prepare(claim *Claim, change Change) (*commit, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	if change.SecretsLost {
+		// No key opens this, so spans that come late are refused. They could not be masked.
+		next.sealedFingerprints = []byte("lost")
 	}
 	if change.Phase == done {
 		claim.sealed = nil

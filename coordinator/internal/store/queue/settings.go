@@ -20,22 +20,19 @@ func (s *Coordinators) Identity() (id string, err error) {
 	return id, err
 }
 
-// CheckKey refuses a key for secrets that is not the one of the other coordinators, or of the unfinished runs.
+// CheckKey refuses a key for secrets that is not the one of the other coordinators.
 func (s *Coordinators) CheckKey() error {
 	own, err := s.db.Vault.Seal("")
 	if err != nil {
 		return err
 	}
 	return s.db.General.Write(func(tx *database.Tx) error {
-		samples, err := database.SelectAll(context.Background(), tx, database.Column[[]byte], `SELECT * FROM (
-			SELECT value FROM settings WHERE name = 'key' AND $2 > 1
-			UNION ALL SELECT secrets FROM runs WHERE closed = 0 AND served = 1 AND secrets IS NOT NULL
-			UNION ALL SELECT secrets FROM scenarios WHERE `+inScope+` AND secrets IS NOT NULL) AS samples LIMIT 1`, Served, s.Servers())
+		samples, err := database.SelectAll(context.Background(), tx, database.Column[[]byte], `SELECT value FROM settings WHERE name = 'key' AND $1 > 1`, s.Servers())
 		if err != nil {
 			return err
 		}
 		if samples != nil && s.db.Vault.Open(samples[0], new(any)) != nil {
-			return errors.New("STEPMESH_KEY is not the key of the other coordinators, or of the runs that are unfinished")
+			return errors.New("STEPMESH_KEY is not the key of the other coordinators")
 		}
 		return tx.Do(`INSERT INTO settings (name, value) VALUES ('key', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, own)
 	})

@@ -22,8 +22,15 @@ type Retention struct{ db *database.DB }
 func New(db *database.DB) *Retention { return &Retention{db} }
 
 // Expire deletes the runs that finished before a time, but none that is pinned, is still open or has an overrun.
-// The gate still knows their failures.
+// The gate still knows their failures. Their room goes back to the system.
 func (s *Retention) Expire(ctx context.Context, before time.Time) error {
+	if err := s.deleteExpired(ctx, before); err != nil {
+		return err
+	}
+	return s.db.Shrink(ctx)
+}
+
+func (s *Retention) deleteExpired(ctx context.Context, before time.Time) error {
 	deletedAny := false
 	for ctx.Err() == nil {
 		deleted, err := s.expireBatch(before)

@@ -18,6 +18,10 @@ import (
 
 const minKeyLength = 24
 
+// ErrOtherKey says that the key is not the one that some secrets were sealed with.
+var ErrOtherKey = errors.New("the run's secrets were encrypted with another key; use the STEPMESH_KEY, or the user, that started it. " +
+	"If that key is lost, give the run up with 'stepmesh resume RUN --cancel', or on a shared coordinator 'stepmesh cancel RUN'")
+
 // Vault looks for its key only when there is a secret. Its zero value is ready for use.
 type Vault struct {
 	once sync.Once
@@ -112,7 +116,7 @@ func (v *Vault) Open(sealed []byte, secrets any) error {
 	}
 	plain, err := aead.Open(nil, nil, sealed, nil)
 	if err != nil {
-		return errors.New("the run's secrets were encrypted with another key; use the STEPMESH_KEY, or the user, that started it")
+		return ErrOtherKey
 	}
 	return json.Unmarshal(plain, secrets)
 }

@@ -1,0 +1,5 @@
+package database
+
+import "golang.org/x/sys/unix"
+
+const uptimeClock = unix.CLOCK_MONOTONIC
