@@ -26,6 +26,11 @@ type cluster struct {
 	random *rand.Rand
 	port   int
 	db     *sql.DB
+	// database is the address of PostgreSQL, or of the proxy in front of it.
+	database string
+	proxy    *testbed.Proxy
+	// promoted is the server that has taken over from that of deploy/local, or nil.
+	promoted *testbed.PostgreSQL
 	// live holds the instances that have not been told to stop, and killed the addresses of those that were killed.
 	live, killed []string
 	deployed     int
@@ -34,6 +39,13 @@ type cluster struct {
 }
 
 func newCluster(t testing.TB, flags string) *cluster {
+	c := planCluster(t, flags)
+	c.up()
+	return c
+}
+
+// planCluster starts nothing.
+func planCluster(t testing.TB, flags string) *cluster {
 	for _, program := range []string{"initdb", "nats-server", "consul", "curl"} {
 		testbed.Program(t, program)
 	}
@@ -53,15 +65,23 @@ func newCluster(t testing.TB, flags string) *cluster {
 			}
 		}
 	})
+	c.database = fmt.Sprint("127.0.0.1:", c.port+3)
+	return c
+}
+
+func (c *cluster) up() {
 	invitation := invitationLink.FindStringSubmatch(c.local("up"))
 	c.vars["server"] = fmt.Sprint("http://127.0.0.1:", c.port)
 	c.env = append(c.env, "STEPMESH_TOKEN="+c.join("ada", invitation[1]), "STEPMESH_PROJECT=shop")
 	c.must("ada", "ProjectService/CreateProject", object{"name": "shop"})
 	var err error
-	c.db, err = sql.Open("pgx", fmt.Sprintf("postgres://stepmesh:%s@127.0.0.1:%d/postgres", c.read("password"), c.port+3))
-	require.NoError(t, err)
+	c.db, err = sql.Open("pgx", c.databaseURL())
+	require.NoError(c.t, err)
 	c.db.SetMaxIdleConns(0)
-	return c
+}
+
+func (c *cluster) databaseURL() string {
+	return fmt.Sprintf("postgres://stepmesh:%s@%s/postgres", c.read("password"), c.database)
 }
 
 func (c *cluster) awaitTeams(n int) {

@@ -18,6 +18,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 var (
@@ -27,7 +29,11 @@ var (
 )
 
 func newFaultyCluster(t *testing.T) *cluster {
-	c := newCluster(t, "--lease 3s --sweep 2s")
+	c := planCluster(t, "")
+	c.proxy = testbed.StartProxy(t, c.database)
+	c.database = c.proxy.Address()
+	c.env = append(c.env, "LOCAL_FLAGS=--lease 3s --sweep 2s --database postgres://stepmesh@"+c.database+"/postgres")
+	c.up()
 	c.random = rand.New(rand.NewPCG(*faultSeed, 0))
 	c.waits = map[string]time.Duration{}
 	for _, team := range []string{"alpha", "alpha", "beta", "beta"} {
@@ -122,6 +128,20 @@ func (c *cluster) restart(names ...string) {
 	}
 }
 
+// awaitCommits returns when every coordinator has stored something.
+func (c *cluster) awaitCommits() {
+	began := time.Now()
+	defer func(server string) { c.vars["server"] = server }(c.vars["server"])
+	for n := range 3 {
+		c.vars["server"] = fmt.Sprint("http://127.0.0.1:", c.port+n)
+		c.await("a coordinator commits", func() bool {
+			code, _ := c.call("ada", "AccountService/InviteUser", nil)
+			return code == "ok"
+		})
+	}
+	c.t.Logf("all coordinators commit again after %v", time.Since(began))
+}
+
 // faults holds each kind. One returns how much work was in flight where it struck.
 var faults = map[string]func(c *cluster, gate string) (hit int){
 	"kill a coordinator": func(c *cluster, _ string) int {
@@ -145,8 +165,26 @@ var faults = map[string]func(c *cluster, gate string) (hit int){
 		return c.scenarios(inAWait)
 	},
 	"crash PostgreSQL": func(c *cluster, _ string) int {
-		defer c.restart("postgres")
-		return c.scenarios(inAStep)
+		steps := c.scenarios(inAStep)
+		if c.promoted == nil {
+			c.restart("postgres")
+		} else {
+			c.promoted.Crash(func() { time.Sleep(time.Second) })
+		}
+		return steps
+	},
+	"silence the connections to PostgreSQL": func(c *cluster, _ string) int {
+		steps := c.scenarios(inAStep)
+		c.proxy.Silence()
+		c.awaitCommits()
+		return steps
+	},
+	"fail PostgreSQL over": func(c *cluster, _ string) int {
+		steps := c.scenarios(inAStep)
+		c.promoted = testbed.FailOver(c.t, c.databaseURL())
+		c.proxy.Redirect(c.promoted.Address())
+		c.awaitCommits()
+		return steps
 	},
 	"crash Consul": func(c *cluster, _ string) int {
 		defer c.restart("consul")

@@ -18,14 +18,28 @@ type PostgreSQL struct {
 	t         testing.TB
 	dir       string
 	port      int
+	env       []string
 	databases atomic.Int32
 }
 
 // nobody runs the server for root, whom it refuses.
 const nobody = 65534
 
-// StartPostgreSQL starts a server that stops with the test.
-func StartPostgreSQL(t testing.TB) *PostgreSQL {
+// StartPostgreSQL starts a server that stops with the test. env adds to its variables.
+func StartPostgreSQL(t testing.TB, env ...string) *PostgreSQL {
+	t.Helper()
+	p := newPostgreSQL(t)
+	if err := p.run("initdb", "--username", "stepmesh", "--auth", "trust", "--encoding", "UTF8", "--locale", "C", "--no-sync"); err != nil {
+		t.Fatal(err)
+	}
+	p.env = env
+	if err := p.start(); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func newPostgreSQL(t testing.TB) *PostgreSQL {
 	t.Helper()
 	Program(t, "initdb")
 	// The test's own folder is closed to other users.
@@ -41,14 +55,11 @@ func StartPostgreSQL(t testing.TB) *PostgreSQL {
 		_ = p.run("pg_ctl", "stop", "--mode", "immediate")
 		_ = os.RemoveAll(dir)
 	})
-	if err := p.run("initdb", "--username", "stepmesh", "--auth", "trust", "--encoding", "UTF8", "--locale", "C", "--no-sync"); err != nil {
-		t.Fatal(err)
-	}
-	if err := p.start(); err != nil {
-		t.Fatal(err)
-	}
 	return p
 }
+
+// Address is where the server listens.
+func (p *PostgreSQL) Address() string { return fmt.Sprint("127.0.0.1:", p.port) }
 
 func (p *PostgreSQL) start() error {
 	return p.run("pg_ctl", "start", "--log", filepath.Join(p.dir, "log"), "--options", fmt.Sprintf("-h 127.0.0.1 -p %d -k ''", p.port))
@@ -58,6 +69,7 @@ func (p *PostgreSQL) run(program string, args ...string) error {
 	command := exec.CommandContext(context.Background(), Program(p.t, program), args...)
 	command.Dir = p.dir
 	command.Env = append(os.Environ(), "PGDATA="+filepath.Join(p.dir, "data"))
+	command.Env = append(command.Env, p.env...)
 	if os.Geteuid() == 0 {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

@@ -62,13 +62,23 @@ func secretsAreErased(r rig) {
 	unsealed, err := r.Runs.Unseal(r.Context(), run)
 	require.NoError(r, err)
 	assert.Equal(r, "open sesame", unsealed.Parameters["pin"].Value)
+	require.NoError(r, r.Coordinators.Serve(true))
 	require.NoError(r, r.Coordinators.CheckKey())
+	lost, err := r.Runs.WithLostKey(r.Context())
+	require.NoError(r, err)
+	assert.Empty(r, lost)
 
 	stranger := r.peer()
 	r.Setenv("STEPMESH_KEY", "some other key, and just as long")
 	_, err = stranger.Runs.Unseal(r.Context(), run)
 	require.ErrorContains(r, err, "encrypted with another key")
-	require.ErrorContains(r, stranger.Coordinators.CheckKey(), "is not the key")
+	lost, err = stranger.Runs.WithLostKey(r.Context())
+	require.NoError(r, err)
+	assert.Equal(r, []int64{run}, lost)
+	if r.Shared() {
+		require.NoError(r, stranger.Coordinators.Serve(true))
+		require.ErrorContains(r, stranger.Coordinators.CheckKey(), "is not the key")
+	}
 
 	r.end(c)
 	r.claim(run)

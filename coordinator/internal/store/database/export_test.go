@@ -1,6 +1,7 @@
 package database
 
 import (
+	"context"
 	"maps"
 	"slices"
 )
@@ -13,3 +14,9 @@ func (w *Writer) Pending() int { return len(w.requests) }
 
 // StopRenewing lets the lease run out, as that of a paused process does.
 func (db *DB) StopRenewing() { db.presence.(*lease).stop() }
+
+// Renew renews the lease now, and so reads the database's clock.
+func (db *DB) Renew() error { return db.presence.(*lease).renew(context.Background()) }
+
+// TrustClock makes this process one that has watched the database's clock for long.
+func (db *DB) TrustClock() { db.presence.(*lease).clock.trustAfter = 0 }
