@@ -119,7 +119,7 @@ func (w *world) goThroughAFullDisk(disk string) {
 	require.ErrorIs(w.t, err, syscall.ENOSPC)
 	require.NoError(w.t, filler.Close())
 
-	w.write("large.feature", outline(20_000, "alpha books refused-<n>"))
+	w.write("large.feature", outline(5000, "alpha books refused-<n>"))
 	w.write("open", "")
 	assert.Contains(w.t, w.mustRun(2, "stepmesh run large.feature").stderr.String(), "the database's disk is full")
 	w.awaitReadiness("the database's disk is full")

@@ -41,7 +41,8 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (*apiv1.User,
 		return nil, 0, access.ErrStranger
 	}
 	if s.Now().Sub(t.Used) > time.Hour {
-		if err := s.Tokens.MarkUsed(t.ID); err != nil {
+		// A full disk must not keep people from reading.
+		if err := s.Tokens.MarkUsed(t.ID); err != nil && !database.Full(err) {
 			return nil, 0, err
 		}
 	}

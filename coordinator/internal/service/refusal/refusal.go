@@ -77,7 +77,8 @@ func Explain(err error) (code connect.Code, message string) {
 		return r.code, err.Error()
 	}
 	if database.Full(err) {
-		return connect.CodeUnavailable, database.Describe(err) + "; try again when the coordinator's operator has made room"
+		// A client would take "unavailable" for a short outage, and try again for ever.
+		return connect.CodeResourceExhausted, database.Describe(err) + "; try again when the coordinator's operator has made room"
 	}
 	if database.Unavailable(err) {
 		return connect.CodeUnavailable, database.Describe(err) + "; try again"

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"connectrpc.com/connect"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
@@ -22,6 +23,7 @@ func TestACallerReadsOnlyTheErrorsThatAreForThem(t *testing.T) {
 		{About(Invalid("too long"), "token", "ci"), connect.CodeInvalidArgument, `token "ci": too long`},
 		{Blame(database.ErrNotFound), connect.CodeInvalidArgument, "not found"},
 		{fmt.Errorf("%w: none in test", environments.ErrNoTeams), connect.CodeFailedPrecondition, "no teams: none in test"},
+		{&pgconn.PgError{Code: "53100"}, connect.CodeResourceExhausted, "the database's disk is full; try again when the coordinator's operator has made room"},
 		{errors.New("open /var/lib/stepmesh/key: denied"), connect.CodeInternal, "something went wrong; the coordinator's log says what"},
 	} {
 		code, message := Explain(c.err)
