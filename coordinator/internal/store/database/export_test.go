@@ -20,3 +20,6 @@ func (db *DB) Renew() error { return db.presence.(*lease).renew(context.Backgrou
 
 // TrustClock makes this process one that has watched the database's clock for long.
 func (db *DB) TrustClock() { db.presence.(*lease).clock.trustAfter = 0 }
+
+// DecisionsLock is the statement that takes the lock of that lane.
+var DecisionsLock = advisoryLock(decisionsLock)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -58,6 +60,19 @@ func TestASilentWriteFailsAndItsLocksAreFreed(t *testing.T) {
 	r.eventually(r.isReady)
 	proxy.Silence()
 	r.eventually(func() bool { return r.db.General.Exec(addSetting, "later") == nil })
+}
+
+func TestAPeerThatWentSilentInsideAStatementLosesItsLock(t *testing.T) {
+	t.Parallel()
+	r, direct, _ := behindProxy(t, 2*time.Second)
+	peer, err := pgconn.Connect(t.Context(), direct.at.Database+"?application_name=stepmesh%20peer%20format%20999")
+	require.NoError(t, err)
+	defer peer.Close(t.Context())
+	require.NoError(t, peer.Exec(t.Context(), "BEGIN; "+database.DecisionsLock).Close())
+	// The server now waits for rows that never come.
+	peer.Frontend().Send(&pgproto3.Query{String: `COPY settings FROM STDIN`})
+	require.NoError(t, peer.Frontend().Flush())
+	r.eventually(func() bool { return r.db.Decisions.Exec(addSetting, "next") == nil })
 }
 
 func TestAStatementThatTheServerWorksOnOutlastsTheLease(t *testing.T) {

@@ -115,6 +115,7 @@ func (w *watchdog) dropSilent(ctx context.Context, overdue, quiet []*watchedConn
 	server, err := pgx.ConnectConfig(ctx, w.config)
 	if err == nil {
 		defer server.Close(ctx)
+		w.endSilentBlockers(ctx, server)
 		working, err = workingBackends(ctx, server)
 	}
 	// The answer of a statement that has just ended may be on its way.
@@ -153,6 +154,16 @@ func workingBackends(ctx context.Context, server *pgx.Conn) ([]int32, error) {
 		return nil, err
 	}
 	return pgx.CollectRows(rows, pgx.RowTo[int32])
+}
+
+// endSilentBlockers ends another coordinator's transaction that holds up this one's, and went silent in the
+// middle of a statement. The server's own timeout covers only the time between statements.
+func (w *watchdog) endSilentBlockers(ctx context.Context, server *pgx.Conn) {
+	lease := 2 * patientLooks * w.every
+	// A role may not be allowed to end those of another.
+	_, _ = server.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name LIKE 'stepmesh %' AND state = 'active' AND wait_event_type = 'Client' AND query_start < now() - make_interval(secs => $1)
+		AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event IN ('advisory', 'transactionid') AND `+ownBackend+`)`, lease.Seconds())
 }
 
 // dropIfDemoted closes all connections if an error says that their server is now read-only. New ones find the primary.
