@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -37,12 +39,15 @@ type Bus struct {
 	js       jetstream.JetStream
 
 	// clocks holds the open ones, to tell them of a reconnection.
-	clocks sync.Map
+	clocks   sync.Map
+	warnings rate.Sometimes
 }
 
 // NewBus returns a bus to the servers at url. With no url it runs NATS inside the
 // process, in memory and with no port. That needs a scratch folder, which stays empty.
-func NewBus(url, scratch string) *Bus { return &Bus{url: url, scratch: scratch} }
+func NewBus(url, scratch string) *Bus {
+	return &Bus{url: url, scratch: scratch, warnings: rate.Sometimes{Interval: time.Minute}}
+}
 
 // Check connects now, and reports servers that cannot keep timers.
 func (b *Bus) Check(ctx context.Context) error {
@@ -86,7 +91,7 @@ func (b *Bus) connect() (jetstream.JetStream, error) {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
 	b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(callTimeout),
-		jetstream.WithPublishAsyncErrHandler(func(jetstream.JetStream, *nats.Msg, error) { b.suspectAll() }))
+		jetstream.WithPublishAsyncErrHandler(b.timerLost))
 	return b.js, err
 }
 
@@ -105,41 +110,14 @@ func (b *Bus) embed() (err error) {
 	return nil
 }
 
-// stream returns the stream of timers, and makes it if it is gone. It has no
-// limits, since a limit would silently delete timers.
-func (b *Bus) stream(ctx context.Context) (jetstream.JetStream, jetstream.Stream, error) {
-	js, err := b.connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	stream, err := js.Stream(ctx, streamName)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = createStream(ctx, js)
-	}
-	if err == nil && !stream.CachedInfo().Config.AllowMsgSchedules {
-		err = errors.New("the server is too old")
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, nil, errors.New("JetStream does not answer")
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("timers need NATS 2.12 or later, with JetStream on: %w", err)
-	}
-	return js, stream, nil
-}
-
-// createStream keeps three copies in a cluster that has the servers for it.
-func createStream(ctx context.Context, js jetstream.JetStream) (stream jetstream.Stream, err error) {
-	for _, replicas := range []int{3, 1} {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{armedPrefix + ">", firedPrefix + ">"}, Storage: jetstream.MemoryStorage,
-			Retention: jetstream.WorkQueuePolicy, AllowMsgSchedules: true, AllowMsgTTL: true, Replicas: replicas,
+// timerLost is told of each timer that NATS has not taken, as when the account's storage is full.
+func (b *Bus) timerLost(_ jetstream.JetStream, _ *nats.Msg, err error) {
+	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused {
+		b.warnings.Do(func() {
+			slog.Warn("NATS refuses timers; until it takes them the sweep ends waits, a little late", "error", refusal.Description)
 		})
-		if _, refused := errors.AsType[*jetstream.APIError](err); !refused {
-			break
-		}
 	}
-	return stream, err
+	b.suspectAll()
 }
 
 func (b *Bus) suspectAll() {
