@@ -156,7 +156,7 @@ func TestTheReceiverKeepsToItsLimits(t *testing.T) {
 	}
 	for body, want := range map[string]int{
 		object{"resourceSpans": []object{{"scopeSpans": []object{{"spans": spans}}}}}.String(): http.StatusOK,
-		"{": http.StatusBadRequest, strings.Repeat(" ", 4<<20+1): http.StatusRequestEntityTooLarge,
+		"{": http.StatusBadRequest, strings.Repeat(" ", 64<<20+1): http.StatusRequestEntityTooLarge,
 	} {
 		response, _ := w.send("", http.MethodPost, "/v1/traces", strings.NewReader(body)) //nolint:bodyclose // send does.
 		assert.Equal(t, want, response.StatusCode)

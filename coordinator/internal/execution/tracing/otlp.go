@@ -1,59 +1,56 @@
 package tracing
 
 import (
-	"compress/gzip"
-	"context"
 	"errors"
-	"io"
+	"fmt"
 	"mime"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
-	"connectrpc.com/connect"
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/stepmesh/stepmesh/internal/wire"
 )
 
 const (
 	// RelayPath is where the services that a coordinator starts send their spans. They go on to the backend too, unless they come too late to be masked.
 	RelayPath = "/relay/v1/traces"
-	grpcPath  = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
+	// retryAfter is how long an exporter is asked to wait when the receiver is full.
+	retryAfter = 2 * time.Second
 )
 
 // Mount adds OTLP over HTTP and gRPC to a mux. It asks for no token: only those who know a trace's id can add to it.
 func (r *Receiver) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /v1/traces", r.overHTTP(false))
-	mux.Handle(grpcPath, connect.NewUnaryHandlerSimple(grpcPath,
-		func(ctx context.Context, request *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
-			return r.answer(ctx, request, false), nil
-		}, wire.Limit(maxExport), connect.WithCodec(protobufCodec), connect.WithCodec(jsonCodec), connect.WithCodec(jsonCodec.As("json; charset=utf-8"))))
+	mux.Handle(grpcPath, r.overGRPC())
 }
 
 // MountRelay is for a mux on loopback only.
 func (r *Receiver) MountRelay(mux *http.ServeMux) { mux.Handle("POST "+RelayPath, r.overHTTP(true)) }
 
-func (r *Receiver) answer(ctx context.Context, request *collectorpb.ExportTraceServiceRequest, relay bool) *collectorpb.ExportTraceServiceResponse {
-	if rejected := r.take(ctx, request, relay); rejected > 0 {
-		return &collectorpb.ExportTraceServiceResponse{PartialSuccess: &collectorpb.ExportTracePartialSuccess{RejectedSpans: rejected, ErrorMessage: "Stepmesh has no room for more spans"}}
+// success tells of the spans that are past their scenario's limit. An exporter never sends those again.
+func success(rejected int64) *collectorpb.ExportTraceServiceResponse {
+	if rejected == 0 {
+		return &collectorpb.ExportTraceServiceResponse{}
 	}
-	return &collectorpb.ExportTraceServiceResponse{}
+	return &collectorpb.ExportTraceServiceResponse{
+		PartialSuccess: &collectorpb.ExportTracePartialSuccess{RejectedSpans: rejected, ErrorMessage: errScenarioFull.Error()},
+	}
 }
 
 func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		mediaType, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
-		format, known := codecs[mediaType]
+		f, known := formats[mediaType]
 		if !known {
 			mediaType = protobufType
-			format = protobufCodec
+			f = protobufFormat
 		}
 		reply := func(code int, message proto.Message) {
-			encoded, _ := format.Marshal(message)
+			encoded, _ := f.Marshal(message)
 			w.Header().Set("Content-Type", mediaType)
 			w.WriteHeader(code)
 			_, _ = w.Write(encoded)
@@ -65,28 +62,26 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 			refuse(http.StatusUnsupportedMediaType, "OTLP is application/x-protobuf or application/json, plain or in gzip")
 			return
 		}
-		export := &collectorpb.ExportTraceServiceRequest{}
-		body, err := readBody(w, request.Body, encoding == "gzip")
-		if err == nil {
-			err = format.Unmarshal(body, export)
-		}
-		if _, large := errors.AsType[*http.MaxBytesError](err); large || errors.Is(err, errTooLarge) {
-			refuse(http.StatusRequestEntityTooLarge, errTooLarge.Error())
-		} else if err != nil {
-			refuse(http.StatusBadRequest, "this is not an OTLP export of traces")
-		} else {
-			reply(http.StatusOK, r.answer(request.Context(), export, relay))
+		rejected, err := r.takeBody(request, f, encoding == "gzip", relay)
+		switch {
+		case err == nil:
+			reply(http.StatusOK, success(rejected))
+		case errors.Is(err, errTooLarge):
+			refuse(http.StatusRequestEntityTooLarge, err.Error())
+		case errors.Is(err, errMalformed):
+			refuse(http.StatusBadRequest, err.Error())
+		default:
+			w.Header().Set("Retry-After", fmt.Sprint(retryAfter.Seconds()))
+			reply(http.StatusServiceUnavailable, status.New(codes.Unavailable, errFull.Error()).Proto())
 		}
 	}
 }
 
-func readBody(w http.ResponseWriter, body io.ReadCloser, zipped bool) (_ []byte, err error) {
-	body = http.MaxBytesReader(w, body, maxExport)
-	if zipped {
-		body, err = gzip.NewReader(body)
-		if err != nil {
-			return nil, err
-		}
+func (r *Receiver) takeBody(request *http.Request, f format, zipped, relay bool) (rejected int64, err error) {
+	export, release, err := r.readExport(request.Body, zipped)
+	defer release()
+	if err != nil {
+		return 0, err
 	}
-	return io.ReadAll(http.MaxBytesReader(w, body, maxExport))
+	return r.take(request.Context(), f, export, relay)
 }

@@ -17,7 +17,7 @@ import (
 
 func TestARefusedExportIsToldWhyInItsOwnFormat(t *testing.T) {
 	mux := http.NewServeMux()
-	new(Receiver).Mount(mux)
+	newIdleReceiver(nil, nil, nil).Mount(mux)
 	post := func(path, mediaType, encoding, body string) *httptest.ResponseRecorder {
 		request := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
 		answer := httptest.NewRecorder()
@@ -35,7 +35,7 @@ func TestARefusedExportIsToldWhyInItsOwnFormat(t *testing.T) {
 		{"application/json", "", "[", "not an OTLP export", http.StatusBadRequest},
 		{protobufType, "zstd", "", "plain or in gzip", http.StatusUnsupportedMediaType},
 		{"text/plain", "", "", "application/json", http.StatusUnsupportedMediaType},
-		{protobufType, "", strings.Repeat("x", maxExport+1), "4 MiB", http.StatusRequestEntityTooLarge},
+		{protobufType, "", strings.Repeat("x", maxExport+1), "64 MiB", http.StatusRequestEntityTooLarge},
 		{protobufType, "", crowd, "400,000 parts", http.StatusRequestEntityTooLarge},
 		{"application/json", "", crowdInJSON, "400,000 parts", http.StatusRequestEntityTooLarge},
 	} {

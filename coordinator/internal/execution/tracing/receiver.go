@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
@@ -24,6 +25,15 @@ const (
 	// maxHeld bounds the bytes of the spans that wait in memory.
 	maxHeld    = 64 << 20
 	flushEvery = 100 * time.Millisecond
+	// decodersAtOnce bounds the exports that are being decoded.
+	decodersAtOnce = 2
+	// maxPatience is how long an export waits for its turn or for room. Exporters give up after 5 or 10 seconds.
+	maxPatience = 3 * time.Second
+)
+
+var (
+	errFull         = errors.New("there is no room for more spans now; try again")
+	errScenarioFull = fmt.Errorf("a scenario takes %d spans", traces.MaxSpans)
 )
 
 // Receiver takes spans from the components under test, and stores those of our traces.
@@ -39,16 +49,26 @@ type Receiver struct {
 	stop     context.CancelFunc
 	flushing sync.WaitGroup
 
+	// reading counts the bytes of the requests that are under way.
+	reading  atomic.Int64
+	decoders chan struct{}
+	// patience is how long an export waits for room.
+	patience time.Duration
+
 	mu     sync.Mutex
 	held   map[place][]*incoming
-	bytes  int
-	others []*tracepb.ResourceSpans
+	others []*incoming
+	// bytes and known also count the spans that a flush is storing. known keeps an export that is sent again from taking room twice.
+	bytes int
+	known map[spanKey]bool
 }
 
 type place struct {
 	run     int64
 	ordinal uint32
 }
+
+type spanKey struct{ trace, span string }
 
 // incoming is one span, with a resource and a scope of its own.
 type incoming struct {
@@ -61,9 +81,21 @@ type incoming struct {
 
 func (in *incoming) span() *tracepb.Span { return in.GetScopeSpans()[0].GetSpans()[0] }
 
+func (in *incoming) key() spanKey {
+	return spanKey{string(in.span().GetTraceId()), string(in.span().GetSpanId())}
+}
+
+// newIdleReceiver returns a receiver that does not flush by itself.
+func newIdleReceiver(record *store.Store, backend *Backend, stored func(run int64)) *Receiver {
+	return &Receiver{
+		store: record, backend: backend, stored: stored, held: map[place][]*incoming{}, known: map[spanKey]bool{},
+		decoders: make(chan struct{}, decodersAtOnce), patience: maxPatience,
+	}
+}
+
 // NewReceiver returns a receiver that runs until it is closed. The backend may be nil.
 func NewReceiver(record *store.Store, backend *Backend, stored func(run int64)) *Receiver {
-	r := &Receiver{store: record, backend: backend, stored: stored, held: map[place][]*incoming{}}
+	r := newIdleReceiver(record, backend, stored)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
 	r.flushing.Go(func() {
@@ -90,65 +122,125 @@ func (r *Receiver) Close() {
 	r.flush(ctx)
 }
 
-// take returns the number of spans that it had no room for.
-func (r *Receiver) take(ctx context.Context, request *collectorpb.ExportTraceServiceRequest, relay bool) (rejected int64) {
-	relay = relay && r.backend != nil
-	uids := map[int64]*recordv1.Run{}
-	for _, resource := range request.GetResourceSpans() {
-		for _, scope := range resource.GetScopeSpans() {
-			for _, span := range scope.GetSpans() {
-				in := &incoming{relay: relay, ResourceSpans: &tracepb.ResourceSpans{Resource: resource.GetResource(), SchemaUrl: resource.GetSchemaUrl(),
-					ScopeSpans: []*tracepb.ScopeSpans{{Scope: scope.GetScope(), SchemaUrl: scope.GetSchemaUrl(), Spans: []*tracepb.Span{span}}}}}
-				if at, ours := r.recognise(ctx, in, uids); (ours || relay) && !r.hold(at, in, ours) {
-					rejected++
-				}
-			}
-		}
+// take returns the number of spans that are past their scenario's limit. After an
+// error some spans may have been taken, and taking them again does no harm.
+func (r *Receiver) take(ctx context.Context, f format, export []byte, relay bool) (rejected int64, err error) {
+	if !r.awaitTurn() {
+		return 0, errFull
 	}
-	return rejected
+	defer func() { <-r.decoders }()
+	relay = relay && r.backend != nil
+	runs := map[int64]*recordv1.Run{}
+	deadline := time.Now().Add(r.patience)
+	w := walk{format: f, visit: func(span *tracepb.ResourceSpans) error {
+		in := &incoming{ResourceSpans: span, relay: relay}
+		at, ours, err := r.recognise(ctx, in, runs)
+		if err != nil || !ours && !relay {
+			return err
+		}
+		err = r.holdBy(deadline, at, in, ours)
+		if errors.Is(err, errScenarioFull) {
+			rejected++
+			return nil
+		}
+		return err
+	}}
+	err = w.export(export)
+	return rejected, err
+}
+
+func (r *Receiver) awaitTurn() bool {
+	select {
+	case r.decoders <- struct{}{}:
+		return true
+	case <-time.After(maxPatience):
+		return false
+	}
 }
 
 // maxRunsAsked bounds the work that made-up trace ids in one request can cause.
-const maxRunsAsked = 200
+// One in 256 of other traces looks like ours, and the largest export leaves room beside those.
+const maxRunsAsked = maxParts/256 + 500
 
-func (r *Receiver) recognise(ctx context.Context, in *incoming, runs map[int64]*recordv1.Run) (at place, ours bool) {
+// recognise fails if the record cannot say whether a span is ours.
+func (r *Receiver) recognise(ctx context.Context, in *incoming, runs map[int64]*recordv1.Run) (at place, ours bool, err error) {
 	at.run, at.ordinal, in.attempt, ours = view.Traced(in.span().GetTraceId())
 	if !ours || len(in.span().GetSpanId()) != idLength {
-		return at, false
+		return at, false, nil
 	}
 	run, asked := runs[at.run]
 	if !asked && len(runs) < maxRunsAsked {
-		run, _ = r.store.Runs.Get(ctx, at.run)
+		run, err = r.store.Runs.Get(ctx, at.run)
+		if database.Unavailable(err) {
+			return at, false, err
+		}
 		runs[at.run] = run
 	}
 	id, _ := view.TraceIDs(run, at.ordinal, in.attempt)
-	return at, run != nil && bytes.Equal(id, in.span().GetTraceId())
+	return at, run != nil && bytes.Equal(id, in.span().GetTraceId()), nil
 }
 
-func (r *Receiver) hold(at place, in *incoming, ours bool) bool {
+// holdBy waits for a flush to make room, as one export may need more than there is.
+func (r *Receiver) holdBy(deadline time.Time, at place, in *incoming, ours bool) error {
 	in.size = proto.Size(in.ResourceSpans)
+	for {
+		err := r.hold(at, in, ours)
+		if !errors.Is(err, errFull) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(flushEvery)
+	}
+}
+
+func (r *Receiver) hold(at place, in *incoming, ours bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.bytes+in.size > maxHeld || ours && len(r.held[at]) >= traces.MaxSpans {
-		return false
+	switch {
+	case r.known[in.key()]:
+		return nil
+	case ours && len(r.held[at]) >= traces.MaxSpans:
+		return errScenarioFull
+	case r.bytes+in.size > maxHeld:
+		return errFull
 	}
 	r.bytes += in.size
+	r.known[in.key()] = true
 	if ours {
 		r.held[at] = append(r.held[at], in)
 	} else {
-		r.others = append(r.others, in.ResourceSpans)
+		r.others = append(r.others, in)
 	}
-	return true
+	return nil
+}
+
+// putBack keeps spans for the next flush. They have kept their room, so newer ones cannot push them out.
+func (r *Receiver) putBack(at place, spans []*incoming) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held[at] = append(spans, r.held[at]...)
+}
+
+func (r *Receiver) release(spans []*incoming) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, in := range spans {
+		r.bytes -= in.size
+		delete(r.known, in.key())
+	}
 }
 
 func (r *Receiver) flush(ctx context.Context) {
 	r.mu.Lock()
 	held := r.held
-	relayed := r.others
+	others := r.others
 	r.held = map[place][]*incoming{}
 	r.others = nil
-	r.bytes = 0
 	r.mu.Unlock()
+	var relayed []*tracepb.ResourceSpans
+	for _, in := range others {
+		relayed = append(relayed, in.ResourceSpans)
+	}
+	r.release(others)
 	runs := map[int64]bool{}
 	for at, spans := range held {
 		onward, err := r.settle(ctx, at, spans)
@@ -157,12 +249,12 @@ func (r *Receiver) flush(ctx context.Context) {
 		case err == nil:
 			runs[at.run] = true
 		case errors.Is(err, traces.ErrTooEarly) || database.Unavailable(err):
-			for _, in := range spans {
-				r.hold(at, in, true)
-			}
+			r.putBack(at, spans)
+			continue
 		case !errors.Is(err, database.ErrNotFound):
 			slog.Warn("some spans of components were not stored", "error", err)
 		}
+		r.release(spans)
 	}
 	for run := range runs {
 		r.stored(run)
