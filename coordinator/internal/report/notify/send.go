@@ -29,6 +29,7 @@ import (
 type Sender struct {
 	url, token string
 	key        []byte
+	slack      bool
 }
 
 const postMessage = "https://slack.com/api/chat.postMessage"
@@ -42,7 +43,7 @@ func NewSender(t config.Target, settings *config.Settings) (*Sender, error) {
 	if err := errors.Join(webhookErr, slackErr, tokenErr, secretErr); err != nil {
 		return nil, err
 	}
-	s := &Sender{url: cmp.Or(webhook+slack, postMessage), token: token}
+	s := &Sender{url: cmp.Or(webhook+slack, postMessage), token: token, slack: webhook == ""}
 	if !isPrivate(s.url) {
 		return nil, errors.New("its URL must start with https://")
 	}
@@ -131,7 +132,7 @@ func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 		if slackError.Match(answer) {
 			setback.Problem += ": " + string(answer)
 		}
-		setback.Final = code/100 != 5 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
+		setback.Final = s.isFinal(code)
 		return setback
 	}
 	if s.token == "" {
@@ -148,6 +149,15 @@ func (s *Sender) judge(response *http.Response, answer []byte) *Setback {
 	setback.Problem = "Slack says: " + text.Clip(result.Error, 60)
 	setback.Final = result.Error != "" && !slices.Contains(transient, result.Error)
 	return setback
+}
+
+// isFinal says whether a status other than 2xx ends the tries. To Standard Webhooks each is a failure that is tried
+// again, except 410. Slack uses 4xx for what will not change, such as a revoked webhook or an archived channel.
+func (s *Sender) isFinal(code int) bool {
+	if !s.slack {
+		return code == http.StatusGone
+	}
+	return code/100 != 5 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
 }
 
 // maxPause keeps one wrong answer from silencing a target for days.

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,7 +50,12 @@ func senderTo(t *testing.T, target config.Target, handler http.HandlerFunc) *Sen
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	target.Webhook = config.Parameter{Value: config.Text(server.URL + "/private")}
+	address := config.Parameter{Value: config.Text(server.URL + "/private")}
+	if target.Slack == (config.Parameter{}) {
+		target.Webhook = address
+	} else {
+		target.Slack = address
+	}
 	sender, err := NewSender(target, &config.Settings{})
 	require.NoError(t, err)
 	return sender
@@ -76,16 +82,25 @@ func TestWhichAnswersAreWorthAnotherTry(t *testing.T) {
 		body   string
 		want   *Setback
 	}{
-		"accepted":          {"", 202, "", nil},
-		"down":              {"", 503, "<h1>Down</h1>", &Setback{Problem: "503 Service Unavailable"}},
-		"too many":          {"", 429, "", &Setback{Problem: "429 Too Many Requests"}},
-		"refused":           {"", 404, "no_service", &Setback{Problem: "404 Not Found: no_service", Final: true}},
-		"redirected":        {"", 307, "", &Setback{Problem: "307 Temporary Redirect", Final: true}},
-		"Slack accepts":     {"t", 200, `{"ok":true}`, nil},
-		"Slack refuses":     {"t", 200, `{"error":"invalid_auth"}`, &Setback{Problem: "Slack says: invalid_auth", Final: true}},
-		"Slack has trouble": {"t", 200, `{"error":"ratelimited"}`, &Setback{Problem: "Slack says: ratelimited"}},
+		"accepted":                   {"", 202, "", nil},
+		"down":                       {"", 503, "<h1>Down</h1>", &Setback{Problem: "503 Service Unavailable"}},
+		"too many":                   {"", 429, "", &Setback{Problem: "429 Too Many Requests"}},
+		"not found":                  {"", 404, "", &Setback{Problem: "404 Not Found"}},
+		"unauthorized":               {"", 401, "", &Setback{Problem: "401 Unauthorized"}},
+		"gone":                       {"", 410, "", &Setback{Problem: "410 Gone", Final: true}},
+		"Slack's webhook is revoked": {"", 404, "no_service", &Setback{Problem: "404 Not Found: no_service", Final: true}},
+		"Slack redirects":            {"", 307, "", &Setback{Problem: "307 Temporary Redirect", Final: true}},
+		"Slack is down":              {"", 503, "", &Setback{Problem: "503 Service Unavailable"}},
+		"redirected":                 {"", 307, "", &Setback{Problem: "307 Temporary Redirect"}},
+		"Slack accepts":              {"t", 200, `{"ok":true}`, nil},
+		"Slack refuses":              {"t", 200, `{"error":"invalid_auth"}`, &Setback{Problem: "Slack says: invalid_auth", Final: true}},
+		"Slack has trouble":          {"t", 200, `{"error":"ratelimited"}`, &Setback{Problem: "Slack says: ratelimited"}},
 	} {
-		sender := senderTo(t, config.Target{Token: config.Parameter{Value: config.Text(c.token)}}, func(w http.ResponseWriter, _ *http.Request) {
+		target := config.Target{Token: config.Parameter{Value: config.Text(c.token)}}
+		if strings.HasPrefix(name, "Slack") {
+			target.Slack = webhook
+		}
+		sender := senderTo(t, target, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
