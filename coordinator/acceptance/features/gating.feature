@@ -28,9 +28,10 @@ Feature: Shards, published runs and the release gate
     And the ledger shows "alpha books two" 1 times
     When I run `stepmesh gate --label artifact=v8`
     Then the exit status is 1
-    When I run `stepmesh run --shard 4/4`
+    When I run `stepmesh run --shard 4/4 --format junit:junit.xml`
     Then the exit status is 0
     And the diagnostics have "This shard has no scenario"
+    And the file junit.xml has "tests="1" failures="0" errors="0" time="0.000" skipped="1""
     When I run `stepmesh history features/a.feature:2`
     Then the output has "✓ passed"
 

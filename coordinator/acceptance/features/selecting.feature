@@ -72,7 +72,7 @@ Feature: Choosing what runs, as in Cucumber
     And I run `stepmesh run @rerun.txt --format junit:junit.xml`
     Then the exit status is 0
     And the ledger books "nl de"
-    And the file junit.xml has "tests="0""
+    And the file junit.xml has "tests="1" failures="0" errors="0" time="0.000" skipped="1""
 
   Scenario: With --fail-fast, what never ran is in the rerun file
     Given the scenario:

@@ -222,3 +222,12 @@ func TestAFileAppearsWholeOrNotAtAll(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, entries, 1, "no draft is left")
 }
+
+func TestARunOfNoScenarioHasOneSkippedCaseInJUnit(t *testing.T) {
+	now := timestamppb.Now()
+	junit := written(t, "junit", report.Unstored(&recordv1.Run{Id: 7, Submitted: now, Finished: now}, nil, nil, nil))
+	assert.Equal(t, 1, strings.Count(junit, "<testcase "))
+	assert.Contains(t, junit, `tests="1" failures="0" errors="0" time="0.000" skipped="1"`)
+	assert.Contains(t, junit, "<skipped ")
+	assert.NotContains(t, written(t, "junit", record(t, &recordv1.Run{}, passed, passed)), "<skipped ")
+}

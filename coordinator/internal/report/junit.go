@@ -101,9 +101,13 @@ func writeJUnit(w io.Writer, r Record) error {
 	}
 	shown := slices.ContainsFunc(all.Suites, func(suite *junitSuite) bool { return suite.Failures > 0 })
 	if why := Plain(r.ownFailure(shown)); why != "" {
-		suite := &junitSuite{junitCounts: junitCounts{Name: "Stepmesh"}, Timestamp: r.Run.GetSubmitted().AsTime().Format(junitTime)}
-		suite.add(junitCase{Class: suite.Name, Name: wholeRun, Failure: &junitMessage{Type: "failed", Message: Line(text.Clip(why, 300)), Text: why}})
-		all.Suites = append(all.Suites, suite)
+		failure := &junitMessage{Type: "failed", Message: Line(text.Clip(why, 300)), Text: why}
+		all.Suites = append(all.Suites, ownSuite(r.Run, junitCase{Name: wholeRun, Failure: failure}))
+	}
+	// Jenkins fails a build whose reports have no case. A skipped one counts there, and claims no pass.
+	if len(all.Suites) == 0 {
+		skipped := &junitMessage{Message: "the run had no scenario, as with an empty shard or rerun file"}
+		all.Suites = append(all.Suites, ownSuite(r.Run, junitCase{Name: "No scenario to run", Skipped: skipped}))
 	}
 	for _, suite := range all.Suites {
 		all.Tests += suite.Tests
@@ -117,6 +121,14 @@ func writeJUnit(w io.Writer, r Record) error {
 	}
 	_, err = fmt.Fprintln(w)
 	return err
+}
+
+// ownSuite holds a case that belongs to no feature.
+func ownSuite(run *recordv1.Run, c junitCase) *junitSuite {
+	suite := &junitSuite{junitCounts: junitCounts{Name: "Stepmesh"}, Timestamp: run.GetSubmitted().AsTime().Format(junitTime)}
+	c.Class = suite.Name
+	suite.add(c)
+	return suite
 }
 
 func (s *junitSuite) add(c junitCase) {
