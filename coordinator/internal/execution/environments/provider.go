@@ -210,11 +210,10 @@ func (p *provider) hold(ctx context.Context) error {
 	if p.copy.services != nil {
 		return nil
 	}
-	set, err := services.Hold(ctx, p.dir)
-	if err != nil {
+	if err := p.copy.holdServices(ctx, p.dir); err != nil {
 		return err
 	}
-	p.copy.services = set
+	set := p.copy.services
 	p.copy.logs = runner.NewLogs(set.Lines, len(set.Specs()) == 0)
 	return set.Note(services.About{Environment: p.copy.site.Environment})
 }

@@ -15,15 +15,14 @@ import (
 )
 
 // resume connects again, takes over the services in a folder if there is one, and starts those that are gone.
-func (c *Copy) resume(ctx context.Context, site Site, dir string, run *recordv1.Run) (err error) {
+func (c *Copy) resume(ctx context.Context, site Site, dir string, run *recordv1.Run) error {
 	if err := c.connect(ctx, site); err != nil {
 		return err
 	}
 	if dir == "" {
 		return nil
 	}
-	c.services, err = services.Hold(ctx, dir)
-	if err != nil {
+	if err := c.holdServices(ctx, dir); err != nil {
 		return err
 	}
 	if run.GetFinished() != nil {

@@ -39,6 +39,7 @@ func NewShared(launcher *Launcher, rules *Rules, group *chores.Group) *Shared {
 
 // Add adds an environment. It comes before any other use of the set.
 func (s *Shared) Add(site Site) error {
+	site.restartsServices = true
 	if site.Services != nil {
 		port, err := s.launcher.reopenSpanPort(s.chores.Context(), site.Environment)
 		if err != nil {
@@ -62,6 +63,7 @@ func (s *Shared) Add(site Site) error {
 // Start begins the chores that look after the environments, and connects to the default one.
 func (s *Shared) Start() {
 	s.chores.Every(5*time.Second, "looking at the teams", s.tend)
+	s.chores.Every(time.Second, "looking for crashed services", s.logCrashes)
 	s.chores.Once("taking over copies of environments", 0, s.holdLent)
 	for _, pool := range s.warm {
 		s.chores.Every(time.Second, "warming copies", pool.refill)

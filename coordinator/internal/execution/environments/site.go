@@ -29,6 +29,9 @@ type Site struct {
 	Parameters map[string]string
 	// Secrets holds the values of the others, to hide them where a service is quoted.
 	Secrets []string
+
+	// restartsServices says that a service which crashes is brought back, as under a shared coordinator.
+	restartsServices bool
 }
 
 // isolated says that a run has all of its teams to itself.

@@ -52,7 +52,7 @@ func (s *standing) mesh(ctx context.Context, only []string) (*Copy, *dispatch.Me
 }
 
 // start keeps the services that have outlived an earlier coordinator, if the configuration is the same.
-func (s *standing) start(ctx context.Context, c *Copy) (err error) {
+func (s *standing) start(ctx context.Context, c *Copy) error {
 	if err := c.connect(ctx, s.site); err != nil {
 		return err
 	}
@@ -60,8 +60,7 @@ func (s *standing) start(ctx context.Context, c *Copy) (err error) {
 		return nil
 	}
 	dir := s.launcher.folder(sharedName(s.site.Environment))
-	c.services, err = services.Hold(ctx, dir)
-	if err != nil {
+	if err := c.holdServices(ctx, dir); err != nil {
 		return err
 	}
 	sameKey := func(a, b services.Spec) bool { return a.Key == b.Key }

@@ -48,6 +48,12 @@ type keeper struct {
 	// listen is where its steps were before a restart. releasePort is nil unless that port is reserved.
 	listen      string
 	releasePort func()
+
+	// orderedDown says that a scenario has stopped, killed or paused the service, so that only an order brings it back.
+	orderedDown bool
+	// restartAt is zero unless the service has crashed and waits out its back-off.
+	started, restartAt time.Time
+	backOff            time.Duration
 }
 
 // Keep runs the service in a folder until it ends, is told to stop, or has been without a coordinator for too long.
@@ -122,7 +128,7 @@ func (k *keeper) overdue(lastOwned time.Time) bool {
 	return time.Since(lastOwned) > k.spec.Linger
 }
 
-// poll notices the end of the command, and carries out a new order.
+// poll notices the end of the command, carries out a new order, and restarts a service that has crashed.
 func (k *keeper) poll() error {
 	p := k.running
 	if p != nil {
@@ -132,14 +138,19 @@ func (k *keeper) poll() error {
 	if p != nil && p.hasExited() && !exists(k.dir, detachedFile) {
 		if p.exit != nil || !k.spec.detaches() {
 			p.await(logDelay)
-			return fmt.Errorf("it ended by itself, with %v", p.command.ProcessState)
+			return k.crashed(fmt.Errorf("it ended by itself, with %v", p.command.ProcessState))
 		}
 		return touch(k.dir, detachedFile)
 	}
-	return k.carryOutOrder()
+	if err := k.carryOutOrder(); err != nil {
+		return err
+	}
+	return k.restartIfDue()
 }
 
 func (k *keeper) start() error {
+	k.started = time.Now()
+	k.restartAt = time.Time{}
 	if k.releasePort != nil {
 		k.releasePort()
 		k.releasePort = nil

@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/stepmesh/stepmesh/internal/link"
 )
 
 // Action is something that a scenario does to a service.
@@ -57,7 +54,9 @@ func (s *Set) Do(ctx context.Context, action Action, service, scenario string) e
 		case done.ID == o.ID && o.leavesItDown():
 			return nil
 		case done.ID == o.ID:
-			return awaitReady(ctx, dir, s.Specs()[i], aboutLog)
+			// A start that crashes fails the step, though the keeper tries again.
+			ended := func() bool { return !kept(dir) || exists(dir, crashedFile) }
+			return awaitReady(ctx, dir, s.Specs()[i], ended, aboutLog)
 		case !kept(dir):
 			return fmt.Errorf("service %s has ended by itself. Its %s", service, aboutLog())
 		case ctx.Err() != nil:
@@ -84,20 +83,21 @@ func (k *keeper) carryOutOrder() error {
 		return nil
 	}
 	k.log.add(fmt.Append(nil, "stepmesh: a scenario says: ", o.Action))
-	if k.spec.Team {
-		k.listen = strings.TrimPrefix(address(k.dir, k.spec), link.TLSPrefix)
-	}
+	k.rememberAddress()
+	k.note(remove(k.dir, crashedFile))
 	if err := k.act(o.Action); err != nil {
 		o.Problem = err.Error()
+	} else {
+		k.orderedDown = o.leavesItDown()
 	}
-	if k.running == nil && k.releasePort == nil {
-		k.releasePort = reservePort(k.listen)
-	}
+	k.reserveAddress()
 	return write(k.dir, doneFile, o)
 }
 
 func (k *keeper) act(action Action) error {
 	switch {
+	case k.awaitsRestart() && action != Revive:
+		return fmt.Errorf("service %s has ended by itself. Its log is %s", k.spec.Name, filepath.Join(k.dir, logFile))
 	case action == Restart:
 		// The process has ended even if its stop command has failed, so the service is started again either way.
 		stopErr := k.stop()

@@ -27,7 +27,7 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 		awaitEnd(dir)
 	}
 	if !kept(dir) {
-		if err := remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile); err != nil {
+		if err := remove(dir, stopFile, addressFile, outputFile, detachedFile, orderFile, doneFile, wasReadyFile, crashedFile); err != nil {
 			return err
 		}
 		if err := os.MkdirAll(filepath.Join(dir, stateFolder), 0o700); err != nil {
@@ -39,11 +39,16 @@ func ensure(ctx context.Context, dir string, spec Spec) error {
 	} else if o, _ := read[order](dir, orderFile); o.leavesItDown() {
 		return nil
 	}
-	return awaitReady(ctx, dir, spec, func() string { return "log ends:\n" + tail(dir, spec) })
+	ended := func() bool { return !kept(dir) }
+	aboutLog := func() string { return "log ends:\n" + tail(dir, spec) }
+	if err := awaitReady(ctx, dir, spec, ended, aboutLog); err != nil {
+		return err
+	}
+	return touch(dir, wasReadyFile)
 }
 
 // awaitReady polls until a service is ready. Its errors end with what aboutLog returns.
-func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() string) error {
+func awaitReady(ctx context.Context, dir string, spec Spec, ended func() bool, aboutLog func() string) error {
 	goal := "was ready"
 	if spec.Team {
 		goal = "served its steps"
@@ -52,7 +57,7 @@ func awaitReady(ctx context.Context, dir string, spec Spec, aboutLog func() stri
 	defer cancel()
 	pause := pollEvery
 	for !isReady(limited, dir, spec) {
-		if !kept(dir) {
+		if ended() {
 			return fmt.Errorf("%s ended before it %s. Its command is `%s`, and its %s", title(spec), goal, spec.hideKnown(spec.Command), aboutLog())
 		}
 		select {

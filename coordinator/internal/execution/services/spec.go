@@ -57,6 +57,8 @@ const (
 	ownerLock  = "owner.lock"
 	aboutFile  = "about.json"
 	offersFile = "offers.json"
+	// restartsFile exists if the set's services are brought back after a crash.
+	restartsFile = "restarts.on"
 
 	specFile    = "spec.json"
 	keeperLock  = "keeper.lock"
@@ -70,6 +72,10 @@ const (
 	// detachedFile exists once the command has ended successfully. owedFile exists until the stop command has succeeded.
 	detachedFile = "detached"
 	owedFile     = "owed"
+	// wasReadyFile exists once the service has been ready under its keeper. crashedFile exists if it has crashed since its last order.
+	wasReadyFile = "was-ready"
+	crashedFile  = "crashed"
+	crashNotes   = "crash-*.json"
 
 	pollEvery = 20 * time.Millisecond
 )
