@@ -67,6 +67,10 @@ func (o Order) WithDefinition(ctx context.Context, definitions *projects.Definit
 	proto.Merge(chosen, o.Selection)
 	o.Selection = chosen
 	o.Settings = mergeSettings(d.GetSettings(), o.Settings)
+	// A run that is started by hand gets the schedule's zone too, so that it tries out what the schedule will do.
+	if len(d.GetSchedule().GetTimes()) > 0 {
+		o.Settings.TimeZone = cmp.Or(o.Settings.GetTimeZone(), d.GetSchedule().GetTimeZone())
+	}
 	return o, nil
 }
 
