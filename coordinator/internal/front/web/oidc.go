@@ -68,9 +68,6 @@ func (p *provider) trouble(err error) error {
 	return mistake{fmt.Errorf("signing in with %s failed; the coordinator's log says why", p.Name)}
 }
 
-// tripCookie ties the way back from the provider to the browser that set out, so any coordinator can take it.
-const tripCookie = "stepmesh-trip"
-
 func (s *site) goToProvider(w http.ResponseWriter, r *http.Request, f form) (any, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), providerTimeout)
 	defer cancel()
@@ -87,25 +84,23 @@ func (s *site) goToProvider(w http.ResponseWriter, r *http.Request, f form) (any
 	state := rand.Text()
 	nonce := rand.Text()
 	verifier := oauth2.GenerateVerifier()
-	trip := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "code": {f.Code}, "next": {f.Next}, "user": {access.From(ctx).GetName()}}
-	s.setCookie(w, tripCookie, trip.Encode(), accounts.TripLife)
+	trip := url.Values{"nonce": {nonce}, "verifier": {verifier}, "code": {f.Code}, "next": {f.Next}, "user": {access.From(ctx).GetName()}}
+	s.beginTrip(w, r, state, trip)
 	return data{"url": client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))}, nil
 }
 
 func (s *site) returnFromProvider(v *visit) error {
-	var trip url.Values
-	if cookie, err := v.r.Cookie(tripCookie); err == nil {
-		trip, _ = url.ParseQuery(cookie.Value)
-	}
-	s.setCookie(v.w, tripCookie, "", 0)
-	if trip.Get("state") == "" || trip.Get("state") != v.Query("state") || trip.Get("user") != v.User.GetName() {
+	trip, begun := s.endTrip(v.w, v.r)
+	// Somebody who set out as a stranger is signing in, even if another tab has done so meanwhile.
+	connecting := trip.Get("user") != ""
+	if !begun || connecting && trip.Get("user") != v.User.GetName() {
 		return mistake{errors.New("this sign-in was not started here, or took too long; start again")}
 	}
 	id, err := s.provider.identity(v.r.Context(), v.r.URL.Query(), trip)
 	if err != nil {
 		return err
 	}
-	if v.User != nil {
+	if connecting {
 		if err := s.accounts.ConnectIdentity(v.r.Context(), id, trip.Get("code")); err != nil {
 			return err
 		}
@@ -145,18 +140,33 @@ func (p *provider) identity(ctx context.Context, answer, trip url.Values) (id ac
 	if err := token.Claims(&claims); err != nil {
 		return id, err
 	}
-	if claims.Email != "" {
-		return claims.identity(p.issuer, token.Subject), nil
-	}
-	// The standard lets a provider keep the address out of the token. A user who is known needs none.
-	info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-	if err != nil || info.Subject != token.Subject {
-		return claims.identity(p.issuer, token.Subject), nil
-	}
-	if err := info.Claims(&claims); err != nil {
-		return id, err
+	claims, err = claims.completed(ctx, found, tokens, token.Subject)
+	if err != nil {
+		// A user who is known needs no address.
+		slog.Warn("single sign-on cannot use the provider's userinfo", "issuer", p.issuer, "error", err)
 	}
 	return claims.identity(p.issuer, token.Subject), nil
+}
+
+// completed asks userinfo for what the ID token lacks. The standard lets a provider keep the address
+// out of the token, and Okta keeps email_verified out. With an error it returns the claims as they were.
+func (c claims) completed(ctx context.Context, from *oidc.Provider, tokens *oauth2.Token, subject string) (claims, error) {
+	saysVerified := c.Verified != nil || c.DomainVerified != nil
+	if c.Email != "" && saysVerified || from.UserInfoEndpoint() == "" {
+		return c, nil
+	}
+	info, err := from.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return c, err
+	}
+	if info.Subject != subject {
+		return c, errors.New("it is about another subject than the ID token")
+	}
+	completed := c
+	if err := info.Claims(&completed); err != nil {
+		return c, err
+	}
+	return completed, nil
 }
 
 // claims is what a provider says of an address. Some send a truth value as a text.
