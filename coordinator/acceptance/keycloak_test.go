@@ -18,6 +18,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -108,6 +109,11 @@ func startKeycloak(t *testing.T, w *world, realm object) *httptest.Server {
 		"KC_HTTP_ENABLED=true", "KC_HTTP_HOST=127.0.0.1", fmt.Sprint("KC_HTTP_PORT=", port), "KC_HOSTNAME="+proxy.URL, "KC_PROXY_HEADERS=xforwarded",
 		"KC_CACHE=local", "KC_DB_URL=jdbc:h2:mem:keycloak;DB_CLOSE_DELAY=-1;NON_KEYWORDS=VALUE",
 		"KC_BOOTSTRAP_ADMIN_USERNAME=admin", "KC_BOOTSTRAP_ADMIN_PASSWORD=admin", "JAVA_OPTS_APPEND=-XX:TieredStopAtLevel=1")
+	// The script passes SIGTERM on to Java, which a kill would leave running.
+	t.Cleanup(func() {
+		_ = keycloak.command.Process.Signal(syscall.SIGTERM)
+		w.finish(keycloak)
+	})
 	deadline := time.Now().Add(10 * time.Minute)
 	for !strings.Contains(keycloak.stdout.String(), "Listening on") {
 		require.True(t, keycloak.running() && time.Now().Before(deadline), keycloak)
