@@ -31,6 +31,8 @@ type Instance struct {
 	Address      string
 	ManifestHash string
 	Healthy      bool
+	// Trouble says why it is not healthy, if that is known.
+	Trouble string
 }
 
 // Online says whether some instance can take a step.

@@ -47,17 +47,26 @@ type Consul struct {
 
 	t             testing.TB
 	config, token string
-	process       *exec.Cmd
-	ended         chan struct{}
+	// gossip is the address at which other agents join it.
+	gossip  string
+	process *exec.Cmd
+	ended   chan struct{}
 }
 
 // StartConsul starts an agent that stops with the test.
-func StartConsul(t testing.TB) *Consul { return startConsul(t, "") }
+func StartConsul(t testing.TB) *Consul { return startConsul(t, "", "") }
 
-// StartGuardedConsul starts an agent with ACLs that deny all to those without a token. Its Client may do anything.
-func StartGuardedConsul(t testing.TB) *Consul { return startConsul(t, "a token that only tests use") }
+// StartGuardedConsul starts an agent with ACLs that deny all to those without a token, and ask for the right to list keys. Its Client may do anything.
+func StartGuardedConsul(t testing.TB) *Consul {
+	return startConsul(t, "a token that only tests use", "")
+}
 
-func startConsul(t testing.TB, token string) *Consul {
+// StartClient starts a further agent of this one's cluster, as a node of its own.
+func (c *Consul) StartClient(node string) *Consul {
+	return startConsul(c.t, c.token, fmt.Sprintf(`, server = false, node_name = %q, data_dir = %q, retry_join = [%q]`, node, c.t.TempDir(), c.gossip))
+}
+
+func startConsul(t testing.TB, token, more string) *Consul {
 	t.Helper()
 	c := &Consul{t: t, token: token}
 	t.Cleanup(c.Stop)
@@ -66,8 +75,10 @@ func startConsul(t testing.TB, token string) *Consul {
 		c.Address = fmt.Sprintf("127.0.0.1:%d", port)
 		c.config = fmt.Sprintf(`disable_update_check = true, ports { http = %d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1 }`,
 			port, port+1, port+2)
+		c.config += more
+		c.gossip = fmt.Sprintf("127.0.0.1:%d", port+1)
 		if token != "" {
-			c.config += fmt.Sprintf(`, acl { enabled = true, default_policy = "deny", tokens { master = %q, agent = %[1]q } }`, token)
+			c.config += fmt.Sprintf(`, acl { enabled = true, default_policy = "deny", enable_key_list_policy = true, tokens { master = %q, agent = %[1]q } }`, token)
 		}
 		if c.start() {
 			return c

@@ -3,6 +3,7 @@
 // A team is the service stepmesh-<env>--<team>. Its manifests are kept under
 // stepmesh/<env>/teams/<team>/, where they outlive its instances: manifests/<hash>
 // holds one, gzipped, and last names the one that was last seen alive.
+// The coordinators keep the environment's locks in stepmesh/<env>/locks.
 package consul
 
 import (
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 
 	"github.com/hashicorp/consul/api"
 	"google.golang.org/protobuf/proto"
@@ -36,12 +38,13 @@ const (
 
 // newClient reads Consul's own variables, such as CONSUL_HTTP_TOKEN. An empty
 // address stands for CONSUL_HTTP_ADDR.
-func newClient(address string) (*api.Client, error) {
+func newClient(address string) (*api.Client, *http.Transport, error) {
 	config := api.DefaultConfig()
 	if address != "" {
 		config.Address = address
 	}
-	return api.NewClient(config)
+	client, err := api.NewClient(config)
+	return client, config.Transport, err
 }
 
 func pack(m *registry.Manifest) ([]byte, error) {

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,7 +14,6 @@ import (
 	"github.com/hashicorp/consul/api"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stepmesh/stepmesh/internal/link"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -53,7 +50,7 @@ type published struct {
 
 // Watch reads the environment's teams from the agent at address, and follows them until Close.
 func Watch(ctx context.Context, address, environment string) (*Directory, error) {
-	client, err := newClient(address)
+	client, _, err := newClient(address)
 	if err != nil {
 		return nil, err
 	}
@@ -164,13 +161,13 @@ func summarise(checks api.HealthChecks, servicePrefix string) map[string]string 
 	nodes := map[string]string{}
 	for _, c := range checks {
 		if c.ServiceName == "" {
-			nodes[c.Node] += c.Status
+			nodes[c.Node] += c.CheckID + c.Status
 		}
 	}
 	teams := map[string]string{}
 	for _, c := range checks {
 		if team, ok := strings.CutPrefix(c.ServiceName, servicePrefix); ok {
-			teams[team] += c.CheckID + c.Status + nodes[c.Node]
+			teams[team] += c.Node + c.CheckID + c.Status + nodes[c.Node]
 		}
 	}
 	return teams
@@ -181,25 +178,10 @@ func (d *Directory) readInstances(ctx context.Context, team string) error {
 	if err != nil {
 		return err
 	}
-	instances := make([]registry.Instance, len(entries))
-	for i, entry := range entries {
-		instances[i] = instanceOf(entry)
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.instances[team] = instances
+	d.instances[team] = instancesOf(entries)
 	return nil
-}
-
-func instanceOf(entry *api.ServiceEntry) registry.Instance {
-	address := net.JoinHostPort(cmp.Or(entry.Service.Address, entry.Node.Address), strconv.Itoa(entry.Service.Port))
-	if entry.Service.Meta[metaTLS] == "true" {
-		address = link.TLSPrefix + address
-	}
-	return registry.Instance{
-		Address: address, ManifestHash: entry.Service.Meta[metaManifest],
-		Healthy: entry.Checks.AggregatedStatus() == api.HealthPassing,
-	}
 }
 
 func (d *Directory) publish() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -38,11 +39,12 @@ type Instance struct {
 
 // Registration keeps one instance registered and healthy.
 type Registration struct {
-	client   *api.Client
-	service  *api.AgentServiceRegistration
-	prefix   string
-	hash     string
-	manifest []byte
+	client    *api.Client
+	transport *http.Transport
+	service   *api.AgentServiceRegistration
+	prefix    string
+	hash      string
+	manifest  []byte
 	// since orders the team's manifests from old to new.
 	since time.Time
 	stop  context.CancelFunc
@@ -60,7 +62,7 @@ func Register(ctx context.Context, address string, instance Instance) (*Registra
 		hash:   instance.Manifest.Hash, since: time.Now(), done: make(chan struct{}),
 	}
 	var err error
-	r.client, err = newClient(address)
+	r.client, r.transport, err = newClient(address)
 	if err != nil {
 		return nil, err
 	}
@@ -139,12 +141,6 @@ func (r *Registration) beat(ctx context.Context) {
 	}
 }
 
-func (r *Registration) pass(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return r.client.Agent().UpdateTTLOpts(r.service.ID, "", api.HealthPassing, new(api.QueryOptions).WithContext(ctx))
-}
-
 // upkeep makes sure that this manifest is stored and that the last seen one is
 // alive, and deletes those that nothing has used for long.
 func (r *Registration) upkeep(ctx context.Context) error {
@@ -202,7 +198,7 @@ func (r *Registration) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	upkeepErr := r.upkeep(ctx)
-	if err := r.client.Agent().ServiceDeregisterOpts(r.service.ID, new(api.QueryOptions).WithContext(ctx)); err != nil {
+	if err := r.deregister(ctx); err != nil {
 		return err
 	}
 	return upkeepErr
@@ -211,17 +207,19 @@ func (r *Registration) Close() error {
 // Retire removes a team from an environment, so that it owns no step any more. It
 // refuses one that has a healthy instance, which would only register again.
 func Retire(ctx context.Context, address, environment, team string) error {
-	client, err := newClient(address)
+	client, _, err := newClient(address)
 	err = errors.Join(err, registry.CheckName("a team", team))
 	if err != nil {
 		return err
 	}
-	healthy, _, err := client.Health().Service(serviceName(environment, team), "", true, new(api.QueryOptions).WithContext(ctx))
+	entries, _, err := client.Health().Service(serviceName(environment, team), "", false, new(api.QueryOptions).WithContext(ctx))
 	if err != nil {
 		return err
 	}
-	if len(healthy) > 0 {
-		return fmt.Errorf("team %s is still running in environment %s, at %s; stop it first", team, environment, instanceOf(healthy[0]).Address)
+	for _, instance := range instancesOf(entries) {
+		if instance.Healthy {
+			return fmt.Errorf("team %s is still running in environment %s, at %s; stop it first", team, environment, instance.Address)
+		}
 	}
 	_, err = client.KV().DeleteTree(teamPrefix(environment, team), new(api.WriteOptions).WithContext(ctx))
 	return err
