@@ -103,7 +103,7 @@ func (s *State) endAttempt() {
 
 // mayRetry says whether another attempt follows one that ends in a status.
 func (s *State) mayRetry(status recordv1.Status) bool {
-	if s.cancelled || view.Unsettled(s.attempt) {
+	if s.cancelled || s.locksLost != "" || view.Unsettled(s.attempt) {
 		return false
 	}
 	if s.scenario.GetPlan().GetStage() != recordv1.Stage_STAGE_SCENARIOS {

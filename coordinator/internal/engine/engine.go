@@ -117,7 +117,7 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 	s.now = now
 	switch e := event.(type) {
 	case Routed:
-		if !s.stopping() {
+		if !s.stopping() && s.locksLost == "" {
 			s.send(e)
 			call := s.call()
 			call.First = true
@@ -143,6 +143,9 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 
 // Cancel tells the engine that the run is cancelled. It takes hold at the next event.
 func (s *State) Cancel() { s.cancelled = true }
+
+// LoseLocks tells the engine that the scenario no longer has its locks. It sends nothing more, not even clean-up, and does not pass.
+func (s *State) LoseLocks(reason string) { s.locksLost = reason }
 
 // CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
 func (s *State) CutShort(step int, by string, now time.Time) {

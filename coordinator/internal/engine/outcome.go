@@ -62,6 +62,8 @@ func (s *State) answered(e Answered) {
 	switch {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
+	case s.locksLost != "" && view.Acceptable(status):
+		s.endStep(failed, s.locksLost+". The step has run, but its result does not count")
 	case status == passed && late:
 		s.endLate(answer.GetTiming())
 	case status == passed && result.GetDelegate() != "":

@@ -21,6 +21,9 @@ func (s *State) statusWithoutCall() (recordv1.Status, string) {
 	if reason := plan.GivenUp(step); reason != "" {
 		return recordv1.Status_STATUS_OFFLINE, reason
 	}
+	if s.locksLost != "" {
+		return s.statusWithoutLocks()
+	}
 	if plan.IsCleanUp(step) && !s.run.GetDryRun() {
 		return needsCall, ""
 	}
@@ -31,6 +34,16 @@ func (s *State) statusWithoutCall() (recordv1.Status, string) {
 		return failed, reason
 	}
 	return needsCall, ""
+}
+
+func (s *State) statusWithoutLocks() (recordv1.Status, string) {
+	if plan.IsCleanUp(s.steps[s.cursor]) {
+		return failed, "clean-up was not delivered: " + s.locksLost
+	}
+	if s.hasFailed() {
+		return skipped, ""
+	}
+	return failed, s.locksLost + ". Nothing more was sent"
 }
 
 // lostAndNotRepeatable is true when a deployment has changed the step between a lost try and the next.

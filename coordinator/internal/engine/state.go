@@ -41,6 +41,7 @@ type State struct {
 	// What follows is not in the journal.
 	now        time.Time
 	cancelled  bool
+	locksLost  string
 	resolved   resolved
 	unsaved    []*recordv1.Fact
 	newSecrets bool

@@ -31,6 +31,7 @@ type Store struct {
 	Waits        *queue.Waits
 	Seats        *queue.Seats
 	Overruns     *queue.Overruns
+	Tickets      *queue.Tickets
 	Coordinators *queue.Coordinators
 	Published    *queue.Published
 
@@ -72,6 +73,7 @@ func New(db *database.DB) *Store {
 		Waits:        queue.NewWaits(db),
 		Seats:        queue.NewSeats(db),
 		Overruns:     queue.NewOverruns(db),
+		Tickets:      queue.NewTickets(db),
 		Coordinators: queue.NewCoordinators(db),
 		Published:    queue.NewPublished(db),
 		Runs:         runs.New(db),

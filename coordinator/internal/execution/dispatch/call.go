@@ -23,6 +23,8 @@ type Call struct {
 	Patience time.Duration
 	// Unreachable is told, once, that the instance is out of reach.
 	Unreachable func(reason string)
+	// Recheck, unless it is nil, comes before asking again, which may start the execution. It returns what Cancelled is from then on.
+	Recheck func() context.Context
 	// Now reads the record's clock.
 	Now func() time.Time
 }
@@ -53,6 +55,9 @@ func (m *Mesh) Settle(ctx context.Context, call Call) engine.Event {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(RetryEvery):
+		}
+		if call.Recheck != nil {
+			s.Cancelled = call.Recheck()
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
 	if event != nil || obstacle != nil {
 		return event, obstacle
 	}
-	trouble := "none of its instances is healthy"
+	trouble := r.whyUnhealthy()
 	for _, instance := range r.candidates() {
 		identity, err := r.identity(ctx, instance.Address, r.takesStep)
 		switch {
@@ -79,6 +79,16 @@ func (r *router) find(ctx context.Context) (engine.Event, *Obstacle) {
 		}
 	}
 	return r.rematch(trouble)
+}
+
+func (r *router) whyUnhealthy() string {
+	const none = "none of its instances is healthy"
+	for _, instance := range r.team.Instances {
+		if instance.Trouble != "" {
+			return fmt.Sprintf("%s (%s)", none, instance.Trouble)
+		}
+	}
+	return none
 }
 
 func (r *router) takesStep(i link.Identity) bool {

@@ -19,6 +19,9 @@ func (s *Shared) Lend(ctx context.Context, run *recordv1.Run) (*catalog.Catalog,
 		if err != nil {
 			return nil, err
 		}
+		if err := c.CheckLocks(ctx); err != nil {
+			return nil, err
+		}
 		c.noteSetup(run.GetLaunch())
 		return s.Catalog(ctx, run.GetEnvironment(), only)
 	}
@@ -27,6 +30,9 @@ func (s *Shared) Lend(ctx context.Context, run *recordv1.Run) (*catalog.Catalog,
 		return nil, err
 	}
 	s.lent.Store(run.GetUid(), c)
+	if err := c.CheckLocks(ctx); err != nil {
+		return nil, err
+	}
 	c.noteSetup(run.GetLaunch())
 	c.noteServices(run.GetLaunch())
 	run.Isolated = pool.site.isolated()

@@ -24,6 +24,10 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if err := w.hideSetUpSecrets(ctx); err != nil {
 		return nil, err
 	}
+	confirmed, err := w.confirmLocks(ctx)
+	if !confirmed {
+		return nil, err
+	}
 	w.logged = w.Logs.begin()
 	event, err = w.settle(ctx, call)
 	if err != nil {
@@ -37,7 +41,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 		return event, nil
 	}
 	w.logged.addLines(answer.Result, call.Request.GetTraceparent())
-	w.answered = append(w.answered, call.Sent)
+	w.unheard = call.Sent
 	answer = w.delegate(ctx, answer)
 	if answer.Refusal != "" && ctx.Err() != nil {
 		// A start that was interrupted says nothing about the step. The instance keeps its result for the next claim.
@@ -58,6 +62,13 @@ func (w *worker) settle(ctx context.Context, call engine.Call) (engine.Event, er
 			if err != nil {
 				stop()
 			}
+		},
+		Recheck: func() context.Context {
+			_, err = w.confirmLocks(ctx)
+			if err != nil {
+				stop()
+			}
+			return w.stopSignal(call.CleanUp)
 		},
 	})
 	return event, err

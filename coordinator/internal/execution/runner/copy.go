@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -17,6 +18,8 @@ type Copy struct {
 	Parameters func() map[string]string
 	// Logs is nil for a copy with no services.
 	Logs *Logs
+	// Locks is nil unless other records share the environment's locks.
+	Locks *locks.Settings
 }
 
 // run returns a run as the copy's steps see it.

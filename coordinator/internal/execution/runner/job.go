@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -37,6 +38,8 @@ type Job struct {
 
 	record Record
 	clock  Clock
+	// keeper is nil unless other records share the environment's locks.
+	keeper *locks.Keeper
 	// draining closes when the job must hand its scenarios over, each after its present step.
 	draining <-chan struct{}
 	// cancelled ends once the record says that the run is cancelled.
@@ -121,7 +124,7 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 	for ctx.Err() == nil {
 		// The claim sees all that the nudges so far were about.
 		j.Nudges.clear()
-		turn, err := j.record.Queue.Claim(j.Run.GetId(), j.share(), j.record.Now())
+		turn, err := j.takeTurn(ctx)
 		if err != nil {
 			return err
 		}
@@ -146,6 +149,26 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// takeTurn claims once more if it had to ask for a ticket, so that nobody is told of a holdup that is none.
+func (j *Job) takeTurn(ctx context.Context) (queue.Turn, error) {
+	if j.keeper == nil {
+		return j.record.Queue.Claim(j.Run.GetId(), j.share(), j.record.Now())
+	}
+	j.keeper.Refresh(ctx)
+	share := j.share()
+	first, err := j.record.Queue.ClaimWithTickets(j.Run.GetId(), share, j.record.Now())
+	if err != nil || !first.Asked {
+		return first, err
+	}
+	j.keeper.Tend(ctx)
+	second, err := j.record.Queue.ClaimWithTickets(j.Run.GetId(), share-len(first.Claims), j.record.Now())
+	if err != nil {
+		return queue.Turn{}, err
+	}
+	second.Claims = append(first.Claims, second.Claims...)
+	return second, nil
 }
 
 // share leaves the other coordinators their part of a served run's slots.

@@ -29,6 +29,7 @@ type Pool struct {
 	ctx      context.Context
 	abort    context.CancelFunc
 	waker    *waker
+	keepers  *keepers
 	draining chan struct{}
 	working  sync.WaitGroup
 	// swept is when the patrol last asked which runs have work.
@@ -48,6 +49,7 @@ func NewPool(r Runner, host Host) *Pool {
 func (p *Pool) Start(name string, reapEvery time.Duration) {
 	p.ctx, p.abort = context.WithCancel(context.Background())
 	p.waker = p.startWaker(p.ctx, queue.Served, name, p.Nudge)
+	p.keepers = newKeepers(p.ctx, p.Record, p.Nudge)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.jobs = map[int64]Signal{}
@@ -141,6 +143,7 @@ func (p *Pool) drive(j *Job, nudges Signal) error {
 	j.record = p.Record
 	j.clock = p.waker.clock
 	j.draining = p.draining
+	j.keeper = p.keepers.of(j)
 	// A job that failed here before may have left claims behind.
 	if err := p.Record.Coordinators.Void(queue.Scope(j.Run.GetId())); err != nil {
 		return err
@@ -171,6 +174,9 @@ func (p *Pool) lookForWork(failedBefore bool) error {
 		p.waker.clock.Suspect()
 	}
 	if err != nil {
+		return err
+	}
+	if err := p.adoptTickets(); err != nil {
 		return err
 	}
 	if reaped == 0 && !failedBefore && !p.sweepIsDue() {
@@ -210,5 +216,6 @@ func (p *Pool) Drain(ctx context.Context) {
 	defer stop()
 	p.working.Wait()
 	p.abort()
+	p.keepers.close()
 	p.waker.close(false)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
@@ -18,6 +19,7 @@ type Record struct {
 	Waits        Waits
 	Seats        Seats
 	Overruns     Overruns
+	Tickets      Tickets
 	Coordinators Coordinators
 	Journal      Journal
 	Spans        Spans
@@ -28,7 +30,7 @@ type Record struct {
 // RecordOf returns those parts of a store.
 func RecordOf(s *store.Store) Record {
 	return Record{
-		Queue: s.Queue, Waits: s.Waits, Seats: s.Seats, Overruns: s.Overruns,
+		Queue: s.Queue, Waits: s.Waits, Seats: s.Seats, Overruns: s.Overruns, Tickets: s.Tickets,
 		Coordinators: s.Coordinators, Journal: s.Journal, Spans: s.Spans, Now: s.Now,
 	}
 }
@@ -37,6 +39,7 @@ func RecordOf(s *store.Store) Record {
 type Queue interface {
 	RunsWithWork(ctx context.Context) ([]int64, error)
 	Claim(run int64, most int, now time.Time) (queue.Turn, error)
+	ClaimWithTickets(run int64, most int, now time.Time) (queue.Turn, error)
 	Load(claim *queue.Claim) (*recordv1.Plan, []*recordv1.Fact, engine.Secrets, error)
 	Expect() (done func())
 	Commit(claim *queue.Claim, change queue.Change) error
@@ -62,6 +65,12 @@ type Seats interface {
 type Overruns interface {
 	End(overrun queue.Overrun) error
 	DropStalled(run int64, stall queue.Stall, reason string) error
+}
+
+// Tickets is the record's side of the locks that it shares with other records.
+type Tickets interface {
+	locks.Tickets
+	Holders(ctx context.Context) ([]queue.TicketHolder, error)
 }
 
 // Coordinators knows the processes that share the record, and takes their claims away.

@@ -60,6 +60,10 @@ func (w *worker) waitForTeam(ctx context.Context, route engine.Route) (engine.Ev
 
 func (w *worker) reportHoldup(reason string) error {
 	reason = fmt.Sprintf("%s. Waiting up to %s for it", reason, duration.Format(w.Run.GetTeamWait().AsDuration()))
+	return w.tellHoldup(reason)
+}
+
+func (w *worker) tellHoldup(reason string) error {
 	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING, HeldUp: reason}); err != nil {
 		return err
 	}
@@ -80,8 +84,13 @@ func (w *worker) sleepBeforeStep(ctx context.Context, route engine.Route, d time
 	return false
 }
 
-// stopSignal ends when the run is cancelled, but never for clean-up.
+// stopSignal ends when the run is cancelled, but never for clean-up. Once the locks are lost it has ended for all.
 func (w *worker) stopSignal(cleanUp bool) context.Context {
+	if w.locksLost {
+		ended, end := context.WithCancel(context.Background())
+		end()
+		return ended
+	}
 	if cleanUp {
 		return context.Background()
 	}

@@ -36,7 +36,13 @@ func (r Runner) Drive(ctx context.Context, j *Job) error {
 	waker := r.startWaker(ctx, queue.Scope(j.Run.GetId()), j.Run.GetUid(), func(int64) { j.Nudges.Send() })
 	j.record = r.Record
 	j.clock = waker.clock
+	keepers := newKeepers(ctx, r.Record, func(int64) { j.Nudges.Send() })
+	j.keeper = keepers.of(j)
 	err := j.drive(ctx)
+	keepers.close()
+	if err == nil && j.keeper != nil {
+		j.keeper.Leave(ctx)
+	}
 	waker.close(err == nil)
 	return err
 }

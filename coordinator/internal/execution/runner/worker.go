@@ -23,6 +23,8 @@ type worker struct {
 	partial bool
 	// answered holds the executions whose instances keep a result until it is committed.
 	answered []*recordv1.Sent
+	// unheard is the one whose result has come, and has yet to reach the engine.
+	unheard *recordv1.Sent
 	// seated says that the current step counts towards its team's cap.
 	seated bool
 	// seat is the one that was taken last.
@@ -31,6 +33,8 @@ type worker struct {
 	overruns []queue.Overrunning
 	// yield gives the claim up before the next step is sent.
 	yield bool
+	// locksLost says that another record may have had the scenario's locks.
+	locksLost bool
 	// logged is the call that the engine has yet to hear the end of.
 	logged *loggedCall
 }
@@ -57,7 +61,11 @@ func (w *worker) carryOut(ctx context.Context) error {
 	claimedAt := w.position()
 	var event engine.Event = engine.Proceed{}
 	for event != nil {
-		var err error
+		// This comes after each call as well, as a result counts only if the locks were held until then.
+		confirmed, err := w.confirmLocks(ctx)
+		if !confirmed {
+			return err
+		}
 		switch effect := w.handle(event).(type) {
 		case engine.Route:
 			// A claim with no slot is for one step only.
@@ -86,6 +94,10 @@ func (w *worker) handle(event engine.Event) engine.Effect {
 	}
 	effect := w.state.Handle(event, w.record.Now())
 	w.endLoggedCall(event)
+	if w.unheard != nil {
+		w.answered = append(w.answered, w.unheard)
+		w.unheard = nil
+	}
 	if _, calls := effect.(engine.Call); !calls {
 		w.seated = false
 	}

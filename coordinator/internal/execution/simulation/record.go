@@ -64,7 +64,7 @@ type record struct{ *coordinator }
 
 func (c *coordinator) record() runner.Record {
 	r := record{c}
-	return runner.Record{Queue: r, Waits: r, Seats: r, Overruns: r, Coordinators: r, Journal: r, Spans: r, Now: c.store.Now}
+	return runner.Record{Queue: r, Waits: r, Seats: r, Overruns: r, Tickets: r, Coordinators: r, Journal: r, Spans: r, Now: c.store.Now}
 }
 
 func placeOf(claim *queue.Claim) place { return place{claim.Run, claim.Ordinal} }
@@ -76,9 +76,17 @@ func (r record) RunsWithWork(ctx context.Context) ([]int64, error) {
 }
 
 func (r record) Claim(run int64, most int, now time.Time) (queue.Turn, error) {
+	return r.claim(run, func() (queue.Turn, error) { return r.store.Queue.Claim(run, most, now) })
+}
+
+func (r record) ClaimWithTickets(run int64, most int, now time.Time) (queue.Turn, error) {
+	return r.claim(run, func() (queue.Turn, error) { return r.store.Queue.ClaimWithTickets(run, most, now) })
+}
+
+func (r record) claim(run int64, take func() (queue.Turn, error)) (queue.Turn, error) {
 	r.mergeNudges(run)
 	return ask(r.coordinator, fmt.Sprint("claim in run ", run), 4*atPoll, func() (queue.Turn, error) {
-		turn, err := r.store.Queue.Claim(run, most, now)
+		turn, err := take()
 		if err != nil {
 			return turn, err
 		}

@@ -31,6 +31,7 @@ var endingRules = []struct {
 	{"a pass is a pass", passedEveryStep},
 	{"a pass is a pass", passedInTime},
 	{"a pass is a pass", keptItsState},
+	{"locks hold across records", keptOtherRecordsOut},
 	{"without faults, a scenario ends as it is written", endsAsWritten},
 }
 

@@ -42,6 +42,9 @@ type world struct {
 	bus          bus
 	runs         []*run
 	account      account
+	// lockKey is nil unless other records share the environment.
+	lockKey *lockKey
+	rivals  []*rival
 
 	violation string
 	reached   map[string]int
@@ -77,6 +80,7 @@ func (w *world) play() {
 		w.chooseFaults()
 	}
 	w.chooseMix()
+	w.planRivals()
 	w.startTeams()
 	w.servers = 1 + w.random.IntN(3)
 	for range w.servers {

@@ -66,6 +66,9 @@ func (l *Local) planAndStore(ctx context.Context, request Request, teams *enviro
 	if err != nil {
 		return err
 	}
+	if err := teams.CheckLocks(ctx); err != nil {
+		return err
+	}
 	// Using the request after it is planned would keep its selection in memory.
 	quarantines := request.Quarantines
 	submission, err := request.Plan(c, l.Recorder.Now(), notify)

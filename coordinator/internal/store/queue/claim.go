@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -21,7 +22,10 @@ type Claim struct {
 	Ordinal, Copy uint32
 	// Slotless says that the claim has no slot. It is for the last try of a "within" only.
 	Slotless bool
+	// Ticket is the id of the one under which the scenario began, if its locks are shared with other records.
+	Ticket string
 
+	locks plan.Locks
 	epoch int64
 	// version is the number of the latest commit.
 	version int64
@@ -48,6 +52,8 @@ type Turn struct {
 	Blocked []Holdup
 	// Stalls holds those of them that wait for a handler which has overrun.
 	Stalls []Stall
+	// Asked says that one of them has asked for a new ticket.
+	Asked bool
 }
 
 // Holdup says why a scenario does not get on.
@@ -61,10 +67,22 @@ type Holdup struct {
 // Claim claims up to most of a run's scenarios, as its free slots and the locks allow: first
 // those that have begun, then new ones in order. It also moves the run through its stages.
 func (q *Queue) Claim(run int64, most int, now time.Time) (Turn, error) {
+	return q.claim(run, most, now, false)
+}
+
+// ClaimWithTickets is [Queue.Claim] in an environment whose locks other records share. A scenario begins only under a [Ticket].
+func (q *Queue) ClaimWithTickets(run int64, most int, now time.Time) (Turn, error) {
+	return q.claim(run, most, now, true)
+}
+
+func (q *Queue) claim(run int64, most int, now time.Time, sharing bool) (Turn, error) {
 	var t claimer
 	err := q.db.Decisions.Write(func(tx *database.Tx) error {
-		t = claimer{tx: tx, owner: q.db.ID(), run: run, most: most, now: now.UnixNano()}
-		return t.take()
+		t = claimer{tx: tx, owner: q.db.ID(), run: run, most: most, now: now.UnixNano(), sharing: sharing}
+		if err := t.take(); err != nil {
+			return err
+		}
+		return t.assignTickets()
 	})
 	if err != nil {
 		return Turn{}, err

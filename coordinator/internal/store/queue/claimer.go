@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -31,10 +32,16 @@ type claimer struct {
 	// locking says that some open run in the environment has locks.
 	locking bool
 	load    loadRun
+	// sharing says that other records use the environment's locks too.
+	sharing bool
+	tickets map[plan.Locks]Ticket
 }
 
 func (t *claimer) take() error {
 	if err := t.readRun(); err != nil {
+		return err
+	}
+	if err := t.readTickets(); err != nil {
 		return err
 	}
 	if t.Cancelled {
@@ -203,10 +210,10 @@ func (t *claimer) claimWhere(kind claimKind, ordinals string, args ...any) error
 	fields := func(into **Claim) []any {
 		claim := &Claim{Run: t.run, Copy: uint32(t.copy), Slotless: kind == slotless, fresh: kind == first, scope: t.scope}
 		*into = claim
-		return []any{&claim.Ordinal, &claim.epoch, &claim.version, &claim.sealed, &claim.plan, &claim.seated}
+		return []any{&claim.Ordinal, &claim.locks, &claim.Ticket, &claim.epoch, &claim.version, &claim.sealed, &claim.plan, &claim.seated}
 	}
 	query := fmt.Sprintf(`UPDATE scenarios SET phase = %d, owner = '%s', epoch = epoch + 1, deadline = NULL, copy = $2 WHERE run = $1 AND ordinal %s
-		RETURNING ordinal, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
+		RETURNING ordinal, locks, ticket, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
 			EXISTS (SELECT 1 FROM seats WHERE seats.run = $1 AND seats.ordinal = scenarios.ordinal)`, running, t.owner, t.tx.Among(ordinals))
 	claims, err := database.SelectAll(context.Background(), t.tx, fields, query, append([]any{t.run, t.copy}, args...)...)
 	if err != nil {

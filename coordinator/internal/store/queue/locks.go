@@ -184,6 +184,13 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 			return false, a.blockBehind(p, place, q, false)
 		}
 	}
+	reason, err := a.otherRecordsObject(p)
+	if err != nil {
+		return false, err
+	}
+	if reason != "" {
+		return false, a.block(p, place, reason)
+	}
 	if err := a.grant(p, place); err != nil {
 		return false, err
 	}
@@ -203,15 +210,17 @@ func (a *arbiter) grant(p party, place int) error {
 
 // endsBefore says whether a scenario's waits end before one that is blocked could begin.
 func (a *arbiter) endsBefore(p, blocked party) (bool, error) {
-	h := a.holder(blocked.locks)
-	if h == nil {
+	var begins int64
+	if h := a.holder(blocked.locks); h != nil {
+		begins = h.wakes
+	}
+	if ticket := a.tickets[blocked.locks]; ticket.State == Wanted {
+		begins = max(begins, ticket.Horizon)
+	}
+	if begins == 0 {
 		return false, nil
 	}
-	var waits int64
-	if err := database.SelectOne(context.Background(), a.tx, database.Column(&waits), `SELECT waits FROM plans WHERE run = $1 AND ordinal = $2`, p.run, p.ordinal); err != nil {
-		return false, err
-	}
-	return waits < h.wakes-a.now, nil
+	return a.waitsEndBefore(p, begins)
 }
 
 func (a *arbiter) stall(p party, place int, by party) error {
@@ -229,7 +238,7 @@ func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
 	if err != nil {
 		return err
 	}
-	return a.block(p, place, blockedBy(p.locks, by.locks, other, holds))
+	return a.block(p, place, BlockedBy(p.locks, by.locks, other, holds))
 }
 
 func (a *arbiter) block(p party, place int, reason string) error {
@@ -251,7 +260,8 @@ func (a *arbiter) block(p party, place int, reason string) error {
 		p.run, p.locks, p.ordinal, a.queue[place].since, a.now, reason)
 }
 
-func blockedBy(own, theirs plan.Locks, other string, holds bool) string {
+// BlockedBy words why a scenario waits for another that holds some locks, or has asked for them.
+func BlockedBy(own, theirs plan.Locks, other string, holds bool) string {
 	switch {
 	case !holds:
 		return fmt.Sprintf("waits behind %s, which asked for %s first", other, cmp.Or(theirs, "the environment"))

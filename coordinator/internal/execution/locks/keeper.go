@@ -1,0 +1,255 @@
+package locks
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/registry/consul"
+)
+
+// Lease is how long a record's tickets outlast its last process, once another record waits for them.
+const Lease = time.Minute
+
+// Key holds an environment's board.
+type Key interface {
+	Read(ctx context.Context) (value []byte, version uint64, err error)
+	Swap(ctx context.Context, value []byte, version uint64) (swapped bool, err error)
+}
+
+// Tickets is the record's side.
+type Tickets interface {
+	Review(scope string, grace time.Duration) (queue.Review, error)
+	Note(scope string, tickets []queue.Ticket) error
+	HoldUp(scope, reason string) error
+}
+
+// Settings says where an environment's locks are shared.
+type Settings struct {
+	Key Key
+	// Who names this record to the people who wait for it.
+	Who string
+	// Lease must be the same for all records.
+	Lease time.Duration
+}
+
+// Poll is the pause between two looks at the board.
+func (s Settings) Poll() time.Duration { return s.Lease / 60 }
+
+func (s Settings) grace() time.Duration      { return s.Lease / 12 }
+func (s Settings) renewEvery() time.Duration { return s.Lease / 6 }
+
+// trustFor is how long after a renewal steps are sent. The rest of the lease is for their handlers.
+func (s Settings) trustFor() time.Duration { return s.Lease / 2 }
+
+// Keeper tends one record's tickets in one environment. Each process of the record that works there has its own.
+type Keeper struct {
+	settings Settings
+	scope    string
+	record   Tickets
+	now      func() time.Time
+	woken    func(run int64)
+	known    atomic.Pointer[knowledge]
+
+	// turn is a lock on what follows. It is held across calls, and testing/synctest cannot see a goroutine wait for a mutex.
+	turn    chan struct{}
+	dropped []string
+	watch   watch
+}
+
+// knowledge is the outcome of the latest look at the board.
+type knowledge struct {
+	tickets []queue.Ticket
+	// renewed is when the latest renewal began, and looked when the latest look ended.
+	renewed, looked time.Time
+	err             error
+	// away says that Consul has stopped answering while this process was watching.
+	away bool
+}
+
+// NewKeeper returns a keeper that has not yet looked. It tells woken of the runs that have work because a ticket is lost.
+func NewKeeper(settings Settings, scope string, record Tickets, now func() time.Time, woken func(run int64)) *Keeper {
+	k := &Keeper{settings: settings, scope: scope, record: record, now: now, woken: woken, turn: make(chan struct{}, 1)}
+	k.known.Store(&knowledge{})
+	return k
+}
+
+// Keep tends the tickets until ctx ends.
+func (k *Keeper) Keep(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(k.settings.Poll()):
+			k.Tend(ctx)
+		}
+	}
+}
+
+// Tend brings the tickets and the board in step once.
+func (k *Keeper) Tend(ctx context.Context) { k.tend(ctx, k.settings.grace()) }
+
+// Leave gives back every ticket that no scenario has.
+func (k *Keeper) Leave(ctx context.Context) { k.tend(ctx, 0) }
+
+// Refresh is Tend if the last look was long ago, as after a pause of the process.
+func (k *Keeper) Refresh(ctx context.Context) {
+	if age(k.known.Load().looked) > k.settings.renewEvery() {
+		k.Tend(ctx)
+	}
+}
+
+// Standing is whether a scenario that has begun may go on. It may if both fields are empty.
+type Standing struct {
+	// Lost says why it never may again, and Doubt why it may not for now.
+	Lost, Doubt string
+}
+
+// Confirm returns the standing of a scenario that began under a ticket. While that is being renewed it calls nothing.
+func (k *Keeper) Confirm(ctx context.Context, ticket string) Standing {
+	if standing := k.standing(ticket); standing == (Standing{}) {
+		return standing
+	}
+	k.Tend(ctx)
+	return k.standing(ticket)
+}
+
+func (k *Keeper) standing(id string) Standing {
+	known := k.known.Load()
+	var ticket queue.Ticket
+	if i := slices.IndexFunc(known.tickets, func(t queue.Ticket) bool { return t.ID == id }); i >= 0 {
+		ticket = known.tickets[i]
+	}
+	if ticket.State == queue.Held && age(known.renewed) < k.settings.trustFor() {
+		return Standing{}
+	}
+	// While Consul is away no ticket is granted or taken, and scenarios with no lock go on.
+	away := known.away && age(known.looked) < k.settings.renewEvery()
+	switch {
+	case away && ticket.Locks == "" && ticket.State == queue.Held:
+		return Standing{}
+	case ticket.State == queue.Lost:
+		return Standing{Lost: ticket.Reason}
+	case known.err != nil:
+		return Standing{Doubt: known.err.Error()}
+	case ticket.ID == "":
+		return Standing{Lost: "the scenario lost its locks: the record no longer has them"}
+	case ticket.State == queue.Wanted:
+		return Standing{Doubt: ticket.Reason}
+	}
+	return Standing{Doubt: "waits until its locks are renewed in Consul"}
+}
+
+// boardError is a failure of Consul, and not of the record.
+type boardError struct{ error }
+
+func (e boardError) Error() string {
+	return "waits for Consul, which keeps the locks: " + e.error.Error()
+}
+
+func (e boardError) Unwrap() error { return e.error }
+
+func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
+	k.turn <- struct{}{}
+	defer func() { <-k.turn }()
+	next := *k.known.Load()
+	if age(next.looked) > k.settings.trustFor() {
+		k.watch.doze()
+	}
+	next.err = k.reconcile(ctx, grace, &next)
+	if ctx.Err() != nil {
+		return
+	}
+	if next.err != nil {
+		k.watch.interrupt()
+		// The next look says it again.
+		_ = k.record.HoldUp(k.scope, next.err.Error())
+	}
+	next.away = k.watch.watchful && errors.As(next.err, new(boardError)) && !errors.Is(next.err, consul.ErrDenied)
+	next.looked = time.Now()
+	k.known.Store(&next)
+}
+
+// maxSwaps bounds the tries of one look at a board that others keep changing.
+const maxSwaps = 20
+
+func (k *Keeper) reconcile(ctx context.Context, grace time.Duration, next *knowledge) error {
+	for range maxSwaps {
+		done, err := k.try(ctx, grace, next)
+		if done || err != nil {
+			return err
+		}
+	}
+	return errors.New("waits for its turn to change the locks in Consul")
+}
+
+// try reads the board before the record, and believes nothing new until its swap has shown that board to be the latest.
+func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) (done bool, err error) {
+	began := time.Now()
+	value, version, err := k.settings.Key.Read(ctx)
+	if err != nil {
+		return false, boardError{err}
+	}
+	b, err := parseBoard(value)
+	if err != nil {
+		return false, err
+	}
+	k.watch.see(b)
+	review, err := k.review(grace)
+	if err != nil {
+		return false, err
+	}
+	b.Entries = slices.DeleteFunc(b.Entries, func(e entry) bool { return slices.Contains(k.dropped, e.ID) })
+	r := &round{
+		board: b, Settings: k.settings, tickets: slices.Clone(review.Tickets), now: k.now(),
+		renew: age(next.renewed) >= k.settings.renewEvery(), watchful: k.watch.watchful, former: k.watch.formerWithin(k.settings.Lease),
+	}
+	r.expire(func(e entry) bool { return k.watch.silence(e) >= k.settings.Lease })
+	r.play()
+	changed, err := json.Marshal(b)
+	if err != nil {
+		return false, err
+	}
+	ticketsChanged := !slices.Equal(r.tickets, review.Tickets)
+	if ticketsChanged || !bytes.Equal(changed, value) {
+		swapped, err := k.settings.Key.Swap(ctx, changed, version)
+		if err != nil {
+			return false, boardError{err}
+		}
+		if !swapped {
+			return false, nil
+		}
+	}
+	k.dropped = nil
+	if ticketsChanged {
+		if err := k.record.Note(k.scope, r.tickets); err != nil {
+			return false, err
+		}
+	}
+	next.tickets = r.tickets
+	if r.renew {
+		next.renewed = began
+		k.watch.watchful = true
+	}
+	return true, nil
+}
+
+func (k *Keeper) review(grace time.Duration) (queue.Review, error) {
+	review, err := k.record.Review(k.scope, grace)
+	if err != nil {
+		return queue.Review{}, err
+	}
+	k.dropped = append(k.dropped, review.Dropped...)
+	for _, run := range review.Woken {
+		k.woken(run)
+	}
+	return review, nil
+}
+
+// age also goes by the wall clock, as the monotonic one stands still in a laptop that is closed.
+func age(t time.Time) time.Duration { return max(time.Since(t), time.Since(t.Round(0))) }
