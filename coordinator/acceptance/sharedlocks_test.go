@@ -40,7 +40,10 @@ func TestExclusiveHoldsAcrossRecords(t *testing.T) {
 	w.write("open", "")
 	assert.Equal(t, 0, w.finish(laptop).status(), laptop)
 	assert.Equal(t, 0, w.finish(other).status(), other)
-	assert.Equal(t, []string{"alpha holds open", "alpha books laptop", "alpha books other"}, w.entries())
+	assert.Equal(t, []string{
+		"alpha sets up", "alpha holds open", "alpha books laptop", "alpha cleans up",
+		"alpha sets up", "alpha books other", "alpha cleans up",
+	}, w.entries())
 }
 
 func TestFullALaptopThatIsClosedLosesItsLocks(t *testing.T) {
@@ -56,7 +59,7 @@ func TestFullALaptopThatIsClosedLosesItsLocks(t *testing.T) {
 	require.NoError(t, laptop.command.Process.Signal(syscall.SIGCONT))
 	assert.Equal(t, 1, w.finish(laptop).status(), laptop)
 	assert.Contains(t, laptop.stdout.String(), "the scenario lost @exclusive")
-	assert.Equal(t, []string{"alpha holds open", "alpha books other"}, w.entries())
+	assert.Equal(t, []string{"alpha sets up", "alpha holds open", "alpha sets up", "alpha books other", "alpha cleans up"}, w.entries())
 }
 
 func TestACallerWhoseTokenCannotTakeLocksIsRefused(t *testing.T) {

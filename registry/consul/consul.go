@@ -47,6 +47,11 @@ func newClient(address string) (*api.Client, *http.Transport, error) {
 	return client, config.Transport, err
 }
 
+func forbidden(err error) bool {
+	var status api.StatusError
+	return errors.As(err, &status) && status.Code == http.StatusForbidden
+}
+
 func pack(m *registry.Manifest) ([]byte, error) {
 	encoded, err := proto.Marshal(m.Manifest)
 	if err != nil {

@@ -59,6 +59,9 @@ func Watch(ctx context.Context, address, environment string) (*Directory, error)
 	indexes := make([]uint64, len(queries))
 	for i, read := range queries {
 		indexes[i], err = read.once(ctx, 0)
+		if forbidden(err) {
+			return nil, fmt.Errorf(`reading the teams from Consul: %w. CONSUL_HTTP_TOKEN must be able to read them, with key_prefix "stepmesh/%s/" { policy = "list" }`, err, environment)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("reading the teams from Consul: %w", err)
 		}

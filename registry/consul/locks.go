@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/hashicorp/consul/api"
 )
@@ -53,8 +52,7 @@ func (k LockKey) CheckAccess(ctx context.Context) error {
 }
 
 func (k LockKey) explain(err error) error {
-	var status api.StatusError
-	if !errors.As(err, &status) || status.Code != http.StatusForbidden {
+	if !forbidden(err) {
 		return err
 	}
 	return fmt.Errorf(`%w, which every run needs to keep clear of @exclusive. Add to its policy: key %q { policy = "write" }`, ErrDenied, k.name)

@@ -61,5 +61,5 @@ func (c cell) value() any {
 // Tables holds those that a backup has.
 var Tables = slices.Concat([]string{
 	"runs", "blobs", "addresses", "users", "team_people", "tokens", "projects", "members",
-	"revisions", "definitions", "quarantines", "events", "expired_failures",
+	"revisions", "definitions", "quarantines", "events", "expired_failures", "tickets",
 }, retention.RunTables)
