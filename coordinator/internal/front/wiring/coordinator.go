@@ -68,7 +68,9 @@ func open(ctx context.Context, settings config.Settings, url string) (*Coordinat
 	if err != nil {
 		return nil, err
 	}
-	record, err := store.Open(ctx, RecordOf(settings))
+	at := RecordOf(settings)
+	at.TakeOver = url != ""
+	record, err := store.Open(ctx, at)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type Location struct {
 	Dir string
 	// Database is the URL of PostgreSQL.
 	Database string
+	// TakeOver lets a migration of PostgreSQL stop the older processes that are using it. It is for one that serves.
+	TakeOver bool
 	// Lease is how long the claims of a process on PostgreSQL outlast its last sign of life.
 	Lease time.Duration
 }
@@ -90,7 +92,7 @@ func OpenForRestore(ctx context.Context, at Location, format int64) (*DB, error)
 	if err := db.connect(at); err != nil {
 		return nil, at.explain(err)
 	}
-	if err := db.migrate(ctx, format); err != nil {
+	if err := db.migrate(ctx, at, format); err != nil {
 		_ = db.Close()
 		return nil, at.explain(err)
 	}

@@ -5,13 +5,19 @@ import (
 	"database/sql"
 	"embed"
 	"fmt"
+	"log/slog"
 	"math"
+	"regexp"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
 
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
+
+// migrationScripts holds the one that leads to format 1 first.
+var migrationScripts = mustReadMigrations()
 
 const (
 	// LatestFormat stands for the newest format that this program knows.
@@ -21,7 +27,7 @@ const (
 )
 
 // migrate brings the record up to a format. On SQLite it needs the writer's connection.
-func (db *DB) migrate(ctx context.Context, format int64) error {
+func (db *DB) migrate(ctx context.Context, at Location, format int64) error {
 	// Several commands may find the record empty at the same moment.
 	unlock, err := db.dialect.lockSchema(ctx)
 	if err != nil {
@@ -45,29 +51,80 @@ func (db *DB) migrate(ctx context.Context, format int64) error {
 	if stored >= format {
 		return nil
 	}
-	_, err = provider.UpTo(ctx, format)
-	return err
+	if stored > 0 {
+		if err := db.requireNoOlder(ctx, at); err != nil {
+			return err
+		}
+	}
+	return migrateWhenFree(ctx, provider, format)
+}
+
+func migrateWhenFree(ctx context.Context, provider *goose.Provider, format int64) error {
+	for {
+		_, err := provider.UpTo(ctx, format)
+		if !gaveWay(err) {
+			return err
+		}
+		slog.Warn("the upgrade of the record waits for another transaction, such as a backup; trying again")
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 func (db *DB) migrations() (*goose.Provider, error) {
-	files, err := migrationFiles.ReadDir("migrations")
-	if err != nil {
-		return nil, err
-	}
 	var migrations []*goose.Migration
-	for i, file := range files {
-		up := func(ctx context.Context, tx *sql.Tx) error { return db.runScript(ctx, tx, file.Name()) }
+	for i := range migrationScripts {
+		up := func(ctx context.Context, tx *sql.Tx) error { return db.stepUp(ctx, tx, i+1) }
 		migrations = append(migrations, goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: up}, nil))
 	}
 	return goose.NewProvider(db.dialect.goose, db.writes, nil,
 		goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true), goose.WithTableName(FormatTable))
 }
 
-func (db *DB) runScript(ctx context.Context, tx *sql.Tx, name string) error {
-	script, err := migrationFiles.ReadFile("migrations/" + name)
-	if err != nil {
+// stepUp runs one migration. If it fails, older processes go on as before.
+func (db *DB) stepUp(ctx context.Context, tx *sql.Tx, format int) error {
+	script := db.dialect.schema.Replace(migrationScripts[format-1])
+	if !db.Shared() {
+		_, err := tx.ExecContext(ctx, script)
 		return err
 	}
-	_, err = tx.ExecContext(ctx, db.dialect.schema.Replace(string(script)))
-	return err
+	if err := lockTables(ctx, tx, format-1); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, script); err != nil {
+		return err
+	}
+	return fence(ctx, tx, format)
+}
+
+var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+
+func tablesUpTo(format int) []string {
+	var tables []string
+	for _, script := range migrationScripts[:format] {
+		for _, found := range createTable.FindAllStringSubmatch(script, -1) {
+			tables = append(tables, found[1])
+		}
+	}
+	return tables
+}
+
+// mustReadMigrations cannot fail, as the files are embedded.
+func mustReadMigrations() []string {
+	files, err := migrationFiles.ReadDir("migrations")
+	if err != nil {
+		panic(err)
+	}
+	var scripts []string
+	for _, file := range files {
+		script, err := migrationFiles.ReadFile("migrations/" + file.Name())
+		if err != nil {
+			panic(err)
+		}
+		scripts = append(scripts, string(script))
+	}
+	return scripts
 }

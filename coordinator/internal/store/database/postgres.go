@@ -45,7 +45,7 @@ func (db *DB) usePostgreSQL(at Location) error {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	config.RuntimeParams["application_name"] = "stepmesh " + db.id
+	config.RuntimeParams["application_name"] = db.applicationName()
 	db.writes = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(at.prepareForWrites))
 	db.reads = stdlib.OpenDB(*config)
 	db.reads.SetMaxOpenConns(maxReaders)
