@@ -83,6 +83,8 @@ services:
   consul:
     image: hashicorp/consul:1.21
     command: agent -server -bootstrap -node consul -client 0.0.0.0
+    # By default a server that has been off for a week refuses to start. This one has no peers to fall behind.
+    environment: {CONSUL_LOCAL_CONFIG: '{"server_rejoin_age_max": "876000h"}'}
     volumes: ["consul:/consul/data"]
     healthcheck: {test: [CMD, consul, catalog, services], interval: 2s, retries: 30}
     restart: unless-stopped

@@ -33,12 +33,15 @@ type cluster struct {
 	waits map[string]time.Duration
 }
 
-func newCluster(t testing.TB, flags string) *cluster {
+func newCluster(t testing.TB, flags string) *cluster { return newClusterOf(t, bin, flags) }
+
+// newClusterOf takes its coordinators from a folder of programs.
+func newClusterOf(t testing.TB, programs, flags string) *cluster {
 	for _, program := range []string{"initdb", "nats-server", "consul", "curl"} {
 		testbed.Program(t, program)
 	}
 	c := &cluster{world: newWorld(t), port: testbed.FixedPorts(t, 20)}
-	c.env = append(c.env, "LOCAL_DIR="+c.dir, fmt.Sprint("LOCAL_PORT=", c.port), "LOCAL_BIN="+bin, "LOCAL_TEAMS=", "LOCAL_FLAGS="+flags,
+	c.env = append(c.env, "LOCAL_DIR="+c.dir, fmt.Sprint("LOCAL_PORT=", c.port), "LOCAL_BIN="+programs, "LOCAL_TEAMS=", "LOCAL_FLAGS="+flags,
 		"STEPMESH_LINGER=20s", fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.port+4))
 	t.Cleanup(func() {
 		c.local("down")

@@ -4,6 +4,8 @@ metadata: {name: stepmesh}
 spec:
   replicas: 3
   selector: {}
+  # A version with a newer format stops the older coordinators as it starts. So all new ones start at once.
+  strategy: {rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}}
   template:
     spec:
       # The pause before SIGTERM, the drain of 20 seconds, and some more.
@@ -11,10 +13,11 @@ spec:
       automountServiceAccountToken: false
       # Kubernetes would otherwise set variables that start with STEPMESH_.
       enableServiceLinks: false
-      securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532}
+      securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: coordinator
-          image: stepmesh
+          # No registry can have this name. Give your own in kustomization.yaml.
+          image: registry.invalid/stepmesh
           args: [serve, --config, /etc/stepmesh/stepmesh.yaml]
           ports: [{name: http, containerPort: 8720}]
           envFrom: [{secretRef: {name: stepmesh}}]
@@ -31,9 +34,11 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/stepmesh}
             - {name: caller, mountPath: /etc/caller}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: stepmesh}}
         - {name: caller, secret: {secretName: stepmesh-caller, defaultMode: 0440}}
+        - {name: tmp, emptyDir: {}}
 ---
 apiVersion: v1
 kind: Service
@@ -51,7 +56,12 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: stepmesh}
+metadata:
+  name: stepmesh
+  # The API takes requests of 32 MiB, and OTLP of 64 MiB. Both controllers for NGINX stop at 1 MiB by default.
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 64m
+    nginx.org/client-max-body-size: 64m
 spec:
   tls: [{hosts: [stepmesh.example], secretName: stepmesh-tls}]
   rules:

@@ -48,9 +48,19 @@ func (db *DB) requireNoOlder(ctx context.Context, at Location) error {
 		return nil
 	}
 	// A command that stopped the coordinators would leave nobody to do their work.
-	older, err := SelectAll(ctx, db.Reader, Column[string], `SELECT id FROM coordinators WHERE expires > `+databaseNow+` ORDER BY id`)
+	leases, err := SelectAll(ctx, db.Reader, Column[string], `SELECT id FROM coordinators ORDER BY id`)
 	if err != nil {
 		return err
+	}
+	var older []string
+	for _, id := range leases {
+		alive, err := db.Alive(ctx, db.Reader, id)
+		if err != nil {
+			return err
+		}
+		if alive {
+			older = append(older, id)
+		}
 	}
 	if len(older) > 0 {
 		return fmt.Errorf("an older Stepmesh is still using it (%s); upgrade the coordinators first, or let that command end", strings.Join(older, ", "))
