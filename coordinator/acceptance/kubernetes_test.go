@@ -39,7 +39,7 @@ func (w *world) startKubernetes() {
 	w.background = w.start("kube-apiserver --etcd-servers <etcd> --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port <port>" +
 		" --endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 --token-auth-file tokens.csv" +
 		" --tls-cert-file ingress.pem --tls-private-key-file ingress.key --service-account-issuer https://issuer.example" +
-		" --service-account-key-file ingress.key --service-account-signing-key-file ingress.key")
+		" --service-account-key-file ingress.pem --service-account-signing-key-file ingress.key")
 	w.await("the API server takes a namespace", func() bool {
 		require.True(w.t, w.background.running(), w.background)
 		return w.run("kubectl create namespace shop").status() == 0
