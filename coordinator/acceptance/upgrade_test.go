@@ -50,7 +50,7 @@ const (
 	batchSize = 40
 	// The long waits begin under the old version, and end under the new one.
 	longWaits = 20
-	longWait  = 45 * time.Second
+	longWait  = 90 * time.Second
 )
 
 func upgradeCluster(t *testing.T, released string) {
