@@ -47,7 +47,7 @@ func (db *DB) usePostgreSQL(at Location) error {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	config.RuntimeParams["application_name"] = "stepmesh " + db.id
+	config.RuntimeParams["application_name"] = db.applicationName()
 	if config.ValidateConnect == nil && !choosesServer(at.Database) {
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
