@@ -86,3 +86,18 @@ func TestACallerWhoseTokenCannotTakeLocksIsRefused(t *testing.T) {
 	assert.Empty(t, w.entries())
 	assert.Equal(t, 0, w.finish(w.start("stepmesh run", token("upgraded", readOnly+line))).status())
 }
+
+func TestAnOverrunKeepsItsLockFromOtherRecordsUntilItIsReleased(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.consul = testbed.StartConsul(t)
+	w.env = append(w.env, "CONSUL_HTTP_ADDR="+w.consul.Address)
+	w.probe("alpha", "STEPMESH_REGISTER=default")
+	w.write("a.feature", "@lock:a\n"+outline(1, "alpha stubbornly holds until never"))
+	w.write("b.feature", "@lock:a\n"+outline(1, "alpha books other"))
+	w.mustRun(1, "stepmesh run a.feature --step-timeout 2s")
+	assert.Contains(t, w.mustRun(1, "stepmesh run b.feature --data other --team-wait 1s").stdout.String(), "which has overrun")
+	assert.Zero(t, w.count("books"))
+	w.mustRun(0, "stepmesh release 1")
+	w.mustRun(0, "stepmesh run b.feature --data other")
+}

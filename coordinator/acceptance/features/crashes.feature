@@ -302,3 +302,21 @@ Feature: Nothing lost, nothing done twice
       And I run `stepmesh resume`
       Then the output has "2 steps (1 passed, 1 cancelled)"
       And the ledger ends with "alpha cleans up"
+
+  Rule: A lost key is named at once
+
+    Scenario: A resume does not wait for a run that it cannot finish
+      Given the scenario:
+        """
+        Given alpha hides the parameter pin, reversed, as code
+        And after 1 hour alpha reads code
+        """
+      When I start `stepmesh run --set pin=open-sesame-1`
+      And it says "waits until"
+      And I kill it
+      And the variable STEPMESH_KEY is "another key, which opens nothing here"
+      And I run `stepmesh resume`
+      Then the exit status is 2
+      And the diagnostics have "encrypted with another key"
+      When I run `stepmesh resume --cancel`
+      Then the exit status is 1

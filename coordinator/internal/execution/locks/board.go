@@ -44,6 +44,9 @@ type entry struct {
 	// Beat goes up with each renewal, and Renewed is when that was by its holder's clock.
 	Beat    int64     `json:"beat"`
 	Renewed time.Time `json:"renewed"`
+	// Overruns holds the handlers under it that may still be running. Ended says that no scenario has it any more.
+	Overruns []queue.Handler `json:"overruns,omitempty"`
+	Ended    bool            `json:"ended,omitempty"`
 }
 
 func parseBoard(value []byte) (*board, error) {

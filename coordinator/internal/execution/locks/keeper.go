@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/consul"
 )
 
@@ -36,6 +38,8 @@ type Settings struct {
 	Who string
 	// Lease must be the same for all records.
 	Lease time.Duration
+	// MayBeRunning asks an instance about a handler. It is nil for a keeper that only gives tickets back.
+	MayBeRunning func(ctx context.Context, address string, execution *stepv1.Execution) bool
 }
 
 // Poll is the pause between two looks at the board.
@@ -43,6 +47,14 @@ func (s Settings) Poll() time.Duration { return s.Lease / 60 }
 
 func (s Settings) grace() time.Duration      { return s.Lease / 12 }
 func (s Settings) renewEvery() time.Duration { return s.Lease / 6 }
+
+// lifeOf is how long an entry may be silent. One that only waits protects nothing, and loses no more than its place.
+func (s Settings) lifeOf(e entry) time.Duration {
+	if e.Held {
+		return s.Lease
+	}
+	return s.Lease / 4
+}
 
 // trustFor is how long after a renewal steps are sent. The rest of the lease is for their handlers.
 func (s Settings) trustFor() time.Duration { return s.Lease / 2 }
@@ -65,6 +77,7 @@ type Keeper struct {
 // knowledge is the outcome of the latest look at the board.
 type knowledge struct {
 	tickets []queue.Ticket
+	stalls  map[plan.Locks]string
 	// renewed is when the latest renewal began, and looked when the latest look ended.
 	renewed, looked time.Time
 	err             error
@@ -166,6 +179,7 @@ func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
 		return
 	}
 	if next.err != nil {
+		next.stalls = nil
 		k.watch.interrupt()
 		// The next look says it again.
 		_ = k.record.HoldUp(k.scope, next.err.Error())
@@ -206,10 +220,11 @@ func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) 
 	}
 	b.Entries = slices.DeleteFunc(b.Entries, func(e entry) bool { return slices.Contains(k.dropped, e.ID) })
 	r := &round{
-		board: b, Settings: k.settings, tickets: slices.Clone(review.Tickets), now: k.now(),
+		board: b, Settings: k.settings, tickets: slices.Clone(review.Tickets), overruns: review.Overruns, now: k.now(),
 		renew: age(next.renewed) >= k.settings.renewEvery(), watchful: k.watch.watchful, former: k.watch.formerWithin(k.settings.Lease),
 	}
-	r.expire(func(e entry) bool { return k.watch.silence(e) >= k.settings.Lease })
+	found := k.askAboutOverruns(ctx, b, review.Tickets)
+	r.expire(func(e entry) bool { return k.watch.silence(e) >= k.settings.lifeOf(e) && !found.running[e.ID] })
 	r.play()
 	changed, err := json.Marshal(b)
 	if err != nil {
@@ -232,6 +247,7 @@ func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) 
 		}
 	}
 	next.tickets = r.tickets
+	next.stalls = found.stalls
 	if r.renew {
 		next.renewed = began
 		k.watch.watchful = true

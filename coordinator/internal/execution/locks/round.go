@@ -15,6 +15,8 @@ type round struct {
 	*board
 	Settings
 	tickets []queue.Ticket
+	// overruns holds the handlers that keep each of them, by its id.
+	overruns map[string][]queue.Handler
 	// now is by the record's clock.
 	now   time.Time
 	renew bool
@@ -86,6 +88,8 @@ func (r *round) post(t *queue.Ticket) {
 		t.Generation = r.Generation
 	}
 	e.Wakes = t.Wakes
+	e.Overruns = r.overruns[t.ID]
+	e.Ended = len(e.Overruns) > 0 && !t.InUse
 	if !r.renew && e.Beat > 0 {
 		return
 	}
@@ -102,7 +106,7 @@ func (r *round) restoreOrLose(t *queue.Ticket) {
 	var why string
 	switch {
 	case t.Generation == r.Generation:
-		why = fmt.Sprintf("nothing renewed it in Consul for %s, and another run took it", duration.Format(r.Lease))
+		why = fmt.Sprintf("nothing renewed it in Consul for %s, and another run took it; or Consul has gone back to a snapshot", duration.Format(r.Lease))
 	case slices.ContainsFunc(r.grantedBefore, func(granted plan.Locks) bool { return conflict(t.Locks, granted) }):
 		why = "Consul lost its data, and another run may have taken it"
 	case t.Locks != "" && !r.watchful:
@@ -136,10 +140,10 @@ func (r *round) grantIfFree(t *queue.Ticket) {
 	t.Granted = r.now.UnixNano()
 }
 
-// limit keeps new scenarios from starving the other records. Those that asked later count only once the ticket has had its turn.
+// limit keeps new scenarios from starving the other records. Those that asked later count only once the ticket has had its turn, or has nobody to use it.
 func (r *round) limit(t *queue.Ticket) {
 	rivals := r.Entries
-	if r.now.UnixNano()-t.Granted < int64(r.grace()) {
+	if t.Run != 0 && r.now.UnixNano()-t.Granted < int64(r.grace()) {
 		rivals = r.Entries[:r.find(t.ID)]
 	}
 	t.Horizon, t.Reason = r.horizon(t.Locks, r.others(rivals))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -42,6 +43,8 @@ type Job struct {
 	clock  Clock
 	// keeper is nil unless other records share the environment's locks.
 	keeper *locks.Keeper
+	// stalledSince holds since when an overrun of another record has kept each set of locks.
+	stalledSince map[plan.Locks]time.Time
 	// draining closes when the job must hand its scenarios over, each after its present step.
 	draining <-chan struct{}
 	// cancelled ends once the record says that the run is cancelled.
@@ -144,6 +147,9 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 			j.Observer.HeldUp(&apiv1.Holdup{Ordinal: holdup.Ordinal, Place: holdup.Place, Reason: holdup.Reason})
 		}
 		if err := j.dropStalled(ctx, turn.Stalls); err != nil {
+			return err
+		}
+		if err := j.dropStalledElsewhere(turn); err != nil {
 			return err
 		}
 		if err := j.awaitWork(ctx, turn, time.Since(lastClaim)); err != nil {

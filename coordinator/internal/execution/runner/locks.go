@@ -1,10 +1,18 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/internal/duration"
 )
 
 // keepers holds a process's keeper for each environment whose locks are shared. They outlive the jobs, as locks are held through waits.
@@ -31,7 +39,9 @@ func (k *keepers) of(j *Job) *locks.Keeper {
 		return nil
 	}
 	scope := j.Run.GetEnvironment()
-	found, known := k.byScope.LoadOrStore(scope, locks.NewKeeper(*shared, scope, k.record.Tickets, k.record.Now, k.woken))
+	settings := *shared
+	settings.MayBeRunning = j.Copies[0].Mesh.MayBeRunning
+	found, known := k.byScope.LoadOrStore(scope, locks.NewKeeper(settings, scope, k.record.Tickets, k.record.Now, k.woken))
 	keeper := found.(*locks.Keeper)
 	if !known {
 		k.running.Go(func() { keeper.Keep(k.ctx) })
@@ -55,6 +65,30 @@ func (p *Pool) adoptTickets() error {
 			p.Nudge(holder.Run)
 		}
 	}
+	return nil
+}
+
+// dropStalledElsewhere gives up the scenarios that another record's overrun has kept from their locks for too long.
+func (j *Job) dropStalledElsewhere(turn queue.Turn) error {
+	if j.keeper == nil || len(turn.Blocked) == 0 {
+		j.stalledSince = nil
+		return nil
+	}
+	patience := j.Run.GetTeamWait().AsDuration()
+	stalls := j.keeper.Stalls()
+	since := map[plan.Locks]time.Time{}
+	for _, kept := range slices.Sorted(maps.Keys(stalls)) {
+		since[kept] = cmp.Or(j.stalledSince[kept], time.Now())
+		if time.Since(since[kept]) < patience {
+			continue
+		}
+		reason := fmt.Sprintf("for %s, a lock was kept by %s, which has overrun and may still be running. "+
+			"If it does nothing more, restart that team, or use 'stepmesh release' on the machine of that run", duration.Format(patience), stalls[kept])
+		if err := j.record.Overruns.DropStalled(j.Run.GetId(), queue.Stall{Locks: kept, Elsewhere: true}, reason); err != nil {
+			return err
+		}
+	}
+	j.stalledSince = since
 	return nil
 }
 

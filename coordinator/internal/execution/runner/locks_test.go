@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -118,6 +117,12 @@ func (m *machine) resume(run *recordv1.Run) *process {
 
 func (m *machine) start(plans ...*recordv1.Plan) *process { return m.resume(m.submit(false, plans...)) }
 
+func (m *machine) submitPatiently(plans ...*recordv1.Plan) *process {
+	run := m.submit(false, plans...)
+	run.TeamWait = durationpb.New(time.Hour)
+	return m.resume(run)
+}
+
 func (p *process) kill() {
 	p.stop()
 	<-p.ended
@@ -197,14 +202,31 @@ func TestScenariosWithNoLockMakeNoCallsOfTheirOwn(t *testing.T) {
 	})
 }
 
-func TestAnOverrunKeepsOtherRecordsOut(t *testing.T) {
+func TestAnOverrunKeepsOtherRecordsOutAfterItsRunHasEnded(t *testing.T) {
 	withMachines(t, func(t *testing.T, laptop, server *machine) {
-		holder := laptop.start(scenario("it hangs", "@lock:a"), scenario(slowPayment))
-		waiter := server.start(scenario("it pays", "@lock:a"))
+		laptop.start(scenario("it hangs", "@lock:a")).attempt()
+		for range 4 {
+			waiter := server.start(scenario("it pays", "@lock:a"))
+			require.NoError(t, <-waiter.ended)
+			blocked, err := server.store.Journal.Scenario(t.Context(), waiter.run.GetId(), 0)
+			require.NoError(t, err)
+			assert.Equal(t, recordv1.Status_STATUS_NOT_RUN, blocked.GetStatus())
+			assert.Contains(t, blocked.GetReason(), "for run 1 of laptop, which has overrun")
+		}
+		patient := server.submitPatiently(scenario("it pays", "@lock:a"))
 		time.Sleep(2 * locks.Lease)
 		assert.Zero(t, laptop.payments.Load())
-		holder.attempt()
-		waiter.passes()
+		close(laptop.unhang)
+		patient.passes()
+	})
+}
+
+func TestALockIsHandedOverAsSoonAsItsScenarioHasEnded(t *testing.T) {
+	withMachines(t, func(_ *testing.T, laptop, server *machine) {
+		laptop.start(scenario("it pays", "@lock:a"), scenario(slowPayment))
+		began := time.Now()
+		server.start(scenario("it pays", "@lock:a")).passes()
+		assert.Less(t, time.Since(began), 4*time.Second, "on the fake clock")
 	})
 }
 

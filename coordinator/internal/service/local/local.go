@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
@@ -80,6 +81,14 @@ func (e *Executor) resume(ctx context.Context, id int64, moved environments.Site
 	}
 	if err := e.Bus.Check(ctx); err != nil {
 		return nil, err
+	}
+	lost, err := e.Runs.WithLostKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(lost, id) && !cancelling && !run.GetCancelled() {
+		// The run would otherwise fail only when its wait is over.
+		return nil, fmt.Errorf("run %d: %w", id, vault.ErrOtherKey)
 	}
 	if err := e.Coordinators.Adopt(ctx, id); err != nil {
 		return nil, err

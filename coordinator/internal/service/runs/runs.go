@@ -5,6 +5,7 @@ package runs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"connectrpc.com/connect"
 
@@ -33,6 +34,8 @@ type Service struct {
 	Journal   *journal.Journal
 	Waits     *queue.Waits
 	Overruns  *queue.Overruns
+	Tickets   *queue.Tickets
+	Now       func() time.Time
 	Results   *results.Reader
 	Submitter *submit.Served
 	Published *published.Runs

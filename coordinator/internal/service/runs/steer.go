@@ -6,6 +6,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
@@ -54,6 +55,9 @@ func (s *Service) ReleaseRun(ctx context.Context, r *apiv1.ReleaseRunRequest) (*
 	}
 	released, err := s.Overruns.Release(r.GetRun(), v.Caller.GetName())
 	if err != nil {
+		return nil, err
+	}
+	if err := environments.GiveBackLocks(ctx, v.Run, s.Tickets, s.Now); err != nil {
 		return nil, err
 	}
 	return &apiv1.ReleaseRunResponse{Released: convert.Each(released, convert.Overrun)}, nil

@@ -109,6 +109,8 @@ type Stall struct {
 	By    Overrun
 	// Avoidable says that another copy of the environment may still take them.
 	Avoidable bool
+	// Elsewhere says that the overrun is another record's. By is then empty.
+	Elsewhere bool
 }
 
 // markAvoidableStalls finds the sets of locks that are stalled in only some of a run's copies.
@@ -126,7 +128,7 @@ func (t *claimer) markAvoidableStalls() {
 func (s *Overruns) DropStalled(run int64, stall Stall, reason string) error {
 	return s.db.Decisions.Write(func(tx *database.Tx) error {
 		stands, err := tx.Exists(`SELECT 1 FROM overruns WHERE run = $1 AND ordinal = $2`, stall.By.Run, stall.By.Ordinal)
-		if err != nil || !stands {
+		if err != nil || !stands && !stall.Elsewhere {
 			return err
 		}
 		err = tx.Do(`UPDATE scenarios SET phase = $4, status = $5, reason = $6

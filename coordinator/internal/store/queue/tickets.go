@@ -40,6 +40,16 @@ type Ticket struct {
 
 	// Run is one that uses it or asks for it, or 0. Wakes is when the last wait under it ends. Neither is stored.
 	Run, Wakes int64
+	// InUse says that a scenario which has begun has it. It is not stored either.
+	InUse bool
+}
+
+// Handler names an overrun to other records.
+type Handler struct {
+	Team      string `json:"team"`
+	Address   string `json:"address"`
+	Execution string `json:"execution"`
+	Startup   string `json:"startup"`
 }
 
 // Tickets keeps a record's side of the locks that it shares with other records.
@@ -59,19 +69,22 @@ func selectTickets(tx *database.Tx, scope string) ([]Ticket, error) {
 // Review is the tickets of an environment, after those that nothing needs have been deleted.
 type Review struct {
 	Tickets []Ticket
+	// Overruns holds the handlers that keep each ticket, by its id.
+	Overruns map[string][]Handler
 	// Dropped holds the ids of the deleted ones.
 	Dropped []string
 	// Woken holds the runs whose waits were ended, as their scenarios have lost their locks.
 	Woken []int64
 }
 
-// Review deletes the tickets that nothing needs. One that is held is first left for grace, for its scenario to begin.
+// Review deletes the tickets that nothing needs. One that is held is first left for grace, if a scenario still asks for it.
 // The one for scenarios with no lock stays until it is contested, so that they go on while Consul is away.
 // A grace of zero spares neither.
 func (s *Tickets) Review(scope string, grace time.Duration) (Review, error) {
 	var r reviewer
 	err := s.db.Decisions.Write(func(tx *database.Tx) error {
 		r = reviewer{tx: tx, scope: scope, now: s.db.Now().UnixNano(), grace: int64(grace)}
+		r.Overruns = map[string][]Handler{}
 		return r.review()
 	})
 	if err != nil {
@@ -94,6 +107,8 @@ type user struct {
 	ticket     string
 	locks      plan.Locks
 	run, wakes int64
+	// handler is set for an overrun.
+	handler Handler
 }
 
 func (u user) uses(t Ticket) bool {
@@ -137,8 +152,11 @@ func (r *reviewer) readParties() (err error) {
 	if err != nil {
 		return err
 	}
-	r.overrunning, err = database.SelectAll(ctx, r.tx, fields, `SELECT ticket, locks, run, 0 FROM overruns JOIN scenarios USING (run, ordinal)
-		WHERE (SELECT scope FROM runs WHERE id = run) = $1 ORDER BY run`, r.scope)
+	withHandler := func(p *user) []any {
+		return append(fields(p), &p.handler.Team, &p.handler.Address, &p.handler.Execution, &p.handler.Startup)
+	}
+	r.overrunning, err = database.SelectAll(ctx, r.tx, withHandler, `SELECT ticket, locks, run, 0, team, address, execution, startup FROM overruns JOIN scenarios USING (run, ordinal)
+		WHERE (SELECT scope FROM runs WHERE id = run) = $1 ORDER BY run, ordinal, execution`, r.scope)
 	if err != nil {
 		return err
 	}
@@ -154,6 +172,9 @@ func (r *reviewer) keepOrDrop(ticket Ticket) error {
 		users = slices.Concat(r.begun, r.blocked)
 	case Held:
 		users = slices.Concat(r.begun, r.overrunning)
+		if r.grace > 0 && r.now-ticket.Granted < r.grace {
+			users = append(users, r.blocked...)
+		}
 	}
 	i := slices.IndexFunc(users, func(u user) bool { return u.uses(ticket) })
 	if i < 0 && !r.spared(ticket) {
@@ -163,6 +184,12 @@ func (r *reviewer) keepOrDrop(ticket Ticket) error {
 	if i >= 0 {
 		ticket.Run = users[i].run
 		ticket.Wakes = users[i].wakes
+	}
+	ticket.InUse = slices.ContainsFunc(r.begun, func(u user) bool { return u.uses(ticket) })
+	for _, u := range r.overrunning {
+		if u.uses(ticket) {
+			r.Overruns[ticket.ID] = append(r.Overruns[ticket.ID], u.handler)
+		}
 	}
 	r.Tickets = append(r.Tickets, ticket)
 	if ticket.State != Lost {
@@ -178,7 +205,7 @@ func (r *reviewer) spared(ticket Ticket) bool {
 	if ticket.State != Held || r.grace == 0 {
 		return false
 	}
-	return r.now-ticket.Granted < r.grace || (ticket.Locks == "" && ticket.Horizon == Uncontested)
+	return ticket.Locks == "" && ticket.Horizon == Uncontested
 }
 
 // Note stores what the shared board says of some tickets. None goes back to an earlier state.
