@@ -96,13 +96,16 @@ func arguments(step *recordv1.Step, b *recordv1.Binding) argumentList {
 	}
 	// Cucumber's formatters count in UTF-16.
 	length := func(text string) int { return len(utf16.Encode([]rune(text))) }
+	matched, offset := withWrittenNumbers(matched, punched, step.GetLanguage())
 	var convert func(*stepv1.Group) group
 	convert = func(g *stepv1.Group) group {
 		var converted group
 		if g.Value != nil {
-			before := matched[:g.GetStart()]
+			start := int(g.GetStart())
+			before := matched[:offset(start)]
+			value := matched[len(before):offset(start+len(g.GetValue()))]
 			converted.Start = new(length(punched) - length(matched) + length(reference.Fill(before, written)))
-			converted.Value = new(reference.Fill(g.GetValue(), written[strings.Count(before, pattern.Hole):]))
+			converted.Value = new(reference.Fill(value, written[strings.Count(before, pattern.Hole):]))
 		}
 		for _, child := range g.GetChildren() {
 			converted.Children = append(converted.Children, convert(child))

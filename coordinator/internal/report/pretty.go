@@ -8,6 +8,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -26,10 +27,11 @@ type block struct {
 	Style
 	strings.Builder
 	plan *recordv1.Plan
+	dry  bool
 }
 
-func (s Style) scenario(scenario *recordv1.Scenario) string {
-	b := &block{Style: s, plan: scenario.GetPlan()}
+func (s Style) scenario(scenario *recordv1.Scenario, dry bool) string {
+	b := &block{Style: s, plan: scenario.GetPlan(), dry: dry}
 	for i, attempt := range scenario.GetAttempts() {
 		steps := shown(attempt)
 		if len(steps) == 0 && !isScenario(scenario) {
@@ -84,6 +86,9 @@ func (b *block) steps(steps []*recordv1.StepRecord) {
 		l := lookOf(step.GetStatus())
 		owner := team(step) + padding(team(step), teamWidth)
 		b.WriteString("  " + b.paint(l.colour, l.mark+" "+titles[i]) + padding(titles[i], titleWidth) + "  " + owner + "  " + b.remark(step) + "\n")
+		if w := step.GetStep().GetWait(); w != nil && b.dry {
+			b.WriteString("      " + b.Faint(wait.Describe(w)) + "\n")
+		}
 		b.details(step)
 	}
 }

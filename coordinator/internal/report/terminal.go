@@ -23,6 +23,8 @@ const maxListed = 50
 type Terminal struct {
 	style   Style
 	verbose bool
+	// dry shows how each wait was read, as a dry run does not sit it out.
+	dry bool
 
 	scenarios, steps       tally
 	quarantined, unsettled []string
@@ -39,9 +41,13 @@ func NewTerminal(format string, style Style) *Terminal {
 	return &Terminal{style: style, verbose: format == "pretty", scenarios: tally{}, steps: tally{}, notRun: map[string]int{}}
 }
 
+// SetDry says whether the scenarios are those of a dry run.
+func (t *Terminal) SetDry(dry bool) { t.dry = dry }
+
 func replay(format string) func(io.Writer, Record) error {
 	return func(w io.Writer, r Record) error {
 		t := NewTerminal(format, false)
+		t.SetDry(r.Run.GetDryRun())
 		err := r.each(func(s *recordv1.Scenario) { fmt.Fprint(w, t.Scenario(s)) })
 		fmt.Fprint(w, t.Summary(&apiv1.RunSummary{Run: r.Run, Progress: r.Progress}, r.Groups))
 		return err
@@ -54,7 +60,7 @@ func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 	if !verdict.OfScenario(s).Troubled() && !t.verbose && lastAttempt(s).GetNotes() == nil {
 		return ""
 	}
-	return t.style.scenario(s)
+	return t.style.scenario(s, t.dry)
 }
 
 func (t *Terminal) count(s *recordv1.Scenario) {

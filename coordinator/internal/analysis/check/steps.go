@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -31,6 +32,8 @@ func (k *checker) scenario(s *gherkin.Scenario) {
 		switch owner := plan.Owner(step); {
 		case errors.Is(err, pattern.ErrTooSlow):
 			k.aboutStep(err.Error(), p, step, &catalogv1.Finding{Severity: Error, Kind: "slow-pattern", Message: err.Error()})
+		case errors.Is(err, number.ErrTwoReadings):
+			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "number", Message: err.Error()})
 		case err != nil:
 			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
 		case owner != nil:

@@ -151,6 +151,9 @@ func exitOf(summary *apiv1.RunSummary) error {
 // show shows a run that has finished.
 func show(c *console, reports []*recordv1.Report, record report.Record) error {
 	o := newOutput(c, reports)
+	if o.terminal != nil {
+		o.terminal.SetDry(record.Run.GetDryRun())
+	}
 	for scenario, err := range record.Scenarios {
 		if err != nil {
 			return err

@@ -14,6 +14,10 @@ import (
 type Match struct {
 	*Entry
 	*pattern.Match
+	// Text is what the pattern matched: its number parameters are in the plain form.
+	Text string
+	// Doubt says that one of those can be read in two ways.
+	Doubt error
 }
 
 // Matcher matches the texts of one job, from any goroutine. A pattern that has once taken too long fails at once after that.
@@ -31,6 +35,12 @@ func (c *Catalog) Matcher() *Matcher { return &Matcher{catalog: c} }
 // While a team is being deployed, its old and new manifests are no rivals: only the
 // newest one that matches counts.
 func (m *Matcher) Match(text string, keyword stepv1.KeywordType) ([]Match, error) {
+	return m.MatchIn("", text, keyword)
+}
+
+// MatchIn is [Matcher.Match] for a text whose numbers are written as in a language, named by Gherkin's code.
+func (m *Matcher) MatchIn(language, text string, keyword stepv1.KeywordType) ([]Match, error) {
+	numbers := numbersIn(language, text)
 	var matches []Match
 	for _, i := range m.catalog.index.Candidates(text) {
 		e := m.catalog.usable[i]
@@ -40,17 +50,23 @@ func (m *Matcher) Match(text string, keyword stepv1.KeywordType) ([]Match, error
 		if err, slow := m.slow.Load(e); slow {
 			return nil, err.(error)
 		}
-		match, err := e.Compiled.Match(text)
+		match, err := e.match(text, numbers)
 		if err != nil {
 			err = fmt.Errorf("team %s, %s: %w", e.Team(), registry.Place(e.GetLocation()), err)
 			m.slow.Store(e, err)
 			return nil, err
 		}
 		if match != nil {
-			matches = append(matches, Match{e, match})
+			matches = append(matches, *match)
 		}
 	}
 	return withoutYielded(matches), nil
+}
+
+// Fits says whether the pattern matches a text, whoever owns that.
+func (e *Entry) Fits(language, text string) (bool, error) {
+	match, err := e.match(text, numbersIn(language, text))
+	return match != nil, err
 }
 
 // withoutYielded drops the matches that yield to a team which matches too. Teams

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -27,25 +28,42 @@ var typos = []struct {
 	{func(text string) string { return strings.TrimRight(text, ".:;,") }, "Without the punctuation at its end, the step has an owner."},
 }
 
-func (p *Planner) advise(text string, keyword stepv1.KeywordType) *recordv1.Advice {
+func (p *Planner) advise(s sentence) *recordv1.Advice {
 	advice := &recordv1.Advice{}
 	for _, m := range typos {
-		if matches, _ := p.matcher.Match(m.mend(text), keyword); len(matches) > 0 {
+		if matches, _ := p.matcher.MatchIn(s.language, m.mend(s.text), s.keyword); len(matches) > 0 {
 			advice.Hints = append(advice.Hints, m.hint)
 		}
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
 		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")
 	}
-	otherKeyword, _ := p.matcher.Match(text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
+	otherKeyword, _ := p.matcher.MatchIn(s.language, s.text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
 	for _, m := range otherKeyword {
 		advice.Hints = append(advice.Hints, fmt.Sprintf("Team %s has this step only as a %s step.", m.Team(), catalog.KeywordName(m.GetKeywordType())))
 	}
-	for _, e := range p.catalog.Nearest(text, 3) {
+	for _, e := range p.catalog.Nearest(s.text, 3) {
 		advice.Nearest = append(advice.Nearest, e.Binding())
 		if e.Err != nil {
 			advice.Hints = append(advice.Hints, fmt.Sprintf("The pattern at %s matches nothing: %s.", registry.Place(e.GetLocation()), e.Fault()))
 		}
 	}
 	return advice
+}
+
+// maxWaitWords is the most words that a wait at the end of a step is looked for in.
+const maxWaitWords = 12
+
+// trailingWithin returns the "within" that a text ends in, or "".
+func trailingWithin(text, language string) string {
+	words := strings.Fields(strings.TrimRight(text, ".!"))
+	for i := max(1, len(words)-maxWaitWords); i < len(words); i++ {
+		ending := strings.Join(words[i:], " ")
+		const step = "x"
+		w, rest, _ := wait.Split(ending+" "+step, language)
+		if w.GetWithin() != nil && rest == step {
+			return ending
+		}
+	}
+	return ""
 }

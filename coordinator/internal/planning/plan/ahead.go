@@ -13,7 +13,7 @@ func (p *Planner) readAhead(scenarios []*recordv1.Plan) {
 	var mu sync.Mutex
 	cores.Each(len(scenarios), func(i int) bool {
 		for _, step := range scenarios[i].GetSteps() {
-			s := sentence{step.GetText(), step.GetKeywordType()}
+			s := sentenceOf(step)
 			mu.Lock()
 			_, known := p.readings[s]
 			mu.Unlock()

@@ -24,16 +24,22 @@ type reading struct {
 }
 
 type sentence struct {
-	text    string
-	keyword stepv1.KeywordType
+	text     string
+	keyword  stepv1.KeywordType
+	language string
 }
 
-// Bind gives a step its wait and its owners. It fails if the wait is not valid, or a pattern takes too long.
+func sentenceOf(step *recordv1.Step) sentence {
+	return sentence{step.GetText(), step.GetKeywordType(), step.GetLanguage()}
+}
+
+// Bind gives a step its wait and its owners. It fails if the wait is not valid,
+// a number can be read in two ways, or a pattern takes too long.
 func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
 		return p.bindDelegate(step)
 	}
-	s := sentence{step.GetText(), step.GetKeywordType()}
+	s := sentenceOf(step)
 	r, known := p.readings[s]
 	if !known {
 		var err error
@@ -49,22 +55,22 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	return nil
 }
 
-// bindDelegate matches a sentence that is a team's data, and so has no wait and no references.
+// bindDelegate matches a sentence that is a team's data, and so has no wait, no references and plain numbers.
 func (p *Planner) bindDelegate(step *recordv1.Step) error {
 	text := step.GetDelegate()
 	matches, err := p.matcher.Match(text, step.GetKeywordType())
 	if err != nil {
 		return err
 	}
-	if w, _, waitErr := wait.Split(text); w != nil || waitErr != nil {
-		matches = slices.DeleteFunc(matches, func(m catalog.Match) bool { return !opensWith(m, wait.Opener(text)) })
+	if startsWithWait(text, step.GetLanguage()) {
+		matches = spellingOut(matches, text)
 		if len(matches) == 0 {
 			return fmt.Errorf("the step was handed on as %q, which starts with a wait. Only a scenario can wait: write the wait in front of its step", text)
 		}
 	}
-	step.Bindings = bindings(matches, text, sentence{})
+	step.Bindings = bindings(matches, sentence{})
 	if len(matches) == 0 {
-		step.Advice = p.advise(text, step.GetKeywordType())
+		step.Advice = p.advise(sentence{text: text, keyword: step.GetKeywordType()})
 		step.Advice.Hints = append(step.Advice.Hints, fmt.Sprintf("The owner of %q handed it on as this sentence.", step.GetText()))
 	}
 	return nil
@@ -93,34 +99,90 @@ func (p *Planner) read(s sentence) (reading, error) {
 			return typed, nil
 		}
 	}
-	r.advice = p.advise(clean[len(r.wait.GetText()):], s.keyword)
+	rest := clean[len(r.wait.GetText()):]
+	r.advice = p.advise(sentence{rest, s.keyword, s.language})
+	if within := trailingWithin(rest, s.language); within != "" {
+		r.advice.Hints = append(r.advice.Hints, fmt.Sprintf("A wait stands before its step. Move %q to the front.", within))
+	}
 	return r, nil
 }
 
 func (p *Planner) readText(text string, s sentence) (reading, error) {
-	w, rest, waitErr := wait.Split(text)
-	whole, err := p.matcher.Match(text, s.keyword)
-	if err != nil || w == nil && waitErr == nil {
-		return reading{bindings: bindings(whole, text, s)}, err
+	whole, err := p.matcher.MatchIn(s.language, text, s.keyword)
+	if err != nil {
+		return reading{}, err
 	}
-	opener := wait.Opener(text)
-	whole = slices.DeleteFunc(whole, func(m catalog.Match) bool { return !opensWith(m, opener) })
-	ordinary := bindings(whole, text, s)
-	if waitErr != nil && len(ordinary) > 0 {
-		return reading{bindings: ordinary}, nil
-	}
+	w, rest, waitErr := wait.Split(text, s.language)
 	if waitErr != nil {
-		return reading{}, waitErr
+		own := spellingOut(whole, text)
+		if len(own) == 0 {
+			return reading{}, waitErr
+		}
+		return newReading(nil, own, s)
 	}
-	waited, err := p.matcher.Match(rest, s.keyword)
-	// An unanchored pattern finds itself in both readings, and is no rival to itself.
-	waited = slices.DeleteFunc(waited, func(m catalog.Match) bool {
-		return slices.ContainsFunc(whole, func(other catalog.Match) bool { return other.Entry == m.Entry })
-	})
-	if len(ordinary) > 0 && len(waited) == 0 {
-		return reading{bindings: ordinary}, err
+	if w == nil {
+		return newReading(nil, whole, s)
 	}
-	return reading{wait: w, bindings: append(ordinary, bindings(waited, rest, s)...)}, err
+	waited, err := p.matcher.MatchIn(s.language, rest, s.keyword)
+	if err != nil {
+		return reading{}, err
+	}
+	if startsWithWait(rest, s.language) {
+		waited = spellingOut(waited, rest)
+	}
+	whole, err = notFitting(whole, rest, s.language)
+	if err != nil {
+		return reading{}, err
+	}
+	own := spellingOut(whole, text)
+	switch {
+	case len(waited) == 0 && len(own) == 0:
+		return reading{wait: w}, nil
+	case len(waited) == 0:
+		return newReading(nil, own, s)
+	case len(own) > 0 && oneTeam(slices.Concat(whole, waited)):
+		return newReading(nil, own, s)
+	}
+	return newReading(w, slices.Concat(whole, waited), s)
+}
+
+func newReading(w *recordv1.Wait, matches []catalog.Match, s sentence) (reading, error) {
+	for _, m := range matches {
+		if m.Doubt != nil {
+			return reading{}, m.Doubt
+		}
+	}
+	return reading{wait: w, bindings: bindings(matches, s)}, nil
+}
+
+// startsWithWait is true also for a wait that cannot be kept.
+func startsWithWait(text, language string) bool {
+	w, _, err := wait.Split(text, language)
+	return w != nil || err != nil
+}
+
+// notFitting drops the patterns that match the step without its wait too. For those it is a wait.
+func notFitting(whole []catalog.Match, rest, language string) ([]catalog.Match, error) {
+	var kept []catalog.Match
+	for _, m := range whole {
+		fits, err := m.Fits(language, rest)
+		if err != nil {
+			return nil, err
+		}
+		if !fits {
+			kept = append(kept, m)
+		}
+	}
+	return kept, nil
+}
+
+func oneTeam(matches []catalog.Match) bool {
+	return !slices.ContainsFunc(matches, func(m catalog.Match) bool { return m.Team() != matches[0].Team() })
+}
+
+// spellingOut returns the matches whose patterns start with the first word of the text's wait.
+func spellingOut(matches []catalog.Match, text string) []catalog.Match {
+	return slices.DeleteFunc(slices.Clone(matches), func(m catalog.Match) bool { return !opensWith(m, wait.Opener(text)) })
 }
 
 // opensWith says whether a pattern itself spells the word that the text starts with.
@@ -140,15 +202,15 @@ func opensWith(m catalog.Match, word string) bool {
 // letterCase finds a letter that a regular expression allows in either case, as in [Aa]fter.
 var letterCase = regexp.MustCompile(`\[(\pL)\pL\]`)
 
-func bindings(matches []catalog.Match, text string, s sentence) []*recordv1.Binding {
+func bindings(matches []catalog.Match, s sentence) []*recordv1.Binding {
 	var bound []*recordv1.Binding
 	for _, m := range matches {
 		b := m.Binding()
 		b.Arguments = m.Arguments
-		if text != s.text {
-			b.Text = text
+		if m.Text != s.text {
+			b.Text = m.Text
 		}
-		if strings.Contains(text, pattern.Hole) {
+		if strings.Contains(m.Text, pattern.Hole) {
 			for _, parameter := range m.Compiled.Parameters() {
 				b.ArgumentRegexes = append(b.ArgumentRegexes, parameter.Regex)
 			}

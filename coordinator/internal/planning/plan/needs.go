@@ -35,7 +35,7 @@ func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 			}
 		}
 		for _, written := range s.GetSteps() {
-			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate()}
+			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate(), Language: written.GetLanguage()}
 			if err := p.Bind(step); err == nil && step.GetBindings() == nil {
 				needs.Undefined = true
 			}

@@ -188,7 +188,7 @@ func StepsHash(p *recordv1.Plan) [sha256.Size]byte {
 	written := &recordv1.Plan{}
 	for _, step := range p.GetSteps() {
 		if !IsHook(step) {
-			written.Steps = append(written.Steps, &recordv1.Step{Text: step.GetText(), Table: step.GetTable(), DocString: step.GetDocString()})
+			written.Steps = append(written.Steps, &recordv1.Step{Text: step.GetText(), Table: step.GetTable(), DocString: step.GetDocString(), Language: step.GetLanguage()})
 		}
 	}
 	// A plan has been decoded or will be stored, so it can be encoded.

@@ -94,7 +94,7 @@ func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
 	var errs []*gherkin.Error
 	for _, d := range s.Documents {
 		for _, suspect := range d.Suspects {
-			step := &recordv1.Step{Text: suspect.Text}
+			step := &recordv1.Step{Text: suspect.Text, Language: d.Language()}
 			if err := planner.Bind(step); err != nil {
 				continue
 			}

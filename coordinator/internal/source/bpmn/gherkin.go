@@ -185,7 +185,7 @@ func (w *writer) message(e *event) step {
 
 func (w *writer) write(e *event, s step) error {
 	if w.waiting != nil {
-		if own, _, _ := wait.Split(s.text); own != nil {
+		if own, _, _ := wait.Split(s.text, ""); own != nil {
 			return refusal(w.waiting[0], fmt.Sprintf("is followed by a step with a wait of its own, %q; keep one of the two", s.text))
 		}
 		s.text = "after " + inWords(w.delay) + ", " + s.text

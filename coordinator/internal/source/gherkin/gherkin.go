@@ -71,6 +71,14 @@ func (d *Document) Expand() {
 	}
 }
 
+// Language returns Gherkin's code for the document's language, or "" for English.
+func (d *Document) Language() string {
+	if d.AST.Feature == nil || d.AST.Feature.Language == cucumber.DefaultDialect {
+		return ""
+	}
+	return d.AST.Feature.Language
+}
+
 func ids(uri string) func() string {
 	sum := sha256.Sum256([]byte(uri))
 	prefix := hex.EncodeToString(sum[:6]) + "-"

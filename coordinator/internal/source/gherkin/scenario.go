@@ -49,7 +49,7 @@ func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
 		for _, step := range pickle.Steps {
 			written := steps[step.AstNodeIds[0]]
 			s.Steps = append(s.Steps, written)
-			s.Plan.Steps = append(s.Plan.Steps, planStep(step, written))
+			s.Plan.Steps = append(s.Plan.Steps, planStep(step, written, d.Language()))
 		}
 		scenarios[i] = s
 	}
@@ -112,9 +112,10 @@ var keywordTypes = map[messages.PickleStepType]stepv1.KeywordType{
 	messages.PickleStepType_OUTCOME: stepv1.KeywordType_KEYWORD_TYPE_THEN,
 }
 
-func planStep(step *messages.PickleStep, written *messages.Step) *recordv1.Step {
+func planStep(step *messages.PickleStep, written *messages.Step, language string) *recordv1.Step {
 	planned := &recordv1.Step{
 		Keyword: written.Keyword, KeywordType: keywordTypes[step.Type], Text: step.Text, Line: uint32(written.Location.Line),
+		Language: language,
 	}
 	if step.Argument == nil {
 		return planned

@@ -22,7 +22,8 @@ var (
 	vagueZone = regexp.MustCompile(`^((?:UTC|GMT)?[+-]\d\d?:\d\d|(?:UTC|GMT)[+-]\d+|[CEMP][SD]?T|[CEW]ES?T|BST|IST|JST|AE[SD]T)` + gap)
 )
 
-func readClockTime(text string) (*recordv1.Wait, error) {
+func readClockTime(t *translation) (*recordv1.Wait, error) {
+	text := t.english
 	found := clockTime.FindStringSubmatch(text)
 	// A bare number, as in "at 3 shops", is no time.
 	if found == nil || found[2]+found[4]+found[5] == "" {
@@ -30,9 +31,9 @@ func readClockTime(text string) (*recordv1.Wait, error) {
 	}
 	at, ok := clockOf(found)
 	if !ok {
-		return nil, fmt.Errorf("%q is not a time of day", strings.Trim(found[0], " ,"))
+		return nil, fmt.Errorf("%q is not a time of day", strings.Trim(t.written(len(found[0])), " ,"))
 	}
-	w := &recordv1.Wait{Text: found[0], Kind: &recordv1.Wait_At{At: at}}
+	w := &recordv1.Wait{Text: t.written(len(found[0])), Kind: &recordv1.Wait_At{At: at}}
 	rest := text[len(found[0]):]
 	if vague := vagueZone.FindStringSubmatch(rest); vague != nil {
 		return nil, fmt.Errorf("%q does not say when summer time applies; name a zone such as Europe/Amsterdam, or UTC", vague[1])
@@ -43,14 +44,14 @@ func readClockTime(text string) (*recordv1.Wait, error) {
 			return nil, err
 		}
 		at.Zone = zone.String()
-		w.Text = w.GetText() + named[0]
+		w.Text = t.written(len(found[0]) + len(named[0]))
 	}
 	return w, nil
 }
 
 // ClockTime reads a time of day, such as 18:00 or 6:30 pm.
 func ClockTime(text string) (*recordv1.ClockTime, error) {
-	w, err := readClockTime("at " + strings.TrimSpace(text))
+	w, err := readClockTime(untranslated("at " + strings.TrimSpace(text)))
 	if err != nil || w.GetText() != "at "+strings.TrimSpace(text) || w.GetAt().GetZone() != "" {
 		return nil, fmt.Errorf("%.40q is not a time of day; write it as in 18:00", text)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -27,37 +28,30 @@ const (
 )
 
 var (
+	firstWord  = regexp.MustCompile(`^\pL+`)
+	earlyDigit = regexp.MustCompile(`^(?:\S+\s+){1,4}\d`)
+	// The minutes of "après 1 heure 30", which may as well be the step's first word.
+	bareMinutes = regexp.MustCompile(`^\s+[0-5]\d\b`)
+
 	length = regexp.MustCompile(`(?i)^(?:after|within)\s+(` + duration.Regex + `)(` + gap + `)`)
 	// A time that follows a good one, as in "after 1 day and 2 months". It starts at the gap.
 	moreTime = regexp.MustCompile(`(?i)^(?:\s*,?\s*and (?:` + amounts + ` ?` + calendarUnits + `|a half)|\s+` + counts + ` ?` + calendarUnits + `)\b`)
 	unkept   = regexp.MustCompile(`(?i)^(?:after|within)\s+(?:` + amounts + ` ?(?:` + calendarUnits + `|` + clockUnits + `)|\d+:\d+)\b`)
 )
 
-// Opener returns the word that a wait would start with, in lower case, or "" if text starts with no such word.
-func Opener(text string) string {
-	first, _, _ := strings.Cut(text, " ")
-	for _, word := range []string{"after", "at", "within"} {
-		if strings.EqualFold(first, word) {
-			return word
-		}
-	}
-	return ""
-}
+// Opener returns the first word of a text that starts with a wait, in lower case.
+func Opener(text string) string { return strings.ToLower(firstWord.FindString(text)) }
 
-// Split returns the wait that text starts with and the step that follows it, or nil
-// and the whole text. It fails for a time that Stepmesh cannot keep.
-func Split(text string) (*recordv1.Wait, string, error) {
-	var w *recordv1.Wait
-	var err error
-	switch Opener(text) {
-	case "":
-	case "at":
-		w, err = readClockTime(text)
-	default:
-		w, err = readLength(text)
+// Split returns the wait that text starts with and the step that follows it, or nil and
+// the whole text. It reads English, and the language that Gherkin has this code for.
+// It fails for a time that Stepmesh cannot keep, and for a wait in any other language.
+func Split(text, code string) (*recordv1.Wait, string, error) {
+	w, err := readIn(text, code)
+	if err != nil {
+		return nil, text, err
 	}
 	if w == nil {
-		return nil, text, err
+		return nil, text, refuseForeign(text, code)
 	}
 	rest := text[len(w.GetText()):]
 	if rest == "" {
@@ -66,11 +60,74 @@ func Split(text string) (*recordv1.Wait, string, error) {
 	return w, rest, nil
 }
 
-func readLength(text string) (*recordv1.Wait, error) {
+func readIn(text, code string) (*recordv1.Wait, error) {
+	w, err := readWords(text, code)
+	if w == nil || w.GetAt() != nil || !number.HasDecimalComma(code) {
+		return w, err
+	}
+	for _, n := range number.Find(w.GetText()) {
+		if err := n.Doubt(); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func readWords(text, code string) (*recordv1.Wait, error) {
+	for _, l := range languages() {
+		if l.code == code {
+			return l.read(text)
+		}
+	}
+	return read(untranslated(text))
+}
+
+func (l *language) read(text string) (*recordv1.Wait, error) {
+	t, err := l.translate(text)
+	if t == nil {
+		return nil, err
+	}
+	return read(t)
+}
+
+// refuseForeign keeps a pattern from taking a wait that is not read for a part of its parameter.
+// It asks for a digit, as "after a tag" is no German.
+func refuseForeign(text, code string) error {
+	if !earlyDigit.MatchString(text) {
+		return nil
+	}
+	for _, l := range languages() {
+		if l.code == code {
+			continue
+		}
+		w, err := l.read(text)
+		if err != nil {
+			return err
+		}
+		if w != nil {
+			return fmt.Errorf(`%q is a wait in %s, and this file is not. Write the wait in English, or put the step in a feature file that starts with "# language: %s"`,
+				strings.TrimRight(w.GetText(), " ,"), l.name, l.code)
+		}
+	}
+	return nil
+}
+
+func read(t *translation) (*recordv1.Wait, error) {
+	switch Opener(t.english) {
+	case "at":
+		return readClockTime(t)
+	case "after", "within":
+		return readLength(t)
+	}
+	return nil, nil
+}
+
+func readLength(t *translation) (*recordv1.Wait, error) {
+	text := t.english
 	found := length.FindStringSubmatch(text)
 	if found == nil {
 		if phrase := unkept.FindString(text); phrase != "" {
-			return nil, cannotKeep(phrase)
+			return nil, cannotKeep(t.written(len(phrase)))
 		}
 		return nil, nil
 	}
@@ -80,16 +137,20 @@ func readLength(text string) (*recordv1.Wait, error) {
 	}
 	end := len(found[0]) - len(found[2])
 	if more := moreTime.FindString(text[end:]); more != "" {
-		return nil, cannotKeep(text[:end] + more)
+		return nil, cannotKeep(t.written(end + len(more)))
+	}
+	written := t.written(len(found[0]))
+	if minutes := bareMinutes.FindString(text[end:]); minutes != "" && written != found[0] && strings.HasSuffix(found[1], "hours") {
+		return nil, fmt.Errorf("cannot tell where the wait ends in %q: give the minutes their unit, or put a comma after the hours", t.written(end+len(minutes)))
 	}
 	d, err := duration.Parse(found[1])
 	if err != nil || d > Max {
-		return nil, fmt.Errorf("%q is longer than the longest wait, which is 52 weeks", found[1])
+		return nil, fmt.Errorf("%q is longer than the longest wait, which is 52 weeks", t.written(end)[len(t.written(end-len(found[1]))):])
 	}
 	if Opener(text) == "within" {
-		return &recordv1.Wait{Text: found[0], Kind: &recordv1.Wait_Within{Within: durationpb.New(d)}}, nil
+		return &recordv1.Wait{Text: written, Kind: &recordv1.Wait_Within{Within: durationpb.New(d)}}, nil
 	}
-	return &recordv1.Wait{Text: found[0], Kind: &recordv1.Wait_After{After: durationpb.New(d)}}, nil
+	return &recordv1.Wait{Text: written, Kind: &recordv1.Wait_After{After: durationpb.New(d)}}, nil
 }
 
 func cannotKeep(phrase string) error {

@@ -33,7 +33,7 @@ func TestWaitsEnd(t *testing.T) {
 		{"at 01:30", "2026-11-01T01:45:00-04:00", "America/New_York", "2026-11-02T01:30:00-05:00"},
 		{"at 02:30", "2026-10-25T00:00:00+02:00", "Europe/Amsterdam", "2026-10-25T02:30:00+02:00"},
 	} {
-		w, rest, err := wait.Split(c.wait + " it is paid")
+		w, rest, err := wait.Split(c.wait+" it is paid", "")
 		require.NoError(t, err)
 		require.Equal(t, "it is paid", rest, c.wait)
 		start, _ := time.Parse(time.RFC3339, c.start)
@@ -51,7 +51,7 @@ func TestAWaitLeavesItsStepWhole(t *testing.T) {
 		{"after 1 day, ", "a quarter of the fee is refunded"}, {"after 1 day ", "a quarter of the fee is refunded"}, {"within 1 day, ", "3 months are billed"},
 		{"after 1 hour, 30 minutes, ", "it is paid"}, {"after 1 day, 2 hours and a minute ", "it is paid"}, {"after 1 hour 30 minutes ", "it is paid"},
 	} {
-		_, rest, err := wait.Split(parts[0] + parts[1])
+		_, rest, err := wait.Split(parts[0]+parts[1], "")
 		assert.NoError(t, err)
 		assert.Equal(t, parts[1], rest)
 	}
@@ -62,7 +62,7 @@ func TestWhatIsNoWait(t *testing.T) {
 		"after 3 failed logins it locks", "at 3 shops it is sold", "within 100 m it is found", "afternoon tea", "after a monthly fee it is paid",
 		"after 2 secondary checks", "at least 2 pairs", "I wait after 3 seconds",
 	} {
-		w, rest, err := wait.Split(text)
+		w, rest, err := wait.Split(text, "")
 		assert.NoError(t, err)
 		assert.Nil(t, w, text)
 		assert.Equal(t, text, rest)
@@ -90,7 +90,7 @@ func TestTimesThatCannotBeKept(t *testing.T) {
 		"at 18:00 CET it is paid":             "name a zone such as Europe/Amsterdam",
 		"at 18:00 UTC+2 it is paid":           "name a zone such as Europe/Amsterdam",
 	} {
-		_, _, err := wait.Split(text)
+		_, _, err := wait.Split(text, "")
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -100,7 +100,7 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		w, rest, err := wait.Split(text)
+		w, rest, err := wait.Split(text, "")
 		if w == nil {
 			return
 		}

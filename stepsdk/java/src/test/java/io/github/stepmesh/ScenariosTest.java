@@ -52,13 +52,16 @@ class ScenariosTest {
   }
 
   @Test
-  void numbersAreReadInTheTeamsLanguage() throws Exception {
+  void aPlainNumberIsNotConvertedAgain() throws Exception {
     Files.writeString(
         dir.resolve("a.feature"),
         """
-        Feature: Numbers
+        # language: nl
+        Functionaliteit: Numbers
           Scenario: A Dutch thousand
-            Then 1.500 is the whole number 1500
+            Dan 1.500,00 is the whole number 1500
+            En 12,000 is the whole number 12
+            En 12.00 is the whole number 12
         """);
     try (Child host =
         Child.host(

@@ -220,7 +220,7 @@ final class Catalog {
                   warn.accept(
                       "has {"
                           + type
-                          + "}, which in Stepmesh matches 1000.5, and neither 1,000.5 nor 1000,5. It is read in the language of --language"));
+                          + "}, which in Stepmesh matches 1000.5, never 1,000.5, and 1000,5 only in a file whose language has a decimal comma"));
     }
     if (pattern.getSourceBytes().size() > MAX_PATTERN_BYTES) {
       obstacle = Optional.of("is left out, as it has more than " + MAX_PATTERN_BYTES + " bytes");

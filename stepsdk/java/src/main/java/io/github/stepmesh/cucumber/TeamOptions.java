@@ -31,7 +31,7 @@ public record TeamOptions(
         --glue PACKAGE           where the glue is; may be repeated. By default cucumber.glue
         --object-factory CLASS   if there are several. By default cucumber.object-factory
         --repeatable PATTERN     running this step twice does no harm; may be repeated
-        --language CODE          the language in which numbers are written. By default en
+        --language CODE          that of numbers in tables and regexes. By default en
         --contact TEXT           whom to call about these steps
         --component-version TEXT the version of the component that the steps drive
         --manifest               print the team's manifest, and exit

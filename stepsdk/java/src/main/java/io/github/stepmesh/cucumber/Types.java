@@ -14,6 +14,7 @@ import io.cucumber.datatable.TableEntryByTypeTransformer;
 import io.cucumber.docstring.DocString;
 import io.cucumber.docstring.DocStringTypeRegistryDocStringConverter;
 import java.lang.reflect.Type;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -94,7 +95,10 @@ final class Types {
               .formatted(definition.getLocation(), parameters.size(), given));
     }
     List<Object> arguments = new ArrayList<>();
-    match(definition, step).forEach(argument -> arguments.add(argument.getValue()));
+    List<Argument<?>> matched = match(definition, step);
+    for (int i = 0; i < matched.size(); i++) {
+      arguments.add(value(matched.get(i), step.getArguments(i)));
+    }
     List<ParameterInfo> trailing = new ArrayList<>(parameters.subList(arguments.size(), given));
     boolean textFirst =
         step.hasDocString()
@@ -109,6 +113,17 @@ final class Types {
     }
     trailing.forEach(parameter -> arguments.add(docString(step.getDocString(), parameter)));
     return arguments.toArray();
+  }
+
+  /** The coordinator sends these with a decimal point, which a locale could take for a group. */
+  private static Object value(Argument<?> matched, Service.Argument sent) {
+    String text = sent.getGroup().getValue();
+    return switch (sent.getParameterType()) {
+      case "float" -> Float.valueOf(text);
+      case "double" -> Double.valueOf(text);
+      case "bigdecimal" -> new BigDecimal(text);
+      default -> matched.getValue();
+    };
   }
 
   private static boolean isText(ParameterInfo parameter) {

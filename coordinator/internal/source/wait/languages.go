@@ -1,0 +1,151 @@
+package wait
+
+// words is how a language writes waits. Each list has its phrases in lower case, with commas between them.
+type words struct {
+	// code is Gherkin's.
+	code, name string
+
+	after, within, at string
+	// length holds, by the English word, the phrases of a length of time. Those under "several",
+	// "months", "workdays" and "and a half" are known so that they are refused, as they are in English.
+	length map[string]string
+
+	// beforeHour and afterHour make a number a time of day, as in "ore 18" and "18 Uhr".
+	beforeHour, afterHour string
+	// dottedClock says that 18.30 is a time of day by itself.
+	dottedClock    bool
+	noon, midnight string
+	// shifts change the time of day that they follow, and are refused.
+	shifts string
+}
+
+var tables = []words{
+	{
+		code: "nl", name: "Dutch",
+		after: "na", within: "binnen", at: "om",
+		length: map[string]string{
+			"milliseconds": "milliseconde, milliseconden",
+			"seconds":      "seconde, seconden, secondes, sec., s",
+			"minutes":      "minuut, minuten, min.",
+			"hours":        "uur, uren, u, h",
+			"days":         "dag, dagen, etmaal, etmalen, kalenderdagen",
+			"weeks":        "weken",
+			"a":            "een, één",
+			"and":          "en",
+			"and a half":   "en een half",
+			"several": "twee, drie, vier, vijf, zes, zeven, acht, negen, tien, elf, twaalf, veertien, vijftien, twintig, dertig, veertig, " +
+				"vijftig, zestig, negentig, een half, een halve, anderhalf, anderhalve, een paar, enkele",
+			"months":   "maand, maanden, jaar, jaren, kwartaal, kwartalen, kwartier, nacht, nachten",
+			"workdays": "werkdag, werkdagen, werkuren",
+		},
+		afterHour: "uur, u, h", dottedClock: true, midnight: "middernacht",
+		shifts: "'s ochtends, 's morgens, 's middags, 's avonds, 's nachts",
+	},
+	{
+		code: "de", name: "German",
+		after: "nach", within: "innerhalb, innerhalb von, binnen", at: "um",
+		length: map[string]string{
+			"milliseconds": "millisekunde, millisekunden",
+			"seconds":      "sekunde, sekunden, sek, sek., s",
+			"minutes":      "minuten, min.",
+			"hours":        "stunde, stunden, std, std., h",
+			"days":         "tag, tage, tagen, tages, kalendertagen",
+			"weeks":        "woche, wochen",
+			"a":            "ein, eine, einem, einer, eines",
+			"and":          "und",
+			"and a half":   "und einer halben, und einem halben",
+			"several": "zwei, drei, vier, fünf, sechs, sieben, acht, neun, zehn, elf, zwölf, vierzehn, fünfzehn, zwanzig, dreißig, vierzig, " +
+				"fünfzig, sechzig, neunzig, einer halben, einem halben, anderthalb, eineinhalb, ein paar, einigen, wenigen, mehreren",
+			"months":   "monat, monate, monaten, monats, jahr, jahre, jahren, jahres, quartal, viertelstunde, nacht, nächten",
+			"workdays": "werktag, werktage, werktagen, arbeitstag, arbeitstage, arbeitstagen, bankarbeitstagen",
+		},
+		afterHour: "uhr, h", dottedClock: true, noon: "mittag", midnight: "mitternacht",
+		shifts: "morgens, vormittags, mittags, nachmittags, abends, nachts, mez, mesz",
+	},
+	{
+		code: "fr", name: "French",
+		after: "après, apres, au bout de, au bout d'", within: "sous, d'ici, dans les, en moins de, en moins d', dans un délai de, dans un délai d'", at: "à, a",
+		length: map[string]string{
+			"milliseconds": "milliseconde, millisecondes",
+			"seconds":      "seconde, secondes, sec., s",
+			"minutes":      "min., mn",
+			"hours":        "heure, heures, h",
+			"days":         "jour, jours, journée, journées, j",
+			"weeks":        "semaine, semaines",
+			"a":            "un, une",
+			"and":          "et",
+			"and a half":   "et demi, et demie, et quart",
+			"several": "deux, trois, quatre, cinq, sept, huit, neuf, dix, onze, douze, quinze, vingt, trente, quarante, cinquante, " +
+				"soixante, quelques, plusieurs",
+			"months":   "mois, ans, année, années, trimestre, trimestres, nuit, nuits, demi-heure, demi-journée, quart d'heure",
+			"1 months": "1 an, un an",
+			"workdays": "jour ouvré, jours ouvrés, jour ouvrable, jours ouvrables, heures ouvrées",
+		},
+		afterHour: "heure, heures, h", noon: "midi", midnight: "minuit",
+		shifts: "du matin, de l'après-midi, du soir, et demi, et demie, et quart, moins",
+	},
+	{
+		code: "es", name: "Spanish",
+		after:  "después de, despues de, tras, al cabo de, luego de, pasado, pasada, pasados, pasadas",
+		within: "dentro de, en menos de, en un plazo de, en un máximo de", at: "a las, a la, a, al",
+		length: map[string]string{
+			"milliseconds": "milisegundo, milisegundos",
+			"seconds":      "segundo, segundos, seg, seg., s",
+			"minutes":      "minuto, minutos, min.",
+			"hours":        "hora, horas, h",
+			"days":         "día, días, dia, dias",
+			"weeks":        "semana, semanas",
+			"a":            "un, una",
+			"and":          "y",
+			"and a half":   "y media, y medio, y cuarto",
+			"several": "dos, tres, cuatro, cinco, seis, siete, ocho, nueve, diez, once, doce, quince, veinte, treinta, cuarenta, " +
+				"cincuenta, sesenta, noventa, media, medio, unos, unas, varios, varias",
+			"months":   "mes, meses, año, años, trimestre, trimestres, noche, noches, cuarto de hora",
+			"workdays": "día hábil, días hábiles, dias habiles, día laborable, días laborables, horas hábiles",
+		},
+		afterHour: "hora, horas, hrs, hs, h", dottedClock: true, noon: "mediodía", midnight: "medianoche",
+		shifts: "de la mañana, de la tarde, de la noche, de la madrugada, y media, y cuarto, menos",
+	},
+	{
+		code: "it", name: "Italian",
+		after: "dopo, trascorsi, trascorse", within: "entro, in meno di", at: "alle, all', a",
+		length: map[string]string{
+			"milliseconds": "millisecondo, millisecondi",
+			"seconds":      "secondo, secondi, sec., s",
+			"minutes":      "minuto, minuti, min.",
+			"hours":        "ora, ore, h",
+			"days":         "giorno, giorni, gg",
+			"weeks":        "settimana, settimane",
+			"a":            "un, una, un'",
+			"and":          "e",
+			"and a half":   "e mezza, e mezzo, e un quarto",
+			"several": "due, tre, quattro, cinque, sei, sette, otto, nove, dieci, undici, dodici, quindici, venti, trenta, quaranta, " +
+				"cinquanta, sessanta, novanta, mezz', mezza, mezzo, qualche, alcuni, alcune, pochi, poche",
+			"months":   "mese, mesi, anno, anni, trimestre, trimestri, notte, notti, quarto d'ora",
+			"workdays": "giorno lavorativo, giorni lavorativi, ore lavorative",
+		},
+		beforeHour: "ore", afterHour: "h", dottedClock: true, noon: "mezzogiorno", midnight: "mezzanotte",
+		shifts: "di mattina, del mattino, del pomeriggio, di sera, di notte, e mezza, e mezzo, e un quarto, meno",
+	},
+	{
+		code: "pt", name: "Portuguese",
+		after: "após, apos, depois de, ao fim de, passado, passada, passados, passadas", within: "dentro de, em até, em menos de, no prazo de", at: "às, as, à, ao",
+		length: map[string]string{
+			"milliseconds": "milissegundo, milissegundos",
+			"seconds":      "segundo, segundos, seg, seg., s",
+			"minutes":      "minuto, minutos, min.",
+			"hours":        "hora, horas, h",
+			"days":         "dia, dias",
+			"weeks":        "semana, semanas",
+			"a":            "um, uma",
+			"and":          "e",
+			"and a half":   "e meia, e meio",
+			"several": "dois, duas, três, quatro, cinco, seis, sete, oito, nove, dez, onze, doze, quinze, vinte, trinta, quarenta, " +
+				"cinquenta, sessenta, noventa, meia, meio, alguns, algumas, vários, várias",
+			"months":   "mês, meses, ano, anos, trimestre, trimestres, noite, noites",
+			"workdays": "dia útil, dias úteis, dias uteis, horas úteis",
+		},
+		afterHour: "hora, horas, hs, h", noon: "meio-dia", midnight: "meia-noite",
+		shifts: "da manhã, da tarde, da noite, da madrugada, e meia",
+	},
+}
