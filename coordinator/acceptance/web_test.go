@@ -160,7 +160,9 @@ func TestALeadsDay(t *testing.T) {
 	b.click("the shoes come back")
 	b.keys("unworn\t5 days")
 	b.line(4)
-	b.keys("\rAnd the warehouse holds 3 pairs in size 39")
+	b.keys("\rAnd the warehouse holds 3 pairs in size ${new.n")
+	b.sees("#completions", "${new.number}")
+	b.keys("\t" + strings.Repeat(kb.Backspace, len("${new.number}")) + "39")
 	b.sees(".margin", "finance inventory orders returns finance")
 	b.sees("#problems", "None")
 

@@ -118,6 +118,21 @@ Feature: Cases that runners tend to get wrong
       alpha cleans up
       """
 
+  Scenario: Fresh values are filled in, and a near miss is named
+    Given the scenario:
+      ```
+      Given alpha counts to ${new.number}
+      And alpha notes "${uuid} ${HOME}"
+      And alpha lists:
+        | ${new.word} |
+      ```
+    When I run `stepmesh run`
+    Then the exit status is 0
+    And the ledger comes to show "alpha notes ${uuid} ${HOME}"
+    And the output has "= alpha counts to "
+    And the output has "${new.word} = "
+    And the output has "For a value, write ${new.uuid}."
+
   Scenario: Values go from step to step, and from the command line
     Given the scenario:
       ```

@@ -93,6 +93,7 @@ func (s *State) startAttempt() {
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_AttemptStarted{
 		AttemptStarted: &recordv1.AttemptStarted{TraceId: trace, SpanId: span},
 	}})
+	s.seed()
 }
 
 func (s *State) endAttempt() {

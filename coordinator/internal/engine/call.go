@@ -14,7 +14,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -34,7 +33,7 @@ func (s *State) resolve() error {
 	if err != nil {
 		return err
 	}
-	values := reference.Values{Session: s.session, Parameters: s.run.GetParameters()}
+	values := s.values()
 	step, err := values.Resolve(whole)
 	if err != nil {
 		return errors.New(s.masker().Text(err.Error()))
@@ -57,6 +56,7 @@ func (s *State) send(to Routed) {
 	if len(s.owner().GetArgumentRegexes()) > 0 || s.steps[s.cursor].GetDelegate() != "" {
 		sent.Text = s.shownText()
 	}
+	sent.FreshValues = s.shownFreshValues()
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Sent{Sent: sent}})
 }
 

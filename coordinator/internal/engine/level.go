@@ -8,7 +8,7 @@ import (
 )
 
 // Level goes up with each release that adds a kind of fact, a kind of wait or a status.
-const Level = 1
+const Level = 2
 
 // ErrNewer says that a scenario has something which only an engine of a higher level knows.
 var ErrNewer = errors.New("a newer Stepmesh has worked on the scenario, and only such a one can read it or go on with it")

@@ -165,8 +165,8 @@ func (s *State) shownText() string {
 		return step.GetDelegate()
 	}
 	var named mask.Masker
-	values := reference.Values{Session: s.session, Parameters: s.run.GetParameters()}
-	_, references := reference.Punch(step.GetText())
+	values := s.values()
+	_, references := reference.Punch(step.GetText(), step.GetFresh())
 	for _, r := range references {
 		value, err := values.LookUp(r)
 		if err != nil {

@@ -23,6 +23,8 @@ type State struct {
 	steps   []*recordv1.Step
 	cursor  int
 	session map[string]*stepv1.Value
+	// seeded is nil if no step has a fresh value.
+	seeded *recordv1.Seeded
 	// pins holds, by team, the latest execution that may have started.
 	pins map[string]*recordv1.Sent
 	// outstanding is an execution that has been committed and not settled.
@@ -105,6 +107,8 @@ func (s *State) apply(fact *recordv1.Fact) {
 	switch f := fact.GetKind().(type) {
 	case *recordv1.Fact_AttemptStarted:
 		s.applyStart(f.AttemptStarted, at)
+	case *recordv1.Fact_Seeded:
+		s.seeded = f.Seeded
 	case *recordv1.Fact_Paused:
 		s.current().Due = f.Paused.GetUntil()
 		s.current().CutBy = f.Paused.GetCutBy()
@@ -145,6 +149,7 @@ func (s *State) applyStart(f *recordv1.AttemptStarted, at *timestamppb.Timestamp
 	s.attempt = &recordv1.Attempt{TraceId: f.GetTraceId(), SpanId: f.GetSpanId(), Started: at, Steps: records(s.steps)}
 	s.scenario.Attempts = append(s.scenario.Attempts, s.attempt)
 	s.session = map[string]*stepv1.Value{}
+	s.seeded = nil
 	s.pins = map[string]*recordv1.Sent{}
 	s.moveTo(0, at)
 }

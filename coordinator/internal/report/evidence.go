@@ -264,6 +264,7 @@ func (d *evidenceReport) entry(p *recordv1.Plan, step *recordv1.StepRecord) entr
 		{Table: cells(written.GetTable()), Open: true},
 		{Text: written.GetDocString().GetContent(), Open: true},
 		{Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
+		{Label: "Fresh values", Text: view.FreshValues(step), Open: true},
 		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},
 		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
 	}

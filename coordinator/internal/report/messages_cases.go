@@ -89,7 +89,7 @@ func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt
 // arguments gives each group as it stands in the written step, with its wait and its references.
 func arguments(step *recordv1.Step, b *recordv1.Binding) argumentList {
 	matched := cmp.Or(b.GetText(), step.GetText())
-	punched, references := reference.Punch(step.GetText())
+	punched, references := reference.Punch(step.GetText(), step.GetFresh())
 	var written []string
 	for _, r := range references {
 		written = append(written, r.String())

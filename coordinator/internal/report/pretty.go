@@ -117,6 +117,7 @@ func (b *block) details(step *recordv1.StepRecord) {
 	if text := view.Last(step.GetTries()).GetSent().GetText(); text != "" {
 		b.detail(faint, "= "+text)
 	}
+	b.detail(faint, view.FreshValues(step))
 	evidence := result(step).GetEvidence()
 	b.detail(faint, attachmentsText(evidence))
 	if text := Explain(b.plan, step); text != "" {

@@ -28,7 +28,7 @@ type draftStep struct {
 
 // Snippets returns Go code that would give an undefined step an owner, the likeliest first.
 func Snippets(step *recordv1.Step) []string {
-	text, _ := reference.Punch(step.GetText())
+	text, _ := reference.Punch(step.GetText(), step.GetFresh())
 	text = strings.TrimPrefix(text, step.GetWait().GetText())
 	drafts := []draftStep{{}}
 	copied := 0

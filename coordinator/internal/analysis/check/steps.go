@@ -41,6 +41,7 @@ func (k *checker) scenario(s *gherkin.Scenario) {
 	}
 	k.stateAcrossWaits(p)
 	k.missingKeys(p)
+	k.references(p)
 }
 
 func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {

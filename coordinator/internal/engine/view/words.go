@@ -50,3 +50,12 @@ func Explanation(step *recordv1.StepRecord) string {
 	}
 	return step.GetMessage() + ". Its last try said:\n" + said
 }
+
+// FreshValues says what each fresh value in a step's table or doc string stood for, one to a line.
+func FreshValues(step *recordv1.StepRecord) string {
+	var lines []string
+	for _, v := range Last(step.GetTries()).GetSent().GetFreshValues() {
+		lines = append(lines, v.GetReference()+" = "+v.GetValue())
+	}
+	return strings.Join(lines, "\n")
+}

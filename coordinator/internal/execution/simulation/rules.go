@@ -21,6 +21,29 @@ var handlerRules = []struct {
 	{"a wait never ends early", hasWaited},
 	{"a lock is held while a handler may run", hasItsLocks},
 	{"a cap holds while a handler may run", isUnderTheCap},
+	{"a fresh value lasts for one attempt", hasItsFreshValue},
+}
+
+func hasItsFreshValue(w *world, h *handler) string {
+	// A hook has no step.
+	if h.request.GetStep() == nil {
+		return ""
+	}
+	word := h.request.GetStep().GetDocString().GetContent()
+	if word == "" || word[0] == '$' {
+		return "with no fresh value"
+	}
+	for _, earlier := range w.account.handlers {
+		if earlier.request.GetStep() == nil {
+			continue
+		}
+		sameAttempt := earlier.place == h.place && earlier.attempt == h.attempt
+		other := earlier.request.GetStep().GetDocString().GetContent()
+		if sameAttempt != (word == other) {
+			return fmt.Sprintf("with %s, and %s had %s", word, earlier, other)
+		}
+	}
+	return ""
 }
 
 func runsOnce(w *world, h *handler) string {

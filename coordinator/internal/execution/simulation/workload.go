@@ -14,6 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // place names a scenario, or a team's run-level hooks.
@@ -222,7 +223,7 @@ func (w *world) writeScenarios(r *run) ([]*recordv1.Plan, error) {
 		s := w.newScenario()
 		p := &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS, Uri: "simulated.feature", Line: uint32(i + 1), Tags: s.tags}
 		for _, step := range s.steps {
-			p.Steps = append(p.Steps, &recordv1.Step{Text: step.text()})
+			p.Steps = append(p.Steps, &recordv1.Step{Text: step.text(), DocString: &stepv1.DocString{Content: "${new.word}"}})
 		}
 		written = append(written, s)
 		plans = append(plans, p)

@@ -3,6 +3,7 @@ package plan
 import (
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	"github.com/stepmesh/stepmesh/internal/cores"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -13,7 +14,7 @@ func (p *Planner) readAhead(scenarios []*recordv1.Plan) {
 	var mu sync.Mutex
 	cores.Each(len(scenarios), func(i int) bool {
 		for _, step := range scenarios[i].GetSteps() {
-			s := sentence{step.GetText(), step.GetKeywordType()}
+			s := sentence{step.GetText(), step.GetKeywordType(), reference.MentionsFresh(step)}
 			mu.Lock()
 			_, known := p.readings[s]
 			mu.Unlock()

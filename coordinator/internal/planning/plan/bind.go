@@ -26,6 +26,7 @@ type reading struct {
 type sentence struct {
 	text    string
 	keyword stepv1.KeywordType
+	fresh   bool
 }
 
 // Bind gives a step its wait and its owners. It fails if the wait is not valid, or a pattern takes too long.
@@ -33,7 +34,11 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
 		return p.bindDelegate(step)
 	}
-	s := sentence{step.GetText(), step.GetKeywordType()}
+	// A step that is bound again keeps the meaning that it was planned with.
+	if step.GetBindings() == nil && step.GetAdvice() == nil {
+		step.Fresh = reference.MentionsFresh(step)
+	}
+	s := sentence{step.GetText(), step.GetKeywordType(), step.GetFresh()}
 	r, known := p.readings[s]
 	if !known {
 		var err error
@@ -82,7 +87,7 @@ func (p *Planner) read(s sentence) (reading, error) {
 	if s.text == model.UnfilledStep {
 		return reading{advice: &recordv1.Advice{Hints: []string{UnfilledAdvice}}}, nil
 	}
-	punched, _ := reference.Punch(s.text)
+	punched, _ := reference.Punch(s.text, s.fresh)
 	clean := plainSpaces(punched)
 	r, err := p.readText(clean, s)
 	if err != nil || len(r.bindings) > 0 {

@@ -51,6 +51,10 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	// The rest of a large selection can be collected before its steps are bound.
 	r.Selection = nil
 	plans, unplanned := plan.New(c).Run(scenarios)
+	for _, finding := range check.References(c, plans) {
+		finding.Severity = check.Warning
+		notify(report.Style(false).Finding(finding))
+	}
 	tooLong := r.checkWaits(plans)
 	unfitForLoad := checkLoad(r.Run, plans)
 	if err := errors.Join(mistyped, unplanned, tooLong, unfitForLoad); err != nil {

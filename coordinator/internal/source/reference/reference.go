@@ -1,5 +1,5 @@
-// Package reference handles ${session.key} and ${param.name} in steps. A step is
-// matched with a hole for each reference, and the holes are filled when it runs, so
+// Package reference handles ${session.key}, ${param.name}, ${new.word} and ${date.today} in steps.
+// A step is matched with a hole for each reference, and the holes are filled when it runs, so
 // a value never changes the owner. It does no I/O.
 package reference
 
@@ -7,12 +7,13 @@ import (
 	"regexp"
 	"strings"
 
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 // Reference names a value, or is the hole character itself if Source is empty.
 type Reference struct {
-	// Source is "session" or "param".
+	// Source is "session", "param", "new" or "date".
 	Source string
 	// Path is a key, and for the session perhaps fields and indexes after it, with dots between.
 	Path string
@@ -25,13 +26,49 @@ func (r Reference) String() string {
 	return "${" + r.Source + "." + r.Path + "}"
 }
 
-var syntax = regexp.MustCompile(`(\\*)\$\{(session|param)\.([^{}\n]+)\}|` + pattern.Hole)
+var (
+	withFresh    = syntaxOf("session|param|new|date")
+	withoutFresh = syntaxOf("session|param")
+)
+
+func syntaxOf(sources string) *regexp.Regexp {
+	return regexp.MustCompile(`(\\*)\$\{(` + sources + `)\.([^{}\n]+)\}|` + pattern.Hole)
+}
+
+// texts returns each part of a step that may hold references. Its own text comes first.
+func texts(step *recordv1.Step) []string {
+	all := []string{step.GetText(), step.GetDocString().GetContent()}
+	for _, row := range step.GetTable().GetRows() {
+		all = append(all, row.GetCells()...)
+	}
+	return all
+}
+
+// In returns the references in a step's text, table and doc string.
+func In(step *recordv1.Step) []Reference { return inTexts(texts(step), step.GetFresh()) }
+
+// InData returns the references in a step's table and doc string.
+func InData(step *recordv1.Step) []Reference { return inTexts(texts(step)[1:], step.GetFresh()) }
+
+func inTexts(texts []string, fresh bool) []Reference {
+	var all []Reference
+	for _, text := range texts {
+		_, references := Punch(text, fresh)
+		all = append(all, references...)
+	}
+	return all
+}
 
 // Punch returns text with a hole for each reference, and the references in order.
 // A backslash in front of a reference makes it plain text, and two stand for one.
-func Punch(text string) (string, []Reference) {
+// Unless the step is marked as fresh, ${new.…} and ${date.…} are plain text.
+func Punch(text string, fresh bool) (string, []Reference) {
 	if !strings.Contains(text, "${") && !strings.Contains(text, pattern.Hole) {
 		return text, nil
+	}
+	syntax := withoutFresh
+	if fresh {
+		syntax = withFresh
 	}
 	var references []Reference
 	punched := syntax.ReplaceAllStringFunc(text, func(written string) string {

@@ -17,7 +17,7 @@ func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
 		Text: cmp.Or(binding.GetText(), step.GetText()), KeywordType: step.GetKeywordType(), Arguments: binding.GetArguments(),
 	}
 	var err error
-	if _, references := Punch(step.GetText()); references != nil && step.GetDelegate() == "" {
+	if _, references := Punch(step.GetText(), step.GetFresh()); references != nil && step.GetDelegate() == "" {
 		err = v.fillArguments(resolved, binding, references)
 		if err != nil {
 			return nil, err
@@ -25,22 +25,22 @@ func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
 	}
 	if doc := step.GetDocString(); doc != nil {
 		resolved.DocString = &stepv1.DocString{MediaType: doc.GetMediaType()}
-		resolved.DocString.Content, err = v.expand(doc.GetContent())
+		resolved.DocString.Content, err = v.expand(doc.GetContent(), step.GetFresh())
 		if err != nil {
 			return nil, err
 		}
 	}
-	resolved.Table, err = v.expandTable(step.GetTable())
+	resolved.Table, err = v.expandTable(step.GetTable(), step.GetFresh())
 	return resolved, err
 }
 
-func (v *Values) expand(text string) (string, error) {
-	punched, references := Punch(text)
+func (v *Values) expand(text string, fresh bool) (string, error) {
+	punched, references := Punch(text, fresh)
 	values, err := v.lookUpAll(references)
 	return Fill(punched, values), err
 }
 
-func (v *Values) expandTable(table *stepv1.Table) (*stepv1.Table, error) {
+func (v *Values) expandTable(table *stepv1.Table, fresh bool) (*stepv1.Table, error) {
 	if table == nil {
 		return nil, nil
 	}
@@ -49,7 +49,7 @@ func (v *Values) expandTable(table *stepv1.Table) (*stepv1.Table, error) {
 		cells := make([]string, len(row.GetCells()))
 		for i, cell := range row.GetCells() {
 			var err error
-			cells[i], err = v.expand(cell)
+			cells[i], err = v.expand(cell, fresh)
 			if err != nil {
 				return nil, err
 			}
@@ -130,18 +130,11 @@ func moved(g *stepv1.Group, by int) *stepv1.Group {
 
 // Keys returns the session keys that a step's references read, given the keys that are known to exist.
 func Keys(step *recordv1.Step, known func(key string) bool) []string {
-	texts := []string{step.GetText(), step.GetDocString().GetContent()}
-	for _, row := range step.GetTable().GetRows() {
-		texts = append(texts, row.GetCells()...)
-	}
 	var keys []string
-	for _, text := range texts {
-		_, references := Punch(text)
-		for _, r := range references {
-			if r.Source == "session" {
-				key, _ := splitKey(r.Path, known)
-				keys = append(keys, key)
-			}
+	for _, r := range In(step) {
+		if r.Source == "session" {
+			key, _ := splitKey(r.Path, known)
+			keys = append(keys, key)
 		}
 	}
 	return keys

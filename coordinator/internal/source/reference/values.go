@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
@@ -19,6 +20,7 @@ const maxFilledBytes = 8 << 20
 type Values struct {
 	Session    map[string]*stepv1.Value
 	Parameters map[string]*stepv1.Parameter
+	Seeded     *recordv1.Seeded
 	// Reads gathers the session keys that were looked up.
 	Reads []string
 
@@ -46,6 +48,10 @@ func (v *Values) LookUp(r Reference) (string, error) {
 	switch r.Source {
 	case "":
 		return r.String(), nil
+	case "new":
+		return newValue(v.Seeded.GetSeed(), r.Path)
+	case "date":
+		return date(v.Seeded.GetToday(), r.Path)
 	case "param":
 		if p, ok := v.Parameters[r.Path]; ok {
 			return p.GetValue(), nil

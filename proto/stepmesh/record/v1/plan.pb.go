@@ -301,7 +301,9 @@ type Step struct {
 	// The sentence that its first owner has handed it on as. The bindings are that sentence's.
 	Delegate string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	// The timers of a diagram that its wait came from.
-	Timers        []*Element `protobuf:"bytes,13,rep,name=timers,proto3" json:"timers,omitempty"`
+	Timers []*Element `protobuf:"bytes,13,rep,name=timers,proto3" json:"timers,omitempty"`
+	// It has ${new.…} or ${date.…}. Those are plain text in a step that 0.1.0 planned, which lacks this mark.
+	Fresh         bool `protobuf:"varint,20,opt,name=fresh,proto3" json:"fresh,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -425,6 +427,13 @@ func (x *Step) GetTimers() []*Element {
 		return x.Timers
 	}
 	return nil
+}
+
+func (x *Step) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
 }
 
 // Element is one of a BPMN diagram.
@@ -864,7 +873,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\xc8\x04\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\xde\x04\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -880,7 +889,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	" \x01(\v2\x1a.stepmesh.record.v1.AdviceR\x06advice\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12\x1a\n" +
 	"\bdelegate\x18\f \x01(\tR\bdelegate\x123\n" +
-	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\"-\n" +
+	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x14\n" +
+	"\x05fresh\x18\x14 \x01(\bR\x05fresh\"-\n" +
 	"\aElement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +

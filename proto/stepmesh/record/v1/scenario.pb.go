@@ -644,6 +644,7 @@ type Fact struct {
 	//	*Fact_Lost
 	//	*Fact_StepEnded
 	//	*Fact_AttemptEnded
+	//	*Fact_Seeded
 	Kind          isFact_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -774,6 +775,15 @@ func (x *Fact) GetAttemptEnded() *AttemptEnded {
 	return nil
 }
 
+func (x *Fact) GetSeeded() *Seeded {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_Seeded); ok {
+			return x.Seeded
+		}
+	}
+	return nil
+}
+
 type isFact_Kind interface {
 	isFact_Kind()
 }
@@ -814,6 +824,10 @@ type Fact_AttemptEnded struct {
 	AttemptEnded *AttemptEnded `protobuf:"bytes,10,opt,name=attempt_ended,json=attemptEnded,proto3,oneof"`
 }
 
+type Fact_Seeded struct {
+	Seeded *Seeded `protobuf:"bytes,11,opt,name=seeded,proto3,oneof"`
+}
+
 func (*Fact_AttemptStarted) isFact_Kind() {}
 
 func (*Fact_Paused) isFact_Kind() {}
@@ -831,6 +845,8 @@ func (*Fact_Lost) isFact_Kind() {}
 func (*Fact_StepEnded) isFact_Kind() {}
 
 func (*Fact_AttemptEnded) isFact_Kind() {}
+
+func (*Fact_Seeded) isFact_Kind() {}
 
 type AttemptStarted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -884,6 +900,61 @@ func (x *AttemptStarted) GetSpanId() []byte {
 	return nil
 }
 
+// Seeded fixes the fresh values of an attempt that has just started.
+type Seeded struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What ${new.…} is made from.
+	Seed []byte `protobuf:"bytes,1,opt,name=seed,proto3" json:"seed,omitempty"`
+	// An ISO date, in the run's zone.
+	Today         string `protobuf:"bytes,2,opt,name=today,proto3" json:"today,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Seeded) Reset() {
+	*x = Seeded{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Seeded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Seeded) ProtoMessage() {}
+
+func (x *Seeded) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Seeded.ProtoReflect.Descriptor instead.
+func (*Seeded) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Seeded) GetSeed() []byte {
+	if x != nil {
+		return x.Seed
+	}
+	return nil
+}
+
+func (x *Seeded) GetToday() string {
+	if x != nil {
+		return x.Today
+	}
+	return ""
+}
+
 // Paused holds the current step back.
 type Paused struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -896,7 +967,7 @@ type Paused struct {
 
 func (x *Paused) Reset() {
 	*x = Paused{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +979,7 @@ func (x *Paused) String() string {
 func (*Paused) ProtoMessage() {}
 
 func (x *Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +992,7 @@ func (x *Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Paused.ProtoReflect.Descriptor instead.
 func (*Paused) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Paused) GetUntil() *timestamppb.Timestamp {
@@ -949,7 +1020,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -961,7 +1032,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -974,7 +1045,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -1004,14 +1075,16 @@ type Sent struct {
 	// For a step with references: its text with their values, secrets hidden.
 	Text string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
 	// That of the team's component.
-	Version       string `protobuf:"bytes,7,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,7,opt,name=version,proto3" json:"version,omitempty"`
+	// The fresh values in the step's table or doc string, secrets hidden.
+	FreshValues   []*FreshValue `protobuf:"bytes,8,rep,name=fresh_values,json=freshValues,proto3" json:"fresh_values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1023,7 +1096,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1036,7 +1109,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1088,6 +1161,66 @@ func (x *Sent) GetVersion() string {
 	return ""
 }
 
+func (x *Sent) GetFreshValues() []*FreshValue {
+	if x != nil {
+		return x.FreshValues
+	}
+	return nil
+}
+
+// FreshValue is what a ${new.…} or a ${date.…} stood for.
+type FreshValue struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Reference     string                 `protobuf:"bytes,1,opt,name=reference,proto3" json:"reference,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FreshValue) Reset() {
+	*x = FreshValue{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FreshValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FreshValue) ProtoMessage() {}
+
+func (x *FreshValue) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FreshValue.ProtoReflect.Descriptor instead.
+func (*FreshValue) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *FreshValue) GetReference() string {
+	if x != nil {
+		return x.Reference
+	}
+	return ""
+}
+
+func (x *FreshValue) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
 // Withdrawn says that the outstanding execution never started.
 type Withdrawn struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1100,7 +1233,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1245,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1258,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1156,7 +1289,7 @@ type Answered struct {
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1168,7 +1301,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1181,7 +1314,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1216,7 +1349,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1228,7 +1361,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1241,7 +1374,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1261,7 +1394,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +1406,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +1419,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1314,7 +1447,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1326,7 +1459,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,7 +1472,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -1370,7 +1503,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1515,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1528,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -1465,7 +1598,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"7\n" +
 	"\x05Entry\x12.\n" +
-	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\xe6\x04\n" +
+	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\x9c\x05\n" +
 	"\x04Fact\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12M\n" +
 	"\x0fattempt_started\x18\x02 \x01(\v2\".stepmesh.record.v1.AttemptStartedH\x00R\x0eattemptStarted\x124\n" +
@@ -1478,17 +1611,21 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\n" +
 	"step_ended\x18\t \x01(\v2\x1d.stepmesh.record.v1.StepEndedH\x00R\tstepEnded\x12G\n" +
 	"\rattempt_ended\x18\n" +
-	" \x01(\v2 .stepmesh.record.v1.AttemptEndedH\x00R\fattemptEndedB\x06\n" +
+	" \x01(\v2 .stepmesh.record.v1.AttemptEndedH\x00R\fattemptEnded\x124\n" +
+	"\x06seeded\x18\v \x01(\v2\x1a.stepmesh.record.v1.SeededH\x00R\x06seededB\x06\n" +
 	"\x04kind\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
-	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"Q\n" +
+	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"2\n" +
+	"\x06Seeded\x12\x12\n" +
+	"\x04seed\x18\x01 \x01(\fR\x04seed\x12\x14\n" +
+	"\x05today\x18\x02 \x01(\tR\x05today\"Q\n" +
 	"\x06Paused\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x15\n" +
 	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
-	"\x04note\x18\x02 \x01(\tR\x04note\"\xe8\x01\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\"\xab\x02\n" +
 	"\x04Sent\x129\n" +
 	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12#\n" +
@@ -1497,7 +1634,12 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\vkeeps_state\x18\x05 \x01(\bR\n" +
 	"keepsState\x12\x12\n" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
-	"\aversion\x18\a \x01(\tR\aversion\">\n" +
+	"\aversion\x18\a \x01(\tR\aversion\x12A\n" +
+	"\ffresh_values\x18\b \x03(\v2\x1e.stepmesh.record.v1.FreshValueR\vfreshValues\"@\n" +
+	"\n" +
+	"FreshValue\x12\x1c\n" +
+	"\treference\x18\x01 \x01(\tR\treference\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\">\n" +
 	"\tWithdrawn\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x19\n" +
 	"\bid_spent\x18\x02 \x01(\bR\aidSpent\"\x8a\x01\n" +
@@ -1555,7 +1697,7 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
@@ -1567,69 +1709,73 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*Entry)(nil),                 // 7: stepmesh.record.v1.Entry
 	(*Fact)(nil),                  // 8: stepmesh.record.v1.Fact
 	(*AttemptStarted)(nil),        // 9: stepmesh.record.v1.AttemptStarted
-	(*Paused)(nil),                // 10: stepmesh.record.v1.Paused
-	(*Replanned)(nil),             // 11: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 12: stepmesh.record.v1.Sent
-	(*Withdrawn)(nil),             // 13: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 14: stepmesh.record.v1.Answered
-	(*Lost)(nil),                  // 15: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 16: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 17: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 18: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 19: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
-	(*Step)(nil),                  // 21: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 22: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
-	(*v1.Execution)(nil),          // 24: stepmesh.step.v1.Execution
-	(*v1.Span)(nil),               // 25: stepmesh.step.v1.Span
+	(*Seeded)(nil),                // 10: stepmesh.record.v1.Seeded
+	(*Paused)(nil),                // 11: stepmesh.record.v1.Paused
+	(*Replanned)(nil),             // 12: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 13: stepmesh.record.v1.Sent
+	(*FreshValue)(nil),            // 14: stepmesh.record.v1.FreshValue
+	(*Withdrawn)(nil),             // 15: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 16: stepmesh.record.v1.Answered
+	(*Lost)(nil),                  // 17: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 18: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 19: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 20: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 21: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*Step)(nil),                  // 23: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 24: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 25: google.protobuf.Duration
+	(*v1.Execution)(nil),          // 26: stepmesh.step.v1.Execution
+	(*v1.Span)(nil),               // 27: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	19, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	21, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	20, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	20, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	22, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	22, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
 	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	21, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	23, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
 	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	20, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	20, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	20, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	22, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	22, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	22, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	12, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	20, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	20, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	22, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	13, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	22, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	22, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	24, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
 	6,  // 18: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	20, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	23, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	22, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	25, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
 	8,  // 21: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	20, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	22, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
 	9,  // 23: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	10, // 24: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	11, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	12, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	13, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	14, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	15, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	16, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	17, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	20, // 32: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	21, // 33: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	24, // 34: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	22, // 35: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	6,  // 36: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	1,  // 37: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 38: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	25, // 39: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	11, // 24: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	12, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	13, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	15, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	16, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	17, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	18, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	19, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	10, // 32: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	22, // 33: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	23, // 34: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	26, // 35: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	14, // 36: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	24, // 37: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	6,  // 38: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	1,  // 39: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 40: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	27, // 41: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1648,6 +1794,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		(*Fact_Lost)(nil),
 		(*Fact_StepEnded)(nil),
 		(*Fact_AttemptEnded)(nil),
+		(*Fact_Seeded)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1655,7 +1802,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

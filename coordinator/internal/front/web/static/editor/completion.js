@@ -1,11 +1,28 @@
-// Offers the catalog's steps, and the language's keywords.
+// Offers the catalog's steps, the language's keywords, and fresh values.
 import { callAll } from "../api.js";
 import { fill, find, make } from "../dom.js";
 import { nextBlank } from "./typing.js";
 
-/** @typedef {{text: string, from: number, team?: string, about?: string, step?: any}} Offer */
+/** @typedef {{text: string, from: number, to?: number, team?: string, about?: string, step?: any}} Offer */
 
 const mostOffers = 8, freshFor = 20e3;
+
+const freshValues = [
+  ["new.word", "Letters and digits, new for each attempt"],
+  ["new.number", "15 digits, new for each attempt"],
+  ["new.uuid", "A UUID, new for each attempt"],
+  ["date.today", "The day on which the attempt began"],
+  ["date.today+1", "A number of days later"],
+  ["date.today-1", "A number of days earlier"],
+];
+
+/** Returns the fresh values that complete the reference at the cursor. @param {string} text @param {number} column @returns {Offer[]} */
+function valuesAt(text, column) {
+  const begun = text.slice(0, column).match(/\$\{([\w.+-]*)$/);
+  if (!begun) return [];
+  const from = column - begun[0].length, to = column + (text.slice(column).match(/^[\w.+-]*\}/)?.[0].length ?? 0);
+  return freshValues.filter(([name]) => name.includes(begun[1])).map(([name, about]) => ({ text: `\${${name}}`, from, to, about }));
+}
 
 /** @param {string} text */
 const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? [];
@@ -50,7 +67,8 @@ export class Completion {
     /** Set while there is nothing to offer, which the catalog on its way may change. @type {{asked: boolean} | undefined} */
     this.unanswered = undefined;
     sheet.area.addEventListener("input", (/** @type {any} */ event) => {
-      const typing = event.inputType === "insertText" && event.data?.length === 1 && sheet.cursor.column === sheet.rows[sheet.cursor.line].text.length;
+      const { line, column } = sheet.cursor, text = sheet.rows[line]?.text ?? "";
+      const typing = event.inputType === "insertText" && event.data?.length === 1 && (column === text.length || valuesAt(text, column).length > 0);
       if (typing || (this.open && event.inputType === "deleteContentBackward")) this.show(false);
       else this.close();
     });
@@ -79,6 +97,8 @@ export class Completion {
   /** @param {boolean} asked @returns {Offer[]} */
   gather(asked) {
     const { line, column } = this.sheet.cursor, { kind, indent, keyword = "", pieces } = this.sheet.readings[line], { text } = this.sheet.rows[line];
+    const values = ["step", "row", "text"].includes(kind) ? valuesAt(text, column) : [];
+    if (values.length) return values;
     if (kind === "step") {
       const from = indent.length + keyword.length + pieces[1][1].length, typed = text.slice(from, Math.max(from, column));
       const offers = this.search(typed).map((step) => ({ text: withValues(step.template, typed), from, team: step.team, step, about: step.deprecated ? `Deprecated. ${step.replacement ?? ""}` : step.description }));
@@ -127,7 +147,13 @@ export class Completion {
   }
 
   /** @param {Offer} offer */
-  accept({ text, from, step }) {
+  accept({ text, from, to, step }) {
+    if (to !== undefined) {
+      const begin = this.sheet.startOf(this.sheet.cursor.line);
+      this.sheet.replace(begin + from, begin + to, text);
+      this.close();
+      return;
+    }
     const { line } = this.sheet.cursor, start = this.sheet.startOf(line), inner = `\n${this.sheet.readings[line].indent}  `;
     const below = this.sheet.readings[line + 1]?.kind, trailing = step?.table && below !== "row" ? `${inner}|  |  |` : step?.docString && below !== "text" ? `${inner}"""${inner}"""` : "";
     this.sheet.replace(start + from, start + this.sheet.rows[line].text.length, text + trailing);
