@@ -121,7 +121,7 @@ Feature: Cases that runners tend to get wrong
   Scenario: Fresh values are filled in, and a near miss is named
     Given the scenario:
       ```
-      Given alpha counts to ${new.number}
+      Given alpha notes "order ${new.number}"
       And alpha notes "${uuid} ${HOME}"
       And alpha lists:
         | ${new.word} |
@@ -129,7 +129,7 @@ Feature: Cases that runners tend to get wrong
     When I run `stepmesh run`
     Then the exit status is 0
     And the ledger comes to show "alpha notes ${uuid} ${HOME}"
-    And the output has "= alpha counts to "
+    And the output has "= alpha notes "order "
     And the output has "${new.word} = "
     And the output has "For a value, write ${new.uuid}."
 
