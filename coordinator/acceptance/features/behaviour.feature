@@ -131,7 +131,7 @@ Feature: Cases that runners tend to get wrong
     And the ledger comes to show "alpha notes ${uuid} ${HOME}"
     And the output has "= alpha notes "order "
     And the output has "${new.word} = "
-    And the output has "For a value, write ${new.uuid}."
+    And the diagnostics have "For a value, write ${new.uuid}."
 
   Scenario: Values go from step to step, and from the command line
     Given the scenario:
