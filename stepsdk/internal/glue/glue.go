@@ -121,6 +121,7 @@ func (t *Team) Build() (*Steps, error) {
 	errs := slices.Clone(t.errs)
 	// Each build has its own copy, so that parallel tests can share a team.
 	manifest := proto.CloneOf(&t.manifest)
+	manifest.PlainNumbers = true
 	if err := registry.CheckSize(manifest); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -45,6 +46,7 @@ func decodeManifest(path string) (*stepv1.Manifest, error) {
 // forFile returns what is needed to find a step's owner. So a file of it changes only when a team's sentences do.
 func forFile(m *registry.Manifest) *stepv1.Manifest {
 	out := &stepv1.Manifest{Team: m.GetTeam()}
+	out.PlainNumbers = m.GetPlainNumbers() && catalog.TakesFractions(m.Manifest)
 	for _, p := range m.GetPatterns() {
 		out.Patterns = append(out.Patterns, &stepv1.Pattern{Id: p.GetId(), Kind: p.GetKind(), Source: p.GetSource(), KeywordType: p.GetKeywordType(), YieldsTo: p.GetYieldsTo()})
 	}

@@ -18,6 +18,8 @@ type Match struct {
 	Text string
 	// Doubt says that one of those can be read in two ways.
 	Doubt error
+	// DecimalComma says that one of those was written with a decimal comma.
+	DecimalComma bool
 }
 
 // Matcher matches the texts of one job, from any goroutine. A pattern that has once taken too long fails at once after that.

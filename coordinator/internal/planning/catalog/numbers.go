@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +38,18 @@ func (e *Entry) match(text string, numbers []number.Number) (*Match, error) {
 		return nil, err
 	}
 	return &Match{Entry: e, Match: found, Text: text}, nil
+}
+
+// TakesFractions says whether a team has a pattern with a built-in parameter such as {float}.
+func TakesFractions(m *stepv1.Manifest) bool {
+	for _, p := range m.GetPatterns() {
+		for _, kind := range fractionTypes {
+			if strings.Contains(p.GetSource(), "{"+kind+"}") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (e *Entry) takesNumbers() bool {
@@ -90,11 +103,26 @@ func (e *Entry) matchPlain(text string, numbers []number.Number) (*Match, error)
 		if !slices.Contains(numberTypes, kind) {
 			return nil, nil
 		}
+		if strings.Contains(n.Written, ",") {
+			m.DecimalComma = true
+		}
 		if m.Doubt == nil && slices.Contains(fractionTypes, kind) {
-			m.Doubt = n.Doubt()
+			m.Doubt = e.doubt(n)
 		}
 	}
 	return m, nil
+}
+
+// doubt keeps a fraction from a host that may convert it again: Cucumber-JVM reads 12.50 in Dutch as 1250.
+func (e *Entry) doubt(n number.Number) error {
+	if err := n.Doubt(); err != nil {
+		return err
+	}
+	if e.Manifest.GetPlainNumbers() || !strings.Contains(n.Written, ",") {
+		return nil
+	}
+	return fmt.Errorf("%s %w: team %s would get %s, and its host may take that point for a group of thousands. Build the team with a host of 0.2.0 or later",
+		n.Written, number.ErrTwoReadings, e.Team(), n.Plain)
 }
 
 // rewrite replaces numbers, and returns where each replacement starts.

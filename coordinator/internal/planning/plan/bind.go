@@ -27,10 +27,16 @@ type sentence struct {
 	text     string
 	keyword  stepv1.KeywordType
 	language string
+	fresh    bool
 }
 
 func sentenceOf(step *recordv1.Step) sentence {
-	return sentence{step.GetText(), step.GetKeywordType(), step.GetLanguage()}
+	s := sentence{step.GetText(), step.GetKeywordType(), step.GetLanguage(), step.GetFresh()}
+	// A step that is bound again keeps the meaning that it was planned with.
+	if step.GetBindings() == nil && step.GetAdvice() == nil {
+		s.fresh = reference.MentionsFresh(step)
+	}
+	return s
 }
 
 // Bind gives a step its wait and its owners. It fails if the wait is not valid,
@@ -40,6 +46,7 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 		return p.bindDelegate(step)
 	}
 	s := sentenceOf(step)
+	step.Fresh = s.fresh
 	r, known := p.readings[s]
 	if !known {
 		var err error
@@ -88,7 +95,7 @@ func (p *Planner) read(s sentence) (reading, error) {
 	if s.text == model.UnfilledStep {
 		return reading{advice: &recordv1.Advice{Hints: []string{UnfilledAdvice}}}, nil
 	}
-	punched, _ := reference.Punch(s.text)
+	punched, _ := reference.Punch(s.text, s.fresh)
 	clean := plainSpaces(punched)
 	r, err := p.readText(clean, s)
 	if err != nil || len(r.bindings) > 0 {
@@ -100,7 +107,7 @@ func (p *Planner) read(s sentence) (reading, error) {
 		}
 	}
 	rest := clean[len(r.wait.GetText()):]
-	r.advice = p.advise(sentence{rest, s.keyword, s.language})
+	r.advice = p.advise(sentence{rest, s.keyword, s.language, s.fresh})
 	if within := trailingWithin(rest, s.language); within != "" {
 		r.advice.Hints = append(r.advice.Hints, fmt.Sprintf("A wait stands before its step. Move %q to the front.", within))
 	}
@@ -207,6 +214,7 @@ func bindings(matches []catalog.Match, s sentence) []*recordv1.Binding {
 	for _, m := range matches {
 		b := m.Binding()
 		b.Arguments = m.Arguments
+		b.DecimalComma = m.DecimalComma
 		if m.Text != s.text {
 			b.Text = m.Text
 		}

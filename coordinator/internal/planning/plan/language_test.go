@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
@@ -54,6 +55,32 @@ func TestDecimalCommas(t *testing.T) {
 		english := &recordv1.Step{Text: text}
 		require.NoError(t, planner.Bind(english))
 		assert.Equal(t, want, reading(english))
+	}
+}
+
+func TestAHostThatMayConvertAgainGetsNoDecimalComma(t *testing.T) {
+	old := catalogtest.Manifest("bank", "zahlt {float}", "zählt {int}")
+	old.PlainNumbers = false
+	planner := plan.New(catalogtest.New(old))
+	err := planner.Bind(&recordv1.Step{Text: "zahlt 12,50", Language: "de"})
+	require.ErrorIs(t, err, number.ErrTwoReadings)
+	assert.ErrorContains(t, err, "team bank would get 12.50")
+	for text, want := range map[string]string{"zahlt 12.50": "|bank(12.50)", "zahlt 1.250.000": "|bank(1250000)", "zählt 1.250": "|bank(1250)"} {
+		step := &recordv1.Step{Text: text, Language: "de"}
+		require.NoError(t, planner.Bind(step))
+		assert.Equal(t, want, reading(step))
+	}
+}
+
+func TestAnOlderInstanceGetsNoDecimalComma(t *testing.T) {
+	manifest := catalogtest.Manifest("bank", "zahlt {float}")
+	step := &recordv1.Step{Text: "zahlt 12,50", Language: "de"}
+	require.NoError(t, plan.New(catalogtest.New(manifest)).Bind(step))
+	for _, plain := range []bool{true, false} {
+		manifest.PlainNumbers = plain
+		instance, err := registry.NewManifest(manifest)
+		require.NoError(t, err)
+		assert.Equal(t, plain, plan.Keeps(instance, plan.Owner(step)))
 	}
 }
 

@@ -21,6 +21,9 @@ type Position struct {
 
 // Keeps says whether a manifest has a binding's pattern or hook, and still lets it be repeated if the binding does.
 func Keeps(m *registry.Manifest, b *recordv1.Binding) bool {
+	if b.GetDecimalComma() && !m.GetPlainNumbers() {
+		return false
+	}
 	return m.Has(b.GetDefinitionId()) && (!b.GetRepeatable() || m.Repeatable(b.GetDefinitionId()))
 }
 

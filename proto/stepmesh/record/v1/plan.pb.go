@@ -302,8 +302,10 @@ type Step struct {
 	Delegate string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	// The timers of a diagram that its wait came from.
 	Timers []*Element `protobuf:"bytes,13,rep,name=timers,proto3" json:"timers,omitempty"`
+	// It has ${new.…} or ${date.…}. Those are plain text in a step that 0.1.0 planned, which lacks this mark.
+	Fresh bool `protobuf:"varint,20,opt,name=fresh,proto3" json:"fresh,omitempty"`
 	// That of its file, such as "nl", which says how waits and numbers are written. Empty for English.
-	Language      string `protobuf:"bytes,20,opt,name=language,proto3" json:"language,omitempty"`
+	Language      string `protobuf:"bytes,21,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -427,6 +429,13 @@ func (x *Step) GetTimers() []*Element {
 		return x.Timers
 	}
 	return nil
+}
+
+func (x *Step) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
 }
 
 func (x *Step) GetLanguage() string {
@@ -683,7 +692,9 @@ type Binding struct {
 	// For a text with references: what the value of each argument must match.
 	ArgumentRegexes []string `protobuf:"bytes,10,rep,name=argument_regexes,json=argumentRegexes,proto3" json:"argument_regexes,omitempty"`
 	// That of the team's component, when the step was bound.
-	Version       string `protobuf:"bytes,11,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,11,opt,name=version,proto3" json:"version,omitempty"`
+	// An argument was written with a decimal comma, so only a host with plain_numbers may get the step.
+	DecimalComma  bool `protobuf:"varint,12,opt,name=decimal_comma,json=decimalComma,proto3" json:"decimal_comma,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -795,6 +806,13 @@ func (x *Binding) GetVersion() string {
 	return ""
 }
 
+func (x *Binding) GetDecimalComma() bool {
+	if x != nil {
+		return x.DecimalComma
+	}
+	return false
+}
+
 type Advice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The patterns that come nearest.
@@ -873,7 +891,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\xe4\x04\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\xfa\x04\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -889,8 +907,9 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	" \x01(\v2\x1a.stepmesh.record.v1.AdviceR\x06advice\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12\x1a\n" +
 	"\bdelegate\x18\f \x01(\tR\bdelegate\x123\n" +
-	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x1a\n" +
-	"\blanguage\x18\x14 \x01(\tR\blanguage\"-\n" +
+	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x14\n" +
+	"\x05fresh\x18\x14 \x01(\bR\x05fresh\x12\x1a\n" +
+	"\blanguage\x18\x15 \x01(\tR\blanguage\"-\n" +
 	"\aElement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +
@@ -904,7 +923,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xaf\x03\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xd4\x03\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -919,7 +938,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\atimeout\x18\t \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12)\n" +
 	"\x10argument_regexes\x18\n" +
 	" \x03(\tR\x0fargumentRegexes\x12\x18\n" +
-	"\aversion\x18\v \x01(\tR\aversion\"U\n" +
+	"\aversion\x18\v \x01(\tR\aversion\x12#\n" +
+	"\rdecimal_comma\x18\f \x01(\bR\fdecimalComma\"U\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
 	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +

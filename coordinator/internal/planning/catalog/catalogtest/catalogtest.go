@@ -13,7 +13,7 @@ import (
 // Manifest returns a manifest whose patterns are on lines 1, 2 and so on of TEAM.go.
 // One that starts with ^ or ends with $ is a regular expression.
 func Manifest(team string, patterns ...string) *stepv1.Manifest {
-	m := &stepv1.Manifest{Team: team}
+	m := &stepv1.Manifest{Team: team, PlainNumbers: true}
 	for i, source := range patterns {
 		p := &stepv1.Pattern{
 			Id: source, Source: source, Kind: stepv1.PatternKind_PATTERN_KIND_CUCUMBER_EXPRESSION,

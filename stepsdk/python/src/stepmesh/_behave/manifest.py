@@ -20,7 +20,7 @@ KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then"
 class Published:
     def __init__(self, project: Project, about: pb.Manifest, repeatable: Sequence[str]) -> None:
         check_name("a team", about.team)
-        self.manifest = pb.Manifest(keeps_state=True)
+        self.manifest = pb.Manifest(keeps_state=True, plain_numbers=True)
         self.manifest.MergeFrom(about)
         self.definitions: dict[str, Definition] = {}
         self.warnings: list[str] = []

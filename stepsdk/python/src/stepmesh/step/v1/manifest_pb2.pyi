@@ -53,7 +53,7 @@ HOOK_KIND_AFTER_SCENARIO: HookKind
 HOOK_KIND_AFTER_RUN: HookKind
 
 class Manifest(_message.Message):
-    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent")
+    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent", "plain_numbers")
     TEAM_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +62,7 @@ class Manifest(_message.Message):
     HOOKS_FIELD_NUMBER: _ClassVar[int]
     KEEPS_STATE_FIELD_NUMBER: _ClassVar[int]
     MAX_CONCURRENT_FIELD_NUMBER: _ClassVar[int]
+    PLAIN_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     team: str
     contact: str
     version: str
@@ -70,7 +71,8 @@ class Manifest(_message.Message):
     hooks: _containers.RepeatedCompositeFieldContainer[Hook]
     keeps_state: bool
     max_concurrent: int
-    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ...) -> None: ...
+    plain_numbers: bool
+    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ..., plain_numbers: _Optional[bool] = ...) -> None: ...
 
 class Pattern(_message.Message):
     __slots__ = ("id", "kind", "source", "keyword_type", "location", "repeatable", "timeout", "table", "doc_string", "order", "description", "examples", "needs", "provides", "deprecation", "yields_to")

@@ -64,6 +64,7 @@ final class Catalog {
         .setTeam(options.team())
         .setContact(options.contact())
         .setVersion(options.version())
+        .setPlainNumbers(true)
         .setKeepsState(true);
     addHook(
         BEGIN, HookKind.HOOK_KIND_BEFORE_SCENARIO, "Cucumber's @Before hooks", definitions.before);
