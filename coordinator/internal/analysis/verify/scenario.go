@@ -86,7 +86,7 @@ func (s *scenario) request(ctx context.Context, definition string) (*stepv1.Exec
 // step makes the request for a sentence.
 func (s *scenario) step(text string) (*stepv1.ExecuteRequest, error) {
 	const given = stepv1.KeywordType_KEYWORD_TYPE_GIVEN
-	matches, err := s.catalog.Matcher().Match(text, given)
+	matches, err := s.catalog.Matcher().Match("", text, given)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func titles(entries []*catalog.Entry) (all []string) {
 
 func owners(t *testing.T, c *catalog.Catalog, text string, keyword stepv1.KeywordType) []string {
 	t.Helper()
-	matches, err := c.Matcher().Match(text, keyword)
+	matches, err := c.Matcher().Match("", text, keyword)
 	require.NoError(t, err)
 	var entries []*catalog.Entry
 	for _, m := range matches {

@@ -36,12 +36,9 @@ func (c *Catalog) Matcher() *Matcher { return &Matcher{catalog: c} }
 //
 // While a team is being deployed, its old and new manifests are no rivals: only the
 // newest one that matches counts.
-func (m *Matcher) Match(text string, keyword stepv1.KeywordType) ([]Match, error) {
-	return m.MatchIn("", text, keyword)
-}
-
-// MatchIn is [Matcher.Match] for a text whose numbers are written as in a language, named by Gherkin's code.
-func (m *Matcher) MatchIn(language, text string, keyword stepv1.KeywordType) ([]Match, error) {
+//
+// The language, named by Gherkin's code, says how the text's numbers are written. It is empty for plain ones.
+func (m *Matcher) Match(language, text string, keyword stepv1.KeywordType) ([]Match, error) {
 	numbers := numbersIn(language, text)
 	var matches []Match
 	for _, i := range m.catalog.index.Candidates(text) {

@@ -98,7 +98,7 @@ func (c *Catalog) Nearest(text string, n int) []*Entry {
 // Search returns the patterns that have every word of a query in their text,
 // team, description or examples, and those that match the query as a sentence.
 func (c *Catalog) Search(query string) []*Entry {
-	matches, _ := c.Matcher().Match(query, 0)
+	matches, _ := c.Matcher().Match("", query, 0)
 	terms := strings.Fields(strings.ToLower(query))
 	return slices.DeleteFunc(c.Entries(), func(e *Entry) bool {
 		about := strings.ToLower(e.Team() + " " + e.GetSource() + " " + e.GetDescription() + " " + strings.Join(e.GetExamples(), " "))

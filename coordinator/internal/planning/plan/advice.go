@@ -31,14 +31,14 @@ var typos = []struct {
 func (p *Planner) advise(s sentence) *recordv1.Advice {
 	advice := &recordv1.Advice{}
 	for _, m := range typos {
-		if matches, _ := p.matcher.MatchIn(s.language, m.mend(s.text), s.keyword); len(matches) > 0 {
+		if matches, _ := p.matcher.Match(s.language, m.mend(s.text), s.keyword); len(matches) > 0 {
 			advice.Hints = append(advice.Hints, m.hint)
 		}
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
 		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")
 	}
-	otherKeyword, _ := p.matcher.MatchIn(s.language, s.text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
+	otherKeyword, _ := p.matcher.Match(s.language, s.text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
 	for _, m := range otherKeyword {
 		advice.Hints = append(advice.Hints, fmt.Sprintf("Team %s has this step only as a %s step.", m.Team(), catalog.KeywordName(m.GetKeywordType())))
 	}

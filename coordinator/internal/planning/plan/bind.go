@@ -65,7 +65,7 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 // bindDelegate matches a sentence that is a team's data, and so has no wait, no references and plain numbers.
 func (p *Planner) bindDelegate(step *recordv1.Step) error {
 	text := step.GetDelegate()
-	matches, err := p.matcher.Match(text, step.GetKeywordType())
+	matches, err := p.matcher.Match("", text, step.GetKeywordType())
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (p *Planner) read(s sentence) (reading, error) {
 }
 
 func (p *Planner) readText(text string, s sentence) (reading, error) {
-	whole, err := p.matcher.MatchIn(s.language, text, s.keyword)
+	whole, err := p.matcher.Match(s.language, text, s.keyword)
 	if err != nil {
 		return reading{}, err
 	}
@@ -130,7 +130,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	if w == nil {
 		return newReading(nil, whole, s)
 	}
-	waited, err := p.matcher.MatchIn(s.language, rest, s.keyword)
+	waited, err := p.matcher.Match(s.language, rest, s.keyword)
 	if err != nil {
 		return reading{}, err
 	}
