@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 // Chore is a piece of background work. Its context ends when the coordinator begins to stop.
@@ -48,7 +50,7 @@ func (g *Group) Every(pause time.Duration, what string, chore Chore) {
 				slog.Warn(what+" failed; trying again", "error", err)
 			}
 			failing = err != nil
-			if !g.sleep(pause) {
+			if !sleep.For(g.ctx, pause) {
 				return
 			}
 		}
@@ -65,17 +67,7 @@ func (g *Group) Once(name string, pause time.Duration, chore Chore) {
 		err := chore(g.ctx)
 		if err != nil && g.ctx.Err() == nil {
 			slog.Warn("a chore failed", "chore", name, "error", err)
-			g.sleep(pause)
+			sleep.For(g.ctx, pause)
 		}
 	})
-}
-
-// sleep returns false if the group is stopped first.
-func (g *Group) sleep(pause time.Duration) bool {
-	select {
-	case <-g.ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
 }

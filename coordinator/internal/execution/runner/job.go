@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/internal/sleep"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -82,7 +83,7 @@ func (j *Job) drive(ctx context.Context) error {
 
 // voidWhenBack gives up the job's claims, as soon as the record is within reach.
 func (j *Job) voidWhenBack(ctx context.Context) error {
-	for sleep(ctx, retryEvery) {
+	for sleep.For(ctx, retryEvery) {
 		err := j.record.Coordinators.Void(queue.Scope(j.Run.GetId()))
 		if !database.Unavailable(err) {
 			return err

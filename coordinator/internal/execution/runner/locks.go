@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 // keepers holds a process's keeper for each environment whose locks are shared. They outlive the jobs, as locks are held through waits.
@@ -118,7 +119,7 @@ func (w *worker) confirmLocks(ctx context.Context) (bool, error) {
 				return false, err
 			}
 		}
-		if !sleep(ctx, w.Locks.Poll()) {
+		if !sleep.For(ctx, w.Locks.Poll()) {
 			return false, nil
 		}
 	}

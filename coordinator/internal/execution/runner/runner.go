@@ -71,16 +71,6 @@ func (s Signal) clear() {
 // retryEvery is the pause between two tries of a record that is out of reach.
 const retryEvery = 500 * time.Millisecond
 
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 func closed(c <-chan struct{}) bool {
 	select {
 	case <-c:

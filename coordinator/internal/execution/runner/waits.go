@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 // Clock fires timers. One may come early, twice or never.
@@ -92,7 +93,7 @@ func repeat[T any](ctx context.Context, w *waker, triggers <-chan T, wake func(T
 			slog.Warn("cannot end waits; trying again", "error", err)
 		}
 		failing = err != nil
-		if failing && sleep(ctx, retryEvery) {
+		if failing && sleep.For(ctx, retryEvery) {
 			w.clock.Suspect()
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 const (
@@ -63,7 +65,7 @@ func (h *health) note(err error) {
 }
 
 func (h *health) recover(ctx context.Context) {
-	for sleep(ctx, probeEvery) {
+	for sleep.For(ctx, probeEvery) {
 		if h.probe() != nil {
 			continue
 		}

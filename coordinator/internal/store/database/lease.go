@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 const databaseNow = `(extract(epoch FROM clock_timestamp()) * 1000000000)::bigint`
@@ -53,7 +55,7 @@ func (l *lease) enter(serving bool) error {
 // keep renews the lease for as long as this process can commit. Otherwise it lets it run out, so that others take over.
 func (l *lease) keep(ctx context.Context) {
 	failing := false
-	for sleep(ctx, l.length/5) {
+	for sleep.For(ctx, l.length/5) {
 		if l.db.Commits.busyFor() > l.length {
 			l.db.health.note(errStuck)
 		}

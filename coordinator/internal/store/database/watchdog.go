@@ -12,6 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/stepmesh/stepmesh/internal/sleep"
 )
 
 const (
@@ -45,7 +47,7 @@ func startWatchdog(config *pgx.ConnConfig, patience time.Duration) *watchdog {
 	ctx, stop := context.WithCancel(context.Background())
 	w.stop = stop
 	w.watching.Go(func() {
-		for sleep(ctx, w.every) {
+		for sleep.For(ctx, w.every) {
 			w.look(ctx)
 		}
 	})
@@ -119,7 +121,7 @@ func (w *watchdog) dropSilent(ctx context.Context, overdue, quiet []*watchedConn
 		working, err = workingBackends(ctx, server)
 	}
 	// The answer of a statement that has just ended may be on its way.
-	sleep(ctx, w.every)
+	sleep.For(ctx, w.every)
 	silent := func(conn *watchedConn) bool {
 		if conn.moved() {
 			return false
@@ -188,14 +190,4 @@ func (w *watchdog) close() {
 	w.dropAll()
 	w.stop()
 	w.watching.Wait()
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
