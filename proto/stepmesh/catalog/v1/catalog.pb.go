@@ -197,7 +197,11 @@ type Step struct {
 	// Only in an ownership report.
 	Use *Use `protobuf:"bytes,17,opt,name=use,proto3" json:"use,omitempty"`
 	// A sentence to start from, with {braces} where values go.
-	Template      string `protobuf:"bytes,18,opt,name=template,proto3" json:"template,omitempty"`
+	Template string `protobuf:"bytes,18,opt,name=template,proto3" json:"template,omitempty"`
+	// It is made of other steps, in the .steps file that its place names.
+	Composite bool `protobuf:"varint,19,opt,name=composite,proto3" json:"composite,omitempty"`
+	// It comes from a library that other teams may have too.
+	Shared        bool `protobuf:"varint,20,opt,name=shared,proto3" json:"shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +360,20 @@ func (x *Step) GetTemplate() string {
 		return x.Template
 	}
 	return ""
+}
+
+func (x *Step) GetComposite() bool {
+	if x != nil {
+		return x.Composite
+	}
+	return false
+}
+
+func (x *Step) GetShared() bool {
+	if x != nil {
+		return x.Shared
+	}
+	return false
 }
 
 // Use says who would notice if a step changed.
@@ -1141,7 +1159,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tinstances\x18\x04 \x01(\rR\tinstances\x12+\n" +
 	"\x11healthy_instances\x18\x05 \x01(\rR\x10healthyInstances\x12/\n" +
 	"\x05steps\x18\x06 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x05steps\x126\n" +
-	"\aresults\x18\a \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\"\x95\x04\n" +
+	"\aresults\x18\a \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\"\xcb\x04\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
 	"\apattern\x18\x02 \x01(\tR\apattern\x12-\n" +
@@ -1166,7 +1184,9 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\tyields_to\x18\x0f \x01(\tR\byieldsTo\x12\x14\n" +
 	"\x05fault\x18\x10 \x01(\tR\x05fault\x12*\n" +
 	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\x12\x1a\n" +
-	"\btemplate\x18\x12 \x01(\tR\btemplate\"\xba\x01\n" +
+	"\btemplate\x18\x12 \x01(\tR\btemplate\x12\x1c\n" +
+	"\tcomposite\x18\x13 \x01(\bR\tcomposite\x12\x16\n" +
+	"\x06shared\x18\x14 \x01(\bR\x06shared\"\xba\x01\n" +
 	"\x03Use\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x03(\tR\tscenarios\x12\x14\n" +
 	"\x05files\x18\x02 \x03(\tR\x05files\x12\x1e\n" +

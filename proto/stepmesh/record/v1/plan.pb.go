@@ -302,10 +302,16 @@ type Step struct {
 	Delegate string `protobuf:"bytes,12,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	// The timers of a diagram that its wait came from.
 	Timers []*Element `protobuf:"bytes,13,rep,name=timers,proto3" json:"timers,omitempty"`
-	// It has ${new.…} or ${date.…}. Those are plain text in a step that 0.1.0 planned, which lacks this mark.
+	// It has ${new.…}, ${date.…} or a reference inside a reference. Those are plain text in a step that 0.1.0 planned, which lacks this mark.
 	Fresh bool `protobuf:"varint,20,opt,name=fresh,proto3" json:"fresh,omitempty"`
 	// That of its file, such as "nl", which says how waits and numbers are written. Empty for English.
-	Language      string `protobuf:"bytes,21,opt,name=language,proto3" json:"language,omitempty"`
+	Language string `protobuf:"bytes,21,opt,name=language,proto3" json:"language,omitempty"`
+	// The composite steps that it is part of, from the one in the scenario inwards. Its line and element are those of the first.
+	Parents []*Parent `protobuf:"bytes,22,rep,name=parents,proto3" json:"parents,omitempty"`
+	// Present if it is written in a composite step. Its text, table and doc string then have the values in place of the names.
+	Inner *Inner `protobuf:"bytes,23,opt,name=inner,proto3" json:"inner,omitempty"`
+	// The team that [team] or @prefer:team has chosen. No other team ever gets the step.
+	ChosenTeam    string `protobuf:"bytes,24,opt,name=chosen_team,json=chosenTeam,proto3" json:"chosen_team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -445,6 +451,163 @@ func (x *Step) GetLanguage() string {
 	return ""
 }
 
+func (x *Step) GetParents() []*Parent {
+	if x != nil {
+		return x.Parents
+	}
+	return nil
+}
+
+func (x *Step) GetInner() *Inner {
+	if x != nil {
+		return x.Inner
+	}
+	return nil
+}
+
+func (x *Step) GetChosenTeam() string {
+	if x != nil {
+		return x.ChosenTeam
+	}
+	return ""
+}
+
+// Parent is one use of a composite step.
+type Parent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tells the uses in one scenario apart.
+	Number uint32 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	// The step that uses it, bound to the composite step's pattern. It has no parents of its own here.
+	Step *Step `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
+	// The child is the first step of this use. Only then does the step above have its table and doc string.
+	First         bool `protobuf:"varint,3,opt,name=first,proto3" json:"first,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parent) Reset() {
+	*x = Parent{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parent) ProtoMessage() {}
+
+func (x *Parent) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parent.ProtoReflect.Descriptor instead.
+func (*Parent) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Parent) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Parent) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *Parent) GetFirst() bool {
+	if x != nil {
+		return x.First
+	}
+	return false
+}
+
+// Inner is a step as a .steps file has it.
+type Inner struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Location *v1.Location           `protobuf:"bytes,1,opt,name=location,proto3" json:"location,omitempty"`
+	// The team that has published the file. Empty for a project's.
+	Publisher string `protobuf:"bytes,2,opt,name=publisher,proto3" json:"publisher,omitempty"`
+	// The text that is matched: U+FDD0 stands for each <name> and each reference.
+	Template string `protobuf:"bytes,3,opt,name=template,proto3" json:"template,omitempty"`
+	// What fills each of those places, as text that may have references.
+	Values        []string `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Inner) Reset() {
+	*x = Inner{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Inner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Inner) ProtoMessage() {}
+
+func (x *Inner) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Inner.ProtoReflect.Descriptor instead.
+func (*Inner) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Inner) GetLocation() *v1.Location {
+	if x != nil {
+		return x.Location
+	}
+	return nil
+}
+
+func (x *Inner) GetPublisher() string {
+	if x != nil {
+		return x.Publisher
+	}
+	return ""
+}
+
+func (x *Inner) GetTemplate() string {
+	if x != nil {
+		return x.Template
+	}
+	return ""
+}
+
+func (x *Inner) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // Element is one of a BPMN diagram.
 type Element struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -456,7 +619,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +631,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +644,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Element) GetId() string {
@@ -514,7 +677,7 @@ type Wait struct {
 
 func (x *Wait) Reset() {
 	*x = Wait{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -526,7 +689,7 @@ func (x *Wait) String() string {
 func (*Wait) ProtoMessage() {}
 
 func (x *Wait) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -539,7 +702,7 @@ func (x *Wait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wait.ProtoReflect.Descriptor instead.
 func (*Wait) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Wait) GetKind() isWait_Kind {
@@ -618,7 +781,7 @@ type ClockTime struct {
 
 func (x *ClockTime) Reset() {
 	*x = ClockTime{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +793,7 @@ func (x *ClockTime) String() string {
 func (*ClockTime) ProtoMessage() {}
 
 func (x *ClockTime) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +806,7 @@ func (x *ClockTime) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockTime.ProtoReflect.Descriptor instead.
 func (*ClockTime) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ClockTime) GetHour() uint32 {
@@ -694,14 +857,16 @@ type Binding struct {
 	// That of the team's component, when the step was bound.
 	Version string `protobuf:"bytes,11,opt,name=version,proto3" json:"version,omitempty"`
 	// An argument was written with a decimal comma, so only a host with plain_numbers may get the step.
-	DecimalComma  bool `protobuf:"varint,12,opt,name=decimal_comma,json=decimalComma,proto3" json:"decimal_comma,omitempty"`
+	DecimalComma bool `protobuf:"varint,12,opt,name=decimal_comma,json=decimalComma,proto3" json:"decimal_comma,omitempty"`
+	// The pattern is that of a composite step.
+	Composite     bool `protobuf:"varint,13,opt,name=composite,proto3" json:"composite,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +878,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +891,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Binding) GetTeam() string {
@@ -813,6 +978,13 @@ func (x *Binding) GetDecimalComma() bool {
 	return false
 }
 
+func (x *Binding) GetComposite() bool {
+	if x != nil {
+		return x.Composite
+	}
+	return false
+}
+
 type Advice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The patterns that come nearest.
@@ -824,7 +996,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +1008,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +1021,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -891,7 +1063,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\xfa\x04\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\x82\x06\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -909,7 +1081,20 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\bdelegate\x18\f \x01(\tR\bdelegate\x123\n" +
 	"\x06timers\x18\r \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x14\n" +
 	"\x05fresh\x18\x14 \x01(\bR\x05fresh\x12\x1a\n" +
-	"\blanguage\x18\x15 \x01(\tR\blanguage\"-\n" +
+	"\blanguage\x18\x15 \x01(\tR\blanguage\x124\n" +
+	"\aparents\x18\x16 \x03(\v2\x1a.stepmesh.record.v1.ParentR\aparents\x12/\n" +
+	"\x05inner\x18\x17 \x01(\v2\x19.stepmesh.record.v1.InnerR\x05inner\x12\x1f\n" +
+	"\vchosen_team\x18\x18 \x01(\tR\n" +
+	"chosenTeam\"d\n" +
+	"\x06Parent\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\rR\x06number\x12,\n" +
+	"\x04step\x18\x02 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x12\x14\n" +
+	"\x05first\x18\x03 \x01(\bR\x05first\"\x91\x01\n" +
+	"\x05Inner\x126\n" +
+	"\blocation\x18\x01 \x01(\v2\x1a.stepmesh.step.v1.LocationR\blocation\x12\x1c\n" +
+	"\tpublisher\x18\x02 \x01(\tR\tpublisher\x12\x1a\n" +
+	"\btemplate\x18\x03 \x01(\tR\btemplate\x12\x16\n" +
+	"\x06values\x18\x04 \x03(\tR\x06values\"-\n" +
 	"\aElement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +
@@ -923,7 +1108,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xd4\x03\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xf2\x03\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -939,7 +1124,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x10argument_regexes\x18\n" +
 	" \x03(\tR\x0fargumentRegexes\x12\x18\n" +
 	"\aversion\x18\v \x01(\tR\aversion\x12#\n" +
-	"\rdecimal_comma\x18\f \x01(\bR\fdecimalComma\"U\n" +
+	"\rdecimal_comma\x18\f \x01(\bR\fdecimalComma\x12\x1c\n" +
+	"\tcomposite\x18\r \x01(\bR\tcomposite\"U\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
 	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +
@@ -962,54 +1148,60 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
 	(*Quarantine)(nil),            // 2: stepmesh.record.v1.Quarantine
 	(*Step)(nil),                  // 3: stepmesh.record.v1.Step
-	(*Element)(nil),               // 4: stepmesh.record.v1.Element
-	(*Wait)(nil),                  // 5: stepmesh.record.v1.Wait
-	(*ClockTime)(nil),             // 6: stepmesh.record.v1.ClockTime
-	(*Binding)(nil),               // 7: stepmesh.record.v1.Binding
-	(*Advice)(nil),                // 8: stepmesh.record.v1.Advice
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 10: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 11: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 12: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 13: stepmesh.step.v1.DocString
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 15: stepmesh.step.v1.PatternKind
+	(*Parent)(nil),                // 4: stepmesh.record.v1.Parent
+	(*Inner)(nil),                 // 5: stepmesh.record.v1.Inner
+	(*Element)(nil),               // 6: stepmesh.record.v1.Element
+	(*Wait)(nil),                  // 7: stepmesh.record.v1.Wait
+	(*ClockTime)(nil),             // 8: stepmesh.record.v1.ClockTime
+	(*Binding)(nil),               // 9: stepmesh.record.v1.Binding
+	(*Advice)(nil),                // 10: stepmesh.record.v1.Advice
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 12: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 13: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 14: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 15: stepmesh.step.v1.DocString
 	(*v1.Location)(nil),           // 16: stepmesh.step.v1.Location
-	(*v1.Argument)(nil),           // 17: stepmesh.step.v1.Argument
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 18: stepmesh.step.v1.PatternKind
+	(*v1.Argument)(nil),           // 19: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	9,  // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	10, // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	11, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	12, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	13, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	5,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	7,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	8,  // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
-	4,  // 11: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
-	4,  // 12: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
-	14, // 13: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	6,  // 14: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	14, // 15: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	15, // 16: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	16, // 17: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	17, // 18: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	14, // 19: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	7,  // 20: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	11, // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	12, // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	13, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	14, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	15, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	7,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
+	9,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	10, // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	6,  // 11: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
+	6,  // 12: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
+	4,  // 13: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
+	5,  // 14: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
+	3,  // 15: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
+	16, // 16: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
+	17, // 17: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	8,  // 18: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	17, // 19: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	18, // 20: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	16, // 21: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	19, // 22: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	17, // 23: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	9,  // 24: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -1017,7 +1209,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 	if File_stepmesh_record_v1_plan_proto != nil {
 		return
 	}
-	file_stepmesh_record_v1_plan_proto_msgTypes[4].OneofWrappers = []any{
+	file_stepmesh_record_v1_plan_proto_msgTypes[6].OneofWrappers = []any{
 		(*Wait_After)(nil),
 		(*Wait_At)(nil),
 		(*Wait_Within)(nil),
@@ -1028,7 +1220,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -645,6 +645,7 @@ type Fact struct {
 	//	*Fact_StepEnded
 	//	*Fact_AttemptEnded
 	//	*Fact_Seeded
+	//	*Fact_Repeated
 	Kind          isFact_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -784,6 +785,15 @@ func (x *Fact) GetSeeded() *Seeded {
 	return nil
 }
 
+func (x *Fact) GetRepeated() *Repeated {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_Repeated); ok {
+			return x.Repeated
+		}
+	}
+	return nil
+}
+
 type isFact_Kind interface {
 	isFact_Kind()
 }
@@ -828,6 +838,10 @@ type Fact_Seeded struct {
 	Seeded *Seeded `protobuf:"bytes,11,opt,name=seeded,proto3,oneof"`
 }
 
+type Fact_Repeated struct {
+	Repeated *Repeated `protobuf:"bytes,12,opt,name=repeated,proto3,oneof"`
+}
+
 func (*Fact_AttemptStarted) isFact_Kind() {}
 
 func (*Fact_Paused) isFact_Kind() {}
@@ -847,6 +861,8 @@ func (*Fact_StepEnded) isFact_Kind() {}
 func (*Fact_AttemptEnded) isFact_Kind() {}
 
 func (*Fact_Seeded) isFact_Kind() {}
+
+func (*Fact_Repeated) isFact_Kind() {}
 
 type AttemptStarted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1009,6 +1025,53 @@ func (x *Paused) GetCutBy() string {
 	return ""
 }
 
+// Repeated goes back to the first step of a composite step that has "within", and to the session as it was before that step.
+// The steps of the round lose their statuses, and keep their tries.
+type Repeated struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the next round begins.
+	At            *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Repeated) Reset() {
+	*x = Repeated{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repeated) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repeated) ProtoMessage() {}
+
+func (x *Repeated) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repeated.ProtoReflect.Descriptor instead.
+func (*Repeated) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Repeated) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
 // Replanned replaces the current step and all that follow it.
 type Replanned struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1020,7 +1083,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1095,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1108,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -1084,7 +1147,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1096,7 +1159,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1109,7 +1172,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1179,7 +1242,7 @@ type FreshValue struct {
 
 func (x *FreshValue) Reset() {
 	*x = FreshValue{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1254,7 @@ func (x *FreshValue) String() string {
 func (*FreshValue) ProtoMessage() {}
 
 func (x *FreshValue) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1267,7 @@ func (x *FreshValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FreshValue.ProtoReflect.Descriptor instead.
 func (*FreshValue) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FreshValue) GetReference() string {
@@ -1233,7 +1296,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1308,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1321,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1289,7 +1352,7 @@ type Answered struct {
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1301,7 +1364,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1314,7 +1377,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1349,7 +1412,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1361,7 +1424,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1374,7 +1437,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1394,7 +1457,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1469,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1482,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1447,7 +1510,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1522,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1535,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -1503,7 +1566,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1515,7 +1578,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1528,7 +1591,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -1598,7 +1661,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"7\n" +
 	"\x05Entry\x12.\n" +
-	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\x9c\x05\n" +
+	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\xd8\x05\n" +
 	"\x04Fact\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12M\n" +
 	"\x0fattempt_started\x18\x02 \x01(\v2\".stepmesh.record.v1.AttemptStartedH\x00R\x0eattemptStarted\x124\n" +
@@ -1612,7 +1675,8 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"step_ended\x18\t \x01(\v2\x1d.stepmesh.record.v1.StepEndedH\x00R\tstepEnded\x12G\n" +
 	"\rattempt_ended\x18\n" +
 	" \x01(\v2 .stepmesh.record.v1.AttemptEndedH\x00R\fattemptEnded\x124\n" +
-	"\x06seeded\x18\v \x01(\v2\x1a.stepmesh.record.v1.SeededH\x00R\x06seededB\x06\n" +
+	"\x06seeded\x18\v \x01(\v2\x1a.stepmesh.record.v1.SeededH\x00R\x06seeded\x12:\n" +
+	"\brepeated\x18\f \x01(\v2\x1c.stepmesh.record.v1.RepeatedH\x00R\brepeatedB\x06\n" +
 	"\x04kind\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
@@ -1622,7 +1686,9 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05today\x18\x02 \x01(\tR\x05today\"Q\n" +
 	"\x06Paused\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x15\n" +
-	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\"O\n" +
+	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\"6\n" +
+	"\bRepeated\x12*\n" +
+	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"\xab\x02\n" +
@@ -1697,7 +1763,7 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
@@ -1711,71 +1777,74 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*AttemptStarted)(nil),        // 9: stepmesh.record.v1.AttemptStarted
 	(*Seeded)(nil),                // 10: stepmesh.record.v1.Seeded
 	(*Paused)(nil),                // 11: stepmesh.record.v1.Paused
-	(*Replanned)(nil),             // 12: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 13: stepmesh.record.v1.Sent
-	(*FreshValue)(nil),            // 14: stepmesh.record.v1.FreshValue
-	(*Withdrawn)(nil),             // 15: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 16: stepmesh.record.v1.Answered
-	(*Lost)(nil),                  // 17: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 18: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 19: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 20: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 21: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
-	(*Step)(nil),                  // 23: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 24: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 25: google.protobuf.Duration
-	(*v1.Execution)(nil),          // 26: stepmesh.step.v1.Execution
-	(*v1.Span)(nil),               // 27: stepmesh.step.v1.Span
+	(*Repeated)(nil),              // 12: stepmesh.record.v1.Repeated
+	(*Replanned)(nil),             // 13: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 14: stepmesh.record.v1.Sent
+	(*FreshValue)(nil),            // 15: stepmesh.record.v1.FreshValue
+	(*Withdrawn)(nil),             // 16: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 17: stepmesh.record.v1.Answered
+	(*Lost)(nil),                  // 18: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 19: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 20: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 21: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 22: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
+	(*Step)(nil),                  // 24: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 25: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
+	(*v1.Execution)(nil),          // 27: stepmesh.step.v1.Execution
+	(*v1.Span)(nil),               // 28: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	21, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	22, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	22, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	22, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	23, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	23, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
 	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	23, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	24, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
 	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	22, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	22, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	22, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	23, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	23, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	23, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	13, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	22, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	22, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	24, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	14, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	23, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	23, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	25, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
 	6,  // 18: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	22, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	25, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	23, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	26, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
 	8,  // 21: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	22, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	23, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
 	9,  // 23: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
 	11, // 24: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	12, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	13, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	15, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	16, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	17, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	18, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	19, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	13, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	14, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	16, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	17, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	18, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	19, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	20, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
 	10, // 32: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	22, // 33: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	23, // 34: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	26, // 35: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	14, // 36: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	24, // 37: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	6,  // 38: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	1,  // 39: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 40: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	27, // 41: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	12, // 33: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	23, // 34: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	23, // 35: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	24, // 36: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	27, // 37: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	15, // 38: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	25, // 39: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	6,  // 40: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	1,  // 41: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 42: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	28, // 43: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	44, // [44:44] is the sub-list for method output_type
+	44, // [44:44] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1795,6 +1864,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		(*Fact_StepEnded)(nil),
 		(*Fact_AttemptEnded)(nil),
 		(*Fact_Seeded)(nil),
+		(*Fact_Repeated)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1802,7 +1872,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

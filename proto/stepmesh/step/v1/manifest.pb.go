@@ -251,7 +251,9 @@ type Manifest struct {
 	MaxConcurrent uint32 `protobuf:"varint,8,opt,name=max_concurrent,json=maxConcurrent,proto3" json:"max_concurrent,omitempty"`
 	// The host reads {float}, {double} and {bigdecimal} with a decimal point, whatever its locale.
 	// Only such a host gets a number that was written with a decimal comma.
-	PlainNumbers  bool `protobuf:"varint,9,opt,name=plain_numbers,json=plainNumbers,proto3" json:"plain_numbers,omitempty"`
+	PlainNumbers bool `protobuf:"varint,9,opt,name=plain_numbers,json=plainNumbers,proto3" json:"plain_numbers,omitempty"`
+	// Composite steps that the team offers to everybody. Only the coordinator reads them.
+	StepsFiles    []*StepsFile `protobuf:"bytes,10,rep,name=steps_files,json=stepsFiles,proto3" json:"steps_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -349,6 +351,67 @@ func (x *Manifest) GetPlainNumbers() bool {
 	return false
 }
 
+func (x *Manifest) GetStepsFiles() []*StepsFile {
+	if x != nil {
+		return x.StepsFiles
+	}
+	return nil
+}
+
+// StepsFile is a .steps file.
+type StepsFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For messages and links, as in Location.
+	File          string `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepsFile) Reset() {
+	*x = StepsFile{}
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepsFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepsFile) ProtoMessage() {}
+
+func (x *StepsFile) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepsFile.ProtoReflect.Descriptor instead.
+func (*StepsFile) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StepsFile) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *StepsFile) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Pattern is a family of sentences that the team owns.
 type Pattern struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -376,14 +439,16 @@ type Pattern struct {
 	Provides    []string     `protobuf:"bytes,14,rep,name=provides,proto3" json:"provides,omitempty"`
 	Deprecation *Deprecation `protobuf:"bytes,15,opt,name=deprecation,proto3" json:"deprecation,omitempty"`
 	// A team that gets every sentence which one of its own patterns matches too.
-	YieldsTo      string `protobuf:"bytes,16,opt,name=yields_to,json=yieldsTo,proto3" json:"yields_to,omitempty"`
+	YieldsTo string `protobuf:"bytes,16,opt,name=yields_to,json=yieldsTo,proto3" json:"yields_to,omitempty"`
+	// It comes from a library that other teams may have too. Shared twins are no conflict, and a scenario chooses between them.
+	Shared        bool `protobuf:"varint,17,opt,name=shared,proto3" json:"shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Pattern) Reset() {
 	*x = Pattern{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -395,7 +460,7 @@ func (x *Pattern) String() string {
 func (*Pattern) ProtoMessage() {}
 
 func (x *Pattern) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -408,7 +473,7 @@ func (x *Pattern) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pattern.ProtoReflect.Descriptor instead.
 func (*Pattern) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Pattern) GetId() string {
@@ -523,6 +588,13 @@ func (x *Pattern) GetYieldsTo() string {
 	return ""
 }
 
+func (x *Pattern) GetShared() bool {
+	if x != nil {
+		return x.Shared
+	}
+	return false
+}
+
 type Deprecation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What to write instead.
@@ -533,7 +605,7 @@ type Deprecation struct {
 
 func (x *Deprecation) Reset() {
 	*x = Deprecation{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +617,7 @@ func (x *Deprecation) String() string {
 func (*Deprecation) ProtoMessage() {}
 
 func (x *Deprecation) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +630,7 @@ func (x *Deprecation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deprecation.ProtoReflect.Descriptor instead.
 func (*Deprecation) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Deprecation) GetReplacement() string {
@@ -581,7 +653,7 @@ type ParameterType struct {
 
 func (x *ParameterType) Reset() {
 	*x = ParameterType{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +665,7 @@ func (x *ParameterType) String() string {
 func (*ParameterType) ProtoMessage() {}
 
 func (x *ParameterType) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +678,7 @@ func (x *ParameterType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParameterType.ProtoReflect.Descriptor instead.
 func (*ParameterType) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ParameterType) GetName() string {
@@ -658,7 +730,7 @@ type Hook struct {
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +742,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +755,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Hook) GetId() string {
@@ -760,7 +832,7 @@ type Location struct {
 
 func (x *Location) Reset() {
 	*x = Location{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +844,7 @@ func (x *Location) String() string {
 func (*Location) ProtoMessage() {}
 
 func (x *Location) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +857,7 @@ func (x *Location) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Location.ProtoReflect.Descriptor instead.
 func (*Location) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Location) GetFile() string {
@@ -806,7 +878,7 @@ var File_stepmesh_step_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xee\x02\n" +
+	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xac\x03\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
 	"\acontact\x18\x02 \x01(\tR\acontact\x12\x18\n" +
@@ -817,7 +889,13 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\vkeeps_state\x18\a \x01(\bR\n" +
 	"keepsState\x12%\n" +
 	"\x0emax_concurrent\x18\b \x01(\rR\rmaxConcurrent\x12#\n" +
-	"\rplain_numbers\x18\t \x01(\bR\fplainNumbers\"\xfc\x04\n" +
+	"\rplain_numbers\x18\t \x01(\bR\fplainNumbers\x12<\n" +
+	"\vsteps_files\x18\n" +
+	" \x03(\v2\x1b.stepmesh.step.v1.StepsFileR\n" +
+	"stepsFiles\"3\n" +
+	"\tStepsFile\x12\x12\n" +
+	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x94\x05\n" +
 	"\aPattern\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.PatternKindR\x04kind\x12\x16\n" +
@@ -838,7 +916,8 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\x05needs\x18\r \x03(\tR\x05needs\x12\x1a\n" +
 	"\bprovides\x18\x0e \x03(\tR\bprovides\x12?\n" +
 	"\vdeprecation\x18\x0f \x01(\v2\x1d.stepmesh.step.v1.DeprecationR\vdeprecation\x12\x1b\n" +
-	"\tyields_to\x18\x10 \x01(\tR\byieldsTo\"/\n" +
+	"\tyields_to\x18\x10 \x01(\tR\byieldsTo\x12\x16\n" +
+	"\x06shared\x18\x11 \x01(\bR\x06shared\"/\n" +
 	"\vDeprecation\x12 \n" +
 	"\vreplacement\x18\x01 \x01(\tR\vreplacement\"\xa2\x01\n" +
 	"\rParameterType\x12\x12\n" +
@@ -894,40 +973,42 @@ func file_stepmesh_step_v1_manifest_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_manifest_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_stepmesh_step_v1_manifest_proto_goTypes = []any{
 	(PatternKind)(0),            // 0: stepmesh.step.v1.PatternKind
 	(KeywordType)(0),            // 1: stepmesh.step.v1.KeywordType
 	(Need)(0),                   // 2: stepmesh.step.v1.Need
 	(HookKind)(0),               // 3: stepmesh.step.v1.HookKind
 	(*Manifest)(nil),            // 4: stepmesh.step.v1.Manifest
-	(*Pattern)(nil),             // 5: stepmesh.step.v1.Pattern
-	(*Deprecation)(nil),         // 6: stepmesh.step.v1.Deprecation
-	(*ParameterType)(nil),       // 7: stepmesh.step.v1.ParameterType
-	(*Hook)(nil),                // 8: stepmesh.step.v1.Hook
-	(*Location)(nil),            // 9: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	(*StepsFile)(nil),           // 5: stepmesh.step.v1.StepsFile
+	(*Pattern)(nil),             // 6: stepmesh.step.v1.Pattern
+	(*Deprecation)(nil),         // 7: stepmesh.step.v1.Deprecation
+	(*ParameterType)(nil),       // 8: stepmesh.step.v1.ParameterType
+	(*Hook)(nil),                // 9: stepmesh.step.v1.Hook
+	(*Location)(nil),            // 10: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
 }
 var file_stepmesh_step_v1_manifest_proto_depIdxs = []int32{
-	5,  // 0: stepmesh.step.v1.Manifest.patterns:type_name -> stepmesh.step.v1.Pattern
-	7,  // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
-	8,  // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
-	0,  // 3: stepmesh.step.v1.Pattern.kind:type_name -> stepmesh.step.v1.PatternKind
-	1,  // 4: stepmesh.step.v1.Pattern.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	9,  // 5: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
-	10, // 6: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
-	2,  // 7: stepmesh.step.v1.Pattern.table:type_name -> stepmesh.step.v1.Need
-	2,  // 8: stepmesh.step.v1.Pattern.doc_string:type_name -> stepmesh.step.v1.Need
-	6,  // 9: stepmesh.step.v1.Pattern.deprecation:type_name -> stepmesh.step.v1.Deprecation
-	9,  // 10: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
-	3,  // 11: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
-	9,  // 12: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
-	10, // 13: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	6,  // 0: stepmesh.step.v1.Manifest.patterns:type_name -> stepmesh.step.v1.Pattern
+	8,  // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
+	9,  // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
+	5,  // 3: stepmesh.step.v1.Manifest.steps_files:type_name -> stepmesh.step.v1.StepsFile
+	0,  // 4: stepmesh.step.v1.Pattern.kind:type_name -> stepmesh.step.v1.PatternKind
+	1,  // 5: stepmesh.step.v1.Pattern.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	10, // 6: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
+	11, // 7: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
+	2,  // 8: stepmesh.step.v1.Pattern.table:type_name -> stepmesh.step.v1.Need
+	2,  // 9: stepmesh.step.v1.Pattern.doc_string:type_name -> stepmesh.step.v1.Need
+	7,  // 10: stepmesh.step.v1.Pattern.deprecation:type_name -> stepmesh.step.v1.Deprecation
+	10, // 11: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
+	3,  // 12: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
+	10, // 13: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
+	11, // 14: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_manifest_proto_init() }
@@ -941,7 +1022,7 @@ func file_stepmesh_step_v1_manifest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_manifest_proto_rawDesc), len(file_stepmesh_step_v1_manifest_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -53,7 +53,7 @@ HOOK_KIND_AFTER_SCENARIO: HookKind
 HOOK_KIND_AFTER_RUN: HookKind
 
 class Manifest(_message.Message):
-    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent", "plain_numbers")
+    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent", "plain_numbers", "steps_files")
     TEAM_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class Manifest(_message.Message):
     KEEPS_STATE_FIELD_NUMBER: _ClassVar[int]
     MAX_CONCURRENT_FIELD_NUMBER: _ClassVar[int]
     PLAIN_NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FILES_FIELD_NUMBER: _ClassVar[int]
     team: str
     contact: str
     version: str
@@ -72,10 +73,19 @@ class Manifest(_message.Message):
     keeps_state: bool
     max_concurrent: int
     plain_numbers: bool
-    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ..., plain_numbers: _Optional[bool] = ...) -> None: ...
+    steps_files: _containers.RepeatedCompositeFieldContainer[StepsFile]
+    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ..., plain_numbers: _Optional[bool] = ..., steps_files: _Optional[_Iterable[_Union[StepsFile, _Mapping]]] = ...) -> None: ...
+
+class StepsFile(_message.Message):
+    __slots__ = ("file", "text")
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    text: str
+    def __init__(self, file: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Pattern(_message.Message):
-    __slots__ = ("id", "kind", "source", "keyword_type", "location", "repeatable", "timeout", "table", "doc_string", "order", "description", "examples", "needs", "provides", "deprecation", "yields_to")
+    __slots__ = ("id", "kind", "source", "keyword_type", "location", "repeatable", "timeout", "table", "doc_string", "order", "description", "examples", "needs", "provides", "deprecation", "yields_to", "shared")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
@@ -92,6 +102,7 @@ class Pattern(_message.Message):
     PROVIDES_FIELD_NUMBER: _ClassVar[int]
     DEPRECATION_FIELD_NUMBER: _ClassVar[int]
     YIELDS_TO_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: PatternKind
     source: str
@@ -108,7 +119,8 @@ class Pattern(_message.Message):
     provides: _containers.RepeatedScalarFieldContainer[str]
     deprecation: Deprecation
     yields_to: str
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[PatternKind, str]] = ..., source: _Optional[str] = ..., keyword_type: _Optional[_Union[KeywordType, str]] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., repeatable: _Optional[bool] = ..., timeout: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., table: _Optional[_Union[Need, str]] = ..., doc_string: _Optional[_Union[Need, str]] = ..., order: _Optional[int] = ..., description: _Optional[str] = ..., examples: _Optional[_Iterable[str]] = ..., needs: _Optional[_Iterable[str]] = ..., provides: _Optional[_Iterable[str]] = ..., deprecation: _Optional[_Union[Deprecation, _Mapping]] = ..., yields_to: _Optional[str] = ...) -> None: ...
+    shared: bool
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[PatternKind, str]] = ..., source: _Optional[str] = ..., keyword_type: _Optional[_Union[KeywordType, str]] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., repeatable: _Optional[bool] = ..., timeout: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., table: _Optional[_Union[Need, str]] = ..., doc_string: _Optional[_Union[Need, str]] = ..., order: _Optional[int] = ..., description: _Optional[str] = ..., examples: _Optional[_Iterable[str]] = ..., needs: _Optional[_Iterable[str]] = ..., provides: _Optional[_Iterable[str]] = ..., deprecation: _Optional[_Union[Deprecation, _Mapping]] = ..., yields_to: _Optional[str] = ..., shared: _Optional[bool] = ...) -> None: ...
 
 class Deprecation(_message.Message):
     __slots__ = ("replacement",)
