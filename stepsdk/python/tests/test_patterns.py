@@ -115,3 +115,35 @@ def test_a_filled_in_value_never_shifts_the_arguments(work):
     results = work.results(work.serve(), "--set", "plain=Noor", "--set", "odd=Noor pays Kim", status=1)
     assert results["a"][0]["output"] == ["Noor -> Sam"]
     assert "so it was not run" in results["b"][0]["result"]["error_message"]
+    assert "['Noor pays Kim', 'Sam']" in results["b"][0]["result"]["error_message"]
+
+
+def test_a_value_arrives_whole_or_the_step_is_not_run(work):
+    work.write(
+        "features/steps/steps.py",
+        """
+        from behave.cucumber_expression import use_step_matcher_for_cucumber_expressions
+
+        def arrive(context, name, value):
+            assert value == context.stepmesh.params[name]
+
+        given('parse {name} has "{value}"')(arrive)
+        use_step_matcher("re")
+        given(r're (\\w+) has "((?s:.*))"')(arrive)
+        use_step_matcher_for_cucumber_expressions()
+        given("cucumber {word} has {string}")(arrive)
+        """,
+    )
+    values = {"empty": "", "quotes": 'a" has "it\'s', "path": "C:\\new\\'", "lines": "a\nb\n", "odd": "odd\\"}
+    steps = {
+        f"{m} {name}": f'{m} {name} has "${{param.{name}}}"' for m in ("parse", "re", "cucumber") for name in values
+    }
+    work.write("features/a.feature", "Feature: a\n" + "".join(f"Scenario: {k}\nGiven {v}\n" for k, v in steps.items()))
+    results = work.results(work.serve(), *(f"--set={name}={value}" for name, value in values.items()), status=1)
+    outcomes = {name: steps[0]["result"] for name, steps in results.items()}
+    refused = {name: result["error_message"] for name, result in outcomes.items() if result["status"] != "passed"}
+    assert len(outcomes) == len(steps)
+    assert refused.keys() == {"parse empty", "cucumber odd"}
+    assert 'the value "" does not fit' in refused["parse empty"]
+    assert """['odd', '"odd\\\\"']""" in refused["cucumber odd"]
+    assert "so it was not run" in refused["cucumber odd"]

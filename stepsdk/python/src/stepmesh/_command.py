@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import os
 import signal
 import sys
@@ -11,14 +12,17 @@ from types import FrameType
 
 from google.protobuf import json_format
 
+from stepmesh._behave.libraries import Libraries
 from stepmesh._behave.manifest import Published
 from stepmesh._behave.project import Project
 from stepmesh._behave.team import BehaveTeam
-from stepmesh._host import output
+from stepmesh._host import output, steps_files
 from stepmesh._host.server import Server
 from stepmesh._host.settings import Settings, StartError
 from stepmesh._host.threads import Threads
 from stepmesh.step.v1.manifest_pb2 import Manifest
+
+_SHARED = "--shared="
 
 
 def _arguments() -> argparse.Namespace:
@@ -34,11 +38,19 @@ def _arguments() -> argparse.Namespace:
     add("--contact", default="", help="whom to call about these steps")
     add("--component-version", default="", metavar="VERSION", help="the version of what the steps drive")
     add("--repeatable", action="append", default=[], metavar="PATTERN", help="a step that does no harm if run twice")
+    add("--steps", action="append", default=[], metavar="FILE", help="a .steps file to publish, or a folder of them")
+    add("--shared", action="store_true", help="mark all steps as shared; --shared=PATH or =PACKAGE marks a library's")
     add("--serial", action="store_true", help="run all steps and hooks on the main thread, one at a time")
     add("-D", "--define", action="append", default=[], metavar="NAME=VALUE", help="behave's user data")
     add("--stage", help="behave's stage")
     add("--manifest", action="store_true", help="print the team's manifest, and exit")
-    return parser.parse_intermixed_args()
+    # As an optional value, argparse would take the team in `--shared a lib`. So a value needs its equals sign.
+    words = [word for word in sys.argv[1:] if not word.startswith(_SHARED)]
+    args = parser.parse_intermixed_args(words)
+    args.libraries = [word.removeprefix(_SHARED) for word in sys.argv[1:] if word.startswith(_SHARED)]
+    if args.folder != args.team and ("--shared", args.folder) in itertools.pairwise(words):
+        parser.error(f"write --shared={args.folder} to mark only those steps, or put --shared last to mark all")
+    return args
 
 
 def main() -> None:
@@ -52,11 +64,12 @@ def _run(args: argparse.Namespace) -> None:
     # gRPC would otherwise log, and stall, whenever a step starts a program.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     output.route()
+    composites = steps_files.read(args.steps)
     with contextlib.redirect_stdout(sys.stderr) if args.manifest else contextlib.nullcontext():
-        project = Project(args.folder, args.define, args.stage)
-    about = Manifest(team=args.team, contact=args.contact, version=args.component_version)
+        project = Project(args.folder, args.define, args.stage, optional=bool(composites))
+    about = Manifest(team=args.team, contact=args.contact, version=args.component_version, steps_files=composites)
     about.max_concurrent = int(args.serial)
-    published = Published(project, about, args.repeatable)
+    published = Published(project, about, args.repeatable, Libraries(args.shared, args.libraries))
     for warning in published.warnings:
         output.say(f"warning: {warning}")
     if args.manifest:

@@ -5,12 +5,14 @@ import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from stepmesh._behave.libraries import Libraries
 from stepmesh._behave.options import options_of
 from stepmesh._behave.patterns import Definition, Types
 from stepmesh._behave.project import Project
 from stepmesh._behave.regex import InexactError
 from stepmesh._host.failures import relative
 from stepmesh._host.settings import StartError, check_name
+from stepmesh._host.steps_files import MAX_MANIFEST_BYTES
 from stepmesh.step.v1 import manifest_pb2 as pb
 
 BEGIN, END = "behave-begin", "behave-end"
@@ -18,7 +20,7 @@ KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then"
 
 
 class Published:
-    def __init__(self, project: Project, about: pb.Manifest, repeatable: Sequence[str]) -> None:
+    def __init__(self, project: Project, about: pb.Manifest, repeatable: Sequence[str], libraries: Libraries) -> None:
         check_name("a team", about.team)
         self.manifest = pb.Manifest(keeps_state=True, plain_numbers=True)
         self.manifest.MergeFrom(about)
@@ -26,6 +28,7 @@ class Published:
         self.warnings: list[str] = []
         self._types: Types = {}
         self._repeatable = set(repeatable)
+        self._libraries = libraries
         self._add_hooks(project)
         for matcher in project.registry.error_handler.bad_step_definitions:
             self._leave_out(matcher, "behave cannot compile it")
@@ -35,6 +38,9 @@ class Published:
         written = {text for definition in self.definitions.values() for text in _spellings(definition.matcher)}
         if unknown := sorted(self._repeatable - written):
             raise StartError(f"--repeatable names {unknown[0]!r}, and no step has that pattern")
+        libraries.check([definition.matcher for definition in self.definitions.values()])
+        if (size := self.manifest.ByteSize()) > MAX_MANIFEST_BYTES:
+            raise StartError(f"the manifest has {size} bytes, past its limit of 8 MiB")
 
     def _add_hooks(self, project: Project) -> None:
         for hook_id, kind, side in (
@@ -84,6 +90,7 @@ class Published:
         pattern.keyword_type = KEYWORDS.get(keyword, pb.KEYWORD_TYPE_UNSPECIFIED)
         pattern.location.CopyFrom(pb.Location(file=relative(matcher.location.filename), line=matcher.location.line))
         pattern.repeatable |= not self._repeatable.isdisjoint(_spellings(matcher))
+        pattern.shared = self._libraries.have(matcher)
         pattern.description = inspect.cleandoc(matcher.func.__doc__ or "")
         pattern.order = len(self.manifest.patterns)
         for example in pattern.examples:

@@ -30,16 +30,21 @@ class Heading:
 
 
 class Project:
-    def __init__(self, folder: str | None, defines: Sequence[str], stage: str | None) -> None:
+    def __init__(self, folder: str | None, defines: Sequence[str], stage: str | None, *, optional: bool) -> None:
+        """An optional project whose folder is neither named nor found has no steps and no hooks."""
         arguments = [f"--define={define}" for define in defines] + ([f"--stage={stage}"] if stage else [])
         self.config = Configuration(arguments)
         # behave captures by swapping the process's streams, which scenarios that run at once would share.
         self.config.capture_stdout = self.config.capture_stderr = self.config.capture_log = False
         self.config.dry_run = False
-        self.folder = self._find(folder or next(iter(self.config.paths), Runner.DEFAULT_DIRECTORY))
         self.registry = registry
-        self.hooks = self._load()
-        self._headings = self._read_headings()
+        start = folder or next(iter(self.config.paths), Runner.DEFAULT_DIRECTORY)
+        found = self._find(start)
+        if found is None and (folder or not optional):
+            raise StartError(f"{start} has no folder {self.config.steps_dir}; name the folder that has, after the team")
+        self.folder = found or Path.cwd()
+        self.hooks = self._load() if found else {}
+        self._headings = self._read_headings() if found else {}
 
     def heading(self, uri: str, tags: Sequence[str]) -> Heading | None:
         """Returns that of the project's own file that a scenario comes from, if its tags agree."""
@@ -49,13 +54,13 @@ class Project:
                 return found
         return None
 
-    def _find(self, start: str) -> Path:
+    def _find(self, start: str) -> Path | None:
         path = Path(os.path.abspath(start))
         if path.exists():
             for folder in path, *path.parents:
                 if (folder / self.config.steps_dir).is_dir():
                     return folder
-        raise StartError(f"{start} has no folder {self.config.steps_dir}; name the folder that has, after the team")
+        return None
 
     def _load(self) -> dict[str, Callable[..., Any]]:
         runner = Runner(self.config)
