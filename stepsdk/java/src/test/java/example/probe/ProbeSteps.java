@@ -57,6 +57,12 @@ public class ProbeSteps {
     assertThat(amount).isEqualByComparingTo(BigDecimal.valueOf(want));
   }
 
+  @Then("{string} and {string} arrive as they were set")
+  public void arrive(String first, String second) {
+    assertThat(first).isEqualTo(Step.current().param("value"));
+    assertThat(second).isEqualTo("end");
+  }
+
   @Given("{} pays {}")
   public void pays(String from, String to) {
     System.out.println("paid " + to);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -92,6 +93,37 @@ class ScenariosTest {
   }
 
   @Test
+  void aValueArrivesWholeOrTheStepIsNotRun() throws Exception {
+    Files.writeString(
+        dir.resolve("a.feature"),
+        """
+        Feature: Values
+          Scenario: Any value
+            Then "${param.value}" and "end" arrive as they were set
+        """);
+    try (Child host = Factory.PICO.host(dir, Map.of())) {
+      for (String value : List.of("", "a\" and \"b", "it's", "C:\\new", "\\'", "a\nb", "$1")) {
+        Child.stepmesh(dir, "run", "--team", host.address(), "--set", "value=" + value, "a.feature")
+            .expectExit(0);
+      }
+      // Cucumber's {string} has no way to write these.
+      for (String value : List.of("odd\\", "odd\\\"")) {
+        assertThat(
+                Child.stepmesh(
+                        dir,
+                        "run",
+                        "--team",
+                        host.address(),
+                        "--set",
+                        "value=" + value,
+                        "a.feature")
+                    .expectExit(1))
+            .contains("the step was not run", "[\"odd\\");
+      }
+    }
+  }
+
+  @Test
   void aStepThatCucumberWouldSplitInAnotherWayIsNotRun() throws Exception {
     Files.writeString(
         dir.resolve("a.feature"),
@@ -111,7 +143,7 @@ class ScenariosTest {
                       "payee=Sam pays Kim",
                       "a.feature")
                   .expectExit(1))
-          .contains("the step was not run");
+          .contains("the step was not run", "[Noor, Sam pays Kim]");
       assertThat(host.output()).doesNotContain("paid ");
     }
   }

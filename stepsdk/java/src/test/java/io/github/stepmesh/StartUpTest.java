@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.google.protobuf.util.JsonFormat;
 import io.github.stepmesh.cucumber.CucumberTeam;
 import io.github.stepmesh.cucumber.TeamOptions;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,12 +57,42 @@ class StartUpTest {
 
   @ParameterizedTest
   @CsvSource({
+    "--shared, example/",
+    "--shared=example.probe, example/probe/",
+    "--shared=example.lambdas.LambdaSteps, example/lambdas/"
+  })
+  void onlyTheNamedLibraryIsShared(String option, String folder) {
+    Manifest manifest =
+        load("--team", "a", option, "--glue", "example.probe", "--glue", "example.lambdas");
+    assertThat(manifest.getPatternsList())
+        .anyMatch(ManifestOuterClass.Pattern::getShared)
+        .allMatch(step -> step.getShared() == step.getLocation().getFile().startsWith(folder));
+  }
+
+  @Test
+  void aTeamOfCompositeStepsNeedsNoGlue(@TempDir Path dir) throws Exception {
+    Path file = Files.writeString(dir.resolve("a.steps"), "Step: a\n");
+    Manifest manifest = load("--team", "a", "--steps", file.toString());
+    assertThat(manifest.getPatternsList()).isEmpty();
+    assertThat(manifest.getStepsFilesList())
+        .extracting(ManifestOuterClass.StepsFile::getFile)
+        .containsExactly("a.steps");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "--team A --glue example.basket, lower-case",
     "--team a, --glue must name",
     "--team a --glue, needs a value",
     "--team a --glue example.basket --fast, --fast is no option",
     "--team a --glue example.nowhere, found no steps",
-    "--team a --glue example.basket --repeatable nothing, no step has that pattern"
+    "--team a --glue example.basket --repeatable nothing, no step has that pattern",
+    "--team a --glue example.basket --shared=example.bask, marks nothing",
+    "--team a --glue example.basket --shared=, marks nothing",
+    "--team a --glue example.basket --shared example.basket, example.basket is no option",
+    "--team a --glue example.nowhere --steps src, found no steps",
+    "--team a --glue example.basket --steps nowhere.steps, nowhere.steps: there is no such file",
+    "--team a --glue example.basket --steps pom.xml, neither a .steps file nor a folder"
   })
   void aMistakeStopsIt(String args, String message) {
     assertThatIllegalArgumentException()

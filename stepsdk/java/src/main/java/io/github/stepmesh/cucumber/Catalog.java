@@ -16,6 +16,7 @@ import io.cucumber.cucumberexpressions.UndefinedParameterTypeException;
 import io.cucumber.datatable.DataTable;
 import io.cucumber.docstring.DocString;
 import io.cucumber.tagexpressions.TagExpressionParser;
+import io.github.stepmesh.host.StepsFiles;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -64,6 +65,7 @@ final class Catalog {
         .setTeam(options.team())
         .setContact(options.contact())
         .setVersion(options.version())
+        .addAllStepsFiles(StepsFiles.read(options.steps()))
         .setPlainNumbers(true)
         .setKeepsState(true);
     addHook(
@@ -71,6 +73,9 @@ final class Catalog {
     addHook(END, HookKind.HOOK_KIND_AFTER_SCENARIO, "Cucumber's @After hooks", definitions.after);
     inSourceOrder(definitions.parameterTypes).forEach(this::addType);
     inSourceOrder(definitions.steps).forEach(this::addStep);
+    if (manifest().getSerializedSize() > StepsFiles.MAX_MANIFEST_BYTES) {
+      throw new IllegalArgumentException("the manifest is larger than its limit of 8 MiB");
+    }
   }
 
   Manifest manifest() {
@@ -93,7 +98,12 @@ final class Catalog {
   }
 
   private void check(Definitions definitions) {
-    if (definitions.steps.isEmpty()) {
+    // A team of composite steps needs no glue, or only the parameter types of its headings.
+    boolean onlyComposites =
+        !options.steps().isEmpty()
+            && (!options.cucumber().containsKey("cucumber.glue")
+                || !definitions.parameterTypes.isEmpty());
+    if (definitions.steps.isEmpty() && !onlyComposites) {
       throw new IllegalArgumentException(
           "found no steps in "
               + options.cucumber().get("cucumber.glue")
@@ -105,9 +115,22 @@ final class Catalog {
             "--repeatable names `" + pattern + "`, and no step has that pattern");
       }
     }
+    checkShared(definitions.steps);
     Stream.of(definitions.before, definitions.after, definitions.beforeStep, definitions.afterStep)
         .flatMap(List::stream)
         .forEach(this::checkTags);
+  }
+
+  private void checkShared(List<StepDefinition> steps) {
+    if (options.sharesAll() && steps.isEmpty()) {
+      throw new IllegalArgumentException("--shared marks nothing, as the glue has no steps");
+    }
+    for (String library : options.shared()) {
+      if (steps.stream().noneMatch(step -> Sources.isIn(step, library))) {
+        throw new IllegalArgumentException(
+            "--shared=" + library + " marks nothing, as no step is in such a package or class");
+      }
+    }
   }
 
   private void checkTags(HookDefinition hook) {
@@ -265,6 +288,9 @@ final class Catalog {
             .setId(id)
             .setLocation(sources.locate(step))
             .setOrder(order())
+            .setShared(
+                options.sharesAll()
+                    || options.shared().stream().anyMatch(library -> Sources.isIn(step, library)))
             .setRepeatable(
                 options.repeatable().contains(step.getPattern())
                     || Sources.isMarkedRepeatable(step)));

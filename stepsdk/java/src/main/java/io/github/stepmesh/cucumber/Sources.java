@@ -62,6 +62,20 @@ final class Sources {
         .isPresent();
   }
 
+  /** Says whether a definition is in this class, or in or below this package. */
+  static boolean isIn(Located definition, String packageOrClass) {
+    return (className(definition).replace('$', '.') + ".").startsWith(packageOrClass + ".")
+        && !packageOrClass.isEmpty();
+  }
+
+  private static String className(Located definition) {
+    Object reference = definition.getSourceReference().orElse(null);
+    if (reference instanceof JavaMethodReference method) {
+      return method.className();
+    }
+    return reference instanceof StackTraceElementReference frame ? frame.className() : "";
+  }
+
   private static Optional<Method> method(Located definition) {
     if (!(definition.getSourceReference().orElse(null) instanceof JavaMethodReference reference)) {
       return Optional.empty();

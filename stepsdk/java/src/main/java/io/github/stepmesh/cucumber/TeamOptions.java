@@ -15,6 +15,9 @@ import java.util.Set;
  *
  * @param cucumber Cucumber's own properties, such as cucumber.glue
  * @param repeatable patterns, as they are written in the glue
+ * @param steps the .steps files to publish, and folders of them
+ * @param sharesAll whether every step is shared
+ * @param shared the packages and classes whose steps are shared
  */
 public record TeamOptions(
     String team,
@@ -23,6 +26,9 @@ public record TeamOptions(
     Locale locale,
     Map<String, String> cucumber,
     Set<String> repeatable,
+    List<String> steps,
+    boolean sharesAll,
+    List<String> shared,
     boolean printManifest) {
   public static final String USAGE =
       """
@@ -31,6 +37,9 @@ public record TeamOptions(
         --glue PACKAGE           where the glue is; may be repeated. By default cucumber.glue
         --object-factory CLASS   if there are several. By default cucumber.object-factory
         --repeatable PATTERN     running this step twice does no harm; may be repeated
+        --steps FILE             a .steps file to publish, or a folder of them; may be repeated
+        --shared                 mark all steps as shared with other teams
+        --shared=PACKAGE         mark only those of a package or a class; may be repeated
         --language CODE          that of numbers in tables and regexes. By default en
         --contact TEXT           whom to call about these steps
         --component-version TEXT the version of the component that the steps drive
@@ -43,9 +52,12 @@ public record TeamOptions(
           "--glue",
           "--object-factory",
           "--repeatable",
+          "--steps",
           "--language",
           "--contact",
           "--component-version");
+  private static final Set<String> WITHOUT_VALUE = Set.of("--shared", "--manifest");
+  private static final String SHARED_FROM = "--shared=";
   private static final int MAX_NAME = 63;
 
   /**
@@ -67,17 +79,23 @@ public record TeamOptions(
         Locale.forLanguageTag(last(given, "--language", "en")),
         cucumber(given),
         Set.copyOf(given.getOrDefault("--repeatable", List.of())),
+        given.getOrDefault("--steps", List.of()),
+        given.containsKey("--shared"),
+        given.getOrDefault(SHARED_FROM, List.of()),
         given.containsKey("--manifest"));
   }
 
   private static Map<String, List<String>> collect(String[] args) {
     Map<String, List<String>> given = new HashMap<>();
     for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
-      String name = rest.next();
+      String word = rest.next();
+      String name = word.startsWith(SHARED_FROM) ? SHARED_FROM : word;
       List<String> values = given.computeIfAbsent(name, unused -> new ArrayList<>());
-      if (WITH_VALUE.contains(name) && rest.hasNext()) {
+      if (name.equals(SHARED_FROM)) {
+        values.add(word.substring(SHARED_FROM.length()));
+      } else if (WITH_VALUE.contains(name) && rest.hasNext()) {
         values.add(rest.next());
-      } else if (!name.equals("--manifest")) {
+      } else if (!WITHOUT_VALUE.contains(name)) {
         throw new IllegalArgumentException(
             name + (WITH_VALUE.contains(name) ? " needs a value" : " is no option"));
       }
@@ -99,7 +117,7 @@ public record TeamOptions(
     // Cucumber would repeat its advice on speed for each scenario that loads the glue.
     properties.put("cucumber.glue.hint.enabled", "false");
     properties.values().removeIf(Objects::isNull);
-    if (!properties.containsKey("cucumber.glue")) {
+    if (!properties.containsKey("cucumber.glue") && !given.containsKey("--steps")) {
       throw new IllegalArgumentException("--glue must name the package that has your steps");
     }
     return properties;
