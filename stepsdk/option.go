@@ -106,6 +106,12 @@ func Deprecated(replacement string) Option {
 	return option(glue.Option{Name: "Deprecated", Step: func(p *stepv1.Pattern) { p.Deprecation = &stepv1.Deprecation{Replacement: replacement} }})
 }
 
+// Shared says that the step comes from a library which other teams may mount too. Their shared
+// twins are then no conflict, and a scenario chooses a team. [Team.MountShared] marks a whole library.
+func Shared() Option {
+	return option(glue.Option{Name: "Shared", Step: func(p *stepv1.Pattern) { p.Shared = true }})
+}
+
 // YieldTo hands the step over to another team. From the moment that team publishes
 // a pattern for a sentence, it owns that sentence; until then this step does.
 func YieldTo(team string) Option {

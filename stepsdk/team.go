@@ -12,6 +12,8 @@ package stepsdk
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"net/http"
 	"reflect"
 	"runtime"
@@ -20,6 +22,7 @@ import (
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/stepsfile"
 )
 
 // Team is the steps, hooks and parameter types of one team. Register all of them,
@@ -62,6 +65,24 @@ func Transport(transport http.RoundTripper) TeamOption {
 	return TeamOption{func(t *glue.Team) { t.SetTransport(transport) }}
 }
 
+// StepsFiles publishes the composite steps of the .steps files that the globs match, as the
+// team's own. A folder stands for all such files below it. A glob that matches none stops start-up.
+//
+//	//go:embed *.steps
+//	var files embed.FS
+//
+//	team := stepsdk.NewTeam("orders", stepsdk.StepsFiles(files, "*.steps"))
+func StepsFiles(files fs.FS, glob string, more ...string) TeamOption {
+	at := execution.Caller()
+	return TeamOption{func(t *glue.Team) {
+		for _, each := range append([]string{glob}, more...) {
+			if err := stepsfile.AddGlob(t.Manifest(), files, each); err != nil {
+				t.Reject(at, fmt.Errorf("StepsFiles: %w", err))
+			}
+		}
+	}}
+}
+
 func (t *Team) glue() *glue.Team { return (*glue.Team)(t) }
 
 // Step gives the team a pattern: a Cucumber Expression, or a regular expression if
@@ -85,6 +106,20 @@ func (t *Team) Step(pattern string, function any, options ...Option) {
 	}
 	t.glue().AddStep(p, binder(p, function))
 	t.declareDuration(p)
+}
+
+// MountShared lets a step library add its steps to the team, and marks each of them as [Shared].
+func (t *Team) MountShared(library func(*Team)) {
+	manifest := t.glue().Manifest()
+	own := len(manifest.GetPatterns())
+	library(t)
+	added := manifest.GetPatterns()[own:]
+	if len(added) == 0 {
+		t.glue().Reject(execution.Caller(), errors.New("the library of MountShared adds no step"))
+	}
+	for _, p := range added {
+		p.Shared = true
+	}
 }
 
 // Before adds a hook that runs before each scenario that has a step of this team.

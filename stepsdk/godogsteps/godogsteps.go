@@ -41,6 +41,12 @@ func With(regex string, options ...stepsdk.Option) Option {
 	return Option{func(m *mount) { m.options[regex] = append(m.options[regex], options...) }}
 }
 
+// Shared marks the steps that a library's initializer registers as [stepsdk.Shared]. The initializer
+// given to [Mount] must call it, or be it. It is called once more at start-up, to list those steps.
+func Shared(library func(*godog.ScenarioContext)) Option {
+	return Option{func(m *mount) { m.libraries = append(m.libraries, library) }}
+}
+
 // Mount gives a team the steps and hooks that initialize registers. As under godog,
 // initialize is called for each scenario. It is also called once now, to list the steps.
 func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options ...Option) {
@@ -55,6 +61,11 @@ func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options 
 		definitions.Reject(here, err)
 		return
 	}
+	for _, library := range m.libraries {
+		if err := m.share(library); err != nil {
+			definitions.Reject(here, fmt.Errorf("godogsteps.Shared: %w", err))
+		}
+	}
 	definitions.Keep(m)
 	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Name: "godog", Location: here}, "godog", m.begin)
 	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, Name: "godog", Location: here}, "godog", m.end)
@@ -68,8 +79,24 @@ func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options 
 	}
 }
 
+// share marks those of the listed steps that a library registers.
+func (m *mount) share(library func(*godog.ScenarioContext)) error {
+	steps, err := (&mount{initialize: library}).list()
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if !slices.ContainsFunc(m.listed, step.isSame) {
+			return fmt.Errorf("the library has `%s`, and the team does not; call the library from the mounted initializer", step.regex)
+		}
+	}
+	m.fromLibraries = append(m.fromLibraries, steps...)
+	return nil
+}
+
 func (m *mount) add(team *glue.Team, step definition) {
 	p := step.pattern(m.initializer())
+	p.Shared = slices.ContainsFunc(m.fromLibraries, step.isSame)
 	for _, option := range m.options[step.regex] {
 		if err := glue.Sealed(option).OnStep(p); err != nil {
 			team.Reject(p.GetLocation(), err)

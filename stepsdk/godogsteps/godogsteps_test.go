@@ -59,3 +59,49 @@ func TestNestedStepsCannotEachBeHandedOn(t *testing.T) {
 	assert.Equal(t, steptest.Failed, both.Status)
 	assert.Contains(t, both.Message, "Ann pays\n  Bob pays")
 }
+
+func TestOnlyALibrarysStepsAreShared(t *testing.T) {
+	own := func(sc *godog.ScenarioContext) { sc.Step("^own$", func() {}) }
+	library := func(sc *godog.ScenarioContext) { sc.Step("^of a library$", func() {}) }
+	team := stepsdk.NewTeam("bank")
+	godogsteps.Mount(team, func(sc *godog.ScenarioContext) {
+		own(sc)
+		library(sc)
+	}, godogsteps.Shared(library))
+	steps, err := (*glue.Team)(team).Build()
+	require.NoError(t, err)
+	assert.False(t, steps.Manifest.Patterns[0].Shared)
+	assert.True(t, steps.Manifest.Patterns[1].Shared)
+
+	team = stepsdk.NewTeam("bank")
+	godogsteps.Mount(team, own, godogsteps.Shared(library))
+	_, err = (*glue.Team)(team).Build()
+	assert.ErrorContains(t, err, "the library has `^of a library$`, and the team does not")
+}
+
+func TestAValueArrivesWholeOrTheStepIsNotRun(t *testing.T) {
+	var got []string
+	steps, err := (*glue.Team)(mounted(func(sc *godog.ScenarioContext) {
+		sc.Step(`^Ann pays Bob$`, func() { got = []string{"another definition"} })
+		sc.Step(`(?s)^(.*) pays (.*)$`, func(payer, payee string) { got = []string{payer, payee} })
+	})).Build()
+	require.NoError(t, err)
+	scenario := &stepv1.Scenario{Id: "one"}
+	steps.Execute(t.Context(), &stepv1.ExecuteRequest{DefinitionId: steps.Manifest.Hooks[0].Id, Scenario: scenario})
+	pay := func(payer, payee string) *stepv1.Result {
+		got = nil
+		step := &stepv1.Step{Text: payer + " pays " + payee, Arguments: []*stepv1.Argument{
+			{Group: &stepv1.Group{Value: &payer}}, {Group: &stepv1.Group{Value: &payee}},
+		}}
+		return steps.Execute(t.Context(), &stepv1.ExecuteRequest{DefinitionId: steps.Manifest.Patterns[1].Id, Scenario: scenario, Step: step}).Result
+	}
+	for _, payer := range []string{"Ann", "A pays B", "", " ", `"it's"`, `C:\new\`, "a\nb\r\n"} {
+		assert.Equal(t, stepv1.Outcome_OUTCOME_PASSED, pay(payer, "Bob").GetOutcome())
+		assert.Equal(t, []string{payer, "Bob"}, got)
+	}
+
+	result := pay("A", "B pays C")
+	assert.Equal(t, stepv1.Outcome_OUTCOME_FAILED, result.GetOutcome())
+	assert.Contains(t, result.GetMessage(), `the step was not run: godog does not split its text into the values ["A" "B pays C"]`)
+	assert.Nil(t, got)
+}

@@ -23,6 +23,9 @@ type mount struct {
 	initialize      func(*godog.ScenarioContext)
 	initializeSuite func(*godog.TestSuiteContext)
 	options         map[string][]stepsdk.Option
+	// libraries are the initializers of shared steps, and fromLibraries the steps that they register.
+	libraries     []func(*godog.ScenarioContext)
+	fromLibraries []definition
 	// shared is what the suite's initializer registered for every scenario.
 	shared                  registration
 	beforeSuite, afterSuite []func()

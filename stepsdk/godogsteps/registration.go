@@ -56,6 +56,10 @@ type definition struct {
 	regex string
 }
 
+func (d definition) isSame(other definition) bool {
+	return d.regex == other.regex && d.step.Keyword == other.step.Keyword
+}
+
 // takeFrom moves what was registered with a context into the registration.
 func (r *registration) takeFrom(sc *godog.ScenarioContext) {
 	suite := field(reflect.ValueOf(sc), "suite")

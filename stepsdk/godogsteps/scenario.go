@@ -108,12 +108,12 @@ func (s *scenario) runHooks(e *execution.Execution, prepare func(*godog.Scenario
 
 func (s *scenario) runStep(e *execution.Execution, listed definition) error {
 	step := e.Request().GetStep()
-	i := slices.IndexFunc(s.steps, func(d definition) bool { return d.regex == listed.regex && d.step.Keyword == listed.step.Keyword })
+	i := slices.IndexFunc(s.steps, listed.isSame)
 	if i < 0 {
 		return fmt.Errorf("the initializer did not register `%s` for this scenario", listed.regex)
 	}
-	if !capturesAgree(s.steps[i], step) {
-		return fmt.Errorf("with its values filled in, the step no longer splits into the same arguments under `%s`", listed.regex)
+	if err := checkCaptures(s.steps[i], step); err != nil {
+		return err
 	}
 	return s.run(e, func(sc *godog.ScenarioContext) {
 		// godog takes the first definition that matches, and that must be the one which the coordinator chose.
@@ -131,8 +131,8 @@ func (s *scenario) runStep(e *execution.Execution, listed definition) error {
 	})
 }
 
-// capturesAgree guards against a value with which godog, matching again, would read the text another way.
-func capturesAgree(d definition, step *stepv1.Step) bool {
+// checkCaptures guards against a value with which godog, matching again, would read the text another way.
+func checkCaptures(d definition, step *stepv1.Step) error {
 	captured := d.step.Expr.FindStringSubmatch(step.GetText())
 	var sent []string
 	var flatten func(*stepv1.Group)
@@ -145,7 +145,10 @@ func capturesAgree(d definition, step *stepv1.Step) bool {
 	for _, a := range step.GetArguments() {
 		flatten(a.GetGroup())
 	}
-	return captured != nil && slices.Equal(captured[1:], sent)
+	if captured == nil || !slices.Equal(captured[1:], sent) {
+		return fmt.Errorf("the step was not run: godog does not split its text into the values %q under `%s`", sent, d.regex)
+	}
+	return nil
 }
 
 var stepTypes = map[stepv1.KeywordType]messages.PickleStepType{

@@ -12,7 +12,7 @@ import (
 )
 
 func (f *file) checkMappings() (err error) {
-	if len(f.Mappings) == 0 {
+	if len(f.Mappings) == 0 && len(f.Channels) > 0 {
 		return f.blame(errors.New("name at least one, with its channel"), "mappings")
 	}
 	for _, name := range sortedKeys(f.Mappings) {

@@ -123,7 +123,7 @@ func (t *Team) Build() (*Steps, error) {
 	manifest := proto.CloneOf(&t.manifest)
 	manifest.PlainNumbers = true
 	if err := registry.CheckSize(manifest); err != nil {
-		return nil, err
+		return nil, errors.Join(append(errs, err)...)
 	}
 	types := (&registry.Manifest{Manifest: manifest}).Types()
 	for i, p := range manifest.GetPatterns() {

@@ -45,10 +45,12 @@ func decodeManifest(path string) (*stepv1.Manifest, error) {
 
 // forFile returns what is needed to find a step's owner. So a file of it changes only when a team's sentences do.
 func forFile(m *registry.Manifest) *stepv1.Manifest {
-	out := &stepv1.Manifest{Team: m.GetTeam()}
+	out := &stepv1.Manifest{Team: m.GetTeam(), StepsFiles: m.GetStepsFiles()}
 	out.PlainNumbers = m.GetPlainNumbers() && catalog.TakesFractions(m.Manifest)
 	for _, p := range m.GetPatterns() {
-		out.Patterns = append(out.Patterns, &stepv1.Pattern{Id: p.GetId(), Kind: p.GetKind(), Source: p.GetSource(), KeywordType: p.GetKeywordType(), YieldsTo: p.GetYieldsTo()})
+		out.Patterns = append(out.Patterns, &stepv1.Pattern{
+			Id: p.GetId(), Kind: p.GetKind(), Source: p.GetSource(), KeywordType: p.GetKeywordType(), YieldsTo: p.GetYieldsTo(), Shared: p.GetShared(),
+		})
 	}
 	for _, t := range m.GetParameterTypes() {
 		out.ParameterTypes = append(out.ParameterTypes, &stepv1.ParameterType{Name: t.GetName(), RegularExpressions: t.GetRegularExpressions()})
