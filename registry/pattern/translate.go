@@ -23,9 +23,12 @@ var (
 	}
 )
 
+// IsBuiltIn says whether every team has a parameter type of this name.
+func IsBuiltIn(name string) bool { return builtIn[name] != nil }
+
 // CheckType reports why a team cannot declare this parameter type.
 func CheckType(name string, expressions []string) error {
-	if _, taken := builtIn[name]; taken {
+	if IsBuiltIn(name) {
 		return fmt.Errorf("parameter type {%s} is built in; choose another name", name)
 	}
 	if strings.ContainsAny(name, reserved) {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -58,25 +57,33 @@ func (s *State) stopping() bool { return s.cancelled && !plan.IsCleanUp(s.steps[
 // pause returns how long the current step is held back.
 func (s *State) pause() (Pause, error) {
 	current := s.current()
-	w := current.GetStep().GetWait()
-	if w == nil {
+	waits := plan.Waits(current.GetStep())
+	if waits == nil {
 		return Pause{}, nil
 	}
-	end, err := wait.End(w, current.GetReached().AsTime(), s.run.GetTimeZone())
-	if err != nil {
-		return Pause{}, err
+	repeats := s.within() != nil
+	if repeats {
+		waits = waits[:len(waits)-1]
 	}
-	if w.GetWithin() != nil {
-		return Pause{Until: current.GetDue().AsTime(), Deadline: end}, nil
+	if len(waits) > 0 && current.GetDue() == nil {
+		end := current.GetReached().AsTime()
+		for _, w := range waits {
+			var err error
+			end, err = wait.End(w, end, s.run.GetTimeZone())
+			if err != nil {
+				return Pause{}, err
+			}
+		}
+		s.recordPause(&recordv1.Paused{Until: timestamppb.New(end), BeforeWithin: repeats})
 	}
-	if current.GetDue() == nil {
-		s.pauseUntil(end)
+	if repeats {
+		return Pause{Until: current.GetDue().AsTime(), Deadline: s.deadline()}, nil
 	}
 	return Pause{Until: current.GetDue().AsTime()}, nil
 }
 
-func (s *State) pauseUntil(until time.Time) {
-	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(until)}}})
+func (s *State) recordPause(paused *recordv1.Paused) {
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: paused}})
 }
 
 func (s *State) endStep(status recordv1.Status, message string) {

@@ -124,7 +124,7 @@ func (s *State) Handle(event Event, now time.Time) Effect {
 			return call
 		}
 	case Rerouted:
-		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: e.Replanned}})
+		s.replan(e.Replanned)
 	case Unroutable:
 		s.unroutable(e)
 	case Answered:
@@ -156,7 +156,7 @@ func (s *State) CutShort(step int, by string, now time.Time) {
 	if s.current().GetDue() == nil || s.outstanding != nil {
 		return
 	}
-	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Paused{Paused: &recordv1.Paused{Until: timestamppb.New(now), CutBy: by}}})
+	s.recordPause(&recordv1.Paused{Until: timestamppb.New(now), CutBy: by, BeforeWithin: now.Before(s.current().GetWithinBegan().AsTime())})
 }
 
 // GiveUp ends a scenario of which nobody knows how far it got. It calls no team, not even to clean up.

@@ -31,6 +31,7 @@ var start = time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
 // driver plays the runner, with a journal that is all that survives a crash.
 type driver struct {
 	t       require.TestingT
+	planner *plan.Planner
 	run     *recordv1.Run
 	plan    *recordv1.Plan
 	state   *engine.State
@@ -39,10 +40,28 @@ type driver struct {
 	secrets json.RawMessage
 }
 
+const composites = `
+Step: it settles
+  * it checks
+  * it sees ${session.a}
+Step: it pays and checks
+  * it pays
+  * it checks
+Step: it checks and pays
+  * it checks
+  * it pays
+Step: it polls
+  * within 10 seconds it checks
+Step: it sleeps
+  * after 1 hour it sees ${new.word}
+`
+
 // newDriver plans steps against one team. It has a hook on each side if the scenario has the tag @hooks.
 func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
-	bank := catalogtest.Manifest("bank", "it pays", "it checks", "it refunds {int}")
+	bank := catalogtest.Manifest("bank", "it pays", "it checks", "it refunds {int}", "it sees {word}")
 	bank.Patterns[1].Repeatable = true
+	bank.Patterns[3].Repeatable = true
+	bank.StepsFiles = []*stepv1.StepsFile{{File: "bank.steps", Text: composites}}
 	bank.Hooks = []*stepv1.Hook{
 		{Id: "before", Tags: "@hooks", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO},
 		{Id: "after", Tags: "@hooks", Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO},
@@ -51,9 +70,13 @@ func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
 	for _, text := range steps {
 		p.Steps = append(p.Steps, &recordv1.Step{Text: text})
 	}
-	_, err := plan.New(catalogtest.New(bank)).Run([]*recordv1.Plan{p})
+	mail := catalogtest.Manifest("mail", "it is mailed")
+	mail.Patterns[0].Repeatable = true
+	mail.Hooks = []*stepv1.Hook{{Id: "joins", Name: "joins", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO}}
+	planner := plan.New(catalogtest.New(bank, mail))
+	_, err := planner.Run([]*recordv1.Plan{p})
 	require.NoError(t, err)
-	d := &driver{t: t, run: &recordv1.Run{Uid: "r", TimeZone: "UTC"}, plan: p, now: start}
+	d := &driver{t: t, planner: planner, run: &recordv1.Run{Uid: "r", TimeZone: "UTC"}, plan: p, now: start}
 	d.crash()
 	return d
 }
@@ -138,6 +161,14 @@ func (d *driver) command(words []string) engine.Event {
 		return engine.NotStarted{}
 	case "lost", "forgotten":
 		return engine.Lost{Forgotten: words[0] == "forgotten", Reason: "it is gone"}
+	case "cut":
+		d.state.CutShort(d.state.Cursor(), "Noor", d.now)
+		return engine.Proceed{}
+	case "delegate":
+		sentence := strings.Join(words[1:], " ")
+		to, err := d.planner.Delegate(d.state.Position(), sentence)
+		require.NoError(d.t, err)
+		return engine.Answered{Result: &stepv1.Result{Outcome: stepv1.Outcome_OUTCOME_PASSED, Delegate: sentence}, Delegated: to}
 	case "ago":
 		return d.timed(words)
 	default:

@@ -48,7 +48,7 @@ func (s *State) answered(e Answered) {
 	holdsSecret := s.hideSecrets(e)
 	for _, key := range s.resolved.reads {
 		if !slices.Contains(result.GetReads(), key) {
-			result.Reads = append(result.Reads, key)
+			result.Reads = append(result.Reads, s.masker().Text(key))
 		}
 	}
 	answer := &recordv1.Answered{Result: result, Applied: true}
@@ -86,7 +86,15 @@ func (s *State) handOn(e Answered, holdsSecret bool) {
 	case e.Refusal != "":
 		s.endStep(failed, "")
 	default:
-		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: e.Delegated}})
+		s.replan(e.Delegated)
+	}
+}
+
+// replan may bring the attempt's first fresh value, in a composite step.
+func (s *State) replan(to *recordv1.Replanned) {
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: to}})
+	if s.seeded == nil {
+		s.seed()
 	}
 }
 

@@ -81,9 +81,14 @@ func (s *State) hideSecrets(e Answered) (holdsSecret bool) {
 	if strings.Contains(sentence, mask.Hidden) || m.HoldsDeclared(sentence) {
 		return true
 	}
-	if sentence != result.GetDelegate() {
-		s.keepDelegated(e.Delegated, result.GetDelegate())
+	if sentence == result.GetDelegate() {
+		return false
 	}
+	// The steps of a composite step would each show the credential.
+	if plan.Expands(e.Delegated, s.steps[s.cursor]) {
+		return true
+	}
+	s.keepDelegated(e.Delegated, result.GetDelegate())
 	return false
 }
 
@@ -166,8 +171,7 @@ func (s *State) shownText() string {
 	}
 	var named mask.Masker
 	values := s.values()
-	_, references := reference.Punch(step.GetText(), step.GetFresh())
-	for _, r := range references {
+	for _, r := range reference.In(&recordv1.Step{Text: step.GetText(), Fresh: step.GetFresh()}) {
 		value, err := values.LookUp(r)
 		if err != nil {
 			continue

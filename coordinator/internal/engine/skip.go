@@ -94,8 +94,11 @@ func (s *State) unsafeToSend() string {
 		return fmt.Sprintf("this step has become one that breaks a service, and the scenario does not have the environment to itself. "+
 			"It was not run. Tag the scenario %s", plan.Exclusive)
 	}
-	if s.within() == nil || s.owner().GetRepeatable() {
+	if s.within() == nil {
 		return ""
+	}
+	if s.owner().GetRepeatable() {
+		return s.unsafeToRepeat()
 	}
 	if len(s.current().GetTries()) > 0 && s.steps[s.cursor].GetDelegate() == "" {
 		return fmt.Sprintf("team %s no longer marks this step as repeatable, so it is not tried again", team)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -35,6 +36,10 @@ type State struct {
 	// next try keeps it, so that a component can tell the two for one request.
 	reusableID  string
 	withdrawals int
+	// round is nil unless "within" repeats the current step together with others.
+	round *round
+	// cutShort is the latest step whose own wait has been cut short.
+	cutShort *recordv1.StepRecord
 
 	secrets Secrets
 	// applied counts the secret values that the facts so far refer to.
@@ -110,8 +115,9 @@ func (s *State) apply(fact *recordv1.Fact) {
 	case *recordv1.Fact_Seeded:
 		s.seeded = f.Seeded
 	case *recordv1.Fact_Paused:
-		s.current().Due = f.Paused.GetUntil()
-		s.current().CutBy = f.Paused.GetCutBy()
+		s.applyPause(f.Paused)
+	case *recordv1.Fact_Repeated:
+		s.applyRepeat(f.Repeated)
 	case *recordv1.Fact_Replanned:
 		s.applyReplan(f.Replanned, at)
 	case *recordv1.Fact_Sent:
@@ -132,6 +138,9 @@ func (s *State) apply(fact *recordv1.Fact) {
 		current.Status = f.StepEnded.GetStatus()
 		current.Message = f.StepEnded.GetMessage()
 		current.Ended = at
+		if s.round != nil && current.GetStatus() != passed {
+			s.session = maps.Clone(s.round.session)
+		}
 		s.moveTo(s.cursor+1, at)
 	case *recordv1.Fact_AttemptEnded:
 		s.attempt.Status = f.AttemptEnded.GetStatus()
@@ -150,6 +159,7 @@ func (s *State) applyStart(f *recordv1.AttemptStarted, at *timestamppb.Timestamp
 	s.scenario.Attempts = append(s.scenario.Attempts, s.attempt)
 	s.session = map[string]*stepv1.Value{}
 	s.seeded = nil
+	s.round = nil
 	s.pins = map[string]*recordv1.Sent{}
 	s.moveTo(0, at)
 }
@@ -169,13 +179,33 @@ func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
 	if cursor < len(s.steps) && s.current().GetReached() == nil {
 		s.current().Reached = at
 	}
+	s.followRound()
+}
+
+func (s *State) applyPause(f *recordv1.Paused) {
+	current := s.current()
+	current.Due = f.GetUntil()
+	current.CutBy = cmp.Or(f.GetCutBy(), current.GetCutBy())
+	if f.GetBeforeWithin() {
+		current.WithinBegan = f.GetUntil()
+	} else if f.GetCutBy() != "" {
+		s.cutShort = current
+	}
 }
 
 // applyReplan keeps what the current step has been through, so that it does not wait twice.
 func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 	ahead := records(f.GetSteps())
+	if s.round != nil {
+		s.keepRound(ahead)
+	}
 	if i, found := s.findCurrent(f); found {
 		ahead[i] = s.current()
+		if plan.Expands(f, ahead[i].GetStep()) && s.within() == nil {
+			// The waits inside the composite step are still to come.
+			ahead[i].Reached = nil
+			ahead[i].Due = nil
+		}
 		ahead[i].Step = f.GetSteps()[i]
 	}
 	s.steps = slices.Concat(s.steps[:s.cursor], f.GetSteps())
@@ -213,11 +243,19 @@ func (s *State) applyChanges(f *recordv1.Answered) {
 		if !f.GetApplied() {
 			continue
 		}
-		if value.GetJson() == "" {
-			delete(s.session, key)
-		} else {
-			s.session[key] = value
+		change(s.session, key, value)
+		if s.round != nil && plan.IsHook(s.steps[s.cursor]) {
+			// The hook of a team that joins in the middle of a round is not repeated.
+			change(s.round.session, key, value)
 		}
+	}
+}
+
+func change(session map[string]*stepv1.Value, key string, value *stepv1.Value) {
+	if value.GetJson() == "" {
+		delete(session, key)
+	} else {
+		session[key] = value
 	}
 }
 

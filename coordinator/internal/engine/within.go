@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -19,17 +21,32 @@ const (
 )
 
 // within returns the time limit of the current step, or nil if it is not repeated.
-func (s *State) within() *durationpb.Duration { return s.steps[s.cursor].GetWait().GetWithin() }
+func (s *State) within() *durationpb.Duration { return plan.Within(s.steps[s.cursor]).GetWithin() }
 
-func (s *State) deadline() time.Time {
-	return s.current().GetReached().AsTime().Add(s.within().AsDuration())
+// began returns when the present "within" did.
+func (s *State) began() time.Time {
+	first := s.repeated()[0]
+	return cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime()
 }
 
+func (s *State) deadline() time.Time { return s.began().Add(s.within().AsDuration()) }
+
 // passBy returns when the handler of the latest try must have ended for a pass to count.
-// The last try begins at the deadline, so it gets as long as the step has been seen to take.
+// The last try begins at the deadline, so it gets as long as the step has been seen to take, and the steps of its round before it.
 func (s *State) passBy() time.Time {
 	deadline := s.deadline()
-	tries := s.current().GetTries()
+	allowance := max(time.Second, s.within().AsDuration()/100)
+	for _, step := range s.repeated() {
+		allowance += longestEarlierTry(step, deadline)
+		if step == s.current() {
+			break
+		}
+	}
+	return deadline.Add(allowance)
+}
+
+func longestEarlierTry(step *recordv1.StepRecord, deadline time.Time) time.Duration {
+	tries := step.GetTries()
 	var longest time.Duration
 	for _, try := range tries[:len(tries)-1] {
 		timing := try.GetTiming()
@@ -37,8 +54,7 @@ func (s *State) passBy() time.Time {
 			longest = max(longest, timing.GetTook().AsDuration())
 		}
 	}
-	margin := max(time.Second, s.within().AsDuration()/100)
-	return deadline.Add(margin + longest)
+	return longest
 }
 
 // timing says when the outstanding handler ran. What its instance does not say is taken from what the coordinator saw.
@@ -56,8 +72,8 @@ func (s *State) timing(e Answered) *recordv1.Timing {
 
 // poll ends a step that has "within", or sets its next try.
 func (s *State) poll(status recordv1.Status) {
-	current := s.current()
-	last := view.Last(current.GetTries())
+	first := s.repeated()[0]
+	last := view.Last(s.current().GetTries())
 	limit := duration.Format(s.within().AsDuration())
 	deadline := s.deadline()
 	// A try that ended in time was not the last, however late it is recorded.
@@ -65,15 +81,23 @@ func (s *State) poll(status recordv1.Status) {
 	switch {
 	case status != failed && status != timedOut, last.GetResult().GetAbandoned():
 		s.endStep(status, "")
-	case current.GetCutBy() != "":
-		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", current.GetCutBy()))
+	case s.cutShort == first:
+		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", first.GetCutBy()))
 	case timeIsUp:
-		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", limit, len(current.GetTries())))
+		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", limit, len(first.GetTries())))
 	default:
-		spent := s.now.Sub(current.GetReached().AsTime())
+		spent := s.now.Sub(s.began())
 		pause := min(max(spent/4, minPoll), maxPoll, deadline.Sub(s.now))
-		s.pauseUntil(s.now.Add(pause))
+		s.tryAgain(timestamppb.New(s.now.Add(pause)))
 	}
+}
+
+func (s *State) tryAgain(at *timestamppb.Timestamp) {
+	if s.round == nil {
+		s.recordPause(&recordv1.Paused{Until: at})
+		return
+	}
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Repeated{Repeated: &recordv1.Repeated{At: at}}})
 }
 
 // endLate fails a step whose try has passed too late. It may have been true in time, and nobody can tell.

@@ -142,7 +142,7 @@ func (r *router) findPinned(ctx context.Context) (engine.Event, *Obstacle) {
 		}
 		// The instance may have the step under another pattern.
 		replanned := plan.New(r.catalog.Only(identity.Manifest)).Replan(r.route.Position)
-		if owned(replanned) {
+		if owned(replanned) && !plan.Expands(replanned, r.route.Ahead[0]) {
 			return engine.Rerouted{Replanned: replanned}, nil
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -20,6 +21,29 @@ type Entry struct {
 	// Compiled is nil if the pattern is broken. Err then says why.
 	Compiled *pattern.Pattern
 	Err      error
+	// Composite is nil for a step that a team's own code does.
+	Composite *composite.Definition
+
+	group *group
+}
+
+// group is what the entries of one manifest know of each other.
+type group struct {
+	ids map[string]bool
+	// shared holds the sources of those that are marked as shared.
+	shared map[string]bool
+}
+
+func grouped(entries []*Entry) []*Entry {
+	g := &group{ids: map[string]bool{}, shared: map[string]bool{}}
+	for _, e := range entries {
+		e.group = g
+		g.ids[e.GetId()] = true
+		if e.GetShared() {
+			g.shared[e.GetSource()] = true
+		}
+	}
+	return entries
 }
 
 // Team returns the name of the pattern's team.
@@ -29,7 +53,7 @@ func (e *Entry) Team() string { return e.Manifest.GetTeam() }
 func (e *Entry) Binding() *recordv1.Binding {
 	return &recordv1.Binding{
 		Team: e.Team(), DefinitionId: e.GetId(), Pattern: e.GetSource(), Kind: e.GetKind(), Location: e.GetLocation(),
-		Repeatable: e.GetRepeatable(), Timeout: e.GetTimeout(), Version: e.Manifest.GetVersion(),
+		Repeatable: e.GetRepeatable(), Timeout: e.GetTimeout(), Version: e.Manifest.GetVersion(), Composite: e.Composite != nil,
 	}
 }
 
@@ -39,6 +63,10 @@ type Catalog struct {
 	// leftOut holds the teams that the catalog has been limited to do without.
 	leftOut []string
 	*patterns
+	// project holds the patterns of definitions, which are a project's composite steps. It is nil if there are none.
+	project     *patterns
+	definitions []*composite.Definition
+	words       func() *wordIndex
 }
 
 // patterns is the part of a catalog that stays the same while only health changes.
@@ -67,6 +95,7 @@ func New(teams []registry.Team, previous *Catalog) *Catalog {
 	default:
 		c.patterns = newPatterns(manifests, previous.compiled)
 	}
+	c.words = c.patterns.words
 	return c
 }
 
@@ -90,10 +119,10 @@ func newPatterns(manifests []*registry.Manifest, known map[string][]*Entry) *pat
 		}
 	}
 	p.index = pattern.NewIndex(indexed)
-	p.words = sync.OnceValue(func() *wordIndex { return newWordIndex(p.Entries()) })
+	p.words = sync.OnceValue(func() *wordIndex { return newWordIndex(p.entries()) })
 	p.byID = sync.OnceValue(func() map[[2]string]*Entry {
 		entries := map[[2]string]*Entry{}
-		for _, e := range p.Entries() {
+		for _, e := range p.entries() {
 			entries[[2]string{e.Team(), e.GetId()}] = e
 		}
 		return entries
@@ -108,7 +137,7 @@ func compile(m *registry.Manifest) []*Entry {
 		entries[i] = &Entry{Pattern: p, Manifest: m}
 		entries[i].Compiled, entries[i].Err = pattern.Compile(p, types)
 	}
-	return entries
+	return grouped(append(entries, published(m, types)...))
 }
 
 // Teams returns the teams in the order of their names.
@@ -123,11 +152,23 @@ func (c *Catalog) Team(name string) registry.Team {
 	return c.teams[i]
 }
 
+// Names says whether a team has this name, even one that the catalog has been limited to do without.
+func (c *Catalog) Names(team string) bool {
+	return len(c.Team(team).Manifests) > 0 || slices.Contains(c.leftOut, team)
+}
+
 // Manifests returns every team's manifests.
 func (p *patterns) Manifests() []*registry.Manifest { return p.manifests }
 
-// Entries returns each pattern once, though several of its team's manifests may have it.
-func (p *patterns) Entries() []*Entry {
+// Entries returns each pattern once, though several of its team's manifests may have it. A project's composite steps come last.
+func (c *Catalog) Entries() []*Entry {
+	if c.project == nil {
+		return c.entries()
+	}
+	return append(c.entries(), c.project.entries()...)
+}
+
+func (p *patterns) entries() []*Entry {
 	var entries []*Entry
 	seen := map[[2]string]bool{}
 	for _, m := range p.manifests {
@@ -168,15 +209,19 @@ func (c *Catalog) LeftOut() []string { return c.leftOut }
 // With returns a catalog in which a manifest is all that its team has, and is online.
 func (c *Catalog) With(m *registry.Manifest) *Catalog {
 	team := registry.Team{Name: m.GetTeam(), Manifests: []*registry.Manifest{m}, Instances: []registry.Instance{{ManifestHash: m.Hash, Healthy: true}}}
-	return New(append(c.Without(team.Name).teams, team), c)
+	return New(append(c.Without(team.Name).teams, team), c).WithProject(c.definitions)
 }
 
 // Without returns a catalog that lacks a team.
 func (c *Catalog) Without(team string) *Catalog {
-	return New(slices.DeleteFunc(slices.Clone(c.teams), func(t registry.Team) bool { return t.Name == team }), c)
+	return New(slices.DeleteFunc(slices.Clone(c.teams), func(t registry.Team) bool { return t.Name == team }), c).WithProject(c.definitions)
 }
 
 // Entry returns the pattern that a step is bound to, or nil.
 func (c *Catalog) Entry(b *recordv1.Binding) *Entry {
-	return c.byID()[[2]string{b.GetTeam(), b.GetDefinitionId()}]
+	id := [2]string{b.GetTeam(), b.GetDefinitionId()}
+	if b.GetTeam() == Project && c.project != nil {
+		return c.project.byID()[id]
+	}
+	return c.byID()[id]
 }

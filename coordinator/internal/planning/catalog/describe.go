@@ -15,7 +15,7 @@ func (e *Entry) Describe() *catalogv1.Step {
 		Keyword: KeywordName(e.GetKeywordType()), Place: registry.Place(e.GetLocation()), Description: e.GetDescription(), Examples: e.GetExamples(),
 		Repeatable: e.GetRepeatable(), Table: e.GetTable() == stepv1.Need_NEED_REQUIRED, DocString: e.GetDocString() == stepv1.Need_NEED_REQUIRED,
 		Needs: e.GetNeeds(), Provides: e.GetProvides(), YieldsTo: e.GetYieldsTo(), Template: e.template(),
-		Deprecated: e.GetDeprecation() != nil, Replacement: e.GetDeprecation().GetReplacement(),
+		Deprecated: e.GetDeprecation() != nil, Replacement: e.GetDeprecation().GetReplacement(), Composite: e.Composite != nil, Shared: e.GetShared(),
 	}
 	if e.Err != nil {
 		step.Fault = e.Fault()
@@ -23,7 +23,7 @@ func (e *Entry) Describe() *catalogv1.Step {
 	return step
 }
 
-// Describe returns every team, each with those of the entries that are its own.
+// Describe returns every team, each with those of the entries that are its own. A project with composite steps counts as the last team.
 func (c *Catalog) Describe(entries []*Entry, describe func(*Entry) *catalogv1.Step) []*catalogv1.Team {
 	steps := map[string][]*catalogv1.Step{}
 	for _, e := range entries {
@@ -43,6 +43,9 @@ func (c *Catalog) Describe(entries []*Entry, describe func(*Entry) *catalogv1.St
 			}
 		}
 		teams = append(teams, team)
+	}
+	if c.project != nil {
+		teams = append(teams, &catalogv1.Team{Name: Project, Steps: steps[Project]})
 	}
 	return teams
 }

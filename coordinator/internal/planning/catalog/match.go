@@ -39,10 +39,17 @@ func (c *Catalog) Matcher() *Matcher { return &Matcher{catalog: c} }
 //
 // The language, named by Gherkin's code, says how the text's numbers are written. It is empty for plain ones.
 func (m *Matcher) Match(language, text string, keyword stepv1.KeywordType) ([]Match, error) {
+	return m.MatchTeam("", language, text, keyword)
+}
+
+// MatchTeam is [Matcher.Match] among the patterns of one team, or of all if that is empty.
+func (m *Matcher) MatchTeam(team, language, text string, keyword stepv1.KeywordType) ([]Match, error) {
 	numbers := numbersIn(language, text)
 	var matches []Match
-	for _, i := range m.catalog.index.Candidates(text) {
-		e := m.catalog.usable[i]
+	for _, e := range m.catalog.project.candidates(text, m.catalog.candidates(text, nil)) {
+		if team != "" && e.Team() != team {
+			continue
+		}
 		if n := len(matches); !e.Accepts(keyword) || n > 0 && matches[n-1].Team() == e.Team() && matches[n-1].Manifest != e.Manifest {
 			continue
 		}
@@ -60,6 +67,17 @@ func (m *Matcher) Match(language, text string, keyword stepv1.KeywordType) ([]Ma
 		}
 	}
 	return withoutYielded(matches), nil
+}
+
+// candidates adds the patterns that may match a text to some others.
+func (p *patterns) candidates(text string, entries []*Entry) []*Entry {
+	if p == nil {
+		return entries
+	}
+	for _, i := range p.index.Candidates(text) {
+		entries = append(entries, p.usable[i])
+	}
+	return entries
 }
 
 // Fits says whether the pattern matches a text, whoever owns that.

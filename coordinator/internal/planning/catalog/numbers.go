@@ -118,7 +118,7 @@ func (e *Entry) doubt(n number.Number) error {
 	if err := n.Doubt(); err != nil {
 		return err
 	}
-	if e.Manifest.GetPlainNumbers() || !strings.Contains(n.Written, ",") {
+	if e.Manifest.GetPlainNumbers() || e.Composite != nil || !strings.Contains(n.Written, ",") {
 		return nil
 	}
 	return fmt.Errorf("%s %w: team %s would get %s, and its host may take that point for a group of thousands. Build the team with a host of 0.2.0 or later",

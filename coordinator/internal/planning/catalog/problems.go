@@ -32,7 +32,11 @@ func (e *Entry) Fault() string {
 // Rivals says whether two patterns would make a step ambiguous by both matching it.
 func Rivals(a, b *Entry) bool {
 	if a.Team() == b.Team() {
-		return a != b && a.Accepts(b.GetKeywordType()) && (a.Manifest.Has(b.GetId()) || b.Manifest.Has(a.GetId()))
+		return a != b && a.Accepts(b.GetKeywordType()) && (a.group.ids[b.GetId()] || b.group.ids[a.GetId()])
+	}
+	// If one of the teams has both from a library, any conflict between them is inside that team.
+	if a.GetShared() && b.GetShared() && (a.group.shared[b.GetSource()] || b.group.shared[a.GetSource()]) {
+		return false
 	}
 	return a.Accepts(b.GetKeywordType()) && !a.yields(b) && !b.yields(a)
 }

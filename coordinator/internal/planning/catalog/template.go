@@ -11,6 +11,9 @@ import (
 
 // template returns a sentence for an author to start from, with {braces} where values go.
 func (e *Entry) template() string {
+	if e.Composite != nil {
+		return expressionTemplate(e.Composite.Template())
+	}
 	if e.GetKind() != stepv1.PatternKind_PATTERN_KIND_REGULAR_EXPRESSION {
 		return expressionTemplate(e.GetSource())
 	}

@@ -9,6 +9,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 // typos holds typing mistakes that are hard to see, each with its correction.
@@ -30,16 +31,29 @@ var typos = []struct {
 
 func (p *Planner) advise(s sentence) *recordv1.Advice {
 	advice := &recordv1.Advice{}
+	if hint := p.bracketHint(s); hint != "" {
+		advice.Hints = append(advice.Hints, hint)
+		_, s.text = splitBracket(s.text)
+	}
+	if s.published && p.matcher != p.teamsMatcher {
+		if own, _ := p.matcher.Match(s.language, s.text, s.keyword); len(own) > 0 && own[0].Team() == catalog.Project {
+			advice.Hints = append(advice.Hints, "This project has such a composite step, but a team's steps cannot use it.")
+		}
+	}
 	for _, m := range typos {
-		if matches, _ := p.matcher.Match(s.language, m.mend(s.text), s.keyword); len(matches) > 0 {
+		mended := m.mend(s.text)
+		if matches, _, _ := p.match(mended, s); mended != s.text && len(matches) > 0 {
 			advice.Hints = append(advice.Hints, m.hint)
 		}
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
 		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")
 	}
-	otherKeyword, _ := p.matcher.Match(s.language, s.text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
+	otherKeyword, _ := p.matcherFor(s).Match(s.language, s.text, stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED)
 	for _, m := range otherKeyword {
+		if m.Accepts(s.keyword) {
+			continue
+		}
 		advice.Hints = append(advice.Hints, fmt.Sprintf("Team %s has this step only as a %s step.", m.Team(), catalog.KeywordName(m.GetKeywordType())))
 	}
 	for _, e := range p.catalog.Nearest(s.text, 3) {
@@ -47,6 +61,9 @@ func (p *Planner) advise(s sentence) *recordv1.Advice {
 		if e.Err != nil {
 			advice.Hints = append(advice.Hints, fmt.Sprintf("The pattern at %s matches nothing: %s.", registry.Place(e.GetLocation()), e.Fault()))
 		}
+	}
+	if strings.Contains(s.text, pattern.Hole) && advice.GetNearest() != nil {
+		advice.Hints = append(advice.Hints, "The owner is found before a value is known, so a value can stand only where a pattern has a parameter.")
 	}
 	return advice
 }

@@ -13,7 +13,7 @@ func (p *Planner) readAhead(scenarios []*recordv1.Plan) {
 	var mu sync.Mutex
 	cores.Each(len(scenarios), func(i int) bool {
 		for _, step := range scenarios[i].GetSteps() {
-			s := sentenceOf(step)
+			s := sentenceOf(&recordv1.Step{Text: step.GetText(), KeywordType: step.GetKeywordType(), Language: step.GetLanguage(), Fresh: true})
 			mu.Lock()
 			_, known := p.readings[s]
 			mu.Unlock()

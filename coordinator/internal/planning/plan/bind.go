@@ -21,32 +21,48 @@ type reading struct {
 	wait     *recordv1.Wait
 	bindings []*recordv1.Binding
 	advice   *recordv1.Advice
+	// team is the one that the step is limited to, if any.
+	team string
 }
 
 type sentence struct {
+	// text has a hole for each value that is filled in later. verbatim says that it is the step's own text all the same.
 	text     string
+	verbatim bool
 	keyword  stepv1.KeywordType
 	language string
-	fresh    bool
+	// team, unless it is empty, is the only one whose patterns count.
+	team string
+	// published says that a team has written it, so no project's composite steps count.
+	published bool
 }
 
 func sentenceOf(step *recordv1.Step) sentence {
-	s := sentence{step.GetText(), step.GetKeywordType(), step.GetLanguage(), step.GetFresh()}
-	// A step that is bound again keeps the meaning that it was planned with.
-	if step.GetBindings() == nil && step.GetAdvice() == nil {
-		s.fresh = reference.MentionsFresh(step)
+	text, _ := reference.Holes(step)
+	return sentence{
+		text: text, verbatim: text == step.GetText(), keyword: step.GetKeywordType(), language: step.GetLanguage(),
+		team: step.GetChosenTeam(), published: step.GetInner().GetPublisher() != "",
 	}
-	return s
 }
 
-// Bind gives a step its wait and its owners. It fails if the wait is not valid,
+func (p *Planner) matcherFor(s sentence) *catalog.Matcher {
+	if s.published {
+		return p.teamsMatcher
+	}
+	return p.matcher
+}
+
+// Bind gives a step its wait and its owners, and expands nothing. It fails if the wait is not valid,
 // a number can be read in two ways, or a pattern takes too long.
 func (p *Planner) Bind(step *recordv1.Step) error {
 	if step.GetDelegate() != "" {
 		return p.bindDelegate(step)
 	}
+	// A step that is bound again keeps the meaning that it was planned with.
+	if step.GetBindings() == nil && step.GetAdvice() == nil {
+		step.Fresh = reference.MentionsFresh(step)
+	}
 	s := sentenceOf(step)
-	step.Fresh = s.fresh
 	r, known := p.readings[s]
 	if !known {
 		var err error
@@ -59,25 +75,28 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	step.Wait = r.wait
 	step.Bindings = r.bindings
 	step.Advice = r.advice
+	step.ChosenTeam = r.team
 	return nil
 }
 
 // bindDelegate matches a sentence that is a team's data, and so has no wait, no references and plain numbers.
 func (p *Planner) bindDelegate(step *recordv1.Step) error {
 	text := step.GetDelegate()
-	matches, err := p.matcher.Match("", text, step.GetKeywordType())
+	s := sentence{text: text, keyword: step.GetKeywordType(), team: step.GetChosenTeam(), published: true}
+	matches, team, err := p.match(text, s)
 	if err != nil {
 		return err
 	}
+	step.ChosenTeam = team
 	if startsWithWait(text, step.GetLanguage()) {
 		matches = spellingOut(matches, text)
 		if len(matches) == 0 {
 			return fmt.Errorf("the step was handed on as %q, which starts with a wait. Only a scenario can wait: write the wait in front of its step", text)
 		}
 	}
-	step.Bindings = bindings(matches, sentence{})
+	step.Bindings = bindings(matches, s)
 	if len(matches) == 0 {
-		step.Advice = p.advise(sentence{text: text, keyword: step.GetKeywordType()})
+		step.Advice = p.advise(s)
 		step.Advice.Hints = append(step.Advice.Hints, fmt.Sprintf("The owner of %q handed it on as this sentence.", step.GetText()))
 	}
 	return nil
@@ -95,27 +114,29 @@ func (p *Planner) read(s sentence) (reading, error) {
 	if s.text == model.UnfilledStep {
 		return reading{advice: &recordv1.Advice{Hints: []string{UnfilledAdvice}}}, nil
 	}
-	punched, _ := reference.Punch(s.text, s.fresh)
-	clean := plainSpaces(punched)
+	clean := plainSpaces(s.text)
 	r, err := p.readText(clean, s)
 	if err != nil || len(r.bindings) > 0 {
 		return r, err
 	}
-	if clean != punched {
-		if typed, err := p.readText(punched, s); err == nil && len(typed.bindings) > 0 {
+	if clean != s.text {
+		if typed, err := p.readText(s.text, s); err == nil && len(typed.bindings) > 0 {
 			return typed, nil
 		}
 	}
-	rest := clean[len(r.wait.GetText()):]
-	r.advice = p.advise(sentence{rest, s.keyword, s.language, s.fresh})
-	if within := trailingWithin(rest, s.language); within != "" {
+	s.text = clean[len(r.wait.GetText()):]
+	r.advice = p.advise(s)
+	if within := trailingWithin(s.text, s.language); within != "" {
 		r.advice.Hints = append(r.advice.Hints, fmt.Sprintf("A wait stands before its step. Move %q to the front.", within))
+	}
+	if waitsByValue(clean, s.language) {
+		r.advice.Hints = append(r.advice.Hints, "A value is never read as a wait. Write the time itself.")
 	}
 	return r, nil
 }
 
 func (p *Planner) readText(text string, s sentence) (reading, error) {
-	whole, err := p.matcher.Match(s.language, text, s.keyword)
+	whole, team, err := p.match(text, s)
 	if err != nil {
 		return reading{}, err
 	}
@@ -127,12 +148,22 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 		}
 		return newReading(nil, own, s)
 	}
+	if w == nil && waitsByValue(text, s.language) {
+		// Any other pattern would swallow the words, and run with no wait.
+		return newReading(nil, spellingOut(whole, text), s)
+	}
 	if w == nil {
+		s.team = team
 		return newReading(nil, whole, s)
 	}
-	waited, err := p.matcher.Match(s.language, rest, s.keyword)
+	waited, team, err := p.match(rest, s)
 	if err != nil {
 		return reading{}, err
+	}
+	if len(waited) > 0 && team != s.team {
+		// What follows the wait has chosen a team, so no pattern of another one has a claim.
+		whole = slices.DeleteFunc(whole, func(m catalog.Match) bool { return m.Team() != team })
+		s.team = team
 	}
 	if startsWithWait(rest, s.language) {
 		waited = spellingOut(waited, rest)
@@ -159,7 +190,19 @@ func newReading(w *recordv1.Wait, matches []catalog.Match, s sentence) (reading,
 			return reading{}, m.Doubt
 		}
 	}
-	return reading{wait: w, bindings: bindings(matches, s)}, nil
+	return reading{wait: w, bindings: bindings(matches, s), team: s.team}, nil
+}
+
+// waitsByValue says whether a text would start with a wait if its holes had a number, a time or a duration.
+func waitsByValue(text, language string) bool {
+	first := strings.Index(text, pattern.Hole)
+	if first < 0 {
+		return false
+	}
+	return slices.ContainsFunc([]string{"2", "18:00", "2s"}, func(value string) bool {
+		w, _, _ := wait.Split(strings.ReplaceAll(text, pattern.Hole, value), language)
+		return len(w.GetText()) > first && first > 0
+	})
 }
 
 // startsWithWait is true also for a wait that cannot be kept.
@@ -215,7 +258,7 @@ func bindings(matches []catalog.Match, s sentence) []*recordv1.Binding {
 		b := m.Binding()
 		b.Arguments = m.Arguments
 		b.DecimalComma = m.DecimalComma
-		if m.Text != s.text {
+		if m.Text != s.text || !s.verbatim {
 			b.Text = m.Text
 		}
 		if strings.Contains(m.Text, pattern.Hole) {

@@ -11,9 +11,9 @@ import (
 func Waiting(p *recordv1.Plan, start time.Time, zone string) (time.Duration, error) {
 	end := start
 	for _, step := range p.GetSteps() {
-		if step.GetWait() != nil {
+		for _, w := range Waits(step) {
 			var err error
-			end, err = wait.End(step.GetWait(), end, zone)
+			end, err = wait.End(w, end, zone)
 			if err != nil {
 				return 0, err
 			}

@@ -1,11 +1,12 @@
 package plan
 
 import (
-	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -26,35 +27,65 @@ type Needs struct {
 func (p *Planner) Needs(scenarios []*recordv1.Plan) Needs {
 	needs := Needs{Teams: map[string]bool{}, Named: map[string]string{}}
 	p.readAhead(scenarios)
-	for _, s := range scenarios {
-		for _, tag := range s.GetTags() {
-			if names, found := strings.CutPrefix(strings.ToLower(tag), "@needs:"); found {
-				for name := range strings.SplitSeq(names, ",") {
-					needs.Named[name] = Place(s)
-				}
-			}
+	for _, written := range scenarios {
+		s := Sketch(written)
+		faulty := map[*recordv1.Step]bool{}
+		for _, fault := range p.Expand(s) {
+			faulty[fault.Step] = true
 		}
-		for _, written := range s.GetSteps() {
-			step := &recordv1.Step{Text: written.GetText(), KeywordType: written.GetKeywordType(), Delegate: written.GetDelegate(), Language: written.GetLanguage()}
-			if err := p.Bind(step); err == nil && step.GetBindings() == nil {
-				needs.Undefined = true
-			}
-			for _, b := range step.GetBindings() {
-				needs.Teams[b.GetTeam()] = true
-				if b.GetTeam() == BuiltIn && b.GetArgumentRegexes() == nil {
-					needs.Named[firstArgument(b)] = fmt.Sprintf("%s:%d", s.GetUri(), written.GetLine())
-				}
-			}
+		needs.addTags(s)
+		for _, step := range s.GetSteps() {
+			needs.Undefined = needs.Undefined || step.GetBindings() == nil && !faulty[step]
+			needs.addStep(s, step)
 		}
 	}
 	return needs
 }
 
-func firstArgument(b *recordv1.Binding) string {
-	if len(b.GetArguments()) == 0 {
-		return ""
+// Sketch returns a copy of a scenario that can be expanded while the scenario stays as it is.
+func Sketch(s *recordv1.Plan) *recordv1.Plan {
+	sketch := &recordv1.Plan{
+		Stage: s.GetStage(), Key: s.GetKey(), Uri: s.GetUri(), Line: s.GetLine(), Pickle: s.GetPickle(), Feature: s.GetFeature(), Name: s.GetName(), Tags: s.GetTags(),
 	}
-	return b.GetArguments()[0].GetGroup().GetValue()
+	for _, step := range s.GetSteps() {
+		sketch.Steps = append(sketch.Steps, &recordv1.Step{
+			Keyword: step.GetKeyword(), KeywordType: step.GetKeywordType(), Text: step.GetText(), Line: step.GetLine(), Language: step.GetLanguage(),
+			Table: step.GetTable(), DocString: step.GetDocString(), Element: step.GetElement(), Timers: step.GetTimers(), Delegate: step.GetDelegate(),
+		})
+	}
+	return sketch
+}
+
+func (n Needs) addTags(s *recordv1.Plan) {
+	for _, tag := range s.GetTags() {
+		if names, found := strings.CutPrefix(strings.ToLower(tag), "@needs:"); found {
+			for name := range strings.SplitSeq(names, ",") {
+				n.Named[name] = Place(s)
+			}
+		}
+	}
+}
+
+func (n Needs) addStep(s *recordv1.Plan, step *recordv1.Step) {
+	// Only a running team has the present text of its composite steps.
+	if publisher := step.GetInner().GetPublisher(); publisher != "" {
+		n.Teams[publisher] = true
+	}
+	for _, b := range step.GetBindings() {
+		if b.GetTeam() != catalog.Project {
+			n.Teams[b.GetTeam()] = true
+		}
+	}
+	if Owner(step).GetTeam() != BuiltIn {
+		return
+	}
+	arguments := reference.Arguments(step)
+	if len(arguments) == 0 {
+		return
+	}
+	if name, references := reference.Punch(arguments[0], true); references == nil {
+		n.Named[name] = StepPlace(s, step)
+	}
 }
 
 // ForCopies gives each of n copies of an environment its own run-level hooks, and numbers the plans again.

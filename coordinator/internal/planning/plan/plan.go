@@ -21,34 +21,40 @@ import (
 
 // Planner plans against one catalog, from one goroutine at a time.
 type Planner struct {
-	catalog  *catalog.Catalog
-	matcher  *catalog.Matcher
-	readings map[sentence]reading
+	catalog *catalog.Catalog
+	// teamsMatcher lacks the composite steps of the catalog's project.
+	matcher, teamsMatcher *catalog.Matcher
+	readings              map[sentence]reading
+	// expandedBytes is the size of all the steps that composite steps have become.
+	expandedBytes int
 }
 
 // New returns a planner.
 func New(c *catalog.Catalog) *Planner {
-	return &Planner{catalog: c, matcher: c.Matcher(), readings: map[sentence]reading{}}
+	p := &Planner{catalog: c, matcher: c.Matcher(), readings: map[sentence]reading{}}
+	p.teamsMatcher = p.matcher
+	if teams := c.WithProject(nil); teams != c {
+		p.teamsMatcher = teams.Matcher()
+	}
+	return p
 }
 
-// Run binds the scenarios, and returns them between the plans of their teams' run-level hooks, numbered.
+// Run expands the scenarios, and returns them between the plans of their teams' run-level hooks, numbered.
 func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 	var errs []error
 	reported := map[string]bool{}
 	taking := map[string]*registry.Manifest{}
 	p.readAhead(scenarios)
 	for _, s := range scenarios {
-		for _, step := range s.GetSteps() {
-			if err := p.Bind(step); err != nil {
-				err = fmt.Errorf("%s: %w", StepPlace(s, step), err)
-				if !reported[err.Error()] {
-					reported[err.Error()] = true
-					errs = append(errs, err)
-				}
-				if errors.Is(err, pattern.ErrTooSlow) {
-					// Further steps would only repeat it.
-					return nil, errors.Join(errs...)
-				}
+		for _, fault := range p.Expand(s) {
+			err := fmt.Errorf("%s: %w", StepPlace(s, fault.Step), fault.Err)
+			if !reported[err.Error()] {
+				reported[err.Error()] = true
+				errs = append(errs, err)
+			}
+			if errors.Is(err, pattern.ErrTooSlow) || errors.Is(err, errTooLarge) {
+				// Further steps would only repeat it.
+				return nil, errors.Join(errs...)
 			}
 		}
 		manifests := p.participants(s.GetSteps())
@@ -183,13 +189,20 @@ func Place(p *recordv1.Plan) string {
 // SameSteps says whether two scenarios are written alike, wherever they stand and whoever owns their steps.
 func SameSteps(a, b *recordv1.Plan) bool { return StepsHash(a) == StepsHash(b) }
 
-// StepsHash is the same for scenarios that are written alike.
+// StepsHash is the same for scenarios that are written alike. Of a composite step, only its wait and the steps that it has become count.
 func StepsHash(p *recordv1.Plan) [sha256.Size]byte {
 	written := &recordv1.Plan{}
 	for _, step := range p.GetSteps() {
-		if !IsHook(step) {
-			written.Steps = append(written.Steps, &recordv1.Step{Text: step.GetText(), Table: step.GetTable(), DocString: step.GetDocString(), Language: step.GetLanguage()})
+		if IsHook(step) {
+			continue
 		}
+		own := &recordv1.Step{Text: step.GetText(), Table: step.GetTable(), DocString: step.GetDocString(), Language: step.GetLanguage()}
+		for _, parent := range step.GetParents() {
+			if w := parent.GetStep().GetWait(); w != nil {
+				own.Parents = append(own.Parents, &recordv1.Parent{First: parent.GetFirst(), Step: &recordv1.Step{Wait: w}})
+			}
+		}
+		written.Steps = append(written.Steps, own)
 	}
 	// A plan has been decoded or will be stored, so it can be encoded.
 	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(written)
@@ -197,7 +210,16 @@ func StepsHash(p *recordv1.Plan) [sha256.Size]byte {
 }
 
 // StepPlace writes where a step is: at a line, or at an element of a diagram. A hook is at its scenario.
+// A step of a composite step has its place in the .steps file too.
 func StepPlace(p *recordv1.Plan, step *recordv1.Step) string {
+	if step.GetInner() == nil {
+		return WrittenPlace(p, step)
+	}
+	return WrittenPlace(p, step) + ", in " + registry.Place(step.GetInner().GetLocation())
+}
+
+// WrittenPlace writes where a step, or the composite step that it is part of, stands in its scenario.
+func WrittenPlace(p *recordv1.Plan, step *recordv1.Step) string {
 	if IsHook(step) {
 		return Place(p)
 	}

@@ -35,26 +35,71 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 		return p.replanHook(at)
 	}
 	step := proto.CloneOf(current)
-	if err := p.Bind(step); err != nil {
+	steps, err := p.bindLate(at, step)
+	if err != nil {
+		step = proto.CloneOf(current)
 		step.Bindings = nil
 		step.Advice = &recordv1.Advice{Hints: []string{err.Error()}}
+		steps = []*recordv1.Step{step}
 	}
 	was := Owner(current)
 	now := Owner(step)
 	if now != nil && now.GetTeam() == was.GetTeam() && now.GetDefinitionId() == was.GetDefinitionId() && now.GetRepeatable() == was.GetRepeatable() {
 		return nil
 	}
-	return p.replace(at, step)
+	return p.replace(at, steps)
 }
 
 // Delegate binds the current step to the sentence that its owner has handed it on as.
 func (p *Planner) Delegate(at Position, sentence string) (*recordv1.Replanned, error) {
 	step := proto.CloneOf(at.Ahead[0])
 	step.Delegate = sentence
+	step.ChosenTeam = ""
+	steps, err := p.bindLate(at, step)
+	if err != nil {
+		return nil, err
+	}
+	return p.replace(at, steps), nil
+}
+
+// bindLate binds a step of a scenario that has begun. If it has become a team's composite step, it returns the steps of that.
+func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, error) {
 	if err := p.Bind(step); err != nil {
 		return nil, err
 	}
-	return p.replace(at, step), nil
+	if !Owner(step).GetComposite() {
+		return []*recordv1.Step{step}, nil
+	}
+	if Round(step) != nil {
+		return nil, fmt.Errorf(`%w here: "within" repeats the step together with others, and it has become %q`, ErrComposite, Owner(step).GetPattern())
+	}
+	x := &expansion{planner: p, tags: slices.Clip(at.Tags)}
+	for _, other := range slices.Concat(at.Past, at.Ahead) {
+		for _, parent := range other.GetParents() {
+			x.uses = max(x.uses, parent.GetNumber())
+		}
+	}
+	served := len(step.GetParents()) + 1
+	x.addWritten(step, Length(at.Past)+Length(at.Ahead)-1)
+	if x.faults != nil {
+		return nil, x.faults[0].Err
+	}
+	if brought := x.tags[len(at.Tags):]; len(brought) > 0 {
+		return nil, fmt.Errorf("%w here: the scenario has begun without its tags. Tag the scenario %s", ErrComposite, strings.Join(brought, " "))
+	}
+	// The waits in front of the step are over, and those inside it begin now.
+	for _, parent := range x.steps[0].GetParents()[:served] {
+		if parent.GetStep().GetWait().GetWithin() == nil {
+			parent.Step.Wait = nil
+		}
+	}
+	return x.steps, nil
+}
+
+// Expands says whether a new plan makes a composite step of the current one.
+func Expands(to *recordv1.Replanned, current *recordv1.Step) bool {
+	i := slices.IndexFunc(to.GetSteps(), func(step *recordv1.Step) bool { return !IsHook(step) })
+	return i >= 0 && !IsHook(current) && len(to.GetSteps()[i].GetParents()) > len(current.GetParents())
 }
 
 // RunHooks returns the plans of a team's run-level hooks, for a team that joins a run late.
@@ -69,20 +114,24 @@ func (p *Planner) RunHooks(team string) []*recordv1.Plan {
 		runHooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_RUN, recordv1.Stage_STAGE_TEAR_DOWN))
 }
 
-// replace puts a step in the place of the current one.
-func (p *Planner) replace(at Position, step *recordv1.Step) *recordv1.Replanned {
-	steps := slices.Concat([]*recordv1.Step{step}, at.Ahead[1:])
-	if now := Owner(step); now != nil && !slices.Contains(Teams(slices.Concat(at.Past, at.Ahead)), now.GetTeam()) {
-		// A team that joins late still gets its hooks around its step.
-		joining := p.participants(steps[:1])
-		cleanUp := len(steps)
-		if i := slices.IndexFunc(steps, IsCleanUp); i >= 0 {
-			cleanUp = i
-		}
-		steps = slices.Concat(hooks(joining, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, at.Tags), steps[:cleanUp],
-			hooks(joining, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, at.Tags), steps[cleanUp:])
+// replace puts some steps in the place of the current one. A team that joins late still gets its hooks around them.
+func (p *Planner) replace(at Position, with []*recordv1.Step) *recordv1.Replanned {
+	steps := slices.Concat(with, at.Ahead[1:])
+	taking := Teams(slices.Concat(at.Past, at.Ahead))
+	strangers := slices.DeleteFunc(slices.Clone(with), func(step *recordv1.Step) bool {
+		return Owner(step) == nil || slices.Contains(taking, Owner(step).GetTeam())
+	})
+	if len(strangers) == 0 {
+		return &recordv1.Replanned{Steps: steps}
 	}
-	return &recordv1.Replanned{Steps: steps}
+	joining := p.participants(strangers)
+	cleanUp := len(steps)
+	if i := slices.IndexFunc(steps, IsCleanUp); i >= 0 {
+		cleanUp = i
+	}
+	return &recordv1.Replanned{Steps: slices.Concat(
+		hooks(joining, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, at.Tags), steps[:cleanUp],
+		hooks(joining, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, at.Tags), steps[cleanUp:])}
 }
 
 // replanHook puts the team's present hooks of a kind in place of the planned ones.

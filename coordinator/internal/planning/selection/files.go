@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 )
 
@@ -132,7 +133,7 @@ func (r *reader) addFolder(path string, above []fs.FileInfo) error {
 		}
 		if target, statErr := os.Stat(inner); statErr == nil && target.IsDir() {
 			err = errors.Join(err, r.addFolder(inner, append(above, info)))
-		} else if HoldsScenarios(inner) {
+		} else if HoldsScenarios(inner) || composite.IsFile(inner) {
 			err = errors.Join(err, r.addFile(inner, nil))
 		}
 	}

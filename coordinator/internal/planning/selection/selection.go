@@ -5,9 +5,11 @@ package selection
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -25,7 +27,9 @@ type Selection struct {
 	Files     []File
 	Filter    Filter
 	Documents []*gherkin.Document
-	// Sources holds the text of each document.
+	// Composites holds the composite steps of the .steps files among the files.
+	Composites []*composite.Definition
+	// Sources holds the text of each document, and then that of each .steps file.
 	Sources   []*recordv1.Source
 	Notes     []Note
 	Scenarios []*gherkin.Scenario
@@ -57,11 +61,12 @@ func Select(files []File, filter Filter) (*Selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := &Selection{Files: files, Filter: filter}
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return composite.IsFile(f.URI) })
 	all, err := parseAll(files, filter)
 	if err != nil {
 		return nil, err
 	}
-	s := &Selection{Files: files, Filter: filter}
 	var errs []error
 	for i, file := range all {
 		d := file.document
@@ -83,14 +88,27 @@ func Select(files []File, filter Filter) (*Selection, error) {
 			return nil, errTooLarge
 		}
 	}
+	s.readComposites()
 	errs = append(errs, s.takeShard())
 	errs = append(errs, arrange(s.Scenarios, filter.Order))
 	return s, errors.Join(errs...)
 }
 
+func (s *Selection) readComposites() {
+	for _, file := range s.Files {
+		if !composite.IsFile(file.URI) {
+			continue
+		}
+		definitions, err := composite.Parse(file.URI, file.Text)
+		s.Faults = append(s.Faults, gherkin.Errors(err)...)
+		s.Composites = append(s.Composites, definitions...)
+		s.Sources = append(s.Sources, &recordv1.Source{Uri: file.URI, Text: file.Text})
+	}
+}
+
 // MistypedSteps returns the description lines that start almost like a step, and go on exactly like one.
 func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
-	planner := plan.New(c)
+	planner := plan.New(c.WithProject(s.Composites))
 	var errs []*gherkin.Error
 	for _, d := range s.Documents {
 		for _, suspect := range d.Suspects {

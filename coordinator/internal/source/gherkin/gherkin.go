@@ -43,14 +43,19 @@ func Parse(uri, source string) (*Document, error) {
 
 // Measure is the first half of [Parse]. The document has its size, and no scenarios yet.
 func Measure(uri, source string) (*Document, error) {
+	m := newMatcher(cucumber.DialectsBuiltin())
+	return measureWith(uri, source, m, &scanner{lines: text.Lines(source)}, m)
+}
+
+// measureWith gives the parser the lines of a scanner, through a matcher that ends in m.
+func measureWith(uri, source string, m *matcher, from lineScanner, through cucumber.Matcher) (*Document, error) {
 	newID := ids(uri)
-	lines := text.Lines(source)
+	lines := from.all()
 	if err := checkPieces(uri, lines); err != nil {
 		return nil, err
 	}
 	tree := &builder{AstBuilder: cucumber.NewAstBuilder(newID)}
-	m := &matcher{Matcher: cucumber.NewMatcher(cucumber.DialectsBuiltin())}
-	if err := cucumber.NewParser(tree).Parse(&scanner{lines: lines}, m); err != nil {
+	if err := cucumber.NewParser(tree).Parse(from, through); err != nil {
 		return nil, explain(uri, lines, m.dialect(), err)
 	}
 	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument(), newID: newID}
@@ -89,11 +94,18 @@ func ids(uri string) func() string {
 	}
 }
 
+type lineScanner interface {
+	cucumber.Scanner
+	all() []string
+}
+
 // scanner stands in for Cucumber's, which cannot read a line of more than 64 KiB.
 type scanner struct {
 	lines []string
 	read  int
 }
+
+func (s *scanner) all() []string { return s.lines }
 
 func (s *scanner) Scan() (*cucumber.Line, bool, error) {
 	s.read++

@@ -13,6 +13,7 @@ import (
 // processors leave around keywords. The text of a doc string is not touched.
 type matcher struct {
 	cucumber.Matcher
+	dialects cucumber.DialectProvider
 	language string
 	// prose holds each line that was taken for description, by its number.
 	prose       map[int]string
@@ -20,8 +21,12 @@ type matcher struct {
 	docIndent   int
 }
 
+func newMatcher(dialects cucumber.DialectProvider) *matcher {
+	return &matcher{Matcher: cucumber.NewMatcher(dialects), dialects: dialects}
+}
+
 func (m *matcher) dialect() *cucumber.Dialect {
-	return cucumber.DialectsBuiltin().GetDialect(cmp.Or(m.language, cucumber.DefaultDialect))
+	return m.dialects.GetDialect(cmp.Or(m.language, cucumber.DefaultDialect))
 }
 
 func blank(r rune) bool { return unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' }

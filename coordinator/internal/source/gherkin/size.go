@@ -7,9 +7,11 @@ import (
 	messages "github.com/cucumber/messages/go/v34"
 )
 
+// MaxScenarioSteps is the most steps that a scenario may have.
+const MaxScenarioSteps = 2000
+
 const (
 	maxPieces        = 1_000_000
-	maxScenarioSteps = 2000
 	maxExpandedBytes = 256 << 20
 	// overhead is about what a name, a step, a cell or a tag costs in memory, apart from its text.
 	overhead = 200
@@ -57,8 +59,8 @@ func (d *Document) checkSize() error {
 			continue
 		}
 		at := &Error{URI: d.URI, Line: int(p.scenario.Location.Line), Column: int(p.scenario.Location.Column)}
-		if len(p.scenario.Steps)+feature.steps+rule.steps > maxScenarioSteps {
-			at.Message = fmt.Sprintf("the scenario has more than %d steps; split it", maxScenarioSteps)
+		if len(p.scenario.Steps)+feature.steps+rule.steps > MaxScenarioSteps {
+			at.Message = fmt.Sprintf("the scenario has more than %d steps; split it", MaxScenarioSteps)
 			return at
 		}
 		d.Size += expandedSize(p.scenario, feature.bytes+rule.bytes)

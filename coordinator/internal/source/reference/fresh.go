@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	freshSyntax = regexp.MustCompile(`\$\{(new|date)\.[^{}\n]+\}`)
+	freshSyntax = regexp.MustCompile(`\$\{(new|date)\.[^{}\n]+\}|\$\{(` + allSources + `)\.[^{}\n]*\$\{`)
 	newPath     = regexp.MustCompile(`^(word|number|uuid)(?:\..+)?$`)
 	datePath    = regexp.MustCompile(`^today([+-]\d{1,5})?$`)
 
@@ -27,9 +27,9 @@ var (
 // leastNumber gives a number 15 digits: enough not to repeat, and few enough to be exact in JSON and JavaScript.
 const leastNumber = 100_000_000_000_000
 
-// MentionsFresh says whether a step has ${new.…} or ${date.…}, even behind a backslash.
+// MentionsFresh says whether a step has ${new.…}, ${date.…} or one reference inside another, even behind a backslash.
 func MentionsFresh(step *recordv1.Step) bool {
-	return slices.ContainsFunc(texts(step), freshSyntax.MatchString)
+	return slices.ContainsFunc(texts(step), func(text string) bool { return strings.Contains(text, "${") && freshSyntax.MatchString(text) })
 }
 
 // IsFresh says whether the value comes from the attempt itself.
@@ -38,6 +38,8 @@ func (r Reference) IsFresh() bool { return r.Source == "new" || r.Source == "dat
 // Check returns an error for a fresh value that does not exist.
 func (r Reference) Check() error {
 	switch {
+	case r.Nested():
+		return nil
 	case r.Source == "new" && !newPath.MatchString(r.Path):
 		return errNewPath
 	case r.Source == "date" && !datePath.MatchString(r.Path):

@@ -15,7 +15,7 @@ import (
 type Reference struct {
 	// Source is "session", "param", "new" or "date".
 	Source string
-	// Path is a key, and for the session perhaps fields and indexes after it, with dots between.
+	// Path is a key, and for the session perhaps fields and indexes after it, with dots between. It may have references itself.
 	Path string
 }
 
@@ -27,13 +27,23 @@ func (r Reference) String() string {
 }
 
 var (
-	withFresh    = syntaxOf("session|param|new|date")
-	withoutFresh = syntaxOf("session|param")
+	withFresh    = syntaxOf(allSources, 3)
+	withoutFresh = syntaxOf("session|param", 0)
 )
 
-func syntaxOf(sources string) *regexp.Regexp {
-	return regexp.MustCompile(`(\\*)\$\{(` + sources + `)\.([^{}\n]+)\}|` + pattern.Hole)
+const allSources = "session|param|new|date"
+
+// syntaxOf lets a path have references of its own, to some depth.
+func syntaxOf(sources string, depth int) *regexp.Regexp {
+	path := `[^{}\n]+`
+	for range depth {
+		path = `(?:\$\{(?:` + sources + `)\.` + path + `\}|[^{}\n])+`
+	}
+	return regexp.MustCompile(`(\\*)\$\{(` + sources + `)\.(` + path + `)\}|` + pattern.Hole)
 }
+
+// Nested says that the path has a reference, and so is known only when the step runs.
+func (r Reference) Nested() bool { return strings.Contains(r.Path, "${") }
 
 // texts returns each part of a step that may hold references. Its own text comes first.
 func texts(step *recordv1.Step) []string {
@@ -44,7 +54,7 @@ func texts(step *recordv1.Step) []string {
 	return all
 }
 
-// In returns the references in a step's text, table and doc string.
+// In returns the references in a step's text, table and doc string, with those inside others.
 func In(step *recordv1.Step) []Reference { return inTexts(texts(step), step.GetFresh()) }
 
 // InData returns the references in a step's table and doc string.
@@ -54,14 +64,17 @@ func inTexts(texts []string, fresh bool) []Reference {
 	var all []Reference
 	for _, text := range texts {
 		_, references := Punch(text, fresh)
-		all = append(all, references...)
+		for _, r := range references {
+			all = append(all, inTexts([]string{r.Path}, fresh)...)
+			all = append(all, r)
+		}
 	}
 	return all
 }
 
 // Punch returns text with a hole for each reference, and the references in order.
 // A backslash in front of a reference makes it plain text, and two stand for one.
-// Unless the step is marked as fresh, ${new.…} and ${date.…} are plain text.
+// Unless the step is marked as fresh, ${new.…} and ${date.…} are plain text, and so is one reference around another.
 func Punch(text string, fresh bool) (string, []Reference) {
 	if !strings.Contains(text, "${") && !strings.Contains(text, pattern.Hole) {
 		return text, nil

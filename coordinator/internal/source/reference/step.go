@@ -17,8 +17,8 @@ func (v *Values) Resolve(step *recordv1.Step) (*stepv1.Step, error) {
 		Text: cmp.Or(binding.GetText(), step.GetText()), KeywordType: step.GetKeywordType(), Arguments: binding.GetArguments(),
 	}
 	var err error
-	if _, references := Punch(step.GetText(), step.GetFresh()); references != nil && step.GetDelegate() == "" {
-		err = v.fillArguments(resolved, binding, references)
+	if _, written := Holes(step); written != nil {
+		err = v.fillArguments(resolved, step, written)
 		if err != nil {
 			return nil, err
 		}
@@ -60,10 +60,14 @@ func (v *Values) expandTable(table *stepv1.Table, fresh bool) (*stepv1.Table, er
 }
 
 // fillArguments rebuilds the text and the arguments from left to right.
-func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, references []Reference) error {
-	values, err := v.lookUpAll(references)
-	if err != nil {
-		return err
+func (v *Values) fillArguments(step *stepv1.Step, planned *recordv1.Step, written []string) (err error) {
+	binding := planned.GetBindings()[0]
+	values := make([]string, len(written))
+	for i, text := range written {
+		values[i], err = v.expand(text, planned.GetFresh())
+		if err != nil {
+			return err
+		}
 	}
 	punched := step.GetText()
 	text := ""
@@ -76,7 +80,7 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 		if group.Value != nil && strings.Contains(group.GetValue(), pattern.Hole) {
 			group, err = fit(a, binding.GetArgumentRegexes()[i], valuesFrom(start))
 			if err != nil {
-				return fmt.Errorf("%v: %w", references[len(references)-len(valuesFrom(start))], err)
+				return fmt.Errorf("%s: %w", written[len(written)-len(valuesFrom(start))], err)
 			}
 		}
 		// A group inside lookaround may overlap the one before it, and adds no text.
@@ -89,6 +93,26 @@ func (v *Values) fillArguments(step *stepv1.Step, binding *recordv1.Binding, ref
 		step.Arguments = append(step.Arguments, &stepv1.Argument{Group: group, ParameterType: a.GetParameterType()})
 	}
 	step.Text = text + Fill(punched[copied:], valuesFrom(copied))
+	return nil
+}
+
+// Misfit returns an error if a step that has one owner has an argument which is known before it runs, and does not fit.
+func Misfit(step *recordv1.Step) error {
+	binding := step.GetBindings()[0]
+	if binding.GetArgumentRegexes() == nil {
+		return nil
+	}
+	for i, argument := range Arguments(step) {
+		a := binding.GetArguments()[i]
+		value, references := Punch(argument, true)
+		if references != nil || !strings.Contains(a.GetGroup().GetValue(), pattern.Hole) {
+			continue
+		}
+		whole := &stepv1.Argument{ParameterType: a.GetParameterType(), Group: &stepv1.Group{Value: &value}}
+		if _, err := fit(whole, binding.GetArgumentRegexes()[i], nil); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

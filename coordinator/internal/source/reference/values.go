@@ -45,6 +45,13 @@ func (v *Values) lookUpAll(references []Reference) ([]string, error) {
 
 // LookUp returns the value of one reference.
 func (v *Values) LookUp(r Reference) (string, error) {
+	if r.Nested() {
+		path, err := v.expand(r.Path, true)
+		if err != nil {
+			return "", err
+		}
+		r.Path = path
+	}
 	switch r.Source {
 	case "":
 		return r.String(), nil

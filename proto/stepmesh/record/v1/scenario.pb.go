@@ -358,7 +358,9 @@ type StepRecord struct {
 	// The coordinator's account of a status that no handler gave.
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	// The author who cut its wait short.
-	CutBy         string `protobuf:"bytes,8,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
+	CutBy string `protobuf:"bytes,8,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
+	// When its "within" began, if another wait stood before that.
+	WithinBegan   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=within_began,json=withinBegan,proto3" json:"within_began,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +449,13 @@ func (x *StepRecord) GetCutBy() string {
 		return x.CutBy
 	}
 	return ""
+}
+
+func (x *StepRecord) GetWithinBegan() *timestamppb.Timestamp {
+	if x != nil {
+		return x.WithinBegan
+	}
+	return nil
 }
 
 // Try is one execution of a step.
@@ -976,7 +985,9 @@ type Paused struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Until *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
 	// The author who has brought the end of the wait forward to this time.
-	CutBy         string `protobuf:"bytes,2,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
+	CutBy string `protobuf:"bytes,2,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
+	// It is the wait in front of a composite step, and a "within" begins when it ends.
+	BeforeWithin  bool `protobuf:"varint,3,opt,name=before_within,json=beforeWithin,proto3" json:"before_within,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1023,6 +1034,13 @@ func (x *Paused) GetCutBy() string {
 		return x.CutBy
 	}
 	return ""
+}
+
+func (x *Paused) GetBeforeWithin() bool {
+	if x != nil {
+		return x.BeforeWithin
+	}
+	return false
 }
 
 // Repeated goes back to the first step of a composite step that has "within", and to the session as it was before that step.
@@ -1640,7 +1658,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x122\n" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes\"\xe4\x02\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\"\xa3\x03\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -1650,7 +1668,8 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x05tries\x18\x06 \x03(\v2\x17.stepmesh.record.v1.TryR\x05tries\x12\x18\n" +
 	"\amessage\x18\a \x01(\tR\amessage\x12\x15\n" +
-	"\x06cut_by\x18\b \x01(\tR\x05cutBy\"\x81\x02\n" +
+	"\x06cut_by\x18\b \x01(\tR\x05cutBy\x12=\n" +
+	"\fwithin_began\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vwithinBegan\"\x81\x02\n" +
 	"\x03Try\x12,\n" +
 	"\x04sent\x18\x01 \x01(\v2\x18.stepmesh.record.v1.SentR\x04sent\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x120\n" +
@@ -1683,10 +1702,11 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"2\n" +
 	"\x06Seeded\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\fR\x04seed\x12\x14\n" +
-	"\x05today\x18\x02 \x01(\tR\x05today\"Q\n" +
+	"\x05today\x18\x02 \x01(\tR\x05today\"v\n" +
 	"\x06Paused\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x15\n" +
-	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\"6\n" +
+	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\x12#\n" +
+	"\rbefore_within\x18\x03 \x01(\bR\fbeforeWithin\"6\n" +
 	"\bRepeated\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"O\n" +
 	"\tReplanned\x12.\n" +
@@ -1810,41 +1830,42 @@ var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	23, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
 	23, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	14, // 14: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	23, // 15: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	23, // 16: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	25, // 17: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	6,  // 18: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	23, // 19: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	26, // 20: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
-	8,  // 21: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	23, // 22: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	9,  // 23: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	11, // 24: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	13, // 25: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	14, // 26: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	16, // 27: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	17, // 28: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	18, // 29: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	19, // 30: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	20, // 31: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	10, // 32: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	12, // 33: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	23, // 34: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	23, // 35: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	24, // 36: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	27, // 37: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	15, // 38: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	25, // 39: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	6,  // 40: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	1,  // 41: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 42: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	28, // 43: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	44, // [44:44] is the sub-list for method output_type
-	44, // [44:44] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	23, // 14: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	14, // 15: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	23, // 16: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	23, // 17: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	25, // 18: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	6,  // 19: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	23, // 20: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	26, // 21: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	8,  // 22: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	23, // 23: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	9,  // 24: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	11, // 25: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	13, // 26: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	14, // 27: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	16, // 28: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	17, // 29: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	18, // 30: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	19, // 31: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	20, // 32: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	10, // 33: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	12, // 34: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	23, // 35: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	23, // 36: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	24, // 37: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	27, // 38: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	15, // 39: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	25, // 40: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	6,  // 41: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	1,  // 42: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 43: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	28, // 44: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }

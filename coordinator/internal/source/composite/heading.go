@@ -1,0 +1,79 @@
+package composite
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/registry/pattern"
+)
+
+const namePattern = `\pL[\pL\pN _.-]*`
+
+var (
+	// headingPart finds an escape or a parameter.
+	headingPart = regexp.MustCompile(`\\.|\{[^{}]*\}`)
+	validName   = regexp.MustCompile(`^` + namePattern + `$`)
+)
+
+// readHeading takes the names out of the heading's parameters.
+func (d *Definition) readHeading() error {
+	if d.Heading == "" {
+		return errors.New(`write the sentence after "Step:", as in "Step: {who:word} signs in"`)
+	}
+	var errs []error
+	d.Expression = headingPart.ReplaceAllStringFunc(d.Heading, func(part string) string {
+		if part[0] != '{' {
+			return part
+		}
+		kind, err := d.addParameter(part)
+		errs = append(errs, err)
+		return "{" + kind + "}"
+	})
+	for _, found := range placeholder.FindAllStringSubmatch(d.Heading, -1) {
+		if d.mentions(found[0]) {
+			errs = append(errs, fmt.Errorf("in a heading, a parameter is written as {%s:word} and not as %s", found[2], found[0]))
+		}
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+func (d *Definition) mentions(part string) bool {
+	return slices.ContainsFunc(d.Steps, func(s *Step) bool { return strings.Contains(s.GetText(), part) })
+}
+
+// addParameter reads {name:type}, or {name} for any text, and returns the type.
+func (d *Definition) addParameter(part string) (string, error) {
+	name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
+	name = strings.TrimSpace(name)
+	switch {
+	case !typed && pattern.IsBuiltIn(name):
+		return "", fmt.Errorf("the parameter %s needs a name, as in {value:%s}", part, name)
+	case !validName.MatchString(name):
+		return "", fmt.Errorf("the name in %s must start with a letter, and have only letters, digits, spaces and _ . -", part)
+	case slices.Contains(d.Names, name):
+		return "", fmt.Errorf("two parameters are called %s", name)
+	}
+	d.Names = append(d.Names, name)
+	return strings.TrimSpace(kind), nil
+}
+
+// Template returns the heading with only the names between its braces, and with the quotes that a {string} needs.
+func (d *Definition) Template() string {
+	return headingPart.ReplaceAllStringFunc(d.Heading, func(part string) string {
+		name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
+		if part[0] != '{' || !typed {
+			return part
+		}
+		blank := "{" + strings.TrimSpace(name) + "}"
+		if strings.TrimSpace(kind) == "string" {
+			return `"` + blank + `"`
+		}
+		return blank
+	})
+}
