@@ -102,6 +102,6 @@ func TestAValueArrivesWholeOrTheStepIsNotRun(t *testing.T) {
 
 	result := pay("A", "B pays C")
 	assert.Equal(t, stepv1.Outcome_OUTCOME_FAILED, result.GetOutcome())
-	assert.Contains(t, result.GetMessage(), `the step was not run: godog does not split its text into the values ["A" "B pays C"]`)
+	assert.Contains(t, result.GetMessage(), "the step was not run: godog does not split its text into the values `A`, `B pays C`")
 	assert.Nil(t, got)
 }

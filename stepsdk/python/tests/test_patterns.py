@@ -115,7 +115,15 @@ def test_a_filled_in_value_never_shifts_the_arguments(work):
     results = work.results(work.serve(), "--set", "plain=Noor", "--set", "odd=Noor pays Kim", status=1)
     assert results["a"][0]["output"] == ["Noor -> Sam"]
     assert "so it was not run" in results["b"][0]["result"]["error_message"]
-    assert "['Noor pays Kim', 'Sam']" in results["b"][0]["result"]["error_message"]
+    assert "`Noor pays Kim`, `Sam`" in results["b"][0]["result"]["error_message"]
+
+
+def test_a_secret_that_would_shift_the_arguments_stays_hidden(work):
+    work.write("features/steps/steps.py", 'given("{payer} pays {payee}")(lambda context, payer, payee: None)')
+    work.write("features/a.feature", "Feature: a\nScenario: a\nGiven ${param.password} pays Sam")
+    results = work.results(work.serve(), "--set", 'password=hunter\x01\xa0 pays "it\'s"\\zork', status=1)
+    assert "`[hidden]`, `Sam`" in results["a"][0]["result"]["error_message"]
+    assert "hunter" not in work.read("out.json")
 
 
 def test_a_value_arrives_whole_or_the_step_is_not_run(work):
@@ -145,5 +153,5 @@ def test_a_value_arrives_whole_or_the_step_is_not_run(work):
     assert len(outcomes) == len(steps)
     assert refused.keys() == {"parse empty", "cucumber odd"}
     assert 'the value "" does not fit' in refused["parse empty"]
-    assert """['odd', '"odd\\\\"']""" in refused["cucumber odd"]
+    assert '`odd`, `"odd\\"`' in refused["cucumber odd"]
     assert "so it was not run" in refused["cucumber odd"]

@@ -102,7 +102,8 @@ class BehaveTeam:
     def _run_step(self, scenario: Scenario, request: ExecuteRequest, execution: Execution) -> Verdict:
         definition = self._definitions[request.definition_id]
         if not definition.agrees(request.step):
-            values = [argument.group.value for argument in request.step.arguments]
+            # Unescaped, so that the coordinator knows a secret among them.
+            values = ", ".join(f"`{argument.group.value}`" for argument in request.step.arguments)
             reason = f"behave does not split the step into the values {values} under {definition.matcher.pattern!r}"
             return Verdict(failures=[Failure(f"{reason}, so it was not run")])
         return scenario.step(execution, request.step, definition.matcher)
