@@ -1,6 +1,7 @@
 package stepsdk
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ var ErrMissing = errors.New("the session has no key")
 type Key[V any] struct {
 	name   string
 	secret bool
+	// family is the key that [Key.For] has made this one from.
+	family string
 }
 
 // KeyOption sets something about a [Key].
@@ -35,13 +38,58 @@ func NewKey[V any](name string, options ...KeyOption) Key[V] {
 // Name returns the key's name.
 func (k Key[V]) Name() string { return k.name }
 
+// For returns the key of one person or thing: account.For("Noor") is "account.Noor".
+// It is secret if this key is. With an empty name, the step that uses it fails.
+func (k Key[V]) For(name string) Key[V] {
+	return Key[V]{name: k.name + "." + name, secret: k.secret, family: k.name}
+}
+
+// ForArgument tells [Needs] or [Provides] that the step hands one of its arguments,
+// counted from 1, to [Key.For]. A number that the pattern lacks stops start-up.
+func (k Key[V]) ForArgument(n int) AnyKey { return argumentKey(fmt.Sprintf("%s.<%d>", k.name, n)) }
+
+type argumentKey string
+
+func (k argumentKey) Name() string { return string(k) }
+
+// Names returns, in order, the names for which the session has this key.
+func (k Key[V]) Names(t *T) []string { return namesWith(t, k.name) }
+
+func namesWith(t *T, family string) []string {
+	var names []string
+	for _, key := range t.execution().Keys() {
+		if name, ok := strings.CutPrefix(key, family+"."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (k Key[V]) checkName() error {
+	if k.family != "" && k.name == k.family+"." {
+		return fmt.Errorf("the name for session key %q is empty", k.family)
+	}
+	return nil
+}
+
+func (k Key[V]) missing(t *T) error {
+	family := cmp.Or(k.family, k.name)
+	if names := namesWith(t, family); names != nil {
+		return fmt.Errorf("%w %q; it has %q for %s", ErrMissing, k.name, family, strings.Join(names, ", "))
+	}
+	return fmt.Errorf("%w %q; %s", ErrMissing, k.name, having(t.execution().Keys()))
+}
+
 // Get returns the key's value. A number inside an interface value is a
 // [json.Number], so that no digit is lost.
 func (k Key[V]) Get(t *T) (V, error) {
 	var value V
+	if err := k.checkName(); err != nil {
+		return value, err
+	}
 	encoded := t.execution().Get(k.name)
 	if encoded == "" {
-		return value, fmt.Errorf("%w %q; %s", ErrMissing, k.name, having(t.execution().Keys()))
+		return value, k.missing(t)
 	}
 	if k.secret {
 		t.execution().MaskValue(k.name)
@@ -68,6 +116,12 @@ func (k Key[V]) Set(t *T, value V) {
 func (k Key[V]) Delete(t *T) { k.store(t, "") }
 
 func (k Key[V]) store(t *T, encoded string) {
+	if err := k.checkName(); err != nil {
+		if k.secret {
+			t.execution().Mask(encoded)
+		}
+		t.Fatalf("%v", err)
+	}
 	if err := t.execution().Set(k.name, encoded, k.secret && encoded != ""); err != nil {
 		t.Fatalf("%v", err)
 	}

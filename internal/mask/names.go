@@ -38,6 +38,17 @@ func isCredential(name string) bool {
 	return credentialName.MatchString(words) && !aboutCredential.MatchString(words)
 }
 
+// KeyName returns the name that a session key is judged by. That is "token" for "token.Noor",
+// since a person's name, which may have dots of its own, does not make a credential less of one.
+func KeyName(key string) string {
+	for i := range len(key) {
+		if key[i] == '.' && isCredential(key[:i]) {
+			return key[:i]
+		}
+	}
+	return key
+}
+
 func hasStem(name string) bool {
 	var buffer [maxName]byte
 	lowered := buffer[:len(name)]

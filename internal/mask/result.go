@@ -24,7 +24,7 @@ func (m *Masker) Result(r *stepv1.Result) (whole map[string]string) {
 	c := m.contentsOf(r)
 	named := m.learnContents(c)
 	for _, key := range keys {
-		if value := r.GetChanges()[key]; !value.GetSecret() && m.learnJSON(key, value.GetJson()) {
+		if value := r.GetChanges()[key]; !value.GetSecret() && m.learnJSON(KeyName(key), value.GetJson()) {
 			named = true
 		}
 	}
@@ -38,7 +38,7 @@ func (m *Masker) Result(r *stepv1.Result) (whole map[string]string) {
 		if value.GetSecret() || value.GetJson() == "" {
 			continue
 		}
-		if shown := m.hideJSON(key, value.GetJson()); shown != value.GetJson() {
+		if shown := m.hideJSON(KeyName(key), value.GetJson()); shown != value.GetJson() {
 			if whole == nil {
 				whole = map[string]string{}
 			}

@@ -186,3 +186,19 @@ func BenchmarkEscapesOfAllKinds(b *testing.B) {
 		knowing("beryl-5150").Result(receiving(&stepv1.Payload{Body: body}))
 	}
 }
+
+func TestAKeyWithANameIsHiddenAsTheKeyAloneIs(t *testing.T) {
+	shown := func(key, value string) string {
+		r := &stepv1.Result{Message: "it was s3cr3t-value", Changes: map[string]*stepv1.Value{key: {Json: value}}}
+		(&mask.Masker{}).Result(r)
+		return r.GetMessage() + " " + r.GetChanges()[key].GetJson()
+	}
+	for _, name := range []string{"Noor", "J. Doe", "noor@example.com", "Zoë", "user", "", strings.Repeat("n", 150)} {
+		for _, key := range []string{"token", "password", "bank.apiKey", "account", "token_type"} {
+			for _, value := range []string{`"s3cr3t-value"`, `"welcome"`, `{"value":"s3cr3t-value","type":"bearer"}`} {
+				assert.Equal(t, shown(key, value), shown(key+"."+name, value), key+"."+name)
+			}
+		}
+	}
+	assert.Equal(t, `it was [hidden] "[hidden]"`, shown("token.Noor", `"s3cr3t-value"`))
+}

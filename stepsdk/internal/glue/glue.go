@@ -159,6 +159,9 @@ func (t *Team) buildStep(s *Steps, p *stepv1.Pattern, bind Binder, types pattern
 	if err != nil {
 		return err
 	}
+	if err := registry.CheckKeys(p, len(compiled.Parameters())); err != nil {
+		return err
+	}
 	for _, example := range p.GetExamples() {
 		if match, _ := compiled.Match(example); match == nil {
 			return fmt.Errorf("its example %q does not match it", example)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // Option changes a step or a hook. It has no function for one that it does not suit.
@@ -39,5 +40,5 @@ func (s Sealed) OnHook(h *stepv1.Hook) error {
 	if kind := h.GetKind(); h.GetTags() != "" && (kind == stepv1.HookKind_HOOK_KIND_BEFORE_RUN || kind == stepv1.HookKind_HOOK_KIND_AFTER_RUN) {
 		return errors.New("a run has no tags, so its hooks take none")
 	}
-	return s.option.Err
+	return errors.Join(s.option.Err, registry.CheckHookKeys(h))
 }

@@ -18,6 +18,12 @@ def test_a_missing_key_names_those_that_are_there():
         Session({"order": Value(json="1")})["ordr"]
 
 
+def test_a_missing_key_with_a_name_says_who_has_one():
+    session = Session({key: Value(json="1") for key in ("card.Zoë", "card.J. Doe", "cards", "order.Sam")})
+    with pytest.raises(KeyError, match=r"^the session has no key 'card\.Sam'; it has 'card' for J\. Doe, Zoë$"):
+        session["card.Sam"]
+
+
 @pytest.mark.parametrize(
     ("key", "value"), [("", 1), ("k" * 201, 1), (1, 1), ("k", float("nan")), ("k", object()), ("k", "\udc80")]
 )

@@ -435,6 +435,8 @@ type Pattern struct {
 	// Sentences that the pattern matches.
 	Examples []string `protobuf:"bytes,12,rep,name=examples,proto3" json:"examples,omitempty"`
 	// The session keys that the step reads and sets, as far as its team says.
+	// One may end in .<N>, as "account.<1>" does. That stands for the text of the step's
+	// argument N, counted from 1, and for a {string} without its quotes: "account.Noor".
 	Needs       []string     `protobuf:"bytes,13,rep,name=needs,proto3" json:"needs,omitempty"`
 	Provides    []string     `protobuf:"bytes,14,rep,name=provides,proto3" json:"provides,omitempty"`
 	Deprecation *Deprecation `protobuf:"bytes,15,opt,name=deprecation,proto3" json:"deprecation,omitempty"`

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from stepmesh._behave.libraries import Libraries
-from stepmesh._behave.options import options_of
+from stepmesh._behave.options import fault_in_keys, options_of
 from stepmesh._behave.patterns import Definition, Types
 from stepmesh._behave.project import Project
 from stepmesh._behave.regex import InexactError
@@ -93,6 +93,8 @@ class Published:
         pattern.shared = self._libraries.have(matcher)
         pattern.description = inspect.cleandoc(matcher.func.__doc__ or "")
         pattern.order = len(self.manifest.patterns)
+        if fault := fault_in_keys(pattern, definition.argument_count):
+            raise StartError(f"{_name(matcher)}: {fault}")
         for example in pattern.examples:
             if not definition.regex.match(example):
                 raise StartError(f"{_name(matcher)} does not match its example {example!r}")

@@ -37,6 +37,10 @@ class Definition:
         start = "".join(chr(value) for op, value in literals if op.name == "LITERAL")
         self._start = "" if self.regex.flags & re.IGNORECASE else start
 
+    @property
+    def argument_count(self) -> int:
+        return len(self._outermost)
+
     @cached_property
     def _witnesses(self) -> set[str]:
         return witnesses(self.regex)

@@ -35,7 +35,7 @@ class Session(MutableMapping[str, Any]):
         if len(self._reads) < _MAX_KEYS and _is_key(key):
             self._reads[key] = None
         if key not in self._json:
-            raise MissingKeyError(f"the session has no key {key!r}; it has {', '.join(self) or 'none'}")
+            raise MissingKeyError(f"the session has no key {key!r}; it has {self._others(key)}")
         return json.loads(self._json[key], parse_float=_number)
 
     def __setitem__(self, key: str, value: Any) -> None:
@@ -56,6 +56,14 @@ class Session(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._json)
+
+    def _others(self, missing: object) -> str:
+        """Names those who have "card" if "card.Sam" is missing, and otherwise every key."""
+        family = str(missing).partition(".")[0]
+        names = [key.removeprefix(f"{family}.") for key in self if key.startswith(f"{family}.")]
+        if names:
+            return f"{family!r} for {', '.join(names)}"
+        return ", ".join(self) or "none"
 
     def _store(self, key: str, encoded: str, *, secret: bool) -> None:
         if not _is_key(key):

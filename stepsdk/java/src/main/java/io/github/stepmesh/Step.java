@@ -54,7 +54,7 @@ public final class Step {
             () ->
                 new IllegalStateException(
                     "the session has no \"%s\"; it has %s"
-                        .formatted(key, execution.session().keys())));
+                        .formatted(key, execution.session().others(key))));
   }
 
   /** Reads a session value that may be absent or null. */

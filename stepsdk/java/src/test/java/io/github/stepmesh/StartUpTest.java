@@ -55,6 +55,13 @@ class StartUpTest {
     assertThat(warnings).isEmpty();
   }
 
+  @Test
+  void theKeysThatAStepDeclaresArePublished() {
+    ManifestOuterClass.Pattern step = load("--team", "a", "--glue", "example.named").getPatterns(0);
+    assertThat(step.getNeedsList()).containsExactly("order.<2>", "depot");
+    assertThat(step.getProvidesList()).containsExactly("parcel.<2>");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "--shared, example/",
@@ -85,6 +92,7 @@ class StartUpTest {
     "--team a, --glue must name",
     "--team a --glue, needs a value",
     "--team a --glue example.basket --fast, --fast is no option",
+    "--team a --glue example.misnamed, is named by argument 2",
     "--team a --glue example.nowhere, found no steps",
     "--team a --glue example.basket --repeatable nothing, no step has that pattern",
     "--team a --glue example.basket --shared=example.bask, marks nothing",

@@ -211,7 +211,9 @@ final class Catalog {
     try {
       Expression expression = types.expression(step);
       if (carryOver(expression, pattern, warn)) {
-        setNeeds(pattern, step.parameterInfos(), Group.parse(expression.getRegexp()).size());
+        int captured = Group.parse(expression.getRegexp()).size();
+        setNeeds(pattern, step.parameterInfos(), captured);
+        Keys.declare(step, pattern, captured, named);
         publish(step, pattern, expression.getRegexp().pattern());
       }
     } catch (UndefinedParameterTypeException e) {

@@ -76,7 +76,7 @@ final class Sources {
     return reference instanceof StackTraceElementReference frame ? frame.className() : "";
   }
 
-  private static Optional<Method> method(Located definition) {
+  static Optional<Method> method(Located definition) {
     if (!(definition.getSourceReference().orElse(null) instanceof JavaMethodReference reference)) {
       return Optional.empty();
     }

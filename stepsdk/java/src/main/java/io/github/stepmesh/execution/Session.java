@@ -33,6 +33,20 @@ public final class Session {
     return List.copyOf(values.keySet());
   }
 
+  /** Names those who have "parcel" if "parcel.Sam" is missing, and otherwise every key. */
+  public synchronized String others(String missing) {
+    String family = missing.split("\\.", 2)[0];
+    List<String> names =
+        values.keySet().stream()
+            .filter(key -> key.startsWith(family + "."))
+            .map(key -> key.substring(family.length() + 1))
+            .toList();
+    if (names.isEmpty()) {
+      return keys().toString();
+    }
+    return "\"%s\" for %s".formatted(family, String.join(", ", names));
+  }
+
   /** Returns a key's JSON. */
   public synchronized Optional<String> get(String key) {
     checkUse(key);
