@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -40,14 +39,6 @@ func (d DeclaredKey) String() string {
 	return fmt.Sprintf("%s.<%d>", d.Key, d.Argument)
 }
 
-// Covers says whether a key of a session can be this one.
-func (d DeclaredKey) Covers(key string) bool {
-	if d.Argument == 0 {
-		return key == d.Key
-	}
-	return strings.HasPrefix(key, d.Key+".")
-}
-
 // CheckKeys reports a key in a pattern's needs or provides that is named by an argument which the pattern lacks.
 func CheckKeys(p *stepv1.Pattern, arguments int) error {
 	for _, written := range slices.Concat(p.GetNeeds(), p.GetProvides()) {
@@ -68,4 +59,45 @@ func CheckHookKeys(h *stepv1.Hook) error {
 		return fmt.Errorf("the session key %q is named by an argument, and a hook has none", h.GetProvides()[i])
 	}
 	return nil
+}
+
+// NamedKeys knows which keys take a name. It holds one declaration of each, by the part before the name.
+type NamedKeys map[string]DeclaredKey
+
+// NamedKeysOf finds the keys that some step declares with a name. A provider's declaration wins over a reader's.
+func NamedKeysOf(manifests []*Manifest) NamedKeys {
+	var provided, needed []string
+	for _, m := range manifests {
+		for _, p := range m.GetPatterns() {
+			provided = append(provided, p.GetProvides()...)
+			needed = append(needed, p.GetNeeds()...)
+		}
+	}
+	named := NamedKeys{}
+	for _, written := range slices.Concat(provided, needed) {
+		declared := ParseKey(written)
+		if _, known := named[declared.Key]; declared.Argument > 0 && !known {
+			named[declared.Key] = declared
+		}
+	}
+	return named
+}
+
+// Split parts a key of a session into a key that takes a name, and that name. The longest such key wins.
+func (n NamedKeys) Split(key string) (family, name string, ok bool) {
+	for i := len(key) - 1; i > 0; i-- {
+		if _, known := n[key[:i]]; known && key[i] == '.' {
+			return key[:i], key[i+1:], true
+		}
+	}
+	return "", "", false
+}
+
+// Declared gives one spelling, such as "account.<1>", to "account.Noor" and "account.<2>". Any other key stays as it is.
+func (n NamedKeys) Declared(key string) string {
+	family, _, ok := n.Split(key)
+	if !ok {
+		return key
+	}
+	return n[family].String()
 }

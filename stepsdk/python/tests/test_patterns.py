@@ -4,6 +4,7 @@ import json
 import re
 
 import parse
+import pytest
 
 REGEXES = {
     r"(\w+) pays (\d+)": ["Zoë pays 3", "名前 pays ٣", "a-b pays 3", "x_² pays 3", "x pays ²"],
@@ -66,6 +67,33 @@ def test_a_pattern_reads_as_it_was_written_and_keeps_its_id_when_it_moves(work):
     assert first["location"] == {"file": "features/steps/steps.py", "line": 1}
     work.write("features/steps/steps.py", '@given("more")\ndef more(context): pass\n' + step)
     assert manifest(work)[1]["patterns"][1]["id"] == first["id"]
+
+
+def write_step_that_needs(work, key):
+    work.write(
+        "features/steps/steps.py",
+        f"""
+        import stepmesh
+
+        @when("{{n:d}} points go to {{who}}")
+        @stepmesh.options(needs=[{key!r}])
+        def earn(context, n, who): pass
+        """,
+    )
+
+
+def test_an_argument_may_name_a_key(work):
+    write_step_that_needs(work, "card.<2>")
+    assert manifest(work)[1]["patterns"][0]["needs"] == ["card.<2>"]
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [("card.<3>", "and the pattern has 2"), ("card.<0>", "counted from 1"), ("card.<who>", "counted from 1")],
+)
+def test_an_argument_that_the_pattern_lacks_stops_the_host(work, key, message):
+    write_step_that_needs(work, key)
+    assert message in work.run("stepmesh-behave", "team", "--manifest", status=1)
 
 
 def test_what_cannot_be_carried_over_is_named_and_left_out(work):

@@ -20,11 +20,13 @@ func (u *usage) declaredLinks() {
 	readers := map[string][]string{}
 	for _, e := range u.catalog.Entries() {
 		for _, key := range e.GetNeeds() {
+			key = u.keys.Declared(key)
 			readers[key] = appendOnce(readers[key], e.Team())
 		}
 	}
 	join := func(writer string, step *catalog.Entry, keys []string) {
 		for _, key := range keys {
+			key = u.keys.Declared(key)
 			for _, reader := range readers[key] {
 				u.links[link{reader, writer, key, step}] = true
 			}

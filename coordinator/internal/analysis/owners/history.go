@@ -67,7 +67,7 @@ func (u *usage) readAttempt(attempt *recordv1.Attempt) {
 		}
 		for _, key := range try.GetResult().GetReads() {
 			if writer := writers[key]; writer != nil {
-				u.links[link{owner.GetTeam(), writer.GetTeam(), key, u.catalog.Entry(writer)}] = true
+				u.links[link{owner.GetTeam(), writer.GetTeam(), u.keys.Declared(key), u.catalog.Entry(writer)}] = true
 			}
 		}
 		for key := range try.GetResult().GetChanges() {

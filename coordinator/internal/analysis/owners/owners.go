@@ -18,6 +18,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // History is the scenarios that have run in the environment.
@@ -35,6 +36,7 @@ type usage struct {
 	undefined map[string]*catalogv1.UndefinedStep
 	// links holds each key that a step sets and another team reads.
 	links   map[link]bool
+	keys    registry.NamedKeys
 	results map[*catalog.Entry]*results
 }
 
@@ -43,7 +45,7 @@ type usage struct {
 func Report(ctx context.Context, c *catalog.Catalog, chosen, hidden *selection.Selection, history History) (*catalogv1.Ownership, error) {
 	u := &usage{
 		catalog: c, chosen: chosen, uses: map[*catalog.Entry]*catalogv1.Use{}, undefined: map[string]*catalogv1.UndefinedStep{},
-		links: map[link]bool{}, results: map[*catalog.Entry]*results{},
+		links: map[link]bool{}, keys: registry.NamedKeysOf(c.Manifests()), results: map[*catalog.Entry]*results{},
 	}
 	for _, e := range c.Entries() {
 		u.uses[e] = &catalogv1.Use{}

@@ -141,6 +141,21 @@ func TestDeclaredKeysMakeDependenciesBetweenTeamsOnly(t *testing.T) {
 	assert.Equal(t, []string{"shop"}, use(o, "pay").GetDependants())
 }
 
+func TestAKeyWithANameIsOneDependencyForAllNames(t *testing.T) {
+	bank := catalogtest.Manifest("bank", "pay {word}")
+	bank.Patterns[0].Provides = []string{"account.<1>", "card.<1>"}
+	seller := catalogtest.Manifest("shop", "ship {int} to {word}")
+	seller.Patterns[0].Needs = []string{"account.<2>", "account.the shop"}
+	cards := map[string]*stepv1.Value{"card.Noor": {Json: "1"}, "card.J. Doe": {Json: "2"}}
+	h := history{steps: []*recordv1.StepRecord{
+		ran("bank", "pay {word}", passed, 1, &stepv1.Result{Changes: cards}),
+		ran("shop", "ship {int} to {word}", passed, 1, &stepv1.Result{Reads: []string{"card.Noor", "card.J. Doe"}}),
+	}}
+	o, err := owners.Report(t.Context(), catalogtest.New(bank, seller), read(t), read(t), h)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"shop on bank [account.<1> card.<1>]"}, dependencies(o))
+}
+
 func TestHistoryGivesResultsAndUndeclaredDependencies(t *testing.T) {
 	h := history{steps: []*recordv1.StepRecord{
 		ran("bank", "pay", passed, 1, &stepv1.Result{Reads: []string{"parcel"}, Changes: map[string]*stepv1.Value{"receipt": {Json: "1"}}}),

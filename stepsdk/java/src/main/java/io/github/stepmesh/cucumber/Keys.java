@@ -20,7 +20,10 @@ final class Keys {
 
   /** Adds them to the pattern, and refuses one that is named by an argument which that lacks. */
   static void declare(
-      StepDefinition step, ManifestOuterClass.Pattern.Builder pattern, int arguments, String named) {
+      StepDefinition step,
+      ManifestOuterClass.Pattern.Builder pattern,
+      int arguments,
+      String named) {
     Optional<Method> method = Sources.method(step);
     method
         .map(m -> m.getAnnotation(Needs.class))
@@ -29,7 +32,8 @@ final class Keys {
         .map(m -> m.getAnnotation(Provides.class))
         .ifPresent(provides -> pattern.addAllProvides(List.of(provides.value())));
     Stream.concat(pattern.getNeedsList().stream(), pattern.getProvidesList().stream())
-        .forEach(key -> check(key, arguments, named + "has the session key \"" + key + "\", which "));
+        .forEach(
+            key -> check(key, arguments, named + "has the session key \"" + key + "\", which "));
   }
 
   private static void check(String key, int arguments, String subject) {
@@ -41,7 +45,11 @@ final class Keys {
     }
     if (forArgument && Integer.parseInt(found.group(2)) > arguments) {
       throw new IllegalArgumentException(
-          subject + "is named by argument " + found.group(2) + ", and the pattern has " + arguments);
+          subject
+              + "is named by argument "
+              + found.group(2)
+              + ", and the pattern has "
+              + arguments);
     }
   }
 }
