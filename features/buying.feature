@@ -25,3 +25,14 @@ Feature: Buying shoes
     Given the warehouse holds 0 pairs in size 44
     Then Noor cannot buy shoes for 80 euros, because "size 44 is sold out"
     And the balance is 100 euros
+
+  Scenario: Each customer pays for their own shoes
+    Given Sam has an account with 200 euros
+    And the warehouse holds 3 pairs in size 39
+    When Noor buys shoes for 80 euros
+    And Sam buys shoes for 50 euros
+    Then Noor's balance is 20 euros
+    And Sam's balance is 150 euros
+    When Noor returns the shoes unworn, 5 days old
+    Then Noor's order is refunded
+    But Sam's order is open

@@ -26,12 +26,17 @@ func newTeam(component string) *stepsdk.Team {
 		if err != nil {
 			return err
 		}
-		accountKey.Set(t, link{a.URL})
-		tokenKey.Set(t, a.Token)
+		keep(t, holder, link{a.URL})
+		tokenKey.For(holder).Set(t, a.Token)
 		return nil
-	}, stepsdk.Provides(accountKey, tokenKey), stepsdk.Description("Opens a new account, with a first deposit."),
-		stepsdk.Examples("Noor has an account with 99.95 euros"))
-	team.Step("the balance is {bigdecimal} euros", balanceIs, stepsdk.Repeatable(), stepsdk.Needs(accountKey))
+	}, stepsdk.Provides(accountKey, accountKey.ForArgument(1), tokenKey.ForArgument(1)),
+		stepsdk.Description("Opens a new account, with a first deposit."), stepsdk.Examples("Noor has an account with 99.95 euros"))
+	team.Step("the balance is {bigdecimal} euros", func(t *stepsdk.T, want decimal.Decimal) error {
+		return balanceIs(t, accountKey, want)
+	}, stepsdk.Repeatable(), stepsdk.Needs(accountKey))
+	team.Step("{word}'s balance is {bigdecimal} euros", func(t *stepsdk.T, holder string, want decimal.Decimal) error {
+		return balanceIs(t, accountKey.For(holder), want)
+	}, stepsdk.Repeatable(), stepsdk.Needs(accountKey.ForArgument(1)))
 	team.Step("the account is credited with {bigdecimal} euros", credited, stepsdk.Repeatable(), stepsdk.Needs(accountKey),
 		stepsdk.Description("Adds up the refunds that have been paid. A refund waits for the next batch, so put a wait in front."))
 	team.Step("the bookings are:", bookingsAre, stepsdk.Repeatable(), stepsdk.Needs(accountKey),
@@ -39,16 +44,26 @@ func newTeam(component string) *stepsdk.Team {
 	return team
 }
 
-func statement(t *stepsdk.T) (account, error) {
-	ref, err := accountKey.Get(t)
+// keep stores a customer's account. It is also "the account", unless that could mean somebody else's.
+func keep(t *stepsdk.T, holder string, ref link) {
+	accountKey.For(holder).Set(t, ref)
+	if len(accountKey.Names(t)) > 1 {
+		accountKey.Delete(t)
+		return
+	}
+	accountKey.Set(t, ref)
+}
+
+func statement(t *stepsdk.T, key stepsdk.Key[link]) (account, error) {
+	ref, err := key.Get(t)
 	if err != nil {
 		return account{}, err
 	}
 	return rest.Call[account](t.Context(), t.HTTP(), rest.Request{URL: ref.URL})
 }
 
-func balanceIs(t *stepsdk.T, want decimal.Decimal) error {
-	a, err := statement(t)
+func balanceIs(t *stepsdk.T, key stepsdk.Key[link], want decimal.Decimal) error {
+	a, err := statement(t, key)
 	if err != nil {
 		return err
 	}
@@ -59,7 +74,7 @@ func balanceIs(t *stepsdk.T, want decimal.Decimal) error {
 }
 
 func credited(t *stepsdk.T, want decimal.Decimal) error {
-	a, err := statement(t)
+	a, err := statement(t, accountKey)
 	if err != nil {
 		return err
 	}
@@ -76,7 +91,7 @@ func credited(t *stepsdk.T, want decimal.Decimal) error {
 }
 
 func bookingsAre(t *stepsdk.T, want stepsdk.Table) error {
-	a, err := statement(t)
+	a, err := statement(t, accountKey)
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,20 @@ func TestANewAccountShowsItsDeposit(t *testing.T) {
 	s.Step("the balance is 100.1 euros")
 	s.Step("the bookings are:", stepsdk.Table{{"kind", "amount"}, {"deposit", "100.10"}})
 
-	assert.NotContains(t, opening.Calls[0].Response, steptest.Get(s, tokenKey))
+	assert.NotContains(t, opening.Calls[0].Response, steptest.Get(s, tokenKey.For("Noor")))
 }
 
 func TestAWrongBalanceFails(t *testing.T) {
 	s := newScenario(t)
 	s.Step("Noor has an account with 100 euros")
 	assert.Equal(t, "the balance is 100 euros, not 99.99", s.Try("the balance is 99.99 euros").Message)
+}
+
+func TestWithTwoCustomersAStepMustSayWhoseBalanceItMeans(t *testing.T) {
+	s := newScenario(t)
+	s.Step("Noor has an account with 100 euros")
+	s.Step("Sam has an account with 50 euros")
+	s.Step("Noor's balance is 100 euros")
+	s.Step("Sam's balance is 50 euros")
+	assert.Equal(t, `the session has no key "account"; it has "account" for Noor, Sam`, s.Try("the balance is 50 euros").Message)
 }

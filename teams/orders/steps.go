@@ -25,27 +25,43 @@ var (
 
 func newTeam(component string) *stepsdk.Team {
 	team := stepsdk.NewTeam("orders", stepsdk.Contact("#orders"), stepsdk.Version("1.8.2"))
+	needsCustomer := stepsdk.Needs(accountKey.ForArgument(1), tokenKey.ForArgument(1), shelfKey)
 	team.Step("{word} buys/bought shoes for {int} euros", func(t *stepsdk.T, who string, price int) error {
 		placed, err := place(t, component, who, price)
 		if err != nil {
 			return err
 		}
 		t.Logf("placed order %s", placed.ID)
-		orderKey.Set(t, placed)
+		keep(t, who, placed)
 		return nil
-	}, stepsdk.Needs(accountKey, tokenKey, shelfKey), stepsdk.Provides(orderKey),
+	}, needsCustomer, stepsdk.Provides(orderKey, orderKey.ForArgument(1)),
 		stepsdk.Description("Takes a pair from the warehouse, and its price from the account."), stepsdk.Examples("Noor buys shoes for 80 euros"))
 	team.Step("{word} cannot buy shoes for {int} euros, because {string}", func(t *stepsdk.T, who string, price int, reason string) {
 		_, err := place(t, component, who, price)
 		require.ErrorContains(t, err, reason)
-	}, stepsdk.Needs(accountKey, tokenKey, shelfKey))
-	team.Step(`^the order is (open|refunded)$`, orderIs, stepsdk.Repeatable(), stepsdk.Needs(orderKey))
+	}, needsCustomer)
+	team.Step(`^the order is (open|refunded)$`, func(t *stepsdk.T, status string) {
+		orderIs(t, orderKey, status)
+	}, stepsdk.Repeatable(), stepsdk.Needs(orderKey))
+	team.Step(`^(\S+)'s order is (open|refunded)$`, func(t *stepsdk.T, who, status string) {
+		orderIs(t, orderKey.For(who), status)
+	}, stepsdk.Repeatable(), stepsdk.Needs(orderKey.ForArgument(1)), stepsdk.Examples("Noor's order is open"))
 	return team
 }
 
+// keep stores a customer's order. It is also "the order", unless that could mean somebody else's.
+func keep(t *stepsdk.T, who string, placed link) {
+	orderKey.For(who).Set(t, placed)
+	if len(orderKey.Names(t)) > 1 {
+		orderKey.Delete(t)
+		return
+	}
+	orderKey.Set(t, placed)
+}
+
 func place(t *stepsdk.T, component, who string, price int) (link, error) {
-	account, accountErr := accountKey.Get(t)
-	token, tokenErr := tokenKey.Get(t)
+	account, accountErr := accountKey.For(who).Get(t)
+	token, tokenErr := tokenKey.For(who).Get(t)
 	shelf, shelfErr := shelfKey.Get(t)
 	if err := errors.Join(accountErr, tokenErr, shelfErr); err != nil {
 		return link{}, err
@@ -56,8 +72,8 @@ func place(t *stepsdk.T, component, who string, price int) (link, error) {
 	})
 }
 
-func orderIs(t *stepsdk.T, status string) {
-	ref, err := orderKey.Get(t)
+func orderIs(t *stepsdk.T, key stepsdk.Key[link], status string) {
+	ref, err := key.Get(t)
 	require.NoError(t, err)
 	o, err := rest.Call[order](t.Context(), t.HTTP(), rest.Request{URL: ref.URL})
 	require.NoError(t, err)

@@ -15,7 +15,7 @@ Feature: Who owns and uses what
       features/buying.feature 4 20 20 20 finance, inventory, orders
       features/refund.feature 2 13 13 0 finance, inventory, orders, returns
       """
-    And the output has "orders finance account, payment-token"
+    And the output has "orders finance account.<1>, payment-token.<1>"
 
   Scenario: Stored runs show a dependency that nobody declared
     Given team alpha runs

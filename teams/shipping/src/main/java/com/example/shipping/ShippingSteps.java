@@ -3,6 +3,8 @@ package com.example.shipping;
 import io.cucumber.java.ParameterType;
 import io.cucumber.java.en.Then;
 import io.cucumber.java.en.When;
+import io.github.stepmesh.Needs;
+import io.github.stepmesh.Provides;
 import io.github.stepmesh.Repeatable;
 import io.github.stepmesh.Step;
 import java.io.IOException;
@@ -23,13 +25,27 @@ public class ShippingSteps {
     return Depot.Carrier.valueOf(name.toUpperCase(Locale.ROOT));
   }
 
+  @Needs("order")
+  @Provides("parcel")
   @When("the order ships by {carrier}")
-  public void ship(Depot.Carrier carrier) throws IOException, InterruptedException {
+  public void shipTheOrder(Depot.Carrier carrier) throws IOException, InterruptedException {
+    ship("order", "parcel", carrier);
+  }
+
+  @Needs("order.<1>")
+  @Provides("parcel.<1>")
+  @When("{word}'s order ships by {carrier}")
+  public void shipFor(String who, Depot.Carrier carrier) throws IOException, InterruptedException {
+    ship("order." + who, "parcel." + who, carrier);
+  }
+
+  private void ship(String orderKey, String parcelKey, Depot.Carrier carrier)
+      throws IOException, InterruptedException {
     Step step = Step.current();
-    Link order = step.get("order", Link.class);
+    Link order = step.get(orderKey, Link.class);
     parcel = DEPOT.ship(order.url(), carrier, step.executionId(), step.traceparent());
     step.log("order " + order.id() + " is in " + parcel.id());
-    step.set("parcel", parcel);
+    step.set(parcelKey, parcel);
   }
 
   @Repeatable
