@@ -6,13 +6,13 @@ Feature: Who owns and uses what
     When I run `stepmesh owners`
     Then the output has:
       """
-      finance contact #finance, version 4.1.0, 1 instance, steps passed 100% of 7, mean ...
+      finance contact #finance, version 4.1.0, 1 instance, steps passed 100% of 11, mean ...
       step passed time used in teams that need its keys
-      {word} has an account with {bigdecimal} euros 100% of 4 ... 17 scenarios: buying, refund, returning, returns... orders
+      {word} has an account with {bigdecimal} euros 100% of 6 ... 18 scenarios: buying, refund, returning, returns... orders
       """
     And the output has:
       """
-      features/buying.feature 4 20 20 20 finance, inventory, orders
+      features/buying.feature 5 30 30 30 finance, inventory, orders, returns
       features/refund.feature 2 13 13 0 finance, inventory, orders, returns
       """
     And the output has "orders finance account.<1>, payment-token.<1>"
