@@ -83,7 +83,7 @@ func (s *stream) sourcesAndDefinitions() {
 			selected[s.pickle(scenario)] = true
 		}
 	})
-	for _, source := range s.Sources {
+	for _, source := range s.features() {
 		d := s.documents[source.GetUri()]
 		s.emit("source", messages.Source{Uri: d.URI, Data: d.Text, MediaType: messages.SourceMediaType_TEXT_X_CUCUMBER_GHERKIN_PLAIN})
 		s.emit("gherkinDocument", d.AST)

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -122,10 +123,15 @@ func (r Record) each(visit func(*recordv1.Scenario), stages ...recordv1.Stage) e
 	return nil
 }
 
-// documents reads the run's sources again, by their URIs.
+// features returns the sources that hold scenarios, which .steps files do not.
+func (r Record) features() []*recordv1.Source {
+	return slices.DeleteFunc(slices.Clone(r.Sources), func(s *recordv1.Source) bool { return composite.IsFile(s.GetUri()) })
+}
+
+// documents reads the run's features again, by their URIs.
 func (r Record) documents() (map[string]*gherkin.Document, error) {
 	documents := map[string]*gherkin.Document{}
-	for _, source := range r.Sources {
+	for _, source := range r.features() {
 		d, err := gherkin.Parse(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
 		if err != nil {
 			return nil, err
