@@ -12,6 +12,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // The severities of findings, gravest first.
@@ -52,6 +53,7 @@ type checker struct {
 	// owners holds the pattern of each step that has one, by the step's subject.
 	owners    map[string]*catalog.Entry
 	providers map[string][]*catalog.Entry
+	namedKeys registry.NamedKeys
 }
 
 func newChecker(c *catalog.Catalog, chosen *selection.Selection) *checker {
