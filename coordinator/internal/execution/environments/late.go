@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -16,7 +17,7 @@ import (
 // keepOffers lets the provider start later what it has not started now.
 func (p *provider) keepOffers(ctx context.Context) error {
 	// The selection need not stay in memory.
-	p.scenarios = nil
+	p.needs = nil
 	specs := slices.Collect(maps.Values(p.offered))
 	if !slices.ContainsFunc(specs, func(spec services.Spec) bool { return !p.started(spec.Name) }) {
 		return nil
@@ -42,14 +43,16 @@ func (c *Copy) takeOverOffers(ctx context.Context, offers []services.Spec) error
 
 // Provide starts what a step needs, and says whether that was anything.
 func (p *provider) Provide(ctx context.Context, step *recordv1.Step) (bool, error) {
-	scenarios := []*recordv1.Plan{{Steps: []*recordv1.Step{step}}}
-	if p.hasReached(plan.New(p.copy.mesh.Catalog()).Needs(scenarios)) {
+	needs := func(c *catalog.Catalog) plan.Needs {
+		return plan.New(c).Needs([]*recordv1.Plan{{Steps: []*recordv1.Step{step}}})
+	}
+	if p.hasReached(needs(p.copy.mesh.Catalog())) {
 		return false, nil
 	}
 	p.starting.Lock()
 	defer p.starting.Unlock()
 	before := len(p.copy.services.Specs())
-	p.scenarios = scenarios
+	p.needs = needs
 	if err := p.startWanted(ctx); err != nil {
 		return false, err
 	}

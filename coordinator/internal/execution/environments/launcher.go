@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -45,7 +46,7 @@ type Launcher struct {
 // Demand is what a run that is executed here needs of its environment.
 type Demand struct {
 	Site      Site
-	Scenarios []*recordv1.Plan
+	Selection *selection.Selection
 	Copies    int
 	// OTLPListen, unless it is empty, is where components that were not started here send their spans.
 	OTLPListen string
@@ -75,7 +76,7 @@ func (l *Launcher) BringUp(ctx context.Context, run *recordv1.Run, demand Demand
 			return nil, err
 		}
 	}
-	all := l.newCopies(min(demand.Copies, len(demand.Scenarios)))
+	all := l.newCopies(min(demand.Copies, len(demand.Selection.Scenarios)))
 	if site.Services != nil || launch.GetOtlpShared() {
 		port, err := l.openSpanPort(ctx, demand.OTLPListen)
 		if err != nil {
@@ -85,7 +86,7 @@ func (l *Launcher) BringUp(ctx context.Context, run *recordv1.Run, demand Demand
 		site = port.direct(site)
 		launch.OtlpAddress = port.address
 	}
-	if err := l.startAll(ctx, all, run.GetUid(), site, demand.Scenarios, notify); err != nil {
+	if err := l.startAll(ctx, all, run.GetUid(), site, demand.Selection, notify); err != nil {
 		all.Stop()
 		return nil, err
 	}
@@ -99,12 +100,12 @@ func (l *Launcher) BringUp(ctx context.Context, run *recordv1.Run, demand Demand
 }
 
 // startAll starts copies side by side. One that fails ends the others' start. Only the first tells what it does.
-func (l *Launcher) startAll(ctx context.Context, all Copies, uid string, site Site, scenarios []*recordv1.Plan, notify Notify) error {
+func (l *Launcher) startAll(ctx context.Context, all Copies, uid string, site Site, chosen *selection.Selection, notify Notify) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var starting sync.WaitGroup
 	for i, c := range all {
-		p := &provider{copy: c, dir: l.folder(fmt.Sprint(uid, "-", i+1)), scenarios: scenarios, notify: notify}
+		p := &provider{copy: c, dir: l.folder(fmt.Sprint(uid, "-", i+1)), needs: chosen.Needs, notify: notify}
 		if i > 0 {
 			p.notify = func(string) {}
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -22,8 +22,9 @@ type provider struct {
 	dir    string
 	notify Notify
 	// all says that every service is needed, and not only those of the scenarios.
-	all       bool
-	scenarios []*recordv1.Plan
+	all bool
+	// needs says what must be running, as far as a catalog tells.
+	needs func(*catalog.Catalog) plan.Needs
 	// dry starts only what it must in order to read a manifest.
 	dry bool
 
@@ -143,7 +144,7 @@ func (p *provider) wanted() (names map[string]bool, undefined bool, err error) {
 	if p.all {
 		return p.withNeeds(func(services.Spec) bool { return true }), false, nil
 	}
-	needs := plan.New(p.copy.mesh.Catalog()).Needs(p.scenarios)
+	needs := p.needs(p.copy.mesh.Catalog())
 	if err := checkNamed(needs, p.copy.site.Services); err != nil {
 		return nil, false, err
 	}

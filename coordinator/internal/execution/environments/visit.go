@@ -8,8 +8,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Visit is a short look at an environment by a command that runs nothing. What it starts, it stops again.
@@ -28,8 +28,8 @@ func (v Visit) WithAll(ctx context.Context, use func(*Copy) error) error {
 
 // DryRun returns the catalog that some scenarios would run against, and says what they would start.
 // It starts only the services whose steps are not known otherwise.
-func (v Visit) DryRun(ctx context.Context, scenarios []*recordv1.Plan, use func(*catalog.Catalog) error) error {
-	p := &provider{scenarios: scenarios, dry: true}
+func (v Visit) DryRun(ctx context.Context, chosen *selection.Selection, use func(*catalog.Catalog) error) error {
+	p := &provider{needs: chosen.Needs, dry: true}
 	return v.with(ctx, p, func(c *Copy) error {
 		found, err := c.Catalog()
 		if err != nil {

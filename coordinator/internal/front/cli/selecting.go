@@ -58,7 +58,7 @@ func (f *selecting) filter(rerun bool, notify environments.Notify) selection.Fil
 // choose reads the selection. It is empty only for a rerun file that lists nothing, and for a shard that gets nothing.
 func (f *selecting) choose(args []string, notify environments.Notify) (*selection.Selection, error) {
 	args = f.paths(args)
-	files, leftOut, readErr := selection.Read(args)
+	files, leftOut, readErr := selection.Read(args, f.DefaultPaths()...)
 	rerun := !slices.ContainsFunc(args, func(arg string) bool { return !selection.IsRerun(arg) })
 	filter := f.filter(rerun, notify)
 	chosen, err := selection.Select(files, filter)
@@ -94,7 +94,7 @@ func (f *selecting) survey(args []string, notify environments.Notify) (*selectio
 		}
 		return &selection.Selection{Filter: filter}, nil
 	}
-	files, _, err := selection.Read(paths)
+	files, _, err := selection.Read(paths, f.DefaultPaths()...)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +102,14 @@ func (f *selecting) survey(args []string, notify environments.Notify) (*selectio
 	if err != nil {
 		return nil, err
 	}
-	if chosen.Scenarios == nil && chosen.Faults == nil {
+	if chosen.Scenarios == nil && chosen.Faults == nil && !onlyComposites(chosen) {
 		return nil, filter.Nothing(paths)
 	}
 	return chosen, nil
+}
+
+func onlyComposites(chosen *selection.Selection) bool {
+	return chosen.Composites != nil && chosen.Documents == nil
 }
 
 // toSend returns the selection for a shared coordinator. One that is empty must not be sent, as it would stand for all of the project's files.
@@ -135,6 +139,7 @@ func (f *selecting) packed(chosen *selection.Selection, args []string) *apiv1.Se
 	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
 	s.Rerun = chosen.Rerun
 	s.LeftOut = chosen.LeftOut
+	s.OwnSteps = chosen.Composites != nil
 	if f.stored {
 		s.Paths = args
 	}

@@ -18,12 +18,15 @@ import (
 // MaxTotalBytes bounds the text of one selection.
 const MaxTotalBytes = 256 << 20
 
-// File is a file of scenarios.
+// File is a file of scenarios, or of composite steps.
 type File struct {
 	URI, Text string
 	// Lines picks scenarios. If it is nil, all are picked.
 	Lines []int
 }
+
+// IsSource says whether a file's name is that of a file of scenarios, or of composite steps.
+func IsSource(path string) bool { return HoldsScenarios(path) || composite.IsFile(path) }
 
 // IsRerun says whether an argument names a rerun file.
 func IsRerun(argument string) bool { return strings.HasPrefix(argument, "@") }
@@ -32,8 +35,8 @@ func IsRerun(argument string) bool { return strings.HasPrefix(argument, "@") }
 const LeftOutMark = "# left out: "
 
 // Read reads the files that arguments name: a file, a folder, PATH:LINE or @RERUN. A file that is named twice counts once.
-// leftOut holds what the rerun files say that they leave out.
-func Read(arguments []string) (files []File, leftOut []string, err error) {
+// It adds the .steps files beside them, and under the paths of their project. leftOut holds what the rerun files say that they leave out.
+func Read(arguments []string, project ...string) (files []File, leftOut []string, err error) {
 	r := &reader{positions: map[string]int{}}
 	var errs []error
 	for _, argument := range arguments {
@@ -42,6 +45,9 @@ func Read(arguments []string) (files []File, leftOut []string, err error) {
 		} else {
 			errs = append(errs, r.add(argument))
 		}
+	}
+	if r.files != nil {
+		errs = append(errs, r.addComposites(project))
 	}
 	return r.files, r.leftOut, errors.Join(errs...)
 }
@@ -115,11 +121,11 @@ func (r *reader) add(argument string) error {
 	case lines != nil:
 		return fmt.Errorf("%s: a folder has no lines", argument)
 	}
-	return r.addFolder(path, nil)
+	return r.addFolder(path, nil, IsSource)
 }
 
 // addFolder follows links, so that no scenario is silently left out, but not in a circle.
-func (r *reader) addFolder(path string, above []fs.FileInfo) error {
+func (r *reader) addFolder(path string, above []fs.FileInfo, wanted func(path string) bool) error {
 	info, err := os.Stat(path)
 	if err != nil || slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return err
@@ -132,8 +138,8 @@ func (r *reader) addFolder(path string, above []fs.FileInfo) error {
 			continue
 		}
 		if target, statErr := os.Stat(inner); statErr == nil && target.IsDir() {
-			err = errors.Join(err, r.addFolder(inner, append(above, info)))
-		} else if HoldsScenarios(inner) || composite.IsFile(inner) {
+			err = errors.Join(err, r.addFolder(inner, append(above, info), wanted))
+		} else if wanted(inner) {
 			err = errors.Join(err, r.addFile(inner, nil))
 		}
 	}

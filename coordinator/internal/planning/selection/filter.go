@@ -58,6 +58,17 @@ func (f Filter) compile() (func(*recordv1.Plan) bool, error) {
 	}, nil
 }
 
+// askedTags returns those that the filter's expressions name.
+func (f Filter) askedTags() []string {
+	var asked []string
+	for _, source := range f.Tags {
+		// A filter has been compiled before it is used.
+		e, _ := tags.Parse(source)
+		asked = append(asked, e.Tags()...)
+	}
+	return asked
+}
+
 // parseTags refuses a tag that no scenario can have, since "not manual" would then leave nothing out.
 func parseTags(source string) (*tags.Expression, error) {
 	e, err := tags.Parse(source)

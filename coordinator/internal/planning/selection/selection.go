@@ -42,6 +42,8 @@ type Selection struct {
 
 	// Elsewhere counts the scenarios that belong to other shards.
 	Elsewhere int
+	// named holds the scenarios at the files' lines, before the filter.
+	named []*gherkin.Scenario
 	// owed holds the team that each step's text is assigned to.
 	owed map[string]string
 }
@@ -57,8 +59,7 @@ func (s *Selection) Plans() []*recordv1.Plan {
 
 // Select reads the files and picks their scenarios. The faults of files are in the selection.
 func Select(files []File, filter Filter) (*Selection, error) {
-	keep, err := filter.compile()
-	if err != nil {
+	if _, err := filter.compile(); err != nil {
 		return nil, err
 	}
 	s := &Selection{Files: files, Filter: filter}
@@ -79,31 +80,37 @@ func Select(files []File, filter Filter) (*Selection, error) {
 		s.Notes = append(s.Notes, file.Notes...)
 		named, err := atLines(d, files[i].Lines)
 		errs = append(errs, err)
-		for _, scenario := range named {
-			if keep(scenario.Plan) {
-				s.Scenarios = append(s.Scenarios, scenario)
-			}
-		}
-		if len(s.Scenarios) > MaxScenarios {
-			return nil, errTooLarge
-		}
+		s.named = append(s.named, named...)
 	}
 	s.readComposites()
-	errs = append(errs, s.takeShard())
-	errs = append(errs, arrange(s.Scenarios, filter.Order))
-	return s, errors.Join(errs...)
+	err = s.pick(catalog.New(nil, nil))
+	if errors.Is(err, errTooLarge) {
+		return nil, err
+	}
+	return s, errors.Join(append(errs, err)...)
 }
 
-func (s *Selection) readComposites() {
-	for _, file := range s.Files {
-		if !composite.IsFile(file.URI) {
-			continue
-		}
-		definitions, err := composite.Parse(file.URI, file.Text)
-		s.Faults = append(s.Faults, gherkin.Errors(err)...)
-		s.Composites = append(s.Composites, definitions...)
-		s.Sources = append(s.Sources, &recordv1.Source{Uri: file.URI, Text: file.Text})
+// pick filters, deals and orders the scenarios. Each counts with the tags of its composite steps, as far as a catalog has those.
+func (s *Selection) pick(c *catalog.Catalog) error {
+	keep, err := s.Filter.compile()
+	if err != nil {
+		return err
 	}
+	tagged := s.withTags(c)
+	s.Scenarios = nil
+	s.Elsewhere = 0
+	for _, scenario := range s.named {
+		if keep(tagged(scenario.Plan)) {
+			s.Scenarios = append(s.Scenarios, scenario)
+		}
+	}
+	if len(s.Scenarios) > MaxScenarios {
+		return errTooLarge
+	}
+	if err := s.takeShard(); err != nil {
+		return err
+	}
+	return arrange(s.Scenarios, s.Filter.Order)
 }
 
 // MistypedSteps returns the description lines that start almost like a step, and go on exactly like one.

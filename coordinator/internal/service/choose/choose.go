@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
@@ -55,6 +56,13 @@ func (c *Chooser) Read(ctx context.Context, project string, wanted *apiv1.Select
 	}
 	if paths := wanted.GetPaths(); len(paths) > 0 || files == nil && project != "" {
 		stored, err := c.storedFiles(ctx, project, paths)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, without(stored, files)...)
+	}
+	if project != "" && !wanted.GetOwnSteps() {
+		stored, err := c.storedComposites(ctx, project)
 		if err != nil {
 			return nil, err
 		}
@@ -152,6 +160,16 @@ func sentFiles(sent []*apiv1.File) ([]selection.File, error) {
 
 // storedFiles returns the project's files that paths name, or with none all. If they are too large it refuses, and still names them.
 func (c *Chooser) storedFiles(ctx context.Context, project string, paths []string) ([]selection.File, error) {
+	return c.stored(ctx, project, func(stored []string) ([]selection.File, error) { return pick(stored, paths) })
+}
+
+func (c *Chooser) storedComposites(ctx context.Context, project string) ([]selection.File, error) {
+	return c.stored(ctx, project, func(stored []string) ([]selection.File, error) {
+		return pick(slices.DeleteFunc(stored, func(path string) bool { return !composite.IsFile(path) }), nil)
+	})
+}
+
+func (c *Chooser) stored(ctx context.Context, project string, among func(paths []string) ([]selection.File, error)) ([]selection.File, error) {
 	revisions, err := c.Files.List(ctx, project, false, "", projects.MaxFiles)
 	if err != nil {
 		return nil, err
@@ -162,7 +180,7 @@ func (c *Chooser) storedFiles(ctx context.Context, project string, paths []strin
 		stored = append(stored, r.Path)
 		hashes[r.Path] = r.Hash
 	}
-	files, err := pick(stored, paths)
+	files, err := among(stored)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func pick(stored, arguments []string) ([]selection.File, error) {
 			found = true
 			if i, known := positions[file]; known {
 				files[i].Also(lines)
-			} else if selection.HoldsScenarios(file) {
+			} else if selection.IsSource(file) {
 				positions[file] = len(files)
 				files = append(files, selection.File{URI: file, Lines: lines})
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	stored "github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	"github.com/stepmesh/stepmesh/internal/mask"
@@ -107,9 +108,9 @@ func selectionOf(ctx context.Context, from *stored.Runs, run *recordv1.Run, repe
 	if err != nil {
 		return nil, err
 	}
-	failed := &apiv1.Selection{Rerun: true, LeftOut: repetition.LeftOut, Mappings: run.GetMappings()}
+	failed := &apiv1.Selection{Rerun: true, LeftOut: repetition.LeftOut, Mappings: run.GetMappings(), OwnSteps: true}
 	for _, source := range sources {
-		if lines := repetition.Lines[source.GetUri()]; lines != nil {
+		if lines := repetition.Lines[source.GetUri()]; lines != nil || composite.IsFile(source.GetUri()) {
 			failed.Files = append(failed.Files, &apiv1.File{Path: source.GetUri(), Text: source.GetText(), Lines: lines})
 		}
 	}

@@ -20,7 +20,7 @@ func DryRun(ctx context.Context, here survey.Survey, request Request) (report.Re
 	var dry report.Record
 	here.Site = here.Site.For(request.Run)
 	err := here.Visit(ctx, func(visit environments.Visit) error {
-		return visit.DryRun(ctx, request.Selection.Plans(), func(c *catalog.Catalog) (err error) {
+		return visit.DryRun(ctx, request.Selection, func(c *catalog.Catalog) (err error) {
 			dry, err = request.dry(c, here.Notify)
 			return err
 		})

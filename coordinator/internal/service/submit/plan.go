@@ -34,6 +34,11 @@ type Request struct {
 
 // Plan binds each step to its owner in a catalog. It names every fault that it finds, so that one try shows them all.
 func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Notify) (runs.Submission, error) {
+	var err error
+	r.Selection, err = r.Selection.Against(c)
+	if err != nil {
+		return runs.Submission{}, refusal.Blame(err)
+	}
 	c = c.WithProject(r.Selection.Composites)
 	r.Run.Submitted = timestamppb.New(now)
 	r.Run.Mappings = r.Selection.Filter.Mappings

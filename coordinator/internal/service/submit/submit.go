@@ -45,7 +45,7 @@ func (l *Local) Submit(ctx context.Context, request Request, site environments.S
 	if err := l.Bus.Check(ctx); err != nil {
 		return nil, err
 	}
-	demand := environments.Demand{Site: site, Scenarios: request.Selection.Plans(), Copies: l.Copies, OTLPListen: l.OTLPListen}
+	demand := environments.Demand{Site: site, Selection: request.Selection, Copies: l.Copies, OTLPListen: l.OTLPListen}
 	copies, err := l.Launcher.BringUp(ctx, run, demand, notify)
 	if err != nil {
 		return nil, err
