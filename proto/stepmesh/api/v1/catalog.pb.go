@@ -199,12 +199,16 @@ func (x *ListEnvironmentsResponse) GetNextPageToken() string {
 }
 
 type ListStepsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Environment   string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
-	OnlyTeams     []string               `protobuf:"bytes,2,rep,name=only_teams,json=onlyTeams,proto3" json:"only_teams,omitempty"`
-	Query         string                 `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
-	PageSize      uint32                 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	OnlyTeams   []string               `protobuf:"bytes,2,rep,name=only_teams,json=onlyTeams,proto3" json:"only_teams,omitempty"`
+	Query       string                 `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
+	PageSize    uint32                 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken   string                 `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Its stored composite steps are listed too, as those of a last team, "this project".
+	Project string `protobuf:"bytes,6,opt,name=project,proto3" json:"project,omitempty"`
+	// .steps files whose composite steps are listed, and then none that are stored.
+	Files         []*File `protobuf:"bytes,7,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -272,6 +276,20 @@ func (x *ListStepsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListStepsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ListStepsRequest) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
 }
 
 type ListStepsResponse struct {
@@ -565,7 +583,9 @@ type ReviewFileRequest struct {
 	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
 	File        *File                  `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
 	// As in a selection.
-	Mappings      []string `protobuf:"bytes,3,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	Mappings []string `protobuf:"bytes,3,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	// The file may use this project's stored composite steps. It takes the place of a stored file with its path.
+	Project       string `protobuf:"bytes,4,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,6 +639,13 @@ func (x *ReviewFileRequest) GetMappings() []string {
 		return x.Mappings
 	}
 	return nil
+}
+
+func (x *ReviewFileRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
 }
 
 type ReviewFileResponse struct {
@@ -954,7 +981,7 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"\x84\x01\n" +
 	"\x18ListEnvironmentsResponse\x12@\n" +
 	"\fenvironments\x18\x01 \x03(\v2\x1c.stepmesh.api.v1.EnvironmentR\fenvironments\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa5\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xec\x01\n" +
 	"\x10ListStepsRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x1d\n" +
 	"\n" +
@@ -962,7 +989,9 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\x05query\x18\x03 \x01(\tR\x05query\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageToken\"s\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
+	"\aproject\x18\x06 \x01(\tR\aproject\x12+\n" +
+	"\x05files\x18\a \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\"s\n" +
 	"\x11ListStepsResponse\x126\n" +
 	"\alisting\x18\x01 \x01(\v2\x1c.stepmesh.catalog.v1.ListingR\alisting\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xdd\x01\n" +
@@ -982,11 +1011,12 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\aproject\x18\x03 \x01(\tR\aproject\x128\n" +
 	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"Q\n" +
 	"\x11GetOwnersResponse\x12<\n" +
-	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"|\n" +
+	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"\x96\x01\n" +
 	"\x11ReviewFileRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12)\n" +
 	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\x12\x1a\n" +
-	"\bmappings\x18\x03 \x03(\tR\bmappings\"\xe1\x01\n" +
+	"\bmappings\x18\x03 \x03(\tR\bmappings\x12\x18\n" +
+	"\aproject\x18\x04 \x01(\tR\aproject\"\xe1\x01\n" +
 	"\x12ReviewFileResponse\x12/\n" +
 	"\x05lines\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.LineR\x05lines\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x18\n" +
@@ -1012,10 +1042,10 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\bCoverage\x12\x0e\n" +
 	"\x02of\x18\x01 \x01(\tR\x02of\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x14\n" +
-	"\x05tests\x18\x03 \x03(\rR\x05tests2\xd2\x03\n" +
+	"\x05tests\x18\x03 \x03(\rR\x05tests2\xd8\x03\n" +
 	"\x0eCatalogService\x12g\n" +
-	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12R\n" +
-	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\x12L\n" +
+	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12X\n" +
+	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\"\x04\x88\xd6\x1c\x01\x12L\n" +
 	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\"\x04\x88\xd6\x1c\x01\x12[\n" +
 	"\n" +
 	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
@@ -1049,42 +1079,43 @@ var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*Suite)(nil),                    // 11: stepmesh.api.v1.Suite
 	(*Suite_Test)(nil),               // 12: stepmesh.api.v1.Suite.Test
 	(*Suite_Coverage)(nil),           // 13: stepmesh.api.v1.Suite.Coverage
-	(*v1.Listing)(nil),               // 14: stepmesh.catalog.v1.Listing
-	(*Selection)(nil),                // 15: stepmesh.api.v1.Selection
-	(*v11.Manifest)(nil),             // 16: stepmesh.step.v1.Manifest
-	(*v1.Findings)(nil),              // 17: stepmesh.catalog.v1.Findings
-	(*v1.Ownership)(nil),             // 18: stepmesh.catalog.v1.Ownership
-	(*File)(nil),                     // 19: stepmesh.api.v1.File
+	(*File)(nil),                     // 14: stepmesh.api.v1.File
+	(*v1.Listing)(nil),               // 15: stepmesh.catalog.v1.Listing
+	(*Selection)(nil),                // 16: stepmesh.api.v1.Selection
+	(*v11.Manifest)(nil),             // 17: stepmesh.step.v1.Manifest
+	(*v1.Findings)(nil),              // 18: stepmesh.catalog.v1.Findings
+	(*v1.Ownership)(nil),             // 19: stepmesh.catalog.v1.Ownership
 	(*v1.Line)(nil),                  // 20: stepmesh.catalog.v1.Line
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
-	14, // 1: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
-	15, // 2: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
-	16, // 3: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
-	17, // 4: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	15, // 5: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	18, // 6: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	19, // 7: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
-	20, // 8: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
-	11, // 9: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
-	12, // 10: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
-	13, // 11: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
-	1,  // 12: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 13: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 14: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	9,  // 15: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
-	7,  // 16: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 17: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 18: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 19: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	10, // 20: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
-	8,  // 21: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	17, // [17:22] is the sub-list for method output_type
-	12, // [12:17] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	14, // 1: stepmesh.api.v1.ListStepsRequest.files:type_name -> stepmesh.api.v1.File
+	15, // 2: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
+	16, // 3: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
+	17, // 4: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
+	18, // 5: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
+	16, // 6: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	19, // 7: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	14, // 8: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	20, // 9: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	11, // 10: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
+	12, // 11: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
+	13, // 12: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
+	1,  // 13: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 14: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 15: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 16: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	7,  // 17: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 18: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 19: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 20: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 21: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	8,  // 22: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	18, // [18:23] is the sub-list for method output_type
+	13, // [13:18] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }

@@ -387,8 +387,12 @@ type Use struct {
 	Results    *Results `protobuf:"bytes,4,opt,name=results,proto3" json:"results,omitempty"`
 	// The scenarios that have the step, in projects that the reader is not in.
 	OtherScenarios uint32 `protobuf:"varint,5,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The composite steps that have the step, each with only its team, pattern and place.
+	Composites []*Step `protobuf:"bytes,6,rep,name=composites,proto3" json:"composites,omitempty"`
+	// How many more there are in projects that the reader is not in.
+	OtherComposites uint32 `protobuf:"varint,7,opt,name=other_composites,json=otherComposites,proto3" json:"other_composites,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Use) Reset() {
@@ -452,6 +456,20 @@ func (x *Use) GetResults() *Results {
 func (x *Use) GetOtherScenarios() uint32 {
 	if x != nil {
 		return x.OtherScenarios
+	}
+	return 0
+}
+
+func (x *Use) GetComposites() []*Step {
+	if x != nil {
+		return x.Composites
+	}
+	return nil
+}
+
+func (x *Use) GetOtherComposites() uint32 {
+	if x != nil {
+		return x.OtherComposites
 	}
 	return 0
 }
@@ -924,9 +942,11 @@ type Finding struct {
 	// The scenarios that it affects in projects that the reader is not in.
 	OtherScenarios uint32 `protobuf:"varint,10,opt,name=other_scenarios,json=otherScenarios,proto3" json:"other_scenarios,omitempty"`
 	// In a diagram: the element that it is about.
-	Element       *v1.Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Element *v1.Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
+	// The composite steps that it affects in projects that the reader is not in.
+	OtherComposites uint32 `protobuf:"varint,12,opt,name=other_composites,json=otherComposites,proto3" json:"other_composites,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
@@ -1034,6 +1054,13 @@ func (x *Finding) GetElement() *v1.Element {
 		return x.Element
 	}
 	return nil
+}
+
+func (x *Finding) GetOtherComposites() uint32 {
+	if x != nil {
+		return x.OtherComposites
+	}
+	return 0
 }
 
 // Line is what an editor shows beside a line.
@@ -1186,7 +1213,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x03use\x18\x11 \x01(\v2\x18.stepmesh.catalog.v1.UseR\x03use\x12\x1a\n" +
 	"\btemplate\x18\x12 \x01(\tR\btemplate\x12\x1c\n" +
 	"\tcomposite\x18\x13 \x01(\bR\tcomposite\x12\x16\n" +
-	"\x06shared\x18\x14 \x01(\bR\x06shared\"\xba\x01\n" +
+	"\x06shared\x18\x14 \x01(\bR\x06shared\"\xa0\x02\n" +
 	"\x03Use\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x03(\tR\tscenarios\x12\x14\n" +
 	"\x05files\x18\x02 \x03(\tR\x05files\x12\x1e\n" +
@@ -1194,7 +1221,11 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"dependants\x18\x03 \x03(\tR\n" +
 	"dependants\x126\n" +
 	"\aresults\x18\x04 \x01(\v2\x1c.stepmesh.catalog.v1.ResultsR\aresults\x12'\n" +
-	"\x0fother_scenarios\x18\x05 \x01(\rR\x0eotherScenarios\"y\n" +
+	"\x0fother_scenarios\x18\x05 \x01(\rR\x0eotherScenarios\x129\n" +
+	"\n" +
+	"composites\x18\x06 \x03(\v2\x19.stepmesh.catalog.v1.StepR\n" +
+	"composites\x12)\n" +
+	"\x10other_composites\x18\a \x01(\rR\x0fotherComposites\"y\n" +
 	"\aResults\x12\x1e\n" +
 	"\n" +
 	"executions\x18\x01 \x01(\rR\n" +
@@ -1232,7 +1263,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bpatterns\x18\x03 \x01(\rR\bpatterns\x12\x14\n" +
 	"\x05teams\x18\x04 \x01(\rR\x05teams\x12\x1c\n" +
 	"\tcandidate\x18\x05 \x01(\tR\tcandidate\x12)\n" +
-	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xe4\x02\n" +
+	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\x8f\x03\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1245,7 +1276,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x06advice\x18\t \x01(\tR\x06advice\x12'\n" +
 	"\x0fother_scenarios\x18\n" +
 	" \x01(\rR\x0eotherScenarios\x125\n" +
-	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\xbe\x02\n" +
+	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12)\n" +
+	"\x10other_composites\x18\f \x01(\rR\x0fotherComposites\"\xbe\x02\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
@@ -1291,23 +1323,24 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	4,  // 2: stepmesh.catalog.v1.Team.results:type_name -> stepmesh.catalog.v1.Results
 	3,  // 3: stepmesh.catalog.v1.Step.use:type_name -> stepmesh.catalog.v1.Use
 	4,  // 4: stepmesh.catalog.v1.Use.results:type_name -> stepmesh.catalog.v1.Results
-	12, // 5: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
-	1,  // 6: stepmesh.catalog.v1.Ownership.teams:type_name -> stepmesh.catalog.v1.Team
-	6,  // 7: stepmesh.catalog.v1.Ownership.features:type_name -> stepmesh.catalog.v1.Feature
-	7,  // 8: stepmesh.catalog.v1.Ownership.dependencies:type_name -> stepmesh.catalog.v1.Dependency
-	8,  // 9: stepmesh.catalog.v1.Ownership.undefined_steps:type_name -> stepmesh.catalog.v1.UndefinedStep
-	10, // 10: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
-	2,  // 11: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
-	13, // 12: stepmesh.catalog.v1.Finding.element:type_name -> stepmesh.record.v1.Element
-	2,  // 13: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
-	10, // 14: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
-	13, // 15: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
-	13, // 16: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	2,  // 5: stepmesh.catalog.v1.Use.composites:type_name -> stepmesh.catalog.v1.Step
+	12, // 6: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
+	1,  // 7: stepmesh.catalog.v1.Ownership.teams:type_name -> stepmesh.catalog.v1.Team
+	6,  // 8: stepmesh.catalog.v1.Ownership.features:type_name -> stepmesh.catalog.v1.Feature
+	7,  // 9: stepmesh.catalog.v1.Ownership.dependencies:type_name -> stepmesh.catalog.v1.Dependency
+	8,  // 10: stepmesh.catalog.v1.Ownership.undefined_steps:type_name -> stepmesh.catalog.v1.UndefinedStep
+	10, // 11: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
+	2,  // 12: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
+	13, // 13: stepmesh.catalog.v1.Finding.element:type_name -> stepmesh.record.v1.Element
+	2,  // 14: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
+	10, // 15: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
+	13, // 16: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
+	13, // 17: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }
