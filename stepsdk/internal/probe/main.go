@@ -19,7 +19,11 @@ var name = os.Getenv("PROBE_TEAM")
 
 func main() {
 	limit, _ := strconv.Atoi(os.Getenv("PROBE_CAP"))
-	team := stepsdk.NewTeam(name, stepsdk.Contact("#"+name), stepsdk.Version(os.Getenv("PROBE_VERSION")), stepsdk.MaxConcurrent(uint32(limit)))
+	options := []stepsdk.TeamOption{stepsdk.Contact("#" + name), stepsdk.Version(os.Getenv("PROBE_VERSION")), stepsdk.MaxConcurrent(uint32(limit))}
+	if glob := os.Getenv("PROBE_STEPS"); glob != "" {
+		options = append(options, stepsdk.StepsFiles(os.DirFS("."), glob))
+	}
+	team := stepsdk.NewTeam(name, options...)
 	addSteps(team)
 	addEvidenceSteps(team)
 	addLateSteps(team)

@@ -85,3 +85,50 @@ def test_only_the_named_library_is_shared(work, line, shared):
 def test_a_mistake_in_shared_marks_nothing_else(work, line, status, message):
     write_libraries(work)
     assert message in work.run("stepmesh-behave", *line.split(), "--manifest", status=status)
+
+
+def test_a_published_composite_step_runs_and_keeps_its_values_apart(work):
+    work.write("features/steps/s.py", 'step("{a} pays {b}")(lambda context, a, b: print(a, "->", b))')
+    work.write("team/pay.steps", "Step: {who:string} settles up\n  Given <who> pays Sam\n")
+    work.write("features/a.feature", 'Feature: a\nScenario: a\nGiven "Noor" settles up')
+    work.write("features/b.feature", 'Feature: b\nScenario: b\nGiven "${param.odd}" settles up')
+    results = work.results(work.serve("a", "--steps", "team/pay.steps"), "--set", "odd=Noor pays Kim", status=1)
+    assert results["a"][0]["result"]["status"] == "passed"
+    assert "Noor -> Sam" in work.read("out.json")
+    assert "`Noor pays Kim`, `Sam`" in results["b"][0]["result"]["error_message"]
+    assert "-> Kim" not in work.read("out.json")
+
+
+def test_a_scenario_chooses_between_two_teams_with_one_library(work):
+    work.write(
+        "lib/steps/s.py",
+        """
+        @step("the response status is {n:d}")
+        def _(context, n):
+            assert n == int(context.config.userdata["status"])
+        """,
+    )
+    work.write(
+        "stepmesh.yaml",
+        """
+        services:
+          a: {command: stepmesh-behave a lib -D status=200 --shared}
+          b: {command: stepmesh-behave --shared b lib -D status=404}
+        """,
+    )
+    work.write(
+        "features/a.feature",
+        """
+        Feature: Two teams use one step library
+          Scenario: A bracket
+            Then [a] the response status is 200
+          @prefer:b
+          Scenario: A tag
+            Then the response status is 404
+            And [a] the response status is 200
+        """,
+    )
+    assert "2 passed" in work.run("stepmesh", "run")
+
+    work.write("features/a.feature", "Feature: a\nScenario: No choice\nThen the response status is 200")
+    assert "ambiguous" in work.run("stepmesh", "run", status=1)

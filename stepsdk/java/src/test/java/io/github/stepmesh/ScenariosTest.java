@@ -124,6 +124,37 @@ class ScenariosTest {
   }
 
   @Test
+  void aScenarioUsesACompositeStepAndChoosesBetweenTeamsWithOneLibrary() throws Exception {
+    Files.writeString(
+        Files.createDirectory(dir.resolve("team")).resolve("pay.steps"),
+        """
+        Step: {who:word} is paid
+          When [a] Noor pays <who>
+        """);
+    Files.writeString(
+        Files.createDirectory(dir.resolve("features")).resolve("a.feature"),
+        """
+        Feature: One library
+          @prefer:b
+          Scenario: Three ways
+            When [a] Noor pays Kim
+            And Noor pays Sam
+            And Lee is paid
+        """);
+    List<String> first =
+        Factory.PICO.with("--team", "a", "--glue", "example.probe", "--shared", "--steps", "team");
+    List<String> second =
+        Factory.PICO.with("--team", "b", "--glue", "example.probe", "--shared=example.probe");
+    try (Child a = Child.host(dir, Map.of(), first);
+        Child b = Child.host(dir, Map.of(), second)) {
+      Child.stepmesh(dir, "run", "--team", a.address(), "--team", b.address(), "features")
+          .expectExit(0);
+      assertThat(a.output()).contains("paid Kim", "paid Lee").doesNotContain("paid Sam");
+      assertThat(b.output()).containsOnlyOnce("paid ").contains("paid Sam");
+    }
+  }
+
+  @Test
   void aStepThatCucumberWouldSplitInAnotherWayIsNotRun() throws Exception {
     Files.writeString(
         dir.resolve("a.feature"),
