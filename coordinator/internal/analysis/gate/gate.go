@@ -2,7 +2,7 @@
 package gate
 
 import (
-	"fmt"
+	"crypto/sha256"
 	"maps"
 	"slices"
 
@@ -21,7 +21,8 @@ type Rules struct {
 	Quarantines      map[string]*recordv1.Quarantine
 	AllowQuarantined bool
 	// PlanOf returns a scenario as it was written in a run.
-	PlanOf func(run int64, ordinal uint32) (*recordv1.Plan, error)
+	PlanOf     func(run int64, ordinal uint32) (*recordv1.Plan, error)
+	Composites Composites
 }
 
 // Gate gathers the results of some scenarios.
@@ -29,8 +30,10 @@ type Gate struct {
 	rules     Rules
 	scenarios []*scenario
 	byKey     map[string]*scenario
-	// byText finds a scenario by its steps and tags. formerKeys holds what that has found for other keys, or nil.
-	byText, formerKeys map[string]*scenario
+	// byText finds scenarios by their written steps. formerKeys holds what that has found for other keys, or nil.
+	byText     map[[sha256.Size]byte][]*scenario
+	formerKeys map[string]*scenario
+	planners   map[plannerKey]*plan.Planner
 	// covered counts, for each setup, the scenarios that have a result of today's text in it.
 	covered map[verdict.Setup]int
 }
@@ -43,12 +46,16 @@ type scenario struct {
 
 // New returns a gate for scenarios as they are written now.
 func New(plans []*recordv1.Plan, rules Rules) *Gate {
-	g := &Gate{rules: rules, byKey: map[string]*scenario{}, byText: map[string]*scenario{}, formerKeys: map[string]*scenario{}, covered: map[verdict.Setup]int{}}
+	g := &Gate{
+		rules: rules, byKey: map[string]*scenario{}, byText: map[[sha256.Size]byte][]*scenario{}, formerKeys: map[string]*scenario{},
+		planners: map[plannerKey]*plan.Planner{}, covered: map[verdict.Setup]int{},
+	}
 	for _, p := range plans {
 		s := &scenario{plan: p}
 		g.scenarios = append(g.scenarios, s)
 		g.byKey[p.GetKey()] = s
-		g.byText[textOf(p)] = s
+		text := writtenHash(p)
+		g.byText[text] = append(g.byText[text], s)
 	}
 	return g
 }
@@ -73,8 +80,6 @@ func (g *Gate) Add(r verdict.Result) error {
 	return nil
 }
 
-func textOf(p *recordv1.Plan) string { return fmt.Sprint(plan.StepsHash(p), p.GetTags()) }
-
 // scenarioOf also finds a scenario that has been renamed or moved, so that this hides no failure.
 func (g *Gate) scenarioOf(r verdict.Result) (*scenario, error) {
 	if s := g.byKey[r.Key]; s != nil {
@@ -87,7 +92,12 @@ func (g *Gate) scenarioOf(r verdict.Result) (*scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.formerKeys[r.Key] = g.byText[textOf(then)]
+	g.formerKeys[r.Key] = nil
+	for _, s := range g.byText[writtenHash(then)] {
+		if writtenAs(s.plan, then) {
+			g.formerKeys[r.Key] = s
+		}
+	}
 	return g.formerKeys[r.Key], nil
 }
 
@@ -176,7 +186,11 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	found.changed = !plan.SameSteps(now, then) || r.Key != now.GetKey()
+	same, err := g.sameSteps(now, then, r.Run)
+	if err != nil {
+		return finding{}, err
+	}
+	found.changed = !same || r.Key != now.GetKey()
 	if !found.changed || found.weight == unfinished {
 		return found, nil
 	}

@@ -48,8 +48,8 @@ func (s Survey) withAll(ctx context.Context, use func(*environments.Copy) error)
 	return s.Visit(ctx, func(visit environments.Visit) error { return visit.WithAll(ctx, use) })
 }
 
-// catalog returns the teams as they are now.
-func (s Survey) catalog(ctx context.Context) (*catalog.Catalog, error) {
+// Catalog returns the teams as they are now.
+func (s Survey) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	var found *catalog.Catalog
 	err := s.withAll(ctx, func(c *environments.Copy) (err error) {
 		found, err = c.Catalog()
@@ -60,7 +60,7 @@ func (s Survey) catalog(ctx context.Context) (*catalog.Catalog, error) {
 
 // Steps searches the catalog.
 func (s Survey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
-	c, err := s.catalog(ctx)
+	c, err := s.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s Survey) Steps(ctx context.Context, query string) (*catalogv1.Listing, er
 
 // Check finds what is wrong with the scenarios and the catalog.
 func (s Survey) Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error) {
-	c, err := s.catalog(ctx)
+	c, err := s.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 		// A service built from the same checkout would stand in for what is published, and hide every change.
 		s.Site.Services = nil
 	}
-	c, err := s.catalog(ctx)
+	c, err := s.Catalog(ctx)
 	if errors.Is(err, environments.ErrNoTeams) {
 		// A wrong address or a weak token looks just like an environment's first team.
 		return nil, fmt.Errorf("%w. For an environment's first team, use 'stepmesh check --team %s'", err, address)
@@ -122,7 +122,7 @@ func Describe(ctx context.Context, address string) (*registry.Manifest, error) {
 
 // Owners says who owns and uses what.
 func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
-	c, err := s.catalog(ctx)
+	c, err := s.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (s Survey) Retire(ctx context.Context, chosen *selection.Selection, team st
 		return nil, errors.New("only a team in Consul needs retiring; say where that is with --consul")
 	}
 	s.Site = environments.Site{Environment: s.Site.Environment, Consul: s.Site.Consul}
-	c, err := s.catalog(ctx)
+	c, err := s.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

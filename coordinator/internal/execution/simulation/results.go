@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -140,17 +141,25 @@ func passedEveryStep(w *world, e ending) string {
 	return ""
 }
 
-// passedInTime allows what the manual does: the limit, a second, and as long as an earlier try took.
+// passedInTime allows what the manual does: the limit, a second, and as long as an earlier try of each step took.
 func passedInTime(w *world, e ending) string {
 	if !e.passed {
 		return ""
 	}
+	var began time.Time
+	var allowed time.Duration
 	for _, recorded := range view.Last(e.recorded.GetAttempts()).GetSteps() {
-		limit := recorded.GetStep().GetWait().GetWithin()
+		limit := plan.Within(recorded.GetStep()).GetWithin()
 		if limit == nil {
 			continue
 		}
-		w.reach("within passes")
+		if round := plan.Round(recorded.GetStep()); round == nil || round.GetFirst() {
+			w.reach("within passes")
+			began = recorded.GetReached().AsTime()
+			allowed = limit.AsDuration() + time.Second
+		} else if len(recorded.GetTries()) > 1 {
+			w.reach("a later round passes")
+		}
 		counted := w.account.where(func(h *handler) bool { return h.is(view.Last(recorded.GetTries())) })[0]
 		var longest time.Duration
 		for _, h := range w.account.runsOf(e.place, counted.attempt, counted.what) {
@@ -158,8 +167,8 @@ func passedInTime(w *world, e ending) string {
 				longest = max(longest, h.ended.Sub(h.began))
 			}
 		}
-		took := counted.ended.Sub(recorded.GetReached().AsTime())
-		if took > limit.AsDuration()+time.Second+longest {
+		allowed += longest
+		if took := counted.ended.Sub(began); took > allowed {
 			return fmt.Sprintf("%s passed only after %s", counted, took)
 		}
 	}

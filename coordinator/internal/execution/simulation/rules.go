@@ -114,6 +114,9 @@ func followsItsSteps(w *world, h *handler) string {
 		return ""
 	}
 	all := sentences(written.steps)
+	if written.steps[written.find(h.what)].within > 0 && h.request.GetSession()[sessionKey(h.what)] != nil {
+		return "with what an earlier try put in the session"
+	}
 	for _, earlier := range all[:slices.Index(all, h.what)] {
 		if w.account.firstPass(h.place, h.attempt, earlier) == nil {
 			return fmt.Sprintf("and %q has not passed", earlier)

@@ -77,7 +77,7 @@ func requireNoViolation(t *testing.T, seed uint64, outcome Outcome) {
 // situations holds what the seeds must bring about, besides each fault. Otherwise the rules could hold only because nothing happens.
 var situations = []string{
 	"takeover", "commit is refused", "step is not started", "scenario is retried", "handler is abandoned", "overrun ends",
-	"lock is handed over", "seat is lost", "claim has no slot", "team joins late", "within passes", "run passes",
+	"lock is handed over", "seat is lost", "claim has no slot", "team joins late", "within passes", "a later round passes", "run passes",
 	"another record has a lock", "lock is lost to another record",
 	"ends passed", "ends failed", "ends timed out", "ends outcome unknown", "ends cancelled", "ends offline", "ends state lost", "ends not run",
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // place names a scenario, or a team's run-level hooks.
@@ -36,6 +36,9 @@ type run struct {
 type scenario struct {
 	tags  []string
 	steps []step
+	// composed counts the last steps, which are written in a composite step. With round, "within" repeats them together.
+	composed int
+	round    bool
 }
 
 type step struct {
@@ -176,6 +179,7 @@ func (w *world) newScenario() *scenario {
 		}
 		s.steps = append(s.steps, kind(w, pick(w.scheduler, w.mix.teams...), fmt.Sprint("s", i+1)))
 	}
+	w.compose(s)
 	return s
 }
 
@@ -219,16 +223,21 @@ func (w *world) submitRun(r *run) {
 func (w *world) writeScenarios(r *run) ([]*recordv1.Plan, error) {
 	var written []*scenario
 	var plans []*recordv1.Plan
+	var definitions strings.Builder
 	for i := range 2 + w.random.IntN(3) {
 		s := w.newScenario()
 		p := &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS, Uri: "simulated.feature", Line: uint32(i + 1), Tags: s.tags}
-		for _, step := range s.steps {
-			p.Steps = append(p.Steps, &recordv1.Step{Text: step.text(), DocString: &stepv1.DocString{Content: "${new.word}"}})
-		}
+		var definition string
+		p.Steps, definition = s.write(fmt.Sprint("part ", i+1))
+		definitions.WriteString(definition)
 		written = append(written, s)
 		plans = append(plans, p)
 	}
-	all, err := plan.New(catalog.New(*w.teams.listed.Load(), nil)).Run(plans)
+	composites, err := composite.Parse("simulated.steps", definitions.String())
+	if err != nil {
+		return nil, err
+	}
+	all, err := plan.New(catalog.New(*w.teams.listed.Load(), nil).WithProject(composites)).Run(plans)
 	if err != nil {
 		return nil, err
 	}

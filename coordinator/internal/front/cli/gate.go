@@ -8,15 +8,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 type gateCommand struct {
 	*selecting
 	console *console
 	request apiv1.CheckGateRequest
+	present map[string]*catalog.Catalog
 	labels  []string
 	wait    config.Duration
 	format  *choice
@@ -29,7 +34,7 @@ func newGate(c *console) *cobra.Command {
 		Example: `  stepmesh gate --label artifact=v7
   stepmesh gate --label artifact=v7 --server https://stepmesh.example --project shop --definition release --wait 30m`,
 	}
-	g := &gateCommand{selecting: newSelecting(newSettings(command)), console: c}
+	g := &gateCommand{selecting: newSelecting(newSettings(command)), console: c, present: map[string]*catalog.Catalog{}}
 	g.flags.StringArrayVar(&g.labels, "label", nil, "count the runs with this `KEY=VALUE` (repeatable)")
 	g.text(&g.Env, "env", "count only the runs in the environment of this `name`")
 	g.flags.Lookup("env").DefValue = ""
@@ -92,7 +97,33 @@ func (g *gateCommand) runHere(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return g.decide(func() (*apiv1.CheckGateResponse, error) { return here.Gatekeeper.Judge(ctx, &g.request, chosen) })
+	return g.decide(func() (*apiv1.CheckGateResponse, error) {
+		return here.Gatekeeper.Judge(ctx, &g.request, chosen, g.presentTeams)
+	})
+}
+
+// presentTeams looks at some teams as a run of today would find them, once for each setup.
+func (g *gateCommand) presentTeams(ctx context.Context, run *recordv1.Run, teams []string) (*catalog.Catalog, error) {
+	key := fmt.Sprint(verdict.SetupOf(run), teams)
+	if known := g.present[key]; known != nil {
+		return known, nil
+	}
+	options := g.siteOptions()
+	options.Env = config.Text(run.GetEnvironment())
+	options.Use = map[string]config.Text{}
+	for service, way := range run.GetLaunch().GetWays() {
+		options.Use[service] = config.Text(way)
+	}
+	if consul := run.GetLaunch().GetConsul(); consul != "" {
+		options.GivenConsul = &consul
+	}
+	site, err := options.Site(g.console.note)
+	if err != nil {
+		return nil, err
+	}
+	site.OnlyTeams = teams
+	g.present[key], err = wiring.Survey(g.Settings, site.For(run), g.console.note).Catalog(ctx)
+	return g.present[key], err
 }
 
 func (g *gateCommand) fillRequest() (err error) {

@@ -221,7 +221,7 @@ func (h *history) releasable(scenario int) bool {
 }
 
 func (h *history) checkGate() (open bool) {
-	gate, err := h.Gatekeeper.Judge(h.ctx, &apiv1.CheckGateRequest{Labels: map[string]string{"artifact": "v7"}}, h.choose(nil))
+	gate, err := h.Gatekeeper.Judge(h.ctx, &apiv1.CheckGateRequest{Labels: map[string]string{"artifact": "v7"}}, h.choose(nil), nil)
 	require.NoError(h, err)
 	if gate.Open || !h.deleted {
 		require.Equal(h, h.releasable(0) && h.releasable(1) && h.releasable(2), gate.Open, "%v", gate)

@@ -51,7 +51,7 @@ func (c *Coordinator) wireJobs(url string) {
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
 	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices}
 	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published}
-	c.Gatekeeper = &pipelines.Gatekeeper{Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention}
+	c.Gatekeeper = &pipelines.Gatekeeper{Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention, Manifests: st.Manifests}
 
 	// A run of this process.
 	launcher := &environments.Launcher{

@@ -99,6 +99,20 @@ func New(teams []registry.Team, previous *Catalog) *Catalog {
 	return c
 }
 
+// Of makes a catalog of manifests that have no instances. Of a team's, the first is the newest.
+func Of(manifests []*registry.Manifest, previous *Catalog) *Catalog {
+	var teams []registry.Team
+	for _, m := range manifests {
+		i := slices.IndexFunc(teams, func(t registry.Team) bool { return t.Name == m.GetTeam() })
+		if i < 0 {
+			i = len(teams)
+			teams = append(teams, registry.Team{Name: m.GetTeam()})
+		}
+		teams[i].Manifests = append(teams[i].Manifests, m)
+	}
+	return New(teams, previous)
+}
+
 // key has the team in it, so that no team can stand in for another by claiming its hash.
 func key(m *registry.Manifest) string { return m.GetTeam() + "/" + m.Hash }
 

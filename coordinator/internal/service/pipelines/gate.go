@@ -9,11 +9,13 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/gate"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/retention"
@@ -28,10 +30,11 @@ type Gatekeeper struct {
 	Journal     *journal.Journal
 	Quarantines *projects.Quarantines
 	Retention   *retention.Retention
+	Manifests   *blobs.Manifests
 }
 
 // Judge says whether each of some scenarios has passed, as it is written now, in the runs with the request's labels.
-func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chosen *selection.Selection) (*apiv1.CheckGateResponse, error) {
+func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chosen *selection.Selection, present PresentTeams) (*apiv1.CheckGateResponse, error) {
 	if err := checkGateRequest(r, chosen); err != nil {
 		return nil, refusal.Blame(err)
 	}
@@ -39,11 +42,25 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 	if err != nil {
 		return nil, err
 	}
+	labelled, err := k.labelledRuns(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	teams := &catalogs{manifests: k.Manifests, present: present}
+	if len(labelled) > 0 && chosen.Filter.Tags != nil {
+		chosen, err = teams.choose(ctx, labelled[0], chosen)
+		if err != nil {
+			return nil, err
+		}
+	}
 	g := gate.New(chosen.Plans(), gate.Rules{
 		Quarantines: convert.QuarantinesByKey(quarantines), AllowQuarantined: r.GetAllowQuarantined(),
 		PlanOf: func(run int64, ordinal uint32) (*recordv1.Plan, error) { return k.Journal.Plan(ctx, run, ordinal) },
+		Composites: gate.Composites{Project: chosen.Composites, Teams: func(run int64, publishers []string) (*catalog.Catalog, error) {
+			return teams.of(ctx, labelled[slices.IndexFunc(labelled, func(r *recordv1.Run) bool { return r.GetId() == run })], publishers)
+		}},
 	})
-	if err := k.addResults(ctx, g, r); err != nil {
+	if err := k.addResults(ctx, g, labelled); err != nil {
 		return nil, err
 	}
 	// These are read last, so a run that is deleted meanwhile is not missed.
@@ -63,11 +80,7 @@ func checkGateRequest(r *apiv1.CheckGateRequest, chosen *selection.Selection) er
 	return submit.CheckLabels(r.GetLabels())
 }
 
-func (k *Gatekeeper) addResults(ctx context.Context, g *gate.Gate, r *apiv1.CheckGateRequest) error {
-	labelled, err := k.labelledRuns(ctx, r)
-	if err != nil {
-		return err
-	}
+func (k *Gatekeeper) addResults(ctx context.Context, g *gate.Gate, labelled []*recordv1.Run) error {
 	// coveredSince holds, for each setup, when the runs began that have all the scenarios between them.
 	coveredSince := map[verdict.Setup]time.Time{}
 	for _, run := range labelled {

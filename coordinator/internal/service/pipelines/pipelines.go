@@ -8,6 +8,8 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/load"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
@@ -17,17 +19,19 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Service answers the calls of PipelineService.
 type Service struct {
-	Guard       *access.Guard
-	Gatekeeper  *Gatekeeper
-	Published   *published.Runs
-	Results     *results.Reader
-	Definitions *projects.Definitions
-	Chooser     *choose.Chooser
-	Heavy       turns.Turns
+	Guard        *access.Guard
+	Environments *environments.Shared
+	Gatekeeper   *Gatekeeper
+	Published    *published.Runs
+	Results      *results.Reader
+	Definitions  *projects.Definitions
+	Chooser      *choose.Chooser
+	Heavy        turns.Turns
 }
 
 // PublishRun announces a run that is executed elsewhere.
@@ -82,7 +86,9 @@ func (s *Service) CheckGate(ctx context.Context, r *apiv1.CheckGateRequest) (*ap
 		return nil, err
 	}
 	r.Environment = cmp.Or(r.GetEnvironment(), order.Settings.GetEnvironment())
-	return s.Gatekeeper.Judge(ctx, r, chosen)
+	return s.Gatekeeper.Judge(ctx, r, chosen, func(ctx context.Context, run *recordv1.Run, _ []string) (*catalog.Catalog, error) {
+		return s.Environments.Catalog(ctx, run.GetEnvironment(), nil)
+	})
 }
 
 // GetLoadReport refuses a comparison that could find nothing, which would pass for a clean one.
