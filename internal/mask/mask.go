@@ -78,6 +78,10 @@ func (m *Masker) add(secret string, kind traits) bool {
 	return true
 }
 
+var quoteEscapes = []*strings.Replacer{
+	strings.NewReplacer(`"`, `\"`), strings.NewReplacer(`'`, `\'`), strings.NewReplacer(`"`, `\"`, `'`, `\'`), strings.NewReplacer(`"`, `\"`, `\'`, `\\'`),
+}
+
 // addSpellings covers what no view of a text can undo, as nothing marks it as an escape.
 func (m *Masker) addSpellings(secret string, kind traits) {
 	if ordinary(secret) {
@@ -87,6 +91,12 @@ func (m *Masker) addSpellings(secret string, kind traits) {
 	m.index.add(strings.ReplaceAll(secret, " ", "+"), kind)
 	m.index.add(strings.ReplaceAll(secret, `"`, `""`), kind)
 	m.index.add(strings.ReplaceAll(secret, `'`, `''`), kind)
+	// Where only quotes are escaped, as in a {string}, undoing that would take the secret's own backslashes for escapes.
+	if strings.Contains(secret, `\`) {
+		for _, quotes := range quoteEscapes {
+			m.index.add(quotes.Replace(secret), kind)
+		}
+	}
 	m.index.add(inLatin1(secret), kind)
 	if len(secret) >= minBinary {
 		m.addBase64(secret, kind&^wholeWord)

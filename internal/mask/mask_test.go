@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/internal/mask"
 	"github.com/stepmesh/stepmesh/internal/testbed"
+	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 func knowing(secrets ...string) *mask.Masker {
@@ -33,6 +34,12 @@ func TestASecretIsHiddenAfterAnyChainOfEncoders(t *testing.T) {
 		require.NotContains(t, shown, p.Core, about)
 		require.Regexp(t, `^before, (?s:.*), after$`, shown, about)
 		require.Equal(t, shown, fromPrints.Text("before, "+p.Text+", after"), about)
+	}
+}
+
+func TestASecretWithABackslashIsHiddenWhereOnlyItsQuotesAreEscaped(t *testing.T) {
+	for _, secret := range []string{`plugh"xyzzy\`, `plugh\n"xyzzy\'`} {
+		assert.Equal(t, `key "[hidden]"`, knowing(secret).Text(`key "`+pattern.Escape(secret)+`"`))
 	}
 }
 
