@@ -133,10 +133,10 @@ func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 func stepLog(p *recordv1.Plan, step *recordv1.StepRecord, zone *time.Location) string {
 	state := "not ended"
 	if step.GetEnded() != nil {
-		state = view.StatusName(step.GetStatus()) + ", " + Timing(step)
+		state = view.StatusName(step.GetStatus()) + ", " + Timing(&view.Node{StepRecord: step})
 	}
 	reached := step.GetReached().AsTime().In(zone).Format("2006-01-02 15:04:05.000 MST")
-	out := fmt.Sprintf("%s  %s  (%s)\n", reached, Line(view.StepTitle(step.GetStep())), list(team(step), state))
+	out := fmt.Sprintf("%s  %s  (%s)\n", reached, Line(view.FullTitle(step.GetStep())), list(team(step), state))
 	var lines []string
 	for _, try := range step.GetTries() {
 		lines = append(lines, Log(try.GetResult().GetEvidence(), zone)...)

@@ -60,6 +60,11 @@ type entry struct {
 	Anchor, Element string
 	Badge           badge
 	Parts           []part
+	// Place is where a step of a composite step is written.
+	Place string
+	// Inner holds the steps of a composite step, and Open says that they are shown at once.
+	Inner []entry
+	Open  bool
 }
 
 // part has one of a text, a table whose first row is its header, and a file.
@@ -231,7 +236,7 @@ func (d *evidenceReport) chapters(visit func(chapter)) error {
 			}
 			c.File = p.GetUri()
 			c.Marks = drawing.Marks{}
-			for _, step := range attempt.GetSteps() {
+			for _, step := range view.Fold(attempt.GetSteps()) {
 				e := d.entry(p, step)
 				if element := step.GetStep().GetElement(); element != nil {
 					e.Anchor = fmt.Sprint(c.Anchor, "-", len(c.Steps))
@@ -252,40 +257,54 @@ func (d *evidenceReport) chapters(visit func(chapter)) error {
 	})
 }
 
-func (d *evidenceReport) entry(p *recordv1.Plan, step *recordv1.StepRecord) entry {
-	e := entry{Title: view.StepTitle(step.GetStep()), Team: team(step), Badge: badgeOf(step.GetStatus())}
-	written := step.GetStep()
-	try := view.Last(step.GetTries())
-	if try != nil {
-		e.Timing = d.time(step.GetTries()[0].GetStarted(), "2006-01-02 15:04:05.000") + ", " + Timing(step)
+func (d *evidenceReport) entry(p *recordv1.Plan, n *view.Node) entry {
+	written := n.GetStep()
+	e := entry{Title: view.StepTitle(written), Team: list(n.Teams()...), Badge: badgeOf(n.GetStatus()), Open: n.Open() || d.record.Run.GetDryRun()}
+	if written.GetInner() != nil {
+		e.Place = plan.StepPlace(p, written)
 	}
-	failed := !view.Acceptable(step.GetStatus())
+	if first := n.Leaves()[0]; view.LastTry(first.StepRecord) != nil {
+		e.Timing = d.time(first.GetTries()[0].GetStarted(), "2006-01-02 15:04:05.000") + ", " + Timing(n)
+	}
 	e.Parts = []part{
 		{Table: cells(written.GetTable()), Open: true},
 		{Text: written.GetDocString().GetContent(), Open: true},
-		{Label: "Sent as", Text: try.GetSent().GetText(), Open: true},
+		{Label: "Sent as", Text: SentAs(n), Open: true},
+	}
+	for _, inner := range n.Inner {
+		e.Inner = append(e.Inner, d.entry(p, inner))
+	}
+	if n.Inner == nil {
+		e.Parts = append(e.Parts, d.outcome(p, n.StepRecord)...)
+	}
+	e.Parts = slices.DeleteFunc(e.Parts, func(p part) bool { return p.Text == "" && p.Table == nil && p.File == nil })
+	return e
+}
+
+func (d *evidenceReport) outcome(p *recordv1.Plan, step *recordv1.StepRecord) []part {
+	failed := !view.Acceptable(step.GetStatus())
+	parts := []part{
 		{Label: "Fresh values", Text: view.FreshValues(step), Open: true},
 		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},
 		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
 	}
 	if changes := Changes(result(step)); changes != nil {
-		e.Parts = append(e.Parts, part{Label: "Session", Table: append([][]string{{"Key", "Set to"}}, changes...)})
+		parts = append(parts, part{Label: "Session", Table: append([][]string{{"Key", "Set to"}}, changes...)})
 	}
 	for _, call := range result(step).GetEvidence().GetCalls() {
 		request := strings.TrimSpace("Request\n" + Payload(call.GetRequest()))
 		response := strings.TrimSuffix("Response\n"+Payload(call.GetResponse()), "Response\n")
 		text := strings.TrimSpace(request + "\n\n" + response)
-		e.Parts = append(e.Parts, part{Label: CallLine(call), Text: text, Open: failed && diagnose.CallFailed(call)})
+		parts = append(parts, part{Label: CallLine(call), Text: text, Open: failed && diagnose.CallFailed(call)})
 	}
 	for _, a := range result(step).GetEvidence().GetAttachments() {
 		if a.GetData() != nil {
-			e.Parts = append(e.Parts, part{Label: AttachmentLine(a), File: a, Open: true})
+			parts = append(parts, part{Label: AttachmentLine(a), File: a, Open: true})
 		} else if a.GetMediaType() != registry.LogMediaType {
-			e.Parts = append(e.Parts, part{Label: AttachmentLine(a), Text: a.GetText()})
+			parts = append(parts, part{Label: AttachmentLine(a), Text: a.GetText()})
 		}
 	}
-	e.Parts = slices.DeleteFunc(e.Parts, func(p part) bool { return p.Text == "" && p.Table == nil && p.File == nil })
-	return e
+	return parts
 }
 
 func cells(table *stepv1.Table) (rows [][]string) {

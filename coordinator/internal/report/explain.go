@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
@@ -29,8 +30,7 @@ func Unowned(step *recordv1.Step) string {
 	}
 	sentence := cmp.Or(step.GetDelegate(), step.GetText())
 	if len(step.GetBindings()) > 1 {
-		const advice = "It is sent to none of them. Reword one pattern, or limit the run with --only-teams."
-		return fmt.Sprintf("ambiguous step %q\n%s%s", sentence, Owners(step.GetBindings()), advice)
+		return fmt.Sprintf("ambiguous step %q\n%sIt is sent to none of them. %s", sentence, Owners(step.GetBindings()), ambiguityAdvice(step))
 	}
 	lines := append([]string{fmt.Sprintf("undefined step %q", sentence)}, step.GetAdvice().GetHints()...)
 	if nearest := step.GetAdvice().GetNearest(); nearest != nil {
@@ -39,9 +39,52 @@ func Unowned(step *recordv1.Step) string {
 	return strings.Join(lines, "\n")
 }
 
+// ambiguityAdvice does not ask for new words where the rivals have one pattern, as those of a shared library do.
+func ambiguityAdvice(step *recordv1.Step) string {
+	const reword = "Reword one pattern, or limit the run with --only-teams."
+	choice := plan.ChoiceAdvice(step)
+	// The scenario's author does not write the sentence that a step is handed on as.
+	if choice == "" || step.GetDelegate() != "" {
+		return reword
+	}
+	rivals := step.GetBindings()
+	if slices.ContainsFunc(rivals, func(b *recordv1.Binding) bool { return b.GetPattern() != rivals[0].GetPattern() }) {
+		return reword + "\n" + choice
+	}
+	return choice
+}
+
+// InnerPlace gives both places of a step that has gone wrong in a composite step. It is empty for any other, and if [Explain] has them.
+func InnerPlace(p *recordv1.Plan, step *recordv1.StepRecord) string {
+	if step.GetStep().GetInner() == nil || step.GetEnded() == nil || view.Acceptable(step.GetStatus()) || unowned(step) {
+		return ""
+	}
+	return plan.StepPlace(p, step.GetStep())
+}
+
+func unowned(step *recordv1.StepRecord) bool {
+	return step.GetStatus() == recordv1.Status_STATUS_UNDEFINED || step.GetStatus() == recordv1.Status_STATUS_AMBIGUOUS
+}
+
+// SentAs gives the text that a step's owner got, where that is not as written.
+func SentAs(n *view.Node) string {
+	if n.Inner != nil {
+		return n.GetStep().GetDelegate()
+	}
+	return view.LastTry(n.StepRecord).GetSent().GetText()
+}
+
+// freshLog gives the fresh values of a step as a line of its log, or is empty.
+func freshLog(n *view.Node) string {
+	if !n.GetStep().GetFresh() {
+		return ""
+	}
+	return strings.TrimSpace(labelled("Sent as:", SentAs(n)) + "\n" + view.FreshValues(n.StepRecord))
+}
+
 // Explain says why a step ended as it did.
 func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
-	if s := step.GetStatus(); s == recordv1.Status_STATUS_UNDEFINED || s == recordv1.Status_STATUS_AMBIGUOUS {
+	if unowned(step) {
 		return plan.StepPlace(p, step.GetStep()) + ": " + Unowned(step.GetStep())
 	}
 	text := view.Explanation(step)
@@ -51,17 +94,20 @@ func Explain(p *recordv1.Plan, step *recordv1.StepRecord) string {
 	return text
 }
 
-// headline is for formats that have no word for the kinds of failure.
-func headline(p *recordv1.Plan, step *recordv1.StepRecord) string {
-	if step.GetStatus() <= recordv1.Status_STATUS_FAILED {
-		return Explain(p, step)
+// headline is for formats that have no word for the kinds of failure, and no steps inside a step.
+func headline(p *recordv1.Plan, n *view.Node) string {
+	step := n.Decisive().StepRecord
+	text := Explain(p, step)
+	if step.GetStatus() > recordv1.Status_STATUS_FAILED {
+		text = view.StatusName(step.GetStatus()) + ": " + text
 	}
-	return view.StatusName(step.GetStatus()) + ": " + Explain(p, step)
+	if place := InnerPlace(p, step); place != "" {
+		text += "\n" + list("in the step: "+view.StepTitle(step.GetStep()), labelled("team", team(step)), "at "+place)
+	}
+	return text
 }
 
-func result(step *recordv1.StepRecord) *stepv1.Result {
-	return view.Last(step.GetTries()).GetResult()
-}
+func result(step *recordv1.StepRecord) *stepv1.Result { return view.LastTry(step).GetResult() }
 
 func team(step *recordv1.StepRecord) string { return plan.Owner(step.GetStep()).GetTeam() }
 

@@ -17,7 +17,8 @@ import (
 var evidencePage string
 
 var evidenceTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"picture": IsPicture, "inline": inline, "plain": Plain, "first": cmp.Or[string]}).Parse(evidencePage))
+	functions := template.FuncMap{"picture": IsPicture, "inline": inline, "plain": Plain, "first": cmp.Or[string], "count": Count}
+	return template.Must(template.New("").Funcs(functions).Parse(evidencePage))
 })
 
 // inline gives anything but a picture a type that a browser only saves.

@@ -194,7 +194,7 @@ func newJSONScenario(run *recordv1.Run, s *recordv1.Scenario, d *gherkin.Documen
 	} else {
 		steps = stepsNotRun(run, s)
 	}
-	for _, step := range steps {
+	for _, step := range view.Fold(steps) {
 		switch converted := newJSONStep(p, step); {
 		case !plan.IsHook(step.GetStep()):
 			scenario.Steps = append(scenario.Steps, converted)
@@ -236,15 +236,15 @@ func stepsNotRun(run *recordv1.Run, s *recordv1.Scenario) []*recordv1.StepRecord
 	return steps
 }
 
-func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
+func newJSONStep(p *recordv1.Plan, step *view.Node) jsonStep {
 	written := step.GetStep()
 	status := cucumberStatus(step.GetStatus())
 	j := jsonStep{
 		Keyword: written.GetKeyword(), Name: written.GetText(), Line: written.GetLine(),
-		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(view.Busy(step))},
+		Result: jsonResult{Status: strings.ToLower(string(status)), Duration: int64(step.Busy())},
 	}
 	if status != messages.TestStepResultStatus_PASSED {
-		j.Result.Error = strings.TrimSpace(headline(p, step) + "\n" + result(step).GetStack())
+		j.Result.Error = strings.TrimSpace(headline(p, step) + "\n" + result(step.Decisive().StepRecord).GetStack())
 	}
 	if owner := plan.Owner(written); owner != nil {
 		j.Match.Location = owner.GetTeam() + ": " + registry.Place(owner.GetLocation())
@@ -255,7 +255,12 @@ func newJSONStep(p *recordv1.Plan, step *recordv1.StepRecord) jsonStep {
 	if doc := written.GetDocString(); doc != nil {
 		j.DocString = &jsonDocString{doc.GetMediaType(), doc.GetContent(), written.GetLine() + 1}
 	}
-	j.addEvidence(result(step).GetEvidence())
+	for _, leaf := range step.Leaves() {
+		if fresh := freshLog(leaf); fresh != "" {
+			j.Output = append(j.Output, fresh)
+		}
+		j.addEvidence(result(leaf.StepRecord).GetEvidence())
+	}
 	return j
 }
 

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/internal/version"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -103,7 +104,7 @@ func (s *stream) pickle(scenario *recordv1.Scenario) *messages.Pickle {
 }
 
 func (s *stream) runHooks(scenario *recordv1.Scenario) {
-	for i, step := range lastAttempt(scenario).GetSteps() {
+	for i, step := range view.Fold(lastAttempt(scenario).GetSteps()) {
 		id := fmt.Sprintf("hook-%d-%d", scenario.GetPlan().GetOrdinal(), i)
 		s.emit("testRunHookStarted", messages.TestRunHookStarted{
 			Id: id, TestRunStartedId: testRunID, HookId: bindingID(step.GetStep().GetBindings()[0]), Timestamp: timestamp(step.GetReached()),

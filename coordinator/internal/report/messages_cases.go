@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	messages "github.com/cucumber/messages/go/v34"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -53,8 +54,9 @@ type group struct {
 
 // caseID is the same for all attempts, unless a deployment gave one other steps.
 func caseID(scenario *recordv1.Scenario, attempt *recordv1.Attempt) (id string, first bool) {
+	steps := view.Fold(attempt.GetSteps())
 	i := slices.IndexFunc(scenario.GetAttempts(), func(other *recordv1.Attempt) bool {
-		return slices.EqualFunc(attempt.GetSteps(), other.GetSteps(), func(a, b *recordv1.StepRecord) bool {
+		return other == attempt || slices.EqualFunc(steps, view.Fold(other.GetSteps()), func(a, b *view.Node) bool {
 			return slices.EqualFunc(a.GetStep().GetBindings(), b.GetStep().GetBindings(), func(a, b *recordv1.Binding) bool { return bindingID(a) == bindingID(b) })
 		})
 	})
@@ -66,7 +68,7 @@ func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt
 	c := testCase{PickleID: pickle.Id, TestSteps: []testStep{}, TestRunStartedID: testRunID}
 	c.ID, _ = caseID(scenario, attempt)
 	pickleSteps := pickle.Steps
-	for i, record := range attempt.GetSteps() {
+	for i, record := range view.Fold(attempt.GetSteps()) {
 		step := record.GetStep()
 		t := testStep{ID: fmt.Sprintf("%s-%d", c.ID, i)}
 		if plan.IsHook(step) {
@@ -88,6 +90,11 @@ func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt
 
 // arguments gives each group as it stands in the written step, with its wait and its references.
 func arguments(step *recordv1.Step, b *recordv1.Binding) argumentList {
+	list := argumentList{Arguments: []argument{}}
+	// The sentence that a step was handed on as stands nowhere in it.
+	if step.GetDelegate() != "" {
+		return list
+	}
 	matched := cmp.Or(b.GetText(), step.GetText())
 	punched, references := reference.Punch(step.GetText(), step.GetFresh())
 	var written []string
@@ -112,7 +119,6 @@ func arguments(step *recordv1.Step, b *recordv1.Binding) argumentList {
 		}
 		return converted
 	}
-	list := argumentList{Arguments: []argument{}}
 	for _, a := range b.GetArguments() {
 		list.Arguments = append(list.Arguments, argument{convert(a.GetGroup()), a.GetParameterType()})
 	}
@@ -132,12 +138,12 @@ func (s *stream) attempts(scenario *recordv1.Scenario) {
 		c := s.testCase(scenario, attempt)
 		id := fmt.Sprintf("attempt-%d-%d", scenario.GetPlan().GetOrdinal(), n)
 		s.emit("testCaseStarted", messages.TestCaseStarted{Id: id, TestCaseId: c.ID, Attempt: int64(n), Timestamp: timestamp(attempt.GetStarted())})
-		for i, step := range attempt.GetSteps() {
+		for i, step := range view.Fold(attempt.GetSteps()) {
 			t := c.TestSteps[i]
 			s.emit("testStepStarted", messages.TestStepStarted{TestCaseStartedId: id, TestStepId: t.ID, Timestamp: timestamp(step.GetReached())})
 			s.attachments(step, messages.Attachment{TestCaseStartedId: id, TestStepId: t.ID})
-			if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED {
-				s.emit("suggestion", suggestion(id+"-"+t.ID, t.PickleStepID, step.GetStep()))
+			if snippets := suggested(step); snippets != nil {
+				s.emit("suggestion", messages.Suggestion{Id: id + "-" + t.ID, PickleStepId: t.PickleStepID, Snippets: snippets})
 			}
 			s.emit("testStepFinished", messages.TestStepFinished{
 				TestCaseStartedId: id, TestStepId: t.ID, TestStepResult: stepResult(scenario.GetPlan(), step), Timestamp: timestamp(step.GetEnded()),
@@ -149,18 +155,40 @@ func (s *stream) attempts(scenario *recordv1.Scenario) {
 	}
 }
 
-func suggestion(id, pickleStepID string, step *recordv1.Step) messages.Suggestion {
-	s := messages.Suggestion{Id: id, PickleStepId: pickleStepID}
-	for _, code := range Snippets(step) {
-		s.Snippets = append(s.Snippets, &messages.Snippet{Language: "go", Code: code})
+// suggested returns code for a step that is undefined, or for each such step in it.
+func suggested(step *view.Node) []*messages.Snippet {
+	var snippets []*messages.Snippet
+	for _, leaf := range step.Leaves() {
+		if leaf.GetStatus() != recordv1.Status_STATUS_UNDEFINED {
+			continue
+		}
+		for _, code := range Snippets(leaf.GetStep()) {
+			snippets = append(snippets, &messages.Snippet{Language: "go", Code: code})
+		}
 	}
-	return s
+	return snippets
 }
 
-// attachments writes a step's attachments and notes, each with the ids in base.
-func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment) {
-	evidence := result(step).GetEvidence()
+// attachments writes the fresh values, attachments and notes of a step and of those in it, each with the ids in base.
+func (s *stream) attachments(step *view.Node, base messages.Attachment) {
 	base.ContentEncoding = messages.AttachmentContentEncoding_IDENTITY
+	for _, leaf := range step.Leaves() {
+		if fresh := freshLog(leaf); fresh != "" {
+			s.log(fresh, view.LastTry(leaf.StepRecord).GetStarted(), base)
+		}
+		s.evidence(leaf.StepRecord, base)
+	}
+}
+
+func (s *stream) log(line string, at *timestamppb.Timestamp, base messages.Attachment) {
+	base.Body = line
+	base.MediaType = registry.LogMediaType
+	base.Timestamp = timestamp(at)
+	s.emit("attachment", base)
+}
+
+func (s *stream) evidence(step *recordv1.StepRecord, base messages.Attachment) {
+	evidence := result(step).GetEvidence()
 	for _, a := range evidence.GetAttachments() {
 		m := base
 		m.Body = a.GetText()
@@ -174,25 +202,24 @@ func (s *stream) attachments(step *recordv1.StepRecord, base messages.Attachment
 		s.emit("attachment", m)
 	}
 	for _, note := range evidence.GetNotes() {
-		base.Body = note
-		base.MediaType = registry.LogMediaType
-		base.Timestamp = timestamp(step.GetEnded())
-		s.emit("attachment", base)
+		s.log(note, step.GetEnded(), base)
 	}
 }
 
-func stepResult(p *recordv1.Plan, step *recordv1.StepRecord) *messages.TestStepResult {
-	took := messages.GoDurationToDuration(view.Busy(step))
+func stepResult(p *recordv1.Plan, step *view.Node) *messages.TestStepResult {
+	took := messages.GoDurationToDuration(step.Busy())
 	r := &messages.TestStepResult{Status: cucumberStatus(step.GetStatus()), Duration: &took}
-	// Cucumber's formatters explain an undefined or ambiguous step by themselves.
+	// Cucumber's formatters explain an undefined or ambiguous step by themselves, but cannot see one inside a composite step.
 	if plan.Owner(step.GetStep()) != nil {
 		r.Message = headline(p, step)
 	}
-	if r.Message != "" && step.GetStatus() != recordv1.Status_STATUS_PASSED {
-		kind := cmp.Or(result(step).GetErrorType(), view.StatusName(step.GetStatus()))
-		r.Exception = &messages.Exception{
-			Type: kind, Message: r.Message, StackTrace: fmt.Sprintf("%s\nteam %s: %s", r.Message, team(step), Whereabouts(step)),
-		}
+	if r.Message == "" || step.GetStatus() == recordv1.Status_STATUS_PASSED {
+		return r
+	}
+	decisive := step.Decisive().StepRecord
+	r.Exception = &messages.Exception{Type: cmp.Or(result(decisive).GetErrorType(), view.StatusName(step.GetStatus())), Message: r.Message, StackTrace: r.Message}
+	if team(decisive) != "" {
+		r.Exception.StackTrace += fmt.Sprintf("\nteam %s: %s", team(decisive), Whereabouts(decisive))
 	}
 	return r
 }

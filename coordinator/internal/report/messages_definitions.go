@@ -6,6 +6,7 @@ import (
 
 	messages "github.com/cucumber/messages/go/v34"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -26,7 +27,11 @@ func bindingID(b *recordv1.Binding) string { return definitionID(b.GetTeam(), b.
 
 // sourceReference names the team in the URI, as Cucumber's schema allows no further field.
 func sourceReference(team string, at *stepv1.Location) *messages.SourceReference {
-	return &messages.SourceReference{Uri: "team:" + team + "/" + at.GetFile(), Location: &messages.Location{Line: int64(max(1, at.GetLine()))}}
+	uri := at.GetFile()
+	if team != catalog.Project {
+		uri = "team:" + team + "/" + uri
+	}
+	return &messages.SourceReference{Uri: uri, Location: &messages.Location{Line: int64(max(1, at.GetLine()))}}
 }
 
 type definition struct {
@@ -80,7 +85,7 @@ func stepDefinition(m *registry.Manifest, p *stepv1.Pattern, types pattern.Types
 	}}
 }
 
-// lateDefinitions gathers those that were deployed after the run was planned, each as a manifest with no hash.
+// lateDefinitions gathers those of composite steps, and those that were deployed after the run was planned, each as a manifest with no hash.
 type lateDefinitions struct {
 	known     map[string]bool
 	manifests []*registry.Manifest
@@ -101,7 +106,7 @@ func newLateDefinitions(planned []*registry.Manifest) *lateDefinitions {
 
 func (l *lateDefinitions) gather(scenario *recordv1.Scenario) {
 	for _, attempt := range scenario.GetAttempts() {
-		for _, step := range attempt.GetSteps() {
+		for _, step := range view.Fold(attempt.GetSteps()) {
 			for _, b := range step.GetStep().GetBindings() {
 				l.add(step.GetStep(), b)
 			}

@@ -63,28 +63,39 @@ func printChapter(p *paper.Paper, c chapter) {
 		p.Text(smallType, note)
 	}
 	for _, e := range c.Steps {
-		p.Indent = 0
-		p.Skip(1.5)
-		p.Keep(14)
-		p.Rule()
-		p.Skip(1.5)
-		if e.Heading != "" {
-			p.Text(heavy(9, ink), e.Heading)
-			continue
-		}
-		p.Indent = 5
-		p.Marked(heavy(9, toneInks[e.Badge.Tone]), e.Badge.Mark, heavy(9, ink), e.Title)
-		p.Text(smallType, list(e.Badge.Word, labelled("at", e.Element), labelled("team", e.Team), e.Timing))
-		for _, part := range e.Parts {
-			p.Skip(1)
-			if part.Label != "" {
-				p.Keep(14)
-				p.Text(cellType, part.Label)
-			}
-			printContent(p, part)
-		}
+		printEntry(p, e, 0)
 	}
 	p.Skip(9)
+}
+
+// maxIndent leaves room for the text of steps that lie deep.
+const maxIndent = 40
+
+// printEntry prints the steps of every composite step, since paper cannot be opened.
+func printEntry(p *paper.Paper, e entry, indent float64) {
+	p.Indent = indent
+	p.Skip(1.5)
+	p.Keep(14)
+	p.Rule()
+	p.Skip(1.5)
+	if e.Heading != "" {
+		p.Text(heavy(9, ink), e.Heading)
+		return
+	}
+	p.Indent = indent + paper.MarkWidth
+	p.Marked(heavy(9, toneInks[e.Badge.Tone]), e.Badge.Mark, heavy(9, ink), e.Title)
+	p.Text(smallType, list(e.Badge.Word, labelled("at", cmp.Or(e.Element, e.Place)), labelled("team", e.Team), e.Timing))
+	for _, part := range e.Parts {
+		p.Skip(1)
+		if part.Label != "" {
+			p.Keep(14)
+			p.Text(cellType, part.Label)
+		}
+		printContent(p, part)
+	}
+	for _, inner := range e.Inner {
+		printEntry(p, inner, min(indent+paper.MarkWidth, maxIndent))
+	}
 }
 
 func printContent(p *paper.Paper, content part) {

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
@@ -28,6 +31,8 @@ type block struct {
 	strings.Builder
 	plan *recordv1.Plan
 	dry  bool
+	// margin stands before the details of the step that is being drawn.
+	margin string
 }
 
 func (s Style) scenario(scenario *recordv1.Scenario, dry bool) string {
@@ -48,15 +53,11 @@ func (s Style) scenario(scenario *recordv1.Scenario, dry bool) string {
 }
 
 // shown leaves out the hooks that have nothing to tell.
-func shown(attempt *recordv1.Attempt) []*recordv1.StepRecord {
-	var steps []*recordv1.StepRecord
-	for _, step := range attempt.GetSteps() {
-		quiet := view.Acceptable(step.GetStatus()) && view.Explanation(step) == "" && result(step).GetEvidence().GetAttachments() == nil
-		if !quiet || !plan.IsHook(step.GetStep()) {
-			steps = append(steps, step)
-		}
-	}
-	return steps
+func shown(attempt *recordv1.Attempt) []*view.Node {
+	return slices.DeleteFunc(view.Fold(attempt.GetSteps()), func(n *view.Node) bool {
+		quiet := view.Acceptable(n.GetStatus()) && view.Explanation(n.StepRecord) == "" && result(n.StepRecord).GetEvidence().GetAttachments() == nil
+		return quiet && plan.IsHook(n.GetStep())
+	})
 }
 
 func (b *block) heading(attempt, of int) {
@@ -73,61 +74,107 @@ func (b *block) heading(attempt, of int) {
 	b.WriteByte('\n')
 }
 
-func (b *block) steps(steps []*recordv1.StepRecord) {
-	titles := make([]string, len(steps))
+// stepLine is a step on the terminal, indented by the composite steps around it.
+type stepLine struct {
+	*view.Node
+	nesting, title, teams string
+}
+
+// opens says whether the steps of a composite step get lines of their own.
+func (b *block) opens(n *view.Node) bool { return n.Inner != nil && (b.dry || n.Open()) }
+
+func (b *block) lines(steps []*view.Node, nesting string) []stepLine {
+	var lines []stepLine
+	for _, n := range steps {
+		lines = append(lines, stepLine{n, nesting, Line(view.StepTitle(n.GetStep())), list(n.Teams()...)})
+		if b.opens(n) {
+			lines = append(lines, b.lines(n.Inner, nesting+"  ")...)
+		}
+	}
+	return lines
+}
+
+func (b *block) steps(steps []*view.Node) {
+	lines := b.lines(steps, "")
 	titleWidth := 0
 	teamWidth := 0
-	for i, step := range steps {
-		titles[i] = Line(view.StepTitle(step.GetStep()))
-		titleWidth = max(titleWidth, min(width(titles[i]), maxColumn))
-		teamWidth = max(teamWidth, len(team(step)))
+	for _, line := range lines {
+		titleWidth = max(titleWidth, min(width(line.nesting+line.title), maxColumn))
+		teamWidth = max(teamWidth, len(line.teams))
 	}
-	for i, step := range steps {
-		l := lookOf(step.GetStatus())
-		owner := team(step) + padding(team(step), teamWidth)
-		b.WriteString("  " + b.paint(l.colour, l.mark+" "+titles[i]) + padding(titles[i], titleWidth) + "  " + owner + "  " + b.remark(step) + "\n")
-		if w := step.GetStep().GetWait(); w != nil && b.dry {
-			b.WriteString("      " + b.Faint(wait.Describe(w)) + "\n")
+	for _, line := range lines {
+		l := lookOf(line.GetStatus())
+		title := line.nesting + b.paint(l.colour, l.mark+" "+line.title) + padding(line.nesting+line.title, titleWidth)
+		b.WriteString("  " + title + "  " + line.teams + padding(line.teams, teamWidth) + "  " + b.remark(line.Node) + "\n")
+		b.margin = detailIndent + line.nesting
+		if w := line.GetStep().GetWait(); w != nil && b.dry {
+			b.detail(faint, wait.Describe(w))
 		}
-		b.details(step)
+		b.details(line.Node)
 	}
 }
 
-func (b *block) remark(step *recordv1.StepRecord) string {
-	if step.GetStatus() != recordv1.Status_STATUS_PASSED {
-		return b.paint(lookOf(step.GetStatus()).colour, view.StatusName(step.GetStatus()))
+func (b *block) remark(n *view.Node) string {
+	if n.GetStatus() != recordv1.Status_STATUS_PASSED {
+		return b.paint(lookOf(n.GetStatus()).colour, view.StatusName(n.GetStatus()))
 	}
-	return b.Faint(Timing(step))
+	return b.Faint(Timing(n))
 }
 
 // Timing says how long a step took, and what it waited for.
-func Timing(step *recordv1.StepRecord) string {
-	remark := duration.Format(view.Busy(step))
-	if n := len(step.GetTries()); n > 1 && step.GetStep().GetDelegate() == "" {
-		remark += fmt.Sprintf(", %d tries", n)
-	} else if step.GetDue() != nil {
-		remark += ", after waiting " + duration.Format(step.GetDue().AsTime().Sub(step.GetReached().AsTime()))
+func Timing(n *view.Node) string {
+	remark := duration.Format(n.Busy())
+	tries := max(n.Rounds(), view.Tries(n.StepRecord))
+	if tries > 1 {
+		remark += fmt.Sprintf(", %d tries", tries)
 	}
-	if step.GetCutBy() != "" {
-		remark += ", cut short by " + step.GetCutBy()
+	var waited time.Duration
+	waits := false
+	cutBy := ""
+	for _, leaf := range n.Leaves() {
+		if end := view.WaitEnd(leaf.StepRecord); end != nil {
+			waits = true
+			waited += end.AsTime().Sub(leaf.GetReached().AsTime())
+		}
+		cutBy = cmp.Or(cutBy, leaf.GetCutBy())
+	}
+	if waits {
+		remark += ", after waiting " + duration.Format(waited)
+	}
+	if cutBy != "" {
+		remark += ", cut short by " + cutBy
 	}
 	return remark
 }
 
-func (b *block) details(step *recordv1.StepRecord) {
-	b.detail(faint, tableText(step.GetStep().GetTable()))
-	if doc := step.GetStep().GetDocString(); doc != nil {
+func (b *block) details(n *view.Node) {
+	b.detail(faint, tableText(n.GetStep().GetTable()))
+	if doc := n.GetStep().GetDocString(); doc != nil {
 		b.detail(faint, `"""`+"\n"+doc.GetContent()+"\n"+`"""`)
 	}
-	if text := view.Last(step.GetTries()).GetSent().GetText(); text != "" {
+	if text := SentAs(n); text != "" {
 		b.detail(faint, "= "+text)
 	}
+	if b.opens(n) {
+		return
+	}
+	for _, leaf := range n.Leaves() {
+		// A closed composite step still shows the values that nobody can read from a file.
+		if text := SentAs(leaf); leaf != n && leaf.GetStep().GetFresh() && text != "" {
+			b.detail(faint, "= "+text)
+		}
+		b.outcome(leaf.StepRecord)
+	}
+}
+
+func (b *block) outcome(step *recordv1.StepRecord) {
 	b.detail(faint, view.FreshValues(step))
 	evidence := result(step).GetEvidence()
 	b.detail(faint, attachmentsText(evidence))
 	if text := Explain(b.plan, step); text != "" {
-		b.WriteString(b.paint(lookOf(step.GetStatus()).colour, indent(Plain(text), detailIndent)))
+		b.WriteString(b.paint(lookOf(step.GetStatus()).colour, indent(Plain(text), b.margin)))
 	}
+	b.detail(faint, labelled("written at", InnerPlace(b.plan, step)))
 	if result(step) != nil && !view.Acceptable(step.GetStatus()) {
 		b.detail(faint, callsText(evidence)+"at "+Whereabouts(step))
 	}
@@ -136,7 +183,7 @@ func (b *block) details(step *recordv1.StepRecord) {
 
 func (b *block) detail(colour, text string) {
 	for _, line := range brief(text) {
-		b.WriteString(detailIndent + b.paint(colour, line) + "\n")
+		b.WriteString(b.margin + b.paint(colour, line) + "\n")
 	}
 }
 

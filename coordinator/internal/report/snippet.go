@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry/pattern"
@@ -17,6 +18,7 @@ const maxSnippets = 8
 
 var (
 	value            = regexp.MustCompile(`"[^"]*"|'[^']*'|-?\d+(?:\.\d+)?|` + pattern.Hole)
+	chosenTeam       = regexp.MustCompile(`^\[[^\]]*\] *`)
 	escapeExpression = strings.NewReplacer(`\`, `\\`, `(`, `\(`, `{`, `\{`, `/`, `\/`)
 	goTypes          = map[string]string{"{string}": "string", "{int}": "int", "{float}": "float64", "{}": "string"}
 )
@@ -28,8 +30,11 @@ type draftStep struct {
 
 // Snippets returns Go code that would give an undefined step an owner, the likeliest first.
 func Snippets(step *recordv1.Step) []string {
-	text, _ := reference.Punch(step.GetText(), step.GetFresh())
+	text, _ := reference.Holes(step)
 	text = strings.TrimPrefix(text, step.GetWait().GetText())
+	if step.GetChosenTeam() != "" {
+		text = chosenTeam.ReplaceAllString(text, "")
+	}
 	drafts := []draftStep{{}}
 	copied := 0
 	for _, at := range value.FindAllStringIndex(text, -1) {
@@ -88,7 +93,7 @@ func (d draftStep) code(step *recordv1.Step) string {
 	if strings.HasPrefix(d.expression, "^") || strings.HasSuffix(d.expression, "$") {
 		options += ", stepsdk.Expression()"
 	}
-	if step.GetWait().GetWithin() != nil {
+	if plan.Within(step) != nil {
 		options += ", stepsdk.Repeatable()"
 	}
 	return fmt.Sprintf("team.Step(%q, func(%s) error {\n\treturn t.Pending(\"not written yet\")\n}%s)", d.expression, strings.Join(arguments, ", "), options)

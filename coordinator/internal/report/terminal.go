@@ -71,10 +71,10 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 		t.scenarios[s.GetStatus()]++
 		name = Line(plan.Place(p)) + "  " + name
 	}
+	for _, step := range view.Written(attempt.GetSteps()) {
+		t.steps[step.GetStatus()]++
+	}
 	for _, step := range attempt.GetSteps() {
-		if !plan.IsHook(step.GetStep()) {
-			t.steps[step.GetStatus()]++
-		}
 		if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED && !plan.Unfilled(step.GetStep()) && len(t.snippets) < maxListed {
 			if snippet := Snippets(step.GetStep())[0]; !slices.Contains(t.snippets, snippet) {
 				t.snippets = append(t.snippets, snippet)

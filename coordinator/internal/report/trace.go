@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -54,7 +56,7 @@ func (b *block) failedStep(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	l := lookOf(step.GetStatus())
 	fmt.Fprintf(b, "  %s  %s\n", b.paint(l.colour, l.mark+" "+Line(f.GetStep())), b.Faint(Line(plan.StepPlace(b.plan, step.GetStep()))))
 	b.WriteString(indent(Line(list(view.StatusName(step.GetStatus()), labelled("team", f.GetTeam()), labelled("contact", d.GetContacts()[f.GetTeam()]),
-		labelled("version", view.Last(step.GetTries()).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
+		labelled("version", view.LastTry(step).GetSent().GetVersion()), labelled("at", strings.Split(Whereabouts(step), "\n")[0]))), "    "))
 	if text := Explain(b.plan, step); text != "" {
 		b.WriteString(b.paint(l.colour, indent(Plain(text), "    ")))
 	}
@@ -82,44 +84,78 @@ const (
 
 // waterfall shows every step, and the spans of those that matter. Each step has a scale of its own, as one wait would flatten all else.
 func (s Style) waterfall(d *apiv1.Diagnosis) []string {
-	open := map[uint32]bool{d.GetStep(): true}
+	w := &waterfall{spans: map[int][]*apiv1.TraceSpan{}, open: map[int]bool{int(d.GetStep()): true}}
 	for _, span := range d.GetSpans() {
-		open[span.GetStep()] = open[span.GetStep()] || span.GetCulprit() || d.GetFailure() == nil
+		position := int(span.GetStep())
+		w.spans[position] = append(w.spans[position], span)
+		w.open[position] = w.open[position] || span.GetCulprit() || d.GetFailure() == nil
 	}
-	var rows [][]string
-	var shown []*apiv1.TraceSpan
-	var step *apiv1.TraceSpan
-	steps := lastAttempt(d.GetScenario()).GetSteps()
-	below := 0
-	for _, span := range d.GetSpans() {
-		mark := " "
-		if span.GetFailed() {
-			mark = "✗"
-		}
-		bar := Bar(span, step)
-		below++
-		if span.GetDepth() == 0 {
-			step = span
-			below = 0
-			mark = lookOf(steps[span.GetStep()].GetStatus()).mark
-			bar = [2]float64{}
-			if steps[span.GetStep()].GetEnded() == nil {
-				mark = "…"
-			}
-		} else if !open[span.GetStep()] || below > maxSpansShown && !span.GetFailed() {
-			continue
-		}
-		name := strings.Repeat("  ", int(min(span.GetDepth(), 12))) + mark + " " + span.GetName()
-		rows = append(rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), drawn(bar)})
-		shown = append(shown, span)
+	for _, n := range view.Fold(lastAttempt(d.GetScenario()).GetSteps()) {
+		w.addStep(n, 0)
 	}
-	lines := Columns(rows, "  ")
-	for i, span := range shown {
-		if span.GetFailed() {
+	lines := Columns(w.rows, "  ")
+	for i, failed := range w.failed {
+		if failed {
 			lines[i] = s.paint(red, lines[i])
 		}
 	}
 	return lines
+}
+
+type waterfall struct {
+	// spans holds those of each step that has been reached, by its position. open says whose are shown.
+	spans map[int][]*apiv1.TraceSpan
+	open  map[int]bool
+
+	rows   [][]string
+	failed []bool
+}
+
+func (w *waterfall) addStep(n *view.Node, depth int) {
+	spans := w.spans[n.Position]
+	if spans == nil {
+		return
+	}
+	mark := lookOf(n.GetStatus()).mark
+	if n.GetEnded() == nil {
+		mark = "…"
+	}
+	if n.Inner != nil {
+		w.addComposite(n, depth, mark)
+		return
+	}
+	w.add(spans[0], depth, mark, "")
+	for i, span := range spans[1:] {
+		if !w.open[n.Position] || i >= maxSpansShown && !span.GetFailed() {
+			continue
+		}
+		mark = " "
+		if span.GetFailed() {
+			mark = "✗"
+		}
+		w.add(span, depth+int(span.GetDepth()), mark, drawn(Bar(span, spans[0])))
+	}
+}
+
+func (w *waterfall) addComposite(n *view.Node, depth int, mark string) {
+	span := &apiv1.TraceSpan{Name: view.StepTitle(n.GetStep()), Service: list(n.Teams()...)}
+	if n.GetEnded() != nil {
+		span.Duration = durationpb.New(n.GetEnded().AsTime().Sub(view.Began(n.Leaves()[0].StepRecord).AsTime()))
+		span.Failed = !view.Acceptable(n.GetStatus())
+	}
+	w.add(span, depth, mark, "")
+	if !n.Open() && !slices.ContainsFunc(n.Leaves(), func(leaf *view.Node) bool { return w.open[leaf.Position] }) {
+		return
+	}
+	for _, inner := range n.Inner {
+		w.addStep(inner, depth+1)
+	}
+}
+
+func (w *waterfall) add(span *apiv1.TraceSpan, depth int, mark, bar string) {
+	name := strings.Repeat("  ", min(depth, 12)) + mark + " " + span.GetName()
+	w.rows = append(w.rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), bar})
+	w.failed = append(w.failed, span.GetFailed())
 }
 
 // Bar returns where a span starts and how long it is, as shares of its step.
@@ -130,9 +166,6 @@ func Bar(span, step *apiv1.TraceSpan) [2]float64 {
 }
 
 func drawn(bar [2]float64) string {
-	if bar[1] == 0 {
-		return ""
-	}
 	from := min(int(bar[0]*barWidth), barWidth-1)
 	length := min(max(int(bar[1]*barWidth+0.5), 1), barWidth-from)
 	return strings.Repeat("·", from) + strings.Repeat("█", length) + strings.Repeat("·", barWidth-from-length)

@@ -38,15 +38,15 @@ func Diagnose(s Traced) *apiv1.Diagnosis {
 // Origins says which earlier step wrote each session value that a step read.
 func Origins(attempt *recordv1.Attempt, position int) (origins []*apiv1.Origin) {
 	steps := attempt.GetSteps()
-	for _, key := range view.Last(steps[position].GetTries()).GetResult().GetReads() {
+	for _, key := range view.LastTry(steps[position]).GetResult().GetReads() {
 		origin := &apiv1.Origin{Key: key}
 		for _, step := range steps[:position] {
-			value, changed := view.Last(step.GetTries()).GetResult().GetChanges()[key]
+			value, changed := view.LastTry(step).GetResult().GetChanges()[key]
 			// Of a step with "within", only a try that passes changes the session.
-			if changed && (step.GetStep().GetWait().GetWithin() == nil || step.GetStatus() == recordv1.Status_STATUS_PASSED) {
+			if changed && (plan.Within(step.GetStep()) == nil || step.GetStatus() == recordv1.Status_STATUS_PASSED) {
 				origin.Value = value.GetJson()
 				origin.Secret = value.GetSecret()
-				origin.Step = view.StepTitle(step.GetStep())
+				origin.Step = view.FullTitle(step.GetStep())
 				origin.Team = plan.Owner(step.GetStep()).GetTeam()
 				origin.Line = step.GetStep().GetLine()
 			}
@@ -65,7 +65,7 @@ func Versions(s Traced) map[string]string {
 		}
 	}
 	for _, step := range view.Last(s.GetAttempts()).GetSteps() {
-		if version := view.Last(step.GetTries()).GetSent().GetVersion(); version != "" {
+		if version := view.LastTry(step).GetSent().GetVersion(); version != "" {
 			versions[plan.Owner(step.GetStep()).GetTeam()] = version
 		}
 	}
@@ -87,8 +87,8 @@ func Differences(now, then Traced) (all []string) {
 	theirs := newGist(passed)
 	earlier := slices.Clone(passed.GetSteps())
 	for _, step := range attempt.GetSteps()[:failedStep(attempt)+1] {
-		title := view.StepTitle(step.GetStep())
-		i := slices.IndexFunc(earlier, func(other *recordv1.StepRecord) bool { return view.StepTitle(other.GetStep()) == title })
+		title := view.FullTitle(step.GetStep())
+		i := slices.IndexFunc(earlier, func(other *recordv1.StepRecord) bool { return view.FullTitle(other.GetStep()) == title })
 		if i < 0 {
 			all = append(all, fmt.Sprintf("%q is new or reworded", title))
 			continue
@@ -118,14 +118,14 @@ func changedStep(now, then *recordv1.StepRecord) (changes []string) {
 	}
 	took := view.Busy(now)
 	before := view.Busy(then)
-	if now.GetTries() != nil && max(took, before) > slowerBy*min(took, before) && (took-before).Abs() > noticeable {
+	if view.LastTry(now) != nil && max(took, before) > slowerBy*min(took, before) && (took-before).Abs() > noticeable {
 		changes = append(changes, fmt.Sprintf("took %s, against %s", duration.Format(took), duration.Format(before)))
 	}
 	return changes
 }
 
 func calls(g gist, step *recordv1.StepRecord) (all []string) {
-	for _, call := range view.Last(step.GetTries()).GetResult().GetEvidence().GetCalls() {
+	for _, call := range view.LastTry(step).GetResult().GetEvidence().GetCalls() {
 		all = append(all, g.call(call))
 	}
 	return all

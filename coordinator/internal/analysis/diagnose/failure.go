@@ -30,7 +30,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	p := s.GetPlan()
 	f := &apiv1.Failure{
 		Status:  step.GetStatus(),
-		Step:    text.Clip(view.StepTitle(step.GetStep()), maxMessage),
+		Step:    text.Clip(view.FullTitle(step.GetStep()), maxMessage),
 		Team:    plan.Owner(step.GetStep()).GetTeam(),
 		Message: text.Clip(view.Explanation(step), maxMessage),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: view.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
@@ -38,7 +38,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)
-	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && view.Last(step.GetTries()).GetResult() != nil {
+	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && view.LastTry(step).GetResult() != nil {
 		f.Service = culprit.service
 		f.Operation = culprit.GetName()
 		f.ServiceError = text.Clip(culprit.GetError(), maxMessage)
@@ -55,7 +55,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 // ownCause returns what a step alone tells of its cause.
 func ownCause(step *recordv1.StepRecord, g gist) []string {
 	owner := plan.Owner(step.GetStep())
-	result := view.Last(step.GetTries()).GetResult()
+	result := view.LastTry(step).GetResult()
 	switch step.GetStatus() {
 	case recordv1.Status_STATUS_CANCELLED:
 		return nil

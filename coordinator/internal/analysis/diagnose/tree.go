@@ -74,13 +74,17 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 
 func stepNode(step *recordv1.StepRecord) *node {
 	start := uint64(step.GetReached().AsTime().UnixNano())
+	if view.LastTry(step) != nil {
+		start = uint64(view.Began(step).AsTime().UnixNano())
+	}
 	end := uint64(cmp.Or(step.GetEnded(), step.GetDue(), step.GetReached()).AsTime().UnixNano())
 	n := &node{service: plan.Owner(step.GetStep()).GetTeam(), Span: &stepv1.Span{
 		Id: view.Last(step.GetTries()).GetSent().GetSpanId(), Name: view.StepTitle(step.GetStep()), StartUnixNano: start, EndUnixNano: end,
 		Failed: step.GetEnded() != nil && !view.Acceptable(step.GetStatus()),
 	}}
-	if step.GetDue() != nil && step.GetStep().GetWait().GetWithin() == nil {
-		n.children = []*node{{wait: true, Span: &stepv1.Span{Name: "wait", StartUnixNano: start, EndUnixNano: min(end, uint64(step.GetDue().AsTime().UnixNano()))}}}
+	if due := view.WaitEnd(step); due != nil {
+		wait := &stepv1.Span{Name: "wait", StartUnixNano: uint64(step.GetReached().AsTime().UnixNano()), EndUnixNano: min(end, uint64(due.AsTime().UnixNano()))}
+		n.children = []*node{{wait: true, Span: wait}}
 	}
 	return n
 }

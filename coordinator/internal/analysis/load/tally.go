@@ -76,15 +76,33 @@ func (t *Tally) Add(s diagnose.Traced) {
 		due := l.GetBegan().AsTime().Add(time.Duration(float64(s.GetPlan().GetOrdinal()-l.GetFirst()) / l.GetRate() * float64(time.Second)))
 		late = max(0, attempt.GetStarted().AsTime().Sub(due))
 	}
-	for _, step := range attempt.GetSteps() {
-		try := view.Last(step.GetTries())
-		if try == nil || plan.IsHook(step.GetStep()) {
+	for _, written := range view.Written(attempt.GetSteps()) {
+		took, sent := t.addWritten(written, late, view.Decisive(attempt))
+		if sent {
+			whole += took
+			late = 0
+		}
+	}
+	t.latencies.add(key{}, whole+late, !verdict.OfScenario(s.Scenario).Troubled())
+	t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime()))
+	if attempt.GetEnded().AsTime().After(t.last) {
+		t.last = attempt.GetEnded().AsTime()
+	}
+	t.addSpans(diagnose.Waterfall(s.Scenario, s.Spans))
+}
+
+// addWritten takes in a step that began late by some time. A composite step gets a series of its own, which no team's has a part in.
+func (t *Tally) addWritten(written *view.Node, late time.Duration, decisive *recordv1.StepRecord) (whole time.Duration, sent bool) {
+	for _, leaf := range written.Leaves() {
+		step := leaf.StepRecord
+		try := view.LastTry(step)
+		if try == nil {
 			continue
 		}
 		owner := plan.Owner(step.GetStep())
-		from := step.GetReached()
+		from := view.Began(step)
 		passed := view.Acceptable(step.GetStatus())
-		if step.GetStep().GetWait() != nil {
+		if plan.Waits(step.GetStep()) != nil || plan.Within(step.GetStep()) != nil {
 			from = try.GetStarted()
 		}
 		k := key{owner.GetTeam(), owner.GetPattern()}
@@ -94,16 +112,16 @@ func (t *Tally) Add(s diagnose.Traced) {
 		t.calls.add(k, try.GetEnded().AsTime().Sub(try.GetStarted().AsTime()), passed)
 		whole += took
 		late = 0
-		if !passed && step == view.Decisive(attempt) {
+		sent = true
+		if !passed && step == decisive {
 			t.failedAt[k.team]++
 		}
 	}
-	t.latencies.add(key{}, whole+late, !verdict.OfScenario(s.Scenario).Troubled())
-	t.rounds = append(t.rounds, attempt.GetEnded().AsTime().Sub(attempt.GetStarted().AsTime()))
-	if attempt.GetEnded().AsTime().After(t.last) {
-		t.last = attempt.GetEnded().AsTime()
+	if sent && written.Inner != nil {
+		owner := plan.Owner(written.GetStep())
+		t.latencies.add(key{owner.GetTeam(), owner.GetPattern()}, whole, view.Acceptable(written.GetStatus()))
 	}
-	t.addSpans(diagnose.Waterfall(s.Scenario, s.Spans))
+	return whole, sent
 }
 
 // admit notes what fails the run whatever its thresholds, and says whether a scenario has times that count.

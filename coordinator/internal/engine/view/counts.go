@@ -3,29 +3,29 @@ package view
 import (
 	"hash/fnv"
 	"io"
-	"time"
+	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// Passing counts the steps of an attempt that passed, without its hooks.
+// Length counts the written steps of a plan: a composite step is one, and a hook is none.
+func Length(p *recordv1.Plan) int { return len(Written(Planned(p))) }
+
+// Written returns the steps of some records that their scenario has, without the hooks.
+func Written(records []*recordv1.StepRecord) []*Node {
+	return slices.DeleteFunc(Fold(records), func(n *Node) bool { return plan.IsHook(n.GetStep()) })
+}
+
+// Passing counts the written steps of an attempt that passed.
 func Passing(attempt *recordv1.Attempt) int {
 	n := 0
-	for _, step := range attempt.GetSteps() {
-		if step.GetStatus() == passed && !plan.IsHook(step.GetStep()) {
+	for _, step := range Written(attempt.GetSteps()) {
+		if step.GetStatus() == passed {
 			n++
 		}
 	}
 	return n
-}
-
-// Busy is the time that a step took, without its wait.
-func Busy(step *recordv1.StepRecord) time.Duration {
-	if len(step.GetTries()) == 0 {
-		return 0
-	}
-	return max(0, step.GetEnded().AsTime().Sub(step.GetTries()[0].GetStarted().AsTime()))
 }
 
 // Build is a hash of an attempt's steps, and of the versions that they were planned against.

@@ -3,6 +3,7 @@ package view
 import (
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -29,6 +30,14 @@ func StepTitle(step *recordv1.Step) string {
 	return name
 }
 
+// FullTitle names a step that is shown by itself. One in a composite step comes after the step that its scenario has.
+func FullTitle(step *recordv1.Step) string {
+	if step.GetParents() == nil {
+		return StepTitle(step)
+	}
+	return StepTitle(plan.Written(step)) + " › " + StepTitle(step)
+}
+
 // PlanTitle is what every view calls a scenario, or a team's run-level hooks.
 func PlanTitle(p *recordv1.Plan) string {
 	switch {
@@ -44,7 +53,7 @@ func PlanTitle(p *recordv1.Plan) string {
 
 // Explanation returns the coordinator's and the handler's words on how a step ended.
 func Explanation(step *recordv1.StepRecord) string {
-	said := Last(step.GetTries()).GetResult().GetMessage()
+	said := LastTry(step).GetResult().GetMessage()
 	if step.GetMessage() == "" || said == "" {
 		return step.GetMessage() + said
 	}
@@ -54,7 +63,7 @@ func Explanation(step *recordv1.StepRecord) string {
 // FreshValues says what each fresh value in a step's table or doc string stood for, one to a line.
 func FreshValues(step *recordv1.StepRecord) string {
 	var lines []string
-	for _, v := range Last(step.GetTries()).GetSent().GetFreshValues() {
+	for _, v := range LastTry(step).GetSent().GetFreshValues() {
 		lines = append(lines, v.GetReference()+" = "+v.GetValue())
 	}
 	return strings.Join(lines, "\n")

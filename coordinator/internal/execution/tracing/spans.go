@@ -5,6 +5,7 @@
 package tracing
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -28,20 +29,78 @@ type Span struct {
 }
 
 // Spans returns the spans of a scenario's steps and attempts that have ended. They
-// come in groups, one for each step and attempt, in the order in which those ended.
+// come in groups, one for each step and attempt. Later facts only add groups at the end.
+// The span of a composite step is in the group of its last step.
 func Spans(run *recordv1.Run, scenario *recordv1.Scenario) [][]Span {
 	var groups [][]Span
 	for number, attempt := range scenario.GetAttempts() {
-		for i, step := range attempt.GetSteps() {
-			if step.GetEnded() != nil {
-				groups = append(groups, stepSpans(scenario.GetPlan(), attempt, i))
-			}
+		closing := map[int][]Span{}
+		for _, written := range view.Fold(attempt.GetSteps()) {
+			addCompositeSpans(closing, scenario.GetPlan(), attempt, written, 0)
+		}
+		for i := range settled(attempt.GetSteps()) {
+			groups = append(groups, append(stepSpans(scenario.GetPlan(), attempt, i), closing[i]...))
 		}
 		if attempt.GetEnded() != nil {
 			groups = append(groups, []Span{{Span: attemptSpan(run, scenario.GetPlan(), attempt, number)}})
 		}
 	}
 	return groups
+}
+
+// settled counts the steps that have ended for good. Those that "within" repeats together have not until the last of them has.
+func settled(steps []*recordv1.StepRecord) int {
+	current := slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })
+	if current < 0 {
+		return len(steps)
+	}
+	// The hook of a team that joins late may stand in the middle of a round.
+	next := slices.IndexFunc(steps[current:], func(step *recordv1.StepRecord) bool { return !plan.IsHook(step.GetStep()) })
+	if next < 0 {
+		return current
+	}
+	round := plan.Round(steps[current+next].GetStep())
+	if round == nil {
+		return current
+	}
+	return min(current, slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool {
+		return plan.Round(step.GetStep()).GetNumber() == round.GetNumber()
+	}))
+}
+
+// addCompositeSpans notes the spans of a composite step that has ended and of those in it, by the position of the last step of each.
+func addCompositeSpans(closing map[int][]Span, p *recordv1.Plan, attempt *recordv1.Attempt, n *view.Node, depth int) {
+	for _, inner := range n.Inner {
+		addCompositeSpans(closing, p, attempt, inner, depth+1)
+	}
+	if n.Inner == nil || n.GetEnded() == nil {
+		return
+	}
+	leaves := n.Leaves()
+	parents := leaves[0].GetStep().GetParents()
+	span := &tracepb.Span{
+		TraceId: attempt.GetTraceId(), SpanId: parentID(attempt, parents[:depth+1]), ParentSpanId: parentID(attempt, parents[:depth]),
+		Name: view.StepTitle(n.GetStep()), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
+		StartTimeUnixNano: nanos(view.Began(leaves[0].StepRecord)), EndTimeUnixNano: nanos(n.GetEnded()),
+		Status:     spanStatus(n.GetStatus(), view.Explanation(n.Decisive().StepRecord)),
+		Attributes: append(writtenAt(p, n.GetStep()), textAttribute("stepmesh.status", view.StatusName(n.GetStatus()))),
+	}
+	last := view.Last(leaves).Position
+	closing[last] = append(closing[last], Span{Span: span})
+}
+
+// parentID returns the id of the span of the last of some composite steps, or else of the attempt.
+func parentID(attempt *recordv1.Attempt, parents []*recordv1.Parent) []byte {
+	if len(parents) == 0 {
+		return attempt.GetSpanId()
+	}
+	return derivedID(attempt, "composite", int(view.Last(parents).GetNumber()))
+}
+
+// writtenAt says where a step is written.
+func writtenAt(p *recordv1.Plan, step *recordv1.Step) []*commonpb.KeyValue {
+	at := cmp.Or(step.GetInner().GetLocation(), &stepv1.Location{File: p.GetUri(), Line: step.GetLine()})
+	return []*commonpb.KeyValue{textAttribute("code.file.path", at.GetFile()), integer("code.line.number", int64(at.GetLine()))}
 }
 
 func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt, number int) *tracepb.Span {
@@ -67,26 +126,26 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span
 	team := plan.Owner(step.GetStep()).GetTeam()
 	last := view.Last(step.GetTries())
 	own := &tracepb.Span{
-		TraceId: attempt.GetTraceId(), SpanId: last.GetSent().GetSpanId(), ParentSpanId: attempt.GetSpanId(),
+		TraceId: attempt.GetTraceId(), SpanId: last.GetSent().GetSpanId(), ParentSpanId: parentID(attempt, step.GetStep().GetParents()),
 		Name: view.StepTitle(step.GetStep()), Kind: tracepb.Span_SPAN_KIND_CLIENT,
-		StartTimeUnixNano: nanos(step.GetReached()), EndTimeUnixNano: nanos(step.GetEnded()),
+		StartTimeUnixNano: nanos(view.Began(step)), EndTimeUnixNano: nanos(step.GetEnded()),
 		Status: spanStatus(step.GetStatus(), view.Explanation(step)),
 		Attributes: []*commonpb.KeyValue{
 			textAttribute("stepmesh.team", team), textAttribute("stepmesh.status", view.StatusName(step.GetStatus())),
 			textAttribute("stepmesh.execution_id", last.GetSent().GetExecution().GetId()), integer("stepmesh.tries", int64(len(step.GetTries()))),
-			textAttribute("code.file.path", p.GetUri()), integer("code.line.number", int64(step.GetStep().GetLine())),
 		},
 	}
+	own.Attributes = append(own.Attributes, writtenAt(p, step.GetStep())...)
 	if last == nil {
 		own.SpanId = derivedID(attempt, "step", position)
 		own.Kind = tracepb.Span_SPAN_KIND_INTERNAL
 	}
 	spans := []Span{{Span: own}}
-	if step.GetDue() != nil && step.GetStep().GetWait().GetWithin() == nil {
+	if due := view.WaitEnd(step); due != nil {
 		spans = append(spans, Span{Span: &tracepb.Span{
 			TraceId: attempt.GetTraceId(), SpanId: derivedID(attempt, "wait", position), ParentSpanId: own.GetSpanId(),
-			Name: "wait " + strings.Trim(step.GetStep().GetWait().GetText(), " ,"), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
-			StartTimeUnixNano: own.GetStartTimeUnixNano(), EndTimeUnixNano: min(nanos(step.GetDue()), own.GetEndTimeUnixNano()),
+			Name: waitName(step.GetStep()), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
+			StartTimeUnixNano: nanos(step.GetReached()), EndTimeUnixNano: min(nanos(due), own.GetEndTimeUnixNano()),
 		}})
 	}
 	for _, try := range step.GetTries() {
@@ -98,6 +157,16 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span
 		}
 	}
 	return spans
+}
+
+func waitName(step *recordv1.Step) string {
+	var texts []string
+	for _, w := range plan.Waits(step) {
+		if w.GetWithin() == nil {
+			texts = append(texts, strings.Trim(w.GetText(), " ,"))
+		}
+	}
+	return "wait " + strings.Join(texts, ", ")
 }
 
 const idLength = 8

@@ -146,16 +146,16 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	step := steps[slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })]
 	verb := "waits"
 	until := step.GetDue().AsTime()
-	if within := step.GetStep().GetWait().GetWithin(); within != nil {
+	if deadline := view.Deadline(steps, step); deadline != nil {
 		verb = "keeps trying"
-		until = step.GetReached().AsTime().Add(within.AsDuration())
+		until = deadline.AsTime()
 	}
-	if len(step.GetTries()) > 1 || f.waitNotes == maxWaitNotes || f.run.GetLoad() != nil {
+	if view.Tries(step) > 1 || f.waitNotes == maxWaitNotes || f.run.GetLoad() != nil {
 		return
 	}
 	f.waitNotes++
 	f.console.note(fmt.Sprintf("%s: %s until %s: %s",
-		plan.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(view.StepTitle(step.GetStep()))))
+		plan.StepPlace(s.GetPlan(), step.GetStep()), verb, f.when(until), report.Line(view.FullTitle(step.GetStep()))))
 }
 
 // HeldUp tells of each reason once, for all the scenarios that meet it for as long as it lasts.

@@ -70,8 +70,9 @@ func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 func results(v *visit, diagram string, steps []*step) []template.HTML {
 	marks := drawing.Marks{}
 	for _, s := range steps {
-		link := fmt.Sprint(v.With("step", s.Position, "tab", ""), "#step-", s.Position)
-		marks.AddStep(s.StepRecord, drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: link, Chosen: s.Chosen})
+		position := s.Decisive().Position
+		link := fmt.Sprint(v.With("step", position, "tab", ""), "#step-", position)
+		marks.AddStep(s.Node, drawing.Mark{State: s.State, Tone: lookOf(s.State).Tone, Link: link, Chosen: s.holdsChosen()})
 	}
 	pictures, err := drawing.Read(diagram).SVG(marks)
 	v.note(err)

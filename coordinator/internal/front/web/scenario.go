@@ -24,13 +24,16 @@ func scenarioPages(s *site) pages {
 
 // step is one of an attempt, as its page shows it.
 type step struct {
-	*recordv1.StepRecord
-	Position int
-	State    string
+	*view.Node
+	State string
+	// Steps holds those of a composite step.
+	Steps []*step
 	// Quiet is for a hook that has nothing to tell.
 	Quiet, Chosen  bool
 	Try            *recordv1.Try
 	Problem, Where string
+	// Place has both places of a step in a composite step.
+	Place string
 	// Deadline is the end of a "within".
 	Deadline *timestamppb.Timestamp
 	Log      []*stepv1.Attachment
@@ -50,18 +53,30 @@ type tab struct {
 	Count       int
 }
 
-func newStep(s *recordv1.Scenario, record *recordv1.StepRecord, position int) *step {
-	v := &step{StepRecord: record, Position: position, State: "queued", Try: view.Last(record.GetTries()), Files: map[int]*stepv1.Attachment{}}
+func newStep(s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node) *step {
+	record := n.StepRecord
+	v := &step{Node: n, State: "queued", Try: view.LastTry(record), Files: map[int]*stepv1.Attachment{}}
 	switch {
 	case record.GetEnded() != nil:
 		v.State = view.StatusName(record.GetStatus())
-		v.Problem = report.Explain(s.GetPlan(), record)
-		v.Where = report.Whereabouts(record)
 	case record.GetReached() != nil, s.GetPhase() == recordv1.Phase_PHASE_DONE:
 		v.State = scenarioState(s)
 	}
-	if within := record.GetStep().GetWait().GetWithin(); within != nil {
-		v.Deadline = timestamppb.New(record.GetReached().AsTime().Add(within.AsDuration()))
+	for _, inner := range n.Inner {
+		v.Steps = append(v.Steps, newStep(s, records, inner))
+	}
+	if n.Inner != nil {
+		return v
+	}
+	if record.GetEnded() != nil {
+		v.Problem = report.Explain(s.GetPlan(), record)
+		v.Where = report.Whereabouts(record)
+	}
+	if record.GetStep().GetInner() != nil {
+		v.Place = plan.StepPlace(s.GetPlan(), record.GetStep())
+	}
+	if v.State == "waiting" {
+		v.Deadline = view.Deadline(records, record)
 	}
 	evidence := v.Try.GetResult().GetEvidence()
 	for i, a := range evidence.GetAttachments() {
@@ -76,16 +91,37 @@ func newStep(s *recordv1.Scenario, record *recordv1.StepRecord, position int) *s
 	return v
 }
 
-// steps returns those of the scenario's last attempt, or of its plan if it has not begun.
-func steps(s *recordv1.Scenario, spans []*apiv1.TraceSpan) (all []*step) {
+// place puts a step, or those in it, at their positions.
+func (s *step) place(all []*step) {
+	if s.Steps == nil {
+		all[s.Position] = s
+	}
+	for _, inner := range s.Steps {
+		inner.place(all)
+	}
+}
+
+func (s *step) holdsChosen() bool {
+	return s.Chosen || slices.ContainsFunc(s.Steps, (*step).holdsChosen)
+}
+
+// Sent says whether a team has had the step, or a step of it.
+func (s *step) Sent() bool { return s.Try != nil || slices.ContainsFunc(s.Steps, (*step).Sent) }
+
+// Unfolded says whether the steps of a composite step are shown at once.
+func (s *step) Unfolded() bool { return s.Open() || s.holdsChosen() }
+
+// steps returns those of the scenario's last attempt, or of its plan if it has not begun: as they are written, and as they run.
+func steps(s *recordv1.Scenario, spans []*apiv1.TraceSpan) (written, all []*step) {
 	records := view.Last(s.GetAttempts()).GetSteps()
 	if s.GetAttempts() == nil {
-		for _, planned := range s.GetPlan().GetSteps() {
-			records = append(records, &recordv1.StepRecord{Step: planned})
-		}
+		records = view.Planned(s.GetPlan())
 	}
-	for i, record := range records {
-		all = append(all, newStep(s, record, i))
+	all = make([]*step, len(records))
+	for _, n := range view.Fold(records) {
+		v := newStep(s, records, n)
+		v.place(all)
+		written = append(written, v)
 	}
 	for _, traced := range spans {
 		own := all[traced.GetStep()]
@@ -93,7 +129,7 @@ func steps(s *recordv1.Scenario, spans []*apiv1.TraceSpan) (all []*step) {
 		bar := report.Bar(traced, own.Spans[0].TraceSpan)
 		own.Spans[len(own.Spans)-1] = span{traced, 100 * bar[0], 100 * bar[1]}
 	}
-	return all
+	return written, all
 }
 
 // tabs counts what each holds of the chosen steps.
@@ -119,7 +155,7 @@ func (s *site) scenario(v *visit) error {
 	if request.GetAttempt() > 0 {
 		scenario = ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
 	}
-	all := steps(d.GetScenario(), d.GetSpans())
+	written, all := steps(d.GetScenario(), d.GetSpans())
 	wanted := v.Query("step")
 	if wanted == "" && d.GetFailure() != nil {
 		wanted = fmt.Sprint(d.GetStep())
@@ -139,7 +175,8 @@ func (s *site) scenario(v *visit) error {
 		v.Live = min(v.Live, 1) * quietRefresh
 	}
 	return v.show("scenario", view.PlanTitle(scenario.GetPlan()), data{
-		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": all, "Chosen": chosen, "Tabs": counted, "Tab": counted[open], "Pictures": results(v, answer.GetDiagram(), all),
-		"Attempt": len(d.GetScenario().GetAttempts()), "Notes": view.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": view.Unsettled(view.Last(scenario.GetAttempts())),
+		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": written, "Chosen": chosen, "Tabs": counted, "Tab": counted[open],
+		"Pictures": results(v, answer.GetDiagram(), written),
+		"Attempt":  len(d.GetScenario().GetAttempts()), "Notes": view.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": view.Unsettled(view.Last(scenario.GetAttempts())),
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Mark is what is known of an element.
@@ -42,10 +42,10 @@ func (m Marks) Add(id string, mark Mark) {
 	}
 }
 
-// AddStep notes a step at its element, and at the timers that it waits for. Those have done their part once it has been sent.
-func (m Marks) AddStep(step *recordv1.StepRecord, mark Mark) {
+// AddStep notes a written step at its element, and at the timers that it waits for. Those have done their part once it has been sent.
+func (m Marks) AddStep(step *view.Node, mark Mark) {
 	m.Add(step.GetStep().GetElement().GetId(), mark)
-	if step.GetTries() != nil {
+	if step.Leaves()[0].GetTries() != nil {
 		mark.State = "waited"
 		mark.Tone = "good"
 	}

@@ -147,12 +147,15 @@ func (p *Paper) put(x float64, line string) {
 // Text writes a paragraph.
 func (p *Paper) Text(t Type, text string) { p.Marked(Type{}, "", t, text) }
 
+// MarkWidth is how much of the indent a mark takes.
+const MarkWidth = 5
+
 // Marked writes a paragraph with a mark in the indent before it.
 func (p *Paper) Marked(markType Type, mark string, t Type, text string) {
 	p.Keep(t.leading())
 	if mark != "" {
 		p.use(markType)
-		p.put(margin, p.printable(mark))
+		p.put(margin+p.Indent-MarkWidth, p.printable(mark))
 	}
 	p.use(t)
 	for _, line := range p.wrap(text, pageWidth-p.Indent) {

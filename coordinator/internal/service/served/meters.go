@@ -57,7 +57,7 @@ func (m *meters) count(run *recordv1.Run, s *recordv1.Scenario) {
 	}
 	m.ended.Add(ctx, 1, metric.WithAttributes(where, status(s.GetStatus())))
 	for _, step := range view.Last(s.GetAttempts()).GetSteps() {
-		try := view.Last(step.GetTries())
+		try := view.LastTry(step)
 		if try == nil {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
@@ -132,6 +133,6 @@ func planRow(run *recordv1.Run, p *recordv1.Plan) ([]any, error) {
 	teams := "," + strings.Join(plan.Teams(p.GetSteps()), ",") + ","
 	return []any{
 		run.GetId(), p.GetOrdinal(), p.GetKey(), p.GetUri(), p.GetLine(), p.GetFeature(), p.GetName(),
-		teams, plan.Length(p.GetSteps()), waits, encoded,
+		teams, view.Length(p), waits, encoded,
 	}, nil
 }

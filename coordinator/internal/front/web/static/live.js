@@ -21,6 +21,8 @@ function morph(old, fresh) {
   } else if (old.hasAttribute("data-keep")) {
     return;
   }
+  // A composite step opens and closes as it runs. In between, it stays as the reader has left it.
+  if (old instanceof HTMLDetailsElement && old.dataset.unfolded !== fresh.dataset.unfolded) old.open = fresh.open;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     if (readersOwn.includes(name) || old.getAttribute(name) === fresh.getAttribute(name)) continue;
     if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
