@@ -89,7 +89,7 @@ func TestRoundsExportEachSpanOnceThoughATeamJoinsInOne(t *testing.T) {
 		"S 6s failed: no more",
 		"  Given it pays 1s",
 		"    call 0s",
-		"  Before hook: joins 2s",
+		"  Before hook: joins 1s",
 		"    call 0s",
 		"  Then within 10 seconds it settles 5s failed: no more",
 		"    * it checks 5s failed: no more",
