@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
@@ -31,6 +33,8 @@ func Health(t *catalogv1.Team) string {
 	healthy := int(t.GetHealthyInstances())
 	all := int(t.GetInstances())
 	switch {
+	case t.GetName() == catalog.Project:
+		return ""
 	case healthy == 0:
 		return "offline"
 	case healthy < all:
@@ -42,27 +46,57 @@ func Health(t *catalogv1.Team) string {
 
 func (s Style) teamHeading(t *catalogv1.Team, more ...string) string {
 	about := append([]string{labelled("contact", t.GetContact()), labelled("version", t.GetVersions()...), Health(t)}, more...)
-	return s.Bold(t.GetName()) + "  " + Line(list(about...)) + "\n"
+	return strings.TrimSpace(s.Bold(t.GetName())+"  "+Line(list(about...))) + "\n"
 }
 
-// Listing lists steps under their teams.
+// Listing lists steps under their teams. Those that several teams have from a library come last, once.
 func (s Style) Listing(listing *catalogv1.Listing) string {
+	holders := map[string][]string{}
+	for _, team := range listing.GetTeams() {
+		for _, step := range team.GetSteps() {
+			if step.GetShared() {
+				holders[twinKey(step)] = append(holders[twinKey(step)], team.GetName())
+			}
+		}
+	}
 	var out strings.Builder
+	libraries := map[string][]*catalogv1.Step{}
 	for _, team := range listing.GetTeams() {
 		out.WriteString(s.teamHeading(team))
 		for _, step := range team.GetSteps() {
-			out.WriteString("  " + Line(step.GetPattern()) + "  " + s.Faint(Line(step.GetPlace())) + "\n")
-			lines := []string{step.GetDescription()}
-			for _, example := range step.GetExamples() {
-				lines = append(lines, "e.g. "+example)
-			}
-			for _, line := range append(lines, traits(step)) {
-				if line != "" {
-					out.WriteString(s.Faint(indent(Plain(line), "      ")))
-				}
+			teams := holders[twinKey(step)]
+			if !step.GetShared() || len(teams) == 1 {
+				out.WriteString(s.listedStep(step))
+			} else if teams[0] == team.GetName() {
+				libraries[list(teams...)] = append(libraries[list(teams...)], step)
 			}
 		}
 		out.WriteByte('\n')
+	}
+	for _, teams := range slices.Sorted(maps.Keys(libraries)) {
+		out.WriteString(s.Bold("shared by "+teams) + "  choose with [TEAM] or @prefer:TEAM\n")
+		for _, step := range libraries[teams] {
+			out.WriteString(s.listedStep(step))
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+// twinKey is the same for the steps that are listed alike, but for their places.
+func twinKey(step *catalogv1.Step) string { return step.GetPattern() + "\x00" + traits(step) }
+
+func (s Style) listedStep(step *catalogv1.Step) string {
+	var out strings.Builder
+	out.WriteString("  " + Line(step.GetPattern()) + "  " + s.Faint(Line(step.GetPlace())) + "\n")
+	lines := []string{step.GetDescription()}
+	for _, example := range step.GetExamples() {
+		lines = append(lines, "e.g. "+example)
+	}
+	for _, line := range append(lines, traits(step)) {
+		if line != "" {
+			out.WriteString(s.Faint(indent(Plain(line), "      ")))
+		}
 	}
 	return out.String()
 }
@@ -75,6 +109,8 @@ func traits(step *catalogv1.Step) string {
 		}
 	}
 	note(true, labelled("matches nothing:", step.GetFault()))
+	note(step.GetComposite(), "composite")
+	note(step.GetShared(), "shared")
 	note(step.GetDeprecated(), list("deprecated", labelled("write instead:", step.GetReplacement())))
 	note(true, labelled("moving to team", step.GetYieldsTo()))
 	note(true, labelled("only after", step.GetKeyword()))

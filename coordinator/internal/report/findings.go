@@ -43,6 +43,9 @@ func (s Style) Finding(f *catalogv1.Finding) string {
 	if n := int(f.GetOtherScenarios()); n > 0 {
 		lines = append(lines, s.Faint("in "+Count(n, "scenario")+" of projects that you are not in"))
 	}
+	if n := int(f.GetOtherComposites()); n > 0 {
+		lines = append(lines, s.Faint("in "+Count(n, "composite step")+" of projects that you are not in"))
+	}
 	if f.GetAdvice() != "" {
 		lines = append(lines, Line(f.GetAdvice()))
 	}

@@ -67,6 +67,10 @@ func stepName(step *catalogv1.Step) string {
 		return step.GetPattern() + " (deprecated)"
 	case step.GetYieldsTo() != "":
 		return step.GetPattern() + " (moving to " + step.GetYieldsTo() + ")"
+	case step.GetComposite():
+		return step.GetPattern() + " (composite)"
+	case step.GetShared():
+		return step.GetPattern() + " (shared)"
 	}
 	return step.GetPattern()
 }
@@ -89,10 +93,43 @@ func meanTime(r *catalogv1.Results) string {
 // Uses counts the scenarios that have a step, in every project.
 func Uses(use *catalogv1.Use) int { return len(use.GetScenarios()) + int(use.GetOtherScenarios()) }
 
-func usedIn(use *catalogv1.Use) string {
-	if Uses(use) == 0 {
+// Unused says whether no scenario has a step, and no composite step.
+func Unused(use *catalogv1.Use) bool { return Uses(use)+compositeUses(use) == 0 }
+
+func compositeUses(use *catalogv1.Use) int {
+	return len(use.GetComposites()) + int(use.GetOtherComposites())
+}
+
+// UseCounts says in how many scenarios and composite steps a step is.
+func UseCounts(use *catalogv1.Use) string {
+	if Unused(use) {
 		return "unused"
 	}
+	var counts []string
+	if n := Uses(use); n > 0 {
+		counts = append(counts, Count(n, "scenario"))
+	}
+	if n := compositeUses(use); n > 0 {
+		counts = append(counts, Count(n, "composite step"))
+	}
+	return "in " + strings.Join(counts, " and ")
+}
+
+func usedIn(use *catalogv1.Use) string {
+	if Unused(use) {
+		return "unused"
+	}
+	var parts []string
+	if Uses(use) > 0 {
+		parts = append(parts, usingScenarios(use))
+	}
+	if n := compositeUses(use); n > 0 {
+		parts = append(parts, Count(n, "composite step"))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func usingScenarios(use *catalogv1.Use) string {
 	var names []string
 	for _, file := range use.GetFiles()[:min(len(use.GetFiles()), maxFilesShown)] {
 		names = append(names, strings.TrimSuffix(path.Base(file), path.Ext(file)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
@@ -13,6 +14,7 @@ import (
 func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 	rows := [][]string{{
 		"team", "contact", "version", "health", "step", "state", "place", "scenarios", "files", "needs", "provides", "dependants", "executions", "passed", "mean_ms",
+		"kind", "composite_steps",
 	}}
 	contacts := map[string]string{}
 	for _, t := range o.GetTeams() {
@@ -24,6 +26,7 @@ func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 				t.GetName(), t.GetContact(), list(t.GetVersions()...), Health(t), step.GetPattern(), stepState(step), step.GetPlace(),
 				fmt.Sprint(Uses(use)), list(use.GetFiles()...), list(step.GetNeeds()...), list(step.GetProvides()...), list(use.GetDependants()...),
 				fmt.Sprint(results.GetExecutions()), fmt.Sprint(results.GetPassed()), fmt.Sprint(results.GetMeanTime().AsDuration().Milliseconds()),
+				stepKind(step), fmt.Sprint(compositeUses(use)),
 			})
 		}
 	}
@@ -39,13 +42,23 @@ func OwnershipCSV(w io.Writer, o *catalogv1.Ownership) error {
 	return separated(w, rows, ',')
 }
 
+func stepKind(step *catalogv1.Step) string {
+	switch {
+	case step.GetComposite():
+		return "composite"
+	case step.GetShared():
+		return "shared"
+	}
+	return ""
+}
+
 func stepState(step *catalogv1.Step) string {
 	switch {
 	case step.GetFault() != "":
 		return "broken"
 	case step.GetDeprecated():
 		return "deprecated"
-	case Uses(step.GetUse()) == 0:
+	case Unused(step.GetUse()):
 		return "unused"
 	}
 	return "used"
@@ -58,6 +71,9 @@ func Mermaid(o *catalogv1.Ownership) string {
 	// A team's name could be one of Mermaid's own words, such as end.
 	node := func(team string) string { return "team_" + strings.ReplaceAll(team, "-", "_") }
 	for _, t := range o.GetTeams() {
+		if t.GetName() == catalog.Project {
+			continue
+		}
 		fmt.Fprintf(&out, "  %s[\"%s\"]\n", node(t.GetName()), strings.TrimSuffix(t.GetName()+"<br>"+mermaidText(t.GetContact()), "<br>"))
 	}
 	for _, d := range o.GetDependencies() {

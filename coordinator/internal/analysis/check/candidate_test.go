@@ -16,9 +16,9 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 )
 
-var nothingHidden = check.Hidden{Selection: &selection.Selection{}}
+var nothingHidden = check.Stored{}
 
-func propose(t *testing.T, c *catalog.Catalog, chosen *selection.Selection, hidden check.Hidden, m *stepv1.Manifest) *catalogv1.Findings {
+func propose(t *testing.T, c *catalog.Catalog, chosen *selection.Selection, hidden check.Stored, m *stepv1.Manifest) *catalogv1.Findings {
 	t.Helper()
 	candidate, err := registry.NewManifest(m)
 	require.NoError(t, err)
@@ -75,7 +75,7 @@ func TestACandidateIsNotBlamedForAnOfflineTeam(t *testing.T) {
 func TestHiddenScenariosAreCountedAndNeverShown(t *testing.T) {
 	c := catalogtest.New(team("bank", "it pays {word}"), team("shop", "3 {word}"))
 	secret := scenario("it pays confidential", "it pays classified", "3 items")
-	hidden := check.Hidden{Selection: read(t, secret, secret), Probed: true}
+	hidden := check.Stored{Hidden: []check.Part{{Selection: read(t, secret, secret)}}, Probed: true}
 	findings := propose(t, c, read(t), hidden, team("bank", "{int} items"))
 	require.Equal(t, []string{"error removed", "error ambiguous"}, summary(findings.GetFindings()), "the overlap is now an ambiguity")
 	for _, f := range findings.GetFindings() {
@@ -94,7 +94,7 @@ func TestScenariosThatAreNotCheckedFailOnlyARiskyCandidate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := func(m *stepv1.Manifest) []string {
-				return summary(propose(t, c, left.chosen, check.Hidden{Selection: left.hidden}, m).GetFindings())
+				return summary(propose(t, c, left.chosen, check.Stored{Hidden: []check.Part{{Selection: left.hidden}}}, m).GetFindings())
 			}
 			assert.Equal(t, []string{"warning unchecked"}, found(team("bank", "it pays", "money returns")))
 			assert.Equal(t, []string{"error unchecked"}, found(team("bank", "money returns")))

@@ -7,9 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -31,94 +35,204 @@ func Failed(findings *catalogv1.Findings, strict bool) bool {
 
 // Check returns all that is wrong.
 func Check(c *catalog.Catalog, chosen *selection.Selection) *catalogv1.Findings {
-	return run(c, chosen, "").result()
+	return run(c, []Part{{Selection: chosen}}, "").result()
 }
 
 // Catalog returns the faults that patterns have by themselves, which are quick to find.
 func Catalog(c *catalog.Catalog) []*catalogv1.Finding {
-	k := newChecker(c, &selection.Selection{})
+	k := newChecker(c)
 	k.patterns()
 	return k.result().GetFindings()
 }
 
 type checker struct {
+	// part is the one that is being checked, and scope and catalog have its composite steps.
+	part    Part
+	scope   *composites.Scope
 	catalog *catalog.Catalog
-	chosen  *selection.Selection
 	planner *plan.Planner
+	// trying is the composite step that is being checked by itself, or nil.
+	trying *catalog.Entry
+
 	// found holds each finding by its kind and subject, which identify it across checks. order holds those keys as they were added.
 	found map[string]*catalogv1.Finding
 	order []string
+	// affected holds the composite steps of projects that each finding is about.
+	affected map[*catalogv1.Finding]map[*composite.Definition]bool
 	// reported holds the pairs of patterns that some finding already has as rivals.
 	reported map[[2]*catalog.Entry]bool
 	// owners holds the pattern of each step that has one, by the step's subject.
 	owners    map[string]*catalog.Entry
 	providers map[string][]*catalog.Entry
 	namedKeys registry.NamedKeys
+	// review is nil unless the lines of one file are asked for.
+	review *review
+	totals *catalogv1.Findings
 }
 
-func newChecker(c *catalog.Catalog, chosen *selection.Selection) *checker {
-	return &checker{
-		catalog: c, chosen: chosen, planner: plan.New(c), found: map[string]*catalogv1.Finding{},
+func newChecker(c *catalog.Catalog) *checker {
+	k := &checker{
+		found: map[string]*catalogv1.Finding{}, affected: map[*catalogv1.Finding]map[*composite.Definition]bool{},
 		reported: map[[2]*catalog.Entry]bool{}, owners: map[string]*catalog.Entry{}, providers: map[string][]*catalog.Entry{},
+		totals: &catalogv1.Findings{Patterns: uint32(len(c.Entries())), Teams: uint32(len(c.Teams()))},
 	}
-}
-
-// run checks everything. Unless team is empty, it proves overlaps only for that team's patterns.
-func run(c *catalog.Catalog, chosen *selection.Selection, team string) *checker {
-	k := newChecker(c, chosen)
-	k.patterns()
-	k.keys()
-	k.files()
-	for _, scenario := range chosen.Scenarios {
-		k.scenario(scenario)
-	}
-	k.overlaps(team)
+	k.enter(c, Part{Selection: &selection.Selection{}})
 	return k
 }
 
-// add notes a finding, once for each subject. A subject has no line of a team's code in it, so that it survives an edit.
+func (k *checker) enter(c *catalog.Catalog, part Part) {
+	k.part = part
+	if c != k.catalog {
+		k.catalog = c
+		k.scope = composites.New(c)
+		k.planner = k.scope.Planner
+	}
+}
+
+// run checks everything, and each part with its own composite steps. Unless team is empty, it proves overlaps only for that team's patterns.
+func run(c *catalog.Catalog, parts []Part, team string) *checker {
+	k := newChecker(c)
+	k.patterns()
+	k.keys()
+	k.composites(k.scope.Entries)
+	for _, part := range parts {
+		k.enter(c.WithProject(part.Composites), part)
+		k.checkPart(team)
+	}
+	k.enter(c, Part{})
+	k.overlaps(team)
+	k.nearDuplicates()
+	return k
+}
+
+func (k *checker) checkPart(team string) {
+	own := k.part.Composites != nil && !k.part.OnlyScenarios
+	if own {
+		k.totals.Patterns += uint32(len(k.part.Composites))
+		k.patterns()
+		k.composites(slices.DeleteFunc(slices.Clone(k.scope.Entries), published))
+	}
+	k.files()
+	for _, scenario := range k.part.Scenarios {
+		k.scenario(scenario)
+	}
+	k.totals.Scenarios += uint32(len(k.part.Scenarios))
+	k.dropSettled()
+	if own {
+		k.overlaps(team, catalog.Project)
+		k.nearDuplicates()
+	}
+}
+
+func findingKey(kind, subject string) string { return kind + "\x00" + subject }
+
+// add notes a finding, once for each subject and at its gravest. A subject has no line of a team's code in it, so that it survives an edit.
 func (k *checker) add(subject string, f *catalogv1.Finding) *catalogv1.Finding {
-	key := f.GetKind() + "\x00" + subject
-	if k.found[key] == nil {
+	for _, p := range f.GetPatterns() {
+		p.Team = k.part.TeamName(p.GetTeam())
+	}
+	key := findingKey(f.GetKind(), subject)
+	known := k.found[key]
+	if known == nil {
 		k.found[key] = f
 		k.order = append(k.order, key)
+		return f
 	}
-	return k.found[key]
+	if bySeverity(f, known) < 0 {
+		known.Severity = f.GetSeverity()
+		known.Message = f.GetMessage()
+		known.Advice = f.GetAdvice()
+		known.Patterns = f.GetPatterns()
+	}
+	return known
 }
 
-// aboutPatterns notes a finding at the first of some patterns.
+// aboutPatterns notes a finding at the first of some patterns, or at a project's own, which its reader can change.
 func (k *checker) aboutPatterns(f *catalogv1.Finding, entries ...*catalog.Entry) {
 	var names []string
+	at := entries[0]
 	for _, e := range entries {
 		f.Patterns = append(f.Patterns, e.Describe())
-		names = append(names, e.Team()+" "+e.GetSource())
+		names = append(names, patternSubject(e))
+		if !published(e) {
+			at = e
+		}
 	}
 	slices.Sort(names)
-	f.File = entries[0].GetLocation().GetFile()
-	f.Line = entries[0].GetLocation().GetLine()
-	k.add(strings.Join(names, "\x00"), f)
+	f.File = at.GetLocation().GetFile()
+	f.Line = at.GetLocation().GetLine()
+	f = k.add(strings.Join(names, "\x00"), f)
+	for _, e := range entries {
+		k.affect(f, e)
+		k.review.markHeading(f, e)
+	}
 }
 
-func stepSubject(p *recordv1.Plan, step *recordv1.Step) string {
-	return fmt.Sprintf("%s:%d\x00%s", p.GetUri(), step.GetLine(), step.GetText())
+// patternSubject is the same for the teams that have a pattern from one library, whose flaws then count once.
+func patternSubject(e *catalog.Entry) string {
+	if !published(e) {
+		return registry.Place(e.GetLocation())
+	}
+	if e.GetShared() {
+		return "a library " + e.GetSource()
+	}
+	return e.Team() + " " + e.GetSource()
 }
 
-// aboutStep notes a finding at a step, which may stand in many scenarios.
+// lineSubject is the same for the rows of an outline, and for all uses of a composite step.
+func (k *checker) lineSubject(p *recordv1.Plan, step *recordv1.Step) string {
+	source, inner := k.scope.Source(step)
+	if !inner {
+		return fmt.Sprintf("%s:%d", p.GetUri(), step.GetLine())
+	}
+	if published(source.Entry) {
+		return patternSubject(source.Entry) + "\n" + source.Step.GetText()
+	}
+	return registry.Place(step.GetInner().GetLocation())
+}
+
+func (k *checker) stepSubject(p *recordv1.Plan, step *recordv1.Step) string {
+	return k.lineSubject(p, step) + "\x00" + k.scope.Text(step)
+}
+
+// aboutStep notes a finding where a step is written. The step may stand in many scenarios.
 func (k *checker) aboutStep(subject string, p *recordv1.Plan, step *recordv1.Step, f *catalogv1.Finding) {
-	f.File = p.GetUri()
-	f.Line = step.GetLine()
-	f.Element = step.GetElement()
-	f = k.add(subject, f)
+	if inner := step.GetInner(); inner != nil {
+		f.File = inner.GetLocation().GetFile()
+		f.Line = inner.GetLocation().GetLine()
+	} else {
+		f.File = p.GetUri()
+		f.Line = step.GetLine()
+		f.Element = step.GetElement()
+	}
+	k.reach(k.add(subject, f), p, step)
+}
+
+// reach notes that a finding affects a step of a scenario, or of the composite step that is being tried.
+func (k *checker) reach(f *catalogv1.Finding, p *recordv1.Plan, step *recordv1.Step) {
+	k.review.markStep(f, step, k.trying != nil)
+	if k.trying != nil {
+		k.affect(f, k.trying)
+		return
+	}
 	name := strings.TrimSpace(fmt.Sprintf("%s:%d %s", p.GetUri(), p.GetLine(), p.GetName()))
 	if f.Scenarios == nil || f.Scenarios[len(f.Scenarios)-1] != name {
 		f.Scenarios = append(f.Scenarios, name)
 	}
 }
 
-func (k *checker) result() *catalogv1.Findings {
-	result := &catalogv1.Findings{
-		Scenarios: uint32(len(k.chosen.Scenarios)), Patterns: uint32(len(k.catalog.Entries())), Teams: uint32(len(k.catalog.Teams())),
+func (k *checker) affect(f *catalogv1.Finding, e *catalog.Entry) {
+	if published(e) {
+		return
 	}
+	if k.affected[f] == nil {
+		k.affected[f] = map[*composite.Definition]bool{}
+	}
+	k.affected[f][e.Composite] = true
+}
+
+func (k *checker) result() *catalogv1.Findings {
+	result := proto.CloneOf(k.totals)
 	for _, key := range k.order {
 		result.Findings = append(result.Findings, k.found[key])
 	}

@@ -10,19 +10,19 @@ import (
 )
 
 func (k *checker) files() {
-	for _, fault := range slices.Concat(k.chosen.Faults, k.chosen.MistypedSteps(k.catalog)) {
+	for _, fault := range slices.Concat(k.part.Faults, k.part.MistypedSteps(k.catalog)) {
 		k.add(fault.Error(), &catalogv1.Finding{
 			Severity: Error, Kind: "gherkin", File: fault.URI, Line: uint32(fault.Line), Message: fault.Message, Element: fault.Element,
 		})
 	}
-	for _, note := range k.chosen.Notes {
+	for _, note := range k.part.Notes {
 		severity := Suggestion
 		if note.Warning {
 			severity = Warning
 		}
 		k.add(fmt.Sprint(note), &catalogv1.Finding{Severity: severity, Kind: note.Kind, File: note.URI, Line: uint32(note.Line), Message: note.Message})
 	}
-	for _, d := range k.chosen.Documents {
+	for _, d := range k.part.Documents {
 		for _, examples := range d.EmptyExamples() {
 			k.add(examples.Id, &catalogv1.Finding{
 				Severity: Warning, Kind: "empty-examples", File: d.URI, Line: uint32(examples.Location.Line),
@@ -32,10 +32,10 @@ func (k *checker) files() {
 	}
 }
 
-// placeholders reports each <name> that the examples have no column for, and returns the steps whose own text has one.
+// placeholders reports each <name> that the examples have no column for, and returns the lines of the steps whose own text has one.
 // In a table or doc string, one that resembles no column may be markup, and is only a warning.
-func (k *checker) placeholders(s *gherkin.Scenario) map[int]bool {
-	unfilled := map[int]bool{}
+func (k *checker) placeholders(s *gherkin.Scenario) map[uint32]bool {
+	unfilled := map[uint32]bool{}
 	for _, p := range s.Placeholders() {
 		nearest := spelling.Nearest(p.Name, p.Columns)
 		f := &catalogv1.Finding{
@@ -46,7 +46,7 @@ func (k *checker) placeholders(s *gherkin.Scenario) map[int]bool {
 			f.Severity = Error
 		}
 		step := s.Plan.GetSteps()[p.Step]
-		unfilled[p.Step] = unfilled[p.Step] || p.InText
+		unfilled[step.GetLine()] = unfilled[step.GetLine()] || p.InText
 		k.aboutStep(fmt.Sprint(s.Plan.GetUri(), step.GetLine(), p.Name), s.Plan, step, f)
 	}
 	return unfilled

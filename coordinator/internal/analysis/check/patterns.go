@@ -9,7 +9,23 @@ import (
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 
-const rewordAdvice = "Reword one pattern. To hand a step to another team, mark the old pattern with stepsdk.YieldTo."
+// reword says how to end a conflict between patterns.
+func reword(rivals ...*catalog.Entry) string {
+	advice := "Reword one pattern."
+	if slices.ContainsFunc(rivals, func(e *catalog.Entry) bool { return e.Composite != nil }) {
+		return advice
+	}
+	advice += " To hand a step to another team, mark the old pattern with stepsdk.YieldTo."
+	if a := rivals[0]; a.Team() != rivals[1].Team() && a.GetSource() == rivals[1].GetSource() {
+		advice += " If the teams use one library, let each mark it as shared, with stepsdk.Shared or its host's --shared."
+	}
+	return advice
+}
+
+// twins says whether some patterns are one, which several teams have from a library.
+func twins(rivals []*catalog.Entry) bool {
+	return !slices.ContainsFunc(rivals[1:], func(e *catalog.Entry) bool { return !e.Twin(rivals[0]) })
+}
 
 func (k *checker) patterns() {
 	for _, e := range k.catalog.Broken() {
@@ -25,7 +41,7 @@ func (k *checker) patterns() {
 			for _, b := range set[i+1:] {
 				if catalog.Rivals(a, b) {
 					k.aboutPatterns(&catalogv1.Finding{
-						Severity: Error, Kind: "duplicate", Message: "duplicate pattern; a step that matches it is sent to no team", Advice: rewordAdvice,
+						Severity: Error, Kind: "duplicate", Message: "duplicate pattern; a step that matches it is sent to no team", Advice: reword(a, b),
 					}, a, b)
 				}
 			}
@@ -41,8 +57,8 @@ func (k *checker) markReported(rivals []*catalog.Entry) {
 	}
 }
 
-func (k *checker) overlaps(team string) {
-	for _, pair := range overlap.Find(k.catalog, team) {
+func (k *checker) overlaps(teams ...string) {
+	for _, pair := range overlap.Find(k.catalog, teams...) {
 		if k.reported[[2]*catalog.Entry{pair.A, pair.B}] {
 			continue
 		}
@@ -50,13 +66,20 @@ func (k *checker) overlaps(team string) {
 		if pair.Sentence != "" {
 			f.Kind = "overlap"
 			f.Sentence = pair.Sentence
-			f.Advice = rewordAdvice
+			f.Advice = reword(pair.A, pair.B)
 			f.Message = fmt.Sprintf("two patterns both match %q, which no scenario has yet", pair.Sentence)
 		}
 		k.markReported([]*catalog.Entry{pair.A, pair.B})
 		k.aboutPatterns(f, pair.A, pair.B)
 	}
+}
+
+// nearDuplicates finds those that a part's composite steps have a share in, or with no part those of the teams.
+func (k *checker) nearDuplicates() {
 	for _, set := range overlap.Alike(k.catalog) {
+		if k.part.Selection != nil && published(set[len(set)-1]) {
+			continue
+		}
 		if slices.ContainsFunc(set[1:], func(e *catalog.Entry) bool { return !k.reported[[2]*catalog.Entry{set[0], e}] }) {
 			k.aboutPatterns(&catalogv1.Finding{
 				Severity: Suggestion, Kind: "near-duplicate", Message: "these patterns differ only in their wording",

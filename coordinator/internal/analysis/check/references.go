@@ -2,9 +2,10 @@ package check
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
-	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -12,25 +13,37 @@ import (
 
 // References returns the mistyped references in scenarios whose steps are bound.
 func References(c *catalog.Catalog, plans []*recordv1.Plan) []*catalogv1.Finding {
-	k := newChecker(c, &selection.Selection{})
+	k := newChecker(c)
 	for _, p := range plans {
 		k.references(p)
 	}
 	return k.result().GetFindings()
 }
 
+// references reports each at the first step that has it, and not again at those that get it as a value.
 func (k *checker) references(p *recordv1.Plan) {
-	for _, step := range p.GetSteps() {
+	seen := map[string]bool{}
+	for _, step := range composites.Steps(p) {
+		if len(step.GetParents()) == 0 {
+			clear(seen)
+		}
+		note := func(written string, f *catalogv1.Finding) {
+			if !seen[written] {
+				seen[written] = true
+				k.aboutStep(k.lineSubject(p, step)+"\x00"+written, p, step, f)
+			}
+		}
 		for _, r := range reference.In(step) {
-			if err := r.Check(); err != nil {
-				k.aboutStep(fmt.Sprint(p.GetUri(), step.GetLine(), r), p, step, &catalogv1.Finding{
+			valueUnknown := k.trying != nil && strings.Contains(r.Path, "<")
+			if err := r.Check(); err != nil && !valueUnknown {
+				note(r.String(), &catalogv1.Finding{
 					Severity: Error, Kind: "unknown-value", Message: fmt.Sprintf("%v: %v", r, err),
 					Advice: "If it is plain text, put a backslash in front of it.",
 				})
 			}
 		}
 		for _, miss := range reference.NearMisses(step) {
-			k.aboutStep(fmt.Sprint(p.GetUri(), step.GetLine(), miss.Written), p, step, &catalogv1.Finding{
+			note(miss.Written, &catalogv1.Finding{
 				Severity: Warning, Kind: "near-miss", Message: miss.Written + " is plain text, and is sent as it is written",
 				Advice: fmt.Sprintf("For a value, write %v.", miss.Meant),
 			})

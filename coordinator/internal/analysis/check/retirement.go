@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
@@ -10,11 +11,11 @@ import (
 
 // Retirement returns what would go wrong if a team were gone.
 func Retirement(c *catalog.Catalog, chosen *selection.Selection, team string) *catalogv1.Findings {
-	return difference(c, c.Without(team), chosen, team)
+	return difference(c, c.Without(team), []Part{{Selection: chosen}}, team).result()
 }
 
 // InUse is like [Retirement], but works from a shared coordinator's report of owners.
-// It returns nil if the report shows that no stored scenario needs the team.
+// It returns nil if the report shows that no stored scenario needs the team, nor any composite step but its own.
 func InUse(o *catalogv1.Ownership, team string) *catalogv1.Findings {
 	findings := &catalogv1.Findings{Candidate: team, Teams: uint32(len(o.GetTeams()))}
 	for _, feature := range o.GetFeatures() {
@@ -23,10 +24,10 @@ func InUse(o *catalogv1.Ownership, team string) *catalogv1.Findings {
 	for _, t := range o.GetTeams() {
 		findings.Patterns += uint32(len(t.GetSteps()))
 		for _, step := range t.GetSteps() {
-			if use := step.GetUse(); t.GetName() == team && (len(use.GetScenarios()) > 0 || use.GetOtherScenarios() > 0) {
+			if use := step.GetUse(); t.GetName() == team && usedByOthers(use, team) {
 				findings.Findings = append(findings.Findings, &catalogv1.Finding{
-					Severity: Error, Kind: "removed", Message: hiddenMessages["removed"], Patterns: []*catalogv1.Step{step},
-					Scenarios: use.GetScenarios(), OtherScenarios: use.GetOtherScenarios(),
+					Severity: Error, Kind: "removed", Message: hiddenMessages["removed"], Patterns: []*catalogv1.Step{step}, Advice: usedIn(use, team),
+					Scenarios: use.GetScenarios(), OtherScenarios: use.GetOtherScenarios(), OtherComposites: use.GetOtherComposites(),
 				})
 			}
 		}
@@ -41,4 +42,22 @@ func InUse(o *catalogv1.Ownership, team string) *catalogv1.Findings {
 		return nil
 	}
 	return findings
+}
+
+func usedByOthers(use *catalogv1.Use, team string) bool {
+	return len(use.GetScenarios()) > 0 || use.GetOtherScenarios() > 0 || use.GetOtherComposites() > 0 || usedIn(use, team) != ""
+}
+
+// usedIn names the composite steps that have a team's step and are not its own, or is empty.
+func usedIn(use *catalogv1.Use, team string) string {
+	var places []string
+	for _, user := range use.GetComposites() {
+		if user.GetTeam() != team {
+			places = append(places, user.GetPlace())
+		}
+	}
+	if places == nil {
+		return ""
+	}
+	return "Composite steps have it, at " + strings.Join(places, ", ") + "."
 }

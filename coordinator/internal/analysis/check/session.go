@@ -173,7 +173,7 @@ func (k *checker) withNames(p *recordv1.Plan, step *recordv1.Step, declarations 
 		}
 		name := reference.Arguments(step)[declared.Argument-1]
 		if name == "" {
-			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{
+			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{
 				Severity: Error, Kind: "key-name", Message: fmt.Sprintf("the name for the session key %q is empty", declared.Key),
 			})
 			continue
@@ -219,7 +219,7 @@ func (k *checker) missingKey(p *recordv1.Plan, step *recordv1.Step, key string, 
 	default:
 		f.Advice = strings.TrimSpace("No step provides it. " + k.whoHas(key, s))
 	}
-	k.aboutStep(fmt.Sprint(p.GetUri(), step.GetLine(), key), p, step, f)
+	k.aboutStep(k.lineSubject(p, step)+"\x00"+key, p, step, f)
 }
 
 // whoHas names those for whom a missing key is set, if any.

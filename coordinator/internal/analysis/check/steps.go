@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
@@ -18,33 +17,47 @@ import (
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
-func (k *checker) scenario(s *gherkin.Scenario) {
+// scenario checks one, and returns it expanded.
+func (k *checker) scenario(s *gherkin.Scenario) *recordv1.Plan {
 	if s.Plan.GetSteps() == nil {
-		k.add(fmt.Sprint("empty ", s.Definition.Id), &catalogv1.Finding{
+		f := k.add(fmt.Sprint("empty ", s.Definition.Id), &catalogv1.Finding{
 			Severity: Warning, Kind: "empty-scenario", File: s.Plan.GetUri(), Line: uint32(s.Definition.Location.Line),
 			Message: "this scenario has no step, so it passes and tests nothing",
 		})
+		k.review.mark(f, f.GetLine())
 	}
 	unfilled := k.placeholders(s)
-	p := proto.CloneOf(s.Plan)
-	for i, step := range p.GetSteps() {
-		err := k.planner.Bind(step)
+	k.preferTags(s.Plan)
+	x := k.scope.Expand(s.Plan)
+	k.steps(x, unfilled)
+	k.missingKeys(x.Plan)
+	k.references(x.Plan)
+	return x.Plan
+}
+
+// steps checks those of a plan. unfilled holds the lines whose steps have a finding for a <name> already.
+func (k *checker) steps(x composites.Expansion, unfilled map[uint32]bool) {
+	p := x.Plan
+	for _, step := range composites.Steps(p) {
+		err := x.Faults[step]
 		switch owner := plan.Owner(step); {
 		case errors.Is(err, pattern.ErrTooSlow):
 			k.aboutStep(err.Error(), p, step, &catalogv1.Finding{Severity: Error, Kind: "slow-pattern", Message: err.Error()})
 		case errors.Is(err, number.ErrTwoReadings):
-			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "number", Message: err.Error()})
+			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "number", Message: err.Error()})
+		case errors.Is(err, plan.ErrComposite):
+			k.unusable(p, step, err)
 		case err != nil:
-			k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
+			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
+		case k.trying != nil && step.GetInner() == nil:
+			// This is the made-up use of the composite step.
 		case owner != nil:
 			k.owned(p, step, k.catalog.Entry(owner))
-		case !unfilled[i]:
+		case step.GetInner() != nil || !unfilled[step.GetLine()]:
 			k.unowned(p, step)
 		}
 	}
 	k.stateAcrossWaits(p)
-	k.missingKeys(p)
-	k.references(p)
 }
 
 func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {
@@ -57,40 +70,62 @@ func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {
 
 func (k *checker) unowned(p *recordv1.Plan, step *recordv1.Step) {
 	if plan.Unfilled(step) {
-		k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{
+		k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{
 			Severity: Error, Kind: "unfilled", Message: "a test has no expected result", Advice: plan.UnfilledAdvice,
 		})
 		return
 	}
-	if rivals := k.entries(step.GetBindings()); rivals != nil {
-		k.markReported(rivals)
-		k.aboutStep(stepSubject(p, step), p, step, &catalogv1.Finding{
-			Severity: Error, Kind: "ambiguous", Message: fmt.Sprintf("ambiguous step %q", step.GetText()),
-			Sentence: step.GetText(), Patterns: describe(rivals...), Advice: rewordAdvice,
-		})
+	if step.GetBindings() != nil {
+		k.ambiguous(p, step)
 		return
 	}
 	f := &catalogv1.Finding{
-		Severity: Error, Kind: "undefined", Message: fmt.Sprintf("undefined step %q", step.GetText()),
+		Severity: Error, Kind: "undefined", Message: fmt.Sprintf("undefined step %q", k.scope.Text(step)),
 		Patterns: describe(k.entries(step.GetAdvice().GetNearest())...), Advice: strings.Join(step.GetAdvice().GetHints(), " "),
 	}
-	if team := k.chosen.OwedBy(step); team != "" {
+	if k.trying != nil && step.GetInner().GetPublisher() != "" && k.catalog.LeftOut() != nil {
+		// Hiding some teams must not make faults of the steps that the others have built on theirs.
+		f.Severity = Suggestion
+	}
+	if team := k.part.Debtor(k.scope, step); team != "" {
 		f.Message += ", owed by team " + team
 	}
 	if f.Patterns != nil {
 		f.Message += "; the nearest patterns:"
 	}
-	k.aboutStep(stepSubject(p, step), p, step, f)
+	k.aboutStep(k.stepSubject(p, step), p, step, f)
 }
 
+func (k *checker) ambiguous(p *recordv1.Plan, step *recordv1.Step) {
+	rivals := k.entries(step.GetBindings())
+	if k.openChoice(step, rivals) {
+		return
+	}
+	k.markReported(rivals)
+	advice := plan.ChoiceAdvice(step)
+	if !twins(rivals) {
+		advice = strings.TrimSpace(advice + " " + reword(rivals...))
+	}
+	text := k.scope.Text(step)
+	k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{
+		Severity: Error, Kind: "ambiguous", Message: fmt.Sprintf("ambiguous step %q", text), Sentence: text, Patterns: describe(rivals...), Advice: advice,
+	})
+}
+
+const notRepeatableAdvice = `Use "after", or ask the team to mark it.`
+
 func (k *checker) owned(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry) {
-	k.owners[stepSubject(p, step)] = e
+	k.owners[k.stepSubject(p, step)] = e
+	if e.Composite != nil {
+		return
+	}
+	k.repeated(p, step, e)
 	// The rows of an outline share a line, and so a finding.
 	note := func(severity, kind, message, advice string) {
-		k.aboutStep(fmt.Sprint(p.GetUri(), step.GetLine()), p, step,
+		k.aboutStep(k.lineSubject(p, step), p, step,
 			&catalogv1.Finding{Severity: severity, Kind: kind, Message: message, Patterns: describe(e), Advice: advice})
 	}
-	if !k.catalog.Team(e.Team()).Online() {
+	if k.trying == nil && !k.catalog.Team(e.Team()).Online() {
 		k.aboutStep(e.Team(), p, step, &catalogv1.Finding{
 			Severity: Error, Kind: "offline", Message: fmt.Sprintf("team %s, which owns this step, is offline", e.Team()), Advice: contact(e),
 		})
@@ -99,7 +134,7 @@ func (k *checker) owned(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry)
 		note(Error, "table-or-doc-string", strings.ReplaceAll(err.Error(), "\n", "; "), "")
 	}
 	if step.GetWait().GetWithin() != nil && !e.GetRepeatable() {
-		note(Error, "not-repeatable", `"within" repeats a step, and this one is not marked as repeatable`, `Use "after", or ask the team to mark it.`)
+		note(Error, "not-repeatable", `"within" repeats a step, and this one is not marked as repeatable`, notRepeatableAdvice)
 	}
 	if d := e.GetDeprecation(); d != nil {
 		advice := contact(e)
@@ -117,14 +152,29 @@ func contact(e *catalog.Entry) string {
 	return "The team's contact is " + e.Manifest.GetContact() + "."
 }
 
+// waiter returns the step that has the last wait before a step: that one, or a use of a composite step that begins with it.
+func waiter(step *recordv1.Step) *recordv1.Step {
+	waits := plan.Waits(step)
+	if waits == nil {
+		return nil
+	}
+	if step.GetWait() != nil {
+		return step
+	}
+	has := func(parent *recordv1.Parent) bool {
+		return parent.GetFirst() && parent.GetStep().GetWait() == waits[len(waits)-1]
+	}
+	return composites.Use(step, slices.IndexFunc(step.GetParents(), has))
+}
+
 // stateAcrossWaits finds a team that keeps state, and has a step on each side of a wait.
 func (k *checker) stateAcrossWaits(p *recordv1.Plan) {
 	var begun, atRisk []string
 	var pause *recordv1.Step
 	for _, step := range p.GetSteps() {
-		if step.GetWait() != nil {
+		if waiting := waiter(step); waiting != nil {
 			atRisk = slices.Clone(begun)
-			pause = step
+			pause = waiting
 		}
 		e := k.catalog.Entry(plan.Owner(step))
 		if e == nil || !e.Manifest.GetKeepsState() {
@@ -132,7 +182,7 @@ func (k *checker) stateAcrossWaits(p *recordv1.Plan) {
 		}
 		begun = append(begun, e.Team())
 		if slices.Contains(atRisk, e.Team()) {
-			k.aboutStep(fmt.Sprint(p.GetUri(), pause.GetLine(), e.Team()), p, pause, &catalogv1.Finding{
+			k.aboutStep(k.lineSubject(p, pause)+"\x00"+e.Team(), p, pause, &catalogv1.Finding{
 				Severity: Warning, Kind: "state-across-wait",
 				Message: fmt.Sprintf("team %s keeps this scenario's state in its process, and needs it after this wait", e.Team()),
 				Advice:  `If the team restarts during the wait, the scenario ends as "state lost".`,

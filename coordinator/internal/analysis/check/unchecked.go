@@ -8,19 +8,22 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
-	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
 // FaultyFiles returns the first fault of each file that cannot be read.
-func FaultyFiles(s *selection.Selection) (faults []string) {
+func FaultyFiles(parts []Part) (faults []string) {
 	seen := map[string]bool{}
-	for _, fault := range s.Faults {
-		if !seen[fault.URI] {
-			seen[fault.URI] = true
-			faults = append(faults, fault.Error())
+	for _, part := range parts {
+		for _, fault := range part.Faults {
+			if !seen[fault.URI] {
+				seen[fault.URI] = true
+				faults = append(faults, fault.Error())
+			}
 		}
 	}
 	return faults
@@ -60,9 +63,9 @@ func addUnchecked(findings *catalogv1.Findings, risky bool, what, advice string)
 
 // withdraws says whether a candidate lacks, or has changed, anything of its team's that a scenario may rely on.
 func withdraws(c *catalog.Catalog, candidate *registry.Manifest) bool {
-	kept := promises(candidate)
+	kept := promises(c, candidate)
 	for _, m := range c.Team(candidate.GetTeam()).Manifests {
-		for promise := range promises(m) {
+		for promise := range promises(c, m) {
 			if !kept[promise] {
 				return true
 			}
@@ -71,7 +74,18 @@ func withdraws(c *catalog.Catalog, candidate *registry.Manifest) bool {
 	return false
 }
 
-func promises(m *registry.Manifest) map[string]bool {
+// adds says whether a team would have a pattern that it does not have now.
+func adds(present, proposed *catalog.Catalog, team string) bool {
+	had := map[string]bool{}
+	for _, e := range present.Entries() {
+		had[fmt.Sprint(e.Team(), e.GetKind(), e.GetKeywordType(), e.GetSource())] = true
+	}
+	return slices.ContainsFunc(proposed.Entries(), func(e *catalog.Entry) bool {
+		return e.Team() == team && !had[fmt.Sprint(e.Team(), e.GetKind(), e.GetKeywordType(), e.GetSource())]
+	})
+}
+
+func promises(c *catalog.Catalog, m *registry.Manifest) map[string]bool {
 	all := map[string]bool{}
 	add := func(promise proto.Message) {
 		encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(promise)
@@ -82,6 +96,14 @@ func promises(m *registry.Manifest) map[string]bool {
 			Kind: p.GetKind(), Source: p.GetSource(), KeywordType: p.GetKeywordType(), Repeatable: p.GetRepeatable(),
 			Table: p.GetTable(), DocString: p.GetDocString(), Needs: p.GetNeeds(), Provides: p.GetProvides(),
 		})
+		if p.GetShared() {
+			add(&stepv1.Pattern{Source: p.GetSource(), Shared: true})
+		}
+	}
+	for _, e := range c.Only(m).Entries() {
+		if e.Composite != nil {
+			add(meaning(e.Composite))
+		}
 	}
 	for _, t := range m.GetParameterTypes() {
 		add(&stepv1.ParameterType{Name: t.GetName(), RegularExpressions: t.GetRegularExpressions()})
@@ -92,4 +114,16 @@ func promises(m *registry.Manifest) map[string]bool {
 		}
 	}
 	return all
+}
+
+// meaning returns a composite step without its places and its description.
+func meaning(d *composite.Definition) *recordv1.Plan {
+	p := &recordv1.Plan{Name: d.Heading, Tags: d.Tags}
+	for _, step := range d.Steps {
+		p.Steps = append(p.Steps, &recordv1.Step{
+			KeywordType: step.GetKeywordType(), Language: step.GetLanguage(), Table: step.GetTable(), DocString: step.GetDocString(),
+			Text: fmt.Sprint(step.GetsTable, step.GetsDocString, step.GetText()),
+		})
+	}
+	return p
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/registry"
 )
 
 // link says that a team reads a key which another sets: in a step, or if that is nil in a hook.
@@ -28,7 +30,9 @@ func (u *usage) declaredLinks() {
 		for _, key := range keys {
 			key = u.keys.Declared(key)
 			for _, reader := range readers[key] {
-				u.links[link{reader, writer, key, step}] = true
+				if !u.hasTwin(reader, step) {
+					u.links[link{reader, writer, key, step}] = true
+				}
 			}
 		}
 	}
@@ -40,6 +44,13 @@ func (u *usage) declaredLinks() {
 			join(m.GetTeam(), nil, h.GetProvides())
 		}
 	}
+}
+
+// hasTwin says whether a team has another's step itself, from a library, and so does not depend on it.
+func (u *usage) hasTwin(team string, step *catalog.Entry) bool {
+	return step != nil && step.GetShared() && slices.ContainsFunc(u.catalog.Team(team).Manifests, func(m *registry.Manifest) bool {
+		return slices.ContainsFunc(m.GetPatterns(), func(p *stepv1.Pattern) bool { return p.GetShared() && p.GetSource() == step.GetSource() })
+	})
 }
 
 // dependencies sums the links up by pair of teams, and notes each step's dependants.

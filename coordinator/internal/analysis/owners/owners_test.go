@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/owners"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog/catalogtest"
@@ -90,7 +91,7 @@ func TestUsesAndUndefinedStepsAreCounted(t *testing.T) {
 	chosen := read(t,
 		"Feature: f\nScenario: one\n* pay\n* pay\n* ship\nScenario: two\n# owed by: post\n* deliver\n* pay",
 		"Feature: g\nScenario: three\n* deliver\n* pay")
-	o, err := owners.Report(t.Context(), shop(), chosen, read(t), nil)
+	o, err := owners.Report(t.Context(), shop(), chosen, check.Stored{}, nil)
 	require.NoError(t, err)
 
 	assert.Equal(t, []string{"a.feature:2", "a.feature:6", "b.feature:2"}, use(o, "pay").GetScenarios())
@@ -110,7 +111,7 @@ func TestUsesAndUndefinedStepsAreCounted(t *testing.T) {
 
 func TestAnAmbiguousStepUsesBothPatternsAndHasNoOwner(t *testing.T) {
 	c := catalogtest.New(catalogtest.Manifest("bank", "pay"), catalogtest.Manifest("shop", "{word}"))
-	o, err := owners.Report(t.Context(), c, read(t, "Feature: f\nScenario: s\n* pay"), read(t), nil)
+	o, err := owners.Report(t.Context(), c, read(t, "Feature: f\nScenario: s\n* pay"), check.Stored{}, nil)
 	require.NoError(t, err)
 	assert.Len(t, use(o, "pay").GetScenarios(), 1)
 	assert.Len(t, use(o, "{word}").GetScenarios(), 1)
@@ -120,7 +121,7 @@ func TestAnAmbiguousStepUsesBothPatternsAndHasNoOwner(t *testing.T) {
 
 func TestHiddenFilesAreOnlyCounted(t *testing.T) {
 	hidden := read(t, "Feature: private\nScenario: private\n* pay\n* pay\n* private", "private")
-	o, err := owners.Report(t.Context(), shop(), read(t, "nonsense"), hidden, nil)
+	o, err := owners.Report(t.Context(), shop(), read(t, "nonsense"), check.Stored{Hidden: []check.Part{{Selection: hidden}}}, nil)
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, use(o, "pay").GetOtherScenarios())
 	assert.EqualValues(t, 1, o.GetOtherUnreadableFiles())
@@ -135,7 +136,7 @@ func TestDeclaredKeysMakeDependenciesBetweenTeamsOnly(t *testing.T) {
 	bank.Hooks = []*stepv1.Hook{{Id: "h", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Provides: []string{"account"}}}
 	seller := catalogtest.Manifest("shop", "ship")
 	seller.Patterns[0].Needs = []string{"receipt", "account", "unprovided"}
-	o, err := owners.Report(t.Context(), catalogtest.New(bank, seller), read(t), read(t), nil)
+	o, err := owners.Report(t.Context(), catalogtest.New(bank, seller), read(t), check.Stored{}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"shop on bank [account receipt]"}, dependencies(o))
 	assert.Equal(t, []string{"shop"}, use(o, "pay").GetDependants())
@@ -151,7 +152,7 @@ func TestAKeyWithANameIsOneDependencyForAllNames(t *testing.T) {
 		ran("bank", "pay {word}", passed, 1, &stepv1.Result{Changes: cards}),
 		ran("shop", "ship {int} to {word}", passed, 1, &stepv1.Result{Reads: []string{"card.Noor", "card.J. Doe"}}),
 	}}
-	o, err := owners.Report(t.Context(), catalogtest.New(bank, seller), read(t), read(t), h)
+	o, err := owners.Report(t.Context(), catalogtest.New(bank, seller), read(t), check.Stored{}, h)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"shop on bank [account.<1> card.<1>]"}, dependencies(o))
 }
@@ -165,7 +166,7 @@ func TestHistoryGivesResultsAndUndeclaredDependencies(t *testing.T) {
 		ran("gone", "vanish", passed, 9, nil),
 	}}
 	chosen := read(t, "Feature: f\nScenario: s\n* pay\n* ship\n* pay", "Feature: edited\nScenario: s\n* pay\n* lend\n* pay")
-	o, err := owners.Report(t.Context(), shop(), chosen, read(t), h)
+	o, err := owners.Report(t.Context(), shop(), chosen, check.Stored{}, h)
 	require.NoError(t, err)
 
 	results := use(o, "pay").GetResults()
@@ -180,7 +181,7 @@ func TestHistoryGivesResultsAndUndeclaredDependencies(t *testing.T) {
 
 func TestAHistoryThatCannotBeReadFailsTheReport(t *testing.T) {
 	for _, h := range []history{{recentErr: assert.AnError}, {latestErr: assert.AnError}} {
-		_, err := owners.Report(t.Context(), shop(), read(t, "Feature: f\nScenario: s\n* pay"), read(t), h)
+		_, err := owners.Report(t.Context(), shop(), read(t, "Feature: f\nScenario: s\n* pay"), check.Stored{}, h)
 		assert.ErrorIs(t, err, assert.AnError)
 	}
 }

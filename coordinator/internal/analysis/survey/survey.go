@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/owners"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
@@ -58,13 +59,13 @@ func (s Survey) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	return found, err
 }
 
-// Steps searches the catalog.
-func (s Survey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
+// Steps searches the catalog, and a selection's composite steps.
+func (s Survey) Steps(ctx context.Context, own *selection.Selection, query string) (*catalogv1.Listing, error) {
 	c, err := s.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return c.List(query), nil
+	return composites.List(c.WithProject(own.Composites), query), nil
 }
 
 // Check finds what is wrong with the scenarios and the catalog.
@@ -102,7 +103,7 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 		return nil, fmt.Errorf("the configuration starts team %s with the candidate's own steps, so no change could be seen; "+
 			"say where the published ones are with --consul, --server or --team", candidate.GetTeam())
 	}
-	return check.Candidate(c, chosen, check.Hidden{Selection: &selection.Selection{}}, candidate), nil
+	return check.Candidate(c, chosen, check.Stored{}, candidate), nil
 }
 
 // Describe returns the manifest of the step service at an address.
@@ -127,14 +128,14 @@ func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catal
 		return nil, err
 	}
 	if !s.Record.Exists() {
-		return owners.Report(ctx, c, chosen, &selection.Selection{}, nil)
+		return owners.Report(ctx, c, chosen, check.Stored{}, nil)
 	}
 	record, err := store.Open(ctx, s.Record)
 	if err != nil {
 		return nil, err
 	}
 	defer record.Close()
-	return owners.Report(ctx, c, chosen, &selection.Selection{}, record.History(s.Site.Environment, ""))
+	return owners.Report(ctx, c, chosen, check.Stored{}, record.History(s.Site.Environment, ""))
 }
 
 // Retire removes a team from Consul. If that would break a scenario, it only returns what.

@@ -18,7 +18,7 @@ import (
 
 // surveyor looks at an environment's teams: from here, or through a shared coordinator.
 type surveyor interface {
-	Steps(ctx context.Context, query string) (*catalogv1.Listing, error)
+	Steps(ctx context.Context, own *selection.Selection, query string) (*catalogv1.Listing, error)
 	Check(ctx context.Context, chosen *selection.Selection) (*catalogv1.Findings, error)
 	CheckCandidate(ctx context.Context, chosen *selection.Selection, address string) (*catalogv1.Findings, error)
 	Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error)
@@ -65,8 +65,14 @@ type remoteSurvey struct {
 	args   []string
 }
 
-func (r remoteSurvey) Steps(ctx context.Context, query string) (*catalogv1.Listing, error) {
-	all, err := paging.All(ctx, r.server.Catalog.ListSteps, &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query})
+func (r remoteSurvey) Steps(ctx context.Context, own *selection.Selection, query string) (*catalogv1.Listing, error) {
+	request := &apiv1.ListStepsRequest{Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Query: query}
+	if r.stored {
+		request.Project = string(r.Project)
+	} else {
+		request.Files = r.packed(own, nil).GetFiles()
+	}
+	all, err := paging.All(ctx, r.server.Catalog.ListSteps, request)
 	return &catalogv1.Listing{Teams: joinTeams(all.GetListing().GetTeams()), Nearest: all.GetListing().GetNearest()}, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -48,7 +49,7 @@ type team struct {
 func teamsOf(o *catalogv1.Ownership) (all []team) {
 	for _, t := range o.GetTeams() {
 		all = append(all, team{
-			t, slices.DeleteFunc(slices.Clone(t.GetSteps()), func(s *catalogv1.Step) bool { return report.Uses(s.GetUse()) > 0 }),
+			t, slices.DeleteFunc(slices.Clone(t.GetSteps()), func(s *catalogv1.Step) bool { return !report.Unused(s.GetUse()) }),
 			slices.DeleteFunc(slices.Clone(o.GetUndefinedSteps()), func(u *catalogv1.UndefinedStep) bool { return u.GetOwedBy() != t.GetName() }),
 		})
 	}
@@ -76,8 +77,11 @@ func (s *site) team(v *visit) error {
 }
 
 func (s *site) steps(v *visit) error {
-	found := ask(v, s.api.Catalog.ListSteps, &apiv1.ListStepsRequest{Environment: v.Query("env"), Query: v.Query("q"), PageToken: v.Query("page")})
-	return s.showCatalog(v, "steps", "Steps", data{"Found": found})
+	projects := askAll(v, s.api.Projects.ListProjects, &apiv1.ListProjectsRequest{}).GetProjects()
+	found := ask(v, s.api.Catalog.ListSteps, &apiv1.ListStepsRequest{
+		Environment: v.Query("env"), Project: v.Query("project"), Query: v.Query("q"), PageToken: v.Query("page"),
+	})
+	return s.showCatalog(v, "steps", "Steps", data{"Found": found, "Projects": projects, "OwnSteps": catalog.Project})
 }
 
 // findingsOnAPage keeps the page of a decayed catalog usable.

@@ -223,12 +223,18 @@ func (c *Catalog) LeftOut() []string { return c.leftOut }
 // With returns a catalog in which a manifest is all that its team has, and is online.
 func (c *Catalog) With(m *registry.Manifest) *Catalog {
 	team := registry.Team{Name: m.GetTeam(), Manifests: []*registry.Manifest{m}, Instances: []registry.Instance{{ManifestHash: m.Hash, Healthy: true}}}
-	return New(append(c.Without(team.Name).teams, team), c).WithProject(c.definitions)
+	return c.withTeams(append(c.Without(team.Name).teams, team))
 }
 
 // Without returns a catalog that lacks a team.
 func (c *Catalog) Without(team string) *Catalog {
-	return New(slices.DeleteFunc(slices.Clone(c.teams), func(t registry.Team) bool { return t.Name == team }), c).WithProject(c.definitions)
+	return c.withTeams(slices.DeleteFunc(slices.Clone(c.teams), func(t registry.Team) bool { return t.Name == team }))
+}
+
+func (c *Catalog) withTeams(teams []registry.Team) *Catalog {
+	with := New(teams, c)
+	with.leftOut = c.leftOut
+	return with.WithProject(c.definitions)
 }
 
 // Entry returns the pattern that a step is bound to, or nil.

@@ -51,13 +51,13 @@ func (c *Catalog) Describe(entries []*Entry, describe func(*Entry) *catalogv1.St
 }
 
 // List returns the teams that have steps for a query, or failing that the nearest steps.
-func (c *Catalog) List(query string) *catalogv1.Listing {
+func (c *Catalog) List(query string, describe func(*Entry) *catalogv1.Step) *catalogv1.Listing {
 	listing := &catalogv1.Listing{}
 	entries := c.Search(query)
 	listing.Nearest = len(entries) == 0 && query != ""
 	if listing.GetNearest() {
 		entries = c.Nearest(query, 5)
 	}
-	listing.Teams = slices.DeleteFunc(c.Describe(entries, (*Entry).Describe), func(t *catalogv1.Team) bool { return t.GetSteps() == nil && query != "" })
+	listing.Teams = slices.DeleteFunc(c.Describe(entries, describe), func(t *catalogv1.Team) bool { return t.GetSteps() == nil && query != "" })
 	return listing
 }

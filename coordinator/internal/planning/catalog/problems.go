@@ -41,6 +41,11 @@ func Rivals(a, b *Entry) bool {
 	return a.Accepts(b.GetKeywordType()) && !a.yields(b) && !b.yields(a)
 }
 
+// Twin says whether another team has the same pattern from a shared library.
+func (e *Entry) Twin(other *Entry) bool {
+	return e.GetShared() && other.GetShared() && e.Team() != other.Team() && e.GetSource() == other.GetSource() && e.GetKeywordType() == other.GetKeywordType()
+}
+
 // Duplicates returns each set of rival patterns that stand for the same regular expression.
 func (c *Catalog) Duplicates() [][]*Entry {
 	same := map[string][]*Entry{}

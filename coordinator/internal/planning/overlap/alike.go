@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,11 +30,27 @@ func Alike(c *catalog.Catalog) [][]*catalog.Entry {
 	}
 	var alike [][]*catalog.Entry
 	for _, key := range order {
-		if set := sets[key]; slices.ContainsFunc(set, func(e *catalog.Entry) bool { return e.Team() != set[0].Team() }) {
+		if set := withoutTwins(sets[key]); set != nil {
 			alike = append(alike, set)
 		}
 	}
 	return alike
+}
+
+// withoutTwins keeps each shared pattern once. It returns nil if one team has all of the patterns.
+func withoutTwins(set []*catalog.Entry) []*catalog.Entry {
+	var kept []*catalog.Entry
+	held := map[string]int{}
+	for _, e := range set {
+		held[e.Team()]++
+		if !slices.ContainsFunc(kept, e.Twin) {
+			kept = append(kept, e)
+		}
+	}
+	if slices.Contains(slices.Collect(maps.Values(held)), len(kept)) {
+		return nil
+	}
+	return kept
 }
 
 func gist(e *catalog.Entry) string {

@@ -21,14 +21,13 @@ type Pair struct {
 }
 
 // Find returns the pairs of rival patterns that overlap or cannot be decided, in the
-// catalog's order. Unless team is empty, it looks only at pairs with a pattern of that team.
-func Find(c *catalog.Catalog, team string) []Pair {
+// catalog's order. It looks only at the pairs that have a pattern of each of the teams, where an empty name stands for any.
+func Find(c *catalog.Catalog, teams ...string) []Pair {
 	entries := slices.DeleteFunc(c.Entries(), func(e *catalog.Entry) bool { return e.Err != nil })
 	machines := make([]machine, len(entries))
 	cores.Each(len(entries), func(i int) bool {
 		machines[i].Entry = entries[i]
 		machines[i].automaton, machines[i].err = newAutomaton(entries[i].Compiled)
-		machines[i].wanted = team == "" || entries[i].Team() == team
 		return true
 	})
 	searchers := sync.Pool{New: func() any { return &searcher{} }}
@@ -38,7 +37,7 @@ func Find(c *catalog.Catalog, team string) []Pair {
 		s := searchers.Get().(*searcher)
 		defer searchers.Put(s)
 		for j := i + 1; j < len(machines); j++ {
-			if b := &machines[j]; (a.wanted || b.wanted) && !plainlyApart(a, b) && catalog.Rivals(a.Entry, b.Entry) {
+			if b := &machines[j]; covers(teams, a, b) && !plainlyApart(a, b) && catalog.Rivals(a.Entry, b.Entry) {
 				if pair, apart := s.decide(a, b); !apart {
 					rows[i] = append(rows[i], pair)
 				}
@@ -52,8 +51,16 @@ func Find(c *catalog.Catalog, team string) []Pair {
 type machine struct {
 	*catalog.Entry
 	*automaton
-	err    error
-	wanted bool
+	err error
+}
+
+func covers(teams []string, a, b *machine) bool {
+	for _, team := range teams {
+		if team != "" && team != a.Team() && team != b.Team() {
+			return false
+		}
+	}
+	return true
 }
 
 // plainlyApart settles most pairs by their first or last words.

@@ -15,6 +15,15 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
+// ReadComposites selects only the .steps files under the paths of a project.
+func ReadComposites(project []string) (*Selection, error) {
+	r := &reader{positions: map[string]int{}}
+	if err := r.addComposites(project); err != nil {
+		return nil, err
+	}
+	return Select(r.files, Filter{})
+}
+
 // addComposites adds the .steps files beside those that have been read, and under the paths of their project.
 func (r *reader) addComposites(project []string) error {
 	var folders []string

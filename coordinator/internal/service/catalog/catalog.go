@@ -9,6 +9,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/owners"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
@@ -58,7 +59,7 @@ func (s *Service) ListEnvironments(ctx context.Context, r *apiv1.ListEnvironment
 
 // ListSteps searches the catalog. A team whose steps span two pages is on both.
 func (s *Service) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*apiv1.ListStepsResponse, error) {
-	if _, err := access.SignedIn(ctx); err != nil {
+	if err := s.Guard.ProjectIfNamed(ctx, r.GetProject()); err != nil {
 		return nil, err
 	}
 	if len(r.GetQuery()) > maxQuery {
@@ -68,13 +69,35 @@ func (s *Service) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*ap
 	if err != nil {
 		return nil, err
 	}
-	listing := c.List(r.GetQuery())
+	listing, err := s.list(ctx, c, r)
+	if err != nil {
+		return nil, err
+	}
 	teams, next, err := pageOfSteps(r, listing.GetTeams())
 	if err != nil {
 		return nil, err
 	}
 	listing.Teams = teams
 	return &apiv1.ListStepsResponse{Listing: listing, NextPageToken: next}, nil
+}
+
+func (s *Service) list(ctx context.Context, c *catalog.Catalog, r *apiv1.ListStepsRequest) (*catalogv1.Listing, error) {
+	own, err := s.Chooser.Composites(ctx, r.GetProject(), r.GetFiles())
+	if err != nil {
+		return nil, err
+	}
+	if len(own) > 0 {
+		release, err := s.Heavy.Take(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	chosen, err := selection.Select(own, selection.Filter{})
+	if err != nil {
+		return nil, refusal.Blame(err)
+	}
+	return composites.List(c.WithProject(chosen.Composites), r.GetQuery()), nil
 }
 
 // pageOfSteps returns the teams that have steps on a page, with only those. A team with no step counts as one.
@@ -147,13 +170,13 @@ func (s *Service) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Chec
 		if err != nil {
 			return refusal.Blame(err)
 		}
-		hidden, err := s.addProjects(ctx, c, r.GetProject(), chosen)
+		stored, err := s.stored(ctx, c, r.GetProject(), chosen)
 		if err != nil {
 			return err
 		}
 		caller := access.From(ctx)
-		probed := caller.GetAdministrator() || caller.InTeam(candidate.GetTeam())
-		response.Findings = check.Candidate(c, chosen, check.Hidden{Selection: hidden, Probed: probed}, candidate)
+		stored.Probed = caller.GetAdministrator() || caller.InTeam(candidate.GetTeam())
+		response.Findings = check.Candidate(c, chosen, stored, candidate)
 		return nil
 	})
 	if err != nil {
@@ -171,11 +194,11 @@ func (s *Service) GetOwners(ctx context.Context, r *apiv1.GetOwnersRequest) (*ap
 	past := projectsHistory{own: r.GetProject(), of: func(project string) history.History { return s.History(environment, project) }}
 	response := &apiv1.GetOwnersResponse{}
 	err := s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
-		hidden, err := s.addProjects(ctx, c, r.GetProject(), chosen)
+		stored, err := s.stored(ctx, c, r.GetProject(), chosen)
 		if err != nil {
 			return err
 		}
-		response.Ownership, err = owners.Report(ctx, c, chosen, hidden, past)
+		response.Ownership, err = owners.Report(ctx, c, chosen, stored, past)
 		return err
 	})
 	if err != nil {
@@ -186,7 +209,7 @@ func (s *Service) GetOwners(ctx context.Context, r *apiv1.GetOwnersRequest) (*ap
 
 // ReviewFile still finds the faults of a text when the teams are out of reach.
 func (s *Service) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*apiv1.ReviewFileResponse, error) {
-	if _, err := access.SignedIn(ctx); err != nil {
+	if err := s.Guard.ProjectIfNamed(ctx, r.GetProject()); err != nil {
 		return nil, err
 	}
 	response := &apiv1.ReviewFileResponse{}
@@ -202,13 +225,14 @@ func (s *Service) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*
 		return nil, err
 	}
 	defer release()
-	chosen, err := s.Chooser.Read(ctx, "", &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}, Mappings: r.GetMappings()})
+	chosen, err := s.Chooser.Read(ctx, r.GetProject(), &apiv1.Selection{Files: []*apiv1.File{r.GetFile()}, Mappings: r.GetMappings()})
 	if err != nil {
 		return nil, err
 	}
 	response.Scenarios = uint32(len(chosen.Scenarios))
 	if response.GetProblem() != "" {
 		chosen.Scenarios = nil
+		chosen.Composites = nil
 	}
 	response.Lines = check.Lines(c, chosen)
 	response.Gherkin = cmp.Or(chosen.Sources...).GetGherkin()

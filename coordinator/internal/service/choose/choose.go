@@ -163,6 +163,18 @@ func (c *Chooser) storedFiles(ctx context.Context, project string, paths []strin
 	return c.stored(ctx, project, func(stored []string) ([]selection.File, error) { return pick(stored, paths) })
 }
 
+// Composites returns the .steps files that are sent, or with none those of the project, if one is named.
+func (c *Chooser) Composites(ctx context.Context, project string, sent []*apiv1.File) ([]selection.File, error) {
+	if len(sent) == 0 && project != "" {
+		return c.storedComposites(ctx, project)
+	}
+	if len(sent) > projects.MaxFiles {
+		return nil, refusal.Invalid("a request has up to %d files", projects.MaxFiles)
+	}
+	files, err := sentFiles(sent)
+	return slices.DeleteFunc(files, func(f selection.File) bool { return !composite.IsFile(f.URI) }), err
+}
+
 func (c *Chooser) storedComposites(ctx context.Context, project string) ([]selection.File, error) {
 	return c.stored(ctx, project, func(stored []string) ([]selection.File, error) {
 		return pick(slices.DeleteFunc(stored, func(path string) bool { return !composite.IsFile(path) }), nil)

@@ -39,6 +39,8 @@ type Step struct {
 	*recordv1.Step
 	// GetsTable and GetsDocString say that it gets those of the step that uses the definition.
 	GetsTable, GetsDocString bool
+	// OwedBy is the team that a comment assigns it to.
+	OwedBy string
 }
 
 // TakesTable says whether the step that uses the definition needs a table.
@@ -57,7 +59,7 @@ func Parse(uri, source string) ([]*Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{uri: uri}
+	r := &reader{uri: uri, owed: document.Assignments()}
 	for _, scenario := range document.Scenarios {
 		r.define(scenario)
 	}
@@ -83,6 +85,7 @@ func Parse(uri, source string) ([]*Definition, error) {
 
 type reader struct {
 	uri         string
+	owed        map[uint32]string
 	definitions []*Definition
 	faults      []*gherkin.Error
 }
@@ -101,7 +104,7 @@ func (r *reader) define(scenario *gherkin.Scenario) {
 		Description: strings.Join(strings.Fields(scenario.Definition.Description), " "), Tags: scenario.Plan.GetTags(),
 	}
 	for _, step := range scenario.Plan.GetSteps() {
-		d.Steps = append(d.Steps, &Step{Step: step})
+		d.Steps = append(d.Steps, &Step{Step: step, OwedBy: r.owed[step.GetLine()]})
 	}
 	if err := d.readHeading(); err != nil {
 		r.refuse(d.Line, "%v", err)
