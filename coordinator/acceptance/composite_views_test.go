@@ -4,8 +4,6 @@ package acceptance
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -86,7 +84,31 @@ Scenario: Buying
 	b.sees(".inner .inner", places)
 	assert.NotContains(t, b.text("section"), fresh[0])
 	b.inspect("composite-report")
-	if dir := os.Getenv("STEPMESH_TEST_OUTPUT"); dir != "" {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "composite.pdf"), []byte(w.read("out.pdf")), 0o600))
-	}
+}
+
+func TestATrialShowsTheWorstResultOfACompositeStepBesideItsLine(t *testing.T) {
+	w := newWorld(t)
+	w.write("alpha.steps", "Step: it is half done\n* alpha books one\n* alpha fails\n* alpha books two\n")
+	w.probe("alpha", "PROBE_STEPS=alpha.steps")
+	w.shared("", "alpha")
+	w.write("features/a.feature", "Feature: Halves\nScenario: One\nGiven it is half done\n")
+	w.mustRun(0, "stepmesh push")
+	b := w.browser()
+	b.signIn("ada")
+	b.open("/projects/shop/files/features/a.feature")
+	b.click("Run")
+	b.sees("#trial", "Failed")
+	b.sees("#editor", "alpha · failed")
+}
+
+func TestADiagramsElementHasTheColourOfItsWholeCompositeStep(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.probe("alpha")
+	w.write("features/a.steps", "Step: it is half done\n* alpha books one\n* alpha fails\n* alpha books two\n")
+	w.write("features/a.bpmn", `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p"><task id="t" name="it is half done"/></process>
+		<BPMNDiagram><BPMNShape bpmnElement="t"><Bounds x="0" y="0" width="100" height="80"/></BPMNShape></BPMNDiagram></definitions>`)
+	w.mustRun(1, "stepmesh run features/a.bpmn --team <alpha> --format html:out.html")
+	assert.Regexp(t, `<a [^>]*(class="bad[^>]*data-element="t"|data-element="t"[^>]*class="bad)`, w.read("out.html"))
+	assert.Contains(t, w.read("out.html"), "(t), in features/a.steps:3")
 }

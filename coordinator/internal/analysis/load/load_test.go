@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/enginetest"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -59,6 +60,24 @@ func TestOneStallShowsInAllThatItHeldBack(t *testing.T) {
 	closed := tally(&recordv1.Load{Concurrency: 1}, 801, 10*time.Millisecond, stall(10*time.Millisecond)).Report(nil)
 	assert.Equal(t, 1500*time.Millisecond, closed.Teams[0].P95.AsDuration())
 	assert.EqualValues(t, 801, closed.Teams[0].Count)
+}
+
+func TestACompositeStepHasARowOfItsOwnWithoutItsWait(t *testing.T) {
+	j := enginetest.Begin(t, "Given after 1 hour it settles\n")
+	j.Wait(time.Hour)
+	j.Pass()
+	j.Pass()
+	j.Finish()
+	all := NewTally(&recordv1.Run{Load: &recordv1.Load{}})
+	all.Add(diagnose.Traced{Scenario: j.Scenario()})
+	report := all.Report(nil)
+	longest := map[string]time.Duration{}
+	for _, row := range report.Steps {
+		longest[row.Name] = row.Max.AsDuration()
+	}
+	assert.Equal(t, map[string]time.Duration{"it settles": 2 * time.Second, "it checks": time.Second, "it sees {int}": time.Second}, longest)
+	assert.EqualValues(t, 2, report.Teams[0].Count)
+	assert.Equal(t, 2*time.Second, report.Scenarios.Max.AsDuration())
 }
 
 func TestThresholds(t *testing.T) {

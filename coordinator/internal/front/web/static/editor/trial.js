@@ -8,16 +8,25 @@ import { noteOf, shown } from "./notes.js";
 /** @param {string} status */
 const stateOf = (status) => status.replace("STATUS_", "").replaceAll("_", " ").toLowerCase();
 
-/** @param {any} step */
-function took({ tries = [], ended }) {
-  const ms = tries.length && ended ? Date.parse(ended) - Date.parse(tries[0].started) : 0;
+/** @param {any[]} steps those of one line */
+function took(steps) {
+  const ms = steps.reduce((sum, { tries = [], ended }) => sum + (tries.length && ended ? Date.parse(ended) - Date.parse(tries[0].started) : 0), 0);
   return ms < 1000 ? `${ms}ms` : `${(ms / 1000).toFixed(1)}s`;
 }
 
-/** A "within" pauses between its tries, and goes on trying until its time is up. @param {any} [step] */
+/** @param {any} [step] the "within" of a step, or of a composite step that it is in */
+const withinOf = (step) => [step, ...(step?.parents ?? []).map((/** @type {any} */ parent) => parent.step)].find((each) => each?.wait?.within)?.wait.within;
+
+/** A "within" pauses between its tries, and goes on trying until its time is up. Another wait may come before it. @param {any} [step] */
 function endOf(step) {
-  const within = step?.step.wait?.within;
-  return { trying: Boolean(within), due: new Date(within ? Date.parse(step.reached) + 1000 * Number.parseFloat(within) : step?.due) };
+  const within = (!step?.withinBegan || step.tries) && withinOf(step?.step);
+  return { trying: Boolean(within), due: new Date(within ? Date.parse(step.withinBegan ?? step.reached) + 1000 * Number.parseFloat(within) : step?.due) };
+}
+
+/** The steps of a composite step share its line, which shows the one that most needs a look. @param {any[]} steps */
+function decisive(steps) {
+  const notPassed = steps.filter((step) => step.status !== "STATUS_PASSED");
+  return notPassed.find((step) => step.status !== "STATUS_SKIPPED") ?? notPassed[0] ?? steps[0];
 }
 
 export class Trial {
@@ -93,10 +102,14 @@ export class Trial {
     };
     const whole = { state: waits ? "waiting" : stateOf(scenario.status), ...endOf(steps[waiting]), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
     put(line, { ...whole, took: "passed" });
-    for (const [i, step] of steps.slice(0, waits ? waiting + 1 : undefined).entries()) {
-      put(step.step.line, {
-        state: step.ended ? stateOf(step.status) : "waiting", ...endOf(step), took: took(step), cutBy: step.cutBy, address: `${page}?step=${i}`,
-        message: [step.message, step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
+    /** @type {Map<number, any[]>} */
+    const byLine = new Map();
+    for (const step of steps.slice(0, waits ? waiting + 1 : undefined)) byLine.set(step.step.line, [...(byLine.get(step.step.line) ?? []), step]);
+    for (const [at, all] of byLine) {
+      const step = decisive(all), passedOver = step.status === "STATUS_SKIPPED" && withinOf(step.step);
+      put(at, {
+        state: step.ended ? stateOf(step.status) : "waiting", ...endOf(step), took: took(all), cutBy: all.find((each) => each.cutBy)?.cutBy, address: `${page}?step=${steps.indexOf(step)}`,
+        message: [step.message, !passedOver && step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
       });
     }
     this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, line, ordinal, waiting });
