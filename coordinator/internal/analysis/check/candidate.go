@@ -40,6 +40,7 @@ func Candidate(c *catalog.Catalog, chosen *selection.Selection, stored Stored, c
 var hiddenMessages = map[string]string{
 	"removed":   "a step would have no owner, as its pattern is removed",
 	"ambiguous": "a step would be ambiguous",
+	"diverted":  "a step would go to another team than the preferred one",
 	"duplicate": "a composite step has the same pattern",
 	"overlap":   "a composite step's pattern overlaps this one",
 }
@@ -112,8 +113,10 @@ func patternsOf(f *catalogv1.Finding) string {
 
 // difference returns a check that has only the findings which the proposed catalog adds, or makes worse.
 func difference(present, proposed *catalog.Catalog, parts []Part, team string) *checker {
-	before := run(present, parts, team)
-	after := run(proposed, parts, team)
+	before := newChecker(present).run(parts, team)
+	after := newChecker(proposed)
+	after.preferredBefore = before.preferred
+	after.run(parts, team)
 	all := len(after.order)
 	after.order = slices.DeleteFunc(after.order, func(key string) bool {
 		old := before.found[key]

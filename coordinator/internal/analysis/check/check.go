@@ -35,7 +35,7 @@ func Failed(findings *catalogv1.Findings, strict bool) bool {
 
 // Check returns all that is wrong.
 func Check(c *catalog.Catalog, chosen *selection.Selection) *catalogv1.Findings {
-	return run(c, []Part{{Selection: chosen}}, "").result()
+	return newChecker(c).run([]Part{{Selection: chosen}}, "").result()
 }
 
 // Catalog returns the faults that patterns have by themselves, which are quick to find.
@@ -65,6 +65,8 @@ type checker struct {
 	owners    map[string]*catalog.Entry
 	providers map[string][]*catalog.Entry
 	namedKeys registry.NamedKeys
+	// preferred holds the pattern of each step that a team was chosen for. preferredBefore is that of an earlier check, if any.
+	preferred, preferredBefore map[string]*catalog.Entry
 	// review is nil unless the lines of one file are asked for.
 	review *review
 	totals *catalogv1.Findings
@@ -74,7 +76,8 @@ func newChecker(c *catalog.Catalog) *checker {
 	k := &checker{
 		found: map[string]*catalogv1.Finding{}, affected: map[*catalogv1.Finding]map[*composite.Definition]bool{},
 		reported: map[[2]*catalog.Entry]bool{}, owners: map[string]*catalog.Entry{}, providers: map[string][]*catalog.Entry{},
-		totals: &catalogv1.Findings{Patterns: uint32(len(c.Entries())), Teams: uint32(len(c.Teams()))},
+		preferred: map[string]*catalog.Entry{},
+		totals:    &catalogv1.Findings{Patterns: uint32(len(c.Entries())), Teams: uint32(len(c.Teams()))},
 	}
 	k.enter(c, Part{Selection: &selection.Selection{}})
 	return k
@@ -90,8 +93,8 @@ func (k *checker) enter(c *catalog.Catalog, part Part) {
 }
 
 // run checks everything, and each part with its own composite steps. Unless team is empty, it proves overlaps only for that team's patterns.
-func run(c *catalog.Catalog, parts []Part, team string) *checker {
-	k := newChecker(c)
+func (k *checker) run(parts []Part, team string) *checker {
+	c := k.catalog
 	k.patterns()
 	k.keys()
 	k.composites(k.scope.Entries)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
@@ -20,6 +21,24 @@ func (k *checker) preferTags(p *recordv1.Plan) {
 			at := &recordv1.Step{Line: k.tagLine(p, tag)}
 			k.aboutStep(k.lineSubject(p, at)+"\x00"+tag, p, at, f)
 		}
+	}
+}
+
+// keepsPreference finds a step that its preferred team no longer has. A run would send it to the rival, and could pass.
+func (k *checker) keepsPreference(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry) {
+	if plan.Preferred(p.GetTags()) == nil {
+		return
+	}
+	key := fmt.Sprint(plan.Place(p), step.GetLine(), k.stepSubject(p, step))
+	if step.GetChosenTeam() != "" {
+		k.preferred[key] = e
+		return
+	}
+	if was := k.preferredBefore[key]; was != nil && was.Team() != e.Team() && was.GetYieldsTo() != e.Team() {
+		k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{
+			Severity: Error, Kind: "diverted", Patterns: describe(was, e), Advice: "Keep the pattern until no scenario prefers the team for it.",
+			Message: fmt.Sprintf("the step %q would go to team %s, as the preferred team's pattern is removed", k.scope.Text(step), e.Team()),
+		})
 	}
 }
 

@@ -79,3 +79,10 @@ func TestTagsThatPreferNoTeam(t *testing.T) {
 		}
 	}
 }
+
+func TestACandidateMustKeepASharedStepThatItIsChosenFor(t *testing.T) {
+	c := catalogtest.New(mounting("bank", true), mounting("shop", true))
+	chosen := read(t, "@prefer:bank\n"+scenario("field f1 is 2"), "@prefer:shop\n"+scenario("field f1 is 2"), scenario("[bank] field f1 is 2"))
+	assert.Empty(t, propose(t, c, chosen, nothingHidden, mounting("bank", true)).GetFindings())
+	assert.Equal(t, []string{"error diverted a.feature:4", "error removed c.feature:3"}, summary(propose(t, c, chosen, nothingHidden, team("bank", "it pays")).GetFindings()))
+}

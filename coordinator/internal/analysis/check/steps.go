@@ -116,6 +116,7 @@ const notRepeatableAdvice = `Use "after", or ask the team to mark it.`
 
 func (k *checker) owned(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry) {
 	k.owners[k.stepSubject(p, step)] = e
+	k.keepsPreference(p, step, e)
 	if e.Composite != nil {
 		return
 	}
