@@ -50,6 +50,9 @@ func extension(path string) string { return strings.ToLower(filepath.Ext(path)) 
 // HoldsScenarios says whether a file's name is that of a file of scenarios.
 func HoldsScenarios(path string) bool { return slices.Contains(Extensions, extension(path)) }
 
+// IsFeature says whether a file's name is that of a feature file.
+func IsFeature(path string) bool { return extension(path) == ".feature" }
+
 // IsDiagram says whether a file's name is that of a diagram.
 func IsDiagram(path string) bool { return extension(path) == ".bpmn" }
 

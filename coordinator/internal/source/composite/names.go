@@ -13,6 +13,12 @@ import (
 // placeholder finds a <name>, and the backslash in front of it. That makes plain text of one which is no parameter.
 var placeholder = regexp.MustCompile(`(\\?)<(` + namePattern + `)>`)
 
+// IsName says whether a parameter can have a name.
+func IsName(name string) bool { return validName.MatchString(name) }
+
+// Escape writes a text so that a composite step sends it as it is, if no parameter has the name of a <name> in it.
+func Escape(text string) string { return placeholder.ReplaceAllString(text, `\$0`) }
+
 // checkNames refuses a <name> that would be sent as it is written. In a table or a doc string,
 // one that resembles no parameter may be markup, and is only a warning.
 func (r *reader) checkNames(d *Definition) {
