@@ -36,7 +36,7 @@ func complete(command *cobra.Command) {
 	}
 	if strings.Contains(command.Use, "PATH") {
 		var extensions []string
-		for _, extension := range selection.Extensions {
+		for _, extension := range selection.SourceExtensions {
 			extensions = append(extensions, extension[1:])
 		}
 		command.ValidArgsFunction = cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)

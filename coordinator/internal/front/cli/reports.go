@@ -63,7 +63,7 @@ func (s *settings) reports(flags []string) ([]*recordv1.Report, error) {
 }
 
 func reportPath(path string) (string, error) {
-	if selection.HoldsScenarios(path) || filepath.Base(path) == config.FileName {
+	if selection.IsSource(path) || filepath.Base(path) == config.FileName {
 		return "", fmt.Errorf("a report would overwrite %s; give it another file", path)
 	}
 	path, err := filepath.Abs(path)

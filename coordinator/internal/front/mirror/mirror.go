@@ -21,6 +21,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -66,7 +67,7 @@ func (m *Mirror) open(ctx context.Context) error {
 			m.stored[r.GetPath()] = r
 		}
 	}
-	maps.DeleteFunc(m.stored, func(name string, _ *apiv1.Revision) bool { return !selection.HoldsScenarios(name) })
+	maps.DeleteFunc(m.stored, func(name string, _ *apiv1.Revision) bool { return !selection.IsSource(name) })
 	return nil
 }
 
@@ -77,10 +78,12 @@ func (m *Mirror) remember() error {
 	return report.WriteFile(m.memory(), 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(m.common) })
 }
 
+// within says whether some paths take in a file. A file of scenarios brings the .steps files beside it, as it does in a run.
 func within(name string, paths []string) bool {
 	return len(paths) == 0 || slices.ContainsFunc(paths, func(p string) bool {
 		p = norm.NFC.String(path.Clean(filepath.ToSlash(p)))
-		return p == "." || name == p || strings.HasPrefix(name, p+"/")
+		beside := composite.IsFile(name) && selection.IsSource(p) && path.Dir(p) == path.Dir(name)
+		return p == "." || name == p || strings.HasPrefix(name, p+"/") || beside
 	})
 }
 

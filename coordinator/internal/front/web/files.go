@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/revise"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -81,7 +82,7 @@ func (s *site) files(v *visit) error {
 		return errNoPage
 	}
 	v.Script = "files"
-	d := data{"Path": folder, "Above": above(folder), "Entries": children(files, folder), "Extensions": selection.Extensions}
+	d := data{"Path": folder, "Above": above(folder), "Entries": children(files, folder), "Extensions": selection.SourceExtensions}
 	if folder == "" {
 		definitions := s.describeDefinitions(v)
 		d["Definitions"] = definitions[:min(len(definitions), 3)]
@@ -105,7 +106,7 @@ func (s *site) editor(v *visit, name string) error {
 	v.Script = "editor/main"
 	return v.show("editor", path.Base(name), data{
 		"Path": latest.GetPath(), "Above": above(name), "Revision": latest, "File": s.revision(v, name, latest.GetNumber()), "Environments": s.environments(v),
-		"Model": selection.IsModel(name), "Keeps": strings.EqualFold(path.Ext(name), ".cdt"),
+		"Model": selection.IsModel(name), "Keeps": strings.EqualFold(path.Ext(name), ".cdt"), "Steps": composite.IsFile(name),
 	})
 }
 

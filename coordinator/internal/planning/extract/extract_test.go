@@ -73,7 +73,7 @@ func TestLinesBecomeACompositeStep(t *testing.T) {
 		},
 		"an outline": {
 			scenario + ">Given <who> is happy\n>And it costs <€>\nExamples:\n|who|€|\n|Noor Jansen|1|\n|Sam|2.5|\n", "a bill of <€> goes to <who>",
-			scenario + "Given a bill of <€> goes to <who>\nExamples:\n|who|€|\n|Noor Jansen|1|\n|Sam|2.5|\n", "Step: a bill of {goes:float} goes to {who}\n  Given <who> is happy\n  And it costs <goes>\n",
+			scenario + "Given a bill of <€> goes to <who>\nExamples:\n|who|€|\n|Noor Jansen|1|\n|Sam|2.5|\n", "Step: a bill of {number:float} goes to {who}\n  Given <who> is happy\n  And it costs <number>\n",
 		},
 		"references": {
 			scenario + ">Given Noor has ${session.total} euros\n>And the memo is \"${new.word.Noor} ${param.shop}\"\n", "Noor owes ${session.total}",

@@ -57,7 +57,7 @@ func (p *passage) keepTypesAfter(lines []string) {
 	}
 	for _, s := range p.scenarios {
 		next := slices.Index(s.Steps, p.steps[len(p.steps)-1]) + 1
-		if next == len(s.Steps) {
+		if next == len(s.Steps) || s.Plan.GetSteps()[next].GetKeywordType() != last {
 			continue
 		}
 		step := s.Steps[next]

@@ -236,7 +236,9 @@ func (p *passage) suggestName(parameter *Parameter, sentence string) string {
 	case "string", "":
 		return "text"
 	}
-	if found := unit.FindStringSubmatch(sentence[parameter.at.end:]); found != nil {
+	// A word that follows the number in the sentence and in a step is its unit.
+	found := unit.FindStringSubmatch(sentence[parameter.at.end:])
+	if found != nil && slices.ContainsFunc(p.steps, func(s *messages.Step) bool { return strings.Contains(s.Text, parameter.Value+found[0]) }) {
 		return found[1]
 	}
 	return "number"

@@ -25,6 +25,9 @@ type File struct {
 	Lines []int
 }
 
+// SourceExtensions holds those of the files of scenarios, and of composite steps.
+var SourceExtensions = append(slices.Clone(Extensions), composite.Extension)
+
 // IsSource says whether a file's name is that of a file of scenarios, or of composite steps.
 func IsSource(path string) bool { return HoldsScenarios(path) || composite.IsFile(path) }
 

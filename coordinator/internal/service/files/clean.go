@@ -38,12 +38,12 @@ func cleanPath(path string) (string, error) {
 		if !portable(name) || len(path) > maxPath {
 			return "", fmt.Errorf(`%.300q cannot be a path: use up to %d bytes, with / between folders, no \ : * ? " < > |, and no name that starts or ends with a dot or a space`, path, maxPath)
 		}
-		if (folder || i < len(names)-1) && selection.HoldsScenarios(name) {
+		if (folder || i < len(names)-1) && selection.IsSource(name) {
 			return "", fmt.Errorf("%q would be taken for a file; give the folder another name", name)
 		}
 	}
-	if !folder && !selection.HoldsScenarios(path) {
-		return "", fmt.Errorf("%q is not a file of scenarios; its name must end in %s", path, strings.Join(selection.Extensions, ", "))
+	if !folder && !selection.IsSource(path) {
+		return "", fmt.Errorf("%q is not a file of scenarios or steps; its name must end in %s", path, strings.Join(selection.SourceExtensions, ", "))
 	}
 	return path, nil
 }

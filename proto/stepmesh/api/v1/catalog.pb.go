@@ -737,6 +737,312 @@ func (x *ReviewFileResponse) GetSuite() *Suite {
 	return nil
 }
 
+type ExtractStepsRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	Project     string                 `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	// A feature file or a .steps file. It takes the place of the project's.
+	File *File `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
+	// Counted from 1. A step that they have a part of counts whole.
+	FirstLine uint32 `protobuf:"varint,4,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
+	LastLine  uint32 `protobuf:"varint,5,opt,name=last_line,json=lastLine,proto3" json:"last_line,omitempty"`
+	// As it is to stand in the place of the lines, with its values.
+	Sentence string `protobuf:"bytes,6,opt,name=sentence,proto3" json:"sentence,omitempty"`
+	// The .steps file that gets the composite step. It need not exist.
+	StepsPath string `protobuf:"bytes,7,opt,name=steps_path,json=stepsPath,proto3" json:"steps_path,omitempty"`
+	// Names for parameters, by their values. The others get one.
+	Names         map[string]string `protobuf:"bytes,8,rep,name=names,proto3" json:"names,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtractStepsRequest) Reset() {
+	*x = ExtractStepsRequest{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtractStepsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtractStepsRequest) ProtoMessage() {}
+
+func (x *ExtractStepsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtractStepsRequest.ProtoReflect.Descriptor instead.
+func (*ExtractStepsRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ExtractStepsRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *ExtractStepsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *ExtractStepsRequest) GetFile() *File {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *ExtractStepsRequest) GetFirstLine() uint32 {
+	if x != nil {
+		return x.FirstLine
+	}
+	return 0
+}
+
+func (x *ExtractStepsRequest) GetLastLine() uint32 {
+	if x != nil {
+		return x.LastLine
+	}
+	return 0
+}
+
+func (x *ExtractStepsRequest) GetSentence() string {
+	if x != nil {
+		return x.Sentence
+	}
+	return ""
+}
+
+func (x *ExtractStepsRequest) GetStepsPath() string {
+	if x != nil {
+		return x.StepsPath
+	}
+	return ""
+}
+
+func (x *ExtractStepsRequest) GetNames() map[string]string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+type ExtractStepsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The file's new text, and the line of the sentence in it.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// What to store for the .steps file. Absent if that is the file itself.
+	StepsChange *FileChange `protobuf:"bytes,3,opt,name=steps_change,json=stepsChange,proto3" json:"steps_change,omitempty"`
+	// The composite step alone.
+	Definition    string                            `protobuf:"bytes,4,opt,name=definition,proto3" json:"definition,omitempty"`
+	Parameters    []*ExtractStepsResponse_Parameter `protobuf:"bytes,5,rep,name=parameters,proto3" json:"parameters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtractStepsResponse) Reset() {
+	*x = ExtractStepsResponse{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtractStepsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtractStepsResponse) ProtoMessage() {}
+
+func (x *ExtractStepsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtractStepsResponse.ProtoReflect.Descriptor instead.
+func (*ExtractStepsResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ExtractStepsResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ExtractStepsResponse) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *ExtractStepsResponse) GetStepsChange() *FileChange {
+	if x != nil {
+		return x.StepsChange
+	}
+	return nil
+}
+
+func (x *ExtractStepsResponse) GetDefinition() string {
+	if x != nil {
+		return x.Definition
+	}
+	return ""
+}
+
+func (x *ExtractStepsResponse) GetParameters() []*ExtractStepsResponse_Parameter {
+	if x != nil {
+		return x.Parameters
+	}
+	return nil
+}
+
+type GetPublishedStepsRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
+	// Those of a composite step in the catalog.
+	Team          string `protobuf:"bytes,2,opt,name=team,proto3" json:"team,omitempty"`
+	Pattern       string `protobuf:"bytes,3,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPublishedStepsRequest) Reset() {
+	*x = GetPublishedStepsRequest{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPublishedStepsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPublishedStepsRequest) ProtoMessage() {}
+
+func (x *GetPublishedStepsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPublishedStepsRequest.ProtoReflect.Descriptor instead.
+func (*GetPublishedStepsRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *GetPublishedStepsRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+func (x *GetPublishedStepsRequest) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *GetPublishedStepsRequest) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+type GetPublishedStepsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Text  string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// That of the composite step's heading.
+	Line          uint32 `protobuf:"varint,3,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPublishedStepsResponse) Reset() {
+	*x = GetPublishedStepsResponse{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPublishedStepsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPublishedStepsResponse) ProtoMessage() {}
+
+func (x *GetPublishedStepsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPublishedStepsResponse.ProtoReflect.Descriptor instead.
+func (*GetPublishedStepsResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *GetPublishedStepsResponse) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *GetPublishedStepsResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *GetPublishedStepsResponse) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
 // Suite is the tests of a model. Of a large one it lists only the first.
 type Suite struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -756,7 +1062,7 @@ type Suite struct {
 
 func (x *Suite) Reset() {
 	*x = Suite{}
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +1074,7 @@ func (x *Suite) String() string {
 func (*Suite) ProtoMessage() {}
 
 func (x *Suite) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +1087,7 @@ func (x *Suite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite.ProtoReflect.Descriptor instead.
 func (*Suite) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Suite) GetSummary() string {
@@ -833,6 +1139,58 @@ func (x *Suite) GetSection() string {
 	return ""
 }
 
+type ExtractStepsResponse_Parameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExtractStepsResponse_Parameter) Reset() {
+	*x = ExtractStepsResponse_Parameter{}
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExtractStepsResponse_Parameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExtractStepsResponse_Parameter) ProtoMessage() {}
+
+func (x *ExtractStepsResponse_Parameter) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExtractStepsResponse_Parameter.ProtoReflect.Descriptor instead.
+func (*ExtractStepsResponse_Parameter) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{12, 0}
+}
+
+func (x *ExtractStepsResponse_Parameter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ExtractStepsResponse_Parameter) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
 type Suite_Test struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// By category. A result that nobody gave is "?".
@@ -848,7 +1206,7 @@ type Suite_Test struct {
 
 func (x *Suite_Test) Reset() {
 	*x = Suite_Test{}
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +1218,7 @@ func (x *Suite_Test) String() string {
 func (*Suite_Test) ProtoMessage() {}
 
 func (x *Suite_Test) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +1231,7 @@ func (x *Suite_Test) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite_Test.ProtoReflect.Descriptor instead.
 func (*Suite_Test) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11, 0}
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{15, 0}
 }
 
 func (x *Suite_Test) GetChoices() []string {
@@ -916,7 +1274,7 @@ type Suite_Coverage struct {
 
 func (x *Suite_Coverage) Reset() {
 	*x = Suite_Coverage{}
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1286,7 @@ func (x *Suite_Coverage) String() string {
 func (*Suite_Coverage) ProtoMessage() {}
 
 func (x *Suite_Coverage) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_catalog_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1299,7 @@ func (x *Suite_Coverage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite_Coverage.ProtoReflect.Descriptor instead.
 func (*Suite_Coverage) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{11, 1}
+	return file_stepmesh_api_v1_catalog_proto_rawDescGZIP(), []int{15, 1}
 }
 
 func (x *Suite_Coverage) GetOf() string {
@@ -969,7 +1327,7 @@ var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
+	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1bstepmesh/api/v1/files.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
 	"\vEnvironment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\adefault\x18\x02 \x01(\bR\adefault\x12\x1a\n" +
@@ -1023,7 +1381,43 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\aproblem\x18\x03 \x01(\tR\aproblem\x12\x18\n" +
 	"\agherkin\x18\x04 \x01(\tR\agherkin\x12\x1a\n" +
 	"\bmappings\x18\x05 \x03(\tR\bmappings\x12,\n" +
-	"\x05suite\x18\x06 \x01(\v2\x16.stepmesh.api.v1.SuiteR\x05suite\"\xb2\x03\n" +
+	"\x05suite\x18\x06 \x01(\v2\x16.stepmesh.api.v1.SuiteR\x05suite\"\xf4\x02\n" +
+	"\x13ExtractStepsRequest\x12 \n" +
+	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12)\n" +
+	"\x04file\x18\x03 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\x12\x1d\n" +
+	"\n" +
+	"first_line\x18\x04 \x01(\rR\tfirstLine\x12\x1b\n" +
+	"\tlast_line\x18\x05 \x01(\rR\blastLine\x12\x1a\n" +
+	"\bsentence\x18\x06 \x01(\tR\bsentence\x12\x1d\n" +
+	"\n" +
+	"steps_path\x18\a \x01(\tR\tstepsPath\x12E\n" +
+	"\x05names\x18\b \x03(\v2/.stepmesh.api.v1.ExtractStepsRequest.NamesEntryR\x05names\x1a8\n" +
+	"\n" +
+	"NamesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa6\x02\n" +
+	"\x14ExtractStepsResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12>\n" +
+	"\fsteps_change\x18\x03 \x01(\v2\x1b.stepmesh.api.v1.FileChangeR\vstepsChange\x12\x1e\n" +
+	"\n" +
+	"definition\x18\x04 \x01(\tR\n" +
+	"definition\x12O\n" +
+	"\n" +
+	"parameters\x18\x05 \x03(\v2/.stepmesh.api.v1.ExtractStepsResponse.ParameterR\n" +
+	"parameters\x1a5\n" +
+	"\tParameter\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"j\n" +
+	"\x18GetPublishedStepsRequest\x12 \n" +
+	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x12\n" +
+	"\x04team\x18\x02 \x01(\tR\x04team\x12\x18\n" +
+	"\apattern\x18\x03 \x01(\tR\apattern\"W\n" +
+	"\x19GetPublishedStepsResponse\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
+	"\x04line\x18\x03 \x01(\rR\x04line\"\xb2\x03\n" +
 	"\x05Suite\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12\x1e\n" +
 	"\n" +
@@ -1042,13 +1436,15 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\bCoverage\x12\x0e\n" +
 	"\x02of\x18\x01 \x01(\tR\x02of\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x14\n" +
-	"\x05tests\x18\x03 \x03(\rR\x05tests2\xd8\x03\n" +
+	"\x05tests\x18\x03 \x03(\rR\x05tests2\xa7\x05\n" +
 	"\x0eCatalogService\x12g\n" +
 	"\x10ListEnvironments\x12(.stepmesh.api.v1.ListEnvironmentsRequest\x1a).stepmesh.api.v1.ListEnvironmentsResponse\x12X\n" +
 	"\tListSteps\x12!.stepmesh.api.v1.ListStepsRequest\x1a\".stepmesh.api.v1.ListStepsResponse\"\x04\x88\xd6\x1c\x01\x12L\n" +
 	"\x05Check\x12\x1d.stepmesh.api.v1.CheckRequest\x1a\x1e.stepmesh.api.v1.CheckResponse\"\x04\x88\xd6\x1c\x01\x12[\n" +
 	"\n" +
-	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
+	"ReviewFile\x12\".stepmesh.api.v1.ReviewFileRequest\x1a#.stepmesh.api.v1.ReviewFileResponse\"\x04\x88\xd6\x1c\x01\x12a\n" +
+	"\fExtractSteps\x12$.stepmesh.api.v1.ExtractStepsRequest\x1a%.stepmesh.api.v1.ExtractStepsResponse\"\x04\x88\xd6\x1c\x01\x12j\n" +
+	"\x11GetPublishedSteps\x12).stepmesh.api.v1.GetPublishedStepsRequest\x1a*.stepmesh.api.v1.GetPublishedStepsResponse\x12X\n" +
 	"\tGetOwners\x12!.stepmesh.api.v1.GetOwnersRequest\x1a\".stepmesh.api.v1.GetOwnersResponse\"\x04\x88\xd6\x1c\x01B:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -1063,59 +1459,74 @@ func file_stepmesh_api_v1_catalog_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_catalog_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_stepmesh_api_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
-	(*Environment)(nil),              // 0: stepmesh.api.v1.Environment
-	(*ListEnvironmentsRequest)(nil),  // 1: stepmesh.api.v1.ListEnvironmentsRequest
-	(*ListEnvironmentsResponse)(nil), // 2: stepmesh.api.v1.ListEnvironmentsResponse
-	(*ListStepsRequest)(nil),         // 3: stepmesh.api.v1.ListStepsRequest
-	(*ListStepsResponse)(nil),        // 4: stepmesh.api.v1.ListStepsResponse
-	(*CheckRequest)(nil),             // 5: stepmesh.api.v1.CheckRequest
-	(*CheckResponse)(nil),            // 6: stepmesh.api.v1.CheckResponse
-	(*GetOwnersRequest)(nil),         // 7: stepmesh.api.v1.GetOwnersRequest
-	(*GetOwnersResponse)(nil),        // 8: stepmesh.api.v1.GetOwnersResponse
-	(*ReviewFileRequest)(nil),        // 9: stepmesh.api.v1.ReviewFileRequest
-	(*ReviewFileResponse)(nil),       // 10: stepmesh.api.v1.ReviewFileResponse
-	(*Suite)(nil),                    // 11: stepmesh.api.v1.Suite
-	(*Suite_Test)(nil),               // 12: stepmesh.api.v1.Suite.Test
-	(*Suite_Coverage)(nil),           // 13: stepmesh.api.v1.Suite.Coverage
-	(*File)(nil),                     // 14: stepmesh.api.v1.File
-	(*v1.Listing)(nil),               // 15: stepmesh.catalog.v1.Listing
-	(*Selection)(nil),                // 16: stepmesh.api.v1.Selection
-	(*v11.Manifest)(nil),             // 17: stepmesh.step.v1.Manifest
-	(*v1.Findings)(nil),              // 18: stepmesh.catalog.v1.Findings
-	(*v1.Ownership)(nil),             // 19: stepmesh.catalog.v1.Ownership
-	(*v1.Line)(nil),                  // 20: stepmesh.catalog.v1.Line
+	(*Environment)(nil),                    // 0: stepmesh.api.v1.Environment
+	(*ListEnvironmentsRequest)(nil),        // 1: stepmesh.api.v1.ListEnvironmentsRequest
+	(*ListEnvironmentsResponse)(nil),       // 2: stepmesh.api.v1.ListEnvironmentsResponse
+	(*ListStepsRequest)(nil),               // 3: stepmesh.api.v1.ListStepsRequest
+	(*ListStepsResponse)(nil),              // 4: stepmesh.api.v1.ListStepsResponse
+	(*CheckRequest)(nil),                   // 5: stepmesh.api.v1.CheckRequest
+	(*CheckResponse)(nil),                  // 6: stepmesh.api.v1.CheckResponse
+	(*GetOwnersRequest)(nil),               // 7: stepmesh.api.v1.GetOwnersRequest
+	(*GetOwnersResponse)(nil),              // 8: stepmesh.api.v1.GetOwnersResponse
+	(*ReviewFileRequest)(nil),              // 9: stepmesh.api.v1.ReviewFileRequest
+	(*ReviewFileResponse)(nil),             // 10: stepmesh.api.v1.ReviewFileResponse
+	(*ExtractStepsRequest)(nil),            // 11: stepmesh.api.v1.ExtractStepsRequest
+	(*ExtractStepsResponse)(nil),           // 12: stepmesh.api.v1.ExtractStepsResponse
+	(*GetPublishedStepsRequest)(nil),       // 13: stepmesh.api.v1.GetPublishedStepsRequest
+	(*GetPublishedStepsResponse)(nil),      // 14: stepmesh.api.v1.GetPublishedStepsResponse
+	(*Suite)(nil),                          // 15: stepmesh.api.v1.Suite
+	nil,                                    // 16: stepmesh.api.v1.ExtractStepsRequest.NamesEntry
+	(*ExtractStepsResponse_Parameter)(nil), // 17: stepmesh.api.v1.ExtractStepsResponse.Parameter
+	(*Suite_Test)(nil),                     // 18: stepmesh.api.v1.Suite.Test
+	(*Suite_Coverage)(nil),                 // 19: stepmesh.api.v1.Suite.Coverage
+	(*File)(nil),                           // 20: stepmesh.api.v1.File
+	(*v1.Listing)(nil),                     // 21: stepmesh.catalog.v1.Listing
+	(*Selection)(nil),                      // 22: stepmesh.api.v1.Selection
+	(*v11.Manifest)(nil),                   // 23: stepmesh.step.v1.Manifest
+	(*v1.Findings)(nil),                    // 24: stepmesh.catalog.v1.Findings
+	(*v1.Ownership)(nil),                   // 25: stepmesh.catalog.v1.Ownership
+	(*v1.Line)(nil),                        // 26: stepmesh.catalog.v1.Line
+	(*FileChange)(nil),                     // 27: stepmesh.api.v1.FileChange
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
-	14, // 1: stepmesh.api.v1.ListStepsRequest.files:type_name -> stepmesh.api.v1.File
-	15, // 2: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
-	16, // 3: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
-	17, // 4: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
-	18, // 5: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	16, // 6: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	19, // 7: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	14, // 8: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
-	20, // 9: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
-	11, // 10: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
-	12, // 11: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
-	13, // 12: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
-	1,  // 13: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 14: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 15: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	9,  // 16: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
-	7,  // 17: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 18: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 19: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 20: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	10, // 21: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
-	8,  // 22: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	18, // [18:23] is the sub-list for method output_type
-	13, // [13:18] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	20, // 1: stepmesh.api.v1.ListStepsRequest.files:type_name -> stepmesh.api.v1.File
+	21, // 2: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
+	22, // 3: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
+	23, // 4: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
+	24, // 5: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
+	22, // 6: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	25, // 7: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	20, // 8: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	26, // 9: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	15, // 10: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
+	20, // 11: stepmesh.api.v1.ExtractStepsRequest.file:type_name -> stepmesh.api.v1.File
+	16, // 12: stepmesh.api.v1.ExtractStepsRequest.names:type_name -> stepmesh.api.v1.ExtractStepsRequest.NamesEntry
+	27, // 13: stepmesh.api.v1.ExtractStepsResponse.steps_change:type_name -> stepmesh.api.v1.FileChange
+	17, // 14: stepmesh.api.v1.ExtractStepsResponse.parameters:type_name -> stepmesh.api.v1.ExtractStepsResponse.Parameter
+	18, // 15: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
+	19, // 16: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
+	1,  // 17: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 18: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 19: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 20: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	11, // 21: stepmesh.api.v1.CatalogService.ExtractSteps:input_type -> stepmesh.api.v1.ExtractStepsRequest
+	13, // 22: stepmesh.api.v1.CatalogService.GetPublishedSteps:input_type -> stepmesh.api.v1.GetPublishedStepsRequest
+	7,  // 23: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 24: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 25: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 26: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 27: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	12, // 28: stepmesh.api.v1.CatalogService.ExtractSteps:output_type -> stepmesh.api.v1.ExtractStepsResponse
+	14, // 29: stepmesh.api.v1.CatalogService.GetPublishedSteps:output_type -> stepmesh.api.v1.GetPublishedStepsResponse
+	8,  // 30: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	24, // [24:31] is the sub-list for method output_type
+	17, // [17:24] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }
@@ -1123,6 +1534,7 @@ func file_stepmesh_api_v1_catalog_proto_init() {
 	if File_stepmesh_api_v1_catalog_proto != nil {
 		return
 	}
+	file_stepmesh_api_v1_files_proto_init()
 	file_stepmesh_api_v1_options_proto_init()
 	file_stepmesh_api_v1_settings_proto_init()
 	type x struct{}
@@ -1131,7 +1543,7 @@ func file_stepmesh_api_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_catalog_proto_rawDesc), len(file_stepmesh_api_v1_catalog_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

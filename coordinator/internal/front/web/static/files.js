@@ -29,6 +29,16 @@ Scenario Outline: <Browser> on <System>
   Then the site works in <Browser> on <System>
 `;
 
+// It has only comments, as a heading with no steps would keep the whole project from running.
+const firstSteps = `# A composite step is a sentence made of other steps. Every scenario of this project can use it.
+# Name each parameter in the heading, and write <name> where its value goes:
+#
+#   Step: {who:word} has shoes worth {price:int} euros
+#     Given <who> has an account with 1000 euros
+#     And <who> bought shoes for <price> euros
+
+`;
+
 /** @param {object[]} changes */
 const change = (changes) => call("FileService/ChangeFiles", { project, changes });
 
@@ -45,11 +55,12 @@ function pathLike(typed, like) {
   return extensions.some((/** @type {string} */ extension) => path.toLowerCase().endsWith(extension)) ? path : path + like.slice(like.lastIndexOf("."));
 }
 
-/** @param {{title: string, label: string, value?: string, yes: string}} words @param {(name: string) => Promise<any>} work */
-function askName({ title, label, value = "", yes }, work) {
+/** @param {{title: string, label: string, value?: string, hint?: string, yes: string}} words @param {(name: string) => Promise<any>} work */
+function askName({ title, label, value = "", hint = "", yes }, work) {
   const dialog = find("#naming"), form = find("form", dialog), field = find("input", dialog);
   find("h2", dialog).textContent = dialog.ariaLabel = title;
   find("label span", dialog).textContent = label;
+  Object.assign(find("p.soft", dialog), { textContent: hint, hidden: !hint });
   find(".primary", dialog).textContent = yes;
   find("[data-problem]", dialog).hidden = true;
   field.value = value;
@@ -68,6 +79,7 @@ function askName({ title, label, value = "", yes }, work) {
 function firstText(path) {
   const name = path.replace(/^.*\/|\.\w+$/g, "").replace(/[-_]+/g, " ");
   const title = name.charAt(0).toUpperCase() + name.slice(1);
+  if (/\.steps$/i.test(path)) return firstSteps;
   if (/\.cdt$/i.test(path)) return `Model: ${title}\n\n${firstModel}`;
   return /\.pict$/i.test(path) ? firstPICT : `Feature: ${title}\n\n  Scenario: `;
 }
@@ -89,11 +101,11 @@ async function upload(files) {
 
 /** @type {Record<string, (path: string) => any>} */
 const actions = {
-  newFile: () => askName({ title: "New file", label: "Name", yes: "Create" }, async (name) => {
+  newFile: () => askName({ title: "New file", label: "Name", hint: "End the name in .steps for a file of composite steps.", yes: "Create" }, async (name) => {
     const path = folder + pathLike(name, ".feature");
     if (/\.bpmn$/i.test(path)) throw new Error("Draw a diagram in a BPMN modelling tool, and upload it.");
     await change([{ path, text: firstText(path) }]);
-    go(`${address("projects", project, "files", path)}#L3`);
+    go(`${address("projects", project, "files", path)}#L${/\.steps$/i.test(path) ? firstSteps.split("\n").length : 3}`);
   }),
   newFolder: () => askName({ title: "New folder", label: "Name", yes: "Create" }, (name) => change([{ path: folder + pathLike(name, "/"), text: "" }]).then(refresh)),
   upload: () => find("#upload").click(),

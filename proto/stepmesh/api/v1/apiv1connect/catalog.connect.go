@@ -44,6 +44,12 @@ const (
 	// CatalogServiceReviewFileProcedure is the fully-qualified name of the CatalogService's ReviewFile
 	// RPC.
 	CatalogServiceReviewFileProcedure = "/stepmesh.api.v1.CatalogService/ReviewFile"
+	// CatalogServiceExtractStepsProcedure is the fully-qualified name of the CatalogService's
+	// ExtractSteps RPC.
+	CatalogServiceExtractStepsProcedure = "/stepmesh.api.v1.CatalogService/ExtractSteps"
+	// CatalogServiceGetPublishedStepsProcedure is the fully-qualified name of the CatalogService's
+	// GetPublishedSteps RPC.
+	CatalogServiceGetPublishedStepsProcedure = "/stepmesh.api.v1.CatalogService/GetPublishedSteps"
 	// CatalogServiceGetOwnersProcedure is the fully-qualified name of the CatalogService's GetOwners
 	// RPC.
 	CatalogServiceGetOwnersProcedure = "/stepmesh.api.v1.CatalogService/GetOwners"
@@ -58,6 +64,11 @@ type CatalogServiceClient interface {
 	Check(context.Context, *v1.CheckRequest) (*v1.CheckResponse, error)
 	// ReviewFile says what each line of a text means. It is quick enough to call as an author types.
 	ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error)
+	// ExtractSteps turns some lines of a file into a composite step. It stores nothing: ChangeFiles does, both files at once.
+	// It refuses a change after which any scenario of the project would do something else in the environment.
+	ExtractSteps(context.Context, *v1.ExtractStepsRequest) (*v1.ExtractStepsResponse, error)
+	// GetPublishedSteps returns the .steps file in which a team has published a composite step.
+	GetPublishedSteps(context.Context, *v1.GetPublishedStepsRequest) (*v1.GetPublishedStepsResponse, error)
 	// GetOwners counts use in the files of every project too. Scenarios that the caller may not read are only counted.
 	GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error)
 }
@@ -97,6 +108,18 @@ func NewCatalogServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(catalogServiceMethods.ByName("ReviewFile")),
 			connect.WithClientOptions(opts...),
 		),
+		extractSteps: connect.NewClient[v1.ExtractStepsRequest, v1.ExtractStepsResponse](
+			httpClient,
+			baseURL+CatalogServiceExtractStepsProcedure,
+			connect.WithSchema(catalogServiceMethods.ByName("ExtractSteps")),
+			connect.WithClientOptions(opts...),
+		),
+		getPublishedSteps: connect.NewClient[v1.GetPublishedStepsRequest, v1.GetPublishedStepsResponse](
+			httpClient,
+			baseURL+CatalogServiceGetPublishedStepsProcedure,
+			connect.WithSchema(catalogServiceMethods.ByName("GetPublishedSteps")),
+			connect.WithClientOptions(opts...),
+		),
 		getOwners: connect.NewClient[v1.GetOwnersRequest, v1.GetOwnersResponse](
 			httpClient,
 			baseURL+CatalogServiceGetOwnersProcedure,
@@ -108,11 +131,13 @@ func NewCatalogServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 
 // catalogServiceClient implements CatalogServiceClient.
 type catalogServiceClient struct {
-	listEnvironments *connect.Client[v1.ListEnvironmentsRequest, v1.ListEnvironmentsResponse]
-	listSteps        *connect.Client[v1.ListStepsRequest, v1.ListStepsResponse]
-	check            *connect.Client[v1.CheckRequest, v1.CheckResponse]
-	reviewFile       *connect.Client[v1.ReviewFileRequest, v1.ReviewFileResponse]
-	getOwners        *connect.Client[v1.GetOwnersRequest, v1.GetOwnersResponse]
+	listEnvironments  *connect.Client[v1.ListEnvironmentsRequest, v1.ListEnvironmentsResponse]
+	listSteps         *connect.Client[v1.ListStepsRequest, v1.ListStepsResponse]
+	check             *connect.Client[v1.CheckRequest, v1.CheckResponse]
+	reviewFile        *connect.Client[v1.ReviewFileRequest, v1.ReviewFileResponse]
+	extractSteps      *connect.Client[v1.ExtractStepsRequest, v1.ExtractStepsResponse]
+	getPublishedSteps *connect.Client[v1.GetPublishedStepsRequest, v1.GetPublishedStepsResponse]
+	getOwners         *connect.Client[v1.GetOwnersRequest, v1.GetOwnersResponse]
 }
 
 // ListEnvironments calls stepmesh.api.v1.CatalogService.ListEnvironments.
@@ -151,6 +176,24 @@ func (c *catalogServiceClient) ReviewFile(ctx context.Context, req *v1.ReviewFil
 	return nil, err
 }
 
+// ExtractSteps calls stepmesh.api.v1.CatalogService.ExtractSteps.
+func (c *catalogServiceClient) ExtractSteps(ctx context.Context, req *v1.ExtractStepsRequest) (*v1.ExtractStepsResponse, error) {
+	response, err := c.extractSteps.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetPublishedSteps calls stepmesh.api.v1.CatalogService.GetPublishedSteps.
+func (c *catalogServiceClient) GetPublishedSteps(ctx context.Context, req *v1.GetPublishedStepsRequest) (*v1.GetPublishedStepsResponse, error) {
+	response, err := c.getPublishedSteps.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetOwners calls stepmesh.api.v1.CatalogService.GetOwners.
 func (c *catalogServiceClient) GetOwners(ctx context.Context, req *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error) {
 	response, err := c.getOwners.CallUnary(ctx, connect.NewRequest(req))
@@ -169,6 +212,11 @@ type CatalogServiceHandler interface {
 	Check(context.Context, *v1.CheckRequest) (*v1.CheckResponse, error)
 	// ReviewFile says what each line of a text means. It is quick enough to call as an author types.
 	ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error)
+	// ExtractSteps turns some lines of a file into a composite step. It stores nothing: ChangeFiles does, both files at once.
+	// It refuses a change after which any scenario of the project would do something else in the environment.
+	ExtractSteps(context.Context, *v1.ExtractStepsRequest) (*v1.ExtractStepsResponse, error)
+	// GetPublishedSteps returns the .steps file in which a team has published a composite step.
+	GetPublishedSteps(context.Context, *v1.GetPublishedStepsRequest) (*v1.GetPublishedStepsResponse, error)
 	// GetOwners counts use in the files of every project too. Scenarios that the caller may not read are only counted.
 	GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error)
 }
@@ -204,6 +252,18 @@ func NewCatalogServiceHandler(svc CatalogServiceHandler, opts ...connect.Handler
 		connect.WithSchema(catalogServiceMethods.ByName("ReviewFile")),
 		connect.WithHandlerOptions(opts...),
 	)
+	catalogServiceExtractStepsHandler := connect.NewUnaryHandlerSimple(
+		CatalogServiceExtractStepsProcedure,
+		svc.ExtractSteps,
+		connect.WithSchema(catalogServiceMethods.ByName("ExtractSteps")),
+		connect.WithHandlerOptions(opts...),
+	)
+	catalogServiceGetPublishedStepsHandler := connect.NewUnaryHandlerSimple(
+		CatalogServiceGetPublishedStepsProcedure,
+		svc.GetPublishedSteps,
+		connect.WithSchema(catalogServiceMethods.ByName("GetPublishedSteps")),
+		connect.WithHandlerOptions(opts...),
+	)
 	catalogServiceGetOwnersHandler := connect.NewUnaryHandlerSimple(
 		CatalogServiceGetOwnersProcedure,
 		svc.GetOwners,
@@ -220,6 +280,10 @@ func NewCatalogServiceHandler(svc CatalogServiceHandler, opts ...connect.Handler
 			catalogServiceCheckHandler.ServeHTTP(w, r)
 		case CatalogServiceReviewFileProcedure:
 			catalogServiceReviewFileHandler.ServeHTTP(w, r)
+		case CatalogServiceExtractStepsProcedure:
+			catalogServiceExtractStepsHandler.ServeHTTP(w, r)
+		case CatalogServiceGetPublishedStepsProcedure:
+			catalogServiceGetPublishedStepsHandler.ServeHTTP(w, r)
 		case CatalogServiceGetOwnersProcedure:
 			catalogServiceGetOwnersHandler.ServeHTTP(w, r)
 		default:
@@ -245,6 +309,14 @@ func (UnimplementedCatalogServiceHandler) Check(context.Context, *v1.CheckReques
 
 func (UnimplementedCatalogServiceHandler) ReviewFile(context.Context, *v1.ReviewFileRequest) (*v1.ReviewFileResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.CatalogService.ReviewFile is not implemented"))
+}
+
+func (UnimplementedCatalogServiceHandler) ExtractSteps(context.Context, *v1.ExtractStepsRequest) (*v1.ExtractStepsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.CatalogService.ExtractSteps is not implemented"))
+}
+
+func (UnimplementedCatalogServiceHandler) GetPublishedSteps(context.Context, *v1.GetPublishedStepsRequest) (*v1.GetPublishedStepsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.CatalogService.GetPublishedSteps is not implemented"))
 }
 
 func (UnimplementedCatalogServiceHandler) GetOwners(context.Context, *v1.GetOwnersRequest) (*v1.GetOwnersResponse, error) {

@@ -1,6 +1,7 @@
-// Offers the catalog's steps, the language's keywords, and fresh values.
+// Offers the catalog's steps, the language's keywords, fresh values, and a composite step's names.
 import { callAll } from "../api.js";
 import { fill, find, make } from "../dom.js";
+import { compositeAround, sentenceStart } from "./gherkin.js";
 import { nextBlank } from "./typing.js";
 
 /** @typedef {{text: string, from: number, to?: number, team?: string, about?: string, step?: any}} Offer */
@@ -22,6 +23,16 @@ function valuesAt(text, column) {
   if (!begun) return [];
   const from = column - begun[0].length, to = column + (text.slice(column).match(/^[\w.+-]*\}/)?.[0].length ?? 0);
   return freshValues.filter(([name]) => name.includes(begun[1])).map(([name, about]) => ({ text: `\${${name}}`, from, to, about }));
+}
+
+/** Returns the names of the composite step that complete the <name> at the cursor. @param {import("./sheet.js").Sheet} sheet @returns {Offer[]} */
+function namesAt({ cursor: { line, column }, rows, readings, dialect }) {
+  const text = rows[line]?.text ?? "", begun = dialect.steps && text.slice(0, column).match(/(?<!\\)<([\p{L}\p{N} _.-]*)$/u);
+  if (!begun) return [];
+  const from = column - begun[0].length, to = column + (text.slice(column).match(/^[\p{L}\p{N} _.-]*>/u)?.[0].length ?? 0);
+  const { heading, names } = compositeAround(readings, line), marks = heading.endsWith(":") && !text.slice(0, from).trim() ? ["table", "doc string"] : [];
+  const known = ["step", "row", "text"].includes(readings[line].kind) ? names : marks;
+  return known.filter((name) => name.startsWith(begun[1])).map((name) => ({ text: `<${name}>`, from, to }));
 }
 
 /** @param {string} text */
@@ -68,7 +79,7 @@ export class Completion {
     this.unanswered = undefined;
     sheet.area.addEventListener("input", (/** @type {any} */ event) => {
       const { line, column } = sheet.cursor, text = sheet.rows[line]?.text ?? "";
-      const typing = event.inputType === "insertText" && event.data?.length === 1 && (column === text.length || valuesAt(text, column).length > 0);
+      const typing = event.inputType === "insertText" && event.data?.length === 1 && (column === text.length || valuesAt(text, column).length > 0 || namesAt(sheet).length > 0);
       if (typing || (this.open && event.inputType === "deleteContentBackward")) this.show(false);
       else this.close();
     });
@@ -88,20 +99,22 @@ export class Completion {
     if (this.open || this.unanswered) this.show(this.unanswered?.asked ?? this.chosen >= 0);
   }
 
-  /** Returns the steps that go best with a text. @param {string} typed */
-  search(typed) {
-    const words = wordsOf(typed);
-    return this.steps.map((step) => ({ step, fit: fit(step, words) })).filter((offer) => offer.fit).sort((a, b) => b.fit - a.fit).slice(0, mostOffers).map(({ step }) => step);
+  /** Returns the steps that go best with a text. @param {string} typed @param {string} [bracket] the [team] in front of it */
+  search(typed, bracket = "") {
+    const words = wordsOf(typed.replace(/<[^<>]*>/g, " ")), team = bracket.replace(/[[\] ]/g, "").toLowerCase(), chosen = this.steps.filter((step) => step.team === team);
+    return (chosen.length ? chosen : this.steps).map((step) => ({ step, fit: fit(step, words) })).filter((offer) => offer.fit).sort((a, b) => b.fit - a.fit).slice(0, mostOffers).map(({ step }) => step);
   }
 
   /** @param {boolean} asked @returns {Offer[]} */
   gather(asked) {
-    const { line, column } = this.sheet.cursor, { kind, indent, keyword = "", pieces } = this.sheet.readings[line], { text } = this.sheet.rows[line];
+    const { line, column } = this.sheet.cursor, reading = this.sheet.readings[line], { kind, indent } = reading, { text } = this.sheet.rows[line];
+    const names = namesAt(this.sheet);
+    if (names.length) return names;
     const values = ["step", "row", "text"].includes(kind) ? valuesAt(text, column) : [];
     if (values.length) return values;
     if (kind === "step") {
-      const from = indent.length + keyword.length + pieces[1][1].length, typed = text.slice(from, Math.max(from, column));
-      const offers = this.search(typed).map((step) => ({ text: withValues(step.template, typed), from, team: step.team, step, about: step.deprecated ? `Deprecated. ${step.replacement ?? ""}` : step.description }));
+      const from = sentenceStart(reading), typed = text.slice(from, Math.max(from, column));
+      const offers = this.search(typed, reading.team).map((step) => ({ text: withValues(step.template, typed), from, team: step.team, step, about: step.deprecated ? `Deprecated. ${step.replacement ?? ""}` : step.description }));
       return !asked && offers.some((offer) => offer.text === typed.trimEnd()) ? [] : offers;
     }
     const typed = text.slice(indent.length, column).toLowerCase();

@@ -1,6 +1,9 @@
 // The panel about the line that the cursor is on.
 import { address } from "../api.js";
 import { button, fill, find, link, make } from "../dom.js";
+import { attempt } from "../notices.js";
+import { openDefinition, ownTeam } from "./definition.js";
+import { sentenceStart } from "./gherkin.js";
 import { noteOf, resultOf, shown } from "./notes.js";
 import { nextBlank } from "./typing.js";
 
@@ -11,7 +14,7 @@ import { nextBlank } from "./typing.js";
 
 /** @param {Sheet} sheet @param {number} line @param {string} text */
 function reword(sheet, line, text) {
-  const { indent, keyword = "", pieces } = sheet.readings[line], start = sheet.startOf(line), from = indent.length + keyword.length + pieces[1][1].length;
+  const start = sheet.startOf(line), from = sentenceStart(sheet.readings[line]);
   sheet.replace(start + from, start + sheet.rows[line].text.length, text);
   nextBlank(sheet, from);
 }
@@ -31,8 +34,14 @@ function assigning(sheet, line, teams) {
 
 /** @param {any} step @param {any[]} teams */
 const describe = (step, teams) => make("div",
-  make("p", Object.assign(link(step.team, address("teams", step.team)), { className: "chip" }), " ", make("span.soft", teams.find(({ name }) => name === step.team)?.contact)),
+  make("p", step.team === ownTeam ? make("span.chip", step.team) : Object.assign(link(step.team, address("teams", step.team)), { className: "chip" }), " ", make("span.soft", teams.find(({ name }) => name === step.team)?.contact)),
   make("code.pattern", step.pattern), step.description && make("p", step.description));
+
+/** @param {Sheet} sheet @param {any} step */
+function jump(sheet, step) {
+  const element = button("Go to its definition", () => attempt(element, () => openDefinition(sheet, step)));
+  return Object.assign(element, { title: "Alt+Shift+D, or Ctrl and a click on the step" });
+}
 
 /** @param {Sheet} sheet @param {any} finding @param {Completion} completion */
 function explain(sheet, finding, completion) {
@@ -55,7 +64,7 @@ export function showLine(sheet, completion) {
   const { line } = sheet.cursor, row = sheet.rows[line], { owners = [], findings = [], wait, offline } = row.review ?? {}, result = resultOf(row);
   const parts = [
     result && [shown(noteOf(result.state, `In the trial: ${result.state}${result.cutBy ? `, with its wait cut short by ${result.cutBy}` : ""}`)), result.message && make("pre", result.message), link("Open its evidence", result.address)],
-    owners.map((/** @type {any} */ owner) => describe(owner, completion.teams)),
+    owners.map((/** @type {any} */ owner) => [describe(owner, completion.teams), owner.composite && jump(sheet, owner)]),
     wait && shown(noteOf("waiting", `It waits: ${wait}`)),
     offline && shown(noteOf("offline", "Its team is offline.")),
     findings.length && explain(sheet, findings[0], completion),

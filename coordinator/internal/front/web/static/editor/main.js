@@ -3,6 +3,8 @@ import { call } from "../api.js";
 import { find, settled } from "../dom.js";
 import { attempt } from "../notices.js";
 import { Completion } from "./completion.js";
+import { compositeAt, openDefinition } from "./definition.js";
+import { Extraction } from "./extraction.js";
 import { dialectOf, languageOf, scenarioAt } from "./gherkin.js";
 import { showLine } from "./inspector.js";
 import { ModelDialect } from "./model.js";
@@ -14,8 +16,9 @@ import { Trial } from "./trial.js";
 import { alignTables, endOfStep, newLine, nextBlank, nextCell } from "./typing.js";
 
 const root = find("#editor"), { path, revision } = root.dataset, environment = () => find("#environment").value;
-const sheet = new Sheet(root, find("#suite") ? new ModelDialect(await dialectOf("en"), /\.pict$/i.test(path)) : await dialectOf(languageOf(find("textarea", root).value)));
+const sheet = new Sheet(root, find("#suite") ? new ModelDialect(await dialectOf("en"), /\.pict$/i.test(path)) : await dialectOf(languageOf(find("textarea", root).value), /\.steps$/i.test(path)));
 const completion = new Completion(sheet, environment), saving = new Saving(sheet, path, Number(revision)), trial = new Trial(sheet, path, redraw);
+const extraction = find("#extraction") ? new Extraction(sheet, saving, environment) : undefined;
 const suite = find("#suite") ? new Suite(sheet, trial, (line) => trial.start(environment(), [line])) : undefined;
 
 function redraw() {
@@ -34,7 +37,11 @@ async function review() {
   const unread = failed || (lines.length && lines.every((/** @type {any} */ line) => line.findings?.[0].kind === "gherkin"));
   for (const [i, row] of rows.entries()) if (!unread || row.review?.findings?.[0].kind === "gherkin" || sheet.readings[i]?.kind !== "step") delete row.review;
   const generated = lines.filter((/** @type {any} */ line) => tests && line.number > rows.length);
-  for (const line of lines) if (!generated.includes(line)) rows[Math.min(Math.max(line.number ?? 1, 1), rows.length) - 1].review = line;
+  for (const line of lines.filter((/** @type {any} */ other) => !generated.includes(other))) {
+    const row = rows[Math.min(Math.max(line.number ?? 1, 1), rows.length) - 1];
+    row.review = { ...line, text: row.text.trimStart() };
+  }
+  sheet.paint();
   showProblems(sheet, problem, generated);
   suite?.show(text, tests);
   redraw();
@@ -45,6 +52,7 @@ async function review() {
 const commands = {
   save: () => saving.save(),
   align: () => alignTables(sheet),
+  extract: () => extraction?.open(),
   run: () => trial.start(environment(), []),
   "run-one"() {
     const line = scenarioAt(sheet.readings, sheet.cursor.line);
@@ -56,8 +64,23 @@ const commands = {
 /** @param {KeyboardEvent} event */
 function commandOf({ code, key, ctrlKey, metaKey, shiftKey, altKey }) {
   if ((ctrlKey || metaKey) && !altKey) return key === "Enter" ? (shiftKey ? "run-one" : "run") : key.toLowerCase() === "s" ? "save" : "";
-  return altKey && shiftKey && code === "KeyF" ? "align" : "";
+  return (altKey && shiftKey && { KeyF: "align", KeyC: "extract" }[code]) || "";
 }
+
+/** @param {boolean} asked by a key, which deserves an answer on any line */
+const jump = (asked) => attempt(root, async () => {
+  // The line may have been typed a moment ago.
+  await review();
+  const step = compositeAt(sheet);
+  if (step) return openDefinition(sheet, step);
+  if (asked) throw new Error("Put the cursor on a line that uses a composite step.");
+});
+sheet.area.addEventListener("click", ({ ctrlKey, metaKey }) => (ctrlKey || metaKey) && jump(false));
+sheet.area.addEventListener("keydown", (event) => {
+  if (!event.altKey || !event.shiftKey || event.code !== "KeyD") return;
+  event.preventDefault();
+  jump(true);
+});
 
 /** Returns whether the editor has used a key. Tab leaves the text unless it has somewhere to go in it. @param {KeyboardEvent} event */
 function press({ key, ctrlKey, metaKey, shiftKey, altKey, isComposing }) {
@@ -70,11 +93,12 @@ function press({ key, ctrlKey, metaKey, shiftKey, altKey, isComposing }) {
 }
 
 if (!sheet.area.readOnly) {
-  for (const [name, command] of Object.entries(commands)) find(`#${name}`).onclick = () => attempt(find(`#${name}`), async () => command());
+  // Not every kind of file has every button.
+  for (const [name, command] of Object.entries(commands)) find(`#${name}`)?.addEventListener("click", () => attempt(find(`#${name}`), async () => command()));
   document.addEventListener("keydown", (event) => {
     if (!commandOf(event)) return;
     event.preventDefault();
-    if (!event.repeat) find(`#${commandOf(event)}`).click();
+    if (!event.repeat && !find("dialog[open]")) find(`#${commandOf(event)}`)?.click();
   });
   sheet.area.addEventListener("keydown", (event) => press(event) && event.preventDefault());
   saving.recover();

@@ -14,21 +14,21 @@ export class ModelDialect extends Dialect {
     this.under = "";
   }
 
-  /** @param {string[]} lines */
-  read(lines) {
+  /** @param {string[]} lines @param {any[]} [reviews] */
+  read(lines, reviews) {
     this.under = "";
-    return super.read(lines);
+    return super.read(lines, reviews);
   }
 
-  /** @param {string} text @returns {any} */
-  readLine(text) {
+  /** @param {string} text @param {any} [review] @returns {any} */
+  readLine(text, review) {
     const [keyword, name, opening] = (!this.pict && text.match(section)) || [];
     if (name || (opening && !this.under)) {
       this.under = name?.toLowerCase() ?? "";
       return { kind: "section", keyword: name && keyword, pieces: [["heading", keyword], ["title", text.slice(keyword?.length)]] };
     }
     if (outline.test(text)) this.under = "outline";
-    const gherkin = super.readLine(text);
+    const gherkin = super.readLine(text, review);
     if (this.under === "outline" || ["marker", "comment", "tags", "row", "empty"].includes(gherkin.kind)) return gherkin;
     const sentence = this.under === "constraints" || (this.pict && !/^[^["]*:/.test(text));
     const pieces = sentence ? cut(text, words, (part) => (part[0] === '"' ? "value" : "keyword")) : cut(text, /^[^:,[]+:|\(S\)/g, (part) => (part === "(S)" ? "tag" : "value"));

@@ -72,26 +72,39 @@ export class Saving {
   }
 
   async save() {
-    const { text } = this.sheet, marked = this.sheet.lines.findIndex((line) => isMarker(line) && line !== "=======");
+    const { text } = this.sheet;
+    if (!(await this.store(text, []))) return this.merge(text);
+    this.keep();
+  }
+
+  /** Stores a text that the editor is about to get, and changes to other files: all or nothing. @param {string} text @param {object[]} others */
+  async saveTogether(text, others) {
+    if (await this.store(text, others)) return;
+    throw new Error("Nothing was changed, as one of the two files has been saved meanwhile. Go back and save, which brings that in. Then try again.");
+  }
+
+  /** Returns false if a file has moved on. @param {string} text @param {object[]} others */
+  async store(text, others) {
+    const marked = this.sheet.lines.findIndex((line) => isMarker(line) && line !== "=======");
     if (marked >= 0) {
       this.sheet.goTo(marked);
       throw new Error("Keep what is right of the two versions, and delete the three lines of marks. Then save.");
     }
     // Looking first spares the usual case of two authors a refusal. The save is still checked.
     const { revisions = [] } = await call("FileService/ListRevisions", { project, path: this.path, pageSize: 1 });
-    if (revisions[0]?.number !== this.base) return this.merge(text);
+    if (revisions[0]?.number !== this.base) return false;
     try {
-      const answer = await call("FileService/ChangeFiles", { project, changes: [{ path: this.path, baseRevision: this.base, text }] });
+      const answer = await call("FileService/ChangeFiles", { project, changes: [{ path: this.path, baseRevision: this.base, text }, ...others] });
       // Going back from here to an earlier text is an edit of this revision, unless that text lacks what a merge has brought in.
       for (const [earlier, base] of this.bases) if (base === this.base) this.bases.set(earlier, answer.revisions[0].number);
       this.base = answer.revisions[0].number;
       this.saved = { number: this.base, text };
     } catch (error) {
-      if (/** @type {any} */ (error).code === "aborted") return this.merge(text);
+      if (/** @type {any} */ (error).code === "aborted") return false;
       throw error;
     }
     banner();
-    this.keep();
+    return true;
   }
 
   /** @param {{movedTo: string, number: number}} move */

@@ -88,7 +88,7 @@ export class Sheet extends EventTarget {
     this.paint();
     this.dispatchEvent(new Event("change"));
     this.moved();
-    dialectOf(languageOf(this.text)).then((dialect) => {
+    dialectOf(languageOf(this.text), this.dialect.steps).then((dialect) => {
       if (dialect === this.dialect || this.dialect.fixed) return;
       this.dialect = dialect;
       this.paint();
@@ -112,11 +112,11 @@ export class Sheet extends EventTarget {
     for (const view of gone.flatMap((row) => row.views)) view.remove();
     for (const row of added) for (const [i, view] of row.views.entries()) this.columns[i].insertBefore(view, kept[0]?.views[i] ?? null);
     this.rows = [...this.rows.slice(0, head), ...added, ...kept];
-    this.readings = this.dialect.read(lines);
-    this.readings.forEach(({ kind, indent, pieces, keyword }, i) => {
+    this.readings = this.dialect.read(lines, this.rows.map((row) => row.review));
+    this.readings.forEach(({ kind, indent, pieces, keyword, wait }, i) => {
       const row = this.rows[i];
-      if (row.painted === kind + keyword) return;
-      row.painted = kind + keyword;
+      if (row.painted === kind + keyword + wait) return;
+      row.painted = kind + keyword + wait;
       fill(row.views[1], make("span.indent", indent), pieces.map(([name, text]) => text && make(`span.${name}`, text)));
     });
   }
