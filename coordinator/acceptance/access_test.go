@@ -122,6 +122,10 @@ func permissions() []permission {
 		{"CatalogService/GetOwners", "unnyy", shop},
 		{"CatalogService/GetOwners", "uyyyy", nil},
 		{"CatalogService/ReviewFile", "uyyyy", object{"file": object{"path": "new.feature"}}},
+		{"CatalogService/ExtractSteps", "unndy", with(shop, object{
+			"file": object{"path": "new.feature", "text": "Feature:\nScenario:\nGiven alpha books a"}, "firstLine": 3, "lastLine": 3, "sentence": "it begins", "stepsPath": "new.steps",
+		})},
+		{"CatalogService/GetPublishedSteps", "unnnn", object{"team": "alpha", "pattern": "none"}},
 		{"RunService/PreviewSelection", "unnyy", shop},
 		{"RunService/ListFeatures", "unyyy", run},
 		{"RunService/CutWait", "unddf", run},

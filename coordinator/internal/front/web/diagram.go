@@ -34,7 +34,7 @@ func reviewState(line *catalogv1.Line) string {
 func (s *site) diagram(v *visit, latest *apiv1.Revision) error {
 	file := &apiv1.File{Path: latest.GetPath(), Text: s.revision(v, latest.GetPath(), latest.GetNumber()).GetText()}
 	mappings := config.List{config.Text(v.Query("mappings"))}.Split()
-	review := ask(v, s.api.Catalog.ReviewFile, &apiv1.ReviewFileRequest{Environment: v.Query("env"), File: file, Mappings: mappings})
+	review := ask(v, s.api.Catalog.ReviewFile, &apiv1.ReviewFileRequest{Project: v.Project, Environment: v.Query("env"), File: file, Mappings: mappings})
 	texts := strings.Split(review.GetGherkin(), "\n")
 	marks := drawing.Marks{}
 	var steps []diagramStep

@@ -60,7 +60,7 @@ func TestLinesBecomeACompositeStep(t *testing.T) {
 		},
 		"the end of a background": {
 			"Feature:\nBackground:\n>Given it is late\n>When it is paid\nScenario:\nAnd Sam is happy\nScenario:\nThen Sam is happy\n", "all is well",
-			"Feature:\nBackground:\nGiven all is well\nScenario:\nWhen Sam is happy\nScenario:\nThen Sam is happy\n", "Step: all is well\n  Given it is late\n  When it is paid\n",
+			"Feature:\nBackground:\nGiven all is well\nScenario:\nAnd Sam is happy\nScenario:\nThen Sam is happy\n", "Step: all is well\n  Given it is late\n  When it is paid\n",
 		},
 		"no value in a wait or among a pattern's words": {
 			scenario + ">Given after 5 days level 5 needs 5 points\n>And within 5 seconds [orders] the status is 5\n", "it takes 5",

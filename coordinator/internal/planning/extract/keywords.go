@@ -49,20 +49,12 @@ func (p *passage) ownKeyword(step *messages.Step, kind stepv1.KeywordType) strin
 	return keywords[0]
 }
 
-// keepTypesAfter rewrites each "And" that follows the passage, if it would get another type from the sentence than from the last step.
-func (p *passage) keepTypesAfter(lines []string) {
+// keepTypeAfter rewrites an "And" that follows the passage, if it would get another type from the sentence than from the last step.
+func (p *passage) keepTypeAfter(lines []string) {
 	last := p.bound[len(p.bound)-1].GetKeywordType()
-	if last == p.bound[0].GetKeywordType() {
+	if p.next == nil || last == p.bound[0].GetKeywordType() {
 		return
 	}
-	for _, s := range p.scenarios {
-		next := slices.Index(s.Steps, p.steps[len(p.steps)-1]) + 1
-		if next == len(s.Steps) || s.Plan.GetSteps()[next].GetKeywordType() != last {
-			continue
-		}
-		step := s.Steps[next]
-		if keyword := p.ownKeyword(step, last); keyword != step.Keyword {
-			lines[lineOf(step)-1] = indentOf(p.lines[lineOf(step)-1]) + keyword + step.Text
-		}
-	}
+	at := lineOf(p.next) - 1
+	lines[at] = strings.Replace(lines[at], p.next.Keyword, p.ownKeyword(p.next, last), 1)
 }

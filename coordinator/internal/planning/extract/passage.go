@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,8 @@ type passage struct {
 	lines       []string
 	first, last int
 	steps       []*messages.Step
+	// next follows them in their scenario or background, or is nil.
+	next *messages.Step
 	// scenarios holds those that run the steps: several for a background or an outline, and in a .steps file the composite step.
 	scenarios []*gherkin.Scenario
 
@@ -53,6 +56,7 @@ func findPassage(uri, source string, first, last int) (*passage, error) {
 			return nil, errors.New("select the steps of one scenario, background or composite step")
 		}
 		p.steps = steps
+		p.next = cmp.Or(block[slices.Index(block, steps[0])+len(steps):]...)
 	}
 	if p.steps == nil {
 		return nil, errors.New("select the steps that the composite step is to have")

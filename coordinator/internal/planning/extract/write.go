@@ -35,7 +35,7 @@ func (p *passage) replacedBy(sentence string) string {
 		use = append(use, indent+stepIndent+mark)
 	}
 	lines := slices.Clone(p.lines)
-	p.keepTypesAfter(lines)
+	p.keepTypeAfter(lines)
 	return strings.Join(slices.Replace(lines, p.first-1, p.last, use...), "\n")
 }
 

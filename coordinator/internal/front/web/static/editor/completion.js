@@ -1,6 +1,7 @@
 // Offers the catalog's steps, the language's keywords, fresh values, and a composite step's names.
-import { callAll } from "../api.js";
+import { callAll, project } from "../api.js";
 import { fill, find, make } from "../dom.js";
+import { ownTeam } from "./definition.js";
 import { compositeAround, sentenceStart } from "./gherkin.js";
 import { nextBlank } from "./typing.js";
 
@@ -91,9 +92,9 @@ export class Completion {
   /** With no catalog it offers only keywords. The review says why. */
   async load() {
     this.loaded = Date.now();
-    const pages = await callAll("CatalogService/ListSteps", { environment: this.environment() }).catch(() => []);
+    const pages = await callAll("CatalogService/ListSteps", { project, environment: this.environment() }).catch(() => []);
     const teams = pages.flatMap((page) => page.listing.teams ?? []);
-    this.teams = [...new Map(teams.map((team) => [team.name, team])).values()];
+    this.teams = [...new Map(teams.map((team) => [team.name, team])).values()].filter((team) => team.name !== ownTeam);
     this.steps = teams.flatMap((team) => team.steps ?? []).filter((step) => !step.fault)
       .map((step) => ({ ...step, words: wordsOf(step.template.replace(/\{[^{}]*\}/g, " ")), about: wordsOf(`${step.team} ${step.description ?? ""}`) }));
     if (this.open || this.unanswered) this.show(this.unanswered?.asked ?? this.chosen >= 0);

@@ -6,6 +6,7 @@ import { openDefinition, ownTeam } from "./definition.js";
 import { sentenceStart } from "./gherkin.js";
 import { noteOf, resultOf, shown } from "./notes.js";
 import { nextBlank } from "./typing.js";
+import { usesButton } from "./uses.js";
 
 /**
  * @typedef {import("./sheet.js").Sheet} Sheet
@@ -69,6 +70,7 @@ export function showLine(sheet, completion) {
     offline && shown(noteOf("offline", "Its team is offline.")),
     findings.length && explain(sheet, findings[0], completion),
     sheet.readings[line].kind !== "step" && findings.slice(1).map((/** @type {any} */ finding) => shown(noteOf(finding.severity, finding.message))),
+    sheet.readings[line].kind === "composite" && usesButton(sheet, line),
   ].flat(3).filter(Boolean);
   find("#inspector h2").textContent = `Line ${line + 1}`;
   fill(find("#inspector > div"), parts.length ? parts : make("p.soft", "Put the cursor on a step to see who owns it. After Given, When or Then, the teams' steps are offered as you type."));

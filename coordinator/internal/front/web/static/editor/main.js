@@ -1,5 +1,5 @@
 // Wires the editor together.
-import { call } from "../api.js";
+import { call, project } from "../api.js";
 import { find, settled } from "../dom.js";
 import { attempt } from "../notices.js";
 import { Completion } from "./completion.js";
@@ -30,7 +30,7 @@ function redraw() {
 let asked = 0;
 async function review() {
   const own = ++asked, { rows, text } = sheet;
-  const { lines = [], problem, failed, suite: tests } = await call("CatalogService/ReviewFile", { environment: environment(), file: { path, text } })
+  const { lines = [], problem, failed, suite: tests } = await call("CatalogService/ReviewFile", { project, environment: environment(), file: { path, text } })
     .catch((error) => ({ problem: error.message, failed: true }));
   if (own !== asked) return;
   // A text that cannot be read has no steps, so what was known of them stays until it is mended.
@@ -111,6 +111,10 @@ sheet.addEventListener("change", () => {
   reviewSoon();
 });
 sheet.addEventListener("move", () => showLine(sheet, completion));
+// A save may have changed the project's composite steps.
+saving.onstored = () => {
+  completion.loaded = 0;
+};
 find("#environment").onchange = () => {
   completion.loaded = 0;
   review();

@@ -21,6 +21,7 @@ export class Saving {
     this.saved = { number: revision, text: sheet.area.defaultValue };
     this.key = draftPrefix(path) + crypto.randomUUID();
     this.kept = true;
+    this.onstored = () => {};
     /**
      * The base of each text that was rewritten. Undo can bring such a text back, and saving it must then not drop the changes of others.
      * @type {Map<string, number>}
@@ -104,6 +105,7 @@ export class Saving {
       throw error;
     }
     banner();
+    this.onstored();
     return true;
   }
 
