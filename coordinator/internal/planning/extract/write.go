@@ -191,7 +191,7 @@ var cellEscapes = strings.NewReplacer(`\`, `\\`, `|`, `\|`, "\n", `\n`)
 
 // writeTable aligns it.
 func (p *passage) writeTable(lines []string, table *messages.DataTable, parameters []*Parameter) {
-	if table == nil {
+	if table == nil || len(table.Rows[0].Cells) == 0 {
 		return
 	}
 	widths := make([]int, len(table.Rows[0].Cells))
@@ -204,11 +204,10 @@ func (p *passage) writeTable(lines []string, table *messages.DataTable, paramete
 		}
 	}
 	for r, row := range table.Rows {
-		line := dataIndent + "|"
 		for c, cell := range rows[r] {
-			line += " " + cell + strings.Repeat(" ", widths[c]-utf8.RuneCountInString(cell)) + " |"
+			rows[r][c] = cell + strings.Repeat(" ", widths[c]-utf8.RuneCountInString(cell))
 		}
-		lines[row.Location.Line-1] = line
+		lines[row.Location.Line-1] = dataIndent + "| " + strings.Join(rows[r], " | ") + " |"
 	}
 }
 

@@ -13,7 +13,13 @@ export class Extraction {
     this.form = find("form", this.dialog);
     this.lines = { firstLine: 0, lastLine: 0 };
     this.asked = 0;
-    this.form.oninput = settled(400, () => this.preview());
+    // A preview that is still due must not wipe out the answer to the button.
+    this.previewDue = false;
+    const previewSoon = settled(400, () => this.previewDue && this.preview());
+    this.form.oninput = () => {
+      this.previewDue = true;
+      previewSoon();
+    };
     this.form.onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
       attempt(this.form, () => this.finish());
@@ -30,6 +36,7 @@ export class Extraction {
     fill(find("datalist", this.dialog), paths.map((path) => new Option(path)));
     this.form.elements.file.value = paths.find((path) => path === own) ?? paths.find((path) => path.replace(/[^/]*$/, "") === folder) ?? own.replace(/\.\w+$/, ".steps");
     this.form.elements.sentence.value = "";
+    this.asked++;
     this.show({});
     this.dialog.showModal();
   }
@@ -54,6 +61,9 @@ export class Extraction {
     Object.assign(find("pre", this.dialog), { textContent: definition, hidden: !definition });
     Object.assign(find("[data-problem]", this.dialog), { textContent: problem, hidden: !problem });
     const fields = findAll("#names input");
+    for (const field of fields.filter(({ value, defaultValue }) => value === defaultValue)) {
+      field.value = field.defaultValue = parameters.find(({ value }) => value === field.dataset.value)?.name ?? field.value;
+    }
     // Drawing them again would take a field away from under the cursor.
     if (problem || JSON.stringify(fields.map((field) => field.dataset.value)) === JSON.stringify(parameters.map(({ value }) => value))) return;
     fill(find("#names"), parameters.map(({ name, value }) => {
@@ -65,6 +75,7 @@ export class Extraction {
 
   async finish() {
     this.asked++;
+    this.previewDue = false;
     const { area } = this.sheet, { text, line, stepsChange } = await this.ask();
     if (!this.dialog.open) return;
     // The dialog can be closed meanwhile, and what is typed then would be overwritten.
