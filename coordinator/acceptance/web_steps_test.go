@@ -86,6 +86,7 @@ func TestALeadWritesAStepsFile(t *testing.T) {
 	b.write("more.steps", "\ufeffStep: more\r\n  Given beta books more\r\n")
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("#upload"), []string{b.path("more.steps")}))
 	b.click("Delete more.steps")
+	b.sees("#question", "Delete more.steps?")
 	b.click("Delete")
 	until[bool](b, `!document.querySelector("#entries").innerText.includes("more.steps")`)
 	b.click("Deleted files")
@@ -190,6 +191,12 @@ func TestALeadTurnsLinesIntoACompositeStep(t *testing.T) {
 	b.click("Run")
 	b.sees("#trial", "Passed")
 	assert.Equal(t, []string{"alpha books first", "alpha books Noor", "beta counts 80", "beta books last"}, b.entries())
+
+	b.store("a.steps", 2, "Step: {who:word} pays {n:int}\n  Given alpha books <who>\n  And alpha fails\n  And beta counts to <n>\n")
+	b.click("Run")
+	b.sees("#trial", "Failed")
+	b.sees(".margin > :nth-child(5)", "failed")
+	b.sees("#inspector", "In the trial: failed")
 }
 
 func TestAStaleStepsFileKeepsBothFilesFromBeingSaved(t *testing.T) {

@@ -134,6 +134,8 @@ func TestAChangeOfMeaningIsRefused(t *testing.T) {
 		"not for words of a team's step":                                   request("a.feature", outline("it is <x>", "paid", "late"), "it turns <x>"),
 		"its team would get other values":                                  request("a.feature", outline("these rows:\n|<x>|", `a\\"b`), `it has "<x>"`),
 		"the sentence needs <x> too":                                       request("a.feature", outline("<x> is happy", "Sam"), "all is well"),
+		"the lines do not have <x>":                                        request("a.feature", outline("it is paid", "Sam"), "<x> pays"),
+		"the lines do not have ${new.word}":                                request("a.feature", paid, "Noor pays ${new.word}"),
 		"line 3 is undefined":                                              request("a.feature", scenario+">Given nobody has this\n", "all is well"),
 		"line 3 is ambiguous":                                              request("a.feature", scenario+">Given the status is 1\n", "all is well"),
 		"a.steps is in English, and these lines are in Dutch":              request("a.feature", dutch+">Stel it is paid\n", "klaar", "a.steps", "Step: x\nGiven it is late"),

@@ -70,8 +70,11 @@ func (p *passage) parameters(sentence string, names map[string]string) ([]*Param
 			return slices.ContainsFunc(found, func(other *Parameter) bool { return other.at.overlaps(at) })
 		})
 		_, needed := p.placeholders[value]
-		switch {
-		case !p.has(value):
+		_, references := reference.Punch(value, true)
+		switch has := p.has(value); {
+		case !has && len(places) > 0 && (needed || references != nil):
+			return nil, fmt.Errorf("the lines do not have %s, so leave it out of the sentence", value)
+		case !has:
 		case len(places) > 1:
 			return nil, fmt.Errorf("the sentence has the value %s twice. Write it once", value)
 		case len(places) == 1:

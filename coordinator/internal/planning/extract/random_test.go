@@ -63,7 +63,8 @@ func TestTeamsGetTheSameAfterAnyChangeThatIsMade(t *testing.T) {
 			}
 			text += pick("Given ", "When ", "Then ", "And ", "But ", "* ") + step + "\n"
 		}
-		r := request("a.feature", text+"Examples:\n|x|\n|Sam|\n|12|\n", "so <x> meets "+value()+` with "`+value()+`"`)
+		sentence := "we meet " + value() + ` with "` + value() + `"` + pick("", " and <x>")
+		r := request("a.feature", text+"Examples:\n|x|\n|Sam|\n|12|\n", sentence)
 		result, err := extract.Steps(teams(), r)
 		if err != nil {
 			continue
@@ -72,5 +73,5 @@ func TestTeamsGetTheSameAfterAnyChangeThatIsMade(t *testing.T) {
 		after := sent(t, selection.File{URI: "a.feature", Text: result.From}, selection.File{URI: "a.steps", Text: result.Into})
 		require.Equal(t, sent(t, r.Files...), after, strings.Join([]string{text, result.From, result.Into}, "\n"))
 	}
-	assert.Greater(t, made, 200)
+	assert.Greater(t, made, 50, "the others are refused, most for a placeholder that only the lines or only the sentence has")
 }
