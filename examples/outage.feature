@@ -2,9 +2,7 @@ Feature: Outages
   These need services that Stepmesh has started, so they stand apart from the shop's other features.
 
   Scenario: A refund is paid once, though finance dies before its batch
-    Given Noor has an account with 100 euros
-    And the warehouse holds 3 pairs in size 39
-    And Noor bought shoes for 80 euros
+    Given Noor has shoes worth 80 euros
     When the shoes come back unworn, 5 days old
     And Stepmesh kills finance
     And after 2 seconds Stepmesh brings finance back

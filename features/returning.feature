@@ -1,13 +1,9 @@
 Feature: Returning shoes
 
-  Background:
-    Given Noor has an account with 100 euros
-
   Rule: Shoes can come back for 30 days
 
     Background:
-      Given the warehouse holds 3 pairs in size 39
-      And Noor bought shoes for 85 euros
+      Given Noor has shoes worth 85 euros
 
     Scenario: On the last day
       When the shoes come back unworn, 30 days old
@@ -22,8 +18,7 @@ Feature: Returning shoes
   Rule: Only unworn shoes are sold again
 
     Scenario: Worn shoes give half of the price back
-      Given the warehouse holds 3 pairs in size 39
-      And Noor bought shoes for 85 euros
+      Given Noor has shoes worth 85 euros
       When the shoes come back worn, 2 weeks old
       Then 2 pairs are in stock
       And within 30 seconds the account is credited with 42.50 euros
@@ -31,7 +26,6 @@ Feature: Returning shoes
     # This one fails: a component has a fault, and it is not that of the failing step.
     @faulty
     Scenario: A half size goes back on its shelf
-      Given the warehouse holds 3 pairs in size 38.5
-      And Noor bought shoes for 85 euros
+      Given Noor has shoes in size 38.5 worth 85 euros
       When the shoes come back unworn, 3 days old
       Then 3 pairs are in stock

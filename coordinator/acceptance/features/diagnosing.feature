@@ -13,7 +13,7 @@ Feature: From a red run to its cause
         choosing a bin: strconv.Atoi: parsing "38.5": invalid syntax
       """
     And the output has "< "error": "something went wrong""
-    And the output has "from team orders, at line 35: And Noor bought shoes for 85 euros"
+    And the output has "from team orders, at line 29: Given Noor has shoes in size 38.5 worth 85 euros › And Noor bought shoes for 85 euros"
 
   Scenario: It says what differs from the last pass, and links to other systems
     Given the variable PROBE_VERSION is "1.0"
