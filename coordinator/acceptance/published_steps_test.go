@@ -42,3 +42,28 @@ func TestACompositeStepIsPublishedThroughConsul(t *testing.T) {
 	w.mustRun(0, "stepmesh run features --env test --consul "+consul.Address)
 	assert.Equal(t, []string{"alpha books Noor", "beta books receipt"}, w.entries())
 }
+
+func TestAChangeToATeamsCompositeStepShutsTheGate(t *testing.T) {
+	t.Parallel()
+	w := withPublishedSteps(t)
+	w.write("stepmesh.yaml", `services:
+  alpha: {command: probe, env: {PROBE_TEAM: alpha, PROBE_STEPS: team/*.steps}}
+  beta: {command: probe, env: {PROBE_TEAM: beta}}
+`)
+	w.mustRun(0, "stepmesh run --label artifact=v7")
+	w.mustRun(0, "stepmesh gate --label artifact=v7")
+
+	w.write("team/pay.steps", "Step: {who:word} has paid\n  Given alpha books <who>\n")
+	assert.Contains(t, w.mustRun(1, "stepmesh gate --label artifact=v7").stdout.String(), "changed")
+}
+
+func TestTheTagsOfATeamsCompositeStepLeaveAScenarioOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("team/wipe.steps", "@destructive\nStep: all is wiped\n  * alpha books wipe\n")
+	w.write("features/a.feature", "Feature: a\nScenario: a\n* all is wiped\nScenario: b\n* alpha books b\n")
+	w.write("stepmesh.yaml", "tags: not @destructive\nservices:\n  alpha: {command: probe, env: {PROBE_TEAM: alpha, PROBE_STEPS: team/*.steps}}\n")
+	w.mustRun(0, "stepmesh run --label artifact=v7")
+	assert.Equal(t, []string{"alpha books b"}, w.entries())
+	w.mustRun(0, "stepmesh gate --label artifact=v7")
+}

@@ -129,3 +129,29 @@ Feature: Composite steps
     When I run `stepmesh run --max-wait 60h`
     Then the exit status is 2
     And the diagnostics have "may wait 3d"
+
+  Scenario: A shared coordinator gets them with the scenarios, and a rerun keeps their text
+    Given a coordinator serves teams alpha and beta
+    And the file features/flaky.steps:
+      """
+      Step: it wobbles
+        * alpha fails once at mended
+        * beta books first
+      """
+    And the scenario:
+      """
+      Given it wobbles
+      """
+    When I run `stepmesh run`
+    Then the exit status is 1
+    When the file features/flaky.steps:
+      """
+      Step: it wobbles
+        * beta books edited
+      """
+    And I run `stepmesh push`
+    And I run `stepmesh rerun 1`
+    Then the exit status is 0
+    And the ledger ends with "beta books first"
+    When I run `stepmesh run --stored features/a.feature`
+    Then the ledger ends with "beta books edited"
