@@ -118,11 +118,26 @@ func (e *Entry) doubt(n number.Number) error {
 	if err := n.Doubt(); err != nil {
 		return err
 	}
-	if e.Manifest.GetPlainNumbers() || e.Composite != nil || !strings.Contains(n.Written, ",") {
+	if !strings.Contains(n.Written, ",") {
+		return nil
+	}
+	return e.checkHost(n.Written, n.Plain)
+}
+
+// CheckFraction does the same for a parameter that gets a number which was written with a decimal comma, and is plain by now.
+func (e *Entry) CheckFraction(parameterType, plain string) error {
+	if !slices.Contains(fractionTypes, parameterType) {
+		return nil
+	}
+	return e.checkHost(plain, plain)
+}
+
+func (e *Entry) checkHost(written, plain string) error {
+	if e.Manifest.GetPlainNumbers() || e.Composite != nil {
 		return nil
 	}
 	return fmt.Errorf("%s %w: team %s would get %s, and its host may take that point for a group of thousands. Build the team with a host of 0.2.0 or later",
-		n.Written, number.ErrTwoReadings, e.Team(), n.Plain)
+		written, number.ErrTwoReadings, e.Team(), plain)
 }
 
 // rewrite replaces numbers, and returns where each replacement starts.

@@ -15,6 +15,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
+	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
 // Limits on what composite steps make of one scenario. Its steps are limited as written ones are.
@@ -161,6 +162,23 @@ func (x *expansion) bind(step *recordv1.Step) error {
 	}
 	if err := reference.Misfit(step); err != nil {
 		return fmt.Errorf("%w: %w", ErrComposite, err)
+	}
+	return x.checkDecimalComma(step)
+}
+
+// checkDecimalComma keeps a fraction that a composite step passes on from a host that may convert it again.
+func (x *expansion) checkDecimalComma(step *recordv1.Step) error {
+	converted := slices.ContainsFunc(step.GetParents(), func(parent *recordv1.Parent) bool { return Owner(parent.GetStep()).GetDecimalComma() })
+	if !converted {
+		return nil
+	}
+	arguments := reference.Arguments(step)
+	for i, a := range Owner(step).GetArguments() {
+		if strings.Contains(a.GetGroup().GetValue(), pattern.Hole) && strings.Contains(arguments[i], ".") {
+			if err := x.planner.catalog.Entry(Owner(step)).CheckFraction(a.GetParameterType(), arguments[i]); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

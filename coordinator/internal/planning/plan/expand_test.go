@@ -239,3 +239,18 @@ func TestAStepThatBecomesACompositeStepWhileItWaits(t *testing.T) {
 	assert.Empty(t, locked[0].Bindings)
 	assert.Contains(t, locked[0].Advice.Hints[0], "Tag the scenario @lock:db")
 }
+
+func TestADecimalCommaIsPassedOnOnlyToAHostThatReadsItRight(t *testing.T) {
+	m := bank()
+	run := func() (*recordv1.Plan, error) {
+		p := &recordv1.Plan{Steps: []*recordv1.Step{{Text: "het kost 12,50", Language: "nl"}}}
+		_, err := plan.New(withSteps(t, "Step: het kost {prijs:float}\n* it costs <prijs>", m)).Run([]*recordv1.Plan{p})
+		return p, err
+	}
+	p, err := run()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"bank(12.50)"}, sent(t, p))
+	m.PlainNumbers = false
+	_, err = run()
+	assert.ErrorContains(t, err, "group of thousands")
+}
