@@ -25,6 +25,16 @@ func Preferred(tags []string) []string {
 	return teams
 }
 
+// checkPreferred refuses a preference for a team that is not there. Its steps would go to a twin, and could pass there.
+func (p *Planner) checkPreferred(scenario *recordv1.Plan) error {
+	for _, team := range Preferred(scenario.GetTags()) {
+		if len(p.catalog.Team(team).Manifests) == 0 {
+			return fmt.Errorf("the scenario is tagged %s%s, and the run has no such team", PreferTag, team)
+		}
+	}
+	return nil
+}
+
 // prefer settles an ambiguous step if exactly one of its rivals is preferred. The order of tags plays no part.
 func (p *Planner) prefer(step *recordv1.Step, preferred []string) error {
 	if len(step.GetBindings()) < 2 {

@@ -52,9 +52,9 @@ func TestABracketChoosesATeam(t *testing.T) {
 }
 
 func TestAPreferenceSettlesOnlyAmbiguousSteps(t *testing.T) {
-	c := withSteps(t, "@prefer:b\nStep: prefers\n* the status is 1", mounting("a", "only a"), mounting("b"), mounting("c"))
+	c := withSteps(t, "@prefer:b\nStep: prefers\n* the status is 1", mounting("a", "only a"), mounting("b"), mounting("c"), catalogtest.Manifest("idle", "it idles"))
 	for want, tags := range map[string][]string{
-		"|b(200)": {"@Prefer:B"}, "|a(200)": {"@prefer:a", "@prefer:x"}, "|a(200) b(200) c(200)": {"@prefer:a", "@prefer:b"},
+		"|b(200)": {"@Prefer:B"}, "|a(200)": {"@prefer:a", "@prefer:idle"}, "|a(200) b(200) c(200)": {"@prefer:a", "@prefer:b"},
 	} {
 		p, err := planned(t, c, "* the status is 200\n* only a\n* [c] the status is 2", tags...)
 		require.NoError(t, err)
@@ -85,4 +85,9 @@ func TestSharedTwinsAreNoConflict(t *testing.T) {
 	unmarked := catalogtest.New(mounting("a"), catalogtest.Manifest("b", "the status is {int}"))
 	require.Len(t, unmarked.Duplicates(), 1)
 	assert.True(t, catalog.Rivals(unmarked.Duplicates()[0][0], unmarked.Duplicates()[0][1]))
+}
+
+func TestAPreferenceForAnAbsentTeamIsRefused(t *testing.T) {
+	_, err := planned(t, catalogtest.New(mounting("a")), "* the status is 200", "@prefer:b")
+	assert.ErrorContains(t, err, "tagged @prefer:b, and the run has no such team")
 }

@@ -57,6 +57,10 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 				return nil, errors.Join(errs...)
 			}
 		}
+		if err := p.checkPreferred(s); err != nil && !reported[err.Error()] {
+			reported[err.Error()] = true
+			errs = append(errs, fmt.Errorf("%s: %w", Place(s), err))
+		}
 		manifests := p.participants(s.GetSteps())
 		after := hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags())
 		if i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return Owner(hook).GetTeam() == BuiltIn }); i > 0 {
