@@ -48,7 +48,7 @@ func (s *State) shownFreshValues() []*recordv1.FreshValue {
 		// This cannot fail: the step has been resolved from the same values.
 		value, _ := values.LookUp(r)
 		value = s.masker().Text(value)
-		shown = append(shown, &recordv1.FreshValue{Reference: r.String(), Value: named.Field(r.Path, value)})
+		shown = append(shown, &recordv1.FreshValue{Reference: r.String(), Value: named.Field(mask.KeyName(r.Path), value)})
 	}
 	return shown
 }

@@ -176,7 +176,7 @@ func (s *State) shownText() string {
 		if err != nil {
 			continue
 		}
-		if named.Field(r.Path, value) == mask.Hidden {
+		if named.Field(mask.KeyName(r.Path), value) == mask.Hidden {
 			named.Add(value)
 		}
 	}

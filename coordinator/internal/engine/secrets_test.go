@@ -57,6 +57,13 @@ func TestAValueThatANameHidesReachesLaterStepsWhole(t *testing.T) {
 	assert.JSONEq(t, `"gone"`, call.Request.Session["login"].Json)
 }
 
+func TestAPersonsCredentialIsHiddenInTheStepThatRefersToIt(t *testing.T) {
+	d := begun(t, "it pays", "it sees ${session.password.Noor}")
+	call := d.pass(engine.Answered{Result: &stepv1.Result{Changes: map[string]*stepv1.Value{"password.Noor": {Json: `"welcome"`}}}})
+	assert.Equal(t, "it sees welcome", call.Request.Step.Text)
+	assert.Equal(t, "it sees [hidden]", call.Sent.Text)
+}
+
 func TestASentenceWithANamedCredentialIsHandedOnAndNotStored(t *testing.T) {
 	d := begun(t, "it pays")
 	const sentence = "it refunds 4711081500"

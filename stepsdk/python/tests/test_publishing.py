@@ -129,6 +129,7 @@ def test_a_scenario_chooses_between_two_teams_with_one_library(work):
         """,
     )
     assert "2 passed" in work.run("stepmesh", "run")
+    work.run("stepmesh", "check")
 
     work.write("features/a.feature", "Feature: a\nScenario: No choice\nThen the response status is 200")
-    assert "ambiguous" in work.run("stepmesh", "run", status=1)
+    assert "@prefer:" in work.run("stepmesh", "run", status=1)

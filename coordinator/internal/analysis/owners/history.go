@@ -78,10 +78,13 @@ func (u *usage) readAttempt(attempt *recordv1.Attempt) {
 
 // passing counts a scenario's steps that passed the last time it ran, up to the first that did not or has been changed.
 func passing(written *recordv1.Plan, latest *recordv1.Scenario) uint32 {
-	ran := slices.DeleteFunc(slices.Clone(view.Last(latest.GetAttempts()).GetSteps()), func(s *recordv1.StepRecord) bool { return plan.IsHook(s.GetStep()) })
+	ran := view.Written(view.Last(latest.GetAttempts()).GetSteps())
+	now := view.Written(view.Planned(written))
+	passedAs := func(then, now *view.Node) bool {
+		return then.GetStatus() == recordv1.Status_STATUS_PASSED && then.GetStep().GetText() == now.GetStep().GetText()
+	}
 	n := 0
-	for n < min(len(ran), len(written.GetSteps())) &&
-		ran[n].GetStatus() == recordv1.Status_STATUS_PASSED && ran[n].GetStep().GetText() == written.GetSteps()[n].GetText() {
+	for n < min(len(ran), len(now)) && slices.EqualFunc(ran[n].Leaves(), now[n].Leaves(), passedAs) {
 		n++
 	}
 	return uint32(n)

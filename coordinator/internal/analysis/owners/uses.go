@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -68,7 +69,7 @@ func ofProject(scope *composites.Scope) []*catalog.Entry {
 	return slices.DeleteFunc(slices.Clone(scope.Entries), func(e *catalog.Entry) bool { return e.Team() != catalog.Project })
 }
 
-// count notes which patterns a scenario uses, and returns its feature. A composite step counts as the steps that it becomes, as in a run.
+// count notes which patterns a scenario uses, and returns its feature. A composite step counts as one step, as in a run.
 func (u *usage) count(part check.Part, scope *composites.Scope, x composites.Expansion) *catalogv1.Feature {
 	p := x.Plan
 	if last := len(u.features) - 1; last < 0 || u.features[last].GetFile() != p.GetUri() {
@@ -76,11 +77,13 @@ func (u *usage) count(part check.Part, scope *composites.Scope, x composites.Exp
 	}
 	feature := u.features[len(u.features)-1]
 	feature.Scenarios++
-	for _, step := range p.GetSteps() {
+	for _, written := range view.Written(view.Planned(p)) {
 		feature.Steps++
-		if plan.Owner(step) != nil {
+		if !slices.ContainsFunc(written.Leaves(), func(leaf *view.Node) bool { return plan.Owner(leaf.GetStep()) == nil }) {
 			feature.OwnedSteps++
 		}
+	}
+	for _, step := range p.GetSteps() {
 		u.countUndefined(part, scope, x, step)
 	}
 	steps := composites.Steps(p)

@@ -50,7 +50,7 @@ func TestTheStepsOfACompositeStepAreUsedByItAndByItsScenarios(t *testing.T) {
 
 	feature := o.GetFeatures()[0]
 	assert.Equal(t, []string{"bank", "post", "shop"}, feature.GetTeams())
-	assert.Equal(t, []uint32{3, 3, 2}, []uint32{feature.GetSteps(), feature.GetOwnedSteps(), feature.GetPassingSteps()})
+	assert.Equal(t, []uint32{1, 1, 0}, []uint32{feature.GetSteps(), feature.GetOwnedSteps(), feature.GetPassingSteps()})
 	require.Len(t, o.GetUndefinedSteps(), 1)
 	owed := o.GetUndefinedSteps()[0]
 	assert.Equal(t, []string{"sign <n>", "bank", "a.steps:8"}, append([]string{owed.GetText(), owed.GetOwedBy()}, owed.GetPlaces()...))
