@@ -253,7 +253,12 @@ type Manifest struct {
 	// Only such a host gets a number that was written with a decimal comma.
 	PlainNumbers bool `protobuf:"varint,9,opt,name=plain_numbers,json=plainNumbers,proto3" json:"plain_numbers,omitempty"`
 	// Composite steps that the team offers to everybody. Only the coordinator reads them.
-	StepsFiles    []*StepsFile `protobuf:"bytes,10,rep,name=steps_files,json=stepsFiles,proto3" json:"steps_files,omitempty"`
+	StepsFiles []*StepsFile `protobuf:"bytes,10,rep,name=steps_files,json=stepsFiles,proto3" json:"steps_files,omitempty"`
+	// What the team writes its steps for, which decides the code that is offered for an undefined step:
+	// "behave", "cucumber-js", "cucumber-jvm", "godog" or "messaging". Empty for Go's own SDK.
+	Runner string `protobuf:"bytes,11,opt,name=runner,proto3" json:"runner,omitempty"`
+	// Absent unless the configuration of the team's own runner leaves something out.
+	OwnSuite      *OwnSuite `protobuf:"bytes,12,opt,name=own_suite,json=ownSuite,proto3" json:"own_suite,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +363,147 @@ func (x *Manifest) GetStepsFiles() []*StepsFile {
 	return nil
 }
 
+func (x *Manifest) GetRunner() string {
+	if x != nil {
+		return x.Runner
+	}
+	return ""
+}
+
+func (x *Manifest) GetOwnSuite() *OwnSuite {
+	if x != nil {
+		return x.OwnSuite
+	}
+	return nil
+}
+
+// OwnSuite is what the team's own runner would run if it were given no arguments.
+type OwnSuite struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where that is configured, for messages, such as "behave.ini".
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// A tag expression in Cucumber's syntax. An empty one selects every scenario.
+	Tags string `protobuf:"bytes,2,opt,name=tags,proto3" json:"tags,omitempty"`
+	// Regular expressions, written as those of patterns are. If there are any, one must be found in a scenario's name.
+	Names         []string       `protobuf:"bytes,3,rep,name=names,proto3" json:"names,omitempty"`
+	Files         []*FeatureFile `protobuf:"bytes,4,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OwnSuite) Reset() {
+	*x = OwnSuite{}
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OwnSuite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OwnSuite) ProtoMessage() {}
+
+func (x *OwnSuite) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OwnSuite.ProtoReflect.Descriptor instead.
+func (*OwnSuite) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OwnSuite) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *OwnSuite) GetTags() string {
+	if x != nil {
+		return x.Tags
+	}
+	return ""
+}
+
+func (x *OwnSuite) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *OwnSuite) GetFiles() []*FeatureFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// FeatureFile is one of the team's own. It is known by its text, as the coordinator may have it under any name.
+type FeatureFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In lower-case hexadecimal: of the text as UTF-8, with no byte-order mark and no carriage returns.
+	Sha256 string `protobuf:"bytes,1,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// The configuration leaves out the whole file.
+	LeftOut       bool `protobuf:"varint,2,opt,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FeatureFile) Reset() {
+	*x = FeatureFile{}
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FeatureFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FeatureFile) ProtoMessage() {}
+
+func (x *FeatureFile) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FeatureFile.ProtoReflect.Descriptor instead.
+func (*FeatureFile) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *FeatureFile) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *FeatureFile) GetLeftOut() bool {
+	if x != nil {
+		return x.LeftOut
+	}
+	return false
+}
+
 // StepsFile is a .steps file.
 type StepsFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -370,7 +516,7 @@ type StepsFile struct {
 
 func (x *StepsFile) Reset() {
 	*x = StepsFile{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -382,7 +528,7 @@ func (x *StepsFile) String() string {
 func (*StepsFile) ProtoMessage() {}
 
 func (x *StepsFile) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -395,7 +541,7 @@ func (x *StepsFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepsFile.ProtoReflect.Descriptor instead.
 func (*StepsFile) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StepsFile) GetFile() string {
@@ -450,7 +596,7 @@ type Pattern struct {
 
 func (x *Pattern) Reset() {
 	*x = Pattern{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -462,7 +608,7 @@ func (x *Pattern) String() string {
 func (*Pattern) ProtoMessage() {}
 
 func (x *Pattern) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -475,7 +621,7 @@ func (x *Pattern) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pattern.ProtoReflect.Descriptor instead.
 func (*Pattern) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Pattern) GetId() string {
@@ -607,7 +753,7 @@ type Deprecation struct {
 
 func (x *Deprecation) Reset() {
 	*x = Deprecation{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -619,7 +765,7 @@ func (x *Deprecation) String() string {
 func (*Deprecation) ProtoMessage() {}
 
 func (x *Deprecation) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -632,7 +778,7 @@ func (x *Deprecation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deprecation.ProtoReflect.Descriptor instead.
 func (*Deprecation) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Deprecation) GetReplacement() string {
@@ -655,7 +801,7 @@ type ParameterType struct {
 
 func (x *ParameterType) Reset() {
 	*x = ParameterType{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -667,7 +813,7 @@ func (x *ParameterType) String() string {
 func (*ParameterType) ProtoMessage() {}
 
 func (x *ParameterType) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -680,7 +826,7 @@ func (x *ParameterType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParameterType.ProtoReflect.Descriptor instead.
 func (*ParameterType) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ParameterType) GetName() string {
@@ -732,7 +878,7 @@ type Hook struct {
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +890,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +903,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Hook) GetId() string {
@@ -834,7 +980,7 @@ type Location struct {
 
 func (x *Location) Reset() {
 	*x = Location{}
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +992,7 @@ func (x *Location) String() string {
 func (*Location) ProtoMessage() {}
 
 func (x *Location) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[6]
+	mi := &file_stepmesh_step_v1_manifest_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +1005,7 @@ func (x *Location) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Location.ProtoReflect.Descriptor instead.
 func (*Location) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_step_v1_manifest_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Location) GetFile() string {
@@ -880,7 +1026,7 @@ var File_stepmesh_step_v1_manifest_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\n" +
-	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xac\x03\n" +
+	"\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xfd\x03\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
 	"\acontact\x18\x02 \x01(\tR\acontact\x12\x18\n" +
@@ -894,7 +1040,17 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\rplain_numbers\x18\t \x01(\bR\fplainNumbers\x12<\n" +
 	"\vsteps_files\x18\n" +
 	" \x03(\v2\x1b.stepmesh.step.v1.StepsFileR\n" +
-	"stepsFiles\"3\n" +
+	"stepsFiles\x12\x16\n" +
+	"\x06runner\x18\v \x01(\tR\x06runner\x127\n" +
+	"\town_suite\x18\f \x01(\v2\x1a.stepmesh.step.v1.OwnSuiteR\bownSuite\"\x81\x01\n" +
+	"\bOwnSuite\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x12\n" +
+	"\x04tags\x18\x02 \x01(\tR\x04tags\x12\x14\n" +
+	"\x05names\x18\x03 \x03(\tR\x05names\x123\n" +
+	"\x05files\x18\x04 \x03(\v2\x1d.stepmesh.step.v1.FeatureFileR\x05files\"@\n" +
+	"\vFeatureFile\x12\x16\n" +
+	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x19\n" +
+	"\bleft_out\x18\x02 \x01(\bR\aleftOut\"3\n" +
 	"\tStepsFile\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"\x94\x05\n" +
@@ -975,42 +1131,46 @@ func file_stepmesh_step_v1_manifest_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_manifest_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_stepmesh_step_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_stepmesh_step_v1_manifest_proto_goTypes = []any{
 	(PatternKind)(0),            // 0: stepmesh.step.v1.PatternKind
 	(KeywordType)(0),            // 1: stepmesh.step.v1.KeywordType
 	(Need)(0),                   // 2: stepmesh.step.v1.Need
 	(HookKind)(0),               // 3: stepmesh.step.v1.HookKind
 	(*Manifest)(nil),            // 4: stepmesh.step.v1.Manifest
-	(*StepsFile)(nil),           // 5: stepmesh.step.v1.StepsFile
-	(*Pattern)(nil),             // 6: stepmesh.step.v1.Pattern
-	(*Deprecation)(nil),         // 7: stepmesh.step.v1.Deprecation
-	(*ParameterType)(nil),       // 8: stepmesh.step.v1.ParameterType
-	(*Hook)(nil),                // 9: stepmesh.step.v1.Hook
-	(*Location)(nil),            // 10: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*OwnSuite)(nil),            // 5: stepmesh.step.v1.OwnSuite
+	(*FeatureFile)(nil),         // 6: stepmesh.step.v1.FeatureFile
+	(*StepsFile)(nil),           // 7: stepmesh.step.v1.StepsFile
+	(*Pattern)(nil),             // 8: stepmesh.step.v1.Pattern
+	(*Deprecation)(nil),         // 9: stepmesh.step.v1.Deprecation
+	(*ParameterType)(nil),       // 10: stepmesh.step.v1.ParameterType
+	(*Hook)(nil),                // 11: stepmesh.step.v1.Hook
+	(*Location)(nil),            // 12: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
 }
 var file_stepmesh_step_v1_manifest_proto_depIdxs = []int32{
-	6,  // 0: stepmesh.step.v1.Manifest.patterns:type_name -> stepmesh.step.v1.Pattern
-	8,  // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
-	9,  // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
-	5,  // 3: stepmesh.step.v1.Manifest.steps_files:type_name -> stepmesh.step.v1.StepsFile
-	0,  // 4: stepmesh.step.v1.Pattern.kind:type_name -> stepmesh.step.v1.PatternKind
-	1,  // 5: stepmesh.step.v1.Pattern.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	10, // 6: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
-	11, // 7: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
-	2,  // 8: stepmesh.step.v1.Pattern.table:type_name -> stepmesh.step.v1.Need
-	2,  // 9: stepmesh.step.v1.Pattern.doc_string:type_name -> stepmesh.step.v1.Need
-	7,  // 10: stepmesh.step.v1.Pattern.deprecation:type_name -> stepmesh.step.v1.Deprecation
-	10, // 11: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
-	3,  // 12: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
-	10, // 13: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
-	11, // 14: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	8,  // 0: stepmesh.step.v1.Manifest.patterns:type_name -> stepmesh.step.v1.Pattern
+	10, // 1: stepmesh.step.v1.Manifest.parameter_types:type_name -> stepmesh.step.v1.ParameterType
+	11, // 2: stepmesh.step.v1.Manifest.hooks:type_name -> stepmesh.step.v1.Hook
+	7,  // 3: stepmesh.step.v1.Manifest.steps_files:type_name -> stepmesh.step.v1.StepsFile
+	5,  // 4: stepmesh.step.v1.Manifest.own_suite:type_name -> stepmesh.step.v1.OwnSuite
+	6,  // 5: stepmesh.step.v1.OwnSuite.files:type_name -> stepmesh.step.v1.FeatureFile
+	0,  // 6: stepmesh.step.v1.Pattern.kind:type_name -> stepmesh.step.v1.PatternKind
+	1,  // 7: stepmesh.step.v1.Pattern.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	12, // 8: stepmesh.step.v1.Pattern.location:type_name -> stepmesh.step.v1.Location
+	13, // 9: stepmesh.step.v1.Pattern.timeout:type_name -> google.protobuf.Duration
+	2,  // 10: stepmesh.step.v1.Pattern.table:type_name -> stepmesh.step.v1.Need
+	2,  // 11: stepmesh.step.v1.Pattern.doc_string:type_name -> stepmesh.step.v1.Need
+	9,  // 12: stepmesh.step.v1.Pattern.deprecation:type_name -> stepmesh.step.v1.Deprecation
+	12, // 13: stepmesh.step.v1.ParameterType.location:type_name -> stepmesh.step.v1.Location
+	3,  // 14: stepmesh.step.v1.Hook.kind:type_name -> stepmesh.step.v1.HookKind
+	12, // 15: stepmesh.step.v1.Hook.location:type_name -> stepmesh.step.v1.Location
+	13, // 16: stepmesh.step.v1.Hook.timeout:type_name -> google.protobuf.Duration
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_manifest_proto_init() }
@@ -1024,7 +1184,7 @@ func file_stepmesh_step_v1_manifest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_manifest_proto_rawDesc), len(file_stepmesh_step_v1_manifest_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x02\n\x08Manifest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontact\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12+\n\x08patterns\x18\x04 \x03(\x0b\x32\x19.stepmesh.step.v1.Pattern\x12\x38\n\x0fparameter_types\x18\x05 \x03(\x0b\x32\x1f.stepmesh.step.v1.ParameterType\x12%\n\x05hooks\x18\x06 \x03(\x0b\x32\x16.stepmesh.step.v1.Hook\x12\x13\n\x0bkeeps_state\x18\x07 \x01(\x08\x12\x16\n\x0emax_concurrent\x18\x08 \x01(\r\x12\x15\n\rplain_numbers\x18\t \x01(\x08\x12\x30\n\x0bsteps_files\x18\n \x03(\x0b\x32\x1b.stepmesh.step.v1.StepsFile\"\'\n\tStepsFile\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\xf6\x03\n\x07Pattern\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.PatternKind\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x04 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12,\n\x08location\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12\x12\n\nrepeatable\x18\x06 \x01(\x08\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12%\n\x05table\x18\x08 \x01(\x0e\x32\x16.stepmesh.step.v1.Need\x12*\n\ndoc_string\x18\t \x01(\x0e\x32\x16.stepmesh.step.v1.Need\x12\r\n\x05order\x18\n \x01(\r\x12\x13\n\x0b\x64\x65scription\x18\x0b \x01(\t\x12\x10\n\x08\x65xamples\x18\x0c \x03(\t\x12\r\n\x05needs\x18\r \x03(\t\x12\x10\n\x08provides\x18\x0e \x03(\t\x12\x32\n\x0b\x64\x65precation\x18\x0f \x01(\x0b\x32\x1d.stepmesh.step.v1.Deprecation\x12\x11\n\tyields_to\x18\x10 \x01(\t\x12\x0e\n\x06shared\x18\x11 \x01(\x08\"\"\n\x0b\x44\x65precation\x12\x13\n\x0breplacement\x18\x01 \x01(\t\"w\n\rParameterType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1b\n\x13regular_expressions\x18\x02 \x03(\t\x12,\n\x08location\x18\x03 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12\r\n\x05order\x18\x04 \x01(\r\"\xe7\x01\n\x04Hook\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.stepmesh.step.v1.HookKind\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04tags\x18\x04 \x01(\t\x12,\n\x08location\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12*\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrepeatable\x18\x07 \x01(\x08\x12\r\n\x05order\x18\x08 \x01(\r\x12\x10\n\x08provides\x18\t \x03(\t\"&\n\x08Location\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r*v\n\x0bPatternKind\x12\x1c\n\x18PATTERN_KIND_UNSPECIFIED\x10\x00\x12$\n PATTERN_KIND_CUCUMBER_EXPRESSION\x10\x01\x12#\n\x1fPATTERN_KIND_REGULAR_EXPRESSION\x10\x02*q\n\x0bKeywordType\x12\x1c\n\x18KEYWORD_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12KEYWORD_TYPE_GIVEN\x10\x01\x12\x15\n\x11KEYWORD_TYPE_WHEN\x10\x02\x12\x15\n\x11KEYWORD_TYPE_THEN\x10\x03*>\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\r\n\tNEED_NONE\x10\x01\x12\x11\n\rNEED_REQUIRED\x10\x02*\x95\x01\n\x08HookKind\x12\x19\n\x15HOOK_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14HOOK_KIND_BEFORE_RUN\x10\x01\x12\x1d\n\x19HOOK_KIND_BEFORE_SCENARIO\x10\x02\x12\x1c\n\x18HOOK_KIND_AFTER_SCENARIO\x10\x03\x12\x17\n\x13HOOK_KIND_AFTER_RUN\x10\x04\x42<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fstepmesh/step/v1/manifest.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\"\xfd\x02\n\x08Manifest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontact\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12+\n\x08patterns\x18\x04 \x03(\x0b\x32\x19.stepmesh.step.v1.Pattern\x12\x38\n\x0fparameter_types\x18\x05 \x03(\x0b\x32\x1f.stepmesh.step.v1.ParameterType\x12%\n\x05hooks\x18\x06 \x03(\x0b\x32\x16.stepmesh.step.v1.Hook\x12\x13\n\x0bkeeps_state\x18\x07 \x01(\x08\x12\x16\n\x0emax_concurrent\x18\x08 \x01(\r\x12\x15\n\rplain_numbers\x18\t \x01(\x08\x12\x30\n\x0bsteps_files\x18\n \x03(\x0b\x32\x1b.stepmesh.step.v1.StepsFile\x12\x0e\n\x06runner\x18\x0b \x01(\t\x12-\n\town_suite\x18\x0c \x01(\x0b\x32\x1a.stepmesh.step.v1.OwnSuite\"e\n\x08OwnSuite\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04tags\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x03(\t\x12,\n\x05\x66iles\x18\x04 \x03(\x0b\x32\x1d.stepmesh.step.v1.FeatureFile\"/\n\x0b\x46\x65\x61tureFile\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x10\n\x08left_out\x18\x02 \x01(\x08\"\'\n\tStepsFile\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\xf6\x03\n\x07Pattern\x12\n\n\x02id\x18\x01 \x01(\t\x12+\n\x04kind\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.PatternKind\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x04 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12,\n\x08location\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12\x12\n\nrepeatable\x18\x06 \x01(\x08\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12%\n\x05table\x18\x08 \x01(\x0e\x32\x16.stepmesh.step.v1.Need\x12*\n\ndoc_string\x18\t \x01(\x0e\x32\x16.stepmesh.step.v1.Need\x12\r\n\x05order\x18\n \x01(\r\x12\x13\n\x0b\x64\x65scription\x18\x0b \x01(\t\x12\x10\n\x08\x65xamples\x18\x0c \x03(\t\x12\r\n\x05needs\x18\r \x03(\t\x12\x10\n\x08provides\x18\x0e \x03(\t\x12\x32\n\x0b\x64\x65precation\x18\x0f \x01(\x0b\x32\x1d.stepmesh.step.v1.Deprecation\x12\x11\n\tyields_to\x18\x10 \x01(\t\x12\x0e\n\x06shared\x18\x11 \x01(\x08\"\"\n\x0b\x44\x65precation\x12\x13\n\x0breplacement\x18\x01 \x01(\t\"w\n\rParameterType\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1b\n\x13regular_expressions\x18\x02 \x03(\t\x12,\n\x08location\x18\x03 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12\r\n\x05order\x18\x04 \x01(\r\"\xe7\x01\n\x04Hook\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x04kind\x18\x02 \x01(\x0e\x32\x1a.stepmesh.step.v1.HookKind\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04tags\x18\x04 \x01(\t\x12,\n\x08location\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Location\x12*\n\x07timeout\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrepeatable\x18\x07 \x01(\x08\x12\r\n\x05order\x18\x08 \x01(\r\x12\x10\n\x08provides\x18\t \x03(\t\"&\n\x08Location\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r*v\n\x0bPatternKind\x12\x1c\n\x18PATTERN_KIND_UNSPECIFIED\x10\x00\x12$\n PATTERN_KIND_CUCUMBER_EXPRESSION\x10\x01\x12#\n\x1fPATTERN_KIND_REGULAR_EXPRESSION\x10\x02*q\n\x0bKeywordType\x12\x1c\n\x18KEYWORD_TYPE_UNSPECIFIED\x10\x00\x12\x16\n\x12KEYWORD_TYPE_GIVEN\x10\x01\x12\x15\n\x11KEYWORD_TYPE_WHEN\x10\x02\x12\x15\n\x11KEYWORD_TYPE_THEN\x10\x03*>\n\x04Need\x12\x14\n\x10NEED_UNSPECIFIED\x10\x00\x12\r\n\tNEED_NONE\x10\x01\x12\x11\n\rNEED_REQUIRED\x10\x02*\x95\x01\n\x08HookKind\x12\x19\n\x15HOOK_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14HOOK_KIND_BEFORE_RUN\x10\x01\x12\x1d\n\x19HOOK_KIND_BEFORE_SCENARIO\x10\x02\x12\x1c\n\x18HOOK_KIND_AFTER_SCENARIO\x10\x03\x12\x17\n\x13HOOK_KIND_AFTER_RUN\x10\x04\x42<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,26 +33,30 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stepmesh.step.v1.manifest_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1'
-  _globals['_PATTERNKIND']._serialized_start=1383
-  _globals['_PATTERNKIND']._serialized_end=1501
-  _globals['_KEYWORDTYPE']._serialized_start=1503
-  _globals['_KEYWORDTYPE']._serialized_end=1616
-  _globals['_NEED']._serialized_start=1618
-  _globals['_NEED']._serialized_end=1680
-  _globals['_HOOKKIND']._serialized_start=1683
-  _globals['_HOOKKIND']._serialized_end=1832
+  _globals['_PATTERNKIND']._serialized_start=1598
+  _globals['_PATTERNKIND']._serialized_end=1716
+  _globals['_KEYWORDTYPE']._serialized_start=1718
+  _globals['_KEYWORDTYPE']._serialized_end=1831
+  _globals['_NEED']._serialized_start=1833
+  _globals['_NEED']._serialized_end=1895
+  _globals['_HOOKKIND']._serialized_start=1898
+  _globals['_HOOKKIND']._serialized_end=2047
   _globals['_MANIFEST']._serialized_start=86
-  _globals['_MANIFEST']._serialized_end=404
-  _globals['_STEPSFILE']._serialized_start=406
-  _globals['_STEPSFILE']._serialized_end=445
-  _globals['_PATTERN']._serialized_start=448
-  _globals['_PATTERN']._serialized_end=950
-  _globals['_DEPRECATION']._serialized_start=952
-  _globals['_DEPRECATION']._serialized_end=986
-  _globals['_PARAMETERTYPE']._serialized_start=988
-  _globals['_PARAMETERTYPE']._serialized_end=1107
-  _globals['_HOOK']._serialized_start=1110
-  _globals['_HOOK']._serialized_end=1341
-  _globals['_LOCATION']._serialized_start=1343
-  _globals['_LOCATION']._serialized_end=1381
+  _globals['_MANIFEST']._serialized_end=467
+  _globals['_OWNSUITE']._serialized_start=469
+  _globals['_OWNSUITE']._serialized_end=570
+  _globals['_FEATUREFILE']._serialized_start=572
+  _globals['_FEATUREFILE']._serialized_end=619
+  _globals['_STEPSFILE']._serialized_start=621
+  _globals['_STEPSFILE']._serialized_end=660
+  _globals['_PATTERN']._serialized_start=663
+  _globals['_PATTERN']._serialized_end=1165
+  _globals['_DEPRECATION']._serialized_start=1167
+  _globals['_DEPRECATION']._serialized_end=1201
+  _globals['_PARAMETERTYPE']._serialized_start=1203
+  _globals['_PARAMETERTYPE']._serialized_end=1322
+  _globals['_HOOK']._serialized_start=1325
+  _globals['_HOOK']._serialized_end=1556
+  _globals['_LOCATION']._serialized_start=1558
+  _globals['_LOCATION']._serialized_end=1596
 # @@protoc_insertion_point(module_scope)

@@ -53,7 +53,7 @@ HOOK_KIND_AFTER_SCENARIO: HookKind
 HOOK_KIND_AFTER_RUN: HookKind
 
 class Manifest(_message.Message):
-    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent", "plain_numbers", "steps_files")
+    __slots__ = ("team", "contact", "version", "patterns", "parameter_types", "hooks", "keeps_state", "max_concurrent", "plain_numbers", "steps_files", "runner", "own_suite")
     TEAM_FIELD_NUMBER: _ClassVar[int]
     CONTACT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,8 @@ class Manifest(_message.Message):
     MAX_CONCURRENT_FIELD_NUMBER: _ClassVar[int]
     PLAIN_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FILES_FIELD_NUMBER: _ClassVar[int]
+    RUNNER_FIELD_NUMBER: _ClassVar[int]
+    OWN_SUITE_FIELD_NUMBER: _ClassVar[int]
     team: str
     contact: str
     version: str
@@ -74,7 +76,29 @@ class Manifest(_message.Message):
     max_concurrent: int
     plain_numbers: bool
     steps_files: _containers.RepeatedCompositeFieldContainer[StepsFile]
-    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ..., plain_numbers: _Optional[bool] = ..., steps_files: _Optional[_Iterable[_Union[StepsFile, _Mapping]]] = ...) -> None: ...
+    runner: str
+    own_suite: OwnSuite
+    def __init__(self, team: _Optional[str] = ..., contact: _Optional[str] = ..., version: _Optional[str] = ..., patterns: _Optional[_Iterable[_Union[Pattern, _Mapping]]] = ..., parameter_types: _Optional[_Iterable[_Union[ParameterType, _Mapping]]] = ..., hooks: _Optional[_Iterable[_Union[Hook, _Mapping]]] = ..., keeps_state: _Optional[bool] = ..., max_concurrent: _Optional[int] = ..., plain_numbers: _Optional[bool] = ..., steps_files: _Optional[_Iterable[_Union[StepsFile, _Mapping]]] = ..., runner: _Optional[str] = ..., own_suite: _Optional[_Union[OwnSuite, _Mapping]] = ...) -> None: ...
+
+class OwnSuite(_message.Message):
+    __slots__ = ("source", "tags", "names", "files")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    tags: str
+    names: _containers.RepeatedScalarFieldContainer[str]
+    files: _containers.RepeatedCompositeFieldContainer[FeatureFile]
+    def __init__(self, source: _Optional[str] = ..., tags: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., files: _Optional[_Iterable[_Union[FeatureFile, _Mapping]]] = ...) -> None: ...
+
+class FeatureFile(_message.Message):
+    __slots__ = ("sha256", "left_out")
+    SHA256_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    sha256: str
+    left_out: bool
+    def __init__(self, sha256: _Optional[str] = ..., left_out: _Optional[bool] = ...) -> None: ...
 
 class StepsFile(_message.Message):
     __slots__ = ("file", "text")
