@@ -66,6 +66,7 @@ func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options 
 			definitions.Reject(here, fmt.Errorf("godogsteps.Shared: %w", err))
 		}
 	}
+	definitions.Manifest().Runner = "godog"
 	definitions.Keep(m)
 	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Name: "godog", Location: here}, "godog", m.begin)
 	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, Name: "godog", Location: here}, "godog", m.end)

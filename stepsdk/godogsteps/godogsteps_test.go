@@ -105,3 +105,23 @@ func TestAValueArrivesWholeOrTheStepIsNotRun(t *testing.T) {
 	assert.Contains(t, result.GetMessage(), "the step was not run: godog does not split its text into the values `A`, `B pays C`")
 	assert.Nil(t, got)
 }
+
+func TestTheManifestNamesGodog(t *testing.T) {
+	steps, err := (*glue.Team)(mounted(func(sc *godog.ScenarioContext) { sc.Step("^it$", func() {}) })).Build()
+	require.NoError(t, err)
+	assert.Equal(t, "godog", steps.Manifest.GetRunner())
+}
+
+func TestAFailedCheckKeepsItsPercentSigns(t *testing.T) {
+	s := steptest.New(t, mounted(func(sc *godog.ScenarioContext) {
+		sc.Step(`^(\S+) is checked$`, func(ctx context.Context, value string) { godog.T(ctx).Errorf("got %s", value) })
+		sc.Step(`^a secret is checked for$`, func(ctx context.Context) {
+			godogsteps.T(ctx).Mask("made%2Fup%3Dpassword")
+			godog.T(ctx).Errorf("got %s", "made%2Fup%3Dpassword")
+		})
+	}))
+	for _, value := range []string{"5%", "a%20b%s", "100%%", "%w"} {
+		assert.Equal(t, "got "+value, s.Try(value+" is checked").Message)
+	}
+	assert.Equal(t, "got [hidden]", s.Try("a secret is checked for").Message)
+}

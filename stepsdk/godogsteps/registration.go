@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/cucumber/godog"
@@ -23,11 +24,34 @@ import (
 // learn a step's keyword, or whether a before-hook has failed before the first step
 // runs. Mount touches every such field, so a godog that has changed them stops start-up.
 
+// unsupported says that the program was built with a godog whose private field is not as expected.
+func unsupported(field string) error {
+	return fmt.Errorf("godog %s cannot be served, as its field %s has changed; use godog 0.15.1 or 0.16", godogVersion(), field)
+}
+
+func godogVersion() string {
+	const unknown = "of this version"
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return unknown
+	}
+	for _, module := range build.Deps {
+		if module.Path != "github.com/cucumber/godog" {
+			continue
+		}
+		if module.Replace != nil {
+			return module.Replace.Version + " from " + module.Replace.Path
+		}
+		return module.Version
+	}
+	return unknown
+}
+
 // field returns a settable field of the struct that a pointer points to.
 func field(pointer reflect.Value, name string) reflect.Value {
 	f := pointer.Elem().FieldByName(name)
 	if !f.IsValid() {
-		panic(errors.New("this version of godog is not supported: it has no field " + name))
+		panic(unsupported(name))
 	}
 	return reflect.NewAt(f.Type(), unsafe.Pointer(f.UnsafeAddr())).Elem()
 }
@@ -35,7 +59,10 @@ func field(pointer reflect.Value, name string) reflect.Value {
 // take returns a field's value, and leaves it zero.
 func take[V any](pointer reflect.Value, name string) V {
 	f := field(pointer, name)
-	value := f.Interface().(V)
+	value, ok := f.Interface().(V)
+	if !ok {
+		panic(unsupported(name))
+	}
 	f.SetZero()
 	return value
 }
@@ -58,6 +85,11 @@ type definition struct {
 
 func (d definition) isSame(other definition) bool {
 	return d.regex == other.regex && d.step.Keyword == other.step.Keyword
+}
+
+// source returns the place where the step was registered.
+func (d definition) source() (file string, line int) {
+	return field(d.own, "File").String(), int(field(d.own, "Line").Int())
 }
 
 // takeFrom moves what was registered with a context into the registration.
@@ -92,13 +124,13 @@ func install(sc *godog.ScenarioContext, steps []definition) {
 	}
 }
 
-// takeLog returns what godog's TestingT has logged, and clears its verdict, which would stick to every later step.
-func takeLog(t godog.TestingT) []string {
+// takeLog returns what godog's TestingT has logged, and the messages of its failed checks.
+// It clears the verdict, which would stick to every later step.
+func takeLog(t godog.TestingT) (log, failures []string) {
 	own := reflect.ValueOf(t)
 	take[bool](own, "failed")
 	take[bool](own, "skipped")
-	take[[]string](own, "failMessages")
-	return take[[]string](own, "logMessages")
+	return take[[]string](own, "logMessages"), take[[]string](own, "failMessages")
 }
 
 // list runs the suite's initializer, keeps what it registers, and returns all of a scenario's steps.
@@ -120,6 +152,9 @@ func (m *mount) list() (steps []definition, err error) {
 		ScenarioInitializer: func(sc *godog.ScenarioContext) {
 			steps = m.register(sc).steps
 			m.listed = steps
+			for _, step := range steps {
+				step.source()
+			}
 			sc.After(checkTestingT)
 		},
 		Options: oneStep(),
@@ -154,8 +189,7 @@ var keywordTypes = map[formatters.Keyword]stepv1.KeywordType{
 func (d definition) pattern(initializer any) *stepv1.Pattern {
 	function := runtime.FuncForPC(reflect.ValueOf(initializer).Pointer())
 	anchor, _ := function.FileLine(function.Entry())
-	file := field(d.own, "File").String()
-	line := int(field(d.own, "Line").Int())
+	file, line := d.source()
 	at := execution.Locate(function.Name(), file, line)
 	if relative, err := filepath.Rel(filepath.Dir(anchor), file); err == nil {
 		at.File = path.Join(path.Dir(at.GetFile()), filepath.ToSlash(relative))

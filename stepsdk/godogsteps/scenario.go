@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/cucumber/godog"
-	messages "github.com/cucumber/messages/go/v34"
 
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
@@ -41,16 +40,7 @@ type scenario struct {
 }
 
 func newScenario(described *stepv1.Scenario) *scenario {
-	pickle := &godog.Scenario{
-		Id: described.GetId(), Name: described.GetName(), Uri: described.GetUri(), Location: &messages.Location{Line: int64(described.GetLine())},
-	}
-	for _, tag := range described.GetTags() {
-		pickle.Tags = append(pickle.Tags, &messages.PickleTag{Name: tag})
-	}
-	for _, text := range described.GetTeamSteps() {
-		pickle.Steps = append(pickle.Steps, &godog.Step{Text: text})
-	}
-	return &scenario{pickle: pickle, cancel: func() {}}
+	return &scenario{pickle: newPickle(described), cancel: func() {}}
 }
 
 // bridge lets a context that lasts for the whole scenario show the current step and its span.
@@ -153,35 +143,6 @@ func checkCaptures(d definition, step *stepv1.Step) error {
 	return nil
 }
 
-var stepTypes = map[stepv1.KeywordType]messages.PickleStepType{
-	stepv1.KeywordType_KEYWORD_TYPE_UNSPECIFIED: messages.PickleStepType_UNKNOWN,
-	stepv1.KeywordType_KEYWORD_TYPE_GIVEN:       messages.PickleStepType_CONTEXT,
-	stepv1.KeywordType_KEYWORD_TYPE_WHEN:        messages.PickleStepType_ACTION,
-	stepv1.KeywordType_KEYWORD_TYPE_THEN:        messages.PickleStepType_OUTCOME,
-}
-
-func fill(own *godog.Step, step *stepv1.Step) {
-	own.Text = step.GetText()
-	own.Type = stepTypes[step.GetKeywordType()]
-	if step.GetDocString() == nil && step.GetTable() == nil {
-		return
-	}
-	own.Argument = &messages.PickleStepArgument{}
-	if doc := step.GetDocString(); doc != nil {
-		own.Argument.DocString = &godog.DocString{Content: doc.GetContent(), MediaType: doc.GetMediaType()}
-	}
-	if step.GetTable() != nil {
-		own.Argument.DataTable = &godog.Table{}
-	}
-	for _, row := range step.GetTable().GetRows() {
-		filled := &messages.PickleTableRow{}
-		for _, cell := range row.GetCells() {
-			filled.Cells = append(filled.Cells, &messages.PickleTableCell{Value: cell})
-		}
-		own.Argument.DataTable.Rows = append(own.Argument.DataTable.Rows, filled)
-	}
-}
-
 var errNotRun = errors.New("godog did not run the step")
 
 // run lets godog run one step in the scenario's context, and turns what came of it into the execution's outcome.
@@ -217,10 +178,11 @@ func (s *scenario) leave(ctx context.Context, e *execution.Execution, err error)
 	if execution.From(ctx) == nil {
 		ctx = bridge{ctx, s}
 	}
-	var log []string
+	var log, failures []string
 	if t := godog.T(s.ctx); !reflect.ValueOf(t).IsNil() {
-		log = takeLog(t)
+		log, failures = takeLog(t)
 	}
+	err = withPercentSigns(err, failures)
 	// Fatal and Fatalf leave their message in the log.
 	if err != nil && err.Error() == "fail called on TestingT" && log != nil {
 		err = errors.New(log[len(log)-1])
@@ -239,4 +201,17 @@ func (s *scenario) leave(ctx context.Context, e *execution.Execution, err error)
 	s.attached = len(attachments)
 	s.outcome = err
 	return err
+}
+
+// withPercentSigns undoes what godog 0.15 does to a single failed check: it takes the message for a format.
+// That garbles a value with a percent sign, and the coordinator would no longer know a secret in it.
+func withPercentSigns(err error, failures []string) error {
+	if err == nil || len(failures) != 1 {
+		return err
+	}
+	garbled := fmt.Errorf(failures[0], []any{}...).Error()
+	if garbled == failures[0] || !strings.Contains(err.Error(), garbled) {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), garbled, failures[0]))
 }

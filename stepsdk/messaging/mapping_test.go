@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging"
 )
 
@@ -130,4 +131,13 @@ func TestAnchorsAndMergesWorkForEveryKindOfValue(t *testing.T) {
 	r := <-b.requests
 	assert.Equal(t, "hello hello 1.10 ", r.Header.Get("A")+" "+r.Header.Get("B")+" "+r.Header.Get("C")+" "+r.Header.Get("D"))
 	assert.JSONEq(t, `{"a": "hello", "b": 2, "c": 2, "ref": "R-1"}`, r.body)
+}
+
+func TestTheManifestNamesTheMessagingTeam(t *testing.T) {
+	t.Parallel()
+	service, err := messaging.Load(edited(t))
+	require.NoError(t, err)
+	steps, err := (*glue.Team)(service.Team).Build()
+	require.NoError(t, err)
+	assert.Equal(t, "messaging", steps.Manifest.GetRunner())
 }

@@ -51,6 +51,7 @@ func Load(path string) (*Service, error) {
 		return nil, err
 	}
 	s.inbox.messages = routes(s.messages)
+	(*glue.Team)(s.Team).Manifest().Runner = "messaging"
 	(*glue.Team)(s.Team).Keep(&s.lines)
 	// Each of these runs whatever the others find, so that all the faults of a file are reported at once.
 	err = errors.Join(
