@@ -65,10 +65,13 @@ func planLate(tx *database.Tx, claim *Claim, hooks []*recordv1.Plan) error {
 		p.Ordinal = next + uint32(i)
 		p.Copy = claim.Copy
 		phase := queued
+		ticket := ""
 		if p.GetStage() == recordv1.Stage_STAGE_SET_UP {
 			phase = ready
+			// A ticket of their own could stand behind another record's, which waits for the scenario that waits for them.
+			ticket = claim.Ticket
 		}
-		if err := insertHooks(tx, run, p, phase); err != nil {
+		if err := insertHooks(tx, run, p, phase, ticket); err != nil {
 			return err
 		}
 	}
@@ -76,10 +79,10 @@ func planLate(tx *database.Tx, claim *Claim, hooks []*recordv1.Plan) error {
 }
 
 // insertHooks stores them as having woken before any scenario, so that they get the next slot.
-func insertHooks(tx *database.Tx, run *recordv1.Run, p *recordv1.Plan, phase recordv1.Phase) error {
+func insertHooks(tx *database.Tx, run *recordv1.Run, p *recordv1.Plan, phase recordv1.Phase, ticket string) error {
 	if err := runs.InsertPlans(tx, run, []*recordv1.Plan{p}); err != nil {
 		return err
 	}
-	return tx.Do(`INSERT INTO scenarios (run, ordinal, stage, phase, locks, quarantined, copy, woke) VALUES ($1, $2, $3, $4, '', 0, $5, -1)`,
-		run.GetId(), p.GetOrdinal(), p.GetStage(), phase, p.GetCopy())
+	return tx.Do(`INSERT INTO scenarios (run, ordinal, stage, phase, locks, quarantined, copy, woke, ticket) VALUES ($1, $2, $3, $4, '', 0, $5, -1, $6)`,
+		run.GetId(), p.GetOrdinal(), p.GetStage(), phase, p.GetCopy(), ticket)
 }

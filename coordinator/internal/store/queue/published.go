@@ -58,7 +58,7 @@ func (s *Published) AddHooks(run *recordv1.Run, p *recordv1.Plan) error {
 		if err != nil || planned {
 			return err
 		}
-		return insertHooks(tx, run, p, queued)
+		return insertHooks(tx, run, p, queued, "")
 	})
 }
 
