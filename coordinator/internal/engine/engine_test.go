@@ -50,6 +50,13 @@ Step: it pays and checks
 Step: it checks and pays
   * it checks
   * it pays
+Step: it was {before:word}
+  * it pays
+  * it sees <before>-${session.a}
+  * it had <before>+${session.a}
+Step: it had {both:word}
+  * it pays
+  * it sees <both>
 Step: it polls
   * within 10 seconds it checks
 Step: it sleeps

@@ -27,7 +27,7 @@ func (s *State) seed() {
 }
 
 func (s *State) values() reference.Values {
-	return reference.Values{Session: s.session, Parameters: s.run.GetParameters(), Seeded: s.seeded}
+	return reference.Values{Session: s.session, Earlier: s.earlierSessions(), Parameters: s.run.GetParameters(), Seeded: s.seeded}
 }
 
 // shownFreshValues returns those in the current step's table and doc string, each once, with secrets hidden.

@@ -38,6 +38,7 @@ type State struct {
 	withdrawals int
 	// round is nil unless "within" repeats the current step together with others.
 	round *round
+	uses  []openUse
 	// cutShort is the latest step whose own wait has been cut short.
 	cutShort *recordv1.StepRecord
 
@@ -160,6 +161,7 @@ func (s *State) applyStart(f *recordv1.AttemptStarted, at *timestamppb.Timestamp
 	s.session = map[string]*stepv1.Value{}
 	s.seeded = nil
 	s.round = nil
+	s.uses = nil
 	s.pins = map[string]*recordv1.Sent{}
 	s.moveTo(0, at)
 }
@@ -180,6 +182,7 @@ func (s *State) moveTo(cursor int, at *timestamppb.Timestamp) {
 		s.current().Reached = at
 	}
 	s.followRound()
+	s.followUses()
 }
 
 func (s *State) applyPause(f *recordv1.Paused) {

@@ -204,6 +204,7 @@ func loadRunsSpawn(r rig) {
 func lateHooks(r rig) {
 	run := r.submit(submission(2, "", ""))
 	claims := r.claim(run, 0, 1)
+	claims[0].Ticket = "held"
 	for _, claim := range claims {
 		setUp, err := r.Queue.JoinTeam(claim, "bank", []*recordv1.Plan{
 			{Stage: recordv1.Stage_STAGE_SET_UP, Name: "bank"}, {Stage: recordv1.Stage_STAGE_TEAR_DOWN, Name: "bank"},
@@ -213,6 +214,7 @@ func lateHooks(r rig) {
 	}
 	require.NoError(r, r.Queue.Commit(claims[0], queue.Change{Phase: ready}))
 	setUp := r.claim(run, 2)
+	assert.Equal(r, "held", setUp[0].Ticket, "it asks for no ticket that could wait for its scenario")
 	r.end(claims[1])
 	r.end(r.claim(run, 0)...)
 	assert.False(r, r.turn(run, noon).Finished, "the after-run hooks wait for the before-run hooks")

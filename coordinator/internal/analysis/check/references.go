@@ -6,16 +6,25 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// References returns the mistyped references in scenarios whose steps are bound.
-func References(c *catalog.Catalog, plans []*recordv1.Plan) []*catalogv1.Finding {
+// Slips returns the mistyped references in scenarios whose steps are bound, and the mistyped names and tags in the composite steps that they use.
+func Slips(c *catalog.Catalog, plans []*recordv1.Plan) []*catalogv1.Finding {
 	k := newChecker(c)
+	used := map[*catalog.Entry]bool{}
 	for _, p := range plans {
 		k.references(p)
+		for _, step := range composites.Steps(p) {
+			e := c.Entry(plan.Owner(step))
+			if e != nil && e.Composite != nil && !used[e] {
+				used[e] = true
+				k.definition(e)
+			}
+		}
 	}
 	return k.result().GetFindings()
 }

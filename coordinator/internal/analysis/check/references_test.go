@@ -20,7 +20,7 @@ func TestMistypedReferences(t *testing.T) {
 		findings := check.Check(c, chosen).GetFindings()
 		require.Equal(t, []string{"warning near-miss a.feature:3"}, summary(findings), written)
 		assert.Contains(t, findings[0].GetAdvice(), meant)
-		assert.Equal(t, summary(findings), summary(check.References(c, chosen.Plans())))
+		assert.Equal(t, summary(findings), summary(check.Slips(c, chosen.Plans())))
 	}
 	for _, fine := range []string{"${HOME}", "${RANDOM}", "${data.id}", "${env.HOME}", "${new.uuid.b}", "${date.today-1}", `\${date.getTime()}`} {
 		assert.Empty(t, check.Check(c, read(t, scenario(`it says "`+fine+`"`))).GetFindings(), fine)

@@ -171,7 +171,7 @@ func (k *checker) withNames(p *recordv1.Plan, step *recordv1.Step, declarations 
 		if declared.Argument > len(arguments) || arguments[declared.Argument-1].GetGroup().Value == nil {
 			continue
 		}
-		name := reference.Arguments(step)[declared.Argument-1]
+		name := reference.Unpinned(reference.Arguments(step)[declared.Argument-1])
 		if name == "" {
 			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{
 				Severity: Error, Kind: "key-name", Message: fmt.Sprintf("the name for the session key %q is empty", declared.Key),

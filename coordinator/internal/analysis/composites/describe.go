@@ -85,7 +85,7 @@ func named(keys []string, step *recordv1.Step) []string {
 	var all []string
 	for _, key := range keys {
 		if declared := registry.ParseKey(key); declared.Argument > 0 && declared.Argument <= len(arguments) {
-			key = declared.Key + "." + arguments[declared.Argument-1]
+			key = declared.Key + "." + reference.Unpinned(arguments[declared.Argument-1])
 		}
 		all = append(all, key)
 	}

@@ -24,10 +24,10 @@ type plannerKey struct {
 	publishers string
 }
 
-// sameSteps says whether a scenario, expanded today, has the steps that it had in a run.
+// sameSteps says whether a scenario, expanded today, has the steps that it had in a run, for the same teams and between the same hooks.
 func (g *Gate) sameSteps(now, then *recordv1.Plan, run int64) (bool, error) {
 	expanded := slices.ContainsFunc(then.GetSteps(), func(step *recordv1.Step) bool { return step.GetParents() != nil })
-	if !expanded && g.rules.Composites.Project == nil {
+	if !expanded && g.rules.Composites.Project == nil && slices.Equal(now.GetTags(), then.GetTags()) {
 		return plan.SameSteps(now, then), nil
 	}
 	planner, err := g.planner(run, publishers(then))
@@ -44,7 +44,7 @@ func (g *Gate) sameSteps(now, then *recordv1.Plan, run int64) (bool, error) {
 			return false, nil
 		}
 	}
-	return plan.SameSteps(now, then), nil
+	return plan.SameSteps(now, then) && planner.SteeredAlike(now, then.GetTags()), nil
 }
 
 func (g *Gate) planner(run int64, publishers []string) (*plan.Planner, error) {

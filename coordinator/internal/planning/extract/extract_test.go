@@ -133,6 +133,7 @@ func TestAChangeOfMeaningIsRefused(t *testing.T) {
 		"the time of a wait cannot be a parameter":                         request("a.feature", outline("after <x> days it is paid", "2"), "it takes <x>"),
 		"not for words of a team's step":                                   request("a.feature", outline("it is <x>", "paid", "late"), "it turns <x>"),
 		"its team would get other values":                                  request("a.feature", outline("these rows:\n|<x>|", `a\\"b`), `it has "<x>"`),
+		"is read before the first of the lines":                            request("a.feature", paid+">And ${session.who} is happy\n", "${session.who} pays"),
 		"the sentence needs <x> too":                                       request("a.feature", outline("<x> is happy", "Sam"), "all is well"),
 		"the lines do not have <x>":                                        request("a.feature", outline("it is paid", "Sam"), "<x> pays"),
 		"the lines do not have ${new.word}":                                request("a.feature", paid, "Noor pays ${new.word}"),

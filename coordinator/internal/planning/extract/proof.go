@@ -103,7 +103,11 @@ func compare(before, after expanded) error {
 		if i == len(after.GetSteps()) {
 			break
 		}
-		if change := difference(was, after.GetSteps()[i], after.faults); change != "" {
+		change := difference(was, after.GetSteps()[i], after.faults)
+		if change == "" && !slices.Equal(readAt(before.Plan, i), readAt(after.Plan, i)) {
+			change = "a ${session.…} in the sentence is read before the first of the lines, and those may change it. Leave it out of the sentence"
+		}
+		if change != "" {
 			return fmt.Errorf("that would change the step %q at %s: %s", was.GetText(), placeOf(before, was), change)
 		}
 	}
@@ -190,7 +194,24 @@ func data(step *recordv1.Step) []string {
 	for _, text := range texts {
 		// The same text can be escaped in more than one way.
 		punched, references := reference.Punch(text, step.GetFresh())
-		all = append(all, punched, fmt.Sprint(references))
+		all = append(all, punched, reference.Unpinned(fmt.Sprint(references)))
 	}
 	return all
+}
+
+// readAt returns, for each session reference of a step, the position of the step before which it is read.
+func readAt(p *recordv1.Plan, position int) []int {
+	step := p.GetSteps()[position]
+	var positions []int
+	for _, r := range reference.In(step) {
+		if !r.InSession() {
+			continue
+		}
+		at := position
+		for r.Depth() > 0 && r.Depth() <= len(step.GetParents()) && !p.GetSteps()[at].GetParents()[r.Depth()-1].GetFirst() {
+			at--
+		}
+		positions = append(positions, at)
+	}
+	return positions
 }

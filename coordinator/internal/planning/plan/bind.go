@@ -132,6 +132,9 @@ func (p *Planner) read(s sentence) (reading, error) {
 	if waitsByValue(clean, s.language) {
 		r.advice.Hints = append(r.advice.Hints, "A value is never read as a wait. Write the time itself.")
 	}
+	if r.wait == nil && wait.Resembles(clean, s.language) {
+		r.advice.Hints = append(r.advice.Hints, `The start looks like a wait, and cannot be read as one. Write only an amount in digits and a unit, as in "after 1.5 hours", or a time such as "at 17:30".`)
+	}
 	return r, nil
 }
 
@@ -148,7 +151,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 		}
 		return newReading(nil, own, s)
 	}
-	if w == nil && waitsByValue(text, s.language) {
+	if w == nil && (waitsByValue(text, s.language) || wait.Resembles(text, s.language)) {
 		// Any other pattern would swallow the words, and run with no wait.
 		return newReading(nil, spellingOut(whole, text), s)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -131,8 +132,15 @@ func (x *expansion) add(step *recordv1.Step, parents []*recordv1.Parent) error {
 		return nil
 	}
 	step.Parents = nil
-	use := composite.Use{Values: reference.Arguments(step), Table: step.GetTable(), DocString: step.GetDocString()}
-	return x.open(step, parents, x.planner.catalog.Entry(Owner(step)), use)
+	return x.open(step, parents, x.planner.catalog.Entry(Owner(step)), useOf(step, len(parents)+1))
+}
+
+func useOf(step *recordv1.Step, depth int) composite.Use {
+	use := composite.Use{Table: reference.PinTable(step.GetTable(), depth), DocString: reference.PinDocString(step.GetDocString(), depth)}
+	for _, value := range reference.Arguments(step) {
+		use.Values = append(use.Values, reference.Pin(value, depth))
+	}
+	return use
 }
 
 func (x *expansion) bind(step *recordv1.Step) error {
@@ -163,7 +171,38 @@ func (x *expansion) bind(step *recordv1.Step) error {
 	if err := reference.Misfit(step); err != nil {
 		return fmt.Errorf("%w: %w", ErrComposite, err)
 	}
+	if err := checkUnreadNumbers(step); err != nil {
+		return err
+	}
 	return x.checkDecimalComma(step)
+}
+
+// checkUnreadNumbers refuses a number such as 1.250 that a heading has taken as text, in a language with a decimal comma, and that becomes a fraction.
+func checkUnreadNumbers(step *recordv1.Step) error {
+	for i, value := range reference.Arguments(step) {
+		numbers := number.Find(value)
+		if !isFraction(Owner(step).GetArguments()[i]) || len(numbers) != 1 || numbers[0].Written != value {
+			continue
+		}
+		if slices.ContainsFunc(step.GetParents(), func(parent *recordv1.Parent) bool { return takesAsText(parent.GetStep(), value) }) {
+			if err := numbers[0].Doubt(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isFraction(a *stepv1.Argument) bool {
+	return slices.Contains([]string{"float", "double", "bigdecimal"}, a.GetParameterType())
+}
+
+// takesAsText says whether a step has a value that was written in it, in a language with a decimal comma, and not read as a number.
+func takesAsText(step *recordv1.Step, value string) bool {
+	return number.HasDecimalComma(step.GetLanguage()) && slices.ContainsFunc(Owner(step).GetArguments(), func(a *stepv1.Argument) bool {
+		text, _ := pattern.Text(a)
+		return text == value && !isFraction(a)
+	})
 }
 
 // checkDecimalComma keeps a fraction that a composite step passes on from a host that may convert it again.

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +56,7 @@ func sent(t *testing.T, p *recordv1.Plan) (all []string) {
 			Parameters: map[string]*stepv1.Parameter{"who": {Value: "Sam"}},
 			Session:    map[string]*stepv1.Value{"user.Sam": {Json: `{"id": 7}`}, "user.Noor": {Json: `{"id": 8}`}},
 		}
+		values.Earlier = slices.Repeat([]map[string]*stepv1.Value{values.Session}, len(step.Parents))
 		resolved, err := values.Resolve(step)
 		require.NoError(t, err)
 		var arguments []string
@@ -161,6 +163,8 @@ func TestWhatCannotBeExpandedIsRefusedWithItsChain(t *testing.T) {
 		{"Step: a\n* after 1 day it is paid", "within 5 seconds a", "this one waits"},
 		{"Step: a {n:word}\n* Noor has <n> euros", "a many", `the value "many" does not fit {int}`},
 		{"Step: a {n:word}\n* the memo is \"${session.user.<n>}\"", "a x}", "cannot be empty, or have a brace"},
+		{"Step: a {n:int}\nDann it costs <n>\n* it is paid", "a 1", `"Dann" is a keyword in German`},
+		{"Step: a {n:int}\nit costs <n>\n* it is paid", "a 1", "it has no keyword"},
 		{"@lock=db\nStep: a\n* it is paid", "a", "locks nothing"},
 		{"Step: a {n:int}\nGvien it costs <n>\nThen it is paid", "a 1", `"Gvien" is not a keyword`},
 	} {
@@ -253,4 +257,32 @@ func TestADecimalCommaIsPassedOnOnlyToAHostThatReadsItRight(t *testing.T) {
 	m.PlainNumbers = false
 	_, err = run()
 	assert.ErrorContains(t, err, "group of thousands")
+}
+
+func TestANumberThatAHeadingTakesAsTextIsNotReadInTheOtherWay(t *testing.T) {
+	run := func(text, language string) error {
+		p := &recordv1.Plan{Steps: []*recordv1.Step{{Text: text, Language: language}}}
+		_, err := plan.New(withSteps(t, "Step: pay {p}\n* it costs <p>\nStep: zahle {p:float}\n* pay <p>", bank())).Run([]*recordv1.Plan{p})
+		return err
+	}
+	require.ErrorContains(t, run("pay 1.250", "de"), "in two ways")
+	assert.NoError(t, run("pay 1.250", ""))
+	assert.NoError(t, run("zahle 1,250", "de"))
+}
+
+func TestTagsThatChooseOtherCodeSteerAScenario(t *testing.T) {
+	m := bank()
+	m.Hooks = []*stepv1.Hook{{Id: "h", Tags: "not @bare", Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO}}
+	planner := plan.New(catalogtest.New(m))
+	p := scenario(t, "* it is paid", "@prefer:bank", "@mapping:v1")
+	require.Empty(t, planner.Expand(p))
+	for tags, alike := range map[string]bool{
+		"@smoke @mapping:v1 @PREFER:bank": true,
+		"@mapping:v1":                     false,
+		"@mapping:v1 @prefer:shop":        false,
+		"@mapping:v2 @prefer:bank":        false,
+		"@mapping:v1 @prefer:bank @bare":  false,
+	} {
+		assert.Equal(t, alike, planner.SteeredAlike(p, strings.Fields(tags)), tags)
+	}
 }

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -111,4 +112,28 @@ func TestAdviceForATrailingWithin(t *testing.T) {
 		require.NoError(t, planner.Bind(step))
 		assert.Equal(t, want, step.Advice.Hints, text)
 	}
+}
+
+func TestAParameterNeverSwallowsWhatResemblesAWait(t *testing.T) {
+	planner := plan.New(catalogtest.New(catalogtest.Manifest("bank", "{} is happy", "after {int} more days it is paid")))
+	bind := func(written string) *recordv1.Step {
+		language, text, _ := strings.Cut(written, ":")
+		step := &recordv1.Step{Text: text, Language: language}
+		require.NoError(t, planner.Bind(step), written)
+		return step
+	}
+	for _, start := range []string{
+		":after 2 more days", ":after 2 dayz", ":within about two minutes", ":at half past six", ":at six o'clock", "nl:after 2 more days",
+		"de:nach weiteren 2 Tagen", "de:nach 1½ Stunden", "de:nach 1 1/2 Stunden", "de:nach 1 000 Sekunden", "de:nach 18 Uhr", "de:um sechs Uhr",
+		"nl:na ongeveer 2 dagen", "nl:na 2 à 3 dagen", "nl:om half zes", "fr:à deux heures",
+	} {
+		step := bind(start + " Noor is happy")
+		assert.Empty(t, step.Bindings, start)
+		assert.Contains(t, strings.Join(step.GetAdvice().GetHints(), " "), "looks like a wait", start)
+	}
+	for _, start := range []string{":after 3 failed logins", ":after the second try", ":after 2 tours", ":at half price", "nl:na 3 pogingen", "fr:à 18 euros", "es:a las 3 tiendas"} {
+		assert.Len(t, bind(start+" Noor is happy").Bindings, 1, start)
+	}
+	assert.Len(t, bind(":after 2 more days it is paid").Bindings, 1)
+	assert.Equal(t, "apre\u0300s 2 journe\u0301es |bank(Noor)", reading(bind("fr:apre\u0300s 2 journe\u0301es Noor is happy")))
 }

@@ -123,7 +123,9 @@ func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
 			if err := planner.Bind(step); err != nil {
 				continue
 			}
-			if step.GetBindings() != nil {
+			// A line may have several readings.
+			reported := len(errs) > 0 && errs[len(errs)-1].URI == d.URI && errs[len(errs)-1].Line == suspect.Error.Line
+			if step.GetBindings() != nil && !reported {
 				errs = append(errs, suspect.Error)
 			}
 		}

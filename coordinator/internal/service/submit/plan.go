@@ -57,7 +57,7 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	// The rest of a large selection can be collected before its steps are bound.
 	r.Selection = nil
 	plans, unplanned := plan.New(c).Run(scenarios)
-	for _, finding := range check.References(c, plans) {
+	for _, finding := range check.Slips(c, plans) {
 		finding.Severity = check.Warning
 		notify(report.Style(false).Finding(finding))
 	}

@@ -38,8 +38,30 @@ func (r *reader) checkNames(d *Definition) {
 		}
 	}
 	for _, name := range d.Names {
+		r.checkLookalikes(d, name, used[name])
 		if !used[name] {
 			d.Warnings = append(d.Warnings, r.at(d.Line, "no step has <%s>, so its value changes nothing", name))
+		}
+	}
+}
+
+// checkLookalikes refuses a parameter that is written as in its heading or in another tool, and one in a tag, which is never filled in.
+// A table or a doc string may be a template of its own, so there {name} counts only if no step has <name>.
+func (r *reader) checkLookalikes(d *Definition, name string, used bool) {
+	quoted := regexp.QuoteMeta(name)
+	lookalike := regexp.MustCompile(`<\s+` + quoted + `\s*>|<` + quoted + `:\w+>|\$?\{\{?\s*` + quoted + `(?::\w+)?\s*\}\}?`)
+	for _, step := range d.Steps {
+		texts := step.texts()
+		if used {
+			texts = texts[:1]
+		}
+		if found := lookalike.FindString(strings.Join(texts, "\n")); found != "" {
+			r.refuse(step.GetLine(), "%s would be sent as it is written. For the value, write <%s>. If it is plain text, give the parameter another name", found, name)
+		}
+	}
+	for _, tag := range d.Tags {
+		if strings.Contains(tag, "<"+name+">") {
+			r.refuse(d.Line, "the tag %s has <%s>, and a tag gets no values. Put the tag on the scenario", tag, name)
 		}
 	}
 }

@@ -102,6 +102,26 @@ func TestDescriptionsStayLegal(t *testing.T) {
 	assert.Equal(t, 8, d.Suspects[0].Error.Line)
 }
 
+func TestALineThatLooksLikeAStepIsASuspect(t *testing.T) {
+	texts := func(head, line string) (all []string) {
+		d, err := gherkin.Parse("f", head+"\n"+line+"\n* it is paid")
+		require.NoError(t, err)
+		for _, suspect := range d.Suspects {
+			all = append(all, suspect.Text)
+		}
+		return all
+	}
+	const english = "Feature:\nScenario:"
+	for _, start := range []string{"Adn ", "Give ", "Given", "1. Given ", "2) then ", "- Given ", "• And ", "Than ", "The ", "Dann ", "Étant donné ", "假如", "Btu "} {
+		assert.Contains(t, texts(english, start+"it fails"), "it fails", start)
+	}
+	assert.Contains(t, texts("# language: fr\nFonctionnalité:\nScénario:", "Lorsqu’il paie"), "il paie")
+	assert.Contains(t, texts("# language: nl\nFunctionaliteit:\nScenario:", "Then it fails"), "it fails")
+	for _, prose := range []string{"Paying a debt", "The debt is paid", "An account is open", "A debt", "I pay", "- a debt"} {
+		assert.Empty(t, texts(english, prose), prose)
+	}
+}
+
 const clean = `@a @b
 Feature: Pay
   Scenario Outline: One

@@ -93,19 +93,20 @@ type block struct {
 	line int
 	// holdsSteps says that the block is of a kind that has steps, and hasSteps that it does.
 	holdsSteps, hasSteps bool
+	composite            bool
 }
 
 func blocks(feature *messages.Feature) []block {
 	all := []block{{line: int(feature.Location.Line)}}
-	withSteps := func(at *messages.Location, steps []*messages.Step) {
-		all = append(all, block{int(at.Line), true, len(steps) > 0})
+	withSteps := func(at *messages.Location, keyword string, steps []*messages.Step) {
+		all = append(all, block{int(at.Line), true, len(steps) > 0, keyword == StepKeyword})
 	}
 	for part := range parts(feature) {
 		switch {
 		case part.background != nil:
-			withSteps(part.background.Location, part.background.Steps)
+			withSteps(part.background.Location, part.background.Keyword, part.background.Steps)
 		case part.scenario != nil:
-			withSteps(part.scenario.Location, part.scenario.Steps)
+			withSteps(part.scenario.Location, part.scenario.Keyword, part.scenario.Steps)
 			for _, examples := range part.scenario.Examples {
 				all = append(all, block{line: int(examples.Location.Line)})
 			}
@@ -130,7 +131,7 @@ func (d *Document) checkDescriptions(m *matcher) error {
 		}
 		errs = append(errs, d.checkHeadings(description, m.dialect(), b))
 		if b.holdsSteps {
-			errs = append(errs, d.checkSteps(description, m.dialect()))
+			errs = append(errs, d.checkSteps(description, m.dialect(), b))
 		}
 	}
 	return errors.Join(errs...)
@@ -153,7 +154,8 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 		if !ok {
 			continue
 		}
-		followed := i+1 == len(description) && b.hasSteps && strings.HasSuffix(s.typed, ":")
+		heading := strings.HasSuffix(s.typed, ":") || s.typed == StepKeyword && line.column == 1
+		followed := i+1 == len(description) && b.hasSteps && heading
 		if i+1 < len(description) {
 			next := description[i+1].text
 			followed = slices.ContainsFunc(dialect.StepKeywords(), func(keyword string) bool {
@@ -169,16 +171,32 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 
 // checkSteps always reports a first line that has a keyword in the wrong case. A later
 // one may be prose that happens to wrap there, so the patterns must decide.
-func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect) error {
+func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect, b block) error {
 	for i, line := range description {
 		s, ok := mistypedStep(line.text, dialect)
-		conjunction := dialect.StepKeywordType(s.keyword+" ") == messages.StepKeywordType_CONJUNCTION
-		switch {
-		case ok && s.sure && i == 0:
+		if ok && s.sure && i == 0 {
 			return d.fault(line, s)
-		case ok && !conjunction:
-			d.Suspects = append(d.Suspects, Suspect{Text: s.rest, Error: d.fault(line, s)})
+		}
+		wrapped := ok && s.typed == strings.ToLower(s.keyword) && dialect.StepKeywordType(s.keyword+" ") == messages.StepKeywordType_CONJUNCTION
+		if wrapped {
+			continue
+		}
+		for _, l := range lookalikes(line.text, dialect) {
+			d.suspect(line, l)
+		}
+		if b.composite {
+			d.suspect(line, lookalike{listMark.ReplaceAllString(line.text, ""), "this is a step, and it has no keyword; add one, or reword the line if it is only description"})
 		}
 	}
 	return nil
 }
+
+func (d *Document) suspect(line proseLine, l lookalike) {
+	known := slices.ContainsFunc(d.Suspects[max(len(d.Suspects)-maxReadings, 0):], func(s Suspect) bool { return s.Error.Line == line.number && s.Text == l.text })
+	if !known {
+		d.Suspects = append(d.Suspects, Suspect{Text: l.text, Error: &Error{URI: d.URI, Line: line.number, Column: line.column, Message: l.message}})
+	}
+}
+
+// maxReadings is more than one line has.
+const maxReadings = 20

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	freshSyntax = regexp.MustCompile(`\$\{(new|date)\.[^{}\n]+\}|\$\{(` + allSources + `)\.[^{}\n]*\$\{`)
+	freshSyntax = regexp.MustCompile(`\$\{(new|date|session@\d+)\.[^{}\n]+\}|\$\{(` + allSources + `)\.[^{}\n]*\$\{`)
 	newPath     = regexp.MustCompile(`^(word|number|uuid)(?:\..+)?$`)
 	datePath    = regexp.MustCompile(`^today([+-]\d{1,5})?$`)
 
@@ -27,7 +27,7 @@ var (
 // leastNumber gives a number 15 digits: enough not to repeat, and few enough to be exact in JSON and JavaScript.
 const leastNumber = 100_000_000_000_000
 
-// MentionsFresh says whether a step has ${new.…}, ${date.…} or one reference inside another, even behind a backslash.
+// MentionsFresh says whether a step has ${new.…}, ${date.…}, a pinned reference or one inside another, even behind a backslash.
 func MentionsFresh(step *recordv1.Step) bool {
 	return slices.ContainsFunc(texts(step), func(text string) bool { return strings.Contains(text, "${") && freshSyntax.MatchString(text) })
 }

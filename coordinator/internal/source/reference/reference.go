@@ -13,7 +13,7 @@ import (
 
 // Reference names a value, or is the hole character itself if Source is empty.
 type Reference struct {
-	// Source is "session", "param", "new" or "date".
+	// Source is "session", "param", "new" or "date". The first may be pinned.
 	Source string
 	// Path is a key, and for the session perhaps fields and indexes after it, with dots between. It may have references itself.
 	Path string
@@ -31,7 +31,7 @@ var (
 	withoutFresh = syntaxOf("session|param", 0)
 )
 
-const allSources = "session|param|new|date"
+const allSources = `session(?:@[1-9]\d?)?|param|new|date`
 
 // syntaxOf lets a path have references of its own, to some depth.
 func syntaxOf(sources string, depth int) *regexp.Regexp {

@@ -156,8 +156,8 @@ func moved(g *stepv1.Group, by int) *stepv1.Group {
 func Keys(step *recordv1.Step, known func(key string) bool) []string {
 	var keys []string
 	for _, r := range In(step) {
-		if r.Source == "session" {
-			key, _ := splitKey(r.Path, known)
+		if r.InSession() {
+			key, _ := splitKey(Unpinned(r.Path), known)
 			keys = append(keys, key)
 		}
 	}

@@ -18,7 +18,9 @@ const maxFilledBytes = 8 << 20
 
 // Values is what references are looked up in, for one step.
 type Values struct {
-	Session    map[string]*stepv1.Value
+	Session map[string]*stepv1.Value
+	// Earlier holds the session as it was when each of the step's parents began.
+	Earlier    []map[string]*stepv1.Value
 	Parameters map[string]*stepv1.Parameter
 	Seeded     *recordv1.Seeded
 	// Reads gathers the session keys that were looked up.
@@ -65,14 +67,24 @@ func (v *Values) LookUp(r Reference) (string, error) {
 		}
 		return "", missing("the run has no parameter", r.Path, v.Parameters)
 	}
-	key, fields := splitKey(r.Path, func(key string) bool { return v.Session[key] != nil })
-	if v.Session[key] == nil {
-		return "", missing("the session has no key", key, v.Session)
+	if r.Depth() == 0 {
+		return v.lookUpKey(v.Session, r.Path, "the session has no key")
+	}
+	if r.Depth() > len(v.Earlier) {
+		return "", fmt.Errorf("the step is not that deep in composite steps; write %s", Unpinned(r.String()))
+	}
+	return v.lookUpKey(v.Earlier[r.Depth()-1], r.Path, "when the composite step began, the session had no key")
+}
+
+func (v *Values) lookUpKey(session map[string]*stepv1.Value, path, absent string) (string, error) {
+	key, fields := splitKey(path, func(key string) bool { return session[key] != nil })
+	if session[key] == nil {
+		return "", missing(absent, key, session)
 	}
 	if !slices.Contains(v.Reads, key) {
 		v.Reads = append(v.Reads, key)
 	}
-	return descend(json.RawMessage(v.Session[key].GetJson()), key, fields)
+	return descend(json.RawMessage(session[key].GetJson()), key, fields)
 }
 
 // splitKey parts a session path into its key and the fields below it. A key may have

@@ -17,6 +17,8 @@ type words struct {
 	noon, midnight string
 	// shifts change the time of day that they follow, and are refused.
 	shifts string
+	// spoken holds the words that start a time such as "half zes", which is not read.
+	spoken string
 }
 
 var tables = []words{
@@ -28,8 +30,8 @@ var tables = []words{
 			"seconds":      "seconde, seconden, secondes, sec., s",
 			"minutes":      "minuut, minuten, min.",
 			"hours":        "uur, uren, u, h",
-			"days":         "dag, dagen, etmaal, etmalen, kalenderdagen",
-			"weeks":        "weken",
+			"days":         "dag, dagen, dgn, etmaal, etmalen, kalenderdagen",
+			"weeks":        "weken, wkn",
 			"a":            "een, één",
 			"and":          "en",
 			"and a half":   "en een half",
@@ -39,7 +41,7 @@ var tables = []words{
 			"workdays": "werkdag, werkdagen, werkuren",
 		},
 		afterHour: "uur, u, h", dottedClock: true, midnight: "middernacht",
-		shifts: "'s ochtends, 's morgens, 's middags, 's avonds, 's nachts",
+		shifts: "'s ochtends, 's morgens, 's middags, 's avonds, 's nachts", spoken: "half, kwart",
 	},
 	{
 		code: "de", name: "German",
@@ -60,7 +62,7 @@ var tables = []words{
 			"workdays": "werktag, werktage, werktagen, arbeitstag, arbeitstage, arbeitstagen, bankarbeitstagen",
 		},
 		afterHour: "uhr, h", dottedClock: true, noon: "mittag", midnight: "mitternacht",
-		shifts: "morgens, vormittags, mittags, nachmittags, abends, nachts, mez, mesz",
+		shifts: "morgens, vormittags, mittags, nachmittags, abends, nachts, mez, mesz", spoken: "halb, viertel, dreiviertel",
 	},
 	{
 		code: "fr", name: "French",

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 )
 
@@ -83,9 +85,10 @@ func split(list string) []string {
 	return strings.Split(list, ", ")
 }
 
-// spelt returns a regular expression for a phrase, with either apostrophe and any number of spaces.
+// spelt returns a regular expression for a phrase, with either apostrophe, any number of spaces, and accents as characters of their own.
 func spelt(phrase string) string {
-	return strings.NewReplacer("'", "['’]", " ", `\s+`).Replace(regexp.QuoteMeta(phrase))
+	forms := slices.Compact([]string{regexp.QuoteMeta(phrase), regexp.QuoteMeta(norm.NFD.String(phrase))})
+	return "(?:" + strings.NewReplacer("'", "['’]", " ", `\s+`).Replace(strings.Join(forms, "|")) + ")"
 }
 
 // anyOf returns a regular expression for the phrases of a list. For an empty list it matches nothing.
@@ -105,7 +108,7 @@ func (p phrases) translate(t *translation) string {
 	}
 	written := strings.Join(found[1:], "")
 	phrase := strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(written, "’", "'"))), " ")
-	english := p.english[phrase]
+	english := p.english[norm.NFC.String(phrase)]
 	if english == "" {
 		return ""
 	}
@@ -204,7 +207,7 @@ var (
 	// compact is a length such as 1h30m, which is the same in every language.
 	compact         = regexp.MustCompile(`(?i)^((?:\d+(?:ms|[smhdw]))+)` + wordEnd)
 	hoursAndMinutes = regexp.MustCompile(`(?i)^((\d+) ?[hu] ?([0-5]\d)(?: ?min)?)` + wordEnd)
-	piece           = regexp.MustCompile(`(?s)^(?:\d+(?:[.,]\d+)*|[\pL'’-]+|.)`)
+	piece           = regexp.MustCompile(`(?s)^(?:\d+(?:[.,]\d+)*|[\pL\pM'’-]+|.)`)
 )
 
 // maxLength is far more bytes than a wait has, and spares the translation of a long step.
