@@ -9,6 +9,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // advance returns the next effect, or records a fact and returns nil.
@@ -48,7 +49,16 @@ func (s *State) advanceStep() Effect {
 	if s.now.Before(pause.Until) {
 		return pause
 	}
-	return Route{Position: s.Position(), Environment: s.run.GetEnvironment(), Pin: s.pins[s.owner().GetTeam()]}
+	return Route{Position: s.Position(), Environment: s.run.GetEnvironment(), Pin: s.pin()}
+}
+
+// pin returns where the current step must go, or nil if any instance may have it.
+func (s *State) pin() *recordv1.Sent {
+	instance := s.owner().GetInstance()
+	if instance == nil {
+		return s.pins[s.owner().GetTeam()]
+	}
+	return &recordv1.Sent{Address: instance.GetAddress(), Execution: &stepv1.Execution{StartupId: instance.GetStartupId()}, KeepsState: true}
 }
 
 // stopping says whether the run is cancelled and the current step is not clean-up.

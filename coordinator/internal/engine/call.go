@@ -38,6 +38,7 @@ func (s *State) resolve() error {
 	if err != nil {
 		return errors.New(s.masker().Text(err.Error()))
 	}
+	step.Line = ownLine(whole)
 	s.resolved = resolved{step, values.Reads}
 	return nil
 }
@@ -75,6 +76,7 @@ func (s *State) call() Call {
 	}
 	return Call{
 		Team: s.owner().GetTeam(), Sent: sent, PassBy: passBy, CleanUp: plan.IsCleanUp(s.steps[s.cursor]),
+		ReadsFeature: s.owner().GetReadsFeature(),
 		Request: &stepv1.ExecuteRequest{
 			Execution: sent.GetExecution(), Environment: s.run.GetEnvironment(), DefinitionId: s.owner().GetDefinitionId(),
 			Step: s.resolved.step, Scenario: s.describe(), Session: maps.Clone(s.session), Parameters: s.run.GetParameters(),
@@ -104,7 +106,8 @@ func (s *State) describe() *stepv1.Scenario {
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
-		Failed: s.hasFailed(),
+		Failed: s.hasFailed(), RunId: s.run.GetUid(), Ordinal: p.GetOrdinal(),
+		MayRetry: len(s.scenario.GetAttempts()) <= int(s.run.GetRetry()),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
 		return scenario
@@ -112,7 +115,39 @@ func (s *State) describe() *stepv1.Scenario {
 	for _, step := range s.steps {
 		if !plan.IsHook(step) && plan.Owner(step).GetTeam() == team {
 			scenario.TeamSteps = append(scenario.TeamSteps, step.GetText())
+			scenario.WrittenSteps = append(scenario.WrittenSteps, &stepv1.WrittenStep{
+				Text: step.GetText(), KeywordType: step.GetKeywordType(), Line: ownLine(step), DefinitionId: plan.Owner(step).GetDefinitionId(),
+			})
 		}
 	}
+	if p.GetStage() == recordv1.Stage_STAGE_SCENARIOS {
+		scenario.Feature, scenario.Rule = s.describeFeature()
+	}
 	return scenario
+}
+
+// describeFeature leaves the feature's text to the runner.
+func (s *State) describeFeature() (*stepv1.Feature, *stepv1.Rule) {
+	p := s.scenario.GetPlan()
+	counts := s.owner()
+	if s.run.GetLoad() != nil {
+		// Its scenarios come round again.
+		counts = nil
+	}
+	feature := &stepv1.Feature{Name: p.GetFeature(), Scenarios: counts.GetFeatureScenarios()}
+	if i := slices.IndexFunc(p.GetSteps(), func(step *recordv1.Step) bool { return !plan.IsHook(step) }); i >= 0 {
+		feature.Language = plan.Written(p.GetSteps()[i]).GetLanguage()
+	}
+	if p.GetRule() == nil {
+		return feature, nil
+	}
+	return feature, &stepv1.Rule{Name: p.GetRule().GetName(), Line: p.GetRule().GetLine(), Scenarios: counts.GetRuleScenarios()}
+}
+
+// ownLine returns 0 for a step that the feature does not have as it is sent.
+func ownLine(step *recordv1.Step) uint32 {
+	if step.GetParents() != nil || step.GetDelegate() != "" {
+		return 0
+	}
+	return step.GetLine()
 }

@@ -92,6 +92,8 @@ type Call struct {
 	First bool
 	// CleanUp says that cancelling the run does not stop this execution.
 	CleanUp bool
+	// ReadsFeature says that the request still lacks the text of its feature.
+	ReadsFeature bool
 	// PassBy, unless it is zero, is when the handler must have ended for a pass to count.
 	PassBy time.Time
 }

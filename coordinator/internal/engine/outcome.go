@@ -52,6 +52,11 @@ func (s *State) answered(e Answered) {
 		}
 	}
 	answer := &recordv1.Answered{Result: result, Applied: true}
+	if result.GetRunHold() != nil {
+		sent := s.outstanding.GetSent()
+		instance := &recordv1.Instance{Address: sent.GetAddress(), StartupId: sent.GetExecution().GetStartupId()}
+		answer.Holder = &recordv1.Holder{Team: s.owner().GetTeam(), Instance: instance}
+	}
 	late := false
 	if s.within() != nil {
 		answer.Timing = s.timing(e)

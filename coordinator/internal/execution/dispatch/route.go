@@ -160,6 +160,9 @@ func (r *router) stateLost(alive bool, unreachable error) (engine.Event, *Obstac
 	}
 	verdict := engine.Unroutable{Status: recordv1.Status_STATUS_STATE_LOST, Reason: fmt.Sprintf(
 		"team %s keeps a scenario's state in its process, and the one that held this scenario, at %s, %s", r.team.Name, address, what)}
+	if r.owner.GetInstance() != nil {
+		verdict.Reason = fmt.Sprintf("the process of team %s at %s had something of this run to clean up or to report, and %s", r.team.Name, address, what)
+	}
 	if unreachable == nil {
 		return verdict, nil
 	}

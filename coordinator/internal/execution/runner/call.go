@@ -24,6 +24,9 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if err := w.hideSetUpSecrets(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.addFeatureText(ctx, call); err != nil {
+		return nil, err
+	}
 	confirmed, err := w.confirmLocks(ctx)
 	if !confirmed {
 		return nil, err
@@ -42,6 +45,7 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	}
 	w.logged.addLines(answer.Result, call.Request.GetTraceparent())
 	w.unheard = call.Sent
+	w.features.noteDelivered(call)
 	answer = w.delegate(ctx, answer)
 	if answer.Refusal != "" && ctx.Err() != nil {
 		// A start that was interrupted says nothing about the step. The instance keeps its result for the next claim.

@@ -54,6 +54,7 @@ type Job struct {
 	claims    atomic.Int32
 	blockers  blockers
 	setUp     *setUpSecrets
+	features  featureTexts
 }
 
 // ScenarioLabel is the profiler's label that a worker's context has, with the value RUN/ORDINAL.

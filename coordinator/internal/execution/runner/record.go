@@ -23,6 +23,7 @@ type Record struct {
 	Coordinators Coordinators
 	Journal      Journal
 	Spans        Spans
+	Runs         Runs
 	// Now reads the clock that all coordinators share.
 	Now func() time.Time
 }
@@ -31,7 +32,7 @@ type Record struct {
 func RecordOf(s *store.Store) Record {
 	return Record{
 		Queue: s.Queue, Waits: s.Waits, Seats: s.Seats, Overruns: s.Overruns, Tickets: s.Tickets,
-		Coordinators: s.Coordinators, Journal: s.Journal, Spans: s.Spans, Now: s.Now,
+		Coordinators: s.Coordinators, Journal: s.Journal, Spans: s.Spans, Runs: s.Runs, Now: s.Now,
 	}
 }
 
@@ -83,6 +84,12 @@ type Coordinators interface {
 // Journal reads a scenario with all of its evidence.
 type Journal interface {
 	Scenario(ctx context.Context, run int64, ordinal uint32) (*recordv1.Scenario, error)
+	HoldingInstances(ctx context.Context, run int64, copyNumber uint32, team string) ([]*recordv1.Instance, error)
+}
+
+// Runs has the files that a run was frozen with.
+type Runs interface {
+	Sources(ctx context.Context, run int64) ([]*recordv1.Source, error)
 }
 
 // Spans knows what the before-run hooks of a run have masked.

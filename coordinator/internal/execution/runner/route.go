@@ -16,6 +16,9 @@ import (
 
 // route waits until the step may be sent, or is given up. It returns no event if ctx ends.
 func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, error) {
+	if plan.NeedsInstances(route.Ahead[0]) {
+		return w.findHolders(ctx, route)
+	}
 	event, err := w.waitForTurn(ctx, route)
 	if err != nil || ctx.Err() != nil {
 		return nil, err

@@ -64,7 +64,7 @@ type record struct{ *coordinator }
 
 func (c *coordinator) record() runner.Record {
 	r := record{c}
-	return runner.Record{Queue: r, Waits: r, Seats: r, Overruns: r, Tickets: r, Coordinators: r, Journal: r, Spans: r, Now: c.store.Now}
+	return runner.Record{Queue: r, Waits: r, Seats: r, Overruns: r, Tickets: r, Coordinators: r, Journal: r, Spans: r, Runs: r, Now: c.store.Now}
 }
 
 func placeOf(claim *queue.Claim) place { return place{claim.Run, claim.Ordinal} }
@@ -224,6 +224,18 @@ func (r record) Reap(ctx context.Context) (int64, error) {
 func (r record) Scenario(ctx context.Context, run int64, ordinal uint32) (*recordv1.Scenario, error) {
 	return ask(r.coordinator, fmt.Sprint("read ", place{run, ordinal}), atPoll, func() (*recordv1.Scenario, error) {
 		return r.store.Journal.Scenario(context.WithoutCancel(ctx), run, ordinal)
+	})
+}
+
+func (r record) HoldingInstances(ctx context.Context, run int64, copyNumber uint32, team string) ([]*recordv1.Instance, error) {
+	return ask(r.coordinator, fmt.Sprint("find who holds run ", run), atPoll, func() ([]*recordv1.Instance, error) {
+		return r.store.Journal.HoldingInstances(context.WithoutCancel(ctx), run, copyNumber, team)
+	})
+}
+
+func (r record) Sources(ctx context.Context, run int64) ([]*recordv1.Source, error) {
+	return ask(r.coordinator, fmt.Sprint("read sources of run ", run), atPoll, func() ([]*recordv1.Source, error) {
+		return r.store.Runs.Sources(context.WithoutCancel(ctx), run)
 	})
 }
 

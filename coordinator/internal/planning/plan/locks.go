@@ -20,7 +20,13 @@ func LocksOf(p *recordv1.Plan) Locks {
 	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return Owner(step).GetTeam() == BuiltIn }) {
 		return Exclusive
 	}
-	return locksIn(p.GetTags())
+	tags := slices.Clip(p.GetTags())
+	for _, step := range p.GetSteps() {
+		if name := Owner(step).GetLock(); name != "" {
+			tags = append(tags, lockTag+name)
+		}
+	}
+	return locksIn(tags)
 }
 
 // locksIn reads @lock:NAME and @exclusive, in any letter case.

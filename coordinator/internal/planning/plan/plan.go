@@ -70,6 +70,7 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 		s.Steps = slices.Concat(hooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, s.GetTags()), s.GetSteps(), after)
 		maps.Copy(taking, manifests)
 	}
+	countSiblings(scenarios)
 	plans := slices.Concat(
 		runHooks(taking, stepv1.HookKind_HOOK_KIND_BEFORE_RUN, recordv1.Stage_STAGE_SET_UP), scenarios,
 		runHooks(taking, stepv1.HookKind_HOOK_KIND_AFTER_RUN, recordv1.Stage_STAGE_TEAR_DOWN))
@@ -137,6 +138,8 @@ func hooks(manifests map[string]*registry.Manifest, kind stepv1.HookKind, scenar
 				steps = append(steps, &recordv1.Step{Hook: kind, Text: h.GetName(), Bindings: []*recordv1.Binding{{
 					Team: team, DefinitionId: h.GetId(), Pattern: h.GetTags(), Location: h.GetLocation(),
 					Repeatable: h.GetRepeatable(), Timeout: h.GetTimeout(),
+					Lock: h.GetLock(), ReadsFeature: h.GetReadsFeature(),
+					PerInstance: h.GetPerInstance() && kind == stepv1.HookKind_HOOK_KIND_AFTER_RUN,
 				}}})
 			}
 		}

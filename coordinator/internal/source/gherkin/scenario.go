@@ -43,6 +43,9 @@ func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
 			Stage: recordv1.Stage_STAGE_SCENARIOS, Key: s.key(seen), Uri: d.URI, Line: uint32(pickle.Location.Line),
 			Pickle: uint32(i), Feature: s.feature.Name, Name: pickle.Name,
 		}
+		if s.Rule != nil {
+			s.Plan.Rule = &stepv1.Rule{Name: s.Rule.Name, Line: uint32(s.Rule.Location.Line)}
+		}
 		for _, tag := range pickle.Tags {
 			s.Plan.Tags = append(s.Plan.Tags, tag.Name)
 		}

@@ -98,7 +98,9 @@ type Plan struct {
 	// As it stood when the run was submitted.
 	Quarantine *Quarantine `protobuf:"bytes,11,opt,name=quarantine,proto3" json:"quarantine,omitempty"`
 	// In a run with several copies of its environment: the one that it has, from 1. A scenario gets one when it begins.
-	Copy          uint32 `protobuf:"varint,12,opt,name=copy,proto3" json:"copy,omitempty"`
+	Copy uint32 `protobuf:"varint,12,opt,name=copy,proto3" json:"copy,omitempty"`
+	// Absent outside a rule. Its count of scenarios is not set.
+	Rule          *v1.Rule `protobuf:"bytes,30,opt,name=rule,proto3" json:"rule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -215,6 +217,13 @@ func (x *Plan) GetCopy() uint32 {
 		return x.Copy
 	}
 	return 0
+}
+
+func (x *Plan) GetRule() *v1.Rule {
+	if x != nil {
+		return x.Rule
+	}
+	return nil
 }
 
 // Quarantine keeps a scenario from failing its run. It still runs, and is shown.
@@ -859,7 +868,16 @@ type Binding struct {
 	// An argument was written with a decimal comma, so only a host with plain_numbers may get the step.
 	DecimalComma bool `protobuf:"varint,12,opt,name=decimal_comma,json=decimalComma,proto3" json:"decimal_comma,omitempty"`
 	// The pattern is that of a composite step.
-	Composite     bool `protobuf:"varint,13,opt,name=composite,proto3" json:"composite,omitempty"`
+	Composite bool `protobuf:"varint,13,opt,name=composite,proto3" json:"composite,omitempty"`
+	// As in the manifest's hook.
+	Lock         string `protobuf:"bytes,30,opt,name=lock,proto3" json:"lock,omitempty"`
+	ReadsFeature bool   `protobuf:"varint,31,opt,name=reads_feature,json=readsFeature,proto3" json:"reads_feature,omitempty"`
+	PerInstance  bool   `protobuf:"varint,32,opt,name=per_instance,json=perInstance,proto3" json:"per_instance,omitempty"`
+	// With reads_feature: how many scenarios of the feature and of the rule were planned with this hook.
+	FeatureScenarios uint32 `protobuf:"varint,33,opt,name=feature_scenarios,json=featureScenarios,proto3" json:"feature_scenarios,omitempty"`
+	RuleScenarios    uint32 `protobuf:"varint,34,opt,name=rule_scenarios,json=ruleScenarios,proto3" json:"rule_scenarios,omitempty"`
+	// With per_instance: the one that gets the hook, once that is known.
+	Instance      *Instance `protobuf:"bytes,35,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -985,6 +1003,101 @@ func (x *Binding) GetComposite() bool {
 	return false
 }
 
+func (x *Binding) GetLock() string {
+	if x != nil {
+		return x.Lock
+	}
+	return ""
+}
+
+func (x *Binding) GetReadsFeature() bool {
+	if x != nil {
+		return x.ReadsFeature
+	}
+	return false
+}
+
+func (x *Binding) GetPerInstance() bool {
+	if x != nil {
+		return x.PerInstance
+	}
+	return false
+}
+
+func (x *Binding) GetFeatureScenarios() uint32 {
+	if x != nil {
+		return x.FeatureScenarios
+	}
+	return 0
+}
+
+func (x *Binding) GetRuleScenarios() uint32 {
+	if x != nil {
+		return x.RuleScenarios
+	}
+	return 0
+}
+
+func (x *Binding) GetInstance() *Instance {
+	if x != nil {
+		return x.Instance
+	}
+	return nil
+}
+
+// Instance is one process of a team.
+type Instance struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Address       string                 `protobuf:"bytes,1,opt,name=address,proto3" json:"address,omitempty"`
+	StartupId     string                 `protobuf:"bytes,2,opt,name=startup_id,json=startupId,proto3" json:"startup_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Instance) Reset() {
+	*x = Instance{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Instance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Instance) ProtoMessage() {}
+
+func (x *Instance) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Instance.ProtoReflect.Descriptor instead.
+func (*Instance) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Instance) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *Instance) GetStartupId() string {
+	if x != nil {
+		return x.StartupId
+	}
+	return ""
+}
+
 type Advice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The patterns that come nearest.
@@ -996,7 +1109,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1121,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1134,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -1042,7 +1155,7 @@ var File_stepmesh_record_v1_plan_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\xe7\x02\n" +
+	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\x93\x03\n" +
 	"\x04Plan\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12/\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.StageR\x05stage\x12\x10\n" +
@@ -1058,7 +1171,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
 	"quarantine\x18\v \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
 	"quarantine\x12\x12\n" +
-	"\x04copy\x18\f \x01(\rR\x04copy\"f\n" +
+	"\x04copy\x18\f \x01(\rR\x04copy\x12*\n" +
+	"\x04rule\x18\x1e \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\"f\n" +
 	"\n" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
@@ -1108,7 +1222,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xf2\x03\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xdc\x05\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -1125,7 +1239,17 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	" \x03(\tR\x0fargumentRegexes\x12\x18\n" +
 	"\aversion\x18\v \x01(\tR\aversion\x12#\n" +
 	"\rdecimal_comma\x18\f \x01(\bR\fdecimalComma\x12\x1c\n" +
-	"\tcomposite\x18\r \x01(\bR\tcomposite\"U\n" +
+	"\tcomposite\x18\r \x01(\bR\tcomposite\x12\x12\n" +
+	"\x04lock\x18\x1e \x01(\tR\x04lock\x12#\n" +
+	"\rreads_feature\x18\x1f \x01(\bR\freadsFeature\x12!\n" +
+	"\fper_instance\x18  \x01(\bR\vperInstance\x12+\n" +
+	"\x11feature_scenarios\x18! \x01(\rR\x10featureScenarios\x12%\n" +
+	"\x0erule_scenarios\x18\" \x01(\rR\rruleScenarios\x128\n" +
+	"\binstance\x18# \x01(\v2\x1c.stepmesh.record.v1.InstanceR\binstance\"C\n" +
+	"\bInstance\x12\x18\n" +
+	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x1d\n" +
+	"\n" +
+	"startup_id\x18\x02 \x01(\tR\tstartupId\"U\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
 	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +
@@ -1148,7 +1272,7 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
@@ -1160,48 +1284,52 @@ var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(*Wait)(nil),                  // 7: stepmesh.record.v1.Wait
 	(*ClockTime)(nil),             // 8: stepmesh.record.v1.ClockTime
 	(*Binding)(nil),               // 9: stepmesh.record.v1.Binding
-	(*Advice)(nil),                // 10: stepmesh.record.v1.Advice
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 12: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 13: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 14: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 15: stepmesh.step.v1.DocString
-	(*v1.Location)(nil),           // 16: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 18: stepmesh.step.v1.PatternKind
-	(*v1.Argument)(nil),           // 19: stepmesh.step.v1.Argument
+	(*Instance)(nil),              // 10: stepmesh.record.v1.Instance
+	(*Advice)(nil),                // 11: stepmesh.record.v1.Advice
+	(*v1.Rule)(nil),               // 12: stepmesh.step.v1.Rule
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 14: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 15: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 16: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 17: stepmesh.step.v1.DocString
+	(*v1.Location)(nil),           // 18: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 20: stepmesh.step.v1.PatternKind
+	(*v1.Argument)(nil),           // 21: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	11, // 3: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	12, // 4: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	13, // 5: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	14, // 6: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	15, // 7: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	7,  // 8: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	9,  // 9: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	10, // 10: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
-	6,  // 11: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
-	6,  // 12: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
-	4,  // 13: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
-	5,  // 14: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
-	3,  // 15: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
-	16, // 16: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
-	17, // 17: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	8,  // 18: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	17, // 19: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	18, // 20: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	16, // 21: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	19, // 22: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	17, // 23: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	9,  // 24: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	12, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
+	13, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	14, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	15, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	16, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	17, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	7,  // 9: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
+	9,  // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	11, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	6,  // 12: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
+	6,  // 13: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
+	4,  // 14: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
+	5,  // 15: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
+	3,  // 16: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
+	18, // 17: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
+	19, // 18: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	8,  // 19: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	19, // 20: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	20, // 21: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	18, // 22: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	21, // 23: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	19, // 24: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	10, // 25: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
+	9,  // 26: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -1220,7 +1348,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

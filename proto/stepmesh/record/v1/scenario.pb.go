@@ -1363,7 +1363,9 @@ type Answered struct {
 	// The result's changes became part of the session.
 	Applied bool `protobuf:"varint,2,opt,name=applied,proto3" json:"applied,omitempty"`
 	// For a step with "within".
-	Timing        *Timing `protobuf:"bytes,3,opt,name=timing,proto3" json:"timing,omitempty"`
+	Timing *Timing `protobuf:"bytes,3,opt,name=timing,proto3" json:"timing,omitempty"`
+	// Present if the result has a run_hold.
+	Holder        *Holder `protobuf:"bytes,10,opt,name=holder,proto3" json:"holder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1419,6 +1421,66 @@ func (x *Answered) GetTiming() *Timing {
 	return nil
 }
 
+func (x *Answered) GetHolder() *Holder {
+	if x != nil {
+		return x.Holder
+	}
+	return nil
+}
+
+// Holder is who has given a RunHold.
+type Holder struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Team          string                 `protobuf:"bytes,1,opt,name=team,proto3" json:"team,omitempty"`
+	Instance      *Instance              `protobuf:"bytes,2,opt,name=instance,proto3" json:"instance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holder) Reset() {
+	*x = Holder{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holder) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holder) ProtoMessage() {}
+
+func (x *Holder) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holder.ProtoReflect.Descriptor instead.
+func (*Holder) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Holder) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Holder) GetInstance() *Instance {
+	if x != nil {
+		return x.Instance
+	}
+	return nil
+}
+
 // Lost says that nobody can tell what became of the outstanding execution.
 type Lost struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1430,7 +1492,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1442,7 +1504,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1455,7 +1517,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1475,7 +1537,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1487,7 +1549,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1500,7 +1562,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1528,7 +1590,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1540,7 +1602,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1553,7 +1615,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -1584,7 +1646,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1658,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1671,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -1728,11 +1790,16 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value\">\n" +
 	"\tWithdrawn\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x19\n" +
-	"\bid_spent\x18\x02 \x01(\bR\aidSpent\"\x8a\x01\n" +
+	"\bid_spent\x18\x02 \x01(\bR\aidSpent\"\xbe\x01\n" +
 	"\bAnswered\x120\n" +
 	"\x06result\x18\x01 \x01(\v2\x18.stepmesh.step.v1.ResultR\x06result\x12\x18\n" +
 	"\aapplied\x18\x02 \x01(\bR\aapplied\x122\n" +
-	"\x06timing\x18\x03 \x01(\v2\x1a.stepmesh.record.v1.TimingR\x06timing\"$\n" +
+	"\x06timing\x18\x03 \x01(\v2\x1a.stepmesh.record.v1.TimingR\x06timing\x122\n" +
+	"\x06holder\x18\n" +
+	" \x01(\v2\x1a.stepmesh.record.v1.HolderR\x06holder\"V\n" +
+	"\x06Holder\x12\x12\n" +
+	"\x04team\x18\x01 \x01(\tR\x04team\x128\n" +
+	"\binstance\x18\x02 \x01(\v2\x1c.stepmesh.record.v1.InstanceR\binstance\"$\n" +
 	"\x04Lost\x12\x1c\n" +
 	"\tforgotten\x18\x01 \x01(\bR\tforgotten\"Y\n" +
 	"\tStepEnded\x122\n" +
@@ -1783,7 +1850,7 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
@@ -1803,69 +1870,73 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*FreshValue)(nil),            // 15: stepmesh.record.v1.FreshValue
 	(*Withdrawn)(nil),             // 16: stepmesh.record.v1.Withdrawn
 	(*Answered)(nil),              // 17: stepmesh.record.v1.Answered
-	(*Lost)(nil),                  // 18: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 19: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 20: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 21: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 22: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
-	(*Step)(nil),                  // 24: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 25: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
-	(*v1.Execution)(nil),          // 27: stepmesh.step.v1.Execution
-	(*v1.Span)(nil),               // 28: stepmesh.step.v1.Span
+	(*Holder)(nil),                // 18: stepmesh.record.v1.Holder
+	(*Lost)(nil),                  // 19: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 20: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 21: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 22: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 23: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
+	(*Step)(nil),                  // 25: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 26: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(*v1.Execution)(nil),          // 28: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 29: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 30: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	22, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	23, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	23, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	23, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	24, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	24, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
 	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	24, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	25, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
 	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	23, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	23, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	23, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	24, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	24, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	24, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
 	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	23, // 14: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	24, // 14: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
 	14, // 15: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	23, // 16: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	23, // 17: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	25, // 18: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	24, // 16: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	24, // 17: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	26, // 18: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
 	6,  // 19: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	23, // 20: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	26, // 21: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	24, // 20: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	27, // 21: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
 	8,  // 22: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	23, // 23: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	24, // 23: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
 	9,  // 24: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
 	11, // 25: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
 	13, // 26: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
 	14, // 27: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
 	16, // 28: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
 	17, // 29: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	18, // 30: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	19, // 31: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	20, // 32: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	19, // 30: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	20, // 31: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	21, // 32: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
 	10, // 33: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
 	12, // 34: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	23, // 35: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	23, // 36: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	24, // 37: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	27, // 38: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	24, // 35: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	24, // 36: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	25, // 37: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	28, // 38: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
 	15, // 39: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	25, // 40: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	26, // 40: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
 	6,  // 41: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	1,  // 42: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 43: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	28, // 44: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	18, // 42: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	29, // 43: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 44: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 45: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	30, // 46: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1893,7 +1964,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

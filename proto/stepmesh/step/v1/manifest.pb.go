@@ -871,7 +871,13 @@ type Hook struct {
 	Repeatable bool                 `protobuf:"varint,7,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
 	Order      uint32               `protobuf:"varint,8,opt,name=order,proto3" json:"order,omitempty"`
 	// The session keys that the hook sets, as far as its team says.
-	Provides      []string `protobuf:"bytes,9,rep,name=provides,proto3" json:"provides,omitempty"`
+	Provides []string `protobuf:"bytes,9,rep,name=provides,proto3" json:"provides,omitempty"`
+	// A scenario with this hook takes the lock of this name, as if it had the tag @lock:NAME.
+	Lock string `protobuf:"bytes,10,opt,name=lock,proto3" json:"lock,omitempty"`
+	// A before-scenario hook of a team that keeps state gets the whole of Scenario.feature.
+	ReadsFeature bool `protobuf:"varint,11,opt,name=reads_feature,json=readsFeature,proto3" json:"reads_feature,omitempty"`
+	// An after-run hook goes to each instance that holds something of the run, and to no other. See RunHold.
+	PerInstance   bool `protobuf:"varint,12,opt,name=per_instance,json=perInstance,proto3" json:"per_instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -967,6 +973,27 @@ func (x *Hook) GetProvides() []string {
 		return x.Provides
 	}
 	return nil
+}
+
+func (x *Hook) GetLock() string {
+	if x != nil {
+		return x.Lock
+	}
+	return ""
+}
+
+func (x *Hook) GetReadsFeature() bool {
+	if x != nil {
+		return x.ReadsFeature
+	}
+	return false
+}
+
+func (x *Hook) GetPerInstance() bool {
+	if x != nil {
+		return x.PerInstance
+	}
+	return false
 }
 
 // Location is a place in the team's source code.
@@ -1082,7 +1109,7 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12/\n" +
 	"\x13regular_expressions\x18\x02 \x03(\tR\x12regularExpressions\x126\n" +
 	"\blocation\x18\x03 \x01(\v2\x1a.stepmesh.step.v1.LocationR\blocation\x12\x14\n" +
-	"\x05order\x18\x04 \x01(\rR\x05order\"\xad\x02\n" +
+	"\x05order\x18\x04 \x01(\rR\x05order\"\x89\x03\n" +
 	"\x04Hook\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04kind\x12\x12\n" +
@@ -1094,7 +1121,11 @@ const file_stepmesh_step_v1_manifest_proto_rawDesc = "" +
 	"repeatable\x18\a \x01(\bR\n" +
 	"repeatable\x12\x14\n" +
 	"\x05order\x18\b \x01(\rR\x05order\x12\x1a\n" +
-	"\bprovides\x18\t \x03(\tR\bprovides\"2\n" +
+	"\bprovides\x18\t \x03(\tR\bprovides\x12\x12\n" +
+	"\x04lock\x18\n" +
+	" \x01(\tR\x04lock\x12#\n" +
+	"\rreads_feature\x18\v \x01(\bR\freadsFeature\x12!\n" +
+	"\fper_instance\x18\f \x01(\bR\vperInstance\"2\n" +
 	"\bLocation\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\rR\x04line*v\n" +

@@ -108,7 +108,9 @@ type Result struct {
 	// ones and in the spans of components, and erases them with the scenario's secrets.
 	Masks []string `protobuf:"bytes,9,rep,name=masks,proto3" json:"masks,omitempty"`
 	// With a pass: the sentence of another step, which the coordinator then runs in this one's place.
-	Delegate      string `protobuf:"bytes,10,opt,name=delegate,proto3" json:"delegate,omitempty"`
+	Delegate string `protobuf:"bytes,10,opt,name=delegate,proto3" json:"delegate,omitempty"`
+	// Absent unless the instance has ever held something of this run.
+	RunHold       *RunHold `protobuf:"bytes,11,opt,name=run_hold,json=runHold,proto3" json:"run_hold,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +215,67 @@ func (x *Result) GetDelegate() string {
 	return ""
 }
 
+func (x *Result) GetRunHold() *RunHold {
+	if x != nil {
+		return x.RunHold
+	}
+	return nil
+}
+
+// RunHold says whether an instance has something to clean up or to report when the run ends.
+type RunHold struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Held  bool                   `protobuf:"varint,1,opt,name=held,proto3" json:"held,omitempty"`
+	// Goes up with each change. Of an instance's results in a run, that with the highest version counts.
+	Version       uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunHold) Reset() {
+	*x = RunHold{}
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunHold) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunHold) ProtoMessage() {}
+
+func (x *RunHold) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunHold.ProtoReflect.Descriptor instead.
+func (*RunHold) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RunHold) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
+func (x *RunHold) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
 // Value is one value of a session.
 type Value struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -224,7 +287,7 @@ type Value struct {
 
 func (x *Value) Reset() {
 	*x = Value{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -236,7 +299,7 @@ func (x *Value) String() string {
 func (*Value) ProtoMessage() {}
 
 func (x *Value) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[1]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -249,7 +312,7 @@ func (x *Value) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Value.ProtoReflect.Descriptor instead.
 func (*Value) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Value) GetJson() string {
@@ -282,7 +345,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -294,7 +357,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[2]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -307,7 +370,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Evidence) GetAttachments() []*Attachment {
@@ -355,7 +418,7 @@ type Attachment struct {
 
 func (x *Attachment) Reset() {
 	*x = Attachment{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -367,7 +430,7 @@ func (x *Attachment) String() string {
 func (*Attachment) ProtoMessage() {}
 
 func (x *Attachment) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[3]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -380,7 +443,7 @@ func (x *Attachment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
 func (*Attachment) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Attachment) GetMediaType() string {
@@ -466,7 +529,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +541,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[4]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +554,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Call) GetMethod() string {
@@ -577,7 +640,7 @@ type Payload struct {
 
 func (x *Payload) Reset() {
 	*x = Payload{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -589,7 +652,7 @@ func (x *Payload) String() string {
 func (*Payload) ProtoMessage() {}
 
 func (x *Payload) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[5]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -602,7 +665,7 @@ func (x *Payload) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Payload.ProtoReflect.Descriptor instead.
 func (*Payload) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Payload) GetHeaders() []*Header {
@@ -636,7 +699,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[6]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +711,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[6]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +724,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Header) GetName() string {
@@ -698,7 +761,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[7]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +773,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_result_proto_msgTypes[7]
+	mi := &file_stepmesh_step_v1_result_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +786,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_step_v1_result_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Span) GetId() []byte {
@@ -800,7 +863,7 @@ var File_stepmesh_step_v1_result_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x03\n" +
+	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x03\n" +
 	"\x06Result\x123\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x19.stepmesh.step.v1.OutcomeR\aoutcome\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1d\n" +
@@ -813,10 +876,14 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\bevidence\x18\b \x01(\v2\x1a.stepmesh.step.v1.EvidenceR\bevidence\x12\x14\n" +
 	"\x05masks\x18\t \x03(\tR\x05masks\x12\x1a\n" +
 	"\bdelegate\x18\n" +
-	" \x01(\tR\bdelegate\x1aS\n" +
+	" \x01(\tR\bdelegate\x124\n" +
+	"\brun_hold\x18\v \x01(\v2\x19.stepmesh.step.v1.RunHoldR\arunHold\x1aS\n" +
 	"\fChangesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
-	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\"3\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\"7\n" +
+	"\aRunHold\x12\x12\n" +
+	"\x04held\x18\x01 \x01(\bR\x04held\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x04R\aversion\"3\n" +
 	"\x05Value\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\tR\x04json\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\bR\x06secret\"\xbc\x01\n" +
@@ -895,44 +962,46 @@ func file_stepmesh_step_v1_result_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_result_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_step_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_stepmesh_step_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stepmesh_step_v1_result_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: stepmesh.step.v1.Outcome
 	(*Result)(nil),                // 1: stepmesh.step.v1.Result
-	(*Value)(nil),                 // 2: stepmesh.step.v1.Value
-	(*Evidence)(nil),              // 3: stepmesh.step.v1.Evidence
-	(*Attachment)(nil),            // 4: stepmesh.step.v1.Attachment
-	(*Call)(nil),                  // 5: stepmesh.step.v1.Call
-	(*Payload)(nil),               // 6: stepmesh.step.v1.Payload
-	(*Header)(nil),                // 7: stepmesh.step.v1.Header
-	(*Span)(nil),                  // 8: stepmesh.step.v1.Span
-	nil,                           // 9: stepmesh.step.v1.Result.ChangesEntry
-	nil,                           // 10: stepmesh.step.v1.Span.TextAttributesEntry
-	nil,                           // 11: stepmesh.step.v1.Span.IntegerAttributesEntry
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*RunHold)(nil),               // 2: stepmesh.step.v1.RunHold
+	(*Value)(nil),                 // 3: stepmesh.step.v1.Value
+	(*Evidence)(nil),              // 4: stepmesh.step.v1.Evidence
+	(*Attachment)(nil),            // 5: stepmesh.step.v1.Attachment
+	(*Call)(nil),                  // 6: stepmesh.step.v1.Call
+	(*Payload)(nil),               // 7: stepmesh.step.v1.Payload
+	(*Header)(nil),                // 8: stepmesh.step.v1.Header
+	(*Span)(nil),                  // 9: stepmesh.step.v1.Span
+	nil,                           // 10: stepmesh.step.v1.Result.ChangesEntry
+	nil,                           // 11: stepmesh.step.v1.Span.TextAttributesEntry
+	nil,                           // 12: stepmesh.step.v1.Span.IntegerAttributesEntry
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
 }
 var file_stepmesh_step_v1_result_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.step.v1.Result.outcome:type_name -> stepmesh.step.v1.Outcome
-	9,  // 1: stepmesh.step.v1.Result.changes:type_name -> stepmesh.step.v1.Result.ChangesEntry
-	3,  // 2: stepmesh.step.v1.Result.evidence:type_name -> stepmesh.step.v1.Evidence
-	4,  // 3: stepmesh.step.v1.Evidence.attachments:type_name -> stepmesh.step.v1.Attachment
-	5,  // 4: stepmesh.step.v1.Evidence.calls:type_name -> stepmesh.step.v1.Call
-	8,  // 5: stepmesh.step.v1.Evidence.spans:type_name -> stepmesh.step.v1.Span
-	12, // 6: stepmesh.step.v1.Attachment.time:type_name -> google.protobuf.Timestamp
-	6,  // 7: stepmesh.step.v1.Call.request:type_name -> stepmesh.step.v1.Payload
-	6,  // 8: stepmesh.step.v1.Call.response:type_name -> stepmesh.step.v1.Payload
-	12, // 9: stepmesh.step.v1.Call.start:type_name -> google.protobuf.Timestamp
-	13, // 10: stepmesh.step.v1.Call.duration:type_name -> google.protobuf.Duration
-	7,  // 11: stepmesh.step.v1.Payload.headers:type_name -> stepmesh.step.v1.Header
-	10, // 12: stepmesh.step.v1.Span.text_attributes:type_name -> stepmesh.step.v1.Span.TextAttributesEntry
-	11, // 13: stepmesh.step.v1.Span.integer_attributes:type_name -> stepmesh.step.v1.Span.IntegerAttributesEntry
-	2,  // 14: stepmesh.step.v1.Result.ChangesEntry.value:type_name -> stepmesh.step.v1.Value
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	10, // 1: stepmesh.step.v1.Result.changes:type_name -> stepmesh.step.v1.Result.ChangesEntry
+	4,  // 2: stepmesh.step.v1.Result.evidence:type_name -> stepmesh.step.v1.Evidence
+	2,  // 3: stepmesh.step.v1.Result.run_hold:type_name -> stepmesh.step.v1.RunHold
+	5,  // 4: stepmesh.step.v1.Evidence.attachments:type_name -> stepmesh.step.v1.Attachment
+	6,  // 5: stepmesh.step.v1.Evidence.calls:type_name -> stepmesh.step.v1.Call
+	9,  // 6: stepmesh.step.v1.Evidence.spans:type_name -> stepmesh.step.v1.Span
+	13, // 7: stepmesh.step.v1.Attachment.time:type_name -> google.protobuf.Timestamp
+	7,  // 8: stepmesh.step.v1.Call.request:type_name -> stepmesh.step.v1.Payload
+	7,  // 9: stepmesh.step.v1.Call.response:type_name -> stepmesh.step.v1.Payload
+	13, // 10: stepmesh.step.v1.Call.start:type_name -> google.protobuf.Timestamp
+	14, // 11: stepmesh.step.v1.Call.duration:type_name -> google.protobuf.Duration
+	8,  // 12: stepmesh.step.v1.Payload.headers:type_name -> stepmesh.step.v1.Header
+	11, // 13: stepmesh.step.v1.Span.text_attributes:type_name -> stepmesh.step.v1.Span.TextAttributesEntry
+	12, // 14: stepmesh.step.v1.Span.integer_attributes:type_name -> stepmesh.step.v1.Span.IntegerAttributesEntry
+	3,  // 15: stepmesh.step.v1.Result.ChangesEntry.value:type_name -> stepmesh.step.v1.Value
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_result_proto_init() }
@@ -940,7 +1009,7 @@ func file_stepmesh_step_v1_result_proto_init() {
 	if File_stepmesh_step_v1_result_proto != nil {
 		return
 	}
-	file_stepmesh_step_v1_result_proto_msgTypes[3].OneofWrappers = []any{
+	file_stepmesh_step_v1_result_proto_msgTypes[4].OneofWrappers = []any{
 		(*Attachment_Text)(nil),
 		(*Attachment_Data)(nil),
 	}
@@ -950,7 +1019,7 @@ func file_stepmesh_step_v1_result_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_result_proto_rawDesc), len(file_stepmesh_step_v1_result_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

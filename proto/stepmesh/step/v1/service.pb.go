@@ -766,12 +766,14 @@ func (x *InspectResponse) GetRunning() bool {
 
 // Step is a matched step. Its text has no wait in front.
 type Step struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	KeywordType   KeywordType            `protobuf:"varint,2,opt,name=keyword_type,json=keywordType,proto3,enum=stepmesh.step.v1.KeywordType" json:"keyword_type,omitempty"`
-	Arguments     []*Argument            `protobuf:"bytes,3,rep,name=arguments,proto3" json:"arguments,omitempty"`
-	Table         *Table                 `protobuf:"bytes,4,opt,name=table,proto3" json:"table,omitempty"`
-	DocString     *DocString             `protobuf:"bytes,5,opt,name=doc_string,json=docString,proto3" json:"doc_string,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Text        string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	KeywordType KeywordType            `protobuf:"varint,2,opt,name=keyword_type,json=keywordType,proto3,enum=stepmesh.step.v1.KeywordType" json:"keyword_type,omitempty"`
+	Arguments   []*Argument            `protobuf:"bytes,3,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	Table       *Table                 `protobuf:"bytes,4,opt,name=table,proto3" json:"table,omitempty"`
+	DocString   *DocString             `protobuf:"bytes,5,opt,name=doc_string,json=docString,proto3" json:"doc_string,omitempty"`
+	// As in WrittenStep.
+	Line          uint32 `protobuf:"varint,6,opt,name=line,proto3" json:"line,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -839,6 +841,13 @@ func (x *Step) GetDocString() *DocString {
 		return x.DocString
 	}
 	return nil
+}
+
+func (x *Step) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
 }
 
 // Argument is one parameter of a Cucumber Expression, or one outermost group of
@@ -1111,7 +1120,19 @@ type Scenario struct {
 	// For the hooks of a team that keeps state: the texts of the steps that it owns.
 	TeamSteps []string `protobuf:"bytes,6,rep,name=team_steps,json=teamSteps,proto3" json:"team_steps,omitempty"`
 	// An earlier step or hook neither passed nor was skipped.
-	Failed        bool `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
+	Failed bool `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
+	// The same for all scenarios and run-level hooks of a run, and for no other run.
+	RunId string `protobuf:"bytes,8,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The position in the run, which all attempts share.
+	Ordinal uint32 `protobuf:"varint,9,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	// If this attempt fails, another may follow.
+	MayRetry bool `protobuf:"varint,10,opt,name=may_retry,json=mayRetry,proto3" json:"may_retry,omitempty"`
+	// The last three are for the scenario hooks of a team that keeps state.
+	Feature *Feature `protobuf:"bytes,11,opt,name=feature,proto3" json:"feature,omitempty"`
+	// Absent outside a rule.
+	Rule *Rule `protobuf:"bytes,12,opt,name=rule,proto3" json:"rule,omitempty"`
+	// The steps of team_steps.
+	WrittenSteps  []*WrittenStep `protobuf:"bytes,13,rep,name=written_steps,json=writtenSteps,proto3" json:"written_steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1195,6 +1216,273 @@ func (x *Scenario) GetFailed() bool {
 	return false
 }
 
+func (x *Scenario) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *Scenario) GetOrdinal() uint32 {
+	if x != nil {
+		return x.Ordinal
+	}
+	return 0
+}
+
+func (x *Scenario) GetMayRetry() bool {
+	if x != nil {
+		return x.MayRetry
+	}
+	return false
+}
+
+func (x *Scenario) GetFeature() *Feature {
+	if x != nil {
+		return x.Feature
+	}
+	return nil
+}
+
+func (x *Scenario) GetRule() *Rule {
+	if x != nil {
+		return x.Rule
+	}
+	return nil
+}
+
+func (x *Scenario) GetWrittenSteps() []*WrittenStep {
+	if x != nil {
+		return x.WrittenSteps
+	}
+	return nil
+}
+
+// Feature is the file that a scenario comes from.
+type Feature struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Gherkin's code for it. Empty for English.
+	Language string `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	// The rest is for a hook with reads_feature.
+	//
+	// How many of the feature's scenarios the run has for this hook, on all instances together. Some may never begin.
+	// It is 0 if this scenario is not among them, as in a load run, or when the team has joined it late.
+	Scenarios uint32 `protobuf:"varint,3,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	// The Gherkin as the run has it. It may be left out once the instance has had it in this run.
+	Text string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	// Names the text, also when that is left out.
+	TextHash string `protobuf:"bytes,5,opt,name=text_hash,json=textHash,proto3" json:"text_hash,omitempty"`
+	// Stepmesh has written the text, from a diagram or a model.
+	Generated     bool `protobuf:"varint,6,opt,name=generated,proto3" json:"generated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Feature) Reset() {
+	*x = Feature{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Feature) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Feature) ProtoMessage() {}
+
+func (x *Feature) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Feature.ProtoReflect.Descriptor instead.
+func (*Feature) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Feature) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Feature) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *Feature) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+func (x *Feature) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Feature) GetTextHash() string {
+	if x != nil {
+		return x.TextHash
+	}
+	return ""
+}
+
+func (x *Feature) GetGenerated() bool {
+	if x != nil {
+		return x.Generated
+	}
+	return false
+}
+
+type Rule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Line  uint32                 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// As in Feature.
+	Scenarios     uint32 `protobuf:"varint,3,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Rule) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Rule) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Rule) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+// WrittenStep is a step before it is filled in.
+type WrittenStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With its wait and its references.
+	Text        string      `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	KeywordType KeywordType `protobuf:"varint,2,opt,name=keyword_type,json=keywordType,proto3,enum=stepmesh.step.v1.KeywordType" json:"keyword_type,omitempty"`
+	// In the feature's text. It is 0 for a step of a composite step, and for one that was handed on.
+	Line          uint32 `protobuf:"varint,3,opt,name=line,proto3" json:"line,omitempty"`
+	DefinitionId  string `protobuf:"bytes,4,opt,name=definition_id,json=definitionId,proto3" json:"definition_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WrittenStep) Reset() {
+	*x = WrittenStep{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WrittenStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WrittenStep) ProtoMessage() {}
+
+func (x *WrittenStep) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WrittenStep.ProtoReflect.Descriptor instead.
+func (*WrittenStep) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *WrittenStep) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *WrittenStep) GetKeywordType() KeywordType {
+	if x != nil {
+		return x.KeywordType
+	}
+	return KeywordType_KEYWORD_TYPE_UNSPECIFIED
+}
+
+func (x *WrittenStep) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *WrittenStep) GetDefinitionId() string {
+	if x != nil {
+		return x.DefinitionId
+	}
+	return ""
+}
+
 // Parameter is a setting of the run.
 type Parameter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1206,7 +1494,7 @@ type Parameter struct {
 
 func (x *Parameter) Reset() {
 	*x = Parameter{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1218,7 +1506,7 @@ func (x *Parameter) String() string {
 func (*Parameter) ProtoMessage() {}
 
 func (x *Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1231,7 +1519,7 @@ func (x *Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
 func (*Parameter) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Parameter) GetValue() string {
@@ -1304,14 +1592,15 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x0eInspectRequest\x129\n" +
 	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\"+\n" +
 	"\x0fInspectResponse\x12\x18\n" +
-	"\arunning\x18\x01 \x01(\bR\arunning\"\x81\x02\n" +
+	"\arunning\x18\x01 \x01(\bR\arunning\"\x95\x02\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12@\n" +
 	"\fkeyword_type\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.KeywordTypeR\vkeywordType\x128\n" +
 	"\targuments\x18\x03 \x03(\v2\x1a.stepmesh.step.v1.ArgumentR\targuments\x12-\n" +
 	"\x05table\x18\x04 \x01(\v2\x17.stepmesh.step.v1.TableR\x05table\x12:\n" +
 	"\n" +
-	"doc_string\x18\x05 \x01(\v2\x1b.stepmesh.step.v1.DocStringR\tdocString\"`\n" +
+	"doc_string\x18\x05 \x01(\v2\x1b.stepmesh.step.v1.DocStringR\tdocString\x12\x12\n" +
+	"\x04line\x18\x06 \x01(\rR\x04line\"`\n" +
 	"\bArgument\x12-\n" +
 	"\x05group\x18\x01 \x01(\v2\x17.stepmesh.step.v1.GroupR\x05group\x12%\n" +
 	"\x0eparameter_type\x18\x02 \x01(\tR\rparameterType\"w\n" +
@@ -1327,7 +1616,7 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\tDocString\x12\x18\n" +
 	"\acontent\x18\x01 \x01(\tR\acontent\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\x9f\x01\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\x92\x03\n" +
 	"\bScenario\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1336,7 +1625,30 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x04line\x18\x05 \x01(\rR\x04line\x12\x1d\n" +
 	"\n" +
 	"team_steps\x18\x06 \x03(\tR\tteamSteps\x12\x16\n" +
-	"\x06failed\x18\a \x01(\bR\x06failed\"9\n" +
+	"\x06failed\x18\a \x01(\bR\x06failed\x12\x15\n" +
+	"\x06run_id\x18\b \x01(\tR\x05runId\x12\x18\n" +
+	"\aordinal\x18\t \x01(\rR\aordinal\x12\x1b\n" +
+	"\tmay_retry\x18\n" +
+	" \x01(\bR\bmayRetry\x123\n" +
+	"\afeature\x18\v \x01(\v2\x19.stepmesh.step.v1.FeatureR\afeature\x12*\n" +
+	"\x04rule\x18\f \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\x12B\n" +
+	"\rwritten_steps\x18\r \x03(\v2\x1d.stepmesh.step.v1.WrittenStepR\fwrittenSteps\"\xa6\x01\n" +
+	"\aFeature\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x1c\n" +
+	"\tscenarios\x18\x03 \x01(\rR\tscenarios\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\x12\x1b\n" +
+	"\ttext_hash\x18\x05 \x01(\tR\btextHash\x12\x1c\n" +
+	"\tgenerated\x18\x06 \x01(\bR\tgenerated\"L\n" +
+	"\x04Rule\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x1c\n" +
+	"\tscenarios\x18\x03 \x01(\rR\tscenarios\"\x9c\x01\n" +
+	"\vWrittenStep\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12@\n" +
+	"\fkeyword_type\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.KeywordTypeR\vkeywordType\x12\x12\n" +
+	"\x04line\x18\x03 \x01(\rR\x04line\x12#\n" +
+	"\rdefinition_id\x18\x04 \x01(\tR\fdefinitionId\"9\n" +
 	"\tParameter\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\tR\x05value\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\bR\x06secret*\xc1\x01\n" +
@@ -1368,7 +1680,7 @@ func file_stepmesh_step_v1_service_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(Refusal)(0),                // 0: stepmesh.step.v1.Refusal
 	(*DescribeRequest)(nil),     // 1: stepmesh.step.v1.DescribeRequest
@@ -1389,53 +1701,60 @@ var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(*Row)(nil),                 // 16: stepmesh.step.v1.Row
 	(*DocString)(nil),           // 17: stepmesh.step.v1.DocString
 	(*Scenario)(nil),            // 18: stepmesh.step.v1.Scenario
-	(*Parameter)(nil),           // 19: stepmesh.step.v1.Parameter
-	nil,                         // 20: stepmesh.step.v1.ExecuteRequest.SessionEntry
-	nil,                         // 21: stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	(*Manifest)(nil),            // 22: stepmesh.step.v1.Manifest
-	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
-	(*Result)(nil),              // 24: stepmesh.step.v1.Result
-	(KeywordType)(0),            // 25: stepmesh.step.v1.KeywordType
-	(*Value)(nil),               // 26: stepmesh.step.v1.Value
+	(*Feature)(nil),             // 19: stepmesh.step.v1.Feature
+	(*Rule)(nil),                // 20: stepmesh.step.v1.Rule
+	(*WrittenStep)(nil),         // 21: stepmesh.step.v1.WrittenStep
+	(*Parameter)(nil),           // 22: stepmesh.step.v1.Parameter
+	nil,                         // 23: stepmesh.step.v1.ExecuteRequest.SessionEntry
+	nil,                         // 24: stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	(*Manifest)(nil),            // 25: stepmesh.step.v1.Manifest
+	(*durationpb.Duration)(nil), // 26: google.protobuf.Duration
+	(*Result)(nil),              // 27: stepmesh.step.v1.Result
+	(KeywordType)(0),            // 28: stepmesh.step.v1.KeywordType
+	(*Value)(nil),               // 29: stepmesh.step.v1.Value
 }
 var file_stepmesh_step_v1_service_proto_depIdxs = []int32{
-	22, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
+	25, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
 	3,  // 1: stepmesh.step.v1.ExecuteRequest.execution:type_name -> stepmesh.step.v1.Execution
 	12, // 2: stepmesh.step.v1.ExecuteRequest.step:type_name -> stepmesh.step.v1.Step
 	18, // 3: stepmesh.step.v1.ExecuteRequest.scenario:type_name -> stepmesh.step.v1.Scenario
-	20, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
-	21, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	23, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
-	24, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
+	23, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
+	24, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	26, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
+	27, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
 	0,  // 8: stepmesh.step.v1.ExecuteResponse.refusal:type_name -> stepmesh.step.v1.Refusal
-	23, // 9: stepmesh.step.v1.ExecuteResponse.took:type_name -> google.protobuf.Duration
-	23, // 10: stepmesh.step.v1.ExecuteResponse.age:type_name -> google.protobuf.Duration
+	26, // 9: stepmesh.step.v1.ExecuteResponse.took:type_name -> google.protobuf.Duration
+	26, // 10: stepmesh.step.v1.ExecuteResponse.age:type_name -> google.protobuf.Duration
 	3,  // 11: stepmesh.step.v1.CancelRequest.execution:type_name -> stepmesh.step.v1.Execution
 	3,  // 12: stepmesh.step.v1.InspectRequest.execution:type_name -> stepmesh.step.v1.Execution
-	25, // 13: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	28, // 13: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
 	13, // 14: stepmesh.step.v1.Step.arguments:type_name -> stepmesh.step.v1.Argument
 	15, // 15: stepmesh.step.v1.Step.table:type_name -> stepmesh.step.v1.Table
 	17, // 16: stepmesh.step.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
 	14, // 17: stepmesh.step.v1.Argument.group:type_name -> stepmesh.step.v1.Group
 	14, // 18: stepmesh.step.v1.Group.children:type_name -> stepmesh.step.v1.Group
 	16, // 19: stepmesh.step.v1.Table.rows:type_name -> stepmesh.step.v1.Row
-	26, // 20: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
-	19, // 21: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	1,  // 22: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
-	4,  // 23: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
-	6,  // 24: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
-	8,  // 25: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
-	10, // 26: stepmesh.step.v1.StepService.Inspect:input_type -> stepmesh.step.v1.InspectRequest
-	2,  // 27: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
-	5,  // 28: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
-	7,  // 29: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
-	9,  // 30: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
-	11, // 31: stepmesh.step.v1.StepService.Inspect:output_type -> stepmesh.step.v1.InspectResponse
-	27, // [27:32] is the sub-list for method output_type
-	22, // [22:27] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	19, // 20: stepmesh.step.v1.Scenario.feature:type_name -> stepmesh.step.v1.Feature
+	20, // 21: stepmesh.step.v1.Scenario.rule:type_name -> stepmesh.step.v1.Rule
+	21, // 22: stepmesh.step.v1.Scenario.written_steps:type_name -> stepmesh.step.v1.WrittenStep
+	28, // 23: stepmesh.step.v1.WrittenStep.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	29, // 24: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
+	22, // 25: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	1,  // 26: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
+	4,  // 27: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
+	6,  // 28: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
+	8,  // 29: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
+	10, // 30: stepmesh.step.v1.StepService.Inspect:input_type -> stepmesh.step.v1.InspectRequest
+	2,  // 31: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
+	5,  // 32: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
+	7,  // 33: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
+	9,  // 34: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
+	11, // 35: stepmesh.step.v1.StepService.Inspect:output_type -> stepmesh.step.v1.InspectResponse
+	31, // [31:36] is the sub-list for method output_type
+	26, // [26:31] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_service_proto_init() }
@@ -1456,7 +1775,7 @@ func file_stepmesh_step_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_service_proto_rawDesc), len(file_stepmesh_step_v1_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

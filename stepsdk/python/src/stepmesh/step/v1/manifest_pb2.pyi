@@ -165,7 +165,7 @@ class ParameterType(_message.Message):
     def __init__(self, name: _Optional[str] = ..., regular_expressions: _Optional[_Iterable[str]] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., order: _Optional[int] = ...) -> None: ...
 
 class Hook(_message.Message):
-    __slots__ = ("id", "kind", "name", "tags", "location", "timeout", "repeatable", "order", "provides")
+    __slots__ = ("id", "kind", "name", "tags", "location", "timeout", "repeatable", "order", "provides", "lock", "reads_feature", "per_instance")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -175,6 +175,9 @@ class Hook(_message.Message):
     REPEATABLE_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     PROVIDES_FIELD_NUMBER: _ClassVar[int]
+    LOCK_FIELD_NUMBER: _ClassVar[int]
+    READS_FEATURE_FIELD_NUMBER: _ClassVar[int]
+    PER_INSTANCE_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: HookKind
     name: str
@@ -184,7 +187,10 @@ class Hook(_message.Message):
     repeatable: bool
     order: int
     provides: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[HookKind, str]] = ..., name: _Optional[str] = ..., tags: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., timeout: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., repeatable: _Optional[bool] = ..., order: _Optional[int] = ..., provides: _Optional[_Iterable[str]] = ...) -> None: ...
+    lock: str
+    reads_feature: bool
+    per_instance: bool
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[HookKind, str]] = ..., name: _Optional[str] = ..., tags: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., timeout: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., repeatable: _Optional[bool] = ..., order: _Optional[int] = ..., provides: _Optional[_Iterable[str]] = ..., lock: _Optional[str] = ..., reads_feature: _Optional[bool] = ..., per_instance: _Optional[bool] = ...) -> None: ...
 
 class Location(_message.Message):
     __slots__ = ("file", "line")

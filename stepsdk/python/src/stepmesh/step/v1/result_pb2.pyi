@@ -31,7 +31,7 @@ OUTCOME_CANCELLED: Outcome
 OUTCOME_STATE_LOST: Outcome
 
 class Result(_message.Message):
-    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate")
+    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate", "run_hold")
     class ChangesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -49,6 +49,7 @@ class Result(_message.Message):
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     MASKS_FIELD_NUMBER: _ClassVar[int]
     DELEGATE_FIELD_NUMBER: _ClassVar[int]
+    RUN_HOLD_FIELD_NUMBER: _ClassVar[int]
     outcome: Outcome
     message: str
     error_type: str
@@ -59,7 +60,16 @@ class Result(_message.Message):
     evidence: Evidence
     masks: _containers.RepeatedScalarFieldContainer[str]
     delegate: str
-    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ..., delegate: _Optional[str] = ...) -> None: ...
+    run_hold: RunHold
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ..., delegate: _Optional[str] = ..., run_hold: _Optional[_Union[RunHold, _Mapping]] = ...) -> None: ...
+
+class RunHold(_message.Message):
+    __slots__ = ("held", "version")
+    HELD_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    held: bool
+    version: int
+    def __init__(self, held: _Optional[bool] = ..., version: _Optional[int] = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ("json", "secret")

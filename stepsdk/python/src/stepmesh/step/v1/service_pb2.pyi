@@ -146,18 +146,20 @@ class InspectResponse(_message.Message):
     def __init__(self, running: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("text", "keyword_type", "arguments", "table", "doc_string")
+    __slots__ = ("text", "keyword_type", "arguments", "table", "doc_string", "line")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     KEYWORD_TYPE_FIELD_NUMBER: _ClassVar[int]
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     DOC_STRING_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
     text: str
     keyword_type: _manifest_pb2.KeywordType
     arguments: _containers.RepeatedCompositeFieldContainer[Argument]
     table: Table
     doc_string: DocString
-    def __init__(self, text: _Optional[str] = ..., keyword_type: _Optional[_Union[_manifest_pb2.KeywordType, str]] = ..., arguments: _Optional[_Iterable[_Union[Argument, _Mapping]]] = ..., table: _Optional[_Union[Table, _Mapping]] = ..., doc_string: _Optional[_Union[DocString, _Mapping]] = ...) -> None: ...
+    line: int
+    def __init__(self, text: _Optional[str] = ..., keyword_type: _Optional[_Union[_manifest_pb2.KeywordType, str]] = ..., arguments: _Optional[_Iterable[_Union[Argument, _Mapping]]] = ..., table: _Optional[_Union[Table, _Mapping]] = ..., doc_string: _Optional[_Union[DocString, _Mapping]] = ..., line: _Optional[int] = ...) -> None: ...
 
 class Argument(_message.Message):
     __slots__ = ("group", "parameter_type")
@@ -198,7 +200,7 @@ class DocString(_message.Message):
     def __init__(self, content: _Optional[str] = ..., media_type: _Optional[str] = ...) -> None: ...
 
 class Scenario(_message.Message):
-    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed")
+    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed", "run_id", "ordinal", "may_retry", "feature", "rule", "written_steps")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
@@ -206,6 +208,12 @@ class Scenario(_message.Message):
     LINE_FIELD_NUMBER: _ClassVar[int]
     TEAM_STEPS_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    ORDINAL_FIELD_NUMBER: _ClassVar[int]
+    MAY_RETRY_FIELD_NUMBER: _ClassVar[int]
+    FEATURE_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_STEPS_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     tags: _containers.RepeatedScalarFieldContainer[str]
@@ -213,7 +221,51 @@ class Scenario(_message.Message):
     line: int
     team_steps: _containers.RepeatedScalarFieldContainer[str]
     failed: bool
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ...) -> None: ...
+    run_id: str
+    ordinal: int
+    may_retry: bool
+    feature: Feature
+    rule: Rule
+    written_steps: _containers.RepeatedCompositeFieldContainer[WrittenStep]
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ..., run_id: _Optional[str] = ..., ordinal: _Optional[int] = ..., may_retry: _Optional[bool] = ..., feature: _Optional[_Union[Feature, _Mapping]] = ..., rule: _Optional[_Union[Rule, _Mapping]] = ..., written_steps: _Optional[_Iterable[_Union[WrittenStep, _Mapping]]] = ...) -> None: ...
+
+class Feature(_message.Message):
+    __slots__ = ("name", "language", "scenarios", "text", "text_hash", "generated")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    SCENARIOS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_HASH_FIELD_NUMBER: _ClassVar[int]
+    GENERATED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    language: str
+    scenarios: int
+    text: str
+    text_hash: str
+    generated: bool
+    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., scenarios: _Optional[int] = ..., text: _Optional[str] = ..., text_hash: _Optional[str] = ..., generated: _Optional[bool] = ...) -> None: ...
+
+class Rule(_message.Message):
+    __slots__ = ("name", "line", "scenarios")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    SCENARIOS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    line: int
+    scenarios: int
+    def __init__(self, name: _Optional[str] = ..., line: _Optional[int] = ..., scenarios: _Optional[int] = ...) -> None: ...
+
+class WrittenStep(_message.Message):
+    __slots__ = ("text", "keyword_type", "line", "definition_id")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    KEYWORD_TYPE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    DEFINITION_ID_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    keyword_type: _manifest_pb2.KeywordType
+    line: int
+    definition_id: str
+    def __init__(self, text: _Optional[str] = ..., keyword_type: _Optional[_Union[_manifest_pb2.KeywordType, str]] = ..., line: _Optional[int] = ..., definition_id: _Optional[str] = ...) -> None: ...
 
 class Parameter(_message.Message):
     __slots__ = ("value", "secret")
