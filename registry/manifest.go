@@ -86,6 +86,13 @@ func (m *Manifest) checkDefinitions() error {
 	for _, t := range m.GetParameterTypes() {
 		note(t.GetLocation(), pattern.CheckType(t.GetName(), t.GetRegularExpressions()))
 	}
+	configuration := &stepv1.Location{File: m.GetOwnSuite().GetSource()}
+	_, err := tags.Parse(m.GetOwnSuite().GetTags())
+	note(configuration, err)
+	for _, name := range m.GetOwnSuite().GetNames() {
+		_, err := pattern.Regexp(name)
+		note(configuration, err)
+	}
 	return errors.Join(errs...)
 }
 

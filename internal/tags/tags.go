@@ -36,6 +36,39 @@ func (e *Expression) Matches(tags []string) bool {
 	}
 }
 
+// MatchesDespite is [Expression.Matches], but that it holds neither the presence nor the absence of an excused tag against anything.
+func (e *Expression) MatchesDespite(tags []string, excused func(tag string) bool) bool {
+	return e == nil || e.mayBe(true, tags, excused)
+}
+
+func (e *Expression) mayBe(result bool, tags []string, excused func(string) bool) bool {
+	switch {
+	case e.operator == "":
+		return excused(e.tag) || slices.Contains(tags, e.tag) == result
+	case e.operator == "not":
+		return e.left.mayBe(!result, tags, excused)
+	case (e.operator == "and") == result:
+		return e.left.mayBe(result, tags, excused) && e.right.mayBe(result, tags, excused)
+	}
+	return e.left.mayBe(result, tags, excused) || e.right.mayBe(result, tags, excused)
+}
+
+// Wishes returns the tags that the expression asks for, and those that it asks to be absent.
+func (e *Expression) Wishes() (wanted, unwanted []string) {
+	switch {
+	case e == nil:
+		return nil, nil
+	case e.operator == "":
+		return []string{e.tag}, nil
+	case e.operator == "not":
+		unwanted, wanted = e.left.Wishes()
+		return wanted, unwanted
+	}
+	wanted, unwanted = e.left.Wishes()
+	moreWanted, moreUnwanted := e.right.Wishes()
+	return append(wanted, moreWanted...), append(unwanted, moreUnwanted...)
+}
+
 // Tags returns the tags that the expression mentions.
 func (e *Expression) Tags() []string {
 	switch {

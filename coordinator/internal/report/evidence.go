@@ -154,6 +154,7 @@ func (d *evidenceReport) facts() [][]string {
 		{"Cancelled by", run.GetCancelledBy()},
 		{"Labels", list(Labels(run.GetLabels())...)},
 		{"Only the teams", list(run.GetOnlyTeams()...)},
+		{"Not selected", list(Omitted(run)...)},
 		{"Local builds at", list(run.GetLaunch().GetOverrideAddresses()...)},
 		{"Services started", list(run.GetLaunch().GetStarted()...)},
 		{"Copies", copies},

@@ -9,6 +9,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // State says in one word how a run stands.
@@ -33,6 +34,15 @@ func State(s *apiv1.RunSummary) string {
 		return "cancelled"
 	}
 	return "failed"
+}
+
+// Omitted says, for each team, how many scenarios its own runner's configuration has kept out of a run.
+func Omitted(run *recordv1.Run) []string {
+	var lines []string
+	for _, o := range run.GetOmitted() {
+		lines = append(lines, Line(fmt.Sprintf("%s left out by %s of team %s", Count(int(o.GetScenarios()), "scenario"), o.GetSource(), o.GetTeam())))
+	}
+	return lines
 }
 
 // Counts says how a run's scenarios stand, as in "7 passed, 1 waiting".

@@ -116,6 +116,9 @@ func (t *Terminal) Summary(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup
 		fmt.Fprintf(&out, "%s did not run: %s.\n\n", Count(t.notRun[reason], "scenario"), reason)
 	}
 	fmt.Fprintf(&out, "%s\n%s\n", t.scenarios.line("scenario", t.style), t.steps.line("step", t.style))
+	for _, omitted := range Omitted(run) {
+		out.WriteString(omitted + "\n")
+	}
 	if len(groups) > 0 {
 		out.WriteString("\n" + t.style.Groups(groups, !run.GetDryRun()))
 	}

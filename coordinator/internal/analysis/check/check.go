@@ -116,10 +116,11 @@ func (k *checker) checkPart(team string) {
 		k.composites(slices.DeleteFunc(slices.Clone(k.scope.Entries), published))
 	}
 	k.files()
-	for _, scenario := range k.part.Scenarios {
+	scenarios := k.withinOwnSuites()
+	for _, scenario := range scenarios {
 		k.scenario(scenario)
 	}
-	k.totals.Scenarios += uint32(len(k.part.Scenarios))
+	k.totals.Scenarios += uint32(len(scenarios))
 	k.dropSettled()
 	if own {
 		k.overlaps(team, catalog.Project)

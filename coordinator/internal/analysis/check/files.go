@@ -32,6 +32,22 @@ func (k *checker) files() {
 	}
 }
 
+// withinOwnSuites returns the part's scenarios but those that their team's own runner leaves out, such as unfinished ones.
+func (k *checker) withinOwnSuites() []*gherkin.Scenario {
+	if k.review != nil {
+		return k.part.Scenarios
+	}
+	// A scenario that a run would refuse is checked, as it may be meant to be asked for by its tag.
+	within, _ := k.part.WithinOwnSuites(k.catalog)
+	for _, omitted := range within.Omitted {
+		k.add(k.part.Project+"\x00"+omitted.GetTeam(), &catalogv1.Finding{
+			Severity: Suggestion, Kind: "left-out", Advice: "To check them, name their tag with --tags.",
+			Message: fmt.Sprintf("%s of team %s leaves out %d of the scenarios, and those were not checked", omitted.GetSource(), omitted.GetTeam(), omitted.GetScenarios()),
+		})
+	}
+	return within.Scenarios
+}
+
 // placeholders reports each <name> that the examples have no column for, and returns the lines of the steps whose own text has one.
 // In a table or doc string, one that resembles no column may be markup, and is only a warning.
 func (k *checker) placeholders(s *gherkin.Scenario) map[uint32]bool {

@@ -35,7 +35,7 @@ var functions = template.FuncMap{
 	},
 	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
 	"status": view.StatusName, "stepTitle": view.FullTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
-	"runState": report.State, "runFaults": verdict.RunFaults, "counts": report.Counts, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
+	"runState": report.State, "runFaults": verdict.RunFaults, "counts": report.Counts, "omitted": report.Omitted, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
 	"originValue": report.OriginValue, "originStep": report.OriginStep, "sentAs": report.SentAs, "quarantine": report.Quarantine, "health": report.Health, "uses": report.UseCounts,
 }

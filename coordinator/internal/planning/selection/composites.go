@@ -96,28 +96,3 @@ func (s *Selection) dependsOn(c *catalog.Catalog) bool {
 		return e.Composite != nil && slices.ContainsFunc(e.Composite.Tags, func(tag string) bool { return slices.Contains(asked, tag) })
 	})
 }
-
-// Against returns the selection as it is once the teams' composite steps are known, which may bring tags.
-// It refuses one that has become empty.
-func (s *Selection) Against(c *catalog.Catalog) (*Selection, error) {
-	if s.named == nil || !s.dependsOn(c) {
-		return s, nil
-	}
-	against := *s
-	if err := against.pick(c); err != nil {
-		return nil, err
-	}
-	if len(against.Scenarios)+against.Elsewhere == 0 {
-		return nil, s.Filter.Nothing([]string{"the selection"})
-	}
-	return &against, nil
-}
-
-// Needs returns what must be running for the selection, if it is run against a catalog.
-func (s *Selection) Needs(c *catalog.Catalog) plan.Needs {
-	against, err := s.Against(c)
-	if err != nil {
-		return plan.Needs{}
-	}
-	return plan.New(c.WithProject(s.Composites)).Needs(against.Plans())
-}

@@ -40,6 +40,8 @@ type Selection struct {
 	Rerun   bool
 	LeftOut []string
 
+	// Omitted counts the scenarios that their teams' own runners leave out.
+	Omitted []*recordv1.Omitted
 	// Elsewhere counts the scenarios that belong to other shards.
 	Elsewhere int
 	// named holds the scenarios at the files' lines, before the filter.

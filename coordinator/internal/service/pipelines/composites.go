@@ -47,7 +47,7 @@ func (c *catalogs) of(ctx context.Context, run *recordv1.Run, publishers []strin
 	return c.latest, nil
 }
 
-// choose picks scenarios again, with the tags that the composite steps of a run's teams bring.
+// choose picks scenarios again, as a run would with that run's teams.
 func (c *catalogs) choose(ctx context.Context, run *recordv1.Run, chosen *selection.Selection) (*selection.Selection, error) {
 	teams, err := c.of(ctx, run, nil)
 	if err != nil {

@@ -47,7 +47,7 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 		return nil, err
 	}
 	teams := &catalogs{manifests: k.Manifests, present: present}
-	if len(labelled) > 0 && chosen.Filter.Tags != nil {
+	if len(labelled) > 0 {
 		chosen, err = teams.choose(ctx, labelled[0], chosen)
 		if err != nil {
 			return nil, err

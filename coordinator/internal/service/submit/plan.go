@@ -44,6 +44,7 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	r.Run.Mappings = r.Selection.Filter.Mappings
 	r.Run.Rerun = r.Selection.Rerun
 	r.Run.LeftOut = r.Selection.LeftOut
+	r.Run.Omitted = r.Selection.Omitted
 	for _, note := range r.Selection.Notes {
 		notify(note.String())
 	}

@@ -83,7 +83,8 @@ type Run struct {
 	// For a rerun: what did not pass before and is not repeated, each with the reason. With any, the run cannot pass.
 	LeftOut []string `protobuf:"bytes,33,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
 	// It repeats scenarios that did not pass, so one that is skipped fails it.
-	Rerun bool `protobuf:"varint,34,opt,name=rerun,proto3" json:"rerun,omitempty"`
+	Rerun   bool       `protobuf:"varint,34,opt,name=rerun,proto3" json:"rerun,omitempty"`
+	Omitted []*Omitted `protobuf:"bytes,35,rep,name=omitted,proto3" json:"omitted,omitempty"`
 	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
 	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
 	unknownFields    protoimpl.UnknownFields
@@ -358,11 +359,80 @@ func (x *Run) GetRerun() bool {
 	return false
 }
 
+func (x *Run) GetOmitted() []*Omitted {
+	if x != nil {
+		return x.Omitted
+	}
+	return nil
+}
+
 func (x *Run) GetSealedParameters() []byte {
 	if x != nil {
 		return x.SealedParameters
 	}
 	return nil
+}
+
+// Omitted counts the scenarios that were not selected, because the configuration of their team's own runner leaves them out.
+type Omitted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Team  string                 `protobuf:"bytes,1,opt,name=team,proto3" json:"team,omitempty"`
+	// Where that is configured, such as "behave.ini".
+	Source        string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	Scenarios     uint32 `protobuf:"varint,3,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Omitted) Reset() {
+	*x = Omitted{}
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Omitted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Omitted) ProtoMessage() {}
+
+func (x *Omitted) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Omitted.ProtoReflect.Descriptor instead.
+func (*Omitted) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Omitted) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Omitted) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Omitted) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
 }
 
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
@@ -395,7 +465,7 @@ type Launch struct {
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -407,7 +477,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -420,7 +490,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Launch) GetConsul() string {
@@ -525,7 +595,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +607,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +620,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Report) GetFormat() string {
@@ -580,7 +650,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +662,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +675,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Source) GetUri() string {
@@ -651,7 +721,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -663,7 +733,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -676,7 +746,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Load) GetRate() float64 {
@@ -739,8 +809,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf9\n" +
-	"\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb0\v\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -782,14 +851,19 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x04load\x18\x1f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12\x1a\n" +
 	"\bmappings\x18  \x03(\tR\bmappings\x12\x19\n" +
 	"\bleft_out\x18! \x03(\tR\aleftOut\x12\x14\n" +
-	"\x05rerun\x18\" \x01(\bR\x05rerun\x12+\n" +
+	"\x05rerun\x18\" \x01(\bR\x05rerun\x125\n" +
+	"\aomitted\x18# \x03(\v2\x1b.stepmesh.record.v1.OmittedR\aomitted\x12+\n" +
 	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb2\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"S\n" +
+	"\aOmitted\x12\x12\n" +
+	"\x04team\x18\x01 \x01(\tR\x04team\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x12\x1c\n" +
+	"\tscenarios\x18\x03 \x01(\rR\tscenarios\"\xb2\x04\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
@@ -840,40 +914,42 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
-	(*Launch)(nil),                // 1: stepmesh.record.v1.Launch
-	(*Report)(nil),                // 2: stepmesh.record.v1.Report
-	(*Source)(nil),                // 3: stepmesh.record.v1.Source
-	(*Load)(nil),                  // 4: stepmesh.record.v1.Load
-	nil,                           // 5: stepmesh.record.v1.Run.ParametersEntry
-	nil,                           // 6: stepmesh.record.v1.Run.LabelsEntry
-	nil,                           // 7: stepmesh.record.v1.Launch.WaysEntry
-	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 10: stepmesh.step.v1.Parameter
+	(*Omitted)(nil),               // 1: stepmesh.record.v1.Omitted
+	(*Launch)(nil),                // 2: stepmesh.record.v1.Launch
+	(*Report)(nil),                // 3: stepmesh.record.v1.Report
+	(*Source)(nil),                // 4: stepmesh.record.v1.Source
+	(*Load)(nil),                  // 5: stepmesh.record.v1.Load
+	nil,                           // 6: stepmesh.record.v1.Run.ParametersEntry
+	nil,                           // 7: stepmesh.record.v1.Run.LabelsEntry
+	nil,                           // 8: stepmesh.record.v1.Launch.WaysEntry
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*v1.Parameter)(nil),          // 11: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
-	5,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	8,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	8,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
-	1,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	9,  // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	9,  // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
-	6,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
-	4,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
-	2,  // 8: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	8,  // 9: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	7,  // 10: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	8,  // 11: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	9,  // 12: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	10, // 13: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	6,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
+	9,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	9,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	2,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
+	10, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	10, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	7,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
+	5,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
+	1,  // 8: stepmesh.record.v1.Run.omitted:type_name -> stepmesh.record.v1.Omitted
+	3,  // 9: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	9,  // 10: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	8,  // 11: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	9,  // 12: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	10, // 13: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	11, // 14: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -887,7 +963,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
