@@ -128,6 +128,7 @@ func permissions() []permission {
 		{"CatalogService/GetPublishedSteps", "unnnn", object{"team": "alpha", "pattern": "none"}},
 		{"RunService/PreviewSelection", "unnyy", shop},
 		{"RunService/ListFeatures", "unyyy", run},
+		{"RunService/ListSources", "undyy", run},
 		{"RunService/CutWait", "unddf", run},
 		{"InsightService/GetTrends", "unnyy", shop},
 		{"RunService/DryRun", "unnyy", shop},

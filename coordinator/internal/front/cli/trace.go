@@ -142,38 +142,3 @@ func (t *traceCommand) show(ctx context.Context, from *api.Services, run int64, 
 	t.console.print(t.console.style.Diagnosis(found.GetDiagnosis(), run))
 	return nil
 }
-
-func newCompare(c *console) *cobra.Command {
-	command := &cobra.Command{
-		Use: "compare RUN RUN", Short: "Show where the results of two runs differ",
-		Long:    "Show the scenarios that ended differently or for another cause. It exits with 1 if there are any.",
-		Example: "  stepmesh run --env old; stepmesh run --env new\n  stepmesh compare 1 2", Args: cobra.ExactArgs(2),
-	}
-	s := newSettings(command)
-	s.serverFlags()
-	format := s.choice("format", "text", "json")
-	command.RunE = reading(s, c, func(ctx context.Context, from *api.Services, args []string) error {
-		first, err := runNumber(args[0])
-		if err != nil {
-			return err
-		}
-		second, err := runNumber(args[1])
-		if err != nil {
-			return err
-		}
-		all, err := paging.All(ctx, from.Insight.CompareRuns, &apiv1.CompareRunsRequest{First: first, Second: second})
-		if err != nil {
-			return err
-		}
-		if format.value != "json" {
-			c.print(c.style.Differences(all.GetDifferences(), all.GetAlike(), first, second))
-		} else if err := report.JSON(c, all); err != nil {
-			return err
-		}
-		if all.GetDifferences() != nil {
-			return errNotPassed
-		}
-		return nil
-	})
-	return command
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -43,6 +44,22 @@ func (s *Service) GetReport(ctx context.Context, r *apiv1.GetReportRequest) (*ap
 	}
 	mediaType, extension := report.Kind(r.GetFormat())
 	return &apiv1.GetReportResponse{Content: bytes.Join(content, nil), MediaType: mediaType, FileName: fmt.Sprint("run-", r.GetRun(), extension)}, nil
+}
+
+// ListSources is for those who may have a report, which has the same text.
+func (s *Service) ListSources(ctx context.Context, r *apiv1.ListSourcesRequest) (*apiv1.ListSourcesResponse, error) {
+	if _, err := s.Guard.Run(ctx, r.GetRun(), access.Viewer); err != nil {
+		return nil, err
+	}
+	all, err := s.Results.Runs.Sources(ctx, r.GetRun())
+	if err != nil {
+		return nil, err
+	}
+	sources, next, err := paging.ByPosition(r, all)
+	if err != nil {
+		return nil, err
+	}
+	return &apiv1.ListSourcesResponse{Sources: sources, NextPageToken: next}, nil
 }
 
 // pieces takes no more memory than it holds, where a buffer that grows takes up to three times that.

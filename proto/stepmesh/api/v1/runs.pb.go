@@ -1815,6 +1815,118 @@ func (x *ListScenariosResponse) GetNextPageToken() string {
 	return ""
 }
 
+type ListSourcesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	PageSize      uint32                 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSourcesRequest) Reset() {
+	*x = ListSourcesRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSourcesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSourcesRequest) ProtoMessage() {}
+
+func (x *ListSourcesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSourcesRequest.ProtoReflect.Descriptor instead.
+func (*ListSourcesRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ListSourcesRequest) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *ListSourcesRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSourcesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListSourcesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sources       []*v1.Source           `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSourcesResponse) Reset() {
+	*x = ListSourcesResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSourcesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSourcesResponse) ProtoMessage() {}
+
+func (x *ListSourcesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSourcesResponse.ProtoReflect.Descriptor instead.
+func (*ListSourcesResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListSourcesResponse) GetSources() []*v1.Source {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
+func (x *ListSourcesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 type GetScenarioRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -1825,7 +1937,7 @@ type GetScenarioRequest struct {
 
 func (x *GetScenarioRequest) Reset() {
 	*x = GetScenarioRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1837,7 +1949,7 @@ func (x *GetScenarioRequest) String() string {
 func (*GetScenarioRequest) ProtoMessage() {}
 
 func (x *GetScenarioRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[26]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1850,7 +1962,7 @@ func (x *GetScenarioRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScenarioRequest.ProtoReflect.Descriptor instead.
 func (*GetScenarioRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{26}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetScenarioRequest) GetRun() int64 {
@@ -1876,7 +1988,7 @@ type GetScenarioResponse struct {
 
 func (x *GetScenarioResponse) Reset() {
 	*x = GetScenarioResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1888,7 +2000,7 @@ func (x *GetScenarioResponse) String() string {
 func (*GetScenarioResponse) ProtoMessage() {}
 
 func (x *GetScenarioResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[27]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1901,7 +2013,7 @@ func (x *GetScenarioResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScenarioResponse.ProtoReflect.Descriptor instead.
 func (*GetScenarioResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{27}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetScenarioResponse) GetScenario() *v1.Scenario {
@@ -1922,7 +2034,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1934,7 +2046,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[28]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1947,7 +2059,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{28}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetReportRequest) GetRun() int64 {
@@ -1975,7 +2087,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1987,7 +2099,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[29]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2000,7 +2112,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{29}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetReportResponse) GetContent() []byte {
@@ -2034,7 +2146,7 @@ type PreviewSelectionRequest struct {
 
 func (x *PreviewSelectionRequest) Reset() {
 	*x = PreviewSelectionRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2046,7 +2158,7 @@ func (x *PreviewSelectionRequest) String() string {
 func (*PreviewSelectionRequest) ProtoMessage() {}
 
 func (x *PreviewSelectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[30]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2059,7 +2171,7 @@ func (x *PreviewSelectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSelectionRequest.ProtoReflect.Descriptor instead.
 func (*PreviewSelectionRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{30}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *PreviewSelectionRequest) GetProject() string {
@@ -2090,7 +2202,7 @@ type PreviewSelectionResponse struct {
 
 func (x *PreviewSelectionResponse) Reset() {
 	*x = PreviewSelectionResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2214,7 @@ func (x *PreviewSelectionResponse) String() string {
 func (*PreviewSelectionResponse) ProtoMessage() {}
 
 func (x *PreviewSelectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[31]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2227,7 @@ func (x *PreviewSelectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSelectionResponse.ProtoReflect.Descriptor instead.
 func (*PreviewSelectionResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{31}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PreviewSelectionResponse) GetScenarios() uint32 {
@@ -2158,7 +2270,7 @@ type CutWaitRequest struct {
 
 func (x *CutWaitRequest) Reset() {
 	*x = CutWaitRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2170,7 +2282,7 @@ func (x *CutWaitRequest) String() string {
 func (*CutWaitRequest) ProtoMessage() {}
 
 func (x *CutWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[32]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2183,7 +2295,7 @@ func (x *CutWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutWaitRequest.ProtoReflect.Descriptor instead.
 func (*CutWaitRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{32}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *CutWaitRequest) GetRun() int64 {
@@ -2215,7 +2327,7 @@ type CutWaitResponse struct {
 
 func (x *CutWaitResponse) Reset() {
 	*x = CutWaitResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2339,7 @@ func (x *CutWaitResponse) String() string {
 func (*CutWaitResponse) ProtoMessage() {}
 
 func (x *CutWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[33]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2352,7 @@ func (x *CutWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutWaitResponse.ProtoReflect.Descriptor instead.
 func (*CutWaitResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{33}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{35}
 }
 
 type FeatureProgress struct {
@@ -2255,7 +2367,7 @@ type FeatureProgress struct {
 
 func (x *FeatureProgress) Reset() {
 	*x = FeatureProgress{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2267,7 +2379,7 @@ func (x *FeatureProgress) String() string {
 func (*FeatureProgress) ProtoMessage() {}
 
 func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[34]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2280,7 +2392,7 @@ func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureProgress.ProtoReflect.Descriptor instead.
 func (*FeatureProgress) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{34}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FeatureProgress) GetUri() string {
@@ -2317,7 +2429,7 @@ type ListFeaturesRequest struct {
 
 func (x *ListFeaturesRequest) Reset() {
 	*x = ListFeaturesRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2329,7 +2441,7 @@ func (x *ListFeaturesRequest) String() string {
 func (*ListFeaturesRequest) ProtoMessage() {}
 
 func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[35]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2342,7 +2454,7 @@ func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ListFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{35}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ListFeaturesRequest) GetRun() int64 {
@@ -2383,7 +2495,7 @@ type ListFeaturesResponse struct {
 
 func (x *ListFeaturesResponse) Reset() {
 	*x = ListFeaturesResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2395,7 +2507,7 @@ func (x *ListFeaturesResponse) String() string {
 func (*ListFeaturesResponse) ProtoMessage() {}
 
 func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2408,7 +2520,7 @@ func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ListFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{36}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ListFeaturesResponse) GetFeatures() []*FeatureProgress {
@@ -2574,6 +2686,14 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\awaiting\x18\x06 \x01(\bR\awaiting\"\x7f\n" +
 	"\x15ListScenariosResponse\x12>\n" +
 	"\tscenarios\x18\x01 \x03(\v2 .stepmesh.api.v1.ScenarioSummaryR\tscenarios\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +
+	"\x12ListSourcesRequest\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"s\n" +
+	"\x13ListSourcesResponse\x124\n" +
+	"\asources\x18\x01 \x03(\v2\x1a.stepmesh.record.v1.SourceR\asources\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n" +
 	"\x12GetScenarioRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
@@ -2621,7 +2741,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
 	"\x14ListFeaturesResponse\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x99\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xf3\n" +
 	"\n" +
 	"\n" +
 	"RunService\x12X\n" +
@@ -2637,7 +2757,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\n" +
 	"ReleaseRun\x12\".stepmesh.api.v1.ReleaseRunRequest\x1a#.stepmesh.api.v1.ReleaseRunResponse\x12I\n" +
 	"\x06PinRun\x12\x1e.stepmesh.api.v1.PinRunRequest\x1a\x1f.stepmesh.api.v1.PinRunResponse\x12[\n" +
-	"\fListFeatures\x12$.stepmesh.api.v1.ListFeaturesRequest\x1a%.stepmesh.api.v1.ListFeaturesResponse\x12^\n" +
+	"\fListFeatures\x12$.stepmesh.api.v1.ListFeaturesRequest\x1a%.stepmesh.api.v1.ListFeaturesResponse\x12X\n" +
+	"\vListSources\x12#.stepmesh.api.v1.ListSourcesRequest\x1a$.stepmesh.api.v1.ListSourcesResponse\x12^\n" +
 	"\rListScenarios\x12%.stepmesh.api.v1.ListScenariosRequest\x1a&.stepmesh.api.v1.ListScenariosResponse\x12X\n" +
 	"\vGetScenario\x12#.stepmesh.api.v1.GetScenarioRequest\x1a$.stepmesh.api.v1.GetScenarioResponse\x12R\n" +
 	"\tGetReport\x12!.stepmesh.api.v1.GetReportRequest\x1a\".stepmesh.api.v1.GetReportResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
@@ -2654,7 +2775,7 @@ func file_stepmesh_api_v1_runs_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_runs_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*RunSummary)(nil),               // 0: stepmesh.api.v1.RunSummary
 	(*Progress)(nil),                 // 1: stepmesh.api.v1.Progress
@@ -2682,105 +2803,110 @@ var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*PinRunResponse)(nil),           // 23: stepmesh.api.v1.PinRunResponse
 	(*ListScenariosRequest)(nil),     // 24: stepmesh.api.v1.ListScenariosRequest
 	(*ListScenariosResponse)(nil),    // 25: stepmesh.api.v1.ListScenariosResponse
-	(*GetScenarioRequest)(nil),       // 26: stepmesh.api.v1.GetScenarioRequest
-	(*GetScenarioResponse)(nil),      // 27: stepmesh.api.v1.GetScenarioResponse
-	(*GetReportRequest)(nil),         // 28: stepmesh.api.v1.GetReportRequest
-	(*GetReportResponse)(nil),        // 29: stepmesh.api.v1.GetReportResponse
-	(*PreviewSelectionRequest)(nil),  // 30: stepmesh.api.v1.PreviewSelectionRequest
-	(*PreviewSelectionResponse)(nil), // 31: stepmesh.api.v1.PreviewSelectionResponse
-	(*CutWaitRequest)(nil),           // 32: stepmesh.api.v1.CutWaitRequest
-	(*CutWaitResponse)(nil),          // 33: stepmesh.api.v1.CutWaitResponse
-	(*FeatureProgress)(nil),          // 34: stepmesh.api.v1.FeatureProgress
-	(*ListFeaturesRequest)(nil),      // 35: stepmesh.api.v1.ListFeaturesRequest
-	(*ListFeaturesResponse)(nil),     // 36: stepmesh.api.v1.ListFeaturesResponse
-	nil,                              // 37: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	nil,                              // 38: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	nil,                              // 39: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	(*v1.Run)(nil),                   // 40: stepmesh.record.v1.Run
-	(*timestamppb.Timestamp)(nil),    // 41: google.protobuf.Timestamp
-	(v1.Status)(0),                   // 42: stepmesh.record.v1.Status
-	(v1.Stage)(0),                    // 43: stepmesh.record.v1.Stage
-	(v1.Phase)(0),                    // 44: stepmesh.record.v1.Phase
-	(*durationpb.Duration)(nil),      // 45: google.protobuf.Duration
-	(*Selection)(nil),                // 46: stepmesh.api.v1.Selection
-	(*Settings)(nil),                 // 47: stepmesh.api.v1.Settings
-	(*v1.Source)(nil),                // 48: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),             // 49: stepmesh.step.v1.Manifest
-	(*v1.Scenario)(nil),              // 50: stepmesh.record.v1.Scenario
+	(*ListSourcesRequest)(nil),       // 26: stepmesh.api.v1.ListSourcesRequest
+	(*ListSourcesResponse)(nil),      // 27: stepmesh.api.v1.ListSourcesResponse
+	(*GetScenarioRequest)(nil),       // 28: stepmesh.api.v1.GetScenarioRequest
+	(*GetScenarioResponse)(nil),      // 29: stepmesh.api.v1.GetScenarioResponse
+	(*GetReportRequest)(nil),         // 30: stepmesh.api.v1.GetReportRequest
+	(*GetReportResponse)(nil),        // 31: stepmesh.api.v1.GetReportResponse
+	(*PreviewSelectionRequest)(nil),  // 32: stepmesh.api.v1.PreviewSelectionRequest
+	(*PreviewSelectionResponse)(nil), // 33: stepmesh.api.v1.PreviewSelectionResponse
+	(*CutWaitRequest)(nil),           // 34: stepmesh.api.v1.CutWaitRequest
+	(*CutWaitResponse)(nil),          // 35: stepmesh.api.v1.CutWaitResponse
+	(*FeatureProgress)(nil),          // 36: stepmesh.api.v1.FeatureProgress
+	(*ListFeaturesRequest)(nil),      // 37: stepmesh.api.v1.ListFeaturesRequest
+	(*ListFeaturesResponse)(nil),     // 38: stepmesh.api.v1.ListFeaturesResponse
+	nil,                              // 39: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	nil,                              // 40: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	nil,                              // 41: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	(*v1.Run)(nil),                   // 42: stepmesh.record.v1.Run
+	(*timestamppb.Timestamp)(nil),    // 43: google.protobuf.Timestamp
+	(v1.Status)(0),                   // 44: stepmesh.record.v1.Status
+	(v1.Stage)(0),                    // 45: stepmesh.record.v1.Stage
+	(v1.Phase)(0),                    // 46: stepmesh.record.v1.Phase
+	(*durationpb.Duration)(nil),      // 47: google.protobuf.Duration
+	(*Selection)(nil),                // 48: stepmesh.api.v1.Selection
+	(*Settings)(nil),                 // 49: stepmesh.api.v1.Settings
+	(*v1.Source)(nil),                // 50: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),             // 51: stepmesh.step.v1.Manifest
+	(*v1.Scenario)(nil),              // 52: stepmesh.record.v1.Scenario
 }
 var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
-	40, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
+	42, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
 	1,  // 1: stepmesh.api.v1.RunSummary.progress:type_name -> stepmesh.api.v1.Progress
-	41, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
+	43, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
 	2,  // 3: stepmesh.api.v1.Progress.statuses:type_name -> stepmesh.api.v1.StatusCount
 	3,  // 4: stepmesh.api.v1.Progress.holdups:type_name -> stepmesh.api.v1.Holdup
-	42, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
-	43, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
-	44, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
-	42, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
-	41, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
-	45, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
-	41, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
-	41, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
-	46, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	47, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	44, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
+	45, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
+	46, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
+	44, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
+	43, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
+	47, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
+	43, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
+	43, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
+	48, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	49, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
 	0,  // 15: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	46, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	47, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	40, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
-	48, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
-	49, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
-	50, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	48, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	49, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	42, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
+	50, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
+	51, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
+	52, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
 	0,  // 22: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
 	0,  // 23: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	21, // 24: stepmesh.api.v1.GetRunResponse.overruns:type_name -> stepmesh.api.v1.Overrun
 	0,  // 25: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	50, // 26: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	37, // 27: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	52, // 26: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	39, // 27: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
 	0,  // 28: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	21, // 29: stepmesh.api.v1.ReleaseRunResponse.released:type_name -> stepmesh.api.v1.Overrun
 	4,  // 30: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
-	50, // 31: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
-	46, // 32: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
-	38, // 33: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	39, // 34: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	1,  // 35: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
-	34, // 36: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
-	5,  // 37: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 38: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	30, // 39: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
-	9,  // 40: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 41: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 42: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 43: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	32, // 44: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
-	17, // 45: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 46: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
-	22, // 47: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	35, // 48: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
-	24, // 49: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	26, // 50: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	28, // 51: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 52: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 53: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	31, // 54: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
-	10, // 55: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 56: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 57: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 58: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	33, // 59: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
-	18, // 60: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 61: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
-	23, // 62: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	36, // 63: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
-	25, // 64: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	27, // 65: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	29, // 66: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	52, // [52:67] is the sub-list for method output_type
-	37, // [37:52] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	50, // 31: stepmesh.api.v1.ListSourcesResponse.sources:type_name -> stepmesh.record.v1.Source
+	52, // 32: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
+	48, // 33: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
+	40, // 34: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	41, // 35: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	1,  // 36: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	36, // 37: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 38: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 39: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	32, // 40: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 41: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 42: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 43: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 44: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	34, // 45: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	17, // 46: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 47: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
+	22, // 48: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	37, // 49: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	26, // 50: stepmesh.api.v1.RunService.ListSources:input_type -> stepmesh.api.v1.ListSourcesRequest
+	24, // 51: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	28, // 52: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	30, // 53: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 54: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 55: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	33, // 56: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 57: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 58: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 59: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 60: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	35, // 61: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	18, // 62: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 63: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
+	23, // 64: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	38, // 65: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	27, // 66: stepmesh.api.v1.RunService.ListSources:output_type -> stepmesh.api.v1.ListSourcesResponse
+	25, // 67: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	29, // 68: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	31, // 69: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	54, // [54:70] is the sub-list for method output_type
+	38, // [38:54] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }
@@ -2796,7 +2922,7 @@ func file_stepmesh_api_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_runs_proto_rawDesc), len(file_stepmesh_api_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   40,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

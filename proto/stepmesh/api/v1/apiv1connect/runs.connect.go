@@ -58,6 +58,8 @@ const (
 	RunServicePinRunProcedure = "/stepmesh.api.v1.RunService/PinRun"
 	// RunServiceListFeaturesProcedure is the fully-qualified name of the RunService's ListFeatures RPC.
 	RunServiceListFeaturesProcedure = "/stepmesh.api.v1.RunService/ListFeatures"
+	// RunServiceListSourcesProcedure is the fully-qualified name of the RunService's ListSources RPC.
+	RunServiceListSourcesProcedure = "/stepmesh.api.v1.RunService/ListSources"
 	// RunServiceListScenariosProcedure is the fully-qualified name of the RunService's ListScenarios
 	// RPC.
 	RunServiceListScenariosProcedure = "/stepmesh.api.v1.RunService/ListScenarios"
@@ -91,6 +93,8 @@ type RunServiceClient interface {
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
 	// ListFeatures says how far each file of a run is.
 	ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error)
+	// ListSources returns the files that a run was made from, as they were then.
+	ListSources(context.Context, *v1.ListSourcesRequest) (*v1.ListSourcesResponse, error)
 	ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error)
 	GetScenario(context.Context, *v1.GetScenarioRequest) (*v1.GetScenarioResponse, error)
 	// GetReport writes a finished run in a format.
@@ -180,6 +184,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithSchema(runServiceMethods.ByName("ListFeatures")),
 			connect.WithClientOptions(opts...),
 		),
+		listSources: connect.NewClient[v1.ListSourcesRequest, v1.ListSourcesResponse](
+			httpClient,
+			baseURL+RunServiceListSourcesProcedure,
+			connect.WithSchema(runServiceMethods.ByName("ListSources")),
+			connect.WithClientOptions(opts...),
+		),
 		listScenarios: connect.NewClient[v1.ListScenariosRequest, v1.ListScenariosResponse](
 			httpClient,
 			baseURL+RunServiceListScenariosProcedure,
@@ -215,6 +225,7 @@ type runServiceClient struct {
 	releaseRun       *connect.Client[v1.ReleaseRunRequest, v1.ReleaseRunResponse]
 	pinRun           *connect.Client[v1.PinRunRequest, v1.PinRunResponse]
 	listFeatures     *connect.Client[v1.ListFeaturesRequest, v1.ListFeaturesResponse]
+	listSources      *connect.Client[v1.ListSourcesRequest, v1.ListSourcesResponse]
 	listScenarios    *connect.Client[v1.ListScenariosRequest, v1.ListScenariosResponse]
 	getScenario      *connect.Client[v1.GetScenarioRequest, v1.GetScenarioResponse]
 	getReport        *connect.Client[v1.GetReportRequest, v1.GetReportResponse]
@@ -328,6 +339,15 @@ func (c *runServiceClient) ListFeatures(ctx context.Context, req *v1.ListFeature
 	return nil, err
 }
 
+// ListSources calls stepmesh.api.v1.RunService.ListSources.
+func (c *runServiceClient) ListSources(ctx context.Context, req *v1.ListSourcesRequest) (*v1.ListSourcesResponse, error) {
+	response, err := c.listSources.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ListScenarios calls stepmesh.api.v1.RunService.ListScenarios.
 func (c *runServiceClient) ListScenarios(ctx context.Context, req *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error) {
 	response, err := c.listScenarios.CallUnary(ctx, connect.NewRequest(req))
@@ -379,6 +399,8 @@ type RunServiceHandler interface {
 	PinRun(context.Context, *v1.PinRunRequest) (*v1.PinRunResponse, error)
 	// ListFeatures says how far each file of a run is.
 	ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error)
+	// ListSources returns the files that a run was made from, as they were then.
+	ListSources(context.Context, *v1.ListSourcesRequest) (*v1.ListSourcesResponse, error)
 	ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error)
 	GetScenario(context.Context, *v1.GetScenarioRequest) (*v1.GetScenarioResponse, error)
 	// GetReport writes a finished run in a format.
@@ -464,6 +486,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithSchema(runServiceMethods.ByName("ListFeatures")),
 		connect.WithHandlerOptions(opts...),
 	)
+	runServiceListSourcesHandler := connect.NewUnaryHandlerSimple(
+		RunServiceListSourcesProcedure,
+		svc.ListSources,
+		connect.WithSchema(runServiceMethods.ByName("ListSources")),
+		connect.WithHandlerOptions(opts...),
+	)
 	runServiceListScenariosHandler := connect.NewUnaryHandlerSimple(
 		RunServiceListScenariosProcedure,
 		svc.ListScenarios,
@@ -508,6 +536,8 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServicePinRunHandler.ServeHTTP(w, r)
 		case RunServiceListFeaturesProcedure:
 			runServiceListFeaturesHandler.ServeHTTP(w, r)
+		case RunServiceListSourcesProcedure:
+			runServiceListSourcesHandler.ServeHTTP(w, r)
 		case RunServiceListScenariosProcedure:
 			runServiceListScenariosHandler.ServeHTTP(w, r)
 		case RunServiceGetScenarioProcedure:
@@ -569,6 +599,10 @@ func (UnimplementedRunServiceHandler) PinRun(context.Context, *v1.PinRunRequest)
 
 func (UnimplementedRunServiceHandler) ListFeatures(context.Context, *v1.ListFeaturesRequest) (*v1.ListFeaturesResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ListFeatures is not implemented"))
+}
+
+func (UnimplementedRunServiceHandler) ListSources(context.Context, *v1.ListSourcesRequest) (*v1.ListSourcesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ListSources is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) ListScenarios(context.Context, *v1.ListScenariosRequest) (*v1.ListScenariosResponse, error) {
