@@ -51,6 +51,12 @@ func (k *checker) references(p *recordv1.Plan) {
 				})
 			}
 		}
+		if written, meant := k.planner.MistypedTeam(step); meant != "" {
+			note(written, &catalogv1.Finding{
+				Severity: Warning, Kind: "near-miss", Message: fmt.Sprintf("[%s] names no team, and is sent as it is written", written),
+				Advice: fmt.Sprintf("To choose a team, write [%s].", meant),
+			})
+		}
 		for _, miss := range reference.NearMisses(step) {
 			note(miss.Written, &catalogv1.Finding{
 				Severity: Warning, Kind: "near-miss", Message: miss.Written + " is plain text, and is sent as it is written",

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog/catalogtest"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 )
 
 func TestMistypedReferences(t *testing.T) {
@@ -27,4 +29,30 @@ func TestMistypedReferences(t *testing.T) {
 	}
 	findings := check.Check(c, read(t, scenario(`it says "${new.wrod}"`))).GetFindings()
 	assert.Equal(t, []string{"error unknown-value a.feature:3"}, summary(findings))
+}
+
+func TestAMistypedTeamThatAParameterTakes(t *testing.T) {
+	c := catalogtest.New(team("mail", "{} is blocked"))
+	findings := check.Check(c, read(t, scenario("[mial] Noor is blocked"))).GetFindings()
+	require.Equal(t, []string{"warning near-miss a.feature:3"}, summary(findings))
+	assert.Contains(t, findings[0].GetAdvice(), "[mail]")
+	assert.Empty(t, check.Check(c, read(t, scenario("[VIP] Noor is blocked"))).GetFindings())
+}
+
+func TestARunIsToldOfSlipsInTheCompositeStepsThatItUses(t *testing.T) {
+	chosen, err := selection.Select([]selection.File{
+		{URI: "a.feature", Text: scenario("used")},
+		{URI: "a.steps", Text: "@exclusiv\nStep: used\n* it pays\n@exclusiv\nStep: unused\n* it pays"},
+	}, selection.Filter{})
+	require.NoError(t, err)
+	c := catalogtest.New(team("bank", "it pays")).WithProject(chosen.Composites)
+	plans, err := plan.New(c).Run(chosen.Plans())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"warning lock-tag a.steps:2"}, summary(check.Slips(c, plans)))
+}
+
+func TestAStepsFileThatCannotBeReadIsTheOnlyError(t *testing.T) {
+	chosen, err := selection.Select([]selection.File{{URI: "a.feature", Text: scenario("used")}, {URI: "a.steps", Text: "Step: used\n* it pays\nStep: empty"}}, selection.Filter{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"error gherkin a.steps:3"}, summary(check.Check(catalogtest.New(team("bank", "it pays")), chosen).GetFindings()))
 }

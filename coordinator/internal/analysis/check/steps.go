@@ -9,6 +9,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -77,6 +78,10 @@ func (k *checker) unowned(p *recordv1.Plan, step *recordv1.Step) {
 	}
 	if step.GetBindings() != nil {
 		k.ambiguous(p, step)
+		return
+	}
+	// The step may be defined in a .steps file that could not be read, which has its own error.
+	if k.review == nil && slices.ContainsFunc(k.part.Faults, func(fault *gherkin.Error) bool { return composite.IsFile(fault.URI) }) {
 		return
 	}
 	f := &catalogv1.Finding{

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -116,6 +117,23 @@ func (p *Planner) bracketHint(s sentence) string {
 		return ""
 	}
 	return fmt.Sprintf("Team %s does not have this step, and %s does.", name, others[0].Team())
+}
+
+// MistypedTeam returns the team whose name a bracket almost has, if the step's owner takes that bracket as part of a value.
+func (p *Planner) MistypedTeam(step *recordv1.Step) (written, meant string) {
+	name, _ := splitBracket(strings.TrimPrefix(step.GetText(), step.GetWait().GetText()))
+	if name == "" || Owner(step) == nil || p.catalog.Names(name) {
+		return "", ""
+	}
+	if _, values := reference.Holes(step); values != nil && strings.HasPrefix(values[0], "[") {
+		return "", ""
+	}
+	for _, team := range p.catalog.Teams() {
+		if spelling.Slip(name, team.Name) {
+			return name, team.Name
+		}
+	}
+	return "", ""
 }
 
 // ChoiceAdvice says how to settle an ambiguous step by choosing a team. It is empty if that cannot be done.
