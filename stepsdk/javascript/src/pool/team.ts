@@ -1,0 +1,227 @@
+// Takes each request to the worker of its scenario.
+
+import { create, toBinary } from "@bufbuild/protobuf";
+import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
+import type { Arguments } from "../arguments.js";
+import { hookIds, type Loaded, type Verdict } from "../exchange.js";
+import { HookKind, type Manifest, ManifestSchema } from "../generated/stepmesh/step/v1/manifest_pb.js";
+import { Outcome } from "../generated/stepmesh/step/v1/result_pb.js";
+import { type ExecuteRequest, ExecuteRequestSchema, Refusal } from "../generated/stepmesh/step/v1/service_pb.js";
+import type { Answer, Progress } from "../host/ledger.js";
+import { RecentMasks, Report } from "../host/report.js";
+import type { Team } from "../host/service.js";
+import { maxManifestBytes, readStepsFiles } from "../host/steps-files.js";
+import { messageOf, StartError, say } from "../messages.js";
+import { within } from "../time.js";
+import { Pool } from "./pool.js";
+import { supervise } from "./supervise.js";
+import { Worker } from "./worker.js";
+
+const maxPatterns = 20_000;
+const loadLimit = 5 * 60_000;
+const passed: Verdict = { outcome: Outcome.PASSED };
+
+export class CucumberTeam implements Team {
+  readonly manifest: Manifest;
+
+  readonly #limits: Loaded["limits"];
+  readonly #pool: Pool;
+  readonly #open = new Map<string, Worker>();
+  readonly #names: Map<string, string>;
+  readonly #retiring = new WeakMap<Worker, Promise<Verdict>>();
+  readonly #recent = new RecentMasks();
+
+  static async load(args: Arguments): Promise<CucumberTeam> {
+    const stepsFiles = readStepsFiles(args.steps);
+    const first = new Worker(0, args);
+    const project = await first.loaded;
+    project.manifest.stepsFiles = stepsFiles;
+    checkSize(project.manifest);
+    for (const warning of project.warnings) {
+      say(`warning: ${warning}`);
+    }
+    return new CucumberTeam(project, new Pool(first, project.workers, (id) => new Worker(id, args)));
+  }
+
+  private constructor({ manifest, limits }: Loaded, pool: Pool) {
+    this.manifest = manifest;
+    this.#limits = limits;
+    this.#pool = pool;
+    this.#names = new Map([
+      ...manifest.patterns.map(({ id, source }) => [id, source] as const),
+      ...manifest.hooks.map(({ id, name }) => [id, name] as const),
+    ]);
+  }
+
+  holds(scenarioId: string): boolean {
+    return this.#open.has(scenarioId);
+  }
+
+  isOpen(): boolean {
+    return this.#open.size > 0;
+  }
+
+  turnAway(): void {
+    this.#pool.turnAway();
+  }
+
+  async execute(request: ExecuteRequest, progress: Progress): Promise<Answer> {
+    if (request.definitionId === hookIds.begin) {
+      return this.#begin(request, progress);
+    }
+    const report = this.#report(request);
+    if (request.definitionId === hookIds.finish) {
+      return report.finish(await this.#finishRun(request, report));
+    }
+    const worker = this.#open.get(scenarioId(request));
+    const verdict =
+      worker && !worker.end
+        ? await this.#run(worker, request, report, limitOf(request), progress)
+        : this.#withoutState(request, worker);
+    if (worker && request.definitionId === hookIds.end) {
+      this.#end(scenarioId(request), worker);
+    }
+    return report.finish(verdict);
+  }
+
+  /** Runs AfterAll, and ends the workers. */
+  async close(patience = Infinity): Promise<void> {
+    await within(patience, Promise.all(this.#pool.workers.map((worker) => this.#retireAndLog(worker))));
+    await Promise.all(this.#pool.workers.map((worker) => worker.kill()));
+  }
+
+  /** The time that a scenario waits for its worker counts against no limit. */
+  async #begin(request: ExecuteRequest, progress: Progress): Promise<Answer> {
+    if (this.#pool.isFull() && this.#pool.waiting === 0) {
+      say(
+        `a scenario waits for its turn, as all ${this.#pool.workers.length} workers have one; --workers sets the cap`,
+      );
+    }
+    const worker = this.#open.get(scenarioId(request)) ?? (await this.#pool.take(progress.cancelled));
+    if (typeof worker === "number") {
+      return worker;
+    }
+    this.#open.set(scenarioId(request), worker);
+    const fault = await this.#faultInLoading(worker);
+    const report = this.#report(request);
+    if (fault) {
+      this.#open.delete(scenarioId(request));
+      await worker.kill();
+      return report.finish({ outcome: Outcome.FAILED, message: `a new worker cannot serve the project: ${fault}` });
+    }
+    if (progress.cancelled.aborted) {
+      this.#end(scenarioId(request), worker);
+      return Refusal.CANCELLED;
+    }
+    worker.used = true;
+    const limit = request.timeout ? this.#limits.begin : Infinity;
+    return report.finish(await this.#run(worker, request, report, limit, progress));
+  }
+
+  async #faultInLoading(worker: Worker): Promise<string> {
+    try {
+      const project = await within(loadLimit, worker.loaded);
+      if (!project) {
+        return "loading it took over 5 minutes";
+      }
+      const { patterns, hooks } = project.manifest;
+      const ids = [...patterns, ...hooks].map(({ id }) => id);
+      const same = ids.length === this.#names.size && ids.every((id) => this.#names.has(id));
+      return same ? "" : "its steps or hooks have changed since the service started, so restart the service";
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  #run(worker: Worker, request: ExecuteRequest, report: Report, limit: number, progress?: Progress): Promise<Verdict> {
+    const job = worker.run(request, report.traceparent, {
+      trace: (trace) => report.add(trace),
+      returned: () => progress?.returned(),
+    });
+    return supervise(job, limit, progress?.cancelled);
+  }
+
+  #withoutState(request: ExecuteRequest, dead: Worker | undefined): Verdict {
+    const cleansUp = this.manifest.hooks.some(
+      ({ id, kind }) => id === request.definitionId && kind === HookKind.AFTER_SCENARIO,
+    );
+    // A scenario never began here if an earlier team's before-hook failed or skipped it.
+    if (cleansUp && !dead) {
+      return passed;
+    }
+    if (request.definitionId === hookIds.end && request.scenario?.failed) {
+      return passed;
+    }
+    const reason = dead ? `the scenario's worker has ended with ${dead.end}` : "no worker has the scenario's World";
+    return { outcome: Outcome.STATE_LOST, message: `${reason}, so this was not run` };
+  }
+
+  /** Code that is still running could act on the next scenario's module variables, so its worker is not used again. */
+  #end(scenario: string, worker: Worker): void {
+    if (!this.#open.delete(scenario)) {
+      return;
+    }
+    if (worker.spent || worker.isRunning()) {
+      void this.#retireAndLog(worker);
+    } else {
+      this.#pool.giveBack(worker);
+    }
+  }
+
+  /** AfterAll may assert, so it is part of a run. But it must not take down what another run's scenarios are using. */
+  async #finishRun(request: ExecuteRequest, report: Report): Promise<Verdict> {
+    if (this.isOpen() || this.#pool.waiting > 0) {
+      report.add({ type: "output", text: "AfterAll is put off, as other scenarios are open in this service" });
+      return passed;
+    }
+    const used = this.#pool.workers.filter((worker) => worker.used);
+    const verdicts = await Promise.all(used.map((worker) => this.#retire(worker, request, report)));
+    return verdicts.find(({ outcome }) => outcome !== Outcome.PASSED) ?? passed;
+  }
+
+  async #retireAndLog(worker: Worker): Promise<void> {
+    const timeout = durationFromMs(this.#limits.finish);
+    const request = create(ExecuteRequestSchema, { definitionId: hookIds.finish, timeout });
+    const verdict = await this.#retire(worker, request, this.#report(request));
+    if (verdict.outcome !== Outcome.PASSED) {
+      say(`warning: AfterAll failed: ${verdict.message}\n${verdict.stack ?? ""}`.trimEnd());
+    }
+  }
+
+  #retire(worker: Worker, request: ExecuteRequest, report: Report): Promise<Verdict> {
+    const retiring = this.#retiring.get(worker) ?? this.#finishWorker(worker, request, report);
+    this.#retiring.set(worker, retiring);
+    return retiring;
+  }
+
+  async #finishWorker(worker: Worker, request: ExecuteRequest, report: Report): Promise<Verdict> {
+    this.#pool.withdraw(worker);
+    const verdict = worker.used && !worker.end ? await this.#run(worker, request, report, limitOf(request)) : passed;
+    // Projects end AfterAll with process.exit(0), to be rid of open connections.
+    const exited = worker.end === "code 0";
+    await worker.close();
+    return exited ? passed : { ...verdict, abandoned: false };
+  }
+
+  #report(request: ExecuteRequest): Report {
+    return new Report(this.#names.get(request.definitionId) ?? "", request.traceparent, this.#recent);
+  }
+}
+
+function scenarioId(request: ExecuteRequest): string {
+  return request.scenario?.id ?? "";
+}
+
+function limitOf({ timeout }: ExecuteRequest): number {
+  return (timeout && durationMs(timeout)) || Infinity;
+}
+
+function checkSize(manifest: Manifest): void {
+  const size = toBinary(ManifestSchema, manifest).length;
+  const patterns = manifest.patterns.length;
+  if (size > maxManifestBytes || patterns > maxPatterns) {
+    throw new StartError(
+      `the manifest has ${patterns} patterns in ${size} bytes; the limits are ${maxPatterns} and 8 MiB`,
+    );
+  }
+}
