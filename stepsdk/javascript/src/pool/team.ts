@@ -15,6 +15,7 @@ import { messageOf, StartError, say } from "../messages.js";
 import { within } from "../time.js";
 import { Pool } from "./pool.js";
 import { supervise } from "./supervise.js";
+import { FeatureTexts } from "./texts.js";
 import { Worker } from "./worker.js";
 
 const maxPatterns = 20_000;
@@ -30,6 +31,7 @@ export class CucumberTeam implements Team {
   readonly #names: Map<string, string>;
   readonly #retiring = new WeakMap<Worker, Promise<Verdict>>();
   readonly #recent = new RecentMasks();
+  readonly #texts = new FeatureTexts();
 
   static async load(args: Arguments): Promise<CucumberTeam> {
     const stepsFiles = readStepsFiles(args.steps);
@@ -92,6 +94,9 @@ export class CucumberTeam implements Team {
 
   /** The time that a scenario waits for its worker counts against no limit. */
   async #begin(request: ExecuteRequest, progress: Progress): Promise<Answer> {
+    if (request.scenario?.feature) {
+      this.#texts.complete(request.scenario.feature);
+    }
     if (this.#pool.isFull() && this.#pool.waiting === 0) {
       say(
         `a scenario waits for its turn, as all ${this.#pool.workers.length} workers have one; --workers sets the cap`,

@@ -18,6 +18,9 @@ process.send = undefined;
 // The project must not take the host's process id for an argument of its own.
 const host = Number(process.argv.pop());
 
+// Stacks and the catalog then show the lines of TypeScript sources, whatever has compiled them.
+process.setSourceMapsEnabled(true);
+
 let runner: Runner | undefined;
 
 function send(message: FromWorker): void {

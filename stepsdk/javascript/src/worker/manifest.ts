@@ -142,6 +142,8 @@ class Publisher {
       id: hookIds.begin,
       kind: before,
       name: "a new World",
+      readsFeature: true,
+      lock: this.project.exclusive ? this.args.team : "",
       timeout,
       location: beforeAll && locate(beforeAll),
     });

@@ -16,6 +16,8 @@ export interface Project {
   library: Library;
   features: Features;
   workers: number;
+  /** No two of its scenarios may be open at once. */
+  exclusive: boolean;
   warnings: string[];
 }
 
@@ -33,9 +35,7 @@ export async function loadProject(args: Arguments, workerId: number): Promise<Pr
   const { useConfiguration: configuration, runConfiguration } = await cucumber.api
     .loadConfiguration({ file: options.config, profiles: options.profile, provided })
     .catch((error) => Promise.reject(new StartError(`cucumber-js's configuration: ${messageOf(error)}`)));
-  if (configuration.dryRun) {
-    throw new StartError("cucumber-js's configuration asks for a dry run, and a served step would really run");
-  }
+  checkConfiguration(configuration);
   const cap = args.workers ?? (configuration.parallel || defaultWorkers);
   if (configuration.parallel > 0 || (args.workers ?? 1) > 1) {
     process.env.CUCUMBER_PARALLEL = "true";
@@ -52,6 +52,13 @@ export async function loadProject(args: Arguments, workerId: number): Promise<Pr
     .finally(refuseLoadedPlaywrightBdd)) as unknown as Library;
   checkHasSteps(library, args);
   const warnings = warningsFor(configuration);
+  const reason = reasonForOneWorker(library);
+  if (reason && (args.workers ?? 1) > 1) {
+    throw new StartError(`--workers must be 1, as ${reason}`);
+  }
+  if (reason && !args.workers) {
+    warnings.push(`scenarios run one at a time, as ${reason}`);
+  }
   const file = options.config ?? cucumber.locateConfiguration(process.cwd());
   const choosesByArguments = provided.tags || provided.name?.length || provided.paths?.length;
   return {
@@ -60,7 +67,8 @@ export async function loadProject(args: Arguments, workerId: number): Promise<Pr
     source: file && !choosesByArguments ? file : "the command stepmesh-cucumber-js",
     library,
     features,
-    workers: limitWorkers(library, cap, args, warnings),
+    workers: reason ? 1 : cap,
+    exclusive: reason !== undefined,
     warnings,
   };
 }
@@ -82,6 +90,17 @@ function refuseLoadedPlaywrightBdd(): void {
   }
 }
 
+function checkConfiguration({ dryRun, format }: IConfiguration): void {
+  if (dryRun) {
+    throw new StartError("cucumber-js's configuration asks for a dry run, and a served step would really run");
+  }
+  if (format.flat().some((name) => name?.includes("@serenity-js/cucumber"))) {
+    throw new StartError(
+      "this is a Serenity/JS project. Its formatter resets the actors after each scenario, and formatters are not loaded here",
+    );
+  }
+}
+
 function checkHasSteps(library: Library, args: Arguments): void {
   if (library.stepDefinitions.length > 0 || args.steps.length > 0) {
     return;
@@ -99,7 +118,7 @@ function checkHasSteps(library: Library, args: Arguments): void {
 function warningsFor(configuration: IConfiguration): string[] {
   const warnings: string[] = [];
   if (configuration.retry > 0) {
-    warnings.push("cucumber-js's retry has no effect: only the coordinator runs a scenario again");
+    warnings.push("cucumber-js's retry has no effect: pass --retry to `stepmesh run` instead");
   }
   if (configuration.plugin?.length > 0) {
     warnings.push("cucumber-js's plugins are not loaded: the coordinator chooses the scenarios, and reports on them");
@@ -107,19 +126,7 @@ function warningsFor(configuration: IConfiguration): string[] {
   return warnings;
 }
 
-/** With one worker, any rule on which scenarios may run together holds, and a hook that must run once does. */
-function limitWorkers(library: Library, cap: number, args: Arguments, warnings: string[]): number {
-  const reason = reasonForOneWorker(library);
-  if (!reason || cap === 1) {
-    return cap;
-  }
-  if (args.workers) {
-    throw new StartError(`--workers must be 1, as ${reason}`);
-  }
-  warnings.push(`there is only one worker, as ${reason}`);
-  return 1;
-}
-
+/** If scenarios run one at a time, any rule on which may run together holds, and a hook that must run once does. */
 function reasonForOneWorker(library: Library): string | undefined {
   if (String(library.parallelCanAssign) !== "() => true") {
     return "the project calls setParallelCanAssign; keep scenarios apart with @lock tags instead";

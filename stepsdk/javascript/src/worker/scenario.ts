@@ -17,7 +17,6 @@ const now = performance.now.bind(performance);
 
 export class Scenario {
   readonly #described: Described & { testCaseStartedId: string };
-  readonly #ahead: PickleStep[];
   #worst = { ending: { outcome: Outcome.PASSED } as Ending, took: 0 };
 
   constructor(
@@ -26,8 +25,7 @@ export class Scenario {
     private readonly world: World,
     private readonly attributes: SharedAttributes,
   ) {
-    this.#described = { ...describe(told, project), testCaseStartedId: told.id };
-    this.#ahead = [...this.#described.pickle.steps];
+    this.#described = { ...describe(told, project.cucumber), testCaseStartedId: told.id };
   }
 
   /** Runs a step or a hook with the World at hand, and keeps its ending for the After hooks. */
@@ -71,7 +69,8 @@ export class Scenario {
     const soFar = failedElsewhere ? thrown(new Error("a step or hook of another team did not pass")) : own;
     const result = toResult(soFar, took);
     const given = result.status;
-    const parameter = { ...this.#described, result, error: soFar.error, willBeRetried: false };
+    const willBeRetried = hasFailed(soFar) && execution.request.scenario?.mayRetry === true;
+    const parameter = { ...this.#described, result, error: soFar.error, willBeRetried };
     const ending = await this.#call(execution, hook, [parameter]);
     if (result.status === given) {
       return ending;
@@ -86,7 +85,7 @@ export class Scenario {
       return { outcome: Outcome.FAILED, message: `${objection}, so the step was not run` };
     }
     const { beforeTestStepHookDefinitions: before, afterTestStepHookDefinitions: after } = this.project.library;
-    const pickleStep = pickleStepFor(step, this.#ahead);
+    const pickleStep = pickleStepFor(step, this.#described);
     const parameter = { ...this.#described, pickleStep, testStepId: randomUUID() };
     const prepared = await this.#stepHooks(execution, before, parameter);
     const began = now();
