@@ -44,6 +44,17 @@ func TestFindingsAboutPatterns(t *testing.T) {
 		"overlap": {
 			teams: manifests{team("bank", "{int} items"), team("shop", "3 {word}")}, want: "warning overlap bank.go:1", says: `both match "3 items"`,
 		},
+		"strained overlaps within a team": {
+			teams: manifests{team("bank", "it sets {} as the rate", "it sets {} as the fee", "it sets {} on account {}")},
+			want:  "suggestion strained-overlap bank.go:1", says: "The team has 2 such pairs",
+		},
+		"strained overlap between teams": {
+			teams: manifests{team("bank", "it sets {} as the rate"), team("shop", "it sets {} on account {}")}, want: "warning overlap bank.go:1",
+		},
+		"likely overlap within a team": {teams: manifests{team("bank", "the {} is open", "the door is {}")}, want: "warning overlap bank.go:1"},
+		"one pattern within another of its team": {
+			teams: manifests{team("bank", "it pays {}", "it pays the whole debt")}, want: "warning overlap bank.go:1",
+		},
 		"overlap that cannot be decided": {
 			teams: manifests{team("bank", `^it (\w+) \1$`), team("shop", "it {word} twice")}, want: "warning undecided bank.go:1", says: "cannot decide",
 		},

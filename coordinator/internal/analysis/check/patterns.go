@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
@@ -58,8 +59,15 @@ func (k *checker) markReported(rivals []*catalog.Entry) {
 }
 
 func (k *checker) overlaps(teams ...string) {
+	// A candidate's findings are compared with the present ones, pair by pair.
+	sumUp := teams[0] == ""
+	strained := map[string][]overlap.Pair{}
 	for _, pair := range overlap.Find(k.catalog, teams...) {
 		if k.reported[[2]*catalog.Entry{pair.A, pair.B}] {
+			continue
+		}
+		if sumUp && pair.Strained && pair.A.Team() == pair.B.Team() && published(pair.A) {
+			strained[pair.A.Team()] = append(strained[pair.A.Team()], pair)
 			continue
 		}
 		f := &catalogv1.Finding{Severity: Warning, Kind: "undecided", Message: "cannot decide whether two patterns overlap: " + pair.Why}
@@ -72,6 +80,23 @@ func (k *checker) overlaps(teams ...string) {
 		k.markReported([]*catalog.Entry{pair.A, pair.B})
 		k.aboutPatterns(f, pair.A, pair.B)
 	}
+	for _, team := range slices.Sorted(maps.Keys(strained)) {
+		k.strainedOverlaps(strained[team])
+	}
+}
+
+// strainedOverlaps gives one finding for a team. Patterns with free text have such overlaps by the hundred, and only their own team would meet one.
+func (k *checker) strainedOverlaps(pairs []overlap.Pair) {
+	first := pairs[0]
+	message := fmt.Sprintf("two patterns both match %q, in which each takes words of the other for a value", first.Sentence)
+	if len(pairs) > 1 {
+		message += fmt.Sprintf(". The team has %d such pairs", len(pairs))
+	}
+	k.add(first.A.Team(), &catalogv1.Finding{
+		Severity: Suggestion, Kind: "strained-overlap", Message: message, Sentence: first.Sentence, Patterns: describe(first.A, first.B),
+		File: first.A.GetLocation().GetFile(), Line: first.A.GetLocation().GetLine(),
+		Advice: "Such a sentence is unlikely. If a scenario ever has one, it is reported as ambiguous.",
+	})
 }
 
 // nearDuplicates finds those that a part's composite steps have a share in, or with no part those of the teams.

@@ -16,6 +16,8 @@ type Pair struct {
 	A, B *catalog.Entry
 	// Sentence is one that the real matcher has matched with both. It is empty if the pair is undecided.
 	Sentence string
+	// Strained says that each pattern takes words of the other for a value in Sentence, which nobody would write.
+	Strained bool
 	// Why says why the pair is undecided.
 	Why string
 }
@@ -28,6 +30,7 @@ func Find(c *catalog.Catalog, teams ...string) []Pair {
 	cores.Each(len(entries), func(i int) bool {
 		machines[i].Entry = entries[i]
 		machines[i].automaton, machines[i].err = newAutomaton(entries[i].Compiled)
+		machines[i].exclusions = exclusions(entries[i].Compiled.Regex())
 		return true
 	})
 	searchers := sync.Pool{New: func() any { return &searcher{} }}
@@ -51,7 +54,8 @@ func Find(c *catalog.Catalog, teams ...string) []Pair {
 type machine struct {
 	*catalog.Entry
 	*automaton
-	err error
+	err        error
+	exclusions []string
 }
 
 func covers(teams []string, a, b *machine) bool {
@@ -85,6 +89,9 @@ func (s *searcher) decide(a, b *machine) (pair Pair, apart bool) {
 			return pair, false
 		}
 	}
+	if a.excludes(b) || b.excludes(a) {
+		return pair, true
+	}
 	switch s.search(a.automaton, b.automaton) {
 	case disjoint:
 		return pair, true
@@ -95,11 +102,21 @@ func (s *searcher) decide(a, b *machine) (pair Pair, apart bool) {
 	for _, preferred := range spellings {
 		if sentence := s.sentence(preferred); a.matches(sentence) && b.matches(sentence) {
 			pair.Sentence = sentence
+			pair.Strained = strained(sentence, a, b)
 			return pair, false
 		}
 	}
 	pair.Why = "lookaround and backreferences are beyond proof"
 	return pair, false
+}
+
+func (m *machine) excludes(other *machine) bool {
+	if m.exclusions == nil {
+		return false
+	}
+	// The tree matches at least what the pattern does.
+	tree, err := other.Compiled.Tree()
+	return err == nil && slices.Contains(m.exclusions, shape(tree))
 }
 
 func (m *machine) matches(sentence string) bool {

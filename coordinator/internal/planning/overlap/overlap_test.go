@@ -42,6 +42,12 @@ func TestPairs(t *testing.T) {
 		{`^I pay (?!myself)(\w+)$`, "I pay {word}", "I pay x"},
 		{`^I pay (?!myself)(\w+)$`, "I pay myself", "undecided"},
 		{`^I pay (?!myself)(\w+)$`, "I owe {word}", "apart"},
+		{`^(?!I pay [(|]$|I pay (?:me|us)$)I pay (.+)$`, `^I pay (me|us)$`, "apart"},
+		{`^(?!I pay [(|]$|I pay (?:me|us)$)I pay (.+)$`, `^I pay (me|xx)$`, "undecided"},
+		{`^(?!I pay me$)I pay (.+)$`, "I pay me", "apart"},
+		{`^(?!I pay me$)I pay (.+)$`, `^I pay me`, "undecided"},
+		{`^(?!I pay me$)I owe (.+)$|^I pay (.+)$`, "I pay me", "I pay me"},
+		{`^(?!I pay me$)?I pay (.+)$`, "I pay me", "I pay me"},
 		{`^(\w+) pays \1$`, "Noor pays Jo", "undecided"},
 		{`^(a{1,900}){1}(b{1,900})(c{1,900})(d{1,900})$`, "x", "undecided"},
 	} {
