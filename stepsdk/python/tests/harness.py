@@ -95,7 +95,7 @@ class Host:
     def request(self, what, scenario="one", **fields):
         """Asks for the hook "begin" or "end", or for a step whose pattern has no parameter."""
         now = self.describe()
-        hooks = dict(zip(("begin", "end"), now.manifest.hooks, strict=True))
+        hooks = dict(zip(("begin", "end", "end the run"), now.manifest.hooks, strict=True))
         definition = hooks.get(what) or next(p for p in now.manifest.patterns if p.source == what)
         return pb.ExecuteRequest(
             execution=pb.Execution(id=uuid.uuid4().hex, startup_id=now.startup_id, ticket=now.ticket),

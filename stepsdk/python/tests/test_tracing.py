@@ -59,7 +59,7 @@ def test_go_godog_and_python_steps_share_a_session_a_wait_and_a_trace(work, expo
         """,
     )
     assert "1 passed" in work.run("stepmesh", "run")
-    assert len({span.trace_id for _, span in exported}) == 1
+    assert len({span.trace_id for service, span in exported if service != "stepmesh"}) == 1
     assert {"loyalty-steps", "orders-steps", "inventory-steps"} <= {service for service, _ in exported}
     python = {span.span_id: span for service, span in exported if service == "loyalty-steps"}
     assert {span.parent_span_id for span in python.values()} <= {span.span_id for _, span in exported}

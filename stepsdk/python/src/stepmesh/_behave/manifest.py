@@ -7,7 +7,7 @@ from typing import Any
 
 from stepmesh._behave.libraries import Libraries
 from stepmesh._behave.options import fault_in_keys, options_of
-from stepmesh._behave.patterns import Definition, Types
+from stepmesh._behave.patterns import KEYWORDS, Definition, Types
 from stepmesh._behave.project import Project
 from stepmesh._behave.regex import InexactError
 from stepmesh._host.failures import relative
@@ -15,21 +15,31 @@ from stepmesh._host.settings import StartError, check_name
 from stepmesh._host.steps_files import MAX_MANIFEST_BYTES
 from stepmesh.step.v1 import manifest_pb2 as pb
 
-BEGIN, END = "behave-begin", "behave-end"
-KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then": pb.KEYWORD_TYPE_THEN}
+BEGIN, END, END_RUN = "behave-begin", "behave-end", "behave-end-run"
 
 
 class Published:
-    def __init__(self, project: Project, about: pb.Manifest, repeatable: Sequence[str], libraries: Libraries) -> None:
+    def __init__(
+        self,
+        project: Project,
+        about: pb.Manifest,
+        repeatable: Sequence[str],
+        libraries: Libraries,
+        shared: Sequence[str],
+    ) -> None:
         check_name("a team", about.team)
-        self.manifest = pb.Manifest(keeps_state=True, plain_numbers=True)
+        self.manifest = pb.Manifest(
+            keeps_state=True, plain_numbers=True, runner="behave", own_suite=project.own_suite.published
+        )
         self.manifest.MergeFrom(about)
         self.definitions: dict[str, Definition] = {}
         self.warnings: list[str] = []
         self._types: Types = {}
         self._repeatable = set(repeatable)
         self._libraries = libraries
-        self._add_hooks(project)
+        self._add_hooks(project, shared)
+        if runner := project.custom_runner():
+            self.warnings.append(f"the configuration's runner, {runner}, is not used")
         for matcher in project.registry.error_handler.bad_step_definitions:
             self._leave_out(matcher, "behave cannot compile it")
         self._add_steps({keyword: list(self._read(matchers)) for keyword, matchers in project.registry.steps.items()})
@@ -42,17 +52,20 @@ class Published:
         if (size := self.manifest.ByteSize()) > MAX_MANIFEST_BYTES:
             raise StartError(f"the manifest has {size} bytes, past its limit of 8 MiB")
 
-    def _add_hooks(self, project: Project) -> None:
-        for hook_id, kind, side in (
-            (BEGIN, pb.HOOK_KIND_BEFORE_SCENARIO, "before"),
-            (END, pb.HOOK_KIND_AFTER_SCENARIO, "after"),
-        ):
-            code = getattr(project.hooks.get(f"{side}_scenario"), "__code__", None)
+    def _add_hooks(self, project: Project, shared: Sequence[str]) -> None:
+        def add(hook_id: str, kind: pb.HookKind, name: str, function: str) -> pb.Hook:
+            code = getattr(project.hooks.get(function), "__code__", None)
             place = pb.Location(file=relative(code.co_filename if code else str(project.folder)))
             place.line = code.co_firstlineno if code else 0
-            self.manifest.hooks.add(id=hook_id, kind=kind, name=f"behave's {side}-hooks", location=place)
-            if f"{side}_rule" in project.hooks:
-                self.warnings.append(f"{side}_rule is never called, as a team is not told of rules")
+            return self.manifest.hooks.add(id=hook_id, kind=kind, name=f"behave's {name}", location=place)
+
+        begin = add(BEGIN, pb.HOOK_KIND_BEFORE_SCENARIO, "before-hooks", "before_scenario")
+        begin.reads_feature = True
+        begin.provides.extend(shared)
+        if project.is_django:
+            begin.lock = f"{self.manifest.team}-database"
+        add(END, pb.HOOK_KIND_AFTER_SCENARIO, "after-hooks", "after_scenario")
+        add(END_RUN, pb.HOOK_KIND_AFTER_RUN, "after_feature", "after_feature").per_instance = True
 
     def _read(self, matchers: Sequence[Any]) -> Iterator[Definition]:
         for matcher in matchers:

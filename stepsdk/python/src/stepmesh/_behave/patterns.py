@@ -15,6 +15,7 @@ from stepmesh._behave.witness import witnesses
 from stepmesh.step.v1 import manifest_pb2 as pb
 from stepmesh.step.v1.service_pb2 import Step
 
+KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then": pb.KEYWORD_TYPE_THEN}
 _MAX_BYTES = 4096
 _BUILT_IN = {"", "int", "byte", "short", "long", "biginteger", "float", "double", "bigdecimal", "word", "string"}
 _RESERVED = re.compile(r"[{}()\\/]")

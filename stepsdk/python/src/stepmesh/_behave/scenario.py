@@ -1,18 +1,22 @@
 """One scenario's state, with its hooks and steps in behave's order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from behave import model
 from behave.matchers import StepParseError
 from behave.model_type import Status
-from behave.parser import Parser
 
-from stepmesh._behave.manifest import KEYWORDS
-from stepmesh._behave.project import FRAMEWORK, Heading
+from stepmesh._behave import demands, reading
+from stepmesh._behave.capture import Capture
+from stepmesh._behave.own_suite import written_tags
+from stepmesh._behave.patterns import Definition
+from stepmesh._behave.project import FRAMEWORK
 from stepmesh._behave.runner import Runner
+from stepmesh._behave.sharing import Sharing
+from stepmesh._behave.steps import Steps
 from stepmesh._host.execution import Execution
 from stepmesh._host.executor import Verdict
 from stepmesh._host.failures import Failure, describe
@@ -23,98 +27,124 @@ _SUB_STEP_TRACEBACK = re.compile(r"\nSubstep info: .*", re.DOTALL)
 
 
 class Scenario:
-    """Scenarios of one feature run at once, on any instance and days apart. So each has a feature to itself."""
+    def __init__(self, runner: Runner, statement: Any, unchanged: Any, shared: Sequence[str]) -> None:
+        """`unchanged` is the statement as no hook has seen it."""
+        self.statement, self.runner = statement, runner
+        self._unchanged = unchanged
+        self._steps = Steps(statement, unchanged, runner)
+        self._sharing = Sharing(shared, runner.context)
+        self._has_hooks = self._has_begun = False
+        runner.capture_controller = Capture(runner.config, runner.project.captures)
 
-    def __init__(self, runner: Runner, described: service_pb2.Scenario, heading: Heading | None) -> None:
-        self._runner, self._context = runner, runner.context
-        uri, line = described.uri, described.line
-        tags = [model.Tag(tag.removeprefix("@"), line) for tag in described.tags]
-        inherited = len(heading.tags) if heading else 0
-        self._feature_tags, own_tags = tags[:inherited], tags[inherited:]
-        # Of a file that the project does not have, any tag may be the feature's.
-        heading = heading or Heading(uri, tuple(tags), runner.config.lang)
-        self._feature = model.Feature(uri, 1, "Feature", heading.name, list(heading.tags), language=heading.language)
-        self._feature.parser = Parser(language=heading.language)
-        steps = [model.Step(uri, line, "*", "step", text) for text in described.team_steps]
-        self._scenario = model.Scenario(uri, line, "Scenario", described.name, own_tags, steps)
-        self._feature.add_scenario(self._scenario)
-        self._passed = 0
-        # The statements whose before-hooks have been called, with the tags that they were called for.
-        self._entered: list[tuple[Any, Sequence[str]]] = []
+    def begin(
+        self, execution: Execution, described: service_pb2.Scenario, definitions: Mapping[str, Definition]
+    ) -> Verdict:
+        runner, scenario = self.runner, self.statement
+        if runner.project.own_suite.selects(self._unchanged) and not scenario.should_run(runner.config):
+            # A hook has changed its tags, or the tags and names that the configuration selects.
+            scenario.skip(scenario.skip_reason)
+        # A composite step brings tags that the feature does not have.
+        written = written_tags(self._unchanged)
+        brought = [name for tag in described.tags if (name := tag.removeprefix("@")) not in written]
+        scenario.tags = [*scenario.tags, *(model.Tag(name, scenario.line) for name in brought)]
+        runner.enter(execution)
+        runner.context._root["active_outline"] = scenario._row
+        runner.push(scenario)
+        if scenario.should_skip:
+            return self._verdict()
+        if fault := demands.fault_in_running(scenario, runner.config) or self._steps.arrange(described, definitions):
+            return Verdict(failures=[Failure(fault)])
+        return self._with_sharing(execution, self._begin)
 
-    def begin(self, execution: Execution) -> Verdict:
-        self._runner.enter(execution)
-        self._runner.feature = self._feature
-        if self._enter(self._feature, self._feature_tags) and not self._scenario.should_skip:
-            self._enter(self._scenario, self._scenario.tags)
-        return self._verdict()
+    def _begin(self) -> Verdict:
+        self._has_hooks = True
+        self.runner.run_before_hooks(self.statement, self.statement.tags)
+        if not self.statement.should_skip and (fault := self._steps.fault()):
+            self.runner.fail(fault)
+        verdict = self._verdict()
+        self._has_begun = not verdict.failures
+        return verdict
 
     def step(self, execution: Execution, sent: service_pb2.Step, matcher: Any) -> Verdict:
-        self._runner.enter(execution)
-        step = self._model_of(sent, matcher)
-        # A try of `within` takes the place of the one that failed.
-        self._scenario.steps[self._passed : self._passed + 1] = [step]
-        self._runner.run_step(step, matcher)
-        self._scenario.clear_status()
+        self.runner.enter(execution)
+        if self.statement.should_skip:
+            # Another scenario has skipped the whole feature.
+            return self._verdict()
+        try:
+            step = self._steps.prepare(sent, matcher)
+        except reading.MisreadError as error:
+            return Verdict(failures=[Failure(f"{error}, so the step was not run")])
+        verdict = self._with_sharing(execution, lambda: self._run(step))
+        if not verdict.failures:
+            return verdict
+        return replace(verdict, failures=[*verdict.failures, *map(Failure, demands.after_failure(self.statement))])
+
+    def _run(self, step: Any) -> Verdict:
+        self.runner.run_step(step)
+        self.statement.clear_status()
         if step.status in (Status.pending, Status.pending_warn):
-            return Verdict(pb.OUTCOME_PENDING, str(step.exception or ""), self._runner.take_failures())
-        if step.status == Status.passed:
-            self._passed += 1
-        if step.exception is not None:
-            return Verdict(failures=[self._failure(step.exception), *self._runner.take_failures()])
-        if step.status.has_failed() and not step.hook_failed:
+            return Verdict(pb.OUTCOME_PENDING, str(step.exception or ""), self.runner.take_failures())
+        # after_step may have turned a failure into a pass.
+        if step.exception is not None and not step.status.is_passed():
+            return Verdict(failures=[self._failure(step.exception), *self.runner.take_failures()])
+        verdict = self._verdict(skipped=step.status == Status.skipped)
+        if step.status.has_failed() and not verdict.failures:
             return Verdict(failures=[Failure(f"a hook set the step's status to {step.status.name}")])
-        return self._verdict(skipped=step.status == Status.skipped)
+        return verdict
 
     def end(self, execution: Execution, *, failed: bool) -> Verdict:
-        self._runner.enter(execution)
-        for step in self._scenario.steps:
+        self.runner.enter(execution)
+        scenario = self.statement
+        for step in scenario.all_steps:
             if step.status == Status.untested:
                 step.status = Status.skipped
-        self._scenario.clear_status()
-        if failed and not self._scenario.status.has_failed():
-            self._scenario.set_status(Status.failed)
-        self._context._root["failed"] = failed
-        while self._entered:
-            statement, tags = self._entered.pop()
-            self._runner.run_hook(f"after_{statement.type}", statement)
-            self._runner.run_hook_tags("after_tag", tags)
-            self._runner.leave_layer()
-        return Verdict(failures=self._runner.take_failures())
-
-    def _enter(self, statement: Any, tags: Sequence[str]) -> bool:
-        self._context._push(layer=statement.type)
-        self._entered.append((statement, tags))
-        setattr(self._context, statement.type, statement)
-        self._context.tags = set(statement.effective_tags)
-        tags_passed = self._runner.run_hook_tags("before_tag", tags)
-        passed = self._runner.run_hook(f"before_{statement.type}", statement) and tags_passed
-        statement.hook_failed = not passed
-        return bool(passed)
-
-    def _verdict(self, *, skipped: bool = False) -> Verdict:
-        failures = self._runner.take_failures()
-        if self._runner.aborted:
-            failures.append(Failure("the team's code called context.abort"))
-        if skipped or self._scenario.should_skip:
-            return Verdict(pb.OUTCOME_SKIPPED, str(self._scenario.skip_reason or ""), failures)
+        scenario.clear_status()
+        if not failed and self._has_begun and not scenario.should_skip:
+            self._check_passed()
+        if failed and not scenario.status.has_failed():
+            scenario.set_status(Status.failed)
+        self.runner.context._root["failed"] = failed
+        verdict = self._with_sharing(execution, self._run_after_hooks) if self._has_hooks else Verdict()
+        self.runner.pop()
+        scenario.captured.add_captured(self.runner.captured)
+        failures = [*verdict.failures, *self.runner.take_failures()]
+        if failures and not failed:
+            scenario.set_status(Status.hook_error)
         return Verdict(failures=failures)
 
-    def _model_of(self, sent: service_pb2.Step, matcher: Any) -> Any:
-        kind = next((name for name, keyword in KEYWORDS.items() if keyword == sent.keyword_type), matcher.step_type)
-        step = model.Step(self._scenario.filename, self._scenario.line, kind.title(), kind, sent.text)
-        if sent.HasField("doc_string"):
-            step.text = model.Text(sent.doc_string.content, sent.doc_string.media_type or "text/plain")
-        if rows := [list(row.cells) for row in sent.table.rows]:
-            step.table = model.Table(rows[0], rows=rows[1:])
-        return step
+    def _check_passed(self) -> None:
+        """Finds what the last step, or a hook around it, has asked for."""
+        if fault := self._steps.fault():
+            self.runner.fail(fault)
+        elif self.statement.status.has_failed():
+            self.runner.fail("the team's code marked the scenario as failed")
+
+    def _run_after_hooks(self) -> Verdict:
+        steps = [step for step in self.statement.all_steps if not step.has_failed()]
+        self.runner.run_after_hooks(self.statement, self.statement.tags)
+        if any(step.has_failed() for step in steps):
+            self.runner.fail("a hook marked a step as failed")
+        return Verdict(failures=self.runner.take_failures())
+
+    def _with_sharing(self, execution: Execution, action: Callable[[], Verdict]) -> Verdict:
+        self._sharing.receive(execution.session)
+        verdict = action()
+        return replace(verdict, failures=[*verdict.failures, *map(Failure, self._sharing.send(execution.session))])
+
+    def _verdict(self, *, skipped: bool = False) -> Verdict:
+        failures = self.runner.take_failures()
+        if self.runner.aborted:
+            failures.append(Failure("the team's code called context.abort"))
+        if skipped or self.statement.should_skip:
+            return Verdict(pb.OUTCOME_SKIPPED, str(self.statement.skip_reason or ""), failures)
+        return Verdict(failures=failures)
 
     def _failure(self, error: BaseException) -> Failure:
         """Starts at the line that failed, also inside a type converter or a step of execute_steps."""
         failure = _describe(error)
         if " SUB-STEP: " not in failure.message:
             return failure
-        inner = [_describe(step.exception) for step in reversed(self._runner.nested) if step.exception is not None]
+        inner = [_describe(step.exception) for step in reversed(self.runner.nested) if step.exception is not None]
         if not inner:
             return failure
         # Each step that failed inside another is named by the one around it.

@@ -1,11 +1,11 @@
 """What all scenarios share: the context and the context variables that before_all leaves."""
 
 import contextvars
-import copy
 import threading
 from collections.abc import Mapping
 from functools import partial
 
+from stepmesh._behave import capture, django
 from stepmesh._behave.project import Project
 from stepmesh._behave.runner import Runner
 from stepmesh._host import output
@@ -18,6 +18,7 @@ from stepmesh._host.variables import Variables
 class Suite:
     def __init__(self, project: Project, threads: Threads) -> None:
         self._project, self._threads = project, threads
+        self.config, self.own_suite = project.config, project.own_suite
         self._lock = threading.Lock()
         self._runner: Runner | None = None
         self._loaded = self._variables = Variables(contextvars.copy_context())
@@ -41,15 +42,7 @@ class Suite:
     def new_runner(self, params: Mapping[str, str]) -> Runner:
         """Returns a runner whose context starts as a copy of the suite's, with the parameters over its user data."""
         assert self._runner
-        shared = self._runner.context
-        config = copy.copy(self._runner.config)
-        config.userdata = type(config.userdata)({**config.userdata, **params})
-        runner = Runner(self._project, config)
-        # The list of clean-ups stays the suite's, for those that a step adds to the layer "testrun".
-        runner.context._root.update(shared._root, config=config)
-        runner.context._record.update(shared._record)
-        runner.context._origin.update(shared._origin)
-        return runner
+        return self._runner.child(params)
 
     def _set_up(self, execution: Execution) -> list[Failure]:
         config = self._project.config
@@ -59,7 +52,10 @@ class Suite:
             return _tear_down(runner)
         if runner.aborted:
             return [Failure("before_all called context.abort"), *_tear_down(runner)]
+        if not self._project.is_django and (fault := django.fault_if_set_up_late()):
+            return [Failure(fault), *_tear_down(runner)]
         output.route_logging(config.logging_level, config.logging_format)
+        capture.tee()
         runner.leave()
         self._runner = runner
         return []

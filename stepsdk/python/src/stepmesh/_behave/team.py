@@ -1,21 +1,21 @@
-"""Takes each request to the scenario that it belongs to."""
+"""Takes each request to the scenario or the run that it belongs to."""
 
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
-from stepmesh._behave.manifest import BEGIN, END, Published
+from stepmesh._behave.manifest import BEGIN, END, END_RUN, Published
 from stepmesh._behave.project import FRAMEWORK, Project
-from stepmesh._behave.scenario import Scenario
+from stepmesh._behave.runs import Runs, thread_key
 from stepmesh._behave.suite import Suite
+from stepmesh._behave.visit import NO_STATE, Visit
 from stepmesh._host import output
 from stepmesh._host.execution import Execution
 from stepmesh._host.executor import Executor, Verdict
 from stepmesh._host.failures import Failure
 from stepmesh._host.progress import Progress
 from stepmesh._host.threads import Threads
-from stepmesh._host.variables import Variables
 from stepmesh.step.v1.result_pb2 import OUTCOME_STATE_LOST, Result
 from stepmesh.step.v1.service_pb2 import ExecuteRequest
 
@@ -27,50 +27,58 @@ _EVICTED = (
 )
 
 
-class _Open(NamedTuple):
-    scenario: Scenario
-    variables: Variables
-
-
 class BehaveTeam:
-    def __init__(self, project: Project, published: Published, threads: Threads) -> None:
+    def __init__(self, project: Project, published: Published, threads: Threads, shared: Sequence[str]) -> None:
         self.manifest = published.manifest
-        self._project, self._definitions, self._threads = project, published.definitions, threads
+        self._project, self._definitions = project, published.definitions
+        self._threads, self._shared = threads, shared
         self._suite = Suite(project, threads)
+        self._runs = Runs(self._suite, threads)
         self._executor = Executor(threads, FRAMEWORK)
         self._lock = threading.Lock()
         # A scenario is None until the suite has begun.
-        self._open: OrderedDict[str, _Open | None] = OrderedDict()
+        self._open: OrderedDict[str, Visit | None] = OrderedDict()
         self._has_evicted = False
 
-    def holds(self, scenario_id: str) -> bool:
-        return scenario_id in self._open
+    def holds(self, request: ExecuteRequest) -> bool:
+        return request.definition_id == END_RUN or request.scenario.id in self._open
 
     def is_open(self) -> bool:
-        return bool(self._open)
+        return bool(self._open) or any(run.is_held() for run in self._runs.all())
 
     def execute(self, request: ExecuteRequest, progress: Progress) -> Result:
+        result = self._execute(request, progress)
+        run = self._runs.get(request.scenario.run_id)
+        if run and request.definition_id in (BEGIN, END) and (hold := run.hold()):
+            result.run_hold.CopyFrom(hold)
+        return result
+
+    def _execute(self, request: ExecuteRequest, progress: Progress) -> Result:
         run = partial(self._executor.run, request, progress)
+        described = request.scenario
         if request.definition_id == BEGIN:
-            self._keep(request.scenario.id)
-            return run("behave's before-hooks", partial(self._begin, request))
+            self._keep(described.id, thread_key(described.run_id, described.uri))
+            return run("behave's before-hooks", partial(self._begin, request, self._runs.text_of(described.feature)))
+        if request.definition_id == END_RUN:
+            return run("behave's after_feature", partial(self._end_run, described.run_id))
         if request.definition_id != END:
             return run(self._definitions[request.definition_id].matcher.pattern, partial(self._step, request))
         try:
             return run("behave's after-hooks", partial(self._end, request))
         finally:
             with self._lock:
-                self._drop(request.scenario.id)
+                self._drop(described.id)
 
     def close(self) -> None:
-        """Runs after_all. The main thread calls it once the team is no longer served."""
-        for failure in self._suite.end():
+        """Runs the after-hooks that are left. The main thread calls it once the team is no longer served."""
+        failures = [failure for run in self._runs.all() for failure in run.end(None)]
+        for failure in [*failures, *self._suite.end()]:
             output.say("\n  ".join([f"warning: {failure.message}", *failure.stack]))
 
-    def _keep(self, scenario_id: str) -> None:
+    def _keep(self, scenario_id: str, feature_thread: str) -> None:
         with self._lock:
             self._open[scenario_id] = None
-            self._threads.keep(scenario_id)
+            self._threads.keep(scenario_id, borrow=feature_thread)
             if len(self._open) > _MAX_OPEN:
                 self._has_evicted = True
                 self._drop(next(iter(self._open)))
@@ -79,41 +87,51 @@ class BehaveTeam:
         self._open.pop(scenario_id, None)
         self._threads.drop(scenario_id)
 
-    def _begin(self, request: ExecuteRequest, execution: Execution) -> Verdict:
+    def _begin(self, request: ExecuteRequest, text: str | None, execution: Execution) -> Verdict:
+        described = request.scenario
+        if described.feature.text_hash and text is None:
+            return Verdict(OUTCOME_STATE_LOST, "this process has dropped the feature's text at its limit")
         if failures := self._suite.begin(execution):
             return Verdict(failures=failures)
-        described = request.scenario
-        heading = self._project.heading(described.uri, [tag.removeprefix("@") for tag in described.tags])
-        scenario = Scenario(self._suite.new_runner(execution.params), described, heading)
-        variables = self._suite.new_variables()
+        if self._project.is_django and (failures := self._end_others(execution)):
+            return Verdict(failures=failures)
         with self._lock:
             # The scenario may have ended while before_all overran its time.
             execution.sleep(0)
-            self._open[described.id] = _Open(scenario, variables)
-        return variables.run_for(execution, partial(scenario.begin, execution))
+            run = self._runs.get_or_add(described.run_id) if text else None
+            self._open[described.id] = visit = Visit(described, self._suite, run, text or "")
+        return visit.begin(execution, self._definitions, self._shared)
+
+    def _end_others(self, execution: Execution) -> list[Failure]:
+        """Django's scenarios share one database. The hook's lock keeps them apart, unless a run has been abandoned."""
+        with self._lock:
+            others = {scenario_id: visit for scenario_id, visit in self._open.items() if visit}
+            for scenario_id in others:
+                self._has_evicted = True
+                self._drop(scenario_id)
+        return [failure for visit in others.values() for failure in visit.end(execution, failed=True).failures]
 
     def _step(self, request: ExecuteRequest, execution: Execution) -> Verdict:
-        if (kept := self._open.get(request.scenario.id)) is None:
-            return Verdict(
-                OUTCOME_STATE_LOST, "this process does not have the scenario's state, so the step was not run"
-            )
-        return kept.variables.run_for(execution, partial(self._run_step, kept.scenario, request, execution))
-
-    def _run_step(self, scenario: Scenario, request: ExecuteRequest, execution: Execution) -> Verdict:
+        if (visit := self._open.get(request.scenario.id)) is None:
+            return NO_STATE
         definition = self._definitions[request.definition_id]
         if not definition.agrees(request.step):
             # Unescaped, so that the coordinator knows a secret among them.
             values = ", ".join(f"`{argument.group.value}`" for argument in request.step.arguments)
             reason = f"behave does not split the step into the values {values} under {definition.matcher.pattern!r}"
             return Verdict(failures=[Failure(f"{reason}, so it was not run")])
-        return scenario.step(execution, request.step, definition.matcher)
+        return visit.step(execution, request.step, definition.matcher)
 
     def _end(self, request: ExecuteRequest, execution: Execution) -> Verdict:
-        kept, failed = self._open.get(request.scenario.id), request.scenario.failed
-        if kept is not None:
-            return kept.variables.run_for(execution, partial(kept.scenario.end, execution, failed=failed))
+        visit, failed = self._open.get(request.scenario.id), request.scenario.failed
+        if visit is not None:
+            return visit.end(execution, failed=failed)
         # An after-hook may assert, so a scenario that may have been evicted must not pass without it.
         if self._has_evicted and not failed:
             return Verdict(OUTCOME_STATE_LOST, _EVICTED)
         # There is no state if an earlier team's before-hook failed or skipped the scenario.
         return Verdict()
+
+    def _end_run(self, run_id: str, execution: Execution) -> Verdict:
+        run = self._runs.remove(run_id)
+        return Verdict(failures=run.end(execution) if run else [])

@@ -9,15 +9,11 @@ from typing import Any, TextIO
 sink: ContextVar[Callable[[str], None] | None] = ContextVar("stepmesh_sink", default=None)
 
 
-class _Routed:
+class Wrapper:
+    """Stands in for a stream. All that is written goes through write."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-
-    def write(self, text: str) -> int:
-        if (write := sink.get()) is None or not isinstance(text, str):
-            return self._stream.write(text)
-        write(text)
-        return len(text)
 
     def writelines(self, lines: Iterable[str]) -> None:
         for line in lines:
@@ -25,6 +21,14 @@ class _Routed:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
+
+
+class _Routed(Wrapper):
+    def write(self, text: str) -> int:
+        if (write := sink.get()) is None or not isinstance(text, str):
+            return self._stream.write(text)
+        write(text)
+        return len(text)
 
 
 def route() -> None:

@@ -26,11 +26,11 @@ class Team(Protocol):
 
     def execute(self, request: pb.ExecuteRequest, progress: Progress) -> Result: ...
 
-    def holds(self, scenario_id: str) -> bool:
-        """Says whether a scenario has state in this process."""
+    def holds(self, request: pb.ExecuteRequest) -> bool:
+        """Says whether the request is for a scenario or a run that has state in this process."""
 
     def is_open(self) -> bool:
-        """Says whether any scenario has."""
+        """Says whether any has."""
 
 
 class Service:
@@ -104,7 +104,7 @@ class Service:
             return pb.REFUSAL_OTHER_ENVIRONMENT
         if request.definition_id not in self._definitions:
             return pb.REFUSAL_UNKNOWN_DEFINITION
-        if self._closed or (self._draining and not self._team.holds(request.scenario.id)):
+        if self._closed or (self._draining and not self._team.holds(request)):
             return pb.REFUSAL_DRAINING
         return None
 

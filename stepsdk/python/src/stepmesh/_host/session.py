@@ -27,6 +27,7 @@ class Session(MutableMapping[str, Any]):
 
     def __init__(self, sent: Mapping[str, Value]) -> None:
         self._json = {key: value.json for key, value in sent.items() if value.json}
+        self._secret_keys = {key for key, value in sent.items() if value.secret}
         self._secrets: list[str] = []
         self._reads: dict[str, None] = {}
         self._changes: dict[str, Value] = {}
@@ -39,11 +40,11 @@ class Session(MutableMapping[str, Any]):
         return json.loads(self._json[key], parse_float=_number)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        self._store(key, _encode(value), secret=False)
+        self._store(key, encode(value), secret=False)
 
     def set_secret(self, key: str, value: Any) -> None:
         """Sets a value that no report, log or trace shows."""
-        encoded = _encode(value)
+        encoded = encode(value)
         self._secrets.append(encoded)
         self._store(key, encoded, secret=True)
 
@@ -77,6 +78,8 @@ class Session(MutableMapping[str, Any]):
             )
         self._changes[key] = Value(json=encoded, secret=secret)
         self._json[key] = encoded
+        if secret:
+            self._secret_keys.add(key)
 
     def _report(self, result: Result) -> None:
         result.reads.extend(list(self._reads))
@@ -92,12 +95,12 @@ def _number(text: str) -> float | Decimal:
     return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)
 
 
-def _encode(value: Any) -> str:
+def encode(value: Any) -> str:
     """Writes a Decimal with all its digits, which the json module cannot."""
     if isinstance(value, Decimal) and value.is_finite():
         return str(value)
     if isinstance(value, list | tuple):
-        return "[" + ",".join(map(_encode, value)) + "]"
+        return "[" + ",".join(map(encode, value)) + "]"
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return "{" + ",".join(f"{_encode(key)}:{_encode(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{encode(key)}:{encode(item)}" for key, item in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))

@@ -1,6 +1,7 @@
 """Chooses the thread that a handler runs on.
 
-What a step makes may be tied to its thread, as a SQLite connection or an event loop is. So a scenario keeps one.
+What a step makes may be tied to its thread, as a SQLite connection or an event loop is. So a scenario keeps one,
+and the scenarios of a feature use the same one unless they run at once.
 """
 
 import contextlib
@@ -8,7 +9,7 @@ import queue
 import threading
 from collections.abc import Callable
 
-Job = Callable[[], None]
+Job = Callable[[], object]
 
 # Scenarios past these get a new thread for each step, as every waiting scenario would otherwise hold one.
 _MAX_KEPT = 2000
@@ -20,6 +21,8 @@ class Worker:
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[tuple[Job, threading.Event] | None] = queue.SimpleQueue()
         self._latest: threading.Event | None = None
+        # How many keys it is kept under.
+        self.users = 0
 
     def submit(self, job: Job) -> threading.Event:
         """Returns an event that is set when the job is done."""
@@ -54,15 +57,39 @@ class Threads:
         self._lock = threading.Lock()
         self._kept: dict[str, Worker] = {}
 
-    def keep(self, scenario_id: str) -> None:
+    def keep(self, key: str, *, borrow: str = "") -> None:
+        """Takes the thread that is kept under `borrow` if nobody else has, and otherwise a new one."""
         with self._lock:
-            if not self._serial and len(self._kept) < _MAX_KEPT and scenario_id not in self._kept:
-                self._kept[scenario_id] = _start()
+            if not self._serial and len(self._kept) < _MAX_KEPT and key not in self._kept:
+                lent = self._kept.get(borrow)
+                self._add(key, lent if lent and lent.users == 1 and not lent.is_busy() else _start())
 
-    def drop(self, scenario_id: str) -> None:
+    def share(self, key: str, other: str) -> None:
+        """Keeps a thread under another key too, while there is room to spare."""
         with self._lock:
-            if worker := self._kept.pop(scenario_id, None):
-                worker.end()
+            if key in self._kept and other not in self._kept and len(self._kept) < _MAX_KEPT // 2:
+                self._add(other, self._kept[key])
+
+    def _add(self, key: str, worker: Worker) -> None:
+        worker.users += 1
+        self._kept[key] = worker
+
+    def drop(self, key: str) -> None:
+        with self._lock:
+            if worker := self._kept.pop(key, None):
+                worker.users -= 1
+                if worker.users == 0:
+                    worker.end()
+
+    def on_kept(self, key: str, job: Job) -> None:
+        """Does a job on the thread that is kept under a key if that is free, and otherwise on the caller's."""
+        with self._lock:
+            kept = self._kept.get(key)
+            done = kept.submit(job) if kept and not kept.is_busy() else None
+        if done:
+            done.wait()
+        else:
+            job()
 
     def submit(self, scenario_id: str, job: Job) -> threading.Event:
         if self._serial:
