@@ -209,9 +209,11 @@ func withPercentSigns(err error, failures []string) error {
 	if err == nil || len(failures) != 1 {
 		return err
 	}
-	garbled := fmt.Errorf(failures[0], []any{}...).Error()
-	if garbled == failures[0] || !strings.Contains(err.Error(), garbled) {
+	message := failures[0]
+	garbled := fmt.Errorf(message, []any{}...).Error()
+	isWhole := strings.Contains(err.Error(), message) && strings.Contains(message, garbled)
+	if isWhole || !strings.Contains(err.Error(), garbled) {
 		return err
 	}
-	return errors.New(strings.ReplaceAll(err.Error(), garbled, failures[0]))
+	return errors.New(strings.ReplaceAll(err.Error(), garbled, message))
 }
