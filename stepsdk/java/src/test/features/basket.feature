@@ -45,4 +45,4 @@ Feature: A basket
 
   @gift
   Scenario: Hooks
-    Then the hooks so far are "first, gift for Hooks, last, <an empty basket, >PASSED, <the hooks so far"
+    Then the hooks so far are "first, gift for Hooks, last, <, >PASSED, <"

@@ -9,7 +9,6 @@ import io.cucumber.java.Before;
 import io.cucumber.java.BeforeAll;
 import io.cucumber.java.BeforeStep;
 import io.cucumber.java.Scenario;
-import io.cucumber.java.Step;
 
 /** Hooks of every kind. The lines that they print let tests compare two runners. */
 public class BasketHooks {
@@ -58,9 +57,9 @@ public class BasketHooks {
   }
 
   @BeforeStep(order = 1)
-  public void beforeStep(Scenario scenario, Step step) {
+  public void beforeStep() {
     assertThat(OF_THREAD.get()).isSameAs(basket);
-    basket.hooks.add("<" + step.getText().split(" are")[0]);
+    basket.hooks.add("<");
   }
 
   @AfterStep

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.util.JsonFormat;
 import io.github.stepmesh.cucumber.CucumberTeam;
+import io.github.stepmesh.cucumber.Release;
 import io.github.stepmesh.cucumber.TeamOptions;
+import io.github.stepmesh.execution.Tracing;
 import io.github.stepmesh.host.Server;
 import io.github.stepmesh.host.Settings;
 import io.github.stepmesh.host.Signals;
@@ -26,6 +28,13 @@ public final class Main {
     if (List.of(args).contains("--help")) {
       System.out.print(TeamOptions.USAGE);
       return 0;
+    }
+    try {
+      Release.check();
+      Tracing.check();
+    } catch (IllegalStateException e) {
+      System.err.println("cannot serve a team: " + e.getMessage());
+      return 1;
     }
     TeamOptions options;
     try {

@@ -24,6 +24,7 @@ public final class Step {
           .serializeNulls()
           .setStrictness(Strictness.STRICT)
           .setObjectToNumberStrategy(ToNumberPolicy.BIG_DECIMAL)
+          .registerTypeAdapterFactory(new TeamGson())
           .create();
 
   private final Execution execution;

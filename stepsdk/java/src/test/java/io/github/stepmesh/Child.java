@@ -3,6 +3,7 @@ package io.github.stepmesh;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,12 +14,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A process that a test starts in a folder of its own, with all that it prints in a file. */
 final class Child implements AutoCloseable {
   /** Only keeps a broken test from hanging. */
   private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private static final Pattern SHADED =
+      Pattern.compile(
+          "/target/classes$|/io/(grpc|perfmark)/|/com/google/(?!code/gson|guava)|/org/ow2/");
 
   private final Process process;
   private final Path log;
@@ -48,10 +55,24 @@ final class Child implements AutoCloseable {
                 "-XX:+UseSerialGC",
                 "-Dfile.encoding=UTF-8",
                 "-cp",
-                System.getProperty("java.class.path"),
+                classPath(dir),
                 main));
     command.addAll(args);
     return new Child(dir, variables, command);
+  }
+
+  /**
+   * Has the shaded JAR in place of the classes and of what is shaded into it, as a team's has. The
+   * glue has a Gson and a Guava of its own. A test may put resources into its folder's "classes".
+   */
+  private static String classPath(Path dir) {
+    Stream<String> others =
+        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+            .filter(entry -> !SHADED.matcher(entry.replace('\\', '/')).find());
+    return Stream.concat(
+            Stream.of(dir.resolve("classes").toString(), System.getProperty("stepmesh.jar")),
+            others)
+        .collect(Collectors.joining(File.pathSeparator));
   }
 
   static Child host(Path dir, Map<String, String> variables, List<String> args) throws IOException {

@@ -119,6 +119,7 @@ class StartUpTest {
     Manifest.Builder printed = Manifest.newBuilder();
     // The JVM may have said something on standard error first.
     JsonFormat.parser().merge(output.substring(output.indexOf("{\n")), printed);
+    assertThat(printed.getRunner()).isEqualTo("cucumber-jvm");
     assertThat(printed.build()).isEqualTo(load("--team", "a", "--glue", "example.basket"));
   }
 }

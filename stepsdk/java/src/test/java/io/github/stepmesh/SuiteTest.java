@@ -29,11 +29,15 @@ class SuiteTest {
                 dir,
                 Map.of(),
                 "io.cucumber.core.cli.Main",
-                factory.with("--glue", "example.basket", PASSING, FAILING))
+                factory.with("--glue", "example.basket", "--glue", recentGlue(), PASSING, FAILING))
             .expectExit(1);
     assertThat(hooks(alone)).filteredOn(line -> line.contains(" PASSED [")).hasSize(6);
 
-    try (Child host = factory.host(dir, Map.of())) {
+    try (Child host =
+        Child.host(
+            dir,
+            Map.of(),
+            factory.with("--team", "basket", "--glue", "example.basket", "--glue", recentGlue()))) {
       Child.stepmesh(dir, "run", "--team", host.address(), "--format", "message:messages", PASSING)
           .expectExit(0);
       assertThat(dir.resolve("messages")).content().contains("sold 3", "receipt.png", "iVBORw==");
@@ -70,6 +74,11 @@ class SuiteTest {
       assertThat(Child.stepmesh(dir, "run", "--team", host.address(), "a.feature").expectExit(0))
           .contains("2 passed");
     }
+  }
+
+  private static String recentGlue() {
+    boolean hasStep = SuiteTest.class.getResource("/io/cucumber/java/Step.class") != null;
+    return hasStep ? "example.recent" : "example.nothing";
   }
 
   private static List<String> hooks(String output) {

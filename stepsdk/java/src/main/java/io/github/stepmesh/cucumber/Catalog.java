@@ -67,7 +67,9 @@ final class Catalog {
         .setVersion(options.version())
         .addAllStepsFiles(StepsFiles.read(options.steps()))
         .setPlainNumbers(true)
+        .setRunner("cucumber-jvm")
         .setKeepsState(true);
+    OwnSuites.read(options, Configuration.read()).ifPresent(manifest::setOwnSuite);
     addHook(
         BEGIN, HookKind.HOOK_KIND_BEFORE_SCENARIO, "Cucumber's @Before hooks", definitions.before);
     addHook(END, HookKind.HOOK_KIND_AFTER_SCENARIO, "Cucumber's @After hooks", definitions.after);

@@ -58,9 +58,10 @@ public final class CucumberTeam implements Team {
   public void start(Execution execution) {
     try {
       dispatch(execution).ifPresent(verdict -> execution.run(() -> verdict));
-    } catch (OutOfMemoryError e) {
-      // The system has no thread left, and an execution with no result would be waited for without
-      // end.
+    } catch (RuntimeException | Error e) {
+      // The system may have no thread left, or the class path may lack a class. An execution with
+      // no
+      // result would be waited for without end.
       execution.run(() -> Verdict.failed(e));
     }
   }

@@ -14,7 +14,6 @@ import java.util.Optional;
 import stepmesh.step.v1.ResultOuterClass.Attachment;
 import stepmesh.step.v1.ResultOuterClass.Outcome;
 import stepmesh.step.v1.Service;
-import stepmesh.step.v1.Service.ExecuteRequest;
 
 /**
  * What a hook's {@code Scenario} shows. What it is given goes to whichever step or hook is running.
@@ -24,8 +23,6 @@ final class ScenarioView implements TestCaseState {
   private final Locale locale;
   private volatile Optional<Execution> running = Optional.empty();
   private volatile Status status = Status.PASSED;
-
-  private record RunningStep(String getKeyword, String getText, int getLine) implements Step {}
 
   ScenarioView(Service.Scenario scenario, Locale locale) {
     this.scenario = scenario;
@@ -111,22 +108,10 @@ final class ScenarioView implements TestCaseState {
     return scenario.getLine();
   }
 
-  /** The protocol has a keyword's meaning and not its text, and of lines only the scenario's. */
   @Override
   public Optional<Step> geCurrentPickleStep() {
     return running
         .map(Execution::request)
-        .filter(ExecuteRequest::hasStep)
-        .map(ExecuteRequest::getStep)
-        .map(step -> new RunningStep(keyword(step), step.getText(), scenario.getLine()));
-  }
-
-  private static String keyword(Service.Step step) {
-    return switch (step.getKeywordType()) {
-      case KEYWORD_TYPE_GIVEN -> "Given ";
-      case KEYWORD_TYPE_WHEN -> "When ";
-      case KEYWORD_TYPE_THEN -> "Then ";
-      default -> "* ";
-    };
+        .flatMap(request -> RunningStep.of(request, scenario.getLine()));
   }
 }

@@ -14,6 +14,7 @@ import java.util.Set;
  * What the command line says.
  *
  * @param cucumber Cucumber's own properties, such as cucumber.glue
+ * @param runners the classes whose filters count, or none to look for them
  * @param repeatable patterns, as they are written in the glue
  * @param steps the .steps files to publish, and folders of them
  * @param sharesAll whether every step is shared
@@ -25,6 +26,7 @@ public record TeamOptions(
     String version,
     Locale locale,
     Map<String, String> cucumber,
+    List<String> runners,
     Set<String> repeatable,
     List<String> steps,
     boolean sharesAll,
@@ -36,6 +38,7 @@ public record TeamOptions(
 
         --glue PACKAGE           where the glue is; may be repeated. By default cucumber.glue
         --object-factory CLASS   if there are several. By default cucumber.object-factory
+        --runner CLASS           the runner whose filters count, if they differ; may be repeated
         --repeatable PATTERN     running this step twice does no harm; may be repeated
         --steps FILE             a .steps file to publish, or a folder of them; may be repeated
         --shared                 mark all steps as shared with other teams
@@ -51,6 +54,7 @@ public record TeamOptions(
           "--team",
           "--glue",
           "--object-factory",
+          "--runner",
           "--repeatable",
           "--steps",
           "--language",
@@ -78,6 +82,7 @@ public record TeamOptions(
         last(given, "--component-version", ""),
         Locale.forLanguageTag(last(given, "--language", "en")),
         cucumber(given),
+        given.getOrDefault("--runner", List.of()),
         Set.copyOf(given.getOrDefault("--repeatable", List.of())),
         given.getOrDefault("--steps", List.of()),
         given.containsKey("--shared"),
@@ -114,6 +119,10 @@ public record TeamOptions(
     properties.put(
         "cucumber.object-factory",
         last(given, "--object-factory", configured.get("cucumber.object-factory")));
+    for (String filter : List.of("included", "excluded")) {
+      String key = "cucumber.glue." + filter + "-class-name-pattern";
+      properties.put(key, configured.get(key));
+    }
     // Cucumber would repeat its advice on speed for each scenario that loads the glue.
     properties.put("cucumber.glue.hint.enabled", "false");
     properties.values().removeIf(Objects::isNull);

@@ -24,7 +24,7 @@ final class Verdicts {
       code.run();
       return Verdict.PASSED;
     } catch (CucumberInvocationTargetException e) {
-      return thrown(e.getCause());
+      return thrown(Versions.thrown(e));
     } catch (Throwable e) {
       return thrown(e);
     }

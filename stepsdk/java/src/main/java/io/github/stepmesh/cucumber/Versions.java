@@ -2,6 +2,7 @@ package io.github.stepmesh.cucumber;
 
 import com.google.common.base.Throwables;
 import io.cucumber.core.backend.Backend;
+import io.cucumber.core.backend.CucumberInvocationTargetException;
 import io.cucumber.core.backend.Glue;
 import io.cucumber.core.options.RuntimeOptions;
 import io.cucumber.cucumberexpressions.Argument;
@@ -13,17 +14,16 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The two calls whose signatures differ between Cucumber 7 and 8. */
+/** The calls that differ between the versions of Cucumber that are served. */
 final class Versions {
-  private static final Optional<Method> DISCOVERY_REQUEST =
-      Arrays.stream(RuntimeOptions.class.getMethods())
-          .filter(method -> method.getName().equals("getGlueDiscoveryRequest"))
-          .findAny();
-
   private Versions() {}
 
   static void loadGlue(Backend backend, Glue glue, RuntimeOptions options) {
-    Method where = DISCOVERY_REQUEST.orElseGet(() -> method(RuntimeOptions.class, "getGlue"));
+    Method where =
+        Arrays.stream(RuntimeOptions.class.getMethods())
+            .filter(method -> method.getName().equals("getGlueDiscoveryRequest"))
+            .findAny()
+            .orElseGet(() -> method(RuntimeOptions.class, "getGlue"));
     call(
         method(Backend.class, "loadGlue", Glue.class, where.getReturnType()),
         backend,
@@ -41,11 +41,20 @@ final class Versions {
         list -> ((List<?>) list).stream().<Argument<?>>map(Argument.class::cast).toList());
   }
 
+  /** Returns what the team's code threw. Early releases of 7 do not give it as the cause. */
+  static Throwable thrown(CucumberInvocationTargetException wrapper) {
+    if (wrapper.getCause() != null) {
+      return wrapper.getCause();
+    }
+    return (Throwable)
+        call(method(wrapper.getClass(), "getInvocationTargetExceptionCause"), wrapper);
+  }
+
   private static Method method(Class<?> owner, String name, Class<?>... parameters) {
     try {
       return owner.getMethod(name, parameters);
     } catch (NoSuchMethodException e) {
-      throw new IllegalStateException("Stepmesh needs Cucumber 7.34 or 8", e);
+      throw new IllegalStateException(Release.refusal(), e);
     }
   }
 
