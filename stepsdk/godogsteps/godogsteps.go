@@ -66,6 +66,11 @@ func Mount(team *stepsdk.Team, initialize func(*godog.ScenarioContext), options 
 			definitions.Reject(here, fmt.Errorf("godogsteps.Shared: %w", err))
 		}
 	}
+	suite, err := ownSuite(m.ownOptions)
+	if err != nil {
+		definitions.Reject(here, fmt.Errorf("godogsteps.OwnSuite: %w", err))
+	}
+	definitions.Manifest().OwnSuite = suite
 	definitions.Manifest().Runner = "godog"
 	definitions.Keep(m)
 	definitions.AddHook(&stepv1.Hook{Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Name: "godog", Location: here}, "godog", m.begin)

@@ -23,6 +23,7 @@ type mount struct {
 	initialize      func(*godog.ScenarioContext)
 	initializeSuite func(*godog.TestSuiteContext)
 	options         map[string][]stepsdk.Option
+	ownOptions      godog.Options
 	// libraries are the initializers of shared steps, and fromLibraries the steps that they register.
 	libraries     []func(*godog.ScenarioContext)
 	fromLibraries []definition
