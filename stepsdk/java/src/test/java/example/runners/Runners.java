@@ -37,6 +37,12 @@ public final class Runners {
   @CucumberOptions(glue = "classpath:shop/two", tags = "@destructive")
   public static class Emergency {}
 
+  @CucumberOptions(glue = "shop.narrow", features = "src/test/features/basket.feature")
+  public static class Narrow {}
+
+  @CucumberOptions(glue = "shop.elsewhere", features = "nowhere")
+  public static class Elsewhere {}
+
   @CucumberOptions(
       glue = "shop.named",
       name = {"^Pay", "refund"})

@@ -5,8 +5,11 @@ import io.cucumber.tagexpressions.TagExpressionParser;
 import io.github.stepmesh.cucumber.Configuration.Layer;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -43,18 +46,24 @@ final class OwnSuites {
             .map(Runner::selection)
             .reduce(Selection::or)
             .orElseGet(this::withoutRunner);
-    if (selection.isAll()) {
+    List<String> files = TeamFiles.featureHashes(featurePaths(runners));
+    Set<String> leftOut = outsidePaths(runners, files);
+    if (selection.isAll() && leftOut.isEmpty()) {
       return Optional.empty();
     }
-    String source = String.join(" and ", selection.sources());
+    Set<String> sources = new LinkedHashSet<>(selection.sources());
+    if (!leftOut.isEmpty()) {
+      runners.forEach(runner -> sources.add(runner.simpleName()));
+    }
+    String source = String.join(" and ", sources);
     check(selection, source);
     OwnSuite.Builder suite =
         OwnSuite.newBuilder()
             .setSource(source)
             .setTags(selection.tags())
             .addAllNames(selection.names());
-    for (String hash : TeamFiles.featureHashes(featurePaths(runners))) {
-      suite.addFiles(FeatureFile.newBuilder().setSha256(hash));
+    for (String hash : files) {
+      suite.addFiles(FeatureFile.newBuilder().setSha256(hash).setLeftOut(leftOut.contains(hash)));
     }
     return Optional.of(suite.build());
   }
@@ -117,10 +126,33 @@ final class OwnSuites {
         .and(classic);
   }
 
+  /**
+   * Returns the files that no runner's paths reach. A path with no file here, as in another working
+   * folder, might stand for any of them.
+   */
+  private Set<String> outsidePaths(List<Runner> runners, List<String> files) {
+    if (runners.isEmpty() || runners.stream().anyMatch(runner -> runner.features().isEmpty())) {
+      return Set.of();
+    }
+    Set<String> outside = new HashSet<>(files);
+    for (String path : configuredPaths(runners)) {
+      List<String> reached = TeamFiles.featureHashesUnder(path);
+      if (reached.isEmpty()) {
+        return Set.of();
+      }
+      reached.forEach(outside::remove);
+    }
+    return outside;
+  }
+
   private List<String> featurePaths(List<Runner> runners) {
+    Stream<String> besideGlue = glue.stream().map(name -> "classpath:" + name.replace('.', '/'));
+    return Stream.concat(configuredPaths(runners).stream(), besideGlue).toList();
+  }
+
+  private List<String> configuredPaths(List<Runner> runners) {
     List<String> paths = new ArrayList<>();
     runners.forEach(runner -> paths.addAll(runner.features()));
-    glue.forEach(name -> paths.add("classpath:" + name.replace('.', '/')));
     Stream.of(
             configuration.cucumberFile(),
             configuration.platformFile(),

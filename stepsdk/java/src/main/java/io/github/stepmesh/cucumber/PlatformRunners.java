@@ -48,6 +48,11 @@ final class PlatformRunners {
   }
 
   private static List<String> selected(Annotations annotations) {
+    if (Stream.of("Select", "SelectUris", "SelectModules")
+        .anyMatch(a -> annotations.has(API + a))) {
+      // These may reach any file.
+      return List.of("classpath:");
+    }
     return Stream.of(
             annotations.values(API + "SelectClasspathResource").stream()
                 .map(name -> "classpath:" + name),

@@ -21,6 +21,10 @@ record Runner(String name, List<String> glue, List<String> features, Selection s
         .or(() -> ClassicRunners.of(type, annotations, configuration));
   }
 
+  String simpleName() {
+    return name.replaceFirst(".*[.$]", "");
+  }
+
   /** Says whether it only repeats the failures that another runner has written to a file. */
   boolean onlyReruns() {
     return !features.isEmpty()

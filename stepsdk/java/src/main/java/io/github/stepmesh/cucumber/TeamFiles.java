@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 /** Finds the team's own classes and feature files. */
 final class TeamFiles {
   private static final ClassLoader LOADER = TeamFiles.class.getClassLoader();
+  private static final Path SOURCES = Path.of("src/test/resources");
 
   private TeamFiles() {}
 
@@ -70,19 +71,33 @@ final class TeamFiles {
    * files in src/test/resources count too, as people run those, and the build's copies may be old.
    */
   static List<String> featureHashes(List<String> paths) {
+    Stream<String> named = paths.stream().flatMap(path -> featureHashesUnder(path).stream());
+    Stream<String> around =
+        Stream.concat(folders().stream(), Stream.of(SOURCES)).flatMap(path -> scan(path.toUri()));
+    return Stream.concat(named, around).distinct().sorted().toList();
+  }
+
+  /** Takes a path as Cucumber does. One on the class path also stands for its source. */
+  static List<String> featureHashesUnder(String path) {
+    if (path.startsWith("@")) {
+      return List.of();
+    }
+    URI uri = FeatureWithLines.parse(path).uri();
+    if (!uri.getScheme().equals("classpath")) {
+      return scan(uri).toList();
+    }
+    Path source = Path.of(SOURCES.toString(), uri.getSchemeSpecificPart());
+    return Stream.concat(scan(uri), scan(source.toUri())).toList();
+  }
+
+  private static Stream<String> scan(URI uri) {
+    if (uri.getScheme().equals("file") && !Files.exists(Path.of(uri))) {
+      return Stream.empty();
+    }
     ResourceScanner<String> scanner =
         new ResourceScanner<>(
             () -> LOADER, file -> file.toString().endsWith(".feature"), TeamFiles::hash);
-    Stream<URI> named =
-        Stream.concat(paths.stream(), Stream.of("src/test/resources"))
-            .filter(path -> !path.startsWith("@"))
-            .map(path -> FeatureWithLines.parse(path).uri());
-    return Stream.concat(named, folders().stream().map(Path::toUri))
-        .filter(uri -> !uri.getScheme().equals("file") || Files.exists(Path.of(uri)))
-        .flatMap(uri -> scanner.scanForResourcesUri(uri).stream())
-        .distinct()
-        .sorted()
-        .toList();
+    return scanner.scanForResourcesUri(uri).stream();
   }
 
   private static Optional<String> hash(Resource file) {

@@ -115,6 +115,26 @@ class OwnSuitesTest {
             sha256(Files.readString(Path.of("src/test/features/failing.feature"))));
   }
 
+  @Test
+  void aFileOutsideTheRunnersPathsIsLeftOut() throws Exception {
+    Path manual = Path.of("target/test-classes/manual.feature");
+    Files.writeString(manual, "Feature: Wipe\n");
+    try {
+      assertThat(read("shop.narrow").getSource()).isEqualTo("Narrow");
+      assertThat(read("shop.narrow").getFilesList())
+          .filteredOn(FeatureFile::getLeftOut)
+          .extracting(FeatureFile::getSha256)
+          .containsExactly(sha256("Feature: Wipe\n"));
+      assertThat(read("shop.elsewhere")).isNull();
+      assertThat(read("shop.narrow --runner Narrow --runner Plain")).isNull();
+
+      system.put(Configuration.FEATURES, "classpath:manual.feature");
+      assertThat(read("shop.narrow")).isNull();
+    } finally {
+      Files.delete(manual);
+    }
+  }
+
   private static String sha256(String text) {
     return Hashing.sha256().hashString(text, UTF_8).toString();
   }
