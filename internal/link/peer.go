@@ -162,6 +162,14 @@ func (p *Peer) Inspect(ctx context.Context, execution *stepv1.Execution) (runnin
 	return reply.GetRunning(), err
 }
 
+// Queued asks whether an execution waits for another scenario to end in the instance.
+func (p *Peer) Queued(ctx context.Context, execution *stepv1.Execution) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, shortCall)
+	defer cancel()
+	reply, err := p.client.Inspect(ctx, &stepv1.InspectRequest{Execution: execution})
+	return reply.GetQueued(), err
+}
+
 // Release tells the instance, soon, that an execution's result is committed.
 func (p *Peer) Release(executionID string) {
 	p.mu.Lock()

@@ -43,6 +43,26 @@ func aWaitGivesUpItsSlot(r rig) {
 	r.turn(run, end, 0)
 }
 
+func aLentSlotGoesOnlyToThoseThatHaveBegun(r rig) {
+	run := r.submit(submission(1, "", "", "", ""))
+	for ordinal := range uint32(2) {
+		require.NoError(r, r.Queue.Commit(r.claim(run, ordinal)[0], queue.Change{Phase: waiting, WakeAt: noon.Add(time.Hour)}))
+	}
+	lender := r.claim(run, 2)[0]
+	require.NoError(r, r.Queue.Commit(lender, queue.Change{Phase: recordv1.Phase_PHASE_RUNNING, HeldUp: queue.WaitsForTurn}))
+	r.claim(run)
+
+	_, err := r.Waits.WakeOverdue(queue.Served, noon.Add(time.Hour))
+	require.NoError(r, err)
+	first := r.claim(run, 0)
+	r.claim(run)
+	r.end(first...)
+	r.end(r.claim(run, 1)...)
+	r.claim(run)
+	r.end(lender)
+	r.claim(run, 3)
+}
+
 func theEarliestWaitGetsTheNextSlot(r rig) {
 	run := r.submit(submission(1, "", ""))
 	for ordinal, wait := range []time.Duration{2 * time.Hour, time.Hour} {

@@ -39,6 +39,7 @@ type rig struct {
 
 var suite = map[string]func(rig){
 	"a wait gives up its slot":                         aWaitGivesUpItsSlot,
+	"a lent slot goes only to those that have begun":   aLentSlotGoesOnlyToThoseThatHaveBegun,
 	"the earliest wait gets the next slot":             theEarliestWaitGetsTheNextSlot,
 	"a commit under an old claim fails":                aCommitUnderAnOldClaimFails,
 	"servers take over from each other":                serversTakeOver,

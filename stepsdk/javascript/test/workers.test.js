@@ -71,6 +71,20 @@ test("a run with more slots than workers passes", async (t) => {
   assert.deepEqual(project.notes(), ["BeforeAll", "BeforeAll", "AfterAll", "AfterAll"]);
 });
 
+for (const workers of ["1", "2"]) {
+  test(`scenarios that wait for one of ${workers} workers do not keep the slot from those that have them`, async (t) => {
+    const scenarios = [1, 2, 3, 4]
+      .map((i) => `Scenario: ${i}\n Given it works\n And after 1 second it works\n`)
+      .join("");
+    const works = `Given("it works", async () => { note("begins"); await sleep(100); note("ends"); });`;
+    const project = new Project(t, works, { "features/a.feature": `Feature: a\n${scenarios}` });
+
+    await project.results(await project.serve(["--workers", workers]), ["--parallel", "1"]);
+
+    assert.deepEqual(project.notes(), Array(8).fill(["begins", "ends"]).flat());
+  });
+}
+
 test("a blocked event loop holds up nothing else, and its step is followed past its timeout", async (t) => {
   const { project, host } = await open(t);
   const blocked = await host.submit("it blocks", { timeout: { seconds: 2n } });

@@ -23,6 +23,9 @@ type Call struct {
 	Patience time.Duration
 	// Unreachable is told, once, that the instance is out of reach.
 	Unreachable func(reason string)
+	// Queued, unless it is nil, is told that the instance holds the execution back until another scenario has ended.
+	// It never runs at the same time as Unreachable or Recheck, nor after Settle has returned.
+	Queued func()
 	// Recheck, unless it is nil, comes before asking again, which may start the execution. It returns what Cancelled is from then on.
 	Recheck func() context.Context
 	// Now reads the record's clock.
@@ -113,6 +116,8 @@ func (s *settlement) execute(ctx context.Context) (*stepv1.ExecuteResponse, erro
 	}
 	stop := context.AfterFunc(s.Cancelled, func() { s.keepCancelling(ctx) })
 	defer stop()
+	stopWatching := s.watchQueue(ctx)
+	defer stopWatching()
 	return s.peer.Execute(ctx, s.Request)
 }
 

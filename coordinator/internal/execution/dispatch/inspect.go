@@ -2,14 +2,42 @@ package dispatch
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/stepmesh/stepmesh/internal/link"
+	"github.com/stepmesh/stepmesh/internal/sleep"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // inspectFor bounds the questions about one execution.
 const inspectFor = 2 * time.Second
+
+// askQueuedEvery is the pause before each question whether a hook waits for its turn.
+const askQueuedEvery = 500 * time.Millisecond
+
+// watchQueue calls Queued once, if the instance says so before stop is called. Only a hook that opens a scenario can be queued.
+func (s *settlement) watchQueue(ctx context.Context) (stop func()) {
+	opensScenario := s.Sent.GetKeepsState() && s.Request.GetStep() == nil && !s.CleanUp
+	if s.Queued == nil || !opensScenario {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for sleep.For(ctx, askQueuedEvery) {
+			queued, err := s.peer.Queued(ctx, s.Sent.GetExecution())
+			if err == nil && queued {
+				s.Queued()
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}
 
 // MayBeRunning is false only with proof that a handler neither runs nor will: its instance
 // says so, another process answers at its address, or nothing listens there.

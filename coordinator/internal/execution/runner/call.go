@@ -67,6 +67,12 @@ func (w *worker) settle(ctx context.Context, call engine.Call) (engine.Event, er
 				stop()
 			}
 		},
+		Queued: func() {
+			err = w.lendSlot()
+			if err != nil {
+				stop()
+			}
+		},
 		Recheck: func() context.Context {
 			_, err = w.confirmLocks(ctx)
 			if err != nil {
@@ -76,6 +82,20 @@ func (w *worker) settle(ctx context.Context, call engine.Call) (engine.Event, er
 		},
 	})
 	return event, err
+}
+
+// lendSlot lets the scenarios that this one waits for go on after their own waits. It must then get a slot again for its next step.
+func (w *worker) lendSlot() error {
+	if err := w.tellHoldup(queue.WaitsForTurn); err != nil {
+		return err
+	}
+	if !w.lending {
+		w.lending = true
+		w.lenders.Add(1)
+	}
+	w.yield = true
+	w.Nudges.Send()
+	return nil
 }
 
 // mayBeRunning says that an event ends an execution whose handler may go on.

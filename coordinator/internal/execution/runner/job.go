@@ -52,6 +52,7 @@ type Job struct {
 	cancelled context.Context
 	cancel    context.CancelFunc
 	claims    atomic.Int32
+	lenders   atomic.Int32
 	blockers  blockers
 	setUp     *setUpSecrets
 	features  featureTexts
@@ -117,6 +118,9 @@ func (j *Job) runWorker(ctx context.Context, claim *queue.Claim, fail context.Ca
 	err := w.work(ctx)
 	if err != nil && !errors.Is(err, queue.ErrClaimLost) {
 		fail(err)
+	}
+	if w.lending {
+		j.lenders.Add(-1)
 	}
 	j.claims.Add(-1)
 	j.Nudges.Send()
@@ -190,7 +194,7 @@ func (j *Job) share() int {
 		return math.MaxInt32
 	}
 	servers := j.record.Coordinators.Servers()
-	return (int(j.Run.GetParallel())+servers-1)/servers - int(j.claims.Load())
+	return (int(j.Run.GetParallel())+servers-1)/servers - int(j.claims.Load()) + int(j.lenders.Load())
 }
 
 // awaitWork returns when there is a reason to claim again, or errIdle if the job should end.

@@ -35,6 +35,8 @@ type worker struct {
 	overruns []queue.Overrunning
 	// yield gives the claim up before the next step is sent.
 	yield bool
+	// lending says that the scenario has lent its slot, and counts among the job's lenders.
+	lending bool
 	// locksLost says that another record may have had the scenario's locks.
 	locksLost bool
 	// logged is the call that the engine has yet to hear the end of.

@@ -16,6 +16,10 @@ import (
 // maxSlotless bounds the claims with no slot that one turn gives out.
 const maxSlotless = 64
 
+// WaitsForTurn is the holdup of a scenario that a host holds back until another has ended. That other one may need
+// a slot after a wait, so the slot of this one goes to scenarios that have begun, and to no others.
+const WaitsForTurn = "waits for its turn, as a team has all the scenarios open that it can"
+
 // claimer works out one turn of one run, in one transaction.
 type claimer struct {
 	Turn
@@ -123,17 +127,17 @@ func (t *claimer) fillCopies() error {
 }
 
 func (t *claimer) fillSlots() error {
-	free, err := t.freeSlots()
+	free, lent, err := t.freeSlots()
 	if err != nil {
 		return err
 	}
-	if free > 0 {
-		before := len(t.Claims)
-		if err := t.claimReady(free); err != nil {
+	before := len(t.Claims)
+	if room := min(free+lent, t.most); room > 0 {
+		if err := t.claimReady(room); err != nil {
 			return err
 		}
-		free -= len(t.Claims) - before
 	}
+	free = min(free, t.most) - (len(t.Claims) - before)
 	if free <= 0 {
 		return t.claimPastDeadline()
 	}
@@ -143,19 +147,21 @@ func (t *claimer) fillSlots() error {
 	return t.claimQueued(free)
 }
 
-func (t *claimer) freeSlots() (int, error) {
+// freeSlots counts the slots that no scenario has, which is below zero while lent ones are in use, and those that are lent.
+func (t *claimer) freeSlots() (free, lent int, err error) {
 	var busy int
-	err := database.SelectOne(context.Background(), t.tx, database.Column(&busy),
-		`SELECT count(*) FROM scenarios WHERE run = $1 AND phase = $2 AND ($3 = 0 OR copy = $3)`, t.run, running, t.copy)
+	err = database.SelectOne(context.Background(), t.tx, []any{&busy, &lent},
+		`SELECT count(*), count(CASE WHEN reason = $4 THEN 1 END) FROM scenarios WHERE run = $1 AND phase = $2 AND ($3 = 0 OR copy = $3)`,
+		t.run, running, t.copy, WaitsForTurn)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	slots := t.parallel
 	if t.stage != recordv1.Stage_STAGE_SCENARIOS {
 		// Run-level hooks keep their order across teams.
 		slots = 1
 	}
-	return min(slots-busy, t.most), nil
+	return slots - busy, lent, nil
 }
 
 // claimable is the query for the ordinals in a phase that this engine and this copy may take.

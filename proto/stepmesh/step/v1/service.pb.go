@@ -722,7 +722,9 @@ type InspectResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The handler has begun in this process and has not returned, though its result may be
 	// abandoned, released or forgotten. It is false for another start-up id.
-	Running       bool `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
+	Running bool `protobuf:"varint,1,opt,name=running,proto3" json:"running,omitempty"`
+	// The execution is a before-scenario hook that waits for another scenario to end, as the host caps those that are open.
+	Queued        bool `protobuf:"varint,2,opt,name=queued,proto3" json:"queued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -760,6 +762,13 @@ func (*InspectResponse) Descriptor() ([]byte, []int) {
 func (x *InspectResponse) GetRunning() bool {
 	if x != nil {
 		return x.Running
+	}
+	return false
+}
+
+func (x *InspectResponse) GetQueued() bool {
+	if x != nil {
+		return x.Queued
 	}
 	return false
 }
@@ -1590,9 +1599,10 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\rexecution_ids\x18\x01 \x03(\tR\fexecutionIds\"\x11\n" +
 	"\x0fReleaseResponse\"K\n" +
 	"\x0eInspectRequest\x129\n" +
-	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\"+\n" +
+	"\texecution\x18\x01 \x01(\v2\x1b.stepmesh.step.v1.ExecutionR\texecution\"C\n" +
 	"\x0fInspectResponse\x12\x18\n" +
-	"\arunning\x18\x01 \x01(\bR\arunning\"\x95\x02\n" +
+	"\arunning\x18\x01 \x01(\bR\arunning\x12\x16\n" +
+	"\x06queued\x18\x02 \x01(\bR\x06queued\"\x95\x02\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12@\n" +
 	"\fkeyword_type\x18\x02 \x01(\x0e2\x1d.stepmesh.step.v1.KeywordTypeR\vkeywordType\x128\n" +

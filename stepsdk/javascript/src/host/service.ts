@@ -19,6 +19,8 @@ export interface Team {
   holds(scenarioId: string): boolean;
   /** Says whether any scenario has. */
   isOpen(): boolean;
+  /** Says whether an execution waits for its scenario's turn. */
+  isQueued(executionId: string): boolean;
   /** Refuses the scenarios that wait for their turn. */
   turnAway(): void;
 }
@@ -84,9 +86,10 @@ export class Service {
     return {};
   }
 
-  inspect(request: pb.InspectRequest): { running: boolean } {
+  inspect(request: pb.InspectRequest): { running: boolean; queued: boolean } {
     const { id, startupId } = checked(request.execution);
-    return { running: startupId === this.#startupId && this.#ledger.isRunning(id) };
+    const running = startupId === this.#startupId && this.#ledger.isRunning(id);
+    return { running, queued: running && this.#team.isQueued(id) };
   }
 
   /** Says whether any handler has not returned, also one that was abandoned. */

@@ -28,6 +28,7 @@ export class CucumberTeam implements Team {
   readonly #limits: Loaded["limits"];
   readonly #pool: Pool;
   readonly #open = new Map<string, Worker>();
+  readonly #queued = new Set<string>();
   readonly #names: Map<string, string>;
   readonly #retiring = new WeakMap<Worker, Promise<Verdict>>();
   readonly #recent = new RecentMasks();
@@ -61,6 +62,10 @@ export class CucumberTeam implements Team {
 
   isOpen(): boolean {
     return this.#open.size > 0;
+  }
+
+  isQueued(executionId: string): boolean {
+    return this.#queued.has(executionId);
   }
 
   turnAway(): void {
@@ -97,12 +102,7 @@ export class CucumberTeam implements Team {
     if (request.scenario?.feature) {
       this.#texts.complete(request.scenario.feature);
     }
-    if (this.#pool.isFull() && this.#pool.waiting === 0) {
-      say(
-        `a scenario waits for its turn, as all ${this.#pool.workers.length} workers have one; --workers sets the cap`,
-      );
-    }
-    const worker = this.#open.get(scenarioId(request)) ?? (await this.#pool.take(progress.cancelled));
+    const worker = this.#open.get(scenarioId(request)) ?? (await this.#waitForWorker(request, progress));
     if (typeof worker === "number") {
       return worker;
     }
@@ -121,6 +121,19 @@ export class CucumberTeam implements Team {
     worker.used = true;
     const limit = request.timeout ? this.#limits.begin : Infinity;
     return report.finish(await this.#run(worker, request, report, limit, progress));
+  }
+
+  async #waitForWorker(request: ExecuteRequest, progress: Progress): Promise<Worker | Refusal> {
+    if (this.#pool.isFull() && this.#pool.waiting === 0) {
+      say(
+        `a scenario waits for its turn, as all ${this.#pool.workers.length} workers have one; --workers sets the cap`,
+      );
+    }
+    const id = request.execution?.id ?? "";
+    this.#queued.add(id);
+    const turn = await this.#pool.take(progress.cancelled);
+    this.#queued.delete(id);
+    return turn;
   }
 
   async #faultInLoading(worker: Worker): Promise<string> {

@@ -27,7 +27,7 @@ from stepmesh.step.v1 import manifest_pb2 as stepmesh_dot_step_dot_v1_dot_manife
 from stepmesh.step.v1 import result_pb2 as stepmesh_dot_step_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estepmesh/step/v1/service.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1dstepmesh/step/v1/result.proto\".\n\x0f\x44\x65scribeRequest\x12\x1b\n\x13known_manifest_hash\x18\x01 \x01(\t\"\xa2\x01\n\x10\x44\x65scribeResponse\x12\x12\n\nstartup_id\x18\x01 \x01(\t\x12\x15\n\rmanifest_hash\x18\x02 \x01(\t\x12,\n\x08manifest\x18\x03 \x01(\x0b\x32\x1a.stepmesh.step.v1.Manifest\x12\x13\n\x0b\x65nvironment\x18\x04 \x01(\t\x12\x0e\n\x06ticket\x18\x05 \x01(\x04\x12\x10\n\x08\x64raining\x18\x06 \x01(\x08\";\n\tExecution\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nstartup_id\x18\x02 \x01(\t\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\"\xb2\x04\n\x0e\x45xecuteRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\x12\x13\n\x0b\x65nvironment\x18\x02 \x01(\t\x12\x15\n\rdefinition_id\x18\x03 \x01(\t\x12$\n\x04step\x18\x04 \x01(\x0b\x32\x16.stepmesh.step.v1.Step\x12,\n\x08scenario\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Scenario\x12>\n\x07session\x18\x06 \x03(\x0b\x32-.stepmesh.step.v1.ExecuteRequest.SessionEntry\x12\x44\n\nparameters\x18\x07 \x03(\x0b\x32\x30.stepmesh.step.v1.ExecuteRequest.ParametersEntry\x12*\n\x07timeout\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0btraceparent\x18\t \x01(\t\x12\x10\n\x08released\x18\n \x03(\t\x1aG\n\x0cSessionEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.stepmesh.step.v1.Value:\x02\x38\x01\x1aN\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.stepmesh.step.v1.Parameter:\x02\x38\x01\"\xd6\x01\n\x0f\x45xecuteResponse\x12*\n\x06result\x18\x01 \x01(\x0b\x32\x18.stepmesh.step.v1.ResultH\x00\x12,\n\x07refusal\x18\x02 \x01(\x0e\x32\x19.stepmesh.step.v1.RefusalH\x00\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\x12\'\n\x04took\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x61ge\x18\x05 \x01(\x0b\x32\x19.google.protobuf.DurationB\x08\n\x06\x61nswer\"?\n\rCancelRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\"\x10\n\x0e\x43\x61ncelResponse\"\'\n\x0eReleaseRequest\x12\x15\n\rexecution_ids\x18\x01 \x03(\t\"\x11\n\x0fReleaseResponse\"@\n\x0eInspectRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\"\"\n\x0fInspectResponse\x12\x0f\n\x07running\x18\x01 \x01(\x08\"\xdf\x01\n\x04Step\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12-\n\targuments\x18\x03 \x03(\x0b\x32\x1a.stepmesh.step.v1.Argument\x12&\n\x05table\x18\x04 \x01(\x0b\x32\x17.stepmesh.step.v1.Table\x12/\n\ndoc_string\x18\x05 \x01(\x0b\x32\x1b.stepmesh.step.v1.DocString\x12\x0c\n\x04line\x18\x06 \x01(\r\"J\n\x08\x41rgument\x12&\n\x05group\x18\x01 \x01(\x0b\x32\x17.stepmesh.step.v1.Group\x12\x16\n\x0eparameter_type\x18\x02 \x01(\t\"_\n\x05Group\x12\x12\n\x05value\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05start\x18\x02 \x01(\r\x12)\n\x08\x63hildren\x18\x03 \x03(\x0b\x32\x17.stepmesh.step.v1.GroupB\x08\n\x06_value\",\n\x05Table\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.stepmesh.step.v1.Row\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"0\n\tDocString\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"\xad\x02\n\x08Scenario\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x0b\n\x03uri\x18\x04 \x01(\t\x12\x0c\n\x04line\x18\x05 \x01(\r\x12\x12\n\nteam_steps\x18\x06 \x03(\t\x12\x0e\n\x06\x66\x61iled\x18\x07 \x01(\x08\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x0f\n\x07ordinal\x18\t \x01(\r\x12\x11\n\tmay_retry\x18\n \x01(\x08\x12*\n\x07\x66\x65\x61ture\x18\x0b \x01(\x0b\x32\x19.stepmesh.step.v1.Feature\x12$\n\x04rule\x18\x0c \x01(\x0b\x32\x16.stepmesh.step.v1.Rule\x12\x34\n\rwritten_steps\x18\r \x03(\x0b\x32\x1d.stepmesh.step.v1.WrittenStep\"p\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x11\n\tscenarios\x18\x03 \x01(\r\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x11\n\ttext_hash\x18\x05 \x01(\t\x12\x11\n\tgenerated\x18\x06 \x01(\x08\"5\n\x04Rule\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x11\n\tscenarios\x18\x03 \x01(\r\"u\n\x0bWrittenStep\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x15\n\rdefinition_id\x18\x04 \x01(\t\"*\n\tParameter\x12\r\n\x05value\x18\x01 \x01(\t\x12\x0e\n\x06secret\x18\x02 \x01(\x08*\xc1\x01\n\x07Refusal\x12\x17\n\x13REFUSAL_UNSPECIFIED\x10\x00\x12\x1a\n\x16REFUSAL_OTHER_INSTANCE\x10\x01\x12\x15\n\x11REFUSAL_FORGOTTEN\x10\x02\x12\x14\n\x10REFUSAL_DRAINING\x10\x03\x12\x1d\n\x19REFUSAL_OTHER_ENVIRONMENT\x10\x04\x12\x1e\n\x1aREFUSAL_UNKNOWN_DEFINITION\x10\x05\x12\x15\n\x11REFUSAL_CANCELLED\x10\x06\x32\x9d\x03\n\x0bStepService\x12Q\n\x08\x44\x65scribe\x12!.stepmesh.step.v1.DescribeRequest\x1a\".stepmesh.step.v1.DescribeResponse\x12N\n\x07\x45xecute\x12 .stepmesh.step.v1.ExecuteRequest\x1a!.stepmesh.step.v1.ExecuteResponse\x12K\n\x06\x43\x61ncel\x12\x1f.stepmesh.step.v1.CancelRequest\x1a .stepmesh.step.v1.CancelResponse\x12N\n\x07Release\x12 .stepmesh.step.v1.ReleaseRequest\x1a!.stepmesh.step.v1.ReleaseResponse\x12N\n\x07Inspect\x12 .stepmesh.step.v1.InspectRequest\x1a!.stepmesh.step.v1.InspectResponseB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1estepmesh/step/v1/service.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1dstepmesh/step/v1/result.proto\".\n\x0f\x44\x65scribeRequest\x12\x1b\n\x13known_manifest_hash\x18\x01 \x01(\t\"\xa2\x01\n\x10\x44\x65scribeResponse\x12\x12\n\nstartup_id\x18\x01 \x01(\t\x12\x15\n\rmanifest_hash\x18\x02 \x01(\t\x12,\n\x08manifest\x18\x03 \x01(\x0b\x32\x1a.stepmesh.step.v1.Manifest\x12\x13\n\x0b\x65nvironment\x18\x04 \x01(\t\x12\x0e\n\x06ticket\x18\x05 \x01(\x04\x12\x10\n\x08\x64raining\x18\x06 \x01(\x08\";\n\tExecution\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nstartup_id\x18\x02 \x01(\t\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\"\xb2\x04\n\x0e\x45xecuteRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\x12\x13\n\x0b\x65nvironment\x18\x02 \x01(\t\x12\x15\n\rdefinition_id\x18\x03 \x01(\t\x12$\n\x04step\x18\x04 \x01(\x0b\x32\x16.stepmesh.step.v1.Step\x12,\n\x08scenario\x18\x05 \x01(\x0b\x32\x1a.stepmesh.step.v1.Scenario\x12>\n\x07session\x18\x06 \x03(\x0b\x32-.stepmesh.step.v1.ExecuteRequest.SessionEntry\x12\x44\n\nparameters\x18\x07 \x03(\x0b\x32\x30.stepmesh.step.v1.ExecuteRequest.ParametersEntry\x12*\n\x07timeout\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0btraceparent\x18\t \x01(\t\x12\x10\n\x08released\x18\n \x03(\t\x1aG\n\x0cSessionEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.stepmesh.step.v1.Value:\x02\x38\x01\x1aN\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.stepmesh.step.v1.Parameter:\x02\x38\x01\"\xd6\x01\n\x0f\x45xecuteResponse\x12*\n\x06result\x18\x01 \x01(\x0b\x32\x18.stepmesh.step.v1.ResultH\x00\x12,\n\x07refusal\x18\x02 \x01(\x0e\x32\x19.stepmesh.step.v1.RefusalH\x00\x12\x0e\n\x06ticket\x18\x03 \x01(\x04\x12\'\n\x04took\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12&\n\x03\x61ge\x18\x05 \x01(\x0b\x32\x19.google.protobuf.DurationB\x08\n\x06\x61nswer\"?\n\rCancelRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\"\x10\n\x0e\x43\x61ncelResponse\"\'\n\x0eReleaseRequest\x12\x15\n\rexecution_ids\x18\x01 \x03(\t\"\x11\n\x0fReleaseResponse\"@\n\x0eInspectRequest\x12.\n\texecution\x18\x01 \x01(\x0b\x32\x1b.stepmesh.step.v1.Execution\"2\n\x0fInspectResponse\x12\x0f\n\x07running\x18\x01 \x01(\x08\x12\x0e\n\x06queued\x18\x02 \x01(\x08\"\xdf\x01\n\x04Step\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12-\n\targuments\x18\x03 \x03(\x0b\x32\x1a.stepmesh.step.v1.Argument\x12&\n\x05table\x18\x04 \x01(\x0b\x32\x17.stepmesh.step.v1.Table\x12/\n\ndoc_string\x18\x05 \x01(\x0b\x32\x1b.stepmesh.step.v1.DocString\x12\x0c\n\x04line\x18\x06 \x01(\r\"J\n\x08\x41rgument\x12&\n\x05group\x18\x01 \x01(\x0b\x32\x17.stepmesh.step.v1.Group\x12\x16\n\x0eparameter_type\x18\x02 \x01(\t\"_\n\x05Group\x12\x12\n\x05value\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\r\n\x05start\x18\x02 \x01(\r\x12)\n\x08\x63hildren\x18\x03 \x03(\x0b\x32\x17.stepmesh.step.v1.GroupB\x08\n\x06_value\",\n\x05Table\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.stepmesh.step.v1.Row\"\x14\n\x03Row\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\t\"0\n\tDocString\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\t\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"\xad\x02\n\x08Scenario\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x0b\n\x03uri\x18\x04 \x01(\t\x12\x0c\n\x04line\x18\x05 \x01(\r\x12\x12\n\nteam_steps\x18\x06 \x03(\t\x12\x0e\n\x06\x66\x61iled\x18\x07 \x01(\x08\x12\x0e\n\x06run_id\x18\x08 \x01(\t\x12\x0f\n\x07ordinal\x18\t \x01(\r\x12\x11\n\tmay_retry\x18\n \x01(\x08\x12*\n\x07\x66\x65\x61ture\x18\x0b \x01(\x0b\x32\x19.stepmesh.step.v1.Feature\x12$\n\x04rule\x18\x0c \x01(\x0b\x32\x16.stepmesh.step.v1.Rule\x12\x34\n\rwritten_steps\x18\r \x03(\x0b\x32\x1d.stepmesh.step.v1.WrittenStep\"p\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x11\n\tscenarios\x18\x03 \x01(\r\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x11\n\ttext_hash\x18\x05 \x01(\t\x12\x11\n\tgenerated\x18\x06 \x01(\x08\"5\n\x04Rule\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x11\n\tscenarios\x18\x03 \x01(\r\"u\n\x0bWrittenStep\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x33\n\x0ckeyword_type\x18\x02 \x01(\x0e\x32\x1d.stepmesh.step.v1.KeywordType\x12\x0c\n\x04line\x18\x03 \x01(\r\x12\x15\n\rdefinition_id\x18\x04 \x01(\t\"*\n\tParameter\x12\r\n\x05value\x18\x01 \x01(\t\x12\x0e\n\x06secret\x18\x02 \x01(\x08*\xc1\x01\n\x07Refusal\x12\x17\n\x13REFUSAL_UNSPECIFIED\x10\x00\x12\x1a\n\x16REFUSAL_OTHER_INSTANCE\x10\x01\x12\x15\n\x11REFUSAL_FORGOTTEN\x10\x02\x12\x14\n\x10REFUSAL_DRAINING\x10\x03\x12\x1d\n\x19REFUSAL_OTHER_ENVIRONMENT\x10\x04\x12\x1e\n\x1aREFUSAL_UNKNOWN_DEFINITION\x10\x05\x12\x15\n\x11REFUSAL_CANCELLED\x10\x06\x32\x9d\x03\n\x0bStepService\x12Q\n\x08\x44\x65scribe\x12!.stepmesh.step.v1.DescribeRequest\x1a\".stepmesh.step.v1.DescribeResponse\x12N\n\x07\x45xecute\x12 .stepmesh.step.v1.ExecuteRequest\x1a!.stepmesh.step.v1.ExecuteResponse\x12K\n\x06\x43\x61ncel\x12\x1f.stepmesh.step.v1.CancelRequest\x1a .stepmesh.step.v1.CancelResponse\x12N\n\x07Release\x12 .stepmesh.step.v1.ReleaseRequest\x1a!.stepmesh.step.v1.ReleaseResponse\x12N\n\x07Inspect\x12 .stepmesh.step.v1.InspectRequest\x1a!.stepmesh.step.v1.InspectResponseB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,8 +39,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EXECUTEREQUEST_SESSIONENTRY']._serialized_options = b'8\001'
   _globals['_EXECUTEREQUEST_PARAMETERSENTRY']._loaded_options = None
   _globals['_EXECUTEREQUEST_PARAMETERSENTRY']._serialized_options = b'8\001'
-  _globals['_REFUSAL']._serialized_start=2603
-  _globals['_REFUSAL']._serialized_end=2796
+  _globals['_REFUSAL']._serialized_start=2619
+  _globals['_REFUSAL']._serialized_end=2812
   _globals['_DESCRIBEREQUEST']._serialized_start=148
   _globals['_DESCRIBEREQUEST']._serialized_end=194
   _globals['_DESCRIBERESPONSE']._serialized_start=197
@@ -66,29 +66,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INSPECTREQUEST']._serialized_start=1347
   _globals['_INSPECTREQUEST']._serialized_end=1411
   _globals['_INSPECTRESPONSE']._serialized_start=1413
-  _globals['_INSPECTRESPONSE']._serialized_end=1447
-  _globals['_STEP']._serialized_start=1450
-  _globals['_STEP']._serialized_end=1673
-  _globals['_ARGUMENT']._serialized_start=1675
-  _globals['_ARGUMENT']._serialized_end=1749
-  _globals['_GROUP']._serialized_start=1751
-  _globals['_GROUP']._serialized_end=1846
-  _globals['_TABLE']._serialized_start=1848
-  _globals['_TABLE']._serialized_end=1892
-  _globals['_ROW']._serialized_start=1894
-  _globals['_ROW']._serialized_end=1914
-  _globals['_DOCSTRING']._serialized_start=1916
-  _globals['_DOCSTRING']._serialized_end=1964
-  _globals['_SCENARIO']._serialized_start=1967
-  _globals['_SCENARIO']._serialized_end=2268
-  _globals['_FEATURE']._serialized_start=2270
-  _globals['_FEATURE']._serialized_end=2382
-  _globals['_RULE']._serialized_start=2384
-  _globals['_RULE']._serialized_end=2437
-  _globals['_WRITTENSTEP']._serialized_start=2439
-  _globals['_WRITTENSTEP']._serialized_end=2556
-  _globals['_PARAMETER']._serialized_start=2558
-  _globals['_PARAMETER']._serialized_end=2600
-  _globals['_STEPSERVICE']._serialized_start=2799
-  _globals['_STEPSERVICE']._serialized_end=3212
+  _globals['_INSPECTRESPONSE']._serialized_end=1463
+  _globals['_STEP']._serialized_start=1466
+  _globals['_STEP']._serialized_end=1689
+  _globals['_ARGUMENT']._serialized_start=1691
+  _globals['_ARGUMENT']._serialized_end=1765
+  _globals['_GROUP']._serialized_start=1767
+  _globals['_GROUP']._serialized_end=1862
+  _globals['_TABLE']._serialized_start=1864
+  _globals['_TABLE']._serialized_end=1908
+  _globals['_ROW']._serialized_start=1910
+  _globals['_ROW']._serialized_end=1930
+  _globals['_DOCSTRING']._serialized_start=1932
+  _globals['_DOCSTRING']._serialized_end=1980
+  _globals['_SCENARIO']._serialized_start=1983
+  _globals['_SCENARIO']._serialized_end=2284
+  _globals['_FEATURE']._serialized_start=2286
+  _globals['_FEATURE']._serialized_end=2398
+  _globals['_RULE']._serialized_start=2400
+  _globals['_RULE']._serialized_end=2453
+  _globals['_WRITTENSTEP']._serialized_start=2455
+  _globals['_WRITTENSTEP']._serialized_end=2572
+  _globals['_PARAMETER']._serialized_start=2574
+  _globals['_PARAMETER']._serialized_end=2616
+  _globals['_STEPSERVICE']._serialized_start=2815
+  _globals['_STEPSERVICE']._serialized_end=3228
 # @@protoc_insertion_point(module_scope)

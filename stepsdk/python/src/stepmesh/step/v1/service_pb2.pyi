@@ -140,10 +140,12 @@ class InspectRequest(_message.Message):
     def __init__(self, execution: _Optional[_Union[Execution, _Mapping]] = ...) -> None: ...
 
 class InspectResponse(_message.Message):
-    __slots__ = ("running",)
+    __slots__ = ("running", "queued")
     RUNNING_FIELD_NUMBER: _ClassVar[int]
+    QUEUED_FIELD_NUMBER: _ClassVar[int]
     running: bool
-    def __init__(self, running: _Optional[bool] = ...) -> None: ...
+    queued: bool
+    def __init__(self, running: _Optional[bool] = ..., queued: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("text", "keyword_type", "arguments", "table", "doc_string", "line")
