@@ -149,3 +149,13 @@ func TestFilesWithOneTextEachHaveTheirFindings(t *testing.T) {
 		"warning empty-examples b.feature:5",
 	}, summary(check.Check(catalogtest.New(team("bank", "it pays")), read(t, feature, feature)).GetFindings()))
 }
+
+func TestOnlyAConflictBetweenTeamsIsAdvisedToHandAStepOver(t *testing.T) {
+	within := check.Catalog(catalogtest.New(team("bank", "it pays", "it pays")))
+	require.Len(t, within, 1)
+	assert.NotContains(t, within[0].String(), "YieldTo")
+
+	between := check.Catalog(catalogtest.New(team("bank", "it pays"), team("shop", "it pays")))
+	require.Len(t, between, 1)
+	assert.Contains(t, between[0].String(), "YieldTo")
+}

@@ -16,6 +16,9 @@ func reword(rivals ...*catalog.Entry) string {
 	if slices.ContainsFunc(rivals, func(e *catalog.Entry) bool { return e.Composite != nil }) {
 		return advice
 	}
+	if !slices.ContainsFunc(rivals, func(e *catalog.Entry) bool { return e.Team() != rivals[0].Team() }) {
+		return advice
+	}
 	advice += " To hand a step to another team, mark the old pattern with stepsdk.YieldTo."
 	if a := rivals[0]; a.Team() != rivals[1].Team() && a.GetSource() == rivals[1].GetSource() {
 		advice += " If the teams use one library, let each mark it as shared, with stepsdk.Shared or its host's --shared."
