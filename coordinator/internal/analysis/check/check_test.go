@@ -151,7 +151,7 @@ func TestFilesWithOneTextEachHaveTheirFindings(t *testing.T) {
 }
 
 func TestOnlyAConflictBetweenTeamsIsAdvisedToHandAStepOver(t *testing.T) {
-	within := check.Catalog(catalogtest.New(team("bank", "it pays", "it pays")))
+	within := check.Catalog(catalogtest.New(team("bank", "^it pays$", "it pays")))
 	require.Len(t, within, 1)
 	assert.NotContains(t, within[0].String(), "YieldTo")
 
