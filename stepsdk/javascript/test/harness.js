@@ -165,13 +165,13 @@ class Host {
   }
 
   /** Asks for a hook by its name, or for a step whose pattern has no parameter. */
-  async request(what, { scenario = "one", failed = false, ...fields } = {}) {
+  async request(what, { scenario = "one", runId = "", failed = false, ...fields } = {}) {
     const { manifest, startupId, ticket } = await this.client.describe({});
     const hook = manifest.hooks.find(({ name }) => name === what);
     return {
       execution: { id: randomUUID(), startupId, ticket },
       definitionId: (hook ?? manifest.patterns.find(({ source }) => source === what)).id,
-      scenario: { id: scenario, failed },
+      scenario: { id: scenario, runId, failed },
       step: hook ? undefined : { text: what },
       timeout: { seconds: 60n },
       ...fields,

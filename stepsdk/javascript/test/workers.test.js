@@ -197,7 +197,7 @@ test("a failed BeforeAll fails its scenario, and the next one tries again in a n
   assert.deepEqual(project.notes(), ["BeforeAll", "AfterAll", "BeforeAll"]);
 });
 
-test("AfterAll can fail a run, may exit, and waits for other runs' scenarios", async (t) => {
+test("AfterAll can fail a run, and may exit", async (t) => {
   const afterAll = `AfterAll(() => (fs.existsSync("gate") ? process.exit(0) : assert.fail("money is missing")));`;
   const project = new Project(t, steps + afterAll, {
     "features/a.feature": "Feature: a\n Scenario: a\n  Given it looks\n",
@@ -207,11 +207,6 @@ test("AfterAll can fail a run, may exit, and waits for other runs' scenarios", a
   assert.match(output, /money is missing/);
   project.write("gate");
   await project.results(host);
-
-  project.write("notes");
-  await host.begin();
-  assert.match((await host.passes("AfterAll")).log[0], /put off/);
-  assert.deepEqual(project.notes(), ["BeforeAll"]);
 });
 
 test("a worker that would load other steps than were published is not used", async (t) => {

@@ -15,9 +15,9 @@ import { type Answer, Ledger, type Progress } from "./ledger.js";
 export interface Team {
   readonly manifest: Manifest;
   execute(request: pb.ExecuteRequest, progress: Progress): Promise<Answer>;
-  /** Says whether a scenario has state here. */
-  holds(scenarioId: string): boolean;
-  /** Says whether any scenario has. */
+  /** Says whether a request is for a scenario that has state here, or ends a run that has. */
+  holds(request: pb.ExecuteRequest): boolean;
+  /** Says whether any scenario or run has. */
   isOpen(): boolean;
   /** Says whether an execution waits for its scenario's turn. */
   isQueued(executionId: string): boolean;
@@ -97,7 +97,7 @@ export class Service {
     return this.#ledger.isRunningAny();
   }
 
-  /** Lets open scenarios end, waits for every result, and gives those time to be committed. */
+  /** Lets open scenarios and held runs end, waits for every result, and gives those time to be committed. */
   async drain(patience: number): Promise<void> {
     this.#draining = true;
     this.#team.turnAway();
@@ -114,7 +114,7 @@ export class Service {
     if (!this.#definitions.has(request.definitionId)) {
       return Refusal.UNKNOWN_DEFINITION;
     }
-    if (this.#closed || (this.#draining && !this.#team.holds(request.scenario?.id ?? ""))) {
+    if (this.#closed || (this.#draining && !this.#team.holds(request))) {
       return Refusal.DRAINING;
     }
     return undefined;

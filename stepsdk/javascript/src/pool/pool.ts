@@ -1,22 +1,28 @@
-// Lends each open scenario a worker, in the order in which they ask.
+// Lends each open scenario a worker that has served no other run, in the order in which they ask.
 
 import { Refusal } from "../generated/stepmesh/step/v1/service_pb.js";
 import type { Worker } from "./worker.js";
 
-type Waiter = (turn: Worker | Refusal) => void;
+interface Waiter {
+  runId: string;
+  answer(turn: Worker | Refusal): void;
+}
 
 export class Pool {
   readonly #cap: number;
   readonly #start: (id: number) => Worker;
+  readonly #retire: (worker: Worker) => void;
   readonly #workers = new Map<number, Worker>();
   readonly #idle: Worker[] = [];
   readonly #waiters = new Set<Waiter>();
   // While a worker runs AfterAll, none starts: its BeforeAll would meet what the other is taking down.
   readonly #leaving = new Set<Worker>();
 
-  constructor(first: Worker, cap: number, start: (id: number) => Worker) {
+  /** `retire` must withdraw the worker at once, and then end it. */
+  constructor(first: Worker, cap: number, start: (id: number) => Worker, retire: (worker: Worker) => void) {
     this.#cap = cap;
     this.#start = start;
+    this.#retire = retire;
     this.#add(first);
     this.#idle.push(first);
   }
@@ -35,13 +41,14 @@ export class Pool {
   }
 
   /** Waits for a worker, which may still be loading the project. */
-  take(cancelled: AbortSignal): Promise<Worker | Refusal> {
+  take(runId: string, cancelled: AbortSignal): Promise<Worker | Refusal> {
     return new Promise((resolve) => {
-      const waiter: Waiter = (turn) => {
+      const answer = (turn: Worker | Refusal): void => {
         this.#waiters.delete(waiter);
         resolve(turn);
       };
-      cancelled.addEventListener("abort", () => waiter(Refusal.CANCELLED));
+      const waiter = { runId, answer };
+      cancelled.addEventListener("abort", () => answer(Refusal.CANCELLED));
       this.#waiters.add(waiter);
       this.#lend();
     });
@@ -64,17 +71,27 @@ export class Pool {
 
   turnAway(): void {
     for (const waiter of this.#waiters) {
-      waiter(Refusal.DRAINING);
+      waiter.answer(Refusal.DRAINING);
     }
   }
 
   #lend(): void {
     for (const waiter of this.#waiters) {
-      const worker = this.#idle.pop() ?? this.#startAnother();
-      if (!worker) {
-        return;
+      const worker = this.#idle.findLast(({ runId = waiter.runId }) => runId === waiter.runId) ?? this.#startAnother();
+      if (worker) {
+        this.#removeFromIdle(worker);
+        waiter.answer(worker);
+      } else {
+        this.#makeRoom();
       }
-      waiter(worker);
+    }
+  }
+
+  /** Retires the worker that has been idle longest, unless another's place is about to be free. */
+  #makeRoom(): void {
+    const [oldest] = this.#idle;
+    if (oldest && this.#leaving.size === 0) {
+      this.#retire(oldest);
     }
   }
 

@@ -5,7 +5,7 @@ import { durationFromMs, durationMs } from "@bufbuild/protobuf/wkt";
 import type { Arguments } from "../arguments.js";
 import { hookIds, type Loaded, type Verdict } from "../exchange.js";
 import { HookKind, type Manifest, ManifestSchema } from "../generated/stepmesh/step/v1/manifest_pb.js";
-import { Outcome } from "../generated/stepmesh/step/v1/result_pb.js";
+import { Outcome, RunHoldSchema } from "../generated/stepmesh/step/v1/result_pb.js";
 import { type ExecuteRequest, ExecuteRequestSchema, Refusal } from "../generated/stepmesh/step/v1/service_pb.js";
 import type { Answer, Progress } from "../host/ledger.js";
 import { RecentMasks, Report } from "../host/report.js";
@@ -14,6 +14,7 @@ import { maxManifestBytes, readStepsFiles } from "../host/steps-files.js";
 import { messageOf, StartError, say } from "../messages.js";
 import { within } from "../time.js";
 import { Pool } from "./pool.js";
+import { Runs } from "./runs.js";
 import { supervise } from "./supervise.js";
 import { FeatureTexts } from "./texts.js";
 import { Worker } from "./worker.js";
@@ -27,6 +28,8 @@ export class CucumberTeam implements Team {
 
   readonly #limits: Loaded["limits"];
   readonly #pool: Pool;
+  readonly #hasAfterAll: boolean;
+  readonly #runs = new Runs();
   readonly #open = new Map<string, Worker>();
   readonly #queued = new Set<string>();
   readonly #names: Map<string, string>;
@@ -43,25 +46,29 @@ export class CucumberTeam implements Team {
     for (const warning of project.warnings) {
       say(`warning: ${warning}`);
     }
-    return new CucumberTeam(project, new Pool(first, project.workers, (id) => new Worker(id, args)));
+    return new CucumberTeam(project, first, args);
   }
 
-  private constructor({ manifest, limits }: Loaded, pool: Pool) {
+  private constructor({ manifest, limits, workers }: Loaded, first: Worker, args: Arguments) {
     this.manifest = manifest;
     this.#limits = limits;
-    this.#pool = pool;
+    this.#hasAfterAll = manifest.hooks.some(({ id }) => id === hookIds.finish);
+    const start = (id: number): Worker => new Worker(id, args);
+    this.#pool = new Pool(first, workers, start, (worker) => void this.#retireAndLog(worker));
     this.#names = new Map([
       ...manifest.patterns.map(({ id, source }) => [id, source] as const),
       ...manifest.hooks.map(({ id, name }) => [id, name] as const),
     ]);
   }
 
-  holds(scenarioId: string): boolean {
-    return this.#open.has(scenarioId);
+  holds(request: ExecuteRequest): boolean {
+    return request.definitionId === hookIds.finish
+      ? this.#runs.holds(this.#runId(request))
+      : this.#open.has(scenarioId(request));
   }
 
   isOpen(): boolean {
-    return this.#open.size > 0;
+    return this.#open.size > 0 || this.#runs.holdsAny();
   }
 
   isQueued(executionId: string): boolean {
@@ -73,6 +80,15 @@ export class CucumberTeam implements Team {
   }
 
   async execute(request: ExecuteRequest, progress: Progress): Promise<Answer> {
+    const answer = await this.#execute(request, progress);
+    if (typeof answer !== "number" && !request.step && this.#runs.holds(this.#runId(request))) {
+      // Only the run's end lifts the hold, so there is no later version.
+      answer.result.runHold = create(RunHoldSchema, { held: true, version: 1n });
+    }
+    return answer;
+  }
+
+  async #execute(request: ExecuteRequest, progress: Progress): Promise<Answer> {
     if (request.definitionId === hookIds.begin) {
       return this.#begin(request, progress);
     }
@@ -118,7 +134,10 @@ export class CucumberTeam implements Team {
       this.#end(scenarioId(request), worker);
       return Refusal.CANCELLED;
     }
-    worker.used = true;
+    worker.runId = this.#runId(request);
+    if (this.#hasAfterAll) {
+      this.#runs.add(worker.runId, worker);
+    }
     const limit = request.timeout ? this.#limits.begin : Infinity;
     return report.finish(await this.#run(worker, request, report, limit, progress));
   }
@@ -131,7 +150,7 @@ export class CucumberTeam implements Team {
     }
     const id = request.execution?.id ?? "";
     this.#queued.add(id);
-    const turn = await this.#pool.take(progress.cancelled);
+    const turn = await this.#pool.take(this.#runId(request), progress.cancelled);
     this.#queued.delete(id);
     return turn;
   }
@@ -186,15 +205,14 @@ export class CucumberTeam implements Team {
     }
   }
 
-  /** AfterAll may assert, so it is part of a run. But it must not take down what another run's scenarios are using. */
-  async #finishRun(request: ExecuteRequest, report: Report): Promise<Verdict> {
-    if (this.isOpen() || this.#pool.waiting > 0) {
-      report.add({ type: "output", text: "AfterAll is put off, as other scenarios are open in this service" });
-      return passed;
-    }
-    const used = this.#pool.workers.filter((worker) => worker.used);
-    const verdicts = await Promise.all(used.map((worker) => this.#retire(worker, request, report)));
-    return verdicts.find(({ outcome }) => outcome !== Outcome.PASSED) ?? passed;
+  /** AfterAll may assert, so a run passes only if it has passed in each of the run's workers. */
+  #finishRun(request: ExecuteRequest, report: Report): Promise<Verdict> {
+    return this.#runs.finish(this.#runId(request), async (worker) => {
+      if ([...this.#open.values()].includes(worker)) {
+        return { outcome: Outcome.FAILED, message: "a worker still has a scenario open, so its AfterAll was not run" };
+      }
+      return this.#retire(worker, request, report);
+    });
   }
 
   async #retireAndLog(worker: Worker): Promise<void> {
@@ -214,11 +232,27 @@ export class CucumberTeam implements Team {
 
   async #finishWorker(worker: Worker, request: ExecuteRequest, report: Report): Promise<Verdict> {
     this.#pool.withdraw(worker);
-    const verdict = worker.used && !worker.end ? await this.#run(worker, request, report, limitOf(request)) : passed;
-    // Projects end AfterAll with process.exit(0), to be rid of open connections.
-    const exited = worker.end === "code 0";
+    const verdict = await this.#afterAll(worker, request, report);
     await worker.close();
-    return exited ? passed : { ...verdict, abandoned: false };
+    return { ...verdict, abandoned: false };
+  }
+
+  async #afterAll(worker: Worker, request: ExecuteRequest, report: Report): Promise<Verdict> {
+    if (!this.#hasAfterAll || worker.runId === undefined) {
+      return passed;
+    }
+    if (worker.end) {
+      return { outcome: Outcome.STATE_LOST, message: `a worker ended with ${worker.end} before its AfterAll` };
+    }
+    const verdict = await this.#run(worker, request, report, limitOf(request));
+    // Projects end AfterAll with process.exit(0), to be rid of open connections.
+    const exited = worker.end === "code 0" && verdict.outcome !== Outcome.TIMED_OUT;
+    return exited ? passed : verdict;
+  }
+
+  /** With no AfterAll, a worker has nothing to report to a run, so all runs share the workers. */
+  #runId(request: ExecuteRequest): string {
+    return this.#hasAfterAll ? (request.scenario?.runId ?? "") : "";
   }
 
   #report(request: ExecuteRequest): Report {

@@ -30,8 +30,8 @@ export class Worker {
   end = "";
   /** It must take no other scenario. */
   spent = false;
-  /** It has been given a scenario, so BeforeAll may have run. */
-  used = false;
+  /** The one run that it serves. It is set with the first scenario, from when BeforeAll may have run. */
+  runId?: string;
 
   readonly #child: ChildProcess;
   readonly #unjudged = new Map<number, { listener: Listener; judge(verdict: Verdict): void }>();

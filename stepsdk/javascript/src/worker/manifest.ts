@@ -156,7 +156,8 @@ class Publisher {
     }
     if (afterAll) {
       const timeout = durationFromMs(limits.finish);
-      this.#addHook({ id: hookIds.finish, kind: afterRun, name: "AfterAll", timeout, location: locate(afterAll) });
+      const location = locate(afterAll);
+      this.#addHook({ id: hookIds.finish, kind: afterRun, name: "AfterAll", timeout, location, perInstance: true });
     }
   }
 

@@ -189,6 +189,10 @@ export class Runner {
       const ending = await cucumber.runInTestRunScope({ context }, call);
       if (hasFailed(ending)) {
         failures.push(ending);
+        // The host takes code 0 for a pass, and a later AfterAll may call process.exit(0).
+        process.once("exit", () => {
+          process.exitCode ||= 1;
+        });
       }
       if (failures.length > 0 && execution.request.definitionId === hookIds.begin) {
         break;
