@@ -15,7 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
-func fromCheckout(t *testing.T, name string) string {
+func fromCheckout(t testing.TB, name string) string {
 	text, err := os.ReadFile(filepath.Join(testbed.Root(), name))
 	require.NoError(t, err)
 	return string(text)
@@ -29,11 +29,7 @@ func TestTheManualsFirstTeamWorksInAModuleOfItsOwn(t *testing.T) {
 	for _, file := range files {
 		w.write(file[1], file[2])
 	}
-	// Starting from Stepmesh's own requirements keeps the test off the network.
-	const module = "github.com/stepmesh/stepmesh"
-	w.write("go.mod", strings.Replace(fromCheckout(t, "go.mod"), module, "example.com/loyalty", 1)+
-		"require "+module+" v0.0.0\nreplace "+module+" => "+testbed.Root()+"\n")
-	w.write("go.sum", fromCheckout(t, "go.sum"))
+	w.goModule("example.com/loyalty")
 
 	w.mustRun(0, "go test .")
 	assert.Regexp(t, `the card shows 80 points +loyalty`, w.mustRun(0, "stepmesh run").stdout.String())

@@ -289,6 +289,9 @@ func (d *evidenceReport) outcome(p *recordv1.Plan, step *recordv1.StepRecord) []
 		{Label: "Message", Text: strings.TrimSpace(Explain(p, step) + "\n" + result(step).GetStack()), Open: true},
 		{Label: "Log", Text: strings.Join(Log(result(step).GetEvidence(), d.zone), "\n"), Open: failed},
 	}
+	for _, snippet := range Snippets(step) {
+		parts = append(parts, part{Label: SnippetTitle(snippet, "the step"), Text: snippet.GetCode()})
+	}
 	if changes := Changes(result(step)); changes != nil {
 		parts = append(parts, part{Label: "Session", Table: append([][]string{{"Key", "Set to"}}, changes...)})
 	}

@@ -57,7 +57,11 @@ func (s Style) Findings(all *catalogv1.Findings) string {
 	var out strings.Builder
 	severities := map[string]int{}
 	kinds := map[string]int{}
+	var snippets []*catalogv1.Snippet
 	for _, f := range all.GetFindings() {
+		if f.GetSeverity() == check.Error && len(snippets) < maxListed {
+			snippets = append(snippets, f.GetSnippets()...)
+		}
 		severities[f.GetSeverity()]++
 		if f.GetSeverity() != check.Error {
 			kinds[f.GetKind()]++
@@ -71,6 +75,7 @@ func (s Style) Findings(all *catalogv1.Findings) string {
 			fmt.Fprintf(&out, "%d more of the kind %q are not shown; --format json has them all.\n\n", extra, kind)
 		}
 	}
+	out.WriteString(s.snippets(snippets))
 	counts := list(Count(severities[check.Error], check.Error), Count(severities[check.Warning], check.Warning), Count(severities[check.Suggestion], check.Suggestion))
 	scope := fmt.Sprintf("%s and %s of %s", Count(int(all.GetScenarios()), "scenario"), Count(int(all.GetPatterns()), "pattern"), Count(int(all.GetTeams()), "team"))
 	if all.GetCandidate() == "" {

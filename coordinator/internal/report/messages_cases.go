@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/snippet"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -162,8 +163,8 @@ func suggested(step *view.Node) []*messages.Snippet {
 		if leaf.GetStatus() != recordv1.Status_STATUS_UNDEFINED {
 			continue
 		}
-		for _, code := range Snippets(leaf.GetStep()) {
-			snippets = append(snippets, &messages.Snippet{Language: "go", Code: code})
+		for _, s := range snippet.All(leaf.GetStep(), leaf.GetStep().GetAdvice().GetDebt()) {
+			snippets = append(snippets, &messages.Snippet{Language: s.GetLanguage(), Code: s.GetCode()})
 		}
 	}
 	return snippets

@@ -30,6 +30,11 @@ func (s Style) Ownership(o *catalogv1.Ownership) string {
 		out.WriteString(s.undefinedSteps(o, "owed", func(u *catalogv1.UndefinedStep) bool { return u.GetOwedBy() == team.GetName() }) + "\n")
 	}
 	out.WriteString(s.section("Undefined steps", s.strays(o)))
+	var snippets []*catalogv1.Snippet
+	for _, u := range o.GetUndefinedSteps()[:min(len(o.GetUndefinedSteps()), maxListed)] {
+		snippets = append(snippets, u.GetSnippets()...)
+	}
+	out.WriteString(s.snippets(snippets))
 	out.WriteString(s.section("Features", s.features(o)))
 	var rows [][]string
 	for _, d := range o.GetDependencies() {

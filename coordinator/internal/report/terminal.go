@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -28,7 +31,8 @@ type Terminal struct {
 
 	scenarios, steps       tally
 	quarantined, unsettled []string
-	flaky, snippets        []string
+	flaky                  []string
+	snippets               []*catalogv1.Snippet
 	hooksNotRun            []string
 	notRun                 map[string]int
 }
@@ -75,8 +79,9 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 		t.steps[step.GetStatus()]++
 	}
 	for _, step := range attempt.GetSteps() {
-		if step.GetStatus() == recordv1.Status_STATUS_UNDEFINED && !plan.Unfilled(step.GetStep()) && len(t.snippets) < maxListed {
-			if snippet := Snippets(step.GetStep())[0]; !slices.Contains(t.snippets, snippet) {
+		for _, snippet := range Snippets(step) {
+			known := slices.ContainsFunc(t.snippets, func(other *catalogv1.Snippet) bool { return proto.Equal(other, snippet) })
+			if !known && len(t.snippets) < maxListed {
 				t.snippets = append(t.snippets, snippet)
 			}
 		}
@@ -100,9 +105,7 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 func (t *Terminal) Summary(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup) string {
 	run := summary.GetRun()
 	var out strings.Builder
-	if t.snippets != nil {
-		fmt.Fprintf(&out, "%s\n\n%s\n\n", t.style.Bold("A team can take the undefined steps with this Go code:"), Plain(strings.Join(t.snippets, "\n\n")))
-	}
+	out.WriteString(t.style.snippets(t.snippets))
 	t.list(&out, "Flaky: passed only on a retry", t.flaky)
 	t.list(&out, "Not passed, and not failing the run", t.quarantined)
 	t.list(&out, "Check by hand before you run these again: a step may have had its effect. No retry or rerun file repeats them", t.unsettled)

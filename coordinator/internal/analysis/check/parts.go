@@ -6,6 +6,8 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/snippet"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -40,10 +42,12 @@ func (p Part) TeamName(team string) string {
 	return team
 }
 
-// Debtor returns the team that a comment assigns a step of the part to, if any.
+// Debtor returns the team that a step of the part is chosen for or assigned to, if any.
 func (p Part) Debtor(scope *composites.Scope, step *recordv1.Step) string {
-	if source, inner := scope.Source(step); inner && source.Step.OwedBy != "" {
-		return source.Step.OwedBy
-	}
-	return p.OwedBy(&recordv1.Step{Text: scope.Text(step)})
+	return scope.Debtor(step, p.Assignments())
+}
+
+// Snippets returns code for an undefined step of one of the part's scenarios.
+func (p Part) Snippets(scope *composites.Scope, scenario *recordv1.Plan, step *recordv1.Step) []*catalogv1.Snippet {
+	return snippet.Likeliest(step, scope.Planner.Debt(scenario, step, p.Debtor(scope, step)))
 }

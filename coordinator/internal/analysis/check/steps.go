@@ -87,6 +87,7 @@ func (k *checker) unowned(p *recordv1.Plan, step *recordv1.Step) {
 	f := &catalogv1.Finding{
 		Severity: Error, Kind: "undefined", Message: fmt.Sprintf("undefined step %q", k.scope.Text(step)),
 		Patterns: describe(k.entries(step.GetAdvice().GetNearest())...), Advice: strings.Join(step.GetAdvice().GetHints(), " "),
+		Snippets: k.part.Snippets(k.scope, p, step),
 	}
 	if k.trying != nil && step.GetInner().GetPublisher() != "" && k.catalog.LeftOut() != nil {
 		// Hiding some teams must not make faults of the steps that the others have built on theirs.

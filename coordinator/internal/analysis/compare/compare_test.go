@@ -160,7 +160,7 @@ func TestAFileThatIsCutOffAnywhereIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "report")
 	for _, name := range []string{"behave.json", "cucumber-js.ndjson", "cucumber-jvm.xml", "godog.xml"} {
 		whole := bytes.TrimSpace([]byte(read(t, name)))
-		for n := range len(whole) {
+		for n := range whole {
 			if n%499 != 0 && n != len(whole)-1 && whole[n] != '\n' {
 				continue
 			}

@@ -69,6 +69,17 @@ func (s *Scope) Text(step *recordv1.Step) string {
 	return step.GetText()
 }
 
+// Debtor returns the team that a step's bracket chooses or that a comment assigns it to, if any. assignments has the comments of feature files.
+func (s *Scope) Debtor(step *recordv1.Step, assignments map[string]string) string {
+	if step.GetChosenTeam() != "" {
+		return step.GetChosenTeam()
+	}
+	if source, inner := s.Source(step); inner && source.Step.OwedBy != "" {
+		return source.Step.OwedBy
+	}
+	return assignments[s.Text(step)]
+}
+
 // Expansion is a scenario whose steps are bound and expanded.
 type Expansion struct {
 	Plan *recordv1.Plan

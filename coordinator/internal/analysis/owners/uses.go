@@ -1,7 +1,6 @@
 package owners
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -142,7 +141,10 @@ func (u *usage) countUndefined(part check.Part, scope *composites.Scope, x compo
 		u.undefined[text] = &catalogv1.UndefinedStep{Text: text}
 	}
 	undefined := u.undefined[text]
-	undefined.OwedBy = cmp.Or(undefined.GetOwedBy(), part.Debtor(scope, step))
+	if undefined.GetOwedBy() == "" {
+		undefined.OwedBy = part.Debtor(scope, step)
+		undefined.Snippets = part.Snippets(scope, x.Plan, step)
+	}
 	if step.GetInner() == nil {
 		undefined.Places = appendOnce(undefined.GetPlaces(), fmt.Sprintf("%s:%d", x.Plan.GetUri(), step.GetLine()))
 	} else if place := registry.Place(step.GetInner().GetLocation()); !slices.Contains(undefined.GetPlaces(), place) {

@@ -26,10 +26,11 @@ import (
 
 var functions = template.FuncMap{
 	"address": address, "place": placeAddress, "pairs": pairs, "base": path.Base, "join": strings.Join, "sentence": sentence,
-	"add":   func(a any, b int) int { return whole(a) + b },
-	"count": func(n any, noun string) string { return report.Count(whole(n), noun) },
-	"json":  func(m proto.Message) string { return protojson.MarshalOptions{}.Format(m) },
-	"took":  func(d *durationpb.Duration) string { return duration.Format(d.AsDuration()) },
+	"add":          func(a any, b int) int { return whole(a) + b },
+	"snippetTitle": report.SnippetTitle,
+	"count":        func(n any, noun string) string { return report.Count(whole(n), noun) },
+	"json":         func(m proto.Message) string { return protojson.MarshalOptions{}.Format(m) },
+	"took":         func(d *durationpb.Duration) string { return duration.Format(d.AsDuration()) },
 	"between": func(from, to *timestamppb.Timestamp) string {
 		return duration.Format(to.AsTime().Sub(from.AsTime()))
 	},

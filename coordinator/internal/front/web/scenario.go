@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -32,6 +33,7 @@ type step struct {
 	Quiet, Chosen  bool
 	Try            *recordv1.Try
 	Problem, Where string
+	Snippets       []*catalogv1.Snippet
 	// Place has both places of a step in a composite step.
 	Place string
 	// Deadline is the end of a "within".
@@ -71,6 +73,7 @@ func newStep(s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node)
 	if record.GetEnded() != nil {
 		v.Problem = report.Explain(s.GetPlan(), record)
 		v.Where = report.Whereabouts(record)
+		v.Snippets = report.Snippets(record)
 	}
 	if record.GetStep().GetInner() != nil {
 		v.Place = plan.StepPlace(s.GetPlan(), record.GetStep())

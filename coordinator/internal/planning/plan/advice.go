@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
@@ -11,6 +12,8 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
+
+var commaInNumber = regexp.MustCompile(`(\d),(\d)`)
 
 // typos holds typing mistakes that are hard to see, each with its correction.
 var typos = []struct {
@@ -27,12 +30,16 @@ var typos = []struct {
 		"The step has extra spaces. With single spaces it has an owner.",
 	},
 	{func(text string) string { return strings.TrimRight(text, ".:;,") }, "Without the punctuation at its end, the step has an owner."},
+	{
+		func(text string) string { return commaInNumber.ReplaceAllString(text, "$1.$2") },
+		"The step has a comma in a number. With a decimal point it has an owner; thousands take no separator.",
+	},
 }
 
 func (p *Planner) advise(s sentence) *recordv1.Advice {
-	advice := &recordv1.Advice{}
+	advice := &recordv1.Advice{Debt: p.debtOf([]string{s.team})}
 	if hint := p.bracketHint(s); hint != "" {
-		advice.Hints = append(advice.Hints, hint)
+		blameText(advice, hint)
 		_, s.text = splitBracket(s.text)
 	}
 	if s.published && p.matcher != p.teamsMatcher {
@@ -43,7 +50,7 @@ func (p *Planner) advise(s sentence) *recordv1.Advice {
 	for _, m := range typos {
 		mended := m.mend(s.text)
 		if matches, _, _ := p.match(mended, s); mended != s.text && len(matches) > 0 {
-			advice.Hints = append(advice.Hints, m.hint)
+			blameText(advice, m.hint)
 		}
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
@@ -66,6 +73,12 @@ func (p *Planner) advise(s sentence) *recordv1.Advice {
 		advice.Hints = append(advice.Hints, "The owner is found before a value is known, so a value can stand only where a pattern has a parameter.")
 	}
 	return advice
+}
+
+// blameText adds a hint that is followed by rewording the step, and not by writing a new one.
+func blameText(advice *recordv1.Advice, hint string) {
+	advice.Hints = append(advice.Hints, hint)
+	advice.Misworded = true
 }
 
 // maxWaitWords is the most words that a wait at the end of a step is looked for in.

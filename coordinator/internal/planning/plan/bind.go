@@ -127,13 +127,13 @@ func (p *Planner) read(s sentence) (reading, error) {
 	s.text = clean[len(r.wait.GetText()):]
 	r.advice = p.advise(s)
 	if within := trailingWithin(s.text, s.language); within != "" {
-		r.advice.Hints = append(r.advice.Hints, fmt.Sprintf("A wait stands before its step. Move %q to the front.", within))
+		blameText(r.advice, fmt.Sprintf("A wait stands before its step. Move %q to the front.", within))
 	}
 	if waitsByValue(clean, s.language) {
-		r.advice.Hints = append(r.advice.Hints, "A value is never read as a wait. Write the time itself.")
+		blameText(r.advice, "A value is never read as a wait. Write the time itself.")
 	}
 	if r.wait == nil && wait.Resembles(clean, s.language) {
-		r.advice.Hints = append(r.advice.Hints, `The start looks like a wait, and cannot be read as one. Write only an amount in digits and a unit, as in "after 1.5 hours", or a time such as "at 17:30".`)
+		blameText(r.advice, `The start looks like a wait, and cannot be read as one. Write only an amount in digits and a unit, as in "after 1.5 hours", or a time such as "at 17:30".`)
 	}
 	return r, nil
 }
@@ -178,7 +178,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	own := spellingOut(whole, text)
 	switch {
 	case len(waited) == 0 && len(own) == 0:
-		return reading{wait: w}, nil
+		return reading{wait: w, team: team}, nil
 	case len(waited) == 0:
 		return newReading(nil, own, s)
 	case len(own) > 0 && oneTeam(slices.Concat(whole, waited)):

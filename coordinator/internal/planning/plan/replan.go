@@ -39,7 +39,7 @@ func (p *Planner) Replan(at Position) *recordv1.Replanned {
 	if err != nil {
 		step = proto.CloneOf(current)
 		step.Bindings = nil
-		step.Advice = &recordv1.Advice{Hints: []string{err.Error()}}
+		step.Advice = &recordv1.Advice{Hints: []string{err.Error()}, Misworded: true}
 		steps = []*recordv1.Step{step}
 	}
 	was := Owner(current)

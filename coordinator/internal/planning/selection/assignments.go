@@ -2,15 +2,10 @@ package selection
 
 import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// OwedBy returns the team that a comment assigns a step to, there or wherever else its text stands.
-func (s *Selection) OwedBy(step *recordv1.Step) string {
-	return s.assignments()[step.GetText()]
-}
-
-func (s *Selection) assignments() map[string]string {
+// Assignments returns, by a step's text, the team that a comment assigns it to, there or wherever else that text stands.
+func (s *Selection) Assignments() map[string]string {
 	if s.owed == nil {
 		s.owed = map[string]string{}
 		for _, d := range s.Documents {

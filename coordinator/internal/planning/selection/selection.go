@@ -139,8 +139,8 @@ func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
 func (s *Selection) Borrow(from *Selection, scenario *gherkin.Scenario) {
 	s.Scenarios = append(s.Scenarios, scenario)
 	for _, step := range scenario.Plan.GetSteps() {
-		if team := from.OwedBy(step); team != "" {
-			s.assignments()[step.GetText()] = team
+		if team := from.Assignments()[step.GetText()]; team != "" {
+			s.Assignments()[step.GetText()] = team
 		}
 	}
 }

@@ -133,9 +133,9 @@ func TestABorrowedScenarioKeepsWhoOwesItsSteps(t *testing.T) {
 	parcels := &recordv1.Step{Text: "parcels leave"}
 	to := choose(t, selection.Filter{})
 	to.Borrow(from, from.Scenarios[0])
-	assert.Empty(t, to.OwedBy(parcels))
+	assert.Empty(t, to.Assignments()[parcels.GetText()])
 	to.Borrow(from, from.Scenarios[2])
-	assert.Equal(t, "post", to.OwedBy(parcels))
+	assert.Equal(t, "post", to.Assignments()[parcels.GetText()])
 	assert.Equal(t, []string{"pay", "ship 1"}, names(to))
 }
 

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -55,9 +56,14 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	scenarios := r.Selection.Plans()
 	sources := r.Selection.Sources
 	mistyped := gherkin.Join(r.Selection.MistypedSteps(c))
+	assignments := r.Selection.Assignments()
 	// The rest of a large selection can be collected before its steps are bound.
 	r.Selection = nil
-	plans, unplanned := plan.New(c).Run(scenarios)
+	scope := composites.New(c)
+	plans, unplanned := scope.Planner.Run(scenarios)
+	for _, p := range plans {
+		scope.Planner.NoteDebts(p, func(step *recordv1.Step) string { return scope.Debtor(step, assignments) })
+	}
 	for _, finding := range check.Slips(c, plans) {
 		finding.Severity = check.Warning
 		notify(report.Style(false).Finding(finding))

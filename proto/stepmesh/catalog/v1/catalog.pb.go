@@ -780,9 +780,10 @@ func (x *Dependency) GetKeys() []string {
 type UndefinedStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	// The team that it is assigned to, if any.
-	OwedBy        string   `protobuf:"bytes,2,opt,name=owed_by,json=owedBy,proto3" json:"owed_by,omitempty"`
-	Places        []string `protobuf:"bytes,3,rep,name=places,proto3" json:"places,omitempty"`
+	// The team that it is assigned to or that its bracket chooses, if any.
+	OwedBy        string     `protobuf:"bytes,2,opt,name=owed_by,json=owedBy,proto3" json:"owed_by,omitempty"`
+	Places        []string   `protobuf:"bytes,3,rep,name=places,proto3" json:"places,omitempty"`
+	Snippets      []*Snippet `protobuf:"bytes,4,rep,name=snippets,proto3" json:"snippets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -838,6 +839,85 @@ func (x *UndefinedStep) GetPlaces() []string {
 	return nil
 }
 
+func (x *UndefinedStep) GetSnippets() []*Snippet {
+	if x != nil {
+		return x.Snippets
+	}
+	return nil
+}
+
+// Snippet is code that would give an undefined step an owner.
+type Snippet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if it is for any team with that runner.
+	Team string `protobuf:"bytes,1,opt,name=team,proto3" json:"team,omitempty"`
+	// For people, such as "Cucumber-JVM".
+	Runner string `protobuf:"bytes,2,opt,name=runner,proto3" json:"runner,omitempty"`
+	// For programs, such as "java".
+	Language      string `protobuf:"bytes,3,opt,name=language,proto3" json:"language,omitempty"`
+	Code          string `protobuf:"bytes,4,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Snippet) Reset() {
+	*x = Snippet{}
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Snippet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Snippet) ProtoMessage() {}
+
+func (x *Snippet) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Snippet.ProtoReflect.Descriptor instead.
+func (*Snippet) Descriptor() ([]byte, []int) {
+	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Snippet) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Snippet) GetRunner() string {
+	if x != nil {
+		return x.Runner
+	}
+	return ""
+}
+
+func (x *Snippet) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *Snippet) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
 // Findings is what `stepmesh check` shows.
 type Findings struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -854,7 +934,7 @@ type Findings struct {
 
 func (x *Findings) Reset() {
 	*x = Findings{}
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[9]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +946,7 @@ func (x *Findings) String() string {
 func (*Findings) ProtoMessage() {}
 
 func (x *Findings) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[9]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +959,7 @@ func (x *Findings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Findings.ProtoReflect.Descriptor instead.
 func (*Findings) Descriptor() ([]byte, []int) {
-	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Findings) GetFindings() []*Finding {
@@ -945,13 +1025,15 @@ type Finding struct {
 	Element *v1.Element `protobuf:"bytes,11,opt,name=element,proto3" json:"element,omitempty"`
 	// The composite steps that it affects in projects that the reader is not in.
 	OtherComposites uint32 `protobuf:"varint,12,opt,name=other_composites,json=otherComposites,proto3" json:"other_composites,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// For an undefined step.
+	Snippets      []*Snippet `protobuf:"bytes,15,rep,name=snippets,proto3" json:"snippets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[10]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1045,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[10]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1058,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Finding) GetSeverity() string {
@@ -1063,6 +1145,13 @@ func (x *Finding) GetOtherComposites() uint32 {
 	return 0
 }
 
+func (x *Finding) GetSnippets() []*Snippet {
+	if x != nil {
+		return x.Snippets
+	}
+	return nil
+}
+
 // Line is what an editor shows beside a line.
 type Line struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1087,7 +1176,7 @@ type Line struct {
 
 func (x *Line) Reset() {
 	*x = Line{}
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1099,7 +1188,7 @@ func (x *Line) String() string {
 func (*Line) ProtoMessage() {}
 
 func (x *Line) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[11]
+	mi := &file_stepmesh_catalog_v1_catalog_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1112,7 +1201,7 @@ func (x *Line) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Line.ProtoReflect.Descriptor instead.
 func (*Line) Descriptor() ([]byte, []int) {
-	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Line) GetNumber() uint32 {
@@ -1252,18 +1341,24 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"Dependency\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x0e\n" +
 	"\x02on\x18\x02 \x01(\tR\x02on\x12\x12\n" +
-	"\x04keys\x18\x03 \x03(\tR\x04keys\"T\n" +
+	"\x04keys\x18\x03 \x03(\tR\x04keys\"\x8e\x01\n" +
 	"\rUndefinedStep\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x17\n" +
 	"\aowed_by\x18\x02 \x01(\tR\x06owedBy\x12\x16\n" +
-	"\x06places\x18\x03 \x03(\tR\x06places\"\xdd\x01\n" +
+	"\x06places\x18\x03 \x03(\tR\x06places\x128\n" +
+	"\bsnippets\x18\x04 \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"e\n" +
+	"\aSnippet\x12\x12\n" +
+	"\x04team\x18\x01 \x01(\tR\x04team\x12\x16\n" +
+	"\x06runner\x18\x02 \x01(\tR\x06runner\x12\x1a\n" +
+	"\blanguage\x18\x03 \x01(\tR\blanguage\x12\x12\n" +
+	"\x04code\x18\x04 \x01(\tR\x04code\"\xdd\x01\n" +
 	"\bFindings\x128\n" +
 	"\bfindings\x18\x01 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindings\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x1a\n" +
 	"\bpatterns\x18\x03 \x01(\rR\bpatterns\x12\x14\n" +
 	"\x05teams\x18\x04 \x01(\rR\x05teams\x12\x1c\n" +
 	"\tcandidate\x18\x05 \x01(\tR\tcandidate\x12)\n" +
-	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\x8f\x03\n" +
+	"\x10earlier_findings\x18\x06 \x01(\rR\x0fearlierFindings\"\xc9\x03\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
@@ -1277,7 +1372,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x0fother_scenarios\x18\n" +
 	" \x01(\rR\x0eotherScenarios\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12)\n" +
-	"\x10other_composites\x18\f \x01(\rR\x0fotherComposites\"\xbe\x02\n" +
+	"\x10other_composites\x18\f \x01(\rR\x0fotherComposites\x128\n" +
+	"\bsnippets\x18\x0f \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"\xbe\x02\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
@@ -1300,7 +1396,7 @@ func file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP() []byte {
 	return file_stepmesh_catalog_v1_catalog_proto_rawDescData
 }
 
-var file_stepmesh_catalog_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_stepmesh_catalog_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
 	(*Listing)(nil),             // 0: stepmesh.catalog.v1.Listing
 	(*Team)(nil),                // 1: stepmesh.catalog.v1.Team
@@ -1311,11 +1407,12 @@ var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
 	(*Feature)(nil),             // 6: stepmesh.catalog.v1.Feature
 	(*Dependency)(nil),          // 7: stepmesh.catalog.v1.Dependency
 	(*UndefinedStep)(nil),       // 8: stepmesh.catalog.v1.UndefinedStep
-	(*Findings)(nil),            // 9: stepmesh.catalog.v1.Findings
-	(*Finding)(nil),             // 10: stepmesh.catalog.v1.Finding
-	(*Line)(nil),                // 11: stepmesh.catalog.v1.Line
-	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
-	(*v1.Element)(nil),          // 13: stepmesh.record.v1.Element
+	(*Snippet)(nil),             // 9: stepmesh.catalog.v1.Snippet
+	(*Findings)(nil),            // 10: stepmesh.catalog.v1.Findings
+	(*Finding)(nil),             // 11: stepmesh.catalog.v1.Finding
+	(*Line)(nil),                // 12: stepmesh.catalog.v1.Line
+	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
+	(*v1.Element)(nil),          // 14: stepmesh.record.v1.Element
 }
 var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	1,  // 0: stepmesh.catalog.v1.Listing.teams:type_name -> stepmesh.catalog.v1.Team
@@ -1324,23 +1421,25 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	3,  // 3: stepmesh.catalog.v1.Step.use:type_name -> stepmesh.catalog.v1.Use
 	4,  // 4: stepmesh.catalog.v1.Use.results:type_name -> stepmesh.catalog.v1.Results
 	2,  // 5: stepmesh.catalog.v1.Use.composites:type_name -> stepmesh.catalog.v1.Step
-	12, // 6: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
+	13, // 6: stepmesh.catalog.v1.Results.mean_time:type_name -> google.protobuf.Duration
 	1,  // 7: stepmesh.catalog.v1.Ownership.teams:type_name -> stepmesh.catalog.v1.Team
 	6,  // 8: stepmesh.catalog.v1.Ownership.features:type_name -> stepmesh.catalog.v1.Feature
 	7,  // 9: stepmesh.catalog.v1.Ownership.dependencies:type_name -> stepmesh.catalog.v1.Dependency
 	8,  // 10: stepmesh.catalog.v1.Ownership.undefined_steps:type_name -> stepmesh.catalog.v1.UndefinedStep
-	10, // 11: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
-	2,  // 12: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
-	13, // 13: stepmesh.catalog.v1.Finding.element:type_name -> stepmesh.record.v1.Element
-	2,  // 14: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
-	10, // 15: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
-	13, // 16: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
-	13, // 17: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	9,  // 11: stepmesh.catalog.v1.UndefinedStep.snippets:type_name -> stepmesh.catalog.v1.Snippet
+	11, // 12: stepmesh.catalog.v1.Findings.findings:type_name -> stepmesh.catalog.v1.Finding
+	2,  // 13: stepmesh.catalog.v1.Finding.patterns:type_name -> stepmesh.catalog.v1.Step
+	14, // 14: stepmesh.catalog.v1.Finding.element:type_name -> stepmesh.record.v1.Element
+	9,  // 15: stepmesh.catalog.v1.Finding.snippets:type_name -> stepmesh.catalog.v1.Snippet
+	2,  // 16: stepmesh.catalog.v1.Line.owners:type_name -> stepmesh.catalog.v1.Step
+	11, // 17: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
+	14, // 18: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
+	14, // 19: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }
@@ -1354,7 +1453,7 @@ func file_stepmesh_catalog_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_catalog_v1_catalog_proto_rawDesc), len(file_stepmesh_catalog_v1_catalog_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

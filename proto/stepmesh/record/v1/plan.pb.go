@@ -1101,8 +1101,12 @@ func (x *Instance) GetStartupId() string {
 type Advice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The patterns that come nearest.
-	Nearest       []*Binding `protobuf:"bytes,1,rep,name=nearest,proto3" json:"nearest,omitempty"`
-	Hints         []string   `protobuf:"bytes,2,rep,name=hints,proto3" json:"hints,omitempty"`
+	Nearest []*Binding `protobuf:"bytes,1,rep,name=nearest,proto3" json:"nearest,omitempty"`
+	Hints   []string   `protobuf:"bytes,2,rep,name=hints,proto3" json:"hints,omitempty"`
+	// A hint says that the fault is in the step's text, so no code is offered for it.
+	Misworded bool `protobuf:"varint,5,opt,name=misworded,proto3" json:"misworded,omitempty"`
+	// Absent in a step that 0.1.0 planned.
+	Debt          *Debt `protobuf:"bytes,6,opt,name=debt,proto3" json:"debt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1147,6 +1151,75 @@ func (x *Advice) GetNearest() []*Binding {
 func (x *Advice) GetHints() []string {
 	if x != nil {
 		return x.Hints
+	}
+	return nil
+}
+
+func (x *Advice) GetMisworded() bool {
+	if x != nil {
+		return x.Misworded
+	}
+	return false
+}
+
+func (x *Advice) GetDebt() *Debt {
+	if x != nil {
+		return x.Debt
+	}
+	return nil
+}
+
+// Debt says who is to write an undefined step.
+type Debt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if it could be any of several.
+	Team string `protobuf:"bytes,1,opt,name=team,proto3" json:"team,omitempty"`
+	// Those of the teams that it could be, as manifests name them. Go's own SDK is "go", and there is "cucumber-js/typescript".
+	Runners       []string `protobuf:"bytes,2,rep,name=runners,proto3" json:"runners,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Debt) Reset() {
+	*x = Debt{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Debt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Debt) ProtoMessage() {}
+
+func (x *Debt) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Debt.ProtoReflect.Descriptor instead.
+func (*Debt) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Debt) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Debt) GetRunners() []string {
+	if x != nil {
+		return x.Runners
 	}
 	return nil
 }
@@ -1249,10 +1322,15 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\bInstance\x12\x18\n" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x1d\n" +
 	"\n" +
-	"startup_id\x18\x02 \x01(\tR\tstartupId\"U\n" +
+	"startup_id\x18\x02 \x01(\tR\tstartupId\"\xa1\x01\n" +
 	"\x06Advice\x125\n" +
 	"\anearest\x18\x01 \x03(\v2\x1b.stepmesh.record.v1.BindingR\anearest\x12\x14\n" +
-	"\x05hints\x18\x02 \x03(\tR\x05hints*Z\n" +
+	"\x05hints\x18\x02 \x03(\tR\x05hints\x12\x1c\n" +
+	"\tmisworded\x18\x05 \x01(\bR\tmisworded\x12,\n" +
+	"\x04debt\x18\x06 \x01(\v2\x18.stepmesh.record.v1.DebtR\x04debt\"4\n" +
+	"\x04Debt\x12\x12\n" +
+	"\x04team\x18\x01 \x01(\tR\x04team\x12\x18\n" +
+	"\arunners\x18\x02 \x03(\tR\arunners*Z\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTAGE_SET_UP\x10\x01\x12\x13\n" +
@@ -1272,7 +1350,7 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
@@ -1286,27 +1364,28 @@ var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(*Binding)(nil),               // 9: stepmesh.record.v1.Binding
 	(*Instance)(nil),              // 10: stepmesh.record.v1.Instance
 	(*Advice)(nil),                // 11: stepmesh.record.v1.Advice
-	(*v1.Rule)(nil),               // 12: stepmesh.step.v1.Rule
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 14: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 15: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 16: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 17: stepmesh.step.v1.DocString
-	(*v1.Location)(nil),           // 18: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 20: stepmesh.step.v1.PatternKind
-	(*v1.Argument)(nil),           // 21: stepmesh.step.v1.Argument
+	(*Debt)(nil),                  // 12: stepmesh.record.v1.Debt
+	(*v1.Rule)(nil),               // 13: stepmesh.step.v1.Rule
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 15: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 16: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 17: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 18: stepmesh.step.v1.DocString
+	(*v1.Location)(nil),           // 19: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 21: stepmesh.step.v1.PatternKind
+	(*v1.Argument)(nil),           // 22: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	12, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
-	13, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	14, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	15, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	16, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	17, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	13, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
+	14, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	15, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	16, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	17, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	18, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
 	7,  // 9: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
 	9,  // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
 	11, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
@@ -1315,21 +1394,22 @@ var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	4,  // 14: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
 	5,  // 15: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
 	3,  // 16: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
-	18, // 17: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
-	19, // 18: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	19, // 17: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
+	20, // 18: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
 	8,  // 19: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	19, // 20: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	20, // 21: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	18, // 22: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	21, // 23: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	19, // 24: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	20, // 20: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	21, // 21: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	19, // 22: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	22, // 23: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	20, // 24: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
 	10, // 25: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
 	9,  // 26: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	12, // 27: stepmesh.record.v1.Advice.debt:type_name -> stepmesh.record.v1.Debt
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -1348,7 +1428,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

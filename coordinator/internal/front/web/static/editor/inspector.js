@@ -38,6 +38,10 @@ const describe = (step, teams) => make("div",
   make("p", step.team === ownTeam ? make("span.chip", step.team) : Object.assign(link(step.team, address("teams", step.team)), { className: "chip" }), " ", make("span.soft", teams.find(({ name }) => name === step.team)?.contact)),
   make("code.pattern", step.pattern), step.description && make("p", step.description));
 
+/** @param {any} snippet */
+const offer = ({ team, runner, code }) => make("details.snippet",
+  make("summary", `${team ? `Team ${team}` : "A team"} can take the step with this ${runner} code`), Object.assign(make("pre", code), { tabIndex: 0 }));
+
 /** @param {Sheet} sheet @param {any} step */
 function jump(sheet, step) {
   const element = button("Go to its definition", () => attempt(element, () => openDefinition(sheet, step)));
@@ -57,6 +61,7 @@ function explain(sheet, finding, completion) {
     shown(noteOf("undefined", "No team has this step.")), finding.advice && make("p", finding.advice),
     editable && near.length && [make("b", "Did you mean"), ...near.map((p) => button([make("span.grow", p.template), make("span.chip", p.team)], () => reword(sheet, line, p.template)))],
     editable && assigning(sheet, line, teams),
+    (finding.snippets ?? []).map(offer),
   ];
 }
 
