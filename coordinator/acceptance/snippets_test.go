@@ -44,7 +44,7 @@ func pasteSnippets(w *world, command, runner string, write func(code string)) {
 	w.write("features/a.feature", feature)
 	w.write("features/b.feature", "# language: nl\nFunctionaliteit: Komma\nScenario: Een\nAls het 1.012,50 euro kost\n")
 	w.write("stepmesh.yaml", fmt.Sprintf("services:\n  shop:\n    command: %q\n", command))
-	const run = "stepmesh run --param who=Sam"
+	const run = "stepmesh run --set who=Sam"
 	scenarios := len(awkwardSteps) + 1
 
 	write("")
