@@ -117,6 +117,17 @@ func extend(drafts []draft, before, written string, kinds []kind) []draft {
 	return longer[:min(len(longer), maxDrafts)]
 }
 
+// withCommasAsText is for patterns that are no Cucumber Expressions. Only those get a decimal comma read as a number.
+func (d draft) withCommasAsText() draft {
+	d.parameters = slices.Clone(d.parameters)
+	for i, p := range d.parameters {
+		if p.kind == fraction && strings.Contains(p.written, ",") {
+			d.parameters[i].kind = word
+		}
+	}
+	return d
+}
+
 // pattern writes the text and the parameters, each in a runner's way.
 func (d draft) pattern(escape func(string) string, write func(p parameter, name string) string) string {
 	var out strings.Builder

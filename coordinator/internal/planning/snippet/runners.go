@@ -45,6 +45,7 @@ func group(p parameter, _ string) string {
 }
 
 func forGodog(d draft) string {
+	d = d.withCommasAsText()
 	regex := "^" + d.pattern(regexp.QuoteMeta, group) + "$"
 	literal := strconv.Quote(regex)
 	if strconv.CanBackquote(regex) {
@@ -88,6 +89,7 @@ func field(p parameter, name string) string {
 }
 
 func forBehave(d draft) string {
+	d = d.withCommasAsText()
 	arguments := []string{"context"}
 	for i, p := range d.parameters {
 		if field(p, "") != p.written {
