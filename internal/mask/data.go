@@ -2,6 +2,7 @@ package mask
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -23,9 +24,14 @@ type data struct {
 	order byteOrder
 	// cut says that its end is missing, and unread that it could not be looked into.
 	cut, unread bool
+	// members holds the files of plain, if that is an archive.
+	members []member
 }
 
-func (m *Masker) open(written []byte, cut bool) data {
+func (m *Masker) open(written []byte, cut bool) data { return m.openAt(written, cut, 0) }
+
+// openAt is for data that lies in that many archives.
+func (m *Masker) openAt(written []byte, cut bool, depth int) data {
 	d := data{written: written, plain: written, cut: cut}
 	for isCompressed(d.plain) {
 		inflated, state := m.inflate(d.plain)
@@ -40,6 +46,10 @@ func (m *Masker) open(written []byte, cut bool) data {
 		d.plain = inflated
 		d.cut = d.cut || state == broken
 	}
+	if isZip(d.plain) && !d.unread {
+		m.openArchive(&d, depth)
+		return d
+	}
 	text, order := fromUTF16(d.plain)
 	if order != nil {
 		d.wide = d.plain
@@ -47,6 +57,24 @@ func (m *Masker) open(written []byte, cut bool) data {
 		d.order = order
 	}
 	return d
+}
+
+// partlyUnread says that the data, or a file in it, could not be looked into.
+func (d data) partlyUnread() bool {
+	return d.unread || slices.ContainsFunc(d.members, member.partlyUnread)
+}
+
+// learnData adds the credentials that data names. It says whether it names any, or must be hidden unread.
+func (m *Masker) learnData(d data) (found bool) {
+	if d.members == nil {
+		return d.unread || m.learn(d.view())
+	}
+	for _, inner := range d.members {
+		if m.learnData(inner.data) {
+			found = true
+		}
+	}
+	return found
 }
 
 // isBinary is false for text in a character set of single bytes.
@@ -96,16 +124,11 @@ func (m *Masker) hideData(d data) []byte {
 	if d.unread || m.findBinary(string(d.wide)) != nil {
 		return []byte(Hidden)
 	}
-	found := m.find(d.view())
-	plain := string(d.plain)
-	if d.isBinary() {
-		found = append(found, m.findBinary(plain)...)
-	}
+	hidden, changed := m.hidePlain(d)
 	// Compressed data that is broken is written anew, which drops what could not be read.
-	if found == nil && (d.layers == nil || !d.cut) {
+	if !changed && (d.layers == nil || !d.cut) {
 		return d.written
 	}
-	hidden := []byte(replace(plain, found))
 	if d.order != nil {
 		hidden = toUTF16(hidden, d.order)
 	}
@@ -113,4 +136,16 @@ func (m *Masker) hideData(d data) []byte {
 		hidden = deflate(hidden, d.layers[len(d.layers)-1-i])
 	}
 	return hidden
+}
+
+func (m *Masker) hidePlain(d data) (hidden []byte, changed bool) {
+	if d.members != nil {
+		return m.hideArchive(d)
+	}
+	found := m.find(d.view())
+	plain := string(d.plain)
+	if d.isBinary() {
+		found = append(found, m.findBinary(plain)...)
+	}
+	return []byte(replace(plain, found)), found != nil
 }

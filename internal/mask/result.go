@@ -64,13 +64,14 @@ type body struct {
 	place *[]byte
 }
 
+const unreadNote = "all or part of an attachment is hidden, as it could not be searched for secrets: it is damaged or encrypted, or unpacks to more than 64 MiB"
+
+// contentsOf also notes in the result that an attachment cannot be read, as whoever saves it would not see why.
 func (m *Masker) contentsOf(r *stepv1.Result) (c contents) {
 	evidence := r.GetEvidence()
 	c.texts = []*string{&r.Message, &r.ErrorType, &r.Stack, &r.Delegate}
 	c.spans = evidence.GetSpans()
-	for i := range evidence.GetNotes() {
-		c.texts = append(c.texts, &evidence.Notes[i])
-	}
+	unread := false
 	for _, a := range evidence.GetAttachments() {
 		text, isText := a.GetBody().(*stepv1.Attachment_Text)
 		if isText && a.GetMediaType() == registry.LogMediaType {
@@ -81,8 +82,16 @@ func (m *Masker) contentsOf(r *stepv1.Result) (c contents) {
 		if isText {
 			c.texts = append(c.texts, &text.Text)
 		} else if written, ok := a.GetBody().(*stepv1.Attachment_Data); ok {
-			c.bodies = append(c.bodies, body{m.open(written.Data, false), &written.Data})
+			opened := m.open(written.Data, false)
+			c.bodies = append(c.bodies, body{opened, &written.Data})
+			unread = unread || opened.partlyUnread()
 		}
+	}
+	if unread && !slices.Contains(evidence.GetNotes(), unreadNote) {
+		evidence.Notes = append(evidence.Notes, unreadNote)
+	}
+	for i := range evidence.GetNotes() {
+		c.texts = append(c.texts, &evidence.Notes[i])
 	}
 	for _, call := range evidence.GetCalls() {
 		c.texts = append(c.texts, &call.Method, &call.Url, &call.Error)
@@ -139,7 +148,7 @@ func (m *Masker) learnContents(c contents) (found bool) {
 	}
 	note(m.learn(view{text: c.wholeLog()}))
 	for _, b := range c.bodies {
-		note(b.unread || m.learn(b.view()))
+		note(m.learnData(b.data))
 	}
 	return found
 }
