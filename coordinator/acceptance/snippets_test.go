@@ -163,3 +163,27 @@ func TestFullSnippetsForCucumberJSEndAsPending(t *testing.T) {
 		w.write("features/steps.ts", fmt.Sprintf("import "+start, "from '@cucumber/cucumber'", code))
 	})
 }
+
+func TestTheWebAppShowsCodeForAnOwedStep(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha", "beta")
+	w.write("features/a.feature", "Feature: F\n  Scenario: Owing\n    # owed by: beta\n    Given <b> has 3 cards\n")
+	w.mustRun(0, "stepmesh push features")
+	w.mustRun(1, "stepmesh run")
+	const offer = "Team beta can take the step with this Go code"
+	const code = `team.Step("<b> has {int} cards"`
+	assert.Contains(t, w.mustRun(0, "stepmesh owners --stored").stdout.String(), code)
+	b := w.browser()
+	b.signIn("ada")
+	for _, page := range []string{"/runs/1/scenarios/0", "/gaps", "/teams/beta"} {
+		b.open(page)
+		b.click(offer)
+		b.sees(".snippet pre", code)
+	}
+	b.inspect("owed-step")
+	b.open("/projects/shop/files/features/a.feature")
+	b.line(4)
+	b.click(offer)
+	b.sees("#inspector pre", code)
+}

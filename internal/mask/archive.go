@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"path"
 	"slices"
 	"unicode/utf8"
 )
@@ -16,6 +17,11 @@ const maxMembers = 20_000
 type member struct {
 	file *zip.File
 	data
+}
+
+// isProgram says that the file is a page's script or style sheet. What follows a name such as "token" there is code, and no secret to look for elsewhere.
+func (f member) isProgram() bool {
+	return slices.Contains([]string{".js", ".mjs", ".cjs", ".map", ".css"}, path.Ext(f.file.Name))
 }
 
 func isZip(b []byte) bool { return bytes.HasPrefix(b, []byte("PK\x03\x04")) }
@@ -60,7 +66,7 @@ func (m *Masker) hideArchive(d data) (hidden []byte, changed bool) {
 	contents := make([][]byte, len(d.members))
 	for i, inner := range d.members {
 		names[i] = m.known(inner.file.Name)
-		contents[i] = m.hideMember(inner.data)
+		contents[i] = m.hideMember(inner)
 		changed = changed || names[i] != inner.file.Name || !bytes.Equal(contents[i], inner.written)
 	}
 	if !changed {
@@ -86,7 +92,12 @@ func (m *Masker) hideArchive(d data) (hidden []byte, changed bool) {
 }
 
 // hideMember keeps each line of JSON valid, as the program that opens the archive would give up on one that is not.
-func (m *Masker) hideMember(d data) []byte {
+func (m *Masker) hideMember(f member) []byte {
+	d := f.data
+	// A trace's viewer draws with the style sheets, in which "password" is only a selector.
+	if path.Ext(f.file.Name) == ".css" && !d.unread && isText(d.written) {
+		return []byte(m.known(string(d.written)))
+	}
 	hidden := m.hideData(d)
 	if d.unread || bytes.Equal(hidden, d.written) || !utf8.Valid(d.written) {
 		return hidden

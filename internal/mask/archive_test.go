@@ -90,6 +90,15 @@ func TestACookieThatNobodyDeclaredIsHiddenInATraceThatStaysJSON(t *testing.T) {
 	}
 }
 
+func TestAPagesCodeIsNotTakenForCredentials(t *testing.T) {
+	const style = ".token:hover{color:#a31515}"
+	hidden, _ := hiddenAttachment(zipped(t, zip.Deflate,
+		"app.js", `fetch(url,{credentials:"same-origin"})`, "app.css", style+"/*"+cookie+"*/", "trace.network", `{"site":"same-origin"}`), cookie)
+	assert.Equal(t, map[string]string{
+		"app.js": `fetch(url,{credentials:"[hidden]"})`, "app.css": style + "/*[hidden]*/", "trace.network": `{"site":"same-origin"}`,
+	}, unzipped(t, hidden))
+}
+
 func TestWhatCannotBeSearchedInAnArchiveIsHiddenAndNoted(t *testing.T) {
 	whole := zipped(t, zip.Deflate, "a.txt", strings.Repeat(cookie, 10))
 	hidden, notes := hiddenAttachment(whole[:len(whole)-30])

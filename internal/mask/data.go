@@ -64,13 +64,13 @@ func (d data) partlyUnread() bool {
 	return d.unread || slices.ContainsFunc(d.members, member.partlyUnread)
 }
 
-// learnData adds the credentials that data names. It says whether it names any, or must be hidden unread.
+// learnData adds the credentials that data names. It says whether the data may have something to hide but the secrets that were known.
 func (m *Masker) learnData(d data) (found bool) {
 	if d.members == nil {
 		return d.unread || m.learn(d.view())
 	}
 	for _, inner := range d.members {
-		if m.learnData(inner.data) {
+		if inner.isProgram() || m.learnData(inner.data) {
 			found = true
 		}
 	}

@@ -171,14 +171,25 @@ func drawn(bar [2]float64) string {
 	return strings.Repeat("·", from) + strings.Repeat("█", length) + strings.Repeat("·", barWidth-from-length)
 }
 
+func attachmentLines(step *recordv1.StepRecord) []string {
+	var lines []string
+	for _, a := range result(step).GetEvidence().GetAttachments() {
+		if a.GetMediaType() != registry.LogMediaType {
+			lines = append(lines, Line(AttachmentLine(a)))
+		}
+	}
+	return lines
+}
+
 func (b *block) evidence(d *apiv1.Diagnosis, step *recordv1.StepRecord) {
 	evidence := result(step).GetEvidence()
 	b.part("Calls", b.exchanges(evidence.GetCalls()))
 	b.part("Log", brief(strings.Join(Log(evidence, time.Local), "\n")))
-	var attached []string
-	for _, a := range evidence.GetAttachments() {
-		if a.GetMediaType() != registry.LogMediaType {
-			attached = append(attached, Line(AttachmentLine(a)))
+	attached := attachmentLines(step)
+	// An after-hook is where a team takes a failure's screenshot.
+	for _, hook := range lastAttempt(d.GetScenario()).GetSteps() {
+		if hook != step && plan.IsCleanUp(hook.GetStep()) {
+			attached = append(attached, attachmentLines(hook)...)
 		}
 	}
 	b.part("Attachments, which the reports have", attached)

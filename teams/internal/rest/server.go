@@ -110,6 +110,14 @@ func Handle[In, Out any](s *Server, pattern string, handler func(*http.Request, 
 	})
 }
 
+// HandlePage adds a route, whose handler writes its own answer.
+func (s *Server) HandlePage(pattern string, handler http.HandlerFunc) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		trace.SpanFromContext(r.Context()).SetName(pattern)
+		handler(w, r)
+	})
+}
+
 // fail keeps the cause from the caller, as services do. It is in the log and the trace.
 func fail(w http.ResponseWriter, r *http.Request, err error) {
 	span := trace.SpanFromContext(r.Context())

@@ -136,8 +136,8 @@ func steps(s *recordv1.Scenario, spans []*apiv1.TraceSpan) (written, all []*step
 }
 
 // tabs counts what each holds of the chosen steps.
-func tabs(chosen []*step) []tab {
-	all := []tab{{"error", "Error", 0}, {"calls", "API calls", 0}, {"log", "Log", 0}, {"screenshots", "Screenshots", 0}, {"session", "Session", 0}, {"trace", "Trace", 0}}
+func tabs(chosen, cleanUp []*step) []tab {
+	all := []tab{{"error", "Error", 0}, {"calls", "API calls", 0}, {"log", "Log", 0}, {"screenshots", "Screenshots and files", 0}, {"session", "Session", 0}, {"trace", "Trace", 0}}
 	for _, s := range chosen {
 		result := s.Try.GetResult()
 		for i, n := range []int{
@@ -146,7 +146,18 @@ func tabs(chosen []*step) []tab {
 			all[i].Count += n
 		}
 	}
+	files := slices.IndexFunc(all, func(t tab) bool { return t.Name == "screenshots" })
+	for _, hook := range cleanUp {
+		all[files].Count += max(len(hook.Files), 1)
+	}
 	return all
+}
+
+// attachingCleanUp returns the after-hooks that have files, or a note that one was left out. That is where a team takes a failure's screenshot.
+func attachingCleanUp(steps []*step) []*step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s *step) bool {
+		return !plan.IsCleanUp(s.GetStep()) || len(s.Files)+len(s.Try.GetResult().GetEvidence().GetNotes()) == 0
+	})
 }
 
 func (s *site) scenario(v *visit) error {
@@ -164,11 +175,15 @@ func (s *site) scenario(v *visit) error {
 		wanted = fmt.Sprint(d.GetStep())
 	}
 	chosen := all
+	var cleanUp []*step
 	if position, err := strconv.Atoi(wanted); err == nil && position >= 0 && position < len(all) {
 		chosen = all[position : position+1]
 		all[position].Chosen = true
+		if d.GetFailure() != nil && position == int(d.GetStep()) {
+			cleanUp = attachingCleanUp(all[position+1:])
+		}
 	}
-	counted := tabs(chosen)
+	counted := tabs(chosen, cleanUp)
 	open := slices.IndexFunc(counted, func(t tab) bool { return t.Name == v.Query("tab") })
 	if open < 0 {
 		open = max(0, slices.IndexFunc(counted, func(t tab) bool { return t.Count > 0 || t.Name == "trace" }))
@@ -178,7 +193,7 @@ func (s *site) scenario(v *visit) error {
 		v.Live = min(v.Live, 1) * quietRefresh
 	}
 	return v.show("scenario", view.PlanTitle(scenario.GetPlan()), data{
-		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": written, "Chosen": chosen, "Tabs": counted, "Tab": counted[open],
+		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": written, "Chosen": chosen, "CleanUp": cleanUp, "Tabs": counted, "Tab": counted[open],
 		"Pictures": results(v, answer.GetDiagram(), written),
 		"Attempt":  len(d.GetScenario().GetAttempts()), "Notes": view.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": view.Unsettled(view.Last(scenario.GetAttempts())),
 	})
