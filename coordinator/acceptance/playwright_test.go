@@ -89,8 +89,10 @@ func TestFullAPlaywrightTeamTakesOverASignIn(t *testing.T) {
 	assert.Contains(t, trace["trace.network"], "[hidden]")
 	// That is the form of the shop's cookies and tokens.
 	secret := regexp.MustCompile(`\b[A-Z2-7]{26}\b`)
+	for name, content := range trace {
+		assert.Empty(t, secret.FindAllString(name+"\n"+content, -1), name)
+	}
 	for _, name := range []string{"trace.trace", "trace.network"} {
-		assert.Empty(t, secret.FindAllString(trace[name], -1), name)
 		for line := range strings.Lines(trace[name]) {
 			assert.True(t, json.Valid([]byte(line)), line)
 		}
