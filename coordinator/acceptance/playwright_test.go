@@ -78,7 +78,7 @@ func TestFullAPlaywrightTeamTakesOverASignIn(t *testing.T) {
 	assert.Contains(t, w.mustRun(0, "stepmesh run --parallel 2").stdout.String(), "2 scenarios (2 passed)")
 
 	w.shared("", "alpha")
-	failed := w.mustRun(1, "stepmesh run --server '' --publish <server> --use storefront=faulty --format json:run.json --format html:run.html --format pdf:run.pdf")
+	failed := w.mustRun(1, "stepmesh run --publish <server> --use storefront=faulty --format json:run.json --format html:run.html --format pdf:run.pdf")
 	assert.Contains(t, failed.stdout.String(), "the page shows a balance of 100.00 euros")
 	assert.Contains(t, w.mustRun(0, "stepmesh trace").stdout.String(), "trace.zip (application/zip")
 
