@@ -156,6 +156,17 @@ func TestNoChangeToAScenarioGoesUnlisted(t *testing.T) {
 	}
 }
 
+func TestAPassWithAStepMoreOrFewerIsDifferent(t *testing.T) {
+	for _, name := range []string{"cucumber-js.json", "cucumber-js.ndjson", "godog.json"} {
+		for _, change := range []int{-1, 1} {
+			run := shop(t, "features/")
+			i := slices.IndexFunc(run.Scenarios, func(s *apiv1.ScenarioSummary) bool { return s.GetStatus() == passed && s.GetPassingSteps() > 0 })
+			run.Scenarios[i].PassingSteps = uint32(int(run.Scenarios[i].GetPassingSteps()) + change)
+			assert.Equal(t, []string{"different " + run.Scenarios[i].GetName()}, brief(against(t, run, filepath.Join("testdata", name))), name)
+		}
+	}
+}
+
 func TestAFileThatIsCutOffAnywhereIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "report")
 	for _, name := range []string{"behave.json", "cucumber-js.ndjson", "cucumber-jvm.xml", "godog.xml"} {
@@ -305,7 +316,8 @@ func TestAFailureOutsideTheScenariosLeavesThemInDoubt(t *testing.T) {
 	assert.Equal(t, []string{"in the report, a run-level hook has failed"}, result.Faults)
 	assert.False(t, result.Same())
 
-	behave := `[{"location": "a.feature:1", "status": "hook_error", "elements": [{"name": "One", "location": "a.feature:2", "status": "passed"}]}]`
+	behave := `[{"location": "a.feature:1", "status": "hook_error", "elements": [
+		{"name": "One", "location": "a.feature:2", "status": "passed", "steps": [{"result": {"status": "passed"}}]}]}]`
 	result = against(t, runOf(t, "a.feature", one), saved(t, behave))
 	assert.Equal(t, 1, result.Alike)
 	assert.False(t, result.Same())

@@ -93,19 +93,19 @@ func (e *ending) add(word, message string, isStep bool) {
 	}
 }
 
-// alike tells two failures apart by the step that they came to, where a report has that.
+// alike also counts the steps that have passed, where a report has them.
 func alike(ours, theirs ending) bool {
 	if ours.status != theirs.status {
 		return false
 	}
-	return ours.status == passed || theirs.passing == uncounted || ours.passing == theirs.passing
+	return theirs.passing == uncounted || ours.passing == theirs.passing
 }
 
 func (e ending) String() string {
 	switch {
 	case e.leftOut:
 		return "left out or skipped"
-	case e.status == passed || e.passing == uncounted:
+	case e.passing == uncounted:
 		return e.status
 	case e.passing == 1:
 		return e.status + " after 1 passing step"
