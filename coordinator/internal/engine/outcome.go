@@ -33,6 +33,7 @@ var statuses = map[stepv1.Outcome]recordv1.Status{
 	stepv1.Outcome_OUTCOME_TIMED_OUT:  timedOut,
 	stepv1.Outcome_OUTCOME_CANCELLED:  recordv1.Status_STATUS_CANCELLED,
 	stepv1.Outcome_OUTCOME_STATE_LOST: recordv1.Status_STATUS_STATE_LOST,
+	stepv1.Outcome_OUTCOME_UNKNOWN:    unknown,
 }
 
 func (s *State) answered(e Answered) {
@@ -67,6 +68,8 @@ func (s *State) answered(e Answered) {
 	switch {
 	case !known:
 		s.endStep(unknown, fmt.Sprintf("team %s answered with an outcome that this version does not know (%d)", s.owner().GetTeam(), result.GetOutcome()))
+	case status == unknown:
+		s.endStep(unknown, "")
 	case s.locksLost != "" && view.Acceptable(status):
 		s.endStep(failed, s.locksLost+". The step has run, but its result does not count")
 	case status == passed && late:

@@ -5,13 +5,13 @@ import type { Manifest } from "./generated/stepmesh/step/v1/manifest_pb.js";
 import type { Outcome } from "./generated/stepmesh/step/v1/result_pb.js";
 import type { ExecuteRequest } from "./generated/stepmesh/step/v1/service_pb.js";
 
-/** The ids of the host's own hooks. They make a scenario's World, drop it, and run AfterAll. */
+/** The ids of the host's own hooks. They make a scenario's World, drop it, and end a run. */
 export const hookIds = { begin: "cucumber-js-begin", end: "cucumber-js-end", finish: "cucumber-js-finish" };
 
 export const logType = "text/x.cucumber.log+plain";
 
 export type ToWorker =
-  | { type: "load"; args: Arguments; workerId: number }
+  | { type: "load"; args: Arguments; workerId: number; publishedFiles?: string[] }
   | { type: "run"; job: number; request: ExecuteRequest; traceparent: string }
   | { type: "stop"; job: number }
   | { type: "exit" };
@@ -20,6 +20,8 @@ export type FromWorker =
   | { type: "loaded"; project: Loaded }
   | { type: "refused"; reason: string }
   | { type: "trace"; job: number; trace: Trace }
+  // An error that nothing caught came while no scenario was open.
+  | { type: "stray"; verdict: Verdict }
   | { type: "judged"; job: number; verdict: Verdict }
   // All of the team's functions that the job called have returned. It comes before the verdict, unless that is abandoned.
   | { type: "returned"; job: number };
@@ -28,6 +30,7 @@ export interface Loaded {
   manifest: Manifest;
   warnings: string[];
   workers: number;
+  hasAfterAll: boolean;
   /** The time for all BeforeAll hooks, and for all AfterAll hooks, in milliseconds. */
   limits: { begin: number; finish: number };
 }
@@ -48,4 +51,6 @@ export interface Verdict {
   abandoned?: boolean;
   /** The worker must take no other scenario. */
   spent?: boolean;
+  /** The team's code has left something open, such as a timer, which may yet throw. */
+  busy?: boolean;
 }

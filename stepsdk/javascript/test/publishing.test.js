@@ -47,19 +47,50 @@ test("what a profile leaves out is published, and is not run", async (t) => {
     "features/ci/b.feature": feature("tagged", "@destructive"),
     "features/ci/c.feature": feature("two words"),
     "features/manual/d.feature": feature("manual"),
-    "mesh/e.feature": feature("not the team's own"),
+    "e2e/danger/f.feature": feature("elsewhere"),
+    "journeys/e.feature": feature("not the team's own"),
+    "other/stepmesh.yaml": "",
+    "other/g.feature": feature("another project's"),
   });
   const { source, files } = (await project.manifest("--profile", "ci")).ownSuite;
-  const sha256 = createHash("sha256").update(feature("manual")).digest("hex");
-  assert.deepEqual([source, files.length], ["cucumber.json", 4]);
+  const hashes = ["manual", "elsewhere"].map((name) => createHash("sha256").update(feature(name)).digest("hex"));
+  assert.deepEqual([source, files.length], ["cucumber.json", 5]);
   assert.deepEqual(
     files.filter(({ leftOut }) => leftOut),
-    [{ sha256, leftOut: true }],
+    hashes.sort().map((sha256) => ({ sha256, leftOut: true })),
   );
 
-  const ran = await project.results(await project.serve(["-p", "ci"]), ["features", "mesh"]);
+  const ran = await project.results(await project.serve(["-p", "ci"]), ["features", "e2e", "journeys", "other"]);
 
-  assert.deepEqual(Object.keys(ran).sort(), ["not the team's own", "runs"]);
+  assert.deepEqual(Object.keys(ran).sort(), ["another project's", "not the team's own", "runs"]);
+});
+
+test("what the configuration leaves out of a file that is edited or new is skipped", async (t) => {
+  const scenario = (name, tag = "@smoke") => ` ${tag}\n Scenario: ${name}\n  Given a step\n`;
+  const files = {
+    "features/ci/a.feature": `Feature: a\n${scenario("safe")}${scenario("wipe")}${scenario("safe untagged", "")}`,
+    "features/manual/b.feature": `Feature: b\n${scenario("safe manual")}`,
+  };
+  const project = new Project(t, `${oneStep} Before(({ pickle }) => note(pickle.name));`, {
+    "cucumber.json": { default: { paths: ["features/ci"], name: ["safe"], tags: "@smoke", require: ["features"] } },
+    ...files,
+  });
+  const host = await project.serve();
+  const checkout = new Project(t, "", { "features/manual/c.feature": `Feature: c\n${scenario("foreign")}` });
+  const edit = (where) => Object.entries(files).map(([name, text]) => where.write(name, `${text}# edited\n`));
+
+  edit(checkout);
+  await checkout.results(host);
+  assert.deepEqual(project.notes().sort(), ["foreign", "safe"]);
+
+  project.write("notes");
+  edit(project);
+  project.write("features/manual/new.feature", `Feature: new\n${scenario("safe new")}`);
+  const { output } = await project.run(["stepmesh", "run", "--team", host.address]);
+  assert.deepEqual(project.notes(), ["safe"]);
+  for (const reason of ["place", "name", "tags"]) {
+    assert.match(output, new RegExp(`cucumber.json leaves it out, by its ${reason}`));
+  }
 });
 
 const refusals = [

@@ -76,7 +76,7 @@ test("AfterAll does not pass for a worker that has ended, or that has a scenario
 test("an AfterAll that exits does not hide an earlier one's failure", async (t) => {
   const host = await new Project(t, `AfterAll(() => process.exit(0)); ${steps}`).serve();
   await play(host, "a", "it loses money");
-  assert.equal((await finish(host, "a"))[0], "FAILED");
+  assert.equal((await finish(host, "a"))[0], "UNKNOWN");
 });
 
 test("a draining host waits for the end of a run that it holds", async (t) => {
@@ -118,4 +118,44 @@ test("a run does not pass if an instance is gone before its AfterAll", async (t)
 
   assert.deepEqual(await run.ended, [1, null], run.output);
   assert.match(run.output, /AfterAll/);
+});
+
+const forgetful = `
+  Given("it works", () => note(process.pid));
+  Given("it forgets to await", () => { sleep(500).then(() => assert.fail("token-1")); });
+  Given("it leaves a bomb", () => { until("gate").then(() => assert.fail("token-1")); });
+`;
+
+for (const afterAll of ["", "AfterAll(() => {});"]) {
+  test(`a timer that throws after the last scenario fails the run, with ${afterAll || "no AfterAll"}`, async (t) => {
+    const feature = "Feature: a\n Scenario: a\n  Given it forgets to await\n";
+    const project = new Project(t, forgetful + afterAll, { "features/a.feature": feature });
+    const { address } = await project.serve();
+    const { output } = await project.run(["stepmesh", "run", "--team", address], { status: 1 });
+    assert.match(output, /an unhandled rejection/);
+  });
+}
+
+test("an error in an idle worker fails its own run, and does not show its text", async (t) => {
+  const project = new Project(t, forgetful);
+  const host = await project.serve();
+  await play(host, "a", "it leaves a bomb");
+  project.write("gate");
+  await eventually(() => host.process.output.includes("outside any scenario"));
+  await play(host, "b", "it works");
+
+  const { status, message } = await host.execute("the run's end", { runId: "a" });
+
+  assert.equal(status, "FAILED");
+  assert.equal(message, "outside any scenario came an unhandled rejection; the service's log has it");
+  await host.passes("the run's end", { runId: "b" });
+});
+
+test("a worker with nothing to report holds no run, and serves the next", async (t) => {
+  const project = new Project(t, forgetful, { "features/a.feature": "Feature: a\n Scenario: a\n  Given it works\n" });
+  const host = await project.serve();
+  await project.results(host);
+  await project.results(host);
+  const [first, second] = project.notes();
+  assert.equal(first, second);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { SharedAttributes } from "../dist/worker/attributes.js";
 import { decode, encode } from "../dist/worker/json.js";
 import { SharedSession } from "../dist/worker/session.js";
 
@@ -39,4 +40,19 @@ test("a missing key names the others, and a refused secret is still masked", () 
   assert.throws(() => session.get("total"), /it has card.Noor, order$/);
   assert.throws(() => session.setSecret("", "hunter2"), /cannot be a session key/);
   assert.deepEqual(left.at(-1), { type: "mask", secret: '"hunter2"' });
+});
+
+test("a number that a step has not changed keeps its text", () => {
+  const json = '{"sum":19.90,"rate":1.0,"count":1,"tax":2.50,"lines":[{"price":3.10},{"price":1E2}]}';
+  const session = new SharedSession({ order: { json }, price: { json: "5.00" } }, () => {});
+  const world = {};
+  const attributes = new SharedAttributes(["order"], world);
+  attributes.takeFrom(session);
+
+  world.order = { ...world.order, tax: 2.6, lines: world.order.lines.slice(1), copies: 1 };
+  attributes.giveTo(session);
+  session.set("price", session.get("price"));
+
+  const kept = '{"sum":19.90,"rate":1.0,"count":1,"tax":2.6,"lines":[{"price":1E2}],"copies":1}';
+  assert.deepEqual([session.peek("order").json, session.peek("price").json], [kept, "5.00"]);
 });

@@ -161,10 +161,10 @@ test("what an earlier scenario's code prints or throws is not shown with a later
   await eventually(() => /token-1[\s\S]*bomb/.test(host.process.output));
 });
 
-test("a worker that dies fails its step, loses its scenario, and is replaced", async (t) => {
+test("a worker that dies leaves its step's outcome unknown, loses its scenario, and is replaced", async (t) => {
   const { host } = await open(t, ["--workers", "1"]);
   const { status, message, log } = await host.execute("it exits");
-  assert.deepEqual([status, log], ["FAILED", ["last words"]]);
+  assert.deepEqual([status, log], ["UNKNOWN", ["last words"]]);
   assert.match(message, /ended with code 3/);
   for (const next of ["it looks", "After", "the World's end"]) {
     assert.equal((await host.execute(next)).status, "STATE_LOST");
@@ -227,3 +227,19 @@ test("workers are numbered for a project that runs in parallel", async (t) => {
   await host.begin("two");
   assert.deepEqual(project.notes(), ["0/2", "1/2"]);
 });
+
+for (const [where, code] of Object.entries({
+  step: `Given("it pays", die);`,
+  hook: `Given("it pays", () => {}); After(die);`,
+})) {
+  test(`a retry does not repeat a ${where} whose worker was killed`, async (t) => {
+    const die = `const die = () => { note("charged"); process.kill(process.pid, "SIGKILL"); };`;
+    const project = new Project(t, die + code, { "features/a.feature": "Feature: a\n Scenario: a\n  Given it pays\n" });
+    const { address } = await project.serve();
+
+    const { output } = await project.run(["stepmesh", "run", "--team", address, "--retry", "2"], { status: 1 });
+
+    assert.match(output, /1 scenario \(1 outcome unknown\)/);
+    assert.deepEqual(project.notes(), ["charged"]);
+  });
+}

@@ -36,6 +36,8 @@ const (
 	Outcome_OUTCOME_CANCELLED Outcome = 6
 	// The scenario's state is not in this process, so the handler did not run.
 	Outcome_OUTCOME_STATE_LOST Outcome = 7
+	// The handler began, and the host cannot say how it ended, as when the process that ran it has died.
+	Outcome_OUTCOME_UNKNOWN Outcome = 8
 )
 
 // Enum value maps for Outcome.
@@ -49,6 +51,7 @@ var (
 		5: "OUTCOME_TIMED_OUT",
 		6: "OUTCOME_CANCELLED",
 		7: "OUTCOME_STATE_LOST",
+		8: "OUTCOME_UNKNOWN",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED": 0,
@@ -59,6 +62,7 @@ var (
 		"OUTCOME_TIMED_OUT":   5,
 		"OUTCOME_CANCELLED":   6,
 		"OUTCOME_STATE_LOST":  7,
+		"OUTCOME_UNKNOWN":     8,
 	}
 )
 
@@ -938,7 +942,7 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aD\n" +
 	"\x16IntegerAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01*\xba\x01\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01*\xcf\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eOUTCOME_PASSED\x10\x01\x12\x12\n" +
@@ -947,7 +951,8 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x0fOUTCOME_SKIPPED\x10\x04\x12\x15\n" +
 	"\x11OUTCOME_TIMED_OUT\x10\x05\x12\x15\n" +
 	"\x11OUTCOME_CANCELLED\x10\x06\x12\x16\n" +
-	"\x12OUTCOME_STATE_LOST\x10\aB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3"
+	"\x12OUTCOME_STATE_LOST\x10\a\x12\x13\n" +
+	"\x0fOUTCOME_UNKNOWN\x10\bB<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3"
 
 var (
 	file_stepmesh_step_v1_result_proto_rawDescOnce sync.Once

@@ -81,11 +81,12 @@ export class Report {
     const masks = this.#untoldMasks();
     if (Buffer.byteLength(masks.join("")) > maxMaskBytes) {
       const message = "a step may mask 8 MiB; all that this one left behind was dropped";
-      return { ...times, result: create(ResultSchema, { outcome: Outcome.FAILED, abandoned, message }) };
+      const failure = outcome === Outcome.UNKNOWN ? outcome : Outcome.FAILED;
+      return { ...times, result: create(ResultSchema, { outcome: failure, abandoned, message }) };
     }
     const span = this.#span;
     span.endUnixNano = span.startUnixNano + BigInt(Math.round((times.ended - times.began) * 1e6));
-    span.failed = outcome === Outcome.FAILED || outcome === Outcome.TIMED_OUT;
+    span.failed = [Outcome.FAILED, Outcome.TIMED_OUT, Outcome.UNKNOWN].includes(outcome);
     span.error = span.failed ? cut(message, maxFieldBytes) : "";
     const result = create(ResultSchema, {
       outcome,

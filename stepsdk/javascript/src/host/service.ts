@@ -147,7 +147,7 @@ function hostFailure(error: Error): Answer {
   const message = `the host failed with ${error.name}, and the step may have had its effect`;
   const now = performance.now();
   return {
-    result: create(ResultSchema, { outcome: Outcome.FAILED, message, abandoned: true }),
+    result: create(ResultSchema, { outcome: Outcome.UNKNOWN, message, abandoned: true }),
     began: now,
     ended: now,
   };

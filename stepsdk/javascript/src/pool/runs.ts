@@ -1,4 +1,4 @@
-// Keeps what each run's AfterAll hooks have to report, until the run's end asks for it.
+// Keeps what each run's workers have to report, until the run's end asks for it.
 
 import type { Verdict } from "../exchange.js";
 import { Outcome } from "../generated/stepmesh/step/v1/result_pb.js";
@@ -23,11 +23,12 @@ export class Runs {
     return [...this.#workers.keys()].some((runId) => this.holds(runId));
   }
 
-  /** Returns the first failure among the verdicts of the run's workers. */
+  /** Returns the first failure among the verdicts of the run's workers. None may hide an unknown outcome. */
   async finish(runId: string, verdictOf: (worker: Worker) => Promise<Verdict>): Promise<Verdict> {
     const verdicts = await Promise.all([...(this.#workers.get(runId) ?? [])].map(verdictOf));
     this.#workers.delete(runId);
-    const failure = verdicts.find(({ outcome }) => outcome !== Outcome.PASSED) ?? this.#failures.get(runId);
+    const unknown = verdicts.find(({ outcome }) => outcome === Outcome.UNKNOWN);
+    const failure = unknown ?? verdicts.find(({ outcome }) => outcome !== Outcome.PASSED) ?? this.#failures.get(runId);
     if (failure && runId) {
       this.#failures.set(runId, failure);
     }

@@ -18,6 +18,9 @@ export async function supervise(job: Job, limit: number, cancelled?: AbortSignal
     const warning = "Its function has not returned, and may still have an effect";
     return { outcome: Outcome.TIMED_OUT, message: `${message}. ${warning}`, abandoned: true };
   }
+  if (late.outcome === Outcome.UNKNOWN) {
+    return { ...late, message: `${message}, and then ${late.message}` };
+  }
   const ending = late.message ? `: ${late.message}` : ", and then ended with no error";
   return { ...late, outcome: Outcome.TIMED_OUT, message: message + ending };
 }

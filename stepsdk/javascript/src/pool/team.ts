@@ -49,11 +49,12 @@ export class CucumberTeam implements Team {
     return new CucumberTeam(project, first, args);
   }
 
-  private constructor({ manifest, limits, workers }: Loaded, first: Worker, args: Arguments) {
+  private constructor({ manifest, limits, workers, hasAfterAll }: Loaded, first: Worker, args: Arguments) {
     this.manifest = manifest;
     this.#limits = limits;
-    this.#hasAfterAll = manifest.hooks.some(({ id }) => id === hookIds.finish);
-    const start = (id: number): Worker => new Worker(id, args);
+    this.#hasAfterAll = hasAfterAll;
+    const publishedFiles = manifest.ownSuite?.files.map(({ sha256 }) => sha256) ?? [];
+    const start = (id: number): Worker => new Worker(id, args, publishedFiles);
     this.#pool = new Pool(first, workers, start, (worker) => void this.#retireAndLog(worker));
     this.#names = new Map([
       ...manifest.patterns.map(({ id, source }) => [id, source] as const),
@@ -63,7 +64,7 @@ export class CucumberTeam implements Team {
 
   holds(request: ExecuteRequest): boolean {
     return request.definitionId === hookIds.finish
-      ? this.#runs.holds(this.#runId(request))
+      ? this.#runs.holds(runId(request))
       : this.#open.has(scenarioId(request));
   }
 
@@ -81,7 +82,7 @@ export class CucumberTeam implements Team {
 
   async execute(request: ExecuteRequest, progress: Progress): Promise<Answer> {
     const answer = await this.#execute(request, progress);
-    if (typeof answer !== "number" && !request.step && this.#runs.holds(this.#runId(request))) {
+    if (typeof answer !== "number" && !request.step && this.#runs.holds(runId(request))) {
       // Only the run's end lifts the hold, so there is no later version.
       answer.result.runHold = create(RunHoldSchema, { held: true, version: 1n });
     }
@@ -102,6 +103,9 @@ export class CucumberTeam implements Team {
         ? await this.#run(worker, request, report, limitOf(request), progress)
         : this.#withoutState(request, worker);
     if (worker && request.definitionId === hookIds.end) {
+      if (verdict.busy || worker.stray) {
+        this.#bind(worker, request);
+      }
       this.#end(scenarioId(request), worker);
     }
     return report.finish(verdict);
@@ -134,12 +138,17 @@ export class CucumberTeam implements Team {
       this.#end(scenarioId(request), worker);
       return Refusal.CANCELLED;
     }
-    worker.runId = this.#runId(request);
-    if (this.#hasAfterAll) {
-      this.#runs.add(worker.runId, worker);
+    if (this.#hasAfterAll || worker.stray) {
+      this.#bind(worker, request);
     }
     const limit = request.timeout ? this.#limits.begin : Infinity;
     return report.finish(await this.#run(worker, request, report, limit, progress));
+  }
+
+  /** Until a worker may have something to report at a run's end, all runs share it. */
+  #bind(worker: Worker, request: ExecuteRequest): void {
+    worker.runId ??= runId(request);
+    this.#runs.add(worker.runId, worker);
   }
 
   async #waitForWorker(request: ExecuteRequest, progress: Progress): Promise<Worker | Refusal> {
@@ -150,7 +159,7 @@ export class CucumberTeam implements Team {
     }
     const id = request.execution?.id ?? "";
     this.#queued.add(id);
-    const turn = await this.#pool.take(this.#runId(request), progress.cancelled);
+    const turn = await this.#pool.take(runId(request), progress.cancelled);
     this.#queued.delete(id);
     return turn;
   }
@@ -207,7 +216,7 @@ export class CucumberTeam implements Team {
 
   /** AfterAll may assert, so a run passes only if it has passed in each of the run's workers. */
   #finishRun(request: ExecuteRequest, report: Report): Promise<Verdict> {
-    return this.#runs.finish(this.#runId(request), async (worker) => {
+    return this.#runs.finish(runId(request), async (worker) => {
       if ([...this.#open.values()].includes(worker)) {
         return { outcome: Outcome.FAILED, message: "a worker still has a scenario open, so its AfterAll was not run" };
       }
@@ -220,7 +229,7 @@ export class CucumberTeam implements Team {
     const request = create(ExecuteRequestSchema, { definitionId: hookIds.finish, timeout });
     const verdict = await this.#retire(worker, request, this.#report(request));
     if (verdict.outcome !== Outcome.PASSED) {
-      say(`warning: AfterAll failed: ${verdict.message}\n${verdict.stack ?? ""}`.trimEnd());
+      say(`warning: ${this.#names.get(hookIds.finish)} failed: ${verdict.message}\n${verdict.stack ?? ""}`.trimEnd());
     }
   }
 
@@ -234,25 +243,22 @@ export class CucumberTeam implements Team {
     this.#pool.withdraw(worker);
     const verdict = await this.#afterAll(worker, request, report);
     await worker.close();
-    return { ...verdict, abandoned: false };
+    const stray = verdict.outcome === Outcome.PASSED ? worker.stray : undefined;
+    return { ...(stray ?? verdict), abandoned: false };
   }
 
   async #afterAll(worker: Worker, request: ExecuteRequest, report: Report): Promise<Verdict> {
-    if (!this.#hasAfterAll || worker.runId === undefined) {
+    if (worker.runId === undefined) {
       return passed;
     }
     if (worker.end) {
-      return { outcome: Outcome.STATE_LOST, message: `a worker ended with ${worker.end} before its AfterAll` };
+      const due = this.#hasAfterAll ? "its AfterAll" : "the run's end";
+      return { outcome: Outcome.STATE_LOST, message: `a worker ended with ${worker.end} before ${due}` };
     }
     const verdict = await this.#run(worker, request, report, limitOf(request));
     // Projects end AfterAll with process.exit(0), to be rid of open connections.
     const exited = worker.end === "code 0" && verdict.outcome !== Outcome.TIMED_OUT;
     return exited ? passed : verdict;
-  }
-
-  /** With no AfterAll, a worker has nothing to report to a run, so all runs share the workers. */
-  #runId(request: ExecuteRequest): string {
-    return this.#hasAfterAll ? (request.scenario?.runId ?? "") : "";
   }
 
   #report(request: ExecuteRequest): Report {
@@ -262,6 +268,10 @@ export class CucumberTeam implements Team {
 
 function scenarioId(request: ExecuteRequest): string {
   return request.scenario?.id ?? "";
+}
+
+function runId(request: ExecuteRequest): string {
+  return request.scenario?.runId ?? "";
 }
 
 function limitOf({ timeout }: ExecuteRequest): number {

@@ -30,8 +30,10 @@ export class Worker {
   end = "";
   /** It must take no other scenario. */
   spent = false;
-  /** The one run that it serves. It is set with the first scenario, from when BeforeAll may have run. */
+  /** The one run that it serves, from when it may have something to report at that run's end. */
   runId?: string;
+  /** The first error that nothing caught while it had no scenario. */
+  stray?: Verdict;
 
   readonly #child: ChildProcess;
   readonly #unjudged = new Map<number, { listener: Listener; judge(verdict: Verdict): void }>();
@@ -41,6 +43,7 @@ export class Worker {
   constructor(
     readonly id: number,
     args: Arguments,
+    publishedFiles?: string[],
   ) {
     this.#child = fork(new URL("../worker/main.js", import.meta.url), [String(process.pid)], {
       detached: ownGroup,
@@ -54,7 +57,7 @@ export class Worker {
       this.#child.on("close", (code, signal) => resolve(signal ?? `code ${code}`));
       this.#child.on("error", (error) => resolve(error.message));
     }).then((end) => this.#bury(end));
-    this.loaded = this.#load(args);
+    this.loaded = this.#load(args, publishedFiles);
   }
 
   /** Says whether a function that a job has called has yet to return. */
@@ -85,7 +88,7 @@ export class Worker {
     return this.ended;
   }
 
-  #load(args: Arguments): Promise<Loaded> {
+  #load(args: Arguments, publishedFiles?: string[]): Promise<Loaded> {
     return new Promise((resolve, reject) => {
       this.#child.on("message", (message: FromWorker) => {
         if (message.type === "loaded") {
@@ -95,7 +98,7 @@ export class Worker {
         }
       });
       this.ended.then(() => reject(new StartError(`the process that loads the project ended with ${this.end}`)));
-      this.#send({ type: "load", args, workerId: this.id });
+      this.#send({ type: "load", args, workerId: this.id, publishedFiles });
     });
   }
 
@@ -107,6 +110,9 @@ export class Worker {
       case "returned":
         this.#running.get(message.job)?.returned();
         this.#running.delete(message.job);
+        break;
+      case "stray":
+        this.stray ??= message.verdict;
         break;
       case "judged":
         this.spent ||= message.verdict.spent ?? false;
@@ -122,7 +128,7 @@ export class Worker {
       this.#hear({ type: "returned", job });
     }
     for (const job of this.#unjudged.keys()) {
-      this.#hear({ type: "judged", job, verdict: { outcome: Outcome.FAILED, message } });
+      this.#hear({ type: "judged", job, verdict: { outcome: Outcome.UNKNOWN, message } });
     }
   }
 

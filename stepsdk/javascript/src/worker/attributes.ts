@@ -1,7 +1,7 @@
 // Keeps the World's attributes that --share names in step with the session.
 
 import type { World } from "./cucumber.js";
-import { encode } from "./json.js";
+import { encode, keepNumbers } from "./json.js";
 import type { SharedSession } from "./session.js";
 
 /** An attribute's JSON on each side when the two last met. Each is undefined if that side lacked it. */
@@ -53,10 +53,11 @@ export class SharedAttributes {
     if (json === undefined) {
       session.delete(name);
     } else {
-      session.store(name, { json, secret: session.peek(name)?.secret ?? false });
+      const earlier = session.peek(name);
+      session.store(name, { json: keepNumbers(json, earlier?.json), secret: earlier?.secret ?? false });
     }
     seen.world = json;
-    seen.session = json;
+    seen.session = session.peek(name)?.json;
   }
 
   #encode(name: string): string | undefined {

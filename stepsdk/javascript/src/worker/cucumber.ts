@@ -75,6 +75,7 @@ export interface Cucumber {
   locateConfiguration(folder: string): string | undefined;
   resolvePaths(paths: string[]): Promise<{ unexpandedSourcePaths: string[]; sourcePaths: string[] }>;
   parseFeature(text: string, uri: string, language: string): { gherkinDocument?: GherkinDocument; pickle?: Pickle }[];
+  parseTags(expression: string): { evaluate(tags: string[]): boolean };
   AttachmentManager: new (onAttachment: (attached: Attached) => void) => Attacher;
   /** These two make the exports `world` and `context` work. */
   runInTestCaseScope<T>(store: { world: World }, run: () => T): Promise<Awaited<T>>;
@@ -122,6 +123,7 @@ export function loadCucumber(): Cucumber {
         includePickles: true,
         newId: load("@cucumber/messages").IdGenerator.uuid(),
       }),
+    parseTags: load("@cucumber/tag-expressions").default,
     AttachmentManager: load("./runtime/attachment_manager/index.js").default,
     runInTestCaseScope,
     runInTestRunScope,

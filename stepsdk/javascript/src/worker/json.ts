@@ -12,6 +12,39 @@ export function encode(value: unknown, name: string): string {
   return write(value, name, []);
 }
 
+/** Gives the numbers that have not changed since an earlier value their text in that, such as 19.90. */
+export function keepNumbers(json: string, earlier: string | undefined): string {
+  const texts = new Map<string, string>();
+  rewriteNumbers(earlier ?? "", (text, place, field) => {
+    texts.set(place, text);
+    texts.set(field, texts.get(field) ?? text);
+    return text;
+  });
+  // A list's items may have moved, so a number in a new place is known by its field.
+  return texts.size === 0
+    ? json
+    : rewriteNumbers(json, (text, place, field) => texts.get(place) ?? texts.get(field) ?? text);
+}
+
+/** `place` stands for a number's value and its path, and `field` for the same with no positions in lists. */
+function rewriteNumbers(json: string, rewrite: (text: string, place: string, field: string) => string): string {
+  const visit = (value: unknown, place: string, field: string): string => {
+    if (value instanceof LosslessNumber) {
+      const number = readNumber(value.value);
+      return rewrite(value.value, `at ${place}=${number}`, `in ${field}=${number}`);
+    }
+    if (Array.isArray(value)) {
+      return `[${value.map((item, index) => visit(item, `${place}[${index}]`, `${field}[]`))}]`;
+    }
+    if (value === null || typeof value !== "object") {
+      return JSON.stringify(value);
+    }
+    const entries = Object.entries(value).map(([key, item]) => [JSON.stringify(key), item]);
+    return `{${entries.map(([key, item]) => `${key}:${visit(item, place + key, field + key)}`)}}`;
+  };
+  return json && visit(parse(json), "", "");
+}
+
 function readNumber(text: string): number | bigint | LosslessNumber {
   if (isInteger(text)) {
     return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);

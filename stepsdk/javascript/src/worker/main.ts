@@ -5,6 +5,7 @@ import { Worker } from "node:worker_threads";
 import type { Arguments } from "../arguments.js";
 import type { FromWorker, ToWorker } from "../exchange.js";
 import { StartError } from "../messages.js";
+import { EditedFiles } from "./edited.js";
 import { publish } from "./manifest.js";
 import { captureOutput } from "./output.js";
 import { loadProject } from "./project.js";
@@ -27,11 +28,13 @@ function send(message: FromWorker): void {
   sendToHost?.(message, undefined, undefined, () => {});
 }
 
-async function load(args: Arguments, workerId: number): Promise<void> {
+async function load(args: Arguments, workerId: number, publishedFiles?: string[]): Promise<void> {
   try {
     const project = await loadProject(args, workerId);
     const published = publish(project, args);
-    const loaded = new Runner(project, published, args.attributes, send);
+    const ownFiles = published.loaded.manifest.ownSuite?.files.map(({ sha256 }) => sha256);
+    const edited = new EditedFiles(project, publishedFiles ?? ownFiles ?? []);
+    const loaded = new Runner(project, published, edited, args.attributes, send);
     captureOutput((text) => loaded.keepOutput(text));
     process.on("uncaughtException", (error) => loaded.blame(error, "an uncaught exception"));
     process.on("unhandledRejection", (error) => loaded.blame(error, "an unhandled rejection"));
@@ -46,7 +49,7 @@ async function load(args: Arguments, workerId: number): Promise<void> {
 process.on("message", (message: ToWorker) => {
   switch (message.type) {
     case "load":
-      void load(message.args, message.workerId);
+      void load(message.args, message.workerId, message.publishedFiles);
       break;
     case "run":
       void runner?.run(message.job, message.request, message.traceparent);

@@ -74,7 +74,9 @@ class Publisher {
       finish: this.#limit(library.afterTestRunHookDefinitions),
     };
     this.#addHooks(limits);
-    const loaded = { manifest: this.#manifest, warnings: this.#warnings, workers: this.project.workers, limits };
+    const { workers } = this.project;
+    const hasAfterAll = library.afterTestRunHookDefinitions.length > 0;
+    const loaded = { manifest: this.#manifest, warnings: this.#warnings, workers, hasAfterAll, limits };
     return { loaded, steps: this.#steps, hooks: this.#hooks };
   }
 
@@ -154,11 +156,14 @@ class Publisher {
     for (const hook of library.afterTestCaseHookDefinitions) {
       this.#addTeamsHook(hook, after, "After");
     }
-    if (afterAll) {
-      const timeout = durationFromMs(limits.finish);
-      const location = locate(afterAll);
-      this.#addHook({ id: hookIds.finish, kind: afterRun, name: "AfterAll", timeout, location, perInstance: true });
-    }
+    this.#addHook({
+      id: hookIds.finish,
+      kind: afterRun,
+      name: afterAll ? "AfterAll" : "the run's end",
+      timeout: durationFromMs(limits.finish),
+      location: afterAll && locate(afterAll),
+      perInstance: true,
+    });
   }
 
   #addTeamsHook(hook: HookDefinition, kind: pb.HookKind, keyword: string): void {

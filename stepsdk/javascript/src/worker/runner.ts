@@ -9,7 +9,9 @@ import type { ExecuteRequest, Scenario as Told } from "../generated/stepmesh/ste
 import { say } from "../messages.js";
 import { SharedAttributes } from "./attributes.js";
 import type { Definition } from "./cucumber.js";
+import type { EditedFiles } from "./edited.js";
 import { type Ending, Execution, thrown } from "./execution.js";
+import { awaitLeftovers, hasLeftovers } from "./leftovers.js";
 import { type Published, timeoutOf } from "./manifest.js";
 import type { Project } from "./project.js";
 import { hasFailed, passed, worst } from "./results.js";
@@ -25,10 +27,13 @@ export class Runner {
   #beforeAll?: Ending;
   // An error that came between two jobs of the open scenario.
   #stray?: Ending;
+  // How many functions have been given up, and have not returned.
+  #abandoned = 0;
 
   constructor(
     private readonly project: Project,
     private readonly published: Published,
+    private readonly edited: EditedFiles,
     private readonly attributes: string[],
     private readonly send: (message: FromWorker) => void,
   ) {}
@@ -47,7 +52,9 @@ export class Runner {
     const verdict = this.#judge(execution, ending);
     if (verdict.abandoned) {
       this.send({ type: "judged", job, verdict });
+      this.#abandoned++;
       await execution.returned();
+      this.#abandoned--;
       this.send({ type: "returned", job });
       return;
     }
@@ -73,13 +80,13 @@ export class Runner {
     return true;
   }
 
-  /** Fails the running step for an error that nothing caught, or else the scenario's next. */
+  /** Fails the running step for an error that nothing caught, or else the scenario's next, or else the run. */
   blame(error: unknown, what: string): void {
     const stray = thrown(error);
     const execution = this.#latest?.execution;
     if (this.#isEarlierScenario()) {
       say(`warning: ${what} in code that an earlier scenario started: ${stray.message}\n${stray.stack ?? ""}`);
-      stray.message = `${what} in code that an earlier scenario of this worker started; the service's log has it`;
+      stray.message = `${what} in code that an earlier scenario of this worker started${this.#whence()}; the service's log has it`;
     } else {
       stray.message = `${what}: ${stray.message}`;
     }
@@ -89,7 +96,16 @@ export class Runner {
       this.#stray ??= { ...stray, message: `after the team's previous step or hook came ${stray.message}` };
     } else {
       say(`warning: outside any scenario came ${stray.message}\n${stray.stack ?? ""}`);
+      // Its text may hold a secret of a scenario that has ended.
+      const message = `outside any scenario came ${what}${this.#whence()}; the service's log has it`;
+      this.send({ type: "stray", verdict: { outcome: Outcome.FAILED, message } });
     }
+  }
+
+  /** Names the scenario that started the running code, if that is known. */
+  #whence(): string {
+    const scenario = this.#origin.getStore()?.request.scenario;
+    return scenario?.uri ? ` (${scenario.uri}:${scenario.line})` : "";
   }
 
   #isEarlierScenario(): boolean {
@@ -114,6 +130,7 @@ export class Runner {
       stack,
       abandoned,
       spent: hasFailed(this.#beforeAll ?? passed),
+      busy: execution.request.definitionId === hookIds.end && hasLeftovers(),
     };
   }
 
@@ -123,7 +140,7 @@ export class Runner {
       return this.#begin(execution);
     }
     if (definitionId === hookIds.finish) {
-      return this.#runHooks(execution, this.project.library.afterTestRunHookDefinitions.toReversed());
+      return this.#finish(execution);
     }
     const scenario = this.#scenario;
     const stray = this.#stray;
@@ -165,6 +182,10 @@ export class Runner {
 
   async #begin(execution: Execution): Promise<Ending> {
     const { project } = this;
+    const objection = await this.edited.objection(execution.request.scenario as Told);
+    if (objection) {
+      return { outcome: Outcome.SKIPPED, message: objection };
+    }
     // What BeforeAll starts, such as a browser, belongs to no one scenario.
     this.#beforeAll ??= await this.#origin.exit(() =>
       this.#runHooks(execution, project.library.beforeTestRunHookDefinitions),
@@ -177,6 +198,16 @@ export class Runner {
     const attributes = new SharedAttributes(this.attributes, world);
     this.#scenario = new Scenario(project, execution.request.scenario as Told, world, attributes);
     return this.#scenario.run(execution, async () => passed);
+  }
+
+  async #finish(execution: Execution): Promise<Ending> {
+    const { library, configuration } = this.project;
+    const ending = await this.#runHooks(execution, library.afterTestRunHookDefinitions.toReversed());
+    // There is nothing to learn from waiting once something has failed.
+    if (!configuration.forceExit && !hasFailed(ending) && this.#abandoned === 0) {
+      await awaitLeftovers();
+    }
+    return ending;
   }
 
   /** Runs BeforeAll or AfterAll hooks, which may change the parameters of later Worlds. Only clean-up goes on after a failure. */

@@ -2,7 +2,7 @@
 
 import type { Trace } from "../exchange.js";
 import type { Session } from "../index.cjs";
-import { decode, encode } from "./json.js";
+import { decode, encode, keepNumbers } from "./json.js";
 
 interface Value {
   json: string;
@@ -39,11 +39,11 @@ export class SharedSession implements Session {
   }
 
   set(key: string, value: unknown): void {
-    this.store(key, { json: encode(value, `the value for "${key}"`), secret: false });
+    this.store(key, { json: this.#encode(key, value), secret: false });
   }
 
   setSecret(key: string, value: unknown): void {
-    const json = encode(value, `the value for "${key}"`);
+    const json = this.#encode(key, value);
     try {
       this.store(key, { json, secret: true });
     } catch (error) {
@@ -85,6 +85,10 @@ export class SharedSession implements Session {
     }
     this.#leave({ type: "change", key, json: value.json, secret: value.secret });
     this.#values.set(key, value);
+  }
+
+  #encode(key: string, value: unknown): string {
+    return keepNumbers(encode(value, `the value for "${key}"`), this.peek(key)?.json);
   }
 
   /** Names those who have "card" if "card.Sam" is missing, and otherwise every key. */

@@ -21,6 +21,7 @@ class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     OUTCOME_TIMED_OUT: _ClassVar[Outcome]
     OUTCOME_CANCELLED: _ClassVar[Outcome]
     OUTCOME_STATE_LOST: _ClassVar[Outcome]
+    OUTCOME_UNKNOWN: _ClassVar[Outcome]
 OUTCOME_UNSPECIFIED: Outcome
 OUTCOME_PASSED: Outcome
 OUTCOME_FAILED: Outcome
@@ -29,6 +30,7 @@ OUTCOME_SKIPPED: Outcome
 OUTCOME_TIMED_OUT: Outcome
 OUTCOME_CANCELLED: Outcome
 OUTCOME_STATE_LOST: Outcome
+OUTCOME_UNKNOWN: Outcome
 
 class Result(_message.Message):
     __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate", "run_hold")
