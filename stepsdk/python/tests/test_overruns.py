@@ -58,5 +58,5 @@ def test_it_does_not_keep_the_process_alive(work: Workspace, flags: list[str], s
     host = work.serve("team", *flags, STEPMESH_DRAIN="100ms")
     assert host.call("Inspect", abandon(host, step)).running
     host.process.terminate()
-    assert host.process.wait(PATIENCE) == 0
+    assert host.process.wait(PATIENCE) == 1
     assert "did not end within STEPMESH_DRAIN" in work.read("log")

@@ -119,6 +119,39 @@ def test_a_file_that_is_left_out_stays_so_after_an_edit(project):
     assert {name[0] for name in take_ran(project)} == {"a"}
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "exclude_re = new/",
+        "include_re = /[ad].feature",
+        "paths = features/old",
+        "name = plain",
+        "default_tags = @smoke",
+        "default_tags = not @destructive or @sandboxed",
+    ],
+)
+def test_files_that_come_after_the_start_are_filtered_as_under_behave(project, setting):
+    project.write("behave.ini", f"[behave]\n{setting}")
+    host = project.serve()
+    project.write("features/new/c.feature", FEATURE.replace("NAME", "c"))
+    project.write("features/old/d.feature", FEATURE.replace("NAME", "d"))
+    project.write("features/old/b.feature", FEATURE.replace("NAME", "renamed"))
+    project.run("behave")
+    under_behave = take_ran(project)
+    assert 0 < len(under_behave) < 20
+    project.results(host)
+    assert take_ran(project) == under_behave
+    assert "behave.ini leaves it out" in project.read("out.json")
+
+
+def test_a_tag_that_is_asked_for_runs_in_a_new_file(project):
+    project.write("behave.ini", "[behave]\ndefault_tags = not @destructive")
+    host = project.serve()
+    project.write("features/c.feature", FEATURE.replace("NAME", "c"))
+    project.results(host, "features/c.feature", "--tags", "@destructive")
+    assert take_ran(project) == ["c-wipe"]
+
+
 @pytest.mark.parametrize("version", ["1.2.6", "1.2.7.dev5", "1.3.2", "1.4.0.dev0"])
 def test_another_version_of_behave_is_refused_by_name(work, version):
     work.write("site/behave/__init__.py", f"__version__ = {version!r}")

@@ -105,7 +105,7 @@ func (l *Launcher) startAll(ctx context.Context, all Copies, uid string, site Si
 	defer fail(nil)
 	var starting sync.WaitGroup
 	for i, c := range all {
-		p := &provider{copy: c, dir: l.folder(fmt.Sprint(uid, "-", i+1)), needs: chosen.Needs, notify: notify}
+		p := &provider{copy: c, dir: l.folder(fmt.Sprint(uid, "-", i+1)), needs: chosen.Needs, oneRun: true, notify: notify}
 		if i > 0 {
 			p.notify = func(string) {}
 		}

@@ -27,6 +27,8 @@ type provider struct {
 	needs func(*catalog.Catalog) plan.Needs
 	// dry starts only what it must in order to read a manifest.
 	dry bool
+	// oneRun says that the services end with the one run that they serve.
+	oneRun bool
 
 	offered map[string]services.Spec
 	known   map[string]*registry.Manifest
@@ -100,6 +102,9 @@ func (p *provider) readOffers(ctx context.Context) error {
 		spec, err := spec.WithSecrets(site.Secrets).WithParameters(site.Parameters)
 		if err != nil {
 			return err
+		}
+		if p.oneRun {
+			spec.Env[services.OneRun] = "1"
 		}
 		if spec.Team && !p.all {
 			manifest, err := readManifest(spec)

@@ -48,7 +48,7 @@ func (w *warmPool) bringUp(ctx context.Context, site Site) (*Copy, error) {
 		return nil, errorOf(ErrAllInUse, "environment %s has its %d copies in use; try again when a run has finished", site.Environment, w.most)
 	}
 	c := &Copy{memory: w.launcher.Memory}
-	p := &provider{copy: c, all: true, dir: w.launcher.folder(NewID()), notify: Logged}
+	p := &provider{copy: c, all: true, oneRun: true, dir: w.launcher.folder(NewID()), notify: Logged}
 	if err := p.bringUp(ctx, site); err != nil {
 		w.discard(c)
 		return nil, outOfReach(site.Environment, err)

@@ -126,6 +126,9 @@ func (s *Set) start(ctx context.Context, specs []Spec) error {
 	return starting.Wait()
 }
 
+// OneRun is the variable that tells a host to do at the end of a run what it would otherwise do when it stops.
+const OneRun = "STEPMESH_ONE_RUN"
+
 // add gives each service a port, and tells it those of the services that it needs.
 func (s *Set) add(more []Spec) error {
 	s.mu.Lock()

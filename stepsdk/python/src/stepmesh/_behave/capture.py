@@ -74,4 +74,7 @@ class _Tee(output.Wrapper):
 
 def tee() -> None:
     """Comes after before_all. As under behave, a stream that was taken hold of until then is not captured."""
-    sys.stdout, sys.stderr = _Tee(sys.stdout, "capture_stdout"), _Tee(sys.stderr, "capture_stderr")
+    if not isinstance(sys.stdout, _Tee):
+        sys.stdout = _Tee(sys.stdout, "capture_stdout")
+    if not isinstance(sys.stderr, _Tee):
+        sys.stderr = _Tee(sys.stderr, "capture_stderr")

@@ -64,11 +64,11 @@ def with_test_database(serve: Callable[[], None]) -> None:
         # The command would leave the test database behind.
         try:
             serve()
-        except StartError as error:
+        except (StartError, SystemExit) as error:
             errors.append(error)
         return 0
 
-    errors: list[StartError] = []
+    errors: list[BaseException] = []
     with mock.patch.object(command, "behave_main", instead_of_behave):
         command.Command().run_from_argv(sys.argv)
     if errors:

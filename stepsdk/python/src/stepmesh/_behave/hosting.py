@@ -54,10 +54,11 @@ def _host(args: argparse.Namespace, stdout: TextIO, *, is_django: bool) -> None:
         print(json_format.MessageToJson(published.manifest), file=stdout)
     else:
         threads = Threads(serial=serial)
-        _serve(BehaveTeam(project, published, threads, shared), threads)
+        settings = Settings.read(os.environ)
+        _serve(BehaveTeam(project, published, threads, shared, one_run=settings.one_run), threads, settings)
 
 
-def _serve(team: BehaveTeam, threads: Threads) -> None:
+def _serve(team: BehaveTeam, threads: Threads, settings: Settings) -> None:
     """Leaves the main thread to the team's code, which may need it as it does under behave."""
     stop = threading.Event()
 
@@ -68,7 +69,7 @@ def _serve(team: BehaveTeam, threads: Threads) -> None:
 
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, on_signal)
-    server = Server(team, Settings.read(os.environ))
+    server = Server(team, settings)
     served: Future[None] = Future()
 
     def serve() -> None:
@@ -81,5 +82,9 @@ def _serve(team: BehaveTeam, threads: Threads) -> None:
 
     threading.Thread(target=serve, daemon=True).start()
     threads.main.work()
-    team.close()
+    failures = team.close()
+    for failure in failures:
+        output.say("\n  ".join([f"error: {failure.message}", *failure.stack]))
     served.result()
+    if failures:
+        sys.exit(1)

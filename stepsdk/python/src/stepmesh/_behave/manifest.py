@@ -65,7 +65,8 @@ class Published:
         if project.is_django:
             begin.lock = f"{self.manifest.team}-database"
         add(END, pb.HOOK_KIND_AFTER_SCENARIO, "after-hooks", "after_scenario")
-        add(END_RUN, pb.HOOK_KIND_AFTER_RUN, "after_feature", "after_feature").per_instance = True
+        last = "after_all" if "after_all" in project.hooks else "after_feature"
+        add(END_RUN, pb.HOOK_KIND_AFTER_RUN, "after_feature and after_all", last).per_instance = True
 
     def _read(self, matchers: Sequence[Any]) -> Iterator[Definition]:
         for matcher in matchers:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import glob
 import hashlib
 import os
 import re
@@ -13,6 +14,7 @@ from typing import Any
 
 import cucumber_tag_expressions
 from behave import configuration, model
+from behave.model_type import FileLocation
 from behave.runner_util import FeatureScenarioLocationCollector2, collect_feature_locations
 
 from stepmesh._behave import reading, tags
@@ -52,6 +54,10 @@ class OwnSuite:
         # Hooks may change the configuration later.
         self._expression, self._name = copy.deepcopy(config.tag_expression), config.name_re
         self._files = list(_read_files(config, folder, paths)) if folder else []
+        self._folder, self._excludes, self._source = folder, copy.copy(config).exclude, _source()
+        # As they are written, which is what include_re and exclude_re are tried on.
+        self._folders = {Path(os.path.abspath(path)): path for path in paths if os.path.isdir(path)}
+        self._filters_places = bool(config.include_re or config.exclude_re or folder not in self._folders)
         self._by_hash = {_hash(file.text): file for file in sorted(self._files, key=lambda file: bool(file.locations))}
         self.published: pb.OwnSuite | None = None
         self._known_tags: set[str] = set()
@@ -59,7 +65,7 @@ class OwnSuite:
         if not named_whole or self._name or tags.write(self._expression, ()):
             self._known_tags = {tag for scenario in self._scenarios() for tag in written_tags(scenario)}
             files = [pb.FeatureFile(sha256=sha, left_out=not file.locations) for sha, file in self._by_hash.items()]
-            self.published = pb.OwnSuite(source=_source(), tags=self._tags(), names=self._names(), files=files)
+            self.published = pb.OwnSuite(source=self._source, tags=self._tags(), names=self._names(), files=files)
 
     def path_of(self, uri: str, text: str) -> str:
         """Returns the project's own name for a file, by which hooks find what lies beside it."""
@@ -72,7 +78,7 @@ class OwnSuite:
 
     def left_out(self, uri: str, text: str) -> dict[int, str]:
         """Returns, by line, why behave would not run those of a file's scenarios that the coordinator lets through."""
-        if self.published is None:
+        if self.published is None and not self._filters_places:
             return {}
         feature = reading.parse(text, uri)
         file = self._own_file(uri, text, feature)
@@ -81,13 +87,14 @@ class OwnSuite:
         same_text = _hash(file.text) == _hash(text)
         unnamed = {s.line if same_text else s.name for s in file.scenarios() if s.should_skip}
         # What the manifest leaves out comes here only if somebody has asked for it.
-        asked_for_file = same_text and not self._by_hash[_hash(text)].locations
-        published_tags = cucumber_tag_expressions.parse(self.published.tags)
+        listed = self._by_hash.get(_hash(text))
+        asked_for_file = listed and not listed.locations
+        published_tags = self.published.tags if self.published else ""
         reasons = {}
         for scenario in feature.walk_scenarios():
             name = _plain_name(scenario)
-            asked_for_name = same_text and not self._selects_name(name) and name not in self._chosen_names
-            asked_for_tags = not published_tags.evaluate([f"@{tag}" for tag in written_tags(scenario)])
+            asked_for_name = listed and not self._selects_name(name) and name not in self._chosen_names
+            asked_for_tags = _needs_asking(published_tags, written_tags(scenario), is_listed=bool(listed))
             place = scenario.line if same_text else scenario.name
             if place in unnamed or (not file.locations and not asked_for_file):
                 reasons[scenario.line] = "its place"
@@ -95,7 +102,7 @@ class OwnSuite:
                 reasons[scenario.line] = "its name"
             elif not self._expression.check(scenario.effective_tags) and not asked_for_tags:
                 reasons[scenario.line] = "its tags"
-        return {line: f"{self.published.source} leaves it out, by {reason}" for line, reason in reasons.items()}
+        return {line: f"{self._source} leaves it out, by {reason}" for line, reason in reasons.items()}
 
     def refusal(self, scenario_tags: Iterable[str]) -> str | None:
         """Finds a tag that only a wildcard leaves out, and that the manifest could not list."""
@@ -119,11 +126,26 @@ class OwnSuite:
         return any(self._expression.check({*outline.effective_tags, *examples.tags}) for examples in outline.examples)
 
     def _own_file(self, uri: str, text: str, feature: Any) -> _File | None:
-        """A file that has been edited since the host started is known by its path and its feature's name."""
+        """A text that came after the start is looked for on disk, or known by its file's and feature's name."""
         same = [file for file in self._files if file.text == _plain(text)]
+        if not same:
+            same = [file for file in self._read_again(Path(uri).name) if file.text == _plain(text)]
         if not same and feature:
             same = [f for f in self._files if f.path.name == Path(uri).name and _is_named(f.feature, feature.name)]
         return max(same, key=lambda file: (_shared_end(file.path, Path(uri)), bool(file.locations)), default=None)
+
+    def _read_again(self, name: str) -> Iterator[_File]:
+        """Yields the project's files of this name as they are now."""
+        named = {file.path: file.locations for file in self._files if file.path.name == name}
+        for folder in [self._folder, *self._folders] if self._folder and name else []:
+            for path in folder.rglob(glob.escape(name)):
+                named.setdefault(path, self._locations_of(path))
+        return _read(named)
+
+    def _locations_of(self, new: Path) -> list[Any]:
+        folders = (folder for folder in self._folders if new.is_relative_to(folder))
+        names = (os.path.join(self._folders[folder], new.relative_to(folder)) for folder in folders)
+        return [FileLocation(name) for name in names if not self._excludes(name)]
 
     def _selects_name(self, name: str) -> bool:
         return self._name is None or bool(self._name.search(name))
@@ -166,12 +188,27 @@ def written_tags(scenario: Any) -> set[str]:
     return {*outline.inherited_tags, *outline.tags, *examples.tags}
 
 
+def _needs_asking(expression: str, written: set[str], *, is_listed: bool) -> bool:
+    """Says that the coordinator sends a scenario with these tags only if --tags asks for it."""
+    matches, has = cucumber_tag_expressions.parse(expression).evaluate, {f"@{tag}" for tag in written}
+    if is_listed:
+        return not matches(has)
+    # In a file that the manifest does not list, it minds the tags that a scenario has, and not those that it lacks.
+    if matches(has) or any(matches(has | {tag}) for tag in re.findall(r"@[^\s()]+", expression)):
+        return False
+    return matches(set()) or any(matches(has - {tag}) for tag in has)
+
+
 def _read_files(config: Any, folder: Path, paths: Sequence[str]) -> Iterator[_File]:
     named: dict[Path, list[Any]] = {path: [] for path in sorted(folder.rglob("*.feature"))}
     for location in collect_feature_locations(paths, strict=False):
         locations = named.setdefault(Path(os.path.abspath(location.filename)), [])
         if not config.exclude(location):
             locations.append(location)
+    return _read(named)
+
+
+def _read(named: dict[Path, list[Any]]) -> Iterator[_File]:
     for path, locations in named.items():
         # The coordinator reads the file itself, and reports what is wrong with it.
         with contextlib.suppress(OSError, UnicodeError):

@@ -9,6 +9,7 @@ from typing import Any
 import parse
 from behave.cucumber_expression import StepMatcher4CucumberExpressions
 from behave.matchers import ParseMatcher, RegexMatcher
+from behave.parser import Parser
 
 from stepmesh._behave.regex import InexactError, Node, Writer, group_number, refers_back, tree, walk
 from stepmesh._behave.witness import witnesses
@@ -19,6 +20,7 @@ KEYWORDS = {"given": pb.KEYWORD_TYPE_GIVEN, "when": pb.KEYWORD_TYPE_WHEN, "then"
 _MAX_BYTES = 4096
 _BUILT_IN = {"", "int", "byte", "short", "long", "biginteger", "float", "double", "bigdecimal", "word", "string"}
 _RESERVED = re.compile(r"[{}()\\/]")
+_END = re.compile(r"(?<!\\)(?:\$|\\Z)(?=\Z|\|)")
 
 # The team's parameter types: the regular expression for each name.
 Types = dict[str, str]
@@ -30,6 +32,10 @@ class Definition:
     def __init__(self, matcher: Any) -> None:
         self.matcher = matcher
         self.regex = _regex_of(matcher)
+        self._written_nodes = tree(self.regex)
+        self._allows_colon = bool(Parser.STRIP_STEPS_WITH_TRAILING_COLON)
+        if self._allows_colon:
+            self.regex = re.compile(_END.sub(r":?\g<0>", self.regex.pattern), self.regex.flags)
         self._nodes = tree(self.regex)
         names = {number: name for name, number in self.regex.groupindex.items() if name.isascii()}
         self.meaning = Writer(self.regex.flags, {} if refers_back(self._nodes) else names).anchored(self._nodes)
@@ -66,6 +72,7 @@ class Definition:
             source = f"^(?!{'|'.join(taken)}){self.meaning[1:]}"
         _check_length(source)
         if not earlier and (expression := self._expression(types)) is not None:
+            expression += "(:)" if self._allows_colon else ""
             kind, source = pb.PATTERN_KIND_CUCUMBER_EXPRESSION, _check_length(expression)
         return pb.Pattern(kind=kind, source=source)
 
@@ -80,7 +87,8 @@ class Definition:
     def _own_expression(self, types: Types) -> str | None:
         parameters = self.matcher.cucumber_expression.parameter_types
         groups = [node for node in walk(self._nodes, into_groups=False) if group_number(node)]
-        if refers_back(self._nodes):
+        # The colon would belong to only the last of the alternatives in "a/b(:)".
+        if refers_back(self._nodes) or (self._allows_colon and "/" in self.matcher.pattern.rpartition(" ")[2]):
             return None
         own = {p.name: self._inside(g) for p, g in zip(parameters, groups, strict=True) if p.name not in _BUILT_IN}
         if any(types.get(name, regex) != regex or _RESERVED.search(name) for name, regex in own.items()):
@@ -90,7 +98,7 @@ class Definition:
 
     def _parse_expression(self, types: Types) -> str | None:
         """Makes a parameter type of each field, such as {count:d}, so that the pattern reads as it was written."""
-        nodes = self._nodes[1:-1]
+        nodes = self._written_nodes[1:-1]
         fields = [field[1:-1] for field in parse.PARSE_RE.findall(self.matcher.pattern) if field not in ("{{", "}}")]
         others = [node for node in nodes if node[0].name != "LITERAL"]
         if refers_back(nodes) or len(others) != len(fields) or not all(map(group_number, others)):

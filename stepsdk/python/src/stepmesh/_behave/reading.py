@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from behave import model
-from behave.parser import ParserError, parse_feature
+from behave.parser import Parser, ParserError, parse_feature
 
 from stepmesh._behave.patterns import KEYWORDS
 from stepmesh.step.v1 import service_pb2 as pb
@@ -49,6 +49,8 @@ def take_as_sent(step: Any, sent: pb.Step) -> None:
         step.text = model.Text(sent.doc_string.content, sent.doc_string.media_type or "text/plain")
     if rows := [list(row.cells) for row in sent.table.rows]:
         step.table = model.Table(rows[0], rows=rows[1:])
+    if Parser.STRIP_STEPS_WITH_TRAILING_COLON and (rows or step.text is not None):
+        step.name = step.name.removesuffix(":")
 
 
 class OwnStep:

@@ -113,10 +113,18 @@ class Run:
 
     def hold(self) -> RunHold | None:
         with self._lock:
-            held = bool(self._failures) or any(shared.feature.has_clean_up() for shared in self._unfinished)
+            held = self._holds_features() or self._suite.ends_with_run()
             if held != bool(self._hold and self._hold.held):
                 self._hold = RunHold(held=held, version=next(_versions))
             return self._hold
+
+    def _holds_features(self) -> bool:
+        return bool(self._failures) or any(shared.feature.has_clean_up() for shared in self._unfinished)
+
+    def is_awaited(self) -> bool:
+        """Says that a draining process waits for its end. It does not for after_all, which it runs when it stops."""
+        with self._lock:
+            return self.is_held() and self._holds_features()
 
     def is_held(self) -> bool:
         """Says what the coordinator was last told."""

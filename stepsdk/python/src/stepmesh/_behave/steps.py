@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from behave.parser import Parser
+
 from stepmesh._behave import demands, reading
 from stepmesh._behave.patterns import Definition
 from stepmesh._behave.runner import Runner
@@ -52,6 +54,11 @@ class Steps:
         if fault := self.fault():
             raise reading.MisreadError(fault)
         step = self._own(sent, matcher) if sent.line in self._written else self._placeholder(sent, matcher)
+        if Parser.STRIP_STEPS_WITH_TRAILING_COLON and sent.text.endswith(":") and not matcher.match(step.name):
+            raise reading.MisreadError(
+                f"behave reads the step as {step.name!r}, which is not {matcher.pattern!r}. "
+                "It strips a colon only before a table or a doc string"
+            )
         self._runner.chosen[id(step)] = matcher
         return step
 

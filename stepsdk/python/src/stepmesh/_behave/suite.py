@@ -16,7 +16,8 @@ from stepmesh._host.variables import Variables
 
 
 class Suite:
-    def __init__(self, project: Project, threads: Threads) -> None:
+    def __init__(self, project: Project, threads: Threads, *, one_run: bool) -> None:
+        self.one_run = one_run
         self._project, self._threads = project, threads
         self.config, self.own_suite = project.config, project.own_suite
         self._lock = threading.Lock()
@@ -32,7 +33,25 @@ class Suite:
                 self._threads.on_main(lambda: failures.extend(self._variables.run_for(execution, set_up)))
         return failures
 
+    def ends_with_run(self) -> bool:
+        """Says that it has something to clean up when the run ends."""
+        runner = self._runner
+        if runner is None or not self.one_run:
+            return False
+        return "after_all" in runner.hooks or bool(runner.context._root["@cleanups"])
+
+    def end_for(self, execution: Execution) -> list[Failure]:
+        """Runs after_all, on the main thread. A later scenario would begin the suite again."""
+        failures: list[Failure] = []
+        with self._lock:
+            runner, self._runner = self._runner, None
+            if runner:
+                tear_down = partial(_tear_down, runner)
+                self._threads.on_main(lambda: failures.extend(self._variables.run_for(execution, tear_down)))
+        return failures
+
     def end(self) -> list[Failure]:
+        """Is for the main thread, when the process stops."""
         runner, self._runner = self._runner, None
         return self._variables.run(partial(_tear_down, runner)) if runner else []
 

@@ -10,7 +10,6 @@ from stepmesh._behave.project import FRAMEWORK, Project
 from stepmesh._behave.runs import Runs, thread_key
 from stepmesh._behave.suite import Suite
 from stepmesh._behave.visit import NO_STATE, Visit
-from stepmesh._host import output
 from stepmesh._host.execution import Execution
 from stepmesh._host.executor import Executor, Verdict
 from stepmesh._host.failures import Failure
@@ -28,11 +27,13 @@ _EVICTED = (
 
 
 class BehaveTeam:
-    def __init__(self, project: Project, published: Published, threads: Threads, shared: Sequence[str]) -> None:
+    def __init__(
+        self, project: Project, published: Published, threads: Threads, shared: Sequence[str], *, one_run: bool = False
+    ) -> None:
         self.manifest = published.manifest
         self._project, self._definitions = project, published.definitions
         self._threads, self._shared = threads, shared
-        self._suite = Suite(project, threads)
+        self._suite = Suite(project, threads, one_run=one_run)
         self._runs = Runs(self._suite, threads)
         self._executor = Executor(threads, FRAMEWORK)
         self._lock = threading.Lock()
@@ -44,7 +45,7 @@ class BehaveTeam:
         return request.definition_id == END_RUN or request.scenario.id in self._open
 
     def is_open(self) -> bool:
-        return bool(self._open) or any(run.is_held() for run in self._runs.all())
+        return bool(self._open) or any(run.is_awaited() for run in self._runs.all())
 
     def execute(self, request: ExecuteRequest, progress: Progress) -> Result:
         result = self._execute(request, progress)
@@ -60,7 +61,7 @@ class BehaveTeam:
             self._keep(described.id, thread_key(described.run_id, described.uri))
             return run("behave's before-hooks", partial(self._begin, request, self._runs.text_of(described.feature)))
         if request.definition_id == END_RUN:
-            return run("behave's after_feature", partial(self._end_run, described.run_id))
+            return run("behave's after_feature and after_all", partial(self._end_run, described.run_id))
         if request.definition_id != END:
             return run(self._definitions[request.definition_id].matcher.pattern, partial(self._step, request))
         try:
@@ -69,11 +70,10 @@ class BehaveTeam:
             with self._lock:
                 self._drop(described.id)
 
-    def close(self) -> None:
+    def close(self) -> list[Failure]:
         """Runs the after-hooks that are left. The main thread calls it once the team is no longer served."""
         failures = [failure for run in self._runs.all() for failure in run.end(None)]
-        for failure in [*failures, *self._suite.end()]:
-            output.say("\n  ".join([f"warning: {failure.message}", *failure.stack]))
+        return failures + self._suite.end()
 
     def _keep(self, scenario_id: str, feature_thread: str) -> None:
         with self._lock:
@@ -91,6 +91,9 @@ class BehaveTeam:
         described = request.scenario
         if described.feature.text_hash and text is None:
             return Verdict(OUTCOME_STATE_LOST, "this process has dropped the feature's text at its limit")
+        if self._suite.one_run:
+            # The run must hear of after_all, also if its scenario gets no further than before_all.
+            self._runs.get_or_add(described.run_id)
         if failures := self._suite.begin(execution):
             return Verdict(failures=failures)
         if self._project.is_django and (failures := self._end_others(execution)):
@@ -134,4 +137,8 @@ class BehaveTeam:
 
     def _end_run(self, run_id: str, execution: Execution) -> Verdict:
         run = self._runs.remove(run_id)
-        return Verdict(failures=run.end(execution) if run else [])
+        failures = run.end(execution) if run else []
+        # A copy that was kept after its run may be used by others.
+        if self._suite.ends_with_run() and not self._runs.all():
+            failures += self._suite.end_for(execution)
+        return Verdict(failures=failures)

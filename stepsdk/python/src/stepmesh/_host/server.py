@@ -71,7 +71,7 @@ class Server:
         try:
             output.say("warning: the team's clean-up did not end within STEPMESH_DRAIN")
         finally:
-            os._exit(0)
+            os._exit(1)
 
     def _listen(self) -> int:
         address = f"{self._settings.host or '[::]'}:{self._settings.port}"

@@ -39,6 +39,8 @@ class Settings:
     environment: str
     drain: float
     linger: float
+    # The process ends with the one run that it serves.
+    one_run: bool
     # The files of the certificate, its key, and the callers' authority; or none.
     tls: tuple[str, ...]
 
@@ -61,6 +63,7 @@ class Settings:
             environment=environment,
             drain=_duration(env, "STEPMESH_DRAIN", "30s"),
             linger=_duration(env, "STEPMESH_LINGER", "15s"),
+            one_run=env.get("STEPMESH_ONE_RUN") == "1",
             tls=tls,
         )
 

@@ -40,6 +40,9 @@ public final class Runners {
   @CucumberOptions(glue = "shop.narrow", features = "src/test/features/basket.feature")
   public static class Narrow {}
 
+  @CucumberOptions(glue = "example.leaking", features = "src/test/resources/safe")
+  public static class Safe {}
+
   @CucumberOptions(glue = "shop.elsewhere", features = "nowhere")
   public static class Elsewhere {}
 

@@ -19,7 +19,9 @@ import java.util.Objects;
 public final class Main {
   private Main() {}
 
-  /** Exits with 0 once it has drained, 1 if the team cannot be served, and 2 for wrong usage. */
+  /**
+   * Exits with 0 once it has drained, 1 if serving or the clean-up fails, and 2 for wrong usage.
+   */
   public static void main(String[] args) {
     System.exit(run(args));
   }
@@ -65,7 +67,9 @@ public final class Main {
       // What the glue prints while it loads must not end up in the manifest.
       System.setOut(System.err);
     }
-    Team team = new CucumberTeam(options, warning -> System.err.println("warning: " + warning));
+    boolean oneRun = "1".equals(System.getenv("STEPMESH_ONE_RUN"));
+    Team team =
+        new CucumberTeam(options, oneRun, warning -> System.err.println("warning: " + warning));
     if (options.printManifest()) {
       out.writeBytes((JsonFormat.printer().print(team.manifest()) + "\n").getBytes(UTF_8));
       out.flush();

@@ -87,7 +87,7 @@ class OverrunTest {
     try (Child host = host("100ms")) {
       abandon(host);
       host.terminate();
-      assertThat(host.expectExit(0)).contains("did not end within STEPMESH_DRAIN");
+      assertThat(host.expectExit(1)).contains("did not end within STEPMESH_DRAIN");
     }
   }
 }

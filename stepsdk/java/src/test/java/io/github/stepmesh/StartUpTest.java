@@ -23,7 +23,7 @@ class StartUpTest {
 
   private Manifest load(String... args) {
     return new CucumberTeam(
-            TeamOptions.parse(Factory.PICO.with(args).toArray(String[]::new)), warnings::add)
+            TeamOptions.parse(Factory.PICO.with(args).toArray(String[]::new)), false, warnings::add)
         .manifest();
   }
 

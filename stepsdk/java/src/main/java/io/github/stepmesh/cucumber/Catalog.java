@@ -44,6 +44,7 @@ import stepmesh.step.v1.ManifestOuterClass.PatternKind;
 final class Catalog {
   static final String BEGIN = "cucumber-before";
   static final String END = "cucumber-after";
+  static final String END_RUN = "cucumber-after-all";
 
   private static final int MAX_PATTERN_BYTES = 4096;
   private static final List<String> DECIMALS = List.of("float", "double", "bigdecimal");
@@ -56,7 +57,11 @@ final class Catalog {
   private final Set<String> typesLeftOut = new HashSet<>();
   private final Types types;
 
-  Catalog(Definitions definitions, TeamOptions options, Consumer<String> warnings) {
+  Catalog(
+      Definitions definitions,
+      OwnSuites ownSuites,
+      TeamOptions options,
+      Consumer<String> warnings) {
     this.options = options;
     this.warnings = warnings;
     check(definitions);
@@ -69,10 +74,19 @@ final class Catalog {
         .setPlainNumbers(true)
         .setRunner("cucumber-jvm")
         .setKeepsState(true);
-    OwnSuites.read(options, Configuration.read()).ifPresent(manifest::setOwnSuite);
+    ownSuites.now().ifPresent(manifest::setOwnSuite);
     addHook(
         BEGIN, HookKind.HOOK_KIND_BEFORE_SCENARIO, "Cucumber's @Before hooks", definitions.before);
     addHook(END, HookKind.HOOK_KIND_AFTER_SCENARIO, "Cucumber's @After hooks", definitions.after);
+    manifest.getHooksBuilder(0).setReadsFeature(ownSuites.mayLeaveOut());
+    if (!definitions.afterAll.isEmpty()) {
+      addHook(
+          END_RUN,
+          HookKind.HOOK_KIND_AFTER_RUN,
+          "Cucumber's @AfterAll hooks",
+          definitions.afterAll);
+      manifest.getHooksBuilder(2).setPerInstance(true);
+    }
     inSourceOrder(definitions.parameterTypes).forEach(this::addType);
     inSourceOrder(definitions.steps).forEach(this::addStep);
     if (manifest().getSerializedSize() > StepsFiles.MAX_MANIFEST_BYTES) {
@@ -161,7 +175,7 @@ final class Catalog {
         + manifest.getPatternsCount();
   }
 
-  private void addHook(String id, HookKind kind, String name, List<HookDefinition> own) {
+  private void addHook(String id, HookKind kind, String name, List<? extends Located> own) {
     Hook.Builder hook = Hook.newBuilder().setId(id).setKind(kind).setName(name).setOrder(order());
     inSourceOrder(own).stream().findFirst().map(sources::locate).ifPresent(hook::setLocation);
     manifest.addHooks(hook);

@@ -4,10 +4,12 @@ import io.cucumber.core.options.CucumberPropertiesParser;
 import io.github.stepmesh.execution.Execution;
 import io.github.stepmesh.execution.Verdict;
 import io.github.stepmesh.host.Team;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import stepmesh.step.v1.ManifestOuterClass.Manifest;
 import stepmesh.step.v1.ResultOuterClass.Outcome;
@@ -31,22 +33,35 @@ public final class CucumberTeam implements Team {
   private final Locale locale;
   private final Consumer<String> warnings;
   private final Map<String, World> worlds = new LinkedHashMap<>();
+  private final ChangedFiles changedFiles;
+  private final boolean endsWithRun;
+
+  /** The runs that have been told to end the suite. Others may use a copy that was kept. */
+  private final Set<String> runs = new HashSet<>();
+
   private boolean hasEvicted;
 
-  /** Loads the glue. Faults that do not stop a service go to warnings. */
-  public CucumberTeam(TeamOptions options, Consumer<String> warnings) {
-    this(options, warnings, MAX_OPEN);
+  /**
+   * Loads the glue. Faults that do not stop a service go to warnings. A process that serves one run
+   * has its AfterAll hooks run as part of that run.
+   */
+  public CucumberTeam(TeamOptions options, boolean oneRun, Consumer<String> warnings) {
+    this(options, oneRun, warnings, MAX_OPEN);
   }
 
-  CucumberTeam(TeamOptions options, Consumer<String> warnings, int maxOpen) {
+  CucumberTeam(TeamOptions options, boolean oneRun, Consumer<String> warnings, int maxOpen) {
     this.warnings = warnings;
     this.maxOpen = maxOpen;
     locale = options.locale();
     suite = new Suite(new CucumberPropertiesParser().parse(options.cucumber()).build());
+    endsWithRun = oneRun && suite.hasAfterAll();
+    OwnSuites ownSuites = new OwnSuites(options, Configuration.read());
     Backends backends = suite.borrow();
-    catalog = backends.survey(definitions -> new Catalog(definitions, options, warnings));
+    catalog =
+        backends.survey(definitions -> new Catalog(definitions, ownSuites, options, warnings));
     suite.giveBack(backends);
     manifest = catalog.manifest();
+    changedFiles = new ChangedFiles(ownSuites, manifest.getOwnSuite());
   }
 
   @Override
@@ -71,7 +86,16 @@ public final class CucumberTeam implements Team {
     Service.Scenario scenario = execution.request().getScenario();
     String definition = execution.request().getDefinitionId();
     if (definition.equals(Catalog.BEGIN)) {
-      open(scenario).begin(execution);
+      if (endsWithRun) {
+        runs.add(scenario.getRunId());
+        execution.holdRun();
+      }
+      open(scenario).begin(execution, changedFiles.checkFor(scenario));
+    } else if (definition.equals(Catalog.END_RUN)) {
+      if (!runs.remove(scenario.getRunId()) || !runs.isEmpty()) {
+        return Optional.of(Verdict.PASSED);
+      }
+      new Thread(() -> execution.run(suite::endBetweenScenarios), "after-all").start();
     } else if (!holds(scenario.getId())) {
       return Optional.of(definition.equals(Catalog.END) ? endWithoutWorld(scenario) : World.LOST);
     } else if (definition.equals(Catalog.END)) {

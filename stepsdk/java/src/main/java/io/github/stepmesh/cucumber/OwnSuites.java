@@ -20,16 +20,30 @@ import stepmesh.step.v1.ManifestOuterClass.OwnSuite;
 final class OwnSuites {
   private final Configuration configuration;
   private final List<String> glue;
+  private final List<Runner> runners;
+  private final Selection selection;
 
-  private OwnSuites(Configuration configuration, List<String> glue) {
+  OwnSuites(TeamOptions options, Configuration configuration) {
     this.configuration = configuration;
-    this.glue = glue;
+    glue = packages(new Layer("", options.cucumber()).list(Configuration.GLUE));
+    List<String> named = options.runners();
+    runners = named.isEmpty() ? find() : named.stream().map(this::load).toList();
+    selection =
+        runners.stream()
+            .map(Runner::selection)
+            .reduce(Selection::or)
+            .orElseGet(this::withoutRunner);
   }
 
-  /** Returns nothing if the runner leaves nothing out. */
-  static Optional<OwnSuite> read(TeamOptions options, Configuration configuration) {
-    List<String> glue = packages(new Layer("", options.cucumber()).list(Configuration.GLUE));
-    return new OwnSuites(configuration, glue).read(options.runners());
+  /**
+   * Says whether the runner could leave out anything, be it of a file that is yet to be written.
+   */
+  boolean mayLeaveOut() {
+    return !selection.isAll() || hasPaths();
+  }
+
+  private boolean hasPaths() {
+    return !runners.isEmpty() && runners.stream().noneMatch(runner -> runner.features().isEmpty());
   }
 
   private static List<String> packages(List<String> glue) {
@@ -39,13 +53,8 @@ final class OwnSuites {
         .toList();
   }
 
-  private Optional<OwnSuite> read(List<String> named) {
-    List<Runner> runners = named.isEmpty() ? find() : named.stream().map(this::load).toList();
-    Selection selection =
-        runners.stream()
-            .map(Runner::selection)
-            .reduce(Selection::or)
-            .orElseGet(this::withoutRunner);
+  /** Reads the feature files. Returns nothing if the runner leaves nothing out. */
+  Optional<OwnSuite> now() {
     List<String> files = TeamFiles.featureHashes(featurePaths(runners));
     Set<String> leftOut = outsidePaths(runners, files);
     if (selection.isAll() && leftOut.isEmpty()) {
@@ -131,7 +140,7 @@ final class OwnSuites {
    * folder, might stand for any of them.
    */
   private Set<String> outsidePaths(List<Runner> runners, List<String> files) {
-    if (runners.isEmpty() || runners.stream().anyMatch(runner -> runner.features().isEmpty())) {
+    if (!hasPaths()) {
       return Set.of();
     }
     Set<String> outside = new HashSet<>(files);

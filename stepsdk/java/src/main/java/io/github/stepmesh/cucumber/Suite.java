@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -25,14 +26,15 @@ final class Suite {
   private final BlockingQueue<Backends> idle = new ArrayBlockingQueue<>(MAX_IDLE);
 
   private final ReentrantLock beginning = new ReentrantLock();
-  private final Queue<StaticHookDefinition> beforeAll;
+  private final List<StaticHookDefinition> beforeAll;
+  private final Queue<StaticHookDefinition> notPassed = new ArrayDeque<>();
   private final List<StaticHookDefinition> afterAll;
-  private volatile boolean begun;
+  private final AtomicBoolean begun = new AtomicBoolean();
 
   Suite(RuntimeOptions options) {
     this.options = options;
     Backends first = new Backends(options);
-    beforeAll = new ArrayDeque<>(ascending(first.definitions.beforeAll));
+    beforeAll = ascending(first.definitions.beforeAll);
     afterAll = Lists.reverse(ascending(first.definitions.afterAll));
     idle.add(first);
   }
@@ -57,11 +59,14 @@ final class Suite {
       return Verdict.NOT_STARTED;
     }
     try {
-      begun = true;
+      if (!begun.getAndSet(true)) {
+        notPassed.clear();
+        notPassed.addAll(beforeAll);
+      }
       return Verdicts.of(
           () -> {
-            for (; !beforeAll.isEmpty(); beforeAll.remove()) {
-              beforeAll.element().execute();
+            for (; !notPassed.isEmpty(); notPassed.remove()) {
+              notPassed.element().execute();
             }
           });
     } finally {
@@ -69,10 +74,26 @@ final class Suite {
     }
   }
 
-  /** Runs the AfterAll hooks, if any scenario has begun. */
+  boolean hasAfterAll() {
+    return !afterAll.isEmpty();
+  }
+
+  /** Ends the suite while it is still served. A scenario waits for that, and begins it again. */
+  Verdict endBetweenScenarios() {
+    beginning.lock();
+    try {
+      return end();
+    } finally {
+      beginning.unlock();
+    }
+  }
+
+  /** Runs the AfterAll hooks, if any scenario has begun since they last ran. */
   Verdict end() {
+    if (!begun.getAndSet(false)) {
+      return Verdict.PASSED;
+    }
     return afterAll.stream()
-        .filter(hook -> begun)
         .map(hook -> Verdicts.of(hook::execute))
         .reduce(Verdict.PASSED, Verdict::and);
   }

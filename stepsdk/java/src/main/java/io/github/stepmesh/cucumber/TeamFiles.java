@@ -100,11 +100,15 @@ final class TeamFiles {
     return scanner.scanForResourcesUri(uri).stream();
   }
 
+  /** Returns what the manifest knows a feature's text by. */
+  static String hashOf(String text) {
+    String plain = text.replaceFirst("^\uFEFF", "").replace("\r", "");
+    return Hashing.sha256().hashString(plain, UTF_8).toString();
+  }
+
   private static Optional<String> hash(Resource file) {
     try (InputStream in = file.getInputStream()) {
-      String text =
-          new String(in.readAllBytes(), UTF_8).replaceFirst("^\uFEFF", "").replace("\r", "");
-      return Optional.of(Hashing.sha256().hashString(text, UTF_8).toString());
+      return Optional.of(hashOf(new String(in.readAllBytes(), UTF_8)));
     } catch (IOException e) {
       throw new UncheckedIOException("reading " + file.getUri(), e);
     }

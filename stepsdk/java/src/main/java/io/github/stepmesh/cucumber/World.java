@@ -47,11 +47,15 @@ final class World {
         Executors.newSingleThreadExecutor(task -> new Thread(task, "scenario-" + scenario.getId()));
   }
 
-  /** Makes the scenario's objects, and runs its Before hooks. */
-  void begin(Execution execution) {
+  /** Makes the scenario's objects, and runs its Before hooks, if the check passes. */
+  void begin(Execution execution, Supplier<Verdict> check) {
     submit(
         execution,
         () -> {
+          Verdict selected = check.get();
+          if (!selected.passed()) {
+            return selected;
+          }
           Verdict ready = execution.shouldStop() ? Verdict.NOT_STARTED : suite.begin();
           if (ready.passed()) {
             ready = Verdicts.of(this::build);

@@ -42,6 +42,7 @@ public final class Execution {
   private boolean cancelled;
   private boolean timedOut;
   private boolean ended;
+  private boolean holdsRun;
 
   /** Starts the clock of an execution, whose span gets this name. */
   public Execution(ExecuteRequest request, String name) {
@@ -110,6 +111,11 @@ public final class Execution {
     Thread.interrupted();
     returned.complete(null);
     end(verdict, false, endedAt);
+  }
+
+  /** Has the result ask for the per-instance hooks at the end of the run. */
+  public synchronized void holdRun() {
+    holdsRun = true;
   }
 
   /** Asks the handler to stop. */
@@ -181,6 +187,9 @@ public final class Execution {
             .setMessage(verdict.message())
             .setErrorType(verdict.errorType())
             .setStack(verdict.stack());
+    if (holdsRun) {
+      made.getRunHoldBuilder().setHeld(true).setVersion(1);
+    }
     if (timedOut || abandoned) {
       made.setOutcome(Outcome.OUTCOME_TIMED_OUT)
           .setMessage(timeoutMessage(verdict.message(), abandoned));

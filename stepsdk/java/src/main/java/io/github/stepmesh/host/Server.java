@@ -70,7 +70,7 @@ public final class Server {
             () -> {
               Uninterruptibles.sleepUninterruptibly(patience);
               System.err.println("warning: the team's clean-up did not end within STEPMESH_DRAIN");
-              Runtime.getRuntime().halt(0);
+              Runtime.getRuntime().halt(1);
             },
             "clean-up-deadline");
     deadline.setDaemon(true);

@@ -15,7 +15,8 @@ class CucumberTeamTest {
     "--object-factory", "io.cucumber.picocontainer.PicoFactory"
   };
 
-  private final CucumberTeam team = new CucumberTeam(TeamOptions.parse(ARGUMENTS), unused -> {}, 1);
+  private final CucumberTeam team =
+      new CucumberTeam(TeamOptions.parse(ARGUMENTS), false, unused -> {}, 1);
 
   private Outcome run(String hook, String scenario, boolean failed) {
     ExecuteRequest request =

@@ -35,7 +35,7 @@ class OwnSuitesTest {
             new Layer("system", system));
     String whole =
         "--team a --glue " + args.replace("--runner ", "--runner example.runners.Runners$");
-    return OwnSuites.read(TeamOptions.parse(whole.split(" ")), configuration).orElse(null);
+    return new OwnSuites(TeamOptions.parse(whole.split(" ")), configuration).now().orElse(null);
   }
 
   @ParameterizedTest
