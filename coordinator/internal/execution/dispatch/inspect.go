@@ -13,8 +13,9 @@ import (
 // inspectFor bounds the questions about one execution.
 const inspectFor = 2 * time.Second
 
-// askQueuedEvery is the pause before each question whether a hook waits for its turn.
-const askQueuedEvery = 500 * time.Millisecond
+// askQueuedEvery is the pause before each question whether a hook waits for its turn. It is no round number,
+// so that no question falls on the instant of the call's own deadline, where the simulation could not order the two.
+const askQueuedEvery = 503 * time.Millisecond
 
 // watchQueue calls Queued once, if the instance says so before stop is called. Only a hook that opens a scenario can be queued.
 func (s *settlement) watchQueue(ctx context.Context) (stop func()) {
