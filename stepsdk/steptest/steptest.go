@@ -35,6 +35,7 @@ type Scenario struct {
 	parameters map[string]*stepv1.Parameter
 	session    map[string]*stepv1.Value
 	failed     bool
+	today      string
 	// masker stands in for the coordinator's. The hooks of the run share it.
 	masker *mask.Masker
 }
@@ -65,6 +66,7 @@ func New(t testing.TB, team *stepsdk.Team, options ...Option) *Scenario {
 	for _, option := range options {
 		option(s)
 	}
+	s.today = time.Now().Format(time.DateOnly)
 	s.masker = &mask.Masker{}
 	s.masker.AddParameters(s.parameters)
 	t.Cleanup(s.cleanUp)
@@ -168,7 +170,7 @@ func (s *Scenario) execute(id string, timeout *durationpb.Duration, step *stepv1
 func (s *Scenario) request() *stepv1.ExecuteRequest {
 	return &stepv1.ExecuteRequest{
 		Execution: &stepv1.Execution{Id: rand.Text()}, Environment: registry.DefaultEnvironment,
-		Scenario: &stepv1.Scenario{Id: s.id, Name: s.t.Name(), Tags: s.tags, Failed: s.failed},
+		Scenario: &stepv1.Scenario{Id: s.id, Name: s.t.Name(), Tags: s.tags, Failed: s.failed, Seed: []byte(s.id), Today: s.today},
 		Session:  maps.Clone(s.session), Parameters: s.parameters,
 	}
 }

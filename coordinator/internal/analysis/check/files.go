@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	"github.com/stepmesh/stepmesh/registry"
 )
 

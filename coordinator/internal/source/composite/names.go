@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // placeholder finds a <name>, and the backslash in front of it. That makes plain text of one which is no parameter.

@@ -11,9 +11,9 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	"github.com/stepmesh/stepmesh/internal/shallow"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // maxBytes bounds the work of the YAML parser.

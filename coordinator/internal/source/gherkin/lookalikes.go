@@ -10,7 +10,7 @@ import (
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // lookalike is one way to read a line of description as a step whose keyword is off.

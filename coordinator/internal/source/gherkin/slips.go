@@ -11,7 +11,7 @@ import (
 	cucumber "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // Cucumber takes any line that it does not know for description, as long as no step

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/solve"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // line is one that holds something, without its indentation.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // sought is what a sentence was asked for at a word: a keyword, a choice of a column, or with column -1 a category.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/solve"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // unfilled stands in a cell whose result nobody has given.

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/fresh"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -53,7 +54,7 @@ func guess(name string) (Reference, bool) {
 	if r, ok := otherNames[punctuation.Replace(strings.ToLower(name))]; ok {
 		return r, true
 	}
-	if datePath.MatchString(name) {
+	if fresh.Check("date", name) == nil {
 		return Reference{"date", name}, true
 	}
 	typed, path, _ := strings.Cut(name, ".")

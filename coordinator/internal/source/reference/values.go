@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/spelling"
+	"github.com/stepmesh/stepmesh/internal/fresh"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -58,9 +59,9 @@ func (v *Values) LookUp(r Reference) (string, error) {
 	case "":
 		return r.String(), nil
 	case "new":
-		return newValue(v.Seeded.GetSeed(), r.Path)
+		return fresh.New(v.Seeded.GetSeed(), r.Path)
 	case "date":
-		return date(v.Seeded.GetToday(), r.Path)
+		return fresh.Date(v.Seeded.GetToday(), r.Path)
 	case "param":
 		if p, ok := v.Parameters[r.Path]; ok {
 			return p.GetValue(), nil

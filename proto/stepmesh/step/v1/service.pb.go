@@ -1141,7 +1141,11 @@ type Scenario struct {
 	// Absent outside a rule.
 	Rule *Rule `protobuf:"bytes,12,opt,name=rule,proto3" json:"rule,omitempty"`
 	// The steps of team_steps.
-	WrittenSteps  []*WrittenStep `protobuf:"bytes,13,rep,name=written_steps,json=writtenSteps,proto3" json:"written_steps,omitempty"`
+	WrittenSteps []*WrittenStep `protobuf:"bytes,13,rep,name=written_steps,json=writtenSteps,proto3" json:"written_steps,omitempty"`
+	// What ${new.…} is made from, for a team that fills in such values itself.
+	Seed []byte `protobuf:"bytes,14,opt,name=seed,proto3" json:"seed,omitempty"`
+	// The value of ${date.today}. Empty if the run's time zone is not known.
+	Today         string `protobuf:"bytes,15,opt,name=today,proto3" json:"today,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1265,6 +1269,20 @@ func (x *Scenario) GetWrittenSteps() []*WrittenStep {
 		return x.WrittenSteps
 	}
 	return nil
+}
+
+func (x *Scenario) GetSeed() []byte {
+	if x != nil {
+		return x.Seed
+	}
+	return nil
+}
+
+func (x *Scenario) GetToday() string {
+	if x != nil {
+		return x.Today
+	}
+	return ""
 }
 
 // Feature is the file that a scenario comes from.
@@ -1626,7 +1644,7 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\tDocString\x12\x18\n" +
 	"\acontent\x18\x01 \x01(\tR\acontent\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\x92\x03\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\xbc\x03\n" +
 	"\bScenario\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1642,7 +1660,9 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	" \x01(\bR\bmayRetry\x123\n" +
 	"\afeature\x18\v \x01(\v2\x19.stepmesh.step.v1.FeatureR\afeature\x12*\n" +
 	"\x04rule\x18\f \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\x12B\n" +
-	"\rwritten_steps\x18\r \x03(\v2\x1d.stepmesh.step.v1.WrittenStepR\fwrittenSteps\"\xa6\x01\n" +
+	"\rwritten_steps\x18\r \x03(\v2\x1d.stepmesh.step.v1.WrittenStepR\fwrittenSteps\x12\x12\n" +
+	"\x04seed\x18\x0e \x01(\fR\x04seed\x12\x14\n" +
+	"\x05today\x18\x0f \x01(\tR\x05today\"\xa6\x01\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x1c\n" +
