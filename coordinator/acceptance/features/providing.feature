@@ -46,6 +46,33 @@ Feature: Only the services that a scenario needs, in as many copies as asked for
     When I run `stepmesh run --dry-run`
     Then the diagnostics have "A run would start: beta, cache"
 
+  Scenario: A service has several ports, and its env names them
+    Given the file stepmesh.yaml:
+      """
+      services:
+        alpha:
+          command: test "$SERVERS" = "$(cat mail.ports)" && echo "$PASSWORD" > told && exec probe
+          env: {PROBE_TEAM: alpha, SERVERS: "$STEPMESH_PORT_MAIL ${STEPMESH_PORT_MAIL_SMTP}", PASSWORD: pa$$w0rd$x}
+          needs: mail
+          ways:
+            alone: {needs: []}
+        mail:
+          steps: false
+          ports: [smtp]
+          command: test "$STEPMESH_PORT" -ne "$STEPMESH_PORT_MAIL_SMTP" && echo $STEPMESH_PORT $STEPMESH_PORT_MAIL_SMTP > mail.ports && exec sleep 1000
+          ready: test -s mail.ports
+      """
+    And the scenario:
+      """
+      Given alpha books one
+      """
+    When I run `stepmesh run`
+    Then the exit status is 0
+    And the file told has "pa$$w0rd$x"
+    When I run `stepmesh run --use alpha=alone`
+    Then the exit status is 2
+    And the diagnostics have "service alpha: SERVERS in its env uses STEPMESH_PORT_MAIL, which is not set"
+
   Scenario: A manifest that is out of date never makes a step undefined
     Given the file stepmesh.yaml:
       """

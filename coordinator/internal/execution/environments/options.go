@@ -135,13 +135,15 @@ func (o Options) services() []services.Spec {
 
 func (o Options) spec(name string, way config.Way) services.Spec {
 	spec := services.Spec{
-		Name: name, Command: string(way.Command), Dir: absolute(o.Path(way.Dir)), Env: map[string]string{}, Needs: way.Needs.Strings(),
+		Name: name, Command: string(way.Command), Dir: absolute(o.Path(way.Dir)), Needs: way.Needs.Strings(), Ports: way.Ports.Strings(),
 		Ready: string(way.Ready), Stop: string(way.Stop), Address: string(way.Address),
 		StartTimeout: time.Duration(cmp.Or(way.StartTimeout, defaultStartTimeout)), Linger: time.Duration(o.Linger),
 	}
+	env := map[string]string{}
 	for variable, value := range way.Env {
-		spec.Env[variable] = string(value)
+		env[variable] = string(value)
 	}
+	spec = spec.WithEnv(env)
 	spec.Key = "service:" + text.Hash(fmt.Sprintf("%q %q %q %q", name, spec.Command, spec.Dir, spec.Env))
 	if way.Manifest != "" {
 		spec.Manifest = absolute(o.Path(way.Manifest))

@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 
@@ -52,5 +53,6 @@ func (s Spec) variables() (map[string]string, error) {
 	all := map[string]string{}
 	maps.Copy(all, hidden)
 	maps.Copy(all, s.Env)
-	return all, err
+	expanded, expandErr := s.expandTemplates(all)
+	return expanded, cmp.Or(err, expandErr)
 }

@@ -29,9 +29,10 @@ func start(line string, spec Spec, log *log, env ...string) (*process, error) {
 	p := &process{command: shell(line), exited: make(chan struct{}), silent: make(chan struct{})}
 	// A service that a run starts is that run's own, and never joins Consul by inheritance.
 	p.command.Dir = spec.Dir
-	p.command.Env = slices.Concat(os.Environ(), []string{
-		"STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_REGISTER=", "STEPMESH_ADVERTISE=", "STEPMESH_KEY=", "STEPMESH_TOKEN=", "STEPMESH_DATABASE=", "STEPMESH_DRAIN=1s",
-	}, env)
+	p.command.Env = slices.Concat(os.Environ(), []string{"STEPMESH_LISTEN=127.0.0.1:0", "STEPMESH_DRAIN=1s"}, env)
+	for _, name := range withheld {
+		p.command.Env = append(p.command.Env, name+"=")
+	}
 	for name, value := range variables {
 		p.command.Env = append(p.command.Env, name+"="+value)
 	}

@@ -82,7 +82,7 @@ func isReady(ctx context.Context, dir string, spec Spec) bool {
 	switch {
 	case spec.Team && !listens(ctx, address(dir, spec)), spec.Name == Environment && !exists(dir, detachedFile):
 		return false
-	case strings.HasPrefix(spec.Ready, "http://"), strings.HasPrefix(spec.Ready, "https://"):
+	case spec.readyIsURL():
 		return answers(ctx, expand(spec.Ready, spec))
 	case spec.Ready != "":
 		return runToEnd(ctx, spec.Ready, spec, nil) == nil

@@ -129,32 +129,24 @@ func (s *Set) start(ctx context.Context, specs []Spec) error {
 // OneRun is the variable that tells a host to do at the end of a run what it would otherwise do when it stops.
 const OneRun = "STEPMESH_ONE_RUN"
 
-// add gives each service a port, and tells it those of the services that it needs.
+// add notes the services, unless one of them lacks a variable.
 func (s *Set) add(more []Spec) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ports := map[string]string{}
+	ports := map[string]map[string]string{}
 	for _, spec := range slices.Concat(s.specs, more) {
-		ports[spec.Name] = spec.Env["STEPMESH_PORT"]
-		if ports[spec.Name] == "" {
-			ports[spec.Name] = freePort()
-		}
+		ports[spec.Name] = spec.takePorts()
 	}
+	var complete []Spec
 	for _, spec := range more {
+		spec = s.withVariables(spec, ports)
+		if err := spec.checkVariables(); err != nil {
+			return err
+		}
+		complete = append(complete, spec)
+	}
+	for _, spec := range complete {
 		dir := s.of(spec.Name)
-		own := spec.Env
-		spec.Env = map[string]string{
-			"STEPMESH_COPY":         "stepmesh-" + filepath.Base(s.dir),
-			"STEPMESH_PORT":         ports[spec.Name],
-			"STEPMESH_STATE":        filepath.Join(dir, stateFolder),
-			"STEPMESH_OUTPUT":       filepath.Join(dir, outputFile),
-			"STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
-		}
-		spec.Needs = slices.DeleteFunc(slices.Clone(spec.Needs), func(need string) bool { return ports[need] == "" })
-		for _, need := range spec.Needs {
-			spec.Env[Variable("STEPMESH_PORT_", need)] = ports[need]
-		}
-		maps.Copy(spec.Env, own)
 		if err := os.MkdirAll(spec.Env["STEPMESH_STATE"], 0o700); err != nil {
 			return err
 		}
@@ -167,6 +159,26 @@ func (s *Set) add(more []Spec) error {
 		s.specs = append(s.specs, spec)
 	}
 	return nil
+}
+
+// withVariables tells a service its folders, its ports and those of the services that it needs.
+func (s *Set) withVariables(spec Spec, ports map[string]map[string]string) Spec {
+	dir := s.of(spec.Name)
+	env := map[string]string{
+		"STEPMESH_COPY":         "stepmesh-" + filepath.Base(s.dir),
+		"STEPMESH_STATE":        filepath.Join(dir, stateFolder),
+		"STEPMESH_OUTPUT":       filepath.Join(dir, outputFile),
+		"STEPMESH_ADDRESS_FILE": filepath.Join(dir, addressFile),
+	}
+	spec.Needs = slices.DeleteFunc(slices.Clone(spec.Needs), func(need string) bool { return ports[need] == nil })
+	for _, need := range spec.Needs {
+		maps.Copy(env, ports[need])
+		env[Variable(portVariable+"_", need)] = ports[need][portVariable]
+	}
+	maps.Copy(env, ports[spec.Name])
+	maps.Copy(env, spec.Env)
+	spec.Env = env
+	return spec
 }
 
 // Stop stops the services, each after those that need it, and lets go of the set. Their logs stay.

@@ -22,6 +22,10 @@ import (
 type Spec struct {
 	Name, Command, Dir string
 	Env                map[string]string
+	// Templates names those of Env whose values name other variables.
+	Templates []string `json:",omitempty"`
+	// Ports names the ports that it gets besides its first.
+	Ports []string `json:",omitempty"`
 	// SealedEnv holds further variables, encrypted.
 	SealedEnv []byte `json:",omitempty"`
 	// SealedSecrets holds the secret parameters, encrypted. SecretsLost says that there was no key to do that with.
@@ -51,6 +55,10 @@ type Spec struct {
 const Environment = "_environment"
 
 func (s Spec) detaches() bool { return s.Stop != "" || s.Name == Environment }
+
+func (s Spec) readyIsURL() bool {
+	return strings.HasPrefix(s.Ready, "http://") || strings.HasPrefix(s.Ready, "https://")
+}
 
 // The files in a set's folder, and in each service's folder inside it.
 const (

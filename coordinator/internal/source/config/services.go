@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,8 @@ type Way struct {
 	Command Text            `yaml:"command"`
 	Dir     Text            `yaml:"dir"`
 	Env     map[string]Text `yaml:"env"`
-	// Needs is nil if it is not given.
+	// Ports and Needs are nil if they are not given.
+	Ports        List     `yaml:"ports"`
 	Needs        List     `yaml:"needs"`
 	Ready        Text     `yaml:"ready"`
 	Stop         Text     `yaml:"stop"`
@@ -57,6 +59,9 @@ func (s Service) Using(name string) Way {
 	if way.Needs == nil {
 		way.Needs = own.Needs
 	}
+	if way.Ports == nil {
+		way.Ports = own.Ports
+	}
 	env := map[string]Text{}
 	maps.Copy(env, own.Env)
 	maps.Copy(env, way.Env)
@@ -86,6 +91,31 @@ func (s *Settings) CheckServices() error {
 		}
 		if err := s.checkNeeds([]string{name}, sound); err != nil {
 			return err
+		}
+	}
+	return s.checkPorts(names)
+}
+
+var portName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
+
+// checkPorts reports a further port whose variable would be that of another port.
+func (s *Settings) checkPorts(services []string) error {
+	separators := strings.NewReplacer("-", "_", ".", "_")
+	variable := func(name string) string { return "STEPMESH_PORT_" + strings.ToUpper(separators.Replace(name)) }
+	owners := map[string]string{}
+	for _, service := range services {
+		owners[variable(service)] = service
+	}
+	for _, service := range services {
+		for _, port := range s.Services[service].Using(string(s.Use[service])).Ports.Strings() {
+			if !portName.MatchString(port) {
+				return fmt.Errorf("service %s has the port %q; give it a name, such as smtp, and Stepmesh picks its number", service, port)
+			}
+			name := variable(service + "_" + port)
+			if owner, taken := owners[name]; taken {
+				return fmt.Errorf("the port %s of service %s would be %s, which is already a port of service %s; rename it", port, service, name, owner)
+			}
+			owners[name] = service
 		}
 	}
 	return nil
