@@ -128,7 +128,7 @@ func TestTheEditorInAnotherLanguage(t *testing.T) {
 	b.open(editorPage)
 	b.sees(".margin", "alpha is offline")
 	b.open("/gaps")
-	b.sees("main", "nobody has this shop:a.feature:15 owed by beta")
+	b.sees("main", "nobody has this shop:a.feature:15 Team beta can take the step with this Go code owed by beta")
 }
 
 func TestFilesAndFolders(t *testing.T) {
