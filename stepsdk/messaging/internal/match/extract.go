@@ -112,6 +112,9 @@ func (s *Source) setPattern(written any) error {
 	if err != nil {
 		return err
 	}
+	if pattern.String() == "" {
+		return errors.New("the regular expression is empty")
+	}
 	if pattern.NumSubexp() > 1 {
 		return errors.New("the regular expression has several groups; write (?:…) for those that are not the value")
 	}
@@ -119,8 +122,8 @@ func (s *Source) setPattern(written any) error {
 	return nil
 }
 
-// Extract returns the one value that the source finds, as a plain value. Nothing, null and several are errors.
-// No error shows a value, as it may be about to become a secret.
+// Extract returns the one value that the source finds, as a plain value. Nothing, null, an empty text and several are errors.
+// No error shows what was found, as it may be about to become a secret.
 func (s *Source) Extract(reply Reply) (any, error) {
 	if s.unknown {
 		return nil, errors.New("the path lacks the values of a run")
@@ -138,6 +141,9 @@ func (s *Source) Extract(reply Reply) (any, error) {
 	value = single(value)
 	if e, ok := value.(element); ok {
 		value = e.content()
+	}
+	if value == "" || value == Text("") {
+		return nil, fmt.Errorf("%s finds an empty text", s.name)
 	}
 	switch value := value.(type) {
 	case nil, Absent:

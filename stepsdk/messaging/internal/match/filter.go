@@ -49,7 +49,8 @@ type standIns map[decimal]float64
 func (s standIns) note(number string) string {
 	if d, ok := parseDecimal(number); ok {
 		rounded, _ := strconv.ParseFloat(number, 64)
-		s[d] = max(-1e300, min(rounded, 1e300))
+		// These bounds leave room to spread the numbers that are too small or too large for a float.
+		s[d] = float64(d.sign) * max(1e-300, min(math.Abs(rounded), 1e300))
 	}
 	return number
 }

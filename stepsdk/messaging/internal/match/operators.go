@@ -201,10 +201,9 @@ func (s scope) matches(operand any) (node, error) {
 func (s scope) ofLength(operand any) (node, error) {
 	s.length = true
 	n, err := s.value(operand)
-	xml := s.xml
 	return func(at place, actual any) verdict {
 		length, ok := lengthOf(actual)
-		if !ok || xml && is[element](actual) {
+		if !ok {
 			return at.conclude(undecided, "a list, a text or an object", actual)
 		}
 		*at.work += length / 16

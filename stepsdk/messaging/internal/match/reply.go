@@ -44,12 +44,12 @@ func (r Reply) SetBody(body []byte, contentType string) {
 	r["text"] = Text(text)
 	value, err := DecodeJSON(decoded)
 	if err != nil {
-		value = Unreadable(fmt.Sprintf("the body cannot be read as JSON: %v; it is %s", err, show(text)))
+		value = Unreadable(fmt.Sprintf("the body cannot be read as JSON: %v", err))
 	}
 	r["json"] = value
 	value, err = decodeXML(body, text, parameters["charset"])
 	if err != nil {
-		value = Unreadable(fmt.Sprintf("the body cannot be read as XML: %v; it is %s", err, show(text)))
+		value = Unreadable(fmt.Sprintf("the body cannot be read as XML: %v", err))
 	}
 	r["xml"] = value
 }
@@ -67,6 +67,9 @@ func DecodeJSON(data []byte) (any, error) {
 	d := jsonDecoder{Decoder: json.NewDecoder(bytes.NewReader(data))}
 	d.UseNumber()
 	value, err := d.value(0)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, errors.New("it is empty")
+	}
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("it ends too early")
 	}

@@ -143,7 +143,7 @@ func (p *xPath) find(from any) (value any) {
 // evaluate compiles the path anew, as a compiled one holds the state of its search.
 func (p *xPath) evaluate(e element) any {
 	from := e.node
-	if strings.HasPrefix(p.text, "/") && !strings.HasPrefix(p.text, "//") {
+	if strings.HasPrefix(p.text, "/") {
 		from = e.top
 	}
 	switch result := xpath.MustCompile(p.text).Evaluate(xmlquery.CreateXPathNavigator(from)).(type) {
