@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 )
 
 const (
-	maxBodyBytes = 16 << 20
+	maxBodyBytes = sender.MaxBodyBytes
 	// maxKeptBytes bounds the calls that no step has taken yet. Each counts as at least callOverhead.
 	maxKeptBytes = 256 << 20
 	callOverhead = 4 << 10

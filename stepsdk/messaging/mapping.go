@@ -43,6 +43,9 @@ type file struct {
 type channel struct {
 	WSDL         string                     `yaml:"wsdl"`
 	URL          text                       `yaml:"url"`
+	CA           text                       `yaml:"ca"`
+	Certificate  text                       `yaml:"certificate"`
+	Key          text                       `yaml:"key"`
 	Namespaces   map[string]string          `yaml:"namespaces"`
 	Headers      map[string]text            `yaml:"headers"`
 	Values       map[string]map[text]text   `yaml:"values"`

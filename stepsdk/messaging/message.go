@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 )
 
 const (
@@ -52,6 +53,7 @@ type message struct {
 	format            format
 	// method and target are for a request. The target of one that comes in is a path.
 	method, target string
+	sender         *sender.Sender
 	// request is what it answers, and answers what may answer it.
 	request *message
 	answers []*message

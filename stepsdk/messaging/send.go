@@ -1,21 +1,22 @@
 package messaging
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 )
 
 // request is a participant's call to the system. Its reply and error are set when done closes.
@@ -126,59 +127,68 @@ func (c *conversation) answer(m *message, values fields) error {
 	return open.respond(p)
 }
 
-func (m *message) newRequest(ctx context.Context, values fields) (*http.Request, error) {
+func (m *message) newRequest(values fields) (sender.Request, error) {
 	p, err := m.write(values)
 	if err != nil {
-		return nil, err
+		return sender.Request{}, err
 	}
 	// It was expanded once at start-up.
 	address, _ := m.URL.expanded()
 	target, err := fill(m.target, values, inURL)
 	if err != nil {
-		return nil, err
+		return sender.Request{}, err
 	}
 	if target != "" {
 		address = strings.TrimSuffix(address, "/") + target
 	}
-	r, err := http.NewRequestWithContext(ctx, m.method, address, bytes.NewReader(p.body))
-	if err != nil {
-		return nil, err
-	}
-	r.Header = p.header
-	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
-	// net/http sends a request a second time by itself only on a connection that was used before.
-	r.Close = true
-	return r, nil
+	parsed, err := url.Parse(address)
+	return sender.Request{Method: m.method, URL: parsed, Header: p.header, Body: p.body}, err
 }
 
 // send makes a request, which may outlast the step.
 func (c *conversation) send(m *message, values fields) error {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(c.t.Context()))
-	context.AfterFunc(c.ctx, cancel)
-	outgoing, err := m.newRequest(ctx, values)
+	outgoing, err := m.newRequest(values)
 	if err != nil {
 		return fmt.Errorf("%v: %w", m, err)
 	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(c.t.Context()))
+	context.AfterFunc(c.ctx, cancel)
 	r := &request{message: m, done: make(chan struct{})}
-	client := *c.t.HTTP()
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.requests = append(c.requests, r)
 	began := time.Now()
-	go r.do(&client, outgoing)
+	go r.do(ctx, c.t, outgoing)
 	return c.settle(r, began)
 }
 
-func (r *request) do(client *http.Client, outgoing *http.Request) {
+func (r *request) do(ctx context.Context, t *stepsdk.T, outgoing sender.Request) {
 	defer close(r.done)
-	response, err := client.Do(outgoing)
+	reply, err := r.sender.Send(ctx, t, outgoing)
+	r.reply = packet{status: reply.Status, header: reply.Header, body: reply.Body}
 	r.err = err
-	if err != nil {
-		return
+}
+
+// connect gives each message the sender of its channel.
+func (s *Service) connect() error {
+	for _, name := range sortedKeys(s.file.Channels) {
+		opened, err := s.file.Channels[name].open(filepath.Dir(s.file.path))
+		if err != nil {
+			return s.file.blame(err, "channels", name)
+		}
+		for _, m := range s.messages {
+			if m.channelName == name {
+				m.sender = opened
+			}
+		}
 	}
-	defer response.Body.Close()
-	r.reply = packet{status: response.StatusCode, header: response.Header}
-	r.reply.body, r.err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1))
-	if len(r.reply.body) > maxBodyBytes {
-		r.err = fmt.Errorf("the reply is larger than the limit of %d MiB", maxBodyBytes>>20)
+	return nil
+}
+
+func (c channel) open(folder string) (*sender.Sender, error) {
+	ca, caErr := c.CA.expanded()
+	certificate, certificateErr := c.Certificate.expanded()
+	key, keyErr := c.Key.expanded()
+	if err := errors.Join(caErr, certificateErr, keyErr); err != nil {
+		return nil, err
 	}
+	return sender.New(sender.TLS{Folder: folder, CA: ca, Certificate: certificate, Key: key})
 }

@@ -68,7 +68,7 @@ func Load(path string) (*Service, error) {
 func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
 	listen, err := s.file.Listen.expanded()
 	address, addressErr := s.file.Inbox.expanded()
-	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"))
+	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"), s.connect())
 	for _, m := range s.messages {
 		if err != nil {
 			break

@@ -41,10 +41,20 @@ func tracedTransport(base http.RoundTripper) http.RoundTripper {
 		otelhttp.WithSpanNameFormatter(func(_ string, r *http.Request) string { return r.Method + " " + r.URL.Path }))
 }
 
+type transportKey struct{}
+
+// WithTransport has the requests that are made with the context go through another transport than the team's.
+func WithTransport(ctx context.Context, transport http.RoundTripper) context.Context {
+	return context.WithValue(ctx, transportKey{}, transport)
+}
+
 // recorder keeps each exchange as the handler sends and reads it.
 type recorder struct{ base http.RoundTripper }
 
 func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	if chosen, ok := request.Context().Value(transportKey{}).(http.RoundTripper); ok {
+		r.base = chosen
+	}
 	spanID := trace.SpanContextFromContext(request.Context()).SpanID()
 	c := &call{method: request.Method, url: request.URL.String(), spanID: spanID[:], start: time.Now()}
 	c.request.header = request.Header.Clone()
