@@ -72,6 +72,8 @@ type Spec struct {
 	Options *template.Node
 	// Expect is nil if the action has none. It is for a kind that cannot fail without one.
 	Expect *template.Node
+	// Once says that the action has an effect even if it seems only to read: it is an undo, or its step says repeatable: false.
+	Once bool
 	// Compiler must make every template, as it works out what the step needs.
 	Compiler *template.Compiler
 }

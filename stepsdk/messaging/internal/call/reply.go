@@ -1,0 +1,75 @@
+package call
+
+import (
+	"encoding/json"
+	"fmt"
+	"mime"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/openapi"
+)
+
+const (
+	waiverHint = "To go on without this check, write waive: schema"
+	// maxShown bounds the part of a body that a message shows. The step's evidence has more.
+	maxShown = 1 << 10
+)
+
+// judge checks a reply against the operation. If that is nil, it looks for one by the request's path.
+func (c *call) judge(e exchange, operation *openapi.Operation) *action.Reply {
+	document := match.Reply{"status": json.Number(strconv.Itoa(e.Status)), "headers": match.Headers(e.Header)}
+	document.SetBody(e.Body, e.Header.Get("Content-Type"))
+	reply := &action.Reply{Document: document, Failure: e.failure}
+	if e.Status/100 != 2 {
+		reply.Unexpected = map[string]error{"status": fmt.Errorf("%s %s has the status %d%s", e.request.Method, e.request.URL.Path, e.Status, e.explanation())}
+	}
+	if e.failure != nil || c.waiver == waiveSchema || c.waiver == waiveOpenAPI {
+		return reply
+	}
+	if operation == nil {
+		operation = c.connection.operationAt(e.request.Method, e.request.URL)
+	}
+	if operation == nil {
+		return reply
+	}
+	if err := c.validate(e, document, operation); err != nil {
+		reply.Failure = fmt.Errorf("%w\n%s", err, waiverHint)
+	}
+	return reply
+}
+
+func (e exchange) explanation() string {
+	if location := e.Header.Get("Location"); location != "" && e.Status/100 == 3 {
+		return ", which leads to " + location + "; expect that status, or write redirects: follow"
+	}
+	if len(e.Body) > maxShown {
+		return ":\n" + strings.ToValidUTF8(string(e.Body[:maxShown]), "") + "… (cut)"
+	}
+	return strings.TrimSuffix(":\n"+strings.TrimSpace(string(e.Body)), ":\n")
+}
+
+func (c *connection) operationAt(method string, address *url.URL) *openapi.Operation {
+	path, under := strings.CutPrefix(address.EscapedPath(), strings.TrimSuffix(c.base.EscapedPath(), "/"))
+	if c.description == nil || !under || !c.isHome(address) {
+		return nil
+	}
+	operation, _ := c.description.Find(method, path)
+	return operation
+}
+
+func (c *call) validate(e exchange, document match.Reply, operation *openapi.Operation) error {
+	replies, err := c.connection.repliesOf(operation, c.waiver == waiveNulls)
+	if err != nil {
+		return err
+	}
+	text, _ := document["text"].(match.Text)
+	mediaType, _, _ := mime.ParseMediaType(e.Header.Get("Content-Type"))
+	if reason, ok := document["json"].(match.Unreadable); ok && openapi.IsJSON(mediaType) && text != "" {
+		return fmt.Errorf("the reply to %v: %s", operation, reason)
+	}
+	return replies.Check(openapi.Reply{Status: e.Status, Header: e.Header, Text: string(text), JSON: document["json"]})
+}
