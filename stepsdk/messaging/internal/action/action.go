@@ -13,6 +13,7 @@ import (
 	"errors"
 
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
@@ -107,15 +108,8 @@ var ErrNoAnswer = errors.New("it was sent, and no answer came")
 
 // Reply is the answer to an action.
 type Reply struct {
-	// Document is what expect is compared with, and what keep reads:
-	//
-	//	call      status, headers (names in lower case), text, and json or xml
-	//	query     rows
-	//	execute   affected, rows
-	//	receive   key, headers, text, and json
-	//
-	// The body is under text whatever its type, for regular expressions and XPath.
-	Document map[string]any
+	// Document is what expect is compared with, and what keep reads. It has the parts that [Action.Fields] names.
+	Document match.Reply
 	// Failure fails the step whatever it expects, as when the body does not fit its schema.
 	Failure error
 	// Unexpected holds failures that count unless expect names their field, as "status" does for a status that is not 2xx.

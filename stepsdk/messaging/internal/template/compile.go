@@ -31,10 +31,26 @@ type Compiler struct {
 type Use struct {
 	Reference
 	At *Node
+
+	path []Part
+}
+
+// Value looks the reference up.
+func (u Use) Value(scope Scope) (any, error) {
+	parts, err := fillParts([]Part{{Reference: u.Reference, path: u.path}}, scope)
+	if err != nil {
+		return nil, err
+	}
+	return parts[0].Value, nil
 }
 
 // Compile makes a template of any value. A nil node gives a nil template.
-func (c *Compiler) Compile(n *Node) (*Template, error) {
+func (c *Compiler) Compile(n *Node) (*Template, error) { return c.compile(n, false) }
+
+// CompileWithKeys is Compile for a value whose keys may have references too. See [Template.Keys].
+func (c *Compiler) CompileWithKeys(n *Node) (*Template, error) { return c.compile(n, true) }
+
+func (c *Compiler) compile(n *Node, withKeys bool) (*Template, error) {
 	if n == nil {
 		return nil, nil
 	}
@@ -46,10 +62,14 @@ func (c *Compiler) Compile(n *Node) (*Template, error) {
 	}
 	var errs []error
 	for i, item := range n.Items {
-		compiled, err := c.Compile(item)
+		compiled, err := c.compile(item, withKeys)
 		t.items = append(t.items, compiled)
 		errs = append(errs, err)
-		if n.Kind == Mapping {
+		if n.Kind == Mapping && withKeys {
+			key, err := c.Compile(item.WithText(n.Keys[i]))
+			t.keys = append(t.keys, key)
+			errs = append(errs, err)
+		} else if n.Kind == Mapping {
 			errs = append(errs, c.checkKey(item, n.Keys[i]))
 		}
 	}
@@ -110,7 +130,7 @@ func (c *Compiler) split(at *Node, text string, depth int) ([]Part, error) {
 		fixed.Reset()
 		i += size
 		if err == nil {
-			c.Uses = append(c.Uses, Use{part.Reference, at})
+			c.Uses = append(c.Uses, Use{part.Reference, at, part.path})
 		}
 	}
 	return appendFixed(parts, fixed.String()), errors.Join(errs...)

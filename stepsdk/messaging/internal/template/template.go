@@ -21,6 +21,7 @@ type Template struct {
 
 	parts  []Part
 	items  []*Template
+	keys []*Template
 	isJSON bool
 }
 
@@ -39,6 +40,9 @@ func (t *Template) Get(key string) *Template {
 
 // Items returns the templates of a list's items, or of a mapping's values in the order of Node.Keys.
 func (t *Template) Items() []*Template { return t.items }
+
+// Keys returns the templates of a mapping's keys, if it was compiled with them.
+func (t *Template) Keys() []*Template { return t.keys }
 
 // ReadAsJSON has the doc string read as JSON, if the template is just <doc string>.
 func (t *Template) ReadAsJSON() {
