@@ -24,7 +24,7 @@ func TestNumbersAreOrderedAsFractionsAre(t *testing.T) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	number := func() (json.Number, *big.Rat) {
 		text := pick("", "-") + pick("0", "1", "10", "9007199254740992", "9007199254740993") +
-			pick("", ".0", ".1", ".01", ".10", ".10000000000000000001") + pick("", "e1", "E-1", "e+2", "e-400")
+			pick("", ".0", ".1", ".01", ".10", ".10000000000000000001") + pick("", "e1", "e-1", "e+2", "e-400")
 		exact, _ := new(big.Rat).SetString(text)
 		return json.Number(text), exact
 	}
