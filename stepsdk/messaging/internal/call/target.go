@@ -149,7 +149,7 @@ func (t *target) write(scope template.Scope) (string, error) {
 		case inQuery:
 			piece = escape(part.Text)
 		default:
-			piece, err = segment(part.Reference.String(), part.Text)
+			piece, err = segment(part.String(), part.Text)
 		}
 		if err != nil {
 			return "", err

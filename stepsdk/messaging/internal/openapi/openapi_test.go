@@ -97,19 +97,24 @@ paths:
         200: {content: {application/json: {schema: {type: [object, "null"]}}, application/xml: {schema: {type: object}}}}
         201: {headers: {Location: {required: true}}}
         202: {description: empty}
+        203: {content: {"application/json; v=1": {schema: {type: object}}, "application/json; v=2": {schema: {type: array}}}}
+        206: {content: {"*/*": {schema: {type: object}}}}
         4XX: {content: {text/*: {schema: {type: string, maxLength: 4}}}}
 `)
 	require.NoError(t, err)
+	assert.NoError(t, r.Check(reply(203, "application/json;v=2; charset=utf-8", "[]")))
+	assert.Error(t, r.Check(reply(203, "application/json;v=2", "{}")))
+	assert.NoError(t, r.Check(reply(206, "application/hal+json", "{}")))
 	assert.NoError(t, r.Check(reply(202, "", "")))
 	assert.NoError(t, r.Check(reply(404, "text/plain", "gone")))
 	for message, bad := range map[string]openapi.Reply{
-		"only 200, 201, 202, 4xx are described": reply(500, "", ""),
-		`the media type "text/html"`:            reply(200, "text/html", "{}"),
-		"has no body":                           reply(200, "application/json", ""),
-		"cannot be checked":                     reply(200, "application/xml", "<a/>"),
-		"lacks the header Location":             reply(201, "", ""),
-		"none is described":                     reply(202, "application/json", "{}"),
-		"maxLength":                             reply(404, "text/plain", "not here"),
+		"only 200, 201, 202, 203, 206, 4xx are described": reply(500, "", ""),
+		`the media type "text/html"`:                      reply(200, "text/html", "{}"),
+		"has no body":                                     reply(200, "application/json", ""),
+		"cannot be checked":                               reply(200, "application/xml", "<a/>"),
+		"lacks the header Location":                       reply(201, "", ""),
+		"none is described":                               reply(202, "application/json", "{}"),
+		"maxLength":                                       reply(404, "text/plain", "not here"),
 	} {
 		assert.ErrorContains(t, r.Check(bad), message)
 	}

@@ -49,6 +49,13 @@ func bare(mediaType string) string {
 	return name
 }
 
+// exact keeps the parameters that may tell schemas apart, such as a version.
+func exact(mediaType string) string {
+	name, parameters, _ := mime.ParseMediaType(mediaType)
+	delete(parameters, "charset")
+	return mime.FormatMediaType(name, parameters)
+}
+
 // Replies compiles the operation's schemas. With nulls, any field or item may be null.
 func (o *Operation) Replies(nulls bool) (*Replies, error) {
 	o.description.mu.Lock()
@@ -88,8 +95,9 @@ func (o *Operation) describe(written node, nulls bool) (described, error) {
 		}
 	}
 	usable := false
-	for mediaType, schema := range o.content(response) {
-		b, err := d.body(schema, nulls)
+	content := o.content(response)
+	for _, mediaType := range sortedKeys(content) {
+		b, err := d.body(content[mediaType], nulls)
 		if err != nil {
 			return described{}, err
 		}
@@ -105,8 +113,12 @@ func (o *Operation) describe(written node, nulls bool) (described, error) {
 // content returns the schema for each media type of a reply.
 func (o *Operation) content(response node) map[string]node {
 	schemas := map[string]node{}
-	for mediaType := range response.get("content").object() {
-		schemas[bare(mediaType)] = response.get("content").get(mediaType).get("schema")
+	for _, mediaType := range sortedKeys(response.get("content").object()) {
+		schema := response.get("content").get(mediaType).get("schema")
+		schemas[exact(mediaType)] = schema
+		if _, taken := schemas[bare(mediaType)]; !taken {
+			schemas[bare(mediaType)] = schema
+		}
 	}
 	schema := response.get("schema")
 	if schema.value == nil {
@@ -159,7 +171,7 @@ func (r *Replies) Check(reply Reply) error {
 	}
 	mediaType := bare(reply.Header.Get("Content-Type"))
 	family, _, _ := strings.Cut(mediaType, "/")
-	b, ok := first(expected.bodies, mediaType, family+"/*", "*/*")
+	b, ok := first(expected.bodies, exact(reply.Header.Get("Content-Type")), mediaType, family+"/*", "*/*")
 	if !ok {
 		return r.errorf("has the media type %q, and the status %s is described as %s", mediaType, status, strings.Join(sortedKeys(expected.bodies), ", "))
 	}
