@@ -16,6 +16,7 @@ type Proxy struct {
 	lines  []*line
 	// deaf makes new connections silent from their start.
 	deaf bool
+	trap *Trap
 }
 
 // line is one connection through a proxy.
@@ -77,6 +78,9 @@ func (p *Proxy) join(near net.Conn) {
 	if err != nil {
 		_ = near.Close()
 		return
+	}
+	if p.trap != nil {
+		far = &trapped{Conn: far, trap: p.trap}
 	}
 	l := &line{near: near, far: far}
 	l.silent.Store(p.deaf)

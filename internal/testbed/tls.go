@@ -1,7 +1,10 @@
 package testbed
 
 import (
+	"crypto"
+	"crypto/ecdsa"
 	"crypto/ed25519"
+	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -20,12 +23,24 @@ type Certificate struct{ Cert, Key string }
 // NewCertificate makes a certificate that serves a server or a client.
 func NewCertificate(t testing.TB) Certificate {
 	t.Helper()
-	public, private, _ := ed25519.GenerateKey(nil)
+	_, private, _ := ed25519.GenerateKey(nil)
+	return newCertificate(t, private)
+}
+
+// newECDSACertificate is for Kafka, which reads no Ed25519 key.
+func newECDSACertificate(t testing.TB) Certificate {
+	t.Helper()
+	private, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	return newCertificate(t, private)
+}
+
+func newCertificate(t testing.TB, private crypto.Signer) Certificate {
+	t.Helper()
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 	}
-	cert, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	cert, certErr := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
 	c := Certificate{filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")}
 	err := errors.Join(certErr, keyErr,
