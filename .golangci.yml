@@ -47,6 +47,9 @@ linters:
           deny:
             - {pkg: github.com/stepmesh/stepmesh/coordinator, desc: a team's build has no coordinator in it}
             - {pkg: github.com/stepmesh/stepmesh/teams, desc: nothing imports the teams}
+        light:
+          files: ["${base-path}/stepsdk/**", "!${base-path}/stepsdk/messaging/**"]
+          deny:
             - {pkg: github.com/nats-io, desc: a team's build has no NATS in it}
             - {pkg: database/sql, desc: a team's build has no SQL in it}
         teams:

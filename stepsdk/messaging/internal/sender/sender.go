@@ -55,7 +55,7 @@ type transports struct{ pooled, once *http.Transport }
 
 // New reads the files that the sender needs.
 func New(files TLS) (*Sender, error) {
-	config, err := files.load()
+	config, err := files.Load()
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ type TLS struct {
 	Certificate, Key string
 }
 
-func (f TLS) load() (*tls.Config, error) {
+// Load reads the files.
+func (f TLS) Load() (*tls.Config, error) {
 	roots, err := f.roots()
 	if err != nil {
 		return nil, fmt.Errorf("ca: %w", err)
