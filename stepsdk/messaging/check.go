@@ -51,6 +51,8 @@ func (m *message) checkKeys() error {
 		return errors.New("at is the path, such as /notary, at which a participant receives a call")
 	case m.URL != "" && (!m.sends || m.Operation+m.REST == ""):
 		return errors.New("only a request that a participant sends has a url")
+	case m.Repeatable != nil && (!m.sends || m.Operation+m.REST == ""):
+		return errors.New("only a request that a participant sends is repeatable")
 	case m.Step == "" && m.Session != "":
 		return errors.New("only a step has a session key")
 	case variable.MatchString(m.REST + m.Step):

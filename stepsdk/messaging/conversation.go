@@ -19,6 +19,8 @@ import (
 type state struct {
 	// Handed is a message that another team's step has dealt with, and that is still to be read from the session.
 	Handed []string `json:"handed,omitempty"`
+	// Turn is the number of the latest step whose changes the session has kept.
+	Turn int `json:"turn,omitempty"`
 }
 
 // line is what stays in the process: a scenario's open connections and its messages, which may hold secrets.
@@ -36,6 +38,7 @@ type line struct {
 	calls []*call
 	// latest is what checks look at.
 	latest *arrival
+	journal
 }
 
 // conversation is one step's turn in a scenario's exchange.
@@ -81,6 +84,9 @@ func endAsStateLost(t *stepsdk.T) {
 
 // catchUp takes in what has happened since the last step.
 func (c *conversation) catchUp() error {
+	if err := c.beginTurn(); err != nil {
+		return err
+	}
 	if err := c.readHanded(); err != nil {
 		return err
 	}

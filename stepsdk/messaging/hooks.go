@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Service) begin(t *stepsdk.T) error {
-	opened := &line{started: time.Now()}
+	opened := &line{started: time.Now(), journal: journal{overdue: map[*message]bool{}}}
 	opened.ctx, opened.hangUp = context.WithCancel(context.Background())
 	s.lines.add(t.Scenario().ID, opened)
 	return s.checkInbox(t.Context())
@@ -52,7 +52,8 @@ func (c *conversation) conclude() error {
 	if c.t.Scenario().Failed {
 		return nil
 	}
-	err := c.awaitAll()
+	earlier := c.faults
+	err := errors.Join(earlier, c.awaitAll())
 	if len(c.data) > 0 {
 		err = errors.Join(err, fmt.Errorf("no message was sent with the data for %q", sortedKeys(c.data)))
 	}

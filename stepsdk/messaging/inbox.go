@@ -34,6 +34,12 @@ type arrival struct {
 	*message
 	values fields
 	text   string
+	// malformed says why a JSON body cannot be judged.
+	malformed error
+	// asked holds the values of the request, for a reply.
+	asked fields
+	// stale says that a try of "within" has looked at it, and has not passed.
+	stale bool
 }
 
 // shown cuts a long body between two values, as half of a secret would not be recognised as one.
@@ -48,7 +54,11 @@ func shown(p packet) string {
 
 func (m *message) arrival(p packet) (*arrival, error) {
 	values, err := m.read(p)
-	return &arrival{m, values, shown(p)}, err
+	a := &arrival{message: m, values: values, text: shown(p)}
+	if _, isJSON := m.format.(jsonFormat); isJSON && err == nil {
+		a.malformed = malformedJSON(p)
+	}
+	return a, err
 }
 
 func (a *arrival) refuses() bool { return a.Fault != "" || a.Status >= http.StatusBadRequest }
@@ -235,6 +245,14 @@ func (in *inbox) take(m *message, correlation string) (*call, <-chan struct{}) {
 		return in.remove(func(c *call) bool { return c == first })[0], nil
 	}
 	return nil, in.news
+}
+
+// giveBack makes a call that was taken the earliest again.
+func (in *inbox) giveBack(c *call) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.calls = slices.Insert(in.calls, 0, c)
+	in.bytes += c.size
 }
 
 // waiting returns the calls that are kept for a correlation value.

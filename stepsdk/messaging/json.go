@@ -12,6 +12,7 @@ import (
 	"github.com/theory/jsonpath/spec"
 
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 )
 
 // jsonFormat is that of REST, and of a value in the session.
@@ -95,6 +96,16 @@ func (jsonFormat) read(p packet) (func(string) []*value, error) {
 	}, nil
 }
 
+// malformedJSON lets an empty body pass, which has no fields.
+func malformedJSON(p packet) error {
+	body, _ := document.Decode(p.body, p.charset())
+	_, err := match.DecodeJSON(body)
+	if len(bytes.TrimSpace(body)) == 0 || errors.Is(err, document.ErrLimit) {
+		return nil
+	}
+	return err
+}
+
 func tooDeep(body []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
@@ -131,5 +142,5 @@ func valueOf(item any) *value {
 		return &value{strconv.FormatBool(item), boolean}
 	}
 	written, _ := json.Marshal(item)
-	return &value{Text: string(written)}
+	return &value{string(written), structure}
 }

@@ -15,29 +15,32 @@ import (
 
 	"github.com/stepmesh/stepmesh/internal/shallow"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
 const maxMappingMiB = 1
 
 // file is a mapping file, as docs/messaging.md describes it.
 type file struct {
-	Team        text               `yaml:"team"`
-	Contact     text               `yaml:"contact"`
-	System      text               `yaml:"system"`
-	Listen      text               `yaml:"listen"`
-	Inbox       text               `yaml:"inbox"`
-	CheckInbox  *bool              `yaml:"check-inbox"`
-	Timeout     text               `yaml:"timeout"`
-	Correlation string             `yaml:"correlation"`
-	Carry       list               `yaml:"carry"`
-	Types       map[string]kind    `yaml:"types"`
-	Data        map[string]list    `yaml:"data"`
-	Checks      map[string]list    `yaml:"checks"`
-	Channels    map[string]channel `yaml:"channels"`
-	Mappings    map[string]choice  `yaml:"mappings"`
+	Team        text                 `yaml:"team"`
+	Contact     text                 `yaml:"contact"`
+	System      text                 `yaml:"system"`
+	Listen      text                 `yaml:"listen"`
+	Inbox       text                 `yaml:"inbox"`
+	CheckInbox  *bool                `yaml:"check-inbox"`
+	Timeout     text                 `yaml:"timeout"`
+	Correlation string               `yaml:"correlation"`
+	Carry       list                 `yaml:"carry"`
+	Types       map[string]kind      `yaml:"types"`
+	Data        map[string]list      `yaml:"data"`
+	Checks      map[string]checkSpec `yaml:"checks"`
+	Channels    map[string]channel   `yaml:"channels"`
+	Mappings    map[string]choice    `yaml:"mappings"`
 
 	path string
 	tree ast.Node
+	// root is there if a check has operators.
+	root *template.Node
 }
 
 type channel struct {
@@ -72,6 +75,9 @@ type messageSpec struct {
 	REST    string `yaml:"rest"`
 	Step    string `yaml:"step"`
 	Session string `yaml:"session"`
+
+	// Repeatable says whether a request only reads. By default, those with GET and HEAD do.
+	Repeatable *bool `yaml:"repeatable"`
 
 	Answers string `yaml:"answers"`
 	Fault   string `yaml:"fault"`
@@ -152,6 +158,12 @@ func readFile(path string) (*file, error) {
 	f.tree = parsed.Docs[0].Body
 	if err := yaml.UnmarshalWithOptions(data, f, yaml.Strict()); err != nil {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
+	}
+	for _, check := range f.Checks {
+		if check.expects {
+			f.root, err = template.Parse(path, string(data))
+			return f, err
+		}
 	}
 	return f, nil
 }

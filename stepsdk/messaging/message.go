@@ -218,7 +218,7 @@ func (m *message) read(p packet) (fields, error) {
 		return nil
 	}
 	for _, path := range sortedKeys(m.Fixed) {
-		if !m.fixedAt(path).is(single(find(path))) {
+		if m.fixedAt(path).check(path, single(find(path))) != nil {
 			return nil, fmt.Errorf("it does not have the fixed value at %s", path)
 		}
 	}

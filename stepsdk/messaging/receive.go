@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,9 @@ func (c *conversation) collect() (err error) {
 		}
 		reply, replyErr := r.recognise()
 		err = errors.Join(err, replyErr)
+		c.faults = errors.Join(c.faults, replyErr)
 		if reply != nil {
+			c.collected = append(c.collected, collected{c.turn, reply.values})
 			err = errors.Join(err, c.carry(reply.values))
 			c.replies = append(c.replies, reply)
 		}
@@ -38,6 +41,7 @@ func (r *request) recognise() (*arrival, error) {
 		if m.Status == r.reply.status || m.Status == 0 && (success || m.Fault != "") {
 			a, err := m.arrival(r.reply)
 			if err == nil {
+				a.asked = r.values
 				return a, nil
 			}
 			if m.Fault == "" || !success {
@@ -52,7 +56,7 @@ func (r *request) recognise() (*arrival, error) {
 	}
 	if success && reasons == "" {
 		unnamed := &message{participant: r.participant, request: r.message}
-		return &arrival{message: unnamed, text: fmt.Sprintf("Its status is %d:\n%s", r.reply.status, shown(r.reply))}, nil
+		return &arrival{message: unnamed, asked: r.values, text: fmt.Sprintf("Its status is %d:\n%s", r.reply.status, shown(r.reply))}, nil
 	}
 	return nil, fmt.Errorf("the reply to %v is none that the mapping knows.\n%sIts status is %d:\n%s", r.message, reasons, r.reply.status, shown(r.reply))
 }
@@ -75,11 +79,11 @@ func (c *conversation) settle(r *request, since time.Time) error {
 	}
 }
 
-func (c *conversation) await(r *request) error {
+func (c *conversation) await(ctx context.Context, r *request) error {
 	select {
 	case <-r.done:
 		return c.collect()
-	case <-c.t.Context().Done():
+	case <-ctx.Done():
 		return fmt.Errorf("no reply to %q has come%s", r.name, c.others())
 	}
 }
@@ -97,24 +101,38 @@ func (c *conversation) awaitAll() error {
 	return nil
 }
 
-func (c *conversation) receive(m *message) (err error) {
-	if m.request != nil {
-		c.latest, err = c.receiveReply(m)
-	} else {
-		c.latest, err = c.receiveCall(m)
+func (c *conversation) receive(m *message) error {
+	ctx := c.t.Context()
+	// A try of "within" that waited again could take a message that comes long after its time is up.
+	if c.overdue[m] {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, glance)
+		defer cancel()
 	}
+	take := c.receiveCall
+	if m.request != nil {
+		take = c.receiveReply
+	}
+	a, err := take(ctx, m)
+	c.overdue[m] = err != nil && ctx.Err() != nil
 	if err != nil {
 		return err
 	}
-	c.t.AttachText(m.name, "text/plain", c.latest.text)
-	return c.carry(c.latest.values)
+	return c.adopt(a)
+}
+
+// adopt makes a message the one that checks look at.
+func (c *conversation) adopt(a *arrival) error {
+	c.latest = a
+	c.t.AttachText(a.name, "text/plain", a.text)
+	return c.carry(a.values)
 }
 
 // receiveReply takes the latest, as the scenario may have passed over the replies to earlier requests.
-func (c *conversation) receiveReply(m *message) (*arrival, error) {
+func (c *conversation) receiveReply(ctx context.Context, m *message) (*arrival, error) {
 	for _, r := range slices.Clone(c.requests) {
 		if r.message == m.request {
-			if err := c.await(r); err != nil {
+			if err := c.await(ctx, r); err != nil {
 				return nil, err
 			}
 		}
@@ -124,24 +142,33 @@ func (c *conversation) receiveReply(m *message) (*arrival, error) {
 			continue
 		}
 		c.replies = slices.Delete(c.replies, i, i+1)
-		if reply.name == "" {
-			return nil, fmt.Errorf("expected %q, but the reply is one that the mapping has no message for. %s", m.name, reply.text)
+		c.noteReceipt(reply, nil)
+		if reply.stale && reply.repeats() {
+			return c.poll(reply, m)
 		}
-		if reply.message != m {
-			return nil, fmt.Errorf("expected %q, but the reply is %q:\n%s", m.name, reply.name, reply.text)
-		}
-		return reply, nil
+		return reply, reply.mustBe(m)
 	}
 	return nil, fmt.Errorf("expected %q, but %s has sent no %q whose reply is still to be received", m.name, m.participant, m.Answers)
 }
 
-func (c *conversation) receiveCall(m *message) (*arrival, error) {
+func (a *arrival) mustBe(m *message) error {
+	if a.name == "" {
+		return fmt.Errorf("expected %q, but the reply is one that the mapping has no message for. %s%s", m.name, a.text, a.whyUnchanged())
+	}
+	if a.message != m {
+		return fmt.Errorf("expected %q, but the reply is %q:\n%s%s", m.name, a.name, a.text, a.whyUnchanged())
+	}
+	return nil
+}
+
+func (c *conversation) receiveCall(ctx context.Context, m *message) (*arrival, error) {
 	if c.correlation() == "" {
 		return nil, fmt.Errorf("the scenario has no %s yet, so nothing tells which call is its own; send a message with it first, or set it", c.file.Correlation)
 	}
 	for {
 		taken, news := c.inbox.take(m, c.correlation())
 		if taken != nil {
+			c.noteReceipt(nil, taken)
 			if taken.answer != nil {
 				c.calls = append(c.calls, taken)
 			}
@@ -149,7 +176,7 @@ func (c *conversation) receiveCall(m *message) (*arrival, error) {
 		}
 		select {
 		case <-news:
-		case <-c.t.Context().Done():
+		case <-ctx.Done():
 			return nil, errors.Join(c.collect(), fmt.Errorf("%v has not come for %s %s%s", m, c.file.Correlation, c.correlation(), c.others()))
 		}
 	}

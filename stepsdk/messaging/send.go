@@ -22,9 +22,10 @@ import (
 // request is a participant's call to the system. Its reply and error are set when done closes.
 type request struct {
 	*message
-	done  chan struct{}
-	reply packet
-	err   error
+	values fields
+	done   chan struct{}
+	reply  packet
+	err    error
 }
 
 func (s *Service) exchange(t *stepsdk.T, participant, sentence string) error {
@@ -36,6 +37,7 @@ func (s *Service) exchange(t *stepsdk.T, participant, sentence string) error {
 		if !m.sends && m.Step == "" {
 			return c.receive(m)
 		}
+		c.forget()
 		values, err := c.valuesFor(m)
 		switch {
 		case err != nil:
@@ -82,7 +84,7 @@ func (c *conversation) awaitCarried(m *message, data fields) error {
 	})
 	for _, r := range slices.Clone(c.requests) {
 		if slices.ContainsFunc(r.answers, func(answer *message) bool { return slices.ContainsFunc(needed, answer.has) }) {
-			if err := c.await(r); err != nil {
+			if err := c.await(c.t.Context(), r); err != nil {
 				return err
 			}
 		}
@@ -153,7 +155,7 @@ func (c *conversation) send(m *message, values fields) error {
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(c.t.Context()))
 	context.AfterFunc(c.ctx, cancel)
-	r := &request{message: m, done: make(chan struct{})}
+	r := &request{message: m, values: values, done: make(chan struct{})}
 	c.requests = append(c.requests, r)
 	began := time.Now()
 	go r.do(ctx, c.t, outgoing)

@@ -16,9 +16,6 @@ import (
 // tableWord stands in the place of a sentence's fields when the header of its table names them.
 const tableWord = "table"
 
-// maxDifferences leaves room in a failure for the message itself.
-const maxDifferences = 20
-
 var (
 	parameter   = regexp.MustCompile(`\\.|\{([^{}]*)\}`)
 	numberTypes = []string{"int", "float", "double", "long", "short", "byte", "biginteger", "bigdecimal"}
@@ -30,9 +27,21 @@ func (s *Service) addSentences() (err error) {
 		err = errors.Join(err, s.addSentence("data", sentence, s.file.Data[sentence], (*conversation).set))
 	}
 	for _, sentence := range sortedKeys(s.file.Checks) {
-		err = errors.Join(err, s.addSentence("checks", sentence, s.file.Checks[sentence], (*conversation).compare))
+		if check := s.file.Checks[sentence]; check.expects {
+			err = errors.Join(err, s.addExpectation(sentence, s.file.root.Get("checks").Get(sentence)))
+		} else {
+			err = errors.Join(err, s.addSentence("checks", sentence, check.fields, (*conversation).compareValues))
+		}
 	}
 	return err
+}
+
+func (s *Service) sentenceOptions(section, sentence string, names []string) []stepsdk.Option {
+	options := []stepsdk.Option{stepsdk.Expression(), stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence))}
+	if section == "checks" {
+		return append(options, stepsdk.Repeatable(), stepsdk.Description("Checks, in the latest message received: "+strings.Join(names, ", ")))
+	}
+	return append(options, stepsdk.Description("Sets, in the next message that is sent: "+strings.Join(names, ", ")))
 }
 
 // addSentence gives the fields to the parameters in turn. A field that is written as NAME = VALUE takes none.
@@ -43,17 +52,7 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	if _, alsoData := s.file.Data[sentence]; alsoData && section == "checks" {
 		return s.file.blame(errors.New("it is under data too; word the check differently"), section, sentence)
 	}
-	purpose := "Sets, in the next message that is sent: "
-	if section == "checks" {
-		purpose = "Checks, in the latest message received: "
-	}
-	options := []stepsdk.Option{
-		stepsdk.Expression(),
-		stepsdk.DefinedAt(s.file.path, s.file.line(section, sentence)),
-		stepsdk.Description(purpose + strings.Join(names, ", ")),
-	}
 	types := parameterTypes(sentence)
-	in := []reflect.Type{reflect.TypeFor[*stepsdk.T]()}
 	fixed := fields{}
 	takesTable := slices.Contains(names, tableWord)
 	var filled []string
@@ -63,7 +62,6 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 		if isFixed {
 			fixed[name] = []*value{s.cell(name, strings.TrimSpace(text))}
 		} else {
-			in = append(in, reflect.TypeFor[string]())
 			filled = append(filled, name)
 		}
 		if err := s.checkField(name); err != nil {
@@ -73,28 +71,22 @@ func (s *Service) addSentence(section, sentence string, names list, use func(*co
 	if len(filled) != len(types) || len(names) == 0 {
 		return s.file.blame(fmt.Errorf("it has %d parameters, and %d fields for them", len(types), len(filled)), section, sentence)
 	}
-	if takesTable {
-		in = append(in, reflect.TypeFor[stepsdk.Table]())
-	}
-	handler := reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
+	s.Team.Step(sentence, handlerOf(len(filled), takesTable, func(t *stepsdk.T, texts []string, table stepsdk.Table) error {
 		values := maps.Clone(fixed)
 		for i, name := range filled {
 			kind := s.file.Types[name]
 			if kind == "" && slices.Contains(numberTypes, types[i]) {
 				kind = number
 			}
-			values[name] = []*value{{arguments[i+1].String(), kind}}
+			values[name] = []*value{{texts[i], kind}}
 		}
-		var err error
 		if takesTable {
-			err = s.addTable(values, arguments[len(in)-1].Interface().(stepsdk.Table))
+			if err := s.addTable(values, table); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = s.converse(arguments[0].Interface().(*stepsdk.T), func(c *conversation) error { return use(c, values) })
-		}
-		return []reflect.Value{reflect.ValueOf(&err).Elem()}
-	})
-	s.Team.Step(sentence, handler.Interface(), options...)
+		return s.converse(t, func(c *conversation) error { return use(c, values) })
+	}), s.sentenceOptions(section, sentence, names)...)
 	return nil
 }
 
@@ -146,42 +138,19 @@ func (c *conversation) set(values fields) error {
 	return c.carry(nil)
 }
 
-// compare also fails for a row that the message has beyond those of the table.
-func (c *conversation) compare(expected fields) error {
-	if c.latest == nil {
-		return errors.New("there is no message to check; a check follows the step that receives one")
+// handlerOf makes a step's function that takes a number of texts, and perhaps a table.
+func handlerOf(parameters int, takesTable bool, run func(*stepsdk.T, []string, stepsdk.Table) error) any {
+	in := append([]reflect.Type{reflect.TypeFor[*stepsdk.T]()}, slices.Repeat([]reflect.Type{reflect.TypeFor[string]()}, parameters)...)
+	if takesTable {
+		in = append(in, reflect.TypeFor[stepsdk.Table]())
 	}
-	var differences []string
-	for _, name := range sortedKeys(expected) {
-		_, mapped := c.latest.values[name]
-		if c.latest.lacks(name) {
-			c.t.Logf("%s is not checked: the mapping says that %v lacks it", name, c.latest.message)
-			continue
+	return reflect.MakeFunc(reflect.FuncOf(in, []reflect.Type{reflect.TypeFor[error]()}, false), func(arguments []reflect.Value) []reflect.Value {
+		var texts []string
+		for _, argument := range arguments[1 : 1+parameters] {
+			texts = append(texts, argument.String())
 		}
-		if !mapped {
-			differences = append(differences, fmt.Sprintf("%s: the mapping gives this message no such field", name))
-			continue
-		}
-		inRows := strings.Contains(c.latest.Fields[name], rowMark)
-		for row := range max(len(expected[name]), len(c.latest.values[name])) {
-			want := expected.at(name, row)
-			got := c.latest.values.at(name, row)
-			if !want.is(got) {
-				where := ""
-				if inRows {
-					where = fmt.Sprint(", row ", row+1)
-				}
-				differences = append(differences, fmt.Sprintf("%s%s: expected %v, actual %v", name, where, want, got))
-			} else if inRows && row >= len(expected[name]) {
-				differences = append(differences, fmt.Sprintf("%s, row %d: expected no row, actual a row without it", name, row+1))
-			}
-		}
-	}
-	if differences == nil {
-		return nil
-	}
-	if more := len(differences) - maxDifferences; more > 0 {
-		differences = append(differences[:maxDifferences], fmt.Sprintf("and %d more differences", more))
-	}
-	return fmt.Errorf("%s\nin %q, which %s received in the channel %s:\n%s", strings.Join(differences, "\n"), c.latest.name, c.latest.participant, c.latest.channelName, c.latest.text)
+		table, _ := arguments[len(in)-1].Interface().(stepsdk.Table)
+		err := run(arguments[0].Interface().(*stepsdk.T), texts, table)
+		return []reflect.Value{reflect.ValueOf(&err).Elem()}
+	}).Interface()
 }

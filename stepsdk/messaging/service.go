@@ -118,10 +118,19 @@ func (s *Service) addMessageSteps() error {
 		if sentence := m.sentence(); !added[sentence] {
 			added[sentence] = true
 			s.Team.Step(expressionEscapes.Replace(sentence), func(t *stepsdk.T) error { return s.exchange(t, m.participant, sentence) },
-				append(slices.Clip(options), stepsdk.DefinedAt(s.file.path, s.file.line(m.keys...)))...)
+				slices.Concat(options, s.messageOptions(m))...)
 		}
 	}
 	return nil
+}
+
+// messageOptions lets a step that receives follow "within", unless a channel hands it on to another team.
+func (s *Service) messageOptions(m *message) []stepsdk.Option {
+	options := []stepsdk.Option{stepsdk.DefinedAt(s.file.path, s.file.line(m.keys...))}
+	if m.sends || slices.ContainsFunc(s.messages, func(other *message) bool { return other.Step != "" && other.sentence() == m.sentence() }) {
+		return options
+	}
+	return append(options, stepsdk.Repeatable())
 }
 
 // choose returns the message that a sentence means under the scenario's mapping.

@@ -1,10 +1,8 @@
 package messaging
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"math/big"
 	"net/url"
 	"regexp"
 	"slices"
@@ -20,6 +18,8 @@ type kind string
 const (
 	number  kind = "number"
 	boolean kind = "boolean"
+	// structure is for an object or a list, whose text is its JSON.
+	structure kind = "structure"
 	// several is for a path that finds more than one value. It equals nothing.
 	several kind = "several"
 )
@@ -63,25 +63,7 @@ func (f fields) at(name string, row int) *value {
 	return f[name][row]
 }
 
-// decimal has no large exponent and no endless digits, as those would take long to work out.
-var decimal = regexp.MustCompile(`^[-+]?(?:\d{1,200}(?:\.\d{0,200})?|\.\d{1,200})(?:[eE][-+]?\d{1,3})?$`)
-
-// is compares numbers by their size, exactly, and all else as text.
-func (v *value) is(actual *value) bool {
-	switch {
-	case v == nil || actual == nil:
-		return v == actual
-	case actual.Kind == several:
-		return false
-	case v.Kind == number && decimal.MatchString(v.Text) && decimal.MatchString(strings.TrimSpace(actual.Text)):
-		a, _ := new(big.Rat).SetString(v.Text)
-		b, _ := new(big.Rat).SetString(strings.TrimSpace(actual.Text))
-		return a.Cmp(b) == 0
-	case v.Kind == boolean:
-		return v.Text == cmp.Or(map[string]string{"1": "true", "0": "false"}[actual.Text], actual.Text)
-	}
-	return v.Text == actual.Text
-}
+var decimal = regexp.MustCompile(`^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,15})?$`)
 
 func (v *value) String() string {
 	switch {

@@ -70,6 +70,9 @@ func placeOf(err error, n *template.Node) *template.Node {
 
 // forMatch wraps each value, so that none is read as an operator. With no scope, all are unknown.
 func forMatch(t *template.Template, scope template.Scope) (any, error) {
+	if t.Node.Kind == template.Null && t.Node.Text == "" {
+		return nil, t.Node.Errorf("the value is missing; to expect null, write null")
+	}
 	if t.Node.Kind != template.List && t.Node.Kind != template.Mapping {
 		return t.Walk(func(text *template.Template) (any, error) { return textForMatch(text, scope) })
 	}

@@ -68,6 +68,9 @@ func (r *reader) read(written ast.Node) (*Node, error) {
 	case *ast.MappingValueNode:
 		return n, r.readMapping(n, []*ast.MappingValueNode{w})
 	case *ast.NullNode:
+		if w.GetToken().Type != token.ImplicitNullType {
+			n.Text = "null"
+		}
 		return n, nil
 	}
 	readScalar(n, written)
