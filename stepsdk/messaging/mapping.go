@@ -1,5 +1,5 @@
-// Package messaging is a team that plays the participants of a test case against a system, over
-// SOAP and REST. A mapping file gives it its steps.
+// Package messaging is a team whose steps come from a file. They make calls, run queries and exchange events,
+// or play the participants of a test case against a system, over SOAP and REST.
 package messaging
 
 import (
@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"unicode/utf8"
 
@@ -36,12 +37,22 @@ type file struct {
 	Checks      map[string]checkSpec `yaml:"checks"`
 	Channels    map[string]channel   `yaml:"channels"`
 	Mappings    map[string]choice    `yaml:"mappings"`
+	Connections section              `yaml:"connections"`
+	Steps       section              `yaml:"steps"`
 
 	path string
 	tree ast.Node
 	// root is there if a check has operators.
 	root *template.Node
 }
+
+// section is a part of the file that package steps reads.
+type section struct{}
+
+func (*section) UnmarshalYAML(ast.Node) error { return nil }
+
+// converses says whether the file has steps that play participants.
+func (f *file) converses() bool { return len(f.Channels)+len(f.Data)+len(f.Checks) > 0 }
 
 type channel struct {
 	WSDL         string                     `yaml:"wsdl"`
@@ -156,6 +167,15 @@ func readFile(path string) (*file, error) {
 		return nil, fmt.Errorf("%s must hold one YAML document", path)
 	}
 	f.tree = parsed.Docs[0].Body
+	if f.has("connections") || f.has("steps") {
+		f.root, err = template.Parse(path, string(data))
+		if err != nil {
+			return nil, err
+		}
+		if err := f.root.CheckKeys(fileKeys()...); err != nil {
+			return nil, err
+		}
+	}
 	if err := yaml.UnmarshalWithOptions(data, f, yaml.Strict()); err != nil {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
 	}
@@ -166,6 +186,21 @@ func readFile(path string) (*file, error) {
 		}
 	}
 	return f, nil
+}
+
+func (f *file) has(key string) bool {
+	mapping, ok := f.tree.(*ast.MappingNode)
+	return ok && slices.ContainsFunc(mapping.Values, func(v *ast.MappingValueNode) bool { return v.Key.GetToken().Value == key })
+}
+
+func fileKeys() []string {
+	var keys []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[file]()) {
+		if key := field.Tag.Get("yaml"); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // line returns that of a key, or of the nearest key above it that is written out.

@@ -18,6 +18,7 @@ import (
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/steps"
 )
 
 // Service is a mapping file, ready to be served.
@@ -34,6 +35,8 @@ type Service struct {
 	// credentials holds the values of the variables in headers and fixed values.
 	credentials []string
 	lines       lines
+	// steps is nil if the file has neither connections nor steps.
+	steps *steps.File
 }
 
 // Load reads a mapping file, and checks it against its WSDL files. It reports each fault with its line.
@@ -46,26 +49,67 @@ func Load(path string) (*Service, error) {
 		Team: stepsdk.NewTeam(string(f.Team), stepsdk.Contact(string(f.Contact))), file: f, key: stepsdk.NewKey[state](string(f.Team) + "-messages"),
 		inbox: &inbox{instance: rand.Text(), correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
 	}
-	s.messages, err = f.bind()
+	(*glue.Team)(s.Team).Manifest().Runner = "messaging"
+	errs := []error{f.blame(registry.CheckName("a team", string(f.Team)), "team")}
+	if f.root != nil {
+		s.steps, err = steps.Add(s.Team, string(f.Team), f.root, drivers)
+		errs = append(errs, err)
+	}
+	return s, errors.Join(append(errs, s.addConversations())...)
+}
+
+func (s *Service) addConversations() error {
+	var err error
+	s.messages, err = s.file.bind()
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if !s.file.converses() {
+		return s.checkNames()
 	}
 	s.inbox.messages = routes(s.messages)
-	(*glue.Team)(s.Team).Manifest().Runner = "messaging"
 	(*glue.Team)(s.Team).Keep(&s.lines)
 	// Each of these runs whatever the others find, so that all the faults of a file are reported at once.
-	err = errors.Join(
-		f.blame(registry.CheckName("a team", string(f.Team)), "team"),
+	return errors.Join(
 		s.checkLookalikes(),
 		s.checkNames(),
 		s.addMessageSteps(),
 		s.addSentences(),
 	)
-	return s, err
 }
 
-// Listen starts to take the system's calls, by default at a free loopback port. Close the result when the team has stopped.
+// Listen opens the file's connections and, if it has conversations, starts to take the system's calls.
+// Close the result when the team has stopped.
 func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
+	var opened closers
+	if s.steps != nil {
+		if err := s.steps.Open(ctx); err != nil {
+			return nil, err
+		}
+		opened = append(opened, s.steps)
+	}
+	if !s.file.converses() {
+		return opened, nil
+	}
+	server, err := s.serveInbox(ctx)
+	if err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
+	return append(opened, server), nil
+}
+
+type closers []io.Closer
+
+func (all closers) Close() error {
+	var errs []error
+	for _, c := range all {
+		errs = append(errs, c.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// serveInbox listens at a free loopback port by default.
+func (s *Service) serveInbox(ctx context.Context) (io.Closer, error) {
 	listen, err := s.file.Listen.expanded()
 	address, addressErr := s.file.Inbox.expanded()
 	err = errors.Join(s.file.blame(err, "listen"), s.file.blame(addressErr, "inbox"), s.connect())

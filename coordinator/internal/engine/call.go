@@ -103,11 +103,13 @@ func (s *State) hasFailed() bool {
 func (s *State) describe() *stepv1.Scenario {
 	p := s.scenario.GetPlan()
 	team := s.owner().GetTeam()
+	seeded := s.freshSeed()
 	scenario := &stepv1.Scenario{
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
 		Failed: s.hasFailed(), RunId: s.run.GetUid(), Ordinal: p.GetOrdinal(),
 		MayRetry: len(s.scenario.GetAttempts()) <= int(s.run.GetRetry()),
+		Seed:     seeded.GetSeed(), Today: seeded.GetToday(),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
 		return scenario

@@ -17,13 +17,21 @@ func (s *State) seed() {
 	if !slices.ContainsFunc(s.steps, (*recordv1.Step).GetFresh) {
 		return
 	}
+	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Seeded{Seeded: s.freshSeed()}})
+}
+
+// freshSeed works the seed out for an attempt that has recorded none, as a team's own file may have fresh values too.
+func (s *State) freshSeed() *recordv1.Seeded {
+	if s.seeded != nil {
+		return s.seeded
+	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s fresh %d", s.name(), len(s.scenario.GetAttempts())))
 	seeded := &recordv1.Seeded{Seed: sum[:16]}
 	// With an unknown zone, only a step that needs the date fails.
 	if zone, err := wait.Zone(s.run.GetTimeZone()); err == nil {
-		seeded.Today = s.now.In(zone).Format(time.DateOnly)
+		seeded.Today = s.attempt.GetStarted().AsTime().In(zone).Format(time.DateOnly)
 	}
-	s.record(&recordv1.Fact{Kind: &recordv1.Fact_Seeded{Seeded: seeded}})
+	return seeded
 }
 
 func (s *State) values() reference.Values {

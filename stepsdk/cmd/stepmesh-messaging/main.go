@@ -1,5 +1,5 @@
-// Stepmesh-messaging serves the steps of a mapping file: it plays the participants of
-// test cases against a system, over SOAP and REST.
+// Stepmesh-messaging serves the steps of a file: calls, queries and events, and the
+// participants of test cases over SOAP and REST.
 package main
 
 import (
@@ -17,13 +17,13 @@ import (
 	"github.com/stepmesh/stepmesh/stepsdk/messaging"
 )
 
-const usage = `Usage: stepmesh-messaging MAPPING.yaml [--steps FILE]... [--shared] [--manifest]
+const usage = `Usage: stepmesh-messaging FILE.yaml [--steps FILE]... [--shared] [--manifest]
 
-Serves the steps of a mapping file as a team. STEPMESH_LISTEN and STEPMESH_REGISTER
+Serves the steps and mappings of a file as a team. STEPMESH_LISTEN and STEPMESH_REGISTER
 apply as for any team.
 
   --steps FILE   publish the composite steps of a .steps file, or of a folder of them
-  --shared       other teams may have the mapping's steps too, and a scenario chooses a team
+  --shared       other teams may have the file's steps too, and a scenario chooses a team
   --manifest     check the file, print the team's manifest, and exit`
 
 // options is what the command line says. Package stepsdk reads --manifest itself.
@@ -78,7 +78,7 @@ func load(given options) (*messaging.Service, error) {
 		}
 	}
 	if len(manifest.GetPatterns()) == 0 && given.steps == nil {
-		return nil, fmt.Errorf("%s has no steps; give it channels and mappings, or name composite steps with --steps", given.mapping)
+		return nil, fmt.Errorf("%s has no steps; give it steps, or channels and mappings, or name composite steps with --steps", given.mapping)
 	}
 	if len(manifest.GetPatterns()) == 0 && given.shared {
 		return nil, fmt.Errorf("--shared marks nothing, as %s has no steps", given.mapping)

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/codes"
@@ -43,6 +44,8 @@ type Execution struct {
 	request  *stepv1.ExecuteRequest
 	executor *Executor
 	ctx      context.Context
+	// narrowed stands in for ctx while a part of the handler has less time.
+	narrowed atomic.Pointer[context.Context]
 	// ended is when the handler returned. Its goroutine sets it, and then says that it has returned.
 	ended time.Time
 
@@ -131,7 +134,22 @@ func (e *Execution) call(handler Handler, returned chan<- struct{}) {
 func (e *Execution) Request() *stepv1.ExecuteRequest { return e.request }
 
 // Context ends with the execution, and carries its trace.
-func (e *Execution) Context() context.Context { return e.ctx }
+func (e *Execution) Context() context.Context {
+	if narrowed := e.narrowed.Load(); narrowed != nil {
+		return *narrowed
+	}
+	return e.ctx
+}
+
+// Narrow has [Execution.Context] end after a limit, until restore is called.
+func (e *Execution) Narrow(limit time.Duration) (restore func()) {
+	ctx, cancel := context.WithTimeout(e.ctx, limit)
+	e.narrowed.Store(&ctx)
+	return func() {
+		e.narrowed.Store(nil)
+		cancel()
+	}
+}
 
 // Fail marks the execution as failed, at the team's own calling line.
 func (e *Execution) Fail(message string) { e.fail(message, "assertion", callers()) }

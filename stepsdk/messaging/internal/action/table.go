@@ -8,8 +8,8 @@ import (
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
-// stepData returns a step's doc string, or its table in the form that the name asks for.
-func stepData(step *stepv1.Step, name string) (any, error) {
+// StepData returns a step's doc string, or its table in the form that the name asks for.
+func StepData(step *stepv1.Step, name string) (any, error) {
 	if name == template.DocString {
 		return step.GetDocString().GetContent(), nil
 	}

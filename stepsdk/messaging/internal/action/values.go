@@ -23,7 +23,7 @@ func Scope(t *stepsdk.T, arguments map[string]any) template.Scope {
 		case template.Argument:
 			return arguments[r.Name], nil
 		case template.Data:
-			return stepData(request.GetStep(), r.Name)
+			return StepData(request.GetStep(), r.Name)
 		case template.Session:
 			return sessionValue(e, r.Name)
 		case template.New:

@@ -21,7 +21,7 @@ type Template struct {
 
 	parts  []Part
 	items  []*Template
-	keys []*Template
+	keys   []*Template
 	isJSON bool
 }
 
@@ -190,6 +190,11 @@ func TextOf(value any) string {
 	case Cell:
 		return string(v)
 	}
+	return JSON(value)
+}
+
+// JSON writes a value as JSON.
+func JSON(value any) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -1,0 +1,156 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
+)
+
+// running is a step while it runs.
+type running struct {
+	t         *stepsdk.T
+	notes     *notebook
+	sent      *stepv1.Step
+	arguments map[string]any
+	scope     template.Scope
+	// secrets holds those that the step has kept so far.
+	secrets []string
+}
+
+func (f *File) run(t *stepsdk.T, s *step, sent *stepv1.Step) error {
+	arguments, err := s.heading.values(sent.GetArguments())
+	if err != nil {
+		return err
+	}
+	r := &running{t: t, notes: f.notes, sent: sent, arguments: arguments, scope: action.Scope(t, arguments)}
+	for _, each := range s.tasks {
+		if err := r.do(each); err != nil {
+			return each.blame(err)
+		}
+	}
+	return nil
+}
+
+// filled is an action that is ready to be sent.
+type filled struct {
+	request action.Request
+	expect  *match.Expectation
+}
+
+func (t *task) fill(scope template.Scope) (filled, error) {
+	request, err := t.action.Fill(scope)
+	if err != nil {
+		return filled{}, err
+	}
+	expect, err := t.expect.Fill(scope)
+	return filled{request, expect}, err
+}
+
+func (f filled) send(t *stepsdk.T) (*action.Reply, error) {
+	if err := t.Context().Err(); err != nil {
+		return nil, fmt.Errorf("it was not sent: %w", err)
+	}
+	return f.request(t)
+}
+
+func (f filled) judge(reply *action.Reply) error {
+	var errs []error
+	for _, field := range slices.Sorted(maps.Keys(reply.Unexpected)) {
+		if f.expect == nil || !f.expect.Checks(field) {
+			errs = append(errs, reply.Unexpected[field])
+		}
+	}
+	if f.expect != nil {
+		errs = append(errs, f.expect.Check(reply.Document))
+	}
+	return errors.Join(append(errs, reply.Failure)...)
+}
+
+// keeping is a keep with its values.
+type keeping struct {
+	key    string
+	secret bool
+	source *match.Source
+}
+
+// do finds each fault that it can before it sends anything, and notes the undos before it judges the reply.
+func (r *running) do(t *task) error {
+	ready, err := t.fill(r.scope)
+	if err != nil {
+		return err
+	}
+	keeps, err := r.fillKeeps(t)
+	if err != nil {
+		return err
+	}
+	if err := r.checkUndos(t, keeps); err != nil {
+		return fmt.Errorf("it was not sent, as it could not be undone: %w", err)
+	}
+	reply, err := ready.send(r.t)
+	if errors.Is(err, action.ErrNoAnswer) && len(t.undos) > 0 {
+		return fmt.Errorf("%w\nits undo will not run", err)
+	}
+	if err != nil {
+		return err
+	}
+	missed, keepErr := r.keepAll(keeps, reply)
+	noteErr := r.noteUndos(t, reply, missed)
+	if err := ready.judge(reply); err != nil {
+		// What the reply lacks most likely follows from this.
+		return errors.Join(err, noteErr)
+	}
+	return errors.Join(keepErr, noteErr)
+}
+
+func (r *running) fillKeeps(t *task) ([]keeping, error) {
+	var keeps []keeping
+	for _, k := range t.keeps {
+		key, err := k.name(r.arguments)
+		if err != nil {
+			return nil, err
+		}
+		source, err := k.source.Fill(r.scope)
+		if err != nil {
+			return nil, err
+		}
+		keeps = append(keeps, keeping{key, k.secret, source})
+	}
+	return keeps, nil
+}
+
+// keepAll keeps all that it can, and returns the others.
+func (r *running) keepAll(keeps []keeping, reply *action.Reply) (missed []keeping, err error) {
+	var errs []error
+	for _, k := range keeps {
+		if err := r.keep(k, reply); err != nil {
+			missed = append(missed, k)
+			errs = append(errs, fmt.Errorf("keep %s: %w", k.key, err))
+		}
+	}
+	return missed, errors.Join(errs...)
+}
+
+func (r *running) keep(k keeping, reply *action.Reply) error {
+	value, err := k.source.Extract(reply.Document)
+	if err != nil {
+		return err
+	}
+	if k.secret {
+		r.secrets = append(r.secrets, template.TextOf(value))
+	}
+	return (*execution.Execution)(r.t).Set(k.key, template.JSON(value), k.secret)
+}
+
+// reads says whether a reference leads to one of the keys.
+func reads(r template.Reference, keeps []keeping) bool {
+	return r.Source == template.Session && slices.ContainsFunc(keeps, func(k keeping) bool { return strings.HasPrefix(r.Name+".", k.key+".") })
+}
