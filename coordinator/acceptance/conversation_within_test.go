@@ -36,7 +36,9 @@ channels:
           Search: {rest: "POST /{job}", repeatable: true}
           Start: {rest: "POST /{job}"}
           Close: {rest: "DELETE /closed-{ticket}"}
+          Answer: {answers: Question}
         receives:
+          Question: {rest: "POST /notices/{ref}/question"}
           State: {answers: Look, fields: &state {state: $.state, looks: $.looks, ticket: $.ticket}}
           Missing: {answers: Look, status: 404}
           Result: {answers: Search, fields: *state}
@@ -74,6 +76,12 @@ const batchFeature = `Feature: Batch
     Given the job is twice
     When Clerk sends "Start" to Shop
     Then within 1 second the notice is done
+  Scenario: A fault during a try is not forgotten
+    Given the job is broken
+    When Clerk sends "Start" to Shop
+    And Clerk receives "Question" from Shop
+    And Clerk sends "Answer" to Shop
+    Then within 60 seconds Clerk receives "Notice" from Shop
 `
 
 const batchSteps = `Step: the result is done
@@ -92,30 +100,36 @@ type batchShop struct {
 }
 
 func (s *batchShop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	job := r.URL.Path[1:]
+	s.mu.Lock()
 	s.looks[job]++
-	notify := func(state string) {
-		response, err := http.Post(r.Header.Get("Reply-To"), "application/json", strings.NewReader(`{"state": "`+state+`"}`))
+	looks := s.looks[job]
+	s.mu.Unlock()
+	call := func(path, state string) {
+		response, err := http.Post(r.Header.Get("Reply-To")+path, "application/json", strings.NewReader(`{"state": "`+state+`"}`))
 		if err == nil {
 			_ = response.Body.Close()
 		}
 	}
 	state := "done"
-	if s.looks[job] < 3 {
+	if looks < 3 {
 		state = "open"
 	}
 	switch {
 	case job == "slow":
-		time.AfterFunc(3*time.Second, func() { notify("done") })
+		time.AfterFunc(3*time.Second, func() { call("", "done") })
+	case job == "broken":
+		call("/question", "open")
+		time.AfterFunc(3*time.Second, func() { call("", "done") })
+		time.Sleep(500 * time.Millisecond)
+		w.WriteHeader(http.StatusBadGateway)
 	case job == "twice":
-		notify("wrong")
-		notify("done")
+		call("", "wrong")
+		call("", "done")
 	case job == "missing" && state == "open":
 		w.WriteHeader(http.StatusNotFound)
 	}
-	_, _ = fmt.Fprintf(w, `{"state": %q, "looks": %d, "ticket": %[1]q}`, state, s.looks[job])
+	_, _ = fmt.Fprintf(w, `{"state": %q, "looks": %d, "ticket": %[1]q}`, state, looks)
 }
 
 func TestWithinInAConversation(t *testing.T) {
@@ -136,7 +150,8 @@ func TestWithinInAConversation(t *testing.T) {
 	}
 	assert.Contains(t, verdicts["A payment is not sent twice"], `"Start" is not sent again`)
 	assert.Contains(t, verdicts["A wrong call is not passed over"], `state: expected "done", actual "wrong"`)
+	assert.Contains(t, verdicts["A fault during a try is not forgotten"], "Its status is 502")
 	shop.mu.Lock()
 	defer shop.mu.Unlock()
-	assert.Equal(t, map[string]int{"polled": 3, "closed-done": 1, "missing": 3, "searched": 3, "paid": 1, "slow": 1, "twice": 1}, shop.looks)
+	assert.Equal(t, map[string]int{"polled": 3, "closed-done": 1, "missing": 3, "searched": 3, "paid": 1, "slow": 1, "twice": 1, "broken": 1}, shop.looks)
 }

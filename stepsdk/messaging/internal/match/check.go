@@ -64,7 +64,11 @@ func (p place) report(text string) {
 		p.mismatch.More++
 		return
 	}
-	if p.path != "" {
+	switch {
+	case namesCredential(p.path):
+		// After a colon, the next word would be taken for the credential.
+		text = "at " + p.path + ", " + text
+	case p.path != "":
 		text = p.path + ": " + text
 	}
 	p.mismatch.Differences = append(p.mismatch.Differences, text)
@@ -72,9 +76,19 @@ func (p place) report(text string) {
 
 // conclude returns a verdict, and reports one that is not a pass.
 func (p place) conclude(v verdict, expected string, actual any) verdict {
-	if v != holds && p.mismatch != nil {
-		p.report("expected " + expected + ", actual " + show(actual))
+	if v == holds || p.mismatch == nil {
+		return v
 	}
+	if len(p.mismatch.Differences) == maxDifferences {
+		p.mismatch.More++
+		return v
+	}
+	shown := show(actual)
+	if namesCredential(p.path) {
+		expected = withoutValues(expected)
+		shown = withoutValues(shown)
+	}
+	p.report("expected " + expected + ", actual " + shown)
 	return v
 }
 

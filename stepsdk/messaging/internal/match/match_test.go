@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/internal/mask"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 )
 
@@ -245,7 +246,7 @@ func TestWhatCannotFailIsRefused(t *testing.T) {
 }
 
 func TestAnUnknownValueFitsEverywhereAndNeverPasses(t *testing.T) {
-	for _, operator := range strings.Fields("a $present $type $contains $matches $length $gt $oneOf $any $every $unordered $exactly $not") {
+	for operator := range strings.FieldsSeq("a $present $type $contains $matches $length $gt $oneOf $any $every $unordered $exactly $not") {
 		e, err := match.Compile(object{"json": object{operator: match.Unknown{}}}, callParts...)
 		require.NoError(t, err, operator)
 		assert.ErrorContains(t, e.Check(replyOf(`1`)), "lacks the values")
@@ -268,6 +269,16 @@ status: expected 201, actual 200`, difference(t, expected, `{'a': [{'b': '5'}], 
 	many := difference(t, decoded(t, `{'json': {'$every': 1}}`), "["+strings.Repeat("2,", 99)+"2]")
 	assert.Equal(t, 20, strings.Count(many, "\n"))
 	assert.Contains(t, many, "and 80 more differences")
+}
+
+func TestADifferenceShowsNoCredential(t *testing.T) {
+	expected := decoded(t, `{'json': {'password': {'$absent': true}, 'secret': {'value': 'mine'}, 'token': {'$present': true}, 'token_type': 'a'}}`)
+	shown := difference(t, expected, `{'password': 'hunter 2', 'secret': {'value': 1234}, 'token_type': 'b'}`)
+	assert.Equal(t, `at json.password, expected nothing, actual [hidden]
+at json.secret.value, expected [hidden], actual [hidden]
+at json.token, expected a value, actual nothing
+json.token_type: expected "a", actual "b"`, shown)
+	assert.Equal(t, shown, new(mask.Masker).Text(shown))
 }
 
 func TestLimits(t *testing.T) {

@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stepmesh/stepmesh/internal/mask"
 )
 
 const (
@@ -31,6 +34,20 @@ func (m *Mismatch) Error() string {
 		text += fmt.Sprintf("\nand %d more differences", m.More)
 	}
 	return text
+}
+
+// shownValue finds what [show] makes of a text or a number.
+var shownValue = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]{2,}`)
+
+// namesCredential says whether a path goes through a field such as password.
+// The coordinator hides such a value only right beside its name, which it is not in a difference.
+func namesCredential(path string) bool {
+	names := strings.FieldsFunc(path, func(c rune) bool { return strings.ContainsRune(`.,/[]()@'"`, c) })
+	return slices.ContainsFunc(names, func(name string) bool { return new(mask.Masker).Field(name, "x7Kq9-sample") == mask.Hidden })
+}
+
+func withoutValues(shown string) string {
+	return shownValue.ReplaceAllLiteralString(shown, mask.Hidden)
 }
 
 // show describes a value in a line.
