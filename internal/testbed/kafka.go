@@ -12,6 +12,8 @@ import (
 type Kafka struct {
 	// Address takes anybody.
 	Address string
+	// Proxy is where clients of Address are sent after their first request.
+	Proxy *Proxy
 	// Guarded wants TLS under Certificate, and the user "stepmesh" with the password "only-for-tests", by PLAIN or SCRAM-SHA-512.
 	Guarded     string
 	Certificate Certificate
@@ -22,6 +24,7 @@ node.id=1
 controller.quorum.voters=1@127.0.0.1:%[3]d
 controller.listener.names=CONTROLLER
 listeners=OPEN://127.0.0.1:%[1]d,GUARDED://127.0.0.1:%[2]d,CONTROLLER://127.0.0.1:%[3]d
+advertised.listeners=OPEN://%[5]s,GUARDED://127.0.0.1:%[2]d
 listener.security.protocol.map=OPEN:PLAINTEXT,GUARDED:SASL_SSL,CONTROLLER:PLAINTEXT
 inter.broker.listener.name=OPEN
 log.dirs=%[4]s/data
@@ -49,8 +52,9 @@ func StartKafka(t testing.TB) Kafka {
 	dir := t.TempDir()
 	port := FixedPorts(t, 3)
 	k := Kafka{Address: fmt.Sprint("127.0.0.1:", port), Guarded: fmt.Sprint("127.0.0.1:", port+1), Certificate: newECDSACertificate(t)}
+	k.Proxy = StartProxy(t, k.Address)
 	settings := filepath.Join(dir, "server.properties")
-	writeFile(t, settings, fmt.Appendf(nil, kafkaSettings, port, port+1, port+2, dir))
+	writeFile(t, settings, fmt.Appendf(nil, kafkaSettings, port, port+1, port+2, dir, k.Proxy.Address()))
 	writeFile(t, filepath.Join(dir, "server.pem"), append(readFile(t, k.Certificate.Key), readFile(t, k.Certificate.Cert)...))
 	options := []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", filepath.Join(jars, "*")}
 	format := exec.CommandContext(t.Context(), java, append(options, "kafka.tools.StorageTool", "format", "--config", settings,

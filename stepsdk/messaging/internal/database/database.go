@@ -181,7 +181,9 @@ func (a *sqlAction) run(ctx context.Context, s statement, values []any) (*action
 	r := &result{rows: []any{}}
 	err := run(ctx, s, values, r)
 	if errors.As(err, new(refusal)) {
-		return &action.Reply{Document: map[string]any{}, Failure: err, Refused: true}, nil
+		// A procedure may have committed before it failed.
+		mayCommit := s.verb() == "CALL" || s.verb() == "DO"
+		return &action.Reply{Document: map[string]any{}, Failure: err, Refused: !mayCommit}, nil
 	}
 	if err != nil {
 		return nil, err

@@ -51,6 +51,11 @@ func TestPostgreSQL(t *testing.T) {
 		assert.Error(t, db.failure("query", "SELECT set_config('transaction_read_only', 'off', false), bump()"))
 		assert.Equal(t, `[{"n":1}]`, db.rows("SELECT n FROM guarded"))
 	})
+	t.Run("a procedure that fails after a commit needs its undo", func(t *testing.T) {
+		done := s.open(t).Run(written("execute", "DO $$ BEGIN INSERT INTO once VALUES (2); COMMIT; RAISE 'too late'; END $$"))
+		assert.ErrorContains(t, done.Reply.Failure, "too late")
+		assert.False(t, done.Reply.Refused)
+	})
 	t.Run("tls does not fall back to plain text", func(t *testing.T) {
 		done := actiontest.New(t, database.Driver, "tls: true\nsql: "+s.url).Run("query: db SELECT 1")
 		assert.ErrorContains(t, done.Err, "TLS")

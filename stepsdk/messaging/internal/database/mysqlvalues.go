@@ -54,6 +54,7 @@ func standsAsNumber(value any, before, after []token) bool {
 		next = after[0].text
 	}
 	_, isNumber := value.(json.Number)
+	_, isText := value.(string)
 	list, inList := listAround(before, after)
 	switch {
 	case slices.Contains(arithmetic, back(1)), slices.Contains(arithmetic, next):
@@ -63,7 +64,7 @@ func standsAsNumber(value any, before, after []token) bool {
 	case slices.Contains(comparisons, back(1)), slices.Contains(comparisons, next):
 		return false
 	case back(1) == "BETWEEN", back(1) == "AND":
-		return true
+		return !isText
 	case inList:
 		return slices.ContainsFunc(list, func(t token) bool { return decimal.MatchString(t.text) })
 	}

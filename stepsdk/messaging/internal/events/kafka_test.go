@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/stepmesh/stepmesh/internal/testbed"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
 )
 
 type kafkaBed struct {
@@ -75,6 +76,7 @@ func TestFullKafka(t *testing.T) {
 	t.Run("retention", k.testRetention)
 	t.Run("compaction", k.testCompaction)
 	t.Run("credentials", k.testCredentials)
+	t.Run("a publish with no answer is not sent again", k.testNoAnswer)
 	groups, err := kmsg.NewPtrListGroupsRequest().RequestWith(t.Context(), k.client)
 	require.NoError(t, err)
 	assert.Empty(t, groups.Groups)
@@ -168,4 +170,13 @@ func (k kafkaBed) testCredentials(t *testing.T) {
 		guarded.connection += "-not"
 		assert.ErrorContains(t, guarded.begin(t, s.topic).receive(none).Err, "SASL_AUTHENTICATION_FAILED")
 	}
+}
+
+func (k kafkaBed) testNoAnswer(t *testing.T) {
+	trap := k.Proxy.DropAnswers("just once")
+	s := k.begin(t, k.newTopic(t))
+	assert.ErrorIs(t, s.publish("json: {id: 7, note: just once}").Err, action.ErrNoAnswer)
+	assert.NoError(t, s.publish("json: {id: 8}").Err)
+	assert.Contains(t, s.body(onlyOne), "just once")
+	assert.EqualValues(t, 1, trap.Sprung.Load())
 }
