@@ -1,7 +1,6 @@
 package database
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -22,9 +21,12 @@ type postgres struct{ config *pgconn.Config }
 
 func newPostgreSQL(s access.Settings) (server, error) {
 	config, err := pgconn.ParseConfig(s.Address)
+	// The outer error quotes the URL.
+	if cause := errors.Unwrap(err); cause != nil {
+		return nil, cause
+	}
 	if err != nil {
-		// The outer error quotes the URL.
-		return nil, cmp.Or(errors.Unwrap(err), errors.New("its options cannot be used"))
+		return nil, errors.New("its options cannot be used")
 	}
 	if s.User != "" {
 		config.User = s.User

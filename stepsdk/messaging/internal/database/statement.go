@@ -85,7 +85,7 @@ func (s statement) has(text string) bool {
 // withPlaceholders returns the text, with what placeholder makes of each value's number and neighbours.
 func (s statement) withPlaceholders(placeholder func(n int, before, after []token) string) string {
 	var text strings.Builder
-	n, from := 0, 0
+	var n, from int
 	for i, t := range s.tokens {
 		if t.text != slot {
 			continue
@@ -128,7 +128,8 @@ func (d dialect) split(text string) ([]token, error) {
 // checkSlotsStandAlone refuses a name that is part text and part value. With a digit after it, $1 would be another placeholder.
 func checkSlotsStandAlone(tokens []token) error {
 	for i := 1; i < len(tokens); i++ {
-		left, right := tokens[i-1], tokens[i]
+		left := tokens[i-1]
+		right := tokens[i]
 		touch := left.offset+len(left.text) == right.offset
 		if touch && (left.text == slot && word.MatchString(right.text) || right.text == slot && word.MatchString(left.text)) {
 			return errors.New("a value is bound, so it cannot be a part of a name or a number")
