@@ -1,17 +1,14 @@
 package messaging
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/stepmesh/stepmesh/registry/pattern"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/steps"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
@@ -35,7 +32,7 @@ func (c *checkSpec) UnmarshalYAML(unmarshal func(any) error) error {
 
 // addExpectation makes a step of a check whose parameters have names, and whose fields may have operators.
 func (s *Service) addExpectation(heading string, written *template.Node) error {
-	expression, names, err := withoutNames(heading)
+	expression, names, err := steps.ReadHeading(heading)
 	if err != nil {
 		return s.file.blame(err, "checks", heading)
 	}
@@ -107,22 +104,4 @@ func (s *Service) compileFields(written *template.Node, names []string) (map[str
 		}
 	}
 	return matchers, nil
-}
-
-// withoutNames makes a Cucumber Expression of a sentence whose parameters are written as {name:type}.
-func withoutNames(heading string) (expression string, names []string, err error) {
-	expression = parameter.ReplaceAllStringFunc(heading, func(part string) string {
-		if part[0] != '{' {
-			return part
-		}
-		name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
-		name = strings.TrimSpace(name)
-		if !typed && pattern.IsBuiltIn(name) || name != "_" && slices.Contains(names, name) {
-			err = fmt.Errorf("the parameter %s needs a name of its own, as in {limit:float}", part)
-		}
-		names = append(names, name)
-		return "{" + strings.TrimSpace(kind) + "}"
-	})
-	_, syntaxErr := pattern.Expression(expression, nil)
-	return expression, names, errors.Join(err, syntaxErr)
 }

@@ -99,3 +99,9 @@ func (h heading) values(arguments []*stepv1.Argument) (map[string]any, error) {
 	}
 	return values, nil
 }
+
+// ReadHeading returns the Cucumber Expression of a heading, and the names of its parameters.
+func ReadHeading(written string) (expression string, names []string, err error) {
+	h, err := readHeading(written)
+	return h.expression, h.names, err
+}
