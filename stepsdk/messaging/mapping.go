@@ -42,7 +42,7 @@ type file struct {
 
 	path string
 	tree ast.Node
-	// root is there if a check has operators.
+	// root is there if the file has connections, steps, or a check with operators.
 	root *template.Node
 }
 
@@ -180,7 +180,7 @@ func readFile(path string) (*file, error) {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
 	}
 	for _, check := range f.Checks {
-		if check.expects {
+		if check.expects && f.root == nil {
 			f.root, err = template.Parse(path, string(data))
 			return f, err
 		}

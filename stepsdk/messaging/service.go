@@ -51,7 +51,7 @@ func Load(path string) (*Service, error) {
 	}
 	(*glue.Team)(s.Team).Manifest().Runner = "messaging"
 	errs := []error{f.blame(registry.CheckName("a team", string(f.Team)), "team")}
-	if f.root != nil {
+	if f.has("connections") || f.has("steps") {
 		s.steps, err = steps.Add(s.Team, string(f.Team), f.root, drivers)
 		errs = append(errs, err)
 	}
