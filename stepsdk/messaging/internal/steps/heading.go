@@ -39,16 +39,16 @@ func readHeading(written string) (heading, error) {
 	if strings.TrimSpace(written) != written || written == "" {
 		return h, errors.New("a heading is a sentence with no space around it")
 	}
-	var fault error
+	var errs []error
 	h.expression = headingPart.ReplaceAllStringFunc(written, func(part string) string {
 		if part[0] != '{' {
 			return part
 		}
-		fault = cmp.Or(fault, h.addParameter(part))
+		errs = append(errs, h.addParameter(part))
 		return "{" + h.types[len(h.types)-1] + "}"
 	})
-	if fault != nil {
-		return h, fault
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return h, errs[i]
 	}
 	var err error
 	h.pattern, err = pattern.Expression(h.expression, nil)
