@@ -202,7 +202,7 @@ class DocString(_message.Message):
     def __init__(self, content: _Optional[str] = ..., media_type: _Optional[str] = ...) -> None: ...
 
 class Scenario(_message.Message):
-    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed", "run_id", "ordinal", "may_retry", "feature", "rule", "written_steps")
+    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed", "run_id", "ordinal", "may_retry", "feature", "rule", "written_steps", "seed", "today")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
@@ -216,6 +216,8 @@ class Scenario(_message.Message):
     FEATURE_FIELD_NUMBER: _ClassVar[int]
     RULE_FIELD_NUMBER: _ClassVar[int]
     WRITTEN_STEPS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TODAY_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     tags: _containers.RepeatedScalarFieldContainer[str]
@@ -229,7 +231,9 @@ class Scenario(_message.Message):
     feature: Feature
     rule: Rule
     written_steps: _containers.RepeatedCompositeFieldContainer[WrittenStep]
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ..., run_id: _Optional[str] = ..., ordinal: _Optional[int] = ..., may_retry: _Optional[bool] = ..., feature: _Optional[_Union[Feature, _Mapping]] = ..., rule: _Optional[_Union[Rule, _Mapping]] = ..., written_steps: _Optional[_Iterable[_Union[WrittenStep, _Mapping]]] = ...) -> None: ...
+    seed: bytes
+    today: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ..., run_id: _Optional[str] = ..., ordinal: _Optional[int] = ..., may_retry: _Optional[bool] = ..., feature: _Optional[_Union[Feature, _Mapping]] = ..., rule: _Optional[_Union[Rule, _Mapping]] = ..., written_steps: _Optional[_Iterable[_Union[WrittenStep, _Mapping]]] = ..., seed: _Optional[bytes] = ..., today: _Optional[str] = ...) -> None: ...
 
 class Feature(_message.Message):
     __slots__ = ("name", "language", "scenarios", "text", "text_hash", "generated")
