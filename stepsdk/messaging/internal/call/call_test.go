@@ -172,6 +172,8 @@ func TestRepliesAreCheckedUnlessThatIsWaived(t *testing.T) {
 	for _, source := range []string{`{call: api getUser, params: {id: 7}}`, `call: api GET /users/7`, `call: api GET <link>`} {
 		assert.ErrorContains(t, b.Run(source).Reply.Failure, "$.zip: got null, want string", source)
 	}
+	assert.ErrorContains(t, b.Run(`call: api GET /users/7`).Reply.Failure, "write waive: nulls")
+	assert.ErrorContains(t, b.Run(`call: api GET /users?state=new`).Reply.Failure, "write waive: schema")
 	pass(t, b, `{call: api GET /users/7, waive: nulls}`)
 	assert.ErrorContains(t, b.Run(`{call: "api GET /users?state=new", waive: nulls}`).Reply.Failure, "got object, want array")
 	pass(t, b, `{call: api listUsers, params: {state: new, ids: [1, 2]}, waive: schema}`)

@@ -15,6 +15,7 @@ import (
 
 const (
 	waiverHint = "To go on without this check, write waive: schema"
+	nullsHint  = "Only its nulls do not fit. To allow them and check the rest, write waive: nulls"
 	// maxShown bounds the part of a body that a message shows. The step's evidence has more.
 	maxShown = 1 << 10
 )
@@ -36,9 +37,15 @@ func (c *call) judge(e exchange, operation *openapi.Operation) *action.Reply {
 	if operation == nil {
 		return reply
 	}
-	if err := c.validate(e, document, operation); err != nil {
-		reply.Failure = fmt.Errorf("%w\n%s", err, waiverHint)
+	err := c.validate(e, document, operation, c.waiver == waiveNulls)
+	if err == nil {
+		return reply
 	}
+	hint := waiverHint
+	if c.validate(e, document, operation, true) == nil {
+		hint = nullsHint
+	}
+	reply.Failure = fmt.Errorf("%w\n%s", err, hint)
 	return reply
 }
 
@@ -61,8 +68,8 @@ func (c *connection) operationAt(method string, address *url.URL) *openapi.Opera
 	return operation
 }
 
-func (c *call) validate(e exchange, document match.Reply, operation *openapi.Operation) error {
-	replies, err := c.connection.repliesOf(operation, c.waiver == waiveNulls)
+func (c *call) validate(e exchange, document match.Reply, operation *openapi.Operation, nulls bool) error {
+	replies, err := c.connection.repliesOf(operation, nulls)
 	if err != nil {
 		return err
 	}
