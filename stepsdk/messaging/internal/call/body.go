@@ -106,51 +106,12 @@ func fillJSON(t *template.Template, scope template.Scope, operation *openapi.Ope
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(typed(value, nil, operation))
+	var typesAt func([]string) []string
+	if operation != nil {
+		typesAt = operation.BodyTypes
+	}
+	err = encoder.Encode(template.Typed(value, typesAt))
 	return strings.TrimSuffix(out.String(), "\n"), err
-}
-
-// typed gives each cell of a table its type, and leaves out the fields whose cells are empty.
-func typed(value any, path []string, operation *openapi.Operation) any {
-	switch value := value.(type) {
-	case map[string]any:
-		object := map[string]any{}
-		for name, field := range value {
-			if field != template.Cell("") {
-				object[name] = typed(field, append(slices.Clip(path), name), operation)
-			}
-		}
-		return object
-	case []any:
-		list := []any{}
-		for _, item := range value {
-			list = append(list, typed(item, append(slices.Clip(path), ""), operation))
-		}
-		return list
-	case template.Cell:
-		if operation == nil {
-			return typedCell(string(value), nil)
-		}
-		return typedCell(string(value), operation.BodyTypes(path))
-	}
-	return value
-}
-
-func typedCell(text string, types []string) any {
-	value, err := template.ParseJSON(text)
-	if err != nil || slices.Contains(types, "string") {
-		return text
-	}
-	switch value.(type) {
-	case nil, bool, json.Number:
-		return value
-	case string:
-		return text
-	}
-	if slices.Contains(types, "array") || slices.Contains(types, "object") {
-		return value
-	}
-	return text
 }
 
 func fillForm(t *template.Template, scope template.Scope) (string, error) {

@@ -149,7 +149,7 @@ func (p *publish) fillBody(scope template.Scope) ([]byte, error) {
 		return []byte(text), err
 	}
 	value, err := p.json.Fill(scope)
-	return []byte(template.TextOf(typed(value))), err
+	return []byte(template.TextOf(template.Typed(value, nil))), err
 }
 
 func (p *publish) send(t *stepsdk.T, e event) (*action.Reply, error) {
@@ -175,30 +175,4 @@ func (p *publish) send(t *stepsdk.T, e event) (*action.Reply, error) {
 		return nil, err
 	}
 	return &action.Reply{Document: e.document()}, nil
-}
-
-// typed reads a table's cell as a number, a boolean or null if it is one, and leaves out the fields whose cells are empty.
-func typed(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		object := map[string]any{}
-		for name, field := range v {
-			if field != template.Cell("") {
-				object[name] = typed(field)
-			}
-		}
-		return object
-	case []any:
-		list := []any{}
-		for _, item := range v {
-			list = append(list, typed(item))
-		}
-		return list
-	case template.Cell:
-		parsed, err := template.ParseJSON(string(v))
-		if err == nil && !strings.ContainsAny(string(v), `"[{`) {
-			return parsed
-		}
-	}
-	return value
 }
