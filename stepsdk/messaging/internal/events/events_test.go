@@ -110,6 +110,7 @@ func (b broker) run(t *testing.T) {
 	t.Run("waits", b.testWaiting)
 	t.Run("counts", b.testCounting)
 	t.Run("does not count what it cannot read", b.testUnreadable)
+	t.Run("does not count none of a misnamed field", b.testMisnamed)
 	t.Run("scenarios share a connection", b.testSharing)
 	t.Run("after a restart", b.testRestart)
 	t.Run("publishes", b.testPublishing)
@@ -155,6 +156,20 @@ func (b broker) testCounting(t *testing.T) {
 	assert.ErrorContains(t, s.receive(none).Err, "expected no event")
 	assert.Equal(t, `{"id":"7"}`, s.body(onlyOne))
 	assert.NoError(t, s.receive(none).Err)
+}
+
+func (b broker) testMisnamed(t *testing.T) {
+	s := b.begin(t, b.newTopic(t))
+	s.send(`{"kind":"paid","order":{"account_id":7}}`)
+	for where, want := range map[string]string{
+		"{order: {accountId: <id>}}":         `no event has the field order.accountId, but one has "account_id"`,
+		"{ordr: {account_id: {$gt: 0}}}":     `but one has "order"`,
+		"{account_id: <id>}":                 "one has its value in another field",
+		"{kind: paid, order: {payer: <id>}}": "one has its value in another field",
+	} {
+		assert.ErrorContains(t, s.receive("where: {json: "+where+"}, count: 0, during: 100ms").Err, want, where)
+	}
+	assert.NoError(t, s.receive("where: {json: {kind: refunded, refund_of: <id>}}, count: 0, during: 100ms").Err)
 }
 
 func (b broker) testUnreadable(t *testing.T) {

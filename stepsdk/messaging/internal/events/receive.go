@@ -221,6 +221,8 @@ func (r *receive) judge(s *search, wait time.Duration) error {
 		return fmt.Errorf("no event that fits where came in %s%s", duration.Format(wait), s.explain())
 	case r.count != "" && s.doubt != nil:
 		return fmt.Errorf("cannot count the events, as one may or may not fit where: %w", s.doubt)
+	case r.count == "0" && s.takenAway == 0:
+		return misnamed(s.fields)
 	}
 	return nil
 }

@@ -19,27 +19,32 @@ type filter struct {
 	whole *match.Expectation
 	// envelope is the part that does not look at the body. It is nil if there is none.
 	envelope *match.Expectation
+	fields   []*field
 }
 
 func (c *connection) compileFilter(written any) (filter, error) {
-	fields := eventFields
+	parts := eventFields
 	if !c.isKafka {
-		fields = slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return field == "key" })
+		parts = slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "key" })
 	}
 	written = untyped(written)
-	whole, err := match.Compile(written, fields...)
+	whole, err := match.Compile(written, parts...)
 	if err != nil {
 		return filter{}, err
 	}
+	f := filter{whole: whole}
 	members, _ := written.(match.Object)
+	if i := slices.IndexFunc(members, func(m match.Member) bool { return m.Key == "json" }); i >= 0 {
+		f.fields = fieldsOf(members[i].Value, nil)
+	}
 	members = slices.DeleteFunc(slices.Clone(members), func(m match.Member) bool {
 		return m.Key != "topic" && m.Key != "key" && m.Key != "headers"
 	})
 	if len(members) == 0 {
-		return filter{whole: whole}, nil
+		return f, nil
 	}
-	envelope, err := match.Compile(members, fields...)
-	return filter{whole, envelope}, err
+	f.envelope, err = match.Compile(members, parts...)
+	return f, err
 }
 
 // untyped lets the value 12 find "12", and the other way round. Or else "none" would pass over an id of the other type.
@@ -121,6 +126,7 @@ func (s *search) passOver(e event, document match.Reply, err error) {
 	if len(e.body) == 0 || slices.Contains(s.taken, e.id) || s.envelope != nil && s.envelope.Check(document) != nil {
 		return
 	}
+	noteFields(s.fields, document["json"])
 	for _, part := range bodyFields {
 		if reason, unreadable := document[part].(match.Unreadable); unreadable && s.whole.Checks(part) {
 			s.doubt = errors.New(string(reason))
