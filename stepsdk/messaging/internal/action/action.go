@@ -71,6 +71,8 @@ type Spec struct {
 	Head *template.Node
 	// Options is a mapping of the other keys, less expect, keep and undo. Refuse unknown ones with [Spec.CheckKeys].
 	Options *template.Node
+	// Keys holds all of the action's keys, in the file's order.
+	Keys []string
 	// Expect is nil if the action has none. It is for a kind that cannot fail without one.
 	Expect *template.Node
 	// Once says that the action has an effect even if it seems only to read: it is an undo, or its step says repeatable: false.

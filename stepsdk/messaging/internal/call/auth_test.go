@@ -179,7 +179,7 @@ func TestCookiesAreKeptForEachPerson(t *testing.T) {
 	s := serve(t, website)
 	b := s.bench(t, "")
 	pass(t, b, `{call: "api POST /login?user=ada", as: Ada}`)
-	pass(t, b, `{call: "api POST /login?user=noor", as: Noor, redirects: follow}`)
+	pass(t, b, `{call: "api POST /login?user=noor", as: Noor, redirects: follow, expect: {text: home}}`)
 	assert.Equal(t, "sid=of-noor", s.last().Header.Get("Cookie"))
 	pass(t, b, `call: api POST /login?user=nobody`)
 	pass(t, b, `{call: api POST /logout, as: Noor}`)
@@ -202,8 +202,8 @@ func TestRedirectsNeverRepeatAChange(t *testing.T) {
 	s := serve(t, website)
 	b := s.bench(t, "")
 	assert.ErrorContains(t, pass(t, b, `call: api POST /login`).Reply.Unexpected["status"], "leads to /home")
-	assert.ErrorContains(t, pass(t, b, `{call: api POST /moved, redirects: follow}`).Reply.Unexpected["status"], "307")
-	assert.Empty(t, pass(t, b, `{call: api POST /login, form: {a: b}, redirects: follow}`).Reply.Unexpected)
+	assert.ErrorContains(t, pass(t, b, `{call: api POST /moved, redirects: follow, expect: {text: home}}`).Reply.Unexpected["status"], "307")
+	assert.Empty(t, pass(t, b, `{call: api POST /login, form: {a: b}, redirects: follow, expect: {text: home}}`).Reply.Unexpected)
 	assert.Equal(t, []string{"POST /login", "POST /moved", "POST /login", "GET /home"}, s.lines())
 	assert.Empty(t, s.last().body)
 	assert.ErrorContains(t, b.Run(`{call: api GET /circle, redirects: follow}`).Reply.Failure, "10 redirects")
@@ -221,7 +221,7 @@ func TestCredentialsGoOnlyToTheConnectionsOrigin(t *testing.T) {
 	}
 	b := home.bench(t, fmt.Sprintf("ca: %s\ncertificate: %[1]s\nkey: %s\nheaders: {X-Gate: gate}", files.Cert, files.Key))
 	pass(t, b, `{call: "api POST /login?user=ada", as: Ada}`)
-	const rest = `, as: Ada, auth: {bearer: token}, headers: {X-Own: own, Accept: text/html}, redirects: follow}`
+	const rest = `, as: Ada, auth: {bearer: token}, headers: {X-Own: own, Accept: text/html}, redirects: follow, expect: {text: home}}`
 	carried := func(r got) string {
 		h := r.Header
 		return fmt.Sprint(len(r.TLS.PeerCertificates), h["Authorization"], h["Cookie"], h["X-Gate"], h["X-Own"], h["Accept"])

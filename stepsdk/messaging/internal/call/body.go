@@ -20,8 +20,11 @@ var bodyKeys = []string{"json", "form", "multipart", "xml", "text"}
 // body is what a call sends.
 type body struct {
 	key   string
+	node  *template.Node
 	value *template.Template
 	parts []*part
+	// hasData says that it holds a table or a doc string.
+	hasData bool
 }
 
 type content struct {
@@ -35,8 +38,9 @@ func compileBody(compiler *template.Compiler, options *template.Node, path func(
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	b := &body{key: keys[0]}
-	n := options.Get(b.key)
+	n := options.Get(keys[0])
+	b := &body{key: keys[0], node: n}
+	earlier := len(compiler.Uses)
 	var err error
 	switch {
 	case len(keys) > 1:
@@ -52,6 +56,7 @@ func compileBody(compiler *template.Compiler, options *template.Node, path func(
 	default:
 		b.value, err = compiler.CompileText(n)
 	}
+	b.hasData = slices.ContainsFunc(compiler.Uses[earlier:], func(use template.Use) bool { return use.Source == template.Data })
 	return b, err
 }
 

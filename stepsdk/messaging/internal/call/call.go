@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/openapi"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
@@ -33,13 +35,15 @@ type call struct {
 	person     *template.Template
 	follows    bool
 	waiver     string
+	// status is nil unless expect names one.
+	status *action.Matcher[*match.Expectation]
 	// once says that the call changes something, whatever its method.
 	once bool
 }
 
 // Compile checks a call, also against the connection's description.
 func (c *connection) Compile(spec action.Spec) (action.Action, error) {
-	compiled := &call{connection: c, once: spec.Once}
+	compiled := &call{connection: c, once: spec.Once, status: compileStatus(spec)}
 	options := spec.Options
 	keysErr := spec.CheckKeys(append([]string{"params", "headers", "auth", "as", "redirects", "waive"}, bodyKeys...)...)
 	var targetErr, headersErr, bodyErr, authErr, personErr, waiverErr error
@@ -49,12 +53,13 @@ func (c *connection) Compile(spec action.Spec) (action.Action, error) {
 	compiled.auth, authErr = c.authOf(spec)
 	compiled.person, personErr = spec.Compiler.CompileText(options.Get("as"))
 	compiled.waiver, waiverErr = oneOf(options.Get("waive"), waiveNulls, waiveSchema, waiveOpenAPI)
+	compiled.waiver = cmp.Or(compiled.waiver, c.waiver)
 	redirects, redirectsErr := oneOf(options.Get("redirects"), "follow")
 	compiled.follows = redirects != ""
 	if err := errors.Join(keysErr, targetErr, headersErr, bodyErr, authErr, personErr, waiverErr, redirectsErr); err != nil {
 		return nil, err
 	}
-	return compiled, compiled.checkDescribed(spec.Head)
+	return compiled, errors.Join(compiled.checkPlaces(spec), compiled.checkProof(spec), compiled.checkDescribed(spec.Head, spec.Expect))
 }
 
 func oneOf(n *template.Node, words ...string) (string, error) {
@@ -82,7 +87,7 @@ func (c *connection) authOf(spec action.Spec) (auth, error) {
 	return c.auth, nil
 }
 
-func (c *call) checkDescribed(at *template.Node) error {
+func (c *call) checkDescribed(at, expect *template.Node) error {
 	description := c.connection.description
 	if description == nil || c.waiver == waiveOpenAPI || c.target.isLink {
 		return nil
@@ -113,7 +118,7 @@ func (c *call) checkDescribed(at *template.Node) error {
 	if _, err := c.connection.repliesOf(c.target.operation, c.waiver == waiveNulls); err != nil {
 		errs = append(errs, at.Errorf("%w\n%s", err, waiverHint))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, c.checkSpelling(expect))...)
 }
 
 func keysOf(t *template.Template) []string {
@@ -126,6 +131,8 @@ func keysOf(t *template.Template) []string {
 // ReadsOnly goes by the method.
 func (c *call) ReadsOnly() bool { return slices.Contains(safeMethods, c.target.method) }
 
+func (c *call) changes() bool { return c.once || !c.ReadsOnly() }
+
 // Fields returns the parts of a reply.
 func (*call) Fields() []string { return []string{"status", "headers", "json", "xml", "text"} }
 
@@ -137,7 +144,17 @@ func (c *call) Fill(scope template.Scope) (action.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.first.Reads = c.ReadsOnly() && !c.once
+	r.first.Reads = !c.changes()
+	if c.changes() {
+		err = c.target.checkQueryValues(scope)
+	}
+	if err := errors.Join(err, c.checkDataSpelling(scope)); err != nil {
+		return nil, err
+	}
+	r.status, err = c.status.Fill(scope)
+	if err != nil {
+		return nil, err
+	}
 	r.person, err = singleValue(c.person, scope)
 	if err != nil {
 		return nil, fmt.Errorf("as: %w", err)

@@ -25,6 +25,8 @@ type connection struct {
 	settings    map[string]*template.Template
 	headers     *template.Template
 	description *openapi.Description
+	// waiver is that of each call with none of its own.
+	waiver string
 	// auth is nil if there is none, or if it has values of a step. Each call then compiles it for itself.
 	auth auth
 
@@ -40,14 +42,14 @@ type connection struct {
 
 func connect(spec action.ConnectionSpec) (action.Connection, error) {
 	c := &connection{spec: spec, settings: map[string]*template.Template{}}
-	errs := []error{spec.Node.CheckKeys("url", "openapi", "headers", "auth", "ca", "certificate", "key")}
+	errs := []error{spec.Node.CheckKeys("url", "openapi", "waive", "headers", "auth", "ca", "certificate", "key")}
 	var err error
 	for _, key := range []string{"url", "ca", "certificate", "key"} {
 		c.settings[key], err = spec.Compiler.CompileText(spec.Node.Get(key))
 		errs = append(errs, err)
 	}
 	c.headers, err = compileHeaders(spec.Compiler, spec.Node.Get("headers"))
-	errs = append(errs, err, c.loadDescription(spec.Node.Get("openapi")), c.compileAuth(spec.Node.Get("auth")))
+	errs = append(errs, err, c.loadDescription(spec.Node.Get("openapi")), c.readWaiver(spec.Node.Get("waive")), c.compileAuth(spec.Node.Get("auth")))
 	return c, errors.Join(errs...)
 }
 
@@ -61,6 +63,14 @@ func (c *connection) loadDescription(n *template.Node) error {
 		return n.Errorf("%w", err)
 	}
 	return nil
+}
+
+func (c *connection) readWaiver(n *template.Node) (err error) {
+	c.waiver, err = n.Scalar()
+	if n != nil && err == nil && c.waiver != waiveNulls {
+		return n.Errorf("a connection can waive only nulls; write any other waiver in the call that needs it")
+	}
+	return err
 }
 
 func (c *connection) path(name string) string {

@@ -15,20 +15,22 @@ import (
 
 const (
 	waiverHint = "To go on without this check, write waive: schema"
-	nullsHint  = "Only its nulls do not fit. To allow them and check the rest, write waive: nulls"
+	nullsHint  = "Only its nulls do not fit. To allow them and check the rest, write waive: nulls in the call or its connection"
 	// maxShown bounds the part of a body that a message shows. The step's evidence has more.
 	maxShown = 1 << 10
 )
 
 // judge checks a reply against the operation. If that is nil, it looks for one by the request's path.
-func (c *call) judge(e exchange, operation *openapi.Operation) *action.Reply {
+// A reply with a status that is not expected fails for that, and no waiver would help it.
+func (r *request) judge(e exchange, operation *openapi.Operation) *action.Reply {
+	c := r.call
 	document := match.Reply{"status": json.Number(strconv.Itoa(e.Status)), "headers": match.Headers(e.Header)}
 	document.SetBody(e.Body, e.Header.Get("Content-Type"))
 	reply := &action.Reply{Document: document, Failure: e.failure}
 	if e.Status/100 != 2 {
 		reply.Unexpected = map[string]error{"status": fmt.Errorf("%s %s has the status %d%s", e.request.Method, e.request.URL.Path, e.Status, e.explanation())}
 	}
-	if e.failure != nil || c.waiver == waiveSchema || c.waiver == waiveOpenAPI {
+	if e.failure != nil || !r.expects(e, document) || c.waiver == waiveSchema || c.waiver == waiveOpenAPI {
 		return reply
 	}
 	if operation == nil {
@@ -47,6 +49,16 @@ func (c *call) judge(e exchange, operation *openapi.Operation) *action.Reply {
 	}
 	reply.Failure = fmt.Errorf("%w\n%s", err, hint)
 	return reply
+}
+
+func (r *request) expects(e exchange, document match.Reply) bool {
+	if r.call.follows && e.redirects() {
+		return true
+	}
+	if r.status == nil {
+		return e.Status/100 == 2
+	}
+	return r.status.Check(document) == nil
 }
 
 func (e exchange) explanation() string {

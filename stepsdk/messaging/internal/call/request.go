@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 )
 
@@ -26,6 +27,8 @@ type request struct {
 	person     string
 	secrets    []string
 	jar        jar
+	// status is nil if any of 2xx will do.
+	status *match.Expectation
 }
 
 // exchange is a request and the reply that has come to it.
@@ -52,7 +55,7 @@ func (r *request) do(t *stepsdk.T) (*action.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply := r.call.judge(first, r.call.target.operation)
+	reply := r.judge(first, r.call.target.operation)
 	if r.call.follows {
 		reply = r.follow(t, first, reply)
 	}
@@ -75,7 +78,7 @@ func (r *request) follow(t *stepsdk.T, last exchange, reply *action.Reply) *acti
 			reply.Failure = fmt.Errorf("following a redirect: %w", err)
 			return reply
 		}
-		reply = r.call.judge(last, nil)
+		reply = r.judge(last, nil)
 	}
 	return reply
 }

@@ -43,6 +43,9 @@ func compileSignInCall(compiler *template.Compiler, n *template.Node) (auth, err
 	}
 	s.headers, headersErr = compileHeaders(compiler, n.Get("headers"))
 	s.body, bodyErr = compileBody(compiler, n, nil)
+	if targetErr == nil && bodyErr == nil {
+		bodyErr = checkBodyFits(s.target, s.body)
+	}
 	s.header, headerErr = n.Get("header").Scalar()
 	return s, errors.Join(targetErr, headersErr, bodyErr, headerErr, s.readToken(n.Get("token")), s.readLasts(n.Get("lasts")))
 }

@@ -204,6 +204,24 @@ func (t *target) query(scope template.Scope) (pairs []string, err error) {
 	return pairs, nil
 }
 
+// checkQueryValues refuses an empty value that the file does not spell out, as many servers take an empty filter for none.
+func (t *target) checkQueryValues(scope template.Scope) error {
+	// An empty value in the path has been refused already.
+	check := func(text *template.Template) (any, error) {
+		parts, err := text.Parts(scope)
+		for _, part := range parts {
+			texts, _ := textsOf(part.Value)
+			if !part.IsFixed() && slices.Contains(texts, "") {
+				return nil, fmt.Errorf("%v is empty, and with an empty value in its query the call might change more than is meant", part.Reference)
+			}
+		}
+		return nil, err
+	}
+	_, textErr := t.text.Walk(check)
+	_, paramsErr := t.params.Walk(check)
+	return errors.Join(textErr, paramsErr)
+}
+
 // segment also refuses dots between slashes, as some servers undo the escapes before they read the path.
 func segment(name, value string) (string, error) {
 	if value == "" || dotSegment.MatchString(value) {

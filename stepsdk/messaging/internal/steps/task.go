@@ -79,7 +79,7 @@ func (f *File) compileAction(t *task, compiler *template.Compiler, once bool) er
 	rest := strings.TrimPrefix(strings.TrimSpace(head.Text), words[0])
 	compiled, err := c.Compile(action.Spec{
 		Kind: kind, Head: head.WithText(strings.TrimSpace(rest)), Options: n.Without(kind, "repeatable").Without(action.CommonKeys...),
-		Expect: n.Get("expect"), Compiler: compiler, Once: once,
+		Keys: n.Keys, Expect: n.Get("expect"), Compiler: compiler, Once: once,
 	})
 	if err == nil {
 		t.action = compiled

@@ -64,7 +64,7 @@ func (b *Bench) Compile(source string) (action.Action, error) {
 	head := strings.TrimSpace(node.Items[i].Text)
 	head = strings.TrimSpace(strings.TrimPrefix(head, strings.Fields(head)[0]))
 	return b.Connection.Compile(action.Spec{
-		Kind: node.Keys[i], Head: node.Items[i].WithText(head), Expect: node.Get("expect"),
+		Kind: node.Keys[i], Head: node.Items[i].WithText(head), Keys: node.Keys, Expect: node.Get("expect"),
 		Options:  node.Without(node.Keys[i]).Without(action.CommonKeys...),
 		Compiler: &template.Compiler{Arguments: slices.Sorted(maps.Keys(b.Arguments))},
 	})
