@@ -38,9 +38,13 @@ func Timeout(limit time.Duration) Option {
 	return option(o)
 }
 
-// DefinedAt says where a step is written, for a program that makes its steps from a file.
+// DefinedAt says where a step or hook is written, for a program that makes them from a file.
 func DefinedAt(file string, line int) Option {
-	return option(glue.Option{Step: func(p *stepv1.Pattern) { p.Location = &stepv1.Location{File: file, Line: uint32(line)} }})
+	at := &stepv1.Location{File: file, Line: uint32(line)}
+	return option(glue.Option{
+		Step: func(p *stepv1.Pattern) { p.Location = at },
+		Hook: func(h *stepv1.Hook) { h.Location = at },
+	})
 }
 
 // Regexp makes the step's pattern a regular expression, though it is not anchored.

@@ -132,7 +132,7 @@ func TestUndoAfterACancellation(t *testing.T) {
 	u.begin("")
 	u.awaitCall("POST /stall")
 	require.NoError(t, u.background.command.Process.Signal(syscall.SIGINT))
-	u.ends("1 scenario (1 cancelled)", "POST /a", "POST /b", "POST /stall", "DELETE /b", "DELETE /a")
+	u.ends("1 scenario (1 outcome unknown)", "POST /a", "POST /b", "POST /stall", "DELETE /b", "DELETE /a")
 }
 
 func TestUndoAfterARestartWithNoFilesDuringAWait(t *testing.T) {
@@ -158,7 +158,7 @@ func TestUndoAfterAKillInTheMiddleOfAStep(t *testing.T) {
 func TestAnUndoThatFailsOrHangsStopsNoOther(t *testing.T) {
 	u := newUndoing(t, "a is made", "broken is made", "stuck is made")
 	u.begin("--step-timeout 4s")
-	u.ends("1 scenario (1 failed)", "POST /a", "POST /broken", "POST /stuck", "DELETE /stuck", "DELETE /broken", "DELETE /a")
+	u.ends("1 scenario (1 outcome unknown)", "POST /a", "POST /broken", "POST /stuck", "DELETE /stuck", "DELETE /broken", "DELETE /a")
 }
 
 func TestAnUndoIsNotSentAgainAfterAKill(t *testing.T) {

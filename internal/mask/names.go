@@ -49,6 +49,9 @@ func KeyName(key string) string {
 	return key
 }
 
+// NamesCredential says whether a session key or a parameter of that name holds a credential.
+func NamesCredential(key string) bool { return isCredential(KeyName(key)) }
+
 func hasStem(name string) bool {
 	var buffer [maxName]byte
 	lowered := buffer[:len(name)]

@@ -50,6 +50,11 @@ func (s *Service) finishWithoutLine(t *stepsdk.T) {
 // conclude waits for the last replies, and reports what the scenario's steps have left open.
 func (c *conversation) conclude() error {
 	if c.t.Scenario().Failed {
+		for _, r := range c.requests {
+			if r.overdue {
+				c.doubt(r)
+			}
+		}
 		return nil
 	}
 	earlier := c.faults

@@ -17,6 +17,9 @@ func (c *conversation) collect() (err error) {
 		default:
 			return false
 		}
+		if r.unanswered() {
+			c.doubt(r)
+		}
 		reply, replyErr := r.recognise()
 		err = errors.Join(err, replyErr)
 		c.faults = errors.Join(c.faults, replyErr)
@@ -74,6 +77,7 @@ func (c *conversation) settle(r *request, since time.Time) error {
 			return c.collect()
 		case <-news:
 		case <-c.t.Context().Done():
+			c.doubt(r)
 			return fmt.Errorf("no reply to %q has come, and the system may still act on it%s", r.name, c.others())
 		}
 	}
@@ -84,6 +88,8 @@ func (c *conversation) await(ctx context.Context, r *request) error {
 	case <-r.done:
 		return c.collect()
 	case <-ctx.Done():
+		// Another try of "within" may yet get the reply, so the scenario's end decides.
+		r.overdue = true
 		return fmt.Errorf("no reply to %q has come%s", r.name, c.others())
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"strings"
 	"time"
 
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/stepsdk"
+	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/sender"
 )
 
@@ -26,6 +28,8 @@ type request struct {
 	done   chan struct{}
 	reply  packet
 	err    error
+	// overdue says that a step has waited for the reply in vain.
+	overdue bool
 }
 
 func (s *Service) exchange(t *stepsdk.T, participant, sentence string) error {
@@ -167,6 +171,19 @@ func (r *request) do(ctx context.Context, t *stepsdk.T, outgoing sender.Request)
 	reply, err := r.sender.Send(ctx, t, outgoing)
 	r.reply = packet{status: reply.Status, header: reply.Header, body: reply.Body}
 	r.err = err
+}
+
+// unanswered is for a request that is done. It says whether the system may have got it, and has sent no status.
+func (r *request) unanswered() bool {
+	return r.reply.status == 0 && !errors.Is(r.err, sender.ErrNotSent)
+}
+
+// doubt keeps a retry or a rerun from sending a request again that may have changed something.
+func (c *conversation) doubt(r *request) {
+	if !r.onlyReads() {
+		reason := fmt.Sprintf("no reply to %q has come, and the system may have acted on it", r.name)
+		(*execution.Execution)(c.t).Conclude(stepv1.Outcome_OUTCOME_UNKNOWN, reason)
+	}
 }
 
 // connect gives each message the sender of its channel.

@@ -151,8 +151,9 @@ func (s *Service) addMessageSteps() error {
 		}
 		options = append(options, stepsdk.Timeout(limit))
 	}
-	s.Team.Before(s.begin, stepsdk.Named("the start of the exchange"), stepsdk.Repeatable())
-	s.Team.After(s.finish, append(slices.Clip(options), stepsdk.Named("the end of the exchange"))...)
+	at := stepsdk.DefinedAt(s.file.path, s.file.line("channels"))
+	s.Team.Before(s.begin, at, stepsdk.Named("the start of the exchange"), stepsdk.Repeatable())
+	s.Team.After(s.finish, append(slices.Clip(options), at, stepsdk.Named("the end of the exchange"))...)
 	options = append(options, stepsdk.Expression())
 	for _, name := range s.file.carriedNames() {
 		options = append(options, stepsdk.Provides(s.file.keyOf(name)))

@@ -18,6 +18,8 @@ const (
 	Pending  Status = "pending"
 	Skipped  Status = "skipped"
 	TimedOut Status = "timed out"
+	// Unknown is for a step of a file that has sent a change, and got no answer.
+	Unknown Status = "unknown"
 	// HandedOn is for a step that called [stepsdk.T.Delegate]. Its sentence has not run.
 	HandedOn Status = "handed on"
 )

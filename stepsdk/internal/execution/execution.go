@@ -154,6 +154,9 @@ func (e *Execution) Narrow(limit time.Duration) (restore func()) {
 // Fail marks the execution as failed, at the team's own calling line.
 func (e *Execution) Fail(message string) { e.fail(message, "assertion", callers()) }
 
+// FailAt marks the execution as failed, at a line of a file that is no code.
+func (e *Execution) FailAt(place, message string) { e.fail(message, "assertion", place) }
+
 func (e *Execution) fail(message, errorType, stack string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -179,7 +182,7 @@ func (e *Execution) decided() bool {
 	return len(e.failures) > 0 || e.verdict != stepv1.Outcome_OUTCOME_UNSPECIFIED
 }
 
-// Conclude gives the execution an outcome other than passed. A failure wins over it.
+// Conclude gives the execution an outcome other than passed. A failure wins over any but an unknown outcome.
 func (e *Execution) Conclude(outcome stepv1.Outcome, reason string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -212,6 +215,10 @@ func (e *Execution) judge(limit time.Duration, abandoned bool) *stepv1.Result {
 	// An assertion keeps only the text of the error that it was given.
 	case e.ctx.Err() != nil && strings.Contains(r.GetMessage(), context.Canceled.Error()):
 		r.Outcome = stepv1.Outcome_OUTCOME_CANCELLED
+	}
+	// A retry or a rerun would repeat any other outcome.
+	if e.verdict == stepv1.Outcome_OUTCOME_UNKNOWN {
+		r.Outcome = e.verdict
 	}
 	return r
 }

@@ -82,7 +82,9 @@ func (e *Execution) addMasks(result *stepv1.Result) {
 		}
 	}
 	if size > maxMaskBytes {
-		result.Outcome = stepv1.Outcome_OUTCOME_FAILED
+		if result.GetOutcome() != stepv1.Outcome_OUTCOME_UNKNOWN {
+			result.Outcome = stepv1.Outcome_OUTCOME_FAILED
+		}
 		result.Message = fmt.Sprintf("a step may mask %d MiB; all that this one left behind was dropped", maxMaskBytes>>20)
 		result.Stack = ""
 		result.Delegate = ""

@@ -116,6 +116,11 @@ type Reply struct {
 	Failure error
 	// Unexpected holds failures that count unless expect names their field, as "status" does for a status that is not 2xx.
 	Unexpected map[string]error
-	// Refused says that the other side has declined, as with a status of 4xx, so that there is nothing to undo.
+	// Refused says that the other side has declined or changed nothing, as with a status of 4xx, so that there is nothing to undo.
 	Refused bool
+	// Unsure says that the action has failed, and may have had its effect all the same.
+	Unsure bool
+	// Status is that of a call's first reply, and Follows says that the call follows redirects.
+	Status  int
+	Follows bool
 }

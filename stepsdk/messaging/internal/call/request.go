@@ -60,6 +60,8 @@ func (r *request) do(t *stepsdk.T) (*action.Reply, error) {
 		reply = r.follow(t, first, reply)
 	}
 	reply.Refused = first.Status/100 == 4
+	reply.Status = first.Status
+	reply.Follows = r.call.follows
 	return reply, nil
 }
 

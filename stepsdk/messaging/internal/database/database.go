@@ -183,7 +183,7 @@ func (a *sqlAction) run(ctx context.Context, s statement, values []any) (*action
 	if errors.As(err, new(refusal)) {
 		// A procedure may have committed before it failed.
 		mayCommit := s.verb() == "CALL" || s.verb() == "DO"
-		return &action.Reply{Document: map[string]any{}, Failure: err, Refused: !mayCommit}, nil
+		return &action.Reply{Document: map[string]any{}, Failure: err, Refused: !mayCommit, Unsure: mayCommit}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (a *sqlAction) run(ctx context.Context, s statement, values []any) (*action
 	if !a.ReadsOnly() {
 		document["affected"] = number(fmt.Sprint(r.affected))
 	}
-	return &action.Reply{Document: document, Failure: r.failure}, nil
+	return &action.Reply{Document: document, Failure: r.failure, Refused: !a.ReadsOnly() && s.countsRows() && r.affected == 0}, nil
 }
 
 // record keeps each value under its name, by which a credential is known and hidden.

@@ -55,6 +55,7 @@ func TestPostgreSQL(t *testing.T) {
 		done := s.open(t).Run(written("execute", "DO $$ BEGIN INSERT INTO once VALUES (2); COMMIT; RAISE 'too late'; END $$"))
 		assert.ErrorContains(t, done.Reply.Failure, "too late")
 		assert.False(t, done.Reply.Refused)
+		assert.True(t, done.Reply.Unsure)
 	})
 	t.Run("tls does not fall back to plain text", func(t *testing.T) {
 		done := actiontest.New(t, database.Driver, "tls: true\nsql: "+s.url).Run("query: db SELECT 1")
@@ -130,6 +131,7 @@ func (s server) run(t *testing.T) {
 	t.Run("numbers are exact", s.testNumbers)
 	t.Run("text is not taken for a number", s.testLooseComparison)
 	t.Run("a query only reads", s.testReadOnly)
+	t.Run("a change of no rows leaves nothing to undo", s.testNoRows)
 	t.Run("results have limits", s.testLimits)
 	t.Run("an execute with no answer is not sent again", s.testNoAnswer)
 	t.Run("credentials are hidden", s.testEvidence)
@@ -195,6 +197,26 @@ func (s server) testReadOnly(t *testing.T) {
 	db.execute(s.writer)
 	assert.Regexp(t, `(?i)read.only`, db.failure("query", "SELECT bump()"))
 	assert.Equal(t, `[{"n":1}]`, db.rows("SELECT n FROM guarded"))
+}
+
+func (s server) testNoRows(t *testing.T) {
+	db := s.open(t)
+	const insert = "INSERT INTO names SELECT 1 FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT * FROM names)"
+	for _, c := range []struct {
+		statement string
+		refused   bool
+	}{
+		{"CREATE TABLE names (n int)", false},
+		{"CREATE TABLE copies AS SELECT * FROM names", false},
+		{insert, false},
+		{insert, true},
+		{"update names set n = 2 where n = 3", true},
+	} {
+		done := db.Run(written("execute", c.statement))
+		require.NoError(t, done.Err)
+		require.NoError(t, done.Reply.Failure)
+		assert.Equal(t, c.refused, done.Reply.Refused, c.statement)
+	}
 }
 
 func (s server) testLimits(t *testing.T) {

@@ -78,6 +78,14 @@ func (s statement) verb() string {
 	return ""
 }
 
+// countsRows is false for a statement that reports no rows whatever it does, such as CREATE TABLE or CALL.
+func (s statement) countsRows() bool {
+	if s.verb() == "SELECT" {
+		return !s.has("INTO")
+	}
+	return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", "COPY", "LOAD"}, s.verb())
+}
+
 func (s statement) has(text string) bool {
 	return slices.ContainsFunc(s.tokens, func(t token) bool { return t.text == text })
 }

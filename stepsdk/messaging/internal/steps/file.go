@@ -24,11 +24,12 @@ type File struct {
 	drivers     []action.Driver
 	connections []*connection
 	steps       []*step
-	// undos holds each undo by the digest of its text.
-	undos map[string]*task
-	notes *notebook
+	undos       []*task
+	notes       *notebook
 	// variables holds each use of the environment.
 	variables []template.Use
+	// hidden names the variables that actions use.
+	hidden []string
 }
 
 type connection struct {
@@ -42,7 +43,7 @@ type connection struct {
 
 // Add gives a team the steps of a file. It reports all faults at once, and reads no variable of the environment.
 func Add(team *stepsdk.Team, name string, root *template.Node, drivers []action.Driver) (*File, error) {
-	f := &File{team: name, drivers: drivers, undos: map[string]*task{}, notes: newNotebook(name)}
+	f := &File{team: name, drivers: drivers, notes: newNotebook(name)}
 	timeout, err := readTimeout(root.Get("timeout"))
 	errs := []error{err}
 	errs = append(errs, eachEntry(root.Get("connections"), "connections are written as NAME: {url: …}", f.addConnection))
@@ -122,25 +123,32 @@ func (f *File) noteVariables(c *template.Compiler) {
 	}
 }
 
+// hideVariables masks those of all actions, as a reply may show what another step sends.
+func (f *File) hideVariables(t *stepsdk.T) {
+	for _, name := range f.hidden {
+		t.Mask(strings.TrimSpace(os.Getenv(name)))
+	}
+}
+
 // addHooks adds the undos last, so that they are the first to run at the end.
 func (f *File) addHooks(team *stepsdk.Team, timeout time.Duration) {
-	named := func(name string, more ...stepsdk.Option) []stepsdk.Option {
+	named := func(name string, at *template.Node, more ...stepsdk.Option) []stepsdk.Option {
 		if timeout > 0 {
 			more = append(more, stepsdk.Timeout(timeout))
 		}
-		return append(more, stepsdk.Named(name))
+		return append(more, stepsdk.Named(name), stepsdk.DefinedAt(at.File, at.Line))
 	}
 	for _, c := range f.connections {
 		if beginner, ok := c.Connection.(action.Beginner); ok {
-			team.Before(beginner.Begin, named("the start on "+c.name, stepsdk.Repeatable())...)
+			team.Before(beginner.Begin, named("the start on "+c.name, c.node, stepsdk.Repeatable())...)
 		}
 		if ender, ok := c.Connection.(action.Ender); ok {
-			team.After(ender.End, named("the end on "+c.name)...)
+			team.After(ender.End, named("the end on "+c.name, c.node)...)
 		}
 	}
 	if len(f.undos) > 0 {
-		team.Before(f.notes.begin, named("the start of the notes for undo", stepsdk.Repeatable())...)
-		team.After(f.undoAll, named("undo")...)
+		team.Before(f.notes.begin, named("the start of the notes for undo", f.undos[0].node, stepsdk.Repeatable())...)
+		team.After(f.undoAll, named("undo", f.undos[0].node)...)
 	}
 }
 

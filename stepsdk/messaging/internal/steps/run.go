@@ -22,16 +22,19 @@ type running struct {
 	sent      *stepv1.Step
 	arguments map[string]any
 	scope     template.Scope
+	// repeatable says that the step may run twice, whatever its actions are.
+	repeatable bool
 	// secrets holds those that the step has kept so far.
 	secrets []string
 }
 
 func (f *File) run(t *stepsdk.T, s *step, sent *stepv1.Step) error {
+	f.hideVariables(t)
 	arguments, err := s.heading.values(sent.GetArguments())
 	if err != nil {
 		return err
 	}
-	r := &running{t: t, notes: f.notes, sent: sent, arguments: arguments, scope: action.Scope(t, arguments)}
+	r := &running{t: t, notes: f.notes, sent: sent, arguments: arguments, scope: action.Scope(t, arguments), repeatable: s.repeatable}
 	for _, each := range s.tasks {
 		if err := r.do(each); err != nil {
 			return each.blame(err)
@@ -62,7 +65,16 @@ func (f filled) send(t *stepsdk.T) (*action.Reply, error) {
 	return f.request(t)
 }
 
+// endAsUnknown keeps a retry or a rerun from repeating a change that got no answer.
+func endAsUnknown(t *stepsdk.T) {
+	(*execution.Execution)(t).Conclude(stepv1.Outcome_OUTCOME_UNKNOWN, "")
+}
+
 func (f filled) judge(reply *action.Reply) error {
+	// A database's error leaves nothing to compare.
+	if len(reply.Document) == 0 && reply.Failure != nil {
+		return reply.Failure
+	}
 	var errs []error
 	for _, field := range slices.Sorted(maps.Keys(reply.Unexpected)) {
 		if f.expect == nil || !f.expect.Checks(field) {
@@ -82,7 +94,7 @@ type keeping struct {
 	source *match.Source
 }
 
-// do finds each fault that it can before it sends anything, and notes the undos before it judges the reply.
+// do finds each fault that it can before it sends anything, and notes the undos even if the reply fails the step.
 func (r *running) do(t *task) error {
 	ready, err := t.fill(r.scope)
 	if err != nil {
@@ -96,19 +108,31 @@ func (r *running) do(t *task) error {
 		return fmt.Errorf("it was not sent, as it could not be undone: %w", err)
 	}
 	reply, err := ready.send(r.t)
-	if errors.Is(err, action.ErrNoAnswer) && len(t.undos) > 0 {
-		return fmt.Errorf("%w\nits undo will not run", err)
+	if errors.Is(err, action.ErrNoAnswer) {
+		return errors.Join(err, r.unanswered(t, keeps))
 	}
 	if err != nil {
 		return err
 	}
 	missed, keepErr := r.keepAll(keeps, reply)
-	noteErr := r.noteUndos(t, reply, missed)
-	if err := ready.judge(reply); err != nil {
+	failure := ready.judge(reply)
+	noteErr := r.noteUndos(t, reply, missed, failure != nil && r.mayBeRefusal(t, reply))
+	if failure != nil {
 		// What the reply lacks most likely follows from this.
-		return errors.Join(err, noteErr)
+		return errors.Join(failure, noteErr)
 	}
 	return errors.Join(keepErr, noteErr)
+}
+
+func (r *running) unanswered(t *task, keeps []keeping) error {
+	if !r.repeatable && (t.once || !t.action.ReadsOnly()) {
+		endAsUnknown(r.t)
+	}
+	var errs []error
+	for _, undo := range t.undos {
+		errs = append(errs, undo.notNoted(r.scopeWithout(keeps), errors.New("the action got no answer")))
+	}
+	return errors.Join(errs...)
 }
 
 func (r *running) fillKeeps(t *task) ([]keeping, error) {

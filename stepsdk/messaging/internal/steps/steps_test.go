@@ -172,7 +172,7 @@ func TestWhatIsUndone(t *testing.T) {
 		s.Step(`'{"id": 1}' gets 200`)
 		s.Step("a table is noted:", stepsdk.Table{{"a"}, {"b"}})
 		s.Step("own gets 200 by name")
-		assert.Contains(t, s.Try(`'{}' gets 200`).Message, "its undo will not run", "the first id is not this action's")
+		assert.Contains(t, s.Try(`'{}' gets 200`).Message, "its undo was not noted", "the first id is not this action's")
 		assert.Equal(t, steptest.Failed, s.Try("taken gets 409 by name").Status)
 		assert.Equal(t, steptest.Failed, s.Try(`'{"id": 2}' gets 500`).Status)
 		assert.Contains(t, s.Try("a value is missing").Message, "it was not sent")

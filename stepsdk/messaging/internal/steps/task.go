@@ -23,22 +23,30 @@ type task struct {
 	title  string
 	action action.Action
 	expect *action.Matcher[*match.Expectation]
+	// status is the part of expect for the status.
+	status *action.Matcher[*match.Expectation]
 	keeps  []*keep
 	undos  []*task
 	// uses leaves out those of the undos.
 	uses []template.Use
 	// digest tells an undo by its text, in any process.
 	digest string
+	// subject is what an undo acts on, and so has none of its credentials.
+	subject *template.Template
+	// isOwn says that the subject has a value which must be the scenario's.
+	isOwn bool
+	// once says that the action has an effect even if it seems only to read.
+	once bool
 }
 
 // compileTask returns a task even if it fails.
 func (f *File) compileTask(n *template.Node, arguments []string, once bool) (*task, error) {
-	t := &task{node: n}
+	t := &task{node: n, once: once || n.Get("undo") != nil}
 	if n.Kind != template.Mapping {
 		return t, n.Errorf(`an action is written as in "call: api GET /users"`)
 	}
 	compiler := &template.Compiler{Arguments: arguments}
-	errs := []error{f.compileAction(t, compiler, once || n.Get("undo") != nil)}
+	errs := []error{f.compileAction(t, compiler)}
 	fields := anyFields
 	if t.action != nil {
 		fields = t.action.Fields()
@@ -46,14 +54,32 @@ func (f *File) compileTask(n *template.Node, arguments []string, once bool) (*ta
 	var err error
 	t.expect, err = action.CompileExpectation(compiler, n.Get("expect"), fields...)
 	errs = append(errs, err)
+	if status := n.Get("expect").Get("status"); status != nil {
+		alone := &template.Node{Kind: template.Mapping, Keys: []string{"status"}, Items: []*template.Node{status}}
+		// Its faults are among those of expect.
+		t.status, _ = action.CompileExpectation(&template.Compiler{Arguments: arguments}, alone, fields...)
+	}
 	t.keeps, err = compileKeeps(compiler, n.Get("keep"), fields)
 	errs = append(errs, err, f.compileUndos(t, arguments))
 	t.uses = compiler.Uses
 	f.noteVariables(compiler)
+	_, written := asWritten(n, arguments)
+	for _, use := range written {
+		if use.Source == template.Environment && !slices.Contains(f.hidden, use.Name) {
+			f.hidden = append(f.hidden, use.Name)
+		}
+	}
 	return t, errors.Join(errs...)
 }
 
-func (f *File) compileAction(t *task, compiler *template.Compiler, once bool) error {
+// asWritten compiles an action as plain values, with nothing of its connection. Its kind reports the faults.
+func asWritten(n *template.Node, arguments []string) (*template.Template, []template.Use) {
+	compiler := &template.Compiler{Arguments: arguments}
+	compiled, _ := compiler.CompileWithKeys(n)
+	return compiled, compiler.Uses
+}
+
+func (f *File) compileAction(t *task, compiler *template.Compiler) error {
 	n := t.node
 	kind, err := f.kindOf(n)
 	if err != nil {
@@ -79,7 +105,7 @@ func (f *File) compileAction(t *task, compiler *template.Compiler, once bool) er
 	rest := strings.TrimPrefix(strings.TrimSpace(head.Text), words[0])
 	compiled, err := c.Compile(action.Spec{
 		Kind: kind, Head: head.WithText(strings.TrimSpace(rest)), Options: n.Without(kind, "repeatable").Without(action.CommonKeys...),
-		Keys: n.Keys, Expect: n.Get("expect"), Compiler: compiler, Once: once,
+		Keys: n.Keys, Expect: n.Get("expect"), Compiler: compiler, Once: t.once,
 	})
 	if err == nil {
 		t.action = compiled
@@ -135,13 +161,44 @@ func (f *File) compileUndos(t *task, arguments []string) error {
 			errs = append(errs, item.Errorf("an undo runs when the scenario ends, so it has no keep or undo"))
 			continue
 		}
-		undo, err := f.compileTask(item, arguments, true)
+		undo, err := f.compileTask(inherit(item, t.node), arguments, true)
 		errs = append(errs, err)
-		undo.digest = digestOf(item)
-		f.undos[undo.digest] = undo
+		undo.digest = digestOf(undo.node)
+		undo.subject, _ = asWritten(undo.node.Without("auth", "headers", "expect"), arguments)
+		_, uses := asWritten(undo.node.Without("auth", "headers", "expect", "as"), arguments)
+		undo.isOwn = slices.ContainsFunc(uses, func(use template.Use) bool { return use.Source == template.Session || use.Source == template.New })
+		f.undos = append(f.undos, undo)
 		t.undos = append(t.undos, undo)
 	}
 	return errors.Join(errs...)
+}
+
+// inherit has an undo sign in as its call does, if it goes to the same connection and has neither auth nor as.
+// A call that nobody makes, such as a sign-up, leaves its undo to the connection's auth.
+func inherit(undo, from *template.Node) *template.Node {
+	name := connectionOfCall(undo)
+	if name == "" || name != connectionOfCall(from) || undo.Get("auth") != nil || undo.Get("as") != nil {
+		return undo
+	}
+	if auth := from.Get("auth"); auth != nil && auth.Text == "none" && from.Get("as") == nil {
+		return undo
+	}
+	heir := undo.Without()
+	for _, key := range []string{"auth", "as"} {
+		if value := from.Get(key); value != nil {
+			heir.Keys = append(heir.Keys, key)
+			heir.Items = append(heir.Items, value)
+		}
+	}
+	return heir
+}
+
+func connectionOfCall(n *template.Node) string {
+	text, _ := n.Get("call").Scalar()
+	for word := range strings.FieldsSeq(text) {
+		return word
+	}
+	return ""
 }
 
 // digestOf must stay the same in every release, because a scenario may wait across an upgrade.

@@ -2,9 +2,12 @@ package steps
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -13,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/execution"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/action"
+	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
@@ -21,6 +25,8 @@ type note struct {
 	ID     string `json:"id"`
 	Digest string `json:"digest"`
 	Title  string `json:"title"`
+	// Line tells undos with the same text apart, unless the file has changed.
+	Line int `json:"line"`
 	// Values holds the JSON of each reference. Those to the environment are not among them.
 	Values map[string]string `json:"values"`
 	// Data is a step that has only the table and the doc string, if the undo uses one.
@@ -29,21 +35,10 @@ type note struct {
 	Secrets []string `json:"secrets,omitempty"`
 }
 
-var errNotKept = errors.New("the action keeps this, and has no value for it")
-
-// checkUndos looks up each value of the undos that does not come from the reply.
-func (r *running) checkUndos(t *task, keeps []keeping) error {
-	if len(t.undos) == 0 {
-		return nil
-	}
-	for _, use := range t.undoUses() {
-		if _, err := use.Value(r.scopeWithout(keeps)); err != nil && !errors.Is(err, errNotKept) {
-			return err
-		}
-	}
-	_, err := r.notes.cipher(r.t)
-	return err
-}
+var (
+	errNotKept = errors.New("the action keeps this, and has no value for it")
+	errNotOwn  = errors.New("the action may have been declined, and no value shows that what it would undo is this scenario's")
+)
 
 // scopeWithout hides what an earlier step has kept under the same keys, so that no undo takes that for its own.
 func (r *running) scopeWithout(keeps []keeping) template.Scope {
@@ -55,26 +50,59 @@ func (r *running) scopeWithout(keeps []keeping) template.Scope {
 	}
 }
 
-func (r *running) noteUndos(t *task, reply *action.Reply, missed []keeping) error {
+// mayBeRefusal says whether a reply that has failed its step leaves open that the action had no effect.
+func (r *running) mayBeRefusal(t *task, reply *action.Reply) bool {
+	if reply.Status/100 != 2 {
+		return reply.Unsure || reply.Status != 0
+	}
+	if reply.Status == http.StatusCreated {
+		return false
+	}
+	// A site that redirects after a success shows its form again after a refusal.
+	return reply.Follows || r.expectsRedirectInsteadOf(t, reply.Status)
+}
+
+func (r *running) expectsRedirectInsteadOf(t *task, status int) bool {
+	expected, err := t.status.Fill(r.scope)
+	if expected == nil || err != nil {
+		return false
+	}
+	fits := func(status int) bool {
+		return expected.Check(match.Reply{"status": json.Number(strconv.Itoa(status))}) == nil
+	}
+	return !fits(status) && slices.ContainsFunc([]int{301, 302, 303, 307, 308}, fits)
+}
+
+// noteUndos notes only those that cannot touch another's data, if it is doubtful that the action had an effect.
+func (r *running) noteUndos(t *task, reply *action.Reply, missed []keeping, doubtful bool) error {
 	if len(t.undos) > 0 && reply.Refused {
-		r.t.Logf("%s was declined, so its undo will not run", t.title)
+		r.t.Logf("%s was declined or changed nothing, so its undo will not run", t.title)
 		return nil
 	}
+	scope := r.scopeWithout(missed)
 	var errs []error
 	for _, undo := range slices.Backward(t.undos) {
-		n, err := r.makeNote(undo, r.scopeWithout(missed))
+		n, err := r.makeNote(undo, scope)
+		if doubtful && !undo.isOwn {
+			err = errNotOwn
+		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("its undo will not run: %w", err))
+			errs = append(errs, undo.notNoted(scope, err))
 			continue
 		}
+		r.t.Logf("undo noted: %s", undo.describe(scope))
 		errs = append(errs, r.notes.add(r.t, n))
 	}
 	return errors.Join(errs...)
 }
 
+func (t *task) notNoted(scope template.Scope, why error) error {
+	return fmt.Errorf("its undo was not noted: %w\ncheck by hand whether the action had its effect, and only then do: %s", why, t.describe(scope))
+}
+
 // makeNote fills the undo, to learn which values it looks up.
 func (r *running) makeNote(undo *task, scope template.Scope) (note, error) {
-	n := note{ID: rand.Text(), Digest: undo.digest, Title: undo.title, Values: map[string]string{}, Secrets: r.secrets}
+	n := note{ID: rand.Text(), Digest: undo.digest, Title: undo.title, Line: undo.node.Line, Values: map[string]string{}, Secrets: r.secrets}
 	_, err := undo.fill(func(reference template.Reference) (any, error) {
 		value, err := scope(reference)
 		if err != nil {
@@ -107,14 +135,14 @@ func (n note) lookUp(reference template.Reference) (any, error) {
 
 // undoAll runs the scenario's undos, the latest first. Its hook is not repeatable, so none is sent twice.
 func (f *File) undoAll(t *stepsdk.T) error {
+	f.hideVariables(t)
 	notes, err := f.notes.take(t)
-	errs := []error{err}
 	for i, n := range slices.Backward(notes) {
 		restore := shareTime(t, i)
-		errs = append(errs, f.undo(t, n))
+		f.undo(t, n)
 		restore()
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 // shareTime keeps half of the time that is left for the undos that follow.
@@ -126,21 +154,50 @@ func shareTime(t *stepsdk.T, following int) (restore func()) {
 	return (*execution.Execution)(t).Narrow(time.Until(deadline) / 2)
 }
 
-func (f *File) undo(t *stepsdk.T, n note) error {
+// undo fails the hook at the undo's own line.
+func (f *File) undo(t *stepsdk.T, n note) {
 	for _, secret := range n.Secrets {
 		t.Mask(secret)
 	}
-	undo, ok := f.undos[n.Digest]
-	if !ok {
-		return fmt.Errorf("the undo %q was not run, as the file no longer has it as it was", n.Title)
+	e := (*execution.Execution)(t)
+	undo := f.undoOf(n)
+	if undo == nil {
+		e.FailAt("", fmt.Sprintf("the undo %q was not run, as the file no longer has it as it was", n.Title))
+		return
 	}
-	ready, err := undo.fill(n.lookUp)
+	described := undo.describe(n.lookUp)
+	err := undo.perform(t, n)
+	if errors.Is(err, action.ErrNoAnswer) {
+		endAsUnknown(t)
+	}
 	if err != nil {
-		return undo.blame(err)
+		e.FailAt(fmt.Sprintf("%s:%d", undo.node.File, undo.node.Line), undo.node.Errorf("%s: %w", described, err).Error())
+		return
 	}
-	reply, err := ready.send(t)
+	t.Logf("undo done: %s", described)
+}
+
+func (f *File) undoOf(n note) (found *task) {
+	for _, undo := range f.undos {
+		if undo.digest == n.Digest && (found == nil || undo.node.Line == n.Line) {
+			found = undo
+		}
+	}
+	return found
+}
+
+func (t *task) perform(hook *stepsdk.T, n note) error {
+	ready, err := t.fill(n.lookUp)
 	if err != nil {
-		return undo.blame(err)
+		return err
 	}
-	return undo.blame(ready.judge(reply))
+	reply, err := ready.send(hook)
+	if err != nil {
+		return err
+	}
+	// The undo is answered, even if a redirect that follows it is not.
+	if failure := ready.judge(reply); failure != nil {
+		return errors.New(failure.Error())
+	}
+	return nil
 }

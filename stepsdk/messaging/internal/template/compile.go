@@ -13,6 +13,9 @@ import (
 var (
 	angled       = regexp.MustCompile(`^<(\pL[\pL\pN _.-]*)>`)
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	unbraced     = regexp.MustCompile(`^\$((?:session|param|new|date)(?:\.(?:[\pL\pN_+-]+|<[^<>]+>))+)`)
+	// bareVariable passes over the $BODY$ of SQL.
+	bareVariable = regexp.MustCompile(`^\$([A-Z][A-Z0-9_]+)(?:$|[^\w$])`)
 	dataNames    = []string{Table, TableRow, TableFields, DocString}
 	sources      = []string{string(Session), string(Param), string(New), string(Date)}
 )
@@ -114,7 +117,7 @@ func (c *Compiler) split(at *Node, text string, depth int) ([]Part, error) {
 	var fixed strings.Builder
 	for i := 0; i < len(text); {
 		rest := text[i:]
-		if rest[0] == '\\' && (strings.HasPrefix(rest[1:], "${") || angled.MatchString(rest[1:])) {
+		if rest[0] == '\\' && (strings.HasPrefix(rest[1:], "${") || angled.MatchString(rest[1:]) || withoutBraces("", rest[1:]) != "") {
 			fixed.WriteByte(rest[1])
 			i += 2
 			continue
@@ -149,6 +152,9 @@ func (c *Compiler) reference(at *Node, text string, i, depth int) (part Part, si
 	if strings.HasPrefix(rest, "${") {
 		return c.braced(at, rest, depth)
 	}
+	if name := withoutBraces(text[:i], rest); name != "" {
+		return Part{}, 0, at.Errorf("$%s needs braces; write ${%[1]s}. If it is plain text, put a backslash in front of it", name)
+	}
 	// (?P<name>…) is a group of a regular expression.
 	if rest[0] != '<' || strings.HasSuffix(text[:i], "(?P") || strings.HasSuffix(text[:i], "(?") {
 		return Part{}, 0, nil
@@ -173,6 +179,22 @@ func (c *Compiler) reference(at *Node, text string, i, depth int) (part Part, si
 	return Part{}, 0, at.Errorf("<%s> is no parameter of the step%s. If it is plain text, put a backslash in front of it", name, Nearest(name, c.Arguments))
 }
 
+// withoutBraces returns the name of a reference that starts the text and lacks its braces, or "".
+func withoutBraces(before, text string) string {
+	if !strings.HasPrefix(text, "$") {
+		return ""
+	}
+	found := unbraced.FindStringSubmatch(text)
+	// Inside a word, as in a password, a $ is no slip.
+	if found == nil && (before == "" || strings.ContainsAny(before[len(before)-1:], " /=")) {
+		found = bareVariable.FindStringSubmatch(text)
+	}
+	if found == nil {
+		return ""
+	}
+	return found[1]
+}
+
 func (c *Compiler) braced(at *Node, text string, depth int) (part Part, size int, err error) {
 	size = closingBrace(text) + 1
 	if size == 0 {
@@ -195,7 +217,7 @@ func (c *Compiler) braced(at *Node, text string, depth int) (part Part, size int
 	if err != nil {
 		return part, size, err
 	}
-	if err := checkFresh(part); err != nil {
+	if err := errors.Join(checkFresh(part), c.checkSuffix(part.Reference)); err != nil {
 		return part, size, at.Errorf("%w", err)
 	}
 	return part, size, nil
@@ -207,6 +229,18 @@ func checkFresh(p Part) error {
 	}
 	if err := fresh.Check(string(p.Source), p.Name); err != nil {
 		return fmt.Errorf("%v: %w", p.Reference, err)
+	}
+	return nil
+}
+
+// checkSuffix refuses ${new.word.who} where <who> is a parameter.
+func (c *Compiler) checkSuffix(r Reference) error {
+	names := strings.Split(r.Name, ".")
+	for i, name := range names {
+		if r.Source == New && i > 0 && slices.Contains(c.Arguments, name) {
+			names[i] = "<" + name + ">"
+			return fmt.Errorf("%v is the same for every <%s>; write %v, or give it another suffix", r, name, Reference{New, strings.Join(names, ".")})
+		}
 	}
 	return nil
 }

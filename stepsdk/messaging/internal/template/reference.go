@@ -74,6 +74,9 @@ type Part struct {
 // IsFixed says whether the file's author wrote the text.
 func (p Part) IsFixed() bool { return p.Source == Fixed }
 
+// Use returns the part's reference, so that it can be looked up alone.
+func (p Part) Use() Use { return Use{Reference: p.Reference, path: p.path} }
+
 // Join writes parts as one text. It passes each value through escape, unless that is nil.
 func Join(parts []Part, escape func(string) string) string {
 	var out strings.Builder
