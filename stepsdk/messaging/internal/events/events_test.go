@@ -111,6 +111,7 @@ func (b broker) run(t *testing.T) {
 	t.Run("counts", b.testCounting)
 	t.Run("does not count what it cannot read", b.testUnreadable)
 	t.Run("does not count none of a misnamed field", b.testMisnamed)
+	t.Run("does not count what differs only by a type", b.testMistyped)
 	t.Run("scenarios share a connection", b.testSharing)
 	t.Run("after a restart", b.testRestart)
 	t.Run("publishes", b.testPublishing)
@@ -124,7 +125,7 @@ func (b broker) testFinding(t *testing.T) {
 	assert.Equal(t, `{"id":7,"n":9007199254740993}`, s.body(mine))
 	assert.Equal(t, `{"id":"7","n":3}`, s.body(mine))
 	assert.Regexp(t, `no event that fits where came in 100ms; earlier steps have received 2; the nearest of 2 others differs in json`, s.receive(mine+", timeout: 100ms").Err)
-	assert.Equal(t, `{"id":8,"n":1}`, s.body("where: {json: {id: 8}}"))
+	assert.Equal(t, `{"id":8,"n":1}`, s.body("where: {json: {id: 8}}, shared: true"))
 }
 
 func (b broker) testWaiting(t *testing.T) {
@@ -167,9 +168,22 @@ func (b broker) testMisnamed(t *testing.T) {
 		"{account_id: <id>}":                 "one has its value in another field",
 		"{kind: paid, order: {payer: <id>}}": "one has its value in another field",
 	} {
-		assert.ErrorContains(t, s.receive("where: {json: "+where+"}, count: 0, during: 100ms").Err, want, where)
+		assert.ErrorContains(t, s.receive("where: {json: "+where+"}, shared: true, count: 0, during: 100ms").Err, want, where)
 	}
 	assert.NoError(t, s.receive("where: {json: {kind: refunded, refund_of: <id>}}, count: 0, during: 100ms").Err)
+}
+
+func (b broker) testMistyped(t *testing.T) {
+	s := b.begin(t, b.newTopic(t))
+	s.send(`{"id":7,"sum":"80.00","code":"500","codes":["500"],"fee":null}`, `{"id":8,"tax":"1"}`)
+	for _, field := range []string{"sum: {$gt: 0}", "code: 500", "code: {$oneOf: [500]}", "code: {$not: 404}", "codes: {$contains: 500}", `"$.codes[?@ == 500]": {$present: true}`} {
+		assert.ErrorContains(t, s.receive("where: {json: {id: <id>, "+field+"}}, count: 0, during: 100ms").Err, "cannot count", field)
+	}
+	for _, field := range []string{"code: 404", "tax: {$gt: 0}", "fee: {$gt: 0}", "kind: refund, code: 500"} {
+		assert.NoError(t, s.receive("where: {json: {id: <id>, "+field+"}}, count: 0, during: 1ms").Err, field)
+	}
+	s.send(`{"id":7,"sum":80}`)
+	assert.ErrorContains(t, s.receive("where: {json: {id: <id>, sum: {$gt: 0}}}, count: 1, during: 100ms").Err, `json.sum: expected more than 0, actual "80.00"`)
 }
 
 func (b broker) testUnreadable(t *testing.T) {
@@ -214,6 +228,7 @@ func (b broker) testPublishing(t *testing.T) {
 	published := s.publish(`json: <table row>, headers: {Order: <id>, sig: "${SIGNATURE}"}`, table)
 	require.NoError(t, published.Err)
 	require.NoError(t, published.Reply.Failure)
+	assert.ErrorContains(t, s.receive("where: {headers: {ordr: <id>}}, count: 0, during: 100ms").Err, `one has the header "Order"`)
 	received := s.receive("where: {headers: {order: <id>}}, count: 1, during: 100ms")
 	require.NoError(t, received.Err)
 	assert.EqualValues(t, `{"amount":1.10,"code":"007","id":7,"password":"Tr0ub4dor-3"}`, received.Reply.Document["text"])
@@ -234,18 +249,21 @@ func TestActionsAreCheckedAtStartUp(t *testing.T) {
 	b := actiontest.New(t, events.Driver, "nats: nats://127.0.0.1")
 	b.Arguments["id"] = "7"
 	for source, want := range map[string]string{
-		"{receive: it a}":                                               "say under where",
-		"{receive: it a, where: {}}":                                    "",
-		"{receive: it a, where: {key: <id>}}":                           "key",
-		"{receive: it a, where: {json: {id: {$is: 1}}}}":                `\$is`,
-		"{receive: it a.<id>, " + mine + "}":                            "use a wildcard",
-		"{receive: it a b, " + mine + "}":                               "not a subject",
-		"{receive: it a, " + mine + ", count: 0}":                       "go together",
-		"{receive: it a, " + mine + ", count: 2, during: 1s}":           "0 or 1",
-		"{receive: it a, " + mine + ", count: 0, during: 0s}":           "longer than 0",
-		"{receive: it a, " + mine + ", timeout: 5}":                     "not a length of time",
-		"{receive: it a, " + none + ", expect: {text: a}}":              "no event to check",
-		"{receive: it a, " + mine + ", timout: 5s}":                     `nearest is "timeout"`,
+		"{receive: it a}": "say under where",
+		"{receive: it a, where: {json: {type: paid}}}":                      "no value of the scenario",
+		"{receive: it a, where: {text: \"${date.today} ${param.region}\"}}": "no value of the scenario",
+		"{receive: it a, where: {text: a}, shared: false, timeout: <id>}":   "no value of the scenario",
+		"{receive: it a, where: {}}":                                        "",
+		"{receive: it a, where: {key: <id>}}":                               "key",
+		"{receive: it a, where: {json: {id: {$is: 1}}}}":                    `\$is`,
+		"{receive: it a.<id>, " + mine + "}":                                "use a wildcard",
+		"{receive: it a b, " + mine + "}":                                   "not a subject",
+		"{receive: it a, " + mine + ", count: 0}":                           "go together",
+		"{receive: it a, " + mine + ", count: 2, during: 1s}":               "0 or 1",
+		"{receive: it a, " + mine + ", count: 0, during: 0s}":               "longer than 0",
+		"{receive: it a, " + mine + ", timeout: 5}":                         "not a length of time",
+		"{receive: it a, " + none + ", expect: {text: a}}":                  "no event to check",
+		"{receive: it a, " + mine + ", timout: 5s}":                         `nearest is "timeout"`,
 		"{publish: it a}":                                               "one body",
 		"{publish: it a.*, text: a}":                                    "wildcards",
 		"{publish: it a, text: a, key: b}":                              `unknown key "key"`,

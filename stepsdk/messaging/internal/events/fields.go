@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/internal/spelling"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/match"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
 )
 
-// field is one that where names in an event's JSON. If it is misnamed, no event fits, and a count of none means nothing.
+// field is one that where names in an event's JSON or headers. If it is misnamed, no event fits, and a count of none means nothing.
 type field struct {
 	path []string
 	// text is the value that it must have. It is empty if an operator or a list stands there.
@@ -72,6 +71,20 @@ func noteFields(fields []*field, body any) {
 	}
 }
 
+// noteHeaders takes in the headers of an event that does not fit.
+func noteHeaders(fields []*field, headers match.Headers) {
+	names := slices.Sorted(maps.Keys(headers))
+	for _, f := range fields {
+		if len(f.path) == 0 {
+			continue
+		}
+		f.seen = f.seen || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, f.path[0]) })
+		if name := match.SimilarName(f.path[0], names); name != "" {
+			f.instead = fmt.Sprintf("one has the header %q", name)
+		}
+	}
+}
+
 // misnamed returns an error for a field that no event has had, if one had something in its place.
 func misnamed(fields []*field) error {
 	for _, f := range fields {
@@ -100,16 +113,9 @@ func descend(value any, path []string) (reached any, rest []string) {
 	return value, nil
 }
 
-var separators = strings.NewReplacer("_", "", "-", "")
-
 func similarName(parent any, name string) string {
 	object, _ := parent.(map[string]any)
-	for _, other := range slices.Sorted(maps.Keys(object)) {
-		if spelling.Slip(separators.Replace(name), separators.Replace(other)) {
-			return other
-		}
-	}
-	return ""
+	return match.SimilarName(name, slices.Sorted(maps.Keys(object)))
 }
 
 func holds(value any, text string) bool {

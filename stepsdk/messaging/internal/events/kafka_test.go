@@ -114,7 +114,7 @@ func (k kafkaBed) testTransactions(t *testing.T) {
 	assert.ErrorContains(t, hurried.receive(none).Err, "a transaction is still open")
 	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	assert.Equal(t, `{"id":7,"n":2}`, s.body(onlyOne))
-	assert.Equal(t, `{"id":8}`, s.body("where: {json: {id: 8}}"))
+	assert.Equal(t, `{"id":8}`, s.body("where: {json: {id: 8}}, shared: true"))
 }
 
 func (k kafkaBed) testTopics(t *testing.T) {

@@ -29,8 +29,11 @@ func (c *connection) compileReceive(spec action.Spec) (action.Action, error) {
 	r := &receive{connection: c}
 	var topicErr, whereErr error
 	r.topic, topicErr = spec.Compiler.CompileText(spec.Head)
+	earlier := len(spec.Compiler.Uses)
 	r.where, whereErr = action.CompileMatcher(spec.Compiler, spec.Options.Get("where"), c.compileFilter)
-	err := errors.Join(spec.CheckKeys("where", "timeout", "count", "during"), topicErr, whereErr, r.compileWait(spec))
+	own := slices.ContainsFunc(spec.Compiler.Uses[earlier:], isOfScenario)
+	shared, sharedErr := spec.Options.Get("shared").Bool(false)
+	err := errors.Join(spec.CheckKeys("where", "shared", "timeout", "count", "during"), topicErr, whereErr, sharedErr, r.compileWait(spec))
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +48,17 @@ func (c *connection) compileReceive(spec action.Spec) (action.Action, error) {
 	if r.where == nil {
 		return nil, spec.Head.Errorf(`say under where what makes an event this scenario's, as in where: {json: {id: "${session.id}"}}`)
 	}
+	if !own && !shared {
+		return nil, spec.Options.Get("where").Errorf("where has no value of the scenario, so it fits other scenarios' events too; " +
+			"add a parameter, a session value or a fresh one, or say shared: true if the event is for them all")
+	}
 	c.receives = append(c.receives, r)
 	return r, nil
+}
+
+// isOfScenario is false for what all scenarios of a run have alike, such as the environment and the date.
+func isOfScenario(use template.Use) bool {
+	return slices.Contains([]template.Source{template.Argument, template.Data, template.Session, template.New}, use.Source)
 }
 
 func (r *receive) compileWait(spec action.Spec) error {
@@ -222,7 +234,7 @@ func (r *receive) judge(s *search, wait time.Duration) error {
 	case r.count != "" && s.doubt != nil:
 		return fmt.Errorf("cannot count the events, as one may or may not fit where: %w", s.doubt)
 	case r.count == "0" && s.takenAway == 0:
-		return misnamed(s.fields)
+		return misnamed(slices.Concat(s.fields, s.headers))
 	}
 	return nil
 }

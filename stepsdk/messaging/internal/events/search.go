@@ -19,7 +19,8 @@ type filter struct {
 	whole *match.Expectation
 	// envelope is the part that does not look at the body. It is nil if there is none.
 	envelope *match.Expectation
-	fields   []*field
+	// fields are those of json.
+	fields, headers []*field
 }
 
 func (c *connection) compileFilter(written any) (filter, error) {
@@ -34,8 +35,13 @@ func (c *connection) compileFilter(written any) (filter, error) {
 	}
 	f := filter{whole: whole}
 	members, _ := written.(match.Object)
-	if i := slices.IndexFunc(members, func(m match.Member) bool { return m.Key == "json" }); i >= 0 {
-		f.fields = fieldsOf(members[i].Value, nil)
+	for _, m := range members {
+		switch m.Key {
+		case "json":
+			f.fields = fieldsOf(m.Value, nil)
+		case "headers":
+			f.headers = fieldsOf(m.Value, nil)
+		}
 	}
 	members = slices.DeleteFunc(slices.Clone(members), func(m match.Member) bool {
 		return m.Key != "topic" && m.Key != "key" && m.Key != "headers"
@@ -123,7 +129,14 @@ func (s *search) passOver(e event, document match.Reply, err error) {
 	if s.nearest == nil || len(mismatch.Differences) <= len(s.nearest.Differences) {
 		s.nearest = mismatch
 	}
-	if len(e.body) == 0 || slices.Contains(s.taken, e.id) || s.envelope != nil && s.envelope.Check(document) != nil {
+	if slices.Contains(s.taken, e.id) {
+		return
+	}
+	if mismatch.Doubtful {
+		s.doubt = mismatch
+	}
+	noteHeaders(s.headers, e.headers)
+	if len(e.body) == 0 || s.envelope != nil && s.envelope.Check(document) != nil {
 		return
 	}
 	noteFields(s.fields, document["json"])

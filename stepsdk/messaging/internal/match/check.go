@@ -11,15 +11,28 @@ import (
 // maxWork bounds a check to seconds. One unit is a comparison, or 16 bytes of text that are read.
 const maxWork = 20_000_000
 
-// verdict has three values, so that $not does not turn a missing field or a wrong type into a pass.
+// verdict has more than two values, so that $not does not turn a missing field or a wrong type into a pass.
 // All of several checks give the least of their verdicts, and any of them the greatest.
 type verdict int
 
 const (
 	differs verdict = iota
+	// undecided is for a value that is missing, or that differs in more than its type.
 	undecided
+	// doubtful is for one that may be what was meant, but cannot be compared.
+	doubtful
 	holds
 )
+
+// incomparable is the verdict on a value of a type that a check does not take.
+func incomparable(actual any) verdict {
+	if actual == nil || isNothing(actual) {
+		return undecided
+	}
+	return doubtful
+}
+
+func isNothing(actual any) bool { return is[Absent](single(actual)) }
 
 // node is a compiled part of an expectation.
 type node func(at place, actual any) verdict
@@ -186,16 +199,19 @@ func equal(expected, actual any) verdict {
 		return undecided
 	}
 	if _, several := actual.(found); several {
-		return undecided
+		return doubtful
 	}
 	if expected == nil || actual == nil {
 		return when(actual == nil && (expected == nil || expected == Text("") || expected == Text("null")))
 	}
+	want, _ := textOf(expected)
+	got, isSingle := textOf(actual)
 	if !sameType(expected, actual) {
+		if !isSingle || equal(Text(want), actual) == holds || equal(expected, Text(got)) == holds {
+			return doubtful
+		}
 		return undecided
 	}
-	want, _ := textOf(expected)
-	got, _ := textOf(actual)
 	switch {
 	case is[json.Number](expected) || is[json.Number](actual):
 		a, wantsNumber := parseDecimal(want)
@@ -253,7 +269,7 @@ func inOrder(expected []node) node {
 	return func(at place, actual any) verdict {
 		list, ok := items(actual)
 		if !ok {
-			return at.conclude(undecided, shown, actual)
+			return at.conclude(incomparable(actual), shown, actual)
 		}
 		result := at.conclude(when(len(list) == len(expected)), shown, list)
 		for i := range min(len(list), len(expected)) {
@@ -268,7 +284,7 @@ func anObject(fields node) node {
 	return func(at place, actual any) verdict {
 		actual = single(actual)
 		if typeOf(actual) != "object" && !is[element](actual) {
-			return at.conclude(undecided, "an object", actual)
+			return at.conclude(incomparable(actual), "an object", actual)
 		}
 		return at.check(fields, actual)
 	}

@@ -81,6 +81,7 @@ func (e *Expectation) CheckValue(name string, actual any) error {
 		return fmt.Errorf("the check takes more than the limit of %d comparisons; ask for a smaller reply", maxWork)
 	}
 	if result != holds {
+		at.mismatch.Doubtful = result == doubtful
 		return at.mismatch
 	}
 	return nil
@@ -93,7 +94,9 @@ type scope struct {
 	literal, exact, length bool
 	// xml says that keys are XPath, and headers that they are the names of headers.
 	xml, headers bool
-	unknown      *bool
+	// negated is under $not.
+	negated bool
+	unknown *bool
 }
 
 func (s scope) under(key any) scope {
@@ -133,7 +136,7 @@ func (s scope) part(m Member, parts []string) (string, node, error) {
 		n, err = s.wholePart(part, written)
 	} else {
 		label = ""
-		n, err = s.member(m)
+		n, err = s.member(m, nil)
 	}
 	return part, func(at place, reply any) verdict { return at.field(label).check(n, reply.(Reply).part(part)) }, err
 }
@@ -286,16 +289,17 @@ func (s scope) fields(all Object) (node, error) {
 	}
 	var nodes []node
 	var names []string
+	for _, m := range all {
+		names = append(names, s.under(m.Key).fieldName(m.Key))
+	}
 	onlyPaths := !closed
 	for _, m := range all {
-		inner := s.under(m.Key)
-		n, err := inner.member(m)
+		n, err := s.under(m.Key).member(m, names)
 		if err != nil {
 			return nil, err
 		}
 		onlyPaths = onlyPaths && s.isPath(m.Key)
 		nodes = append(nodes, n)
-		names = append(names, inner.fieldName(m.Key))
 	}
 	if closed {
 		nodes = append(nodes, noOtherThan(names))
@@ -315,18 +319,43 @@ func (s scope) fieldName(key any) string {
 	return s.name()
 }
 
-func (s scope) member(m Member) (node, error) {
-	find, err := s.finder(m.Key)
+// member compiles one key of an object. checked holds the names of all its keys.
+func (s scope) member(m Member, checked []string) (node, error) {
+	key, err := s.locator(m.Key)
 	if err != nil {
 		return nil, s.fault("%w", err)
 	}
 	n, err := s.value(m.Value)
 	name := s.fieldName(m.Key)
-	return func(at place, actual any) verdict { return at.field(name).check(n, find(single(actual))) }, err
+	operators, _ := members(m.Value)
+	every := !s.literal && slices.ContainsFunc(operators, func(m Member) bool { return start(m.Key) == "$every" })
+	return func(at place, actual any) verdict {
+		at = at.field(name)
+		from := single(actual)
+		value := key.find(from)
+		result := at.check(n, value)
+		if is[Unreadable](value) || is[Absent](value) && result == undecided {
+			return result
+		}
+		if d := key.doubt(from, isNothing(value), checked); d != nil {
+			at.report(d.reason)
+			if result == holds {
+				return doubtful
+			}
+			return d.verdict
+		}
+		if !every {
+			return result
+		}
+		if gap := key.gap(from); gap != "" {
+			at.report("an item has no " + gap + " for $every to check")
+			return min(result, undecided)
+		}
+		return result
+	}, err
 }
 
-// finder returns the way from a value to what a key names in it.
-func (s scope) finder(key any) (func(any) any, error) {
+func (s scope) locator(key any) (locator, error) {
 	if _, err := join(key, verbatim); err != nil {
 		return nil, err
 	}
@@ -334,15 +363,12 @@ func (s scope) finder(key any) (func(any) any, error) {
 	case s.isPath(key) && (s.xml || s.headers || s.exact):
 		return nil, errors.New("a JSONPath cannot stand under xml, headers or $exactly")
 	case s.isPath(key):
-		path, err := compileJSONPath(key)
-		return path.find, err
+		return compileJSONPath(key)
 	case s.xml:
 		if s.literal {
 			key = Literal{key}
 		}
-		path, err := compileXPath(key)
-		return path.find, err
+		return compileXPath(key)
 	}
-	name := s.fieldName(key)
-	return func(object any) any { return fieldOf(object, name) }, nil
+	return namedField{name: s.fieldName(key), fixed: !s.literal && is[string](key)}, nil
 }

@@ -18,7 +18,9 @@ func isJSONPath(text string) bool {
 }
 
 type jsonPath struct {
-	text  string
+	text string
+	// fixed is the text less its values.
+	fixed string
 	query *spec.PathQuery
 }
 
@@ -31,7 +33,7 @@ func compileJSONPath(written any) (*jsonPath, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jsonPath{text, parsed.Query()}, nil
+	return &jsonPath{text, fixedText(written), parsed.Query()}, nil
 }
 
 func inJSONPath(before string, value any) (string, error) {

@@ -7,7 +7,7 @@ func anyItem(n node) node {
 		list, ok := items(actual)
 		// A path that finds nothing may be misspelt.
 		if !ok || len(list) == 0 && is[found](actual) {
-			return at.conclude(undecided, "a list", actual)
+			return at.conclude(incomparable(actual), "a list", actual)
 		}
 		result := differs
 		for _, item := range list {
@@ -66,16 +66,16 @@ func paired(expected []node, whole bool) node {
 	return func(at place, actual any) verdict {
 		list, ok := items(actual)
 		if !ok && !whole {
-			return at.conclude(undecided, "a list or a text to look in", actual)
+			return at.conclude(incomparable(actual), "a list or a text to look in", actual)
 		}
 		if !ok {
-			return at.conclude(undecided, shown, actual)
+			return at.conclude(incomparable(actual), shown, actual)
 		}
 		if whole && len(list) != len(expected) {
 			return at.conclude(differs, shown, list)
 		}
-		sure, possible := candidates(at, expected, list)
-		owners, left := assign(at, sure)
+		fits := candidates(at, expected, list)
+		owners, left := assign(at, fits[holds])
 		if len(left) == 0 {
 			return holds
 		}
@@ -85,30 +85,32 @@ func paired(expected []node, whole bool) node {
 				showNearest(at, expected[i], list, owners)
 			}
 		}
-		if _, left := assign(at, possible); len(left) == 0 {
-			return undecided
+		for _, v := range []verdict{doubtful, undecided} {
+			if _, left := assign(at, fits[v]); len(left) == 0 {
+				return v
+			}
 		}
 		return differs
 	}
 }
 
-// candidates returns, for each expected item, the positions that fit it, and those that do not surely differ.
+// candidates returns, for each verdict and each expected item, the positions that get at least that verdict.
 // As many as there are expected items are enough, since the others cannot take them all.
-func candidates(at place, expected []node, list []any) (sure, possible [][]int32) {
-	sure = make([][]int32, len(expected))
-	possible = make([][]int32, len(expected))
+func candidates(at place, expected []node, list []any) (fits [holds + 1][][]int32) {
+	for v := range fits {
+		fits[v] = make([][]int32, len(expected))
+	}
 	for i, n := range expected {
-		for j := 0; j < len(list) && len(sure[i]) < len(expected) && *at.work <= maxWork; j++ {
+		for j := 0; j < len(list) && len(fits[holds][i]) < len(expected) && *at.work <= maxWork; j++ {
 			result := at.quiet().check(n, list[j])
-			if result == holds {
-				sure[i] = append(sure[i], int32(j))
-			}
-			if result != differs && len(possible[i]) < len(expected) {
-				possible[i] = append(possible[i], int32(j))
+			for v := undecided; v <= result; v++ {
+				if len(fits[v][i]) < len(expected) {
+					fits[v][i] = append(fits[v][i], int32(j))
+				}
 			}
 		}
 	}
-	return sure, possible
+	return fits
 }
 
 // assign finds a largest matching by augmenting paths. It returns the owner of each position, and the items with none.

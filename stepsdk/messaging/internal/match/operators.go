@@ -91,7 +91,7 @@ func (s scope) ofType(operand any) (node, error) {
 	return func(at place, actual any) verdict {
 		actual = at.scalar(actual)
 		if typeOf(actual) == "" {
-			return at.conclude(undecided, "the type "+name, actual)
+			return at.conclude(incomparable(actual), "the type "+name, actual)
 		}
 		return at.conclude(when(hasType(actual, name)), "the type "+name, actual)
 	}, nil
@@ -147,7 +147,7 @@ func (s scope) contains(operand any) (node, error) {
 	return func(at place, actual any) verdict {
 		actual = at.scalar(actual)
 		if is[found](actual) {
-			return at.conclude(undecided, "one value; $any looks among several", actual)
+			return at.conclude(incomparable(actual), "one value; $any looks among several", actual)
 		}
 		if typeOf(actual) != "string" || len(texts) < len(wanted) {
 			return at.check(inList, actual)
@@ -187,14 +187,23 @@ func (s scope) matches(operand any) (node, error) {
 	if !slices.ContainsFunc(samples, func(sample string) bool { return !whole.MatchString(sample) }) {
 		return nil, s.fault("it matches any text, so this cannot fail")
 	}
+	anywhere, err := regexp.Compile(`(?s)` + pattern.String())
+	if err != nil {
+		return nil, s.fault("%w", err)
+	}
 	shown := "a text that as a whole matches " + show(pattern.String())
 	return func(at place, actual any) verdict {
 		actual = at.scalar(actual)
 		if typeOf(actual) != "string" {
-			return at.conclude(undecided, shown, actual)
+			return at.conclude(incomparable(actual), shown, actual)
 		}
 		text, _ := textOf(actual)
-		return at.conclude(when(whole.MatchString(text)), shown, actual)
+		result := when(whole.MatchString(text))
+		if result == differs && s.negated && len(anywhere.ReplaceAllLiteralString(text, "")) < len(text) {
+			at.report("the pattern is found in a part of the text; put .* around it to rule that out, or ^ and $ to allow it")
+			return doubtful
+		}
+		return at.conclude(result, shown, actual)
 	}, nil
 }
 
@@ -204,7 +213,7 @@ func (s scope) ofLength(operand any) (node, error) {
 	return func(at place, actual any) verdict {
 		length, ok := lengthOf(actual)
 		if !ok {
-			return at.conclude(undecided, "a list, a text or an object", actual)
+			return at.conclude(incomparable(actual), "a list, a text or an object", actual)
 		}
 		*at.work += length / 16
 		at.path += " (its length)"
@@ -265,6 +274,7 @@ func (s scope) not(operand any) (node, error) {
 	if _, err := join(operand, notEmpty); errors.Is(err, errEmptyValue) {
 		return nil, s.fault("%w", err)
 	}
+	s.negated = !s.negated
 	n, err := s.value(operand)
 	shown := "what $not rules out"
 	if _, ok := textOf(operand); ok || operand == nil {
@@ -272,10 +282,10 @@ func (s scope) not(operand any) (node, error) {
 	}
 	return func(at place, actual any) verdict {
 		result := at.quiet().check(n, actual)
-		if result == undecided {
+		if result == undecided || result == doubtful {
 			at.report("$not needs a value that it can compare")
 			at.check(n, actual)
-			return undecided
+			return max(result, incomparable(actual))
 		}
 		return at.conclude(when(result == differs), "anything but "+shown, actual)
 	}, err
@@ -315,7 +325,7 @@ func (s scope) bound(name string, operand any) (node, error) {
 		got, _ := textOf(actual)
 		sign, ok := order(got, text)
 		if !ok || !sameType(limit, actual) {
-			return at.conclude(undecided, shown, actual)
+			return at.conclude(incomparable(actual), shown, actual)
 		}
 		return at.conclude(when(slices.Contains(bounds[name].orders, sign)), shown, actual)
 	}, nil

@@ -26,6 +26,8 @@ type Mismatch struct {
 	Differences []string
 	// More counts the others.
 	More int
+	// Doubtful says that nothing surely differs or is missing: the reply only could not be compared, as with "5" for 5.
+	Doubtful bool
 }
 
 func (m *Mismatch) Error() string {

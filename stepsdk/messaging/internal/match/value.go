@@ -125,6 +125,12 @@ func verbatim(_ string, value any) (string, error) {
 	return text, nil
 }
 
+// fixedText returns a text less its values.
+func fixedText(written any) string {
+	text, _ := join(written, func(string, any) (string, error) { return "", nil })
+	return text
+}
+
 // start returns the fixed text that a key or a path begins with.
 func start(written any) string {
 	if parts, ok := written.(Parts); ok && len(parts) > 0 {

@@ -57,8 +57,24 @@ func (e element) content() any {
 	return Text(e.node.InnerText())
 }
 
+// names returns those of the element's children and attributes, as a path has them.
+func (e element) names() []string {
+	var names []string
+	for _, a := range e.node.Attr {
+		names = append(names, "@"+a.Name.Local)
+	}
+	for child := e.node.FirstChild; child != nil; child = child.NextSibling {
+		if child.Type == xmlquery.ElementNode {
+			names = append(names, child.Data)
+		}
+	}
+	return names
+}
+
 type xPath struct {
 	text string
+	// fixed is the text less its values.
+	fixed string
 	// parent is the path without its last step, if it has more than one.
 	parent *xPath
 }
@@ -77,7 +93,7 @@ func compileXPath(written any) (*xPath, error) {
 	if _, err := xpath.CompileWithNS(text, map[string]string{}); err != nil {
 		return nil, fmt.Errorf("it is not an XPath of names with no prefix: %w", err)
 	}
-	p := &xPath{text: text}
+	p := &xPath{text: text, fixed: fixedText(written)}
 	parent := strings.TrimRight(text[:lastSlash(text)], "/")
 	if _, err := xpath.Compile(parent); err == nil {
 		p.parent = &xPath{text: parent}
