@@ -150,10 +150,14 @@ func (m *message) bindAnswer(siblings []*message) error {
 		return fmt.Errorf("the operation %s is one-way, so it has no answer", m.request.Operation)
 	case m.Fault == "":
 		m.format = newSOAP(o, o.Output, "", m.channel.Namespaces)
-	case o.Faults[m.Fault] == nil && m.Fault != anyFault:
-		return fmt.Errorf("the operation %s has no fault %q; it has %q, and %q stands for all", m.request.Operation, m.Fault, sortedKeys(o.Faults), anyFault)
+	case m.Fault != anyFault && !slices.Contains(o.Faults(), m.Fault):
+		return fmt.Errorf("the operation %s has no fault %q; it has %q, and %q stands for all", m.request.Operation, m.Fault, o.Faults(), anyFault)
 	default:
-		m.format = newSOAP(o, o.Faults[m.Fault], m.name, m.channel.Namespaces)
+		fault, err := o.Fault(m.Fault)
+		if err != nil {
+			return err
+		}
+		m.format = newSOAP(o, fault, m.name, m.channel.Namespaces)
 	}
 	return nil
 }

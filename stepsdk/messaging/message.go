@@ -133,6 +133,16 @@ func setHeader(header http.Header, name, text string) error {
 	return nil
 }
 
+// headerNames returns those that the mapping writes out for the message, its own before its channel's.
+func (m *message) headerNames() (names []string) {
+	for _, path := range slices.Concat(slices.Sorted(maps.Values(m.Fields)), sortedKeys(m.Fixed)) {
+		if name, isHeader := strings.CutPrefix(path, headerPrefix); isHeader {
+			names = append(names, strings.TrimSpace(name))
+		}
+	}
+	return append(names, sortedKeys(m.channel.Headers)...)
+}
+
 func (m *message) fixedAt(path string) *value {
 	// It was expanded once at start-up.
 	expanded, _ := text(m.Fixed[path].Text).expanded()

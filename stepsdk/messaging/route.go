@@ -31,7 +31,7 @@ func (s *Service) checkLookalikes() (err error) {
 			looks = fmt.Sprint(m.request.keys, m.Status, m.Fault, m.Fixed)
 			advice = "a status or a fault"
 		} else if isSOAP {
-			looks += fmt.Sprint(soap.element.Name, soap.operation.SOAP12)
+			looks += fmt.Sprint(soap.parts(), soap.operation.SOAP12)
 		}
 		if other := seen[looks]; other != nil {
 			err = errors.Join(err, s.file.blame(fmt.Errorf("it looks like %v; give one of them %s, or a fixed value", other, advice), m.keys...))

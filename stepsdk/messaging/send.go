@@ -130,6 +130,7 @@ func (c *conversation) answer(m *message, values fields) error {
 	open := c.calls[i]
 	c.calls = slices.Delete(c.calls, i, i+1)
 	c.t.AttachText(m.name, cmp.Or(p.header.Get("Content-Type"), "text/plain"), string(p.body))
+	p.header = sender.Spell(p.header, m.headerNames())
 	return open.respond(p)
 }
 
@@ -148,7 +149,7 @@ func (m *message) newRequest(values fields) (sender.Request, error) {
 		address = strings.TrimSuffix(address, "/") + target
 	}
 	parsed, err := url.Parse(address)
-	return sender.Request{Method: m.method, URL: parsed, Header: p.header, Body: p.body}, err
+	return sender.Request{Method: m.method, URL: parsed, Header: p.header, Spellings: m.headerNames(), Body: p.body}, err
 }
 
 // send makes a request, which may outlast the step.

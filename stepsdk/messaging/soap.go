@@ -15,69 +15,66 @@ import (
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 
-	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/wsdl"
 )
 
 const (
-	soap11Namespace   = "http://schemas.xmlsoap.org/soap/envelope/"
-	soap12Namespace   = "http://www.w3.org/2003/05/soap-envelope"
 	instanceNamespace = "http://www.w3.org/2001/XMLSchema-instance"
 	xmlNamespace      = "http://www.w3.org/XML/1998/namespace"
 	// anyFault stands for a fault that the WSDL need not declare.
 	anyFault = "any"
 )
 
-var usualPrefixes = map[string]string{soap11Namespace: "soap", soap12Namespace: "soap", instanceNamespace: "xsi"}
+var usualPrefixes = map[string]string{wsdl.SOAP11Namespace: "soap", wsdl.SOAP12Namespace: "soap", instanceNamespace: "xsi"}
 
 // soapFormat is that of one message of a document/literal operation.
 type soapFormat struct {
 	operation *wsdl.Operation
-	// element is in the body, or in a fault's detail. It is nil for any fault.
-	element *wsdl.Element
+	message   *wsdl.Message
 	// reason is empty unless the message is a fault.
 	reason     string
 	namespaces map[string]string
 }
 
-func newSOAP(o *wsdl.Operation, element *wsdl.Element, reason string, namespaces map[string]string) *soapFormat {
-	f := &soapFormat{o, element, reason, map[string]string{"xsi": instanceNamespace}}
+func newSOAP(o *wsdl.Operation, m *wsdl.Message, reason string, namespaces map[string]string) *soapFormat {
+	f := &soapFormat{o, m, reason, map[string]string{"xsi": instanceNamespace}}
 	maps.Copy(f.namespaces, namespaces)
-	f.namespaces["soap"] = soap11Namespace
-	if o.SOAP12 {
-		f.namespaces["soap"] = soap12Namespace
-	}
+	f.namespaces["soap"] = f.own("Envelope").Space
 	return f
 }
 
 func (f *soapFormat) firstRow() int { return 1 }
 
-func (f *soapFormat) own(local string) xml.Name {
-	return xml.Name{Space: f.namespaces["soap"], Local: local}
-}
+func (f *soapFormat) own(local string) xml.Name { return f.operation.Own(local) }
 
-func (f *soapFormat) detail() xml.Name {
-	if f.operation.SOAP12 {
-		return f.own("Detail")
+// parts returns the names of the elements in the body, or in a fault's detail.
+func (f *soapFormat) parts() (names []xml.Name) {
+	for _, part := range f.message.Parts {
+		names = append(names, part.Name)
 	}
-	return xml.Name{Local: "detail"}
+	return names
 }
 
 // plain reads a path from the message's element, or with a slash in front from the top.
 func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err error) {
-	from := f.element
 	path, fromTop = strings.CutPrefix(path, "/")
-	if fromTop {
-		from = nil
+	if !fromTop {
+		steps, err = plainPath(path, f.message.Root, f.namespaces)
+		return steps, false, err
 	}
-	steps, err = plainPath(path, from, f.namespaces)
+	steps, err = plainPath(path, nil, f.namespaces)
 	if err != nil {
-		return steps, fromTop, err
+		return nil, true, err
 	}
-	if fromTop && steps[0].name != f.own("Envelope") {
-		return steps, fromTop, errors.New("a path from the top starts with /soap:Envelope")
+	if steps[0].name != f.own("Envelope") {
+		return nil, true, errors.New("a path from the top starts with /soap:Envelope")
 	}
-	return steps, fromTop, nil
+	_, below, goesOn := strings.Cut(path, "/")
+	if !goesOn {
+		return steps, true, nil
+	}
+	inner, err := plainPath(below, f.message.Envelope, f.namespaces)
+	return append(steps[:1], inner...), true, err
 }
 
 func (f *soapFormat) check(path string, writing bool) error {
@@ -97,12 +94,15 @@ func (f *soapFormat) check(path string, writing bool) error {
 
 func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, error) {
 	top := &xmlNode{}
-	content := top.reach(xmlStep{name: f.own("Envelope")}, xmlStep{name: f.own("Body"), rank: 1})
+	content := top.reach(xmlStep{name: f.own("Envelope")}, xmlStep{name: f.own("Body")})
 	if f.reason != "" {
 		content = f.writeFault(content.reach(xmlStep{name: f.own("Fault")}))
 	}
-	if f.element != nil {
-		content = content.reach(xmlStep{name: f.element.Name})
+	for _, name := range f.parts() {
+		part := content.reach(xmlStep{name: name})
+		if len(f.message.Parts) == 1 {
+			content = part
+		}
 	}
 	for _, s := range settings {
 		steps, fromTop, err := f.plain(s.path)
@@ -125,7 +125,7 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 	}
 	kind := "text/xml"
 	parameters := map[string]string{"charset": "utf-8"}
-	switch request := f.element == f.operation.Input; {
+	switch request := f.message == f.operation.Input; {
 	case f.operation.SOAP12:
 		kind = "application/soap+xml"
 		if request && f.operation.Action != "" {
@@ -135,6 +135,7 @@ func (f *soapFormat) write(settings []setting, header http.Header) ([]byte, erro
 		header.Set("SOAPAction", `"`+f.operation.Action+`"`)
 	}
 	header.Set("Content-Type", mime.FormatMediaType(kind, parameters))
+	top.children[0].arrange(f.message.Envelope)
 	out := bytes.NewBufferString(xml.Header)
 	encoder := xml.NewEncoder(out)
 	if err := top.children[0].encode(encoder, map[string]string{xmlNamespace: "xml"}); err != nil {
@@ -161,37 +162,23 @@ func (f *soapFormat) writeFault(fault *xmlNode) *xmlNode {
 		fault.reach(xmlStep{name: xml.Name{Local: "faultcode"}}).text = "soap:Server"
 		fault.reach(xmlStep{name: xml.Name{Local: "faultstring"}}).text = f.reason
 	}
-	if f.element == nil {
+	if f.message.Root == nil {
 		return fault
 	}
-	return fault.reach(xmlStep{name: f.detail(), rank: 1})
+	return fault.reach(xmlStep{name: f.operation.Detail()})
 }
 
 func (f *soapFormat) read(p packet) (func(string) []*value, error) {
-	top, err := document.XML(p.body, p.charset())
+	top, err := parseEnvelope(p)
 	if err != nil {
 		return nil, err
 	}
 	dropPrefixes(top)
-	way := []xml.Name{f.own("Envelope"), f.own("Body")}
-	if f.reason != "" {
-		way = append(way, f.own("Fault"))
+	content, err := f.findRoot(top)
+	if err != nil {
+		return nil, err
 	}
-	if f.reason != "" && f.element != nil {
-		way = append(way, f.detail())
-	}
-	if f.element != nil {
-		way = append(way, f.element.Name)
-	}
-	content := top
-	for _, name := range way {
-		children := wsdl.Children(content, name.Local)
-		i := slices.IndexFunc(children, func(n *xmlquery.Node) bool { return nameOf(n) == name })
-		if i < 0 {
-			return nil, fmt.Errorf("it has no element %s of the namespace %q in its place", name.Local, name.Space)
-		}
-		content = children[i]
-	}
+	f.message.Envelope.Normalize(wsdl.Children(top, "Envelope")[0])
 	return func(path string) []*value {
 		steps, fromTop, err := f.plain(path)
 		if err != nil {
@@ -202,6 +189,44 @@ func (f *soapFormat) read(p packet) (func(string) []*value, error) {
 		}
 		return findPlain(content, steps)
 	}, nil
+}
+
+// findRoot returns the node that paths start from, or an error if the document is not this message.
+func (f *soapFormat) findRoot(top *xmlquery.Node) (*xmlquery.Node, error) {
+	way := []xml.Name{f.own("Envelope"), f.own("Body")}
+	if f.reason != "" {
+		way = append(way, f.own("Fault"))
+	}
+	if f.reason != "" && f.message.Root != nil {
+		way = append(way, f.operation.Detail())
+	}
+	root := top
+	for _, name := range way {
+		children := wsdl.Children(root, name.Local)
+		i := slices.IndexFunc(children, func(n *xmlquery.Node) bool { return nameOf(n) == name })
+		if i < 0 {
+			return nil, missingElement(name)
+		}
+		root = children[i]
+	}
+	children := wsdl.Children(root, "")
+	if f.reason == "" && f.message.Parts == nil && children != nil {
+		return nil, fmt.Errorf("its body has the element %s, and should be empty", children[0].Data)
+	}
+	for _, part := range f.message.Parts {
+		i := slices.IndexFunc(children, func(n *xmlquery.Node) bool { return part.Admits(nameOf(n)) })
+		if i < 0 {
+			return nil, missingElement(part.Name)
+		}
+		if part == f.message.Root {
+			root = children[i]
+		}
+	}
+	return root, nil
+}
+
+func missingElement(name xml.Name) error {
+	return fmt.Errorf("it has no element %s of the namespace %q in its place", name.Local, name.Space)
 }
 
 // dropPrefixes lets a name with no prefix in an XPath match whichever prefix the sender chose.

@@ -20,8 +20,8 @@ import (
 type xmlStep struct {
 	name      xml.Name
 	attribute bool
-	// position counts from 1, and is 0 for any. rank is its place among its siblings in the schema.
-	position, rank int
+	// position counts from 1, and is 0 for any.
+	position int
 	// holdsElements is for one whose declaration has child elements.
 	holdsElements bool
 }
@@ -31,7 +31,7 @@ var (
 	errNotPlain = errors.New("a path that sets a value has only names and positions, as in loan/part[2]/@currency")
 )
 
-// plainPath follows a path through the schema, from an element or for nil from the envelope. A name needs no prefix where the schema knows it.
+// plainPath follows a path through the schema, from an element. A name needs no prefix where the schema knows it.
 func plainPath(path string, from *wsdl.Element, namespaces map[string]string) (steps []xmlStep, err error) {
 	parts := strings.Split(path, "/")
 	if slices.ContainsFunc(parts, func(part string) bool { return !plainStep.MatchString(part) }) {
@@ -49,9 +49,18 @@ func plainPath(path string, from *wsdl.Element, namespaces map[string]string) (s
 		if err != nil {
 			return nil, err
 		}
+		step.holdsElements = holdsElements(from)
 		steps = append(steps, step)
 	}
 	return steps, nil
+}
+
+func holdsElements(e *wsdl.Element) bool {
+	if e == nil {
+		return false
+	}
+	contents, _ := e.Contents()
+	return slices.ContainsFunc(contents, func(child *wsdl.Element) bool { return !child.Attribute })
 }
 
 // place looks the step up in its parent, and returns its declaration. That is nil where the schema allows anything.
@@ -61,12 +70,12 @@ func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, err
 	}
 	contents, open := parent.Contents()
 	var names []string
-	for i, e := range contents {
-		if e.Attribute == s.attribute && e.Name.Local == s.name.Local && (!prefixed || e.Name.Space == s.name.Space) {
-			inner, _ := e.Contents()
+	if e := parent.Child(s.name, s.attribute); e != nil && prefixed {
+		return e, nil
+	}
+	for _, e := range contents {
+		if e.Attribute == s.attribute && e.Name.Local == s.name.Local && !prefixed {
 			s.name = e.Name
-			s.rank = i
-			s.holdsElements = slices.ContainsFunc(inner, func(child *wsdl.Element) bool { return !child.Attribute })
 			return e, nil
 		}
 		if e.Attribute {
@@ -75,7 +84,6 @@ func (s *xmlStep) place(parent *wsdl.Element, prefixed bool) (*wsdl.Element, err
 			names = append(names, e.Name.Local)
 		}
 	}
-	s.rank = len(contents)
 	if open || s.name.Space == instanceNamespace {
 		return nil, nil
 	}
@@ -88,7 +96,7 @@ func nameOf(n *xmlquery.Node) xml.Name { return xml.Name{Space: n.NamespaceURI, 
 func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
 	if len(steps) == 0 {
 		if slices.ContainsFunc(from.Attr, func(a xmlquery.Attr) bool {
-			return a.NamespaceURI == instanceNamespace && a.Name.Local == "nil" && (a.Value == "true" || a.Value == "1")
+			return a.NamespaceURI == instanceNamespace && a.Name.Local == "nil" && slices.Contains([]string{"true", "1"}, strings.TrimSpace(a.Value))
 		}) {
 			return []*value{nil}
 		}
@@ -133,6 +141,32 @@ func (n *xmlNode) reach(steps ...xmlStep) *xmlNode {
 	return n
 }
 
+// arrange puts all that is in the node in the schema's order. The declaration is nil where the schema allows anything.
+func (n *xmlNode) arrange(declaration *wsdl.Element) {
+	slices.SortStableFunc(n.children, func(a, b *xmlNode) int { return a.position - b.position })
+	if declaration == nil {
+		for _, child := range n.children {
+			child.arrange(nil)
+		}
+		return
+	}
+	var arranged, elements []*xmlNode
+	var occurrences []wsdl.Occurrence
+	for _, child := range n.children {
+		if child.attribute {
+			arranged = append(arranged, child)
+			continue
+		}
+		child.arrange(declaration.Child(child.name, false))
+		elements = append(elements, child)
+		occurrences = append(occurrences, wsdl.Occurrence{Name: child.name, Position: child.position})
+	}
+	for _, i := range declaration.Order(occurrences) {
+		arranged = append(arranged, elements[i])
+	}
+	n.children = arranged
+}
+
 // encode declares each namespace on the element that needs it, but for those of the prefixes in scope.
 func (n *xmlNode) encode(e *xml.Encoder, scope map[string]string) error {
 	var start xml.StartElement
@@ -148,7 +182,6 @@ func (n *xmlNode) encode(e *xml.Encoder, scope map[string]string) error {
 		return xml.Name{Local: scope[name.Space] + ":" + name.Local}
 	}
 	start.Name = qualified(n.name)
-	slices.SortStableFunc(n.children, func(a, b *xmlNode) int { return cmp.Or(a.rank-b.rank, a.position-b.position) })
 	for _, child := range n.children {
 		if child.attribute {
 			name := qualified(child.name)

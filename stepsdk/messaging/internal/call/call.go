@@ -190,5 +190,6 @@ func (c *connection) fill(scope template.Scope, to *target, headers *template.Te
 	if b != nil && b.key == "multipart" {
 		header.Set("Content-Type", withBoundary(header.Get("Content-Type"), content.mediaType))
 	}
-	return sender.Request{Method: to.method, URL: address, Header: header, Body: content.data}, nil
+	spellings := slices.Concat(keysOf(headers), keysOf(c.headers))
+	return sender.Request{Method: to.method, URL: address, Header: header, Spellings: spellings, Body: content.data}, nil
 }

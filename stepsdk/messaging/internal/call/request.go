@@ -101,7 +101,7 @@ func (e exchange) redirected() (sender.Request, error) {
 	if err != nil || location == "" {
 		return sender.Request{}, errors.New("its header Location has no address")
 	}
-	next := sender.Request{Method: http.MethodGet, Header: e.request.Header.Clone(), Reads: e.request.Reads}
+	next := sender.Request{Method: http.MethodGet, Header: e.request.Header.Clone(), Spellings: e.request.Spellings, Reads: e.request.Reads}
 	next.Header.Del("Content-Type")
 	next.URL, err = parseAddress(address.String())
 	return next, err
@@ -113,6 +113,7 @@ func (r *request) signedIn(t *stepsdk.T, outgoing sender.Request) (exchange, err
 	if r.credential.signIn == nil || !home.isHome(outgoing.URL) {
 		return r.send(t, outgoing, r.credential.header)
 	}
+	outgoing.Spellings = slices.Concat(outgoing.Spellings, []string{r.credential.signIn.header})
 	for try := 1; ; try++ {
 		g, isNew, err := home.grantOf(t, r.credential.signIn, outgoing.Reads)
 		if err != nil {

@@ -32,7 +32,9 @@ type Request struct {
 	Method string
 	URL    *url.URL
 	Header http.Header
-	Body   []byte
+	// Spellings holds names of headers as the user wrote them. See [Spell].
+	Spellings []string
+	Body      []byte
 	// Reads says that the request changes nothing, so that it does no harm if it arrives twice.
 	Reads bool
 	// Anonymous withholds the client certificate.
@@ -99,7 +101,7 @@ func (s *Sender) Send(ctx context.Context, t *stepsdk.T, r Request) (Reply, erro
 	}
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	ctx = execution.WithTransport(ctx, s.transport(r))
+	ctx = execution.WithTransport(ctx, speller{s.transport(r), r.Spellings})
 	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL.String(), bytes.NewReader(r.Body))
 	if err != nil {
 		return Reply{}, fmt.Errorf("%w: %w", ErrNotSent, err)

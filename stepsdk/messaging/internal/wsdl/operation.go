@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/antchfx/xmlquery"
 )
@@ -16,8 +15,11 @@ type Operation struct {
 	Address, Action string
 	SOAP12          bool
 	// Output is nil for a one-way operation.
-	Input, Output *Element
-	Faults        map[string]*Element
+	Input, Output *Message
+
+	definitions *Definitions
+	// abstract is the operation in the port type, and bound the one in the binding.
+	abstract, bound *xmlquery.Node
 }
 
 // pick returns the one node that has a name. For "" there must be only one.
@@ -123,38 +125,18 @@ func (d *Definitions) Operation(service, portType, port, operation string) (*Ope
 	}
 	o := &Operation{
 		Address: attribute(soap(found, "address"), "location"), Action: attribute(soap(bound, "operation"), "soapAction"),
-		SOAP12: binding.NamespaceURI == soap12Binding, Faults: map[string]*Element{},
+		SOAP12: binding.NamespaceURI == soap12Binding, definitions: d, abstract: abstract, bound: bound,
 	}
-	if err := d.addMessages(o, abstract, bound); err != nil {
+	o.Input, err = o.message("input")
+	if err != nil {
+		return nil, err
+	}
+	if o.Input == nil {
+		return nil, fmt.Errorf("the operation %s has no input; only operations that start with a request are supported", named(abstract))
+	}
+	o.Output, err = o.message("output")
+	if err != nil {
 		return nil, err
 	}
 	return o, nil
-}
-
-func (d *Definitions) addMessages(o *Operation, abstract, bound *xmlquery.Node) error {
-	for _, use := range slices.Concat(Children(abstract, "input"), Children(abstract, "output"), Children(abstract, "fault")) {
-		own := first(Children(bound, use.Data))
-		parts := slices.DeleteFunc(Children(d.resolve(use, "message", "message"), "part"), func(part *xmlquery.Node) bool {
-			inBody := strings.Fields(attribute(soap(own, "body"), "parts"))
-			return len(inBody) > 0 && !slices.Contains(inBody, named(part)) || slices.ContainsFunc(Children(own, "header"), func(h *xmlquery.Node) bool {
-				return h.SelectAttr("part") == named(part) && d.resolve(h, "message", "message") == part.Parent
-			})
-		})
-		declaration := d.resolve(first(parts), "element", "element")
-		if len(parts) != 1 || declaration == nil || attribute(soap(own, "body"), "use") == "encoded" {
-			return fmt.Errorf("the %s of the operation %s is not one literal element that a schema declares", use.Data, named(abstract))
-		}
-		switch e := d.element(declaration); use.Data {
-		case "input":
-			o.Input = e
-		case "output":
-			o.Output = e
-		default:
-			o.Faults[named(use)] = e
-		}
-	}
-	if o.Input == nil {
-		return fmt.Errorf("the operation %s has no input", named(abstract))
-	}
-	return nil
 }

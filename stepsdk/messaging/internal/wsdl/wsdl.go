@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/antchfx/xmlquery"
 
@@ -17,6 +18,7 @@ import (
 const (
 	wsdlNamespace   = "http://schemas.xmlsoap.org/wsdl/"
 	schemaNamespace = "http://www.w3.org/2001/XMLSchema"
+	xmlNamespace    = "http://www.w3.org/XML/1998/namespace"
 	soap11Binding   = "http://schemas.xmlsoap.org/wsdl/soap/"
 	soap12Binding   = "http://schemas.xmlsoap.org/wsdl/soap12/"
 )
@@ -30,6 +32,11 @@ type Definitions struct {
 	// namespaces holds the target namespace of each schema, which an included one may get from its includer.
 	namespaces map[*xmlquery.Node]string
 	read       map[string]bool
+	// substitutes holds the elements that name a substitution group, and members the same by their head.
+	substitutes []*xmlquery.Node
+	members     map[*xmlquery.Node][]*xmlquery.Node
+	// elements holds the *Element of each declaration that has been used.
+	elements sync.Map
 }
 
 // Load reads a file. It follows imports on the disk, and fetches nothing.
@@ -37,6 +44,12 @@ func Load(path string) (*Definitions, error) {
 	d := &Definitions{named: map[string]map[xml.Name]*xmlquery.Node{}, namespaces: map[*xmlquery.Node]string{}, read: map[string]bool{}}
 	if err := d.load(path, ""); err != nil {
 		return nil, err
+	}
+	d.members = map[*xmlquery.Node][]*xmlquery.Node{}
+	for _, n := range d.substitutes {
+		if head := d.resolve(n, "substitutionGroup", "element"); head != nil {
+			d.members[head] = append(d.members[head], n)
+		}
 	}
 	return d, nil
 }
@@ -97,6 +110,9 @@ func (d *Definitions) add(root *xmlquery.Node, path, namespace string) error {
 				d.named[n.Data] = map[xml.Name]*xmlquery.Node{}
 			}
 			d.named[n.Data][xml.Name{Space: namespace, Local: n.SelectAttr("name")}] = n
+			if n.HasAttr("substitutionGroup") {
+				d.substitutes = append(d.substitutes, n)
+			}
 		}
 	}
 	return nil
@@ -136,18 +152,35 @@ func (d *Definitions) resolve(n *xmlquery.Node, attribute, kind string) *xmlquer
 	if n == nil || n.SelectAttr(attribute) == "" {
 		return nil
 	}
+	return d.lookUp(n, n.SelectAttr(attribute), kind)
+}
+
+// lookUp also takes a name with no prefix for one of the file's own, where the default namespace is that of XML Schema.
+func (d *Definitions) lookUp(n *xmlquery.Node, written, kind string) *xmlquery.Node {
+	name := d.qualify(n, written)
+	if name.Space == schemaNamespace && !strings.Contains(written, ":") {
+		name.Space = d.namespaces[d.schemaOf(n)]
+	}
+	return d.named[kind][name]
+}
+
+// qualify reads a name that a node has in an attribute. If nothing declares its prefix, it is one of the file's own.
+func (d *Definitions) qualify(n *xmlquery.Node, written string) xml.Name {
 	declaration := "xmlns"
-	local := n.SelectAttr(attribute)
+	local := strings.TrimSpace(written)
 	if prefix, rest, ok := strings.Cut(local, ":"); ok {
 		declaration = "xmlns:" + prefix
 		local = rest
 	}
+	if declaration == "xmlns:xml" {
+		return xml.Name{Space: xmlNamespace, Local: local}
+	}
 	for at := n; at != nil; at = at.Parent {
-		if space := at.SelectAttr(declaration); space != "" && (space != schemaNamespace || declaration != "xmlns") {
-			return d.named[kind][xml.Name{Space: space, Local: local}]
+		if space := at.SelectAttr(declaration); space != "" {
+			return xml.Name{Space: space, Local: local}
 		}
 	}
-	return d.named[kind][xml.Name{Space: d.namespaces[d.schemaOf(n)], Local: local}]
+	return xml.Name{Space: d.namespaces[d.schemaOf(n)], Local: local}
 }
 
 // schemaOf returns the schema or the WSDL that a node is part of.
