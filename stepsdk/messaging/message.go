@@ -256,6 +256,9 @@ func (m *message) read(p packet) (fields, error) {
 
 // readRows goes on past a row that lacks the field or is null, as long as the row itself is there.
 func (m *message) readRows(path string, find func(string) []*value) (rows []*value, err error) {
+	if soap, isSOAP := m.format.(*soapFormat); isSOAP {
+		path = soap.byRow(path)
+	}
 	whole, _, _ := strings.Cut(path, rowMark)
 	whole += rowMark + "]"
 	if m.format.check(m.atRow(whole, 0), false) != nil {

@@ -77,6 +77,14 @@ func (f *soapFormat) plain(path string) (steps []xmlStep, fromTop bool, err erro
 	return append(steps[:1], inner...), true, err
 }
 
+// byRow has {row} in a plain path count the repetitions of a sequence, and not only those that have the element.
+func (f *soapFormat) byRow(path string) string {
+	if _, _, err := f.plain(strings.ReplaceAll(path, rowMark, "1")); err != nil {
+		return path
+	}
+	return strings.ReplaceAll(path, "["+rowMark, "["+rowSign+rowMark)
+}
+
 func (f *soapFormat) check(path string, writing bool) error {
 	steps, _, err := f.plain(path)
 	if errors.Is(err, errNotPlain) && !writing {

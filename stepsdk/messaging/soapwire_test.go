@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/steptest"
 )
 
@@ -155,6 +156,23 @@ func TestAReplyMayBeAMemberOfItsElementsSubstitutionGroup(t *testing.T) {
 	s.Step(sendsOrder)
 	s.Step(receivesReceipt)
 	s.Step(`it has the number "N-1"`)
+}
+
+func TestANameWithNoPrefixIsTheWSDLsOwn(t *testing.T) {
+	b := newBench(t, replying(http.StatusOK, receipt), `binding="tns:Shop11"`, `binding="Shop11"`)
+	b.scenario("soap11").Step(sendsOrder)
+	assert.Equal(t, "text/xml; charset=utf-8", (<-b.requests).Header.Get("Content-Type"))
+}
+
+func TestAnOptionalElementOfARepeatedSequenceIsReadInItsOwnRow(t *testing.T) {
+	rows := `<xs:sequence maxOccurs="unbounded"><xs:element name="colour" minOccurs="0"/><xs:element name="item"/><xs:element name="count" minOccurs="0"/></xs:sequence>`
+	reply := envelope(`<Receipt xmlns="urn:shop:orders"><number/><item>a</item><item>b</item><count>2</count><colour>red</colour><item>c</item></Receipt>`)
+	s := newBench(t, replying(http.StatusOK, reply), numberElement, numberElement+rows,
+		"{number: number}", `{number: number, item: "item[{row}]", count: "count[{row}]", colour: "colour[{row}]"}`).scenario("soap11")
+	s.Step(sendsOrder)
+	s.Step(receivesReceipt)
+	s.Step("it has the lines:", stepsdk.Table{{"item", "count", "colour"}, {"a", "", ""}, {"b", "2", ""}, {"c", "", "red"}})
+	fails(t, s.Try("it has the lines:", stepsdk.Table{{"item", "count"}, {"a", "2"}, {"b", ""}, {"c", ""}}), "count, row 1")
 }
 
 func TestAFaultThatIsNotDefinedMattersOnlyIfTheMappingNamesIt(t *testing.T) {

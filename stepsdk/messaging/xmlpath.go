@@ -22,12 +22,17 @@ type xmlStep struct {
 	attribute bool
 	// position counts from 1, and is 0 for any.
 	position int
+	// marker is set where the position is that of a row, and not every row has the element.
+	marker *wsdl.RowMarker
 	// holdsElements is for one whose declaration has child elements.
 	holdsElements bool
 }
 
+// rowSign stands before a position that {row} gave. No XPath has it there.
+const rowSign = "#"
+
 var (
-	plainStep   = regexp.MustCompile(`^(@)?(?:([\pL_][\pL\pN_.-]*):)?([\pL_][\pL\pN_.-]*)(?:\[([1-9]\d{0,3})\])?$`)
+	plainStep   = regexp.MustCompile(`^(@)?(?:([\pL_][\pL\pN_.-]*):)?([\pL_][\pL\pN_.-]*)(?:\[(` + rowSign + `)?([1-9]\d{0,3})\])?$`)
 	errNotPlain = errors.New("a path that sets a value has only names and positions, as in loan/part[2]/@currency")
 )
 
@@ -44,10 +49,14 @@ func plainPath(path string, from *wsdl.Element, namespaces map[string]string) (s
 			return nil, fmt.Errorf("the channel's namespaces have no prefix %q", found[2])
 		}
 		step := xmlStep{name: xml.Name{Space: space, Local: found[3]}, attribute: found[1] != ""}
-		step.position, _ = strconv.Atoi(found[4])
+		step.position, _ = strconv.Atoi(found[5])
+		parent := from
 		from, err = step.place(from, declared)
 		if err != nil {
 			return nil, err
+		}
+		if found[4] != "" && parent != nil && !step.attribute {
+			step.marker = parent.RowMarker(step.name)
 		}
 		step.holdsElements = holdsElements(from)
 		steps = append(steps, step)
@@ -103,6 +112,9 @@ func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
 		return []*value{{Text: from.InnerText()}}
 	}
 	step := steps[0]
+	if step.marker != nil {
+		return findInRow(from, steps)
+	}
 	for _, a := range from.Attr {
 		if step.attribute && (xml.Name{Space: a.NamespaceURI, Local: a.Name.Local}) == step.name {
 			return []*value{{Text: a.Value}}
@@ -112,6 +124,28 @@ func findPlain(from *xmlquery.Node, steps []xmlStep) (found []*value) {
 		if step.position == 0 || step.position == i+1 {
 			found = append(found, findPlain(child, steps[1:])...)
 		}
+	}
+	return found
+}
+
+// findInRow looks in one repetition of a sequence. If that lacks the element, it finds a null.
+func findInRow(from *xmlquery.Node, steps []xmlStep) (found []*value) {
+	step := steps[0]
+	rows := 0
+	ahead := 0
+	if step.marker.Follows {
+		ahead = 1
+	}
+	for _, child := range wsdl.Children(from, "") {
+		if nameOf(child) == step.marker.Name {
+			rows++
+		}
+		if nameOf(child) == step.name && max(rows+ahead, 1) == step.position {
+			found = append(found, findPlain(child, steps[1:])...)
+		}
+	}
+	if found == nil && step.position <= rows {
+		return []*value{nil}
 	}
 	return found
 }

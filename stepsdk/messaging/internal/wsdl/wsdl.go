@@ -64,6 +64,9 @@ func (d *Definitions) load(path, namespace string) error {
 	if err != nil {
 		return err
 	}
+	if len(data) == 0 {
+		return fmt.Errorf("%s is empty", path)
+	}
 	top, err := document.XML(data, "")
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -155,10 +158,10 @@ func (d *Definitions) resolve(n *xmlquery.Node, attribute, kind string) *xmlquer
 	return d.lookUp(n, n.SelectAttr(attribute), kind)
 }
 
-// lookUp also takes a name with no prefix for one of the file's own, where the default namespace is that of XML Schema.
+// lookUp also takes a name with no prefix for one of the file's own, where the default namespace is that of WSDL or XML Schema.
 func (d *Definitions) lookUp(n *xmlquery.Node, written, kind string) *xmlquery.Node {
 	name := d.qualify(n, written)
-	if name.Space == schemaNamespace && !strings.Contains(written, ":") {
+	if (name.Space == schemaNamespace || name.Space == wsdlNamespace) && !strings.Contains(written, ":") {
 		name.Space = d.namespaces[d.schemaOf(n)]
 	}
 	return d.named[kind][name]
