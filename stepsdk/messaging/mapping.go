@@ -9,11 +9,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	"github.com/stepmesh/stepmesh/internal/shallow"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/document"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
@@ -40,8 +42,9 @@ type file struct {
 	Connections section              `yaml:"connections"`
 	Steps       section              `yaml:"steps"`
 
-	path string
-	tree ast.Node
+	path   string
+	source string
+	tree   ast.Node
 	// root is there if the file has connections, steps, or a check with operators.
 	root *template.Node
 }
@@ -157,8 +160,13 @@ func readFile(path string) (*file, error) {
 	if !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as that", path)
 	}
-	f := &file{path: path}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	f, err := parseFile(path, data)
+	return f, invisible.ExplainYAML(err, path, strings.Split(string(data), "\n"))
+}
+
+func parseFile(path string, data []byte) (*file, error) {
+	f := &file{path: path, source: string(data)}
 	parsed, err := shallow.Parse(string(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	"github.com/stepmesh/stepmesh/registry"
 	"github.com/stepmesh/stepmesh/stepsdk"
 	"github.com/stepmesh/stepmesh/stepsdk/internal/glue"
@@ -55,7 +56,8 @@ func Load(path string) (*Service, error) {
 		s.steps, err = steps.Add(s.Team, string(f.Team), f.root, drivers)
 		errs = append(errs, err)
 	}
-	return s, errors.Join(append(errs, s.addConversations())...)
+	errs = append(errs, s.addConversations())
+	return s, invisible.ExplainYAML(errors.Join(errs...), path, strings.Split(f.source, "\n"))
 }
 
 func (s *Service) addConversations() error {

@@ -132,7 +132,7 @@ func (r Record) features() []*recordv1.Source {
 func (r Record) documents() (map[string]*gherkin.Document, error) {
 	documents := map[string]*gherkin.Document{}
 	for _, source := range r.features() {
-		d, err := gherkin.Parse(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
+		d, err := gherkin.Reread(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
 		if err != nil {
 			return nil, err
 		}

@@ -65,5 +65,12 @@ func (k *checker) placeholders(s *gherkin.Scenario) map[uint32]bool {
 		unfilled[step.GetLine()] = unfilled[step.GetLine()] || p.InText
 		k.aboutStep(fmt.Sprint(s.Plan.GetUri(), step.GetLine(), p.Name), s.Plan, step, f)
 	}
+	for _, tag := range s.UnfilledTags() {
+		f := k.add("placeholder "+tag.Id, &catalogv1.Finding{
+			Severity: Warning, Kind: "placeholder", File: s.Plan.GetUri(), Line: uint32(tag.Location.Line),
+			Message: tag.Name + " is not filled in; give the examples a column for it",
+		})
+		k.review.mark(f, f.GetLine())
+	}
 	return unfilled
 }

@@ -37,7 +37,7 @@ func scenariosOf(run Run) ([]*scenario, error) {
 		if composite.IsFile(source.GetUri()) {
 			continue
 		}
-		document, err := gherkin.Parse(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
+		document, err := gherkin.Reread(source.GetUri(), cmp.Or(source.GetGherkin(), source.GetText()))
 		if err != nil {
 			return nil, err
 		}

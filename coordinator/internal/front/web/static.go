@@ -13,6 +13,8 @@ import (
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 )
 
@@ -41,7 +43,7 @@ func sendStatic(w http.ResponseWriter, r *http.Request) {
 	content := static()[name]
 	if language, isDialect := strings.CutPrefix(strings.TrimSuffix(name, ".json"), "dialects/"); isDialect {
 		// An unknown language is null, as an author may be halfway through its name.
-		content, _ = json.Marshal(cucumber.DialectsBuiltin().GetDialect(language))
+		content, _ = json.Marshal(cucumber.DialectsBuiltin().GetDialect(gherkin.BaseLanguage(language)))
 	} else if content == nil {
 		http.NotFound(w, r)
 		return

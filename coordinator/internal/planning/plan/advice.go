@@ -7,6 +7,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -52,6 +53,9 @@ func (p *Planner) advise(s sentence) *recordv1.Advice {
 		if matches, _, _ := p.match(mended, s); mended != s.text && len(matches) > 0 {
 			blameText(advice, m.hint)
 		}
+	}
+	if found := invisible.Find(s.text); found != "" && s.verbatim {
+		advice.Hints = append(advice.Hints, "The step's text has "+found+".")
 	}
 	if leftOut := p.catalog.LeftOut(); leftOut != nil {
 		advice.Hints = append(advice.Hints, "It may belong to a team that only-teams leaves out: "+strings.Join(leftOut, ", ")+".")

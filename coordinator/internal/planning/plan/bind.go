@@ -79,6 +79,12 @@ func (p *Planner) Bind(step *recordv1.Step) error {
 	return nil
 }
 
+// Matches says whether a text is a step's. One that cannot be bound, as for a fault in its wait or its number, was meant as a step too.
+func (p *Planner) Matches(text, language string) bool {
+	step := &recordv1.Step{Text: text, Language: language}
+	return p.Bind(step) != nil || step.GetBindings() != nil
+}
+
 // bindDelegate matches a sentence that is a team's data, and so has no wait, no references and plain numbers.
 func (p *Planner) bindDelegate(step *recordv1.Step) error {
 	text := step.GetDelegate()

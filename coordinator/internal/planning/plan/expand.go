@@ -319,10 +319,16 @@ func (p *Planner) flaw(e *catalog.Entry) string {
 	}
 	for _, suspect := range d.Suspects {
 		line := &composite.Step{Step: &recordv1.Step{Text: suspect.Text, Language: d.Steps[0].GetLanguage()}}
-		step, err := d.Fill(line, composite.Use{Values: d.Names})
-		if err == nil && p.Bind(step) == nil && step.GetBindings() != nil {
-			return suspect.Error.Error()
+		// A parameter may stand for a word or for a number.
+		for _, values := range [][]string{d.Names, slices.Repeat([]string{"1"}, len(d.Names))} {
+			step, err := d.Fill(line, composite.Use{Values: values})
+			if err == nil && p.Matches(step.GetText(), step.GetLanguage()) {
+				return suspect.Error.Error()
+			}
 		}
+	}
+	if d.Doubt != nil && !p.Matches(d.Steps[0].GetText(), d.Steps[0].GetLanguage()) {
+		return d.Doubt.Error()
 	}
 	return ""
 }

@@ -166,6 +166,7 @@ func TestWhatCannotBeExpandedIsRefusedWithItsChain(t *testing.T) {
 		{"Step: a {n:int}\nDann it costs <n>\n* it is paid", "a 1", `"Dann" is a keyword in German`},
 		{"Step: a {n:int}\nit costs <n>\n* it is paid", "a 1", "it has no keyword"},
 		{"@lock=db\nStep: a\n* it is paid", "a", "locks nothing"},
+		{"Step: a\ngiven that nobody knows\nThen it is paid", "a", `"given" is not a keyword`},
 		{"Step: a {n:int}\nGvien it costs <n>\nThen it is paid", "a 1", `"Gvien" is not a keyword`},
 	} {
 		_, err := planned(t, withSteps(t, c.steps, bank()), "* "+c.use)

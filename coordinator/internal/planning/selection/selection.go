@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
-	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -113,26 +112,6 @@ func (s *Selection) pick(c *catalog.Catalog) error {
 		return err
 	}
 	return arrange(s.Scenarios, s.Filter.Order)
-}
-
-// MistypedSteps returns the description lines that start almost like a step, and go on exactly like one.
-func (s *Selection) MistypedSteps(c *catalog.Catalog) []*gherkin.Error {
-	planner := plan.New(c.WithProject(s.Composites))
-	var errs []*gherkin.Error
-	for _, d := range s.Documents {
-		for _, suspect := range d.Suspects {
-			step := &recordv1.Step{Text: suspect.Text, Language: d.Language()}
-			if err := planner.Bind(step); err != nil {
-				continue
-			}
-			// A line may have several readings.
-			reported := len(errs) > 0 && errs[len(errs)-1].URI == d.URI && errs[len(errs)-1].Line == suspect.Error.Line
-			if step.GetBindings() != nil && !reported {
-				errs = append(errs, suspect.Error)
-			}
-		}
-	}
-	return errs
 }
 
 // Borrow adds a scenario of another selection, without the rest of its file.

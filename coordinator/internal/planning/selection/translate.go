@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -59,11 +60,11 @@ func IsDiagram(path string) bool { return extension(path) == ".bpmn" }
 func fromDiagram(file File, filter Filter) (Translation, error) {
 	diagram, err := bpmn.Read(file.Text)
 	if err != nil {
-		return Translation{}, diagramFaults(file.URI, err)
+		return Translation{}, diagramFaults(file, err)
 	}
 	c, err := diagram.Case(file.URI, slices.Compact(slices.Sorted(slices.Values(filter.Mappings))))
 	if err != nil {
-		return Translation{}, diagramFaults(file.URI, err)
+		return Translation{}, diagramFaults(file, err)
 	}
 	t := Translation{Gherkin: c.Gherkin, Elements: c.Elements, Timers: c.Timers}
 	if c.Note != "" {
@@ -72,7 +73,7 @@ func fromDiagram(file File, filter Filter) (Translation, error) {
 	return t, nil
 }
 
-func diagramFaults(uri string, err error) error {
+func diagramFaults(file File, err error) error {
 	all := []error{err}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		all = joined.Unwrap()
@@ -80,8 +81,9 @@ func diagramFaults(uri string, err error) error {
 	var faults []*gherkin.Error
 	for _, one := range all {
 		if fault, ok := errors.AsType[*bpmn.Error](one); ok {
-			faults = append(faults, &gherkin.Error{URI: uri, Line: fault.Line, Column: 1, Message: fault.Message, Element: fault.Element})
+			faults = append(faults, &gherkin.Error{URI: file.URI, Line: fault.Line, Column: 1, Message: fault.Message, Element: fault.Element})
 		}
 	}
+	gherkin.NameInvisible(faults, text.Lines(file.Text))
 	return gherkin.Join(faults)
 }

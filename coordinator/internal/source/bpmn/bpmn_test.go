@@ -190,6 +190,7 @@ func timer(name, kind, value string) string {
 func TestTimersBecomeWaits(t *testing.T) {
 	for value, want := range map[string]string{
 		"PT1H": "1 hour", "P1DT12H": "36 hours", "P2W": "14 days", "PT0,5S": "500 milliseconds", `=duration("PT90M")`: "90 minutes", "": "2 days",
+		"P0Y0M2DT0H0M0S": "2 days", "P0M1W1D": "8 days", "P0000Y00M0,5D": "12 hours", "P0Y0M0DT1.5H": "90 minutes",
 	} {
 		assert.Equal(t, []string{"* after " + want + ", pay"}, steps(t, single(timer("Wait 2 days", "timeDuration", value), `<task name="pay"/>`)))
 	}

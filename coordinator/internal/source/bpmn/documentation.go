@@ -9,6 +9,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 )
 
@@ -85,7 +87,7 @@ func writtenSteps(n *node) (steps []step, err error) {
 	fence := ""
 	for _, written := range documentation(n) {
 		line := strings.TrimSpace(written)
-		opens := strings.HasPrefix(line, `"""`) || strings.HasPrefix(line, "```")
+		opens := gherkin.OpensDocString(line)
 		switch {
 		case fence == "" && (line == "" || strings.HasPrefix(line, "#")):
 		case fence == "" && !opens && !strings.HasPrefix(line, "|"):

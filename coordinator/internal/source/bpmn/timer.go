@@ -10,10 +10,11 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/invisible"
 )
 
 var (
-	isoDuration = regexp.MustCompile(`(?i)^P(?:([\d.,]+)W)?(?:([\d.,]+)D)?(?:T(?:([\d.,]+)H)?(?:([\d.,]+)M)?(?:([\d.,]+)S)?)?$`)
+	isoDuration = regexp.MustCompile(`(?i)^\+?P(?:0+(?:[.,]0+)?Y)?(?:0+(?:[.,]0+)?M)?(?:([\d.,]+)W)?(?:([\d.,]+)D)?(?:T(?:([\d.,]+)H)?(?:([\d.,]+)M)?(?:([\d.,]+)S)?)?$`)
 	// An expression that is only a literal, as in ="PT1H" or =duration("PT1H").
 	literal     = regexp.MustCompile(`^=\s*(?:duration\(|@)?"([^"]*)"\)?$`)
 	waitingWord = regexp.MustCompile(`(?i)^(?:wait(?: for)?|after)\s+|\s+later$`)
@@ -37,6 +38,10 @@ func timer(n *node) (length time.Duration, isTimer bool, err error) {
 	written := cmp.Or(value("timeDuration"), waitingWord.ReplaceAllString(n.label(), ""))
 	if found := isoDuration.FindStringSubmatch(written); found != nil {
 		written = ""
+		if strings.Contains(found[0], "0") {
+			// Zero years or months may be all that it has.
+			written = "0 seconds "
+		}
 		for i, unit := range []string{"weeks", "days", "hours", "minutes", "seconds"} {
 			if found[i+1] != "" {
 				written += strings.ReplaceAll(found[i+1], ",", ".") + " " + unit + " "
@@ -50,7 +55,8 @@ func timer(n *node) (length time.Duration, isTimer bool, err error) {
 	if value("timeDuration") == "" {
 		return 0, true, refusal(n, "has no duration; give it one, such as PT1H or P2D")
 	}
-	return 0, true, refusal(n, fmt.Sprintf("has the duration %.40q; write up to 52 weeks as weeks, days, hours, minutes or seconds, such as PT1H or P2D", value("timeDuration")))
+	message := fmt.Sprintf("has the duration %.40q; write up to 52 weeks as weeks, days, hours, minutes or seconds, such as PT1H or P2D", value("timeDuration"))
+	return 0, true, refusal(n, invisible.Explain(message, value("timeDuration")))
 }
 
 // inWords writes a time exactly, in the largest unit that fits.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -30,6 +31,8 @@ type Definition struct {
 	Steps               []*Step
 	// Suspects are the lines of its description that are mistyped steps if a pattern matches them.
 	Suspects []gherkin.Suspect
+	// Doubt, unless it is nil, is the fault to report if no pattern matches its first step.
+	Doubt *gherkin.Error
 	// Warnings says what may be a mistake, and does not keep it from being used.
 	Warnings []*gherkin.Error
 }
@@ -78,6 +81,7 @@ func Parse(uri, source string) ([]*Definition, error) {
 	}
 	if r.faults != nil {
 		slices.SortStableFunc(r.faults, func(a, b *gherkin.Error) int { return a.Line - b.Line })
+		gherkin.NameInvisible(r.faults, text.Lines(source))
 		return nil, gherkin.Join(r.faults)
 	}
 	return r.definitions, nil
@@ -105,6 +109,10 @@ func (r *reader) define(scenario *gherkin.Scenario) {
 	}
 	for _, step := range scenario.Plan.GetSteps() {
 		d.Steps = append(d.Steps, &Step{Step: step, OwedBy: r.owed[step.GetLine()]})
+	}
+	// What a step with a parameter matches is not known until it is used.
+	if len(d.Steps) > 0 && !strings.Contains(d.Steps[0].GetText(), "<") {
+		d.Doubt = scenario.Doubt(d.Steps[0].GetLine())
 	}
 	if err := d.readHeading(); err != nil {
 		r.refuse(d.Line, "%v", err)

@@ -75,7 +75,7 @@ func TestFaults(t *testing.T) {
 		"\nstep: a\nGiven b":                                  `2:1: "step:" is not a keyword; write "Step:"`,
 		"Step: a\n* b\nStep b\n* c":                           `3:1: "Step" is not a keyword`,
 		"Step: a\n* b\nwords":                                 `or "Step:", but found "words"`,
-		"Step: a\ngiven b\nThen c":                            `"given" is not a keyword`,
+		"Step: a\nGiven: b\nThen c":                           `"Given:" is not a keyword`,
 		"Step: a\n* b\nScenario: c\n* d":                      "3:1: expected \"Step:\", but found a scenario",
 		"Background:\n* b\nStep: a\n* b":                      "a background",
 		"Step: a\n* b\nExamples:\n|a|\n|1|\n|2|":              "examples, which belong",

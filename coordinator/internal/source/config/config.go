@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -133,7 +134,7 @@ func Load(path string) (Settings, error) {
 	path = cmp.Or(path, FileName)
 	s.Env = ""
 	if err := decode(path, source, &s); err != nil {
-		return s, err
+		return s, invisible.ExplainYAML(err, path, text.Lines(source))
 	}
 	s.EnvNamed = s.Env != ""
 	s.Env = cmp.Or(s.Env, registry.DefaultEnvironment)

@@ -10,6 +10,7 @@ import (
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
 
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -48,6 +49,16 @@ func Join(faults []*Error) error {
 	return errors.Join(errs...)
 }
 
+// NameInvisible adds to each fault the character of its line that cannot be seen. Any blanks may stand around a line.
+func NameInvisible(faults []*Error, lines []string) {
+	for _, fault := range faults {
+		if fault.Line >= 1 && fault.Line <= len(lines) {
+			line := lines[fault.Line-1]
+			fault.Message = invisible.Explain(fault.Message, strings.Repeat(" ", indentOf(line))+strings.TrimFunc(line, blank))
+		}
+	}
+}
+
 // Cucumber's parser gives its errors only as text.
 var (
 	parserError = regexp.MustCompile(`(?m)^\((\d+):(\d+)\): (.*)$`)
@@ -62,7 +73,8 @@ var (
 // maxFaults keeps a file that is no Gherkin at all from giving a fault for each of its lines.
 const maxFaults = 20
 
-func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) error {
+func (m *matcher) explain(lines []string, err error) error {
+	uri := m.uri
 	var errs []error
 	for i, found := range parserError.FindAllStringSubmatch(err.Error(), maxFaults+1) {
 		line, _ := strconv.Atoi(found[1])
@@ -76,8 +88,12 @@ func explain(uri string, lines []string, dialect *cucumber.Dialect, err error) e
 			if before != "" || line > len(lines) {
 				message = "the file ends too soon; " + message
 			} else {
-				message = unexpected(strings.TrimFunc(lines[line-1], blank), dialect, message)
+				message = unexpected(strings.TrimFunc(lines[line-1], blank), m.dialect(), message)
 			}
+		}
+		if doubt := m.doubts[line-1]; doubt != nil && strings.HasPrefix(message, "expected ") {
+			// The line above may be prose that goes on here.
+			errs = append(errs, doubt)
 		}
 		errs = append(errs, &Error{URI: uri, Line: line, Column: max(column, 1), Message: message})
 	}

@@ -5,7 +5,6 @@ package gherkin
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,8 @@ type Document struct {
 	// Size is about the bytes that its scenarios take.
 	Size int
 
-	newID func() string
+	newID  func() string
+	doubts map[int]*Error
 }
 
 // Parse reads a feature file. The same input always gives the same ids. An error
@@ -43,12 +43,43 @@ func Parse(uri, source string) (*Document, error) {
 
 // Measure is the first half of [Parse]. The document has its size, and no scenarios yet.
 func Measure(uri, source string) (*Document, error) {
-	m := newMatcher(cucumber.DialectsBuiltin())
-	return measureWith(uri, source, m, &scanner{lines: text.Lines(source)}, m)
+	m := newMatcher(uri, cucumber.DialectsBuiltin())
+	return measureWith(source, m, &scanner{lines: text.Lines(source)}, m)
 }
 
-// measureWith gives the parser the lines of a scanner, through a matcher that ends in m.
-func measureWith(uri, source string, m *matcher, from lineScanner, through cucumber.Matcher) (*Document, error) {
+// Reread reads the feature of a stored run. It looks for no slips, since an earlier release may have let one pass.
+func Reread(uri, source string) (*Document, error) {
+	m := newMatcher(uri, cucumber.DialectsBuiltin())
+	d, err := read(source, m, &scanner{lines: text.Lines(source)}, m)
+	if err != nil {
+		return nil, err
+	}
+	d.Expand()
+	return d, nil
+}
+
+func measureWith(source string, m *matcher, from lineScanner, through cucumber.Matcher) (*Document, error) {
+	d, err := read(source, m, from, through)
+	if m.openRows != nil {
+		// The parser would only say that the rows differ in length.
+		err = Join(m.openRows)
+	}
+	if err == nil && d.AST.Feature != nil {
+		err = d.checkDescriptions(m)
+	}
+	if err != nil {
+		NameInvisible(Errors(err), from.all())
+		return nil, err
+	}
+	for _, suspect := range d.Suspects {
+		NameInvisible([]*Error{suspect.Error}, from.all())
+	}
+	return d, nil
+}
+
+// read gives the parser the lines of a scanner, through a matcher that ends in m.
+func read(source string, m *matcher, from lineScanner, through cucumber.Matcher) (*Document, error) {
+	uri := m.uri
 	newID := ids(uri)
 	lines := from.all()
 	if err := checkPieces(uri, lines); err != nil {
@@ -56,14 +87,14 @@ func measureWith(uri, source string, m *matcher, from lineScanner, through cucum
 	}
 	tree := &builder{AstBuilder: cucumber.NewAstBuilder(newID)}
 	if err := cucumber.NewParser(tree).Parse(from, through); err != nil {
-		return nil, explain(uri, lines, m.dialect(), err)
+		return nil, m.explain(lines, err)
 	}
-	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument(), newID: newID}
+	d := &Document{URI: uri, Text: source, AST: tree.GetGherkinDocument(), newID: newID, doubts: m.doubts}
 	d.AST.Uri = uri
 	if d.AST.Feature == nil {
 		return d, nil
 	}
-	if err := errors.Join(d.checkDescriptions(m), d.checkSize()); err != nil {
+	if err := d.checkSize(); err != nil {
 		return nil, err
 	}
 	return d, nil

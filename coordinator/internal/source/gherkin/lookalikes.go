@@ -10,6 +10,7 @@ import (
 
 	cucumber "github.com/cucumber/gherkin/go/v42"
 
+	"github.com/stepmesh/stepmesh/internal/invisible"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
@@ -21,6 +22,7 @@ var listMark = regexp.MustCompile(`^(?:[-–—•·+>]|\(?\d+[.):]|\(?\pL\))[\s
 
 // lookalikes returns each such reading. Only the patterns can tell whether one was meant.
 func lookalikes(line string, dialect *cucumber.Dialect) []lookalike {
+	line = strings.Map(visible, line)
 	mark := listMark.FindString(line)
 	line = line[len(mark):]
 	var found []lookalike
@@ -34,13 +36,24 @@ func lookalikes(line string, dialect *cucumber.Dialect) []lookalike {
 		}
 	}
 	for _, foreign := range foreignKeywords() {
-		if rest, ok := strings.CutPrefix(line, foreign.keyword); ok && rest != "" {
+		if slices.Contains(dialect.StepKeywords(), foreign.keyword) {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(straightApostrophe.Replace(line), foreign.keyword); ok && rest != "" {
 			message := fmt.Sprintf("%q is a keyword in %s, and this file is in %s; translate it, or reword the line if it is only description",
 				strings.TrimSpace(foreign.keyword), foreign.language, dialect.Name)
 			found = append(found, lookalike{strings.TrimFunc(rest, blank), message})
 		}
 	}
 	return found
+}
+
+// visible drops a character that cannot be seen, unless it parts words.
+func visible(r rune) rune {
+	if invisible.Is(r) && !blank(r) {
+		return -1
+	}
+	return r
 }
 
 var straightApostrophe = strings.NewReplacer("’", "'", "‘", "'", "ʼ", "'", "´", "'", "`", "'")

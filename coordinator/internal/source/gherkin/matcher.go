@@ -2,6 +2,8 @@ package gherkin
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,16 +15,23 @@ import (
 // processors leave around keywords. The text of a doc string is not touched.
 type matcher struct {
 	cucumber.Matcher
+	uri      string
 	dialects cucumber.DialectProvider
 	language string
 	// prose holds each line that was taken for description, by its number.
-	prose       map[int]string
-	inDocString bool
-	docIndent   int
+	prose map[int]string
+	// doubts holds, by line, the fault of a first step with a keyword in another letter case, for when no pattern matches it.
+	doubts map[int]*Error
+	// openRows holds a fault for each row with text after its last pipe.
+	openRows []*Error
+	position position
+	// fence is what has opened the doc string that is being read.
+	fence     string
+	docIndent int
 }
 
-func newMatcher(dialects cucumber.DialectProvider) *matcher {
-	return &matcher{Matcher: cucumber.NewMatcher(dialects), dialects: dialects}
+func newMatcher(uri string, dialects cucumber.DialectProvider) *matcher {
+	return &matcher{Matcher: cucumber.NewMatcher(dialects), uri: uri, dialects: dialects, prose: map[int]string{}, doubts: map[int]*Error{}}
 }
 
 func (m *matcher) dialect() *cucumber.Dialect {
@@ -61,7 +70,7 @@ func tidied(match matchFunc, line *cucumber.Line) (bool, *cucumber.Token, error)
 }
 
 func (m *matcher) MatchLanguage(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	ok, token, err := tidied(m.Matcher.MatchLanguage, line)
+	ok, token, err := tidied(m.matchLanguage, line)
 	if ok && err == nil {
 		m.language = token.Text
 	}
@@ -69,16 +78,24 @@ func (m *matcher) MatchLanguage(line *cucumber.Line) (bool, *cucumber.Token, err
 }
 
 func (m *matcher) MatchOther(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	if m.prose == nil {
-		m.prose = map[int]string{}
-	}
-	if !m.inDocString {
+	if m.fence == "" {
 		m.prose[line.LineNumber] = line.LineText
-	} else if n := min(indentOf(line.LineText), m.docIndent); n > 0 {
+		if strings.TrimFunc(line.LineText, blank) != "" {
+			m.position = inDescription
+		}
+		return m.Matcher.MatchOther(line)
+	}
+	n := min(indentOf(line.LineText), m.docIndent)
+	if n > 0 {
 		// Cucumber's Go matcher takes a doc string's indent off only where it is spaces.
 		line = newLine(strings.Repeat(" ", n)+string([]rune(line.LineText)[n:]), line.LineNumber)
 	}
-	return m.Matcher.MatchOther(line)
+	ok, token, err := m.Matcher.MatchOther(line)
+	if m.fence == apostrophes {
+		// Nothing is an escape there.
+		token.Text = line.LineText[n:]
+	}
+	return ok, token, err
 }
 
 func (m *matcher) MatchEmpty(line *cucumber.Line) (bool, *cucumber.Token, error) {
@@ -105,11 +122,20 @@ func (m *matcher) MatchRuleLine(line *cucumber.Line) (bool, *cucumber.Token, err
 }
 
 func (m *matcher) MatchBackgroundLine(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	return tidied(m.Matcher.MatchBackgroundLine, line)
+	return m.matchHeading(m.Matcher.MatchBackgroundLine, line)
 }
 
 func (m *matcher) MatchScenarioLine(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	return tidied(m.Matcher.MatchScenarioLine, line)
+	return m.matchHeading(m.Matcher.MatchScenarioLine, line)
+}
+
+// matchHeading is for the headings that steps may follow.
+func (m *matcher) matchHeading(match matchFunc, line *cucumber.Line) (bool, *cucumber.Token, error) {
+	ok, token, err := tidied(match, line)
+	if ok {
+		m.position = afterHeading
+	}
+	return ok, token, err
 }
 
 func (m *matcher) MatchExamplesLine(line *cucumber.Line) (bool, *cucumber.Token, error) {
@@ -117,18 +143,53 @@ func (m *matcher) MatchExamplesLine(line *cucumber.Line) (bool, *cucumber.Token,
 }
 
 func (m *matcher) MatchStepLine(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	return tidied(m.Matcher.MatchStepLine, line)
+	ok, token, err := tidied(m.Matcher.MatchStepLine, line)
+	if !ok {
+		ok, token, err = tidied(m.matchStepInAnyCase, line)
+	}
+	if ok {
+		m.position = amongSteps
+	}
+	return ok, token, err
 }
 
 func (m *matcher) MatchDocStringSeparator(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	ok, token, err := tidied(m.Matcher.MatchDocStringSeparator, line)
-	if ok {
-		m.inDocString = !m.inDocString
+	ok, token, err := tidied(m.matchFence, line)
+	switch {
+	case ok && m.fence == "":
+		m.fence = token.Keyword
 		m.docIndent = indentOf(line.LineText)
+	case ok:
+		m.fence = ""
 	}
 	return ok, token, err
 }
 
 func (m *matcher) MatchTableRow(line *cucumber.Line) (bool, *cucumber.Token, error) {
-	return tidied(m.Matcher.MatchTableRow, line)
+	ok, token, err := tidied(m.Matcher.MatchTableRow, line)
+	if !ok || len(m.openRows) == maxFaults {
+		return ok, token, err
+	}
+	rest := strings.TrimFunc(afterLastPipe(line.LineText), blank)
+	if rest != "" && (rest[0] != '#' || numberOrColour.MatchString(rest)) {
+		message := fmt.Sprintf("the row has no closing pipe, so %.60q would be lost; end the row with |", rest)
+		m.openRows = append(m.openRows, &Error{URI: m.uri, Line: line.LineNumber, Column: token.Location.Column, Message: message})
+	}
+	return ok, token, err
+}
+
+// numberOrColour is a value, though it starts as a comment does.
+var numberOrColour = regexp.MustCompile(`^#[[:xdigit:]]+$`)
+
+func afterLastPipe(row string) string {
+	end := 0
+	for i := 0; i < len(row); i++ {
+		switch row[i] {
+		case cucumber.EscapeChar:
+			i++
+		case cucumber.TableCellSeparator:
+			end = i + 1
+		}
+	}
+	return row[end:]
 }

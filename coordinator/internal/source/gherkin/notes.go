@@ -76,7 +76,7 @@ func (d *Document) EmptyExamples() []*messages.Examples {
 	return empty
 }
 
-// Tags returns every tag as it is written, wherever it stands.
+// Tags returns every tag, wherever it stands: as it is written, and as an outline's rows fill it in.
 func (d *Document) Tags() []*messages.Tag {
 	if d.AST.Feature == nil {
 		return nil
@@ -86,6 +86,7 @@ func (d *Document) Tags() []*messages.Tag {
 		switch {
 		case p.scenario != nil:
 			tags = append(tags, p.scenario.Tags...)
+			tags = append(tags, filledTags(p.scenario)...)
 			for _, examples := range p.scenario.Examples {
 				tags = append(tags, examples.Tags...)
 			}

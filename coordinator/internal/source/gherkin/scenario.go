@@ -30,6 +30,7 @@ type Scenario struct {
 
 	feature     *messages.Feature
 	backgrounds []*messages.Background
+	doubts      map[int]*Error
 }
 
 func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
@@ -39,6 +40,8 @@ func (d *Document) scenarios(pickles []*messages.Pickle) []*Scenario {
 	for i, pickle := range pickles {
 		s := origins[pickle.AstNodeIds[len(pickle.AstNodeIds)-1]]
 		s.Pickle = pickle
+		s.doubts = d.doubts
+		s.fillTags()
 		s.Plan = &recordv1.Plan{
 			Stage: recordv1.Stage_STAGE_SCENARIOS, Key: s.key(seen), Uri: d.URI, Line: uint32(pickle.Location.Line),
 			Pickle: uint32(i), Feature: s.feature.Name, Name: pickle.Name,

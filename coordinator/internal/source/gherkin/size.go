@@ -87,6 +87,10 @@ func expandedSize(scenario *messages.Scenario, inherited int) int {
 	total := size
 	for _, examples := range scenario.Examples {
 		each := size + tagsSize(examples.Tags)
+		inTags := 0
+		for _, tag := range templateTags(scenario, examples) {
+			inTags += strings.Count(tag.Name, "<")
+		}
 		for _, row := range examples.TableBody {
 			widest := 0
 			nested := false
@@ -94,6 +98,7 @@ func expandedSize(scenario *messages.Scenario, inherited int) int {
 				widest = max(widest, len(cell.Value))
 				nested = nested || strings.ContainsAny(cell.Value, "<>")
 			}
+			total += inTags * max(widest, len(examples.Name))
 			if nested {
 				total += each + growth(templates, examples.TableHeader, row)
 			} else {

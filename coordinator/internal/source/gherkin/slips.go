@@ -24,7 +24,40 @@ type Suspect struct {
 	Text string
 	// Error is the fault to report if a pattern matches that text.
 	Error *Error
+
+	// examples are those of the outline that it stands in.
+	examples []*messages.Examples
 }
+
+// maxFilledBytes bounds the texts of one suspect.
+const maxFilledBytes = 1 << 20
+
+// Texts returns what the step's text would be, in an outline for each row.
+func (s Suspect) Texts() []string {
+	texts := []string{s.Text}
+	if !strings.Contains(s.Text, "<") {
+		return texts
+	}
+	size := 0
+	for _, examples := range s.examples {
+		for _, row := range examples.TableBody {
+			size += len(s.Text) + growth([]string{s.Text}, examples.TableHeader, row)
+			if size > maxFilledBytes && len(texts) > 1 || size > maxExpandedBytes {
+				return texts
+			}
+			text := s.Text
+			for i, column := range examples.TableHeader.Cells {
+				text = strings.ReplaceAll(text, "<"+column.Value+">", row.Cells[i].Value)
+			}
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// Doubt returns the fault to report if no pattern matches the step on a line, or nil. A
+// first step has one if its keyword is in another letter case, since it may be prose.
+func (s *Scenario) Doubt(line uint32) *Error { return s.doubts[int(line)] }
 
 type slip struct {
 	typed, keyword, rest string
@@ -94,19 +127,20 @@ type block struct {
 	// holdsSteps says that the block is of a kind that has steps, and hasSteps that it does.
 	holdsSteps, hasSteps bool
 	composite            bool
+	examples             []*messages.Examples
 }
 
 func blocks(feature *messages.Feature) []block {
 	all := []block{{line: int(feature.Location.Line)}}
-	withSteps := func(at *messages.Location, keyword string, steps []*messages.Step) {
-		all = append(all, block{int(at.Line), true, len(steps) > 0, keyword == StepKeyword})
+	withSteps := func(at *messages.Location, keyword string, steps []*messages.Step, examples []*messages.Examples) {
+		all = append(all, block{int(at.Line), true, len(steps) > 0, keyword == StepKeyword, examples})
 	}
 	for part := range parts(feature) {
 		switch {
 		case part.background != nil:
-			withSteps(part.background.Location, part.background.Keyword, part.background.Steps)
+			withSteps(part.background.Location, part.background.Keyword, part.background.Steps, nil)
 		case part.scenario != nil:
-			withSteps(part.scenario.Location, part.scenario.Keyword, part.scenario.Steps)
+			withSteps(part.scenario.Location, part.scenario.Keyword, part.scenario.Steps, part.scenario.Examples)
 			for _, examples := range part.scenario.Examples {
 				all = append(all, block{line: int(examples.Location.Line)})
 			}
@@ -159,7 +193,7 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 		if i+1 < len(description) {
 			next := description[i+1].text
 			followed = slices.ContainsFunc(dialect.StepKeywords(), func(keyword string) bool {
-				return keyword != "* " && strings.HasPrefix(next, keyword)
+				return keyword != "* " && strings.HasPrefix(strings.ToLower(next), strings.ToLower(keyword)) && (heading || strings.HasPrefix(next, keyword))
 			})
 		}
 		if followed {
@@ -169,7 +203,7 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 	return errors.Join(errs...)
 }
 
-// checkSteps always reports a first line that has a keyword in the wrong case. A later
+// checkSteps always reports a first line that has a keyword with a colon or comma after it. A later
 // one may be prose that happens to wrap there, so the patterns must decide.
 func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect, b block) error {
 	for i, line := range description {
@@ -177,24 +211,20 @@ func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect
 		if ok && s.sure && i == 0 {
 			return d.fault(line, s)
 		}
-		wrapped := ok && s.typed == strings.ToLower(s.keyword) && dialect.StepKeywordType(s.keyword+" ") == messages.StepKeywordType_CONJUNCTION
-		if wrapped {
-			continue
-		}
 		for _, l := range lookalikes(line.text, dialect) {
-			d.suspect(line, l)
+			d.suspect(line, l, b)
 		}
 		if b.composite {
-			d.suspect(line, lookalike{listMark.ReplaceAllString(line.text, ""), "this is a step, and it has no keyword; add one, or reword the line if it is only description"})
+			d.suspect(line, lookalike{listMark.ReplaceAllString(line.text, ""), "this is a step, and it has no keyword; add one, or reword the line if it is only description"}, b)
 		}
 	}
 	return nil
 }
 
-func (d *Document) suspect(line proseLine, l lookalike) {
+func (d *Document) suspect(line proseLine, l lookalike, b block) {
 	known := slices.ContainsFunc(d.Suspects[max(len(d.Suspects)-maxReadings, 0):], func(s Suspect) bool { return s.Error.Line == line.number && s.Text == l.text })
 	if !known {
-		d.Suspects = append(d.Suspects, Suspect{Text: l.text, Error: &Error{URI: d.URI, Line: line.number, Column: line.column, Message: l.message}})
+		d.Suspects = append(d.Suspects, Suspect{Text: l.text, examples: b.examples, Error: &Error{URI: d.URI, Line: line.number, Column: line.column, Message: l.message}})
 	}
 }
 

@@ -23,9 +23,9 @@ const (
 
 // ParseSteps reads a .steps file as a feature that has a scenario for each composite step. Its marks are among its comments.
 func ParseSteps(uri, source string) (*Document, error) {
-	m := newMatcher(stepDialects{})
+	m := newMatcher(uri, stepDialects{})
 	lines := text.Lines(source)
-	d, err := measureWith(uri, source, m, &stepsScanner{scanner: scanner{lines: lines}, matcher: m}, &stepsMatcher{m})
+	d, err := measureWith(source, m, &stepsScanner{scanner: scanner{lines: lines}, matcher: m}, &stepsMatcher{m})
 	if err != nil {
 		faults := Errors(err)
 		for _, fault := range faults {
@@ -34,6 +34,7 @@ func ParseSteps(uri, source string) (*Document, error) {
 		return nil, Join(faults)
 	}
 	if err := d.checkOnlySteps(m); err != nil {
+		NameInvisible(Errors(err), lines)
 		return nil, err
 	}
 	d.Expand()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/solve"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 )
@@ -144,7 +145,7 @@ func (s *sections) takeGherkin(l line) {
 	case !s.named:
 		s.named = true
 		s.fail(l.number, `the model has no name; start the file with "Model:" and one`)
-	case strings.HasPrefix(l.text, `"""`) || strings.HasPrefix(l.text, "```"):
+	case gherkin.OpensDocString(l.text):
 		s.fence = l.text[:3]
 	case outlineHeading.MatchString(l.text) || found != nil && (found[1] == "Scenario" || found[1] == "Example"):
 		s.outlines++

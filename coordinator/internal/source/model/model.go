@@ -86,6 +86,7 @@ func Parse(uri, source string) (*Model, error) {
 		r.readCDT(lines)
 	}
 	if r.faults != nil {
+		gherkin.NameInvisible(r.faults, lines)
 		return nil, gherkin.Join(r.faults)
 	}
 	return r.Model, nil

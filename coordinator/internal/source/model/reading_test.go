@@ -95,7 +95,7 @@ func TestAFaultGetsItsLineAndItsCause(t *testing.T) {
 		"Tests:\n  | sizes |\n  | small |":                                        `9:1: there is no category "sizes"; the nearest is "size"`,
 		"Tests:\n  | size |\n  | small | post |":                                  "10:1: inconsistent cell count",
 		"Scenario Outline: a\n  Given <sice>":                                     `9:1: there is no category "sice"; the nearest is "size"`,
-		"Scenario Outline: a\n  given <size>":                                     `9:1: "given" is not a keyword`,
+		"Scenario Outline: a\n  Given: <size>":                                    `9:1: "Given:" is not a keyword`,
 		"Scenario Outline: a":                                                     "8:1: the outline has no steps",
 		parcelSteps + "Examples:":                                                 "11:1: a model's examples are generated",
 		parcelSteps + parcelSteps:                                                 "11:1: a model has one outline",

@@ -65,7 +65,8 @@ class OwnSuite:
         if not named_whole or self._name or tags.write(self._expression, ()):
             self._known_tags = {tag for scenario in self._scenarios() for tag in written_tags(scenario)}
             files = [pb.FeatureFile(sha256=sha, left_out=not file.locations) for sha, file in self._by_hash.items()]
-            self.published = pb.OwnSuite(source=self._source, tags=self._tags(), names=self._names(), files=files)
+            expression = tags.write(self._expression, self._known_tags)
+            self.published = pb.OwnSuite(source=self._source, tags=expression, names=self._names(), files=files)
 
     def path_of(self, uri: str, text: str) -> str:
         """Returns the project's own name for a file, by which hooks find what lies beside it."""
@@ -154,16 +155,6 @@ class OwnSuite:
         for file in self._files:
             yield from file.scenarios()
 
-    def _tags(self) -> str:
-        """behave fills in an outline's tag, such as @<kind>, and the coordinator does not."""
-        written = tags.write(self._expression, self._known_tags)
-        expression = cucumber_tag_expressions.parse(written)
-        unfilled: set[str] = set()
-        for scenario in filter(self.selects, self._scenarios()):
-            if not expression.evaluate([f"@{tag}" for tag in written_tags(scenario)]):
-                unfilled |= written_tags(scenario) - scenario.effective_tags
-        return " or ".join([written, *map(tags.literal, sorted(unfilled))])
-
     @cached_property
     def _chosen_names(self) -> set[str]:
         return {_plain_name(scenario) for scenario in self._scenarios() if self._selects_name(scenario.name)}
@@ -179,13 +170,19 @@ class OwnSuite:
         return [_exactly(name) for name in sorted(chosen)] or ["(?!)"]
 
 
+def has_placeholder(tag: str) -> bool:
+    return "<" in tag and ">" in tag
+
+
 def written_tags(scenario: Any) -> set[str]:
-    """Returns a scenario's tags as Gherkin has them, with nothing filled in."""
+    """Returns a scenario's tags as the coordinator has them. Unlike behave, it drops no letter from one with no placeholder."""
     if scenario._row is None:
         return set(scenario.effective_tags)
     outline = scenario.parent
     examples = next(e for e in outline.examples if e.table and any(row is scenario._row for row in e.table.rows))
-    return {*outline.inherited_tags, *outline.tags, *examples.tags}
+    plain = {tag for tag in (*outline.tags, *examples.tags) if not has_placeholder(tag)}
+    filled = set(scenario.tags) - {model.Tag.make_name(tag, unescape=True) for tag in plain}
+    return {*outline.inherited_tags, *plain, *filled}
 
 
 def _needs_asking(expression: str, written: set[str], *, is_listed: bool) -> bool:

@@ -7,7 +7,7 @@ import copy
 import re
 from typing import Any
 
-from behave import model
+from behave import i18n, model
 from behave.parser import Parser, ParserError, parse_feature
 
 from stepmesh._behave.patterns import KEYWORDS
@@ -17,6 +17,7 @@ _REFERENCE = re.compile(r"\\*\$\{(?:session|param|new|date)\.(?:[^{}\n]|\{(?:[^{
 # What Gherkin reads in another way than behave does: an escape, and the end of a line.
 _DIFFERENCE = re.compile(r"(\\[\\n\"`]|\n)")
 _IN_GHERKIN = {"\\\\": r"\\\\?", "\\n": r"(?:\\n|\n)", '\\"': r'\\?"', "\\`": r"\\?`", "\n": r"[^\S\n]*\n"}
+_LANGUAGE = re.compile(r"\A((?:[^\S\n]*(?:#.*)?\n)*?[^\S\n]*#[^\S\n]*language:[^\S\n]*)([a-zA-Z]+)[-_][\w-]+")
 
 
 class MisreadError(Exception):
@@ -26,10 +27,16 @@ class MisreadError(Exception):
 def parse(text: str, filename: str) -> Any:
     """Returns None for Gherkin that behave cannot read."""
     try:
-        return parse_feature(text.removeprefix("\ufeff"), filename=filename)
+        return parse_feature(_LANGUAGE.sub(_without_region, text.removeprefix("\ufeff"), count=1), filename=filename)
     except (ParserError, KeyError, AttributeError):
         # behave raises the last two for a language that it lacks, and for some misplaced lines.
         return None
+
+
+def _without_region(header: re.Match[str]) -> str:
+    if header[0].removeprefix(header[1]) in i18n.languages:
+        return header[0]
+    return header[1] + header[2].lower()
 
 
 def content(step: Any) -> tuple[str, str | None, list[list[str]]]:

@@ -11,7 +11,7 @@ from behave.model_type import Status
 
 from stepmesh._behave import demands, reading
 from stepmesh._behave.capture import Capture
-from stepmesh._behave.own_suite import written_tags
+from stepmesh._behave.own_suite import has_placeholder, written_tags
 from stepmesh._behave.patterns import Definition
 from stepmesh._behave.project import FRAMEWORK
 from stepmesh._behave.runner import Runner
@@ -45,7 +45,8 @@ class Scenario:
             scenario.skip(scenario.skip_reason)
         # A composite step brings tags that the feature does not have.
         written = written_tags(self._unchanged)
-        brought = [name for tag in described.tags if (name := tag.removeprefix("@")) not in written]
+        names = (tag.removeprefix("@") for tag in described.tags if not has_placeholder(tag))
+        brought = [name for name in names if name not in written]
         scenario.tags = [*scenario.tags, *(model.Tag(name, scenario.line) for name in brought)]
         runner.enter(execution)
         runner.context._root["active_outline"] = scenario._row

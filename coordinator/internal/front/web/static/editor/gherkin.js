@@ -6,6 +6,7 @@
  */
 
 const headings = ["feature", "rule", "background", "scenarioOutline", "scenario", "examples"], steps = ["given", "when", "then", "and", "but"];
+const beforeProse = ["feature", "rule", "examples", "description"];
 
 export class Dialect {
   /** @param {Record<string, string[]>} keywords */
@@ -22,10 +23,13 @@ export class Dialect {
 
   /** @param {string[]} lines @param {any[]} [reviews] what the coordinator has said of each @returns {Reading[]} */
   read(lines, reviews = []) {
-    let fence = "";
+    let fence = "", last = "";
     return lines.map((line, i) => {
-      const text = line.trimStart(), indent = line.slice(0, line.length - text.length), opens = text.match(/^("""|```)/)?.[0];
-      const reading = fence || opens ? { kind: "text", pieces: [["value", text]] } : this.readLine(text, reviews[i]);
+      const text = line.trimStart(), indent = line.slice(0, line.length - text.length), opens = text.match(/^("""|```|''')/)?.[0];
+      let reading = fence || opens ? { kind: "text", pieces: [["value", text]] } : this.readLine(text, reviews[i]);
+      // Prose may happen to wrap at "when".
+      if (reading.kind === "step" && beforeProse.includes(last) && !this.starts.some(({ word }) => text.startsWith(word))) reading = { kind: "description", pieces: [["description", text]] };
+      if (reading.kind !== "comment" && reading.kind !== "empty") last = reading.kind;
       if (opens && (!fence || fence === opens)) fence = fence ? "" : opens;
       return /** @type {Reading} */ ({ ...reading, indent });
     });
@@ -37,12 +41,13 @@ export class Dialect {
     if (text.startsWith("#")) return { kind: "comment", pieces: [["comment", text]] };
     if (text.startsWith("@")) return { kind: "tags", pieces: [["tag", text]] };
     if (text.startsWith("|")) return { kind: "row", pieces: cut(text, /\\.|\||<[^<>|]+>/g, (part) => (part === "|" ? "pipe" : part[0] === "<" ? "value" : "")) };
-    const start = this.starts.find(({ word }) => text.startsWith(word));
+    const start = this.starts.find(({ word }) => text.startsWith(word))
+      ?? this.starts.find(({ kind, word }) => kind === "step" && text.slice(0, word.length).toLowerCase() === word.toLowerCase());
     if (!start) return { kind: text ? "description" : "empty", pieces: [["description", text]] };
-    const rest = text.slice(start.word.length);
+    const keyword = text.slice(0, start.word.length), rest = text.slice(keyword.length);
     if (start.kind !== "step") return { kind: start.kind, keyword: start.word, rest, pieces: [["heading", start.word], ["title", rest]] };
     const wait = waitOf(rest, review, review?.text === text), team = rest.slice(wait.length).match(/^\[ *[A-Za-z0-9-]+ *\] */)?.[0] ?? "";
-    return { kind: "step", keyword: start.word, rest, wait, team, pieces: [["keyword", start.word], ["wait", wait], ["tag", team], ...valuePieces(rest.slice(wait.length + team.length))] };
+    return { kind: "step", keyword, rest, wait, team, pieces: [["keyword", keyword], ["wait", wait], ["tag", team], ...valuePieces(rest.slice(wait.length + team.length))] };
   }
 }
 
@@ -110,7 +115,7 @@ export function cut(text, pattern, classOf) {
 }
 
 /** @param {string} text */
-export const languageOf = (text) => text.match(/^(?:[^\S\n]*(?:#.*)?\n){0,50}?[^\S\n]*#\s*language\s*:\s*([a-zA-Z_-]+)/)?.[1] ?? "en";
+export const languageOf = (text) => text.match(/^(?:[^\S\n]*(?:#.*)?\n){0,50}?[^\S\n]*#\s*language\s*:\s*([\w-]+)/)?.[1] ?? "en";
 
 /** @type {Map<string, Promise<Dialect | undefined>>} */
 const dialects = new Map();

@@ -5,8 +5,11 @@ const wide = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Han
 /** @param {string} text */
 const width = (text) => [...letters.segment(text)].reduce((sum, { segment }) => sum + (wide.test(segment) ? 2 : 1), 0);
 
+/** Returns the comment after a row's last bar, with a space in front, or "". @param {string} line */
+const commentOf = (line) => line.slice((bars(line).at(-1) ?? 0) + 1).trim().match(/^#(?![\da-f]+$).*/i)?.[0].replace(/^/, " ") ?? "";
+
 /** A last cell with no bar after it gets one. @param {string} line */
-const cellsOf = (line) => [...line.trim().slice(1).matchAll(/((?:\\.?|[^|\\])*)\||(.+)/g)].map(([, cell, open]) => (cell ?? open).trim());
+const cellsOf = (line) => [...(commentOf(line) ? line.slice(0, (bars(line).at(-1) ?? 0) + 1) : line).trim().slice(1).matchAll(/((?:\\.?|[^|\\])*)\||(.+)/g)].map(([, cell, open]) => (cell ?? open).trim());
 
 /** @param {string[]} lines @param {import("./gherkin.js").Reading[]} readings @returns {string[]} */
 export function aligned(lines, readings) {
@@ -22,7 +25,7 @@ export function aligned(lines, readings) {
     const widths = [];
     for (const cells of rows.values()) for (const [i, cell] of cells.entries()) widths[i] = Math.max(widths[i] ?? 0, width(cell));
     const [top] = rows.keys();
-    for (const [at, cells] of rows) result[at] = `${readings[top].indent}|${cells.map((cell, i) => ` ${cell}${" ".repeat(widths[i] - width(cell))} |`).join("")}`;
+    for (const [at, cells] of rows) result[at] = `${readings[top].indent}|${cells.map((cell, i) => ` ${cell}${" ".repeat(widths[i] - width(cell))} |`).join("")}${commentOf(lines[at])}`;
   }
   return result;
 }
