@@ -60,7 +60,7 @@ Feature: Cases that runners tend to get wrong
 
     Examples:
       | before          | line         |
-      |                 | given a debt |
+      |                 | given nobody |
       | About the debt. | Gvien a debt |
 
   Scenario: Description text is no step

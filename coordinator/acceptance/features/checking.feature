@@ -80,11 +80,11 @@ Feature: Finding problems without running anything
   Scenario: Bad Gherkin is a finding
     Given the scenario:
       """
-      given an order for 5 euros
+      Given: an order for 5 euros
       """
     When I run `stepmesh check`
     Then the exit status is 1
-    And the output has "features/a.feature:4: error: "given" is not a keyword"
+    And the output has "features/a.feature:4: error: "Given:" is not a keyword"
 
   Scenario: Trouble between teams
     Given team beta runs, with the patterns:

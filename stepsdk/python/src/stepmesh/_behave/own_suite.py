@@ -175,7 +175,7 @@ def has_placeholder(tag: str) -> bool:
 
 
 def written_tags(scenario: Any) -> set[str]:
-    """Returns a scenario's tags as the coordinator has them. Unlike behave, it drops no letter from one with no placeholder."""
+    """Returns a scenario's tags as the coordinator has them, which cleans up only those that it fills in."""
     if scenario._row is None:
         return set(scenario.effective_tags)
     outline = scenario.parent
