@@ -62,12 +62,13 @@ Feature: Cases that runners tend to get wrong
       | before          | line         |
       |                 | given nobody |
       | About the debt. | Gvien a debt |
+      | About the debt. | given a debt |
 
   Scenario: Description text is no step
     Given the scenario:
       """
       The customer is in debt,
-      and a debt
+      and late,
       but not much.
       given time, she will pay.
       Then alpha books one
