@@ -149,7 +149,7 @@ def test_a_tag_that_is_asked_for_runs_in_a_new_file(project):
     host = project.serve()
     project.write("features/c.feature", FEATURE.replace("NAME", "c"))
     project.results(host, "features/c.feature", "--tags", "@destructive")
-    assert take_ran(project) == ["c-wipe"]
+    assert take_ran(project) == ["c-destructive", "c-wipe"]
 
 
 @pytest.mark.parametrize("version", ["1.2.6", "1.2.7.dev5", "1.3.2", "1.4.0.dev0"])
