@@ -76,12 +76,13 @@ func newJSONSuite(s *model.Suite) jsonSuite {
 	}
 	for _, test := range s.Tests {
 		t := jsonTest{Choices: map[string]*string{}, Values: map[string]*string{}, Unfilled: test.Unfilled()}
+		values := s.Values(test)
 		for column, c := range s.Categories {
 			t.Choices[c.Name] = nil
 			t.Values[c.Name] = nil
 			if test.Row[column] >= 0 {
 				t.Choices[c.Name] = &c.Choices[test.Row[column]].Name
-				t.Values[c.Name] = &c.Choices[test.Row[column]].Value
+				t.Values[c.Name] = &values[column]
 			}
 		}
 		if test.Line > 0 {

@@ -23,6 +23,7 @@ const (
 	unyielded    = "unused-result"
 	invalidRow   = "invalid-row"
 	otherColumn  = "unknown-column"
+	unknownName  = "unknown-name"
 )
 
 func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s", f.URI, f.Line, f.Message) }
@@ -57,34 +58,49 @@ type analysis struct {
 }
 
 func (m *Model) analyse() (*analysis, error) {
-	a := &analysis{Model: m, known: make([]*solve.Formula, len(m.constraints)), findings: []Finding{}, tries: 20_000}
+	a := &analysis{Model: m, known: make([]*solve.Formula, len(m.constraints)), findings: append([]Finding{}, m.remarks...), tries: 20_000}
 	for _, c := range m.constraints {
 		a.rules = append(a.rules, solve.Or(solve.Not(c.when), c.then))
 		a.stated = append(a.stated, c.then.Cells())
 	}
-	terms := 0
-	for i, c := range m.constraints {
-		if err := a.resolve(i, nil); err != nil {
-			return nil, err
-		}
-		terms += a.known[i].Size()
-		if terms > maxTerms {
-			return nil, m.fault(c.line, "with the results in them spelt out, the conditions pass %d terms here; split the model", maxTerms)
-		}
+	if err := a.resolveAll(); err != nil {
+		return nil, err
 	}
-	a.valid = solve.NewSpace(m.sizes(), a.rules)
-	a.free = solve.NewSpace(m.sizes(), nil)
+	a.valid = solve.NewSpace(m.sizes(), append(m.oneNegative(), a.rules...))
+	a.free = solve.NewSpace(m.sizes(), m.oneNegative())
+	if a.free.Find() == nil {
+		return nil, m.fault(1, "no test is possible: two parameters have only negative values, and a test has at most one; add a valid value")
+	}
 	if a.valid.Find() == nil && a.valid.Err() == nil {
 		blamed := a.blame(solve.And())
 		return nil, m.fault(m.constraints[blamed[0]].line, "no test is possible, because of %s", m.cite(blamed...))
 	}
 	a.findChoices()
-	if !m.rulesOnly {
+	if m.rulesOnly {
+		a.findForcedResults()
+	} else {
 		a.findConditions()
 		a.findDisagreements()
 		a.findResults()
 	}
 	return a, a.tooHard()
+}
+
+func (a *analysis) resolveAll() error {
+	if a.rulesOnly {
+		return nil
+	}
+	terms := 0
+	for i, c := range a.constraints {
+		if err := a.resolve(i, nil); err != nil {
+			return err
+		}
+		terms += a.known[i].Size()
+		if terms > maxTerms {
+			return a.fault(c.line, "with the results in them spelt out, the conditions pass %d terms here; split the model", maxTerms)
+		}
+	}
+	return nil
 }
 
 func (a *analysis) tooHard() error {
@@ -142,6 +158,10 @@ func (a *analysis) resolve(i int, path []int) (err error) {
 
 // derive fills in the open results that constraints give.
 func (a *analysis) derive(row solve.Row) {
+	if a.rulesOnly {
+		a.deriveForced(row)
+		return
+	}
 	for more := a.Inputs < len(row); more; {
 		more = false
 		for i, c := range a.constraints {

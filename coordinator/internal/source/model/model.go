@@ -26,6 +26,8 @@ const (
 	maxWords = 2000
 	maxDepth = 50
 	maxTerms = 100_000
+	// maxSubModels is low, because each takes a search of its own.
+	maxSubModels = 20
 	// maxFaults is how many errors, or findings of one kind, are reported.
 	maxFaults = 50
 	maxCited  = 20
@@ -45,6 +47,9 @@ type Model struct {
 	script      script
 	// rulesOnly says that constraints only forbid, and need not be exercised.
 	rulesOnly bool
+	subModels []solve.Group
+	// remarks are the findings that were made while reading.
+	remarks []Finding
 }
 
 // Category is one thing that a test chooses, or one result that it expects.
@@ -63,6 +68,11 @@ type Choice struct {
 	Value string
 	Once  bool
 	Line  int
+
+	// aliases take turns with the value.
+	aliases  []string
+	weight   int
+	negative bool
 }
 
 type constraint struct {
@@ -109,6 +119,12 @@ func (r *reader) fail(line int, format string, args ...any) {
 	}
 }
 
+func (r *reader) remark(line int, format string, args ...any) {
+	if len(r.remarks) < maxFaults {
+		r.remarks = append(r.remarks, Finding{r.URI, line, unknownName, fmt.Sprintf(format, args...)})
+	}
+}
+
 func (r *reader) addCategory(c *Category) {
 	seen := map[string]bool{}
 	r.choices += len(c.Choices)
@@ -119,7 +135,7 @@ func (r *reader) addCategory(c *Category) {
 			r.fail(c.Line, "the model passes the limit of %d categories or %d choices here; split it", maxCategories, maxChoices)
 		}
 		return
-	case c.Name == "":
+	case c.Name == "" && !r.rulesOnly:
 		r.fail(c.Line, "a name is missing before the colon")
 	case earlier >= 0:
 		r.fail(c.Line, "%q is already defined on line %d; rename one of them", c.Name, r.Categories[earlier].Line)
@@ -127,14 +143,11 @@ func (r *reader) addCategory(c *Category) {
 		r.fail(c.Line, "%q has no choices; list them after the colon, with commas between", c.Name)
 	}
 	for _, choice := range c.Choices {
-		if len(choice.Name)+len(c.Name) > maxItemBytes {
+		if len(choice.Name)+len(c.Name)+len(strings.Join(choice.aliases, "")) > maxItemBytes {
 			r.fail(choice.Line, "a name is longer than the limit of %d bytes; shorten it", maxItemBytes)
 		}
 		name := key(choice.Name)
-		if r.rulesOnly {
-			name = strings.ToLower(plain(choice.Name))
-		}
-		if seen[name] {
+		if seen[name] && !r.rulesOnly {
 			r.fail(choice.Line, "%s has the choice %q twice; remove one", c.Name, choice.Name)
 		}
 		seen[name] = true

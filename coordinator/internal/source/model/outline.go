@@ -127,9 +127,10 @@ func (m *Model) checkValues() error {
 			if choice.Value != strings.TrimFunc(choice.Value, blank) {
 				return m.fault(choice.Line, "Gherkin drops the spaces around %q; write them in the step instead", choice.Value)
 			}
+			values := strings.Join(choice.values(), " | ")
 			for _, later := range m.Categories[i+1:] {
-				if strings.Contains(choice.Value, "<") && strings.Contains(choice.Value, "<"+later.Name+">") {
-					return m.fault(choice.Line, "Gherkin would fill in <%s> inside %q; rename the category %[1]q", later.Name, choice.Value)
+				if strings.Contains(values, "<") && strings.Contains(values, "<"+later.Name+">") {
+					return m.fault(choice.Line, "Gherkin would fill in <%s> inside %q; rename the category %[1]q", later.Name, values)
 				}
 			}
 		}
@@ -139,7 +140,11 @@ func (m *Model) checkValues() error {
 
 // Values returns what stands for each of a test's choices in a step.
 func (m *Model) Values(test Test) []string {
-	return m.texts(test, func(c *Choice) string { return c.Value })
+	texts := m.texts(test, func(c *Choice) string { return c.Value })
+	for column, alias := range test.aliases {
+		texts[column] = alias
+	}
+	return texts
 }
 
 // Choices returns the names of a test's choices.

@@ -10,13 +10,12 @@ import (
 var (
 	pictConstraint = regexp.MustCompile(`(?i)^(?:(?:IF|NOT)\b|[\s(])*(?:\[|Is(?:Negative|Positive)\s*\(|$)`)
 	pictOutline    = regexp.MustCompile(`^\s*Scenario (?:Outline|Template):`)
-	pictWeight     = regexp.MustCompile(`\(\s*\d+\s*\)$`)
 )
 
 func (r *reader) readPICT(lines []string) {
 	r.Strength = 2
 	r.rulesOnly = true
-	var rules []line
+	var parameters, subModels, rules []line
 	steps, outlined := r.pictSteps(lines)
 	for i, written := range lines[:outlined] {
 		switch l := newLine(i+1, written); {
@@ -24,16 +23,16 @@ func (r *reader) readPICT(lines []string) {
 		case rules != nil || pictConstraint.MatchString(l.text):
 			rules = append(rules, l)
 		case l.text[0] == '{':
-			r.fail(l.number, "sub-models are not supported; remove the line, and set the strength of the whole model")
+			subModels = append(subModels, l)
 		default:
-			r.readParameter(l)
+			parameters = append(parameters, l)
 		}
 	}
-	r.Inputs = len(r.Categories)
-	if r.Inputs == 0 && r.faults == nil {
-		r.fail(1, `the model has no parameters; write lines such as "Size: small, large"`)
-	}
+	r.readParameters(parameters)
 	if r.faults == nil {
+		for _, l := range subModels {
+			r.readSubModel(l)
+		}
 		r.readPICTConstraints(rules)
 		r.readScript(lines, steps, outlined < len(lines))
 	}
@@ -63,38 +62,4 @@ func (r *reader) pictSteps(lines []string) (steps []string, start int) {
 	// The heading takes the first empty line, or failing that the first of all.
 	steps[max(slices.IndexFunc(lines[:start], func(l string) bool { return tidy(l) == "" }), 0)] = "Feature: " + r.Name
 	return steps, start
-}
-
-func (r *reader) readParameter(l line) {
-	name, values, found := strings.Cut(l.text, ":")
-	if !found {
-		r.fail(l.number, "expected a parameter, a colon and its values, but found %.60q; a comment starts with #", l.text)
-		return
-	}
-	c := &Category{Name: strings.TrimFunc(name, blank), Line: l.number}
-	if strings.HasPrefix(c.Name, "$") {
-		r.fail(l.number, `result parameters such as %s are not supported; a .cdt model has "Results:"`, c.Name)
-	}
-	for value := range strings.SplitSeq(strings.TrimSuffix(values, ","), ",") {
-		value = strings.TrimFunc(value, blank)
-		switch {
-		case value == "":
-			r.fail(l.number, "%s has an empty value; name it, or remove a comma", c.Name)
-		case value[0] == '<' && value[len(value)-1] == '>':
-			if column := r.column(value[1 : len(value)-1]); column < 0 {
-				r.fail(l.number, "%s", r.noCategory(value[1:len(value)-1]))
-			} else if len(c.Choices) <= maxChoices {
-				c.Choices = append(c.Choices, r.Categories[column].Choices...)
-			}
-			continue
-		case value[0] == '~':
-			r.fail(l.number, "negative values such as %q are not supported; remove the ~, or mark the choice (S) in a .cdt model", value)
-		case strings.Contains(value, "|"):
-			r.fail(l.number, "aliases such as %q are not supported; keep one of the names", value)
-		case pictWeight.MatchString(value):
-			r.fail(l.number, "weights such as %q are not supported; remove the number in brackets", value)
-		}
-		c.Choices = append(c.Choices, &Choice{Name: value, Value: value, Line: l.number})
-	}
-	r.addCategory(c)
 }

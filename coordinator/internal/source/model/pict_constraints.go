@@ -25,6 +25,8 @@ type predicate struct {
 	line   int
 	depth  int
 	failed bool
+	// skipped says that it names a parameter that the model lacks.
+	skipped bool
 }
 
 func (r *reader) readPICTConstraints(lines []line) {
@@ -65,7 +67,7 @@ func (r *reader) readPredicate(words []word) {
 		c.then = p.either()
 	}
 	p.expect(";")
-	if !p.failed {
+	if !p.failed && !p.skipped {
 		r.addConstraint(c)
 	}
 }
@@ -137,8 +139,10 @@ func (p *predicate) term() *solve.Formula {
 		inner := p.either()
 		p.expect(")")
 		return inner
-	case p.take("IsNegative") || p.take("IsPositive"):
-		return p.refuse("the functions IsNegative and IsPositive are not supported; name the values")
+	case p.take("IsNegative"):
+		return p.negative()
+	case p.take("IsPositive"):
+		return solve.Not(p.negative())
 	}
 	column := p.parameter()
 	if p.failed {
@@ -150,16 +154,39 @@ func (p *predicate) term() *solve.Formula {
 	return p.relation(column)
 }
 
+// negative reads the argument of IsNegative or IsPositive. Without one, they speak of the whole test.
+func (p *predicate) negative() *solve.Formula {
+	p.expect("(")
+	var name []string
+	for p.peek() != ")" && p.peek() != ";" && p.peek() != "" {
+		name = append(name, p.next())
+	}
+	p.expect(")")
+	if name == nil || p.failed {
+		return cmp.Or(p.anyNegative(), solve.Or())
+	}
+	for column, c := range p.Categories {
+		if slices.EqualFunc(pictWord.FindAllString(c.plainName, -1), name, strings.EqualFold) {
+			return p.negativeIn(column)
+		}
+	}
+	return p.negativeIn(p.named(strings.Trim(strings.Join(name, " "), "[]")))
+}
+
 func (p *predicate) parameter() int {
 	text := p.next()
 	if len(text) < 2 || text[0] != '[' {
 		p.unexpected("a parameter in square brackets", text)
 		return 0
 	}
-	name := strings.TrimFunc(inner(text), blank)
+	return p.named(strings.TrimFunc(inner(text), blank))
+}
+
+func (p *predicate) named(name string) int {
 	column := p.column(name)
-	if column < 0 {
-		p.refuse("%s", p.noCategory(name))
+	if column < 0 && !p.skipped {
+		p.remark(p.line, "the constraint is left out: %s", p.noCategory(name))
+		p.skipped = true
 	}
 	return max(column, 0)
 }
@@ -196,17 +223,17 @@ func (p *predicate) relation(column int) *solve.Formula {
 func (p *predicate) compareColumns(column int, operator string, other int) *solve.Formula {
 	a := p.Categories[column]
 	b := p.Categories[other]
-	if a.numeric() != b.numeric() {
+	if a.numeric() != b.numeric() && !p.skipped {
 		return p.refuse("%s and %s cannot be compared: only one of them has numbers", a.Name, b.Name)
 	}
 	var parts []*solve.Formula
 	for value, choice := range b.Choices {
-		parts = append(parts, solve.And(p.is(solve.Cell{Column: other, Value: value}), p.compare(column, operator, choice.Name)))
+		parts = append(parts, solve.And(p.is(solve.Cell{Column: other, Value: value}), p.compare(column, operator, choice.Value)))
 	}
 	return solve.Or(parts...)
 }
 
-// value reads a string or a number. One that has to be among the parameter's is checked.
+// value reads a string or a number. One that should be among the parameter's is looked for.
 func (p *predicate) value(c *Category, among bool) string {
 	text := p.next()
 	if len(text) > 1 && text[0] == '"' {
@@ -215,15 +242,15 @@ func (p *predicate) value(c *Category, among bool) string {
 		p.unexpected("a number, or a value in double quotes", text)
 	}
 	numeric := c.numeric()
-	if among && !slices.ContainsFunc(c.Choices, func(choice *Choice) bool { return order(numeric, choice.Name, text) == 0 }) {
-		p.refuse("%s", c.noChoice(text))
+	if among && !p.failed && !p.skipped && !slices.ContainsFunc(c.Choices, func(choice *Choice) bool { return order(numeric, choice.Value, text) == 0 }) {
+		p.remark(p.line, "%s", c.noChoice(text))
 	}
 	return text
 }
 
 func (p *predicate) compare(column int, operator, value string) *solve.Formula {
 	numeric := p.Categories[column].numeric()
-	if numeric && !pictNumber.MatchString(value) {
+	if numeric && !pictNumber.MatchString(value) && !p.skipped {
 		return p.refuse("%s has numbers, and %q is none", p.Categories[column].Name, value)
 	}
 	return p.where(column, func(name string) bool { return slices.Contains(relations[operator], order(numeric, name, value)) })
@@ -232,13 +259,13 @@ func (p *predicate) compare(column int, operator, value string) *solve.Formula {
 func (p *predicate) where(column int, holds func(name string) bool) *solve.Formula {
 	var chosen []bool
 	for _, choice := range p.Categories[column].Choices {
-		chosen = append(chosen, holds(choice.Name))
+		chosen = append(chosen, holds(choice.Value))
 	}
 	return solve.In(column, chosen)
 }
 
 func (c *Category) numeric() bool {
-	return !slices.ContainsFunc(c.Choices, func(choice *Choice) bool { return !pictNumber.MatchString(choice.Name) })
+	return !slices.ContainsFunc(c.Choices, func(choice *Choice) bool { return !pictNumber.MatchString(choice.Value) })
 }
 
 func order(numeric bool, a, b string) int {

@@ -138,16 +138,15 @@ func TestANameIsFoundHoweverItsAccentsAndQuotesAreTyped(t *testing.T) {
 	assert.Equal(t, []string{"l’e\u0301te\u0301"}, lines(suite))
 }
 
-func TestWhatPICTHasBeyondThatIsRefusedByName(t *testing.T) {
+func TestAFaultInAPICTModelGetsItsLineAndItsCause(t *testing.T) {
 	for rest, want := range map[string]string{
-		"{ Type, Size } @ 2":         "sub-models are not supported",
-		"A: ~1, 2":                   "negative values",
-		"A: one | uno, two":          "aliases",
-		"A: one (10), two":           "weights",
-		"$RESULT: yes, no":           "result parameters",
-		"IsNegative(Size);":          "the functions IsNegative",
-		`[Tpye] = "Single";`:         `there is no category "Tpye"; the nearest is "Type"`,
-		`[Type] = "Singel";`:         `Type has no choice "Singel"; the nearest is "Single"`,
+		"{ Type, Size } @ 3":         "the order is 3; write a number from 1 to 2",
+		"{ Type, Size } @ 0":         "the order is 0",
+		"{ Type, Size } 2":           "expected a sub-model",
+		"{ Type, $R }\n$R: x":        "$R is a result",
+		"Time, 10:00, 11:00":         "the name may end at the first comma or at the first colon",
+		"Time @ 3: early, late":      "an order for one parameter",
+		"IsNegative(Size;":           `expected ")"`,
 		`[Type] = "Single"`:          `expected ";"`,
 		`[Type] = [Size];`:           "Type and Size cannot be compared",
 		"[Size] = 10;\n[Size] > 10;": "no test is possible, because of constraints 1 and 2 (lines 4 and 5)",

@@ -44,26 +44,47 @@ func (m *Model) Review(strength int, table *Table) (*Review, error) {
 			r.Missing = append(r.Missing, c.Of)
 		}
 	}
-	combinations, err := solve.NewCombinations(m.sizes()[:m.Inputs], strength)
-	if err == nil && strength > 1 {
-		var missing [][]solve.Cell
-		missing, err = a.valid.Missing(combinations, goals(a.targets, nil), rows(tests))
-		for _, cells := range missing {
-			r.Missing = append(r.Missing, m.say(cells...))
-		}
+	combinations, err := solve.NewCombinations(m.sizes()[:m.Inputs], strength, m.groups(strength))
+	if err == nil {
+		err = r.findMissing(a, tests, combinations, strength)
 	}
 	if err != nil {
 		return nil, m.fault(1, "%v", err)
 	}
-	r.findIdle(tests, combinations)
+	r.findIdle(tests, combinations, m.anyNegative())
 	return r, nil
+}
+
+func (r *Review) findMissing(a *analysis, tests []Test, combinations *solve.Combinations, strength int) error {
+	negative := a.anyNegative()
+	if strength == 1 && a.subModels == nil && negative == nil {
+		return nil
+	}
+	missing, err := a.valid.Missing(combinations, goals(a.targets, nil), rows(tests))
+	if err == nil && negative != nil {
+		var hidden [][]solve.Cell
+		hidden, err = a.valid.Where(solve.Not(negative)).Missing(combinations, nil, slices.DeleteFunc(rows(tests), negative.Holds))
+		missing = append(missing, hidden...)
+	}
+	named := map[string]bool{}
+	for _, label := range r.Missing {
+		named[label] = true
+	}
+	for _, cells := range missing {
+		if label := a.say(cells...); !named[label] {
+			named[label] = true
+			r.Missing = append(r.Missing, label)
+		}
+	}
+	return err
 }
 
 // Complete says that the table misses nothing, and has no invalid row.
 func (r *Review) Complete() bool { return len(r.Missing)+r.Invalid == 0 }
 
 // findIdle takes away, from the last to the first, each row that covers only what the rest do.
-func (r *Review) findIdle(tests []Test, combinations *solve.Combinations) {
+// A row with a negative value stands in for no row without one.
+func (r *Review) findIdle(tests []Test, combinations *solve.Combinations, negative *solve.Formula) {
 	counts := combinations.Count(rows(tests))
 	targets := make([][]int, len(tests))
 	for _, c := range r.Coverage {
@@ -71,6 +92,17 @@ func (r *Review) findIdle(tests []Test, combinations *solve.Combinations) {
 			targets[test-1] = append(targets[test-1], len(counts))
 		}
 		counts = append(counts, len(c.Tests))
+	}
+	if negative != nil {
+		for i, test := range tests {
+			if negative.Holds(test.Row) {
+				continue
+			}
+			for id := range combinations.Of(test.Row) {
+				targets[i] = append(targets[i], len(counts)+id)
+			}
+		}
+		counts = append(counts, combinations.Count(slices.DeleteFunc(rows(tests), negative.Holds))...)
 	}
 	for i, test := range slices.Backward(tests) {
 		covered := slices.AppendSeq(targets[i], combinations.Of(test.Row))

@@ -41,8 +41,11 @@ func (m *Model) Generate(strength int, keep *Table) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	problem := solve.Problem{Goals: goals(a.targets, kept), Kept: rows(kept), Strength: strength, Combined: m.Inputs}
-	for column := m.Inputs; column < len(m.Categories); column++ {
+	problem := solve.Problem{
+		Goals: goals(a.targets, kept), Kept: rows(kept), Strength: strength, Combined: m.Inputs,
+		Weights: m.weights(), Groups: m.groups(strength), Negative: m.anyNegative(),
+	}
+	for column := m.Inputs; column < len(m.Categories) && !m.rulesOnly; column++ {
 		problem.Wishes = append(problem.Wishes, a.given(a.givers(column, nil)))
 	}
 	answer, err := a.valid.Cover(problem)
@@ -53,9 +56,10 @@ func (m *Model) Generate(strength int, keep *Table) (*Suite, error) {
 		return nil, m.fault(1, "%v", err)
 	}
 	s := &Suite{Model: m, Strength: strength, AtLeast: answer.AtLeast, Combinations: answer.Combinations, Tests: a.finish(answer.Rows, kept)}
+	m.rotateAliases(s.Tests)
 	s.Findings = a.sortedFindings()
 	s.Coverage = a.coverage(s.Tests)
-	return s, nil
+	return s, a.tooHard()
 }
 
 func (m *Model) prepare(strength int) (*analysis, int, error) {
@@ -130,7 +134,7 @@ func (s *Suite) Summary() string {
 		}
 	}
 	summary := fmt.Sprintf("%d test%s", len(s.Tests), plural(len(s.Tests)))
-	if s.Strength > 1 {
+	if s.Combinations > 0 {
 		summary += fmt.Sprintf(" for %d valid %s", s.Combinations, cmp.Or(map[int]string{2: "pairs", 3: "triples"}[s.Strength], fmt.Sprint("combinations of ", s.Strength)))
 	}
 	if kept > 0 {

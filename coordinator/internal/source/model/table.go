@@ -87,6 +87,9 @@ type Test struct {
 	// URI and Line say where it was written. They are empty for one that was generated.
 	URI  string
 	Line int
+
+	// aliases has, by column, what stands in a step in place of a choice's value.
+	aliases map[int]string
 }
 
 // validate returns the valid tests of the tables, and reports the others.
@@ -121,12 +124,27 @@ func (a *analysis) validateRows(t *Table, columns []int, rows []*messages.TableR
 			flaw = a.flaw(row, tests)
 		}
 		if line := int(written.Location.Line); flaw == "" {
-			tests = append(tests, Test{row, t.uri, line})
+			tests = append(tests, Test{row, t.uri, line, a.writtenAliases(row, columns, written)})
 		} else {
 			a.findings = append(a.findings, Finding{t.uri, line, invalidRow, "the row is left out: " + flaw})
 		}
 	}
 	return tests
+}
+
+// writtenAliases returns the cells of a row whose choices have aliases, so that they stay as they were written.
+func (a *analysis) writtenAliases(row solve.Row, columns []int, written *messages.TableRow) map[int]string {
+	aliases := map[int]string{}
+	for i, column := range columns {
+		if column < 0 || row[column] == solve.Open {
+			continue
+		}
+		choice := a.Categories[column].Choices[row[column]]
+		if text := written.Cells[i].Value; choice.aliases != nil && slices.Contains(choice.values(), text) {
+			aliases[column] = text
+		}
+	}
+	return aliases
 }
 
 // completes says whether a row has all that another has. If so, the other takes on its cells.
@@ -181,7 +199,7 @@ func (a *analysis) row(t *Table, columns []int, written *messages.TableRow) (row
 		c := a.Categories[columns[i]]
 		var valued []int
 		for value, choice := range c.Choices {
-			if strings.TrimSpace(choice.Value) == cell.Value {
+			if strings.TrimSpace(choice.Value) == cell.Value || slices.Contains(choice.aliases, cell.Value) {
 				valued = append(valued, value)
 			}
 		}

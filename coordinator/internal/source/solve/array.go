@@ -34,13 +34,14 @@ func newArray(s *Space, c *Combinations, avoid *Formula) *array {
 }
 
 // startArray covers all combinations, from scratch and from a construction, and returns the shorter.
-func startArray(s *Space, c *Combinations, pinned []bin, avoid *Formula) (*array, error) {
+func startArray(s *Space, c *Combinations, pinned []bin, avoid *Formula, earlier []Row) (*array, error) {
 	var best *array
 	for i, seeds := range [][]Row{nil, construct(c.sizes, len(c.sets[0]))} {
 		if i > 0 && (seeds == nil || len(seeds) >= len(best.bins)) {
 			break
 		}
 		a := newArray(s, c, avoid)
+		a.excuse(earlier)
 		for _, b := range pinned {
 			b.row = slices.Clone(b.row)
 			a.add(b)
@@ -55,6 +56,16 @@ func startArray(s *Space, c *Combinations, pinned []bin, avoid *Formula) (*array
 		}
 	}
 	return best, nil
+}
+
+// excuse treats the combinations of some rows as invalid, so that no row is spent on them.
+func (a *array) excuse(rows []Row) {
+	for _, row := range rows {
+		for id := range a.c.Of(row) {
+			a.tuples[id].invalid = true
+			a.had[id] = 1
+		}
+	}
 }
 
 func (a *array) add(b bin) {
@@ -95,7 +106,7 @@ func (a *array) complete() error {
 	for set := range a.c.sets {
 		for id := a.c.first[set]; id < a.c.first[set+1] && a.err == nil; id++ {
 			t := &a.tuples[id]
-			if t.valid {
+			if t.valid || t.invalid {
 				continue
 			}
 			cells = a.c.cells(set, id, cells[:0])

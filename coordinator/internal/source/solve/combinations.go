@@ -27,16 +27,26 @@ type Combinations struct {
 }
 
 // NewCombinations refuses more than it could cover.
-func NewCombinations(sizes []int, strength int) (*Combinations, error) {
+func NewCombinations(sizes []int, strength int, groups []Group) (*Combinations, error) {
 	c := &Combinations{sizes: sizes, first: []int{0}, with: make([][]int32, len(sizes))}
-	for set := range subsets(len(sizes), min(strength, len(sizes))) {
+	seen := map[string]bool{}
+	repeats := 0
+	for set := range columnSets(len(sizes), strength, groups) {
+		if len(groups) > 0 {
+			key := fmt.Sprint(set)
+			if seen[key] && repeats < maxCombinations {
+				repeats++
+				continue
+			}
+			seen[key] = true
+		}
 		ways := 1
 		for _, column := range set {
 			ways = min(ways*sizes[column], maxCombinations+1)
 			c.with[column] = append(c.with[column], int32(len(c.sets)))
 		}
 		total := c.total() + ways
-		if total > maxCombinations {
+		if total+repeats > maxCombinations {
 			return nil, fmt.Errorf("at strength %d there are more than %d combinations; lower the strength, or split the model", strength, maxCombinations)
 		}
 		if ways > MaxRows {

@@ -23,6 +23,16 @@ type Problem struct {
 	Strength, Combined int
 	// Wishes are met by each row that can do so at no cost.
 	Wishes []*Formula
+	// Weights has, for some columns, one for each value. A cell that covers nothing new gets the heaviest.
+	Weights map[int][]int
+	// Groups take part in combinations as if each were one column. They cannot go with Once or Wishes.
+	Groups []Group
+	// Negative holds in the rows that hide what else they have, so other rows cover all that they can.
+	// It may be nil, and cannot go with Once.
+	Negative *Formula
+
+	// earlier are rows of the same suite, whose combinations need no other row.
+	earlier []Row
 }
 
 // Suite is the answer to a problem.
@@ -46,13 +56,19 @@ const (
 
 // Cover finds as few rows as it can.
 func (s *Space) Cover(p Problem) (Suite, error) {
-	if p.Strength > 1 {
+	switch {
+	case p.Negative != nil:
+		return s.coverApart(p)
+	case len(p.Groups) > 0:
+		return s.coverGroups(p)
+	case p.Strength > 1:
 		return s.combine(p)
 	}
 	bins, atLeast, err := s.pack(p.Goals, p.Kept, proofWork)
 	if err != nil {
 		return Suite{}, err
 	}
+	s.weigh(bins, p, nil)
 	return Suite{Rows: s.grant(bins, p.Wishes), AtLeast: atLeast}, s.err
 }
 
@@ -103,7 +119,7 @@ func (s *Space) grant(bins []bin, wishes []*Formula) []Row {
 
 // combine starts from rows that meet the goals, adds rows until all combinations are covered, and then takes rows away.
 func (s *Space) combine(p Problem) (Suite, error) {
-	c, err := NewCombinations(s.sizes[:p.Combined], p.Strength)
+	c, err := NewCombinations(s.sizes[:p.Combined], p.Strength, nil)
 	if err != nil {
 		return Suite{}, err
 	}
@@ -116,7 +132,7 @@ func (s *Space) combine(p Problem) (Suite, error) {
 	if err != nil {
 		return Suite{}, err
 	}
-	a, err := startArray(s, c, pinned, avoid)
+	a, err := startArray(s, c, pinned, avoid, p.earlier)
 	if err != nil {
 		return Suite{}, err
 	}
@@ -135,12 +151,16 @@ func (s *Space) combine(p Problem) (Suite, error) {
 		bins = exact.best
 		suite.AtLeast = max(suite.AtLeast, exact.clique)
 	}
+	s.weigh(bins, p, c)
 	suite.Rows = s.grant(bins, nil)
 	return suite, s.err
 }
 
 // Missing returns the valid combinations that no row has.
 func (s *Space) Missing(c *Combinations, goals []Goal, rows []Row) (missing [][]Cell, err error) {
+	if s.Find() == nil {
+		return nil, s.err
+	}
 	a := newArray(s, c, avoiding(goals))
 	if err := a.complete(); err != nil {
 		return nil, err

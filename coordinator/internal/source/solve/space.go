@@ -26,6 +26,8 @@ type Space struct {
 	sizes []int
 	// rules has, for each column, those that speak of it.
 	rules [][]*Formula
+	// given has each rule once.
+	given []*Formula
 
 	sat *gini.Gini
 	// allRules implies all rules. They are assumed, not asserted, so that the clauses alone never conflict.
@@ -44,7 +46,7 @@ type Space struct {
 // NewSpace takes the number of values of each column.
 func NewSpace(sizes []int, rules []*Formula) *Space {
 	s := &Space{
-		sizes: sizes, rules: make([][]*Formula, len(sizes)), sat: gini.New(),
+		sizes: sizes, rules: make([][]*Formula, len(sizes)), given: rules, sat: gini.New(),
 		columnOf: map[z.Lit]int{}, formulas: map[*Formula]z.Lit{}, last: make(Row, len(sizes)),
 	}
 	// While one variable stays open, the library does not check each answer again.
