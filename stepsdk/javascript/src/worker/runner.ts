@@ -201,8 +201,11 @@ export class Runner {
   }
 
   async #finish(execution: Execution): Promise<Ending> {
-    const { library, configuration } = this.project;
-    const ending = await this.#runHooks(execution, library.afterTestRunHookDefinitions.toReversed());
+    const { library, configuration, cucumber } = this.project;
+    const hooks = library.afterTestRunHookDefinitions;
+    // cucumber-js 11.0 and 11.1 run them in the order in which they are written.
+    const inOrder = /^11\.[01]\./.test(cucumber.version);
+    const ending = await this.#runHooks(execution, inOrder ? hooks : hooks.toReversed());
     // There is nothing to learn from waiting once something has failed.
     if (!configuration.forceExit && !hasFailed(ending) && this.#abandoned === 0) {
       await awaitLeftovers();
