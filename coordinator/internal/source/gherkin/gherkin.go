@@ -5,6 +5,7 @@ package gherkin
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -65,7 +66,7 @@ func measureWith(source string, m *matcher, from lineScanner, through cucumber.M
 		err = Join(m.openRows)
 	}
 	if err == nil && d.AST.Feature != nil {
-		err = d.checkDescriptions(m)
+		err = errors.Join(d.checkDescriptions(m), d.checkRegion(m.locale))
 	}
 	if err != nil {
 		NameInvisible(Errors(err), from.all())

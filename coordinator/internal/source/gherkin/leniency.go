@@ -1,6 +1,7 @@
 package gherkin
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ func BaseLanguage(written string) string {
 
 func (m *matcher) matchLanguage(line *cucumber.Line) (bool, *cucumber.Token, error) {
 	if found := languageLine.FindStringSubmatch(line.TrimmedLineText); found != nil {
+		m.locale = cmp.Or(m.locale, found[1])
 		line = replaceStart(line, line.TrimmedLineText, "# language: "+BaseLanguage(found[1]))
 	}
 	return m.Matcher.MatchLanguage(line)

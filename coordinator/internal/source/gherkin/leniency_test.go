@@ -1,6 +1,7 @@
 package gherkin_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -40,6 +41,18 @@ func TestALanguageMayHaveARegion(t *testing.T) {
 	}
 	_, err := gherkin.Parse("f", "# language: xx-CH\nFeature:")
 	assert.ErrorContains(t, err, "xx-CH")
+}
+
+func TestANumberThatARegionReadsAnotherWayIsAnError(t *testing.T) {
+	const outline = "\nCaracterística:\nEsquema del escenario:\n* paga %s\nEjemplos:\n| a |\n| %s |"
+	for _, numbers := range [][]any{{"1,250", "1"}, {"<a>", "1,250"}} {
+		_, err := gherkin.Parse("f", "# language: es-MX"+fmt.Sprintf(outline, numbers...))
+		assert.ErrorContains(t, err, "1,250 can be read in two ways")
+		_, err = gherkin.Parse("f", "# language: es-ES"+fmt.Sprintf(outline, numbers...))
+		assert.NoError(t, err)
+	}
+	_, err := gherkin.Parse("f", "# language: es-MX"+fmt.Sprintf(outline, "1250.50", "12,50"))
+	assert.NoError(t, err)
 }
 
 func TestARowWithNoClosingPipeIsAnError(t *testing.T) {

@@ -18,6 +18,8 @@ type matcher struct {
 	uri      string
 	dialects cucumber.DialectProvider
 	language string
+	// locale is the language as it is written, perhaps with a region.
+	locale string
 	// prose holds each line that was taken for description, by its number.
 	prose map[int]string
 	// doubts holds, by line, the fault of a first step with a keyword in another letter case, for when no pattern matches it.

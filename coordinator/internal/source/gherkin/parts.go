@@ -32,3 +32,26 @@ func parts(feature *messages.Feature) iter.Seq[part] {
 		}
 	}
 }
+
+func (p part) steps() []*messages.Step {
+	if p.background != nil {
+		return p.background.Steps
+	}
+	if p.scenario != nil {
+		return p.scenario.Steps
+	}
+	return nil
+}
+
+func (p part) exampleCells() []*messages.TableCell {
+	if p.scenario == nil {
+		return nil
+	}
+	var cells []*messages.TableCell
+	for _, examples := range p.scenario.Examples {
+		for _, row := range examples.TableBody {
+			cells = append(cells, row.Cells...)
+		}
+	}
+	return cells
+}
