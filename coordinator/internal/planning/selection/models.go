@@ -3,6 +3,7 @@ package selection
 import (
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/model"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 )
@@ -16,8 +17,16 @@ func fromModel(file File, _ Filter) (Translation, error) {
 		return Translation{}, err
 	}
 	var t Translation
+	var faults []*gherkin.Error
 	for _, f := range suite.Findings {
+		// PICT goes on without such a constraint. A run of that suite would pass for a model that was not understood.
+		if f.Kind == model.UnknownName {
+			faults = append(faults, &gherkin.Error{URI: f.URI, Line: f.Line, Column: 1, Message: f.Message})
+		}
 		t.Notes = append(t.Notes, Note{URI: f.URI, Line: f.Line, Kind: f.Kind, Message: f.Message, Warning: true})
+	}
+	if faults != nil {
+		return Translation{}, gherkin.Join(faults)
 	}
 	t.Gherkin, err = suite.Gherkin()
 	return t, err

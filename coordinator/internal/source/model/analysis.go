@@ -23,8 +23,10 @@ const (
 	unyielded    = "unused-result"
 	invalidRow   = "invalid-row"
 	otherColumn  = "unknown-column"
-	unknownName  = "unknown-name"
 )
+
+// UnknownName is the kind of finding for a parameter or a value that a PICT model names and lacks.
+const UnknownName = "unknown-name"
 
 func (f Finding) String() string { return fmt.Sprintf("%s:%d: %s", f.URI, f.Line, f.Message) }
 

@@ -121,7 +121,7 @@ func (r *reader) fail(line int, format string, args ...any) {
 
 func (r *reader) remark(line int, format string, args ...any) {
 	if len(r.remarks) < maxFaults {
-		r.remarks = append(r.remarks, Finding{r.URI, line, unknownName, fmt.Sprintf(format, args...)})
+		r.remarks = append(r.remarks, Finding{r.URI, line, UnknownName, fmt.Sprintf(format, args...)})
 	}
 }
 
