@@ -25,7 +25,7 @@ var xopInclude = xml.Name{Space: "http://www.w3.org/2004/08/xop/include", Local:
 func parseEnvelope(p packet) (*xmlquery.Node, error) {
 	kind, parameters, _ := mime.ParseMediaType(p.header.Get("Content-Type"))
 	if kind != "multipart/related" {
-		return document.XML(p.body, p.charset())
+		return new(wrapping).read(&p)
 	}
 	w, err := unwrap(p.body, parameters["boundary"])
 	if err != nil {
@@ -38,6 +38,10 @@ func parseEnvelope(p packet) (*xmlquery.Node, error) {
 	if root == nil {
 		return nil, fmt.Errorf("it has no MIME part %q to start with", parameters["start"])
 	}
+	return w.read(root)
+}
+
+func (w *wrapping) read(root *packet) (*xmlquery.Node, error) {
 	top, err := document.XML(root.body, root.charset())
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ func TestWhiteSpaceCountsOnlyWhereTheTypeKeepsIt(t *testing.T) {
 	for _, c := range [][3]string{
 		{`type="xs:boolean"/>`, "\n  true\n", "true"},
 		{`type="xs:date"/>`, " 2026-01-02\t", "2026-01-02"},
+		{`type="xs:base64Binary"/>`, "aG\n k=", "aGk="},
 		{`type="xs:token"/>`, " a \n b\u00a0 ", "a b\u00a0"},
 		{`type="xs:normalizedString"/>`, " a\tb ", " a b "},
 		{`type="xs:string"/>`, " a  b ", " a  b "},
@@ -90,6 +91,11 @@ func TestHeadersGoOutAsTheyAreSpelt(t *testing.T) {
 		name, _, _ := strings.Cut(strings.ToLower(line), " ")
 		assert.Equal(t, 1, strings.Count(strings.ToLower(request), name), name)
 	}
+}
+
+func TestAnIncludeWithNoWrappingFails(t *testing.T) {
+	s := newBench(t, replying(http.StatusOK, strings.Replace(receipt, "N-1", xopInclude, 1))).scenario("soap11")
+	fails(t, s.Try(sendsOrder), "none of its MIME parts")
 }
 
 func TestMTOM(t *testing.T) {

@@ -15,6 +15,8 @@ const (
 	preserve spacing = iota
 	replace
 	collapse
+	// remove is for Base64, which servers wrap into lines.
+	remove
 )
 
 var (
@@ -38,6 +40,9 @@ func (r *typeReader) spacingOf(n *xmlquery.Node, typeName string) spacing {
 	}
 	if s, listed := uncollapsed[name.Local]; listed {
 		return s
+	}
+	if name.Local == "base64Binary" {
+		return remove
 	}
 	return collapse
 }
@@ -85,6 +90,9 @@ func (s spacing) apply(text string) string {
 	text = toSpaces.Replace(text)
 	if s == replace {
 		return text
+	}
+	if s == remove {
+		return strings.ReplaceAll(text, " ", "")
 	}
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' }), " ")
 }
