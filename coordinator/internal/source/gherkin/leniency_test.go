@@ -45,9 +45,9 @@ func TestALanguageMayHaveARegion(t *testing.T) {
 
 func TestANumberThatARegionReadsAnotherWayIsAnError(t *testing.T) {
 	const outline = "\nCaracterística:\nEsquema del escenario:\n* paga %s\nEjemplos:\n| a |\n| %s |"
-	for _, numbers := range [][]any{{"1,250", "1"}, {"<a>", "1,250"}} {
+	for _, numbers := range [][]any{{"1,250", "1"}, {"<a>", "1,250"}, {"1.250", "1"}} {
 		_, err := gherkin.Parse("f", "# language: es-MX"+fmt.Sprintf(outline, numbers...))
-		assert.ErrorContains(t, err, "1,250 can be read in two ways")
+		assert.ErrorContains(t, err, "es-MX a decimal point. Write 1250 or 1.2500")
 		_, err = gherkin.Parse("f", "# language: es-ES"+fmt.Sprintf(outline, numbers...))
 		assert.NoError(t, err)
 	}

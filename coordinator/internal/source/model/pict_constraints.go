@@ -202,7 +202,11 @@ func (p *predicate) relation(column int) *solve.Formula {
 		if err != nil {
 			return p.refuse("the pattern cannot be used: %v", err)
 		}
-		return p.where(column, func(name string) bool { return pattern.MatchString(plain(name)) })
+		fits := func(name string) bool { return pattern.MatchString(plain(name)) }
+		if !p.failed && !p.skipped && !slices.ContainsFunc(c.Choices, func(choice *Choice) bool { return fits(choice.Value) }) {
+			p.remark(p.line, "no value of %s is like this pattern", c.Name)
+		}
+		return p.where(column, fits)
 	case operator == "IN":
 		p.expect("{")
 		parts := []*solve.Formula{p.compare(column, "=", p.value(c, true))}
