@@ -85,6 +85,9 @@ func (m *matcher) explain(lines []string, err error) error {
 		} else if before, expected, ok := strings.Cut(message, "expected: #"); ok {
 			expected, _, _ = strings.Cut(expected, ", got")
 			message = "expected " + inWords("#"+expected)
+			if m.fence != "" {
+				message = strings.Replace(message, cucumber.DocstringSeparator, m.fence, 1)
+			}
 			if before != "" || line > len(lines) {
 				message = "the file ends too soon; " + message
 			} else {

@@ -61,12 +61,12 @@ func Reread(uri, source string) (*Document, error) {
 
 func measureWith(source string, m *matcher, from lineScanner, through cucumber.Matcher) (*Document, error) {
 	d, err := read(source, m, from, through)
-	if m.openRows != nil {
-		// The parser would only say that the rows differ in length.
-		err = Join(m.openRows)
+	if m.losses != nil {
+		// The parser would at most name what follows from them, such as rows that differ in length.
+		err = Join(m.losses)
 	}
 	if err == nil && d.AST.Feature != nil {
-		err = errors.Join(d.checkDescriptions(m), d.checkRegion(m.locale))
+		err = errors.Join(d.checkDescriptions(m), d.checkRegion(m.locale), d.checkColumns(from.all()))
 	}
 	if err != nil {
 		NameInvisible(Errors(err), from.all())

@@ -117,12 +117,12 @@ func TestALineThatLooksLikeAStepIsASuspect(t *testing.T) {
 		return all
 	}
 	const english = "Feature:\nScenario:"
-	for _, start := range []string{"Adn ", "Give ", "Given", "1. Given ", "2) then ", "- Given ", "• And ", "Than ", "The ", "Dann ", "Étant donné ", "假如", "Btu ", "\u200EGiven ", "Gi\u00ADven\u200B "} {
+	for _, start := range []string{"Adn ", "Step 1: Given ", "Step 2. ", "1. ", "- ", "Give ", "Given", "1. Given ", "2) then ", "- Given ", "• And ", "Than ", "The ", "Dann ", "Étant donné ", "假如", "Btu ", "\u200EGiven ", "Gi\u00ADven\u200B "} {
 		assert.Contains(t, texts(english, start+"it fails"), "it fails", start)
 	}
 	assert.Contains(t, texts("# language: fr\nFonctionnalité:\nScénario:", "Lorsqu’il paie"), "il paie")
 	assert.Contains(t, texts("# language: nl\nFunctionaliteit:\nScenario:", "Then it fails"), "it fails")
-	for _, prose := range []string{"Paying a debt", "The debt is paid", "An account is open", "A debt", "I pay", "- a debt"} {
+	for _, prose := range []string{"Paying a debt", "The debt is paid", "An account is open", "A debt", "I pay", "Since 2020 we pay"} {
 		assert.Empty(t, texts(english, prose), prose)
 	}
 }

@@ -20,11 +20,28 @@ type lookalike struct{ text, message string }
 // listMark is what a word processor or a ticket puts in front of a line.
 var listMark = regexp.MustCompile(`^(?:[-–—•·+>]|\(?\d+[.):]|\(?\pL\))[\s\pZ]*`)
 
+// stepLabel numbers a line in words, as "Step 1:" does.
+var stepLabel = regexp.MustCompile(`^\pL+[\s\pZ]*#?\d+[\s\pZ]*[-–—.):][\s\pZ]+`)
+
+const noKeyword = "this is a step, and it has no keyword; add one, or reword the line if it is only description"
+
 // lookalikes returns each such reading. Only the patterns can tell whether one was meant.
 func lookalikes(line string, dialect *cucumber.Dialect) []lookalike {
 	line = strings.Map(visible, line)
 	mark := listMark.FindString(line)
-	line = line[len(mark):]
+	found := keywordLookalikes(mark, line[len(mark):], dialect)
+	if label := stepLabel.FindString(line[len(mark):]); label != "" {
+		mark += label
+		found = append(found, keywordLookalikes(mark, line[len(mark):], dialect)...)
+	}
+	if mark != "" && mark != line {
+		found = append(found, lookalike{line[len(mark):], noKeyword})
+	}
+	return found
+}
+
+// keywordLookalikes reads what follows a line's mark, if it has one.
+func keywordLookalikes(mark, line string, dialect *cucumber.Dialect) []lookalike {
 	var found []lookalike
 	for _, keyword := range dialect.StepKeywords() {
 		keyword = strings.TrimSpace(keyword)

@@ -24,8 +24,8 @@ type matcher struct {
 	prose map[int]string
 	// doubts holds, by line, the fault of a first step with a keyword in another letter case, for when no pattern matches it.
 	doubts map[int]*Error
-	// openRows holds a fault for each row with text after its last pipe.
-	openRows []*Error
+	// losses holds a fault for each line with text that the parser drops: after a row's last pipe, or beside a doc string's fence.
+	losses   []*Error
 	position position
 	// fence is what has opened the doc string that is being read.
 	fence     string
@@ -157,6 +157,9 @@ func (m *matcher) MatchStepLine(line *cucumber.Line) (bool, *cucumber.Token, err
 
 func (m *matcher) MatchDocStringSeparator(line *cucumber.Line) (bool, *cucumber.Token, error) {
 	ok, token, err := tidied(m.matchFence, line)
+	if ok {
+		m.checkFence(line, token.Keyword)
+	}
 	switch {
 	case ok && m.fence == "":
 		m.fence = token.Keyword
@@ -167,15 +170,34 @@ func (m *matcher) MatchDocStringSeparator(line *cucumber.Line) (bool, *cucumber.
 	return ok, token, err
 }
 
+// mediaType is one word or placeholder, perhaps with parameters such as "; charset=utf-8".
+var mediaType = regexp.MustCompile(`^(?:<[^<>]*>|[^\s\pZ])*(?:\s*;\s*[\w-]+\s*=\s*(?:"[^"]*"|<[^<>]*>|\S)+)*$`)
+
+func (m *matcher) checkFence(line *cucumber.Line, fence string) {
+	_, rest, _ := strings.Cut(line.LineText, fence)
+	rest = strings.TrimFunc(rest, blank)
+	switch {
+	case m.fence == "" && !mediaType.MatchString(rest):
+		m.lose(line, fmt.Sprintf("%.60q after the opening %s is no media type, and would be lost; move it to the next line", rest, fence))
+	case m.fence != "" && rest != "" && rest[0] != '#':
+		m.lose(line, fmt.Sprintf("%.60q after the closing %s would be lost; move it to a line of its own", rest, fence))
+	}
+}
+
+func (m *matcher) lose(line *cucumber.Line, message string) {
+	if len(m.losses) < maxFaults {
+		m.losses = append(m.losses, &Error{URI: m.uri, Line: line.LineNumber, Column: indentOf(line.LineText) + 1, Message: message})
+	}
+}
+
 func (m *matcher) MatchTableRow(line *cucumber.Line) (bool, *cucumber.Token, error) {
 	ok, token, err := tidied(m.Matcher.MatchTableRow, line)
-	if !ok || len(m.openRows) == maxFaults {
+	if !ok {
 		return ok, token, err
 	}
 	rest := strings.TrimFunc(afterLastPipe(line.LineText), blank)
 	if rest != "" && (rest[0] != '#' || numberOrColour.MatchString(rest)) {
-		message := fmt.Sprintf("the row has no closing pipe, so %.60q would be lost; end the row with |", rest)
-		m.openRows = append(m.openRows, &Error{URI: m.uri, Line: line.LineNumber, Column: token.Location.Column, Message: message})
+		m.lose(line, fmt.Sprintf("the row has no closing pipe, so %.60q would be lost; end the row with |", rest))
 	}
 	return ok, token, err
 }

@@ -73,7 +73,7 @@ func (s slip) message() string {
 const minSlipLength = 4
 
 // realWords are one slip from a keyword, and start many a line of prose.
-var realWords = []string{"the", "they", "them", "than", "give", "gives"}
+var realWords = []string{"the", "they", "them", "than", "ten", "thin", "give", "gives"}
 
 func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) {
 	words := strings.FieldsFunc(line, blank)
@@ -91,12 +91,25 @@ func mistypedStep(line string, dialect *cucumber.Dialect) (found slip, ok bool) 
 		if s.sure {
 			return s, true
 		}
-		if !ok && utf8.RuneCountInString(keyword) >= minSlipLength && spelling.Slip(s.typed, keyword) && !slices.Contains(realWords, strings.ToLower(s.typed)) {
+		if !ok && slipOf(s.typed, keyword) {
 			found = s
 			ok = true
 		}
 	}
 	return found, ok
+}
+
+// slipOf takes nothing but swapped letters for a slip of a short keyword.
+func slipOf(typed, keyword string) bool {
+	if !spelling.Slip(typed, keyword) || slices.Contains(realWords, strings.ToLower(typed)) {
+		return false
+	}
+	length := utf8.RuneCountInString(keyword)
+	return length >= minSlipLength || length == shortestSlip && slices.Equal(sortedLetters(typed), sortedLetters(keyword))
+}
+
+func sortedLetters(word string) []rune {
+	return slices.Sorted(slices.Values([]rune(strings.ToLower(word))))
 }
 
 func mistypedHeading(line string, dialect *cucumber.Dialect) (found slip, ok bool) {
@@ -127,13 +140,14 @@ type block struct {
 	// holdsSteps says that the block is of a kind that has steps, and hasSteps that it does.
 	holdsSteps, hasSteps bool
 	composite            bool
+	holdsRows            bool
 	examples             []*messages.Examples
 }
 
 func blocks(feature *messages.Feature) []block {
 	all := []block{{line: int(feature.Location.Line)}}
 	withSteps := func(at *messages.Location, keyword string, steps []*messages.Step, examples []*messages.Examples) {
-		all = append(all, block{int(at.Line), true, len(steps) > 0, keyword == StepKeyword, examples})
+		all = append(all, block{line: int(at.Line), holdsSteps: true, hasSteps: len(steps) > 0, composite: keyword == StepKeyword, examples: examples})
 	}
 	for part := range parts(feature) {
 		switch {
@@ -142,7 +156,7 @@ func blocks(feature *messages.Feature) []block {
 		case part.scenario != nil:
 			withSteps(part.scenario.Location, part.scenario.Keyword, part.scenario.Steps, part.scenario.Examples)
 			for _, examples := range part.scenario.Examples {
-				all = append(all, block{line: int(examples.Location.Line)})
+				all = append(all, block{line: int(examples.Location.Line), holdsRows: true})
 			}
 		default:
 			all = append(all, block{line: int(part.rule.Location.Line)})
@@ -164,6 +178,9 @@ func (d *Document) checkDescriptions(m *matcher) error {
 			}
 		}
 		errs = append(errs, d.checkHeadings(description, m.dialect(), b))
+		if b.holdsRows {
+			errs = append(errs, d.checkRows(description))
+		}
 		if b.holdsSteps {
 			errs = append(errs, d.checkSteps(description, m.dialect(), b))
 		}
@@ -204,18 +221,22 @@ func (d *Document) checkHeadings(description []proseLine, dialect *cucumber.Dial
 }
 
 // checkSteps always reports a first line that has a keyword with a colon or comma after it. A later
-// one may be prose that happens to wrap there, so the patterns must decide.
+// one may be prose that happens to wrap there, so the patterns must decide. Where there is no step
+// at all, a mistyped keyword is enough.
 func (d *Document) checkSteps(description []proseLine, dialect *cucumber.Dialect, b block) error {
 	for i, line := range description {
 		s, ok := mistypedStep(line.text, dialect)
 		if ok && s.sure && i == 0 {
 			return d.fault(line, s)
 		}
+		if ok && !s.sure && !b.hasSteps {
+			return d.fault(line, s)
+		}
 		for _, l := range lookalikes(line.text, dialect) {
 			d.suspect(line, l, b)
 		}
 		if b.composite {
-			d.suspect(line, lookalike{listMark.ReplaceAllString(line.text, ""), "this is a step, and it has no keyword; add one, or reword the line if it is only description"}, b)
+			d.suspect(line, lookalike{listMark.ReplaceAllString(line.text, ""), noKeyword}, b)
 		}
 	}
 	return nil
