@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -48,12 +49,26 @@ var (
 	lineSuffix = regexp.MustCompile(`:\d+$`)
 )
 
+// operator is one of a filter, in godog's syntax and in Cucumber's.
+type operator struct{ godog, cucumber string }
+
+// precedence returns first the operator that binds less tightly. godog 0.16, the first without messages v21, has swapped them.
+func precedence() (outer, inner operator) {
+	and := operator{"&&", " and "}
+	or := operator{",", " or "}
+	if strings.HasSuffix(reflect.TypeFor[godog.Scenario]().PkgPath(), "/v21") {
+		return and, or
+	}
+	return or, and
+}
+
 // tagExpression writes a filter of godog's, such as "@a,@b && ~@c", in Cucumber's syntax.
 func tagExpression(filter string) (string, error) {
+	outer, inner := precedence()
 	var groups []string
-	for group := range strings.SplitSeq(filter, "&&") {
+	for group := range strings.SplitSeq(filter, outer.godog) {
 		var terms []string
-		for term := range strings.SplitSeq(group, ",") {
+		for term := range strings.SplitSeq(group, inner.godog) {
 			parts := godogTag.FindStringSubmatch(strings.ReplaceAll(strings.TrimSpace(term), "@", ""))
 			if parts == nil {
 				return "", fmt.Errorf(`the filter %q is not in godog's syntax, which is "@a,@b && ~@c"`, filter)
@@ -64,9 +79,9 @@ func tagExpression(filter string) (string, error) {
 			}
 			terms = append(terms, tag)
 		}
-		groups = append(groups, "("+strings.Join(terms, " or ")+")")
+		groups = append(groups, "("+strings.Join(terms, inner.cucumber)+")")
 	}
-	return strings.Join(groups, " and "), nil
+	return strings.Join(groups, outer.cucumber), nil
 }
 
 func featureTexts(options godog.Options) ([][]byte, error) {

@@ -44,7 +44,8 @@ func TestFullTheTestsOfGodogStepsPassWithGodog016(t *testing.T) {
 	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -modfile="+filepath.Join(dir, "go.mod"))
 	mustRun(t, goCommand(testbed.Root(), "get", "github.com/cucumber/godog@v0.16.0"))
 	mustRun(t, goCommand(testbed.Root(), "test", "-skip", "^TestFull", "./stepsdk/godogsteps"))
-	assert.Contains(t, mustRun(t, goCommand(testbed.Root(), "test", "-v", "-run", "Godog", "./coordinator/acceptance")),
+	// The snippets' test builds a module of its own, which cannot use this go.mod.
+	assert.Contains(t, mustRun(t, goCommand(testbed.Root(), "test", "-v", "-run", "Godog", "-skip", "Snippets", "./coordinator/acceptance")),
 		"--- PASS: TestAGodogSuiteGivesTheSameResultsThroughStepmesh")
 }
 
