@@ -14,9 +14,9 @@ import (
 	messages "github.com/cucumber/messages/go/v34"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
+	"github.com/stepmesh/stepmesh/internal/named"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 )
 
@@ -203,7 +203,7 @@ func (p *passage) name(parameters []*Parameter, sentence string, chosen map[stri
 	}
 	for _, parameter := range parameters {
 		name := strings.TrimSpace(chosen[parameter.Value])
-		if name != "" && !composite.IsName(name) {
+		if name != "" && !named.IsName(name) {
 			return fmt.Errorf("the name %.50q must start with a letter, and have only letters, digits, spaces and _ . -", name)
 		}
 		if name != "" && taken(name) {
@@ -227,7 +227,7 @@ func (p *passage) name(parameters []*Parameter, sentence string, chosen map[stri
 
 func (p *passage) suggestName(parameter *Parameter, sentence string) string {
 	_, placeholder := p.placeholders[parameter.Value]
-	if name := strings.Trim(parameter.Value, "<>"); placeholder && composite.IsName(name) {
+	if name := strings.Trim(parameter.Value, "<>"); placeholder && named.IsName(name) {
 		return name
 	}
 	if words := letters.FindAllString(parameter.Value, -1); strings.HasPrefix(parameter.Value, "${") && len(words) > 1 && words[0] != "new" {

@@ -3,19 +3,10 @@ package composite
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepmesh/stepmesh/registry/pattern"
-)
-
-const namePattern = `\pL[\pL\pN _.-]*`
-
-var (
-	// headingPart finds an escape or a parameter.
-	headingPart = regexp.MustCompile(`\\.|\{[^{}]*\}`)
-	validName   = regexp.MustCompile(`^` + namePattern + `$`)
+	"github.com/stepmesh/stepmesh/internal/named"
 )
 
 // readHeading takes the names out of the heading's parameters.
@@ -24,7 +15,7 @@ func (d *Definition) readHeading() error {
 		return errors.New(`write the sentence after "Step:", as in "Step: {who:word} signs in"`)
 	}
 	var errs []error
-	d.Expression = headingPart.ReplaceAllStringFunc(d.Heading, func(part string) string {
+	d.Expression = named.Part.ReplaceAllStringFunc(d.Heading, func(part string) string {
 		if part[0] != '{' {
 			return part
 		}
@@ -49,23 +40,17 @@ func (d *Definition) mentions(part string) bool {
 
 // addParameter reads {name:type}, or {name} for any text, and returns the type.
 func (d *Definition) addParameter(part string) (string, error) {
-	name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
-	name = strings.TrimSpace(name)
-	switch {
-	case !typed && pattern.IsBuiltIn(name):
-		return "", fmt.Errorf("the parameter %s needs a name, as in {value:%s}", part, name)
-	case !validName.MatchString(name):
-		return "", fmt.Errorf("the name in %s must start with a letter, and have only letters, digits, spaces and _ . -", part)
-	case slices.Contains(d.Names, name):
-		return "", fmt.Errorf("two parameters are called %s", name)
+	name, kind, err := named.Parameter(part, d.Names)
+	if err != nil {
+		return "", err
 	}
 	d.Names = append(d.Names, name)
-	return strings.TrimSpace(kind), nil
+	return kind, nil
 }
 
 // Template returns the heading with only the names between its braces, and with the quotes that a {string} needs.
 func (d *Definition) Template() string {
-	return headingPart.ReplaceAllStringFunc(d.Heading, func(part string) string {
+	return named.Part.ReplaceAllStringFunc(d.Heading, func(part string) string {
 		name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
 		if part[0] != '{' || !typed {
 			return part

@@ -7,14 +7,12 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/internal/named"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
 // placeholder finds a <name>, and the backslash in front of it. That makes plain text of one which is no parameter.
-var placeholder = regexp.MustCompile(`(\\?)<(` + namePattern + `)>`)
-
-// IsName says whether a parameter can have a name.
-func IsName(name string) bool { return validName.MatchString(name) }
+var placeholder = regexp.MustCompile(`(\\?)<(` + named.NamePattern + `)>`)
 
 // Escape writes a text so that a composite step sends it as it is, if no parameter has the name of a <name> in it.
 func Escape(text string) string { return placeholder.ReplaceAllString(text, `\$0`) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/internal/named"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry/pattern"
 	"github.com/stepmesh/stepmesh/stepsdk/messaging/internal/template"
@@ -18,9 +19,6 @@ import (
 const unused = "_"
 
 var (
-	// headingPart finds an escape or a parameter.
-	headingPart = regexp.MustCompile(`\\.|\{[^{}]*\}`)
-	validName   = regexp.MustCompile(`^\pL[\pL\pN _.-]*$`)
 	number      = regexp.MustCompile(`^(?:\+|(-))?0*(\d*)(?:\.|(\.\d+))?([eE][-+]?\d+)?$`)
 	numberTypes = []string{"int", "byte", "short", "long", "biginteger", "float", "double", "bigdecimal"}
 	dataNames   = []string{template.Table, template.TableRow, template.TableFields, template.DocString}
@@ -40,7 +38,7 @@ func readHeading(written string) (heading, error) {
 		return h, errors.New("a heading is a sentence with no space around it")
 	}
 	var errs []error
-	h.expression = headingPart.ReplaceAllStringFunc(written, func(part string) string {
+	h.expression = named.Part.ReplaceAllStringFunc(written, func(part string) string {
 		if part[0] != '{' {
 			return part
 		}
@@ -59,24 +57,16 @@ func readHeading(written string) (heading, error) {
 }
 
 func (h *heading) addParameter(part string) error {
-	name, kind, typed := strings.Cut(strings.Trim(part, "{}"), ":")
-	name = strings.TrimSpace(name)
-	twice := slices.Contains(h.names, name)
+	name, kind, err := named.Parameter(part, h.names)
 	h.names = append(h.names, name)
-	h.types = append(h.types, strings.TrimSpace(kind))
+	h.types = append(h.types, kind)
 	switch {
 	case name == unused:
 		return nil
-	case !typed && pattern.IsBuiltIn(name):
-		return fmt.Errorf("the parameter %s needs a name, as in {value:%s}", part, name)
-	case !validName.MatchString(name):
-		return fmt.Errorf("the name in %s must start with a letter, and have only letters, digits, spaces and _ . -", part)
 	case slices.Contains(dataNames, name):
 		return fmt.Errorf("<%s> stands for what is below a step; give the parameter another name", name)
-	case twice:
-		return fmt.Errorf("two parameters are called %s", name)
 	}
-	return nil
+	return err
 }
 
 // values returns a step's arguments by name.
