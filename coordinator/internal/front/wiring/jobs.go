@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/holds"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/local"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/pipelines"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/published"
@@ -35,6 +36,7 @@ type jobs struct {
 	submitter    *submit.Served
 	served       *served.Executor
 	published    *published.Runs
+	holds        *holds.Holds
 	scheduler    *scheduler.Scheduler
 	// heavy bounds the requests that hold many files at once.
 	heavy turns.Turns
@@ -78,6 +80,7 @@ func (c *Coordinator) wireJobs(url string) {
 		Policy: j.policy, Definitions: st.Definitions, Chooser: j.chooser, Environments: j.environments, Recorder: j.recorder, Heavy: j.heavy, Wake: j.served.Wake,
 	}
 	j.published = &published.Runs{Recorder: j.recorder, Runs: st.Runs, Journal: st.Journal, Published: st.Published, Executor: j.served, Now: st.Now}
+	j.holds = &holds.Holds{}
 	j.scheduler = &scheduler.Scheduler{Definitions: st.Definitions, Submitter: j.submitter, Chores: c.chores, Now: st.Now}
 }
 

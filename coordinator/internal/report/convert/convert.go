@@ -38,7 +38,7 @@ func Time(t time.Time) *timestamppb.Timestamp {
 func Summary(s journal.Summary) *apiv1.ScenarioSummary {
 	return &apiv1.ScenarioSummary{
 		Run: s.Run, Ordinal: s.Ordinal, Stage: s.Stage, Key: s.Key, Uri: s.URI, Line: s.Line, Feature: s.Feature, Name: s.Name, Teams: s.Teams,
-		Phase: s.Phase, Status: s.Status, Reason: s.Reason, Quarantined: s.Quarantined, Unsettled: s.Unsettled, CutShort: s.CutShort,
+		Phase: s.Phase, Status: s.Status, Reason: s.Reason, Quarantined: s.Quarantined, Unsettled: s.Unsettled, CutShort: s.CutShort, Hold: s.Hold, Continued: s.Continued,
 		Steps: s.Steps, PassingSteps: s.PassingSteps, Attempts: s.Attempts, Build: s.Build,
 		Wakes: Time(s.Wakes), Deadline: Time(s.Deadline), Ended: Time(s.Ended), Duration: durationpb.New(s.Duration),
 	}

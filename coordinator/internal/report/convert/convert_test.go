@@ -30,7 +30,7 @@ func TestNoFieldOfAMessageIsLeftOut(t *testing.T) {
 	now := time.Now()
 	assert.Empty(t, unset(Summary(journal.Summary{
 		Run: 1, Ordinal: 1, Stage: 1, Key: "k", URI: "u", Line: 1, Feature: "f", Name: "n", Teams: []string{"t"}, Steps: 1, Phase: 1, Status: 1, Quarantined: true,
-		Reason: "r", Wakes: now, Deadline: now, CutShort: true, PassingSteps: 1, Attempts: 1, Duration: 1, Ended: now, Unsettled: true, Build: 1,
+		Reason: "r", Wakes: now, Deadline: now, CutShort: true, Hold: 1, Continued: true, PassingSteps: 1, Attempts: 1, Duration: 1, Ended: now, Unsettled: true, Build: 1,
 	})))
 	assert.Empty(t, unset(Revision(projects.Revision{Path: "p", Number: 1, Author: "a", Time: now, Hash: "h", Deleted: true, MovedFrom: "f", MovedTo: "t", Pushed: true})))
 	assert.Empty(t, unset(Overrun(queue.Overrun{Run: 1, Ordinal: 1, Place: "p", Team: "t", Address: "a"})))

@@ -72,6 +72,9 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	if err := setLoad(run, s, c); err != nil {
 		return Request{}, refusal.Blame(err)
 	}
+	if err := setHold(run, s.GetHold()); err != nil {
+		return Request{}, refusal.Blame(err)
+	}
 	if err := setParameters(run, s.GetParameters(), c); err != nil {
 		return Request{}, refusal.Blame(err)
 	}
@@ -153,6 +156,23 @@ func setLoad(run *recordv1.Run, s *apiv1.Settings, c config.Settings) error {
 	run.Retry = 0
 	run.FailFast = false
 	return load.Check(l)
+}
+
+// maxHold bounds how long a failure keeps its locks from everybody else.
+const maxHold = 7 * 24 * time.Hour
+
+func setHold(run *recordv1.Run, hold *durationpb.Duration) error {
+	length := hold.AsDuration()
+	switch {
+	case length == 0:
+		return nil
+	case length < 0 || length > maxHold:
+		return errors.New("hold is from 0 to 7 days")
+	case run.GetLoad() != nil:
+		return errors.New("a load run holds no scenario; leave out hold")
+	}
+	run.Hold = durationpb.New(length)
+	return nil
 }
 
 const maxParameterBytes = 1 << 20

@@ -32,6 +32,10 @@ type Summary struct {
 	Wakes, Deadline time.Time
 	// CutShort says that an author has cut a wait of it short.
 	CutShort bool
+	// Hold is the number of the hold that it is in, which ends at Wakes, or 0.
+	Hold uint32
+	// Continued says that somebody has continued it after a failure.
+	Continued bool
 
 	// The rest is set once it is done.
 	PassingSteps uint32
@@ -60,13 +64,14 @@ func (s Summary) GetUnsettled() bool { return s.Unsettled }
 func (s Summary) GetQuarantined() bool { return s.Quarantined }
 
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
-	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline`
+	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline, hold, continued`
 
 func summaryFields(s *Summary) []any {
 	teams := database.Scanner[string](func(teams string) { s.Teams = SplitTeams(teams) })
 	return []any{
 		&s.Run, &s.Ordinal, &s.Stage, &s.Key, &s.URI, &s.Line, &s.Feature, &s.Name, teams, &s.Phase, &s.Status, &s.Reason, database.Time(&s.Wakes),
 		&s.Steps, &s.PassingSteps, &s.Attempts, &s.Duration, &s.Unsettled, database.Time(&s.Ended), &s.Build, &s.Quarantined, &s.CutShort, database.Time(&s.Deadline),
+		&s.Hold, &s.Continued,
 	}
 }
 

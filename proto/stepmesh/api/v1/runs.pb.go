@@ -113,7 +113,9 @@ type Progress struct {
 	// Those that did not pass, and do not fail the run.
 	Quarantined uint32 `protobuf:"varint,9,opt,name=quarantined,proto3" json:"quarantined,omitempty"`
 	// Why a load run has failed.
-	Breaches      []string `protobuf:"bytes,10,rep,name=breaches,proto3" json:"breaches,omitempty"`
+	Breaches []string `protobuf:"bytes,10,rep,name=breaches,proto3" json:"breaches,omitempty"`
+	// Those of the waiting that are held after a failure.
+	Held          uint32 `protobuf:"varint,11,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +218,13 @@ func (x *Progress) GetBreaches() []string {
 		return x.Breaches
 	}
 	return nil
+}
+
+func (x *Progress) GetHeld() uint32 {
+	if x != nil {
+		return x.Held
+	}
+	return 0
 }
 
 type StatusCount struct {
@@ -363,7 +372,11 @@ type ScenarioSummary struct {
 	// An author has cut a wait of it short.
 	CutShort bool `protobuf:"varint,22,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
 	// While a "within" pauses between two tries: when its time is up.
-	Deadline      *timestamppb.Timestamp `protobuf:"bytes,23,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	Deadline *timestamppb.Timestamp `protobuf:"bytes,23,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	// While it is held after a failure: the number of that hold, which ends at wakes.
+	Hold uint32 `protobuf:"varint,24,opt,name=hold,proto3" json:"hold,omitempty"`
+	// Somebody has continued it after a failure.
+	Continued     bool `protobuf:"varint,25,opt,name=continued,proto3" json:"continued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -557,6 +570,20 @@ func (x *ScenarioSummary) GetDeadline() *timestamppb.Timestamp {
 		return x.Deadline
 	}
 	return nil
+}
+
+func (x *ScenarioSummary) GetHold() uint32 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+func (x *ScenarioSummary) GetContinued() bool {
+	if x != nil {
+		return x.Continued
+	}
+	return false
 }
 
 type SubmitRunRequest struct {
@@ -2547,7 +2574,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x125\n" +
 	"\bprogress\x18\x02 \x01(\v2\x19.stepmesh.api.v1.ProgressR\bprogress\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x18\n" +
-	"\apartial\x18\x04 \x01(\bR\apartial\"\xe4\x02\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\"\xf8\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12\x18\n" +
@@ -2559,14 +2586,15 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\aholdups\x18\b \x03(\v2\x17.stepmesh.api.v1.HoldupR\aholdups\x12 \n" +
 	"\vquarantined\x18\t \x01(\rR\vquarantined\x12\x1a\n" +
 	"\bbreaches\x18\n" +
-	" \x03(\tR\bbreaches\"W\n" +
+	" \x03(\tR\bbreaches\x12\x12\n" +
+	"\x04held\x18\v \x01(\rR\x04held\"W\n" +
 	"\vStatusCount\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\"P\n" +
 	"\x06Holdup\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x84\x06\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xb6\x06\n" +
 	"\x0fScenarioSummary\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
 	"\aordinal\x18\x02 \x01(\rR\aordinal\x12/\n" +
@@ -2591,7 +2619,9 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x05build\x18\x14 \x01(\x03R\x05build\x12 \n" +
 	"\vquarantined\x18\x15 \x01(\bR\vquarantined\x12\x1b\n" +
 	"\tcut_short\x18\x16 \x01(\bR\bcutShort\x126\n" +
-	"\bdeadline\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\"\xfc\x01\n" +
+	"\bdeadline\x18\x17 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\x12\x12\n" +
+	"\x04hold\x18\x18 \x01(\rR\x04hold\x12\x1c\n" +
+	"\tcontinued\x18\x19 \x01(\bR\tcontinued\"\xfc\x01\n" +
 	"\x10SubmitRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x1e\n" +

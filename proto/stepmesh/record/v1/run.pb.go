@@ -87,8 +87,10 @@ type Run struct {
 	Omitted []*Omitted `protobuf:"bytes,35,rep,name=omitted,proto3" json:"omitted,omitempty"`
 	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
 	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// How long a scenario that fails stays open, for somebody to continue it. A trial's holds end when its locks are needed.
+	Hold          *durationpb.Duration `protobuf:"bytes,41,opt,name=hold,proto3" json:"hold,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -369,6 +371,13 @@ func (x *Run) GetOmitted() []*Omitted {
 func (x *Run) GetSealedParameters() []byte {
 	if x != nil {
 		return x.SealedParameters
+	}
+	return nil
+}
+
+func (x *Run) GetHold() *durationpb.Duration {
+	if x != nil {
+		return x.Hold
 	}
 	return nil
 }
@@ -809,7 +818,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb0\v\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xdf\v\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -853,7 +862,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\bleft_out\x18! \x03(\tR\aleftOut\x12\x14\n" +
 	"\x05rerun\x18\" \x01(\bR\x05rerun\x125\n" +
 	"\aomitted\x18# \x03(\v2\x1b.stepmesh.record.v1.OmittedR\aomitted\x12+\n" +
-	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x1aZ\n" +
+	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x12-\n" +
+	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -939,17 +949,18 @@ var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	7,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
 	5,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
 	1,  // 8: stepmesh.record.v1.Run.omitted:type_name -> stepmesh.record.v1.Omitted
-	3,  // 9: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	9,  // 10: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	8,  // 11: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	9,  // 12: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	10, // 13: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	11, // 14: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	9,  // 9: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
+	3,  // 10: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	9,  // 11: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	8,  // 12: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	9,  // 13: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	10, // 14: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	11, // 15: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }

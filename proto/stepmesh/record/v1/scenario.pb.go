@@ -178,7 +178,9 @@ type Scenario struct {
 	Status   Status     `protobuf:"varint,3,opt,name=status,proto3,enum=stepmesh.record.v1.Status" json:"status,omitempty"`
 	Attempts []*Attempt `protobuf:"bytes,4,rep,name=attempts,proto3" json:"attempts,omitempty"`
 	// Why a scenario has no attempt.
-	Reason        string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Present while it is held after a failure. It is the last of its last attempt's holds.
+	Hold          *Hold `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +250,13 @@ func (x *Scenario) GetReason() string {
 	return ""
 }
 
+func (x *Scenario) GetHold() *Hold {
+	if x != nil {
+		return x.Hold
+	}
+	return nil
+}
+
 // Attempt is one go at a scenario, with a session and a trace of its own.
 type Attempt struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -258,7 +267,9 @@ type Attempt struct {
 	Status  Status                 `protobuf:"varint,5,opt,name=status,proto3,enum=stepmesh.record.v1.Status" json:"status,omitempty"`
 	Steps   []*StepRecord          `protobuf:"bytes,6,rep,name=steps,proto3" json:"steps,omitempty"`
 	// What a deployment changed about the attempt, such as clean-up that is gone.
-	Notes         []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Each time that it was held, in order.
+	Holds         []*Hold `protobuf:"bytes,8,rep,name=holds,proto3" json:"holds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -342,6 +353,148 @@ func (x *Attempt) GetNotes() []string {
 	return nil
 }
 
+func (x *Attempt) GetHolds() []*Hold {
+	if x != nil {
+		return x.Holds
+	}
+	return nil
+}
+
+// Hold is a time for which a scenario stayed open after a step had failed.
+type Hold struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts a scenario's holds, from 1. A request to continue names the one that its sender saw.
+	Number uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	Began  *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=began,proto3" json:"began,omitempty"`
+	// When it ends if nobody continues.
+	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	// The position of the failed step in its attempt.
+	Position uint32 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
+	// That step with its tries. Once the scenario is continued, the attempt has a new record in its place.
+	Failed *StepRecord `protobuf:"bytes,5,opt,name=failed,proto3" json:"failed,omitempty"`
+	// The step may have had its effect, with nobody knowing.
+	Unsettled bool `protobuf:"varint,6,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
+	// Absent while it lasts.
+	Ended *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=ended,proto3" json:"ended,omitempty"`
+	// The scenario went on from the failed step. Otherwise it has ended as it failed.
+	Continued bool `protobuf:"varint,8,opt,name=continued,proto3" json:"continued,omitempty"`
+	// Who continued, or gave up.
+	By string `protobuf:"bytes,9,opt,name=by,proto3" json:"by,omitempty"`
+	// It went on with other text than it had.
+	Edited bool `protobuf:"varint,10,opt,name=edited,proto3" json:"edited,omitempty"`
+	// Why it ended with nobody continuing, such as "the time was up".
+	Reason        string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hold) Reset() {
+	*x = Hold{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hold) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hold) ProtoMessage() {}
+
+func (x *Hold) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hold.ProtoReflect.Descriptor instead.
+func (*Hold) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Hold) GetNumber() uint32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Hold) GetBegan() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Began
+	}
+	return nil
+}
+
+func (x *Hold) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *Hold) GetPosition() uint32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *Hold) GetFailed() *StepRecord {
+	if x != nil {
+		return x.Failed
+	}
+	return nil
+}
+
+func (x *Hold) GetUnsettled() bool {
+	if x != nil {
+		return x.Unsettled
+	}
+	return false
+}
+
+func (x *Hold) GetEnded() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Ended
+	}
+	return nil
+}
+
+func (x *Hold) GetContinued() bool {
+	if x != nil {
+		return x.Continued
+	}
+	return false
+}
+
+func (x *Hold) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Hold) GetEdited() bool {
+	if x != nil {
+		return x.Edited
+	}
+	return false
+}
+
+func (x *Hold) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // StepRecord is what happened to one step in one attempt.
 type StepRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -367,7 +520,7 @@ type StepRecord struct {
 
 func (x *StepRecord) Reset() {
 	*x = StepRecord{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -379,7 +532,7 @@ func (x *StepRecord) String() string {
 func (*StepRecord) ProtoMessage() {}
 
 func (x *StepRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -392,7 +545,7 @@ func (x *StepRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepRecord.ProtoReflect.Descriptor instead.
 func (*StepRecord) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StepRecord) GetStep() *Step {
@@ -474,7 +627,7 @@ type Try struct {
 
 func (x *Try) Reset() {
 	*x = Try{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -486,7 +639,7 @@ func (x *Try) String() string {
 func (*Try) ProtoMessage() {}
 
 func (x *Try) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -499,7 +652,7 @@ func (x *Try) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Try.ProtoReflect.Descriptor instead.
 func (*Try) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Try) GetSent() *Sent {
@@ -549,7 +702,7 @@ type Timing struct {
 
 func (x *Timing) Reset() {
 	*x = Timing{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -561,7 +714,7 @@ func (x *Timing) String() string {
 func (*Timing) ProtoMessage() {}
 
 func (x *Timing) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -574,7 +727,7 @@ func (x *Timing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timing.ProtoReflect.Descriptor instead.
 func (*Timing) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Timing) GetEnded() *timestamppb.Timestamp {
@@ -601,7 +754,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +766,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +779,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Entry) GetFacts() []*Fact {
@@ -655,6 +808,9 @@ type Fact struct {
 	//	*Fact_AttemptEnded
 	//	*Fact_Seeded
 	//	*Fact_Repeated
+	//	*Fact_Held
+	//	*Fact_Continued
+	//	*Fact_HoldEnded
 	Kind          isFact_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -662,7 +818,7 @@ type Fact struct {
 
 func (x *Fact) Reset() {
 	*x = Fact{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -674,7 +830,7 @@ func (x *Fact) String() string {
 func (*Fact) ProtoMessage() {}
 
 func (x *Fact) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -687,7 +843,7 @@ func (x *Fact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fact.ProtoReflect.Descriptor instead.
 func (*Fact) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Fact) GetTime() *timestamppb.Timestamp {
@@ -803,6 +959,33 @@ func (x *Fact) GetRepeated() *Repeated {
 	return nil
 }
 
+func (x *Fact) GetHeld() *Held {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_Held); ok {
+			return x.Held
+		}
+	}
+	return nil
+}
+
+func (x *Fact) GetContinued() *Continued {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_Continued); ok {
+			return x.Continued
+		}
+	}
+	return nil
+}
+
+func (x *Fact) GetHoldEnded() *HoldEnded {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_HoldEnded); ok {
+			return x.HoldEnded
+		}
+	}
+	return nil
+}
+
 type isFact_Kind interface {
 	isFact_Kind()
 }
@@ -851,6 +1034,18 @@ type Fact_Repeated struct {
 	Repeated *Repeated `protobuf:"bytes,12,opt,name=repeated,proto3,oneof"`
 }
 
+type Fact_Held struct {
+	Held *Held `protobuf:"bytes,20,opt,name=held,proto3,oneof"`
+}
+
+type Fact_Continued struct {
+	Continued *Continued `protobuf:"bytes,21,opt,name=continued,proto3,oneof"`
+}
+
+type Fact_HoldEnded struct {
+	HoldEnded *HoldEnded `protobuf:"bytes,22,opt,name=hold_ended,json=holdEnded,proto3,oneof"`
+}
+
 func (*Fact_AttemptStarted) isFact_Kind() {}
 
 func (*Fact_Paused) isFact_Kind() {}
@@ -873,6 +1068,12 @@ func (*Fact_Seeded) isFact_Kind() {}
 
 func (*Fact_Repeated) isFact_Kind() {}
 
+func (*Fact_Held) isFact_Kind() {}
+
+func (*Fact_Continued) isFact_Kind() {}
+
+func (*Fact_HoldEnded) isFact_Kind() {}
+
 type AttemptStarted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TraceId       []byte                 `protobuf:"bytes,1,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
@@ -883,7 +1084,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +1096,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +1109,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AttemptStarted) GetTraceId() []byte {
@@ -938,7 +1139,7 @@ type Seeded struct {
 
 func (x *Seeded) Reset() {
 	*x = Seeded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1151,7 @@ func (x *Seeded) String() string {
 func (*Seeded) ProtoMessage() {}
 
 func (x *Seeded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1164,7 @@ func (x *Seeded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seeded.ProtoReflect.Descriptor instead.
 func (*Seeded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Seeded) GetSeed() []byte {
@@ -994,7 +1195,7 @@ type Paused struct {
 
 func (x *Paused) Reset() {
 	*x = Paused{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1207,7 @@ func (x *Paused) String() string {
 func (*Paused) ProtoMessage() {}
 
 func (x *Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1220,7 @@ func (x *Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Paused.ProtoReflect.Descriptor instead.
 func (*Paused) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Paused) GetUntil() *timestamppb.Timestamp {
@@ -1055,7 +1256,7 @@ type Repeated struct {
 
 func (x *Repeated) Reset() {
 	*x = Repeated{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1268,7 @@ func (x *Repeated) String() string {
 func (*Repeated) ProtoMessage() {}
 
 func (x *Repeated) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1281,7 @@ func (x *Repeated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeated.ProtoReflect.Descriptor instead.
 func (*Repeated) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Repeated) GetAt() *timestamppb.Timestamp {
@@ -1088,6 +1289,186 @@ func (x *Repeated) GetAt() *timestamppb.Timestamp {
 		return x.At
 	}
 	return nil
+}
+
+// Held keeps the scenario open after the step that has just failed.
+type Held struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Held) Reset() {
+	*x = Held{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Held) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Held) ProtoMessage() {}
+
+func (x *Held) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Held.ProtoReflect.Descriptor instead.
+func (*Held) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Held) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+// Continued ends a hold, and goes back to the failed step. In a round of "within" it goes back to the round's first step.
+type Continued struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	By    string                 `protobuf:"bytes,1,opt,name=by,proto3" json:"by,omitempty"`
+	// They replace that step and all that follow it.
+	Steps []*Step `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
+	// The steps are not written as they were.
+	Edited bool `protobuf:"varint,3,opt,name=edited,proto3" json:"edited,omitempty"`
+	// The person has checked a step that may have had its effect.
+	AcceptedUnknown bool `protobuf:"varint,4,opt,name=accepted_unknown,json=acceptedUnknown,proto3" json:"accepted_unknown,omitempty"`
+	// What else has changed, such as clean-up that is gone.
+	Note          string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Continued) Reset() {
+	*x = Continued{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Continued) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Continued) ProtoMessage() {}
+
+func (x *Continued) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Continued.ProtoReflect.Descriptor instead.
+func (*Continued) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Continued) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Continued) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *Continued) GetEdited() bool {
+	if x != nil {
+		return x.Edited
+	}
+	return false
+}
+
+func (x *Continued) GetAcceptedUnknown() bool {
+	if x != nil {
+		return x.AcceptedUnknown
+	}
+	return false
+}
+
+func (x *Continued) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+// HoldEnded lets a held scenario end as it failed.
+type HoldEnded struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Who gave up, if anybody did.
+	By            string `protobuf:"bytes,2,opt,name=by,proto3" json:"by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HoldEnded) Reset() {
+	*x = HoldEnded{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HoldEnded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HoldEnded) ProtoMessage() {}
+
+func (x *HoldEnded) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HoldEnded.ProtoReflect.Descriptor instead.
+func (*HoldEnded) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *HoldEnded) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *HoldEnded) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
 }
 
 // Replanned replaces the current step and all that follow it.
@@ -1101,7 +1482,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1494,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1507,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -1165,7 +1546,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1558,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1571,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1260,7 +1641,7 @@ type FreshValue struct {
 
 func (x *FreshValue) Reset() {
 	*x = FreshValue{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1653,7 @@ func (x *FreshValue) String() string {
 func (*FreshValue) ProtoMessage() {}
 
 func (x *FreshValue) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1666,7 @@ func (x *FreshValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FreshValue.ProtoReflect.Descriptor instead.
 func (*FreshValue) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *FreshValue) GetReference() string {
@@ -1314,7 +1695,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1326,7 +1707,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,7 +1720,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1372,7 +1753,7 @@ type Answered struct {
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1765,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1778,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1439,7 +1820,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1832,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +1845,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Holder) GetTeam() string {
@@ -1492,7 +1873,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1504,7 +1885,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1517,7 +1898,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1537,7 +1918,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1549,7 +1930,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1562,7 +1943,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1590,7 +1971,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1983,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1615,7 +1996,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -1646,7 +2027,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +2039,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +2052,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -1706,13 +2087,14 @@ var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\xee\x01\n" +
+	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9c\x02\n" +
 	"\bScenario\x12,\n" +
 	"\x04plan\x18\x01 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\x12/\n" +
 	"\x05phase\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.PhaseR\x05phase\x122\n" +
 	"\x06status\x18\x03 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x127\n" +
 	"\battempts\x18\x04 \x03(\v2\x1b.stepmesh.record.v1.AttemptR\battempts\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"\xa5\x02\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12,\n" +
+	"\x04hold\x18\x06 \x01(\v2\x18.stepmesh.record.v1.HoldR\x04hold\"\xd5\x02\n" +
 	"\aAttempt\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\x124\n" +
@@ -1720,7 +2102,21 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x122\n" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes\"\xa3\x03\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\x12.\n" +
+	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\x84\x03\n" +
+	"\x04Hold\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\rR\x06number\x120\n" +
+	"\x05began\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05began\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +
+	"\bposition\x18\x04 \x01(\rR\bposition\x126\n" +
+	"\x06failed\x18\x05 \x01(\v2\x1e.stepmesh.record.v1.StepRecordR\x06failed\x12\x1c\n" +
+	"\tunsettled\x18\x06 \x01(\bR\tunsettled\x120\n" +
+	"\x05ended\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12\x1c\n" +
+	"\tcontinued\x18\b \x01(\bR\tcontinued\x12\x0e\n" +
+	"\x02by\x18\t \x01(\tR\x02by\x12\x16\n" +
+	"\x06edited\x18\n" +
+	" \x01(\bR\x06edited\x12\x16\n" +
+	"\x06reason\x18\v \x01(\tR\x06reason\"\xa3\x03\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -1742,7 +2138,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"7\n" +
 	"\x05Entry\x12.\n" +
-	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\xd8\x05\n" +
+	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\x87\a\n" +
 	"\x04Fact\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12M\n" +
 	"\x0fattempt_started\x18\x02 \x01(\v2\".stepmesh.record.v1.AttemptStartedH\x00R\x0eattemptStarted\x124\n" +
@@ -1757,7 +2153,11 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\rattempt_ended\x18\n" +
 	" \x01(\v2 .stepmesh.record.v1.AttemptEndedH\x00R\fattemptEnded\x124\n" +
 	"\x06seeded\x18\v \x01(\v2\x1a.stepmesh.record.v1.SeededH\x00R\x06seeded\x12:\n" +
-	"\brepeated\x18\f \x01(\v2\x1c.stepmesh.record.v1.RepeatedH\x00R\brepeatedB\x06\n" +
+	"\brepeated\x18\f \x01(\v2\x1c.stepmesh.record.v1.RepeatedH\x00R\brepeated\x12.\n" +
+	"\x04held\x18\x14 \x01(\v2\x18.stepmesh.record.v1.HeldH\x00R\x04held\x12=\n" +
+	"\tcontinued\x18\x15 \x01(\v2\x1d.stepmesh.record.v1.ContinuedH\x00R\tcontinued\x12>\n" +
+	"\n" +
+	"hold_ended\x18\x16 \x01(\v2\x1d.stepmesh.record.v1.HoldEndedH\x00R\tholdEndedB\x06\n" +
 	"\x04kind\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
@@ -1770,7 +2170,18 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\x12#\n" +
 	"\rbefore_within\x18\x03 \x01(\bR\fbeforeWithin\"6\n" +
 	"\bRepeated\x12*\n" +
-	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"O\n" +
+	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"8\n" +
+	"\x04Held\x120\n" +
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xa2\x01\n" +
+	"\tContinued\x12\x0e\n" +
+	"\x02by\x18\x01 \x01(\tR\x02by\x12.\n" +
+	"\x05steps\x18\x02 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x16\n" +
+	"\x06edited\x18\x03 \x01(\bR\x06edited\x12)\n" +
+	"\x10accepted_unknown\x18\x04 \x01(\bR\x0facceptedUnknown\x12\x12\n" +
+	"\x04note\x18\x05 \x01(\tR\x04note\"3\n" +
+	"\tHoldEnded\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x0e\n" +
+	"\x02by\x18\x02 \x01(\tR\x02by\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"\xab\x02\n" +
@@ -1850,93 +2261,108 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
 	(*Scenario)(nil),              // 2: stepmesh.record.v1.Scenario
 	(*Attempt)(nil),               // 3: stepmesh.record.v1.Attempt
-	(*StepRecord)(nil),            // 4: stepmesh.record.v1.StepRecord
-	(*Try)(nil),                   // 5: stepmesh.record.v1.Try
-	(*Timing)(nil),                // 6: stepmesh.record.v1.Timing
-	(*Entry)(nil),                 // 7: stepmesh.record.v1.Entry
-	(*Fact)(nil),                  // 8: stepmesh.record.v1.Fact
-	(*AttemptStarted)(nil),        // 9: stepmesh.record.v1.AttemptStarted
-	(*Seeded)(nil),                // 10: stepmesh.record.v1.Seeded
-	(*Paused)(nil),                // 11: stepmesh.record.v1.Paused
-	(*Repeated)(nil),              // 12: stepmesh.record.v1.Repeated
-	(*Replanned)(nil),             // 13: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 14: stepmesh.record.v1.Sent
-	(*FreshValue)(nil),            // 15: stepmesh.record.v1.FreshValue
-	(*Withdrawn)(nil),             // 16: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 17: stepmesh.record.v1.Answered
-	(*Holder)(nil),                // 18: stepmesh.record.v1.Holder
-	(*Lost)(nil),                  // 19: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 20: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 21: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 22: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 23: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
-	(*Step)(nil),                  // 25: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 26: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
-	(*v1.Execution)(nil),          // 28: stepmesh.step.v1.Execution
-	(*Instance)(nil),              // 29: stepmesh.record.v1.Instance
-	(*v1.Span)(nil),               // 30: stepmesh.step.v1.Span
+	(*Hold)(nil),                  // 4: stepmesh.record.v1.Hold
+	(*StepRecord)(nil),            // 5: stepmesh.record.v1.StepRecord
+	(*Try)(nil),                   // 6: stepmesh.record.v1.Try
+	(*Timing)(nil),                // 7: stepmesh.record.v1.Timing
+	(*Entry)(nil),                 // 8: stepmesh.record.v1.Entry
+	(*Fact)(nil),                  // 9: stepmesh.record.v1.Fact
+	(*AttemptStarted)(nil),        // 10: stepmesh.record.v1.AttemptStarted
+	(*Seeded)(nil),                // 11: stepmesh.record.v1.Seeded
+	(*Paused)(nil),                // 12: stepmesh.record.v1.Paused
+	(*Repeated)(nil),              // 13: stepmesh.record.v1.Repeated
+	(*Held)(nil),                  // 14: stepmesh.record.v1.Held
+	(*Continued)(nil),             // 15: stepmesh.record.v1.Continued
+	(*HoldEnded)(nil),             // 16: stepmesh.record.v1.HoldEnded
+	(*Replanned)(nil),             // 17: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 18: stepmesh.record.v1.Sent
+	(*FreshValue)(nil),            // 19: stepmesh.record.v1.FreshValue
+	(*Withdrawn)(nil),             // 20: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 21: stepmesh.record.v1.Answered
+	(*Holder)(nil),                // 22: stepmesh.record.v1.Holder
+	(*Lost)(nil),                  // 23: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 24: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 25: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 26: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 27: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
+	(*Step)(nil),                  // 29: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 30: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
+	(*v1.Execution)(nil),          // 32: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 33: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 34: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	23, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	27, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	24, // 4: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	24, // 5: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
-	1,  // 6: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
-	4,  // 7: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	25, // 8: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
-	1,  // 9: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	24, // 10: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	24, // 11: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	24, // 12: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
-	5,  // 13: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	24, // 14: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
-	14, // 15: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	24, // 16: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	24, // 17: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	26, // 18: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	6,  // 19: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	24, // 20: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	27, // 21: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
-	8,  // 22: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	24, // 23: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	9,  // 24: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	11, // 25: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	13, // 26: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	14, // 27: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	16, // 28: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	17, // 29: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	19, // 30: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	20, // 31: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	21, // 32: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	10, // 33: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	12, // 34: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	24, // 35: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	24, // 36: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	25, // 37: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	28, // 38: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	15, // 39: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	26, // 40: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	6,  // 41: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	18, // 42: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
-	29, // 43: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
-	1,  // 44: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 45: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	30, // 46: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	4,  // 4: stepmesh.record.v1.Scenario.hold:type_name -> stepmesh.record.v1.Hold
+	28, // 5: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	28, // 6: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	1,  // 7: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
+	5,  // 8: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
+	4,  // 9: stepmesh.record.v1.Attempt.holds:type_name -> stepmesh.record.v1.Hold
+	28, // 10: stepmesh.record.v1.Hold.began:type_name -> google.protobuf.Timestamp
+	28, // 11: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
+	5,  // 12: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
+	28, // 13: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
+	29, // 14: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	1,  // 15: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
+	28, // 16: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	28, // 17: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	28, // 18: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	6,  // 19: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
+	28, // 20: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	18, // 21: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	28, // 22: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	28, // 23: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	30, // 24: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	7,  // 25: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	28, // 26: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	31, // 27: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	9,  // 28: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	28, // 29: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	10, // 30: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	12, // 31: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	17, // 32: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	18, // 33: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	20, // 34: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	21, // 35: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	23, // 36: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	24, // 37: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	25, // 38: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	11, // 39: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	13, // 40: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	14, // 41: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
+	15, // 42: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
+	16, // 43: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
+	28, // 44: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	28, // 45: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	28, // 46: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
+	29, // 47: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
+	29, // 48: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	32, // 49: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	19, // 50: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	30, // 51: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	7,  // 52: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	22, // 53: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	33, // 54: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 55: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 56: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	34, // 57: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	58, // [58:58] is the sub-list for method output_type
+	58, // [58:58] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -1945,7 +2371,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		return
 	}
 	file_stepmesh_record_v1_plan_proto_init()
-	file_stepmesh_record_v1_scenario_proto_msgTypes[6].OneofWrappers = []any{
+	file_stepmesh_record_v1_scenario_proto_msgTypes[7].OneofWrappers = []any{
 		(*Fact_AttemptStarted)(nil),
 		(*Fact_Paused)(nil),
 		(*Fact_Replanned)(nil),
@@ -1957,6 +2383,9 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		(*Fact_AttemptEnded)(nil),
 		(*Fact_Seeded)(nil),
 		(*Fact_Repeated)(nil),
+		(*Fact_Held)(nil),
+		(*Fact_Continued)(nil),
+		(*Fact_HoldEnded)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1964,7 +2393,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -62,3 +62,8 @@ CREATE UNIQUE INDEX live_tickets ON tickets (scope, locks) WHERE state < 3;
 
 -- The ticket under which it began. It is empty where locks are not shared.
 ALTER TABLE scenarios ADD COLUMN ticket TEXT NOT NULL DEFAULT '';
+
+-- The number of the hold that it is in after a failure, or 0. Such a scenario waits.
+ALTER TABLE scenarios ADD COLUMN hold INTEGER NOT NULL DEFAULT 0;
+-- Somebody has continued it after a failure.
+ALTER TABLE scenarios ADD COLUMN continued INTEGER NOT NULL DEFAULT 0;
