@@ -48,6 +48,9 @@ func (s *Spans) Add(run int64, ordinal uint32, spans []*recordv1.ComponentSpan) 
 				return err
 			}
 			stored += added
+			if err := index(tx, run, ordinal, span); err != nil {
+				return err
+			}
 		}
 		// The new spans may tell a deeper cause, so the failure is explained again.
 		return tx.Do(`DELETE FROM failures WHERE run = $1 AND ordinal = $2`, run, ordinal)

@@ -2018,9 +2018,15 @@ type ComponentSpan struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Span  *v1.Span               `protobuf:"bytes,1,opt,name=span,proto3" json:"span,omitempty"`
 	// Counts from 0.
-	Attempt       uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Service       string `protobuf:"bytes,3,opt,name=service,proto3" json:"service,omitempty"`
-	Version       string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	Attempt uint32 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Service string `protobuf:"bytes,3,opt,name=service,proto3" json:"service,omitempty"`
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	// Set for a span of another trace, which a link has made part of this attempt.
+	TraceId []byte `protobuf:"bytes,5,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	// The span links to its parent here, and has another or none in its own trace.
+	Linked bool `protobuf:"varint,6,opt,name=linked,proto3" json:"linked,omitempty"`
+	// Says what is missing of its name or attributes, by a limit of ours or of its SDK. It is empty if they are whole.
+	Cut           string `protobuf:"bytes,7,opt,name=cut,proto3" json:"cut,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2079,6 +2085,27 @@ func (x *ComponentSpan) GetService() string {
 func (x *ComponentSpan) GetVersion() string {
 	if x != nil {
 		return x.Version
+	}
+	return ""
+}
+
+func (x *ComponentSpan) GetTraceId() []byte {
+	if x != nil {
+		return x.TraceId
+	}
+	return nil
+}
+
+func (x *ComponentSpan) GetLinked() bool {
+	if x != nil {
+		return x.Linked
+	}
+	return false
+}
+
+func (x *ComponentSpan) GetCut() string {
+	if x != nil {
+		return x.Cut
 	}
 	return ""
 }
@@ -2218,12 +2245,15 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"X\n" +
 	"\fAttemptEnded\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
-	"\x05retry\x18\x02 \x01(\bR\x05retry\"\x89\x01\n" +
+	"\x05retry\x18\x02 \x01(\bR\x05retry\"\xce\x01\n" +
 	"\rComponentSpan\x12*\n" +
 	"\x04span\x18\x01 \x01(\v2\x16.stepmesh.step.v1.SpanR\x04span\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x18\n" +
 	"\aservice\x18\x03 \x01(\tR\aservice\x12\x18\n" +
-	"\aversion\x18\x04 \x01(\tR\aversion*w\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\x12\x19\n" +
+	"\btrace_id\x18\x05 \x01(\fR\atraceId\x12\x16\n" +
+	"\x06linked\x18\x06 \x01(\bR\x06linked\x12\x10\n" +
+	"\x03cut\x18\a \x01(\tR\x03cut*w\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPHASE_QUEUED\x10\x01\x12\x11\n" +

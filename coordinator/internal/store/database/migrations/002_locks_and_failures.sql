@@ -67,3 +67,14 @@ ALTER TABLE scenarios ADD COLUMN ticket TEXT NOT NULL DEFAULT '';
 ALTER TABLE scenarios ADD COLUMN hold INTEGER NOT NULL DEFAULT 0;
 -- Somebody has continued it after a failure.
 ALTER TABLE scenarios ADD COLUMN continued INTEGER NOT NULL DEFAULT 0;
+
+-- The components that an attempt's traces have passed through, by service.name, with each service.version. That may be empty.
+CREATE TABLE components (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    name    TEXT    NOT NULL,
+    version TEXT    NOT NULL,
+    PRIMARY KEY (run, ordinal, attempt, name, version)
+) {{clustered}};
+CREATE INDEX components_by_name ON components (name, run);

@@ -1,0 +1,28 @@
+package traces
+
+import (
+	"context"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// Component is one version of a component that an attempt's traces have passed through, linked ones too.
+type Component struct {
+	Ordinal uint32
+	// Attempt counts from 0.
+	Attempt int
+	// Name is its service.name. Version is its service.version, or empty.
+	Name, Version string
+}
+
+// Components returns those of all scenarios of a run, in order.
+func (s *Spans) Components(ctx context.Context, run int64) ([]Component, error) {
+	return database.SelectAll(ctx, s.db.Reader, func(c *Component) []any { return []any{&c.Ordinal, &c.Attempt, &c.Name, &c.Version} },
+		`SELECT ordinal, attempt, name, version FROM components WHERE run = $1 ORDER BY ordinal, attempt, name, version`, run)
+}
+
+func index(tx *database.Tx, run int64, ordinal uint32, span *recordv1.ComponentSpan) error {
+	return tx.Do(`INSERT INTO components (run, ordinal, attempt, name, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		run, ordinal, int32(span.GetAttempt()), span.GetService(), span.GetVersion())
+}
