@@ -72,6 +72,9 @@ func (b *block) heading(attempt, of int) {
 		b.WriteString("  " + b.Faint(Line(plan.Place(b.plan))))
 	}
 	b.WriteByte('\n')
+	if b.plan.GetChosen() != "" && attempt == 1 {
+		b.WriteString("  " + b.Faint(Line("Chosen because "+b.plan.GetChosen()+".")) + "\n")
+	}
 }
 
 // stepLine is a step on the terminal, indented by the composite steps around it.

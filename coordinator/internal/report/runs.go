@@ -37,10 +37,16 @@ func State(s *apiv1.RunSummary) string {
 }
 
 // Omitted says, for each team, how many scenarios its own runner's configuration has kept out of a run.
+// It also names what the run was allowed to leave unchecked.
 func Omitted(run *recordv1.Run) []string {
 	var lines []string
 	for _, o := range run.GetOmitted() {
 		lines = append(lines, Line(fmt.Sprintf("%s left out by %s of team %s", Count(int(o.GetScenarios()), "scenario"), o.GetSource(), o.GetTeam())))
+	}
+	for _, missed := range run.GetNotChecked() {
+		if missed.GetAllowed() {
+			lines = append(lines, Line("not checked: "+verdict.DescribeNotChecked(missed)))
+		}
 	}
 	return lines
 }

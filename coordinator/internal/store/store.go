@@ -42,6 +42,7 @@ type Store struct {
 	Spans     *traces.Spans
 	Exports   *traces.Exports
 	Failures  *history.Failures
+	Traces    *history.Traces
 	Notices   *notices.Notices
 	Retention *retention.Retention
 
@@ -82,6 +83,7 @@ func New(db *database.DB) *Store {
 		Spans:        traces.NewSpans(db),
 		Exports:      traces.NewExports(db),
 		Failures:     history.NewFailures(db),
+		Traces:       history.NewTraces(db),
 		Notices:      notices.New(db),
 		Retention:    retention.New(db),
 		Projects:     projects.New(db),

@@ -43,7 +43,7 @@ type Repetition struct {
 // Repeat takes no scenario that would repeat a step or hook with an unknown outcome, which
 // could pay twice, unless a person has checked that ordinal. The faults of the first run stay.
 func (r *Rerun) Repeat(progress *apiv1.Progress, checked []uint32) Repetition {
-	repetition := Repetition{Lines: map[string][]uint32{}, LeftOut: slices.Concat(r.First.GetLeftOut(), progress.GetBreaches())}
+	repetition := Repetition{Lines: map[string][]uint32{}, LeftOut: slices.Concat(r.First.GetLeftOut(), notChecked(r.First), progress.GetBreaches())}
 	told := map[uint32]bool{}
 	for _, s := range r.troubled {
 		doubts := r.doubts(s, checked)

@@ -55,7 +55,7 @@ func RunPassed(run *recordv1.Run, p *apiv1.Progress) bool {
 	return run.GetFinished() != nil && !p.GetFailed() && p.GetDone() == p.GetTotal()
 }
 
-// RunFaults returns what fails a run and is no scenario of it: what a rerun has left out or skipped, or the breaches of a load run, which include that.
+// RunFaults returns what fails a run and is no scenario of it: what was not checked, what a rerun has left out or skipped, or the breaches of a load run, which include that.
 func RunFaults(run *recordv1.Run, p *apiv1.Progress) []string {
 	if len(p.GetBreaches()) > 0 {
 		return p.GetBreaches()
@@ -64,10 +64,35 @@ func RunFaults(run *recordv1.Run, p *apiv1.Progress) []string {
 	for _, leftOut := range run.GetLeftOut() {
 		faults = append(faults, "left out: "+leftOut)
 	}
+	for _, missed := range notChecked(run) {
+		faults = append(faults, "not checked: "+missed)
+	}
 	for _, c := range p.GetStatuses() {
 		if run.GetRerun() && !run.GetDryRun() && c.GetStatus() == recordv1.Status_STATUS_SKIPPED {
 			faults = append(faults, fmt.Sprintf("%d skipped in a rerun, which makes no failure good", c.GetCount()))
 		}
 	}
 	return faults
+}
+
+// notChecked returns what a run has not checked, and was not allowed to pass without.
+func notChecked(run *recordv1.Run) []string {
+	var all []string
+	for _, missed := range run.GetNotChecked() {
+		if !missed.GetAllowed() {
+			all = append(all, DescribeNotChecked(missed))
+		}
+	}
+	return all
+}
+
+// DescribeNotChecked writes it as in "3 scenarios in projects that you are not in".
+func DescribeNotChecked(missed *recordv1.NotChecked) string {
+	switch missed.GetScenarios() {
+	case 0:
+		return "the scenarios " + missed.GetReason()
+	case 1:
+		return "1 scenario " + missed.GetReason()
+	}
+	return fmt.Sprintf("%d scenarios %s", missed.GetScenarios(), missed.GetReason())
 }

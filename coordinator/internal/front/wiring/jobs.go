@@ -70,7 +70,7 @@ func (c *Coordinator) wireJobs(url string) {
 	j.heavy = turns.New(max(2, runtime.GOMAXPROCS(0)))
 	j.rules = environments.NewRules(c.settings)
 	j.environments = environments.NewShared(launcher, j.rules, c.chores)
-	j.chooser = &choose.Chooser{Files: st.Files, Mappings: c.settings.Mappings}
+	j.chooser = &choose.Chooser{Files: st.Files, Traces: st.Traces, Mappings: c.settings.Mappings}
 	j.policy = &submit.Policy{Settings: c.settings, Rules: j.rules}
 	j.served = &served.Executor{
 		Runner: steps, Bus: c.bus, Environments: j.environments, Closer: j.closer, Export: export, Exporting: c.backend != nil,

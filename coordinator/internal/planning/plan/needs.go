@@ -57,13 +57,20 @@ func Sketch(s *recordv1.Plan) *recordv1.Plan {
 }
 
 func (n Needs) addTags(s *recordv1.Plan) {
+	for _, name := range NeededByTags(s) {
+		n.Named[name] = Place(s)
+	}
+}
+
+// NeededByTags returns the services that a scenario's @needs tags name.
+func NeededByTags(s *recordv1.Plan) []string {
+	var needed []string
 	for _, tag := range s.GetTags() {
 		if names, found := strings.CutPrefix(strings.ToLower(tag), "@needs:"); found {
-			for name := range strings.SplitSeq(names, ",") {
-				n.Named[name] = Place(s)
-			}
+			needed = append(needed, strings.Split(names, ",")...)
 		}
 	}
+	return needed
 }
 
 func (n Needs) addStep(s *recordv1.Plan, step *recordv1.Step) {

@@ -8,9 +8,9 @@ import (
 )
 
 // Against returns the selection as it is once the teams are known. Their composite steps may bring tags,
-// and their own runners may leave scenarios out. It refuses a selection that has become empty.
+// their steps show what a scenario touches, and their own runners may leave scenarios out. It refuses a selection that has become empty.
 func (s *Selection) Against(c *catalog.Catalog) (*Selection, error) {
-	picked, err := s.pickedAgain(c)
+	picked, err := s.Touching(c)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +44,10 @@ func (s *Selection) pickedAgain(c *catalog.Catalog) (*Selection, error) {
 // It leaves nothing out for a team's own runner, as only the running team has today's configuration.
 func (s *Selection) Needs(c *catalog.Catalog) plan.Needs {
 	picked, err := s.pickedAgain(c)
+	if err != nil {
+		return plan.Needs{}
+	}
+	picked, _, err = picked.touched(c)
 	if err != nil {
 		return plan.Needs{}
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/touch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/internal/tags"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -22,6 +23,8 @@ type Filter struct {
 	Tags []string
 	// Names holds regular expressions, of which one must be found in the name.
 	Names []string
+	// Touching holds teams and components, of which a scenario must touch one. It counts once the teams are known.
+	Touching []string
 	// Order is defined, reverse, or random:SEED.
 	Order string
 	// Shard is empty, or K/N.
@@ -43,6 +46,9 @@ func (f Filter) compile() (func(*recordv1.Plan) bool, error) {
 		if err := registry.CheckName("a mapping", mapping); err != nil {
 			return nil, err
 		}
+	}
+	if err := touch.CheckNames(f.Touching); err != nil {
+		return nil, err
 	}
 	var names []*regexp.Regexp
 	for _, source := range f.Names {
@@ -133,6 +139,7 @@ func (s *Selection) takeShard() error {
 		own[scenario] = i%n == k-1
 		if !own[scenario] {
 			s.Elsewhere++
+			s.otherShards = append(s.otherShards, scenario)
 		}
 	}
 	s.Scenarios = slices.DeleteFunc(s.Scenarios, func(scenario *gherkin.Scenario) bool { return !own[scenario] })

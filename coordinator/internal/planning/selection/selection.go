@@ -1,5 +1,5 @@
 // Package selection finds the files that a command names, reads them, and picks
-// their scenarios by line, tag and name.
+// their scenarios by line, tag and name, and by what they touch.
 package selection
 
 import (
@@ -42,7 +42,14 @@ type Selection struct {
 	// Omitted counts the scenarios that their teams' own runners leave out.
 	Omitted []*recordv1.Omitted
 	// Elsewhere counts the scenarios that belong to other shards.
-	Elsewhere int
+	Elsewhere   int
+	otherShards []*gherkin.Scenario
+
+	// Sightings holds what traces say of the names in the filter's Touching. Without it, no scenario has a trace.
+	Sightings []*recordv1.Sightings
+	// Remarks says what that filter has chosen, and what it could not know.
+	Remarks []string
+
 	// named holds the scenarios at the files' lines, before the filter.
 	named []*gherkin.Scenario
 	// owed holds the team that each step's text is assigned to.
@@ -100,6 +107,7 @@ func (s *Selection) pick(c *catalog.Catalog) error {
 	tagged := s.withTags(c)
 	s.Scenarios = nil
 	s.Elsewhere = 0
+	s.otherShards = nil
 	for _, scenario := range s.named {
 		if keep(tagged(scenario.Plan)) {
 			s.Scenarios = append(s.Scenarios, scenario)

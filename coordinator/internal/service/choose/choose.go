@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -27,18 +28,21 @@ const (
 
 // Chooser reads selections.
 type Chooser struct {
-	Files *projects.Files
+	Files  *projects.Files
+	Traces *history.Traces
 	// Mappings holds the configuration's, for a selection that names none.
 	Mappings config.List
 }
 
 func filterOf(s *apiv1.Selection) (selection.Filter, error) {
-	filters := slices.Concat(s.GetTags(), s.GetNames(), s.GetMappings(), []string{s.GetOrder()})
+	filters := slices.Concat(s.GetTags(), s.GetNames(), s.GetTouching(), s.GetMappings(), []string{s.GetOrder()})
 	if len(filters) > maxFilters || len(strings.Join(filters, "")) > maxFilterLength || len(s.GetPaths())+len(s.GetFiles()) > projects.MaxFiles {
 		return selection.Filter{}, refusal.Invalid("a selection has up to %d files and paths, and %d tag expressions, names and mappings in %d KiB",
 			projects.MaxFiles, maxFilters, maxFilterLength>>10)
 	}
-	return selection.Filter{Tags: s.GetTags(), Names: s.GetNames(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings()}, nil
+	return selection.Filter{
+		Tags: s.GetTags(), Names: s.GetNames(), Touching: s.GetTouching(), Order: s.GetOrder(), Shard: s.GetShard(), Mappings: s.GetMappings(),
+	}, nil
 }
 
 // Read reads a selection, whose files may have faults.
@@ -74,6 +78,10 @@ func (c *Chooser) Read(ctx context.Context, project string, wanted *apiv1.Select
 	}
 	chosen.Rerun = wanted.GetRerun()
 	chosen.LeftOut = wanted.GetLeftOut()
+	chosen.Sightings, err = c.Traces.Sightings(ctx, project, filter.Touching, chosen.Keys())
+	if err != nil {
+		return nil, err
+	}
 	return chosen, nil
 }
 

@@ -46,6 +46,10 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	r.Run.Rerun = r.Selection.Rerun
 	r.Run.LeftOut = r.Selection.LeftOut
 	r.Run.Omitted = r.Selection.Omitted
+	r.Run.Touching = r.Selection.Filter.Touching
+	for _, remark := range r.Selection.Remarks {
+		notify(remark)
+	}
 	for _, note := range r.Selection.Notes {
 		notify(note.String())
 	}

@@ -15,6 +15,8 @@ import (
 const (
 	// LateSpans is how long after its end a scenario takes spans, and so how long the fingerprints of its secrets are kept.
 	LateSpans = 10 * time.Minute
+	// ExportDelay is a little more than OpenTelemetry's exporters hold a span by default.
+	ExportDelay = 6 * time.Second
 	// MaxSpans bounds those that components send for one scenario.
 	MaxSpans = 2000
 )

@@ -46,7 +46,9 @@ type Selection struct {
 	// The scenarios did not pass before, so one that is skipped fails the run.
 	Rerun bool `protobuf:"varint,9,opt,name=rerun,proto3" json:"rerun,omitempty"`
 	// The files bring all of their .steps files. Otherwise the project's count too, but for one that a file takes the place of.
-	OwnSteps      bool `protobuf:"varint,10,opt,name=own_steps,json=ownSteps,proto3" json:"own_steps,omitempty"`
+	OwnSteps bool `protobuf:"varint,10,opt,name=own_steps,json=ownSteps,proto3" json:"own_steps,omitempty"`
+	// Teams or components. If there are any, a scenario must touch one of them, or have no trace that shows otherwise.
+	Touching      []string `protobuf:"bytes,11,rep,name=touching,proto3" json:"touching,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -149,6 +151,13 @@ func (x *Selection) GetOwnSteps() bool {
 		return x.OwnSteps
 	}
 	return false
+}
+
+func (x *Selection) GetTouching() []string {
+	if x != nil {
+		return x.Touching
+	}
+	return nil
 }
 
 type File struct {
@@ -363,7 +372,7 @@ var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\x8e\x02\n" +
+	"\x1estepmesh/api/v1/settings.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1estepmesh/step/v1/service.proto\"\xaa\x02\n" +
 	"\tSelection\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
@@ -375,7 +384,8 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\bleft_out\x18\b \x03(\tR\aleftOut\x12\x14\n" +
 	"\x05rerun\x18\t \x01(\bR\x05rerun\x12\x1b\n" +
 	"\town_steps\x18\n" +
-	" \x01(\bR\bownSteps\"D\n" +
+	" \x01(\bR\bownSteps\x12\x1a\n" +
+	"\btouching\x18\v \x03(\tR\btouching\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +

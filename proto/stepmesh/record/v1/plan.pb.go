@@ -100,7 +100,9 @@ type Plan struct {
 	// In a run with several copies of its environment: the one that it has, from 1. A scenario gets one when it begins.
 	Copy uint32 `protobuf:"varint,12,opt,name=copy,proto3" json:"copy,omitempty"`
 	// Absent outside a rule. Its count of scenarios is not set.
-	Rule          *v1.Rule `protobuf:"bytes,30,opt,name=rule,proto3" json:"rule,omitempty"`
+	Rule *v1.Rule `protobuf:"bytes,30,opt,name=rule,proto3" json:"rule,omitempty"`
+	// Why --touching has chosen it, as in "it has a step of team inventory".
+	Chosen        string `protobuf:"bytes,31,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +226,13 @@ func (x *Plan) GetRule() *v1.Rule {
 		return x.Rule
 	}
 	return nil
+}
+
+func (x *Plan) GetChosen() string {
+	if x != nil {
+		return x.Chosen
+	}
+	return ""
 }
 
 // Quarantine keeps a scenario from failing its run. It still runs, and is shown.
@@ -1228,7 +1237,7 @@ var File_stepmesh_record_v1_plan_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\x93\x03\n" +
+	"\x1dstepmesh/record/v1/plan.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fstepmesh/step/v1/manifest.proto\x1a\x1estepmesh/step/v1/service.proto\"\xab\x03\n" +
 	"\x04Plan\x12\x18\n" +
 	"\aordinal\x18\x01 \x01(\rR\aordinal\x12/\n" +
 	"\x05stage\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.StageR\x05stage\x12\x10\n" +
@@ -1245,7 +1254,8 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"quarantine\x18\v \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
 	"quarantine\x12\x12\n" +
 	"\x04copy\x18\f \x01(\rR\x04copy\x12*\n" +
-	"\x04rule\x18\x1e \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\"f\n" +
+	"\x04rule\x18\x1e \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\x12\x16\n" +
+	"\x06chosen\x18\x1f \x01(\tR\x06chosen\"f\n" +
 	"\n" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +

@@ -85,6 +85,10 @@ type Run struct {
 	// It repeats scenarios that did not pass, so one that is skipped fails it.
 	Rerun   bool       `protobuf:"varint,34,opt,name=rerun,proto3" json:"rerun,omitempty"`
 	Omitted []*Omitted `protobuf:"bytes,35,rep,name=omitted,proto3" json:"omitted,omitempty"`
+	// The teams and components that its scenarios were chosen by.
+	Touching []string `protobuf:"bytes,36,rep,name=touching,proto3" json:"touching,omitempty"`
+	// What touches those, and could not be run.
+	NotChecked []*NotChecked `protobuf:"bytes,37,rep,name=not_checked,json=notChecked,proto3" json:"not_checked,omitempty"`
 	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
 	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
 	// How long a scenario that fails stays open, for somebody to continue it. A trial's holds end when its locks are needed.
@@ -368,6 +372,20 @@ func (x *Run) GetOmitted() []*Omitted {
 	return nil
 }
 
+func (x *Run) GetTouching() []string {
+	if x != nil {
+		return x.Touching
+	}
+	return nil
+}
+
+func (x *Run) GetNotChecked() []*NotChecked {
+	if x != nil {
+		return x.NotChecked
+	}
+	return nil
+}
+
 func (x *Run) GetSealedParameters() []byte {
 	if x != nil {
 		return x.SealedParameters
@@ -444,6 +462,69 @@ func (x *Omitted) GetScenarios() uint32 {
 	return 0
 }
 
+// NotChecked counts scenarios that a change may touch, and that have not run. It fails its run unless it is allowed.
+type NotChecked struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 0 if nobody can count them, as in a file that cannot be read.
+	Scenarios uint32 `protobuf:"varint,1,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
+	// It follows the count, as in "in projects that you are not in".
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	Allowed       bool   `protobuf:"varint,3,opt,name=allowed,proto3" json:"allowed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NotChecked) Reset() {
+	*x = NotChecked{}
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NotChecked) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NotChecked) ProtoMessage() {}
+
+func (x *NotChecked) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NotChecked.ProtoReflect.Descriptor instead.
+func (*NotChecked) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *NotChecked) GetScenarios() uint32 {
+	if x != nil {
+		return x.Scenarios
+	}
+	return 0
+}
+
+func (x *NotChecked) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *NotChecked) GetAllowed() bool {
+	if x != nil {
+		return x.Allowed
+	}
+	return false
+}
+
 // Launch is what `stepmesh resume` needs to go on as `stepmesh run` would have.
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -474,7 +555,7 @@ type Launch struct {
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -486,7 +567,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -499,7 +580,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Launch) GetConsul() string {
@@ -604,7 +685,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +697,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +710,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Report) GetFormat() string {
@@ -659,7 +740,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +752,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +765,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Source) GetUri() string {
@@ -730,7 +811,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -742,7 +823,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -755,7 +836,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Load) GetRate() float64 {
@@ -818,7 +899,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xdf\v\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xbc\f\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -861,7 +942,10 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\bmappings\x18  \x03(\tR\bmappings\x12\x19\n" +
 	"\bleft_out\x18! \x03(\tR\aleftOut\x12\x14\n" +
 	"\x05rerun\x18\" \x01(\bR\x05rerun\x125\n" +
-	"\aomitted\x18# \x03(\v2\x1b.stepmesh.record.v1.OmittedR\aomitted\x12+\n" +
+	"\aomitted\x18# \x03(\v2\x1b.stepmesh.record.v1.OmittedR\aomitted\x12\x1a\n" +
+	"\btouching\x18$ \x03(\tR\btouching\x12?\n" +
+	"\vnot_checked\x18% \x03(\v2\x1e.stepmesh.record.v1.NotCheckedR\n" +
+	"notChecked\x12+\n" +
 	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x12-\n" +
 	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
@@ -873,7 +957,12 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\aOmitted\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x1c\n" +
-	"\tscenarios\x18\x03 \x01(\rR\tscenarios\"\xb2\x04\n" +
+	"\tscenarios\x18\x03 \x01(\rR\tscenarios\"\\\n" +
+	"\n" +
+	"NotChecked\x12\x1c\n" +
+	"\tscenarios\x18\x01 \x01(\rR\tscenarios\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
+	"\aallowed\x18\x03 \x01(\bR\aallowed\"\xb2\x04\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
@@ -924,43 +1013,45 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
 	(*Omitted)(nil),               // 1: stepmesh.record.v1.Omitted
-	(*Launch)(nil),                // 2: stepmesh.record.v1.Launch
-	(*Report)(nil),                // 3: stepmesh.record.v1.Report
-	(*Source)(nil),                // 4: stepmesh.record.v1.Source
-	(*Load)(nil),                  // 5: stepmesh.record.v1.Load
-	nil,                           // 6: stepmesh.record.v1.Run.ParametersEntry
-	nil,                           // 7: stepmesh.record.v1.Run.LabelsEntry
-	nil,                           // 8: stepmesh.record.v1.Launch.WaysEntry
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 11: stepmesh.step.v1.Parameter
+	(*NotChecked)(nil),            // 2: stepmesh.record.v1.NotChecked
+	(*Launch)(nil),                // 3: stepmesh.record.v1.Launch
+	(*Report)(nil),                // 4: stepmesh.record.v1.Report
+	(*Source)(nil),                // 5: stepmesh.record.v1.Source
+	(*Load)(nil),                  // 6: stepmesh.record.v1.Load
+	nil,                           // 7: stepmesh.record.v1.Run.ParametersEntry
+	nil,                           // 8: stepmesh.record.v1.Run.LabelsEntry
+	nil,                           // 9: stepmesh.record.v1.Launch.WaysEntry
+	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*v1.Parameter)(nil),          // 12: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
-	6,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	9,  // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	9,  // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
-	2,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	10, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	10, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
-	7,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
-	5,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
+	7,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
+	10, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	10, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	3,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
+	11, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	11, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	8,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
+	6,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
 	1,  // 8: stepmesh.record.v1.Run.omitted:type_name -> stepmesh.record.v1.Omitted
-	9,  // 9: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
-	3,  // 10: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	9,  // 11: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	8,  // 12: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	9,  // 13: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	10, // 14: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	11, // 15: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	2,  // 9: stepmesh.record.v1.Run.not_checked:type_name -> stepmesh.record.v1.NotChecked
+	10, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
+	4,  // 11: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	10, // 12: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	9,  // 13: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	10, // 14: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	11, // 15: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	12, // 16: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -974,7 +1065,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
