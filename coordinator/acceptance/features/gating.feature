@@ -92,6 +92,25 @@ Feature: Shards, published runs and the release gate
     Then the exit status is 1
     And the output has "a wait was cut short"
 
+  Scenario Outline: So does --cut-waits, <where>
+    Given the file features/a.feature:
+      """
+      Feature: A
+        Scenario: One
+          Given after 2 days alpha books one
+      """
+    When I run `stepmesh run --cut-waits 0 --label artifact=v7 <flags>`
+    Then the exit status is 0
+    And the output has "cut short by --cut-waits"
+    When I run `stepmesh gate --label artifact=v7`
+    Then the exit status is 1
+    And the output has "a wait was cut short"
+
+    Examples:
+      | where              | flags                             |
+      | on the coordinator |                                   |
+      | in a published run | --team <alpha> --publish <server> |
+
   Scenario: The gate needs no coordinator
     When I run `stepmesh run --server "" --team <alpha> --label artifact=v7`
     And I run `stepmesh gate --server "" --label artifact=v7`

@@ -96,6 +96,51 @@ Feature: Waits
     And the diagnostics have "the scenario may wait 2d, and max-wait is 10m"
     And the ledger is empty
 
+  Scenario: --cut-waits shortens waits, and only the scenarios that lose time are marked
+    Given the file features/a.feature:
+      """
+      Feature: Test
+        Scenario: Long
+          Given alpha books one
+          Then after 2 days alpha books two
+        Scenario: Short
+          Given after 0.1 seconds alpha books three
+          And within 1 hour alpha sees money
+      """
+    When the gate money opens
+    And I run `stepmesh run --cut-waits 500ms --max-wait 10m --label artifact=v7 --format junit:junit.xml`
+    Then the exit status is 0
+    And "alpha books two" came at least 500 ms after "alpha books one"
+    And the output has:
+      """
+      A wait was cut short, so these open no gate:
+        features/a.feature:2  Long
+
+      2 scenarios (2 passed)
+      """
+    And the file junit.xml has "after waiting 500ms, cut short by --cut-waits"
+    When I run `stepmesh gate --label artifact=v7`
+    Then the exit status is 1
+    And the output has "1 of 2"
+    And the output has "cut short  features/a.feature:2"
+
+  Scenario: A "within" that --cut-waits ends does not pass, and a shortened pass is no last pass
+    Given the scenario:
+      """
+      Given after 2 days alpha books one
+      Then within 1 hour alpha sees money
+      """
+    When I run `stepmesh run --cut-waits 200ms`
+    Then the exit status is 1
+    And the output has "did not pass within 200ms, to which --cut-waits has shortened its 1h"
+    When the gate money opens
+    And I run `stepmesh run --cut-waits 0`
+    Then the exit status is 0
+    When I run `stepmesh trace 1`
+    Then the output has "It has not passed in this environment before."
+    When I run `stepmesh history features/a.feature:3`
+    Then the output lacks "✓ passed"
+
   Rule: A wait ends though its timer is lost
 
     Background:

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -64,6 +63,9 @@ func (s *State) pin() *recordv1.Sent {
 // stopping says whether the run is cancelled and the current step is not clean-up.
 func (s *State) stopping() bool { return s.cancelled && !plan.IsCleanUp(s.steps[s.cursor]) }
 
+// cutByRun stands where a trial has the author who cut a wait short.
+const cutByRun = "--cut-waits"
+
 // pause returns how long the current step is held back.
 func (s *State) pause() (Pause, error) {
 	current := s.current()
@@ -76,18 +78,18 @@ func (s *State) pause() (Pause, error) {
 		waits = waits[:len(waits)-1]
 	}
 	if len(waits) > 0 && current.GetDue() == nil {
-		end := current.GetReached().AsTime()
-		for _, w := range waits {
-			var err error
-			end, err = wait.End(w, end, s.run.GetTimeZone())
-			if err != nil {
-				return Pause{}, err
-			}
+		end, cut, err := plan.EndOfWaits(waits, current.GetReached().AsTime(), s.run)
+		if err != nil {
+			return Pause{}, err
 		}
-		s.recordPause(&recordv1.Paused{Until: timestamppb.New(end), BeforeWithin: repeats})
+		paused := &recordv1.Paused{Until: timestamppb.New(end), BeforeWithin: repeats}
+		if cut {
+			paused.CutBy = cutByRun
+		}
+		s.recordPause(paused)
 	}
 	if repeats {
-		return Pause{Until: current.GetDue().AsTime(), Deadline: s.deadline()}, nil
+		return Pause{Until: current.GetDue().AsTime(), Deadline: s.lastTry()}, nil
 	}
 	return Pause{Until: current.GetDue().AsTime()}, nil
 }

@@ -149,6 +149,10 @@ func (d *driver) command(words []string) engine.Event {
 	switch words[0] {
 	case "retry":
 		d.run.Retry = 1
+	case "cut-waits":
+		limit, err := time.ParseDuration(words[1])
+		require.NoError(d.t, err)
+		d.run.CutWaits = durationpb.New(limit)
 	case "cancel":
 		d.state.Cancel()
 	case "pass":

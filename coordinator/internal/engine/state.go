@@ -208,6 +208,7 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 			// The waits inside the composite step are still to come.
 			ahead[i].Reached = nil
 			ahead[i].Due = nil
+			s.cutShort = nil
 		}
 		ahead[i].Step = f.GetSteps()[i]
 	}

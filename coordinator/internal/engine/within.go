@@ -31,6 +31,11 @@ func (s *State) began() time.Time {
 
 func (s *State) deadline() time.Time { return s.began().Add(s.within().AsDuration()) }
 
+// lastTry returns when the last try is due. That is before the deadline if the run cuts its waits short.
+func (s *State) lastTry() time.Time {
+	return s.began().Add(plan.Allowed(s.within().AsDuration(), s.run))
+}
+
 // passBy returns when the handler of the latest try must have ended for a pass to count.
 // The last try begins at the deadline, so it gets as long as the step has been seen to take, and the steps of its round before it.
 func (s *State) passBy() time.Time {
@@ -85,11 +90,20 @@ func (s *State) poll(status recordv1.Status) {
 		s.endStep(status, fmt.Sprintf("the step had not passed when %s cut its wait short", first.GetCutBy()))
 	case timeIsUp:
 		s.endStep(status, fmt.Sprintf("the step did not pass within %s, by try %d", limit, len(first.GetTries())))
+	case !last.GetTiming().GetEnded().AsTime().Before(s.lastTry()):
+		s.endCutShort(status)
 	default:
 		spent := s.now.Sub(s.began())
-		pause := min(max(spent/4, minPoll), maxPoll, deadline.Sub(s.now))
+		pause := min(max(spent/4, minPoll), maxPoll, s.lastTry().Sub(s.now))
 		s.tryAgain(timestamppb.New(s.now.Add(pause)))
 	}
+}
+
+// endCutShort gives up on a step that still had time. One that passes before that has lost nothing, and gets no mark.
+func (s *State) endCutShort(status recordv1.Status) {
+	s.recordPause(&recordv1.Paused{Until: timestamppb.New(s.now), CutBy: cutByRun})
+	s.endStep(status, fmt.Sprintf("the step did not pass within %s, to which %s has shortened its %s",
+		duration.Format(s.run.GetCutWaits().AsDuration()), cutByRun, duration.Format(s.within().AsDuration())))
 }
 
 func (s *State) tryAgain(at *timestamppb.Timestamp) {

@@ -136,12 +136,15 @@ const fullTime = "2006-01-02 15:04:05 MST"
 
 func (d *evidenceReport) facts() [][]string {
 	run := d.record.Run
-	var copies, kind string
+	var copies, kind, cutWaits string
 	if run.GetCopies() > 1 {
 		copies = fmt.Sprint(run.GetCopies())
 	}
 	if run.GetTrial() {
 		kind = "an author's trial"
+	}
+	if run.GetCutWaits() != nil {
+		cutWaits = duration.Format(run.GetCutWaits().AsDuration())
 	}
 	facts := [][]string{
 		{"Why it failed", d.record.ownFailure(true)},
@@ -159,6 +162,7 @@ func (d *evidenceReport) facts() [][]string {
 		{"Services started", list(run.GetLaunch().GetStarted()...)},
 		{"Copies", copies},
 		{"Kind", kind},
+		{"Waits cut to", cutWaits},
 		{"Reported by", "Stepmesh " + version.String()},
 	}
 	return slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })

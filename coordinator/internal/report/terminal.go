@@ -21,6 +21,8 @@ import (
 // maxListed bounds each list in the summary.
 const maxListed = 50
 
+const cutShortTitle = "A wait was cut short, so these open no gate"
+
 // Terminal draws the formats that people read while a run goes: pretty shows every
 // scenario, and progress only those that did not pass.
 type Terminal struct {
@@ -31,7 +33,7 @@ type Terminal struct {
 
 	scenarios, steps       tally
 	quarantined, unsettled []string
-	flaky                  []string
+	flaky, cutShort        []string
 	snippets               []*catalogv1.Snippet
 	hooksNotRun            []string
 	notRun                 map[string]int
@@ -96,6 +98,9 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 	case verdict.OfScenario(s) == verdict.Excused:
 		t.quarantined = append(t.quarantined, name+"\n    "+Line(Quarantine(p.GetQuarantine())))
 	}
+	if view.CutShort(s) {
+		t.cutShort = append(t.cutShort, name)
+	}
 	if view.Unsettled(attempt) {
 		t.unsettled = append(t.unsettled, name)
 	}
@@ -107,6 +112,7 @@ func (t *Terminal) Summary(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup
 	var out strings.Builder
 	out.WriteString(t.style.snippets(t.snippets))
 	t.list(&out, "Flaky: passed only on a retry", t.flaky)
+	t.list(&out, cutShortTitle, t.cutShort)
 	t.list(&out, "Not passed, and not failing the run", t.quarantined)
 	t.list(&out, "Check by hand before you run these again: a step may have had its effect. No retry or rerun file repeats them", t.unsettled)
 	t.list(&out, "Hooks that did not run", t.hooksNotRun)

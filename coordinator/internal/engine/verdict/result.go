@@ -61,7 +61,7 @@ type Result struct {
 	// Unsettled says that a step may have had its effect, with nobody knowing.
 	Unsettled   bool
 	Quarantined bool
-	// CutShort says that an author has cut a wait of it short.
+	// CutShort says that an author, or --cut-waits, has cut a wait of it short.
 	CutShort bool
 
 	Setup     Setup

@@ -96,7 +96,7 @@ func TestTheTimeOfAWithinBeginsAfterTheWaitBeforeIt(t *testing.T) {
 	j := enginetest.Begin(t, "Then after 1 hour it polls\n")
 	j.Wait(time.Hour)
 	steps := j.Attempt().GetSteps()
-	assert.Nil(t, view.Deadline(steps, steps[0]))
+	assert.Nil(t, view.Deadline(nil, steps, steps[0]))
 	j.Pass()
 	j.Miss("not yet")
 	j.Repeat()
@@ -104,6 +104,6 @@ func TestTheTimeOfAWithinBeginsAfterTheWaitBeforeIt(t *testing.T) {
 	steps = j.Attempt().GetSteps()
 	assert.Equal(t, enginetest.Start.Add(time.Hour), view.WaitEnd(steps[0]).AsTime())
 	for _, step := range steps {
-		assert.Equal(t, enginetest.Start.Add(time.Hour+10*time.Second), view.Deadline(steps, step).AsTime())
+		assert.Equal(t, enginetest.Start.Add(time.Hour+10*time.Second), view.Deadline(nil, steps, step).AsTime())
 	}
 }

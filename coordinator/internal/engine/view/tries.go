@@ -75,7 +75,7 @@ func WaitEnd(step *recordv1.StepRecord) *timestamppb.Timestamp {
 
 // Deadline returns when the "within" of one of an attempt's steps is up.
 // It is nil if there is none, and while the step sits out a wait in front of it.
-func Deadline(records []*recordv1.StepRecord, step *recordv1.StepRecord) *timestamppb.Timestamp {
+func Deadline(run *recordv1.Run, records []*recordv1.StepRecord, step *recordv1.StepRecord) *timestamppb.Timestamp {
 	within := plan.Within(step.GetStep()).GetWithin()
 	first := step
 	if round := plan.Round(step.GetStep()); round != nil {
@@ -86,5 +86,15 @@ func Deadline(records []*recordv1.StepRecord, step *recordv1.StepRecord) *timest
 	if within == nil || first.GetWithinBegan() != nil && Tries(first) == 0 {
 		return nil
 	}
-	return timestamppb.New(cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime().Add(within.AsDuration()))
+	return timestamppb.New(cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime().Add(plan.Allowed(within.AsDuration(), run)))
+}
+
+// CutShort says that a scenario has waited less than it is written to, in any of its attempts.
+func CutShort(s *recordv1.Scenario) bool {
+	for _, attempt := range s.GetAttempts() {
+		if slices.ContainsFunc(attempt.GetSteps(), func(step *recordv1.StepRecord) bool { return step.GetCutBy() != "" }) {
+			return true
+		}
+	}
+	return false
 }

@@ -146,7 +146,7 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	step := steps[slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })]
 	verb := "waits"
 	until := step.GetDue().AsTime()
-	if deadline := view.Deadline(steps, step); deadline != nil {
+	if deadline := view.Deadline(f.run, steps, step); deadline != nil {
 		verb = "keeps trying"
 		until = deadline.AsTime()
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
@@ -16,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -28,6 +30,7 @@ type runCommand struct {
 	set, labels         []string
 	formats             *[]string
 	dry                 bool
+	cutWaits            config.Duration
 	definition, publish string
 }
 
@@ -48,6 +51,8 @@ func newRun(c *console) *cobra.Command {
 	r.number(&r.Retry, "retry", "how many more attempts a failed scenario gets")
 	r.truth(&r.FailFast, "fail-fast", "begin no scenario after one has not passed")
 	r.text(&r.Order, "order", "the `order` of scenarios: defined, reverse, random or random:SEED")
+	r.cutWaits = config.NoLimit
+	r.flags.Var(&r.cutWaits, "cut-waits", "end every wait after at most this long; a scenario that is shortened opens no gate")
 	r.flags.BoolVar(&r.dry, "dry-run", false, "find each step's owner, and send nothing")
 	r.number(&r.Copies, "environments", "how many copies of the environment share the scenarios, each with its own --parallel")
 	r.flags.StringVar(&r.shard, "shard", "", "run part K of N, as `K/N`; the N parts have each scenario once")
@@ -142,6 +147,9 @@ func (r *runCommand) given() (*apiv1.Settings, error) {
 	s := &apiv1.Settings{OnlyTeams: r.OnlyTeams.Split(), Labels: labels, Parameters: map[string]*stepv1.Parameter{}}
 	for name, value := range values {
 		s.Parameters[name] = &stepv1.Parameter{Value: value}
+	}
+	if r.flags.Changed("cut-waits") {
+		s.CutWaits = durationpb.New(time.Duration(r.cutWaits))
 	}
 	if r.load == nil {
 		return s, nil

@@ -55,7 +55,7 @@ type tab struct {
 	Count       int
 }
 
-func newStep(s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node) *step {
+func newStep(run *recordv1.Run, s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node) *step {
 	record := n.StepRecord
 	v := &step{Node: n, State: "queued", Try: view.LastTry(record), Files: map[int]*stepv1.Attachment{}}
 	switch {
@@ -65,7 +65,7 @@ func newStep(s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node)
 		v.State = scenarioState(s)
 	}
 	for _, inner := range n.Inner {
-		v.Steps = append(v.Steps, newStep(s, records, inner))
+		v.Steps = append(v.Steps, newStep(run, s, records, inner))
 	}
 	if n.Inner != nil {
 		return v
@@ -79,7 +79,7 @@ func newStep(s *recordv1.Scenario, records []*recordv1.StepRecord, n *view.Node)
 		v.Place = plan.StepPlace(s.GetPlan(), record.GetStep())
 	}
 	if v.State == "waiting" {
-		v.Deadline = view.Deadline(records, record)
+		v.Deadline = view.Deadline(run, records, record)
 	}
 	evidence := v.Try.GetResult().GetEvidence()
 	for i, a := range evidence.GetAttachments() {
@@ -115,14 +115,14 @@ func (s *step) Sent() bool { return s.Try != nil || slices.ContainsFunc(s.Steps,
 func (s *step) Unfolded() bool { return s.Open() || s.holdsChosen() }
 
 // steps returns those of the scenario's last attempt, or of its plan if it has not begun: as they are written, and as they run.
-func steps(s *recordv1.Scenario, spans []*apiv1.TraceSpan) (written, all []*step) {
+func steps(run *recordv1.Run, s *recordv1.Scenario, spans []*apiv1.TraceSpan) (written, all []*step) {
 	records := view.Last(s.GetAttempts()).GetSteps()
 	if s.GetAttempts() == nil {
 		records = view.Planned(s.GetPlan())
 	}
 	all = make([]*step, len(records))
 	for _, n := range view.Fold(records) {
-		v := newStep(s, records, n)
+		v := newStep(run, s, records, n)
 		v.place(all)
 		written = append(written, v)
 	}
@@ -169,7 +169,7 @@ func (s *site) scenario(v *visit) error {
 	if request.GetAttempt() > 0 {
 		scenario = ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: request.GetRun(), Ordinal: request.GetOrdinal()}).GetScenario()
 	}
-	written, all := steps(d.GetScenario(), d.GetSpans())
+	written, all := steps(summary.GetRun(), d.GetScenario(), d.GetSpans())
 	wanted := v.Query("step")
 	if wanted == "" && d.GetFailure() != nil {
 		wanted = fmt.Sprint(d.GetStep())

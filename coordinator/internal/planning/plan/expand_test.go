@@ -189,7 +189,7 @@ func TestLocksWaitsHooksAndNeedsSeeTheInnerSteps(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, plan.IsHook(p.Steps[0]))
 	assert.Equal(t, plan.Locks("@lock:db"), plan.LocksOf(p))
-	total, err := plan.Waiting(p, time.Now(), "UTC")
+	total, err := plan.Waiting(p, &recordv1.Run{TimeZone: "UTC"})
 	require.NoError(t, err)
 	assert.Equal(t, 3*time.Hour+time.Minute, total)
 }

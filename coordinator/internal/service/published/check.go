@@ -64,6 +64,7 @@ func trusted(sent *recordv1.Run, now time.Time) *recordv1.Run {
 		Environment: sent.GetEnvironment(), TimeZone: sent.GetTimeZone(), Parameters: sent.GetParameters(), Labels: sent.GetLabels(), OnlyTeams: sent.GetOnlyTeams(),
 		Parallel: min(sent.GetParallel(), config.MaxParallel), Copies: min(sent.GetCopies(), config.MaxCopies), Retry: sent.GetRetry(), FailFast: sent.GetFailFast(),
 		Rerun: sent.GetRerun(), LeftOut: sent.GetLeftOut(), Omitted: sent.GetOmitted(), Touching: sent.GetTouching(), NotChecked: sent.GetNotChecked(),
+		CutWaits: sent.GetCutWaits(),
 		Launch: &recordv1.Launch{
 			Started: launch.GetStarted(), OverrideAddresses: launch.GetOverrideAddresses(), Ways: launch.GetWays(), ReplacedTeams: launch.GetReplacedTeams(),
 		},
@@ -82,7 +83,7 @@ func trusted(sent *recordv1.Run, now time.Time) *recordv1.Run {
 
 func checkPlans(run *recordv1.Run, plans []*recordv1.Plan) error {
 	for i, p := range plans {
-		if _, err := plan.Waiting(p, run.GetSubmitted().AsTime(), run.GetTimeZone()); err != nil {
+		if _, err := plan.Waiting(p, run); err != nil {
 			return err
 		}
 		if int(p.GetOrdinal()) != i || max(p.GetLine(), p.GetCopy()) > math.MaxInt32 || len(p.GetKey()) > 100 {

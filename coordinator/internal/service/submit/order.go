@@ -85,5 +85,6 @@ func mergeSettings(base, own *apiv1.Settings) *apiv1.Settings {
 	merged.StepTimeout = cmp.Or(own.GetStepTimeout(), base.GetStepTimeout())
 	merged.TeamWait = cmp.Or(own.GetTeamWait(), base.GetTeamWait())
 	merged.MaxWait = cmp.Or(own.GetMaxWait(), base.GetMaxWait())
+	merged.CutWaits = cmp.Or(own.GetCutWaits(), base.GetCutWaits())
 	return merged
 }

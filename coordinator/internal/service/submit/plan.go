@@ -86,7 +86,7 @@ func (r Request) checkWaits(plans []*recordv1.Plan) error {
 	}
 	var errs []error
 	for _, p := range plans {
-		total, err := plan.Waiting(p, r.Run.GetSubmitted().AsTime(), r.Run.GetTimeZone())
+		total, err := plan.Waiting(p, r.Run)
 		if err != nil {
 			errs = append(errs, err)
 		} else if total > r.MaxWait {

@@ -61,8 +61,11 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	if err := CheckLabels(s.GetLabels()); err != nil {
 		return Request{}, refusal.Blame(err)
 	}
+	if s.GetCutWaits().AsDuration() < 0 {
+		return Request{}, refusal.Invalid("cut-waits is 0 or more")
+	}
 	run := &recordv1.Run{
-		Environment: string(c.Env), OnlyTeams: s.GetOnlyTeams(), TimeZone: zone, Labels: s.GetLabels(),
+		Environment: string(c.Env), OnlyTeams: s.GetOnlyTeams(), TimeZone: zone, Labels: s.GetLabels(), CutWaits: s.GetCutWaits(),
 		Parallel: uint32(c.Parallel), Retry: uint32(c.Retry), FailFast: c.FailFast, TeamWait: durationpb.New(time.Duration(c.TeamWait)),
 		Launch: &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
 	}

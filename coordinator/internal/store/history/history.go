@@ -13,7 +13,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// History is the scenarios that have run in one environment, but for an author's trials.
+// History is the scenarios that have run in one environment, but for an author's trials and those whose waits were cut short.
 type History struct {
 	db          *database.DB
 	scenarios   *journal.Journal
@@ -56,7 +56,7 @@ func (h History) Results(ctx context.Context, key string, n int) ([]journal.Summ
 
 func (h History) results(ctx context.Context, key string, before int64, status recordv1.Status, n int) ([]journal.Summary, error) {
 	return journal.SelectSummaries(ctx, h.db.Reader, `FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = run
-		WHERE key = $1 AND run < $2 AND environment = $3 AND project = $4 AND trial = 0 AND status NOT IN (0, $5, $6) AND $7 IN (0, status) ORDER BY run DESC LIMIT $8`,
+		WHERE key = $1 AND run < $2 AND environment = $3 AND project = $4 AND trial = 0 AND cut = 0 AND status NOT IN (0, $5, $6) AND $7 IN (0, status) ORDER BY run DESC LIMIT $8`,
 		key, before, h.environment, h.project, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED, status, n)
 }
 
@@ -103,6 +103,6 @@ func tallyFields(t *Tally) []any {
 func (h History) Tallies(ctx context.Context, run int64) ([]Tally, error) {
 	return database.SelectAll(ctx, h.db.Reader, tallyFields,
 		`SELECT uri, feature, teams, run, max(ended), count(*), sum(CASE WHEN status = $3 THEN 1 ELSE 0 END), sum(steps), sum(passing)
-		FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND stage = $2 AND status NOT IN (0, $4, $5) GROUP BY run, uri, feature, teams`,
+		FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND stage = $2 AND cut = 0 AND status NOT IN (0, $4, $5) GROUP BY run, uri, feature, teams`,
 		run, recordv1.Stage_STAGE_SCENARIOS, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED)
 }

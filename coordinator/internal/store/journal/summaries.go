@@ -30,7 +30,7 @@ type Summary struct {
 	Reason string
 	// Wakes is when its wait ends, and Deadline when the time of a "within" is up.
 	Wakes, Deadline time.Time
-	// CutShort says that an author has cut a wait of it short.
+	// CutShort says that an author, or --cut-waits, has cut a wait of it short.
 	CutShort bool
 	// Hold is the number of the hold that it is in, which ends at Wakes, or 0.
 	Hold uint32

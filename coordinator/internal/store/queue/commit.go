@@ -159,9 +159,10 @@ func updateScenario(tx *database.Tx, claim *Claim, change Change) error {
 		took = ended.Sub(attempts[0].GetStarted().AsTime())
 	}
 	return tx.Must(ErrClaimLost, `UPDATE scenarios SET phase = $4, status = $5, version = $6, wake_at = $7, deadline = $8, secrets = $9, reason = $10,
-		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16 WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
+		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16, cut = CASE WHEN $17 = 1 THEN 1 ELSE cut END
+		WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
 		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Ended.GetStatus(), claim.version, change.WakeAt, change.Deadline, claim.sealed, change.HeldUp,
-		ended, took, len(attempts), view.Passing(last), view.Unsettled(last), view.Build(last))
+		ended, took, len(attempts), view.Passing(last), view.Unsettled(last), view.Build(last), view.CutShort(change.Ended))
 }
 
 // addTeams lets a team that has taken a step over find the scenario.

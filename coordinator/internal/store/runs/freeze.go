@@ -126,7 +126,7 @@ func planRow(run *recordv1.Run, p *recordv1.Plan) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	waits, err := plan.Waiting(p, run.GetSubmitted().AsTime(), run.GetTimeZone())
+	waits, err := plan.Waiting(p, run)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,9 @@ type Run struct {
 	// For a rerun of a served run: the real values of the parameters whose credentials are hidden, encrypted. It never leaves the record.
 	SealedParameters []byte `protobuf:"bytes,40,opt,name=sealed_parameters,json=sealedParameters,proto3" json:"sealed_parameters,omitempty"`
 	// How long a scenario that fails stays open, for somebody to continue it. A trial's holds end when its locks are needed.
-	Hold          *durationpb.Duration `protobuf:"bytes,41,opt,name=hold,proto3" json:"hold,omitempty"`
+	Hold *durationpb.Duration `protobuf:"bytes,41,opt,name=hold,proto3" json:"hold,omitempty"`
+	// If it is present, no wait takes longer.
+	CutWaits      *durationpb.Duration `protobuf:"bytes,42,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -396,6 +398,13 @@ func (x *Run) GetSealedParameters() []byte {
 func (x *Run) GetHold() *durationpb.Duration {
 	if x != nil {
 		return x.Hold
+	}
+	return nil
+}
+
+func (x *Run) GetCutWaits() *durationpb.Duration {
+	if x != nil {
+		return x.CutWaits
 	}
 	return nil
 }
@@ -899,7 +908,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xbc\f\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf4\f\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -947,7 +956,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\vnot_checked\x18% \x03(\v2\x1e.stepmesh.record.v1.NotCheckedR\n" +
 	"notChecked\x12+\n" +
 	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x12-\n" +
-	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x1aZ\n" +
+	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x126\n" +
+	"\tcut_waits\x18* \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -1041,17 +1051,18 @@ var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	1,  // 8: stepmesh.record.v1.Run.omitted:type_name -> stepmesh.record.v1.Omitted
 	2,  // 9: stepmesh.record.v1.Run.not_checked:type_name -> stepmesh.record.v1.NotChecked
 	10, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
-	4,  // 11: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	10, // 12: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	9,  // 13: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	10, // 14: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	11, // 15: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	12, // 16: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	10, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
+	4,  // 12: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	10, // 13: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	9,  // 14: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	10, // 15: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	11, // 16: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	12, // 17: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }

@@ -510,7 +510,7 @@ type StepRecord struct {
 	Tries []*Try                 `protobuf:"bytes,6,rep,name=tries,proto3" json:"tries,omitempty"`
 	// The coordinator's account of a status that no handler gave.
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
-	// The author who cut its wait short.
+	// The author who cut its wait short, or "--cut-waits".
 	CutBy string `protobuf:"bytes,8,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
 	// When its "within" began, if another wait stood before that.
 	WithinBegan   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=within_began,json=withinBegan,proto3" json:"within_began,omitempty"`
@@ -1185,7 +1185,7 @@ func (x *Seeded) GetToday() string {
 type Paused struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Until *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
-	// The author who has brought the end of the wait forward to this time.
+	// The author who has brought the end of the wait forward to this time, or "--cut-waits".
 	CutBy string `protobuf:"bytes,2,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
 	// It is the wait in front of a composite step, and a "within" begins when it ends.
 	BeforeWithin  bool `protobuf:"varint,3,opt,name=before_within,json=beforeWithin,proto3" json:"before_within,omitempty"`
