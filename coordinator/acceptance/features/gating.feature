@@ -111,6 +111,27 @@ Feature: Shards, published runs and the release gate
       | on the coordinator |                                   |
       | in a published run | --team <alpha> --publish <server> |
 
+  Scenario Outline: A typo after a long wait is named at once, <where>
+    Given the file features/a.feature:
+      """
+      Feature: A
+        Scenario: One
+          Given after 2 days alpha books one
+          Then alpha boks two
+      """
+    When I start `stepmesh run <flags>`
+    And it says "waits until"
+    And I press Ctrl-C
+    And it ends
+    Then the diagnostics have "features/a.feature:4: warning: undefined step "alpha boks two""
+    And the diagnostics have "alpha books {word}"
+    And the ledger is empty
+
+    Examples:
+      | where              | flags                      |
+      | on the coordinator |                            |
+      | here               | --server '' --team <alpha> |
+
   Scenario: The gate needs no coordinator
     When I run `stepmesh run --server "" --team <alpha> --label artifact=v7`
     And I run `stepmesh gate --server "" --label artifact=v7`

@@ -77,6 +77,12 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	if err := errors.Join(mistyped, unplanned, tooLong, unfitForLoad); err != nil {
 		return runs.Submission{}, refusal.Blame(err)
 	}
+	// A dry run shows such steps as its result, and the editor in its margin.
+	if !r.Run.GetDryRun() && !r.Run.GetTrial() {
+		for _, warning := range unownedWarnings(plans) {
+			notify(warning)
+		}
+	}
 	return runs.Submission{Run: r.Run, Sources: sources, Manifests: c.Manifests(), Plans: plan.ForCopies(plans, r.Run.GetCopies())}, nil
 }
 
