@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -182,7 +183,7 @@ func junitFailure(p *recordv1.Plan, step *recordv1.StepRecord) *junitMessage {
 	}
 	message := Plain(Explain(p, step))
 	return &junitMessage{
-		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text.Clip(message, 300)), " "), ": "),
+		Type: kind, Message: strings.TrimSuffix(who+": "+strings.Join(strings.Fields(text.Clip(diagnose.WithoutTraceback(message), 300)), " "), ": "),
 		Text: strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", plan.StepPlace(p, step.GetStep()), view.FullTitle(step.GetStep()), message, Whereabouts(step))),
 	}
 }

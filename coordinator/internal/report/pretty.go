@@ -23,6 +23,10 @@ const (
 	// maxDetailLines bounds a table, doc string or log on the terminal. The reports have all of it.
 	maxDetailLines = 30
 	maxDetailWidth = 400
+	// lastDetailLines are those of them that come from its end, where a traceback has its exception.
+	lastDetailLines = 10
+	// maxFrames bounds those of one exception in a stack that is too long to show.
+	maxFrames = 5
 )
 
 // block draws one scenario, step by step.
@@ -179,7 +183,8 @@ func (b *block) outcome(step *recordv1.StepRecord) {
 	}
 	b.detail(faint, labelled("written at", InnerPlace(b.plan, step)))
 	if result(step) != nil && !view.Acceptable(step.GetStatus()) {
-		b.detail(faint, callsText(evidence)+"at "+Whereabouts(step))
+		b.detail(faint, strings.TrimSuffix(callsText(evidence), "\n"))
+		b.detail(faint, "at "+briefStack(Whereabouts(step)))
 	}
 	b.detail(yellow, strings.Join(evidence.GetNotes(), "\n"))
 }
@@ -197,12 +202,29 @@ func brief(detail string) []string {
 	}
 	lines := strings.Split(Plain(detail), "\n")
 	if extra := len(lines) - maxDetailLines; extra > 1 {
-		lines = append(lines[:maxDetailLines], fmt.Sprintf("(%d more lines)", extra))
+		start := maxDetailLines - lastDetailLines
+		lines = slices.Replace(lines, start, start+extra, fmt.Sprintf("(%d more lines)", extra))
 	}
 	for i, line := range lines {
 		lines[i] = text.Clip(line, maxDetailWidth)
 	}
 	return lines
+}
+
+// briefStack leaves frames out of a long stack, so that none of its causes is.
+func briefStack(stack string) string {
+	const cause = "\ncaused by "
+	if strings.Count(stack, "\n") < maxDetailLines || !strings.Contains(stack, cause) {
+		return stack
+	}
+	exceptions := strings.Split(stack, cause)
+	for i, exception := range exceptions {
+		lines := strings.Split(exception, "\n")
+		if extra := len(lines) - maxFrames; extra > 1 {
+			exceptions[i] = strings.Join(lines[:maxFrames], "\n") + fmt.Sprintf("\n(%d more lines)", extra)
+		}
+	}
+	return strings.Join(exceptions, cause)
 }
 
 // AttachmentLine names an attachment, with its type and size.

@@ -173,6 +173,13 @@ func TestAResultCanBeSentWhateverBytesItWasGiven(t *testing.T) {
 	assert.Contains(t, result.GetMasks(), "caf%E9")
 }
 
+func TestALongMessageKeepsItsLastLines(t *testing.T) {
+	encoded := strings.Repeat("c2VjcmV0\n", 20_000)
+	result := run(t, nil, func(e *execution.Execution) { e.Fail("it said:\n" + encoded + "KeyError: 'size'\n") })
+	assert.Regexp(t, `(?s)^it said:.*… \(cut\)\nKeyError: 'size'\n$`, result.GetMessage())
+	assert.Less(t, len(result.GetMessage()), 65<<10)
+}
+
 func TestTheCoordinatorLearnsOfSecretsThatNoChangeShows(t *testing.T) {
 	result := run(t, nil, func(e *execution.Execution) {
 		assert.NoError(t, e.Set("token", `"overwritten"`, true))

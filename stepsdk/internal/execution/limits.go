@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"regexp"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -37,12 +38,18 @@ func repair(texts ...*string) {
 	}
 }
 
+// lastLines finds whole lines from one that has words. One without may be the rest of an encoded secret.
+var lastLines = regexp.MustCompile(`\n.*\S \S(?s:.*)`)
+
 // shorten marks a cut, so that the coordinator hides the start of a secret in front of it.
+// It keeps the last lines, where a traceback has its exception.
 func shorten(s *string, limit int) {
 	repair(s)
-	if len(*s) > limit {
-		*s = strings.ToValidUTF8((*s)[:limit], "") + "… (cut)"
+	if len(*s) <= limit {
+		return
 	}
+	end := lastLines.FindString((*s)[len(*s)-limit/4:])
+	*s = strings.ToValidUTF8((*s)[:limit-len(end)], "") + "… (cut)" + end
 }
 
 // cut makes the texts of a result fit to be sent.

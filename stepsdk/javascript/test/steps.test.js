@@ -87,6 +87,22 @@ test("masks reach later scenarios, and evidence and messages are cut to their li
   assert.match(stack, /^features\/steps\.js:\d+ .*\ncaused by TypeError: deeper\n/);
 });
 
+test("a long message keeps its last lines, and a stack all of its causes", async (t) => {
+  const host = await open(
+    t,
+    `Given("it floods", () => {
+      const noise = "c2VjcmV0\\n".repeat(20000);
+      const cause = new Error(noise, { cause: new AggregateError([new RangeError("no funds")]) });
+      throw new Error(noise + "KeyError: 'size'", { cause });
+    });`,
+  );
+
+  const { message, stack } = await host.execute("it floods");
+
+  assert.ok(message.endsWith("… (cut)\nKeyError: 'size'"));
+  assert.match(stack, /\ncaused by RangeError: no funds\n/);
+});
+
 test("the run's parameters are laid over the World's, and keep their types", async (t) => {
   const project = new Project(t, `Given("it looks", function () { console.log(JSON.stringify(this.parameters)); });`, {
     "cucumber.json": { default: { worldParameters: { url: "a", headless: true, slow: 1 } } },

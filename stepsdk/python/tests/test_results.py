@@ -56,6 +56,24 @@ def sleep(context):
 @given("a hang")
 def hang(context):
     threading.Event().wait()
+
+def a_function_with_a_name_that_is_long_enough_to_fill_a_stack_of_nine_hundred_frames(depth):
+    if depth == 0:
+        raise RuntimeError("no refund") from KeyError("size")
+    a_function_with_a_name_that_is_long_enough_to_fill_a_stack_of_nine_hundred_frames(depth - 1)
+
+@given("a deep failure")
+def deep(context):
+    a_function_with_a_name_that_is_long_enough_to_fill_a_stack_of_nine_hundred_frames(900)
+
+@given("a noisy job")
+def job(context):
+    code = "import sys; print('c2VjcmV0\\\\n' * 20000, file=sys.stderr); {}['size']"
+    raise RuntimeError(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr)
+
+@given("a group")
+def group(context):
+    raise ExceptionGroup("tasks", [KeyError("size"), ExceptionGroup("inner", [OSError("no disk")])])
 """
 
 
@@ -84,6 +102,18 @@ def test_failures_show_the_teams_own_lines(host):
         assert result.outcome == pb.OUTCOME_FAILED
         assert result.message.startswith(message)
         assert result.stack.splitlines() == stack
+
+
+def test_a_long_traceback_keeps_its_exceptions(host):
+    deep = host.execute("a deep failure").result
+    assert deep.stack.splitlines()[-2:] == ["(852 more frames)", "caused by KeyError: 'size'"]
+    job = host.execute("a noisy job").result
+    assert "… (cut)\nTraceback (most recent call last):" in job.message
+    assert job.message.endswith("KeyError: 'size'\n")
+    assert len(job.message) < 65 << 10
+    group = host.execute("a group").result
+    assert "caused by KeyError: 'size'" in group.stack
+    assert "caused by OSError: no disk" in group.stack
 
 
 def test_masks_are_reported_and_a_cut_is_marked(host, work):

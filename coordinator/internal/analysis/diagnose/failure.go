@@ -32,7 +32,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 		Status:  step.GetStatus(),
 		Step:    text.Clip(view.FullTitle(step.GetStep()), maxMessage),
 		Team:    plan.Owner(step.GetStep()).GetTeam(),
-		Message: text.Clip(view.Explanation(step), maxMessage),
+		Message: brief(view.Explanation(step)),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: view.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
 		Element: step.GetStep().GetElement(),
 	}
@@ -41,7 +41,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	if culprit, sure := t.culprit(position); culprit != nil && culprit.component && view.LastTry(step).GetResult() != nil {
 		f.Service = culprit.service
 		f.Operation = culprit.GetName()
-		f.ServiceError = text.Clip(culprit.GetError(), maxMessage)
+		f.ServiceError = brief(culprit.GetError())
 		// One fault in a component is one cause, whichever step meets it.
 		if sure && culprit.GetError() != "" {
 			cause = nil
@@ -52,6 +52,8 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 	return f
 }
 
+func brief(message string) string { return text.ClipMiddle(WithoutTraceback(message), maxMessage) }
+
 // ownCause returns what a step alone tells of its cause.
 func ownCause(step *recordv1.StepRecord, g gist) []string {
 	owner := plan.Owner(step.GetStep())
@@ -59,8 +61,11 @@ func ownCause(step *recordv1.StepRecord, g gist) []string {
 	switch step.GetStatus() {
 	case recordv1.Status_STATUS_CANCELLED:
 		return nil
-	case recordv1.Status_STATUS_OFFLINE, recordv1.Status_STATUS_STATE_LOST, recordv1.Status_STATUS_OUTCOME_UNKNOWN:
+	case recordv1.Status_STATUS_OFFLINE:
 		return []string{owner.GetTeam()}
+	case recordv1.Status_STATUS_STATE_LOST, recordv1.Status_STATUS_OUTCOME_UNKNOWN:
+		// A group shows one message, which tells a person what to check by hand.
+		return []string{owner.GetTeam(), g.of(view.Explanation(step))}
 	case recordv1.Status_STATUS_UNDEFINED:
 		return []string{g.of(strings.TrimPrefix(step.GetStep().GetText(), step.GetStep().GetWait().GetText()))}
 	case recordv1.Status_STATUS_AMBIGUOUS:

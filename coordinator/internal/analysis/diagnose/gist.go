@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -92,8 +93,11 @@ var (
 	amounts = regexp.MustCompile(`#(?:[.,:/ ]?#)*(?:( \pL+?)s?\b)?`)
 )
 
-func (g gist) of(text string) string {
-	text = varying.ReplaceAllString(strings.Join(strings.Fields(text[:min(len(text), maxGist)]), " "), "#")
+// telling returns the part of a message that is compared.
+func telling(message string) string { return text.ClipMiddle(WithoutTraceback(message), maxGist) }
+
+func (g gist) of(message string) string {
+	text := varying.ReplaceAllString(strings.Join(strings.Fields(telling(message)), " "), "#")
 	statuses := aboutHTTP.MatchString(strings.ReplaceAll(text, "http://", ""))
 	var out strings.Builder
 	copied := 0

@@ -125,11 +125,11 @@ func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
 		if event.GetName() == "exception" {
 			kept.Error = cmp.Or(find(event.GetAttributes(), "exception.message"), find(event.GetAttributes(), "exception.type"))
 			if stack := find(event.GetAttributes(), "exception.stacktrace"); stack != "" {
-				kept.TextAttributes["exception.stacktrace"] = text.Clip(stack, maxLongValue)
+				kept.TextAttributes["exception.stacktrace"] = text.ClipMiddle(stack, maxLongValue)
 			}
 		}
 	}
-	kept.Error = text.Clip(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
+	kept.Error = text.ClipMiddle(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
 	return &recordv1.ComponentSpan{
 		Span: kept, Attempt: uint32(attempt), Service: text.Clip(cmp.Or(find(about, "service.name"), "unknown service"), 200), Version: text.Clip(find(about, "service.version"), 200),
 	}

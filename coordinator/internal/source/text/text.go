@@ -98,3 +98,20 @@ func Clip(text string, n int) string {
 	}
 	return strings.ToValidUTF8(text[:n], "") + "…"
 }
+
+// ClipMiddle shortens a text to about n bytes, and keeps both of its ends: in whole lines, if it has any there.
+// An error's cause may stand at either end. Python puts it last.
+func ClipMiddle(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	head := text[:n/2]
+	tail := text[len(text)-n/2:]
+	if end := strings.LastIndexByte(head, '\n'); end >= len(head)/2 {
+		head = head[:end+1]
+	}
+	if start := strings.IndexByte(tail, '\n'); start >= 0 && start <= len(tail)/2 {
+		tail = tail[start:]
+	}
+	return strings.ToValidUTF8(head, "") + "…" + strings.ToValidUTF8(tail, "")
+}

@@ -82,3 +82,9 @@ func TestClipSplitsNoLetter(t *testing.T) {
 func TestHashIsSHA256(t *testing.T) {
 	assert.Equal(t, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad", text.Hash("abc"))
 }
+
+func TestClipMiddleKeepsBothEnds(t *testing.T) {
+	assert.Equal(t, "short", text.ClipMiddle("short", 5))
+	assert.Equal(t, "é…é", text.ClipMiddle("ééééé", 6))
+	assert.Equal(t, "first\n…\nlast", text.ClipMiddle("first\nsecond\nthird\nlast", 14))
+}

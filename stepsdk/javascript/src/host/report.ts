@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { create } from "@bufbuild/protobuf";
+import { cut } from "../cut.js";
 import type { Trace, Verdict } from "../exchange.js";
 import { Outcome, ResultSchema, type Span, SpanSchema } from "../generated/stepmesh/step/v1/result_pb.js";
 import { Evidence } from "./evidence.js";
@@ -107,10 +108,4 @@ export class Report {
     const told = new Set([...this.#changes.values()].filter(({ secret }) => secret).map(({ json }) => json));
     return [...new Set([...this.#masks, ...this.#recent.latest])].filter((mask) => mask && !told.has(mask));
   }
-}
-
-/** Marks the cut, so that the coordinator hides the start of a secret in front of it. */
-function cut(text: string, limit: number): string {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.min(limit, 3 * text.length)));
-  return read === text.length ? text : `${text.slice(0, read)}… (cut)`;
 }

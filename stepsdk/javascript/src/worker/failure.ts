@@ -3,12 +3,15 @@
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { format, stripVTControlCharacters, types } from "node:util";
+import { cut } from "../cut.js";
 import type { Verdict } from "../exchange.js";
 import { isBelow, withSlashes } from "../files.js";
 import { Outcome } from "../generated/stepmesh/step/v1/result_pb.js";
 
 const hostFolder = fileURLToPath(new URL("..", import.meta.url));
 const maxCauses = 10;
+/** Keeps one error from crowding its causes out of the stack. */
+const maxCauseBytes = 4 << 10;
 
 export function isError(thrown: unknown): thrown is Error {
   return thrown instanceof Error || types.isNativeError(thrown);
@@ -19,10 +22,8 @@ export function failure(thrown: unknown): Verdict {
     return { outcome: Outcome.FAILED, message: format(thrown) };
   }
   const stack = frames(thrown);
-  let cause = thrown.cause;
-  for (let depth = 0; depth < maxCauses && isError(cause); depth++) {
-    stack.push(`caused by ${headline(cause)}`, ...frames(cause));
-    cause = cause.cause;
+  for (const cause of causes(thrown)) {
+    stack.push(`caused by ${cut(headline(cause), maxCauseBytes)}`, ...frames(cause));
   }
   return {
     outcome: Outcome.FAILED,
@@ -30,6 +31,20 @@ export function failure(thrown: unknown): Verdict {
     errorType: String(thrown.name),
     stack: stack.join("\n"),
   };
+}
+
+/** Returns the errors behind one, with the members of an AggregateError. */
+function causes(error: Error): Error[] {
+  const found = new Set([error]);
+  for (const each of found) {
+    const members: unknown[] = each instanceof AggregateError ? each.errors : [];
+    for (const cause of [...members, each.cause].filter(isError)) {
+      if (found.size <= maxCauses) {
+        found.add(cause);
+      }
+    }
+  }
+  return [...found].slice(1);
 }
 
 function headline(error: Error): string {

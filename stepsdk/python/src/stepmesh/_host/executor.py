@@ -8,6 +8,7 @@ from stepmesh._host import masking
 from stepmesh._host.execution import Execution, StoppedError
 from stepmesh._host.failures import Failure, describe
 from stepmesh._host.progress import Progress
+from stepmesh._host.texts import cut
 from stepmesh._host.threads import Threads
 from stepmesh.step.v1 import result_pb2 as pb
 from stepmesh.step.v1.service_pb2 import ExecuteRequest
@@ -67,16 +68,16 @@ class Executor:
             progress.end()
 
     def _complete(self, result: pb.Result, execution: Execution, name: str) -> None:
-        result.message = _cut(result.message, _MAX_MESSAGE_BYTES)
-        result.stack = _cut(result.stack, _MAX_MESSAGE_BYTES)
+        result.message = cut(result.message, _MAX_MESSAGE_BYTES)
+        result.stack = cut(result.stack, _MAX_MESSAGE_BYTES)
         execution.session._report(result)
         result.evidence.CopyFrom(execution._evidence.collect())
         masking.add_masks(result, [*execution._masks, *execution.session._secrets, *self._recent.latest])
         if result.ByteSize() > _MAX_RESULT_BYTES:
             result.evidence.CopyFrom(pb.Evidence(notes=["the step's logs and attachments were too large to keep"]))
         failed = result.outcome in (pb.OUTCOME_FAILED, pb.OUTCOME_TIMED_OUT)
-        error = _cut(result.message, _MAX_FIELD_BYTES) if failed else None
-        result.evidence.spans.append(execution._span.end(_cut(masking.valid(name), _MAX_FIELD_BYTES), error))
+        error = cut(result.message, _MAX_FIELD_BYTES) if failed else None
+        result.evidence.spans.append(execution._span.end(cut(masking.valid(name), _MAX_FIELD_BYTES), error))
 
 
 def _judge(verdict: Verdict, *, asked_to_stop: bool) -> pb.Result:
@@ -101,9 +102,3 @@ def _late(limit: float, verdict: Verdict | None) -> pb.Result:
     result.outcome = pb.OUTCOME_TIMED_OUT
     result.message = message + (f": {result.message}" if result.message else ", and then ended with no error")
     return result
-
-
-def _cut(text: str, limit: int) -> str:
-    """Marks the cut, so that the coordinator hides the start of a secret in front of it."""
-    encoded = text.encode()
-    return text if len(encoded) <= limit else encoded[:limit].decode(errors="ignore") + "… (cut)"

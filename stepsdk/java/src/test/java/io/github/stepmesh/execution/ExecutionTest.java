@@ -8,6 +8,7 @@ import com.google.protobuf.util.Durations;
 import io.github.stepmesh.Step;
 import io.opentelemetry.api.trace.SpanKind;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -37,6 +38,25 @@ class ExecutionTest {
           return Verdict.PASSED;
         });
     return execution.result().join();
+  }
+
+  @Test
+  void aLongStackOrMessageKeepsItsCauses() {
+    StackTraceElement[] frames = new StackTraceElement[3000];
+    Arrays.fill(frames, new StackTraceElement("shop.Till", "pay", "Till.java", 7));
+    String noise = "c2VjcmV0\n".repeat(20_000);
+    Exception cause = new IllegalStateException(noise, new ArithmeticException("no funds"));
+    AssertionError error = new AssertionError(noise + "Caused by: no stock", cause);
+    error.setStackTrace(frames);
+    Result result =
+        run(
+            step -> {
+              throw error;
+            });
+    assertThat(result.getMessage()).endsWith("… (cut)\nCaused by: no stock");
+    assertThat(result.getStack())
+        .contains("(2950 more frames)\ncaused by java.lang.IllegalStateException")
+        .contains("caused by java.lang.ArithmeticException: no funds");
   }
 
   @Test
