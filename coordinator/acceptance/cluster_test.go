@@ -88,7 +88,8 @@ func (c *cluster) awaitTeams(n int) {
 	c.await("the coordinator knows the teams", func() bool {
 		var listing object
 		_ = json.Unmarshal([]byte(c.run("stepmesh steps --format json --server <server>").stdout.String()), &listing)
-		return len(listing.list("teams")) == n
+		// The built-in team is listed too.
+		return len(listing.list("teams")) == n+1
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -90,7 +91,7 @@ func (s *State) statusIfSkipped() (recordv1.Status, string) {
 // unsafeToSend says why sending the current step could do harm, or is empty.
 func (s *State) unsafeToSend() string {
 	team := s.owner().GetTeam()
-	if team == plan.BuiltIn && plan.LocksOf(s.scenario.GetPlan()) != plan.Exclusive {
+	if builtin.IsFault(s.owner()) && plan.LocksOf(s.scenario.GetPlan()) != plan.Exclusive {
 		return fmt.Sprintf("this step has become one that breaks a service, and the scenario does not have the environment to itself. "+
 			"It was not run. Tag the scenario %s", plan.Exclusive)
 	}

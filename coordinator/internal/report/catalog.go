@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 )
@@ -35,6 +36,8 @@ func Health(t *catalogv1.Team) string {
 	switch {
 	case t.GetName() == catalog.Project:
 		return ""
+	case t.GetName() == builtin.Team:
+		return "built in"
 	case healthy == 0:
 		return "offline"
 	case healthy < all:

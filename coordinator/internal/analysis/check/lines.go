@@ -142,5 +142,5 @@ func (k *checker) offline(e *catalog.Entry) bool {
 	if e.Composite != nil {
 		teams = plan.Teams(k.scope.Try(e).Plan.GetSteps())
 	}
-	return slices.ContainsFunc(teams, func(team string) bool { return team != catalog.Project && !k.catalog.Team(team).Online() })
+	return slices.ContainsFunc(teams, func(team string) bool { return team != catalog.Project && !k.catalog.Online(team) })
 }

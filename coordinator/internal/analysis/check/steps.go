@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/composites"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
@@ -48,6 +49,8 @@ func (k *checker) steps(x composites.Expansion, unfilled map[uint32]bool) {
 			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "number", Message: err.Error()})
 		case errors.Is(err, plan.ErrComposite):
 			k.unusable(p, step, err)
+		case errors.Is(err, builtin.ErrMiswritten):
+			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "trace-check", Message: err.Error()})
 		case err != nil:
 			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
 		case k.trying != nil && step.GetInner() == nil:
@@ -132,7 +135,7 @@ func (k *checker) owned(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry)
 		k.aboutStep(k.lineSubject(p, step), p, step,
 			&catalogv1.Finding{Severity: severity, Kind: kind, Message: message, Patterns: describe(e), Advice: advice})
 	}
-	if k.trying == nil && !k.catalog.Team(e.Team()).Online() {
+	if k.trying == nil && !k.catalog.Online(e.Team()) {
 		k.aboutStep(e.Team(), p, step, &catalogv1.Finding{
 			Severity: Error, Kind: "offline", Message: fmt.Sprintf("team %s, which owns this step, is offline", e.Team()), Advice: contact(e),
 		})

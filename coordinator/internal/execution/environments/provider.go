@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/execution/faults"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/internal/spelling"
@@ -138,7 +138,7 @@ func (p *provider) showIdle() {
 		}
 	}
 	if p.copy.faults == nil && breakable(p.copy.site.Services) {
-		idle = append(idle, registry.Team{Name: plan.BuiltIn, Manifests: []*registry.Manifest{faults.Manifest()}})
+		idle = append(idle, registry.Team{Name: builtin.Team, Manifests: []*registry.Manifest{builtin.FaultManifest()}})
 	}
 	p.copy.idle = idle
 	p.copy.updateMesh()

@@ -31,6 +31,9 @@ func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, erro
 	if !confirmed {
 		return nil, err
 	}
+	if w.inCoordinator() {
+		return w.doBuiltIn(ctx, call)
+	}
 	w.logged = w.Logs.begin()
 	event, err = w.settle(ctx, call)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/sees"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
@@ -24,6 +26,7 @@ type Record struct {
 	Journal      Journal
 	Spans        Spans
 	Runs         Runs
+	Traces       sees.Traces
 	// Now reads the clock that all coordinators share.
 	Now func() time.Time
 }
@@ -32,7 +35,7 @@ type Record struct {
 func RecordOf(s *store.Store) Record {
 	return Record{
 		Queue: s.Queue, Waits: s.Waits, Seats: s.Seats, Overruns: s.Overruns, Tickets: s.Tickets,
-		Coordinators: s.Coordinators, Journal: s.Journal, Spans: s.Spans, Runs: s.Runs, Now: s.Now,
+		Coordinators: s.Coordinators, Journal: s.Journal, Spans: s.Spans, Runs: s.Runs, Traces: tracing.NewObserver(s), Now: s.Now,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/duration"
@@ -16,6 +17,9 @@ import (
 
 // route waits until the step may be sent, or is given up. It returns no event if ctx ends.
 func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, error) {
+	if builtin.InCoordinator(plan.Owner(route.Ahead[0])) {
+		return engine.Routed{ManifestHash: builtin.Manifest().Hash}, nil
+	}
 	if plan.NeedsInstances(route.Ahead[0]) {
 		return w.findHolders(ctx, route)
 	}

@@ -67,7 +67,7 @@ func (w *worker) endLoggedCall(event engine.Event) {
 
 // giveUp ends a scenario whose secrets cannot be read. Its clean-up is not sent, as it would lack them.
 func (w *worker) giveUp(ctx context.Context) error {
-	if sent, team := w.state.Outstanding(); sent != nil {
+	if sent, team := w.state.Outstanding(); sent != nil && !w.inCoordinator() {
 		// Its handler may still be running, and keeps the scenario's locks until it has returned.
 		w.overruns = append(w.overruns, queue.Overrunning{Team: team, Sent: sent})
 	}

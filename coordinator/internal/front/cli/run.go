@@ -69,6 +69,7 @@ func (r *runCommand) commonFlags() {
 	r.duration(&r.StepTimeout, "step-timeout", "for steps with no timeout of their own; 0 lifts all timeouts")
 	r.duration(&r.TeamWait, "team-wait", "how long a step waits for a team that is offline")
 	r.duration(&r.MaxWait, "max-wait", "refuse a scenario that would wait longer")
+	r.duration(&r.TraceQuiet, "trace-quiet", `how long a trace must be quiet before "Stepmesh sees" counts its spans`)
 	r.text(&r.TimeZone, "time-zone", `the `+"`zone`"+` of "at" waits (default: this machine's)`)
 	r.duration(&r.Keep, "keep", "after a failure, keep what was started for this long")
 	r.timerFlags()

@@ -84,6 +84,7 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Services, g
 		"fail-fast":    func() { s.FailFast = new(run.GetFailFast()) },
 		"step-timeout": func() { s.StepTimeout = durationpb.New(time.Duration(r.StepTimeout)) },
 		"team-wait":    func() { s.TeamWait = run.GetTeamWait() },
+		"trace-quiet":  func() { s.TraceQuiet = run.GetTraceQuiet() },
 		"time-zone":    func() { s.TimeZone = run.GetTimeZone() },
 	} {
 		if r.definition == "" || r.flags.Changed(flag) {

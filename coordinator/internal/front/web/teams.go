@@ -6,6 +6,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
@@ -81,7 +82,7 @@ func (s *site) steps(v *visit) error {
 	found := ask(v, s.api.Catalog.ListSteps, &apiv1.ListStepsRequest{
 		Environment: v.Query("env"), Project: v.Query("project"), Query: v.Query("q"), PageToken: v.Query("page"),
 	})
-	return s.showCatalog(v, "steps", "Steps", data{"Found": found, "Projects": projects, "OwnSteps": catalog.Project})
+	return s.showCatalog(v, "steps", "Steps", data{"Found": found, "Projects": projects, "OwnSteps": catalog.Project, "BuiltIn": builtin.Team})
 }
 
 // findingsOnAPage keeps the page of a decayed catalog usable.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -168,7 +169,7 @@ func (c *Catalog) Team(name string) registry.Team {
 
 // Names says whether a team has this name, even one that the catalog has been limited to do without.
 func (c *Catalog) Names(team string) bool {
-	return len(c.Team(team).Manifests) > 0 || slices.Contains(c.leftOut, team)
+	return c.Has(team) || slices.Contains(c.leftOut, team)
 }
 
 // Manifests returns every team's manifests.
@@ -242,6 +243,9 @@ func (c *Catalog) Entry(b *recordv1.Binding) *Entry {
 	id := [2]string{b.GetTeam(), b.GetDefinitionId()}
 	if b.GetTeam() == Project && c.project != nil {
 		return c.project.byID()[id]
+	}
+	if builtin.InCoordinator(b) {
+		return builtIn().byID()[id]
 	}
 	return c.byID()[id]
 }

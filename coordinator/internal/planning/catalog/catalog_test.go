@@ -123,7 +123,9 @@ func TestSearching(t *testing.T) {
 	assert.Equal(t, []string{"bank: " + credited}, titles(c.Nearest("the accounts are credited by 80 euros", 1)))
 	assert.Empty(t, c.Nearest("the sun is up", 5), "short words count for little")
 
-	assert.Len(t, c.List("", (*catalog.Entry).Describe).GetTeams(), 2)
+	all := c.List("", (*catalog.Entry).Describe).GetTeams()
+	require.Len(t, all, 3)
+	assert.Equal(t, "stepmesh", all[2].GetName())
 	assert.False(t, c.List("order", (*catalog.Entry).Describe).GetNearest())
 	near := c.List("the order was shipped", (*catalog.Entry).Describe)
 	assert.True(t, near.GetNearest())

@@ -25,12 +25,16 @@ func (e *Entry) Describe() *catalogv1.Step {
 
 // Describe returns every team, each with those of the entries that are its own. A project with composite steps counts as the last team.
 func (c *Catalog) Describe(entries []*Entry, describe func(*Entry) *catalogv1.Step) []*catalogv1.Team {
+	return c.describe(c.teams, entries, describe)
+}
+
+func (c *Catalog) describe(listed []registry.Team, entries []*Entry, describe func(*Entry) *catalogv1.Step) []*catalogv1.Team {
 	steps := map[string][]*catalogv1.Step{}
 	for _, e := range entries {
 		steps[e.Team()] = append(steps[e.Team()], describe(e))
 	}
 	var teams []*catalogv1.Team
-	for _, t := range c.teams {
+	for _, t := range listed {
 		team := &catalogv1.Team{Name: t.Name, Contact: t.Manifests[0].GetContact(), Instances: uint32(len(t.Instances)), Steps: steps[t.Name]}
 		for _, m := range t.Manifests {
 			if m.GetVersion() != "" && !slices.Contains(team.GetVersions(), m.GetVersion()) {
@@ -58,6 +62,6 @@ func (c *Catalog) List(query string, describe func(*Entry) *catalogv1.Step) *cat
 	if listing.GetNearest() {
 		entries = c.Nearest(query, 5)
 	}
-	listing.Teams = slices.DeleteFunc(c.Describe(entries, describe), func(t *catalogv1.Team) bool { return t.GetSteps() == nil && query != "" })
+	listing.Teams = slices.DeleteFunc(c.describe(c.listedTeams(), entries, describe), func(t *catalogv1.Team) bool { return t.GetSteps() == nil && query != "" })
 	return listing
 }

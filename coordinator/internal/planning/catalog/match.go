@@ -46,7 +46,8 @@ func (m *Matcher) Match(language, text string, keyword stepv1.KeywordType) ([]Ma
 func (m *Matcher) MatchTeam(team, language, text string, keyword stepv1.KeywordType) ([]Match, error) {
 	numbers := numbersIn(language, text)
 	var matches []Match
-	for _, e := range m.catalog.project.candidates(text, m.catalog.candidates(text, nil)) {
+	candidates := builtIn().candidates(text, m.catalog.candidates(text, nil))
+	for _, e := range m.catalog.project.candidates(text, candidates) {
 		if team != "" && e.Team() != team {
 			continue
 		}

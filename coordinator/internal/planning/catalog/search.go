@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
@@ -65,10 +66,21 @@ func newWordIndex(entries []*Entry) *wordIndex {
 	return x
 }
 
-// Nearest returns up to n patterns that share most of their words with text, best first.
+// Nearest returns up to n patterns that share most of their words with text, best first. A built-in one counts only if the text names Stepmesh.
 func (c *Catalog) Nearest(text string, n int) []*Entry {
-	x := c.words()
 	words := Words(values.ReplaceAllString(text, " "))
+	nearest := c.words().nearest(text, words, n)
+	if !slices.ContainsFunc(words, func(word string) bool { return spelling.Slip(word, builtin.Team) }) {
+		return nearest
+	}
+	nearest = append(nearest, builtIn().words().nearest(text, words, n)...)
+	slices.SortStableFunc(nearest, func(a, b *Entry) int {
+		return spelling.Distance(text, a.GetSource()) - spelling.Distance(text, b.GetSource())
+	})
+	return nearest[:min(len(nearest), n)]
+}
+
+func (x *wordIndex) nearest(text string, words []string, n int) []*Entry {
 	shared := make([]int, len(x.entries))
 	for _, word := range words {
 		for _, i := range x.having[stem(word)] {
@@ -100,7 +112,7 @@ func (c *Catalog) Nearest(text string, n int) []*Entry {
 func (c *Catalog) Search(query string) []*Entry {
 	matches, _ := c.Matcher().Match("", query, 0)
 	terms := strings.Fields(strings.ToLower(query))
-	return slices.DeleteFunc(c.Entries(), func(e *Entry) bool {
+	return slices.DeleteFunc(append(c.Entries(), builtIn().entries()...), func(e *Entry) bool {
 		about := strings.ToLower(e.Team() + " " + e.GetSource() + " " + e.GetDescription() + " " + strings.Join(e.GetExamples(), " "))
 		return slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(about, term) }) &&
 			!slices.ContainsFunc(matches, func(m Match) bool { return m.Entry == e })

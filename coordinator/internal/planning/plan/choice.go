@@ -29,7 +29,7 @@ func Preferred(tags []string) []string {
 // checkPreferred refuses a preference for a team that is not there. Its steps would go to a twin, and could pass there.
 func (p *Planner) checkPreferred(scenario *recordv1.Plan) error {
 	for _, team := range Preferred(scenario.GetTags()) {
-		if len(p.catalog.Team(team).Manifests) == 0 {
+		if !p.catalog.Has(team) {
 			return fmt.Errorf("the scenario is tagged %s%s, and the run has no such team", PreferTag, team)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -41,11 +42,11 @@ func (p *Planner) NoteDebts(scenario *recordv1.Plan, assigned func(*recordv1.Ste
 func (p *Planner) debtOf(teams []string) *recordv1.Debt {
 	var all []string
 	for _, team := range p.catalog.Teams() {
-		if team.Name != BuiltIn {
+		if team.Name != builtin.Team {
 			all = append(all, team.Name)
 		}
 	}
-	teams = slices.DeleteFunc(slices.Clone(teams), func(name string) bool { return name == BuiltIn || name == "" })
+	teams = slices.DeleteFunc(slices.Clone(teams), func(name string) bool { return name == builtin.Team || name == "" })
 	if len(teams) == 0 {
 		teams = all
 	}

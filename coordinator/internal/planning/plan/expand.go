@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
@@ -157,8 +158,13 @@ func (x *expansion) bind(step *recordv1.Step) error {
 	if round := Round(step); round != nil && step.GetWait() != nil {
 		return fmt.Errorf(`%w with "within": that repeats all steps of %q, and this one waits`, ErrComposite, round.GetStep().GetText())
 	}
-	if published && owner.GetTeam() == BuiltIn {
+	if published && builtin.IsFault(owner) {
 		return fmt.Errorf("%w: team %s has published it, so it cannot hold a step that breaks a service", ErrComposite, step.GetInner().GetPublisher())
+	}
+	if builtin.InCoordinator(owner) && !x.valuesUnknown {
+		if err := builtin.Vet(step); err != nil {
+			return err
+		}
 	}
 	if owner.GetComposite() {
 		if err := registry.CheckTrailing(x.planner.catalog.Entry(owner).Pattern, step.GetTable() != nil, step.GetDocString() != nil); err != nil {

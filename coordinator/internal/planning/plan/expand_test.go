@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog/catalogtest"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -196,7 +197,7 @@ func TestLocksWaitsHooksAndNeedsSeeTheInnerSteps(t *testing.T) {
 
 func TestATeamsCompositeStepsIgnoreTheProject(t *testing.T) {
 	shop := publishing(catalogtest.Manifest("shop", "it is paid"), "Step: theirs\n* ours\n* it is paid\n* [bank] it is paid\nStep: breaks\n* it breaks")
-	c := withSteps(t, "Step: ours\n* it is paid", bank(), shop, catalogtest.Manifest(plan.BuiltIn, "it breaks"))
+	c := withSteps(t, "Step: ours\n* it is paid", bank(), shop, catalogtest.Manifest(builtin.Team, "it breaks"))
 	p, err := planned(t, c, "* theirs\n* ours", "@prefer:shop")
 	require.NoError(t, err)
 	var readings []string

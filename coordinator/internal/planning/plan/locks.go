@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -17,7 +18,7 @@ const lockTag = "@lock:"
 
 // LocksOf returns those that a scenario takes before it begins. One that breaks a service has the whole environment.
 func LocksOf(p *recordv1.Plan) Locks {
-	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return Owner(step).GetTeam() == BuiltIn }) {
+	if slices.ContainsFunc(p.GetSteps(), func(step *recordv1.Step) bool { return builtin.IsFault(Owner(step)) }) {
 		return Exclusive
 	}
 	tags := slices.Clip(p.GetTags())

@@ -5,19 +5,17 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// BuiltIn is the team whose steps do things to services. Each has a service's name as its argument.
-const BuiltIn = "stepmesh"
-
 // Needs is what must be running for some scenarios.
 type Needs struct {
 	// Teams holds the owners of their steps, and the rivals for one.
 	Teams map[string]bool
-	// Named holds the services that a tag or a built-in step names, each with one place that does.
+	// Named holds the services that a tag or a fault step names, each with one place that does.
 	Named map[string]string
 	// Undefined says that a step has no owner.
 	Undefined bool
@@ -79,11 +77,11 @@ func (n Needs) addStep(s *recordv1.Plan, step *recordv1.Step) {
 		n.Teams[publisher] = true
 	}
 	for _, b := range step.GetBindings() {
-		if b.GetTeam() != catalog.Project {
+		if b.GetTeam() != catalog.Project && !builtin.InCoordinator(b) {
 			n.Teams[b.GetTeam()] = true
 		}
 	}
-	if Owner(step).GetTeam() != BuiltIn {
+	if !builtin.IsFault(Owner(step)) {
 		return
 	}
 	arguments := reference.Arguments(step)

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/bpmn"
 	"github.com/stepmesh/stepmesh/internal/tags"
@@ -63,7 +64,7 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 		}
 		manifests := p.participants(s.GetSteps())
 		after := hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags())
-		if i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return Owner(hook).GetTeam() == BuiltIn }); i > 0 {
+		if i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return builtin.IsFault(Owner(hook)) }); i > 0 {
 			// The services must be back before their teams clean up.
 			after = slices.Concat(after[i:i+1], after[:i], after[i+1:])
 		}
@@ -104,7 +105,7 @@ func Teams(steps []*recordv1.Step) []string {
 func (p *Planner) participants(steps []*recordv1.Step) map[string]*registry.Manifest {
 	manifests := map[string]*registry.Manifest{}
 	for _, step := range steps {
-		if owner := Owner(step); owner != nil && manifests[owner.GetTeam()] == nil {
+		if owner := Owner(step); owner != nil && !builtin.InCoordinator(owner) && manifests[owner.GetTeam()] == nil {
 			all := p.catalog.Team(owner.GetTeam()).Manifests
 			manifests[owner.GetTeam()] = all[slices.IndexFunc(all, func(m *registry.Manifest) bool { return m.Has(owner.GetDefinitionId()) })]
 		}
@@ -112,7 +113,7 @@ func (p *Planner) participants(steps []*recordv1.Step) map[string]*registry.Mani
 	if len(manifests) > 0 {
 		return manifests
 	}
-	if teams := slices.DeleteFunc(slices.Clone(p.catalog.Teams()), func(t registry.Team) bool { return t.Name == BuiltIn }); len(teams) == 1 {
+	if teams := slices.DeleteFunc(slices.Clone(p.catalog.Teams()), func(t registry.Team) bool { return t.Name == builtin.Team }); len(teams) == 1 {
 		manifests[teams[0].Name] = teams[0].Manifests[0]
 	}
 	return manifests

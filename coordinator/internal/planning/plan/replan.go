@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -117,9 +118,11 @@ func (p *Planner) RunHooks(team string) []*recordv1.Plan {
 // replace puts some steps in the place of the current one. A team that joins late still gets its hooks around them.
 func (p *Planner) replace(at Position, with []*recordv1.Step) *recordv1.Replanned {
 	steps := slices.Concat(with, at.Ahead[1:])
-	taking := Teams(slices.Concat(at.Past, at.Ahead))
+	// A step that the coordinator does itself brings no hooks, and a later fault step of the same team does.
+	hookless := func(step *recordv1.Step) bool { return Owner(step) == nil || builtin.InCoordinator(Owner(step)) }
+	taking := Teams(slices.DeleteFunc(slices.Concat(at.Past, at.Ahead), hookless))
 	strangers := slices.DeleteFunc(slices.Clone(with), func(step *recordv1.Step) bool {
-		return Owner(step) == nil || slices.Contains(taking, Owner(step).GetTeam())
+		return hookless(step) || slices.Contains(taking, Owner(step).GetTeam())
 	})
 	if len(strangers) == 0 {
 		return &recordv1.Replanned{Steps: steps}

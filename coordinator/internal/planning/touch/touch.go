@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
@@ -117,7 +118,7 @@ func inText(scenario *recordv1.Plan, name string) string {
 		if slices.ContainsFunc(step.GetParents(), func(parent *recordv1.Parent) bool { return owns(name, parent.GetStep()) }) {
 			return "it has a composite step of team " + name
 		}
-		if plan.Owner(step).GetTeam() == plan.BuiltIn && slices.Contains(reference.Arguments(step), name) {
+		if plan.Owner(step).GetTeam() == builtin.Team && slices.Contains(reference.Arguments(step), name) {
 			return fmt.Sprintf("its step %.80q names %s", step.GetText(), name)
 		}
 	}

@@ -84,6 +84,7 @@ func mergeSettings(base, own *apiv1.Settings) *apiv1.Settings {
 	proto.Merge(merged, own)
 	merged.StepTimeout = cmp.Or(own.GetStepTimeout(), base.GetStepTimeout())
 	merged.TeamWait = cmp.Or(own.GetTeamWait(), base.GetTeamWait())
+	merged.TraceQuiet = cmp.Or(own.GetTraceQuiet(), base.GetTraceQuiet())
 	merged.MaxWait = cmp.Or(own.GetMaxWait(), base.GetMaxWait())
 	merged.CutWaits = cmp.Or(own.GetCutWaits(), base.GetCutWaits())
 	return merged

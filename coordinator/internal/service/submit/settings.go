@@ -67,7 +67,8 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	run := &recordv1.Run{
 		Environment: string(c.Env), OnlyTeams: s.GetOnlyTeams(), TimeZone: zone, Labels: s.GetLabels(), CutWaits: s.GetCutWaits(),
 		Parallel: uint32(c.Parallel), Retry: uint32(c.Retry), FailFast: c.FailFast, TeamWait: durationpb.New(time.Duration(c.TeamWait)),
-		Launch: &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
+		TraceQuiet: durationpb.New(time.Duration(c.TraceQuiet)),
+		Launch:     &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
 	}
 	if c.StepTimeout > 0 {
 		run.StepTimeout = durationpb.New(time.Duration(c.StepTimeout))
@@ -95,7 +96,10 @@ func overlay(c *config.Settings, s *apiv1.Settings) error {
 	if s != nil && s.FailFast != nil {
 		c.FailFast = s.GetFailFast()
 	}
-	for field, d := range map[*config.Duration]*durationpb.Duration{&c.StepTimeout: s.GetStepTimeout(), &c.TeamWait: s.GetTeamWait(), &c.MaxWait: s.GetMaxWait()} {
+	times := map[*config.Duration]*durationpb.Duration{
+		&c.StepTimeout: s.GetStepTimeout(), &c.TeamWait: s.GetTeamWait(), &c.MaxWait: s.GetMaxWait(), &c.TraceQuiet: s.GetTraceQuiet(),
+	}
+	for field, d := range times {
 		if d.AsDuration() < 0 || d.AsDuration() > 10*wait.Max {
 			return errors.New("a timeout or wait is from 0 to 10 years")
 		}

@@ -44,6 +44,7 @@ type Settings struct {
 	StepTimeout Duration `yaml:"step-timeout"`
 	TeamWait    Duration `yaml:"team-wait"`
 	MaxWait     Duration `yaml:"max-wait"`
+	TraceQuiet  Duration `yaml:"trace-quiet"`
 	TimeZone    Text     `yaml:"time-zone"`
 	Format      List     `yaml:"format"`
 
@@ -107,11 +108,14 @@ type Site struct {
 // NoLimit is the value of max-wait when nobody has set it.
 const NoLimit = Duration(-1)
 
+// TraceQuiet is the default of trace-quiet: a little more than OpenTelemetry's exporters hold a span.
+const TraceQuiet = 6 * time.Second
+
 // Defaults returns the settings that hold with no file and no flag.
 func Defaults() Settings {
 	return Settings{
 		Env: registry.DefaultEnvironment, Parallel: 1, Copies: 1, Order: "defined", Data: ".stepmesh", Dir: ".",
-		StepTimeout: Duration(time.Minute), TeamWait: Duration(30 * time.Second), MaxWait: NoLimit,
+		StepTimeout: Duration(time.Minute), TeamWait: Duration(30 * time.Second), MaxWait: NoLimit, TraceQuiet: Duration(TraceQuiet),
 		Sweep: Duration(10 * time.Second), Linger: Duration(time.Hour), Lease: Duration(10 * time.Second),
 		Serving: Serving{Listen: "127.0.0.1:8720", Drain: Duration(20 * time.Second), MaxParallel: 1000},
 	}
@@ -201,6 +205,8 @@ func (s *Settings) Check() error {
 		return fmt.Errorf("retry is %d; it must be from 0 to %d", s.Retry, MaxRetry)
 	case s.Copies < 1 || s.Copies > MaxCopies:
 		return fmt.Errorf("a run has 1 to %d copies of its environment, not %d", MaxCopies, s.Copies)
+	case s.TraceQuiet < Duration(100*time.Millisecond) || s.TraceQuiet > Duration(10*time.Minute):
+		return errors.New("trace-quiet is from 100ms to 10 minutes")
 	case s.Lease < Duration(time.Second):
 		return errors.New("lease must be at least 1s")
 	case s.Retention != 0 && s.Retention < Duration(time.Hour):

@@ -244,7 +244,9 @@ type Settings struct {
 	// How long a scenario that fails stays open, for somebody to continue it.
 	Hold *durationpb.Duration `protobuf:"bytes,13,opt,name=hold,proto3" json:"hold,omitempty"`
 	// Ends each wait after at most this long, which may be 0. A scenario that this shortens opens no gate.
-	CutWaits      *durationpb.Duration `protobuf:"bytes,14,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
+	CutWaits *durationpb.Duration `protobuf:"bytes,14,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
+	// How long a trace must be quiet before "Stepmesh sees" counts its spans.
+	TraceQuiet    *durationpb.Duration `protobuf:"bytes,15,opt,name=trace_quiet,json=traceQuiet,proto3" json:"trace_quiet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -377,6 +379,13 @@ func (x *Settings) GetCutWaits() *durationpb.Duration {
 	return nil
 }
 
+func (x *Settings) GetTraceQuiet() *durationpb.Duration {
+	if x != nil {
+		return x.TraceQuiet
+	}
+	return nil
+}
+
 var File_stepmesh_api_v1_settings_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
@@ -398,7 +407,7 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
-	"\x05lines\x18\x03 \x03(\rR\x05lines\"\xbb\x06\n" +
+	"\x05lines\x18\x03 \x03(\rR\x05lines\"\xf7\x06\n" +
 	"\bSettings\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x1d\n" +
 	"\n" +
@@ -417,7 +426,9 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\x06labels\x18\v \x03(\v2%.stepmesh.api.v1.Settings.LabelsEntryR\x06labels\x12,\n" +
 	"\x04load\x18\f \x01(\v2\x18.stepmesh.record.v1.LoadR\x04load\x12-\n" +
 	"\x04hold\x18\r \x01(\v2\x19.google.protobuf.DurationR\x04hold\x126\n" +
-	"\tcut_waits\x18\x0e \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x1aZ\n" +
+	"\tcut_waits\x18\x0e \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x12:\n" +
+	"\vtrace_quiet\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"traceQuiet\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -461,12 +472,13 @@ var file_stepmesh_api_v1_settings_proto_depIdxs = []int32{
 	6,  // 6: stepmesh.api.v1.Settings.load:type_name -> stepmesh.record.v1.Load
 	5,  // 7: stepmesh.api.v1.Settings.hold:type_name -> google.protobuf.Duration
 	5,  // 8: stepmesh.api.v1.Settings.cut_waits:type_name -> google.protobuf.Duration
-	7,  // 9: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 9: stepmesh.api.v1.Settings.trace_quiet:type_name -> google.protobuf.Duration
+	7,  // 10: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_settings_proto_init() }

@@ -94,7 +94,9 @@ type Run struct {
 	// How long a scenario that fails stays open, for somebody to continue it. A trial's holds end when its locks are needed.
 	Hold *durationpb.Duration `protobuf:"bytes,41,opt,name=hold,proto3" json:"hold,omitempty"`
 	// If it is present, no wait takes longer.
-	CutWaits      *durationpb.Duration `protobuf:"bytes,42,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
+	CutWaits *durationpb.Duration `protobuf:"bytes,42,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
+	// How long a trace must be quiet before "Stepmesh sees" counts its spans. A run of 0.1.0 has none.
+	TraceQuiet    *durationpb.Duration `protobuf:"bytes,43,opt,name=trace_quiet,json=traceQuiet,proto3" json:"trace_quiet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +407,13 @@ func (x *Run) GetHold() *durationpb.Duration {
 func (x *Run) GetCutWaits() *durationpb.Duration {
 	if x != nil {
 		return x.CutWaits
+	}
+	return nil
+}
+
+func (x *Run) GetTraceQuiet() *durationpb.Duration {
+	if x != nil {
+		return x.TraceQuiet
 	}
 	return nil
 }
@@ -908,7 +917,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xf4\f\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb0\r\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -957,7 +966,9 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"notChecked\x12+\n" +
 	"\x11sealed_parameters\x18( \x01(\fR\x10sealedParameters\x12-\n" +
 	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x126\n" +
-	"\tcut_waits\x18* \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x1aZ\n" +
+	"\tcut_waits\x18* \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x12:\n" +
+	"\vtrace_quiet\x18+ \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"traceQuiet\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -1052,17 +1063,18 @@ var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	2,  // 9: stepmesh.record.v1.Run.not_checked:type_name -> stepmesh.record.v1.NotChecked
 	10, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
 	10, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
-	4,  // 12: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	10, // 13: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	9,  // 14: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	10, // 15: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	11, // 16: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	12, // 17: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	10, // 12: stepmesh.record.v1.Run.trace_quiet:type_name -> google.protobuf.Duration
+	4,  // 13: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	10, // 14: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	9,  // 15: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	10, // 16: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	11, // 17: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	12, // 18: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
