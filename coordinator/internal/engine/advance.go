@@ -21,6 +21,8 @@ func (s *State) advance() Effect {
 	case s.outstanding != nil:
 		// A successor settles the outstanding execution before it does anything else.
 		return s.callAgain()
+	case s.scenario.GetHold() != nil:
+		return s.advanceHold()
 	case s.cursor == len(s.steps):
 		s.endAttempt()
 	default:
@@ -82,6 +84,9 @@ func (s *State) pause() (Pause, error) {
 		if err != nil {
 			return Pause{}, err
 		}
+		if repeats {
+			end = s.notBeforeContinued(end)
+		}
 		paused := &recordv1.Paused{Until: timestamppb.New(end), BeforeWithin: repeats}
 		if cut {
 			paused.CutBy = cutByRun
@@ -100,6 +105,7 @@ func (s *State) recordPause(paused *recordv1.Paused) {
 
 func (s *State) endStep(status recordv1.Status, message string) {
 	s.record(&recordv1.Fact{Kind: &recordv1.Fact_StepEnded{StepEnded: &recordv1.StepEnded{Status: status, Message: message}}})
+	s.holdIfFailed()
 }
 
 // name is unique to the scenario among all runs.
@@ -123,7 +129,7 @@ func (s *State) endAttempt() {
 
 // mayRetry says whether another attempt follows one that ends in a status.
 func (s *State) mayRetry(status recordv1.Status) bool {
-	if s.cancelled || s.locksLost != "" || view.Unsettled(s.attempt) {
+	if s.cancelled || s.locksLost != "" || view.Unsettled(s.attempt) || s.attempt.GetHolds() != nil {
 		return false
 	}
 	if s.scenario.GetPlan().GetStage() != recordv1.Stage_STAGE_SCENARIOS {

@@ -38,7 +38,7 @@ func (s *State) resolve() error {
 	if err != nil {
 		return errors.New(s.masker().Text(err.Error()))
 	}
-	step.Line = ownLine(whole)
+	step.Line = s.ownLine(whole)
 	s.resolved = resolved{step, values.Reads}
 	return nil
 }
@@ -108,7 +108,7 @@ func (s *State) describe() *stepv1.Scenario {
 		Id:   s.name() + "-a" + strconv.Itoa(len(s.scenario.GetAttempts())),
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
 		Failed: s.hasFailed(), RunId: s.run.GetUid(), Ordinal: p.GetOrdinal(),
-		MayRetry: len(s.scenario.GetAttempts()) <= int(s.run.GetRetry()),
+		MayRetry: len(s.scenario.GetAttempts()) <= int(s.run.GetRetry()) && s.attempt.GetHolds() == nil,
 		Seed:     seeded.GetSeed(), Today: seeded.GetToday(),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
@@ -118,7 +118,7 @@ func (s *State) describe() *stepv1.Scenario {
 		if !plan.IsHook(step) && plan.Owner(step).GetTeam() == team {
 			scenario.TeamSteps = append(scenario.TeamSteps, step.GetText())
 			scenario.WrittenSteps = append(scenario.WrittenSteps, &stepv1.WrittenStep{
-				Text: step.GetText(), KeywordType: step.GetKeywordType(), Line: ownLine(step), DefinitionId: plan.Owner(step).GetDefinitionId(),
+				Text: step.GetText(), KeywordType: step.GetKeywordType(), Line: s.ownLine(step), DefinitionId: plan.Owner(step).GetDefinitionId(),
 			})
 		}
 	}
@@ -146,9 +146,13 @@ func (s *State) describeFeature() (*stepv1.Feature, *stepv1.Rule) {
 	return feature, &stepv1.Rule{Name: p.GetRule().GetName(), Line: p.GetRule().GetLine(), Scenarios: counts.GetRuleScenarios()}
 }
 
-// ownLine returns 0 for a step that the feature does not have as it is sent.
-func ownLine(step *recordv1.Step) uint32 {
+// ownLine returns 0 for a step that the feature does not have as it is sent. A host has the feature as it was before any edit.
+func (s *State) ownLine(step *recordv1.Step) uint32 {
 	if step.GetParents() != nil || step.GetDelegate() != "" {
+		return 0
+	}
+	unedited := func(planned *recordv1.Step) bool { return planned.GetLine() == step.GetLine() && plan.SameText(planned, step) }
+	if s.attempt.GetHolds() != nil && !slices.ContainsFunc(s.scenario.GetPlan().GetSteps(), unedited) {
 		return 0
 	}
 	return step.GetLine()

@@ -152,7 +152,7 @@ func (s *State) LoseLocks(reason string) { s.locksLost = reason }
 // CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
 func (s *State) CutShort(step int, by string, now time.Time) {
 	s.now = now
-	if s.attempt == nil || s.cursor != step {
+	if s.attempt == nil || s.cursor != step || s.scenario.GetHold() != nil {
 		return
 	}
 	if s.current().GetDue() == nil || s.outstanding != nil {
@@ -171,7 +171,9 @@ func (s *State) GiveUp(reason string, now time.Time) {
 	if s.outstanding != nil {
 		s.record(&recordv1.Fact{Kind: &recordv1.Fact_Lost{Lost: &recordv1.Lost{}}})
 	}
-	if s.cursor < len(s.steps) {
+	if s.scenario.GetHold() != nil {
+		s.record(&recordv1.Fact{Kind: &recordv1.Fact_HoldEnded{HoldEnded: &recordv1.HoldEnded{Reason: reason, InDoubt: true}}})
+	} else if s.cursor < len(s.steps) {
 		s.endStep(unknown, reason)
 	}
 	for s.cursor < len(s.steps) {

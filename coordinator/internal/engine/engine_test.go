@@ -145,6 +145,32 @@ func (d *driver) timed(words []string) engine.Event {
 	return e
 }
 
+// continueWith continues a held scenario as another process does: from its journal, and without its secrets.
+func (d *driver) continueWith(steps []string) {
+	today := &recordv1.Plan{Tags: d.plan.Tags}
+	for _, text := range steps {
+		today.Steps = append(today.Steps, &recordv1.Step{Text: text})
+	}
+	held, err := engine.Restore(d.run, d.plan, proto.CloneOf(&recordv1.Entry{Facts: d.journal}).Facts, engine.Secrets{})
+	require.NoError(d.t, err)
+	to, err := d.planner.Continue(held.Failure(), today)
+	require.NoError(d.t, err)
+	to.By = "Noor"
+	held.Continue(to, d.now)
+	facts, _ := held.Unsaved()
+	d.journal = append(d.journal, facts...)
+	d.crash()
+}
+
+func describeHold(hold *recordv1.Hold) string {
+	end := hold.Reason
+	if hold.Continued {
+		end = fmt.Sprintf("continued by %s, edited %v", hold.By, hold.Edited)
+	}
+	return fmt.Sprintf("hold %d at %q, %s after %d tries, with %d other steps: %s",
+		hold.Number, view.StepTitle(hold.Failed.Step), view.StatusName(hold.Failed.Status), len(hold.Failed.Tries), len(hold.Others), end)
+}
+
 func (d *driver) command(words []string) engine.Event {
 	switch words[0] {
 	case "retry":
@@ -153,6 +179,16 @@ func (d *driver) command(words []string) engine.Event {
 		limit, err := time.ParseDuration(words[1])
 		require.NoError(d.t, err)
 		d.run.CutWaits = durationpb.New(limit)
+	case "hold":
+		d.run.Hold = durationpb.New(time.Hour)
+	case "continue":
+		d.continueWith(strings.Split(strings.Join(words[1:], " "), "; "))
+		return engine.Proceed{}
+	case "unlock":
+		d.state.LoseLocks("the scenario lost its lock")
+	case "restore":
+		d.state.GiveUp("the record was restored", d.now)
+		return engine.Proceed{}
 	case "cancel":
 		d.state.Cancel()
 	case "pass":
@@ -199,6 +235,9 @@ func (d *driver) describe(effect engine.Effect) string {
 		}
 		return fmt.Sprintf("call %s on %s, first %v, text %q, session %v", e.Sent.Execution.Id, e.Sent.Execution.StartupId, e.First, e.Request.Step.GetText(), session)
 	case engine.Pause:
+		if hold := d.view().Hold; hold != nil {
+			return fmt.Sprintf("held until +%v, unsettled %v", e.Until.Sub(start), hold.Unsettled)
+		}
 		return fmt.Sprintf("pause until +%v", e.Until.Sub(start))
 	}
 	var lines []string
@@ -207,6 +246,9 @@ func (d *driver) describe(effect engine.Effect) string {
 		for _, step := range attempt.Steps {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s: %s %s", view.StepTitle(step.Step), view.StatusName(step.Status),
 				strings.ReplaceAll(view.Explanation(step), "\n", " "))))
+		}
+		for _, hold := range attempt.Holds {
+			lines = append(lines, describeHold(hold))
 		}
 	}
 	return strings.Join(lines, "\n    ")

@@ -19,6 +19,8 @@ func knownFact(fact *recordv1.Fact) bool {
 		return false
 	case *recordv1.Fact_Replanned:
 		return knownSteps(f.Replanned.GetSteps())
+	case *recordv1.Fact_Continued:
+		return knownSteps(f.Continued.GetSteps())
 	case *recordv1.Fact_StepEnded:
 		return knownStatus(f.StepEnded.GetStatus())
 	case *recordv1.Fact_AttemptEnded:

@@ -72,6 +72,8 @@ func (s *State) answered(e Answered) {
 		s.endStep(unknown, "")
 	case s.locksLost != "" && view.Acceptable(status):
 		s.endStep(failed, s.locksLost+". The step has run, but its result does not count")
+	case status == skipped && view.Continued(s.scenario) && !plan.IsCleanUp(s.steps[s.cursor]):
+		s.endStep(failed, "the step skipped the rest of a scenario that was continued, which makes no failure good")
 	case status == passed && late:
 		s.endLate(answer.GetTiming())
 	case status == passed && result.GetDelegate() != "":

@@ -79,10 +79,7 @@ func (s *State) applyRepeat(f *recordv1.Repeated) {
 	clear(s.round.handedOn)
 	steps[0].Due = f.GetAt()
 	s.attempt.Steps = slices.Concat(all[:first], hooks, steps, all[end:])
-	s.steps = make([]*recordv1.Step, len(all))
-	for i, step := range s.attempt.GetSteps() {
-		s.steps[i] = step.GetStep()
-	}
+	s.steps = stepsOf(s.attempt.GetSteps())
 	s.session = maps.Clone(s.round.session)
 	s.moveTo(first+len(hooks), f.GetAt())
 }

@@ -41,6 +41,9 @@ type State struct {
 	uses  []openUse
 	// cutShort is the latest step whose own wait has been cut short.
 	cutShort *recordv1.StepRecord
+	// usesAtFailure is uses as it was in the latest step that did not pass.
+	usesAtFailure []openUse
+	editedSources []*recordv1.Source
 
 	secrets Secrets
 	// applied counts the secret values that the facts so far refer to.
@@ -142,7 +145,16 @@ func (s *State) apply(fact *recordv1.Fact) {
 		if s.round != nil && current.GetStatus() != passed {
 			s.session = maps.Clone(s.round.session)
 		}
+		if current.GetStatus() != passed {
+			s.usesAtFailure = slices.Clone(s.uses)
+		}
 		s.moveTo(s.cursor+1, at)
+	case *recordv1.Fact_Held:
+		s.applyHeld(f.Held, at)
+	case *recordv1.Fact_Continued:
+		s.applyContinued(f.Continued, at)
+	case *recordv1.Fact_HoldEnded:
+		s.applyHoldEnded(f.HoldEnded, at)
 	case *recordv1.Fact_AttemptEnded:
 		s.attempt.Status = f.AttemptEnded.GetStatus()
 		s.attempt.Ended = at

@@ -29,6 +29,7 @@ type Store struct {
 	// Who runs what.
 	Queue        *queue.Queue
 	Waits        *queue.Waits
+	Holds        *queue.Holds
 	Seats        *queue.Seats
 	Overruns     *queue.Overruns
 	Tickets      *queue.Tickets
@@ -72,6 +73,7 @@ func New(db *database.DB) *Store {
 	return &Store{
 		Queue:        queue.New(db),
 		Waits:        queue.NewWaits(db),
+		Holds:        queue.NewHolds(db),
 		Seats:        queue.NewSeats(db),
 		Overruns:     queue.NewOverruns(db),
 		Tickets:      queue.NewTickets(db),

@@ -19,6 +19,8 @@ var (
 	ErrNotReady = errors.New("not ready")
 	// ErrAllInUse says that an environment may have no further copy.
 	ErrAllInUse = errors.New("all copies are in use")
+	// ErrStopped says that the services which a run has started are down.
+	ErrStopped = errors.New("the services that the run started have stopped, and may have lost what its steps did")
 )
 
 // kindError is of a kind, and has a message of its own.

@@ -64,7 +64,7 @@ func (l *Launcher) folder(name string) string { return filepath.Join(servicesIn(
 
 // BringUp gives a new run its copies, and writes into the run how a resume finds them again.
 func (l *Launcher) BringUp(ctx context.Context, run *recordv1.Run, demand Demand, notify Notify) (Copies, error) {
-	site := demand.Site.For(run)
+	site := demand.Site.For(run).lingering(run.GetHold().AsDuration())
 	launch := run.GetLaunch()
 	launch.Consul = site.Consul
 	launch.TeamAddresses = site.Addresses
@@ -123,14 +123,21 @@ func (l *Launcher) startAll(ctx context.Context, all Copies, uid string, site Si
 	return context.Cause(ctx)
 }
 
+// siteOfRun returns where a local run has the teams that it has not started.
+func siteOfRun(run *recordv1.Run) Site {
+	launch := run.GetLaunch()
+	return Site{
+		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: launch.GetConsul(),
+		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
+	}
+}
+
 // TakeOver finds the copies of a run again whose process is gone. Where moved
 // has overrides or a Consul, they take the place of the run's own.
 func (l *Launcher) TakeOver(ctx context.Context, run *recordv1.Run, moved Site) (Copies, error) {
 	launch := run.GetLaunch()
-	site := Site{
-		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: cmp.Or(moved.Consul, launch.GetConsul()),
-		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
-	}
+	site := siteOfRun(run)
+	site.Consul = cmp.Or(moved.Consul, site.Consul)
 	if moved.Overrides != nil {
 		site.Addresses = slices.Concat(site.Overrides, site.Addresses)
 		site.Overrides = moved.Overrides

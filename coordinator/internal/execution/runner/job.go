@@ -42,6 +42,8 @@ type Job struct {
 
 	record Record
 	clock  Clock
+	// wake makes this process look at a run, if it may execute it. Any other is found by its coordinator's sweep.
+	wake func(run int64)
 	// keeper is nil unless other records share the environment's locks.
 	keeper *locks.Keeper
 	// stalledSince holds since when an overrun of another record has kept each set of locks.
@@ -149,6 +151,9 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 			lastClaim = time.Now()
 			start(claim)
 		}
+		for _, run := range turn.Woken {
+			j.wake(run)
+		}
 		for _, holdup := range turn.Blocked {
 			j.Observer.HeldUp(&apiv1.Holdup{Ordinal: holdup.Ordinal, Place: holdup.Place, Reason: holdup.Reason})
 		}
@@ -182,6 +187,7 @@ func (j *Job) takeTurn(ctx context.Context) (queue.Turn, error) {
 		return queue.Turn{}, err
 	}
 	second.Claims = append(first.Claims, second.Claims...)
+	second.Woken = append(first.Woken, second.Woken...)
 	return second, nil
 }
 
@@ -203,7 +209,7 @@ func (j *Job) awaitWork(ctx context.Context, turn queue.Turn, sinceClaim time.Du
 	if !working && closed(j.draining) {
 		return errIdle
 	}
-	var again, poll, idle <-chan time.Time
+	var again, poll, held, idle <-chan time.Time
 	var draining <-chan struct{}
 	if !turn.Again.IsZero() {
 		again = time.After(turn.Again.Sub(j.record.Now()))
@@ -211,6 +217,9 @@ func (j *Job) awaitWork(ctx context.Context, turn queue.Turn, sinceClaim time.Du
 	if turn.Blocked != nil {
 		// Nothing tells when a lock comes free.
 		poll = time.After(min(max(sinceClaim/10, 20*time.Millisecond), 3*time.Second))
+	}
+	if turn.Holding && !j.Run.GetServed() {
+		held = time.After(heldPoll)
 	}
 	if !working {
 		draining = j.draining
@@ -227,6 +236,7 @@ func (j *Job) awaitWork(ctx context.Context, turn queue.Turn, sinceClaim time.Du
 	case <-j.Nudges:
 	case <-again:
 	case <-poll:
+	case <-held:
 	}
 	return nil
 }

@@ -151,6 +151,7 @@ func (p *Pool) drive(j *Job, nudges Signal) error {
 	j.Nudges = nudges
 	j.record = p.Record
 	j.clock = p.waker.clock
+	j.wake = p.Nudge
 	j.draining = p.draining
 	j.keeper = p.keepers.of(j)
 	// A job that failed here before may have left claims behind.

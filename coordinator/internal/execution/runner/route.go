@@ -30,8 +30,11 @@ func (w *worker) route(ctx context.Context, route engine.Route) (engine.Event, e
 	return event, nil
 }
 
-// waitForTurn waits for three things in turn. Each of the first two returns no event if the step may go on to the next.
+// waitForTurn waits for four things in turn. Each but the last returns no event if the step may go on to the next.
 func (w *worker) waitForTurn(ctx context.Context, route engine.Route) (engine.Event, error) {
+	if event := w.startEditedIn(ctx, route); event != nil {
+		return event, nil
+	}
 	event, err := w.waitForRunHooks(ctx, route)
 	if event != nil || err != nil {
 		return event, err

@@ -33,10 +33,11 @@ func New(s *store.Store, bus *timers.Bus, sweep time.Duration) Runner {
 // Drive executes a run that this process holds, until it has finished. If ctx ends or
 // the record fails for good first, it returns at once, and the run is as after a crash.
 func (r Runner) Drive(ctx context.Context, j *Job) error {
-	waker := r.startWaker(ctx, queue.Scope(j.Run.GetId()), j.Run.GetUid(), func(int64) { j.Nudges.Send() })
+	j.wake = func(int64) { j.Nudges.Send() }
+	waker := r.startWaker(ctx, queue.Scope(j.Run.GetId()), j.Run.GetUid(), j.wake)
 	j.record = r.Record
 	j.clock = waker.clock
-	keepers := newKeepers(ctx, r.Record, func(int64) { j.Nudges.Send() })
+	keepers := newKeepers(ctx, r.Record, j.wake)
 	j.keeper = keepers.of(j)
 	err := j.drive(ctx)
 	keepers.close()

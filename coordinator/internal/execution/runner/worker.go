@@ -85,7 +85,7 @@ func (w *worker) carryOut(ctx context.Context) error {
 		case engine.Call:
 			event, err = w.call(ctx, effect)
 		case engine.Pause:
-			return w.pause(effect)
+			return w.pause(ctx, effect)
 		case engine.Done:
 			return w.finish(ctx)
 		}
@@ -130,6 +130,7 @@ func (w *worker) leaveToNewer(p *recordv1.Plan, cause error) error {
 // commit adds to a change all that has happened since the last one.
 func (w *worker) commit(change queue.Change) error {
 	change.Facts, change.Secrets = w.state.Unsaved()
+	change.Hold = w.state.OpenHold().GetNumber()
 	change.Seated = w.seated
 	change.Overruns = w.overruns
 	if change.Phase == recordv1.Phase_PHASE_RUNNING && len(change.Facts) == 0 && change.HeldUp == "" {
@@ -146,12 +147,15 @@ func (w *worker) commit(change queue.Change) error {
 	return nil
 }
 
-func (w *worker) pause(p engine.Pause) error {
+func (w *worker) pause(ctx context.Context, p engine.Pause) error {
 	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_WAITING, WakeAt: p.Until, Deadline: p.Deadline}); err != nil {
 		return err
 	}
 	w.clock.Arm(w.claim.Timer(p.Until))
 	w.state.Scenario().Phase = recordv1.Phase_PHASE_WAITING
+	if w.state.Scenario().GetHold() != nil {
+		return w.tellWhole(ctx, w.state.Scenario())
+	}
 	w.Observer.Rested(w.state.Scenario())
 	return nil
 }
@@ -174,14 +178,21 @@ func (w *worker) end(ctx context.Context, change queue.Change) error {
 	if err := w.commitEnd(change); err != nil {
 		return err
 	}
-	scenario := change.Ended
-	if w.partial {
-		whole, err := w.record.Journal.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
-		if err != nil {
-			return err
-		}
-		scenario = whole
+	return w.tellWhole(ctx, change.Ended)
+}
+
+// tellWhole tells the observer of a scenario with all of its evidence. Of a hold that has ended meanwhile it says nothing.
+func (w *worker) tellWhole(ctx context.Context, scenario *recordv1.Scenario) error {
+	if !w.partial {
+		w.Observer.Rested(scenario)
+		return nil
 	}
-	w.Observer.Rested(scenario)
+	whole, err := w.record.Journal.Scenario(ctx, w.claim.Run, w.claim.Ordinal)
+	if err != nil {
+		return err
+	}
+	if whole.GetHold().GetNumber() == scenario.GetHold().GetNumber() {
+		w.Observer.Rested(whole)
+	}
 	return nil
 }

@@ -28,7 +28,7 @@ func List(root string) (copies []Copy, down []string) {
 		some := func(test func(dir string) bool) bool {
 			return slices.ContainsFunc(s.specs, func(spec Spec) bool { return test(s.of(spec.Name)) })
 		}
-		c := Copy{Name: entry.Name(), Dir: s.dir, Held: held(filepath.Join(s.dir, ownerLock)), Alive: some(kept)}
+		c := Copy{Name: entry.Name(), Dir: s.dir, Held: held(filepath.Join(s.dir, ownerLock)), Alive: s.Alive()}
 		c.About, _ = read[About](s.dir, aboutFile)
 		c.Reach, _ = s.Reach()
 		if c.Alive || some(func(dir string) bool { return exists(dir, owedFile) }) {

@@ -59,6 +59,20 @@ func Hold(ctx context.Context, dir string) (*Set, error) {
 	return s, nil
 }
 
+// Look returns the set in a folder without taking it, to read where its services are.
+func Look(dir string) (*Set, error) {
+	specs, err := readSpecs(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Set{dir: dir, owner: flock.New(filepath.Join(dir, ownerLock)), specs: specs}, nil
+}
+
+// Alive says whether any of its services has its keeper.
+func (s *Set) Alive() bool {
+	return slices.ContainsFunc(s.Specs(), func(spec Spec) bool { return kept(s.of(spec.Name)) })
+}
+
 // Dir returns the folder that holds each service's log, in a folder of its name.
 func (s *Set) Dir() string { return s.dir }
 

@@ -34,18 +34,57 @@ type Span struct {
 func Spans(run *recordv1.Run, scenario *recordv1.Scenario) [][]Span {
 	var groups [][]Span
 	for number, attempt := range scenario.GetAttempts() {
-		closing := map[int][]Span{}
-		for _, written := range view.Fold(attempt.GetSteps()) {
-			addCompositeSpans(closing, scenario.GetPlan(), attempt, written, 0)
-		}
-		for i := range settled(attempt.GetSteps()) {
-			groups = append(groups, append(stepSpans(scenario.GetPlan(), attempt, i), closing[i]...))
-		}
+		groups = append(groups, stepGroups(scenario, attempt)...)
 		if attempt.GetEnded() != nil {
-			groups = append(groups, []Span{{Span: attemptSpan(run, scenario.GetPlan(), attempt, number)}})
+			groups = append(groups, append(replacedSpans(scenario.GetPlan(), attempt), Span{Span: attemptSpan(run, scenario.GetPlan(), attempt, number)}))
 		}
 	}
 	return groups
+}
+
+// stepGroups gives the step that began a hold a group of its own, in front of those that a continuation may replace.
+func stepGroups(scenario *recordv1.Scenario, attempt *recordv1.Attempt) [][]Span {
+	p := scenario.GetPlan()
+	closing := map[int][]Span{}
+	for _, written := range view.Fold(attempt.GetSteps()) {
+		addCompositeSpans(closing, p, attempt, written, 0)
+	}
+	holds := attempt.GetHolds()
+	end := settled(attempt.GetSteps())
+	if last := view.Last(holds); last != nil && last.GetEnded() == nil {
+		end = int(last.GetFrom())
+	}
+	var groups [][]Span
+	for i := range end + 1 {
+		for len(holds) > 0 && int(holds[0].GetFrom()) <= i {
+			groups = append(groups, stepSpans(p, attempt, holds[0].GetFailed(), -int(holds[0].GetNumber())))
+			holds = holds[1:]
+		}
+		if i == end {
+			break
+		}
+		var own []Span
+		if step := attempt.GetSteps()[i]; step != view.Last(attempt.GetHolds()).GetFailed() {
+			own = stepSpans(p, attempt, step, i)
+		}
+		groups = append(groups, append(own, closing[i]...))
+	}
+	return groups
+}
+
+// replacedSpans returns those of the steps that had passed in a round of "within" which was held, and then began again.
+func replacedSpans(p *recordv1.Plan, attempt *recordv1.Attempt) []Span {
+	var spans []Span
+	position := len(attempt.GetSteps())
+	for _, hold := range attempt.GetHolds() {
+		for _, step := range hold.GetOthers() {
+			position++
+			if step.GetEnded() != nil {
+				spans = append(spans, stepSpans(p, attempt, step, position)...)
+			}
+		}
+	}
+	return spans
 }
 
 // settled counts the steps that have ended for good. Those that "within" repeats together have not until the last of them has.
@@ -121,8 +160,8 @@ func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt,
 	}
 }
 
-func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, position int) []Span {
-	step := attempt.GetSteps()[position]
+// stepSpans makes ids from the position, which must be the step's alone.
+func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, step *recordv1.StepRecord, position int) []Span {
 	team := plan.Owner(step.GetStep()).GetTeam()
 	last := view.Last(step.GetTries())
 	own := &tracepb.Span{

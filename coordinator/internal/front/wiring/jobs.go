@@ -77,10 +77,13 @@ func (c *Coordinator) wireJobs(url string) {
 		Runs: st.Runs, Queue: st.Queue, Overruns: st.Overruns, Coordinators: st.Coordinators,
 	}
 	j.submitter = &submit.Served{
-		Policy: j.policy, Definitions: st.Definitions, Chooser: j.chooser, Environments: j.environments, Recorder: j.recorder, Heavy: j.heavy, Wake: j.served.Wake,
+		Policy: j.policy, Definitions: st.Definitions, Chooser: j.chooser, Environments: j.environments, Recorder: j.recorder, Heavy: j.heavy,
+		Holds: st.Holds, Wake: j.served.Wake,
 	}
 	j.published = &published.Runs{Recorder: j.recorder, Runs: st.Runs, Journal: st.Journal, Published: st.Published, Executor: j.served, Now: st.Now}
-	j.holds = &holds.Holds{}
+	j.holds = &holds.Holds{
+		Store: st.Holds, Runs: st.Runs, Overruns: st.Overruns, Served: j.environments, Local: launcher, MaxWait: time.Duration(c.settings.MaxWait), Now: st.Now,
+	}
 	j.scheduler = &scheduler.Scheduler{Definitions: st.Definitions, Submitter: j.submitter, Chores: c.chores, Now: st.Now}
 }
 

@@ -11,6 +11,8 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
+const needsTag = "@needs:"
+
 // Needs is what must be running for some scenarios.
 type Needs struct {
 	// Teams holds the owners of their steps, and the rivals for one.
@@ -64,7 +66,7 @@ func (n Needs) addTags(s *recordv1.Plan) {
 func NeededByTags(s *recordv1.Plan) []string {
 	var needed []string
 	for _, tag := range s.GetTags() {
-		if names, found := strings.CutPrefix(strings.ToLower(tag), "@needs:"); found {
+		if names, found := strings.CutPrefix(strings.ToLower(tag), needsTag); found {
 			needed = append(needed, strings.Split(names, ",")...)
 		}
 	}

@@ -63,11 +63,7 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 			errs = append(errs, fmt.Errorf("%s: %w", Place(s), err))
 		}
 		manifests := p.participants(s.GetSteps())
-		after := hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags())
-		if i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return builtin.IsFault(Owner(hook)) }); i > 0 {
-			// The services must be back before their teams clean up.
-			after = slices.Concat(after[i:i+1], after[:i], after[i+1:])
-		}
+		after := servicesFirst(hooks(manifests, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, s.GetTags()))
 		s.Steps = slices.Concat(hooks(manifests, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, s.GetTags()), s.GetSteps(), after)
 		maps.Copy(taking, manifests)
 	}
@@ -79,6 +75,15 @@ func (p *Planner) Run(scenarios []*recordv1.Plan) ([]*recordv1.Plan, error) {
 		plan.Ordinal = uint32(i)
 	}
 	return plans, errors.Join(errs...)
+}
+
+// servicesFirst orders after-hooks so that the services are back before their teams clean up.
+func servicesFirst(after []*recordv1.Step) []*recordv1.Step {
+	i := slices.IndexFunc(after, func(hook *recordv1.Step) bool { return builtin.IsFault(Owner(hook)) })
+	if i <= 0 {
+		return after
+	}
+	return slices.Concat(after[i:i+1], after[:i], after[i+1:])
 }
 
 // Owner returns the binding of a step that has exactly one, and otherwise nil.

@@ -74,12 +74,7 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 	if Round(step) != nil {
 		return nil, fmt.Errorf(`%w here: "within" repeats the step together with others, and it has become %q`, ErrComposite, Owner(step).GetPattern())
 	}
-	x := &expansion{planner: p, tags: slices.Clip(at.Tags)}
-	for _, other := range slices.Concat(at.Past, at.Ahead) {
-		for _, parent := range other.GetParents() {
-			x.uses = max(x.uses, parent.GetNumber())
-		}
-	}
+	x := &expansion{planner: p, tags: slices.Clip(at.Tags), uses: lastUse(at)}
 	served := len(step.GetParents()) + 1
 	x.addWritten(step, Length(at.Past)+Length(at.Ahead)-1)
 	if x.faults != nil {
@@ -95,6 +90,17 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 		}
 	}
 	return x.steps, nil
+}
+
+// lastUse returns the highest number that a use of a composite step has in an attempt.
+func lastUse(at Position) uint32 {
+	var last uint32
+	for _, step := range slices.Concat(at.Past, at.Ahead) {
+		for _, parent := range step.GetParents() {
+			last = max(last, parent.GetNumber())
+		}
+	}
+	return last
 }
 
 // Expands says whether a new plan makes a composite step of the current one.
@@ -118,16 +124,7 @@ func (p *Planner) RunHooks(team string) []*recordv1.Plan {
 // replace puts some steps in the place of the current one. A team that joins late still gets its hooks around them.
 func (p *Planner) replace(at Position, with []*recordv1.Step) *recordv1.Replanned {
 	steps := slices.Concat(with, at.Ahead[1:])
-	// A step that the coordinator does itself brings no hooks, and a later fault step of the same team does.
-	hookless := func(step *recordv1.Step) bool { return Owner(step) == nil || builtin.InCoordinator(Owner(step)) }
-	taking := Teams(slices.DeleteFunc(slices.Concat(at.Past, at.Ahead), hookless))
-	strangers := slices.DeleteFunc(slices.Clone(with), func(step *recordv1.Step) bool {
-		return hookless(step) || slices.Contains(taking, Owner(step).GetTeam())
-	})
-	if len(strangers) == 0 {
-		return &recordv1.Replanned{Steps: steps}
-	}
-	joining := p.participants(strangers)
+	joining := p.joining(slices.Concat(at.Past, at.Ahead), with)
 	cleanUp := len(steps)
 	if i := slices.IndexFunc(steps, IsCleanUp); i >= 0 {
 		cleanUp = i
@@ -135,6 +132,20 @@ func (p *Planner) replace(at Position, with []*recordv1.Step) *recordv1.Replanne
 	return &recordv1.Replanned{Steps: slices.Concat(
 		hooks(joining, stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, at.Tags), steps[:cleanUp],
 		hooks(joining, stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO, at.Tags), steps[cleanUp:])}
+}
+
+// joining returns the manifests of the teams that new steps bring into an attempt which has some steps already.
+func (p *Planner) joining(settled, steps []*recordv1.Step) map[string]*registry.Manifest {
+	// A step that the coordinator does itself brings no hooks, and a later fault step of the same team does.
+	hookless := func(step *recordv1.Step) bool { return Owner(step) == nil || builtin.InCoordinator(Owner(step)) }
+	taking := Teams(slices.DeleteFunc(slices.Clone(settled), hookless))
+	strangers := slices.DeleteFunc(slices.Clone(steps), func(step *recordv1.Step) bool {
+		return hookless(step) || slices.Contains(taking, Owner(step).GetTeam())
+	})
+	if len(strangers) == 0 {
+		return nil
+	}
+	return p.participants(strangers)
 }
 
 // replanHook puts the team's present hooks of a kind in place of the planned ones.

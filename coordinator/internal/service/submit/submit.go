@@ -20,6 +20,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/turns"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
@@ -91,6 +92,7 @@ type Served struct {
 	Chooser      *choose.Chooser
 	Environments *environments.Shared
 	Recorder     *Recorder
+	Holds        *queue.Holds
 	Heavy        turns.Turns
 	// Wake makes the coordinators take a run up.
 	Wake func(run int64)
@@ -151,7 +153,7 @@ func (s *Served) prepare(ctx context.Context, order Order) (Request, error) {
 }
 
 func (s *Served) planAndStore(ctx context.Context, request Request, order Order, notify environments.Notify) error {
-	c, err := s.Environments.Lend(ctx, request.Run)
+	c, err := s.lend(ctx, request.Run)
 	if err != nil {
 		return err
 	}

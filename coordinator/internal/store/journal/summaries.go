@@ -64,7 +64,7 @@ func (s Summary) GetUnsettled() bool { return s.Unsettled }
 func (s Summary) GetQuarantined() bool { return s.Quarantined }
 
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
-	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline, hold, continued`
+	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline, CASE WHEN wake_at IS NULL THEN 0 ELSE hold END, continued`
 
 func summaryFields(s *Summary) []any {
 	teams := database.Scanner[string](func(teams string) { s.Teams = SplitTeams(teams) })

@@ -54,6 +54,10 @@ type Turn struct {
 	Stalls []Stall
 	// Asked says that one of them has asked for a new ticket.
 	Asked bool
+	// Holding says that a scenario of the run is held after a failure, or cleans up after that.
+	Holding bool
+	// Woken holds the trials whose holds were in the way, and have been ended.
+	Woken []int64
 }
 
 // Holdup says why a scenario does not get on.

@@ -39,6 +39,8 @@ type claimer struct {
 	// sharing says that other records use the environment's locks too.
 	sharing bool
 	tickets map[plan.Locks]Ticket
+	// These are set only while the run is holding. paused says that no scenario may begin.
+	trial, paused bool
 }
 
 func (t *claimer) take() error {
@@ -46,6 +48,9 @@ func (t *claimer) take() error {
 		return err
 	}
 	if err := t.readTickets(); err != nil {
+		return err
+	}
+	if err := t.readHolds(); err != nil {
 		return err
 	}
 	if t.Cancelled {
@@ -70,7 +75,7 @@ func (t *claimer) readRun() error {
 	var allowed bool
 	fields := []any{
 		&t.stage, &t.parallel, &t.copies, &t.project, &t.scope, &t.Cancelled, &t.Finished, &allowed, &t.locking,
-		database.Message(&t.load.Load), database.Scanner[int64](func(at int64) { t.load.began = at }), &t.load.spawned,
+		database.Message(&t.load.Load), database.Scanner[int64](func(at int64) { t.load.began = at }), &t.load.spawned, &t.Holding,
 	}
 	err := database.SelectOne(context.Background(), t.tx, fields,
 		`SELECT stage, parallel, copies, project, scope, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
@@ -78,7 +83,7 @@ func (t *claimer) readRun() error {
 			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1)
 			OR EXISTS (SELECT 1 FROM overruns WHERE (SELECT scope FROM runs other WHERE other.id = overruns.run) = runs.scope
 				AND (SELECT locks FROM scenarios WHERE scenarios.run = overruns.run AND scenarios.ordinal = overruns.ordinal) > ''),
-		load, load_began, load_spawned FROM runs WHERE id = $1`, t.run, t.owner)
+		load, load_began, load_spawned, EXISTS (SELECT 1 FROM scenarios WHERE run = $1 AND hold > 0) FROM runs WHERE id = $1`, t.run, t.owner)
 	if err != nil {
 		return err
 	}
@@ -131,6 +136,11 @@ func (t *claimer) fillSlots() error {
 	if err != nil {
 		return err
 	}
+	if lent > 0 || t.trial {
+		if err := t.yieldTurns(); err != nil {
+			return err
+		}
+	}
 	before := len(t.Claims)
 	if room := min(free+lent, t.most); room > 0 {
 		if err := t.claimReady(room); err != nil {
@@ -140,6 +150,9 @@ func (t *claimer) fillSlots() error {
 	free = min(free, t.most) - (len(t.Claims) - before)
 	if free <= 0 {
 		return t.claimPastDeadline()
+	}
+	if t.paused {
+		return nil
 	}
 	if t.locking && (t.copies < 2 || t.stage == recordv1.Stage_STAGE_SCENARIOS) {
 		return t.arbitrate(free)

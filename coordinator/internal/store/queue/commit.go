@@ -31,6 +31,8 @@ type Change struct {
 	SecretsLost bool
 	// WakeAt and Deadline are for a scenario that waits.
 	WakeAt, Deadline time.Time
+	// Hold is the number of the hold that the scenario is in, or cleans up after, or 0.
+	Hold uint32
 	// HeldUp says why a scenario that stays running does not get on.
 	HeldUp string
 	// Seated keeps the scenario's place in a team's queue.
@@ -159,16 +161,16 @@ func updateScenario(tx *database.Tx, claim *Claim, change Change) error {
 		took = ended.Sub(attempts[0].GetStarted().AsTime())
 	}
 	return tx.Must(ErrClaimLost, `UPDATE scenarios SET phase = $4, status = $5, version = $6, wake_at = $7, deadline = $8, secrets = $9, reason = $10,
-		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16, cut = CASE WHEN $17 = 1 THEN 1 ELSE cut END
-		WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
+		ended = $11, took = $12, attempts = $13, passing = $14, unsettled = $15, build = $16, cut = CASE WHEN $17 = 1 THEN 1 ELSE cut END,
+		hold = $18, continued = CASE WHEN $19 = 1 THEN 1 ELSE continued END WHERE run = $1 AND ordinal = $2 AND epoch = $3`,
 		claim.Run, claim.Ordinal, claim.epoch, change.Phase, change.Ended.GetStatus(), claim.version, change.WakeAt, change.Deadline, claim.sealed, change.HeldUp,
-		ended, took, len(attempts), view.Passing(last), view.Unsettled(last), view.Build(last), view.CutShort(change.Ended))
+		ended, took, len(attempts), view.Passing(last), view.Unsettled(last), view.Build(last), view.CutShort(change.Ended), change.Hold, view.Continued(change.Ended))
 }
 
-// addTeams lets a team that has taken a step over find the scenario.
+// addTeams lets a team that has taken a step over, or that an edit has brought in, find the scenario.
 func addTeams(tx *database.Tx, claim *Claim, facts []*recordv1.Fact) error {
 	for _, fact := range facts {
-		for _, team := range plan.Teams(fact.GetReplanned().GetSteps()) {
+		for _, team := range plan.Teams(slices.Concat(fact.GetReplanned().GetSteps(), fact.GetContinued().GetSteps())) {
 			if err := tx.Do(`INSERT INTO marks (run, mark) VALUES ($1, $2) ON CONFLICT DO NOTHING`, claim.Run, runs.TeamMark(team)); err != nil {
 				return err
 			}
@@ -180,4 +182,13 @@ func addTeams(tx *database.Tx, claim *Claim, facts []*recordv1.Fact) error {
 		}
 	}
 	return nil
+}
+
+// countStepsAgain keeps the length of a scenario true after an edit.
+func countStepsAgain(tx *database.Tx, claim *Claim, s *recordv1.Scenario) error {
+	if !view.Continued(s) {
+		return nil
+	}
+	length := len(view.Written(view.Last(s.GetAttempts()).GetSteps()))
+	return tx.Do(`UPDATE plans SET steps = $3 WHERE run = $1 AND ordinal = $2`, claim.Run, claim.Ordinal, length)
 }

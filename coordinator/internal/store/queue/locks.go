@@ -34,6 +34,8 @@ type party struct {
 	wakes       int64
 	since, seen int64
 	reason      string
+	// held says that it has failed, and waits for somebody to continue it.
+	held bool
 }
 
 // arbiter decides which scenarios of a turn get their locks.
@@ -141,8 +143,8 @@ func (a *arbiter) readOverrunners() (err error) {
 }
 
 func (a *arbiter) addHolders(condition string, args ...any) error {
-	holders, err := database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.wakes} },
-		`SELECT run, ordinal, locks, coalesce(wake_at, 0) FROM scenarios WHERE `+inEnvironment+` AND `+a.inCopy(condition), append([]any{a.scope}, args...)...)
+	holders, err := database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.wakes, &p.held} },
+		`SELECT run, ordinal, locks, coalesce(wake_at, 0), hold > 0 AND wake_at IS NOT NULL FROM scenarios WHERE `+inEnvironment+` AND `+a.inCopy(condition), append([]any{a.scope}, args...)...)
 	a.holders = append(a.holders, holders...)
 	return err
 }
@@ -166,6 +168,9 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		}
 	}
 	if h := a.holder(p.locks); h != nil {
+		if err := a.yieldLocks(p.locks); err != nil {
+			return false, err
+		}
 		return false, a.blockBehind(p, place, *h, true)
 	}
 	ahead := a.queue
@@ -238,7 +243,11 @@ func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
 	if err != nil {
 		return err
 	}
-	return a.block(p, place, BlockedBy(p.locks, by.locks, other, holds))
+	reason := BlockedBy(p.locks, by.locks, other, holds)
+	if by.held {
+		reason += "; that one is held after a failure"
+	}
+	return a.block(p, place, reason)
 }
 
 func (a *arbiter) block(p party, place int, reason string) error {

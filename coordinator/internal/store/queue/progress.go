@@ -23,6 +23,8 @@ type Progress struct {
 	// Run is the run as it was submitted.
 	Run    *recordv1.Run
 	Counts []Count
+	// Held counts those that wait because they are held after a failure.
+	Held uint32
 	// NextWake is when the first wait ends, or zero.
 	NextWake time.Time
 	// Holdups holds a few of the reasons why the run is not going faster.
@@ -49,7 +51,8 @@ func (q *Queue) Progress(ctx context.Context, id int64) (Progress, error) {
 	if err != nil {
 		return Progress{}, err
 	}
-	err = database.SelectOne(ctx, q.db.Reader, []any{database.Time(&p.NextWake)}, `SELECT min(wake_at) FROM scenarios WHERE run = $1 AND wake_at IS NOT NULL`, id)
+	err = database.SelectOne(ctx, q.db.Reader, []any{database.Time(&p.NextWake), &p.Held},
+		`SELECT min(wake_at), (SELECT count(wake_at) FROM scenarios WHERE run = $1 AND hold > 0) FROM scenarios WHERE run = $1 AND wake_at IS NOT NULL`, id)
 	if err != nil {
 		return Progress{}, err
 	}

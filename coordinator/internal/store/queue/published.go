@@ -80,6 +80,9 @@ func (s *Published) AddOutcome(run int64, o Outcome, ended *recordv1.Scenario) e
 		if err := e.write(tx); err != nil {
 			return err
 		}
+		if err := countStepsAgain(tx, claim, ended); err != nil {
+			return err
+		}
 		return addTeams(tx, claim, o.Facts)
 	})
 	if err != nil || o.Spans == nil {

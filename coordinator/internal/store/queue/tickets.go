@@ -73,7 +73,7 @@ type Review struct {
 	Overruns map[string][]Handler
 	// Dropped holds the ids of the deleted ones.
 	Dropped []string
-	// Woken holds the runs whose waits were ended, as their scenarios have lost their locks.
+	// Woken holds the runs whose waits were ended, as their scenarios have lost their locks or must yield them.
 	Woken []int64
 }
 
@@ -192,6 +192,9 @@ func (r *reviewer) keepOrDrop(ticket Ticket) error {
 		}
 	}
 	r.Tickets = append(r.Tickets, ticket)
+	if ticket.State == Held && ticket.Horizon != Uncontested {
+		return r.yieldTicket(ticket)
+	}
 	if ticket.State != Lost {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/audit"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Waits ends the waits of scenarios.
@@ -101,19 +102,27 @@ func (w *Waits) Cut(ctx context.Context, run int64, ordinal uint32, step int, by
 	if facts == nil {
 		return ErrNotWaiting
 	}
-	e, err := newEntry(claim, facts)
-	if err != nil {
-		return err
-	}
 	return w.db.Decisions.Write(func(tx *database.Tx) error {
-		err := tx.Must(ErrNotWaiting, `UPDATE scenarios SET phase = $4, wake_at = NULL, version = version + 1, cut = 1
-			WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at IS NOT NULL`, run, ordinal, claim.version, ready)
-		if err != nil {
+		if err := endWait(tx, claim, facts, w.db.Now(), ErrNotWaiting); err != nil {
 			return err
 		}
-		if err := tx.Do(`INSERT INTO journal (run, ordinal, version, entry) VALUES ($1, $2, $3, $4)`, run, ordinal, claim.version+1, e.data); err != nil {
+		if err := tx.Do(`UPDATE scenarios SET cut = 1 WHERE run = $1 AND ordinal = $2`, run, ordinal); err != nil {
 			return err
 		}
 		return audit.NoteRun(tx, run, by, "cut a wait short in run")
 	})
+}
+
+// endWait adds facts to the journal of a scenario that still waits at a claim's version, and makes it ready.
+func endWait(tx *database.Tx, claim *Claim, facts []*recordv1.Fact, now time.Time, over error) error {
+	e, err := newEntry(claim, facts)
+	if err != nil {
+		return err
+	}
+	err = tx.Must(over, `UPDATE scenarios SET phase = $4, wake_at = NULL, woke = $5, version = version + 1
+		WHERE run = $1 AND ordinal = $2 AND version = $3 AND wake_at IS NOT NULL`, claim.Run, claim.Ordinal, claim.version, ready, now)
+	if err != nil {
+		return err
+	}
+	return tx.Do(`INSERT INTO journal (run, ordinal, version, entry) VALUES ($1, $2, $3, $4)`, claim.Run, claim.Ordinal, claim.version+1, e.data)
 }

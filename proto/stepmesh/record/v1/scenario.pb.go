@@ -383,7 +383,11 @@ type Hold struct {
 	// It went on with other text than it had.
 	Edited bool `protobuf:"varint,10,opt,name=edited,proto3" json:"edited,omitempty"`
 	// Why it ended with nobody continuing, such as "the time was up".
-	Reason        string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Where it goes on: at the failed step, or at the first that "within" repeats together with that.
+	From uint32 `protobuf:"varint,12,opt,name=from,proto3" json:"from,omitempty"`
+	// Once it is continued: the other steps that had tries, and have new records too.
+	Others        []*StepRecord `protobuf:"bytes,13,rep,name=others,proto3" json:"others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -493,6 +497,20 @@ func (x *Hold) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *Hold) GetFrom() uint32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *Hold) GetOthers() []*StepRecord {
+	if x != nil {
+		return x.Others
+	}
+	return nil
 }
 
 // StepRecord is what happened to one step in one attempt.
@@ -1346,8 +1364,8 @@ type Continued struct {
 	Edited bool `protobuf:"varint,3,opt,name=edited,proto3" json:"edited,omitempty"`
 	// The person has checked a step that may have had its effect.
 	AcceptedUnknown bool `protobuf:"varint,4,opt,name=accepted_unknown,json=acceptedUnknown,proto3" json:"accepted_unknown,omitempty"`
-	// What else has changed, such as clean-up that is gone.
-	Note          string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
+	// The files that the steps come from, where those differ from the run's.
+	Sources       []*Source `protobuf:"bytes,5,rep,name=sources,proto3" json:"sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1410,11 +1428,11 @@ func (x *Continued) GetAcceptedUnknown() bool {
 	return false
 }
 
-func (x *Continued) GetNote() string {
+func (x *Continued) GetSources() []*Source {
 	if x != nil {
-		return x.Note
+		return x.Sources
 	}
-	return ""
+	return nil
 }
 
 // HoldEnded lets a held scenario end as it failed.
@@ -1422,7 +1440,9 @@ type HoldEnded struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Who gave up, if anybody did.
-	By            string `protobuf:"bytes,2,opt,name=by,proto3" json:"by,omitempty"`
+	By string `protobuf:"bytes,2,opt,name=by,proto3" json:"by,omitempty"`
+	// Nobody can tell whether it was continued, so the failed step's outcome is unknown.
+	InDoubt       bool `protobuf:"varint,3,opt,name=in_doubt,json=inDoubt,proto3" json:"in_doubt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1469,6 +1489,13 @@ func (x *HoldEnded) GetBy() string {
 		return x.By
 	}
 	return ""
+}
+
+func (x *HoldEnded) GetInDoubt() bool {
+	if x != nil {
+		return x.InDoubt
+	}
+	return false
 }
 
 // Replanned replaces the current step and all that follow it.
@@ -2114,7 +2141,7 @@ var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9c\x02\n" +
+	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9c\x02\n" +
 	"\bScenario\x12,\n" +
 	"\x04plan\x18\x01 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\x12/\n" +
 	"\x05phase\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.PhaseR\x05phase\x122\n" +
@@ -2130,7 +2157,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
 	"\x05notes\x18\a \x03(\tR\x05notes\x12.\n" +
-	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\x84\x03\n" +
+	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\xd0\x03\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x120\n" +
 	"\x05began\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05began\x120\n" +
@@ -2143,7 +2170,9 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x02by\x18\t \x01(\tR\x02by\x12\x16\n" +
 	"\x06edited\x18\n" +
 	" \x01(\bR\x06edited\x12\x16\n" +
-	"\x06reason\x18\v \x01(\tR\x06reason\"\xa3\x03\n" +
+	"\x06reason\x18\v \x01(\tR\x06reason\x12\x12\n" +
+	"\x04from\x18\f \x01(\rR\x04from\x126\n" +
+	"\x06others\x18\r \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x06others\"\xa3\x03\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -2199,16 +2228,17 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\bRepeated\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"8\n" +
 	"\x04Held\x120\n" +
-	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xa2\x01\n" +
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xc4\x01\n" +
 	"\tContinued\x12\x0e\n" +
 	"\x02by\x18\x01 \x01(\tR\x02by\x12.\n" +
 	"\x05steps\x18\x02 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x16\n" +
 	"\x06edited\x18\x03 \x01(\bR\x06edited\x12)\n" +
-	"\x10accepted_unknown\x18\x04 \x01(\bR\x0facceptedUnknown\x12\x12\n" +
-	"\x04note\x18\x05 \x01(\tR\x04note\"3\n" +
+	"\x10accepted_unknown\x18\x04 \x01(\bR\x0facceptedUnknown\x124\n" +
+	"\asources\x18\x05 \x03(\v2\x1a.stepmesh.record.v1.SourceR\asources\"N\n" +
 	"\tHoldEnded\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x0e\n" +
-	"\x02by\x18\x02 \x01(\tR\x02by\"O\n" +
+	"\x02by\x18\x02 \x01(\tR\x02by\x12\x19\n" +
+	"\bin_doubt\x18\x03 \x01(\bR\ainDoubt\"O\n" +
 	"\tReplanned\x12.\n" +
 	"\x05steps\x18\x01 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\"\xab\x02\n" +
@@ -2325,9 +2355,10 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*Step)(nil),                  // 29: stepmesh.record.v1.Step
 	(*v1.Result)(nil),             // 30: stepmesh.step.v1.Result
 	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
-	(*v1.Execution)(nil),          // 32: stepmesh.step.v1.Execution
-	(*Instance)(nil),              // 33: stepmesh.record.v1.Instance
-	(*v1.Span)(nil),               // 34: stepmesh.step.v1.Span
+	(*Source)(nil),                // 32: stepmesh.record.v1.Source
+	(*v1.Execution)(nil),          // 33: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 34: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 35: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	27, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
@@ -2344,55 +2375,57 @@ var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	28, // 11: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
 	5,  // 12: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
 	28, // 13: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
-	29, // 14: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
-	1,  // 15: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	28, // 16: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	28, // 17: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	28, // 18: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
-	6,  // 19: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	28, // 20: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
-	18, // 21: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	28, // 22: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	28, // 23: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	30, // 24: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	7,  // 25: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	28, // 26: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	31, // 27: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
-	9,  // 28: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	28, // 29: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	10, // 30: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	12, // 31: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	17, // 32: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	18, // 33: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	20, // 34: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	21, // 35: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	23, // 36: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	24, // 37: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	25, // 38: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	11, // 39: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	13, // 40: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	14, // 41: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
-	15, // 42: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
-	16, // 43: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
-	28, // 44: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	28, // 45: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	28, // 46: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
-	29, // 47: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
-	29, // 48: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	32, // 49: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	19, // 50: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	30, // 51: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	7,  // 52: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	22, // 53: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
-	33, // 54: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
-	1,  // 55: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 56: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	34, // 57: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	58, // [58:58] is the sub-list for method output_type
-	58, // [58:58] is the sub-list for method input_type
-	58, // [58:58] is the sub-list for extension type_name
-	58, // [58:58] is the sub-list for extension extendee
-	0,  // [0:58] is the sub-list for field type_name
+	5,  // 14: stepmesh.record.v1.Hold.others:type_name -> stepmesh.record.v1.StepRecord
+	29, // 15: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	1,  // 16: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
+	28, // 17: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	28, // 18: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	28, // 19: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	6,  // 20: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
+	28, // 21: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	18, // 22: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	28, // 23: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	28, // 24: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	30, // 25: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	7,  // 26: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	28, // 27: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	31, // 28: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	9,  // 29: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	28, // 30: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	10, // 31: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	12, // 32: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	17, // 33: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	18, // 34: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	20, // 35: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	21, // 36: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	23, // 37: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	24, // 38: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	25, // 39: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	11, // 40: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	13, // 41: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	14, // 42: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
+	15, // 43: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
+	16, // 44: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
+	28, // 45: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	28, // 46: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	28, // 47: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
+	29, // 48: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
+	32, // 49: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
+	29, // 50: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	33, // 51: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	19, // 52: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	30, // 53: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	7,  // 54: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	22, // 55: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	34, // 56: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 57: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 58: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	35, // 59: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	60, // [60:60] is the sub-list for method output_type
+	60, // [60:60] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -2401,6 +2434,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		return
 	}
 	file_stepmesh_record_v1_plan_proto_init()
+	file_stepmesh_record_v1_run_proto_init()
 	file_stepmesh_record_v1_scenario_proto_msgTypes[7].OneofWrappers = []any{
 		(*Fact_AttemptStarted)(nil),
 		(*Fact_Paused)(nil),

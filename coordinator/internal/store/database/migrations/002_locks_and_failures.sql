@@ -63,8 +63,9 @@ CREATE UNIQUE INDEX live_tickets ON tickets (scope, locks) WHERE state < 3;
 -- The ticket under which it began. It is empty where locks are not shared.
 ALTER TABLE scenarios ADD COLUMN ticket TEXT NOT NULL DEFAULT '';
 
--- The number of the hold that it is in after a failure, or 0. Such a scenario waits.
+-- The number of the hold that it is in after a failure, or 0. It waits in the hold, and keeps the number while it cleans up after that.
 ALTER TABLE scenarios ADD COLUMN hold INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX scenarios_in_a_hold ON scenarios (run, ordinal) WHERE hold > 0;
 -- Somebody has continued it after a failure.
 ALTER TABLE scenarios ADD COLUMN continued INTEGER NOT NULL DEFAULT 0;
 
