@@ -102,7 +102,11 @@ func newEvidenceReport(r Record) (*evidenceReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &evidenceReport{Title: strings.TrimSpace(fmt.Sprint("Run ", r.Run.GetId(), " ", labelled("of", r.Run.GetProject()))), record: r, zone: zone}
+	name := "Run"
+	if r.Run.GetId() != 0 {
+		name = fmt.Sprint("Run ", r.Run.GetId())
+	}
+	d := &evidenceReport{Title: strings.TrimSpace(name + " " + labelled("of", r.Run.GetProject())), record: r, zone: zone}
 	versions := map[string][]string{}
 	err = d.each(func(s diagnose.Traced) {
 		for name, version := range diagnose.Versions(s) {

@@ -50,14 +50,17 @@ func Unstored(run *recordv1.Run, sources []*recordv1.Source, manifests []*regist
 		}
 	}
 	verdict.Conclude(run, progress)
-	all := func(yield func(*recordv1.Scenario, error) bool) {
+	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: inMemory(scenarios)}
+}
+
+func inMemory(scenarios []*recordv1.Scenario) iter.Seq2[*recordv1.Scenario, error] {
+	return func(yield func(*recordv1.Scenario, error) bool) {
 		for _, s := range scenarios {
 			if !yield(s, nil) {
 				return
 			}
 		}
 	}
-	return Record{Run: run, Progress: progress, Sources: sources, Manifests: manifests, Groups: diagnose.Group(failures, ""), Scenarios: all}
 }
 
 type format struct {

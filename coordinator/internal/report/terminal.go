@@ -153,6 +153,8 @@ func (t *Terminal) lastLine(summary *apiv1.RunSummary) string {
 	took := duration.Format(run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime()))
 	state := State(summary)
 	switch {
+	case run.GetId() == 0 && run.GetTouching() != nil && !run.GetDryRun():
+		return t.style.jobVerdict(run, summary.GetProgress())
 	case run.GetDryRun():
 		return "This was a dry run: no step was sent."
 	case run.GetId() == 0 && state == "passed":
@@ -165,7 +167,7 @@ func (t *Terminal) lastLine(summary *apiv1.RunSummary) string {
 		return t.style.paint(green, fmt.Sprintf("Run %d passed in %s.", run.GetId(), took))
 	case state == "cancelled":
 		return t.style.paint(yellow, fmt.Sprintf("Run %d was cancelled after %s.", run.GetId(), took))
-	case len(run.GetLeftOut()) > 0 && t.scenarios[recordv1.Status_STATUS_PASSED] == int(summary.GetProgress().GetTotal()):
+	case len(run.GetLeftOut())+len(run.GetNotChecked()) > 0 && t.scenarios[recordv1.Status_STATUS_PASSED] == int(summary.GetProgress().GetTotal()):
 		return t.style.paint(red, fmt.Sprintf("Run %d failed in %s, because of what was left out.", run.GetId(), took))
 	}
 	why := fmt.Sprint(" To see why: stepmesh trace ", run.GetId())

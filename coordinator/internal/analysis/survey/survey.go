@@ -17,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/internal/link"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -28,6 +29,8 @@ type Survey struct {
 	Site   environments.Site
 	Record database.Location
 	Notify environments.Notify
+	// Touched gets what a selection has chosen by what it touches.
+	Touched func(*apiv1.Touched)
 }
 
 // Visit opens the record, if there is one, for as long as it takes to look at the environment.
@@ -74,7 +77,22 @@ func (s Survey) Check(ctx context.Context, chosen *selection.Selection) (*catalo
 	if err != nil {
 		return nil, err
 	}
+	chosen, err = s.touching(c, chosen)
+	if err != nil {
+		return nil, err
+	}
 	return check.Check(c, chosen), nil
+}
+
+func (s Survey) touching(c *catalog.Catalog, chosen *selection.Selection) (*selection.Selection, error) {
+	chosen, err := chosen.Touching(c)
+	if err != nil {
+		return nil, err
+	}
+	if touched := chosen.Touched(); touched != nil {
+		s.Touched(touched)
+	}
+	return chosen, nil
 }
 
 // CheckCandidate finds what the build at an address would break, if it were published.
@@ -103,6 +121,10 @@ func (s Survey) CheckCandidate(ctx context.Context, chosen *selection.Selection,
 		return nil, fmt.Errorf("the configuration starts team %s with the candidate's own steps, so no change could be seen; "+
 			"say where the published ones are with --consul, --server or --team", candidate.GetTeam())
 	}
+	chosen, err = s.touching(c, chosen)
+	if err != nil {
+		return nil, err
+	}
 	return check.Candidate(c, chosen, check.Stored{}, candidate), nil
 }
 
@@ -124,6 +146,10 @@ func Describe(ctx context.Context, address string) (*registry.Manifest, error) {
 // Owners says who owns and uses what.
 func (s Survey) Owners(ctx context.Context, chosen *selection.Selection) (*catalogv1.Ownership, error) {
 	c, err := s.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err = s.touching(c, chosen)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func newCheck(c *console) *cobra.Command {
 	strict := f.flags.Bool("strict", false, "fail on warnings too")
 	format := f.choice("format", "text", "json")
 	command.RunE = surveying(f, c, func(ctx context.Context, survey surveyor, args []string) error {
-		chosen, err := f.survey(args, c.note)
+		chosen, err := f.surveyWithTraces(ctx, args, c.note)
 		if err != nil {
 			return err
 		}

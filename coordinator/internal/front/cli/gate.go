@@ -12,6 +12,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -98,6 +99,9 @@ func (g *gateCommand) runHere(ctx context.Context, args []string) error {
 		return err
 	}
 	return g.decide(func() (*apiv1.CheckGateResponse, error) {
+		if err := readSightings(access.Direct(ctx), here.API, g.request.GetProject(), chosen); err != nil {
+			return nil, err
+		}
 		return here.Gatekeeper.Judge(ctx, &g.request, chosen, g.presentTeams)
 	})
 }
@@ -139,6 +143,7 @@ func (g *gateCommand) decide(check gateCheck) error {
 		return err
 	}
 	if g.format.value != "json" {
+		g.console.touched(gate.GetTouched())
 		g.console.print(g.console.style.Gate(gate, g.request.GetLabels()))
 	} else if err := report.JSON(g.console, gate); err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
@@ -23,18 +22,21 @@ import (
 )
 
 // named returns the scenarios that paths and flags pick, or none if they say nothing.
-func (f *selecting) named(args []string, notify environments.Notify) ([]*recordv1.Plan, error) {
-	if len(args)+len(f.tags)+len(f.names) == 0 {
+func (f *selecting) named(ctx context.Context, from *api.Services, args []string, c *console) ([]*recordv1.Plan, error) {
+	if len(args)+len(f.tags)+len(f.names)+len(f.touching) == 0 {
 		return nil, nil
 	}
-	chosen, err := f.survey(args, notify)
+	chosen, err := f.survey(args, c.note)
 	if err != nil {
 		return nil, err
 	}
 	if chosen.Scenarios == nil && chosen.Faults == nil {
 		return nil, chosen.Filter.Nothing(f.paths(args))
 	}
-	return chosen.Plans(), gherkin.Join(chosen.Faults)
+	if err := gherkin.Join(chosen.Faults); err != nil {
+		return nil, err
+	}
+	return f.onlyTouching(ctx, from, chosen, c)
 }
 
 func newHistory(c *console) *cobra.Command {
@@ -50,7 +52,7 @@ func newHistory(c *console) *cobra.Command {
 	f.flags.BoolVar(&request.OnlyFlaky, "flaky", false, "only those that are flaky")
 	format := f.choice("format", "table", "json")
 	command.RunE = reading(f.settings, c, func(ctx context.Context, from *api.Services, args []string) error {
-		plans, err := f.named(args, c.note)
+		plans, err := f.named(ctx, from, args, c)
 		if err != nil {
 			return err
 		}
@@ -110,7 +112,7 @@ func newQuarantine(c *console) *cobra.Command {
 	until := f.flags.String("until", "", "its last `day`, or a length such as 14d")
 	lift := f.flags.Bool("lift", false, "end it now")
 	command.RunE = reading(f.settings, c, func(ctx context.Context, from *api.Services, args []string) error {
-		plans, err := f.named(args, c.note)
+		plans, err := f.named(ctx, from, args, c)
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ func newOwners(c *console) *cobra.Command {
 	f.storedFlags()
 	format := f.choice("format", "table", "json", "csv", "mermaid")
 	command.RunE = surveying(f, c, func(ctx context.Context, survey surveyor, args []string) error {
-		chosen, err := f.survey(args, c.note)
+		chosen, err := f.surveyWithTraces(ctx, args, c.note)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,7 @@ type runCommand struct {
 	dry                 bool
 	cutWaits            config.Duration
 	definition, publish string
+	allowUnchecked      bool
 }
 
 func newRun(c *console) *cobra.Command {
@@ -43,6 +44,7 @@ func newRun(c *console) *cobra.Command {
 		Example: `  stepmesh run
   stepmesh run features/refund.feature:12 --team 127.0.0.1:7001
   stepmesh run --env test --tags "@smoke and not @slow" --parallel 8 --format junit:junit.xml
+  stepmesh run --stored --touching inventory --team 127.0.0.1:7001 --publish https://stepmesh.example
   stepmesh run --server https://stepmesh.example --project shop --detach`,
 	}
 	r := &runCommand{selecting: newSelecting(newSettings(command)), console: c}
@@ -57,7 +59,9 @@ func newRun(c *console) *cobra.Command {
 	r.number(&r.Copies, "environments", "how many copies of the environment share the scenarios, each with its own --parallel")
 	r.flags.StringVar(&r.shard, "shard", "", "run part K of N, as `K/N`; the N parts have each scenario once")
 	r.flags.StringVar(&r.publish, "publish", "", "run here, and send the results to the shared coordinator at this `URL`")
+	r.flags.BoolVar(&r.allowUnchecked, "allow-unchecked", false, "with --stored, --touching and --publish: pass though some scenarios could not be run here")
 	r.commonFlags()
+	r.flags.Lookup("stored").Usage += "; with --touching and --publish, those of every project"
 	command.RunE = func(command *cobra.Command, args []string) error { return r.run(command.Context(), args) }
 	return command
 }
@@ -95,6 +99,12 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	switch {
 	case r.publish != "" && r.flags.Changed("server"):
 		return errors.New("--publish runs here and --server there; give one of them")
+	case r.stored && r.touching != nil && r.publish != "":
+		return r.runFetched(ctx, args, given, reports)
+	case r.allowUnchecked:
+		return errors.New("--allow-unchecked is for a run with --stored, --touching and --publish")
+	case r.stored && r.touching != nil && len(r.teams)+len(r.use) > 0 && r.load == nil:
+		return errors.New("to run the stored scenarios of every project here, name their coordinator with --publish URL")
 	case r.Server != "" && r.publish == "":
 		return r.runServed(ctx, args, given, reports)
 	}
@@ -117,6 +127,9 @@ func (r *runCommand) run(ctx context.Context, args []string) error {
 	}
 	if len(request.Selection.Scenarios) == 0 {
 		return r.runNothing(reports, request.Selection.LeftOut)
+	}
+	if err := r.readTraces(ctx, request.Selection); err != nil {
+		return err
 	}
 	return r.runHere(ctx, request)
 }

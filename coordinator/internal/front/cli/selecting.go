@@ -17,6 +17,7 @@ import (
 type selecting struct {
 	*settings
 	tags, names []string
+	touching    []string
 	shard       string
 	// stored says that paths are those of a project on a shared coordinator.
 	stored bool
@@ -26,6 +27,7 @@ func newSelecting(s *settings) *selecting {
 	f := &selecting{settings: s}
 	s.flags.StringArrayVarP(&f.tags, "tags", "t", nil, "a tag `expression` (repeatable; all must hold)")
 	s.flags.StringArrayVarP(&f.names, "name", "n", nil, "a regular `expression` to find in a scenario's name (repeatable; one must match)")
+	s.flags.StringArrayVar(&f.touching, "touching", nil, "only the scenarios that the team or component of this `name` takes part in (repeatable; one must)")
 	s.mappingFlag()
 	return f
 }
@@ -44,7 +46,7 @@ func (f *selecting) storedFlags() {
 
 // filter leaves the configuration's tags out for a rerun file, which lists what ran before.
 func (f *selecting) filter(rerun bool, notify environments.Notify) selection.Filter {
-	filter := selection.Filter{Tags: f.tags, Names: f.names, Order: string(f.Order), Shard: f.shard, Mappings: f.Mappings.Split()}
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Touching: f.touching, Order: string(f.Order), Shard: f.shard, Mappings: f.Mappings.Split()}
 	if f.tags == nil && f.Tags != "" && !rerun {
 		filter.Tags = []string{string(f.Tags)}
 	}
@@ -83,7 +85,7 @@ func (f *selecting) choose(args []string, notify environments.Notify) (*selectio
 // survey reads scenarios in order to look at them. The configuration's tags do not
 // apply, as what is left out of a run must be sound too, and there need not be any files.
 func (f *selecting) survey(args []string, notify environments.Notify) (*selection.Selection, error) {
-	filter := selection.Filter{Tags: f.tags, Names: f.names, Mappings: f.Mappings.Split()}
+	filter := selection.Filter{Tags: f.tags, Names: f.names, Touching: f.touching, Mappings: f.Mappings.Split()}
 	if f.stored {
 		return &selection.Selection{Filter: filter}, nil
 	}
@@ -118,7 +120,7 @@ func (f *selecting) toSend(args []string, definition string, notify environments
 		if f.flags.Changed("mapping") {
 			return nil, false, errors.New("a definition has its own mappings, so leave --mapping out")
 		}
-		s := &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Shard: f.shard}
+		s := &apiv1.Selection{Paths: args, Tags: f.tags, Names: f.names, Touching: f.touching, Shard: f.shard}
 		if f.flags.Changed("order") {
 			s.Order = f.filter(false, notify).Order
 		}
@@ -137,6 +139,7 @@ func (f *selecting) toSend(args []string, definition string, notify environments
 // packed returns a selection for a coordinator to make again: from the files here, or from the stored ones that args name.
 func (f *selecting) packed(chosen *selection.Selection, args []string) *apiv1.Selection {
 	s := &apiv1.Selection{Tags: chosen.Filter.Tags, Names: chosen.Filter.Names, Order: chosen.Filter.Order, Shard: chosen.Filter.Shard, Mappings: chosen.Filter.Mappings}
+	s.Touching = chosen.Filter.Touching
 	s.Rerun = chosen.Rerun
 	s.LeftOut = chosen.LeftOut
 	s.OwnSteps = chosen.Composites != nil

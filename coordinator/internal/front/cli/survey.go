@@ -47,7 +47,7 @@ func surveying(f *selecting, c *console, look func(ctx context.Context, survey s
 				return err
 			}
 		}
-		return look(ctx, remoteSurvey{f, server, args}, args)
+		return look(ctx, remoteSurvey{f, c, server, args}, args)
 	}
 }
 
@@ -61,8 +61,9 @@ func (s *settings) surveyHere(c *console) (survey.Survey, error) {
 
 type remoteSurvey struct {
 	*selecting
-	server *api.Services
-	args   []string
+	console *console
+	server  *api.Services
+	args    []string
 }
 
 func (r remoteSurvey) Steps(ctx context.Context, own *selection.Selection, query string) (*catalogv1.Listing, error) {
@@ -92,6 +93,7 @@ func (r remoteSurvey) check(ctx context.Context, chosen *selection.Selection, ca
 	response, err := r.server.Catalog.Check(ctx, &apiv1.CheckRequest{
 		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args), Candidate: candidate,
 	})
+	r.console.touched(response.GetTouched())
 	return response.GetFindings(), err
 }
 
@@ -99,6 +101,7 @@ func (r remoteSurvey) Owners(ctx context.Context, chosen *selection.Selection) (
 	response, err := r.server.Catalog.GetOwners(ctx, &apiv1.GetOwnersRequest{
 		Environment: r.environment(), OnlyTeams: r.OnlyTeams.Split(), Project: string(r.Project), Selection: r.packed(chosen, r.args),
 	})
+	r.console.touched(response.GetTouched())
 	return response.GetOwnership(), err
 }
 

@@ -108,7 +108,8 @@ func asked(v *visit) *apiv1.Definition {
 		settings.Parameters[name] = &stepv1.Parameter{Value: p.GetValue()}
 	}
 	query := v.r.URL.Query()
-	return &apiv1.Definition{Settings: settings, Selection: &apiv1.Selection{Paths: query["path"], Tags: query["tags"], Mappings: query["mapping"]}}
+	chosen := &apiv1.Selection{Paths: query["path"], Tags: query["tags"], Touching: query["touching"], Mappings: query["mapping"]}
+	return &apiv1.Definition{Settings: settings, Selection: chosen}
 }
 
 func (s *site) newRun(v *visit) error { return v.show("choose", "New run", s.choiceForm(v, asked(v))) }

@@ -19,6 +19,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/timers"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
+	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
@@ -29,6 +30,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/backup"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
 // Coordinator is an open record with all that works on it. The exported parts are those that commands use.
@@ -118,5 +120,6 @@ func Restore(ctx context.Context, settings config.Settings, from io.Reader, carr
 
 // Survey returns what looks at a site for a command that runs nothing.
 func Survey(settings config.Settings, site environments.Site, notify environments.Notify) survey.Survey {
-	return survey.Survey{Site: site, Record: RecordOf(settings), Notify: notify}
+	touched := func(t *apiv1.Touched) { notify(report.Touched(t)) }
+	return survey.Survey{Site: site, Record: RecordOf(settings), Notify: notify, Touched: touched}
 }

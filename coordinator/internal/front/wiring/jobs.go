@@ -53,7 +53,6 @@ func (c *Coordinator) wireJobs(url string) {
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
 	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices}
 	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published}
-	c.Gatekeeper = &pipelines.Gatekeeper{Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention, Manifests: st.Manifests}
 
 	// A run of this process.
 	launcher := &environments.Launcher{
@@ -70,7 +69,10 @@ func (c *Coordinator) wireJobs(url string) {
 	j.heavy = turns.New(max(2, runtime.GOMAXPROCS(0)))
 	j.rules = environments.NewRules(c.settings)
 	j.environments = environments.NewShared(launcher, j.rules, c.chores)
-	j.chooser = &choose.Chooser{Files: st.Files, Traces: st.Traces, Mappings: c.settings.Mappings}
+	j.chooser = &choose.Chooser{Files: st.Files, Traces: st.Traces, Environments: j.environments, Runs: st.Runs, Manifests: st.Manifests, Mappings: c.settings.Mappings}
+	c.Gatekeeper = &pipelines.Gatekeeper{
+		Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention, Manifests: st.Manifests, Chooser: j.chooser,
+	}
 	j.policy = &submit.Policy{Settings: c.settings, Rules: j.rules}
 	j.served = &served.Executor{
 		Runner: steps, Bus: c.bus, Environments: j.environments, Closer: j.closer, Export: export, Exporting: c.backend != nil,

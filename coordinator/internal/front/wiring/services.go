@@ -43,7 +43,7 @@ func (c *Coordinator) wireServices(url string) {
 	}
 	c.API.Pipelines = &pipelines.Service{
 		Guard: guard, Gatekeeper: c.Gatekeeper, Published: j.published, Results: j.results, Definitions: st.Definitions, Chooser: j.chooser, Heavy: j.heavy,
-		Environments: j.environments,
+		Environments: j.environments, Rules: j.rules, Projects: st.Projects,
 	}
 	first := &firstproject.Maker{Settings: c.settings, Projects: c.API.Projects, Files: c.API.Files, Definitions: c.API.Definitions}
 	c.accounts = &accounts.Service{

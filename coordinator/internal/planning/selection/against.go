@@ -10,7 +10,11 @@ import (
 // Against returns the selection as it is once the teams are known. Their composite steps may bring tags,
 // their steps show what a scenario touches, and their own runners may leave scenarios out. It refuses a selection that has become empty.
 func (s *Selection) Against(c *catalog.Catalog) (*Selection, error) {
-	picked, err := s.Touching(c)
+	narrow := s.pickedAgain
+	if len(s.Filter.Touching) > 0 {
+		narrow = s.Touching
+	}
+	picked, err := narrow(c)
 	if err != nil {
 		return nil, err
 	}

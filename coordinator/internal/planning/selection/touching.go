@@ -7,12 +7,18 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/touch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
-// ErrUntouched refuses a selection in which no scenario of any shard touches the filter's names.
-var ErrUntouched = errors.New("no scenario of the selection touches")
+var (
+	// ErrUntouched refuses a selection in which no scenario of any shard touches the filter's names.
+	ErrUntouched = errors.New("no scenario of the selection touches")
+	// ErrUnknownName refuses to leave scenarios out by a name that may be mistyped.
+	ErrUnknownName = errors.New("--touching cannot go by this name")
+)
 
 // Keys returns those of the scenarios whose traces the selection may need: none, unless it goes by what they touch.
 func (s *Selection) Keys() []string {
@@ -26,9 +32,11 @@ func (s *Selection) Keys() []string {
 	return keys
 }
 
-// Touching returns the selection as it is once the teams are known, with only the scenarios that touch the filter's names.
-// Their plans say why.
+// Touching returns the selection with only the scenarios that touch the filter's names, if it has any. Their plans say why.
 func (s *Selection) Touching(c *catalog.Catalog) (*Selection, error) {
+	if len(s.Filter.Touching) == 0 {
+		return s, nil
+	}
 	picked, err := s.pickedAgain(c)
 	if err != nil {
 		return nil, err
@@ -47,21 +55,16 @@ func (s *Selection) touched(c *catalog.Catalog) (*Selection, map[*gherkin.Scenar
 	if len(names) == 0 {
 		return s, nil, nil
 	}
-	judge := touch.NewJudge(c.WithProject(s.Composites), s.Sightings)
+	judge := s.judge(c)
 	all := slices.Concat(s.Scenarios, s.otherShards)
-	reasons := map[*gherkin.Scenario]touch.Reason{}
-	for _, scenario := range all {
-		if reason := judge.Why(scenario.Plan, names...); reason.Text != "" {
-			reasons[scenario] = reason
-		}
-	}
+	reasons := s.reasons(judge, all)
 	rest := *s
 	rest.Remarks = nil
 	for _, name := range names {
 		silence := judge.Silence(name)
 		// While nothing is left out, a mistyped name does no harm, and a component may send its first span.
 		if judge.Unknown(name) && len(reasons) < len(all) {
-			return nil, nil, errors.New("--touching: " + silence)
+			return nil, nil, fmt.Errorf("%w: %s", ErrUnknownName, silence)
 		}
 		if silence != "" {
 			rest.Remarks = append(rest.Remarks, silence+".")
@@ -76,6 +79,42 @@ func (s *Selection) touched(c *catalog.Catalog) (*Selection, map[*gherkin.Scenar
 	rest.Elsewhere = len(rest.otherShards)
 	rest.Remarks = append(rest.Remarks, s.tally(rest.Scenarios, reasons))
 	return &rest, reasons, nil
+}
+
+// CountTouching counts the scenarios that touch the filter's names, and refuses no name.
+func (s *Selection) CountTouching(c *catalog.Catalog) int {
+	picked, err := s.pickedAgain(c)
+	if err != nil {
+		// With the tags of the teams' composite steps, the filter picks nothing.
+		return 0
+	}
+	return len(picked.reasons(picked.judge(c), picked.Scenarios))
+}
+
+func (s *Selection) judge(c *catalog.Catalog) *touch.Judge {
+	return touch.NewJudge(c.WithProject(s.Composites), s.Sightings)
+}
+
+func (s *Selection) reasons(judge *touch.Judge, scenarios []*gherkin.Scenario) map[*gherkin.Scenario]touch.Reason {
+	reasons := map[*gherkin.Scenario]touch.Reason{}
+	for _, scenario := range scenarios {
+		if reason := judge.Why(scenario.Plan, s.Filter.Touching...); reason.Text != "" {
+			reasons[scenario] = reason
+		}
+	}
+	return reasons
+}
+
+// Touched says what [Selection.Touching] has chosen. It is nil if the filter does not go by that.
+func (s *Selection) Touched() *apiv1.Touched {
+	if len(s.Filter.Touching) == 0 {
+		return nil
+	}
+	touched := &apiv1.Touched{Remarks: s.Remarks}
+	for _, p := range s.Plans() {
+		touched.Scenarios = append(touched.Scenarios, &apiv1.TouchedScenario{Key: p.GetKey(), Place: plan.Place(p), Name: p.GetName(), Reason: p.GetChosen()})
+	}
+	return touched
 }
 
 func (s *Selection) tally(chosen []*gherkin.Scenario, reasons map[*gherkin.Scenario]touch.Reason) string {

@@ -113,26 +113,36 @@ func (r *Reader) Traced(ctx context.Context, run int64, ordinal uint32) (diagnos
 
 // Report writes a finished run in a format. A limit, unless it is 0, is the most bytes that it may have.
 func (r *Reader) Report(ctx context.Context, w io.Writer, id int64, format string, limit int) error {
-	summary, err := r.SummaryOf(ctx, id)
+	record, err := r.Record(ctx, id)
 	if err != nil {
 		return err
 	}
-	record := report.Record{Run: summary.GetRun(), Progress: summary.GetProgress(), Limit: limit}
+	record.Limit = limit
+	return report.Write(w, format, record)
+}
+
+// Record returns a finished run for reports to be drawn from. It reads each scenario when that is asked for.
+func (r *Reader) Record(ctx context.Context, id int64) (report.Record, error) {
+	summary, err := r.SummaryOf(ctx, id)
+	if err != nil {
+		return report.Record{}, err
+	}
+	record := report.Record{Run: summary.GetRun(), Progress: summary.GetProgress()}
 	record.Sources, err = r.Runs.Sources(ctx, id)
 	if err != nil {
-		return err
+		return report.Record{}, err
 	}
 	record.Manifests, err = r.Manifests.OfRun(ctx, record.Run)
 	if err != nil {
-		return err
+		return report.Record{}, err
 	}
 	record.Groups, err = r.Groups(ctx, record.Run)
 	if err != nil {
-		return err
+		return report.Record{}, err
 	}
 	ordinals, err := r.Journal.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
 	if err != nil {
-		return err
+		return report.Record{}, err
 	}
 	record.Spans = func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return r.Spans.List(ctx, id, ordinal) }
 	record.Scenarios = func(yield func(*recordv1.Scenario, error) bool) {
@@ -142,5 +152,5 @@ func (r *Reader) Report(ctx context.Context, w io.Writer, id int64, format strin
 			}
 		}
 	}
-	return report.Write(w, format, record)
+	return record, nil
 }

@@ -152,6 +152,10 @@ func (s *Service) survey(ctx context.Context, r surveyRequest, look func(*catalo
 	if err != nil {
 		return err
 	}
+	chosen, err = chosen.Touching(c)
+	if err != nil {
+		return refusal.Blame(err)
+	}
 	return look(c, chosen)
 }
 
@@ -162,6 +166,7 @@ func (s *Service) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Chec
 	}
 	response := &apiv1.CheckResponse{}
 	err := s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
+		response.Touched = chosen.Touched()
 		if r.GetCandidate() == nil {
 			response.Findings = check.Check(c, chosen)
 			return nil
@@ -198,6 +203,7 @@ func (s *Service) GetOwners(ctx context.Context, r *apiv1.GetOwnersRequest) (*ap
 		if err != nil {
 			return err
 		}
+		response.Touched = chosen.Touched()
 		response.Ownership, err = owners.Report(ctx, c, chosen, stored, past)
 		return err
 	})

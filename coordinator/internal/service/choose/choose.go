@@ -9,14 +9,17 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/history"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -30,6 +33,10 @@ const (
 type Chooser struct {
 	Files  *projects.Files
 	Traces *history.Traces
+	// Environments, Runs and Manifests say which teams a project's scenarios meet.
+	Environments *environments.Shared
+	Runs         *runs.Runs
+	Manifests    *blobs.Manifests
 	// Mappings holds the configuration's, for a selection that names none.
 	Mappings config.List
 }

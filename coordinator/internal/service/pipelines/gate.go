@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/submit"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
@@ -31,6 +32,7 @@ type Gatekeeper struct {
 	Quarantines *projects.Quarantines
 	Retention   *retention.Retention
 	Manifests   *blobs.Manifests
+	Chooser     *choose.Chooser
 }
 
 // Judge says whether each of some scenarios has passed, as it is written now, in the runs with the request's labels.
@@ -47,11 +49,9 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 		return nil, err
 	}
 	teams := &catalogs{manifests: k.Manifests, present: present}
-	if len(labelled) > 0 {
-		chosen, err = teams.choose(ctx, labelled[0], chosen)
-		if err != nil {
-			return nil, err
-		}
+	chosen, err = k.narrow(ctx, r, teams, labelled, chosen)
+	if err != nil {
+		return nil, err
 	}
 	g := gate.New(chosen.Plans(), gate.Rules{
 		Quarantines: convert.QuarantinesByKey(quarantines), AllowQuarantined: r.GetAllowQuarantined(),
@@ -67,7 +67,21 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 	if err := k.addExpiredFailures(ctx, g, r); err != nil {
 		return nil, err
 	}
-	return g.Decide(), nil
+	response := g.Decide()
+	response.Touched = chosen.Touched()
+	return response, nil
+}
+
+// narrow picks the scenarios as the latest run that counts would have. With no such run, the gate is shut whatever it picks.
+func (k *Gatekeeper) narrow(ctx context.Context, r *apiv1.CheckGateRequest, teams *catalogs, labelled []*recordv1.Run, chosen *selection.Selection) (*selection.Selection, error) {
+	if len(labelled) == 0 {
+		return k.Chooser.Touching(ctx, r.GetProject(), r.GetEnvironment(), chosen)
+	}
+	chosen, err := teams.choose(ctx, labelled[0], chosen)
+	if err == nil && len(chosen.Scenarios) == 0 {
+		return nil, refusal.Invalid("a gate needs scenarios, and this shard has none")
+	}
+	return chosen, err
 }
 
 func checkGateRequest(r *apiv1.CheckGateRequest, chosen *selection.Selection) error {

@@ -1,4 +1,5 @@
-// Package pipelines is the API's PipelineService: the runs that jobs publish, the release gate, and the reports of load runs.
+// Package pipelines is the API's PipelineService: the scenarios that jobs fetch, the runs that they publish,
+// the release gate, and the reports of load runs.
 package pipelines
 
 import (
@@ -26,6 +27,8 @@ import (
 type Service struct {
 	Guard        *access.Guard
 	Environments *environments.Shared
+	Rules        *environments.Rules
+	Projects     *projects.Projects
 	Gatekeeper   *Gatekeeper
 	Published    *published.Runs
 	Results      *results.Reader

@@ -95,14 +95,14 @@ func (s *Service) PreviewSelection(ctx context.Context, r *apiv1.PreviewSelectio
 		return nil, err
 	}
 	defer release()
-	chosen, err := s.Chooser.Read(ctx, r.GetProject(), r.GetSelection())
+	chosen, err := s.Chooser.ReadTouching(ctx, r.GetProject(), r.GetEnvironment(), r.GetSelection())
 	if code, problem := refusal.Explain(err); code == connect.CodeInvalidArgument {
 		return &apiv1.PreviewSelectionResponse{Problem: problem}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	preview := &apiv1.PreviewSelectionResponse{Scenarios: uint32(len(chosen.Scenarios)), Files: map[string]uint32{}, Tags: map[string]uint32{}}
+	preview := &apiv1.PreviewSelectionResponse{Scenarios: uint32(len(chosen.Scenarios)), Files: map[string]uint32{}, Tags: map[string]uint32{}, Touched: chosen.Touched()}
 	for _, p := range chosen.Plans() {
 		preview.Files[p.GetUri()]++
 		for _, tag := range slices.Compact(slices.Sorted(slices.Values(p.GetTags()))) {

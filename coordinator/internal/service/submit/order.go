@@ -52,7 +52,7 @@ func (o Order) WithDefinition(ctx context.Context, definitions *projects.Definit
 		return o, nil
 	}
 	if proto.Size(o.Selection) > proto.Size(&apiv1.Selection{Shard: o.Selection.GetShard(), Order: o.Selection.GetOrder()}) {
-		return Order{}, refusal.Invalid("a definition has its own selection, so leave paths, tags and names out")
+		return Order{}, refusal.Invalid("a definition has its own selection, so leave paths, tags, names and touching out")
 	}
 	stored, err := definitions.Get(ctx, o.Project, o.Definition)
 	if err != nil {

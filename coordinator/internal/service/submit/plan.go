@@ -31,6 +31,8 @@ type Request struct {
 	MaxWait time.Duration
 	// Quarantines holds those of the project that the run is published to.
 	Quarantines []*apiv1.QuarantinedScenario
+	// Fetched is nil unless a job has fetched the scenarios from a project.
+	Fetched *Fetched
 }
 
 // Plan binds each step to its owner in a catalog. It names every fault that it finds, so that one try shows them all.
@@ -47,8 +49,11 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	r.Run.LeftOut = r.Selection.LeftOut
 	r.Run.Omitted = r.Selection.Omitted
 	r.Run.Touching = r.Selection.Filter.Touching
-	for _, remark := range r.Selection.Remarks {
-		notify(remark)
+	r.tellTouched(notify)
+	if r.Fetched != nil {
+		if err := r.leaveOutLongWaits(c, notify); err != nil {
+			return runs.Submission{}, err
+		}
 	}
 	for _, note := range r.Selection.Notes {
 		notify(note.String())

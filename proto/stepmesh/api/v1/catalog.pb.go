@@ -425,6 +425,7 @@ func (x *CheckRequest) GetCandidate() *v11.Manifest {
 type CheckResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Findings      *v1.Findings           `protobuf:"bytes,1,opt,name=findings,proto3" json:"findings,omitempty"`
+	Touched       *Touched               `protobuf:"bytes,2,opt,name=touched,proto3" json:"touched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -462,6 +463,13 @@ func (*CheckResponse) Descriptor() ([]byte, []int) {
 func (x *CheckResponse) GetFindings() *v1.Findings {
 	if x != nil {
 		return x.Findings
+	}
+	return nil
+}
+
+func (x *CheckResponse) GetTouched() *Touched {
+	if x != nil {
+		return x.Touched
 	}
 	return nil
 }
@@ -537,6 +545,7 @@ func (x *GetOwnersRequest) GetSelection() *Selection {
 type GetOwnersResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ownership     *v1.Ownership          `protobuf:"bytes,1,opt,name=ownership,proto3" json:"ownership,omitempty"`
+	Touched       *Touched               `protobuf:"bytes,2,opt,name=touched,proto3" json:"touched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -574,6 +583,13 @@ func (*GetOwnersResponse) Descriptor() ([]byte, []int) {
 func (x *GetOwnersResponse) GetOwnership() *v1.Ownership {
 	if x != nil {
 		return x.Ownership
+	}
+	return nil
+}
+
+func (x *GetOwnersResponse) GetTouched() *Touched {
+	if x != nil {
+		return x.Touched
 	}
 	return nil
 }
@@ -1359,17 +1375,19 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"only_teams\x18\x02 \x03(\tR\tonlyTeams\x12\x18\n" +
 	"\aproject\x18\x03 \x01(\tR\aproject\x128\n" +
 	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x128\n" +
-	"\tcandidate\x18\x05 \x01(\v2\x1a.stepmesh.step.v1.ManifestR\tcandidate\"J\n" +
+	"\tcandidate\x18\x05 \x01(\v2\x1a.stepmesh.step.v1.ManifestR\tcandidate\"~\n" +
 	"\rCheckResponse\x129\n" +
-	"\bfindings\x18\x01 \x01(\v2\x1d.stepmesh.catalog.v1.FindingsR\bfindings\"\xa7\x01\n" +
+	"\bfindings\x18\x01 \x01(\v2\x1d.stepmesh.catalog.v1.FindingsR\bfindings\x122\n" +
+	"\atouched\x18\x02 \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\"\xa7\x01\n" +
 	"\x10GetOwnersRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x1d\n" +
 	"\n" +
 	"only_teams\x18\x02 \x03(\tR\tonlyTeams\x12\x18\n" +
 	"\aproject\x18\x03 \x01(\tR\aproject\x128\n" +
-	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"Q\n" +
+	"\tselection\x18\x04 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"\x85\x01\n" +
 	"\x11GetOwnersResponse\x12<\n" +
-	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\"\x96\x01\n" +
+	"\townership\x18\x01 \x01(\v2\x1e.stepmesh.catalog.v1.OwnershipR\townership\x122\n" +
+	"\atouched\x18\x02 \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\"\x96\x01\n" +
 	"\x11ReviewFileRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12)\n" +
 	"\x04file\x18\x02 \x01(\v2\x15.stepmesh.api.v1.FileR\x04file\x12\x1a\n" +
@@ -1486,9 +1504,10 @@ var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*Selection)(nil),                      // 22: stepmesh.api.v1.Selection
 	(*v11.Manifest)(nil),                   // 23: stepmesh.step.v1.Manifest
 	(*v1.Findings)(nil),                    // 24: stepmesh.catalog.v1.Findings
-	(*v1.Ownership)(nil),                   // 25: stepmesh.catalog.v1.Ownership
-	(*v1.Line)(nil),                        // 26: stepmesh.catalog.v1.Line
-	(*FileChange)(nil),                     // 27: stepmesh.api.v1.FileChange
+	(*Touched)(nil),                        // 25: stepmesh.api.v1.Touched
+	(*v1.Ownership)(nil),                   // 26: stepmesh.catalog.v1.Ownership
+	(*v1.Line)(nil),                        // 27: stepmesh.catalog.v1.Line
+	(*FileChange)(nil),                     // 28: stepmesh.api.v1.FileChange
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
@@ -1497,36 +1516,38 @@ var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	22, // 3: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
 	23, // 4: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
 	24, // 5: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	22, // 6: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	25, // 7: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	20, // 8: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
-	26, // 9: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
-	15, // 10: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
-	20, // 11: stepmesh.api.v1.ExtractStepsRequest.file:type_name -> stepmesh.api.v1.File
-	16, // 12: stepmesh.api.v1.ExtractStepsRequest.names:type_name -> stepmesh.api.v1.ExtractStepsRequest.NamesEntry
-	27, // 13: stepmesh.api.v1.ExtractStepsResponse.steps_change:type_name -> stepmesh.api.v1.FileChange
-	17, // 14: stepmesh.api.v1.ExtractStepsResponse.parameters:type_name -> stepmesh.api.v1.ExtractStepsResponse.Parameter
-	18, // 15: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
-	19, // 16: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
-	1,  // 17: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 18: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 19: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	9,  // 20: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
-	11, // 21: stepmesh.api.v1.CatalogService.ExtractSteps:input_type -> stepmesh.api.v1.ExtractStepsRequest
-	13, // 22: stepmesh.api.v1.CatalogService.GetPublishedSteps:input_type -> stepmesh.api.v1.GetPublishedStepsRequest
-	7,  // 23: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 24: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 25: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 26: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	10, // 27: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
-	12, // 28: stepmesh.api.v1.CatalogService.ExtractSteps:output_type -> stepmesh.api.v1.ExtractStepsResponse
-	14, // 29: stepmesh.api.v1.CatalogService.GetPublishedSteps:output_type -> stepmesh.api.v1.GetPublishedStepsResponse
-	8,  // 30: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	24, // [24:31] is the sub-list for method output_type
-	17, // [17:24] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	25, // 6: stepmesh.api.v1.CheckResponse.touched:type_name -> stepmesh.api.v1.Touched
+	22, // 7: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	26, // 8: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	25, // 9: stepmesh.api.v1.GetOwnersResponse.touched:type_name -> stepmesh.api.v1.Touched
+	20, // 10: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	27, // 11: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	15, // 12: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
+	20, // 13: stepmesh.api.v1.ExtractStepsRequest.file:type_name -> stepmesh.api.v1.File
+	16, // 14: stepmesh.api.v1.ExtractStepsRequest.names:type_name -> stepmesh.api.v1.ExtractStepsRequest.NamesEntry
+	28, // 15: stepmesh.api.v1.ExtractStepsResponse.steps_change:type_name -> stepmesh.api.v1.FileChange
+	17, // 16: stepmesh.api.v1.ExtractStepsResponse.parameters:type_name -> stepmesh.api.v1.ExtractStepsResponse.Parameter
+	18, // 17: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
+	19, // 18: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
+	1,  // 19: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 20: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 21: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 22: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	11, // 23: stepmesh.api.v1.CatalogService.ExtractSteps:input_type -> stepmesh.api.v1.ExtractStepsRequest
+	13, // 24: stepmesh.api.v1.CatalogService.GetPublishedSteps:input_type -> stepmesh.api.v1.GetPublishedStepsRequest
+	7,  // 25: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 26: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 27: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 28: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 29: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	12, // 30: stepmesh.api.v1.CatalogService.ExtractSteps:output_type -> stepmesh.api.v1.ExtractStepsResponse
+	14, // 31: stepmesh.api.v1.CatalogService.GetPublishedSteps:output_type -> stepmesh.api.v1.GetPublishedStepsResponse
+	8,  // 32: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	26, // [26:33] is the sub-list for method output_type
+	19, // [19:26] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }

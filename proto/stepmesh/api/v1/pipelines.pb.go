@@ -434,7 +434,8 @@ type CheckGateResponse struct {
 	// The first thousand scenarios that have not passed or are quarantined.
 	Entries []*GateEntry `protobuf:"bytes,5,rep,name=entries,proto3" json:"entries,omitempty"`
 	// Nothing has gone wrong so far, so it may still open.
-	Pending       bool `protobuf:"varint,6,opt,name=pending,proto3" json:"pending,omitempty"`
+	Pending       bool     `protobuf:"varint,6,opt,name=pending,proto3" json:"pending,omitempty"`
+	Touched       *Touched `protobuf:"bytes,10,opt,name=touched,proto3" json:"touched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -509,6 +510,13 @@ func (x *CheckGateResponse) GetPending() bool {
 		return x.Pending
 	}
 	return false
+}
+
+func (x *CheckGateResponse) GetTouched() *Touched {
+	if x != nil {
+		return x.Touched
+	}
+	return nil
 }
 
 type GateEntry struct {
@@ -607,6 +615,316 @@ func (x *GateEntry) GetDeleted() bool {
 	return false
 }
 
+type FindTouchingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It needs touching, and can have no files and no paths. Its other filters hold only in the caller's projects.
+	Selection *Selection `protobuf:"bytes,1,opt,name=selection,proto3" json:"selection,omitempty"`
+	// Where the job will run them.
+	Environment   string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindTouchingRequest) Reset() {
+	*x = FindTouchingRequest{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindTouchingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindTouchingRequest) ProtoMessage() {}
+
+func (x *FindTouchingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindTouchingRequest.ProtoReflect.Descriptor instead.
+func (*FindTouchingRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *FindTouchingRequest) GetSelection() *Selection {
+	if x != nil {
+		return x.Selection
+	}
+	return nil
+}
+
+func (x *FindTouchingRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
+type FindTouchingResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those that the caller may run and publish, whether or not a scenario of theirs touches the names.
+	Projects      []string         `protobuf:"bytes,1,rep,name=projects,proto3" json:"projects,omitempty"`
+	NotChecked    []*v1.NotChecked `protobuf:"bytes,2,rep,name=not_checked,json=notChecked,proto3" json:"not_checked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindTouchingResponse) Reset() {
+	*x = FindTouchingResponse{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindTouchingResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindTouchingResponse) ProtoMessage() {}
+
+func (x *FindTouchingResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindTouchingResponse.ProtoReflect.Descriptor instead.
+func (*FindTouchingResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *FindTouchingResponse) GetProjects() []string {
+	if x != nil {
+		return x.Projects
+	}
+	return nil
+}
+
+func (x *FindTouchingResponse) GetNotChecked() []*v1.NotChecked {
+	if x != nil {
+		return x.NotChecked
+	}
+	return nil
+}
+
+type FetchProjectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchProjectRequest) Reset() {
+	*x = FetchProjectRequest{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchProjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchProjectRequest) ProtoMessage() {}
+
+func (x *FetchProjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchProjectRequest.ProtoReflect.Descriptor instead.
+func (*FetchProjectRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *FetchProjectRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+type FetchProjectResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its feature files, .steps files, diagrams and models.
+	Files []*File `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// Those that the coordinator runs diagrams under, unless a selection names others.
+	Mappings      []string `protobuf:"bytes,2,rep,name=mappings,proto3" json:"mappings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchProjectResponse) Reset() {
+	*x = FetchProjectResponse{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchProjectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchProjectResponse) ProtoMessage() {}
+
+func (x *FetchProjectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchProjectResponse.ProtoReflect.Descriptor instead.
+func (*FetchProjectResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *FetchProjectResponse) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *FetchProjectResponse) GetMappings() []string {
+	if x != nil {
+		return x.Mappings
+	}
+	return nil
+}
+
+type GetSightingsRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Project    string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Components []string               `protobuf:"bytes,2,rep,name=components,proto3" json:"components,omitempty"`
+	// Those of the scenarios.
+	Keys          []string `protobuf:"bytes,3,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSightingsRequest) Reset() {
+	*x = GetSightingsRequest{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSightingsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSightingsRequest) ProtoMessage() {}
+
+func (x *GetSightingsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSightingsRequest.ProtoReflect.Descriptor instead.
+func (*GetSightingsRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetSightingsRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *GetSightingsRequest) GetComponents() []string {
+	if x != nil {
+		return x.Components
+	}
+	return nil
+}
+
+func (x *GetSightingsRequest) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+type GetSightingsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sightings     []*v1.Sightings        `protobuf:"bytes,1,rep,name=sightings,proto3" json:"sightings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSightingsResponse) Reset() {
+	*x = GetSightingsResponse{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSightingsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSightingsResponse) ProtoMessage() {}
+
+func (x *GetSightingsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSightingsResponse.ProtoReflect.Descriptor instead.
+func (*GetSightingsResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *GetSightingsResponse) GetSightings() []*v1.Sightings {
+	if x != nil {
+		return x.Sightings
+	}
+	return nil
+}
+
 type GetLoadReportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Run   int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -618,7 +936,7 @@ type GetLoadReportRequest struct {
 
 func (x *GetLoadReportRequest) Reset() {
 	*x = GetLoadReportRequest{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +948,7 @@ func (x *GetLoadReportRequest) String() string {
 func (*GetLoadReportRequest) ProtoMessage() {}
 
 func (x *GetLoadReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +961,7 @@ func (x *GetLoadReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLoadReportRequest.ProtoReflect.Descriptor instead.
 func (*GetLoadReportRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetLoadReportRequest) GetRun() int64 {
@@ -669,7 +987,7 @@ type GetLoadReportResponse struct {
 
 func (x *GetLoadReportResponse) Reset() {
 	*x = GetLoadReportResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -681,7 +999,7 @@ func (x *GetLoadReportResponse) String() string {
 func (*GetLoadReportResponse) ProtoMessage() {}
 
 func (x *GetLoadReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -694,7 +1012,7 @@ func (x *GetLoadReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLoadReportResponse.ProtoReflect.Descriptor instead.
 func (*GetLoadReportResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetLoadReportResponse) GetReport() *LoadReport {
@@ -724,7 +1042,7 @@ type LoadReport struct {
 
 func (x *LoadReport) Reset() {
 	*x = LoadReport{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -736,7 +1054,7 @@ func (x *LoadReport) String() string {
 func (*LoadReport) ProtoMessage() {}
 
 func (x *LoadReport) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -749,7 +1067,7 @@ func (x *LoadReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadReport.ProtoReflect.Descriptor instead.
 func (*LoadReport) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LoadReport) GetRun() int64 {
@@ -834,7 +1152,7 @@ type Latency struct {
 
 func (x *Latency) Reset() {
 	*x = Latency{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +1164,7 @@ func (x *Latency) String() string {
 func (*Latency) ProtoMessage() {}
 
 func (x *Latency) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +1177,7 @@ func (x *Latency) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Latency.ProtoReflect.Descriptor instead.
 func (*Latency) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Latency) GetTeam() string {
@@ -939,7 +1257,7 @@ type Slowdown struct {
 
 func (x *Slowdown) Reset() {
 	*x = Slowdown{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1269,7 @@ func (x *Slowdown) String() string {
 func (*Slowdown) ProtoMessage() {}
 
 func (x *Slowdown) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1282,7 @@ func (x *Slowdown) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slowdown.ProtoReflect.Descriptor instead.
 func (*Slowdown) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Slowdown) GetTeam() string {
@@ -1006,7 +1324,7 @@ var File_stepmesh_api_v1_pipelines_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\n" +
-	"\x1fstepmesh/api/v1/pipelines.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\xf8\x01\n" +
+	"\x1fstepmesh/api/v1/pipelines.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a!stepmesh/record/v1/scenario.proto\x1a\x1fstepmesh/record/v1/traces.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"\xf8\x01\n" +
 	"\x11PublishRunRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12)\n" +
 	"\x03run\x18\x02 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x124\n" +
@@ -1039,14 +1357,16 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x11allow_quarantined\x18\x06 \x01(\bR\x10allowQuarantined\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc1\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +
 	"\x11CheckGateResponse\x12\x12\n" +
 	"\x04open\x18\x01 \x01(\bR\x04open\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x16\n" +
 	"\x06passed\x18\x03 \x01(\rR\x06passed\x12\x12\n" +
 	"\x04runs\x18\x04 \x03(\x03R\x04runs\x124\n" +
 	"\aentries\x18\x05 \x03(\v2\x1a.stepmesh.api.v1.GateEntryR\aentries\x12\x18\n" +
-	"\apending\x18\x06 \x01(\bR\apending\"\xcd\x01\n" +
+	"\apending\x18\x06 \x01(\bR\apending\x122\n" +
+	"\atouched\x18\n" +
+	" \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\"\xcd\x01\n" +
 	"\tGateEntry\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x12\n" +
@@ -1056,7 +1376,27 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"quarantine\x18\x05 \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
 	"quarantine\x12\x14\n" +
 	"\x05setup\x18\x06 \x01(\tR\x05setup\x12\x18\n" +
-	"\adeleted\x18\a \x01(\bR\adeleted\"D\n" +
+	"\adeleted\x18\a \x01(\bR\adeleted\"q\n" +
+	"\x13FindTouchingRequest\x128\n" +
+	"\tselection\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x12 \n" +
+	"\venvironment\x18\x02 \x01(\tR\venvironment\"s\n" +
+	"\x14FindTouchingResponse\x12\x1a\n" +
+	"\bprojects\x18\x01 \x03(\tR\bprojects\x12?\n" +
+	"\vnot_checked\x18\x02 \x03(\v2\x1e.stepmesh.record.v1.NotCheckedR\n" +
+	"notChecked\"/\n" +
+	"\x13FetchProjectRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"_\n" +
+	"\x14FetchProjectResponse\x12+\n" +
+	"\x05files\x18\x01 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x1a\n" +
+	"\bmappings\x18\x02 \x03(\tR\bmappings\"c\n" +
+	"\x13GetSightingsRequest\x12\x18\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\x12\x1e\n" +
+	"\n" +
+	"components\x18\x02 \x03(\tR\n" +
+	"components\x12\x12\n" +
+	"\x04keys\x18\x03 \x03(\tR\x04keys\"S\n" +
+	"\x14GetSightingsResponse\x12;\n" +
+	"\tsightings\x18\x01 \x03(\v2\x1d.stepmesh.record.v1.SightingsR\tsightings\"D\n" +
 	"\x14GetLoadReportRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1a\n" +
 	"\bbaseline\x18\x02 \x01(\x03R\bbaseline\"L\n" +
@@ -1089,12 +1429,15 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\ameasure\x18\x03 \x01(\tR\ameasure\x121\n" +
 	"\x06before\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06before\x12/\n" +
-	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after2\x91\x03\n" +
+	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after2\xae\x05\n" +
 	"\x0fPipelineService\x12[\n" +
 	"\n" +
 	"PublishRun\x12\".stepmesh.api.v1.PublishRunRequest\x1a#.stepmesh.api.v1.PublishRunResponse\"\x04\x88\xd6\x1c\x01\x12g\n" +
 	"\x0ePublishResults\x12&.stepmesh.api.v1.PublishResultsRequest\x1a'.stepmesh.api.v1.PublishResultsResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
-	"\tCheckGate\x12!.stepmesh.api.v1.CheckGateRequest\x1a\".stepmesh.api.v1.CheckGateResponse\"\x04\x88\xd6\x1c\x01\x12^\n" +
+	"\tCheckGate\x12!.stepmesh.api.v1.CheckGateRequest\x1a\".stepmesh.api.v1.CheckGateResponse\"\x04\x88\xd6\x1c\x01\x12[\n" +
+	"\fFindTouching\x12$.stepmesh.api.v1.FindTouchingRequest\x1a%.stepmesh.api.v1.FindTouchingResponse\x12[\n" +
+	"\fFetchProject\x12$.stepmesh.api.v1.FetchProjectRequest\x1a%.stepmesh.api.v1.FetchProjectResponse\x12a\n" +
+	"\fGetSightings\x12$.stepmesh.api.v1.GetSightingsRequest\x1a%.stepmesh.api.v1.GetSightingsResponse\"\x04\x88\xd6\x1c\x01\x12^\n" +
 	"\rGetLoadReport\x12%.stepmesh.api.v1.GetLoadReportRequest\x1a&.stepmesh.api.v1.GetLoadReportResponseB:Z8github.com/stepmesh/stepmesh/proto/stepmesh/api/v1;apiv1b\x06proto3"
 
 var (
@@ -1109,7 +1452,7 @@ func file_stepmesh_api_v1_pipelines_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_pipelines_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_pipelines_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_stepmesh_api_v1_pipelines_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_stepmesh_api_v1_pipelines_proto_goTypes = []any{
 	(*PublishRunRequest)(nil),      // 0: stepmesh.api.v1.PublishRunRequest
 	(*PublishRunResponse)(nil),     // 1: stepmesh.api.v1.PublishRunResponse
@@ -1119,65 +1462,86 @@ var file_stepmesh_api_v1_pipelines_proto_goTypes = []any{
 	(*CheckGateRequest)(nil),       // 5: stepmesh.api.v1.CheckGateRequest
 	(*CheckGateResponse)(nil),      // 6: stepmesh.api.v1.CheckGateResponse
 	(*GateEntry)(nil),              // 7: stepmesh.api.v1.GateEntry
-	(*GetLoadReportRequest)(nil),   // 8: stepmesh.api.v1.GetLoadReportRequest
-	(*GetLoadReportResponse)(nil),  // 9: stepmesh.api.v1.GetLoadReportResponse
-	(*LoadReport)(nil),             // 10: stepmesh.api.v1.LoadReport
-	(*Latency)(nil),                // 11: stepmesh.api.v1.Latency
-	(*Slowdown)(nil),               // 12: stepmesh.api.v1.Slowdown
-	nil,                            // 13: stepmesh.api.v1.CheckGateRequest.LabelsEntry
-	(*v1.Run)(nil),                 // 14: stepmesh.record.v1.Run
-	(*v1.Source)(nil),              // 15: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),           // 16: stepmesh.step.v1.Manifest
-	(*v1.Plan)(nil),                // 17: stepmesh.record.v1.Plan
-	(*RunSummary)(nil),             // 18: stepmesh.api.v1.RunSummary
-	(*v1.Fact)(nil),                // 19: stepmesh.record.v1.Fact
-	(*v1.ComponentSpan)(nil),       // 20: stepmesh.record.v1.ComponentSpan
-	(*durationpb.Duration)(nil),    // 21: google.protobuf.Duration
-	(*Selection)(nil),              // 22: stepmesh.api.v1.Selection
-	(*v1.Quarantine)(nil),          // 23: stepmesh.record.v1.Quarantine
-	(*v1.Load)(nil),                // 24: stepmesh.record.v1.Load
+	(*FindTouchingRequest)(nil),    // 8: stepmesh.api.v1.FindTouchingRequest
+	(*FindTouchingResponse)(nil),   // 9: stepmesh.api.v1.FindTouchingResponse
+	(*FetchProjectRequest)(nil),    // 10: stepmesh.api.v1.FetchProjectRequest
+	(*FetchProjectResponse)(nil),   // 11: stepmesh.api.v1.FetchProjectResponse
+	(*GetSightingsRequest)(nil),    // 12: stepmesh.api.v1.GetSightingsRequest
+	(*GetSightingsResponse)(nil),   // 13: stepmesh.api.v1.GetSightingsResponse
+	(*GetLoadReportRequest)(nil),   // 14: stepmesh.api.v1.GetLoadReportRequest
+	(*GetLoadReportResponse)(nil),  // 15: stepmesh.api.v1.GetLoadReportResponse
+	(*LoadReport)(nil),             // 16: stepmesh.api.v1.LoadReport
+	(*Latency)(nil),                // 17: stepmesh.api.v1.Latency
+	(*Slowdown)(nil),               // 18: stepmesh.api.v1.Slowdown
+	nil,                            // 19: stepmesh.api.v1.CheckGateRequest.LabelsEntry
+	(*v1.Run)(nil),                 // 20: stepmesh.record.v1.Run
+	(*v1.Source)(nil),              // 21: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),           // 22: stepmesh.step.v1.Manifest
+	(*v1.Plan)(nil),                // 23: stepmesh.record.v1.Plan
+	(*RunSummary)(nil),             // 24: stepmesh.api.v1.RunSummary
+	(*v1.Fact)(nil),                // 25: stepmesh.record.v1.Fact
+	(*v1.ComponentSpan)(nil),       // 26: stepmesh.record.v1.ComponentSpan
+	(*durationpb.Duration)(nil),    // 27: google.protobuf.Duration
+	(*Selection)(nil),              // 28: stepmesh.api.v1.Selection
+	(*Touched)(nil),                // 29: stepmesh.api.v1.Touched
+	(*v1.Quarantine)(nil),          // 30: stepmesh.record.v1.Quarantine
+	(*v1.NotChecked)(nil),          // 31: stepmesh.record.v1.NotChecked
+	(*File)(nil),                   // 32: stepmesh.api.v1.File
+	(*v1.Sightings)(nil),           // 33: stepmesh.record.v1.Sightings
+	(*v1.Load)(nil),                // 34: stepmesh.record.v1.Load
 }
 var file_stepmesh_api_v1_pipelines_proto_depIdxs = []int32{
-	14, // 0: stepmesh.api.v1.PublishRunRequest.run:type_name -> stepmesh.record.v1.Run
-	15, // 1: stepmesh.api.v1.PublishRunRequest.sources:type_name -> stepmesh.record.v1.Source
-	16, // 2: stepmesh.api.v1.PublishRunRequest.manifests:type_name -> stepmesh.step.v1.Manifest
-	17, // 3: stepmesh.api.v1.PublishRunRequest.plans:type_name -> stepmesh.record.v1.Plan
-	18, // 4: stepmesh.api.v1.PublishRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	19, // 5: stepmesh.api.v1.Outcome.facts:type_name -> stepmesh.record.v1.Fact
-	20, // 6: stepmesh.api.v1.Outcome.spans:type_name -> stepmesh.record.v1.ComponentSpan
-	17, // 7: stepmesh.api.v1.Outcome.plan:type_name -> stepmesh.record.v1.Plan
+	20, // 0: stepmesh.api.v1.PublishRunRequest.run:type_name -> stepmesh.record.v1.Run
+	21, // 1: stepmesh.api.v1.PublishRunRequest.sources:type_name -> stepmesh.record.v1.Source
+	22, // 2: stepmesh.api.v1.PublishRunRequest.manifests:type_name -> stepmesh.step.v1.Manifest
+	23, // 3: stepmesh.api.v1.PublishRunRequest.plans:type_name -> stepmesh.record.v1.Plan
+	24, // 4: stepmesh.api.v1.PublishRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	25, // 5: stepmesh.api.v1.Outcome.facts:type_name -> stepmesh.record.v1.Fact
+	26, // 6: stepmesh.api.v1.Outcome.spans:type_name -> stepmesh.record.v1.ComponentSpan
+	23, // 7: stepmesh.api.v1.Outcome.plan:type_name -> stepmesh.record.v1.Plan
 	2,  // 8: stepmesh.api.v1.PublishResultsRequest.outcomes:type_name -> stepmesh.api.v1.Outcome
-	21, // 9: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
-	13, // 10: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
-	22, // 11: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
+	27, // 9: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
+	19, // 10: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
+	28, // 11: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
 	7,  // 12: stepmesh.api.v1.CheckGateResponse.entries:type_name -> stepmesh.api.v1.GateEntry
-	23, // 13: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	10, // 14: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
-	24, // 15: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
-	11, // 16: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
-	11, // 17: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
-	11, // 18: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
-	12, // 19: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
-	12, // 20: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
-	21, // 21: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
-	21, // 22: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
-	21, // 23: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
-	21, // 24: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
-	21, // 25: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
-	21, // 26: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
-	0,  // 27: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
-	3,  // 28: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
-	5,  // 29: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
-	8,  // 30: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
-	1,  // 31: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
-	4,  // 32: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
-	6,  // 33: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
-	9,  // 34: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
-	31, // [31:35] is the sub-list for method output_type
-	27, // [27:31] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	29, // 13: stepmesh.api.v1.CheckGateResponse.touched:type_name -> stepmesh.api.v1.Touched
+	30, // 14: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	28, // 15: stepmesh.api.v1.FindTouchingRequest.selection:type_name -> stepmesh.api.v1.Selection
+	31, // 16: stepmesh.api.v1.FindTouchingResponse.not_checked:type_name -> stepmesh.record.v1.NotChecked
+	32, // 17: stepmesh.api.v1.FetchProjectResponse.files:type_name -> stepmesh.api.v1.File
+	33, // 18: stepmesh.api.v1.GetSightingsResponse.sightings:type_name -> stepmesh.record.v1.Sightings
+	16, // 19: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
+	34, // 20: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
+	17, // 21: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
+	17, // 22: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
+	17, // 23: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
+	18, // 24: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
+	18, // 25: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
+	27, // 26: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
+	27, // 27: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
+	27, // 28: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
+	27, // 29: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
+	27, // 30: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
+	27, // 31: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
+	0,  // 32: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
+	3,  // 33: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
+	5,  // 34: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
+	8,  // 35: stepmesh.api.v1.PipelineService.FindTouching:input_type -> stepmesh.api.v1.FindTouchingRequest
+	10, // 36: stepmesh.api.v1.PipelineService.FetchProject:input_type -> stepmesh.api.v1.FetchProjectRequest
+	12, // 37: stepmesh.api.v1.PipelineService.GetSightings:input_type -> stepmesh.api.v1.GetSightingsRequest
+	14, // 38: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
+	1,  // 39: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
+	4,  // 40: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
+	6,  // 41: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
+	9,  // 42: stepmesh.api.v1.PipelineService.FindTouching:output_type -> stepmesh.api.v1.FindTouchingResponse
+	11, // 43: stepmesh.api.v1.PipelineService.FetchProject:output_type -> stepmesh.api.v1.FetchProjectResponse
+	13, // 44: stepmesh.api.v1.PipelineService.GetSightings:output_type -> stepmesh.api.v1.GetSightingsResponse
+	15, // 45: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
+	39, // [39:46] is the sub-list for method output_type
+	32, // [32:39] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_pipelines_proto_init() }
@@ -1194,7 +1558,7 @@ func file_stepmesh_api_v1_pipelines_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_pipelines_proto_rawDesc), len(file_stepmesh_api_v1_pipelines_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2164,9 +2164,11 @@ func (x *GetReportResponse) GetFileName() string {
 }
 
 type PreviewSelectionRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Project       string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
-	Selection     *Selection             `protobuf:"bytes,2,opt,name=selection,proto3" json:"selection,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Project   string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Selection *Selection             `protobuf:"bytes,2,opt,name=selection,proto3" json:"selection,omitempty"`
+	// Its teams decide what a scenario touches.
+	Environment   string `protobuf:"bytes,3,opt,name=environment,proto3" json:"environment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2215,6 +2217,13 @@ func (x *PreviewSelectionRequest) GetSelection() *Selection {
 	return nil
 }
 
+func (x *PreviewSelectionRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
 type PreviewSelectionResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Scenarios uint32                 `protobuf:"varint,1,opt,name=scenarios,proto3" json:"scenarios,omitempty"`
@@ -2222,7 +2231,8 @@ type PreviewSelectionResponse struct {
 	Files map[string]uint32 `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	Tags  map[string]uint32 `protobuf:"bytes,3,rep,name=tags,proto3" json:"tags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// Why it could not be run.
-	Problem       string `protobuf:"bytes,4,opt,name=problem,proto3" json:"problem,omitempty"`
+	Problem       string   `protobuf:"bytes,4,opt,name=problem,proto3" json:"problem,omitempty"`
+	Touched       *Touched `protobuf:"bytes,5,opt,name=touched,proto3" json:"touched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2283,6 +2293,13 @@ func (x *PreviewSelectionResponse) GetProblem() string {
 		return x.Problem
 	}
 	return ""
+}
+
+func (x *PreviewSelectionResponse) GetTouched() *Touched {
+	if x != nil {
+		return x.Touched
+	}
+	return nil
 }
 
 type CutWaitRequest struct {
@@ -2737,15 +2754,17 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\acontent\x18\x01 \x01(\fR\acontent\x12\x1d\n" +
 	"\n" +
 	"media_type\x18\x02 \x01(\tR\tmediaType\x12\x1b\n" +
-	"\tfile_name\x18\x03 \x01(\tR\bfileName\"m\n" +
+	"\tfile_name\x18\x03 \x01(\tR\bfileName\"\x8f\x01\n" +
 	"\x17PreviewSelectionRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x128\n" +
-	"\tselection\x18\x02 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\"\xda\x02\n" +
+	"\tselection\x18\x02 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x12 \n" +
+	"\venvironment\x18\x03 \x01(\tR\venvironment\"\x8e\x03\n" +
 	"\x18PreviewSelectionResponse\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x01(\rR\tscenarios\x12J\n" +
 	"\x05files\x18\x02 \x03(\v24.stepmesh.api.v1.PreviewSelectionResponse.FilesEntryR\x05files\x12G\n" +
 	"\x04tags\x18\x03 \x03(\v23.stepmesh.api.v1.PreviewSelectionResponse.TagsEntryR\x04tags\x12\x18\n" +
-	"\aproblem\x18\x04 \x01(\tR\aproblem\x1a8\n" +
+	"\aproblem\x18\x04 \x01(\tR\aproblem\x122\n" +
+	"\atouched\x18\x05 \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -2771,13 +2790,13 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
 	"\x14ListFeaturesResponse\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xf3\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xf9\n" +
 	"\n" +
 	"\n" +
 	"RunService\x12X\n" +
 	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\"\x04\x88\xd6\x1c\x01\x12O\n" +
-	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\"\x04\x88\xd6\x1c\x01\x12g\n" +
-	"\x10PreviewSelection\x12(.stepmesh.api.v1.PreviewSelectionRequest\x1a).stepmesh.api.v1.PreviewSelectionResponse\x12O\n" +
+	"\x06DryRun\x12\x1e.stepmesh.api.v1.DryRunRequest\x1a\x1f.stepmesh.api.v1.DryRunResponse\"\x04\x88\xd6\x1c\x01\x12m\n" +
+	"\x10PreviewSelection\x12(.stepmesh.api.v1.PreviewSelectionRequest\x1a).stepmesh.api.v1.PreviewSelectionResponse\"\x04\x88\xd6\x1c\x01\x12O\n" +
 	"\bListRuns\x12 .stepmesh.api.v1.ListRunsRequest\x1a!.stepmesh.api.v1.ListRunsResponse\x12I\n" +
 	"\x06GetRun\x12\x1e.stepmesh.api.v1.GetRunRequest\x1a\x1f.stepmesh.api.v1.GetRunResponse\x12R\n" +
 	"\tFollowRun\x12!.stepmesh.api.v1.FollowRunRequest\x1a\".stepmesh.api.v1.FollowRunResponse\x12R\n" +
@@ -2860,6 +2879,7 @@ var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*v1.Source)(nil),                // 50: stepmesh.record.v1.Source
 	(*v11.Manifest)(nil),             // 51: stepmesh.step.v1.Manifest
 	(*v1.Scenario)(nil),              // 52: stepmesh.record.v1.Scenario
+	(*Touched)(nil),                  // 53: stepmesh.api.v1.Touched
 }
 var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
 	42, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
@@ -2898,45 +2918,46 @@ var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
 	48, // 33: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
 	40, // 34: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
 	41, // 35: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	1,  // 36: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
-	36, // 37: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
-	5,  // 38: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 39: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	32, // 40: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
-	9,  // 41: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 42: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 43: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 44: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	34, // 45: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
-	17, // 46: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 47: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
-	22, // 48: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	37, // 49: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
-	26, // 50: stepmesh.api.v1.RunService.ListSources:input_type -> stepmesh.api.v1.ListSourcesRequest
-	24, // 51: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	28, // 52: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	30, // 53: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 54: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 55: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	33, // 56: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
-	10, // 57: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 58: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 59: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 60: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	35, // 61: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
-	18, // 62: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 63: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
-	23, // 64: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	38, // 65: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
-	27, // 66: stepmesh.api.v1.RunService.ListSources:output_type -> stepmesh.api.v1.ListSourcesResponse
-	25, // 67: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	29, // 68: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	31, // 69: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	54, // [54:70] is the sub-list for method output_type
-	38, // [38:54] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	53, // 36: stepmesh.api.v1.PreviewSelectionResponse.touched:type_name -> stepmesh.api.v1.Touched
+	1,  // 37: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	36, // 38: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 39: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 40: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	32, // 41: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 42: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 43: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 44: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 45: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	34, // 46: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	17, // 47: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 48: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
+	22, // 49: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	37, // 50: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	26, // 51: stepmesh.api.v1.RunService.ListSources:input_type -> stepmesh.api.v1.ListSourcesRequest
+	24, // 52: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	28, // 53: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	30, // 54: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 55: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 56: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	33, // 57: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 58: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 59: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 60: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 61: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	35, // 62: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	18, // 63: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 64: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
+	23, // 65: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	38, // 66: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	27, // 67: stepmesh.api.v1.RunService.ListSources:output_type -> stepmesh.api.v1.ListSourcesResponse
+	25, // 68: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	29, // 69: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	31, // 70: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	55, // [55:71] is the sub-list for method output_type
+	39, // [39:55] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }

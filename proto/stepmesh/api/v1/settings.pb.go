@@ -160,6 +160,130 @@ func (x *Selection) GetTouching() []string {
 	return nil
 }
 
+// Touched says what the touching of a selection has chosen.
+type Touched struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Scenarios []*TouchedScenario     `protobuf:"bytes,1,rep,name=scenarios,proto3" json:"scenarios,omitempty"`
+	// Sentences: how many those are, and what could not be known.
+	Remarks       []string `protobuf:"bytes,2,rep,name=remarks,proto3" json:"remarks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Touched) Reset() {
+	*x = Touched{}
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Touched) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Touched) ProtoMessage() {}
+
+func (x *Touched) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Touched.ProtoReflect.Descriptor instead.
+func (*Touched) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Touched) GetScenarios() []*TouchedScenario {
+	if x != nil {
+		return x.Scenarios
+	}
+	return nil
+}
+
+func (x *Touched) GetRemarks() []string {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+type TouchedScenario struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// FILE:LINE.
+	Place string `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
+	Name  string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// As in "it has a step of team inventory".
+	Reason        string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TouchedScenario) Reset() {
+	*x = TouchedScenario{}
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TouchedScenario) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TouchedScenario) ProtoMessage() {}
+
+func (x *TouchedScenario) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TouchedScenario.ProtoReflect.Descriptor instead.
+func (*TouchedScenario) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *TouchedScenario) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *TouchedScenario) GetPlace() string {
+	if x != nil {
+		return x.Place
+	}
+	return ""
+}
+
+func (x *TouchedScenario) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TouchedScenario) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type File struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -172,7 +296,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[1]
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -184,7 +308,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[1]
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -197,7 +321,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *File) GetPath() string {
@@ -253,7 +377,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[2]
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -265,7 +389,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[2]
+	mi := &file_stepmesh_api_v1_settings_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -278,7 +402,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_api_v1_settings_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Settings) GetEnvironment() string {
@@ -403,7 +527,15 @@ const file_stepmesh_api_v1_settings_proto_rawDesc = "" +
 	"\x05rerun\x18\t \x01(\bR\x05rerun\x12\x1b\n" +
 	"\town_steps\x18\n" +
 	" \x01(\bR\bownSteps\x12\x1a\n" +
-	"\btouching\x18\v \x03(\tR\btouching\"D\n" +
+	"\btouching\x18\v \x03(\tR\btouching\"c\n" +
+	"\aTouched\x12>\n" +
+	"\tscenarios\x18\x01 \x03(\v2 .stepmesh.api.v1.TouchedScenarioR\tscenarios\x12\x18\n" +
+	"\aremarks\x18\x02 \x03(\tR\aremarks\"e\n" +
+	"\x0fTouchedScenario\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05place\x18\x02 \x01(\tR\x05place\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"D\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
@@ -451,34 +583,37 @@ func file_stepmesh_api_v1_settings_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_settings_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_stepmesh_api_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_stepmesh_api_v1_settings_proto_goTypes = []any{
 	(*Selection)(nil),           // 0: stepmesh.api.v1.Selection
-	(*File)(nil),                // 1: stepmesh.api.v1.File
-	(*Settings)(nil),            // 2: stepmesh.api.v1.Settings
-	nil,                         // 3: stepmesh.api.v1.Settings.ParametersEntry
-	nil,                         // 4: stepmesh.api.v1.Settings.LabelsEntry
-	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
-	(*v11.Load)(nil),            // 6: stepmesh.record.v1.Load
-	(*v1.Parameter)(nil),        // 7: stepmesh.step.v1.Parameter
+	(*Touched)(nil),             // 1: stepmesh.api.v1.Touched
+	(*TouchedScenario)(nil),     // 2: stepmesh.api.v1.TouchedScenario
+	(*File)(nil),                // 3: stepmesh.api.v1.File
+	(*Settings)(nil),            // 4: stepmesh.api.v1.Settings
+	nil,                         // 5: stepmesh.api.v1.Settings.ParametersEntry
+	nil,                         // 6: stepmesh.api.v1.Settings.LabelsEntry
+	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
+	(*v11.Load)(nil),            // 8: stepmesh.record.v1.Load
+	(*v1.Parameter)(nil),        // 9: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_api_v1_settings_proto_depIdxs = []int32{
-	1,  // 0: stepmesh.api.v1.Selection.files:type_name -> stepmesh.api.v1.File
-	3,  // 1: stepmesh.api.v1.Settings.parameters:type_name -> stepmesh.api.v1.Settings.ParametersEntry
-	5,  // 2: stepmesh.api.v1.Settings.step_timeout:type_name -> google.protobuf.Duration
-	5,  // 3: stepmesh.api.v1.Settings.team_wait:type_name -> google.protobuf.Duration
-	5,  // 4: stepmesh.api.v1.Settings.max_wait:type_name -> google.protobuf.Duration
-	4,  // 5: stepmesh.api.v1.Settings.labels:type_name -> stepmesh.api.v1.Settings.LabelsEntry
-	6,  // 6: stepmesh.api.v1.Settings.load:type_name -> stepmesh.record.v1.Load
-	5,  // 7: stepmesh.api.v1.Settings.hold:type_name -> google.protobuf.Duration
-	5,  // 8: stepmesh.api.v1.Settings.cut_waits:type_name -> google.protobuf.Duration
-	5,  // 9: stepmesh.api.v1.Settings.trace_quiet:type_name -> google.protobuf.Duration
-	7,  // 10: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	3,  // 0: stepmesh.api.v1.Selection.files:type_name -> stepmesh.api.v1.File
+	2,  // 1: stepmesh.api.v1.Touched.scenarios:type_name -> stepmesh.api.v1.TouchedScenario
+	5,  // 2: stepmesh.api.v1.Settings.parameters:type_name -> stepmesh.api.v1.Settings.ParametersEntry
+	7,  // 3: stepmesh.api.v1.Settings.step_timeout:type_name -> google.protobuf.Duration
+	7,  // 4: stepmesh.api.v1.Settings.team_wait:type_name -> google.protobuf.Duration
+	7,  // 5: stepmesh.api.v1.Settings.max_wait:type_name -> google.protobuf.Duration
+	6,  // 6: stepmesh.api.v1.Settings.labels:type_name -> stepmesh.api.v1.Settings.LabelsEntry
+	8,  // 7: stepmesh.api.v1.Settings.load:type_name -> stepmesh.record.v1.Load
+	7,  // 8: stepmesh.api.v1.Settings.hold:type_name -> google.protobuf.Duration
+	7,  // 9: stepmesh.api.v1.Settings.cut_waits:type_name -> google.protobuf.Duration
+	7,  // 10: stepmesh.api.v1.Settings.trace_quiet:type_name -> google.protobuf.Duration
+	9,  // 11: stepmesh.api.v1.Settings.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_settings_proto_init() }
@@ -486,14 +621,14 @@ func file_stepmesh_api_v1_settings_proto_init() {
 	if File_stepmesh_api_v1_settings_proto != nil {
 		return
 	}
-	file_stepmesh_api_v1_settings_proto_msgTypes[2].OneofWrappers = []any{}
+	file_stepmesh_api_v1_settings_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_settings_proto_rawDesc), len(file_stepmesh_api_v1_settings_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

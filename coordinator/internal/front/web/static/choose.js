@@ -1,6 +1,6 @@
 // Choosing what to run: now, or as a run definition.
 import { address, call, project } from "./api.js";
-import { count, find, findAll, on, settled } from "./dom.js";
+import { count, fill, find, findAll, make, on, settled } from "./dom.js";
 import { idempotencyKey } from "./forms.js";
 import { attempt, go } from "./notices.js";
 import { readSchedule, showSchedule } from "./schedule.js";
@@ -14,6 +14,8 @@ const names = (field) => field.value.split(/[\s,]+/).filter(Boolean);
 
 const selection = () => ({
   ...chosen, paths: findAll("[name=path]:checked").map((box) => box.value), tags: [fields.tags.value.trim()].filter(Boolean), mappings: names(fields.mappings),
+  // A component's name may have a space in it.
+  touching: fields.touching.value.split(",").map((/** @type {string} */ name) => name.trim()).filter(Boolean),
 });
 
 /** @param {string} line */
@@ -54,12 +56,27 @@ on("click", "#tags button", (chip) => {
   recount();
 });
 
+/** A longer list would stall the form. Each scenario's page has its reason too. */
+const MAX_REASONS = 200;
+
+/** @param {{ remarks: string[], scenarios?: { place: string, name?: string, reason: string }[] }} [touched] */
+function showTouched(touched) {
+  const { remarks = [], scenarios = [] } = touched ?? {};
+  const lines = scenarios.slice(0, MAX_REASONS).map(({ place, name = "", reason }) => `${place} ${name}: ${reason}`);
+  if (scenarios.length > MAX_REASONS) lines.push(`and ${scenarios.length - MAX_REASONS} more`);
+  find("#touched").hidden = !touched;
+  find("#touched summary").textContent = remarks.join(" ");
+  fill(find("#touched ul"), lines.map((line) => make("li", line)));
+}
+
 let asked = 0;
 async function recount() {
   const own = ++asked, picked = selection(), taken = tagsTaken();
   for (const chip of findAll("#tags button")) chip.className = `chip ${taken.get(tagOf(chip)) ?? ""}`;
-  const { scenarios = 0, problem = "" } = await call("RunService/PreviewSelection", { project, selection: picked }).catch((error) => ({ problem: error.message }));
+  const request = { project, selection: picked, environment: fields.environment.value };
+  const { scenarios = 0, problem = "", touched } = await call("RunService/PreviewSelection", request).catch((error) => ({ problem: error.message }));
   if (own !== asked) return;
+  showTouched(touched);
   find("#start span").textContent = `${keeping ? "Save, with" : "Run"} ${count(scenarios, "scenario")}`;
   find("#start").disabled = !keeping && (!scenarios || Boolean(problem));
   Object.assign(find("[data-problem]"), { textContent: problem, hidden: !problem });
@@ -68,15 +85,15 @@ async function recount() {
 on("click", "#keep", (_, event) => {
   event.preventDefault();
   attempt(form, async () => {
-    const { paths, tags, mappings } = selection(), each = (/** @type {string} */ key, /** @type {string[]} */ values) => values.map((value) => [key, value]);
-    go(`${address("projects", project, "schedule")}?${new URLSearchParams([...each("path", paths), ...each("tags", tags), ...each("mapping", mappings), ["settings", JSON.stringify(settings())]])}`);
+    const { paths, tags, touching, mappings } = selection(), each = (/** @type {string} */ key, /** @type {string[]} */ values) => values.map((value) => [key, value]);
+    go(`${address("projects", project, "schedule")}?${new URLSearchParams([...each("path", paths), ...each("tags", tags), ...each("touching", touching), ...each("mapping", mappings), ["settings", JSON.stringify(settings())]])}`);
   });
 });
 
 on("input", "#filter", (filter) => {
   for (const box of findAll("[name=path]")) box.parentElement.hidden = !box.checked && !box.value.toLowerCase().includes(filter.value.toLowerCase());
 });
-on("input", "[name=path], [name=tags], [name=mappings]", settled(150, recount));
+on("input", "[name=path], [name=tags], [name=touching], [name=environment], [name=mappings]", settled(150, recount));
 // Enter in a field must not start steps that move money.
 on("keydown", "#choice input", (_, event) => event.key === "Enter" && event.preventDefault());
 

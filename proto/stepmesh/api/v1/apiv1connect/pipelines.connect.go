@@ -42,6 +42,15 @@ const (
 	// PipelineServiceCheckGateProcedure is the fully-qualified name of the PipelineService's CheckGate
 	// RPC.
 	PipelineServiceCheckGateProcedure = "/stepmesh.api.v1.PipelineService/CheckGate"
+	// PipelineServiceFindTouchingProcedure is the fully-qualified name of the PipelineService's
+	// FindTouching RPC.
+	PipelineServiceFindTouchingProcedure = "/stepmesh.api.v1.PipelineService/FindTouching"
+	// PipelineServiceFetchProjectProcedure is the fully-qualified name of the PipelineService's
+	// FetchProject RPC.
+	PipelineServiceFetchProjectProcedure = "/stepmesh.api.v1.PipelineService/FetchProject"
+	// PipelineServiceGetSightingsProcedure is the fully-qualified name of the PipelineService's
+	// GetSightings RPC.
+	PipelineServiceGetSightingsProcedure = "/stepmesh.api.v1.PipelineService/GetSightings"
 	// PipelineServiceGetLoadReportProcedure is the fully-qualified name of the PipelineService's
 	// GetLoadReport RPC.
 	PipelineServiceGetLoadReportProcedure = "/stepmesh.api.v1.PipelineService/GetLoadReport"
@@ -55,6 +64,13 @@ type PipelineServiceClient interface {
 	PublishResults(context.Context, *v1.PublishResultsRequest) (*v1.PublishResultsResponse, error)
 	// CheckGate says whether each scenario of a selection has passed in the runs with some labels, and has no failure that stands.
 	CheckGate(context.Context, *v1.CheckGateRequest) (*v1.CheckGateResponse, error)
+	// FindTouching says from which projects a job should fetch the scenarios that touch some teams or components.
+	// It counts those of the other projects, and tells nothing else of one that the caller is not in.
+	FindTouching(context.Context, *v1.FindTouchingRequest) (*v1.FindTouchingResponse, error)
+	// FetchProject returns all that a job needs to run a project's scenarios itself.
+	FetchProject(context.Context, *v1.FetchProjectRequest) (*v1.FetchProjectResponse, error)
+	// GetSightings says which of a project's scenarios have passed through some components.
+	GetSightings(context.Context, *v1.GetSightingsRequest) (*v1.GetSightingsResponse, error)
 	// GetLoadReport sums up a load run that has finished.
 	GetLoadReport(context.Context, *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error)
 }
@@ -88,6 +104,24 @@ func NewPipelineServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			connect.WithSchema(pipelineServiceMethods.ByName("CheckGate")),
 			connect.WithClientOptions(opts...),
 		),
+		findTouching: connect.NewClient[v1.FindTouchingRequest, v1.FindTouchingResponse](
+			httpClient,
+			baseURL+PipelineServiceFindTouchingProcedure,
+			connect.WithSchema(pipelineServiceMethods.ByName("FindTouching")),
+			connect.WithClientOptions(opts...),
+		),
+		fetchProject: connect.NewClient[v1.FetchProjectRequest, v1.FetchProjectResponse](
+			httpClient,
+			baseURL+PipelineServiceFetchProjectProcedure,
+			connect.WithSchema(pipelineServiceMethods.ByName("FetchProject")),
+			connect.WithClientOptions(opts...),
+		),
+		getSightings: connect.NewClient[v1.GetSightingsRequest, v1.GetSightingsResponse](
+			httpClient,
+			baseURL+PipelineServiceGetSightingsProcedure,
+			connect.WithSchema(pipelineServiceMethods.ByName("GetSightings")),
+			connect.WithClientOptions(opts...),
+		),
 		getLoadReport: connect.NewClient[v1.GetLoadReportRequest, v1.GetLoadReportResponse](
 			httpClient,
 			baseURL+PipelineServiceGetLoadReportProcedure,
@@ -102,6 +136,9 @@ type pipelineServiceClient struct {
 	publishRun     *connect.Client[v1.PublishRunRequest, v1.PublishRunResponse]
 	publishResults *connect.Client[v1.PublishResultsRequest, v1.PublishResultsResponse]
 	checkGate      *connect.Client[v1.CheckGateRequest, v1.CheckGateResponse]
+	findTouching   *connect.Client[v1.FindTouchingRequest, v1.FindTouchingResponse]
+	fetchProject   *connect.Client[v1.FetchProjectRequest, v1.FetchProjectResponse]
+	getSightings   *connect.Client[v1.GetSightingsRequest, v1.GetSightingsResponse]
 	getLoadReport  *connect.Client[v1.GetLoadReportRequest, v1.GetLoadReportResponse]
 }
 
@@ -132,6 +169,33 @@ func (c *pipelineServiceClient) CheckGate(ctx context.Context, req *v1.CheckGate
 	return nil, err
 }
 
+// FindTouching calls stepmesh.api.v1.PipelineService.FindTouching.
+func (c *pipelineServiceClient) FindTouching(ctx context.Context, req *v1.FindTouchingRequest) (*v1.FindTouchingResponse, error) {
+	response, err := c.findTouching.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// FetchProject calls stepmesh.api.v1.PipelineService.FetchProject.
+func (c *pipelineServiceClient) FetchProject(ctx context.Context, req *v1.FetchProjectRequest) (*v1.FetchProjectResponse, error) {
+	response, err := c.fetchProject.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetSightings calls stepmesh.api.v1.PipelineService.GetSightings.
+func (c *pipelineServiceClient) GetSightings(ctx context.Context, req *v1.GetSightingsRequest) (*v1.GetSightingsResponse, error) {
+	response, err := c.getSightings.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetLoadReport calls stepmesh.api.v1.PipelineService.GetLoadReport.
 func (c *pipelineServiceClient) GetLoadReport(ctx context.Context, req *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error) {
 	response, err := c.getLoadReport.CallUnary(ctx, connect.NewRequest(req))
@@ -149,6 +213,13 @@ type PipelineServiceHandler interface {
 	PublishResults(context.Context, *v1.PublishResultsRequest) (*v1.PublishResultsResponse, error)
 	// CheckGate says whether each scenario of a selection has passed in the runs with some labels, and has no failure that stands.
 	CheckGate(context.Context, *v1.CheckGateRequest) (*v1.CheckGateResponse, error)
+	// FindTouching says from which projects a job should fetch the scenarios that touch some teams or components.
+	// It counts those of the other projects, and tells nothing else of one that the caller is not in.
+	FindTouching(context.Context, *v1.FindTouchingRequest) (*v1.FindTouchingResponse, error)
+	// FetchProject returns all that a job needs to run a project's scenarios itself.
+	FetchProject(context.Context, *v1.FetchProjectRequest) (*v1.FetchProjectResponse, error)
+	// GetSightings says which of a project's scenarios have passed through some components.
+	GetSightings(context.Context, *v1.GetSightingsRequest) (*v1.GetSightingsResponse, error)
 	// GetLoadReport sums up a load run that has finished.
 	GetLoadReport(context.Context, *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error)
 }
@@ -178,6 +249,24 @@ func NewPipelineServiceHandler(svc PipelineServiceHandler, opts ...connect.Handl
 		connect.WithSchema(pipelineServiceMethods.ByName("CheckGate")),
 		connect.WithHandlerOptions(opts...),
 	)
+	pipelineServiceFindTouchingHandler := connect.NewUnaryHandlerSimple(
+		PipelineServiceFindTouchingProcedure,
+		svc.FindTouching,
+		connect.WithSchema(pipelineServiceMethods.ByName("FindTouching")),
+		connect.WithHandlerOptions(opts...),
+	)
+	pipelineServiceFetchProjectHandler := connect.NewUnaryHandlerSimple(
+		PipelineServiceFetchProjectProcedure,
+		svc.FetchProject,
+		connect.WithSchema(pipelineServiceMethods.ByName("FetchProject")),
+		connect.WithHandlerOptions(opts...),
+	)
+	pipelineServiceGetSightingsHandler := connect.NewUnaryHandlerSimple(
+		PipelineServiceGetSightingsProcedure,
+		svc.GetSightings,
+		connect.WithSchema(pipelineServiceMethods.ByName("GetSightings")),
+		connect.WithHandlerOptions(opts...),
+	)
 	pipelineServiceGetLoadReportHandler := connect.NewUnaryHandlerSimple(
 		PipelineServiceGetLoadReportProcedure,
 		svc.GetLoadReport,
@@ -192,6 +281,12 @@ func NewPipelineServiceHandler(svc PipelineServiceHandler, opts ...connect.Handl
 			pipelineServicePublishResultsHandler.ServeHTTP(w, r)
 		case PipelineServiceCheckGateProcedure:
 			pipelineServiceCheckGateHandler.ServeHTTP(w, r)
+		case PipelineServiceFindTouchingProcedure:
+			pipelineServiceFindTouchingHandler.ServeHTTP(w, r)
+		case PipelineServiceFetchProjectProcedure:
+			pipelineServiceFetchProjectHandler.ServeHTTP(w, r)
+		case PipelineServiceGetSightingsProcedure:
+			pipelineServiceGetSightingsHandler.ServeHTTP(w, r)
 		case PipelineServiceGetLoadReportProcedure:
 			pipelineServiceGetLoadReportHandler.ServeHTTP(w, r)
 		default:
@@ -213,6 +308,18 @@ func (UnimplementedPipelineServiceHandler) PublishResults(context.Context, *v1.P
 
 func (UnimplementedPipelineServiceHandler) CheckGate(context.Context, *v1.CheckGateRequest) (*v1.CheckGateResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.PipelineService.CheckGate is not implemented"))
+}
+
+func (UnimplementedPipelineServiceHandler) FindTouching(context.Context, *v1.FindTouchingRequest) (*v1.FindTouchingResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.PipelineService.FindTouching is not implemented"))
+}
+
+func (UnimplementedPipelineServiceHandler) FetchProject(context.Context, *v1.FetchProjectRequest) (*v1.FetchProjectResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.PipelineService.FetchProject is not implemented"))
+}
+
+func (UnimplementedPipelineServiceHandler) GetSightings(context.Context, *v1.GetSightingsRequest) (*v1.GetSightingsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.PipelineService.GetSightings is not implemented"))
 }
 
 func (UnimplementedPipelineServiceHandler) GetLoadReport(context.Context, *v1.GetLoadReportRequest) (*v1.GetLoadReportResponse, error) {
