@@ -103,7 +103,7 @@ func (s Style) jobVerdict(run *recordv1.Run, p *apiv1.Progress) string {
 	passed := verdict.RunPassed(run, p)
 	switch {
 	case !passed && verdict.RunFaults(run, p) != nil:
-		return s.paint(red, "Not all that touches "+names+" was checked. To let the rest decide, pass --allow-unchecked.")
+		return s.paint(red, "Not all that touches "+names+" was checked.")
 	case !passed:
 		return s.paint(red, "Not all that touches "+names+" has passed.")
 	case run.GetDryRun():

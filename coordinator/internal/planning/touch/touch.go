@@ -200,7 +200,7 @@ func suggest(format, name string, candidates []string) string {
 		}
 	}
 	nearest := spelling.Nearest(name, candidates)
-	if nearest == "" || 3*spelling.Distance(name, nearest) > len(name) {
+	if nearest == "" || spelling.Distance(name, nearest) > max(2, len(name)/3) {
 		return ""
 	}
 	return fmt.Sprintf(format, nearest)

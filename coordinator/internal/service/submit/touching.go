@@ -41,7 +41,7 @@ func (r Request) leaveOutLongWaits(c *catalog.Catalog, notify environments.Notif
 		expanded := plan.Sketch(scenario.Plan)
 		// A scenario with a fault is kept, and the plan of the run names the fault.
 		_ = planner.Expand(expanded)
-		total, err := plan.Waiting(expanded, r.Run.GetSubmitted().AsTime(), r.Run.GetTimeZone())
+		total, err := plan.Waiting(expanded, r.Run)
 		if err != nil || r.MaxWait < 0 || total <= r.MaxWait {
 			kept = append(kept, scenario)
 			continue
