@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
@@ -29,7 +30,7 @@ func shop() []*stepv1.Manifest {
 	orders.Hooks = []*stepv1.Hook{{Id: "seed", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO, Tags: "@seeded"}}
 	inventory := team("inventory", "it counts", "both do it")
 	inventory.StepsFiles = []*stepv1.StepsFile{{File: "stock.steps", Text: "Step: it restocks\n  Given it orders more\n"}}
-	return []*stepv1.Manifest{orders, inventory, team(plan.BuiltIn, "Stepmesh stops {word}")}
+	return []*stepv1.Manifest{orders, inventory, team(builtin.Team, "Stepmesh stops {word}")}
 }
 
 func catalogOf(t *testing.T, teams []*stepv1.Manifest) *catalog.Catalog {
@@ -88,6 +89,7 @@ func TestAScenarioThatNamesTheTeamIsChosenWhateverItsTraceShows(t *testing.T) {
 		"it has a composite step of team inventory":                       {step: "it restocks"},
 		`team inventory is one of those that match its step "both do it"`: {step: "both do it"},
 		`its step "Stepmesh stops inventory" names inventory`:             {step: "Stepmesh stops inventory"},
+		`its step "Stepmesh sees orders call inventory" names inventory`:  {step: "Stepmesh sees orders call inventory"},
 		"it has the tag @needs:inventory":                                 {tags: "@needs:db,inventory", step: "it orders shoes"},
 	} {
 		assert.Equal(t, touch.Reason{Text: want, Known: true}, j.why(t, j.sightings(t)))
