@@ -27,7 +27,7 @@ func Copy(c services.Copy) string {
 	lines := []string{fmt.Sprintf("%s (%s) %s.", c.Name, about, state)}
 	lines = append(lines, c.Reach.Notes...)
 	if c.Alive {
-		lines = append(lines, "To use it: stepmesh run --env "+c.Environment+" "+c.Reach.Flags())
+		lines = append(lines, "To use it: stepmesh run --env "+c.Environment+" "+c.Flags())
 	}
 	lines = append(lines, "Its logs are in "+c.Dir)
 	if !c.Held {

@@ -153,6 +153,9 @@ func (w *waterfall) addComposite(n *view.Node, depth int, mark string) {
 }
 
 func (w *waterfall) add(span *apiv1.TraceSpan, depth int, mark, bar string) {
+	if span.GetAttributes()[diagnose.LinkedTrace] != "" {
+		mark += " ↪"
+	}
 	name := strings.Repeat("  ", min(depth, 12)) + mark + " " + span.GetName()
 	w.rows = append(w.rows, []string{text.Clip(name, maxSpanName), span.GetService(), duration.Format(span.GetDuration().AsDuration()), bar})
 	w.failed = append(w.failed, span.GetFailed())

@@ -41,6 +41,8 @@ type Store struct {
 	Journal   *journal.Journal
 	Manifests *blobs.Manifests
 	Spans     *traces.Spans
+	Inbox     *traces.Inbox
+	Receivers *traces.Receivers
 	Exports   *traces.Exports
 	Failures  *history.Failures
 	Traces    *history.Traces
@@ -83,6 +85,8 @@ func New(db *database.DB) *Store {
 		Journal:      journal.New(db),
 		Manifests:    blobs.NewManifests(db),
 		Spans:        traces.NewSpans(db),
+		Inbox:        traces.NewInbox(db),
+		Receivers:    traces.NewReceivers(db),
 		Exports:      traces.NewExports(db),
 		Failures:     history.NewFailures(db),
 		Traces:       history.NewTraces(db),

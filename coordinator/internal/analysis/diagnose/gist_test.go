@@ -82,6 +82,20 @@ func TestTheDeepestFailingSpan(t *testing.T) {
 	assert.Empty(t, explain("a", span('B', 'C', "loop", ""), span('C', 'B', "loop", "")).Service)
 }
 
+func TestTheDeepestFailingSpanBehindALink(t *testing.T) {
+	consumer := span('Z', 'B', "mailer", "no address")
+	consumer.Linked = true
+	consumer.TraceId = []byte{0xab}
+	spans := []*recordv1.ComponentSpan{span('B', 'A', "gateway", ""), span('C', 'B', "bank", "no funds"), consumer}
+	assert.Equal(t, "bank", Explain(failing("a", "500"), spans).Service, "a consumer's failure does not come up")
+
+	consumer.Span.ParentId = []byte{'b'}
+	spans = []*recordv1.ComponentSpan{span('b', 'A', "gateway", ""), consumer}
+	assert.Equal(t, "mailer", Explain(failing("a", "no mail"), spans).Service)
+	rows := Waterfall(failing("a", "no mail"), spans)
+	assert.Equal(t, map[string]string{LinkedTrace: "ab"}, rows[3].Attributes)
+}
+
 func TestFlakiness(t *testing.T) {
 	// From new to old: passed, failed, retried, offline, and F for failed in another build.
 	judge := func(results string) bool {

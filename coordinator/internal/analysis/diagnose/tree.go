@@ -3,6 +3,7 @@ package diagnose
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,9 @@ type node struct {
 	service string
 	// component says that it came over OTLP, and not from a handler.
 	component, wait bool
-	children        []*node
+	// linkedTrace is the id of its own trace, if it only links to its parent.
+	linkedTrace []byte
+	children    []*node
 }
 
 // tree is the trace of a scenario's last attempt. It has a root for each step that has been reached.
@@ -59,7 +62,7 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 	}
 	for _, span := range received {
 		if int(span.GetAttempt()) == len(s.GetAttempts())-1 {
-			add(&node{Span: span.GetSpan(), service: span.GetService(), component: true})
+			add(componentNode(span))
 		}
 	}
 	slices.SortStableFunc(below, func(a, b *node) int { return cmp.Compare(a.GetStartUnixNano(), b.GetStartUnixNano()) })
@@ -70,6 +73,14 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 		}
 	}
 	return t
+}
+
+func componentNode(span *recordv1.ComponentSpan) *node {
+	n := &node{Span: span.GetSpan(), service: span.GetService(), component: true}
+	if span.GetLinked() {
+		n.linkedTrace = span.GetTraceId()
+	}
+	return n
 }
 
 func stepNode(step *recordv1.StepRecord) *node {
@@ -149,8 +160,12 @@ func (t *tree) culprit(step int) (found *node, sure bool) {
 }
 
 // lastChild returns the failure that ended last, unless a later try of the same thing made up for it.
+// No failure comes up through a link, as the sender of a message does not wait for its consumer.
 func (n *node) lastChild() (last *node) {
 	for _, child := range n.children {
+		if child.linkedTrace != nil {
+			continue
+		}
 		if child.GetFailed() && (last == nil || child.GetEndUnixNano() >= last.GetEndUnixNano()) {
 			last = child
 		} else if last != nil && !child.GetFailed() && child.GetName() == last.GetName() && child.GetStartUnixNano() >= last.GetEndUnixNano() {
@@ -159,6 +174,9 @@ func (n *node) lastChild() (last *node) {
 	}
 	return last
 }
+
+// LinkedTrace is the attribute of a row that only links to the one above it. It holds the id of that span's own trace.
+const LinkedTrace = "stepmesh.linked_trace"
 
 // waterfall lists the spans depth first.
 func (t *tree) waterfall(culprit *node) (rows []*apiv1.TraceSpan) {
@@ -174,6 +192,9 @@ func (t *tree) waterfall(culprit *node) (rows []*apiv1.TraceSpan) {
 			maps.Copy(row.GetAttributes(), n.GetTextAttributes())
 			for key, value := range n.GetIntegerAttributes() {
 				row.Attributes[key] = fmt.Sprint(value)
+			}
+			if n.linkedTrace != nil {
+				row.Attributes[LinkedTrace] = hex.EncodeToString(n.linkedTrace)
 			}
 			rows = append(rows, row)
 		})

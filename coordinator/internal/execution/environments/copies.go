@@ -56,7 +56,7 @@ func (all Copies) Stop() {
 
 // Assign notes beside their services which run they belong to.
 func (all Copies) Assign(run *recordv1.Run) error {
-	return all.note(services.About{Environment: run.GetEnvironment(), Run: run.GetId()})
+	return all.note(services.About{Environment: run.GetEnvironment(), Run: run.GetId(), SpansTo: run.GetLaunch().GetOtlpAddress()})
 }
 
 func (all Copies) note(about services.About) error {

@@ -38,7 +38,7 @@ type Launcher struct {
 	Runs         Runs
 	Coordinators Coordinators
 	// NewReceiver returns what takes the spans of components.
-	NewReceiver func() *tracing.Receiver
+	NewReceiver func(ctx context.Context, port string) (*tracing.Receiver, error)
 	// Describe tells a person how to reach a copy that is kept.
 	Describe func(services.Copy) string
 }
@@ -184,7 +184,7 @@ func (l *Launcher) keep(all Copies, run *recordv1.Run, notify Notify) bool {
 	if run.GetCancelled() || length <= 0 {
 		return false
 	}
-	about := services.About{Environment: run.GetEnvironment(), Run: run.GetId(), KeptUntil: time.Now().Add(length)}
+	about := services.About{Environment: run.GetEnvironment(), Run: run.GetId(), KeptUntil: time.Now().Add(length), SpansTo: run.GetLaunch().GetOtlpAddress()}
 	if err := all.note(about); err != nil {
 		return false
 	}

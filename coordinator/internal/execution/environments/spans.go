@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	"github.com/stepmesh/stepmesh/internal/link"
 )
 
@@ -24,8 +25,16 @@ type spanPort struct {
 	close   func()
 }
 
-// openSpanPort takes a free port if it is given no address.
+// openSpanPort is for a command's run. It takes a free port if it is given no address.
 func (l *Launcher) openSpanPort(ctx context.Context, address string) (*spanPort, error) {
+	listener, err := listenForSpans(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return l.takeSpans(ctx, listener, listener.Addr().String())
+}
+
+func listenForSpans(ctx context.Context, address string) (net.Listener, error) {
 	address = cmp.Or(address, "127.0.0.1:0")
 	if !link.Loopback(address) {
 		return nil, fmt.Errorf("otlp-listen is %s, and a run takes spans only on loopback; a shared coordinator takes them from elsewhere", address)
@@ -34,7 +43,16 @@ func (l *Launcher) openSpanPort(ctx context.Context, address string) (*spanPort,
 	if err != nil {
 		return nil, fmt.Errorf("taking spans: %w", err)
 	}
-	receiver := l.NewReceiver()
+	return listener, nil
+}
+
+// takeSpans serves a listener, which the record knows as port.
+func (l *Launcher) takeSpans(ctx context.Context, listener net.Listener, port string) (*spanPort, error) {
+	receiver, err := l.NewReceiver(ctx, port)
+	if err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
 	mux := http.NewServeMux()
 	receiver.Mount(mux)
 	receiver.MountRelay(mux)
@@ -53,10 +71,14 @@ func (l *Launcher) openSpanPort(ctx context.Context, address string) (*spanPort,
 func (l *Launcher) reopenSpanPort(ctx context.Context, environment string) (*spanPort, error) {
 	file := filepath.Join(l.Dir, "otlp-"+environment)
 	before, _ := os.ReadFile(file)
-	port, err := l.openSpanPort(ctx, string(before))
+	listener, err := listenForSpans(ctx, string(before))
 	if err != nil {
-		port, err = l.openSpanPort(ctx, "")
+		listener, err = listenForSpans(ctx, "")
 	}
+	if err != nil {
+		return nil, err
+	}
+	port, err := l.takeSpans(ctx, listener, traces.SharedPort)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ const (
 	// batchBytes and outcomeBytes together stay under the limit of a request.
 	batchBytes   = 4 << 20
 	outcomeBytes = 24 << 20
-	// spanDelay gives the spans of a scenario time to come before it is sent.
-	spanDelay = 3 * time.Second
+	// spanDelay gives the spans of a scenario time to come before it is sent. OpenTelemetry's exporters hold one for 5 seconds.
+	spanDelay = 7 * time.Second
 )
 
 // Destination is a shared coordinator that takes published runs.
@@ -164,7 +164,26 @@ func slim(o *apiv1.Outcome) int {
 		}
 	}
 	if size > outcomeBytes {
-		o.Spans = nil
+		o.Spans = onePerComponent(o.GetSpans())
 	}
 	return size
+}
+
+// onePerComponent keeps what the index of components needs.
+func onePerComponent(spans []*recordv1.ComponentSpan) (kept []*recordv1.ComponentSpan) {
+	type component struct {
+		attempt       uint32
+		name, version string
+	}
+	seen := map[component]bool{}
+	for _, span := range spans {
+		c := component{span.GetAttempt(), span.GetService(), span.GetVersion()}
+		if !seen[c] {
+			seen[c] = true
+			span.Span.TextAttributes = nil
+			span.Cut = "its attributes were too large to publish"
+			kept = append(kept, span)
+		}
+	}
+	return kept
 }

@@ -50,3 +50,11 @@ func (c Copy) Remove(ctx context.Context) error {
 	}
 	return s.Stop()
 }
+
+// Flags returns those with which a command uses the copy. It takes the services' spans too, unless the copy's holder does.
+func (c Copy) Flags() string {
+	if c.SpansTo == "" || c.Held {
+		return c.Reach.Flags()
+	}
+	return c.Reach.Flags() + " --otlp-listen " + c.SpansTo
+}

@@ -33,6 +33,8 @@ type About struct {
 	Run int64
 	// KeptUntil, unless it is zero, takes the place of the services' linger.
 	KeptUntil time.Time
+	// SpansTo is the address that its services send their spans to, if a command's run gave them one.
+	SpansTo string `json:",omitempty"`
 }
 
 // ErrInUse says that a live process holds a set.

@@ -18,6 +18,8 @@ type body struct {
 	own int64
 	// limit is the size past which the request is too large.
 	limit int64
+	// full says that there was no room for it.
+	full bool
 }
 
 func (b *body) Read(into []byte) (int, error) {
@@ -28,9 +30,21 @@ func (b *body) Read(into []byte) (int, error) {
 	case b.own > b.limit:
 		return 0, errTooLarge
 	case all > maxReading:
+		b.full = true
 		return 0, errFull
 	}
 	return n, err
+}
+
+// refusal says why a request was not read to its end.
+func (b *body) refusal() error {
+	if b.own > b.limit {
+		return errTooLarge
+	}
+	if b.full {
+		return errFull
+	}
+	return errMalformed
 }
 
 // release gives the room back, once nothing uses the bytes any more.

@@ -31,6 +31,7 @@ var (
 	errTooLarge = errors.New("an export may have 64 MiB, in 400,000 parts that are resources, scopes or spans; " +
 		"each of those may have 4 MiB, with 50,000 attributes, values and events")
 	errMalformed = errors.New("this is not an OTLP export of traces")
+	errMediaType = errors.New("OTLP is application/x-protobuf or application/json, plain or in gzip")
 )
 
 // level is how deep in an export a message is. Each has a list of the next.

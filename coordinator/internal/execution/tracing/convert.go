@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -21,6 +22,7 @@ const (
 	maxAttributes = 64
 	maxValue      = 1 << 10
 	maxLongValue  = 8 << 10
+	maxSender     = 200
 )
 
 // learn adds the credentials that a span shows by name.
@@ -28,11 +30,27 @@ func learn(m *mask.Masker, one *tracepb.ResourceSpans) {
 	eachText(one, func(name string, text *string) { m.LearnField(name, *text) })
 }
 
-// masked returns a copy of one span with no secret in it.
-func masked(m *mask.Masker, one *tracepb.ResourceSpans) *tracepb.ResourceSpans {
-	one = proto.CloneOf(one)
+// hide takes the secrets out of one span.
+func hide(m *mask.Masker, one *tracepb.ResourceSpans) {
 	eachText(one, func(name string, text *string) { *text = m.Field(name, *text) })
-	return one
+}
+
+// hideStored is hide for a span as the record keeps it.
+func hideStored(m *mask.Masker, span *stepv1.Span) {
+	span.Name = m.Text(span.GetName())
+	span.Error = m.Text(span.GetError())
+	for key, value := range span.GetTextAttributes() {
+		span.TextAttributes[key] = m.Text(value)
+	}
+}
+
+// spanOf returns the span of a message that has one.
+func spanOf(one *tracepb.ResourceSpans) *tracepb.Span { return one.GetScopeSpans()[0].GetSpans()[0] }
+
+// senderOf returns the name and the version of a component.
+func senderOf(resource *resourcepb.Resource) (name, version string) {
+	about := resource.GetAttributes()
+	return text.Clip(cmp.Or(find(about, "service.name"), "unknown service"), maxSender), text.Clip(find(about, "service.version"), maxSender)
 }
 
 func eachText(one *tracepb.ResourceSpans, visit func(name string, text *string)) {
@@ -110,9 +128,8 @@ func find(attributes []*commonpb.KeyValue, key string) string {
 }
 
 // stored returns what the record keeps of a masked span. Of its events that is the last exception.
-func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
-	span := one.GetScopeSpans()[0].GetSpans()[0]
-	about := one.GetResource().GetAttributes()
+func stored(one *tracepb.ResourceSpans, to traces.Envelope) *recordv1.ComponentSpan {
+	span := spanOf(one)
 	kept := &stepv1.Span{
 		Id: span.GetSpanId(), ParentId: span.GetParentSpanId()[:min(len(span.GetParentSpanId()), idLength)], Name: text.Clip(span.GetName(), maxValue), Kind: uint32(span.GetKind()),
 		StartUnixNano: span.GetStartTimeUnixNano(), EndUnixNano: max(span.GetStartTimeUnixNano(), span.GetEndTimeUnixNano()),
@@ -130,7 +147,33 @@ func stored(one *tracepb.ResourceSpans, attempt int) *recordv1.ComponentSpan {
 		}
 	}
 	kept.Error = text.ClipMiddle(cmp.Or(kept.GetError(), span.GetStatus().GetMessage()), maxLongValue)
-	return &recordv1.ComponentSpan{
-		Span: kept, Attempt: uint32(attempt), Service: text.Clip(cmp.Or(find(about, "service.name"), "unknown service"), 200), Version: text.Clip(find(about, "service.version"), 200),
+	whole := &recordv1.ComponentSpan{Span: kept, Attempt: uint32(to.Number), Cut: cut(span)}
+	whole.Service, whole.Version = senderOf(one.GetResource())
+	if to.Adopted {
+		whole.TraceId = span.GetTraceId()
 	}
+	if len(to.Link) > 0 {
+		whole.Linked = true
+		kept.ParentId = to.Link
+	}
+	return whole
+}
+
+// cut says what the record will lack of a span's name and attributes.
+func cut(span *tracepb.Span) string {
+	if n := span.GetDroppedAttributesCount(); n > 0 {
+		return fmt.Sprintf("its SDK has dropped %d of its attributes", n)
+	}
+	if n := len(span.GetAttributes()); n > maxAttributes {
+		return fmt.Sprintf("it has %d attributes, of which %d are kept", n, maxAttributes)
+	}
+	if len(span.GetName()) > maxValue {
+		return "its name is longer than the 1 KiB that is kept"
+	}
+	for _, a := range span.GetAttributes() {
+		if max(len(a.GetKey()), len(plain(a.GetValue()))) > maxValue {
+			return fmt.Sprintf("its attribute %.100s is longer than the 1 KiB that is kept", a.GetKey())
+		}
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"connectrpc.com/connect"
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
@@ -37,11 +38,19 @@ func (r *Receiver) overGRPC() http.HandlerFunc {
 		counted := &body{Reader: request.Body, all: &r.reading, limit: maxExport + framePrefix}
 		defer counted.release()
 		request.Body = grpcBody{counted, request.Body}
-		handler.ServeHTTP(w, request)
+		read := &atomic.Bool{}
+		handler.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), readKey{}, read)))
+		if !read.Load() && request.Method == http.MethodPost {
+			r.refuse(counted.refusal(), busyKey)
+		}
 	}
 }
 
+// readKey leads to a flag that says whether an export got past Connect, which refuses some by itself.
+type readKey struct{}
+
 func (r *Receiver) export(ctx context.Context, raw *rawExport) (*collectorpb.ExportTraceServiceResponse, error) {
+	ctx.Value(readKey{}).(*atomic.Bool).Store(true)
 	if len(raw.encoded) == 0 {
 		return success(0), nil
 	}
@@ -50,6 +59,7 @@ func (r *Receiver) export(ctx context.Context, raw *rawExport) (*collectorpb.Exp
 		unpacked, release, err := r.readExport(bytes.NewReader(export), true)
 		defer release()
 		if err != nil {
+			r.refuse(err, busyKey)
 			return nil, grpcError(err)
 		}
 		export = unpacked

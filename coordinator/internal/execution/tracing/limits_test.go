@@ -34,7 +34,7 @@ type endpoint struct {
 }
 
 func newEndpoint(t *testing.T) endpoint {
-	e := endpoint{Receiver: newIdleReceiver(nil, &Backend{}, nil), t: t, mux: http.NewServeMux()}
+	e := endpoint{Receiver: newRig(t, inSQLite(t)).receiver(&Backend{}), t: t, mux: http.NewServeMux()}
 	e.Mount(e.mux)
 	e.MountRelay(e.mux)
 	server := httptest.NewUnstartedServer(e.mux)
@@ -82,7 +82,7 @@ func TestTheCollectorsDefaultBatchIsTaken(t *testing.T) {
 	answer := e.relay(export)
 	assert.Equal(t, http.StatusOK, answer.Code)
 	assert.Empty(t, answer.Body.Bytes(), "no partial success")
-	assert.Len(t, e.others, 8192)
+	assert.Len(t, e.passing.spans, 8192)
 	_, err := e.client.Export(t.Context(), export, grpc.UseCompressor(grpcgzip.Name))
 	require.NoError(t, err)
 }
@@ -91,7 +91,7 @@ func TestAnExportMayHave64MiB(t *testing.T) {
 	e := newEndpoint(t)
 	large := batch(64, 1, 1<<20-100)
 	assert.Equal(t, http.StatusOK, e.relay(large).Code)
-	assert.Len(t, e.others, 64)
+	assert.Len(t, e.passing.spans, 64)
 	_, err := e.client.Export(t.Context(), large)
 	require.NoError(t, err)
 
@@ -118,15 +118,15 @@ func TestAFullReceiverAsksForAnotherTry(t *testing.T) {
 	e := newEndpoint(t)
 	e.patience = 0
 	export := batch(10, 1, 1000)
-	e.bytes = maxHeld - 5000
+	e.passing.bytes = maxPassing - 5000
 	answer := e.relay(export)
 	assert.Equal(t, http.StatusServiceUnavailable, answer.Code)
 	assert.Equal(t, "2", answer.Header().Get("Retry-After"))
-	assert.Len(t, e.others, 4)
+	assert.Len(t, e.passing.spans, 4)
 
-	e.bytes = 0
+	e.passing.bytes = 0
 	assert.Equal(t, http.StatusOK, e.relay(export).Code)
-	assert.Len(t, e.others, 10, "the second try adds only what was lacking")
+	assert.Len(t, e.passing.spans, 10, "the second try adds only what was lacking")
 
 	e.reading.Store(maxReading)
 	assert.Equal(t, http.StatusServiceUnavailable, e.relay(export).Code)
@@ -151,7 +151,7 @@ func TestASpanKeepsItsResourceAndScopeInBothFormats(t *testing.T) {
 	for mediaType, body := range map[string][]byte{protobufType: inProtobuf, "application/json": []byte(inJSON)} {
 		e := newEndpoint(t)
 		require.Equal(t, http.StatusOK, e.post(RelayPath, mediaType, "", body).Code, mediaType)
-		require.Len(t, e.others, 1, mediaType)
-		assert.True(t, proto.Equal(want, e.others[0].ResourceSpans), e.others[0].ResourceSpans)
+		require.Len(t, e.passing.spans, 1, mediaType)
+		assert.True(t, proto.Equal(want, e.passing.spans[0]), e.passing.spans[0])
 	}
 }

@@ -42,13 +42,82 @@ type Seen struct {
 
 // Look returns what has come for an attempt. It does not wait. All times are the record's.
 func (o *Observer) Look(ctx context.Context, a Attempt) (Seen, error) {
-	spans, err := o.store.Spans.List(ctx, a.Run.GetId(), a.Ordinal)
-	spans = slices.DeleteFunc(spans, func(span *recordv1.ComponentSpan) bool { return int(span.GetAttempt()) != a.Number })
-	return Seen{Spans: spans, AsOf: o.store.Now(), Lost: []string{"the spans since the scenario's last wait are not stored yet"}}, err
+	at := traces.Attempt{Place: traces.Place{Run: a.Run.GetId(), Ordinal: a.Ordinal}, Number: a.Number}
+	port, takesSpans := portOf(a.Run)
+	// The order of the reads makes the spans and the losses at least as new as AsOf, and LastArrival as new as the spans.
+	cover, err := o.store.Receivers.Cover(ctx, port, at)
+	if err != nil {
+		return Seen{}, err
+	}
+	seen := Seen{AsOf: cover.AsOf}
+	if err := o.addSpans(ctx, &seen, at); err != nil {
+		return Seen{}, err
+	}
+	var lost string
+	seen.LastArrival, lost, err = o.store.Inbox.Arrivals(ctx, at)
+	if err != nil {
+		return Seen{}, err
+	}
+	if lost != "" && !slices.Contains(seen.Lost, lost) {
+		seen.Lost = append(seen.Lost, lost)
+	}
+	if !takesSpans {
+		seen.AsOf = o.store.Now()
+		seen.Lost = append(seen.Lost, "this run takes no spans; give it --otlp-listen, and have the components send there")
+		return seen, nil
+	}
+	if cover.Since.IsZero() || cover.Since.After(a.Started) {
+		seen.Lost = append(seen.Lost, "for a while during this attempt no coordinator was there to take spans")
+	}
+	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, a.Started)
+	seen.Lost = append(seen.Lost, refusals...)
+	return seen, err
+}
+
+func portOf(run *recordv1.Run) (port string, takesSpans bool) {
+	if run.GetServed() {
+		return traces.SharedPort, true
+	}
+	port = run.GetLaunch().GetOtlpAddress()
+	return port, port != ""
+}
+
+func (o *Observer) addSpans(ctx context.Context, seen *Seen, at traces.Attempt) error {
+	// The inbox is read first, so that a span which is settled meanwhile is found twice and not missed.
+	b, err := readBacklog(ctx, o.store, at.Place)
+	if err != nil {
+		return err
+	}
+	spans, err := o.store.Spans.List(ctx, at.Run, at.Ordinal)
+	if err != nil {
+		return err
+	}
+	if err := b.mask(ctx); err != nil {
+		return err
+	}
+	// A secret may have become known since a span was stored.
+	for _, span := range spans {
+		hideStored(b.masker, span.GetSpan())
+	}
+	for _, s := range b.spans {
+		if s.one != nil {
+			spans = append(spans, s.stored())
+		} else if s.Number == at.Number {
+			seen.Lost = []string{traces.Unreadable}
+		}
+	}
+	found := map[string]bool{}
+	for _, span := range spans {
+		id := string(span.GetSpan().GetId()) + string(span.GetTraceId())
+		if int(span.GetAttempt()) == at.Number && !found[id] {
+			found[id] = true
+			seen.Spans = append(seen.Spans, span)
+		}
+	}
+	return nil
 }
 
 // HasSent says whether a component, by its service.name, has sent a span for any scenario of a run.
 func (o *Observer) HasSent(ctx context.Context, run int64, component string) (bool, error) {
-	components, err := o.store.Spans.Components(ctx, run)
-	return slices.ContainsFunc(components, func(c traces.Component) bool { return c.Name == component }), err
+	return o.store.Inbox.HasSent(ctx, run, component)
 }

@@ -13,6 +13,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 )
 
 const (
@@ -37,7 +39,7 @@ func success(rejected int64) *collectorpb.ExportTraceServiceResponse {
 		return &collectorpb.ExportTraceServiceResponse{}
 	}
 	return &collectorpb.ExportTraceServiceResponse{
-		PartialSuccess: &collectorpb.ExportTracePartialSuccess{RejectedSpans: rejected, ErrorMessage: errScenarioFull.Error()},
+		PartialSuccess: &collectorpb.ExportTracePartialSuccess{RejectedSpans: rejected, ErrorMessage: fmt.Sprintf("a scenario takes %d spans, and 64 MiB between two waits", traces.MaxSpans)},
 	}
 }
 
@@ -59,7 +61,8 @@ func (r *Receiver) overHTTP(relay bool) http.HandlerFunc {
 		refuse := func(code int, why string) { reply(code, status.New(codes.InvalidArgument, why).Proto()) }
 		encoding := strings.ToLower(request.Header.Get("Content-Encoding"))
 		if !known || !slices.Contains([]string{"", "identity", "gzip"}, encoding) {
-			refuse(http.StatusUnsupportedMediaType, "OTLP is application/x-protobuf or application/json, plain or in gzip")
+			r.refuse(errMediaType, busyKey)
+			refuse(http.StatusUnsupportedMediaType, errMediaType.Error())
 			return
 		}
 		rejected, err := r.takeBody(request, f, encoding == "gzip", relay)
@@ -81,6 +84,7 @@ func (r *Receiver) takeBody(request *http.Request, f format, zipped, relay bool)
 	export, release, err := r.readExport(request.Body, zipped)
 	defer release()
 	if err != nil {
+		r.refuse(err, busyKey)
 		return 0, err
 	}
 	return r.take(request.Context(), f, export, relay)

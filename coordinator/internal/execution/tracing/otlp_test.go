@@ -17,7 +17,7 @@ import (
 
 func TestARefusedExportIsToldWhyInItsOwnFormat(t *testing.T) {
 	mux := http.NewServeMux()
-	newIdleReceiver(nil, nil, nil).Mount(mux)
+	newRig(t, inSQLite(t)).receiver(nil).Mount(mux)
 	post := func(path, mediaType, encoding, body string) *httptest.ResponseRecorder {
 		request := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
 		answer := httptest.NewRecorder()

@@ -89,6 +89,6 @@ func (c *Coordinator) wireJobs(url string) {
 	j.scheduler = &scheduler.Scheduler{Definitions: st.Definitions, Submitter: j.submitter, Chores: c.chores, Now: st.Now}
 }
 
-func (c *Coordinator) newReceiver() *tracing.Receiver {
-	return tracing.NewReceiver(c.store, c.backend, c.jobs.results.ExplainAgain)
+func (c *Coordinator) newReceiver(ctx context.Context, port string) (*tracing.Receiver, error) {
+	return tracing.NewReceiver(ctx, c.store, c.backend, port, c.jobs.results.ExplainAgain)
 }

@@ -20,12 +20,14 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/conclude"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
 // Server is a shared coordinator. Any number of them may serve one PostgreSQL.
 type Server struct {
-	parts *Coordinator
+	parts    *Coordinator
+	receiver *tracing.Receiver
 	// closers run last to first.
 	closers []func()
 }
@@ -59,6 +61,11 @@ func (s *Server) start(ctx context.Context, sites []environments.Site) error {
 	if err := s.warnOfLostKey(ctx); err != nil {
 		return err
 	}
+	s.receiver, err = c.newReceiver(ctx, traces.SharedPort)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.receiver.Close)
 	for _, site := range sites {
 		if err := c.jobs.environments.Add(site); err != nil {
 			return err
@@ -88,6 +95,7 @@ func (s *Server) startChores(senders conclude.Senders) {
 	every(time.Minute, "looking at published runs", c.jobs.published.Tend)
 	every(time.Minute, "following a clock that has jumped", c.store.SettleClock)
 	every(time.Minute, "erasing the prints of secrets", func(context.Context) error { return c.store.Spans.EraseFingerprints() })
+	every(time.Minute, "tidying the inbox of spans", func(context.Context) error { return c.store.Inbox.Tidy() })
 	every(max(time.Duration(c.settings.Sweep), time.Second), "picking up abandoned runs", func(ctx context.Context) error {
 		return c.Executor.PickUp(ctx, c.chores)
 	})
@@ -135,9 +143,7 @@ func (s *Server) Handler() (http.Handler, error) {
 	c := s.parts
 	mux := http.NewServeMux()
 	api.Mount(mux, c.API, s.ready)
-	receiver := c.newReceiver()
-	receiver.Mount(mux)
-	s.closers = append(s.closers, receiver.Close)
+	s.receiver.Mount(mux)
 	if err := web.Mount(mux, c.API, c.accounts, c.settings); err != nil {
 		return nil, err
 	}

@@ -113,7 +113,8 @@ const exportDelay = 6 * time.Second
 
 // Stop ends the run's services, and takes the last spans.
 func (x *Execution) Stop(ctx context.Context, failed bool, notify environments.Notify) {
-	if failed && x.job.Run.GetLaunch().GetOtlpShared() {
+	// A run that has passed needs them too, as they say which components and versions it has tested.
+	if x.job.Run.GetLaunch().GetOtlpShared() {
 		notify("Waiting a few seconds for the last spans of the components…")
 		select {
 		case <-ctx.Done():

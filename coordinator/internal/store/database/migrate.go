@@ -86,18 +86,24 @@ func (db *DB) migrations() (*goose.Provider, error) {
 
 // stepUp runs one migration. If it fails, older processes go on as before.
 func (db *DB) stepUp(ctx context.Context, tx *sql.Tx, format int) error {
-	script := db.dialect.schema.Replace(migrationScripts[format-1])
 	if !db.Shared() {
-		_, err := tx.ExecContext(ctx, script)
-		return err
+		return db.runMigration(ctx, tx, format)
 	}
 	if err := lockTables(ctx, tx, format-1); err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, script); err != nil {
+	if err := db.runMigration(ctx, tx, format); err != nil {
 		return err
 	}
 	return fence(ctx, tx, format)
+}
+
+func (db *DB) runMigration(ctx context.Context, tx *sql.Tx, format int) error {
+	_, err := tx.ExecContext(ctx, db.dialect.schema.Replace(migrationScripts[format-1]))
+	if err != nil || format != componentsFormat {
+		return err
+	}
+	return indexComponents(ctx, tx)
 }
 
 var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)

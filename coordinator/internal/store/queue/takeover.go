@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 )
 
 // Coordinators says which process holds which run, and hands on what a dead one held.
@@ -112,6 +113,9 @@ func (s *Coordinators) CloseRun(run int64, tally []byte) error {
 			return err
 		}
 		// Nobody takes spans for it any more, unless it is served.
+		if err := traces.CloseInbox(tx, run); err != nil {
+			return err
+		}
 		return tx.Do(`DELETE FROM prints WHERE run IN (SELECT id FROM runs WHERE id = $1 AND served = 0)`, run)
 	})
 }

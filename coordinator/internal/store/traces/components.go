@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
-	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Component is one version of a component that an attempt's traces have passed through, linked ones too.
@@ -22,7 +21,7 @@ func (s *Spans) Components(ctx context.Context, run int64) ([]Component, error) 
 		`SELECT ordinal, attempt, name, version FROM components WHERE run = $1 ORDER BY ordinal, attempt, name, version`, run)
 }
 
-func index(tx *database.Tx, run int64, ordinal uint32, span *recordv1.ComponentSpan) error {
+func index(tx *database.Tx, run int64, c Component) error {
 	return tx.Do(`INSERT INTO components (run, ordinal, attempt, name, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		run, ordinal, int32(span.GetAttempt()), span.GetService(), span.GetVersion())
+		run, c.Ordinal, c.Attempt, c.Name, c.Version)
 }

@@ -3,7 +3,6 @@ package traces
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
@@ -13,16 +12,14 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// ErrTooEarly says that a step is in flight, whose result may bring secrets that a span has in it.
-var ErrTooEarly = errors.New("the scenario is inside a step")
-
-// Fingerprints returns a hash of each secret that must be hidden in a scenario's spans, or [ErrTooEarly].
+// Fingerprints returns a hash of each secret that must be hidden in a scenario's spans.
+// inStep says that a step may be in flight, whose result may bring more.
 // It returns [database.ErrNotFound] for a scenario that takes no spans any more.
-func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (mask.Prints, error) {
+func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (prints mask.Prints, inStep bool, err error) {
 	// The run is read first: its secrets are erased only after every scenario has its fingerprints.
 	run, err := runs.New(s.db).Unseal(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var phase recordv1.Phase
 	var sealedSecrets, sealedFingerprints []byte
@@ -32,29 +29,28 @@ func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (mas
 		`SELECT phase, scenarios.secrets, ended, data, closed = 1 AND served = 0 FROM scenarios JOIN runs ON id = run LEFT JOIN prints USING (run, ordinal)
 		WHERE run = $1 AND ordinal = $2`, id, ordinal)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if closed {
-		return nil, database.ErrNotFound
+		return nil, false, database.ErrNotFound
 	}
-	switch phase {
-	case recordv1.Phase_PHASE_RUNNING, recordv1.Phase_PHASE_READY:
-		return nil, ErrTooEarly
-	case recordv1.Phase_PHASE_DONE:
+	if phase == recordv1.Phase_PHASE_DONE {
 		if s.db.Now().Sub(time.Unix(0, ended.Int64)) >= LateSpans {
-			return nil, database.ErrNotFound
+			return nil, false, database.ErrNotFound
 		}
-		return s.open(sealedFingerprints)
+		prints, err = s.open(sealedFingerprints)
+		return prints, false, err
 	}
 	var secrets engine.Secrets
 	if err := s.db.Vault.Open(sealedSecrets, &secrets); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	setUp, err := s.SetUpFingerprints(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return append(secrets.Fingerprints(run), setUp...), nil
+	inStep = phase == recordv1.Phase_PHASE_RUNNING || phase == recordv1.Phase_PHASE_READY
+	return append(secrets.Fingerprints(run), setUp...), inStep, nil
 }
 
 func (s *Spans) open(sealed []byte) (mask.Prints, error) {

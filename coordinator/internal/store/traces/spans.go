@@ -1,9 +1,11 @@
-// Package traces keeps the spans that components send, the fingerprints of the secrets
-// to hide in them, and how far each scenario's own spans have been exported.
+// Package traces keeps the spans that components send, from their arrival on: who takes them, which were lost,
+// the fingerprints of the secrets to hide in them, and the index of their components.
+// It also keeps how far each scenario's own spans have been exported.
 package traces
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -19,6 +21,8 @@ const (
 	ExportDelay = 6 * time.Second
 	// MaxSpans bounds those that components send for one scenario.
 	MaxSpans = 2000
+	// spareSpans is the room past that for the first span of each component.
+	spareSpans = 200
 )
 
 // Spans keeps the spans of components.
@@ -27,36 +31,52 @@ type Spans struct{ db *database.DB }
 // NewSpans returns those in a database.
 func NewSpans(db *database.DB) *Spans { return &Spans{db} }
 
-// Add stores spans of a scenario, each once, as far as the limit allows.
+// Add stores masked spans of a scenario, each once, as far as the limit allows.
 func (s *Spans) Add(run int64, ordinal uint32, spans []*recordv1.ComponentSpan) error {
-	return s.db.General.Write(func(tx *database.Tx) error {
-		var stored int64
-		err := database.SelectOne(context.Background(), tx, database.Column(&stored),
-			`SELECT (SELECT count(*) FROM spans WHERE run = $1 AND ordinal = $2) FROM runs WHERE id = $1`, run, ordinal)
+	return s.db.General.Write(func(tx *database.Tx) error { return addSpans(tx, run, ordinal, spans) })
+}
+
+func addSpans(tx *database.Tx, run int64, ordinal uint32, spans []*recordv1.ComponentSpan) error {
+	var stored int64
+	err := database.SelectOne(context.Background(), tx, database.Column(&stored),
+		`SELECT (SELECT count(*) FROM spans WHERE run = $1 AND ordinal = $2) FROM runs WHERE id = $1`, run, ordinal)
+	if err != nil {
+		return err
+	}
+	indexed := map[Component]bool{}
+	for _, span := range spans {
+		if stored >= MaxSpans+spareSpans {
+			break
+		}
+		encoded, err := proto.Marshal(span)
 		if err != nil {
 			return err
 		}
-		for _, span := range spans {
-			if stored >= MaxSpans {
-				break
-			}
-			encoded, err := proto.Marshal(span)
-			if err != nil {
-				return err
-			}
-			added, err := tx.Exec(`INSERT INTO spans (run, ordinal, id, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-				run, ordinal, span.GetSpan().GetId(), encoded)
-			if err != nil {
-				return err
-			}
-			stored += added
-			if err := index(tx, run, ordinal, span); err != nil {
-				return err
-			}
+		added, err := tx.Exec(`INSERT INTO spans (run, ordinal, id, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			run, ordinal, spanKey(span.GetSpan().GetId(), len(span.GetTraceId()) > 0, int(span.GetAttempt())), encoded)
+		if err != nil {
+			return err
 		}
-		// The new spans may tell a deeper cause, so the failure is explained again.
-		return tx.Do(`DELETE FROM failures WHERE run = $1 AND ordinal = $2`, run, ordinal)
-	})
+		stored += added
+		c := Component{Ordinal: ordinal, Attempt: int(int32(span.GetAttempt())), Name: span.GetService(), Version: span.GetVersion()}
+		if indexed[c] {
+			continue
+		}
+		indexed[c] = true
+		if err := index(tx, run, c); err != nil {
+			return err
+		}
+	}
+	// The new spans may tell a deeper cause, so the failure is explained again.
+	return tx.Do(`DELETE FROM failures WHERE run = $1 AND ordinal = $2`, run, ordinal)
+}
+
+// spanKey tells a scenario's spans apart. Several of its attempts may adopt the same span.
+func spanKey(id []byte, adopted bool, attempt int) []byte {
+	if adopted {
+		return append(slices.Clone(id), byte(attempt))
+	}
+	return id
 }
 
 // List returns those that components have sent for a scenario.

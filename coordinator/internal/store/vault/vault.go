@@ -27,6 +27,11 @@ type Vault struct {
 	once sync.Once
 	aead cipher.AEAD
 	err  error
+
+	// spare stands in where there is no key, for what is needed only briefly. It dies with the process.
+	spareOnce sync.Once
+	spare     cipher.AEAD
+	spareErr  error
 }
 
 func (v *Vault) cipher() (cipher.AEAD, error) {
@@ -47,6 +52,10 @@ func newCipher() (cipher.AEAD, error) {
 	if len(key) < minKeyLength {
 		return nil, fmt.Errorf("a key needs at least %d random characters", minKeyLength)
 	}
+	return cipherOf(key)
+}
+
+func cipherOf(key string) (cipher.AEAD, error) {
 	sum := sha256.Sum256([]byte(key))
 	block, err := aes.NewCipher(sum[:])
 	if err != nil {
@@ -119,4 +128,31 @@ func (v *Vault) Open(sealed []byte, secrets any) error {
 		return ErrOtherKey
 	}
 	return json.Unmarshal(plain, secrets)
+}
+
+func (v *Vault) anyCipher() (cipher.AEAD, error) {
+	if aead, err := v.cipher(); err == nil {
+		return aead, nil
+	}
+	v.spareOnce.Do(func() { v.spare, v.spareErr = cipherOf(rand.Text()) })
+	return v.spare, v.spareErr
+}
+
+// SealBriefly encrypts what only may hold a secret. Without a key it still does, and then only this process can open it.
+func (v *Vault) SealBriefly(plain []byte) ([]byte, error) {
+	aead, err := v.anyCipher()
+	if err != nil {
+		return nil, err
+	}
+	return aead.Seal(nil, nil, plain, nil), nil
+}
+
+// OpenBriefly decrypts that, or returns nil if it cannot.
+func (v *Vault) OpenBriefly(sealed []byte) []byte {
+	aead, err := v.anyCipher()
+	if err != nil {
+		return nil
+	}
+	plain, _ := aead.Open(nil, nil, sealed, nil)
+	return plain
 }

@@ -79,3 +79,81 @@ CREATE TABLE components (
     PRIMARY KEY (run, ordinal, attempt, name, version)
 ) {{clustered}};
 CREATE INDEX components_by_name ON components (name, run);
+
+-- Spans as they came, encrypted, until the secrets in them are known and can be hidden.
+CREATE TABLE inbox (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    -- As in spans.
+    id      {{bytes}} NOT NULL,
+    attempt INTEGER NOT NULL,
+    -- The coordinator that took it, and whether it goes on to the tracing backend.
+    process TEXT    NOT NULL,
+    relay   INTEGER NOT NULL,
+    -- Whether it is of another trace, and the span of ours that it links to.
+    adopted INTEGER NOT NULL,
+    link    {{bytes}},
+    size    INTEGER NOT NULL,
+    data    {{bytes}} NOT NULL,
+    PRIMARY KEY (run, ordinal, id)
+);
+
+-- While a run takes spans: when an attempt got its latest, and why some are lost.
+CREATE TABLE arrivals (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    latest  BIGINT,
+    lost    TEXT    NOT NULL DEFAULT '',
+    PRIMARY KEY (run, ordinal, attempt)
+) {{clustered}};
+
+-- While a run takes spans: its components, with those whose spans are still in the inbox. Names and versions are hashed, as they are not masked.
+CREATE TABLE senders (
+    run     BIGINT  NOT NULL,
+    name    TEXT    NOT NULL,
+    ordinal INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    version TEXT    NOT NULL,
+    PRIMARY KEY (run, name, ordinal, attempt, version)
+) {{clustered}};
+
+-- While a run takes spans: those of other traces that are part of an attempt, so that their children are too.
+CREATE TABLE adoptions (
+    id      {{serial}},
+    port    TEXT    NOT NULL,
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    trace   {{bytes}} NOT NULL,
+    span    {{bytes}} NOT NULL,
+    -- None of its children can have come before this.
+    began   BIGINT  NOT NULL
+);
+CREATE INDEX adoptions_by_trace ON adoptions (trace);
+CREATE INDEX adoptions_by_attempt ON adoptions (run, ordinal, attempt);
+
+-- Those who take spans. A backup leaves them out.
+CREATE TABLE receivers (
+    id       TEXT PRIMARY KEY,
+    process  TEXT   NOT NULL,
+    -- The address of a command's run. It is empty for all shared coordinators.
+    port     TEXT   NOT NULL,
+    since    BIGINT NOT NULL,
+    -- From when on somebody has taken spans at the port without a break.
+    covered  BIGINT NOT NULL,
+    -- The last adoption whose children it has handed over, and up to when it has told all that it knows.
+    followed BIGINT NOT NULL,
+    seen     BIGINT NOT NULL,
+    ended    BIGINT
+);
+
+-- Losses that may be any attempt's, each with its latest time. A backup leaves them out.
+CREATE TABLE refusals (
+    port   TEXT   NOT NULL,
+    -- The kind of loss, or the hash of an export that may yet come again.
+    key    TEXT   NOT NULL,
+    reason TEXT   NOT NULL,
+    latest BIGINT NOT NULL,
+    PRIMARY KEY (port, key)
+);
