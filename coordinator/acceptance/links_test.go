@@ -42,14 +42,20 @@ func (w *world) pipeline(languages, endpoints [3]string) {
 const behindQueues = `Feature: Queues
 Scenario: Bad
   Given alpha posts "bad" to <front>
-  Then alpha fails
+  Then within 30 seconds Stepmesh sees middle call back
+  And Stepmesh sees no failed span
 Scenario: Good
   Given alpha posts "good" to <front>
+  Then within 30 seconds Stepmesh sees middle call back
+  And Stepmesh sees front call middle
+  And Stepmesh sees 2 spans of back
+  And Stepmesh sees no failed span
 `
 
 // componentSpans lists those of a scenario of run 1, depth first.
 func (w *world) componentSpans(ordinal int) (lines []string) {
 	shown := w.mustRun(0, fmt.Sprintf("stepmesh trace 1 --scenario %d", ordinal)).stdout.String()
+	_, shown, _ = strings.Cut(shown, "  Trace ")
 	for _, found := range regexp.MustCompile(`(?m)((?:↪ )?(?:POST|publish|consume|handle)) +(front|middle|back) `).FindAllStringSubmatch(shown, -1) {
 		lines = append(lines, found[2]+" "+found[1])
 	}
@@ -76,7 +82,7 @@ func TestFullLinksOfTheRealSDKsAreFollowed(t *testing.T) {
 		address := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
 		w.pipeline([3]string{"python", "node", "python"}, [3]string{"http://" + address, "http://" + address, "http://" + address})
 		w.write("features/a.feature", w.expand(behindQueues))
-		w.mustRun(1, "stepmesh run --team <alpha> --otlp-listen "+address)
+		assert.Contains(t, w.mustRun(1, "stepmesh run --parallel 2 --team <alpha> --otlp-listen "+address).String(), "(1 passed, 1 failed)")
 		w.requireLinksFollowed()
 	})
 	t.Run("across coordinators", func(t *testing.T) {
@@ -90,7 +96,7 @@ func TestFullLinksOfTheRealSDKsAreFollowed(t *testing.T) {
 		c.pipeline([3]string{"node", "python", "node"}, coordinators)
 		c.env = append(c.env, "STEPMESH_SERVER="+c.vars["server"])
 		c.write("features/a.feature", c.expand(behindQueues))
-		c.mustRun(1, "stepmesh run")
+		assert.Contains(t, c.mustRun(1, "stepmesh run --parallel 2").String(), "(1 passed, 1 failed)")
 		c.requireLinksFollowed()
 	})
 }

@@ -91,7 +91,7 @@ func backupComesBack(r rig) {
 	if r.Shared() {
 		tables = `pg_tables WHERE schemaname = current_schema()`
 	}
-	assert.Equal(r, len(backup.Tables)+len([]string{"coordinators", "settings", database.FormatTable}), r.count(tables))
+	assert.Equal(r, len(backup.Tables)+len([]string{"coordinators", "settings", "receivers", "refusals", "adoptions", database.FormatTable}), r.count(tables))
 }
 
 func damagedBackup(r rig) {

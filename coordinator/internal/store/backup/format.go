@@ -58,8 +58,8 @@ func (c cell) value() any {
 	return nil
 }
 
-// Tables holds those that a backup has.
+// Tables holds those that a backup has. Adoptions mean something only to the receivers of spans that were running.
 var Tables = slices.Concat([]string{
 	"runs", "blobs", "addresses", "users", "team_people", "tokens", "projects", "members",
 	"revisions", "definitions", "quarantines", "events", "expired_failures", "tickets",
-}, retention.RunTables)
+}, slices.DeleteFunc(slices.Clone(retention.RunTables), func(table string) bool { return table == "adoptions" }))

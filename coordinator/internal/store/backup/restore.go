@@ -143,7 +143,7 @@ func loadPart(tx *database.Tx, p part) error {
 }
 
 // serialTables holds the tables whose ids the database counts.
-var serialTables = []string{"runs", "tokens", "events", "seats", "adoptions"}
+var serialTables = []string{"runs", "tokens", "events", "seats"}
 
 // advanceSequences makes new ids follow those that were restored, as SQLite does by itself.
 func advanceSequences(tx *database.Tx) error {

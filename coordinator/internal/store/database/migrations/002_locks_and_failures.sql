@@ -118,7 +118,7 @@ CREATE TABLE senders (
     PRIMARY KEY (run, name, ordinal, attempt, version)
 ) {{clustered}};
 
--- While a run takes spans: those of other traces that are part of an attempt, so that their children are too.
+-- While a run takes spans: those of other traces that are part of an attempt, so that their children are too. A backup leaves them out.
 CREATE TABLE adoptions (
     id      {{serial}},
     port    TEXT    NOT NULL,
