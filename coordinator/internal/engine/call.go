@@ -151,7 +151,9 @@ func (s *State) ownLine(step *recordv1.Step) uint32 {
 	if step.GetParents() != nil || step.GetDelegate() != "" {
 		return 0
 	}
-	unedited := func(planned *recordv1.Step) bool { return planned.GetLine() == step.GetLine() && plan.SameText(planned, step) }
+	unedited := func(planned *recordv1.Step) bool {
+		return planned.GetLine() == step.GetLine() && plan.SameText(planned, step)
+	}
 	if s.attempt.GetHolds() != nil && !slices.ContainsFunc(s.scenario.GetPlan().GetSteps(), unedited) {
 		return 0
 	}

@@ -80,6 +80,7 @@ func newDriver(t require.TestingT, steps []string, tags ...string) *driver {
 	mail := catalogtest.Manifest("mail", "it is mailed")
 	mail.Patterns[0].Repeatable = true
 	mail.Hooks = []*stepv1.Hook{{Id: "joins", Name: "joins", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO}}
+	mail.Hooks = append(mail.Hooks, &stepv1.Hook{Id: "leaves", Name: "leaves", Tags: "@leaves", Kind: stepv1.HookKind_HOOK_KIND_AFTER_SCENARIO})
 	planner := plan.New(catalogtest.New(bank, mail))
 	_, err := planner.Run([]*recordv1.Plan{p})
 	require.NoError(t, err)

@@ -117,7 +117,9 @@ func (s *State) applyHeld(f *recordv1.Held, at *timestamppb.Timestamp) {
 	position := s.cursor - 1
 	from := position
 	if round := plan.Round(firstStep(all[position:]).GetStep()); round != nil {
-		inRound := func(step *recordv1.StepRecord) bool { return plan.Round(step.GetStep()).GetNumber() == round.GetNumber() }
+		inRound := func(step *recordv1.StepRecord) bool {
+			return plan.Round(step.GetStep()).GetNumber() == round.GetNumber()
+		}
 		from = min(from, slices.IndexFunc(all, inRound))
 	}
 	s.scenario.Hold = &recordv1.Hold{

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
@@ -25,6 +26,9 @@ func (s *State) statusWithoutCall() (recordv1.Status, string) {
 	if s.locksLost != "" {
 		return s.statusWithoutLocks()
 	}
+	if s.nothingToCleanUp() {
+		return skipped, ""
+	}
 	if plan.IsCleanUp(step) && !s.run.GetDryRun() {
 		return needsCall, ""
 	}
@@ -35,6 +39,15 @@ func (s *State) statusWithoutCall() (recordv1.Status, string) {
 		return failed, reason
 	}
 	return needsCall, ""
+}
+
+// nothingToCleanUp is true of the after-hook of a team that was to join late, in an attempt that has stopped before that. Its run may not have set it up.
+func (s *State) nothingToCleanUp() bool {
+	if !plan.IsCleanUp(s.steps[s.cursor]) || s.statusSoFar() == passed {
+		return false
+	}
+	team := s.owner().GetTeam()
+	return s.pins[team] == nil && !slices.Contains(plan.Teams(s.scenario.GetPlan().GetSteps()), team)
 }
 
 func (s *State) statusWithoutLocks() (recordv1.Status, string) {

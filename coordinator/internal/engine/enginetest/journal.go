@@ -131,6 +131,19 @@ func (j *Journal) HandOn(sentence string) {
 	j.add(&recordv1.Fact{Kind: &recordv1.Fact_Replanned{Replanned: replanned}})
 }
 
+// Hold holds the scenario after the step that has just ended.
+func (j *Journal) Hold() {
+	j.add(&recordv1.Fact{Kind: &recordv1.Fact_Held{Held: &recordv1.Held{Until: timestamppb.New(j.now.Add(time.Hour))}}})
+}
+
+// Continue continues the held scenario with the steps that it has.
+func (j *Journal) Continue() {
+	j.add(&recordv1.Fact{Kind: &recordv1.Fact_Continued{Continued: &recordv1.Continued{By: "Noor", Steps: j.state().Failure().Ahead}}})
+}
+
+// EndHold lets the held scenario end as it failed.
+func (j *Journal) EndHold() { j.add(engine.EndOfHold("the time was up", "", j.now)) }
+
 // Finish ends the attempt.
 func (j *Journal) Finish() {
 	status := max(recordv1.Status_STATUS_PASSED, view.Decisive(j.Attempt()).GetStatus())

@@ -43,6 +43,8 @@ type fixture struct {
 	unhang  chan struct{}
 	// intercept, unless it is nil, sees each call first. An error keeps it from the instance.
 	intercept func(request proto.Message) error
+	// adjust, unless it is nil, changes each run before it is stored.
+	adjust func(*recordv1.Run)
 
 	runs     int
 	payments atomic.Int32
@@ -149,6 +151,9 @@ func (f *fixture) submit(served bool, scenarios ...*recordv1.Plan) *recordv1.Run
 	run := &recordv1.Run{
 		Uid: fmt.Sprint("r", f.runs), TimeZone: "UTC", Parallel: 1, Served: served,
 		StepTimeout: durationpb.New(time.Second), TeamWait: durationpb.New(teamWait),
+	}
+	if f.adjust != nil {
+		f.adjust(run)
 	}
 	require.NoError(f.t, f.store.Runs.Submit(runs.Submission{Run: run, Plans: plans}))
 	return run

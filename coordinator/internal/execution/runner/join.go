@@ -47,7 +47,7 @@ func (w *worker) delegate(ctx context.Context, answer engine.Answered) engine.An
 func (w *worker) waitForRunHooks(ctx context.Context, route engine.Route) (engine.Event, error) {
 	team := plan.Owner(route.Ahead[0]).GetTeam()
 	planned := slices.ContainsFunc(w.state.Scenario().GetPlan().GetSteps(), func(step *recordv1.Step) bool { return plan.Owner(step).GetTeam() == team })
-	if planned || plan.IsCleanUp(route.Ahead[0]) {
+	if planned || plan.IsCleanUp(route.Ahead[0]) && route.Pin != nil {
 		return nil, nil
 	}
 	hooks := plan.New(w.Mesh.Catalog()).RunHooks(team)

@@ -11,6 +11,8 @@ type account struct {
 	handlers []*handler
 	// claims holds the latest claim on each scenario, until a commit gives it up.
 	claims map[place]*queue.Claim
+	// continues counts how often the store has let a person continue each scenario.
+	continues map[place]int
 }
 
 func (a *account) where(matches func(*handler) bool) []*handler {
@@ -60,6 +62,9 @@ func (w *world) noteCommit(claim *queue.Claim, change queue.Change) {
 	for _, fact := range change.Facts {
 		if fact.GetWithdrawn() != nil {
 			w.reach("step is not started")
+		}
+		if fact.GetHeld() != nil {
+			w.noteHold(placeOf(claim))
 		}
 		if fact.GetAttemptEnded().GetRetry() {
 			w.reach("scenario is retried")

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -26,19 +27,25 @@ func (w *world) compose(s *scenario) {
 	}
 }
 
-// write returns the steps of a scenario's own lines, and the text of its composite step, which has a heading that is unique in the run.
-func (s *scenario) write(heading string) (lines []*recordv1.Step, definition string) {
-	own := len(s.steps) - s.composed
-	for _, step := range s.steps[:own] {
+func linesOf(steps []step) []*recordv1.Step {
+	var lines []*recordv1.Step
+	for _, step := range steps {
 		lines = append(lines, &recordv1.Step{Text: step.text(), DocString: &stepv1.DocString{Content: freshWord}})
 	}
+	return lines
+}
+
+// write returns the steps of a scenario's own lines, and the text of its composite step.
+func (s *scenario) write() (lines []*recordv1.Step, definition string) {
 	if s.composed == 0 {
-		return lines, ""
+		return linesOf(s.steps), ""
 	}
-	use := step{sentence: heading}
+	end := len(s.steps) - s.added
+	own := end - s.composed
+	use := step{sentence: s.heading}
 	var text strings.Builder
-	fmt.Fprintf(&text, "Step: %s\n", heading)
-	for i, inner := range s.steps[own:] {
+	fmt.Fprintf(&text, "Step: %s\n", s.heading)
+	for i, inner := range s.steps[own:end] {
 		// The wait of the first step stands in front of the composite step.
 		if i == 0 {
 			use.after = inner.after
@@ -50,5 +57,5 @@ func (s *scenario) write(heading string) (lines []*recordv1.Step, definition str
 		}
 		fmt.Fprintf(&text, "* %s\n```\n%s\n```\n", inner.text(), freshWord)
 	}
-	return append(lines, &recordv1.Step{Text: use.text()}), text.String()
+	return slices.Concat(linesOf(s.steps[:own]), []*recordv1.Step{{Text: use.text()}}, linesOf(s.steps[end:])), text.String()
 }

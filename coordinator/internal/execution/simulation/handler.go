@@ -29,6 +29,8 @@ type handler struct {
 	what       string
 	repeatable bool
 	script     script
+	// forgiven says that a person has asked for its step again, which had not passed for all they knew.
+	forgiven bool
 
 	// ended is when the code returned or its process died. It is zero until then.
 	began, ended time.Time
@@ -109,7 +111,8 @@ func (h *handler) after(d time.Duration, do func()) {
 
 func (h *handler) outcome() stepv1.Outcome {
 	first := h.host.world.account.runsOf(h.place, h.attempt, h.what)[0]
-	if h.attempt <= h.script.failsAttempts || time.Since(first.began) < h.script.trueAfter {
+	mended := h.script.mended && h.host.world.account.continues[h.place] > 0
+	if h.attempt <= h.script.failsAttempts && !mended || time.Since(first.began) < h.script.trueAfter {
 		return failed
 	}
 	return passed

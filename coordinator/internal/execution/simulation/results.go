@@ -17,7 +17,8 @@ import (
 type ending struct {
 	place
 	recorded *recordv1.Scenario
-	passed   bool
+	// marked says that its summary has it as continued.
+	passed, marked bool
 }
 
 func (e ending) lastAttempt() int { return len(e.recorded.GetAttempts()) }
@@ -33,6 +34,8 @@ var endingRules = []struct {
 	{"a pass is a pass", passedInTime},
 	{"a pass is a pass", keptItsState},
 	{"locks hold across records", keptOtherRecordsOut},
+	{"nothing happens in a hold", keptStillWhileHeld},
+	{"a hold ends as it failed", endsAsItFailed},
 	{"without faults, a scenario ends as it is written", endsAsWritten},
 }
 
@@ -55,7 +58,7 @@ func (w *world) checkRun(r *run) {
 		w.log("result", "%s: %s", at, view.StatusName(summary.Status))
 		w.reach("ends " + view.StatusName(summary.Status))
 		verdict.Count(progress, summary, 1)
-		w.checkEnding(ending{place: at, recorded: recorded, passed: verdict.Of(summary) == verdict.Passed})
+		w.checkEnding(ending{place: at, recorded: recorded, passed: verdict.Of(summary) == verdict.Passed, marked: summary.Continued})
 	}
 	stored, err := w.admin.Runs.Get(ctx, r.id)
 	if !w.ok(err) {
@@ -95,7 +98,7 @@ func recordsEachHandler(w *world, e ending) string {
 		if len(tries) == 0 {
 			return fmt.Sprintf("the journal has %s as never started", h)
 		}
-		if h.repeatable || view.Last(tries).GetResult() != nil {
+		if h.repeatable || view.Last(tries).GetResult() != nil || h.forgiven && step.GetStatus() == recordv1.Status_STATUS_OUTCOME_UNKNOWN {
 			continue
 		}
 		if step.GetStatus() != recordv1.Status_STATUS_OUTCOME_UNKNOWN || e.recorded.GetStatus() != recordv1.Status_STATUS_OUTCOME_UNKNOWN {
@@ -110,7 +113,7 @@ func recordsEachHandler(w *world, e ending) string {
 
 func recordsOnlyRealResults(w *world, e ending) string {
 	for _, attempt := range e.recorded.GetAttempts() {
-		for _, step := range attempt.GetSteps() {
+		for _, step := range allRecords(attempt) {
 			for _, try := range step.GetTries() {
 				gave := func(h *handler) bool { return h.is(try) && h.result.GetOutcome() == try.GetResult().GetOutcome() }
 				if try.GetResult() != nil && !slices.ContainsFunc(w.account.handlers, gave) {
@@ -192,7 +195,7 @@ func keptItsState(w *world, e ending) string {
 
 // endsAsWritten keeps the other rules honest: a coordinator that failed everything would break none of them.
 func endsAsWritten(w *world, e ending) string {
-	if !w.calm {
+	if !w.calm || e.marked {
 		return ""
 	}
 	shouldPass := true

@@ -54,10 +54,10 @@ func runsOnce(w *world, h *handler) string {
 		if earlier.place != h.place || earlier.repeatable {
 			continue
 		}
-		if earlier.attempt == h.attempt && earlier.what == h.what {
+		if earlier.attempt == h.attempt && earlier.what == h.what && !earlier.forgiven {
 			return fmt.Sprintf("after %s", earlier)
 		}
-		if earlier.attempt < h.attempt && earlier.running() {
+		if (earlier.attempt < h.attempt || earlier.forgiven) && earlier.running() {
 			return fmt.Sprintf("while %s still runs", earlier)
 		}
 	}
@@ -80,7 +80,7 @@ func triesOf(recorded *recordv1.Scenario, h *handler) (of *recordv1.StepRecord, 
 	if len(recorded.GetAttempts()) < h.attempt {
 		return nil, nil
 	}
-	for _, step := range recorded.GetAttempts()[h.attempt-1].GetSteps() {
+	for _, step := range allRecords(recorded.GetAttempts()[h.attempt-1]) {
 		for _, try := range step.GetTries() {
 			if h.is(try) {
 				of = step

@@ -78,6 +78,7 @@ func requireNoViolation(t *testing.T, seed uint64, outcome Outcome) {
 var situations = []string{
 	"takeover", "commit is refused", "step is not started", "scenario is retried", "handler is abandoned", "overrun ends",
 	"lock is handed over", "seat is lost", "claim has no slot", "team joins late", "within passes", "a later round passes", "run passes",
+	"scenario is held", "a continued scenario passes", "an unknown outcome is continued", "a decision on a hold is refused", "a trial's hold ends early",
 	"another record has a lock", "lock is lost to another record",
 	"ends passed", "ends failed", "ends timed out", "ends outcome unknown", "ends cancelled", "ends offline", "ends state lost", "ends not run",
 }

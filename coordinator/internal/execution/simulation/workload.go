@@ -29,7 +29,9 @@ type run struct {
 	id        int64
 	spec      *recordv1.Run
 	scenarios map[uint32]*scenario
-	closed    bool
+	// catalog has its composite steps.
+	catalog *catalog.Catalog
+	closed  bool
 }
 
 // scenario is one as it is written. The checks go by this, and not by its plan.
@@ -39,6 +41,10 @@ type scenario struct {
 	// composed counts the last steps, which are written in a composite step. With round, "within" repeats them together.
 	composed int
 	round    bool
+	// heading is that of the composite step, and is unique in the run.
+	heading string
+	// added counts the steps that edits have put after all those.
+	added int
 }
 
 type step struct {
@@ -55,6 +61,8 @@ type script struct {
 	stubborn bool
 	// failsAttempts is the number of a scenario's attempts in which it fails.
 	failsAttempts int
+	// mended says that it fails no more once its scenario has been continued.
+	mended bool
 	// trueAfter is how long after its first try it begins to pass.
 	trueAfter time.Duration
 	handsOnAs string
@@ -133,6 +141,7 @@ func (w *world) newScript() script {
 	switch {
 	case w.chance(0.06):
 		s.failsAttempts = pick(w.scheduler, 1, math.MaxInt)
+		s.mended = w.chance(0.7)
 	case w.calm:
 	case w.chance(w.mix.slow):
 		s.takes = w.between(time.Second, stepTimeout+stepTimeout/8)
@@ -203,8 +212,10 @@ func (w *world) submitRun(r *run) {
 		FailFast:    !w.calm && w.chance(0.1),
 		StepTimeout: durationpb.New(stepTimeout), TeamWait: durationpb.New(pick(w.scheduler, time.Second, 4*time.Second)),
 	}
-	w.log("user", "submits run %d: served %v, parallel %d, retry %d, fail-fast %v, team-wait %s",
-		r.id, r.spec.GetServed(), r.spec.GetParallel(), r.spec.GetRetry(), r.spec.GetFailFast(), r.spec.GetTeamWait().AsDuration())
+	w.chooseHold(r.spec)
+	w.log("user", "submits run %d: served %v, parallel %d, retry %d, fail-fast %v, team-wait %s, hold %s, trial %v",
+		r.id, r.spec.GetServed(), r.spec.GetParallel(), r.spec.GetRetry(), r.spec.GetFailFast(), r.spec.GetTeamWait().AsDuration(),
+		r.spec.GetHold().AsDuration(), r.spec.GetTrial())
 	plans, err := w.writeScenarios(r)
 	if !w.ok(err) {
 		return
@@ -228,7 +239,8 @@ func (w *world) writeScenarios(r *run) ([]*recordv1.Plan, error) {
 		s := w.newScenario()
 		p := &recordv1.Plan{Stage: recordv1.Stage_STAGE_SCENARIOS, Uri: "simulated.feature", Line: uint32(i + 1), Tags: s.tags}
 		var definition string
-		p.Steps, definition = s.write(fmt.Sprint("part ", i+1))
+		s.heading = fmt.Sprint("part ", i+1)
+		p.Steps, definition = s.write()
 		definitions.WriteString(definition)
 		written = append(written, s)
 		plans = append(plans, p)
@@ -237,7 +249,8 @@ func (w *world) writeScenarios(r *run) ([]*recordv1.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := plan.New(catalog.New(*w.teams.listed.Load(), nil).WithProject(composites)).Run(plans)
+	r.catalog = catalog.New(*w.teams.listed.Load(), nil).WithProject(composites)
+	all, err := plan.New(r.catalog).Run(plans)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func Play(seed uint64, dir string) (Outcome, error) {
 	life, end := context.WithCancel(context.Background())
 	w := &world{
 		scheduler: newScheduler(seed), life: life, dir: dir, admin: admin,
-		calm: seed%10 == 0, rates: map[fault]float64{}, reached: map[string]int{},
+		calm: seed%10 == 0, rates: map[fault]float64{}, reached: map[string]int{}, account: account{continues: map[place]int{}},
 	}
 	w.play()
 	end()

@@ -21,6 +21,10 @@ func exported(t *testing.T, j *enginetest.Journal) []tracing.Span {
 	var spans []tracing.Span
 	sent := 0
 	for i := range j.Facts {
+		if i+1 < len(j.Facts) && j.Facts[i+1].GetHeld() != nil {
+			// A hold is committed together with the end of its step.
+			continue
+		}
 		scenario, err := engine.Fold(j.Plan, j.Facts[:i+1])
 		require.NoError(t, err)
 		groups := tracing.Spans(nil, scenario)
@@ -99,4 +103,34 @@ func TestRoundsExportEachSpanOnceThoughATeamJoinsInOne(t *testing.T) {
 		"      call 0s",
 		"      call 0s",
 	}, below(exported(t, j), nil, ""))
+}
+
+func TestEachTryOfAContinuedScenarioIsExportedOnce(t *testing.T) {
+	j := enginetest.Begin(t, "* it pays\n* within 1 second it settles\n* it checks\n")
+	fail := func() {
+		j.Miss("no")
+		j.End(recordv1.Status_STATUS_FAILED)
+		j.Hold()
+	}
+	j.Pass()
+	j.Pass()
+	fail()
+	assert.Equal(t, []string{"* it pays", "call", "* it sees 1", "call"}, names(exported(t, j)), "the failure can be seen while it is held")
+	j.Continue()
+	j.Pass()
+	j.Pass()
+	fail()
+	j.Continue()
+	fail()
+	j.EndHold()
+	j.Finish()
+	all := names(exported(t, j))
+	assert.Len(t, slices.DeleteFunc(all, func(name string) bool { return name != "call" }), 7)
+}
+
+func names(spans []tracing.Span) (all []string) {
+	for _, span := range spans {
+		all = append(all, span.GetName())
+	}
+	return all
 }

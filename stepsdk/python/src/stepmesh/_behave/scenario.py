@@ -34,6 +34,8 @@ class Scenario:
         self._steps = Steps(statement, unchanged, runner)
         self._sharing = Sharing(shared, runner.context)
         self._has_hooks = self._has_begun = False
+        # The steps whose latest try has failed, by id.
+        self._failed: dict[int, Any] = {}
         runner.capture_controller = Capture(runner.config, runner.project.captures)
 
     def begin(
@@ -83,6 +85,9 @@ class Scenario:
     def _run(self, step: Any) -> Verdict:
         self.runner.run_step(step)
         self.statement.clear_status()
+        self._failed.pop(id(step), None)
+        if step.has_failed():
+            self._failed[id(step)] = step
         if step.status in (Status.pending, Status.pending_warn):
             return Verdict(pb.OUTCOME_PENDING, str(step.exception or ""), self.runner.take_failures())
         # after_step may have turned a failure into a pass.
@@ -97,7 +102,9 @@ class Scenario:
         self.runner.enter(execution)
         scenario = self.statement
         for step in scenario.all_steps:
-            if step.status == Status.untested:
+            # A person has continued the scenario with another step in the place of one that failed.
+            replaced = not failed and id(step) in self._failed
+            if step.status == Status.untested or replaced:
                 step.status = Status.skipped
         scenario.clear_status()
         if not failed and self._has_begun and not scenario.should_skip:
