@@ -89,9 +89,18 @@ func (r rig) waitAndEnd() {
 	require.True(r, r.turn(run, noon).Finished)
 }
 
+// waitBesideAHold takes a turn of a trial with --fail-fast that is held.
+func (r rig) waitBesideAHold() {
+	run := &recordv1.Run{Uid: rand.Text(), Parallel: 1, Served: true, Trial: true, FailFast: true}
+	require.NoError(r, r.Runs.Submit(runs.Submission{Run: run, Plans: []*recordv1.Plan{{Stage: recordv1.Stage_STAGE_SCENARIOS}}}))
+	require.NoError(r, r.Queue.Commit(r.claim(run.Id, 0)[0], queue.Change{Phase: recordv1.Phase_PHASE_WAITING, WakeAt: noon, Hold: 1}))
+	require.True(r, r.turn(run.Id, noon).Holding)
+}
+
 func TestNoStepOfTheWayReadsAllScenariosOfARun(t *testing.T) {
 	r := rig{T: t, at: database.Location{Dir: t.TempDir()}}.peer()
 	r.waitAndEnd()
+	r.waitBesideAHold()
 	_, err := r.Coordinators.Reap(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, r.db.Commits.Write(func(tx *database.Tx) error {
