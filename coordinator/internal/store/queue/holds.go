@@ -60,7 +60,7 @@ func (h *Holds) Continue(s Snapshot, to *recordv1.Continued) error {
 	if hold == nil || !now.Before(hold.GetUntil().AsTime()) {
 		return ErrNotHeld
 	}
-	s.State.Continue(to, now)
+	s.Continue(to, now)
 	facts, _ := s.Unsaved()
 	claim := s.claim
 	return h.db.Decisions.Write(func(tx *database.Tx) error {
