@@ -234,6 +234,7 @@ func TestAJobRunsWhatTouchesItsBuildInEveryProject(t *testing.T) {
 	})
 	w.project("bank", "ROLE_MEMBER", map[string]string{
 		"a.feature": journeys("it begins"), "own.steps": "Step: it begins\n  Given alpha books bank\n",
+		"flow.bpmn": `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p"><task id="t" name="alpha books drawn"/></process></definitions>`,
 		"sizes.cdt": "Model: Sizes\nCategories:\n  size: small, large\nScenario Outline: <size>\n  Given alpha books <size>\n",
 	})
 	w.project("depot", "ROLE_MEMBER", map[string]string{"a.feature": journeys("beta books depot")})
@@ -243,19 +244,19 @@ func TestAJobRunsWhatTouchesItsBuildInEveryProject(t *testing.T) {
 	}
 	w.booked()
 
-	assert.Contains(t, w.mustRun(0, pullRequestJob+"--dry-run").stdout.String(), "3 skipped")
+	assert.Contains(t, w.mustRun(0, pullRequestJob+"--dry-run").stdout.String(), "4 skipped")
 	assert.Empty(t, w.booked())
 	job := w.mustRun(0, pullRequestJob+"--label pr=7 -f junit:junit.xml -f html:all.html -f message:all.ndjson -f json:all.json -f pdf:all.pdf -f pretty:all.txt")
 	for _, line := range w.ledger() {
 		assert.Equal(t, "alpha.pr", line.Instance)
 	}
-	assert.Equal(t, []string{"alpha books bank", "alpha books large", "alpha books shop", "alpha books small"}, w.booked())
-	assert.Contains(t, job.stdout.String(), "bank  3 passed\nshop  1 passed\nAll that touches alpha has passed.")
+	assert.Equal(t, []string{"alpha books bank", "alpha books drawn", "alpha books large", "alpha books shop", "alpha books small"}, w.booked())
+	assert.Contains(t, job.stdout.String(), "bank  4 passed\nshop  1 passed\nAll that touches alpha has passed.")
 	assert.Contains(t, w.read("all.txt"), "All that touches alpha has passed.")
-	assert.Contains(t, w.read("junit.xml"), `tests="4" failures="0"`)
+	assert.Contains(t, w.read("junit.xml"), `tests="5" failures="0"`)
 	var features []struct{ URI string }
 	require.NoError(t, json.Unmarshal([]byte(w.read("all.json")), &features))
-	assert.Equal(t, "[{bank/a.feature} {bank/sizes.cdt} {shop/a.feature}]", fmt.Sprint(features))
+	assert.Equal(t, "[{bank/a.feature} {bank/flow.bpmn} {bank/sizes.cdt} {shop/a.feature}]", fmt.Sprint(features))
 	for _, project := range []string{"shop", "bank"} {
 		w.mustRun(0, "stepmesh gate --stored --touching alpha --label pr=7 --project "+project)
 	}
@@ -263,7 +264,7 @@ func TestAJobRunsWhatTouchesItsBuildInEveryProject(t *testing.T) {
 
 	w.mustRun(0, pullRequestJob+"--shard 1/2")
 	w.mustRun(0, pullRequestJob+"--shard 2/2")
-	assert.Len(t, w.booked(), 4)
+	assert.Len(t, w.booked(), 5)
 
 	// A build that takes another team's step makes it ambiguous, in a project that had nothing to do with alpha.
 	w.probe("alpha.greedy", `PROBE_PATTERNS=[{"Pattern": "beta books depot"}]`)
@@ -306,7 +307,7 @@ func TestAJobCountsWhatItCannotCheck(t *testing.T) {
 	for _, line := range missed {
 		assert.Contains(t, allowed.stdout.String(), "Not checked: "+line)
 	}
-	assert.NotContains(t, allowed.stdout.String(), "All that touches")
+	assert.Contains(t, allowed.stdout.String(), "has passed, with the exceptions above.")
 
 	for _, name := range []string{"private-word", "nothing like it"} {
 		found := w.must("job", "PipelineService/FindTouching", object{"selection": object{"touching": []string{"alpha"}, "names": []string{name}}})
@@ -337,4 +338,62 @@ func TestAJobThatChecksNothingDoesNotPass(t *testing.T) {
 	assert.Equal(t, []string{"alpha books shop"}, w.booked(), "one project's fault does not stop the others")
 	assert.Contains(t, job.stdout.String(), "Not checked: the scenarios of project bank, which could not be run here")
 	assert.Contains(t, w.read("junit.xml"), `failures="1"`)
+}
+
+func TestAJobStartsItsOwnBuildForEachProject(t *testing.T) {
+	t.Parallel()
+	w := pullRequest(t, "")
+	w.write("stepmesh.yaml", w.expand(`teams: [<beta>]
+services:
+  alpha:
+    command: probe
+    env: {PROBE_TEAM: alpha}
+    ways:
+      pr: {env: {PROBE_TEAM: alpha, PROBE_INSTANCE: pr}}
+`))
+	w.project("shop", "ROLE_MEMBER", map[string]string{"a.feature": journeys("alpha books shop")})
+	w.project("bank", "ROLE_MEMBER", map[string]string{"a.feature": journeys("alpha books bank", "alpha fails")})
+	const job = "stepmesh run --stored --touching alpha --use alpha=pr --publish <server>"
+	assert.Contains(t, w.mustRun(1, job).stdout.String(), "bank  1 passed, 1 failed\nshop  1 passed\n")
+	assert.Equal(t, "pr", w.line("alpha books shop").Instance)
+	assert.Contains(t, w.mustRun(1, job+" --fail-fast --allow-unchecked").stdout.String(), "Not checked: the scenarios of project shop, as the job stopped before it")
+}
+
+func TestATraceThatMayLackSpansRulesNothingOutWhereItIsPublished(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	w.write("stepmesh.yaml", w.expand("teams: [<alpha>]\n"))
+	otlp := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
+	w.write("features/a.feature", journeys(
+		`alpha posts "shoes" to `+w.component("stock", "", otlp), `alpha posts "shoes" to `+w.component("search", "", otlp), "alpha holds until exported"))
+	w.background = w.start("stepmesh run --publish <server> --otlp-listen " + otlp)
+	w.await("the last scenario has begun", func() bool { return len(w.entries()) > 0 })
+	response, err := http.Post("http://"+otlp+"/v1/traces", "application/json", strings.NewReader(`{"resourceSpans": [`))
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	require.Equal(t, http.StatusBadRequest, response.StatusCode)
+	w.write("exported", "")
+	require.Zero(t, w.finish(w.background).status(), w.background)
+	for _, where := range []string{"--server ''", "--publish <server>"} {
+		dry := w.mustRun(0, "stepmesh run --dry-run --touching stock "+where)
+		assert.Contains(t, dry.stdout.String(), "features/a.feature:4\n  Chosen because its trace in run 1 may have lost spans.", where)
+	}
+}
+
+func TestACoordinatorChoosesByTheSpansThatItHasTaken(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("", "alpha")
+	otlp := strings.TrimPrefix(w.vars["server"], "http://")
+	deep := w.component("front", w.component("stock", "", otlp), otlp)
+	w.write("features/a.feature", journeys(`alpha posts "shoes" to `+deep, `alpha posts "shoes" to `+w.component("search", "", otlp)))
+	w.mustRun(0, "stepmesh run")
+	w.await("the spans are in the index", func() bool {
+		found := w.must("ada", "PipelineService/GetSightings", object{"project": "shop", "components": []string{"stock"}})
+		return found.list("sightings")[0].get("heard") == true
+	})
+	dry := w.mustRun(0, "stepmesh run --dry-run --touching stock")
+	assert.Contains(t, dry.stderr.String(), "Touching stock: 1 of 2.")
+	assert.Contains(t, dry.stdout.String(), "Chosen because its trace in run 1 passed through stock.")
 }

@@ -108,10 +108,14 @@ func (s Style) jobVerdict(run *recordv1.Run, p *apiv1.Progress) string {
 		return s.paint(red, "Not all that touches "+names+" has passed.")
 	case run.GetDryRun():
 		return "This was a dry run: no step was sent."
-	case p.GetTotal() == 0:
+	case p.GetTotal() == 0 && run.GetNotChecked() == nil:
 		return "Nothing was to be run."
-	case run.GetNotChecked() != nil:
-		return s.paint(yellow, "What was checked of "+names+" has passed.")
+	case p.GetTotal() == 0:
+		return s.paint(yellow, "Nothing that touches "+names+" was checked.")
+	case run.GetNotChecked() != nil || slices.ContainsFunc(p.GetStatuses(), notPassed):
+		return s.paint(yellow, "What touches "+names+" has passed, with the exceptions above.")
 	}
 	return s.paint(green, "All that touches "+names+" has passed.")
 }
+
+func notPassed(c *apiv1.StatusCount) bool { return c.GetStatus() != recordv1.Status_STATUS_PASSED }

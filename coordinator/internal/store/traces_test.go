@@ -66,6 +66,8 @@ func onlyAWholeTraceRulesOut(r rig) {
 		r.alter(r.traced(change, "orders"), change)
 		assert.Equal(r, doubt, r.sighting(change).GetDoubt(), change)
 	}
+	require.NoError(r, r.Inbox.Lose([]traces.Attempt{{Place: traces.Place{Run: r.traced("lossy", "orders")}}}, "a link was forgotten"))
+	assert.Equal(r, "may have lost spans", r.sighting("lossy").GetDoubt())
 	r.traced("silent")
 	assert.Equal(r, "has no span of any component", r.sighting("silent").GetDoubt())
 

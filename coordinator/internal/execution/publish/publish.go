@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -39,6 +40,7 @@ type Source struct {
 	Journal   *journal.Journal
 	Manifests *blobs.Manifests
 	Outcomes  *queue.Published
+	Spans     *traces.Spans
 }
 
 // Publisher sends the results of one run.
@@ -113,8 +115,14 @@ func (p *Publisher) Send(ctx context.Context, last bool) error {
 	if !last || run.GetFinished() == nil {
 		return nil
 	}
+	gaps, err := p.from.Spans.Gaps(ctx, p.run)
+	if err != nil {
+		return err
+	}
 	took := run.GetFinished().AsTime().Sub(run.GetSubmitted().AsTime())
-	_, err = p.to.PublishResults(ctx, &apiv1.PublishResultsRequest{Run: p.There.GetRun().GetId(), Cancelled: run.GetCancelled(), Took: durationpb.New(took)})
+	_, err = p.to.PublishResults(ctx, &apiv1.PublishResultsRequest{
+		Run: p.There.GetRun().GetId(), Cancelled: run.GetCancelled(), Took: durationpb.New(took), Gaps: gaps,
+	})
 	return err
 }
 

@@ -121,3 +121,25 @@ func (o *Observer) addSpans(ctx context.Context, seen *Seen, at traces.Attempt) 
 func (o *Observer) HasSent(ctx context.Context, run int64, component string) (bool, error) {
 	return o.store.Inbox.HasSent(ctx, run, component)
 }
+
+// NoteBreaks marks the traces of a run that has finished as incomplete, if at some time nobody took its spans, or an export was refused.
+// It must come while the run's port is still open.
+func (o *Observer) NoteBreaks(ctx context.Context, run *recordv1.Run) error {
+	port, takesSpans := portOf(run)
+	if !takesSpans {
+		return nil
+	}
+	began := run.GetSubmitted().AsTime()
+	cover, err := o.store.Receivers.Cover(ctx, port, traces.Attempt{})
+	if err != nil {
+		return err
+	}
+	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, began)
+	if err != nil {
+		return err
+	}
+	if !cover.Since.IsZero() && !cover.Since.After(began) && len(refusals) == 0 {
+		return nil
+	}
+	return o.store.Spans.NoteGapsInAll(run.GetId())
+}

@@ -47,12 +47,13 @@ func (c *Coordinator) wireJobs(url string) {
 	j := &c.jobs
 	steps := runner.New(st, c.bus, time.Duration(c.settings.Sweep))
 	export := func(ctx context.Context, run *recordv1.Run) *tracing.Exporter { return c.backend.Export(ctx, st, run) }
+	noteBreaks := tracing.NewObserver(st).NoteBreaks
 
 	// What comes of a run.
 	j.results = &results.Reader{Runs: st.Runs, Queue: st.Queue, Journal: st.Journal, Spans: st.Spans, Manifests: st.Manifests, Causes: st.Failures, URL: url}
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
-	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices}
-	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published}
+	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices, NoteBreaks: noteBreaks}
+	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published, Spans: st.Spans}
 
 	// A run of this process.
 	launcher := &environments.Launcher{
@@ -61,7 +62,7 @@ func (c *Coordinator) wireJobs(url string) {
 	j.recorder = &submit.Recorder{Runs: st.Runs, Quarantines: st.Quarantines, Now: st.Now}
 	c.Executor = &local.Executor{
 		Submitter: &submit.Local{Launcher: launcher, Bus: c.bus, Recorder: j.recorder, Copies: int(c.settings.Copies), OTLPListen: string(c.settings.OTLPListen)},
-		Launcher:  launcher, Runner: steps, Bus: c.bus, Results: j.results, Closer: j.closer, Export: export,
+		Launcher:  launcher, Runner: steps, Bus: c.bus, Results: j.results, Closer: j.closer, Export: export, NoteBreaks: noteBreaks,
 		Runs: st.Runs, Journal: st.Journal, Overruns: st.Overruns, Coordinators: st.Coordinators, SharedRecord: st.Shared(),
 	}
 
@@ -82,7 +83,7 @@ func (c *Coordinator) wireJobs(url string) {
 		Policy: j.policy, Definitions: st.Definitions, Chooser: j.chooser, Environments: j.environments, Recorder: j.recorder, Heavy: j.heavy,
 		Holds: st.Holds, Wake: j.served.Wake,
 	}
-	j.published = &published.Runs{Recorder: j.recorder, Runs: st.Runs, Journal: st.Journal, Published: st.Published, Executor: j.served, Now: st.Now}
+	j.published = &published.Runs{Recorder: j.recorder, Runs: st.Runs, Journal: st.Journal, Spans: st.Spans, Published: st.Published, Executor: j.served, Now: st.Now}
 	j.holds = &holds.Holds{
 		Store: st.Holds, Runs: st.Runs, Overruns: st.Overruns, Served: j.environments, Local: launcher, MaxWait: time.Duration(c.settings.MaxWait), Now: st.Now,
 	}

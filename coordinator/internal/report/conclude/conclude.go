@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // Closer closes runs.
@@ -19,6 +20,8 @@ type Closer struct {
 	Runs         *runs.Runs
 	Coordinators *queue.Coordinators
 	Notices      *Notices
+	// NoteBreaks marks the traces of a served run as incomplete, if they may be.
+	NoteBreaks func(context.Context, *recordv1.Run) error
 }
 
 // Close judges a run that has finished, stores the notices of it, and closes it. Those come first, so that a crash loses none.
@@ -31,6 +34,11 @@ func (c *Closer) Close(ctx context.Context, id int64) error {
 	summary, err := c.Results.SummaryOf(ctx, id)
 	if err != nil {
 		return err
+	}
+	if run := summary.GetRun(); run.GetServed() {
+		if err := c.NoteBreaks(ctx, run); err != nil {
+			return err
+		}
 	}
 	if err := c.addNotices(ctx, notify.News{Summary: summary, Failures: failures}); err != nil {
 		return err

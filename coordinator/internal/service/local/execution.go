@@ -3,12 +3,14 @@ package local
 import (
 	"context"
 	"io"
+	"log/slog"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -108,9 +110,6 @@ func (x *Execution) Overruns(ctx context.Context) ([]*apiv1.Overrun, error) {
 	return convert.Each(x.executor.stillRunning(ctx, overruns), convert.Overrun), nil
 }
 
-// exportDelay is a little more than OpenTelemetry's exporters hold a span by default.
-const exportDelay = 6 * time.Second
-
 // Stop ends the run's services, and takes the last spans.
 func (x *Execution) Stop(ctx context.Context, failed bool, notify environments.Notify) {
 	// A run that has passed needs them too, as they say which components and versions it has tested.
@@ -118,13 +117,16 @@ func (x *Execution) Stop(ctx context.Context, failed bool, notify environments.N
 		notify("Waiting a few seconds for the last spans of the components…")
 		select {
 		case <-ctx.Done():
-		case <-time.After(exportDelay):
+		case <-time.After(traces.ExportDelay):
 		}
 	}
 	// Only the stored run says whether it has been cancelled, but the services must end without that too.
 	run, err := x.Run(ctx)
 	if err != nil {
 		run = x.job.Run
+	}
+	if err := x.executor.NoteBreaks(ctx, run); err != nil {
+		slog.Warn("cannot note whether the run has lost spans", "error", err)
 	}
 	x.executor.Launcher.End(x.copies, run, failed, notify)
 }

@@ -41,6 +41,8 @@ type Executor struct {
 	Closer       *conclude.Closer
 	// Export returns what sends the traces of a run to a backend.
 	Export func(context.Context, *recordv1.Run) *tracing.Exporter
+	// NoteBreaks marks the traces of a run as incomplete, if they may be.
+	NoteBreaks func(context.Context, *recordv1.Run) error
 	// SharedRecord says that other machines may use the record too.
 	SharedRecord bool
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -25,6 +26,7 @@ type Runs struct {
 	Recorder  *submit.Recorder
 	Runs      *runs.Runs
 	Journal   *journal.Journal
+	Spans     *traces.Spans
 	Published *queue.Published
 	Executor  interface {
 		Tell(run int64)
@@ -63,6 +65,9 @@ func (p *Runs) Add(ctx context.Context, run *recordv1.Run, r *apiv1.PublishResul
 		adding.Go(func() error { return p.addOutcome(ctx, run, o) })
 	}
 	if err := adding.Wait(); err != nil {
+		return err
+	}
+	if err := p.Spans.NoteGaps(run.GetId(), r.GetGaps()); err != nil {
 		return err
 	}
 	if r.GetCancelled() {

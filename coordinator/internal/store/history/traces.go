@@ -16,8 +16,9 @@ import (
 const (
 	// latestTraces is how many whole traces in a row must lack a component that was seen before. A cache may hide it from one.
 	latestTraces = 3
-	// maxOthers bounds the components that are offered for a name that has sent nothing.
-	maxOthers = 1000
+	// A name that has sent nothing is offered up to maxOthers components, from a project's latest othersRuns runs.
+	maxOthers  = 1000
+	othersRuns = 50
 )
 
 // Traces says which components the latest traces of scenarios passed through. Trials and load runs do not count.
@@ -80,7 +81,8 @@ func (s *search) run(ctx context.Context, keys []string) (*recordv1.Sightings, e
 	found := &recordv1.Sightings{Component: s.component, Heard: s.heard, Scenarios: map[string]*recordv1.Sighting{}, Hooks: map[string]int64{}}
 	if !s.heard {
 		found.Others, err = database.SelectAll(ctx, s.db.Reader, database.Column[string],
-			`SELECT DISTINCT name FROM components JOIN runs ON id = run WHERE project = $1 AND trial = 0 ORDER BY name LIMIT $2`, s.project, maxOthers)
+			`SELECT DISTINCT name FROM components WHERE run IN (SELECT id FROM runs WHERE project = $1 AND trial = 0 ORDER BY id DESC LIMIT $2) ORDER BY name LIMIT $3`,
+			s.project, othersRuns, maxOthers)
 		if err != nil {
 			return nil, err
 		}
@@ -193,13 +195,14 @@ func (s *search) wholeTraces(ctx context.Context, after passage, environments []
 
 // trace is what decides whether the trace of one result is whole.
 type trace struct {
-	run                         int64
-	ordinal                     uint32
-	environment, variant, teams string
-	status                      recordv1.Status
-	ended                       time.Time
-	served, finished, closed    bool
-	cut, continued, hasSpans    bool
+	run                          int64
+	ordinal                      uint32
+	environment, variant, teams  string
+	status                       recordv1.Status
+	ended                        time.Time
+	served, finished, closed     bool
+	cut, continued               bool
+	hasSpans, lostSpans, inInbox bool
 }
 
 const onTheirWay = "may still get spans"
@@ -217,8 +220,10 @@ func (s *search) doubt(t trace, environments []string) string {
 		return "was made with " + t.variant + ", which may be a mock"
 	case !t.finished:
 		return "is part of a run that has not finished"
-	case !t.served && !t.closed, t.served && t.ended.After(s.settled) && s.heard:
+	case t.inInbox, !t.served && !t.closed, t.served && t.ended.After(s.settled) && s.heard:
 		return onTheirWay
+	case s.heard && t.lostSpans:
+		return "may have lost spans"
 	case s.heard && !t.hasSpans:
 		return "has no span of any component"
 	case s.heard && !slices.Contains(environments, t.environment):
@@ -235,14 +240,16 @@ func (s *search) eachTrace(ctx context.Context, after passage, visit func(trace)
 	fields := func(t *trace) []any {
 		return []any{
 			&t.run, &t.ordinal, &t.environment, &t.variant, &t.teams, &t.status, database.Time(&t.ended),
-			&t.served, &t.finished, &t.closed, &t.cut, &t.continued, &t.hasSpans,
+			&t.served, &t.finished, &t.closed, &t.cut, &t.continued, &t.hasSpans, &t.lostSpans, &t.inInbox,
 		}
 	}
 	offset := 0
 	for _, size := range tracePages {
 		page, err := database.SelectAll(ctx, s.db.Reader, fields,
 			`SELECT plans.run, plans.ordinal, environment, variant, teams, status, ended, served, finished IS NOT NULL, closed, cut, continued,
-				EXISTS (SELECT 1 FROM components c WHERE c.run = plans.run AND c.ordinal = plans.ordinal)
+				EXISTS (SELECT 1 FROM components c WHERE c.run = plans.run AND c.ordinal = plans.ordinal),
+				EXISTS (SELECT 1 FROM gaps g WHERE g.run = plans.run AND g.ordinal = plans.ordinal),
+				EXISTS (SELECT 1 FROM inbox i WHERE i.run = plans.run AND i.ordinal = plans.ordinal)
 			FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = plans.run
 			WHERE key = $1 AND plans.run > $2 AND $3 IN ('', plans.name) AND $4 IN ('', environment) AND project = $5 AND trial = 0 AND status NOT IN (0, $6)
 			ORDER BY plans.run DESC LIMIT $7 OFFSET $8`,

@@ -10,7 +10,7 @@ import (
 )
 
 // RunTables holds the tables with rows that belong to a run.
-var RunTables = []string{"marks", "sources", "plans", "scenarios", "journal", "evidence", "spans", "components", "inbox", "arrivals", "senders", "adoptions", "prints", "failures", "lock_queue", "seats", "notices", "overruns"}
+var RunTables = []string{"marks", "sources", "plans", "scenarios", "journal", "evidence", "spans", "components", "gaps", "inbox", "arrivals", "senders", "adoptions", "prints", "failures", "lock_queue", "seats", "notices", "overruns"}
 
 // deleteBatch keeps one transaction of deletions short.
 const deleteBatch = 10

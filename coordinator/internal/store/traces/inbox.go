@@ -119,6 +119,11 @@ func (d *delivery) deliver(arrivals []Arrival) error {
 			return err
 		}
 	}
+	if d.rejected > 0 {
+		if err := noteGap(d.tx, d.at); err != nil {
+			return err
+		}
+	}
 	for number, reason := range d.lost {
 		err := d.tx.Do(`INSERT INTO arrivals (run, ordinal, attempt, latest, lost) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (run, ordinal, attempt) DO UPDATE SET latest = excluded.latest, lost = `+firstLoss, d.at.Run, d.at.Ordinal, number, d.tx.Now(), reason)

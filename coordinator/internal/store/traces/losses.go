@@ -11,6 +11,9 @@ import (
 const firstLoss = `CASE WHEN arrivals.lost = '' THEN excluded.lost ELSE arrivals.lost END`
 
 func lose(tx *database.Tx, a Attempt, reason string) error {
+	if err := noteGap(tx, a.Place); err != nil {
+		return err
+	}
 	return tx.Do(`INSERT INTO arrivals (run, ordinal, attempt, lost) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (run, ordinal, attempt) DO UPDATE SET lost = `+firstLoss, a.Run, a.Ordinal, a.Number, reason)
 }

@@ -236,8 +236,10 @@ type PublishResultsRequest struct {
 	Run      int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
 	Outcomes []*Outcome             `protobuf:"bytes,2,rep,name=outcomes,proto3" json:"outcomes,omitempty"`
 	// The run has ended, after this long. Whatever has not been sent did not run.
-	Took          *durationpb.Duration `protobuf:"bytes,3,opt,name=took,proto3" json:"took,omitempty"`
-	Cancelled     bool                 `protobuf:"varint,4,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	Took      *durationpb.Duration `protobuf:"bytes,3,opt,name=took,proto3" json:"took,omitempty"`
+	Cancelled bool                 `protobuf:"varint,4,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	// The ordinals of the scenarios that may lack spans.
+	Gaps          []uint32 `protobuf:"varint,5,rep,packed,name=gaps,proto3" json:"gaps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -298,6 +300,13 @@ func (x *PublishResultsRequest) GetCancelled() bool {
 		return x.Cancelled
 	}
 	return false
+}
+
+func (x *PublishResultsRequest) GetGaps() []uint32 {
+	if x != nil {
+		return x.Gaps
+	}
+	return nil
 }
 
 type PublishResultsResponse struct {
@@ -1339,12 +1348,13 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x127\n" +
 	"\x05spans\x18\x04 \x03(\v2!.stepmesh.record.v1.ComponentSpanR\x05spans\x12\x12\n" +
 	"\x04copy\x18\x05 \x01(\rR\x04copy\x12,\n" +
-	"\x04plan\x18\x06 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\"\xac\x01\n" +
+	"\x04plan\x18\x06 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\"\xc0\x01\n" +
 	"\x15PublishResultsRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x124\n" +
 	"\boutcomes\x18\x02 \x03(\v2\x18.stepmesh.api.v1.OutcomeR\boutcomes\x12-\n" +
 	"\x04took\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04took\x12\x1c\n" +
-	"\tcancelled\x18\x04 \x01(\bR\tcancelled\"\x18\n" +
+	"\tcancelled\x18\x04 \x01(\bR\tcancelled\x12\x12\n" +
+	"\x04gaps\x18\x05 \x03(\rR\x04gaps\"\x18\n" +
 	"\x16PublishResultsResponse\"\xd7\x02\n" +
 	"\x10CheckGateRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12E\n" +

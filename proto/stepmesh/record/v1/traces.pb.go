@@ -28,7 +28,7 @@ type Sightings struct {
 	Component string `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
 	// It has sent a span to some run that the record still has, of any project.
 	Heard bool `protobuf:"varint,2,opt,name=heard,proto3" json:"heard,omitempty"`
-	// If it has not: the components that have sent spans to this project's runs.
+	// If it has not: the components that have sent spans to this project's latest runs.
 	Others []string `protobuf:"bytes,3,rep,name=others,proto3" json:"others,omitempty"`
 	// By the key of a scenario. One that has never run is absent.
 	Scenarios map[string]*Sighting `protobuf:"bytes,4,rep,name=scenarios,proto3" json:"scenarios,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`

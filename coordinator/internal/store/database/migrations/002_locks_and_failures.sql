@@ -157,3 +157,10 @@ CREATE TABLE refusals (
     latest BIGINT NOT NULL,
     PRIMARY KEY (port, key)
 );
+
+-- The scenarios that may lack spans. Their traces cannot show that a component had no part in them.
+CREATE TABLE gaps (
+    run     BIGINT  NOT NULL,
+    ordinal INTEGER NOT NULL,
+    PRIMARY KEY (run, ordinal)
+) {{clustered}};
