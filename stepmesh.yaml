@@ -1,6 +1,8 @@
 # The example shop. Every key is described in docs/reference.md.
 paths: [features]
-tags: not @overnight and not @faulty
+tags: not @overnight and not @faulty and not @traced
+# The components send their spans every 100 ms.
+trace-quiet: 2s
 first-project: shop
 
 services:

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -88,8 +89,7 @@ func (c *cluster) awaitTeams(n int) {
 	c.await("the coordinator knows the teams", func() bool {
 		var listing object
 		_ = json.Unmarshal([]byte(c.run("stepmesh steps --format json --server <server>").stdout.String()), &listing)
-		// The built-in team is listed too.
-		return len(listing.list("teams")) == n+1
+		return len(slices.DeleteFunc(listing.list("teams"), func(team object) bool { return team.number("instances") == 0 })) == n
 	})
 }
 

@@ -48,7 +48,7 @@ func TestFullImageRunsTheShop(t *testing.T) {
 		w.serve(team, team)
 	}
 	require.NoError(t, os.CopyFS(filepath.Join(root, "data", "features"), os.DirFS(filepath.Join(testbed.Root(), "features"))))
-	config := w.expand(`{teams: ["<orders>", "<returns>", "<inventory>", "<finance>"], tags: not @overnight and not @faulty,
+	config := w.expand(`{teams: ["<orders>", "<returns>", "<inventory>", "<finance>"], tags: not @overnight and not @faulty and not @traced,
   time-zone: Asia/Tokyo, params: {pin: {env: PIN}}}`)
 	require.NoError(t, os.WriteFile(filepath.Join(root, "data", "stepmesh.yaml"), []byte(config), 0o644))
 

@@ -8,7 +8,7 @@ Feature: Who owns and uses what
       """
       finance contact #finance, version 4.1.0, 1 instance, steps passed 100% of 11, mean ...
       step passed time used in teams that need its keys
-      {word} has an account with {bigdecimal} euros 100% of 6 ... 18 scenarios: buying, refund, returning, returns... orders
+      {word} has an account with {bigdecimal} euros 100% of 6 ... 19 scenarios: buying, refund, returning, returns... orders
       """
     And the output has:
       """
