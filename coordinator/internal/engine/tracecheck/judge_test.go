@@ -30,6 +30,18 @@ func TestACallIsASpanWhoseParentIsTheCallers(t *testing.T) {
 	w.fails("0 calls", "returns call mail")
 }
 
+func TestTwoLinkedTracesMayUseOneID(t *testing.T) {
+	w := refund(t)
+	for _, trace := range []string{"one", "another"} {
+		root := w.span("mail", "process", "POST /refunds", consumer, 500, 510)
+		root.Linked = true
+		root.TraceId = []byte(trace)
+		w.span("mail", "send", "process", client, 501, 509).TraceId = []byte(trace)
+	}
+	w.holds("2 spans of mail", "name|send")
+	w.fails("has 2 such spans", "at most 1 span of mail", "name|send")
+}
+
 func TestCounts(t *testing.T) {
 	w := refund(t)
 	w.holds("2 spans of finance")

@@ -84,25 +84,40 @@ type trace struct {
 	echoed map[string]bool
 }
 
+// spanKey tells spans apart. A span's id is unique only in its trace, which is empty for the attempt's own.
+type spanKey struct{ trace, id string }
+
 func newTrace(e Evidence) *trace {
 	t := &trace{echoed: map[string]bool{}}
-	byID := ownSpans(e.Attempt)
+	own := ownSpans(e.Attempt)
+	all := map[spanKey]*span{}
+	// ofLinked holds the spans of the other traces by id. A link does not say in which of those its parent is.
+	ofLinked := map[string]*span{}
+	for id, s := range own {
+		all[spanKey{id: id}] = s
+	}
 	for _, sent := range e.Spans {
-		known := byID[string(sent.GetSpan().GetId())]
-		if known != nil && known.origin == ofComponent {
-			continue
-		}
-		if known != nil || looksOwn(sent.GetSpan(), byID) {
+		key := spanKey{string(sent.GetTraceId()), string(sent.GetSpan().GetId())}
+		if key.trace == "" && isOwn(sent.GetSpan(), own) {
 			t.echoed[sent.GetService()] = true
 			continue
 		}
+		if all[key] != nil {
+			continue
+		}
 		s := &span{Span: sent.GetSpan(), origin: ofComponent, component: sent.GetService(), linked: sent.GetLinked(), cut: sent.GetCut()}
-		byID[string(s.GetId())] = s
+		all[key] = s
 		t.spans = append(t.spans, s)
+		if key.trace != "" {
+			ofLinked[key.id] = s
+		}
 	}
-	for _, s := range byID {
-		if s.origin != ofStep {
-			s.parent = byID[string(s.GetParentId())]
+	for key, s := range all {
+		parent := string(s.GetParentId())
+		if s.linked {
+			s.parent = cmp.Or(all[spanKey{id: parent}], ofLinked[parent])
+		} else if s.origin != ofStep {
+			s.parent = all[spanKey{key.trace, parent}]
 		}
 	}
 	slices.SortStableFunc(t.spans, func(a, b *span) int { return cmp.Compare(a.start(), b.start()) })
@@ -130,9 +145,9 @@ func ownSpans(attempt *recordv1.Attempt) map[string]*span {
 	return byID
 }
 
-// looksOwn finds the spans that Stepmesh exports and the journal has no id for: those of attempts, composite steps and waits.
-func looksOwn(s *stepv1.Span, byID map[string]*span) bool {
-	if s.GetTextAttributes()["stepmesh.status"] != "" {
+// isOwn says that Stepmesh has exported a span. The journal has no ids for those of attempts, composite steps and waits.
+func isOwn(s *stepv1.Span, byID map[string]*span) bool {
+	if byID[string(s.GetId())] != nil || s.GetTextAttributes()["stepmesh.status"] != "" {
 		return true
 	}
 	parent := byID[string(s.GetParentId())]
