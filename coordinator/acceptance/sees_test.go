@@ -86,7 +86,7 @@ func TestACheckNeverPassesWhereNoSpansArrive(t *testing.T) {
 	w.probe("alpha")
 	w.write("features/a.feature", "Feature: Test\nScenario: Journey\nGiven alpha books one\nThen Stepmesh sees no failed span\n")
 	w.mustRun(1, "stepmesh run --team <alpha> --trace-quiet 300ms --step-timeout 30s")
-	w.shows("output", "Stepmesh cannot tell: no component has sent a span for this scenario")
+	w.shows("output", "Stepmesh cannot tell: spans may be missing: this run takes no spans")
 
 	w.write("features/a.feature", "Feature: Test\nScenario: Journey\nGiven alpha books two\nThen within 1 hour Stepmesh sees no failed span\n")
 	w.mustRun(2, "stepmesh run --team <alpha>")

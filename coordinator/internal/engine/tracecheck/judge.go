@@ -117,7 +117,7 @@ func (p *selection) inDoubt() Verdict {
 // unlessIncomplete is the verdict on a check that holds for the spans that have come.
 func (j judge) unlessIncomplete(picked ...*selection) Verdict {
 	for _, p := range picked {
-		if reason := cmp.Or(j.silence(p), j.loss()); reason != "" {
+		if reason := cmp.Or(j.loss(), j.silence(p)); reason != "" {
 			return Verdict{Message: cannotTell + reason + j.showNearest(p)}
 		}
 		for _, s := range slices.Concat(p.matching, p.doubtful) {

@@ -42,6 +42,15 @@ func TestTwoLinkedTracesMayUseOneID(t *testing.T) {
 	w.fails("has 2 such spans", "at most 1 span of mail", "name|send")
 }
 
+func TestTheSpansOfATryBeforeAHoldCount(t *testing.T) {
+	w := refund(t)
+	w.Attempt.Holds = []*recordv1.Hold{{Failed: w.Attempt.GetSteps()[0], Continued: true}}
+	w.Attempt.Steps = w.Attempt.GetSteps()[1:]
+	w.holds("1 span of inventory")
+	w.span("inventory", "again", "second", server, 110, 120)
+	w.fails("has 2 spans", "1 span of inventory")
+}
+
 func TestCounts(t *testing.T) {
 	w := refund(t)
 	w.holds("2 spans of finance")

@@ -124,10 +124,19 @@ func newTrace(e Evidence) *trace {
 	return t
 }
 
+// withHeld returns an attempt's steps, after those that failed before it was continued. What they did is still in its trace.
+func withHeld(attempt *recordv1.Attempt) []*recordv1.StepRecord {
+	var steps []*recordv1.StepRecord
+	for _, hold := range attempt.GetHolds() {
+		steps = append(steps, hold.GetFailed())
+	}
+	return append(steps, attempt.GetSteps()...)
+}
+
 // ownSpans returns those of steps and handlers, by id. All tries of a step share its span.
 func ownSpans(attempt *recordv1.Attempt) map[string]*span {
 	byID := map[string]*span{}
-	for _, step := range attempt.GetSteps() {
+	for _, step := range withHeld(attempt) {
 		for _, try := range step.GetTries() {
 			id := string(try.GetSent().GetSpanId())
 			started := uint64(try.GetStarted().AsTime().UnixNano())
@@ -176,7 +185,7 @@ func (t *trace) orphan() *span {
 // Checks that follow each other so share one time of quiet.
 func LastAct(attempt *recordv1.Attempt) time.Time {
 	times := []time.Time{attempt.GetStarted().AsTime()}
-	for _, step := range attempt.GetSteps() {
+	for _, step := range withHeld(attempt) {
 		times = append(times, view.WaitEnd(step).AsTime())
 		for _, try := range step.GetTries() {
 			if try.GetSent().GetAddress() != "" {
