@@ -4,11 +4,18 @@ package acceptance
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
 // returned begins a feature whose scenarios have bought shoes and sent them back.
@@ -78,6 +85,25 @@ Scenario: Counted twice
 	w.shows("output", "✓ Then Stepmesh sees 1 span of orders with:")
 	assert.NotContains(t, w.last.stdout.String(), "should have 1")
 	assert.Equal(t, 2, strings.Count(w.read("m.ndjson"), `"testCaseStarted"`))
+}
+
+func TestACheckWaitsForSpansThatAreLate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.copyShop()
+	listen := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: listen})
+	slow := httptest.NewServer(http.HandlerFunc(func(to http.ResponseWriter, r *http.Request) {
+		time.Sleep(time.Second)
+		forward.ServeHTTP(to, r)
+	}))
+	defer slow.Close()
+	w.write("stepmesh.yaml", strings.Replace(w.read("stepmesh.yaml"), "  finance:\n", "  finance:\n    env: {OTEL_EXPORTER_OTLP_ENDPOINT: '"+slow.URL+"'}\n", 1))
+	w.write("features/a.feature", returned+`Scenario: Late
+  Then Stepmesh sees 1 span of finance with:
+    | name | POST /accounts/{id}/refunds |
+`)
+	w.mustRun(0, "stepmesh run features/a.feature --trace-quiet 4s --otlp-listen "+listen)
 }
 
 func TestACheckNeverPassesWhereNoSpansArrive(t *testing.T) {
