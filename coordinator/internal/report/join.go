@@ -24,7 +24,7 @@ type Part struct {
 // Join returns one record for the runs of a job. Each file has its project in front of its path, as a folder.
 // whole has the job's settings, and what it has not checked outside those runs.
 func Join(whole *recordv1.Run, parts []Part) (Record, error) {
-	joined := Record{Run: proto.CloneOf(whole), Progress: &apiv1.Progress{}}
+	joined := Record{Run: proto.CloneOf(whole), Progress: &apiv1.Progress{}, parts: parts}
 	joined.Run.Finished = timestamppb.New(time.Now())
 	var scenarios []*recordv1.Scenario
 	var spans []func() ([]*recordv1.ComponentSpan, error)

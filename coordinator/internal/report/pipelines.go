@@ -13,44 +13,6 @@ import (
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
-var gateWords = map[string]string{
-	"missing": "no run with the labels has it, in the environments that count", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
-	"hook failed": "an after-run hook of its run did not pass",
-}
-
-// Gate lists what keeps a gate shut, and what is quarantined.
-func (s Style) Gate(g *apiv1.CheckGateResponse, labels map[string]string) string {
-	var rows [][]string
-	for _, e := range g.GetEntries() {
-		rows = append(rows, []string{e.GetState(), e.GetPlace(), e.GetName(), list(gateRun(e), gateWords[e.GetState()], Quarantine(e.GetQuarantine()))})
-	}
-	out := strings.Join(append(Columns(rows, "  "), ""), "\n")
-	var runs []string
-	for _, id := range g.GetRuns() {
-		runs = append(runs, fmt.Sprint(id))
-	}
-	verdict := fmt.Sprintf("for %s: %d of %s passed", list(Labels(labels)...), g.GetPassed(), Count(int(g.GetScenarios()), "scenario"))
-	if len(runs) == 1 {
-		verdict += ", in run " + runs[0]
-	} else if len(runs) > 1 {
-		verdict += ", in runs " + list(runs...)
-	}
-	if g.GetOpen() {
-		return out + s.paint(green, "The gate is open "+Line(verdict)+".") + "\n"
-	}
-	return out + s.paint(red, "The gate is shut "+Line(verdict)+".") + "\n"
-}
-
-func gateRun(e *apiv1.GateEntry) string {
-	switch {
-	case e.GetRun() == 0:
-		return ""
-	case e.GetDeleted():
-		return fmt.Sprintf("run %d in %s, since deleted", e.GetRun(), e.GetSetup())
-	}
-	return fmt.Sprintf("run %d in %s", e.GetRun(), e.GetSetup())
-}
-
 // LoadFailed says whether a load run has broken a threshold, or is slower than its baseline.
 func LoadFailed(r *apiv1.LoadReport) bool {
 	return len(r.GetBreaches())+len(r.GetCauses())+len(r.GetSlowerSteps()) > 0

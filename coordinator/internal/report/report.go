@@ -33,10 +33,16 @@ type Record struct {
 	Groups    []*apiv1.ErrorGroup
 	// Spans, unless it is nil, returns those that components have sent for a scenario.
 	Spans func(ordinal uint32) ([]*recordv1.ComponentSpan, error)
+	// Page is the address of the run on a shared coordinator, if it has one.
+	Page string
+	// SinceLastPass, unless it is nil, returns the run in which a scenario that has failed last passed, or 0, and what has changed since.
+	SinceLastPass func(ordinal uint32) (run int64, differences []string, err error)
 	// Limit, unless it is 0, bounds the bytes of a report, and of what is gathered for it.
 	Limit int
 
 	meter *meter
+	// parts holds the runs that have been joined into this one.
+	parts []Part
 }
 
 // Unstored returns the record of a run that is only in memory.
@@ -78,6 +84,7 @@ var formats = map[string]format{
 	"junit":    {writeJUnit, "application/xml", ".xml"},
 	"html":     {writeHTML, "text/html; charset=utf-8", ".html"},
 	"pdf":      {writePDF, "application/pdf", ".pdf"},
+	Markdown:   {writeMarkdown, "text/markdown; charset=utf-8", ".md"},
 	"rerun":    {writeRerun, plainText, ".txt"},
 }
 

@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"maps"
 	"slices"
@@ -13,7 +14,8 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-const maxEntries = 1000
+// MaxEntries bounds the scenarios that an answer lists.
+const MaxEntries = 1000
 
 // Rules says what the gate goes by, besides results.
 type Rules struct {
@@ -23,6 +25,8 @@ type Rules struct {
 	// PlanOf returns a scenario as it was written in a run.
 	PlanOf     func(run int64, ordinal uint32) (*recordv1.Plan, error)
 	Composites Composites
+	// Tested is nil unless the gate is for one version of a component.
+	Tested *Tested
 }
 
 // Gate gathers the results of some scenarios.
@@ -42,6 +46,8 @@ type scenario struct {
 	plan *recordv1.Plan
 	// standing holds the results that no other has replaced.
 	standing []finding
+	// passedOver is the first result that did not count, for the version that it was against.
+	passedOver *finding
 }
 
 // New returns a gate for scenarios as they are written now.
@@ -69,7 +75,15 @@ func (g *Gate) Add(r verdict.Result) error {
 	if slices.ContainsFunc(s.standing, func(later finding) bool { return !later.changed && later.Replaces(r) }) {
 		return nil
 	}
-	found, err := g.weigh(s.plan, r)
+	b, err := g.bearingOf(r)
+	if err != nil {
+		return err
+	}
+	if !b.counts {
+		s.passedOver = cmp.Or(s.passedOver, &finding{Result: r, state: b.state, detail: b.detail})
+		return nil
+	}
+	found, err := g.weigh(s.plan, r, b)
 	if err != nil || slices.ContainsFunc(s.standing, func(later finding) bool { return later.replaces(found) }) {
 		return err
 	}
@@ -78,6 +92,13 @@ func (g *Gate) Add(r verdict.Result) error {
 	}
 	s.standing = append(slices.DeleteFunc(s.standing, found.replaces), found)
 	return nil
+}
+
+func (g *Gate) bearingOf(r verdict.Result) (bearing, error) {
+	if g.rules.Tested == nil {
+		return bearing{counts: true}, nil
+	}
+	return g.rules.Tested.bearingOf(r)
 }
 
 // scenarioOf also finds a scenario that has been renamed or moved, so that this hides no failure.
@@ -120,8 +141,8 @@ const (
 
 type finding struct {
 	verdict.Result
-	weight weight
-	state  string
+	weight        weight
+	state, detail string
 	// changed says that the scenario has been edited, renamed or moved since.
 	changed bool
 }
@@ -142,7 +163,7 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 	response := &apiv1.CheckGateResponse{Open: true, Pending: true, Scenarios: uint32(len(g.scenarios))}
 	runs := map[int64]bool{}
 	for _, s := range g.scenarios {
-		heaviest := finding{state: "missing"}
+		heaviest := *cmp.Or(s.passedOver, &finding{state: "missing"})
 		for _, found := range s.standing {
 			if found.weight != absent {
 				runs[found.Run] = true
@@ -161,10 +182,10 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 			response.Pending = false
 		}
 		quarantine := g.rules.Quarantines[s.plan.GetKey()]
-		if len(response.GetEntries()) < maxEntries && (heaviest.weight != proven || quarantine != nil) {
+		if len(response.GetEntries()) < MaxEntries && (heaviest.weight != proven || quarantine != nil) {
 			response.Entries = append(response.Entries, &apiv1.GateEntry{
 				State: heaviest.state, Place: plan.Place(s.plan), Name: s.plan.GetName(), Run: heaviest.Run,
-				Quarantine: quarantine, Setup: heaviest.Setup.String(), Deleted: heaviest.Deleted,
+				Quarantine: quarantine, Setup: heaviest.Setup.String(), Deleted: heaviest.Deleted, Detail: heaviest.detail,
 			})
 		}
 	}
@@ -173,8 +194,11 @@ func (g *Gate) Decide() *apiv1.CheckGateResponse {
 	return response
 }
 
-func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result) (finding, error) {
+func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result, b bearing) (finding, error) {
 	found := g.weighAsWritten(r)
+	if b.state != "" {
+		found = finding{Result: r, weight: shut, state: b.state, detail: b.detail}
+	}
 	if r.Deleted {
 		// Its text is gone, so an excuse must not stand in for a pass.
 		if found.weight == excused {

@@ -4,6 +4,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -41,6 +42,26 @@ type Source struct {
 	Manifests *blobs.Manifests
 	Outcomes  *queue.Published
 	Spans     *traces.Spans
+
+	mu sync.Mutex
+	// published holds the runs that this process has sent to their ends, as their coordinators have announced them.
+	published map[int64]*apiv1.RunSummary
+}
+
+// Published returns the number and the address that a run has on its coordinator. It is nil unless this process has sent all of it.
+func (s *Source) Published(run int64) *apiv1.RunSummary {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.published[run]
+}
+
+func (s *Source) notePublished(run int64, there *apiv1.RunSummary) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.published == nil {
+		s.published = map[int64]*apiv1.RunSummary{}
+	}
+	s.published[run] = there
 }
 
 // Publisher sends the results of one run.
@@ -123,7 +144,11 @@ func (p *Publisher) Send(ctx context.Context, last bool) error {
 	_, err = p.to.PublishResults(ctx, &apiv1.PublishResultsRequest{
 		Run: p.There.GetRun().GetId(), Cancelled: run.GetCancelled(), Took: durationpb.New(took), Gaps: gaps,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	p.from.notePublished(p.run, p.There)
+	return nil
 }
 
 func (p *Publisher) unsent(ctx context.Context, last bool) ([]uint32, error) {

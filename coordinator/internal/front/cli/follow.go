@@ -76,10 +76,12 @@ func followOwn(cancel, ctx context.Context, c *console, here *wiring.Coordinator
 	x.Stop(ctx, f.troubled, c.note)
 	f.warnOfOverruns(ctx, x)
 	// The run has finished, so it is published and closed though a report cannot be written.
+	writeSummaries := f.putOffSummaries(here)
 	summary, reportErr := f.conclude(ctx, x)
 	publishErr := publishRest()
+	summariesErr := writeSummaries(ctx)
 	closeErr := x.Close(ctx)
-	if err := errors.Join(reportErr, publishErr, closeErr); err != nil {
+	if err := errors.Join(reportErr, publishErr, summariesErr, closeErr); err != nil {
 		return err
 	}
 	defer here.Notices.Deliver(ctx)

@@ -20,12 +20,12 @@ import (
 
 type gateCommand struct {
 	*selecting
-	console *console
-	request apiv1.CheckGateRequest
-	present map[string]*catalog.Catalog
-	labels  []string
-	wait    config.Duration
-	format  *choice
+	console        *console
+	request        apiv1.CheckGateRequest
+	present        map[string]*catalog.Catalog
+	labels, tested []string
+	wait           config.Duration
+	format         *choice
 }
 
 func newGate(c *console) *cobra.Command {
@@ -33,17 +33,20 @@ func newGate(c *console) *cobra.Command {
 		Use: "gate [PATH[:LINE]...]", Short: "Say whether a build may be released",
 		Long: "Exit with 0 only if each scenario that 'run' would pick has passed, as it is written now,\nin the runs with the labels. A later pass clears a failure only in the same environment, with\nthe same ways and the same replaced teams. It runs nothing.",
 		Example: `  stepmesh gate --label artifact=v7
+  stepmesh gate --tested inventory=3.1.0 --server https://stepmesh.example
   stepmesh gate --label artifact=v7 --server https://stepmesh.example --project shop --definition release --wait 30m`,
 	}
 	g := &gateCommand{selecting: newSelecting(newSettings(command)), console: c, present: map[string]*catalog.Catalog{}}
 	g.flags.StringArrayVar(&g.labels, "label", nil, "count the runs with this `KEY=VALUE` (repeatable)")
+	g.flags.StringArrayVar(&g.tested, "tested", nil, "go by the scenarios that touch a component, and their results against one version, as `NAME=VERSION`")
 	g.text(&g.Env, "env", "count only the runs in the environment of this `name`")
 	g.flags.Lookup("env").DefValue = ""
 	g.flags.Var(&g.wait, "wait", "how long to wait for results that are missing or unfinished")
 	g.flags.BoolVar(&g.request.AllowQuarantined, "allow-quarantined", false, "open though a quarantined scenario has failed")
+	g.flags.BoolVar(&g.request.AllowUnchecked, "allow-unchecked", false, "with --tested: open though you may not read some scenarios, or their files have faults")
 	g.storedFlags()
 	g.flags.StringVar(&g.request.Definition, "definition", "", "with --server: take the scenarios of the run definition with this `name`")
-	g.format = g.choice("format", "text", "json")
+	g.format = g.choice("format", "text", "json", report.Markdown)
 	command.RunE = func(command *cobra.Command, args []string) error { return g.run(command.Context(), args) }
 	return command
 }
@@ -55,6 +58,9 @@ type gateCheck func() (*apiv1.CheckGateResponse, error)
 
 func (g *gateCommand) run(ctx context.Context, args []string) error {
 	if err := g.load(); err != nil {
+		return err
+	}
+	if err := g.readTested(args); err != nil {
 		return err
 	}
 	if g.Server != "" {
@@ -131,7 +137,9 @@ func (g *gateCommand) presentTeams(ctx context.Context, run *recordv1.Run, teams
 }
 
 func (g *gateCommand) fillRequest() (err error) {
-	g.request.Project = string(g.Project)
+	if !g.request.GetEveryProject() {
+		g.request.Project = string(g.Project)
+	}
 	g.request.Environment = g.environment()
 	g.request.Labels, err = pairs("label", g.labels)
 	return err
@@ -142,14 +150,27 @@ func (g *gateCommand) decide(check gateCheck) error {
 	if err != nil {
 		return err
 	}
-	if g.format.value != "json" {
-		g.console.touched(gate.GetTouched())
-		g.console.print(g.console.style.Gate(gate, g.request.GetLabels()))
-	} else if err := report.JSON(g.console, gate); err != nil {
+	if g.request.GetTested() != nil && gate.GetTested() == nil {
+		return errors.New("the coordinator is too old for --tested")
+	}
+	if err := g.show(gate); err != nil {
 		return err
 	}
 	if !gate.GetOpen() {
 		return errNotPassed
+	}
+	return nil
+}
+
+func (g *gateCommand) show(gate *apiv1.CheckGateResponse) error {
+	if g.format.value == "json" {
+		return report.JSON(g.console, gate)
+	}
+	g.console.touched(gate.GetTouched())
+	if g.format.value == report.Markdown {
+		g.console.print(report.GateMarkdown(gate, g.request.GetLabels(), string(g.Server)))
+	} else {
+		g.console.print(g.console.style.Gate(gate, g.request.GetLabels()))
 	}
 	return nil
 }

@@ -230,7 +230,7 @@ func (j *fetchingJob) execute(project string, request submit.Request) (err error
 		return err
 	}
 	followErr := followOwn(j.first, j.second, j.console, j.here, execution, nil)
-	record, err := j.here.Executor.Results.Record(j.second, run.GetId())
+	record, err := publishedRecord(j.second, j.console, j.here, run.GetId())
 	if err == nil {
 		j.parts = append(j.parts, report.Part{Project: project, Record: record})
 	}

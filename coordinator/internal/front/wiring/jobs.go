@@ -50,7 +50,9 @@ func (c *Coordinator) wireJobs(url string) {
 	noteBreaks := tracing.NewObserver(st).NoteBreaks
 
 	// What comes of a run.
-	j.results = &results.Reader{Runs: st.Runs, Queue: st.Queue, Journal: st.Journal, Spans: st.Spans, Manifests: st.Manifests, Causes: st.Failures, URL: url}
+	j.results = &results.Reader{
+		Runs: st.Runs, Queue: st.Queue, Journal: st.Journal, Spans: st.Spans, Manifests: st.Manifests, Causes: st.Failures, History: st.History, URL: url,
+	}
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
 	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices, NoteBreaks: noteBreaks}
 	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published, Spans: st.Spans}
@@ -72,7 +74,7 @@ func (c *Coordinator) wireJobs(url string) {
 	j.environments = environments.NewShared(launcher, j.rules, c.chores)
 	j.chooser = &choose.Chooser{Files: st.Files, Traces: st.Traces, Environments: j.environments, Runs: st.Runs, Manifests: st.Manifests, Mappings: c.settings.Mappings}
 	c.Gatekeeper = &pipelines.Gatekeeper{
-		Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention, Manifests: st.Manifests, Chooser: j.chooser,
+		Runs: st.Runs, Journal: st.Journal, Quarantines: st.Quarantines, Retention: st.Retention, Manifests: st.Manifests, Chooser: j.chooser, Spans: st.Spans,
 	}
 	j.policy = &submit.Policy{Settings: c.settings, Rules: j.rules}
 	j.served = &served.Executor{

@@ -69,3 +69,21 @@ func (r *Reader) MarkSeen(ctx context.Context, run *recordv1.Run, groups []*apiv
 	}
 	return nil
 }
+
+// SinceLastPass returns the earlier run in which a scenario that has failed last passed, or 0, and what has changed since.
+// shows says whether the reader may see a scenario with some teams.
+func (r *Reader) SinceLastPass(ctx context.Context, run *recordv1.Run, scenario diagnose.Traced, shows func(teams []string) bool) (int64, []string, error) {
+	key := scenario.GetPlan().GetKey()
+	if key == "" {
+		return 0, nil, nil
+	}
+	last, err := r.History(run.GetEnvironment(), run.GetProject()).LastPass(ctx, key, run.GetId())
+	if err != nil || last == nil || !shows(last.Teams) {
+		return 0, nil, err
+	}
+	passed, err := r.Traced(ctx, last.Run, last.Ordinal)
+	if err != nil {
+		return 0, nil, err
+	}
+	return last.Run, diagnose.Differences(scenario, passed), nil
+}

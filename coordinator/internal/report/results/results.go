@@ -29,6 +29,7 @@ type Reader struct {
 	Spans     *traces.Spans
 	Manifests *blobs.Manifests
 	Causes    *history.Failures
+	History   func(environment, project string) history.History
 	// URL is where people reach the coordinator, if it is shared.
 	URL string
 }
@@ -127,7 +128,7 @@ func (r *Reader) Record(ctx context.Context, id int64) (report.Record, error) {
 	if err != nil {
 		return report.Record{}, err
 	}
-	record := report.Record{Run: summary.GetRun(), Progress: summary.GetProgress()}
+	record := report.Record{Run: summary.GetRun(), Progress: summary.GetProgress(), Page: summary.GetUrl()}
 	record.Sources, err = r.Runs.Sources(ctx, id)
 	if err != nil {
 		return report.Record{}, err
@@ -143,6 +144,13 @@ func (r *Reader) Record(ctx context.Context, id int64) (report.Record, error) {
 	ordinals, err := r.Journal.Ordinals(ctx, id, recordv1.Phase_PHASE_DONE, 0)
 	if err != nil {
 		return report.Record{}, err
+	}
+	record.SinceLastPass = func(ordinal uint32) (int64, []string, error) {
+		scenario, err := r.Traced(ctx, id, ordinal)
+		if err != nil {
+			return 0, nil, err
+		}
+		return r.SinceLastPass(ctx, summary.GetRun(), scenario, func([]string) bool { return true })
 	}
 	record.Spans = func(ordinal uint32) ([]*recordv1.ComponentSpan, error) { return r.Spans.List(ctx, id, ordinal) }
 	record.Scenarios = func(yield func(*recordv1.Scenario, error) bool) {

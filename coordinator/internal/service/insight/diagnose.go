@@ -14,7 +14,6 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
-	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -41,8 +40,11 @@ func (s *Service) Diagnose(ctx context.Context, r *apiv1.DiagnoseRequest) (*apiv
 	if err != nil {
 		return nil, err
 	}
-	if err := s.addLastPass(ctx, v, scenario, d); err != nil {
-		return nil, err
+	if d.GetFailure() != nil {
+		d.LastPass, d.Differences, err = s.Results.SinceLastPass(ctx, v.Run, scenario, v.Shows)
+		if err != nil {
+			return nil, err
+		}
 	}
 	response := &apiv1.DiagnoseResponse{Diagnosis: d}
 	if uri := scenario.GetPlan().GetUri(); selection.IsDiagram(uri) {
@@ -86,28 +88,6 @@ func (s *Service) contacts(ctx context.Context, d *apiv1.Diagnosis, id int64) (m
 		contacts[m.GetTeam()] = cmp.Or(contacts[m.GetTeam()], m.GetContact())
 	}
 	return contacts, nil
-}
-
-// addLastPass says how a scenario that failed differs from its last pass, if the caller may see that.
-func (s *Service) addLastPass(ctx context.Context, v access.RunView, scenario diagnose.Traced, d *apiv1.Diagnosis) error {
-	key := scenario.GetPlan().GetKey()
-	if d.GetFailure() == nil || key == "" {
-		return nil
-	}
-	last, err := s.History(v.Run.GetEnvironment(), v.Run.GetProject()).LastPass(ctx, key, v.Run.GetId())
-	if err != nil {
-		return err
-	}
-	if last == nil || !v.Shows(last.Teams) {
-		return nil
-	}
-	passed, err := s.Results.Traced(ctx, last.Run, last.Ordinal)
-	if err != nil {
-		return err
-	}
-	d.LastPass = last.Run
-	d.Differences = diagnose.Differences(scenario, passed)
-	return nil
 }
 
 // linkMargin allows for clocks that differ, and for what a component logs just after a step.

@@ -1,8 +1,10 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -21,6 +23,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/projects"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/retention"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/traces"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -33,6 +36,7 @@ type Gatekeeper struct {
 	Retention   *retention.Retention
 	Manifests   *blobs.Manifests
 	Chooser     *choose.Chooser
+	Spans       *traces.Spans
 }
 
 // Judge says whether each of some scenarios has passed, as it is written now, in the runs with the request's labels.
@@ -40,6 +44,15 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 	if err := checkGateRequest(r, chosen); err != nil {
 		return nil, refusal.Blame(err)
 	}
+	response, err := k.judge(ctx, r, chosen, present)
+	if err != nil {
+		return nil, err
+	}
+	needPass(response)
+	return response, nil
+}
+
+func (k *Gatekeeper) judge(ctx context.Context, r *apiv1.CheckGateRequest, chosen *selection.Selection, present PresentTeams) (*apiv1.CheckGateResponse, error) {
 	quarantines, err := k.Quarantines.List(ctx, r.GetProject())
 	if err != nil {
 		return nil, err
@@ -48,13 +61,22 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 	if err != nil {
 		return nil, err
 	}
+	var tested *gate.Tested
+	if r.GetTested() != nil {
+		var met *versions
+		met, labelled, err = k.versionsIn(ctx, r, labelled)
+		if err != nil {
+			return nil, err
+		}
+		tested = met.rule(ctx)
+	}
 	teams := &catalogs{manifests: k.Manifests, present: present}
 	chosen, err = k.narrow(ctx, r, teams, labelled, chosen)
 	if err != nil {
 		return nil, err
 	}
 	g := gate.New(chosen.Plans(), gate.Rules{
-		Quarantines: convert.QuarantinesByKey(quarantines), AllowQuarantined: r.GetAllowQuarantined(),
+		Quarantines: convert.QuarantinesByKey(quarantines), AllowQuarantined: r.GetAllowQuarantined(), Tested: tested,
 		PlanOf: func(run int64, ordinal uint32) (*recordv1.Plan, error) { return k.Journal.Plan(ctx, run, ordinal) },
 		Composites: gate.Composites{Project: chosen.Composites, Teams: func(run int64, publishers []string) (*catalog.Catalog, error) {
 			return teams.of(ctx, labelled[slices.IndexFunc(labelled, func(r *recordv1.Run) bool { return r.GetId() == run })], publishers)
@@ -68,6 +90,7 @@ func (k *Gatekeeper) Judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 		return nil, err
 	}
 	response := g.Decide()
+	response.Tested = r.GetTested()
 	response.Touched = chosen.Touched()
 	return response, nil
 }
@@ -88,8 +111,23 @@ func checkGateRequest(r *apiv1.CheckGateRequest, chosen *selection.Selection) er
 	switch {
 	case len(chosen.LeftOut) > 0:
 		return errors.New("the rerun file leaves out scenarios that did not pass, so a gate cannot go by it; name the files")
-	case len(r.GetLabels()) == 0 || len(chosen.Scenarios) == 0:
-		return errors.New("a gate needs scenarios, and the label of their runs, as in artifact=v7")
+	case len(chosen.Scenarios) == 0:
+		return errors.New("a gate needs scenarios")
+	}
+	return checkRuns(r)
+}
+
+// maxVersion is as much of one as is kept of a span.
+const maxVersion = 200
+
+// checkRuns refuses a request that does not say which runs count.
+func checkRuns(r *apiv1.CheckGateRequest) error {
+	version := r.GetTested().GetVersion()
+	switch {
+	case r.GetTested() == nil && len(r.GetLabels()) == 0:
+		return errors.New("a gate needs the label of its runs, as in --label artifact=v7, or a version, as in --tested inventory=3.1.0")
+	case r.GetTested() != nil && (version == "" || len(version) > maxVersion):
+		return fmt.Errorf("--tested takes a version of 1 to %d bytes", maxVersion)
 	}
 	return submit.CheckLabels(r.GetLabels())
 }
@@ -115,7 +153,8 @@ func (k *Gatekeeper) addResults(ctx context.Context, g *gate.Gate, labelled []*r
 
 // labelledRuns returns those that count for a gate, newest first.
 func (k *Gatekeeper) labelledRuns(ctx context.Context, r *apiv1.CheckGateRequest) ([]*recordv1.Run, error) {
-	filter := runs.Filter{Project: new(r.GetProject()), Label: report.Labels(r.GetLabels())[0]}
+	// With no label, nobody has asked for a trial to count.
+	filter := runs.Filter{Project: new(r.GetProject()), Label: cmp.Or(report.Labels(r.GetLabels())...), NoTrials: len(r.GetLabels()) == 0}
 	ids, err := k.Runs.List(ctx, filter, 0, math.MaxInt32)
 	if err != nil {
 		return nil, err
@@ -136,6 +175,10 @@ func (k *Gatekeeper) labelledRuns(ctx context.Context, r *apiv1.CheckGateRequest
 }
 
 func (k *Gatekeeper) addExpiredFailures(ctx context.Context, g *gate.Gate, r *apiv1.CheckGateRequest) error {
+	// They are kept by their labels.
+	if len(r.GetLabels()) == 0 {
+		return nil
+	}
 	failures, err := k.Retention.ExpiredFailures(ctx, r.GetProject(), r.GetLabels())
 	if err != nil {
 		return err

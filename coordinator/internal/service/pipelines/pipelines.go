@@ -71,6 +71,10 @@ func (s *Service) PublishResults(ctx context.Context, r *apiv1.PublishResultsReq
 
 // CheckGate judges the scenarios that a selection or a definition has now.
 func (s *Service) CheckGate(ctx context.Context, r *apiv1.CheckGateRequest) (*apiv1.CheckGateResponse, error) {
+	if r.GetEveryProject() {
+		r.Selection = touchingTested(r.GetSelection(), r.GetTested())
+		return s.checkEveryProject(ctx, r)
+	}
 	if _, err := s.Guard.Project(ctx, r.GetProject(), access.Viewer); err != nil {
 		return nil, err
 	}
@@ -84,14 +88,16 @@ func (s *Service) CheckGate(ctx context.Context, r *apiv1.CheckGateRequest) (*ap
 		return nil, err
 	}
 	defer release()
-	chosen, err := s.Chooser.ToRun(ctx, r.GetProject(), order.Selection)
+	chosen, err := s.Chooser.ToRun(ctx, r.GetProject(), touchingTested(order.Selection, r.GetTested()))
 	if err != nil {
 		return nil, err
 	}
 	r.Environment = cmp.Or(r.GetEnvironment(), order.Settings.GetEnvironment())
-	return s.Gatekeeper.Judge(ctx, r, chosen, func(ctx context.Context, run *recordv1.Run, _ []string) (*catalog.Catalog, error) {
-		return s.Environments.Catalog(ctx, run.GetEnvironment(), nil)
-	})
+	return s.Gatekeeper.Judge(ctx, r, chosen, s.presentTeams)
+}
+
+func (s *Service) presentTeams(ctx context.Context, run *recordv1.Run, _ []string) (*catalog.Catalog, error) {
+	return s.Environments.Catalog(ctx, run.GetEnvironment(), nil)
 }
 
 // GetLoadReport refuses a comparison that could find nothing, which would pass for a clean one.

@@ -34,7 +34,7 @@ func unownedWarnings(plans []*recordv1.Plan) []string {
 		warnings = append(warnings, fmt.Sprintf("And %s like these. --dry-run shows them all.", report.Count(extra, "more step")))
 	}
 	if len(scenarios) > 0 {
-		warnings = append(warnings, report.Count(len(scenarios), "scenario")+" cannot pass. The steps before such a step still run.")
+		warnings = append(warnings, report.Count(len(scenarios), "scenario")+" cannot pass as written. The steps before such a step still run.")
 	}
 	return warnings
 }

@@ -25,3 +25,9 @@ func index(tx *database.Tx, run int64, c Component) error {
 	return tx.Do(`INSERT INTO components (run, ordinal, attempt, name, version) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 		run, c.Ordinal, c.Attempt, c.Name, c.Version)
 }
+
+// Named returns those of one component.
+func (s *Spans) Named(ctx context.Context, run int64, name string) ([]Component, error) {
+	return database.SelectAll(ctx, s.db.Reader, func(c *Component) []any { return []any{&c.Ordinal, &c.Attempt, &c.Name, &c.Version} },
+		`SELECT ordinal, attempt, name, version FROM components WHERE name = $2 AND run = $1 ORDER BY ordinal, attempt, version`, run, name)
+}

@@ -348,7 +348,7 @@ func (*PublishResultsResponse) Descriptor() ([]byte, []int) {
 type CheckGateRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Project string                 `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
-	// At least one. A run counts if it has them all.
+	// At least one, unless a version is tested. A run counts if it has them all.
 	Labels    map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Selection *Selection        `protobuf:"bytes,3,opt,name=selection,proto3" json:"selection,omitempty"`
 	// It takes the place of the selection.
@@ -357,8 +357,14 @@ type CheckGateRequest struct {
 	Environment string `protobuf:"bytes,5,opt,name=environment,proto3" json:"environment,omitempty"`
 	// A quarantined scenario that has failed does not keep the gate shut.
 	AllowQuarantined bool `protobuf:"varint,6,opt,name=allow_quarantined,json=allowQuarantined,proto3" json:"allow_quarantined,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Only the scenarios that touch the component count, and only their results against the version.
+	Tested *Tested `protobuf:"bytes,7,opt,name=tested,proto3" json:"tested,omitempty"`
+	// With tested, and no project: judge the stored scenarios of every project.
+	EveryProject bool `protobuf:"varint,8,opt,name=every_project,json=everyProject,proto3" json:"every_project,omitempty"`
+	// With every_project: scenarios that the caller may not read, or whose files have faults, do not keep the gate shut.
+	AllowUnchecked bool `protobuf:"varint,9,opt,name=allow_unchecked,json=allowUnchecked,proto3" json:"allow_unchecked,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CheckGateRequest) Reset() {
@@ -433,6 +439,81 @@ func (x *CheckGateRequest) GetAllowQuarantined() bool {
 	return false
 }
 
+func (x *CheckGateRequest) GetTested() *Tested {
+	if x != nil {
+		return x.Tested
+	}
+	return nil
+}
+
+func (x *CheckGateRequest) GetEveryProject() bool {
+	if x != nil {
+		return x.EveryProject
+	}
+	return false
+}
+
+func (x *CheckGateRequest) GetAllowUnchecked() bool {
+	if x != nil {
+		return x.AllowUnchecked
+	}
+	return false
+}
+
+// Tested is one version of a team's component.
+type Tested struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The team's name, or the service.name of the component's spans.
+	Component     string `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
+	Version       string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tested) Reset() {
+	*x = Tested{}
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tested) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tested) ProtoMessage() {}
+
+func (x *Tested) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tested.ProtoReflect.Descriptor instead.
+func (*Tested) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Tested) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+func (x *Tested) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 type CheckGateResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Open      bool                   `protobuf:"varint,1,opt,name=open,proto3" json:"open,omitempty"`
@@ -443,15 +524,18 @@ type CheckGateResponse struct {
 	// The first thousand scenarios that have not passed or are quarantined.
 	Entries []*GateEntry `protobuf:"bytes,5,rep,name=entries,proto3" json:"entries,omitempty"`
 	// Nothing has gone wrong so far, so it may still open.
-	Pending       bool     `protobuf:"varint,6,opt,name=pending,proto3" json:"pending,omitempty"`
-	Touched       *Touched `protobuf:"bytes,10,opt,name=touched,proto3" json:"touched,omitempty"`
+	Pending bool `protobuf:"varint,6,opt,name=pending,proto3" json:"pending,omitempty"`
+	// That of the request. A coordinator that does not know it leaves it out.
+	Tested        *Tested          `protobuf:"bytes,7,opt,name=tested,proto3" json:"tested,omitempty"`
+	NotChecked    []*v1.NotChecked `protobuf:"bytes,8,rep,name=not_checked,json=notChecked,proto3" json:"not_checked,omitempty"`
+	Touched       *Touched         `protobuf:"bytes,10,opt,name=touched,proto3" json:"touched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckGateResponse) Reset() {
 	*x = CheckGateResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +547,7 @@ func (x *CheckGateResponse) String() string {
 func (*CheckGateResponse) ProtoMessage() {}
 
 func (x *CheckGateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +560,7 @@ func (x *CheckGateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckGateResponse.ProtoReflect.Descriptor instead.
 func (*CheckGateResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CheckGateResponse) GetOpen() bool {
@@ -521,6 +605,20 @@ func (x *CheckGateResponse) GetPending() bool {
 	return false
 }
 
+func (x *CheckGateResponse) GetTested() *Tested {
+	if x != nil {
+		return x.Tested
+	}
+	return nil
+}
+
+func (x *CheckGateResponse) GetNotChecked() []*v1.NotChecked {
+	if x != nil {
+		return x.NotChecked
+	}
+	return nil
+}
+
 func (x *CheckGateResponse) GetTouched() *Touched {
 	if x != nil {
 		return x.Touched
@@ -531,8 +629,9 @@ func (x *CheckGateResponse) GetTouched() *Touched {
 type GateEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// missing, unfinished, changed, cut short, hook failed, or the name of a status.
+	// For a version also: other version, no version, mixed versions, versions disagree, or mock.
 	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
-	// FILE:LINE.
+	// FILE:LINE. In a gate for every project, PROJECT/FILE:LINE.
 	Place      string         `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
 	Name       string         `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
 	Run        int64          `protobuf:"varint,4,opt,name=run,proto3" json:"run,omitempty"`
@@ -540,14 +639,16 @@ type GateEntry struct {
 	// Where it must pass to clear this: the run's environment, its ways and its replaced teams.
 	Setup string `protobuf:"bytes,6,opt,name=setup,proto3" json:"setup,omitempty"`
 	// Retention has deleted the run.
-	Deleted       bool `protobuf:"varint,7,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Deleted bool `protobuf:"varint,7,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// What it met in place of the version.
+	Detail        string `protobuf:"bytes,8,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GateEntry) Reset() {
 	*x = GateEntry{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +660,7 @@ func (x *GateEntry) String() string {
 func (*GateEntry) ProtoMessage() {}
 
 func (x *GateEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +673,7 @@ func (x *GateEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GateEntry.ProtoReflect.Descriptor instead.
 func (*GateEntry) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GateEntry) GetState() string {
@@ -624,6 +725,13 @@ func (x *GateEntry) GetDeleted() bool {
 	return false
 }
 
+func (x *GateEntry) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 type FindTouchingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// It needs touching, and can have no files and no paths. Its other filters hold only in the caller's projects.
@@ -636,7 +744,7 @@ type FindTouchingRequest struct {
 
 func (x *FindTouchingRequest) Reset() {
 	*x = FindTouchingRequest{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +756,7 @@ func (x *FindTouchingRequest) String() string {
 func (*FindTouchingRequest) ProtoMessage() {}
 
 func (x *FindTouchingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +769,7 @@ func (x *FindTouchingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindTouchingRequest.ProtoReflect.Descriptor instead.
 func (*FindTouchingRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FindTouchingRequest) GetSelection() *Selection {
@@ -689,7 +797,7 @@ type FindTouchingResponse struct {
 
 func (x *FindTouchingResponse) Reset() {
 	*x = FindTouchingResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +809,7 @@ func (x *FindTouchingResponse) String() string {
 func (*FindTouchingResponse) ProtoMessage() {}
 
 func (x *FindTouchingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +822,7 @@ func (x *FindTouchingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindTouchingResponse.ProtoReflect.Descriptor instead.
 func (*FindTouchingResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FindTouchingResponse) GetProjects() []string {
@@ -740,7 +848,7 @@ type FetchProjectRequest struct {
 
 func (x *FetchProjectRequest) Reset() {
 	*x = FetchProjectRequest{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -752,7 +860,7 @@ func (x *FetchProjectRequest) String() string {
 func (*FetchProjectRequest) ProtoMessage() {}
 
 func (x *FetchProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -765,7 +873,7 @@ func (x *FetchProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchProjectRequest.ProtoReflect.Descriptor instead.
 func (*FetchProjectRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FetchProjectRequest) GetProject() string {
@@ -787,7 +895,7 @@ type FetchProjectResponse struct {
 
 func (x *FetchProjectResponse) Reset() {
 	*x = FetchProjectResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +907,7 @@ func (x *FetchProjectResponse) String() string {
 func (*FetchProjectResponse) ProtoMessage() {}
 
 func (x *FetchProjectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +920,7 @@ func (x *FetchProjectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchProjectResponse.ProtoReflect.Descriptor instead.
 func (*FetchProjectResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FetchProjectResponse) GetFiles() []*File {
@@ -841,7 +949,7 @@ type GetSightingsRequest struct {
 
 func (x *GetSightingsRequest) Reset() {
 	*x = GetSightingsRequest{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +961,7 @@ func (x *GetSightingsRequest) String() string {
 func (*GetSightingsRequest) ProtoMessage() {}
 
 func (x *GetSightingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +974,7 @@ func (x *GetSightingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSightingsRequest.ProtoReflect.Descriptor instead.
 func (*GetSightingsRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetSightingsRequest) GetProject() string {
@@ -899,7 +1007,7 @@ type GetSightingsResponse struct {
 
 func (x *GetSightingsResponse) Reset() {
 	*x = GetSightingsResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -911,7 +1019,7 @@ func (x *GetSightingsResponse) String() string {
 func (*GetSightingsResponse) ProtoMessage() {}
 
 func (x *GetSightingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -924,7 +1032,7 @@ func (x *GetSightingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSightingsResponse.ProtoReflect.Descriptor instead.
 func (*GetSightingsResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetSightingsResponse) GetSightings() []*v1.Sightings {
@@ -945,7 +1053,7 @@ type GetLoadReportRequest struct {
 
 func (x *GetLoadReportRequest) Reset() {
 	*x = GetLoadReportRequest{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1065,7 @@ func (x *GetLoadReportRequest) String() string {
 func (*GetLoadReportRequest) ProtoMessage() {}
 
 func (x *GetLoadReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[14]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1078,7 @@ func (x *GetLoadReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLoadReportRequest.ProtoReflect.Descriptor instead.
 func (*GetLoadReportRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetLoadReportRequest) GetRun() int64 {
@@ -996,7 +1104,7 @@ type GetLoadReportResponse struct {
 
 func (x *GetLoadReportResponse) Reset() {
 	*x = GetLoadReportResponse{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1116,7 @@ func (x *GetLoadReportResponse) String() string {
 func (*GetLoadReportResponse) ProtoMessage() {}
 
 func (x *GetLoadReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[15]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1129,7 @@ func (x *GetLoadReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLoadReportResponse.ProtoReflect.Descriptor instead.
 func (*GetLoadReportResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetLoadReportResponse) GetReport() *LoadReport {
@@ -1051,7 +1159,7 @@ type LoadReport struct {
 
 func (x *LoadReport) Reset() {
 	*x = LoadReport{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1171,7 @@ func (x *LoadReport) String() string {
 func (*LoadReport) ProtoMessage() {}
 
 func (x *LoadReport) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[16]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1184,7 @@ func (x *LoadReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadReport.ProtoReflect.Descriptor instead.
 func (*LoadReport) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *LoadReport) GetRun() int64 {
@@ -1161,7 +1269,7 @@ type Latency struct {
 
 func (x *Latency) Reset() {
 	*x = Latency{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1173,7 +1281,7 @@ func (x *Latency) String() string {
 func (*Latency) ProtoMessage() {}
 
 func (x *Latency) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[17]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1186,7 +1294,7 @@ func (x *Latency) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Latency.ProtoReflect.Descriptor instead.
 func (*Latency) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Latency) GetTeam() string {
@@ -1266,7 +1374,7 @@ type Slowdown struct {
 
 func (x *Slowdown) Reset() {
 	*x = Slowdown{}
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1278,7 +1386,7 @@ func (x *Slowdown) String() string {
 func (*Slowdown) ProtoMessage() {}
 
 func (x *Slowdown) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[18]
+	mi := &file_stepmesh_api_v1_pipelines_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1291,7 +1399,7 @@ func (x *Slowdown) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slowdown.ProtoReflect.Descriptor instead.
 func (*Slowdown) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_api_v1_pipelines_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Slowdown) GetTeam() string {
@@ -1355,7 +1463,7 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"\x04took\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04took\x12\x1c\n" +
 	"\tcancelled\x18\x04 \x01(\bR\tcancelled\x12\x12\n" +
 	"\x04gaps\x18\x05 \x03(\rR\x04gaps\"\x18\n" +
-	"\x16PublishResultsResponse\"\xd7\x02\n" +
+	"\x16PublishResultsResponse\"\xd6\x03\n" +
 	"\x10CheckGateRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12E\n" +
 	"\x06labels\x18\x02 \x03(\v2-.stepmesh.api.v1.CheckGateRequest.LabelsEntryR\x06labels\x128\n" +
@@ -1364,19 +1472,28 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"definition\x18\x04 \x01(\tR\n" +
 	"definition\x12 \n" +
 	"\venvironment\x18\x05 \x01(\tR\venvironment\x12+\n" +
-	"\x11allow_quarantined\x18\x06 \x01(\bR\x10allowQuarantined\x1a9\n" +
+	"\x11allow_quarantined\x18\x06 \x01(\bR\x10allowQuarantined\x12/\n" +
+	"\x06tested\x18\a \x01(\v2\x17.stepmesh.api.v1.TestedR\x06tested\x12#\n" +
+	"\revery_project\x18\b \x01(\bR\feveryProject\x12'\n" +
+	"\x0fallow_unchecked\x18\t \x01(\bR\x0eallowUnchecked\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf5\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"@\n" +
+	"\x06Tested\x12\x1c\n" +
+	"\tcomponent\x18\x01 \x01(\tR\tcomponent\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\"\xe7\x02\n" +
 	"\x11CheckGateResponse\x12\x12\n" +
 	"\x04open\x18\x01 \x01(\bR\x04open\x12\x1c\n" +
 	"\tscenarios\x18\x02 \x01(\rR\tscenarios\x12\x16\n" +
 	"\x06passed\x18\x03 \x01(\rR\x06passed\x12\x12\n" +
 	"\x04runs\x18\x04 \x03(\x03R\x04runs\x124\n" +
 	"\aentries\x18\x05 \x03(\v2\x1a.stepmesh.api.v1.GateEntryR\aentries\x12\x18\n" +
-	"\apending\x18\x06 \x01(\bR\apending\x122\n" +
+	"\apending\x18\x06 \x01(\bR\apending\x12/\n" +
+	"\x06tested\x18\a \x01(\v2\x17.stepmesh.api.v1.TestedR\x06tested\x12?\n" +
+	"\vnot_checked\x18\b \x03(\v2\x1e.stepmesh.record.v1.NotCheckedR\n" +
+	"notChecked\x122\n" +
 	"\atouched\x18\n" +
-	" \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\"\xcd\x01\n" +
+	" \x01(\v2\x18.stepmesh.api.v1.TouchedR\atouched\"\xe5\x01\n" +
 	"\tGateEntry\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
 	"\x05place\x18\x02 \x01(\tR\x05place\x12\x12\n" +
@@ -1386,7 +1503,8 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"quarantine\x18\x05 \x01(\v2\x1e.stepmesh.record.v1.QuarantineR\n" +
 	"quarantine\x12\x14\n" +
 	"\x05setup\x18\x06 \x01(\tR\x05setup\x12\x18\n" +
-	"\adeleted\x18\a \x01(\bR\adeleted\"q\n" +
+	"\adeleted\x18\a \x01(\bR\adeleted\x12\x16\n" +
+	"\x06detail\x18\b \x01(\tR\x06detail\"q\n" +
 	"\x13FindTouchingRequest\x128\n" +
 	"\tselection\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x12 \n" +
 	"\venvironment\x18\x02 \x01(\tR\venvironment\"s\n" +
@@ -1462,7 +1580,7 @@ func file_stepmesh_api_v1_pipelines_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_pipelines_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_pipelines_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_stepmesh_api_v1_pipelines_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_stepmesh_api_v1_pipelines_proto_goTypes = []any{
 	(*PublishRunRequest)(nil),      // 0: stepmesh.api.v1.PublishRunRequest
 	(*PublishRunResponse)(nil),     // 1: stepmesh.api.v1.PublishRunResponse
@@ -1470,88 +1588,92 @@ var file_stepmesh_api_v1_pipelines_proto_goTypes = []any{
 	(*PublishResultsRequest)(nil),  // 3: stepmesh.api.v1.PublishResultsRequest
 	(*PublishResultsResponse)(nil), // 4: stepmesh.api.v1.PublishResultsResponse
 	(*CheckGateRequest)(nil),       // 5: stepmesh.api.v1.CheckGateRequest
-	(*CheckGateResponse)(nil),      // 6: stepmesh.api.v1.CheckGateResponse
-	(*GateEntry)(nil),              // 7: stepmesh.api.v1.GateEntry
-	(*FindTouchingRequest)(nil),    // 8: stepmesh.api.v1.FindTouchingRequest
-	(*FindTouchingResponse)(nil),   // 9: stepmesh.api.v1.FindTouchingResponse
-	(*FetchProjectRequest)(nil),    // 10: stepmesh.api.v1.FetchProjectRequest
-	(*FetchProjectResponse)(nil),   // 11: stepmesh.api.v1.FetchProjectResponse
-	(*GetSightingsRequest)(nil),    // 12: stepmesh.api.v1.GetSightingsRequest
-	(*GetSightingsResponse)(nil),   // 13: stepmesh.api.v1.GetSightingsResponse
-	(*GetLoadReportRequest)(nil),   // 14: stepmesh.api.v1.GetLoadReportRequest
-	(*GetLoadReportResponse)(nil),  // 15: stepmesh.api.v1.GetLoadReportResponse
-	(*LoadReport)(nil),             // 16: stepmesh.api.v1.LoadReport
-	(*Latency)(nil),                // 17: stepmesh.api.v1.Latency
-	(*Slowdown)(nil),               // 18: stepmesh.api.v1.Slowdown
-	nil,                            // 19: stepmesh.api.v1.CheckGateRequest.LabelsEntry
-	(*v1.Run)(nil),                 // 20: stepmesh.record.v1.Run
-	(*v1.Source)(nil),              // 21: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),           // 22: stepmesh.step.v1.Manifest
-	(*v1.Plan)(nil),                // 23: stepmesh.record.v1.Plan
-	(*RunSummary)(nil),             // 24: stepmesh.api.v1.RunSummary
-	(*v1.Fact)(nil),                // 25: stepmesh.record.v1.Fact
-	(*v1.ComponentSpan)(nil),       // 26: stepmesh.record.v1.ComponentSpan
-	(*durationpb.Duration)(nil),    // 27: google.protobuf.Duration
-	(*Selection)(nil),              // 28: stepmesh.api.v1.Selection
-	(*Touched)(nil),                // 29: stepmesh.api.v1.Touched
-	(*v1.Quarantine)(nil),          // 30: stepmesh.record.v1.Quarantine
-	(*v1.NotChecked)(nil),          // 31: stepmesh.record.v1.NotChecked
-	(*File)(nil),                   // 32: stepmesh.api.v1.File
-	(*v1.Sightings)(nil),           // 33: stepmesh.record.v1.Sightings
-	(*v1.Load)(nil),                // 34: stepmesh.record.v1.Load
+	(*Tested)(nil),                 // 6: stepmesh.api.v1.Tested
+	(*CheckGateResponse)(nil),      // 7: stepmesh.api.v1.CheckGateResponse
+	(*GateEntry)(nil),              // 8: stepmesh.api.v1.GateEntry
+	(*FindTouchingRequest)(nil),    // 9: stepmesh.api.v1.FindTouchingRequest
+	(*FindTouchingResponse)(nil),   // 10: stepmesh.api.v1.FindTouchingResponse
+	(*FetchProjectRequest)(nil),    // 11: stepmesh.api.v1.FetchProjectRequest
+	(*FetchProjectResponse)(nil),   // 12: stepmesh.api.v1.FetchProjectResponse
+	(*GetSightingsRequest)(nil),    // 13: stepmesh.api.v1.GetSightingsRequest
+	(*GetSightingsResponse)(nil),   // 14: stepmesh.api.v1.GetSightingsResponse
+	(*GetLoadReportRequest)(nil),   // 15: stepmesh.api.v1.GetLoadReportRequest
+	(*GetLoadReportResponse)(nil),  // 16: stepmesh.api.v1.GetLoadReportResponse
+	(*LoadReport)(nil),             // 17: stepmesh.api.v1.LoadReport
+	(*Latency)(nil),                // 18: stepmesh.api.v1.Latency
+	(*Slowdown)(nil),               // 19: stepmesh.api.v1.Slowdown
+	nil,                            // 20: stepmesh.api.v1.CheckGateRequest.LabelsEntry
+	(*v1.Run)(nil),                 // 21: stepmesh.record.v1.Run
+	(*v1.Source)(nil),              // 22: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),           // 23: stepmesh.step.v1.Manifest
+	(*v1.Plan)(nil),                // 24: stepmesh.record.v1.Plan
+	(*RunSummary)(nil),             // 25: stepmesh.api.v1.RunSummary
+	(*v1.Fact)(nil),                // 26: stepmesh.record.v1.Fact
+	(*v1.ComponentSpan)(nil),       // 27: stepmesh.record.v1.ComponentSpan
+	(*durationpb.Duration)(nil),    // 28: google.protobuf.Duration
+	(*Selection)(nil),              // 29: stepmesh.api.v1.Selection
+	(*v1.NotChecked)(nil),          // 30: stepmesh.record.v1.NotChecked
+	(*Touched)(nil),                // 31: stepmesh.api.v1.Touched
+	(*v1.Quarantine)(nil),          // 32: stepmesh.record.v1.Quarantine
+	(*File)(nil),                   // 33: stepmesh.api.v1.File
+	(*v1.Sightings)(nil),           // 34: stepmesh.record.v1.Sightings
+	(*v1.Load)(nil),                // 35: stepmesh.record.v1.Load
 }
 var file_stepmesh_api_v1_pipelines_proto_depIdxs = []int32{
-	20, // 0: stepmesh.api.v1.PublishRunRequest.run:type_name -> stepmesh.record.v1.Run
-	21, // 1: stepmesh.api.v1.PublishRunRequest.sources:type_name -> stepmesh.record.v1.Source
-	22, // 2: stepmesh.api.v1.PublishRunRequest.manifests:type_name -> stepmesh.step.v1.Manifest
-	23, // 3: stepmesh.api.v1.PublishRunRequest.plans:type_name -> stepmesh.record.v1.Plan
-	24, // 4: stepmesh.api.v1.PublishRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	25, // 5: stepmesh.api.v1.Outcome.facts:type_name -> stepmesh.record.v1.Fact
-	26, // 6: stepmesh.api.v1.Outcome.spans:type_name -> stepmesh.record.v1.ComponentSpan
-	23, // 7: stepmesh.api.v1.Outcome.plan:type_name -> stepmesh.record.v1.Plan
+	21, // 0: stepmesh.api.v1.PublishRunRequest.run:type_name -> stepmesh.record.v1.Run
+	22, // 1: stepmesh.api.v1.PublishRunRequest.sources:type_name -> stepmesh.record.v1.Source
+	23, // 2: stepmesh.api.v1.PublishRunRequest.manifests:type_name -> stepmesh.step.v1.Manifest
+	24, // 3: stepmesh.api.v1.PublishRunRequest.plans:type_name -> stepmesh.record.v1.Plan
+	25, // 4: stepmesh.api.v1.PublishRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
+	26, // 5: stepmesh.api.v1.Outcome.facts:type_name -> stepmesh.record.v1.Fact
+	27, // 6: stepmesh.api.v1.Outcome.spans:type_name -> stepmesh.record.v1.ComponentSpan
+	24, // 7: stepmesh.api.v1.Outcome.plan:type_name -> stepmesh.record.v1.Plan
 	2,  // 8: stepmesh.api.v1.PublishResultsRequest.outcomes:type_name -> stepmesh.api.v1.Outcome
-	27, // 9: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
-	19, // 10: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
-	28, // 11: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
-	7,  // 12: stepmesh.api.v1.CheckGateResponse.entries:type_name -> stepmesh.api.v1.GateEntry
-	29, // 13: stepmesh.api.v1.CheckGateResponse.touched:type_name -> stepmesh.api.v1.Touched
-	30, // 14: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	28, // 15: stepmesh.api.v1.FindTouchingRequest.selection:type_name -> stepmesh.api.v1.Selection
-	31, // 16: stepmesh.api.v1.FindTouchingResponse.not_checked:type_name -> stepmesh.record.v1.NotChecked
-	32, // 17: stepmesh.api.v1.FetchProjectResponse.files:type_name -> stepmesh.api.v1.File
-	33, // 18: stepmesh.api.v1.GetSightingsResponse.sightings:type_name -> stepmesh.record.v1.Sightings
-	16, // 19: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
-	34, // 20: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
-	17, // 21: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
-	17, // 22: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
-	17, // 23: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
-	18, // 24: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
-	18, // 25: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
-	27, // 26: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
-	27, // 27: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
-	27, // 28: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
-	27, // 29: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
-	27, // 30: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
-	27, // 31: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
-	0,  // 32: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
-	3,  // 33: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
-	5,  // 34: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
-	8,  // 35: stepmesh.api.v1.PipelineService.FindTouching:input_type -> stepmesh.api.v1.FindTouchingRequest
-	10, // 36: stepmesh.api.v1.PipelineService.FetchProject:input_type -> stepmesh.api.v1.FetchProjectRequest
-	12, // 37: stepmesh.api.v1.PipelineService.GetSightings:input_type -> stepmesh.api.v1.GetSightingsRequest
-	14, // 38: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
-	1,  // 39: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
-	4,  // 40: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
-	6,  // 41: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
-	9,  // 42: stepmesh.api.v1.PipelineService.FindTouching:output_type -> stepmesh.api.v1.FindTouchingResponse
-	11, // 43: stepmesh.api.v1.PipelineService.FetchProject:output_type -> stepmesh.api.v1.FetchProjectResponse
-	13, // 44: stepmesh.api.v1.PipelineService.GetSightings:output_type -> stepmesh.api.v1.GetSightingsResponse
-	15, // 45: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
-	39, // [39:46] is the sub-list for method output_type
-	32, // [32:39] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	28, // 9: stepmesh.api.v1.PublishResultsRequest.took:type_name -> google.protobuf.Duration
+	20, // 10: stepmesh.api.v1.CheckGateRequest.labels:type_name -> stepmesh.api.v1.CheckGateRequest.LabelsEntry
+	29, // 11: stepmesh.api.v1.CheckGateRequest.selection:type_name -> stepmesh.api.v1.Selection
+	6,  // 12: stepmesh.api.v1.CheckGateRequest.tested:type_name -> stepmesh.api.v1.Tested
+	8,  // 13: stepmesh.api.v1.CheckGateResponse.entries:type_name -> stepmesh.api.v1.GateEntry
+	6,  // 14: stepmesh.api.v1.CheckGateResponse.tested:type_name -> stepmesh.api.v1.Tested
+	30, // 15: stepmesh.api.v1.CheckGateResponse.not_checked:type_name -> stepmesh.record.v1.NotChecked
+	31, // 16: stepmesh.api.v1.CheckGateResponse.touched:type_name -> stepmesh.api.v1.Touched
+	32, // 17: stepmesh.api.v1.GateEntry.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	29, // 18: stepmesh.api.v1.FindTouchingRequest.selection:type_name -> stepmesh.api.v1.Selection
+	30, // 19: stepmesh.api.v1.FindTouchingResponse.not_checked:type_name -> stepmesh.record.v1.NotChecked
+	33, // 20: stepmesh.api.v1.FetchProjectResponse.files:type_name -> stepmesh.api.v1.File
+	34, // 21: stepmesh.api.v1.GetSightingsResponse.sightings:type_name -> stepmesh.record.v1.Sightings
+	17, // 22: stepmesh.api.v1.GetLoadReportResponse.report:type_name -> stepmesh.api.v1.LoadReport
+	35, // 23: stepmesh.api.v1.LoadReport.load:type_name -> stepmesh.record.v1.Load
+	18, // 24: stepmesh.api.v1.LoadReport.scenarios:type_name -> stepmesh.api.v1.Latency
+	18, // 25: stepmesh.api.v1.LoadReport.teams:type_name -> stepmesh.api.v1.Latency
+	18, // 26: stepmesh.api.v1.LoadReport.steps:type_name -> stepmesh.api.v1.Latency
+	19, // 27: stepmesh.api.v1.LoadReport.causes:type_name -> stepmesh.api.v1.Slowdown
+	19, // 28: stepmesh.api.v1.LoadReport.slower_steps:type_name -> stepmesh.api.v1.Slowdown
+	28, // 29: stepmesh.api.v1.Latency.p50:type_name -> google.protobuf.Duration
+	28, // 30: stepmesh.api.v1.Latency.p95:type_name -> google.protobuf.Duration
+	28, // 31: stepmesh.api.v1.Latency.p99:type_name -> google.protobuf.Duration
+	28, // 32: stepmesh.api.v1.Latency.max:type_name -> google.protobuf.Duration
+	28, // 33: stepmesh.api.v1.Slowdown.before:type_name -> google.protobuf.Duration
+	28, // 34: stepmesh.api.v1.Slowdown.after:type_name -> google.protobuf.Duration
+	0,  // 35: stepmesh.api.v1.PipelineService.PublishRun:input_type -> stepmesh.api.v1.PublishRunRequest
+	3,  // 36: stepmesh.api.v1.PipelineService.PublishResults:input_type -> stepmesh.api.v1.PublishResultsRequest
+	5,  // 37: stepmesh.api.v1.PipelineService.CheckGate:input_type -> stepmesh.api.v1.CheckGateRequest
+	9,  // 38: stepmesh.api.v1.PipelineService.FindTouching:input_type -> stepmesh.api.v1.FindTouchingRequest
+	11, // 39: stepmesh.api.v1.PipelineService.FetchProject:input_type -> stepmesh.api.v1.FetchProjectRequest
+	13, // 40: stepmesh.api.v1.PipelineService.GetSightings:input_type -> stepmesh.api.v1.GetSightingsRequest
+	15, // 41: stepmesh.api.v1.PipelineService.GetLoadReport:input_type -> stepmesh.api.v1.GetLoadReportRequest
+	1,  // 42: stepmesh.api.v1.PipelineService.PublishRun:output_type -> stepmesh.api.v1.PublishRunResponse
+	4,  // 43: stepmesh.api.v1.PipelineService.PublishResults:output_type -> stepmesh.api.v1.PublishResultsResponse
+	7,  // 44: stepmesh.api.v1.PipelineService.CheckGate:output_type -> stepmesh.api.v1.CheckGateResponse
+	10, // 45: stepmesh.api.v1.PipelineService.FindTouching:output_type -> stepmesh.api.v1.FindTouchingResponse
+	12, // 46: stepmesh.api.v1.PipelineService.FetchProject:output_type -> stepmesh.api.v1.FetchProjectResponse
+	14, // 47: stepmesh.api.v1.PipelineService.GetSightings:output_type -> stepmesh.api.v1.GetSightingsResponse
+	16, // 48: stepmesh.api.v1.PipelineService.GetLoadReport:output_type -> stepmesh.api.v1.GetLoadReportResponse
+	42, // [42:49] is the sub-list for method output_type
+	35, // [35:42] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_pipelines_proto_init() }
@@ -1568,7 +1690,7 @@ func file_stepmesh_api_v1_pipelines_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_pipelines_proto_rawDesc), len(file_stepmesh_api_v1_pipelines_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
