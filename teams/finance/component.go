@@ -13,6 +13,9 @@ import (
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
+// version is the same in the spans and in the manifest, as the release gate asks.
+const version = "4.1.0"
+
 // Refunds are paid in a batch, which runs every batchEvery and takes those that
 // are at least clearing old. A real one would run each evening.
 const (
@@ -54,7 +57,7 @@ type bank struct {
 }
 
 func start() (*rest.Server, error) {
-	server, err := rest.Start("finance")
+	server, err := rest.Start("finance", version)
 	if err != nil {
 		return nil, err
 	}

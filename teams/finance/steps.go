@@ -20,7 +20,7 @@ var (
 )
 
 func newTeam(component string) *stepsdk.Team {
-	team := stepsdk.NewTeam("finance", stepsdk.Contact("#finance"), stepsdk.Version("4.1.0"))
+	team := stepsdk.NewTeam("finance", stepsdk.Contact("#finance"), stepsdk.Version(version))
 	team.Step("{word} has an account with {bigdecimal} euros", func(t *stepsdk.T, holder string, balance decimal.Decimal) error {
 		a, err := rest.Call[opened](t.Context(), t.HTTP(), rest.Request{URL: component + "/accounts", Body: account{Holder: holder, Balance: balance}})
 		if err != nil {

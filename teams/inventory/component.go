@@ -8,6 +8,9 @@ import (
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
+// version is the same in the spans and in the manifest, as the release gate asks.
+const version = "2.3.0"
+
 // shelf holds the pairs of one size.
 type shelf struct {
 	URL   string `json:"url"`
@@ -22,7 +25,7 @@ type warehouse struct {
 }
 
 func start() (*rest.Server, error) {
-	server, err := rest.Start("inventory")
+	server, err := rest.Start("inventory", version)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ const (
 )
 
 func newTeam(component string) *stepsdk.Team {
-	team := stepsdk.NewTeam("inventory", stepsdk.Contact("#inventory"), stepsdk.Version("2.3.0"))
+	team := stepsdk.NewTeam("inventory", stepsdk.Contact("#inventory"), stepsdk.Version(version))
 	initializeScenario := func(sc *godog.ScenarioContext) {
 		s := &stock{component: component}
 		sc.Step(holds, s.fill)

@@ -8,6 +8,9 @@ import (
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
+// version is the same in the spans and in the manifest, as the release gate asks.
+const version = "1.8.2"
+
 type order struct {
 	ID       string `json:"id,omitempty"`
 	URL      string `json:"url,omitempty"`
@@ -25,7 +28,7 @@ type shop struct {
 }
 
 func start() (*rest.Server, error) {
-	server, err := rest.Start("orders")
+	server, err := rest.Start("orders", version)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ var (
 )
 
 func newTeam(component string) *stepsdk.Team {
-	team := stepsdk.NewTeam("orders", stepsdk.Contact("#orders"), stepsdk.Version("1.8.2"))
+	team := stepsdk.NewTeam("orders", stepsdk.Contact("#orders"), stepsdk.Version(version))
 	needsCustomer := stepsdk.Needs(accountKey.ForArgument(1), tokenKey.ForArgument(1), shelfKey)
 	team.Step("{word} buys/bought shoes for {int} euros", func(t *stepsdk.T, who string, price int) error {
 		placed, err := place(t, component, who, price)

@@ -9,6 +9,9 @@ import (
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
+// version is the same in the spans and in the manifest, as the release gate asks.
+const version = "3.0.1"
+
 const returnDays = 30
 
 // faulty closes the window a day early for worn shoes. Only the model in features/returns.cdt meets that.
@@ -36,7 +39,7 @@ type sale struct {
 type desk struct{ *rest.Server }
 
 func start() (*rest.Server, error) {
-	server, err := rest.Start("returns")
+	server, err := rest.Start("returns", version)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ var (
 type condition string
 
 func newTeam(component string) *stepsdk.Team {
-	team := stepsdk.NewTeam("returns", stepsdk.Contact("#returns"), stepsdk.Version("3.0.1"))
+	team := stepsdk.NewTeam("returns", stepsdk.Contact("#returns"), stepsdk.Version(version))
 	stepsdk.ParameterType(team, "condition", "unworn|worn", func(text ...string) (condition, error) { return condition(text[0]), nil })
 	team.Step("the shoes come back {condition}, {duration} old", func(t *stepsdk.T, state condition, age time.Duration) error {
 		return sendBack(t, component, orderKey, state, age)

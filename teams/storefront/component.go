@@ -15,6 +15,9 @@ import (
 	"github.com/stepmesh/stepmesh/teams/internal/rest"
 )
 
+// version is the same in the spans and in the manifest, as the release gate asks.
+const version = "1.2.0"
+
 const (
 	cookieName = "visit"
 	price      = 80
@@ -56,7 +59,7 @@ type front struct {
 }
 
 func start(orders string) (*rest.Server, error) {
-	server, err := rest.Start("storefront")
+	server, err := rest.Start("storefront", version)
 	if err != nil {
 		return nil, err
 	}

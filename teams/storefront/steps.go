@@ -23,7 +23,7 @@ var (
 )
 
 func newTeam(component string) *stepsdk.Team {
-	team := stepsdk.NewTeam("storefront", stepsdk.Contact("#storefront"), stepsdk.Version("1.2.0"))
+	team := stepsdk.NewTeam("storefront", stepsdk.Contact("#storefront"), stepsdk.Version(version))
 	team.Step("{word} is signed in", func(t *stepsdk.T, who string) error {
 		account, accountErr := accountKey.For(who).Get(t)
 		token, tokenErr := tokenKey.For(who).Get(t)

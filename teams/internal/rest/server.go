@@ -40,12 +40,12 @@ type Server struct {
 var delay, _ = time.ParseDuration(os.Getenv("SHOP_DELAY"))
 
 // Start starts a component with no routes yet.
-func Start(name string) (*Server, error) {
+func Start(name, version string) (*Server, error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+cmp.Or(os.Getenv("STEPMESH_PORT"), "0"))
 	if err != nil {
 		return nil, err
 	}
-	provider, stopTrace, err := tracerProvider(name)
+	provider, stopTrace, err := tracerProvider(name, version)
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}

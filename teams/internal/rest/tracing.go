@@ -17,7 +17,7 @@ import (
 )
 
 // tracerProvider exports the component's spans, if the standard variables say where to.
-func tracerProvider(service string) (provider trace.TracerProvider, stop func(), err error) {
+func tracerProvider(service, version string) (provider trace.TracerProvider, stop func(), err error) {
 	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" ||
 		os.Getenv("OTEL_SDK_DISABLED") == "true" || os.Getenv("OTEL_TRACES_EXPORTER") == "none" {
 		return noop.NewTracerProvider(), func() {}, nil
@@ -31,7 +31,7 @@ func tracerProvider(service string) (provider trace.TracerProvider, stop func(),
 		return nil, nil, err
 	}
 	sdk := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter, sdktrace.WithBatchTimeout(100*time.Millisecond)),
-		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", service))))
+		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", service), attribute.String("service.version", version))))
 	return sdk, func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
