@@ -24,6 +24,8 @@ type Evidence struct {
 	Manifests []string
 	// Way is how the run was to start it, if that was not in the usual way.
 	Way string
+	// SpansLost says that the component has sent spans to the run, and that some of the scenario's may be lost.
+	SpansLost bool
 	// Likely says that the run as a whole may have met the version.
 	Likely bool
 }
@@ -65,6 +67,9 @@ func (t *Tested) ofPass(e Evidence) bearing {
 	if len(spans) > 0 && unconfirmed && slices.Contains(slices.Concat(spans, manifests), t.Version) {
 		detail := fmt.Sprintf("the spans of %s say %s, and its team's manifest says %s", t.Component, words(spans), words(manifests))
 		return bearing{counts: true, state: "versions disagree", detail: detail}
+	}
+	if e.SpansLost && slices.Contains(slices.Concat(spans, manifests), t.Version) {
+		return bearing{state: "spans lost", detail: "spans of it may be lost, which could show another version"}
 	}
 	if len(spans) > 0 {
 		return t.ofVersions(e.Spans)

@@ -13,7 +13,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// evidence reads the words "spans=A+B", "manifest=A+B", "way=NAME" and "likely".
+// evidence reads the words "spans=A+B", "manifest=A+B", "way=NAME", "lost" and "likely".
 func evidence(result string) gate.Evidence {
 	e := gate.Evidence{}
 	for word := range strings.FieldsSeq(result) {
@@ -25,6 +25,8 @@ func evidence(result string) gate.Evidence {
 			e.Manifests = strings.Split(value, "+")
 		case "way":
 			e.Way = value
+		case "lost":
+			e.SpansLost = true
 		case "likely":
 			e.Likely = true
 		}
@@ -77,6 +79,9 @@ func TestHistoriesOfAVersion(t *testing.T) {
 		"dev passed manifest=3+2":        "pending: mixed versions",
 		"dev passed spans=3 manifest=2":  "versions disagree",
 		"dev passed spans=2 manifest=3":  "versions disagree",
+		"dev passed spans=3 lost":        "pending: spans lost",
+		"dev passed manifest=3 lost":     "pending: spans lost",
+		"dev failed spans=3 lost":        "failed",
 		"dev passed spans=3 cut":         "cut short",
 
 		"dev passed spans=2+3 manifest=3":                   "pending: mixed versions",

@@ -38,6 +38,8 @@ type testedRun struct {
 	way string
 	// spans holds, by ordinal, what the component's spans say.
 	spans map[uint32][]traces.Component
+	// gaps holds the ordinals that may lack some, in order. It is empty if the component has sent none.
+	gaps []uint32
 	// likely says that the run may have met the version.
 	likely bool
 }
@@ -90,6 +92,12 @@ func (v *versions) read(ctx context.Context, run *recordv1.Run) (found *testedRu
 		found.spans[c.Ordinal] = append(found.spans[c.Ordinal], c)
 		met = append(met, c.Version)
 	}
+	if len(components) > 0 {
+		found.gaps, err = v.keeper.Spans.Gaps(ctx, run.GetId())
+		if err != nil {
+			return nil, nil, err
+		}
+	}
 	// Reading every manifest of a large catalog would be slow.
 	own := slices.DeleteFunc(slices.Clone(run.GetManifestHashes()), func(key string) bool { return !strings.HasPrefix(key, name+"/") })
 	manifests, err := v.keeper.Manifests.OfRun(ctx, &recordv1.Run{ManifestHashes: own})
@@ -120,6 +128,7 @@ func (v *versions) evidenceOf(ctx context.Context, r verdict.Result) (gate.Evide
 	}
 	run := v.runs[r.Run]
 	e := gate.Evidence{Way: run.way, Likely: run.likely}
+	_, e.SpansLost = slices.BinarySearch(run.gaps, r.Ordinal)
 	for _, c := range run.spans[r.Ordinal] {
 		if c.Attempt == len(scenario.GetAttempts())-1 {
 			e.Spans = append(e.Spans, c.Version)

@@ -629,7 +629,7 @@ func (x *CheckGateResponse) GetTouched() *Touched {
 type GateEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// missing, unfinished, changed, cut short, hook failed, or the name of a status.
-	// For a version also: other version, no version, mixed versions, versions disagree, or mock.
+	// For a version also: other version, no version, mixed versions, spans lost, versions disagree, or mock.
 	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	// FILE:LINE. In a gate for every project, PROJECT/FILE:LINE.
 	Place      string         `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
