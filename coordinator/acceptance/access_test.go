@@ -130,6 +130,7 @@ func permissions() []permission {
 		{"RunService/ListFeatures", "unyyy", run},
 		{"RunService/ListSources", "undyy", run},
 		{"RunService/CutWait", "unddf", run},
+		{"RunService/ContinueScenario", "unddf", object{"run": run["run"], "hold": 1}},
 		{"InsightService/GetTrends", "unnyy", shop},
 		{"RunService/DryRun", "unnyy", shop},
 		{"RunService/ListRuns", "unnyy", shop},

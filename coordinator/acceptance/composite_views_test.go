@@ -97,7 +97,7 @@ func TestATrialShowsTheWorstResultOfACompositeStepBesideItsLine(t *testing.T) {
 	b.signIn("ada")
 	b.open("/projects/shop/files/features/a.feature")
 	b.click("Run")
-	b.sees("#trial", "Failed")
+	b.sees("#trial", "Held")
 	b.sees("#editor", "alpha · failed")
 }
 

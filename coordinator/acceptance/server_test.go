@@ -179,5 +179,6 @@ func coordinatorSteps(sc *godog.ScenarioContext, w *world) {
 		fmt.Fprint(&w.last.stdout, answer)
 		require.Equal(w.t, cmp.Or(want, "ok"), code, answer)
 	})
+	sc.Step(`^scenario (\d+) of run (\d+) is in its hold (\d+)$`, w.awaitHold)
 	sc.Step(`^run (\d+) finishes$`, func(run int) { w.awaitRun(run) })
 }

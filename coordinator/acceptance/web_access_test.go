@@ -46,7 +46,8 @@ func routes(t *testing.T) (all []string) {
 }
 
 func pagesOf(t *testing.T, file, ordinal string) (all []string) {
-	values := strings.NewReplacer("{$}", "", "{project}", "shop", "{path...}", file, "{run}", "1", "{ordinal}", ordinal, "{attempt}", "0", "{step}", "0", "{position}", "0", "{team}", "alpha")
+	values := strings.NewReplacer("{ordinal}/holds/{hold}", "2/holds/1",
+		"{$}", "", "{project}", "shop", "{path...}", file, "{run}", "1", "{ordinal}", ordinal, "{attempt}", "0", "{step}", "0", "{position}", "0", "{team}", "alpha")
 	for _, route := range routes(t) {
 		all = append(all, values.Replace(route))
 	}
@@ -58,9 +59,10 @@ func TestThoseOutsideAProjectGetNothingFromAnyPage(t *testing.T) {
 	w := newWorld(t)
 	w.shared("", "alpha", "beta")
 	w.write("private-word.html", "<script>private-word</script>")
-	w.write("features/a.feature", "Feature: F\n  Scenario: Of alpha\n    Given alpha fails\n  Scenario: Of beta\n    Given beta attaches the file private-word.html as text/html\n    And private-word is owed\n")
+	w.write("features/a.feature", "Feature: F\n  Scenario: Of alpha\n    Given alpha fails\n  Scenario: Of beta\n    Given beta attaches the file private-word.html as text/html\n    And private-word is owed\n"+
+		"  Scenario: Of beta too\n    Given beta attaches 1 MiB and fails\n")
 	w.mustRun(0, "stepmesh push")
-	w.mustRun(1, "stepmesh run --label build=private-word")
+	w.mustRun(1, "stepmesh run --hold 1ms --label build=private-word")
 	for _, name := range []string{"otto", "tess", "vic"} {
 		w.addUser(name)
 	}

@@ -194,7 +194,7 @@ func TestALeadTurnsLinesIntoACompositeStep(t *testing.T) {
 
 	b.store("a.steps", 2, "Step: {who:word} pays {n:int}\n  Given alpha books <who>\n  And alpha fails\n  And beta counts to <n>\n")
 	b.click("Run")
-	b.sees("#trial", "Failed")
+	b.sees("#trial", "Held")
 	b.sees(".margin > :nth-child(5)", "failed")
 	b.sees("#inspector", "In the trial: failed")
 }

@@ -125,6 +125,15 @@ func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 				out.WriteString(stepLog(s.GetPlan(), step, zone))
 			}
 		}
+		for _, hold := range attempt.GetHolds() {
+			out.WriteString("-- " + Line(HoldOutcome(hold)) + "\n")
+			if !hold.GetContinued() {
+				continue
+			}
+			for _, step := range view.EarlierSteps(hold) {
+				out.WriteString(stepLog(s.GetPlan(), step, zone))
+			}
+		}
 		out.WriteByte('\n')
 	}
 	return out.String()

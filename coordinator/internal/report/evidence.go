@@ -53,7 +53,7 @@ type chapter struct {
 	Marks drawing.Marks
 }
 
-// entry is a step. One with only a Heading starts an attempt.
+// entry is a step. One with only a Heading starts an attempt, or an earlier try.
 type entry struct {
 	Heading, Title, Team, Timing string
 	// Anchor and Element are set for the steps of a diagram.
@@ -79,6 +79,8 @@ type part struct {
 
 var tones = map[string]string{green: "good", red: "bad", yellow: "doubt", cyan: "none"}
 
+var continuedBadge = badge{"!", "passed, " + continuedWords, "doubt"}
+
 func badgeOf(status recordv1.Status) badge {
 	l := lookOf(status)
 	return badge{l.mark, view.StatusName(status), tones[l.colour]}
@@ -89,6 +91,8 @@ func badgeOfRun(r Record) badge {
 	switch {
 	case passed && r.Run.GetDryRun():
 		return badge{"-", "dry run", "none"}
+	case passed && r.Progress.GetContinued() > 0:
+		return continuedBadge
 	case passed:
 		return badgeOf(recordv1.Status_STATUS_PASSED)
 	case r.Run.GetCancelled():
@@ -223,6 +227,9 @@ func (d *evidenceReport) sources() part {
 func heading(s *recordv1.Scenario) chapter {
 	p := s.GetPlan()
 	c := chapter{Anchor: fmt.Sprint("scenario-", p.GetOrdinal()), Title: view.PlanTitle(p), Badge: badgeOf(s.GetStatus())}
+	if continuedPass(s) {
+		c.Badge = continuedBadge
+	}
 	if isScenario(s) {
 		c.Place = plan.Place(p)
 	}
@@ -254,6 +261,10 @@ func (d *evidenceReport) chapters(visit func(chapter)) error {
 				}
 				c.Steps = append(c.Steps, e)
 			}
+			for _, hold := range attempt.GetHolds() {
+				c.Notes = append(c.Notes, HoldOutcome(hold))
+			}
+			c.Steps = append(c.Steps, d.holdEntries(p, attempt)...)
 		}
 		if f := diagnose.Explain(s.Scenario, s.Spans); f.GetService() != "" {
 			c.Notes = append(c.Notes, "Deepest failing span: "+Why(f))

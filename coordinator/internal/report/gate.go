@@ -10,7 +10,8 @@ import (
 )
 
 var gateWords = map[string]string{
-	"missing": "no run with the labels has it, in the environments that count", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
+	"continued": "it passed only after somebody continued it",
+	"missing":   "no run with the labels has it, in the environments that count", "unfinished": "its run has not finished", "changed": "it has been edited since", "cut short": "a wait was cut short",
 	"hook failed": "an after-run hook of its run did not pass",
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -22,7 +21,7 @@ func (s Style) Histories(histories []*apiv1.History) string {
 		latest := h.GetResults()[0]
 		marks := ""
 		for _, r := range h.GetResults() {
-			marks = lookOf(r.GetStatus()).mark + marks
+			marks = markOf(r) + marks
 		}
 		rows = append(rows, []string{
 			fmt.Sprintf("%s:%d", latest.GetUri(), latest.GetLine()), latest.GetName(), marks,
@@ -54,7 +53,7 @@ func (s Style) History(h *apiv1.History) string {
 	var rows [][]string
 	for _, r := range h.GetResults() {
 		rows = append(rows, []string{
-			fmt.Sprint(r.GetRun()), r.GetEnded().AsTime().Local().Format("2006-01-02 15:04"), lookOf(r.GetStatus()).mark + " " + view.StatusName(r.GetStatus()),
+			fmt.Sprint(r.GetRun()), r.GetEnded().AsTime().Local().Format("2006-01-02 15:04"), markOf(r) + " " + resultOf(r),
 			fmt.Sprint(r.GetAttempts()), fmt.Sprintf("%d of %d", r.GetPassingSteps(), r.GetSteps()), duration.Format(r.GetDuration().AsDuration()),
 		})
 	}
@@ -69,7 +68,7 @@ func (s Style) Differences(differences []*apiv1.Difference, alike uint32, first,
 		if f != nil {
 			text = strings.TrimSpace(s.failure(f, f.GetTeam()) + "\n" + detailIndent + Line(Why(f)))
 		} else if r != nil {
-			text = s.paint(lookOf(r.GetStatus()).colour, view.StatusName(r.GetStatus()))
+			text = s.paint(lookOf(r.GetStatus()).colour, resultOf(r))
 		}
 		fmt.Fprintf(&out, "  run %d: %s\n", run, text)
 	}

@@ -195,7 +195,9 @@ func newJSONScenario(run *recordv1.Run, s *recordv1.Scenario, d *gherkin.Documen
 		steps = stepsNotRun(run, s)
 	}
 	for _, step := range view.Fold(steps) {
-		switch converted := newJSONStep(p, step); {
+		converted := newJSONStep(p, step)
+		converted.Output = append(earlierTries(p, lastAttempt(s), step), converted.Output...)
+		switch {
 		case !plan.IsHook(step.GetStep()):
 			scenario.Steps = append(scenario.Steps, converted)
 		case plan.IsCleanUp(step.GetStep()):

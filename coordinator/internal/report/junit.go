@@ -158,6 +158,9 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 	if flaky(s) {
 		c.Out = fmt.Sprintf("Flaky: passed on attempt %d\n%s", len(s.GetAttempts()), c.Out)
 	}
+	if view.Continued(s) {
+		c.Out = fmt.Sprintf("Continued after a failure, by %s\n%s", Line(ContinuedBy(s)), c.Out)
+	}
 	step := view.Decisive(attempt)
 	judged := verdict.OfScenario(s)
 	switch {

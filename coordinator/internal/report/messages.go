@@ -77,11 +77,19 @@ func meta() messages.Meta {
 
 func (s *stream) sourcesAndDefinitions() {
 	selected := map[*messages.Pickle]bool{}
+	edited := map[*messages.Pickle]*messages.Pickle{}
 	late := newLateDefinitions(s.Manifests)
 	s.visit(func(scenario *recordv1.Scenario) {
 		late.gather(scenario)
-		if isScenario(scenario) {
-			selected[s.pickle(scenario)] = true
+		if !isScenario(scenario) {
+			return
+		}
+		first := s.pickle(scenario)
+		if !wasEdited(lastAttempt(scenario)) || len(scenario.GetAttempts()) > 1 {
+			selected[first] = true
+		}
+		if wasEdited(lastAttempt(scenario)) {
+			edited[first] = editedPickle(first, scenario)
 		}
 	})
 	for _, source := range s.features() {
@@ -91,6 +99,9 @@ func (s *stream) sourcesAndDefinitions() {
 		for _, scenario := range d.Scenarios {
 			if selected[scenario.Pickle] {
 				s.emit("pickle", scenario.Pickle)
+			}
+			if pickle := edited[scenario.Pickle]; pickle != nil {
+				s.emit("pickle", pickle)
 			}
 		}
 	}

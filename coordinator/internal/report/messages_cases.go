@@ -53,11 +53,11 @@ type group struct {
 	Children []group `json:"children,omitempty"`
 }
 
-// caseID is the same for all attempts, unless a deployment gave one other steps.
+// caseID is the same for all attempts, unless a deployment or an edit gave one other steps.
 func caseID(scenario *recordv1.Scenario, attempt *recordv1.Attempt) (id string, first bool) {
 	steps := view.Fold(attempt.GetSteps())
 	i := slices.IndexFunc(scenario.GetAttempts(), func(other *recordv1.Attempt) bool {
-		return other == attempt || slices.EqualFunc(steps, view.Fold(other.GetSteps()), func(a, b *view.Node) bool {
+		return other == attempt || !wasEdited(attempt) && slices.EqualFunc(steps, view.Fold(other.GetSteps()), func(a, b *view.Node) bool {
 			return slices.EqualFunc(a.GetStep().GetBindings(), b.GetStep().GetBindings(), func(a, b *recordv1.Binding) bool { return bindingID(a) == bindingID(b) })
 		})
 	})
@@ -66,6 +66,9 @@ func caseID(scenario *recordv1.Scenario, attempt *recordv1.Attempt) (id string, 
 
 func (s *stream) testCase(scenario *recordv1.Scenario, attempt *recordv1.Attempt) testCase {
 	pickle := s.pickle(scenario)
+	if wasEdited(attempt) {
+		pickle = editedPickle(pickle, scenario)
+	}
 	c := testCase{PickleID: pickle.Id, TestSteps: []testStep{}, TestRunStartedID: testRunID}
 	c.ID, _ = caseID(scenario, attempt)
 	pickleSteps := pickle.Steps
@@ -142,7 +145,11 @@ func (s *stream) attempts(scenario *recordv1.Scenario) {
 		for i, step := range view.Fold(attempt.GetSteps()) {
 			t := c.TestSteps[i]
 			s.emit("testStepStarted", messages.TestStepStarted{TestCaseStartedId: id, TestStepId: t.ID, Timestamp: timestamp(step.GetReached())})
-			s.attachments(step, messages.Attachment{TestCaseStartedId: id, TestStepId: t.ID})
+			base := messages.Attachment{TestCaseStartedId: id, TestStepId: t.ID, ContentEncoding: messages.AttachmentContentEncoding_IDENTITY}
+			for _, text := range earlierTries(scenario.GetPlan(), attempt, step) {
+				s.log(text, step.GetReached(), base)
+			}
+			s.attachments(step, base)
 			if snippets := suggested(step); snippets != nil {
 				s.emit("suggestion", messages.Suggestion{Id: id + "-" + t.ID, PickleStepId: t.PickleStepID, Snippets: snippets})
 			}

@@ -48,6 +48,7 @@ func (s Style) scenario(scenario *recordv1.Scenario, dry bool) string {
 		}
 		b.heading(i+1, len(scenario.GetAttempts()))
 		b.steps(steps)
+		b.holds(attempt)
 		for _, note := range attempt.GetNotes() {
 			b.WriteString(indent(b.paint(yellow, Plain(note)), "  "))
 		}

@@ -158,7 +158,7 @@ func isScenario(s *recordv1.Scenario) bool {
 func lastAttempt(s *recordv1.Scenario) *recordv1.Attempt { return view.Last(s.GetAttempts()) }
 
 func flaky(s *recordv1.Scenario) bool {
-	return len(s.GetAttempts()) > 1 && !verdict.OfScenario(s).Troubled()
+	return len(s.GetAttempts()) > 1 && !verdict.OfScenario(s).Troubled() && !view.Continued(s)
 }
 
 // reported says whether the formats of test results have an entry for a scenario, or for run-level hooks.

@@ -8,13 +8,20 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 func writeRerun(w io.Writer, r Record) error {
 	rerun := verdict.Rerun{First: r.Run}
-	if err := r.each(func(s *recordv1.Scenario) { rerun.Add(verdict.Summarize(s)) }); err != nil {
+	err := r.each(func(s *recordv1.Scenario) {
+		rerun.Add(verdict.Summarize(s))
+		if continuedPass(s) {
+			fmt.Fprintf(w, "# passed, %s: %s\n", continuedWords, Line(plan.Place(s.GetPlan())))
+		}
+	})
+	if err != nil {
 		return err
 	}
 	repetition := rerun.Repeat(r.Progress, nil)

@@ -19,6 +19,8 @@ func State(s *apiv1.RunSummary) string {
 	switch {
 	case run.GetFinished() == nil && run.GetCancelled():
 		return "cancelling"
+	case run.GetFinished() == nil && p.GetRunning() == 0 && p.GetHeld() > 0:
+		return "held"
 	case run.GetFinished() == nil && p.GetRunning() == 0 && p.GetWaiting() > 0:
 		return "waiting"
 	case run.GetFinished() == nil && p.GetRunning() == 0 && p.GetHoldups() != nil:
@@ -60,10 +62,15 @@ func Counts(p *apiv1.Progress) string {
 		}
 	}
 	for _, c := range p.GetStatuses() {
-		add(c.GetCount(), view.StatusName(c.GetStatus()))
+		name := view.StatusName(c.GetStatus())
+		if c.GetStatus() == recordv1.Status_STATUS_PASSED && p.GetContinued() > 0 {
+			name += fmt.Sprintf(" (%d %s)", p.GetContinued(), continuedWords)
+		}
+		add(c.GetCount(), name)
 	}
 	add(p.GetRunning(), "running")
-	add(p.GetWaiting(), "waiting")
+	add(p.GetHeld(), "held")
+	add(p.GetWaiting()-p.GetHeld(), "waiting")
 	add(p.GetTotal()-p.GetDone()-p.GetRunning()-p.GetWaiting(), "queued")
 	if p.GetQuarantined() > 0 {
 		return fmt.Sprintf("%s (%d quarantined)", list(parts...), p.GetQuarantined())

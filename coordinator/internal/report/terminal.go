@@ -34,6 +34,7 @@ type Terminal struct {
 	scenarios, steps       tally
 	quarantined, unsettled []string
 	flaky, cutShort        []string
+	continued              []string
 	snippets               []*catalogv1.Snippet
 	hooksNotRun            []string
 	notRun                 map[string]int
@@ -63,7 +64,7 @@ func replay(format string) func(io.Writer, Record) error {
 // Scenario counts a scenario that has ended, and returns the text to show for it.
 func (t *Terminal) Scenario(s *recordv1.Scenario) string {
 	t.count(s)
-	if !verdict.OfScenario(s).Troubled() && !t.verbose && lastAttempt(s).GetNotes() == nil {
+	if !verdict.OfScenario(s).Troubled() && !t.verbose && lastAttempt(s).GetNotes() == nil && !view.Continued(s) {
 		return ""
 	}
 	return t.style.scenario(s, t.dry)
@@ -93,6 +94,8 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 		t.notRun[s.GetReason()]++
 	case attempt == nil && p.GetStage() == recordv1.Stage_STAGE_TEAR_DOWN:
 		t.hooksNotRun = append(t.hooksNotRun, name+": "+Line(s.GetReason()))
+	case continuedPass(s):
+		t.continued = append(t.continued, fmt.Sprintf("%s (by %s)", name, Line(ContinuedBy(s))))
 	case flaky(s):
 		t.flaky = append(t.flaky, fmt.Sprintf("%s (attempt %d)", name, len(s.GetAttempts())))
 	case verdict.OfScenario(s) == verdict.Excused:
@@ -113,6 +116,7 @@ func (t *Terminal) Summary(summary *apiv1.RunSummary, groups []*apiv1.ErrorGroup
 	out.WriteString(t.style.snippets(t.snippets))
 	t.list(&out, "Flaky: passed only on a retry", t.flaky)
 	t.list(&out, cutShortTitle, t.cutShort)
+	t.list(&out, "Continued: passed only after a failure, so they open no gate", t.continued)
 	t.list(&out, "Not passed, and not failing the run", t.quarantined)
 	t.list(&out, "Check by hand before you run these again: a step may have had its effect. No retry or rerun file repeats them", t.unsettled)
 	t.list(&out, "Hooks that did not run", t.hooksNotRun)
@@ -163,6 +167,9 @@ func (t *Terminal) lastLine(summary *apiv1.RunSummary) string {
 		return t.style.paint(red, "Nothing has run, and not all has passed.")
 	case state == "finished":
 		return fmt.Sprintf("Run %d finished in %s. You see only the scenarios of your teams, and none of those has failed it.", run.GetId(), took)
+	case state == "passed" && summary.GetProgress().GetContinued() > 0:
+		continued := Count(int(summary.GetProgress().GetContinued()), "scenario")
+		return t.style.paint(yellow, fmt.Sprintf("Run %d passed in %s, with %s %s.", run.GetId(), took, continued, continuedWords))
 	case state == "passed":
 		return t.style.paint(green, fmt.Sprintf("Run %d passed in %s.", run.GetId(), took))
 	case state == "cancelled":

@@ -33,6 +33,10 @@ func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
 	if d.GetFailure() != nil {
 		b.failedStep(d, attempt.GetSteps()[d.GetStep()])
 	}
+	if attempt.GetHolds() != nil {
+		b.WriteByte('\n')
+		b.holds(attempt)
+	}
 	b.part("Trace "+d.GetTraceId(), s.waterfall(d))
 	if d.GetFailure() != nil {
 		b.evidence(d, attempt.GetSteps()[d.GetStep()])

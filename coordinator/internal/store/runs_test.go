@@ -147,6 +147,14 @@ func noticesGoInOrder(r rig) {
 		require.Equal(r, want, string(n.Body), err)
 		return n
 	}
+	ofHold := notices.Notice{Run: 1, Target: "b", ID: "hold", Body: []byte("hold")}
+	require.NoError(r, r.Notices.Add([]notices.Notice{ofHold}))
+	require.NoError(r, r.Notices.Add([]notices.Notice{ofHold, {Run: 1, Target: "b", ID: "last", Body: []byte("end")}}))
+	for _, want := range []string{"hold", "end"} {
+		n, err := r.Notices.Take("b", 0)
+		require.Equal(r, want, string(n.Body), err)
+		require.NoError(r, r.Notices.Settle(n, time.Time{}, 0, ""))
+	}
 	first := take("1")
 	take("")
 	require.NoError(r, r.Notices.Settle(first, noon, 0, "try again"))

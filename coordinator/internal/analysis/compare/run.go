@@ -71,6 +71,9 @@ func endingOf(s *apiv1.ScenarioSummary) ending {
 	if s.GetCutShort() {
 		end.status += ", with a wait cut short,"
 	}
+	if s.GetContinued() {
+		end.status += ", continued after a failure,"
+	}
 	return end
 }
 

@@ -97,18 +97,19 @@ func TestTheDeepestFailingSpanBehindALink(t *testing.T) {
 }
 
 func TestFlakiness(t *testing.T) {
-	// From new to old: passed, failed, retried, offline, and F for failed in another build.
+	// From new to old: passed, failed, retried, continued, offline, and F for failed in another build.
 	judge := func(results string) bool {
 		var all []*apiv1.ScenarioSummary
 		for _, r := range results {
 			all = append(all, map[rune]*apiv1.ScenarioSummary{
 				'p': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_PASSED}, 'f': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_FAILED}, 'r': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_PASSED, Attempts: 2},
+				'c': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_PASSED, Attempts: 2, Continued: true},
 				'o': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_OFFLINE}, 'F': {Phase: recordv1.Phase_PHASE_DONE, Status: recordv1.Status_STATUS_FAILED, Build: 1},
 			}[r])
 		}
 		return History("", all).Flaky
 	}
-	for results, want := range map[string]bool{"pppp": false, "ppffpp": false, "pfpf": true, "pprp": true, "popop": false, "pFpFp": false} {
+	for results, want := range map[string]bool{"pppp": false, "ppffpp": false, "pfpf": true, "pprp": true, "popop": false, "pFpFp": false, "ppcp": false, "pcpc": true} {
 		assert.Equal(t, want, judge(results), results)
 	}
 }

@@ -19,9 +19,9 @@ func History(key string, results []*apiv1.ScenarioSummary) *apiv1.History {
 		if r.GetStatus() == recordv1.Status_STATUS_OFFLINE {
 			continue
 		}
-		if r.GetAttempts() > 1 && !verdict.Of(r).Troubled() {
+		if r.GetAttempts() > 1 && !hasFailed(r) {
 			retried++
-		} else if newer != nil && newer.GetBuild() == r.GetBuild() && verdict.Of(newer).Troubled() != verdict.Of(r).Troubled() {
+		} else if newer != nil && newer.GetBuild() == r.GetBuild() && hasFailed(newer) != hasFailed(r) {
 			flips++
 		}
 		newer = r
@@ -30,6 +30,9 @@ func History(key string, results []*apiv1.ScenarioSummary) *apiv1.History {
 	h.Flaky = retried > 0 || flips >= flakyFlips
 	return h
 }
+
+// hasFailed counts a pass that somebody has continued as the failure that it began as.
+func hasFailed(r *apiv1.ScenarioSummary) bool { return verdict.Of(r).Troubled() || r.GetContinued() }
 
 // Side is one of two runs that are compared.
 type Side struct {
@@ -50,7 +53,7 @@ func Compare(first, second Side) (differences []*apiv1.Difference, alike uint32)
 		if d.GetSecond() != nil {
 			d.SecondFailure = second.Failures[d.GetSecond().GetOrdinal()]
 		}
-		sameEnd := a.GetStatus() == d.GetSecond().GetStatus() && a.GetPassingSteps() == d.GetSecond().GetPassingSteps()
+		sameEnd := a.GetStatus() == d.GetSecond().GetStatus() && a.GetPassingSteps() == d.GetSecond().GetPassingSteps() && a.GetContinued() == d.GetSecond().GetContinued()
 		if sameEnd && d.GetFirstFailure().GetCause() == d.GetSecondFailure().GetCause() {
 			alike++
 		} else {

@@ -241,6 +241,8 @@ func (g *Gate) weighAsWritten(r verdict.Result) finding {
 		return finding{Result: r, weight: unfinished, state: "unfinished"}
 	case r.CutShort:
 		return finding{Result: r, weight: shut, state: "cut short"}
+	case r.Continued && own == verdict.Passed:
+		return finding{Result: r, weight: shut, state: "continued"}
 	case own == verdict.Failed, own == verdict.Skipped:
 		return finding{Result: r, weight: shut, state: status}
 	case r.HookFailed:

@@ -40,7 +40,7 @@ func decide(t *testing.T, history string) string {
 			ended = ended.Add(time.Hour)
 		}
 		require.NoError(t, g.Add(verdict.Result{
-			Key: key, Run: int64(run), Phase: recordv1.Phase_PHASE_DONE, Ended: ended, Unsettled: has("unknown"), CutShort: has("cut"),
+			Key: key, Run: int64(run), Phase: recordv1.Phase_PHASE_DONE, Ended: ended, Unsettled: has("unknown"), CutShort: has("cut"), Continued: has("continued"),
 			Status: recordv1.Status(recordv1.Status_value["STATUS_"+strings.ToUpper(words[1])]),
 			Setup:  verdict.Setup{Environment: words[0]}, Submitted: time.Unix(int64(run), 0), RunFinished: !has("unfinished"), HookFailed: has("hook"), Deleted: has("deleted"),
 		}))
@@ -60,6 +60,13 @@ func TestHistories(t *testing.T) {
 		"dev failed, dev passed renamed":                     "failed in dev",
 		"dev passed, dev passed renamed":                     "open",
 		"dev passed renamed":                                 "missing in ",
+		"dev passed continued":                               "continued in dev",
+		"dev passed, dev passed continued":                   "continued in dev",
+		"dev failed, dev passed continued":                   "continued in dev",
+		"dev passed continued allowed":                       "continued in dev",
+		"acc passed continued deleted, dev passed":           "continued in acc",
+		"dev passed continued slow, dev passed":              "continued in dev",
+		"dev passed continued, dev passed":                   "open",
 		"dev failed, dev passed":                             "open",
 		"dev passed, dev failed":                             "failed in dev",
 		"acc failed, dev passed":                             "failed in acc",

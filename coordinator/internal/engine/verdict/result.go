@@ -63,6 +63,8 @@ type Result struct {
 	Quarantined bool
 	// CutShort says that an author, or --cut-waits, has cut a wait of it short.
 	CutShort bool
+	// Continued says that somebody has continued it after a failure.
+	Continued bool
 
 	Setup     Setup
 	Submitted time.Time
@@ -79,9 +81,9 @@ func (r Result) Verdict() Verdict {
 	return Of(&apiv1.ScenarioSummary{Phase: r.Phase, Status: r.Status, Unsettled: r.Unsettled, Quarantined: r.Quarantined})
 }
 
-// Proven says that the scenario has passed, with all of its waits and all of its run's checks.
+// Proven says that the scenario has passed unaided, with all of its waits and all of its run's checks.
 func (r Result) Proven() bool {
-	return r.Verdict() == Passed && r.RunFinished && !r.HookFailed && !r.CutShort
+	return r.Verdict() == Passed && r.RunFinished && !r.HookFailed && !r.CutShort && !r.Continued
 }
 
 // Replaces says that a result comes after another of its scenario, so that the other no longer counts.
@@ -93,6 +95,6 @@ func (r Result) Replaces(other Result) bool {
 	if r.Submitted.Equal(other.Submitted) && r.Run <= other.Run {
 		return false
 	}
-	failed := other.Verdict().Troubled() && !Stopped(other.Status)
+	failed := other.Continued || other.Verdict().Troubled() && !Stopped(other.Status)
 	return !failed || !r.Proven() || !other.Ended.After(r.Ended)
 }

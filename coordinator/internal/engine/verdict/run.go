@@ -22,11 +22,17 @@ func Count(p *apiv1.Progress, s Judged, n uint32) {
 	if verdict == Excused {
 		p.Quarantined += n
 	}
+	if ContinuedPass(s) {
+		p.Continued += n
+	}
 	switch s.GetPhase() {
 	case recordv1.Phase_PHASE_RUNNING:
 		p.Running += n
 	case recordv1.Phase_PHASE_WAITING:
 		p.Waiting += n
+		if s.GetHold() > 0 {
+			p.Held += n
+		}
 	case recordv1.Phase_PHASE_DONE:
 		p.Done += n
 		countOf(p, s.GetStatus()).Count += n

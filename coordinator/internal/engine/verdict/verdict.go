@@ -30,6 +30,8 @@ type Judged interface {
 	GetStatus() recordv1.Status
 	GetUnsettled() bool
 	GetQuarantined() bool
+	GetContinued() bool
+	GetHold() uint32
 }
 
 // Of judges a scenario. A quarantine excuses only a known result of the scenario's own:
@@ -53,6 +55,9 @@ func Of(s Judged) Verdict {
 // OfScenario is [Of] for a scenario with its steps.
 func OfScenario(s *recordv1.Scenario) Verdict { return Of(Summarize(s)) }
 
+// ContinuedPass says that a scenario has passed only after somebody continued it. That passes its run, and proves nothing beyond it.
+func ContinuedPass(s Judged) bool { return s.GetContinued() && Of(s) == Passed }
+
 // Troubled says that a scenario has ended, and neither passed nor was skipped.
 func (v Verdict) Troubled() bool { return v == Failed || v == Excused }
 
@@ -67,6 +72,7 @@ func Summarize(s *recordv1.Scenario) *apiv1.ScenarioSummary {
 	return &apiv1.ScenarioSummary{
 		Ordinal: p.GetOrdinal(), Stage: p.GetStage(), Uri: p.GetUri(), Line: p.GetLine(), Name: p.GetName(), Teams: plan.Teams(p.GetSteps()),
 		Phase: s.GetPhase(), Status: s.GetStatus(), Quarantined: p.GetQuarantine() != nil, Unsettled: view.Unsettled(view.Last(s.GetAttempts())),
+		Continued: view.Continued(s), Hold: s.GetHold().GetNumber(),
 	}
 }
 

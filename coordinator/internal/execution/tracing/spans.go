@@ -155,6 +155,7 @@ func attemptSpan(run *recordv1.Run, p *recordv1.Plan, attempt *recordv1.Attempt,
 			textAttribute("test.case.name", view.PlanTitle(p)), textAttribute("test.case.result.status", result), textAttribute("test.suite.name", p.GetFeature()),
 			textAttribute("code.file.path", p.GetUri()), integer("code.line.number", int64(p.GetLine())),
 			textAttribute("deployment.environment.name", run.GetEnvironment()), textAttribute("stepmesh.status", view.StatusName(attempt.GetStatus())),
+			integer("stepmesh.continuations", int64(len(view.Continuations(attempt)))),
 			integer("stepmesh.run", run.GetId()), integer("stepmesh.attempt", int64(number+1)), textAttribute("stepmesh.tags", strings.Join(p.GetTags(), " ")),
 		},
 	}

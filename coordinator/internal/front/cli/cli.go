@@ -56,7 +56,7 @@ func newRoot(c *console) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Scenarios", newRun, newResume, newRelease, newLoad, newGate, newGenerate)
+	group("Scenarios", newRun, newContinue, newResume, newRelease, newLoad, newGate, newGenerate)
 	group("Services and environments", newEnv, newManifests)
 	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
 	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire, newAnnounce, newVerify)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
@@ -24,6 +26,11 @@ type console struct {
 
 	mu    sync.Mutex
 	shown string
+	// muted keeps the line of status away from what a person types.
+	muted bool
+
+	listener atomic.Pointer[func(line string)]
+	reading  sync.Once
 }
 
 func newConsole(out, err *os.File) *console {
@@ -53,7 +60,44 @@ func (c *console) status(text string) {
 	if columns, _, err := term.GetSize(int(c.err.Fd())); err == nil && columns > 0 {
 		text = strings.ToValidUTF8(text[:min(len(text), columns-1)], "")
 	}
-	c.around(func() { c.shown = text })
+	c.around(func() {
+		if !c.muted {
+			c.shown = text
+		}
+	})
+}
+
+func (c *console) muteStatus(muted bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.muted = muted
+	if muted && c.shown != "" {
+		fmt.Fprint(c.err, "\r\x1b[K")
+		c.shown = ""
+	}
+}
+
+// listen passes on each line that a person types. It returns false if nobody can type, or if another listens.
+func (c *console) listen(take func(line string)) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(c.err.Fd())) || !c.listener.CompareAndSwap(nil, &take) {
+		return false
+	}
+	c.reading.Do(func() { go c.readLines() })
+	return true
+}
+
+func (c *console) stopListening() {
+	c.listener.Store(nil)
+	c.muteStatus(false)
+}
+
+func (c *console) readLines() {
+	lines := bufio.NewScanner(keyboard{})
+	for lines.Scan() {
+		if take := c.listener.Load(); take != nil {
+			(*take)(lines.Text())
+		}
+	}
 }
 
 func (c *console) around(write func()) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -31,11 +31,14 @@ const maxWaitNotes = 30
 // follower shows a run as it goes.
 type follower struct {
 	*output
+	holds     heldRun
 	run       *recordv1.Run
 	zone      *time.Location
 	waitNotes int
 	// heldUp holds when each reason was last told.
 	heldUp map[string]time.Time
+	// prompt is nil unless a person can answer about holds.
+	prompt *prompt
 }
 
 // execution is a run that goes on, here or on a shared coordinator.
@@ -47,7 +50,8 @@ type execution interface {
 	Report(ctx context.Context, w io.Writer, format string) error
 }
 
-func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (*follower, error) {
+func newFollower(h heldRun, reports []*recordv1.Report) (*follower, error) {
+	run := h.run
 	zone, err := wait.Zone(run.GetTimeZone())
 	if err != nil {
 		return nil, err
@@ -55,22 +59,27 @@ func newFollower(c *console, run *recordv1.Run, reports []*recordv1.Report) (*fo
 	if run.GetLoad() != nil {
 		reports = nil
 	}
-	return &follower{output: newOutput(c, reports), run: run, zone: zone, heldUp: map[string]time.Time{}}, nil
+	return &follower{output: newOutput(h.console, reports), holds: h, run: run, zone: zone, heldUp: map[string]time.Time{}}, nil
 }
 
 // followOwn executes a run to its end. The end of cancel cancels it, and the end of ctx leaves it for a resume.
-func followOwn(cancel, ctx context.Context, c *console, here *wiring.Coordinator, x *local.Execution, load *loadFlags) error {
+func followOwn(cancel, ctx context.Context, c *console, s *settings, here *wiring.Coordinator, x *local.Execution, load *loadFlags) error {
 	defer x.Leave()
 	run, err := x.Run(ctx)
 	if err != nil {
 		return err
 	}
-	f, err := newFollower(c, run, run.GetLaunch().GetReports())
+	f, err := newFollower(heldRun{console: c, from: here.API, run: run, settings: s}, run.GetLaunch().GetReports())
 	if err != nil {
 		return err
 	}
 	publishRest := publishing(ctx, c, here, run.GetId(), run.GetLaunch())
-	if err := f.drive(cancel, ctx, x, "'stepmesh resume'"); err != nil {
+	stopTelling := here.HoldNotices.Attend(run)
+	stopOffering := f.offerChoices(access.Direct(ctx))
+	err = f.drive(cancel, ctx, x, "'stepmesh resume'")
+	stopOffering()
+	stopTelling()
+	if err != nil {
 		return fmt.Errorf("%w\nRun %d is not finished; 'stepmesh resume' goes on with it", err, run.GetId())
 	}
 	x.Stop(ctx, f.troubled, c.note)
@@ -142,10 +151,59 @@ func (f *follower) drive(cancel, ctx context.Context, x execution, successor str
 	return x.Drive(ctx, f)
 }
 
-// Waiting says when a scenario's wait will end.
+// offerChoices lets a person at a terminal decide about holds, until stop is called.
+// It listens from the start of the run, so that nothing which was typed ahead answers a later hold.
+func (f *follower) offerChoices(ctx context.Context) (stop func()) {
+	p := &prompt{console: f.console, decide: f.holds.decide, held: map[uint32]*recordv1.Scenario{}}
+	if f.run.GetHold() == nil || !f.console.listen(func(line string) { p.take(ctx, line) }) {
+		return func() {}
+	}
+	f.prompt = p
+	return f.console.stopListening
+}
+
+// Ended shows a scenario that has ended.
+func (f *follower) Ended(s *recordv1.Scenario) {
+	f.withdrawChoices(s)
+	f.output.Ended(s)
+}
+
+func (f *follower) withdrawChoices(s *recordv1.Scenario) {
+	if f.prompt != nil {
+		f.prompt.withdraw(s.GetPlan().GetOrdinal(), math.MaxUint32)
+	}
+}
+
+func (f *follower) showHold(s *recordv1.Scenario) {
+	f.console.note(report.Style(false).Held(s, f.when(s.GetHold().GetUntil().AsTime())) + "\n" + f.holds.advice(s))
+	if f.prompt != nil {
+		f.prompt.offer(s)
+	}
+}
+
+// currentStep returns the first step that has not ended, or nil.
+func currentStep(s *recordv1.Scenario) *recordv1.StepRecord {
+	for _, step := range view.Last(s.GetAttempts()).GetSteps() {
+		if step.GetEnded() == nil {
+			return step
+		}
+	}
+	return nil
+}
+
+// Waiting says when a scenario's wait will end, or why it is held.
 func (f *follower) Waiting(s *recordv1.Scenario) {
+	if s.GetHold() != nil {
+		f.showHold(s)
+		return
+	}
+	f.withdrawChoices(s)
 	steps := view.Last(s.GetAttempts()).GetSteps()
-	step := steps[slices.IndexFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetEnded() == nil })]
+	step := currentStep(s)
+	if step.GetDue() == nil {
+		// It has gone on since it was seen to wait.
+		return
+	}
 	verb := "waits"
 	until := step.GetDue().AsTime()
 	if deadline := view.Deadline(f.run, steps, step); deadline != nil {
@@ -217,8 +275,14 @@ func (f *follower) progressLine(p *apiv1.Progress) string {
 	if p.GetRunning() > 0 {
 		parts = append(parts, fmt.Sprintf("%d running", p.GetRunning()))
 	}
+	if p.GetHeld() > 0 {
+		parts = append(parts, fmt.Sprintf("%d held", p.GetHeld()))
+	}
+	if p.GetWaiting() > p.GetHeld() {
+		parts = append(parts, fmt.Sprintf("%d waiting", p.GetWaiting()-p.GetHeld()))
+	}
 	if p.GetWaiting() > 0 && p.GetNextWake() != nil {
-		parts = append(parts, fmt.Sprintf("%d waiting, the first until %s", p.GetWaiting(), f.when(p.GetNextWake().AsTime())))
+		parts = append(parts, "the first until "+f.when(p.GetNextWake().AsTime()))
 	}
 	for _, h := range p.GetHoldups()[:min(len(p.GetHoldups()), 1)] {
 		parts = append(parts, report.Line(h.GetPlace()+": "+h.GetReason()))

@@ -97,7 +97,7 @@ func (r *resumeCommand) resume(first, second context.Context, here *wiring.Coord
 		return err
 	}
 	r.console.note(fmt.Sprintf("Resuming run %d.", id))
-	return followOwn(first, second, r.console, here, execution, nil)
+	return followOwn(first, second, r.console, r.settings, here, execution, nil)
 }
 
 // gravest lets a job that could not be done outweigh a scenario that did not pass.

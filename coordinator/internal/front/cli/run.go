@@ -33,6 +33,7 @@ type runCommand struct {
 	cutWaits            config.Duration
 	definition, publish string
 	allowUnchecked      bool
+	hold                config.Duration
 }
 
 func newRun(c *console) *cobra.Command {
@@ -52,6 +53,7 @@ func newRun(c *console) *cobra.Command {
 	r.number(&r.Parallel, "parallel", "how many scenarios execute at once; one that waits takes no slot")
 	r.number(&r.Retry, "retry", "how many more attempts a failed scenario gets")
 	r.truth(&r.FailFast, "fail-fast", "begin no scenario after one has not passed")
+	r.flags.Var(&r.hold, "hold", "keep a failed scenario open for this long, for 'stepmesh continue'")
 	r.text(&r.Order, "order", "the `order` of scenarios: defined, reverse, random or random:SEED")
 	r.cutWaits = config.NoLimit
 	r.flags.Var(&r.cutWaits, "cut-waits", "end every wait after at most this long; a scenario that is shortened opens no gate")
@@ -165,6 +167,9 @@ func (r *runCommand) given() (*apiv1.Settings, error) {
 	if r.flags.Changed("cut-waits") {
 		s.CutWaits = durationpb.New(time.Duration(r.cutWaits))
 	}
+	if r.flags.Changed("hold") {
+		s.Hold = durationpb.New(time.Duration(r.hold))
+	}
 	if r.load == nil {
 		return s, nil
 	}
@@ -216,7 +221,7 @@ func (r *runCommand) runHere(ctx context.Context, request submit.Request) error 
 		return err
 	}
 	removeOldReports(reports)
-	return followOwn(first, second, r.console, here, execution, r.load)
+	return followOwn(first, second, r.console, r.settings, here, execution, r.load)
 }
 
 func (r *runCommand) runNothing(reports []*recordv1.Report, leftOut []string) error {

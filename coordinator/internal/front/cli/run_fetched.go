@@ -219,6 +219,7 @@ func (j *fetchingJob) plan(project string, request submit.Request) error {
 
 func (j *fetchingJob) execute(project string, request submit.Request) (err error) {
 	run := request.Run
+	run.Stored = true
 	run.Launch.Publish = j.url
 	run.Launch.PublishProject = project
 	request.Quarantines, err = quarantinesAt(j.first, j.console, run.GetLaunch())
@@ -229,7 +230,7 @@ func (j *fetchingJob) execute(project string, request submit.Request) (err error
 	if err != nil {
 		return err
 	}
-	followErr := followOwn(j.first, j.second, j.console, j.here, execution, nil)
+	followErr := followOwn(j.first, j.second, j.console, j.settings, j.here, execution, nil)
 	record, err := publishedRecord(j.second, j.console, j.here, run.GetId())
 	if err == nil {
 		j.parts = append(j.parts, report.Part{Project: project, Record: record})

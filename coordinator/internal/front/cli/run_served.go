@@ -74,7 +74,7 @@ func (r *runCommand) settingsToSend(ctx context.Context, server *api.Services, g
 		return nil, err
 	}
 	run := here.Run
-	s := &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad(), CutWaits: given.GetCutWaits()}
+	s := &apiv1.Settings{Labels: given.GetLabels(), Load: given.GetLoad(), CutWaits: given.GetCutWaits(), Hold: given.GetHold()}
 	s.Parameters = run.GetParameters()
 	for flag, set := range map[string]func(){
 		"env":          func() { s.Environment = given.GetEnvironment() },

@@ -72,13 +72,15 @@ func fetchReport(ctx context.Context, from *api.Services, run int64, w io.Writer
 }
 
 // followServed shows a served run to its end. The end of cancel cancels it, and the end of ctx leaves it to go on.
-func followServed(cancel, ctx context.Context, c *console, server *api.Services, summary *apiv1.RunSummary, reports []*recordv1.Report, load *loadFlags) error {
+func followServed(cancel, ctx context.Context, c *console, given *settings, server *api.Services, summary *apiv1.RunSummary, reports []*recordv1.Report, load *loadFlags) error {
 	s := &served{ctx: ctx, server: server}
 	s.latest.Store(summary)
-	f, err := newFollower(c, summary.GetRun(), reports)
+	f, err := newFollower(heldRun{console: c, from: server, run: summary.GetRun(), settings: given}, reports)
 	if err != nil {
 		return err
 	}
+	stopOffering := f.offerChoices(ctx)
+	defer stopOffering()
 	if err := f.drive(cancel, ctx, s, "the coordinator"); err != nil {
 		return fmt.Errorf("%w\nRun %d goes on; 'stepmesh follow %[2]d' shows it", err, s.id())
 	}
@@ -98,9 +100,12 @@ type starting struct {
 	key    string
 	// load is nil for an ordinary run.
 	load *loadFlags
+	// over holds the settings that the flags belong to.
+	over *settings
 }
 
 func (o *starting) addFlags(s *settings) {
+	o.over = s
 	s.flags.BoolVar(&o.detach, "detach", false, "with --server: print the run's number, and do not wait for it")
 	s.flags.StringVar(&o.key, "key", "", "with --server: an idempotency `key`; the same one again follows the first run")
 }
@@ -123,5 +128,5 @@ func (o *starting) start(ctx context.Context, c *console, server *api.Services, 
 		c.print(fmt.Sprintln(summary.GetRun().GetId()))
 		return nil
 	}
-	return followServed(first, second, c, server, summary, reports, o.load)
+	return followServed(first, second, c, o.over, server, summary, reports, o.load)
 }

@@ -43,7 +43,7 @@ func newFollow(c *console) *cobra.Command {
 			return err
 		}
 		first, _ := interrupts(ctx)
-		return followServed(ctx, first, c, server, found.GetSummary(), reports, nil)
+		return followServed(ctx, first, c, s, server, found.GetSummary(), reports, nil)
 	})
 	return command
 }

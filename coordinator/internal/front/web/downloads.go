@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 func downloadPages(s *site) pages {
@@ -23,6 +24,7 @@ func downloadPages(s *site) pages {
 		"/projects/{project}/download/{path...}": s.inProject("files", s.downloadFiles),
 		"/runs/{run}/log":                        s.downloadLog,
 		"/runs/{run}/scenarios/{ordinal}/attachments/{attempt}/{step}/{position}": s.downloadAttachment,
+		"/runs/{run}/scenarios/{ordinal}/holds/{hold}/attachments/{position}":     s.downloadEarlierAttachment,
 	}
 }
 
@@ -93,11 +95,27 @@ func (s *site) downloadLog(v *visit) error {
 	})
 }
 
-// downloadAttachment gives anything but a picture a type that a browser only saves. Else a
-// script that a step has attached would count as one of our own.
+func (s *site) attempts(v *visit) []*recordv1.Attempt {
+	return ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: int64(v.number("run")), Ordinal: v.number("ordinal")}).GetScenario().GetAttempts()
+}
+
 func (s *site) downloadAttachment(v *visit) error {
-	scenario := ask(v, s.api.Runs.GetScenario, &apiv1.GetScenarioRequest{Run: int64(v.number("run")), Ordinal: v.number("ordinal")}).GetScenario()
-	step := item(item(scenario.GetAttempts(), v.number("attempt")).GetSteps(), v.number("step"))
+	return sendAttachment(v, item(item(s.attempts(v), v.number("attempt")).GetSteps(), v.number("step")))
+}
+
+// downloadEarlierAttachment sends one of a try that led to a hold.
+func (s *site) downloadEarlierAttachment(v *visit) error {
+	for _, hold := range view.Last(s.attempts(v)).GetHolds() {
+		if hold.GetNumber() == v.number("hold") {
+			return sendAttachment(v, hold.GetFailed())
+		}
+	}
+	return errNoPage
+}
+
+// sendAttachment gives anything but a picture a type that a browser only saves. Else a
+// script that a step has attached would count as one of our own.
+func sendAttachment(v *visit, step *recordv1.StepRecord) error {
 	a := item(view.Last(step.GetTries()).GetResult().GetEvidence().GetAttachments(), v.number("position"))
 	if a == nil || v.err != nil {
 		return errNoPage

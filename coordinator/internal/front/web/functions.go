@@ -34,9 +34,9 @@ var functions = template.FuncMap{
 	"between": func(from, to *timestamppb.Timestamp) string {
 		return duration.Format(to.AsTime().Sub(from.AsTime()))
 	},
-	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState,
+	"element": bpmn.Title, "role": roleName, "look": lookOf, "segments": segments, "scenarioState": scenarioState, "summaryState": summaryState,
 	"status": view.StatusName, "stepTitle": view.FullTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
-	"runState": report.State, "runFaults": verdict.RunFaults, "counts": report.Counts, "omitted": report.Omitted, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
+	"runState": runState, "runFaults": verdict.RunFaults, "counts": report.Counts, "omitted": report.Omitted, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
 	"originValue": report.OriginValue, "originStep": report.OriginStep, "sentAs": report.SentAs, "quarantine": report.Quarantine, "health": report.Health, "uses": report.UseCounts,
 }

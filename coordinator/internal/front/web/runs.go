@@ -6,7 +6,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
-	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -88,7 +87,7 @@ func (s *site) run(v *visit) error {
 	if file == "" {
 		next = listed.GetNextPageToken()
 	}
-	return v.show("run", fmt.Sprint("Run ", id, ": ", report.State(summary)), data{"Summary": summary, "Features": shown, "Next": next, "NotPassed": countNotPassed(summary)})
+	return v.show("run", fmt.Sprint("Run ", id, ": ", runState(summary)), data{"Summary": summary, "Features": shown, "Next": next, "NotPassed": countNotPassed(summary)})
 }
 
 func countNotPassed(summary *apiv1.RunSummary) (n uint32) {

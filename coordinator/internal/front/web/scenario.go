@@ -30,7 +30,9 @@ type step struct {
 	// Steps holds those of a composite step.
 	Steps []*step
 	// Quiet is for a hook that has nothing to tell.
-	Quiet, Chosen  bool
+	Quiet, Chosen bool
+	// Hold is the number of the hold that an earlier try led to, or 0.
+	Hold           uint32
 	Try            *recordv1.Try
 	Problem, Where string
 	Snippets       []*catalogv1.Snippet
@@ -61,7 +63,7 @@ func newStep(run *recordv1.Run, s *recordv1.Scenario, records []*recordv1.StepRe
 	switch {
 	case record.GetEnded() != nil:
 		v.State = view.StatusName(record.GetStatus())
-	case record.GetReached() != nil, s.GetPhase() == recordv1.Phase_PHASE_DONE:
+	case record.GetReached() != nil && s.GetHold() == nil, s.GetPhase() == recordv1.Phase_PHASE_DONE:
 		v.State = scenarioState(s)
 	}
 	for _, inner := range n.Inner {
@@ -183,6 +185,9 @@ func (s *site) scenario(v *visit) error {
 			cleanUp = attachingCleanUp(all[position+1:])
 		}
 	}
+	if earlier := earlierTry(summary.GetRun(), d.GetScenario(), wanted); earlier != nil {
+		chosen = []*step{earlier}
+	}
 	counted := tabs(chosen, cleanUp)
 	open := slices.IndexFunc(counted, func(t tab) bool { return t.Name == v.Query("tab") })
 	if open < 0 {
@@ -194,6 +199,7 @@ func (s *site) scenario(v *visit) error {
 	}
 	return v.show("scenario", view.PlanTitle(scenario.GetPlan()), data{
 		"Summary": summary, "Scenario": scenario, "Diagnosis": d, "Steps": written, "Chosen": chosen, "CleanUp": cleanUp, "Tabs": counted, "Tab": counted[open],
+		"Holds":    holdsOf(d.GetScenario()),
 		"Pictures": results(v, answer.GetDiagram(), written),
 		"Attempt":  len(d.GetScenario().GetAttempts()), "Notes": view.Last(d.GetScenario().GetAttempts()).GetNotes(), "Unsettled": view.Unsettled(view.Last(scenario.GetAttempts())),
 	})

@@ -41,6 +41,8 @@ type Coordinator struct {
 	Gatekeeper *pipelines.Gatekeeper
 	Publishing *publish.Source
 	Notices    *conclude.Notices
+	// HoldNotices tells of the holds that begin.
+	HoldNotices *conclude.Holds
 
 	settings config.Settings
 	// dir is the data folder.

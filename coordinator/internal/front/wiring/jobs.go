@@ -56,6 +56,7 @@ func (c *Coordinator) wireJobs(url string) {
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
 	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices, NoteBreaks: noteBreaks}
 	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published, Spans: st.Spans}
+	c.HoldNotices = &conclude.Holds{Results: j.results, Journal: st.Journal, Notices: c.Notices}
 
 	// A run of this process.
 	launcher := &environments.Launcher{

@@ -100,6 +100,7 @@ func (s *Server) startChores(senders conclude.Senders) {
 		return c.Executor.PickUp(ctx, c.chores)
 	})
 	if len(senders) > 0 {
+		c.HoldNotices.Start(c.chores)
 		every(250*time.Millisecond, "sending notifications", func(ctx context.Context) error { return c.Notices.StartDue(ctx, senders, c.chores) })
 	}
 	if keep := time.Duration(c.settings.Retention); keep != 0 {

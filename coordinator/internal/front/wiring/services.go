@@ -31,7 +31,7 @@ func (c *Coordinator) wireServices(url string) {
 	c.API.Definitions = &definitions.Service{Guard: guard, Definitions: st.Definitions, Chooser: j.chooser, Policy: j.policy, Now: st.Now}
 	c.API.Runs = &runs.Service{
 		Guard: guard, Runs: st.Runs, Journal: st.Journal, Waits: st.Waits, Overruns: st.Overruns, Tickets: st.Tickets, Now: st.Now,
-		Results: j.results, Submitter: j.submitter, Published: j.published, Chooser: j.chooser, Rules: j.rules, Executor: j.served,
+		Results: j.results, Submitter: j.submitter, Published: j.published, Chooser: j.chooser, Rules: j.rules, Executor: j.served, Holds: j.holds,
 		Heavy: j.heavy, Reporting: turns.New(reportsAtOnce), Draining: c.chores.Context().Done(),
 	}
 	c.API.Catalog = &catalog.Service{

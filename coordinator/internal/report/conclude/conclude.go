@@ -1,4 +1,4 @@
-// Package conclude closes a run that has finished, and tells Slack and webhooks of it.
+// Package conclude closes a run that has finished, and tells Slack and webhooks of that and of holds.
 // It writes the run's tally and its notices to the record, and sends those.
 package conclude
 
@@ -64,5 +64,5 @@ func (c *Closer) addNotices(ctx context.Context, news notify.News) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.Notices.add(news)
+	return c.Notices.add(run, "", news.Body)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/notices"
 	"github.com/stepmesh/stepmesh/internal/duration"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 const (
@@ -55,21 +56,20 @@ func (n *Notices) Senders() (Senders, error) {
 	return usable, errors.Join(errs...)
 }
 
-// add stores a notice for each target that wants the news.
-func (n *Notices) add(news notify.News) error {
+// add stores a notice for each target that bodyFor has something for. A run has one notice on a subject for each target.
+func (n *Notices) add(run *recordv1.Run, subject string, bodyFor func(config.Target) ([]byte, error)) error {
 	senders, unusable := n.Senders()
 	if unusable != nil {
 		slog.Warn(unusable.Error())
 	}
-	run := news.Summary.GetRun()
 	var all []notices.Notice
 	for name := range senders {
-		body, err := news.Body(n.Settings.Notifications[name])
+		body, err := bodyFor(n.Settings.Notifications[name])
 		if err != nil {
 			return err
 		}
 		if body != nil {
-			all = append(all, notices.Notice{Run: run.GetId(), Target: name, ID: "msg_" + text.Hash(run.GetUid() + name)[:24], Body: body})
+			all = append(all, notices.Notice{Run: run.GetId(), Target: name, ID: "msg_" + text.Hash(run.GetUid() + name + subject)[:24], Body: body})
 		}
 	}
 	if all == nil {

@@ -56,7 +56,8 @@ func Progress(p queue.Progress) (*apiv1.Progress, error) {
 	for _, count := range p.Counts {
 		verdict.Count(progress, count, count.N)
 	}
-	progress.Held = p.Held
+	// They are counted a moment later than the waiting, which they are among.
+	progress.Held = min(p.Held, progress.GetWaiting())
 	progress.NextWake = Time(p.NextWake)
 	for _, h := range p.Holdups {
 		progress.Holdups = append(progress.Holdups, &apiv1.Holdup{Ordinal: h.Ordinal, Place: h.Place, Reason: h.Reason})

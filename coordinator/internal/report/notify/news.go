@@ -42,12 +42,14 @@ type content struct {
 	State       string            `json:"state"`
 	Counts      map[string]uint32 `json:"counts"`
 	Recovered   int               `json:"recovered,omitempty"`
+	Continued   uint32            `json:"continued,omitempty"`
 	Breaches    []string          `json:"breaches,omitempty"`
 	// Teams holds those that own a failing step, or in whose component its cause lies.
 	Teams      []string `json:"teams,omitempty"`
 	Groups     []group  `json:"groups,omitempty"`
 	MoreGroups int      `json:"moreGroups,omitempty"`
 	URL        string   `json:"url,omitempty"`
+	Hold       *hold    `json:"hold,omitempty"`
 
 	counts string
 }
@@ -95,6 +97,10 @@ func (n News) Body(t config.Target) ([]byte, error) {
 	}
 	e := event{kind, n.Summary.GetRun().GetFinished().AsTime(), n.content(failures)}
 	e.Data.Recovered = len(recovered)
+	return encode(e, t)
+}
+
+func encode(e event, t config.Target) ([]byte, error) {
 	if t.Webhook == (config.Parameter{}) {
 		return json.Marshal(slackMessage(e, string(t.Channel), string(t.Team)))
 	}
@@ -110,12 +116,12 @@ func watches(t config.Target, run *recordv1.Run) bool {
 		allows(t.Environments, run.GetEnvironment()) && allows(t.Definitions, run.GetDefinition())
 }
 
-// wants says whether a target has asked for an occasion. The default is all but "finish", which stands for every run.
+// wants says whether a target has asked for an occasion. The default is all but "finish", which stands for every run's end.
 func wants(t config.Target, occasion config.Text) bool {
 	if t.On == nil {
 		return occasion != "finish"
 	}
-	return slices.Contains(t.On, occasion) || slices.Contains(t.On, "finish")
+	return slices.Contains(t.On, occasion) || occasion != "hold" && slices.Contains(t.On, "finish")
 }
 
 // concerning leaves out the failures that are quarantined, cancelled, or of another team than the target's.
@@ -146,6 +152,7 @@ func (n News) content(failures []*apiv1.Failure) content {
 		URL:         n.Summary.GetUrl(),
 		State:       report.State(n.Summary),
 		Counts:      map[string]uint32{},
+		Continued:   progress.GetContinued(),
 		Teams:       blamed(failures...),
 		Breaches:    verdict.RunFaults(run, progress),
 		counts:      report.Counts(progress),

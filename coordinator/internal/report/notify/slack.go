@@ -51,6 +51,8 @@ func slackMessage(e event, channel, team string) object {
 	c := e.Data
 	title := strings.TrimSuffix(fmt.Sprint("Run ", c.Run, " of ", c.Project), " of ")
 	switch {
+	case c.Hold != nil:
+		title += ": a scenario has failed, and is held"
 	case e.Type == "run.recovered" && team != "":
 		title += ": team " + team + " has recovered"
 	case e.Type == "run.recovered":
@@ -67,6 +69,9 @@ func slackMessage(e event, channel, team string) object {
 	for _, g := range c.Groups {
 		text := fmt.Sprintf("%d × %s (%s): %s\n%s", g.Count, g.Status, cmp.Or(strings.Join(g.Teams, ", "), "no team"), text.Clip(g.Step, 300), g.Why)
 		blocks = slices.Concat(blocks, []object{{"type": "divider"}, section(strings.TrimSpace(text))}, links(g.URL, "Open this failure"))
+	}
+	if c.Hold != nil {
+		blocks = append(blocks, section(c.Hold.text()))
 	}
 	if c.MoreGroups > 0 {
 		blocks = append(blocks, section("And "+report.Count(c.MoreGroups, "more cause")+"."))

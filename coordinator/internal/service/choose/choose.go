@@ -61,6 +61,28 @@ func (c *Chooser) Read(ctx context.Context, project string, wanted *apiv1.Select
 	if len(filter.Mappings) == 0 {
 		filter.Mappings = c.Mappings.Split()
 	}
+	files, err := c.FilesOf(ctx, project, wanted)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := selection.Select(files, filter)
+	if err != nil {
+		return nil, refusal.Blame(err)
+	}
+	chosen.Rerun = wanted.GetRerun()
+	chosen.LeftOut = wanted.GetLeftOut()
+	chosen.Sightings, err = c.Traces.Sightings(ctx, project, filter.Touching, chosen.Keys())
+	if err != nil {
+		return nil, err
+	}
+	return chosen, nil
+}
+
+// FilesOf returns the files that a selection sends or names, and the project's .steps files where those count.
+func (c *Chooser) FilesOf(ctx context.Context, project string, wanted *apiv1.Selection) ([]selection.File, error) {
+	if len(wanted.GetFiles()) > projects.MaxFiles {
+		return nil, refusal.Invalid("a request has up to %d files", projects.MaxFiles)
+	}
 	files, err := sentFiles(wanted.GetFiles())
 	if err != nil {
 		return nil, err
@@ -79,17 +101,7 @@ func (c *Chooser) Read(ctx context.Context, project string, wanted *apiv1.Select
 		}
 		files = append(files, without(stored, files)...)
 	}
-	chosen, err := selection.Select(files, filter)
-	if err != nil {
-		return nil, refusal.Blame(err)
-	}
-	chosen.Rerun = wanted.GetRerun()
-	chosen.LeftOut = wanted.GetLeftOut()
-	chosen.Sightings, err = c.Traces.Sightings(ctx, project, filter.Touching, chosen.Keys())
-	if err != nil {
-		return nil, err
-	}
-	return chosen, nil
+	return files, nil
 }
 
 // ToRun reads a selection, and refuses one that has a fault or no scenario.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
@@ -76,7 +77,10 @@ func (x *Execution) catchUp(ctx context.Context, r *relay, phase recordv1.Phase)
 		return err
 	}
 	if phase == recordv1.Phase_PHASE_WAITING {
-		ordinals = ordinals[:min(len(ordinals), maxWaitsRecalled)]
+		ordinals, err = x.withHeld(ctx, ordinals[:min(len(ordinals), maxWaitsRecalled)])
+		if err != nil {
+			return err
+		}
 	}
 	for _, ordinal := range ordinals {
 		if r.told[ordinal] {
@@ -89,6 +93,20 @@ func (x *Execution) catchUp(ctx context.Context, r *relay, phase recordv1.Phase)
 		r.tell(scenario)
 	}
 	return nil
+}
+
+// withHeld adds the first few held scenarios, which waits must not crowd out.
+func (x *Execution) withHeld(ctx context.Context, ordinals []uint32) ([]uint32, error) {
+	held, err := x.executor.Journal.Held(ctx, x.id, maxWaitsRecalled)
+	if err != nil {
+		return nil, err
+	}
+	for _, scenario := range held {
+		if !slices.Contains(ordinals, scenario.Ordinal) {
+			ordinals = append(ordinals, scenario.Ordinal)
+		}
+	}
+	return ordinals, nil
 }
 
 // Report writes the finished run in a format.

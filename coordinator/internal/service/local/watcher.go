@@ -12,7 +12,7 @@ import (
 type Watcher interface {
 	// Ended is called once for each of the run's scenarios, also those that an earlier process ended.
 	Ended(*recordv1.Scenario)
-	// Waiting is called when a scenario pauses.
+	// Waiting is called when a scenario pauses, or is held after a failure.
 	Waiting(*recordv1.Scenario)
 	// HeldUp says why a scenario is taking longer than it should. It may say so many times.
 	HeldUp(*apiv1.Holdup)

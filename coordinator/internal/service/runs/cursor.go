@@ -19,6 +19,8 @@ type cursor struct {
 	Told []byte
 	// Waits holds the version of the latest pause told, for the first few scenarios.
 	Waits map[uint32]int64
+	// Holds has the number of each hold that has been told and still lasts.
+	Holds map[uint32]uint32
 	// Summary is a hash of the one that was told last.
 	Summary uint64
 }

@@ -76,6 +76,10 @@ func (s *Service) look(ctx context.Context, run int64, c *cursor) (*apiv1.Follow
 	if err != nil {
 		return nil, false, err
 	}
+	held, err := f.held(ctx)
+	if err != nil {
+		return nil, false, err
+	}
 	summary, err := s.summary(ctx, v)
 	if err != nil {
 		return nil, false, err
@@ -86,7 +90,7 @@ func (s *Service) look(ctx context.Context, run int64, c *cursor) (*apiv1.Follow
 		return nil, false, err
 	}
 	complete := v.Run.GetFinished() != nil && !more
-	return &apiv1.FollowRunResponse{Scenarios: append(ended, paused...), Summary: summary, Cursor: encoded, Complete: complete}, more, nil
+	return &apiv1.FollowRunResponse{Scenarios: slices.Concat(ended, paused, held), Summary: summary, Cursor: encoded, Complete: complete}, more, nil
 }
 
 // follower finds the scenarios of a run that a caller may see and has not been told of, and moves their cursor on.
@@ -161,7 +165,35 @@ func (f follower) paused(ctx context.Context) ([]*recordv1.Scenario, error) {
 		if err != nil {
 			return nil, err
 		}
-		if scenario.GetPhase() == recordv1.Phase_PHASE_WAITING {
+		if scenario.GetPhase() == recordv1.Phase_PHASE_WAITING && scenario.GetHold() == nil {
+			scenarios = append(scenarios, scenario)
+		}
+	}
+	return scenarios, nil
+}
+
+// held returns the holds that are new among the first few. Waits, however many, do not crowd them out.
+func (f follower) held(ctx context.Context) ([]*recordv1.Scenario, error) {
+	all, err := f.journal.Held(ctx, f.view.Run.GetId(), maxFollowedWaits)
+	if err != nil {
+		return nil, err
+	}
+	told := f.cursor.Holds
+	f.cursor.Holds = map[uint32]uint32{}
+	var scenarios []*recordv1.Scenario
+	for _, summary := range all {
+		if !f.view.Shows(summary.Teams) {
+			continue
+		}
+		f.cursor.Holds[summary.Ordinal] = summary.Hold
+		if told[summary.Ordinal] == summary.Hold {
+			continue
+		}
+		scenario, err := f.journal.Scenario(ctx, summary.Run, summary.Ordinal)
+		if err != nil {
+			return nil, err
+		}
+		if scenario.GetHold().GetNumber() == summary.Hold {
 			scenarios = append(scenarios, scenario)
 		}
 	}

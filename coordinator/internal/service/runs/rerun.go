@@ -41,7 +41,7 @@ func (s *Service) RerunFailed(ctx context.Context, r *apiv1.RerunFailedRequest) 
 	if len(repetition.Lines) == 0 {
 		return nil, nothingToRepeat(r.GetRun(), repetition)
 	}
-	order := submit.Order{Project: first.GetProject(), By: v.Caller.GetName(), RerunOf: r.GetRun(), Trial: first.GetTrial()}
+	order := submit.Order{Project: first.GetProject(), By: v.Caller.GetName(), RerunOf: r.GetRun(), Trial: first.GetTrial(), Stored: first.GetStored()}
 	order.Selection, err = selectionOf(ctx, s.Runs, first, repetition)
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func settingsOf(run *recordv1.Run, secrets map[string]string) (*apiv1.Settings, 
 	settings := &apiv1.Settings{
 		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Parallel: run.GetParallel(), Retry: new(run.GetRetry()), FailFast: new(run.GetFailFast()),
 		StepTimeout: cmp.Or(run.GetStepTimeout(), &durationpb.Duration{}), TeamWait: run.GetTeamWait(), TimeZone: run.GetTimeZone(),
-		Labels: run.GetLabels(), CutWaits: run.GetCutWaits(), TraceQuiet: run.GetTraceQuiet(), Parameters: map[string]*stepv1.Parameter{},
+		Hold: run.GetHold(), Labels: run.GetLabels(), CutWaits: run.GetCutWaits(), TraceQuiet: run.GetTraceQuiet(), Parameters: map[string]*stepv1.Parameter{},
 	}
 	for name, p := range run.GetParameters() {
 		value, given := secrets[name]

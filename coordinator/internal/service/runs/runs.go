@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/results"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/choose"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/holds"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/published"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
@@ -39,6 +40,7 @@ type Service struct {
 	Results   *results.Reader
 	Submitter *submit.Served
 	Published *published.Runs
+	Holds     *holds.Holds
 	Chooser   *choose.Chooser
 	Rules     *environments.Rules
 	Executor  interface {
@@ -195,6 +197,9 @@ func (s *Service) ListScenarios(ctx context.Context, r *apiv1.ListScenariosReque
 
 func asksFor(r *apiv1.ListScenariosRequest, scenario journal.Summary) bool {
 	if r.GetNotPassed() && !verdict.Of(scenario).Troubled() {
+		return false
+	}
+	if r.GetHeld() && scenario.Hold == 0 {
 		return false
 	}
 	if r.GetWaiting() && scenario.Wakes.IsZero() {

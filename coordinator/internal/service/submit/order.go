@@ -27,6 +27,8 @@ type Order struct {
 	Occurrence *projects.Occurrence
 	RerunOf    int64
 	Trial      bool
+	// Stored says that the files which it sends were the project's.
+	Stored bool
 }
 
 const maxKey = 200
@@ -87,5 +89,6 @@ func mergeSettings(base, own *apiv1.Settings) *apiv1.Settings {
 	merged.TraceQuiet = cmp.Or(own.GetTraceQuiet(), base.GetTraceQuiet())
 	merged.MaxWait = cmp.Or(own.GetMaxWait(), base.GetMaxWait())
 	merged.CutWaits = cmp.Or(own.GetCutWaits(), base.GetCutWaits())
+	merged.Hold = cmp.Or(own.GetHold(), base.GetHold())
 	return merged
 }

@@ -143,6 +143,7 @@ func (s *Served) prepare(ctx context.Context, order Order) (Request, error) {
 	request.Run.Project = order.Project
 	request.Run.StartedBy = order.By
 	request.Run.Definition = order.Definition
+	request.Run.Stored = order.Stored || len(order.Selection.GetFiles()) == 0
 	release, err := s.Heavy.Take(ctx)
 	if err != nil {
 		return Request{}, err

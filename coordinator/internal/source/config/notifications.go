@@ -24,7 +24,7 @@ type Target struct {
 }
 
 // Occasions holds what a target can be told of.
-var Occasions = []Text{"finish", "failure", "recovery"}
+var Occasions = []Text{"finish", "failure", "recovery", "hold"}
 
 func (t Target) check() error {
 	var none Parameter
@@ -36,7 +36,7 @@ func (t Target) check() error {
 	case toSlack == (t.Secret != none):
 		return errors.New("a webhook needs a secret to sign with, and Slack takes none")
 	case slices.ContainsFunc(t.On, func(on Text) bool { return !slices.Contains(Occasions, on) }):
-		return errors.New("on is a list of finish, failure and recovery")
+		return errors.New("on is a list of finish, failure, recovery and hold")
 	}
 	return nil
 }

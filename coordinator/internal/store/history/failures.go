@@ -111,14 +111,16 @@ func (s *Failures) Seen(ctx context.Context, project, cause string, before int64
 }
 
 // Recovered returns why the scenarios that have passed in a run had failed the time before, in its project and setup.
+// A pass that somebody has continued is no recovery, and hides no failure before it.
 func (s *Failures) Recovered(ctx context.Context, run *recordv1.Run) ([]Failure, error) {
 	return database.SelectAll(ctx, s.db.Reader, failureFields,
 		`SELECT failures.ordinal, failures.cause, failures.data FROM scenarios own JOIN plans own_plan USING (run, ordinal)
 		JOIN plans earlier ON earlier.key = own_plan.key AND earlier.run = (
 			SELECT plans.run FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = plans.run
-			WHERE key = own_plan.key AND plans.run < $1 AND project = $2 AND environment = $3 AND variant = $7 AND trial = 0 AND cut = 0 AND status NOT IN (0, $5, $6) ORDER BY plans.run DESC LIMIT 1)
+			WHERE key = own_plan.key AND plans.run < $1 AND project = $2 AND environment = $3 AND variant = $7 AND trial = 0 AND cut = 0 AND status NOT IN (0, $5, $6)
+			AND (continued = 0 OR status <> $4) ORDER BY plans.run DESC LIMIT 1)
 		JOIN failures ON failures.run = earlier.run AND failures.ordinal = earlier.ordinal
-		WHERE own.run = $1 AND own.status = $4 AND own.cut = 0 AND own_plan.key <> ''`,
+		WHERE own.run = $1 AND own.status = $4 AND own.cut = 0 AND own.continued = 0 AND own_plan.key <> ''`,
 		run.GetId(), run.GetProject(), run.GetEnvironment(), recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED,
 		verdict.SetupOf(run).Variant)
 }

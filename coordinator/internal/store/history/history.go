@@ -56,7 +56,7 @@ func (h History) Results(ctx context.Context, key string, n int) ([]journal.Summ
 
 func (h History) results(ctx context.Context, key string, before int64, status recordv1.Status, n int) ([]journal.Summary, error) {
 	return journal.SelectSummaries(ctx, h.db.Reader, `FROM plans JOIN scenarios USING (run, ordinal) JOIN runs ON id = run
-		WHERE key = $1 AND run < $2 AND environment = $3 AND project = $4 AND trial = 0 AND cut = 0 AND status NOT IN (0, $5, $6) AND $7 IN (0, status) ORDER BY run DESC LIMIT $8`,
+		WHERE key = $1 AND run < $2 AND environment = $3 AND project = $4 AND trial = 0 AND cut = 0 AND status NOT IN (0, $5, $6) AND ($7 = 0 OR status = $7 AND continued = 0) ORDER BY run DESC LIMIT $8`,
 		key, before, h.environment, h.project, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED, status, n)
 }
 
@@ -69,7 +69,7 @@ func (h History) Latest(ctx context.Context, key string) (*recordv1.Scenario, er
 	return h.scenarios.Scenario(ctx, found[0].Run, found[0].Ordinal)
 }
 
-// LastPass returns the latest pass of the scenario with a key before a run, or nil.
+// LastPass returns the latest pass of the scenario with a key before a run, or nil. One that somebody has continued does not count.
 func (h History) LastPass(ctx context.Context, key string, before int64) (*journal.Summary, error) {
 	found, err := h.results(ctx, key, before, recordv1.Status_STATUS_PASSED, 1)
 	if err != nil || len(found) == 0 {
@@ -99,10 +99,10 @@ func tallyFields(t *Tally) []any {
 	return []any{&t.URI, &t.Feature, teams, &t.Run, database.Time(&t.Time), &t.Scenarios, &t.PassingScenarios, &t.Steps, &t.PassingSteps}
 }
 
-// Tallies sums up the scenarios of a run, but for those that were cancelled or did not run.
+// Tallies sums up the scenarios of a run, but for those that were cancelled or did not run. A continued one is not passing.
 func (h History) Tallies(ctx context.Context, run int64) ([]Tally, error) {
 	return database.SelectAll(ctx, h.db.Reader, tallyFields,
-		`SELECT uri, feature, teams, run, max(ended), count(*), sum(CASE WHEN status = $3 THEN 1 ELSE 0 END), sum(steps), sum(passing)
+		`SELECT uri, feature, teams, run, max(ended), count(*), sum(CASE WHEN status = $3 AND continued = 0 THEN 1 ELSE 0 END), sum(steps), sum(passing)
 		FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND stage = $2 AND cut = 0 AND status NOT IN (0, $4, $5) GROUP BY run, uri, feature, teams`,
 		run, recordv1.Stage_STAGE_SCENARIOS, recordv1.Status_STATUS_PASSED, recordv1.Status_STATUS_NOT_RUN, recordv1.Status_STATUS_CANCELLED)
 }

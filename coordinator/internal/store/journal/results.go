@@ -58,5 +58,6 @@ func withScenario(r verdict.Result, summary Summary) verdict.Result {
 	r.Unsettled = summary.Unsettled
 	r.Quarantined = summary.Quarantined
 	r.CutShort = summary.CutShort
+	r.Continued = summary.Continued
 	return r
 }

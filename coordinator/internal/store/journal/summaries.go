@@ -63,6 +63,12 @@ func (s Summary) GetUnsettled() bool { return s.Unsettled }
 // GetQuarantined is for package verdict.
 func (s Summary) GetQuarantined() bool { return s.Quarantined }
 
+// GetContinued is for package verdict.
+func (s Summary) GetContinued() bool { return s.Continued }
+
+// GetHold is for package verdict.
+func (s Summary) GetHold() uint32 { return s.Hold }
+
 const summaryColumns = `run, ordinal, scenarios.stage, key, uri, line, feature, name, teams, phase, status, reason, wake_at,
 	steps, passing, attempts, took, unsettled, ended, build, quarantined, cut, deadline, CASE WHEN wake_at IS NULL THEN 0 ELSE hold END, continued`
 

@@ -27,7 +27,7 @@ type Notices struct{ db *database.DB }
 // New returns the outbox in a database.
 func New(db *database.DB) *Notices { return &Notices{db} }
 
-// Add stores each unless its run has had one for that target.
+// Add stores each unless its run has had one with that id for that target.
 func (s *Notices) Add(all []Notice) error {
 	return s.db.General.Write(func(tx *database.Tx) error {
 		for _, n := range all {
@@ -64,7 +64,8 @@ func (s *Notices) Due(ctx context.Context) (map[string]time.Time, error) {
 func (s *Notices) Take(target string, lease time.Duration) (n Notice, err error) {
 	err = s.db.General.Write(func(tx *database.Tx) error {
 		return database.SelectOne(context.Background(), tx, []any{&n.Run, &n.Target, &n.ID, &n.Body, database.Time(&n.Made), &n.Tries},
-			`UPDATE notices SET due = $3, tries = tries + 1 WHERE target = $1 AND run = (SELECT min(run) FROM notices WHERE target = $1 AND due IS NOT NULL HAVING max(due) <= $2)
+			`UPDATE notices SET due = $3, tries = tries + 1 WHERE target = $1 AND (SELECT max(due) FROM notices WHERE target = $1 AND due IS NOT NULL) <= $2
+			AND (run, id) = (SELECT run, id FROM notices WHERE target = $1 AND due IS NOT NULL ORDER BY run, made, id LIMIT 1)
 			RETURNING run, target, id, body, made, tries`, target, s.db.Now(), s.db.Now().Add(lease))
 	})
 	return n, err
@@ -73,7 +74,7 @@ func (s *Notices) Take(target string, lease time.Duration) (n Notice, err error)
 // Settle sets a notice's next try, or with a zero time ends it. The target's other notices then wait for a pause.
 func (s *Notices) Settle(n Notice, next time.Time, pause time.Duration, problem string) error {
 	return s.db.General.Write(func(tx *database.Tx) error {
-		if err := tx.Do(`UPDATE notices SET due = $3 WHERE run = $1 AND target = $2`, n.Run, n.Target, next); err != nil {
+		if err := tx.Do(`UPDATE notices SET due = $3 WHERE run = $1 AND target = $2 AND id = $4`, n.Run, n.Target, next, n.ID); err != nil {
 			return err
 		}
 		if err := tx.Do(`UPDATE notices SET due = $2 WHERE target = $1 AND due < $2`, n.Target, s.db.Now().Add(pause)); err != nil {

@@ -64,11 +64,14 @@ func (q *Queue) Progress(ctx context.Context, id int64) (Progress, error) {
 }
 
 func (q *Queue) counts(ctx context.Context, run int64) ([]Count, error) {
-	fields := func(n *Count) []any { return []any{&n.Stage, &n.Phase, &n.Status, &n.Quarantined, &n.Unsettled, &n.N} }
+	fields := func(n *Count) []any {
+		return []any{&n.Stage, &n.Phase, &n.Status, &n.Quarantined, &n.Unsettled, &n.Continued, &n.N}
+	}
 	// One statement sees one moment. Its first half needs only an index.
 	return database.SelectAll(ctx, q.db.Reader, fields,
-		`SELECT stage, phase, 0, 0, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
-		UNION ALL SELECT stage, phase, status, quarantined, unsettled, count(*) FROM scenarios WHERE run = $1 AND phase = $2 GROUP BY phase, stage, status, quarantined, unsettled`, run, done)
+		`SELECT stage, phase, 0, 0, 0, 0, count(*) FROM scenarios WHERE run = $1 AND phase < $2 GROUP BY phase, stage
+		UNION ALL SELECT stage, phase, status, quarantined, unsettled, continued, count(*) FROM scenarios WHERE run = $1 AND phase = $2
+		GROUP BY phase, stage, status, quarantined, unsettled, continued`, run, done)
 }
 
 func (q *Queue) holdups(ctx context.Context, run int64) ([]Holdup, error) {

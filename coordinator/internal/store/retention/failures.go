@@ -43,13 +43,13 @@ func expiredFailureFields(f *expiredFailure) []any {
 	f.Deleted = true
 	return []any{
 		&f.Key, &f.Run, &f.Ordinal, &f.Setup.Environment, &f.Setup.Variant, database.JSON(&f.labels), database.JSON(&f.cleared),
-		database.Time(&f.Submitted), database.Time(&f.Ended), &f.Status, &f.Unsettled, &f.CutShort, &f.HookFailed,
+		database.Time(&f.Submitted), database.Time(&f.Ended), &f.Status, &f.Unsettled, &f.CutShort, &f.HookFailed, &f.Continued,
 	}
 }
 
 func selectExpiredFailures(ctx context.Context, from database.Source, project string) ([]*expiredFailure, error) {
 	return database.SelectAll(ctx, from, database.Pointers(expiredFailureFields),
-		`SELECT key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed
+		`SELECT key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed, continued
 		FROM expired_failures WHERE project = $1`, project)
 }
 
@@ -120,8 +120,8 @@ func insertExpiredFailure(tx *database.Tx, run *recordv1.Run, r verdict.Result) 
 	if err != nil {
 		return err
 	}
-	return tx.Do(`INSERT INTO expired_failures (project, key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+	return tx.Do(`INSERT INTO expired_failures (project, key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed, continued)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
 		run.GetProject(), r.Key, r.Run, r.Ordinal, r.Setup.Environment, r.Setup.Variant, labels, []byte("[]"),
-		r.Submitted, r.Ended, r.Status, r.Unsettled, r.CutShort, r.HookFailed)
+		r.Submitted, r.Ended, r.Status, r.Unsettled, r.CutShort, r.HookFailed, r.Continued)
 }

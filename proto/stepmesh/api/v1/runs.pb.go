@@ -115,7 +115,9 @@ type Progress struct {
 	// Why a load run has failed.
 	Breaches []string `protobuf:"bytes,10,rep,name=breaches,proto3" json:"breaches,omitempty"`
 	// Those of the waiting that are held after a failure.
-	Held          uint32 `protobuf:"varint,11,opt,name=held,proto3" json:"held,omitempty"`
+	Held uint32 `protobuf:"varint,11,opt,name=held,proto3" json:"held,omitempty"`
+	// Those of the passed that somebody has continued after a failure.
+	Continued     uint32 `protobuf:"varint,12,opt,name=continued,proto3" json:"continued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -223,6 +225,13 @@ func (x *Progress) GetBreaches() []string {
 func (x *Progress) GetHeld() uint32 {
 	if x != nil {
 		return x.Held
+	}
+	return 0
+}
+
+func (x *Progress) GetContinued() uint32 {
+	if x != nil {
+		return x.Continued
 	}
 	return 0
 }
@@ -1178,7 +1187,7 @@ func (x *FollowRunRequest) GetCursor() []byte {
 type FollowRunResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Summary *RunSummary            `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
-	// Each scenario that has ended comes once. Of those that pause, only the first few come.
+	// Each scenario that has ended comes once. Of those that pause or are held, only the first few come.
 	Scenarios []*v1.Scenario `protobuf:"bytes,2,rep,name=scenarios,proto3" json:"scenarios,omitempty"`
 	Cursor    []byte         `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// The run has finished, and all of its scenarios have come.
@@ -1713,7 +1722,9 @@ type ListScenariosRequest struct {
 	PageSize  uint32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only those that wait.
-	Waiting       bool `protobuf:"varint,6,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Waiting bool `protobuf:"varint,6,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	// Only those that are held after a failure.
+	Held          bool `protobuf:"varint,7,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1786,6 +1797,13 @@ func (x *ListScenariosRequest) GetPageToken() string {
 func (x *ListScenariosRequest) GetWaiting() bool {
 	if x != nil {
 		return x.Waiting
+	}
+	return false
+}
+
+func (x *ListScenariosRequest) GetHeld() bool {
+	if x != nil {
+		return x.Held
 	}
 	return false
 }
@@ -2399,6 +2417,149 @@ func (*CutWaitResponse) Descriptor() ([]byte, []int) {
 	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{35}
 }
 
+type ContinueScenarioRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Run     int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	Ordinal uint32                 `protobuf:"varint,2,opt,name=ordinal,proto3" json:"ordinal,omitempty"`
+	// The number of the hold that the caller has seen.
+	Hold uint32 `protobuf:"varint,3,opt,name=hold,proto3" json:"hold,omitempty"`
+	// Give up: the scenario cleans up, and ends as it failed.
+	End bool `protobuf:"varint,4,opt,name=end,proto3" json:"end,omitempty"`
+	// The caller has checked a step that may have had its effect, and wants it run again.
+	Unsettled bool `protobuf:"varint,5,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
+	// Today's text: the scenario's file under the name that it has in the run, and .steps files.
+	// With none, a run of the project's files takes their present revisions, and any other keeps its text.
+	Files []*File `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty"`
+	// As in a selection.
+	OwnSteps bool `protobuf:"varint,7,opt,name=own_steps,json=ownSteps,proto3" json:"own_steps,omitempty"`
+	// Keep the scenario's text, whatever has become of its file.
+	SameText      bool `protobuf:"varint,8,opt,name=same_text,json=sameText,proto3" json:"same_text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContinueScenarioRequest) Reset() {
+	*x = ContinueScenarioRequest{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContinueScenarioRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContinueScenarioRequest) ProtoMessage() {}
+
+func (x *ContinueScenarioRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContinueScenarioRequest.ProtoReflect.Descriptor instead.
+func (*ContinueScenarioRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *ContinueScenarioRequest) GetRun() int64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *ContinueScenarioRequest) GetOrdinal() uint32 {
+	if x != nil {
+		return x.Ordinal
+	}
+	return 0
+}
+
+func (x *ContinueScenarioRequest) GetHold() uint32 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+func (x *ContinueScenarioRequest) GetEnd() bool {
+	if x != nil {
+		return x.End
+	}
+	return false
+}
+
+func (x *ContinueScenarioRequest) GetUnsettled() bool {
+	if x != nil {
+		return x.Unsettled
+	}
+	return false
+}
+
+func (x *ContinueScenarioRequest) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *ContinueScenarioRequest) GetOwnSteps() bool {
+	if x != nil {
+		return x.OwnSteps
+	}
+	return false
+}
+
+func (x *ContinueScenarioRequest) GetSameText() bool {
+	if x != nil {
+		return x.SameText
+	}
+	return false
+}
+
+type ContinueScenarioResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContinueScenarioResponse) Reset() {
+	*x = ContinueScenarioResponse{}
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContinueScenarioResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContinueScenarioResponse) ProtoMessage() {}
+
+func (x *ContinueScenarioResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContinueScenarioResponse.ProtoReflect.Descriptor instead.
+func (*ContinueScenarioResponse) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{37}
+}
+
 type FeatureProgress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for the run-level hooks.
@@ -2411,7 +2572,7 @@ type FeatureProgress struct {
 
 func (x *FeatureProgress) Reset() {
 	*x = FeatureProgress{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2423,7 +2584,7 @@ func (x *FeatureProgress) String() string {
 func (*FeatureProgress) ProtoMessage() {}
 
 func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[36]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2436,7 +2597,7 @@ func (x *FeatureProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeatureProgress.ProtoReflect.Descriptor instead.
 func (*FeatureProgress) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{36}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FeatureProgress) GetUri() string {
@@ -2473,7 +2634,7 @@ type ListFeaturesRequest struct {
 
 func (x *ListFeaturesRequest) Reset() {
 	*x = ListFeaturesRequest{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2485,7 +2646,7 @@ func (x *ListFeaturesRequest) String() string {
 func (*ListFeaturesRequest) ProtoMessage() {}
 
 func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[37]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2498,7 +2659,7 @@ func (x *ListFeaturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesRequest.ProtoReflect.Descriptor instead.
 func (*ListFeaturesRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{37}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ListFeaturesRequest) GetRun() int64 {
@@ -2539,7 +2700,7 @@ type ListFeaturesResponse struct {
 
 func (x *ListFeaturesResponse) Reset() {
 	*x = ListFeaturesResponse{}
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2551,7 +2712,7 @@ func (x *ListFeaturesResponse) String() string {
 func (*ListFeaturesResponse) ProtoMessage() {}
 
 func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[38]
+	mi := &file_stepmesh_api_v1_runs_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2564,7 +2725,7 @@ func (x *ListFeaturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFeaturesResponse.ProtoReflect.Descriptor instead.
 func (*ListFeaturesResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{38}
+	return file_stepmesh_api_v1_runs_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ListFeaturesResponse) GetFeatures() []*FeatureProgress {
@@ -2591,7 +2752,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\v2\x17.stepmesh.record.v1.RunR\x03run\x125\n" +
 	"\bprogress\x18\x02 \x01(\v2\x19.stepmesh.api.v1.ProgressR\bprogress\x12\x10\n" +
 	"\x03url\x18\x03 \x01(\tR\x03url\x12\x18\n" +
-	"\apartial\x18\x04 \x01(\bR\apartial\"\xf8\x02\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\"\x96\x03\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\rR\x05total\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12\x18\n" +
@@ -2604,7 +2765,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\vquarantined\x18\t \x01(\rR\vquarantined\x12\x1a\n" +
 	"\bbreaches\x18\n" +
 	" \x03(\tR\bbreaches\x12\x12\n" +
-	"\x04held\x18\v \x01(\rR\x04held\"W\n" +
+	"\x04held\x18\v \x01(\rR\x04held\x12\x1c\n" +
+	"\tcontinued\x18\f \x01(\rR\tcontinued\"W\n" +
 	"\vStatusCount\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\"P\n" +
@@ -2721,7 +2883,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\rPinRunRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x14\n" +
 	"\x05unpin\x18\x02 \x01(\bR\x05unpin\"\x10\n" +
-	"\x0ePinRunResponse\"\xaf\x01\n" +
+	"\x0ePinRunResponse\"\xc3\x01\n" +
 	"\x14ListScenariosRequest\x12\x10\n" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x1d\n" +
 	"\n" +
@@ -2730,7 +2892,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\tpage_size\x18\x04 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
-	"\awaiting\x18\x06 \x01(\bR\awaiting\"\x7f\n" +
+	"\awaiting\x18\x06 \x01(\bR\awaiting\x12\x12\n" +
+	"\x04held\x18\a \x01(\bR\x04held\"\x7f\n" +
 	"\x15ListScenariosResponse\x12>\n" +
 	"\tscenarios\x18\x01 \x03(\v2 .stepmesh.api.v1.ScenarioSummaryR\tscenarios\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +
@@ -2776,7 +2939,17 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
 	"\aordinal\x18\x02 \x01(\rR\aordinal\x12\x12\n" +
 	"\x04step\x18\x03 \x01(\rR\x04step\"\x11\n" +
-	"\x0fCutWaitResponse\"n\n" +
+	"\x0fCutWaitResponse\"\xf0\x01\n" +
+	"\x17ContinueScenarioRequest\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x03R\x03run\x12\x18\n" +
+	"\aordinal\x18\x02 \x01(\rR\aordinal\x12\x12\n" +
+	"\x04hold\x18\x03 \x01(\rR\x04hold\x12\x10\n" +
+	"\x03end\x18\x04 \x01(\bR\x03end\x12\x1c\n" +
+	"\tunsettled\x18\x05 \x01(\bR\tunsettled\x12+\n" +
+	"\x05files\x18\x06 \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\x12\x1b\n" +
+	"\town_steps\x18\a \x01(\bR\bownSteps\x12\x1b\n" +
+	"\tsame_text\x18\b \x01(\bR\bsameText\"\x1a\n" +
+	"\x18ContinueScenarioResponse\"n\n" +
 	"\x0fFeatureProgress\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x125\n" +
@@ -2790,8 +2963,7 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
 	"\x14ListFeaturesResponse\x12<\n" +
 	"\bfeatures\x18\x01 \x03(\v2 .stepmesh.api.v1.FeatureProgressR\bfeatures\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xf9\n" +
-	"\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xe8\v\n" +
 	"\n" +
 	"RunService\x12X\n" +
 	"\tSubmitRun\x12!.stepmesh.api.v1.SubmitRunRequest\x1a\".stepmesh.api.v1.SubmitRunResponse\"\x04\x88\xd6\x1c\x01\x12O\n" +
@@ -2801,7 +2973,8 @@ const file_stepmesh_api_v1_runs_proto_rawDesc = "" +
 	"\x06GetRun\x12\x1e.stepmesh.api.v1.GetRunRequest\x1a\x1f.stepmesh.api.v1.GetRunResponse\x12R\n" +
 	"\tFollowRun\x12!.stepmesh.api.v1.FollowRunRequest\x1a\".stepmesh.api.v1.FollowRunResponse\x12R\n" +
 	"\tCancelRun\x12!.stepmesh.api.v1.CancelRunRequest\x1a\".stepmesh.api.v1.CancelRunResponse\x12L\n" +
-	"\aCutWait\x12\x1f.stepmesh.api.v1.CutWaitRequest\x1a .stepmesh.api.v1.CutWaitResponse\x12X\n" +
+	"\aCutWait\x12\x1f.stepmesh.api.v1.CutWaitRequest\x1a .stepmesh.api.v1.CutWaitResponse\x12m\n" +
+	"\x10ContinueScenario\x12(.stepmesh.api.v1.ContinueScenarioRequest\x1a).stepmesh.api.v1.ContinueScenarioResponse\"\x04\x88\xd6\x1c\x01\x12X\n" +
 	"\vRerunFailed\x12#.stepmesh.api.v1.RerunFailedRequest\x1a$.stepmesh.api.v1.RerunFailedResponse\x12U\n" +
 	"\n" +
 	"ReleaseRun\x12\".stepmesh.api.v1.ReleaseRunRequest\x1a#.stepmesh.api.v1.ReleaseRunResponse\x12I\n" +
@@ -2824,7 +2997,7 @@ func file_stepmesh_api_v1_runs_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_runs_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_stepmesh_api_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*RunSummary)(nil),               // 0: stepmesh.api.v1.RunSummary
 	(*Progress)(nil),                 // 1: stepmesh.api.v1.Progress
@@ -2862,102 +3035,108 @@ var file_stepmesh_api_v1_runs_proto_goTypes = []any{
 	(*PreviewSelectionResponse)(nil), // 33: stepmesh.api.v1.PreviewSelectionResponse
 	(*CutWaitRequest)(nil),           // 34: stepmesh.api.v1.CutWaitRequest
 	(*CutWaitResponse)(nil),          // 35: stepmesh.api.v1.CutWaitResponse
-	(*FeatureProgress)(nil),          // 36: stepmesh.api.v1.FeatureProgress
-	(*ListFeaturesRequest)(nil),      // 37: stepmesh.api.v1.ListFeaturesRequest
-	(*ListFeaturesResponse)(nil),     // 38: stepmesh.api.v1.ListFeaturesResponse
-	nil,                              // 39: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
-	nil,                              // 40: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	nil,                              // 41: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	(*v1.Run)(nil),                   // 42: stepmesh.record.v1.Run
-	(*timestamppb.Timestamp)(nil),    // 43: google.protobuf.Timestamp
-	(v1.Status)(0),                   // 44: stepmesh.record.v1.Status
-	(v1.Stage)(0),                    // 45: stepmesh.record.v1.Stage
-	(v1.Phase)(0),                    // 46: stepmesh.record.v1.Phase
-	(*durationpb.Duration)(nil),      // 47: google.protobuf.Duration
-	(*Selection)(nil),                // 48: stepmesh.api.v1.Selection
-	(*Settings)(nil),                 // 49: stepmesh.api.v1.Settings
-	(*v1.Source)(nil),                // 50: stepmesh.record.v1.Source
-	(*v11.Manifest)(nil),             // 51: stepmesh.step.v1.Manifest
-	(*v1.Scenario)(nil),              // 52: stepmesh.record.v1.Scenario
-	(*Touched)(nil),                  // 53: stepmesh.api.v1.Touched
+	(*ContinueScenarioRequest)(nil),  // 36: stepmesh.api.v1.ContinueScenarioRequest
+	(*ContinueScenarioResponse)(nil), // 37: stepmesh.api.v1.ContinueScenarioResponse
+	(*FeatureProgress)(nil),          // 38: stepmesh.api.v1.FeatureProgress
+	(*ListFeaturesRequest)(nil),      // 39: stepmesh.api.v1.ListFeaturesRequest
+	(*ListFeaturesResponse)(nil),     // 40: stepmesh.api.v1.ListFeaturesResponse
+	nil,                              // 41: stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	nil,                              // 42: stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	nil,                              // 43: stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	(*v1.Run)(nil),                   // 44: stepmesh.record.v1.Run
+	(*timestamppb.Timestamp)(nil),    // 45: google.protobuf.Timestamp
+	(v1.Status)(0),                   // 46: stepmesh.record.v1.Status
+	(v1.Stage)(0),                    // 47: stepmesh.record.v1.Stage
+	(v1.Phase)(0),                    // 48: stepmesh.record.v1.Phase
+	(*durationpb.Duration)(nil),      // 49: google.protobuf.Duration
+	(*Selection)(nil),                // 50: stepmesh.api.v1.Selection
+	(*Settings)(nil),                 // 51: stepmesh.api.v1.Settings
+	(*v1.Source)(nil),                // 52: stepmesh.record.v1.Source
+	(*v11.Manifest)(nil),             // 53: stepmesh.step.v1.Manifest
+	(*v1.Scenario)(nil),              // 54: stepmesh.record.v1.Scenario
+	(*Touched)(nil),                  // 55: stepmesh.api.v1.Touched
+	(*File)(nil),                     // 56: stepmesh.api.v1.File
 }
 var file_stepmesh_api_v1_runs_proto_depIdxs = []int32{
-	42, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
+	44, // 0: stepmesh.api.v1.RunSummary.run:type_name -> stepmesh.record.v1.Run
 	1,  // 1: stepmesh.api.v1.RunSummary.progress:type_name -> stepmesh.api.v1.Progress
-	43, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
+	45, // 2: stepmesh.api.v1.Progress.next_wake:type_name -> google.protobuf.Timestamp
 	2,  // 3: stepmesh.api.v1.Progress.statuses:type_name -> stepmesh.api.v1.StatusCount
 	3,  // 4: stepmesh.api.v1.Progress.holdups:type_name -> stepmesh.api.v1.Holdup
-	44, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
-	45, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
-	46, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
-	44, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
-	43, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
-	47, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
-	43, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
-	43, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
-	48, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	49, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	46, // 5: stepmesh.api.v1.StatusCount.status:type_name -> stepmesh.record.v1.Status
+	47, // 6: stepmesh.api.v1.ScenarioSummary.stage:type_name -> stepmesh.record.v1.Stage
+	48, // 7: stepmesh.api.v1.ScenarioSummary.phase:type_name -> stepmesh.record.v1.Phase
+	46, // 8: stepmesh.api.v1.ScenarioSummary.status:type_name -> stepmesh.record.v1.Status
+	45, // 9: stepmesh.api.v1.ScenarioSummary.wakes:type_name -> google.protobuf.Timestamp
+	49, // 10: stepmesh.api.v1.ScenarioSummary.duration:type_name -> google.protobuf.Duration
+	45, // 11: stepmesh.api.v1.ScenarioSummary.ended:type_name -> google.protobuf.Timestamp
+	45, // 12: stepmesh.api.v1.ScenarioSummary.deadline:type_name -> google.protobuf.Timestamp
+	50, // 13: stepmesh.api.v1.SubmitRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	51, // 14: stepmesh.api.v1.SubmitRunRequest.settings:type_name -> stepmesh.api.v1.Settings
 	0,  // 15: stepmesh.api.v1.SubmitRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	48, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
-	49, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
-	42, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
-	50, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
-	51, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
-	52, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	50, // 16: stepmesh.api.v1.DryRunRequest.selection:type_name -> stepmesh.api.v1.Selection
+	51, // 17: stepmesh.api.v1.DryRunRequest.settings:type_name -> stepmesh.api.v1.Settings
+	44, // 18: stepmesh.api.v1.DryRunResponse.run:type_name -> stepmesh.record.v1.Run
+	52, // 19: stepmesh.api.v1.DryRunResponse.sources:type_name -> stepmesh.record.v1.Source
+	53, // 20: stepmesh.api.v1.DryRunResponse.manifests:type_name -> stepmesh.step.v1.Manifest
+	54, // 21: stepmesh.api.v1.DryRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
 	0,  // 22: stepmesh.api.v1.ListRunsResponse.runs:type_name -> stepmesh.api.v1.RunSummary
 	0,  // 23: stepmesh.api.v1.GetRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	21, // 24: stepmesh.api.v1.GetRunResponse.overruns:type_name -> stepmesh.api.v1.Overrun
 	0,  // 25: stepmesh.api.v1.FollowRunResponse.summary:type_name -> stepmesh.api.v1.RunSummary
-	52, // 26: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
-	39, // 27: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
+	54, // 26: stepmesh.api.v1.FollowRunResponse.scenarios:type_name -> stepmesh.record.v1.Scenario
+	41, // 27: stepmesh.api.v1.RerunFailedRequest.secrets:type_name -> stepmesh.api.v1.RerunFailedRequest.SecretsEntry
 	0,  // 28: stepmesh.api.v1.RerunFailedResponse.summary:type_name -> stepmesh.api.v1.RunSummary
 	21, // 29: stepmesh.api.v1.ReleaseRunResponse.released:type_name -> stepmesh.api.v1.Overrun
 	4,  // 30: stepmesh.api.v1.ListScenariosResponse.scenarios:type_name -> stepmesh.api.v1.ScenarioSummary
-	50, // 31: stepmesh.api.v1.ListSourcesResponse.sources:type_name -> stepmesh.record.v1.Source
-	52, // 32: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
-	48, // 33: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
-	40, // 34: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
-	41, // 35: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
-	53, // 36: stepmesh.api.v1.PreviewSelectionResponse.touched:type_name -> stepmesh.api.v1.Touched
-	1,  // 37: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
-	36, // 38: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
-	5,  // 39: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
-	7,  // 40: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
-	32, // 41: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
-	9,  // 42: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
-	11, // 43: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
-	13, // 44: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
-	15, // 45: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
-	34, // 46: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
-	17, // 47: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
-	19, // 48: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
-	22, // 49: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
-	37, // 50: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
-	26, // 51: stepmesh.api.v1.RunService.ListSources:input_type -> stepmesh.api.v1.ListSourcesRequest
-	24, // 52: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
-	28, // 53: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
-	30, // 54: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
-	6,  // 55: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
-	8,  // 56: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
-	33, // 57: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
-	10, // 58: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
-	12, // 59: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
-	14, // 60: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
-	16, // 61: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
-	35, // 62: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
-	18, // 63: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
-	20, // 64: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
-	23, // 65: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
-	38, // 66: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
-	27, // 67: stepmesh.api.v1.RunService.ListSources:output_type -> stepmesh.api.v1.ListSourcesResponse
-	25, // 68: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
-	29, // 69: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
-	31, // 70: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
-	55, // [55:71] is the sub-list for method output_type
-	39, // [39:55] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	52, // 31: stepmesh.api.v1.ListSourcesResponse.sources:type_name -> stepmesh.record.v1.Source
+	54, // 32: stepmesh.api.v1.GetScenarioResponse.scenario:type_name -> stepmesh.record.v1.Scenario
+	50, // 33: stepmesh.api.v1.PreviewSelectionRequest.selection:type_name -> stepmesh.api.v1.Selection
+	42, // 34: stepmesh.api.v1.PreviewSelectionResponse.files:type_name -> stepmesh.api.v1.PreviewSelectionResponse.FilesEntry
+	43, // 35: stepmesh.api.v1.PreviewSelectionResponse.tags:type_name -> stepmesh.api.v1.PreviewSelectionResponse.TagsEntry
+	55, // 36: stepmesh.api.v1.PreviewSelectionResponse.touched:type_name -> stepmesh.api.v1.Touched
+	56, // 37: stepmesh.api.v1.ContinueScenarioRequest.files:type_name -> stepmesh.api.v1.File
+	1,  // 38: stepmesh.api.v1.FeatureProgress.progress:type_name -> stepmesh.api.v1.Progress
+	38, // 39: stepmesh.api.v1.ListFeaturesResponse.features:type_name -> stepmesh.api.v1.FeatureProgress
+	5,  // 40: stepmesh.api.v1.RunService.SubmitRun:input_type -> stepmesh.api.v1.SubmitRunRequest
+	7,  // 41: stepmesh.api.v1.RunService.DryRun:input_type -> stepmesh.api.v1.DryRunRequest
+	32, // 42: stepmesh.api.v1.RunService.PreviewSelection:input_type -> stepmesh.api.v1.PreviewSelectionRequest
+	9,  // 43: stepmesh.api.v1.RunService.ListRuns:input_type -> stepmesh.api.v1.ListRunsRequest
+	11, // 44: stepmesh.api.v1.RunService.GetRun:input_type -> stepmesh.api.v1.GetRunRequest
+	13, // 45: stepmesh.api.v1.RunService.FollowRun:input_type -> stepmesh.api.v1.FollowRunRequest
+	15, // 46: stepmesh.api.v1.RunService.CancelRun:input_type -> stepmesh.api.v1.CancelRunRequest
+	34, // 47: stepmesh.api.v1.RunService.CutWait:input_type -> stepmesh.api.v1.CutWaitRequest
+	36, // 48: stepmesh.api.v1.RunService.ContinueScenario:input_type -> stepmesh.api.v1.ContinueScenarioRequest
+	17, // 49: stepmesh.api.v1.RunService.RerunFailed:input_type -> stepmesh.api.v1.RerunFailedRequest
+	19, // 50: stepmesh.api.v1.RunService.ReleaseRun:input_type -> stepmesh.api.v1.ReleaseRunRequest
+	22, // 51: stepmesh.api.v1.RunService.PinRun:input_type -> stepmesh.api.v1.PinRunRequest
+	39, // 52: stepmesh.api.v1.RunService.ListFeatures:input_type -> stepmesh.api.v1.ListFeaturesRequest
+	26, // 53: stepmesh.api.v1.RunService.ListSources:input_type -> stepmesh.api.v1.ListSourcesRequest
+	24, // 54: stepmesh.api.v1.RunService.ListScenarios:input_type -> stepmesh.api.v1.ListScenariosRequest
+	28, // 55: stepmesh.api.v1.RunService.GetScenario:input_type -> stepmesh.api.v1.GetScenarioRequest
+	30, // 56: stepmesh.api.v1.RunService.GetReport:input_type -> stepmesh.api.v1.GetReportRequest
+	6,  // 57: stepmesh.api.v1.RunService.SubmitRun:output_type -> stepmesh.api.v1.SubmitRunResponse
+	8,  // 58: stepmesh.api.v1.RunService.DryRun:output_type -> stepmesh.api.v1.DryRunResponse
+	33, // 59: stepmesh.api.v1.RunService.PreviewSelection:output_type -> stepmesh.api.v1.PreviewSelectionResponse
+	10, // 60: stepmesh.api.v1.RunService.ListRuns:output_type -> stepmesh.api.v1.ListRunsResponse
+	12, // 61: stepmesh.api.v1.RunService.GetRun:output_type -> stepmesh.api.v1.GetRunResponse
+	14, // 62: stepmesh.api.v1.RunService.FollowRun:output_type -> stepmesh.api.v1.FollowRunResponse
+	16, // 63: stepmesh.api.v1.RunService.CancelRun:output_type -> stepmesh.api.v1.CancelRunResponse
+	35, // 64: stepmesh.api.v1.RunService.CutWait:output_type -> stepmesh.api.v1.CutWaitResponse
+	37, // 65: stepmesh.api.v1.RunService.ContinueScenario:output_type -> stepmesh.api.v1.ContinueScenarioResponse
+	18, // 66: stepmesh.api.v1.RunService.RerunFailed:output_type -> stepmesh.api.v1.RerunFailedResponse
+	20, // 67: stepmesh.api.v1.RunService.ReleaseRun:output_type -> stepmesh.api.v1.ReleaseRunResponse
+	23, // 68: stepmesh.api.v1.RunService.PinRun:output_type -> stepmesh.api.v1.PinRunResponse
+	40, // 69: stepmesh.api.v1.RunService.ListFeatures:output_type -> stepmesh.api.v1.ListFeaturesResponse
+	27, // 70: stepmesh.api.v1.RunService.ListSources:output_type -> stepmesh.api.v1.ListSourcesResponse
+	25, // 71: stepmesh.api.v1.RunService.ListScenarios:output_type -> stepmesh.api.v1.ListScenariosResponse
+	29, // 72: stepmesh.api.v1.RunService.GetScenario:output_type -> stepmesh.api.v1.GetScenarioResponse
+	31, // 73: stepmesh.api.v1.RunService.GetReport:output_type -> stepmesh.api.v1.GetReportResponse
+	57, // [57:74] is the sub-list for method output_type
+	40, // [40:57] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_runs_proto_init() }
@@ -2973,7 +3152,7 @@ func file_stepmesh_api_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_runs_proto_rawDesc), len(file_stepmesh_api_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -96,7 +96,9 @@ type Run struct {
 	// If it is present, no wait takes longer.
 	CutWaits *durationpb.Duration `protobuf:"bytes,42,opt,name=cut_waits,json=cutWaits,proto3" json:"cut_waits,omitempty"`
 	// How long a trace must be quiet before "Stepmesh sees" counts its spans. A run of 0.1.0 has none.
-	TraceQuiet    *durationpb.Duration `protobuf:"bytes,43,opt,name=trace_quiet,json=traceQuiet,proto3" json:"trace_quiet,omitempty"`
+	TraceQuiet *durationpb.Duration `protobuf:"bytes,43,opt,name=trace_quiet,json=traceQuiet,proto3" json:"trace_quiet,omitempty"`
+	// Its scenarios were read from its project's files, and not sent with the request.
+	Stored        bool `protobuf:"varint,44,opt,name=stored,proto3" json:"stored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -416,6 +418,13 @@ func (x *Run) GetTraceQuiet() *durationpb.Duration {
 		return x.TraceQuiet
 	}
 	return nil
+}
+
+func (x *Run) GetStored() bool {
+	if x != nil {
+		return x.Stored
+	}
+	return false
 }
 
 // Omitted counts the scenarios that were not selected, because the configuration of their team's own runner leaves them out.
@@ -917,7 +926,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb0\r\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xc8\r\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -968,7 +977,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x04hold\x18) \x01(\v2\x19.google.protobuf.DurationR\x04hold\x126\n" +
 	"\tcut_waits\x18* \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x12:\n" +
 	"\vtrace_quiet\x18+ \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"traceQuiet\x1aZ\n" +
+	"traceQuiet\x12\x16\n" +
+	"\x06stored\x18, \x01(\bR\x06stored\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +

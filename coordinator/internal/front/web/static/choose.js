@@ -30,6 +30,7 @@ const settings = () => ({
   environment: fields.environment.value,
   parallel: fields.parallel.value || undefined,
   retry: fields.retry.value || undefined,
+  hold: Number(fields.hold.value) ? `${Math.round(60 * fields.hold.value)}s` : undefined,
   onlyTeams: names(fields.teams),
   parameters: fields.parameters.value === fields.parameters.defaultValue ? given.parameters
     : Object.fromEntries(fields.parameters.value.split("\n").filter((/** @type {string} */ line) => line.trim()).map(parameter)),
@@ -113,6 +114,7 @@ on("submit", "#choice", (_, event) => {
 
 fields.tags.defaultValue = chosen.tags?.length > 1 ? chosen.tags.map((/** @type {string} */ expression) => `(${expression})`).join(" and ") : chosen.tags?.[0] ?? "";
 fields.retry.defaultValue = given.retry ?? "";
+fields.hold.defaultValue = given.hold ? Number.parseFloat(given.hold) / 60 : "";
 fields.parameters.defaultValue = Object.entries(given.parameters ?? {}).map(([key, p]) => `${key}=${p.value ?? ""}`).join("\n");
 fields.parameters.rows = Math.max(fields.parameters.rows, fields.parameters.value.split("\n").length);
 if (keeping) showSchedule(form, schedule);

@@ -30,8 +30,25 @@ CREATE TABLE expired_failures (
     unsettled   INTEGER NOT NULL,
     cut         INTEGER NOT NULL,
     hook_failed INTEGER NOT NULL,
+    continued   INTEGER NOT NULL,
     PRIMARY KEY (project, key, run, ordinal)
 );
+
+-- A run may have several notices for one target: one of its end, and one for each kind of hold.
+ALTER TABLE notices RENAME TO notices_of_ends;
+CREATE TABLE notices (
+    run    BIGINT  NOT NULL,
+    target TEXT    NOT NULL,
+    id     TEXT    NOT NULL,
+    body   {{bytes}} NOT NULL,
+    made   BIGINT  NOT NULL,
+    due    BIGINT,
+    tries  INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run, target, id)
+);
+INSERT INTO notices SELECT run, target, id, body, made, due, tries FROM notices_of_ends;
+DROP TABLE notices_of_ends;
+CREATE INDEX notices_on_their_way ON notices (target, run) WHERE due IS NOT NULL;
 
 -- The ways and the replaced teams of a run, in words. It is empty if there are none.
 ALTER TABLE runs ADD COLUMN variant TEXT NOT NULL DEFAULT '';

@@ -50,6 +50,9 @@ const (
 	RunServiceCancelRunProcedure = "/stepmesh.api.v1.RunService/CancelRun"
 	// RunServiceCutWaitProcedure is the fully-qualified name of the RunService's CutWait RPC.
 	RunServiceCutWaitProcedure = "/stepmesh.api.v1.RunService/CutWait"
+	// RunServiceContinueScenarioProcedure is the fully-qualified name of the RunService's
+	// ContinueScenario RPC.
+	RunServiceContinueScenarioProcedure = "/stepmesh.api.v1.RunService/ContinueScenario"
 	// RunServiceRerunFailedProcedure is the fully-qualified name of the RunService's RerunFailed RPC.
 	RunServiceRerunFailedProcedure = "/stepmesh.api.v1.RunService/RerunFailed"
 	// RunServiceReleaseRunProcedure is the fully-qualified name of the RunService's ReleaseRun RPC.
@@ -84,6 +87,9 @@ type RunServiceClient interface {
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
 	// CutWait ends the wait of a step of a trial now. The result says so.
 	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
+	// ContinueScenario tries the failed step of a held scenario again and goes on, or gives the scenario up.
+	// A second request for the same hold is refused, so one that is sent twice gives one try.
+	ContinueScenario(context.Context, *v1.ContinueScenarioRequest) (*v1.ContinueScenarioResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
 	// ReleaseRun frees the locks, and the places under caps, that handlers of the run have
@@ -160,6 +166,12 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithSchema(runServiceMethods.ByName("CutWait")),
 			connect.WithClientOptions(opts...),
 		),
+		continueScenario: connect.NewClient[v1.ContinueScenarioRequest, v1.ContinueScenarioResponse](
+			httpClient,
+			baseURL+RunServiceContinueScenarioProcedure,
+			connect.WithSchema(runServiceMethods.ByName("ContinueScenario")),
+			connect.WithClientOptions(opts...),
+		),
 		rerunFailed: connect.NewClient[v1.RerunFailedRequest, v1.RerunFailedResponse](
 			httpClient,
 			baseURL+RunServiceRerunFailedProcedure,
@@ -221,6 +233,7 @@ type runServiceClient struct {
 	followRun        *connect.Client[v1.FollowRunRequest, v1.FollowRunResponse]
 	cancelRun        *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
 	cutWait          *connect.Client[v1.CutWaitRequest, v1.CutWaitResponse]
+	continueScenario *connect.Client[v1.ContinueScenarioRequest, v1.ContinueScenarioResponse]
 	rerunFailed      *connect.Client[v1.RerunFailedRequest, v1.RerunFailedResponse]
 	releaseRun       *connect.Client[v1.ReleaseRunRequest, v1.ReleaseRunResponse]
 	pinRun           *connect.Client[v1.PinRunRequest, v1.PinRunResponse]
@@ -297,6 +310,15 @@ func (c *runServiceClient) CancelRun(ctx context.Context, req *v1.CancelRunReque
 // CutWait calls stepmesh.api.v1.RunService.CutWait.
 func (c *runServiceClient) CutWait(ctx context.Context, req *v1.CutWaitRequest) (*v1.CutWaitResponse, error) {
 	response, err := c.cutWait.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ContinueScenario calls stepmesh.api.v1.RunService.ContinueScenario.
+func (c *runServiceClient) ContinueScenario(ctx context.Context, req *v1.ContinueScenarioRequest) (*v1.ContinueScenarioResponse, error) {
+	response, err := c.continueScenario.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -390,6 +412,9 @@ type RunServiceHandler interface {
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
 	// CutWait ends the wait of a step of a trial now. The result says so.
 	CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error)
+	// ContinueScenario tries the failed step of a held scenario again and goes on, or gives the scenario up.
+	// A second request for the same hold is refused, so one that is sent twice gives one try.
+	ContinueScenario(context.Context, *v1.ContinueScenarioRequest) (*v1.ContinueScenarioResponse, error)
 	// RerunFailed runs what did not pass again, with the same text and settings.
 	RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error)
 	// ReleaseRun frees the locks, and the places under caps, that handlers of the run have
@@ -462,6 +487,12 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithSchema(runServiceMethods.ByName("CutWait")),
 		connect.WithHandlerOptions(opts...),
 	)
+	runServiceContinueScenarioHandler := connect.NewUnaryHandlerSimple(
+		RunServiceContinueScenarioProcedure,
+		svc.ContinueScenario,
+		connect.WithSchema(runServiceMethods.ByName("ContinueScenario")),
+		connect.WithHandlerOptions(opts...),
+	)
 	runServiceRerunFailedHandler := connect.NewUnaryHandlerSimple(
 		RunServiceRerunFailedProcedure,
 		svc.RerunFailed,
@@ -528,6 +559,8 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServiceCancelRunHandler.ServeHTTP(w, r)
 		case RunServiceCutWaitProcedure:
 			runServiceCutWaitHandler.ServeHTTP(w, r)
+		case RunServiceContinueScenarioProcedure:
+			runServiceContinueScenarioHandler.ServeHTTP(w, r)
 		case RunServiceRerunFailedProcedure:
 			runServiceRerunFailedHandler.ServeHTTP(w, r)
 		case RunServiceReleaseRunProcedure:
@@ -583,6 +616,10 @@ func (UnimplementedRunServiceHandler) CancelRun(context.Context, *v1.CancelRunRe
 
 func (UnimplementedRunServiceHandler) CutWait(context.Context, *v1.CutWaitRequest) (*v1.CutWaitResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.CutWait is not implemented"))
+}
+
+func (UnimplementedRunServiceHandler) ContinueScenario(context.Context, *v1.ContinueScenarioRequest) (*v1.ContinueScenarioResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("stepmesh.api.v1.RunService.ContinueScenario is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) RerunFailed(context.Context, *v1.RerunFailedRequest) (*v1.RerunFailedResponse, error) {

@@ -4,7 +4,7 @@ import { button, fill, find, link, make } from "../dom.js";
 import { attempt } from "../notices.js";
 import { openDefinition, ownTeam } from "./definition.js";
 import { sentenceStart } from "./gherkin.js";
-import { noteOf, resultOf, shown } from "./notes.js";
+import { noteOf, resultOf, shown, wordsFor } from "./notes.js";
 import { nextBlank } from "./typing.js";
 import { usesButton } from "./uses.js";
 
@@ -69,7 +69,7 @@ function explain(sheet, finding, completion) {
 export function showLine(sheet, completion) {
   const { line } = sheet.cursor, row = sheet.rows[line], { owners = [], findings = [], wait, offline } = row.review ?? {}, result = resultOf(row);
   const parts = [
-    result && [shown(noteOf(result.state, `In the trial: ${result.state}${result.cutBy ? `, with its wait cut short by ${result.cutBy}` : ""}`)), result.message && make("pre", result.message), link("Open its evidence", result.address)],
+    result && [shown(noteOf(result.state, `In the trial: ${wordsFor(result.state)}${result.cutBy ? `, with its wait cut short by ${result.cutBy}` : ""}`)), result.message && make("pre", result.message), link("Open its evidence", result.address)],
     owners.map((/** @type {any} */ owner) => [describe(owner, completion.teams), owner.composite && jump(sheet, owner)]),
     wait && shown(noteOf("waiting", `It waits: ${wait}`)),
     offline && shown(noteOf("offline", "Its team is offline.")),

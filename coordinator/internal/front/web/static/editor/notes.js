@@ -12,13 +12,17 @@ import { written } from "../times.js";
 const looks = {
   passed: ["good", "check"], running: ["busy", "spin"], waiting: ["wait", "clock"], skipped: ["none", "dash"], "not run": ["none", "dash"],
   undefined: ["doubt", "question"], pending: ["doubt", "question"], cancelled: ["doubt", "stop"], warning: ["doubt", "alert"], suggestion: ["none", "alert"],
+  held: ["bad", "clock"], continued: ["doubt", "again"],
 };
 
 /** @param {string} state @param {string} [text] @returns {Note} */
-export function noteOf(state, text = state) {
+export function noteOf(state, text = wordsFor(state)) {
   const [tone, mark] = looks[state] ?? ["bad", "cross"];
   return { tone, mark, text };
 }
+
+/** @param {string} state */
+export const wordsFor = (state) => (state === "continued" ? "passed, continued after a failure" : state);
 
 /** @param {Note} note @param {string} [tag] */
 export const shown = ({ tone, mark, text }, tag = "p") => make(`${tag}.${tone}`, mark && icon(mark), ` ${text}`);
@@ -37,13 +41,13 @@ function troubleOf(review) {
 
 /** Of the scenarios that share a line, the one that most needs a look. @param {Row} row */
 export function resultOf(row) {
-  const rank = (/** @type {any} */ result) => ["skipped", "passed", "running", "waiting"].indexOf(result.state) >>> 0;
+  const rank = (/** @type {any} */ result) => ["skipped", "passed", "continued", "running", "waiting"].indexOf(result.state) >>> 0;
   return [...(row.results?.values() ?? [])].sort((a, b) => rank(b) - rank(a))[0];
 }
 
 /** @param {any} result @param {string} teams */
 function resultNote(result, teams) {
-  const words = result.state === "waiting" ? `${result.trying ? "trying " : ""}until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : result.state, result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
+  const words = result.state === "waiting" ? `${result.trying ? "trying " : ""}until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : wordsFor(result.state), result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
   return noteOf(result.state, words);
 }
 

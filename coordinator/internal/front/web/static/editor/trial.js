@@ -1,9 +1,12 @@
 // Runs the text as it stands, and puts the results beside its lines.
 import { address, call, project } from "../api.js";
 import { button, count, fill, find, link, make } from "../dom.js";
-import { attempt, tell } from "../notices.js";
+import { ask, attempt, tell } from "../notices.js";
 import { written } from "../times.js";
-import { noteOf, shown } from "./notes.js";
+import { noteOf, shown, wordsFor } from "./notes.js";
+
+/** How long a trial stays open after a failure. */
+const hold = "900s";
 
 /** @param {string} status */
 const stateOf = (status) => status.replace("STATUS_", "").replaceAll("_", " ").toLowerCase();
@@ -38,21 +41,26 @@ export class Trial {
     /** @type {Map<number, any>} */
     this.scenarios = new Map();
     this.rows = sheet.rows;
+    /** The editor's rows at each continuation, by "ORDINAL/HOLD". The steps from there on have their lines in those. @type {Map<string, any[]>} */
+    this.laterRows = new Map();
+    /** @type {any} */
+    this.summary = { progress: {} };
     this.id = this.text = this.key = this.drawn = this.unanswered = "";
     this.going = false;
   }
 
   /** @param {string} environment @param {number[]} lines */
   async start(environment, lines) {
+    await this.endHolds();
     if (this.going) throw new Error("The last trial has not finished. Cancel it, or cut its waits short.");
-    const rows = this.sheet.rows, request = { project, trial: true, selection: { files: [{ path: this.path, text: this.sheet.text, lines }] }, settings: { environment } };
+    const rows = this.sheet.rows, request = { project, trial: true, selection: { files: [{ path: this.path, text: this.sheet.text, lines }] }, settings: { environment, hold } };
     // After an answer was lost, the same request finds its run again.
     if (JSON.stringify(request) !== this.unanswered) [this.unanswered, this.key] = [JSON.stringify(request), crypto.randomUUID()];
     const { summary, warnings = [] } = await call("RunService/SubmitRun", { ...request, idempotencyKey: this.key });
     for (const row of rows) delete row.results;
     // What concerns a line of the file stands beside it already.
     for (const warning of warnings.filter((/** @type {string} */ text) => !text.startsWith(`${this.path}:`)).slice(0, 3)) tell(warning, "doubt");
-    Object.assign(this, { id: summary.run.id, text: request.selection.files[0].text, rows, scenarios: new Map(), going: true, unanswered: "" });
+    Object.assign(this, { id: summary.run.id, text: request.selection.files[0].text, rows, scenarios: new Map(), laterRows: new Map(), going: true, unanswered: "" });
     try {
       sessionStorage.setItem(this.memory, JSON.stringify({ id: this.id, text: this.text }));
     } catch {
@@ -60,6 +68,27 @@ export class Trial {
     }
     this.show(summary);
     this.watch();
+  }
+
+  /** Lets a trial that is only held clean up, to make way for the next. */
+  async endHolds() {
+    const { held = 0, done = 0, total } = this.summary.progress;
+    if (!this.going || !held || held + done < total) return;
+    const { scenarios = [] } = await call("RunService/ListScenarios", { run: this.id, held: true, pageSize: 1000 });
+    for (const { ordinal, hold } of scenarios) await call("RunService/ContinueScenario", { run: this.id, ordinal, hold, end: true });
+    await this.watching;
+  }
+
+  /** Goes on from the failed step, with the text as it stands. @param {any} scenario */
+  async goOn({ ordinal, held }) {
+    if (held.unsettled && !(await ask("Run the step again?", "It may have had its effect. If so, it has it twice.", "I have checked"))) return;
+    const files = [{ path: this.path, text: this.sheet.text }];
+    this.laterRows.set(`${ordinal}/${held.number}`, this.sheet.rows);
+    await call("RunService/ContinueScenario", { run: this.id, ordinal, hold: held.number, unsettled: held.unsettled, files });
+    // News of its end may have come first.
+    const now = this.scenarios.get(ordinal);
+    if (now.held === held) Object.assign(now, { state: "running", held: undefined });
+    this.show(this.summary);
   }
 
   get memory() { return `trial ${JSON.stringify([project, this.path])}`; }
@@ -71,7 +100,7 @@ export class Trial {
   }
 
   watch() {
-    this.follow().catch((error) => {
+    this.watching = this.follow().catch((error) => {
       sessionStorage.removeItem(this.memory);
       tell(error.message, "bad");
     }).finally(() => (this.going = false));
@@ -95,24 +124,42 @@ export class Trial {
   /** @param {any} scenario */
   take(scenario) {
     const { ordinal = 0, line } = scenario.plan, steps = scenario.attempts?.at(-1).steps ?? [], page = address("runs", this.id, "scenarios", ordinal);
-    const waits = scenario.phase === "PHASE_WAITING", waiting = waits ? steps.findIndex((/** @type {any} */ step) => !step.ended) : -1;
-    const put = (/** @type {number} */ at, /** @type {object} */ result) => {
-      const row = this.rows[at - 1];
+    const held = scenario.hold, waits = !held && scenario.phase === "PHASE_WAITING", waiting = waits ? steps.findIndex((/** @type {any} */ step) => !step.ended) : -1;
+    const continuations = (scenario.attempts?.at(-1).holds ?? []).filter((/** @type {any} */ each) => each.continued);
+    const marked = (/** @type {string} */ state, /** @type {any[]} */ by) => (state === "passed" && by.length ? "continued" : state);
+    const put = (/** @type {any} */ row, /** @type {object} */ result) => {
       if (row) row.results = (row.results ?? new Map()).set(ordinal, result);
     };
-    const whole = { state: waits ? "waiting" : stateOf(scenario.status), ...endOf(steps[waiting]), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
-    put(line, { ...whole, took: "passed" });
-    /** @type {Map<number, any[]>} */
-    const byLine = new Map();
-    for (const step of steps.slice(0, waits ? waiting + 1 : undefined)) byLine.set(step.step.line, [...(byLine.get(step.step.line) ?? []), step]);
-    for (const [at, all] of byLine) {
+    for (const row of this.sheet.rows) row.results?.delete(ordinal);
+    const whole = { state: held ? "held" : waits ? "waiting" : marked(stateOf(scenario.status), continuations), ...endOf(steps[waiting]), address: page, message: scenario.reason, cutBy: steps.find((/** @type {any} */ s) => s.cutBy)?.cutBy };
+    put(this.rows[line - 1], { ...whole, took: "passed" });
+    /** @type {Map<any, any[]>} */
+    const byRow = new Map();
+    for (const [position, step] of steps.entries()) {
+      const row = this.rowsOf(ordinal, position, continuations)[step.step.line - 1];
+      if (step.ended || position === waiting) byRow.set(row, [...(byRow.get(row) ?? []), step]);
+    }
+    for (const [row, all] of byRow) {
+      const retried = continuations.filter((/** @type {any} */ each) => all.includes(steps[each.position ?? 0]));
       const step = decisive(all), passedOver = step.status === "STATUS_SKIPPED" && withinOf(step.step);
-      put(at, {
-        state: step.ended ? stateOf(step.status) : "waiting", ...endOf(step), took: took(all), cutBy: all.find((each) => each.cutBy)?.cutBy, address: `${page}?step=${steps.indexOf(step)}`,
+      put(row, {
+        state: step.ended ? marked(stateOf(step.status), retried) : "waiting", ...endOf(step), took: took(all), cutBy: all.find((each) => each.cutBy)?.cutBy, address: `${page}?step=${steps.indexOf(step)}`,
         message: [step.message, !passedOver && step.tries?.at(-1).result?.message].filter(Boolean).join("\n"),
       });
     }
-    this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, line, ordinal, waiting });
+    this.scenarios.set(ordinal, { ...whole, name: scenario.plan.name, line, ordinal, waiting, held });
+  }
+
+  /** Returns the rows in which a step has its line. @param {number} ordinal @param {number} position @param {any[]} continuations */
+  rowsOf(ordinal, position, continuations) {
+    const last = continuations.findLast((each) => (each.from ?? 0) <= position);
+    return (last && this.laterRows.get(`${ordinal}/${last.number}`)) ?? this.rows;
+  }
+
+  /** @param {any} scenario */
+  choices(scenario) {
+    const again = button("Continue", () => attempt(again, () => this.goOn(scenario)), "primary");
+    return make("div.actions", again, this.action("Give up", "ContinueScenario", { ordinal: scenario.ordinal, hold: scenario.held.number, end: true }));
   }
 
   /** @param {string} label @param {string} method @param {object} request */
@@ -122,21 +169,26 @@ export class Trial {
   }
 
   /** @param {any} summary */
-  show({ run, progress }) {
+  show(summary) {
+    const { run, progress } = summary;
+    this.summary = summary;
     const all = [...this.scenarios.values()], cut = all.some((s) => s.cutBy);
-    const state = !run.finished ? (progress.waiting && !progress.running ? "waiting" : "running") : !progress.failed ? "passed" : run.cancelled ? "cancelled" : "failed";
+    const resting = progress.held ? "held" : "waiting", passed = progress.continued ? "continued" : "passed";
+    const state = !run.finished ? (progress.waiting && !progress.running ? resting : "running") : !progress.failed ? passed : run.cancelled ? "cancelled" : "failed";
     const panel = make("div",
-      shown(noteOf(state, `${state[0].toUpperCase()}${state.slice(1)}${cut ? ", with a wait cut short" : ""}`), "b"),
+      shown(noteOf(state, `${wordsFor(state)[0].toUpperCase()}${wordsFor(state).slice(1)}${cut ? ", with a wait cut short" : ""}`), "b"),
       make("p.soft", `${progress.done ?? 0} of ${count(progress.total, "scenario")} done · `, link(`Run ${this.id}`, address("runs", this.id))),
       (progress.holdups ?? []).map((/** @type {any} */ holdup) => make("p.wait", holdup.reason)),
       all.filter((s) => s.state !== "passed").slice(0, 10).map((s) => [
         make("p", shown(noteOf(s.state), "span"), ": ", link(s.name || "(no name)", s.address), s.waiting >= 0 && `, until ${written.until(s.due).replace(/ \(.*/, "")}`),
+        s.held && make("p.soft", `It has failed, and stays open until ${written.until(new Date(s.held.until)).replace(/ \(.*/, "")}. Mend the step or the system, and go on from there.`),
+        s.held && this.choices(s),
         s.waiting >= 0 && this.action("Cut the wait short", "CutWait", { ordinal: s.ordinal, step: s.waiting }),
       ]),
       !run.finished && this.action("Cancel the trial", "CancelRun", {}));
     find("#trial").hidden = false;
     // Drawing it again would take a button away from under a finger.
-    const drawn = panel.textContent + all.map((s) => s.waiting);
+    const drawn = panel.textContent + all.map((s) => [s.waiting, s.held?.number]);
     if (drawn !== this.drawn) {
       if (find("#trial:focus-within")) this.sheet.area.focus({ preventScroll: true });
       fill(find("#trial > div"), [...panel.children]);
