@@ -242,3 +242,21 @@ Feature: Hold a failed scenario, and continue it
       And I run `stepmesh run`
       And I run `stepmesh trace 2`
       Then the output has "It has not passed in this environment before."
+
+  Rule: The operator's limit
+
+    Scenario: A hold is no longer than a wait may be
+      Given a coordinator of team alpha has the configuration:
+        """
+        max-wait: 1m
+        """
+      And the scenario:
+        """
+        Then alpha sees paid
+        """
+      When I run `stepmesh run --hold 1h`
+      Then the exit status is 2
+      And the diagnostics have "hold is 1h, and this coordinator's max-wait allows 1m"
+      When I run `stepmesh push`
+      And ada calls RunService/SubmitRun with `{"project": "shop", "trial": true, "settings": {"hold": "900s"}}`
+      Then the output has ""hold":"60s""

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/thlib/go-timezone-local/tzlocal"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/load"
@@ -20,6 +21,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
+	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -46,7 +48,27 @@ func (p *Policy) NewRequest(project string, settings *apiv1.Settings) (Request, 
 	if limit := time.Duration(p.Settings.MaxWait); limit >= 0 {
 		request.MaxWait = min(request.MaxWait, limit)
 	}
+	if p.holdsTooLong(settings) {
+		return Request{}, refusal.Invalid("hold is %s, and this coordinator's max-wait allows %s",
+			duration.Format(settings.GetHold().AsDuration()), duration.Format(time.Duration(p.Settings.MaxWait)))
+	}
 	return request, nil
+}
+
+// holdsTooLong takes a hold for a wait, as it keeps its locks just the same.
+func (p *Policy) holdsTooLong(settings *apiv1.Settings) bool {
+	limit := time.Duration(p.Settings.MaxWait)
+	return limit >= 0 && settings.GetHold().AsDuration() > limit
+}
+
+// forTrial shortens a hold that is too long, as the editor asks for it and its author cannot.
+func (p *Policy) forTrial(settings *apiv1.Settings) *apiv1.Settings {
+	if !p.holdsTooLong(settings) {
+		return settings
+	}
+	settings = proto.CloneOf(settings)
+	settings.Hold = durationpb.New(time.Duration(p.Settings.MaxWait))
+	return settings
 }
 
 // NewRequest checks the settings of a run, and takes those that are left out from the configuration.

@@ -136,6 +136,9 @@ func (s *Served) prepare(ctx context.Context, order Order) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
+	if order.Trial {
+		order.Settings = s.Policy.forTrial(order.Settings)
+	}
 	request, err := s.Policy.NewRequest(order.Project, order.Settings)
 	if err != nil {
 		return Request{}, err
