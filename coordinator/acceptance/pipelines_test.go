@@ -90,6 +90,36 @@ echo "team=$(cat "$STEPMESH_ADDRESS_FILE")" >> "$STEPMESH_OUTPUT"; echo "param.c
 	told("down", 4)
 }
 
+func TestAHeldTrialGivesUpTheLastCopy(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("up", `PROBE_TEAM=alpha probe & until [ -s "$STEPMESH_ADDRESS_FILE" ]; do sleep 0.05; done
+echo "team=$(cat "$STEPMESH_ADDRESS_FILE")" >> "$STEPMESH_OUTPUT"`)
+	w.write("server.yaml", "up: sh up\nmax-copies: 1\n")
+	w.startServer("--config server.yaml")
+	w.must("ada", "ProjectService/CreateProject", object{"name": "shop"})
+	request := func(step string, trial bool) object {
+		files := []object{{"path": "a.feature", "text": "Feature: A\nScenario: A\nGiven " + step}}
+		return object{"project": "shop", "trial": trial, "selection": object{"files": files}, "settings": object{"hold": "900s"}}
+	}
+	awaitHold := func(run int) {
+		w.await("the scenario is held", func() bool {
+			return w.must("ada", "RunService/GetRun", object{"run": run}).get("summary.progress.held") != nil
+		})
+	}
+	w.must("ada", "RunService/SubmitRun", request("alpha sees paid", true))
+	awaitHold(1)
+	w.must("ada", "RunService/SubmitRun", request("alpha sees paid", false))
+	assert.Equal(t, true, w.awaitRun(1).get("summary.progress.failed"))
+	awaitHold(2)
+	code, _ := w.call("ada", "RunService/SubmitRun", request("alpha books one", false))
+	assert.Equal(t, "resource_exhausted", code, "only a trial gives way")
+	w.write("paid", "")
+	w.must("ada", "RunService/ContinueScenario", object{"run": 2, "hold": 1})
+	assert.Nil(t, w.awaitRun(2).get("summary.progress.failed"))
+	w.stopServer()
+}
+
 func TestALoadComparisonNamesTheTeamThatHasGotSlower(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
