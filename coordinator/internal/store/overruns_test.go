@@ -75,9 +75,14 @@ func anExpiredSeatBecomesAnOverrun(r rig) {
 	claims := r.claim(r.submit(sub), 0, 1)
 	_, err := r.Seats.Enqueue(claims[0], "bank", -time.Second)
 	require.NoError(r, err)
-	require.NoError(r, r.Queue.Commit(claims[0], queue.Change{Phase: running, Seated: true, Facts: []*recordv1.Fact{
+	send := queue.Change{Phase: running, Seated: true, Facts: []*recordv1.Fact{
 		{Kind: &recordv1.Fact_AttemptStarted{AttemptStarted: &recordv1.AttemptStarted{}}}, {Kind: &recordv1.Fact_Sent{Sent: sentToBank}},
-	}}))
+	}}
+	require.ErrorIs(r, r.Queue.Commit(claims[0], send), queue.ErrSeatLost, "a successor would send it with no seat")
+	first, err := r.Seats.Enqueue(claims[0], "bank", time.Hour)
+	require.NoError(r, err)
+	require.NoError(r, r.Queue.Commit(claims[0], send))
+	require.NoError(r, r.Seats.Keep(first, -time.Second))
 	second, err := r.Seats.Enqueue(claims[1], "bank", time.Hour)
 	require.NoError(r, err)
 	assert.Equal(r, 1, r.ahead(second).Places)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
@@ -9,12 +10,16 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// call commits, then calls. It returns no event if ctx ends.
+// call commits, then calls. It returns no event if ctx ends, or if it has given the claim up.
 func (w *worker) call(ctx context.Context, call engine.Call) (engine.Event, error) {
 	if ctx.Err() != nil {
 		return nil, nil
 	}
-	if err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING}); err != nil {
+	err := w.commit(queue.Change{Phase: recordv1.Phase_PHASE_RUNNING})
+	if errors.Is(err, queue.ErrSeatLost) {
+		return nil, w.queueAgain()
+	}
+	if err != nil {
 		return nil, err
 	}
 	event, err := w.confirmSeat(call)

@@ -123,6 +123,13 @@ func TestAPausedCoordinatorThatHasLostItsSeatSendsNothing(t *testing.T) {
 				return commit()
 			})
 		},
+		"before a commit whose answer is lost": func(f *fixture, pause func()) {
+			f.aroundFirstSend(func(commit func() error) error {
+				pause()
+				_ = commit()
+				return driver.ErrBadConn
+			})
+		},
 		"before the call": func(f *fixture, pause func()) {
 			var paused atomic.Bool
 			f.intercept = func(request proto.Message) error {

@@ -89,6 +89,11 @@ func (w *worker) keepSeat() error {
 	return w.record.Seats.Keep(w.seat, keep+2*w.Run.GetTeamWait().AsDuration()+placeKept)
 }
 
+// queueAgain gives the claim up, and with it the facts of an execution that could not be committed. All before those was, on entering the queue.
+func (w *worker) queueAgain() error {
+	return w.record.Queue.Commit(w.claim, queue.Change{Phase: recordv1.Phase_PHASE_READY, Hold: w.state.OpenHold().GetNumber()})
+}
+
 // confirmSeat comes between the commit of an execution and its first call. It returns no event if the call may be made.
 //
 // A seat that runs out after that commit becomes an overrun, which keeps the place. One that ran out before it is gone.

@@ -42,7 +42,7 @@ func (c *coordinator) query(what string, weight float64, do func() error) error 
 // expected says whether an error is none, a fault, or one of the store's refusals.
 func expected(err error) bool {
 	return err == nil || database.Unavailable(err) || errors.Is(err, queue.ErrClaimLost) ||
-		errors.Is(err, queue.ErrHeld) || errors.Is(err, database.ErrNotFound)
+		errors.Is(err, queue.ErrSeatLost) || errors.Is(err, queue.ErrHeld) || errors.Is(err, database.ErrNotFound)
 }
 
 // ask is query for a call that has a result.

@@ -17,6 +17,9 @@ import (
 // ErrClaimLost says that another coordinator has taken the scenario over.
 var ErrClaimLost = errors.New("the claim on the scenario has passed to another coordinator")
 
+// ErrSeatLost says that an execution was not committed, as its place under its team's cap has run out. The claim stands.
+var ErrSeatLost = errors.New("the place under the team's cap has run out")
+
 // Change is one commit to a scenario.
 type Change struct {
 	Facts []*recordv1.Fact
@@ -68,7 +71,7 @@ type commit struct {
 	// sealedFingerprints is nil unless the change has some.
 	sealedFingerprints []byte
 
-	updatesScenario, replans, leavesSeat bool
+	updatesScenario, replans, leavesSeat, needsSeat bool
 }
 
 // prepare moves a claim on to its next version, and returns what must be written for that.
@@ -83,6 +86,7 @@ func (q *Queue) prepare(claim *Claim, change Change) (*commit, error) {
 		updatesScenario: change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp,
 		replans:         slices.ContainsFunc(change.Facts, func(fact *recordv1.Fact) bool { return fact.GetReplanned() != nil }),
 		leavesSeat:      claim.seated && !change.Seated,
+		needsSeat:       change.Seated && slices.ContainsFunc(change.Facts, func(fact *recordv1.Fact) bool { return fact.GetSent() != nil }),
 	}
 	if change.Fingerprints != nil {
 		next.sealedFingerprints, err = q.db.Vault.Seal(change.Fingerprints)
@@ -110,7 +114,7 @@ func (q *Queue) prepare(claim *Claim, change Change) (*commit, error) {
 
 // onlyAppends says that write would add one row to the journal, and do nothing else.
 func (c *commit) onlyAppends() bool {
-	return !c.updatesScenario && !c.replans && !c.leavesSeat && c.entry.largeEvidence == nil &&
+	return !c.updatesScenario && !c.replans && !c.leavesSeat && !c.needsSeat && c.entry.largeEvidence == nil &&
 		c.sealedFingerprints == nil && len(c.change.Overruns) == 0 && c.change.StopRun == ""
 }
 
@@ -123,6 +127,12 @@ func (c *commit) write(tx *database.Tx) error {
 	}
 	if err := c.entry.write(tx); err != nil {
 		return err
+	}
+	if c.needsSeat {
+		// Whoever takes the execution over sends it without asking for a seat.
+		if err := tx.Require(ErrSeatLost, `SELECT 1 FROM seats WHERE run = $1 AND ordinal = $2 AND expires > $3`, claim.Run, claim.Ordinal, tx.Now()); err != nil {
+			return err
+		}
 	}
 	if c.replans {
 		if err := addTeams(tx, claim, c.change.Facts); err != nil {
