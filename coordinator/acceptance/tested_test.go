@@ -8,10 +8,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/store"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
@@ -70,6 +73,34 @@ func TestTheGateForAVersionCoversEveryProject(t *testing.T) {
 		gate(2, flags)
 	}
 	assert.NotEqual(t, 0, w.run("stepmesh gate --tested alpah=1 --allow-unchecked").status())
+}
+
+func TestRetentionOpensNoGateForAVersion(t *testing.T) {
+	t.Parallel()
+	w := pullRequest(t, "")
+	w.project("shop", "ROLE_MEMBER", map[string]string{"a.feature": journeys("alpha sees money")})
+	first := w.buildOfAlpha("one", "1")
+	w.mustRun(1, first)
+	w.stopServer()
+	record, err := store.Open(t.Context(), database.Location{Dir: w.path("server")})
+	require.NoError(t, err)
+	require.NoError(t, record.Retention.Expire(t.Context(), time.Now().Add(time.Hour)))
+	require.NoError(t, record.Close())
+
+	// Both versions pass in another setup.
+	w.write("money", "")
+	w.buildOfAlpha("two", "2")
+	for _, build := range []string{"<alpha.two>", "<alpha.one>"} {
+		w.write("server.yaml", w.expand("teams: ["+build+", <beta>]\n"))
+		w.startServer("--config server.yaml")
+		w.awaitRun(w.must("ada", "RunService/SubmitRun", object{"project": "shop"}).get("summary.run.id"))
+		w.stopServer()
+	}
+	w.startServer("--config server.yaml")
+	assert.Regexp(t, `failed +shop/a.feature:2 .*deleted`, w.mustRun(1, "stepmesh gate --tested alpha=1").stdout.String())
+	w.mustRun(0, "stepmesh gate --tested alpha=2")
+	w.mustRun(0, first)
+	w.mustRun(0, "stepmesh gate --tested alpha=1")
 }
 
 func TestTheSummaryOfAPublishedRunIsTheCoordinators(t *testing.T) {

@@ -60,6 +60,7 @@ var suite = map[string]func(rig){
 	"a team that joins late gets its hooks once":       lateHooks,
 	"a newer engine's scenario is left alone":          leftToNewer,
 	"retention keeps failures for the gate":            expiredFailures,
+	"retention keeps the versions of failures":         expiredFailuresOfVersions,
 	"a wait is cut short once":                         aWaitIsCutShortOnce,
 	"a hold keeps its locks, and no slot":              aHoldKeepsItsLocksAndNoSlot,
 	"one decision on a hold counts":                    oneDecisionOnAHoldCounts,

@@ -45,32 +45,86 @@ func retentionSparesRuns(r rig) {
 	}
 }
 
+// expiring makes runs of one scenario, each after the last, and has retention delete them.
+type expiring struct {
+	rig
+	hour int
+}
+
+func (r *expiring) expire(sub runs.Submission, status recordv1.Status, spans ...*recordv1.ComponentSpan) {
+	r.hour++
+	sub.Run.Submitted = timestamppb.New(noon.Add(time.Duration(r.hour) * time.Hour))
+	sub.Plans[0].Key = "k"
+	run := r.submit(sub)
+	require.NoError(r, r.Spans.Add(run, 0, spans))
+	require.NoError(r, r.Queue.Commit(r.claim(run, 0)[0], queue.Change{Phase: done, Ended: &recordv1.Scenario{Status: status}}))
+	require.True(r, r.turn(run, noon).Finished)
+	require.NoError(r, r.Coordinators.Hold(run))
+	require.NoError(r, r.Coordinators.CloseRun(run, nil))
+	require.NoError(r, r.Retention.Expire(r.Context(), noon.Add(time.Hour)))
+	require.Zero(r, r.count("runs"))
+}
+
+func (r *expiring) standing(wanted retention.Wanted) int {
+	found, err := r.Retention.ExpiredFailures(r.Context(), "", wanted)
+	require.NoError(r, err)
+	return len(found)
+}
+
+func expiredFailuresOfVersions(r rig) {
+	const failed, passed = recordv1.Status_STATUS_FAILED, recordv1.Status_STATUS_PASSED
+	e := &expiring{rig: r}
+	against := func(component string) (counts []int) {
+		for _, version := range []string{"1", "2", "3"} {
+			counts = append(counts, e.standing(retention.Wanted{Component: component, Version: version}))
+		}
+		return counts
+	}
+	spanOf := func(component, version string) *recordv1.ComponentSpan {
+		return &recordv1.ComponentSpan{Service: component, Version: version, Span: &stepv1.Span{Id: []byte(version)}}
+	}
+	trial := func(labels retention.Labels) runs.Submission {
+		sub := withManifest(r, "1")
+		sub.Run.Trial = true
+		sub.Run.Labels = labels
+		return sub
+	}
+	e.expire(trial(nil), failed)
+	assert.Zero(r, r.count("expired_failures"), "no gate asks for a trial with no label")
+	e.expire(trial(retention.Labels{"pr": "7"}), failed)
+	assert.Equal(r, []int{0, 0, 0}, against("bank"))
+
+	e.expire(withManifest(r, "1"), failed, spanOf("stock", "2"))
+	assert.Equal(r, []int{1, 0, 0}, against("bank"))
+	assert.Equal(r, []int{0, 1, 0}, against("stock"))
+	assert.Equal(r, []int{1, 1, 1}, against("silent"), "it may have been against any version")
+
+	e.expire(trial(retention.Labels{"pr": "7"}), passed)
+	e.expire(withManifest(r, "2"), passed)
+	e.expire(withManifest(r, "1"), passed, spanOf("bank", "3"))
+	assert.Equal(r, []int{1, 0, 0}, against("bank"), "no trial clears it, and no pass that may have met another version")
+	assert.Equal(r, []int{0, 0, 0}, against("silent"))
+
+	e.expire(withManifest(r, "1"), passed)
+	assert.Equal(r, []int{0, 0, 0}, against("bank"))
+	assert.Equal(r, []int{0, 1, 0}, against("stock"))
+	e.expire(withManifest(r, "1"), passed, spanOf("stock", "2"))
+	assert.Zero(r, r.count("expired_failures"))
+}
+
 func expiredFailures(r rig) {
-	hour := 0
+	e := &expiring{rig: r}
 	expire := func(status recordv1.Status, environment string, labels retention.Labels) {
-		hour++
 		sub := submission(1, "")
 		sub.Run.Environment = environment
 		sub.Run.Labels = labels
-		sub.Run.Submitted = timestamppb.New(noon.Add(time.Duration(hour) * time.Hour))
-		sub.Plans[0].Key = "k"
-		run := r.submit(sub)
-		require.NoError(r, r.Queue.Commit(r.claim(run, 0)[0], queue.Change{Phase: done, Ended: &recordv1.Scenario{Status: status}}))
-		require.True(r, r.turn(run, noon).Finished)
-		require.NoError(r, r.Coordinators.Hold(run))
-		require.NoError(r, r.Coordinators.CloseRun(run, nil))
-		require.NoError(r, r.Retention.Expire(r.Context(), noon.Add(time.Hour)))
-		require.Zero(r, r.count("runs"))
+		e.expire(sub, status)
 	}
-	standing := func(labels retention.Labels) int {
-		found, err := r.Retention.ExpiredFailures(r.Context(), "", labels)
-		require.NoError(r, err)
-		return len(found)
-	}
+	standing := func(labels retention.Labels) int { return e.standing(retention.Wanted{Labels: labels}) }
 	v7 := retention.Labels{"artifact": "v7"}
 	first := retention.Labels{"artifact": "v7", "build": "1"}
 	expire(recordv1.Status_STATUS_FAILED, "test", nil)
-	assert.Zero(r, r.count("expired_failures"), "no gate asks for a run with no label")
+	assert.Zero(r, standing(v7))
 	expire(recordv1.Status_STATUS_FAILED, "test", first)
 	expire(recordv1.Status_STATUS_PASSED, "other", first)
 	assert.Equal(r, 1, standing(v7))

@@ -43,6 +43,16 @@ func SetupOf(run *recordv1.Run) Setup {
 	return Setup{Environment: run.GetEnvironment(), Variant: strings.Join(parts, " and ")}
 }
 
+// WayOf returns the way that was chosen for a service, or "".
+func (s Setup) WayOf(service string) string {
+	for part := range strings.SplitSeq(s.Variant, " and ") {
+		if way, found := strings.CutPrefix(part, "--use "+service+"="); found {
+			return way
+		}
+	}
+	return ""
+}
+
 func (s Setup) String() string {
 	if s.Variant == "" {
 		return s.Environment

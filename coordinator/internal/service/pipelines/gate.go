@@ -175,11 +175,8 @@ func (k *Gatekeeper) labelledRuns(ctx context.Context, r *apiv1.CheckGateRequest
 }
 
 func (k *Gatekeeper) addExpiredFailures(ctx context.Context, g *gate.Gate, r *apiv1.CheckGateRequest) error {
-	// They are kept by their labels.
-	if len(r.GetLabels()) == 0 {
-		return nil
-	}
-	failures, err := k.Retention.ExpiredFailures(ctx, r.GetProject(), r.GetLabels())
+	wanted := retention.Wanted{Labels: r.GetLabels(), Component: r.GetTested().GetComponent(), Version: r.GetTested().GetVersion()}
+	failures, err := k.Retention.ExpiredFailures(ctx, r.GetProject(), wanted)
 	if err != nil {
 		return err
 	}

@@ -119,8 +119,8 @@ func (v *versions) rule(ctx context.Context) *gate.Tested {
 
 func (v *versions) evidenceOf(ctx context.Context, r verdict.Result) (gate.Evidence, error) {
 	if r.Deleted {
-		// Only its labels are left, and they are those that the gate was asked for.
-		return gate.Evidence{Likely: true}, nil
+		// Retention gives only the failures that may have been against the version.
+		return gate.Evidence{Way: r.Setup.WayOf(v.tested.GetComponent()), Likely: true}, nil
 	}
 	scenario, err := v.keeper.Journal.Scenario(ctx, r.Run, r.Ordinal)
 	if err != nil {

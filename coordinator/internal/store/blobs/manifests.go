@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -58,6 +59,19 @@ func (s *Manifests) OfRun(ctx context.Context, run *recordv1.Run) ([]*registry.M
 		}
 	}
 	return manifests, nil
+}
+
+// TeamVersions returns the teams of a run's catalog, each with the versions that its manifests state. It is quicker than [Manifests.OfRun].
+func TeamVersions(ctx context.Context, from database.Source, run *recordv1.Run) (map[string][]string, error) {
+	versions := map[string][]string{}
+	for _, key := range run.GetManifestHashes() {
+		m := &stepv1.Manifest{}
+		if err := database.SelectOne(ctx, from, []any{database.Message(m)}, `SELECT data FROM blobs WHERE hash = $1`, key); err != nil {
+			return nil, err
+		}
+		versions[m.GetTeam()] = append(versions[m.GetTeam()], m.GetVersion())
+	}
+	return versions, nil
 }
 
 // Saw remembers who answered at some fixed addresses.

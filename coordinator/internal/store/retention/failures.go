@@ -47,20 +47,42 @@ func expiredFailureFields(f *expiredFailure) []any {
 	}
 }
 
-func selectExpiredFailures(ctx context.Context, from database.Source, project string) ([]*expiredFailure, error) {
+func selectExpiredFailures(ctx context.Context, from database.Source, condition string, args ...any) ([]*expiredFailure, error) {
 	return database.SelectAll(ctx, from, database.Pointers(expiredFailureFields),
 		`SELECT key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed, continued
-		FROM expired_failures WHERE project = $1`, project)
+		FROM expired_failures WHERE `+condition, args...)
 }
 
-// ExpiredFailures returns the results that still stand under some labels, of the runs that retention has deleted.
-func (s *Retention) ExpiredFailures(ctx context.Context, project string, labels Labels) ([]verdict.Result, error) {
-	all, err := selectExpiredFailures(ctx, s.db.Reader, project)
+// Wanted says which runs a gate goes by.
+type Wanted struct {
+	// With no label, no trial counts.
+	Labels Labels
+	// Component is empty unless the gate is for one version.
+	Component, Version string
+}
+
+// of returns the labels that a failure must have. One whose run has met no version of the component counts against every one.
+func (w Wanted) of(f *expiredFailure) Labels {
+	labels := Labels{}
+	maps.Copy(labels, w.Labels)
+	if len(labels) == 0 {
+		labels[noTrialKey] = yes
+	}
+	if w.Component != "" && f.labels.knowsVersionOf(w.Component) {
+		labels[versionKey(w.Component, w.Version)] = yes
+	}
+	return labels
+}
+
+// ExpiredFailures returns the results that still stand for a gate, of the runs that retention has deleted.
+func (s *Retention) ExpiredFailures(ctx context.Context, project string, wanted Wanted) ([]verdict.Result, error) {
+	all, err := selectExpiredFailures(ctx, s.db.Reader, `project = $1`, project)
 	if err != nil {
 		return nil, err
 	}
 	var standing []verdict.Result
 	for _, f := range all {
+		labels := wanted.of(f)
 		if f.labels.Has(labels) && !f.clearedFor(labels) {
 			standing = append(standing, f.Result)
 		}
@@ -72,10 +94,15 @@ func (s *Retention) ExpiredFailures(ctx context.Context, project string, labels 
 func keepForGate(tx *database.Tx, id int64) error {
 	ctx := context.Background()
 	run, err := runs.Read(ctx, tx, id)
-	if err != nil || len(run.GetLabels()) == 0 || run.GetLoad() != nil {
+	if err != nil || run.GetLoad() != nil || run.GetTrial() && len(run.GetLabels()) == 0 {
 		return err
 	}
-	kept, err := selectExpiredFailures(ctx, tx, run.GetProject())
+	labels, err := labelsOf(ctx, tx, run)
+	if err != nil {
+		return err
+	}
+	kept, err := selectExpiredFailures(ctx, tx, `project = $1 AND environment = $2 AND key IN (SELECT key FROM plans WHERE run = $3)`,
+		run.GetProject(), run.GetEnvironment(), id)
 	if err != nil {
 		return err
 	}
@@ -88,20 +115,20 @@ func keepForGate(tx *database.Tx, id int64) error {
 			if !r.Replaces(earlier.Result) {
 				continue
 			}
-			if err := clearExpiredFailure(tx, run, earlier); err != nil {
+			if err := clearExpiredFailure(tx, run, labels.certain, earlier); err != nil {
 				return err
 			}
 		}
 		if r.Proven() {
 			return nil
 		}
-		return insertExpiredFailure(tx, run, r)
+		return insertExpiredFailure(tx, run, labels.all, r)
 	})
 }
 
-func clearExpiredFailure(tx *database.Tx, by *recordv1.Run, f *expiredFailure) error {
+func clearExpiredFailure(tx *database.Tx, by *recordv1.Run, labels Labels, f *expiredFailure) error {
 	const row = ` WHERE project = $1 AND key = $2 AND run = $3 AND ordinal = $4`
-	shared := f.labels.shared(by.GetLabels())
+	shared := f.labels.shared(labels)
 	switch {
 	case len(shared) == len(f.labels):
 		return tx.Do(`DELETE FROM expired_failures`+row, by.GetProject(), f.Key, f.Run, f.Ordinal)
@@ -115,13 +142,13 @@ func clearExpiredFailure(tx *database.Tx, by *recordv1.Run, f *expiredFailure) e
 	return tx.Do(`UPDATE expired_failures SET cleared = $5`+row, by.GetProject(), f.Key, f.Run, f.Ordinal, cleared)
 }
 
-func insertExpiredFailure(tx *database.Tx, run *recordv1.Run, r verdict.Result) error {
-	labels, err := json.Marshal(run.GetLabels())
+func insertExpiredFailure(tx *database.Tx, run *recordv1.Run, labels Labels, r verdict.Result) error {
+	encoded, err := json.Marshal(labels)
 	if err != nil {
 		return err
 	}
 	return tx.Do(`INSERT INTO expired_failures (project, key, run, ordinal, environment, variant, labels, cleared, submitted, ended, status, unsettled, cut, hook_failed, continued)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
-		run.GetProject(), r.Key, r.Run, r.Ordinal, r.Setup.Environment, r.Setup.Variant, labels, []byte("[]"),
+		run.GetProject(), r.Key, r.Run, r.Ordinal, r.Setup.Environment, r.Setup.Variant, encoded, []byte("[]"),
 		r.Submitted, r.Ended, r.Status, r.Unsettled, r.CutShort, r.HookFailed, r.Continued)
 }

@@ -12,7 +12,7 @@ CREATE TABLE overruns (
     PRIMARY KEY (run, ordinal, execution, startup)
 );
 
--- What the release gate must still know of labelled runs that retention has deleted: the results that were no pass.
+-- What the release gate must still know of the runs that retention has deleted: the results that were no pass.
 CREATE TABLE expired_failures (
     project     TEXT    NOT NULL,
     key         TEXT    NOT NULL,
@@ -20,7 +20,7 @@ CREATE TABLE expired_failures (
     ordinal     INTEGER NOT NULL,
     environment TEXT    NOT NULL,
     variant     TEXT    NOT NULL,
-    -- A JSON object.
+    -- A JSON object. Beside the labels of its run, it has the versions that this has met, and whether it was a trial.
     labels      {{bytes}} NOT NULL,
     -- A JSON array of such objects: the labels that it shares with each later result that has been deleted too.
     cleared     {{bytes}} NOT NULL,
