@@ -2,6 +2,7 @@ package tracing
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -48,11 +49,13 @@ type format struct {
 	wire.Codec
 	// split returns a message without its list, and the items of that list. All are still encoded.
 	split func(message []byte, at level) (head []byte, items [][]byte, err error)
+	// ids returns of a span only what names traces, still encoded.
+	ids func(span []byte) ([]byte, error)
 }
 
 var (
-	protobufFormat = format{wire.Protobuf(maxPieceParts, errTooLarge), splitProtobuf}
-	jsonFormat     = format{wire.JSON(maxPieceParts, errTooLarge, decodeJSON), splitJSON}
+	protobufFormat = format{wire.Protobuf(maxPieceParts, errTooLarge), splitProtobuf, func(span []byte) ([]byte, error) { return protobufIDs(span, true) }}
+	jsonFormat     = format{wire.JSON(maxPieceParts, errTooLarge, decodeJSON), splitJSON, jsonIDs}
 	formats        = map[string]format{protobufType: protobufFormat, "application/json": jsonFormat}
 )
 
@@ -62,6 +65,9 @@ type walk struct {
 	parts  int
 	// visit gets each span, with a resource and a scope of its own.
 	visit func(*tracepb.ResourceSpans) error
+	// skip gets the ids of each span that cannot be taken. fault is why the first of those could not.
+	skip  func(ids *tracepb.Span, why error) error
+	fault error
 }
 
 func (w *walk) export(encoded []byte) error {
@@ -104,17 +110,31 @@ func (w *walk) scope(encoded []byte, resource *tracepb.ResourceSpans) error {
 		return err
 	}
 	for _, piece := range spans {
-		span := &tracepb.Span{}
-		if err := w.decode(piece, span); err != nil {
-			return err
-		}
-		own := &tracepb.ScopeSpans{Scope: scope.GetScope(), SchemaUrl: scope.GetSchemaUrl(), Spans: []*tracepb.Span{span}}
-		err := w.visit(&tracepb.ResourceSpans{Resource: resource.GetResource(), SchemaUrl: resource.GetSchemaUrl(), ScopeSpans: []*tracepb.ScopeSpans{own}})
-		if err != nil {
+		if err := w.span(piece, scope, resource); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *walk) span(encoded []byte, scope *tracepb.ScopeSpans, resource *tracepb.ResourceSpans) error {
+	span := &tracepb.Span{}
+	if err := w.decode(encoded, span); err != nil {
+		return w.faultySpan(encoded, err)
+	}
+	own := &tracepb.ScopeSpans{Scope: scope.GetScope(), SchemaUrl: scope.GetSchemaUrl(), Spans: []*tracepb.Span{span}}
+	return w.visit(&tracepb.ResourceSpans{Resource: resource.GetResource(), SchemaUrl: resource.GetSchemaUrl(), ScopeSpans: []*tracepb.ScopeSpans{own}})
+}
+
+// faultySpan lets the walk go on if the span still says which traces it is of.
+func (w *walk) faultySpan(encoded []byte, why error) error {
+	kept, err := w.format.ids(encoded)
+	ids := &tracepb.Span{}
+	if err != nil || w.decode(kept, ids) != nil {
+		return why
+	}
+	w.fault = cmp.Or(w.fault, why)
+	return w.skip(ids, why)
 }
 
 func (w *walk) split(message []byte, at level) (head []byte, items [][]byte, err error) {

@@ -29,14 +29,14 @@ func (r *Receiver) take(ctx context.Context, f format, export []byte, relay bool
 	defer r.busy.Store(true)
 	key := traces.ExportKey(export)
 	rejected, err = r.takeInTurn(ctx, f, export, relay)
-	if err != nil {
+	if err != nil && !errors.As(err, &spanError{}) {
 		r.refuse(err, key)
 		return 0, err
 	}
 	r.refusals.forget(key)
 	// If this fails the refusal stands, which is the safe side.
 	warn(r.store.Inbox.Retried(ctx, r.port, key))
-	return rejected, nil
+	return rejected, err
 }
 
 func (r *Receiver) takeInTurn(ctx context.Context, f format, export []byte, relay bool) (rejected int64, err error) {
@@ -46,12 +46,27 @@ func (r *Receiver) takeInTurn(ctx context.Context, f format, export []byte, rela
 		return 0, errFull
 	}
 	defer func() { <-r.decoders }()
-	in := &intake{Receiver: r, relay: relay && r.backend != nil, runs: map[int64]*recordv1.Run{}, deadline: time.Now().Add(r.patience)}
-	w := walk{format: f, visit: func(one *tracepb.ResourceSpans) error { return in.visit(ctx, one) }}
-	// The spans before a faulty one are kept.
+	in := &intake{
+		Receiver: r, relay: relay && r.backend != nil, deadline: time.Now().Add(r.patience),
+		runs: map[int64]*recordv1.Run{}, lacking: map[string][]traces.Attempt{},
+	}
+	w := walk{
+		format: f,
+		visit:  func(one *tracepb.ResourceSpans) error { return in.visit(ctx, one) },
+		skip:   func(ids *tracepb.Span, why error) error { return in.blame(ctx, ids, why) },
+	}
+	// The spans before a fault are kept.
 	walkErr := w.export(export)
 	if err := in.flush(ctx); err != nil {
 		return 0, err
+	}
+	for reason, attempts := range in.lacking {
+		if err := r.store.Inbox.Lose(attempts, reason); err != nil {
+			return 0, err
+		}
+	}
+	if walkErr == nil && w.fault != nil {
+		return 0, spanError{w.fault}
 	}
 	return in.rejected, walkErr
 }
@@ -63,6 +78,8 @@ type intake struct {
 	deadline time.Time
 	runs     map[int64]*recordv1.Run
 	packer   packer
+	// lacking holds, by the reason, the attempts that a span which is refused names.
+	lacking map[string][]traces.Attempt
 
 	// chunk holds the spans since the last write, and own those of them that are of our traces.
 	chunk    []*recent

@@ -69,8 +69,13 @@ func (o *Observer) Look(ctx context.Context, a Attempt) (Seen, error) {
 	if cover.Since.IsZero() || cover.Since.After(a.Started) {
 		seen.Lost = append(seen.Lost, "for a while during this attempt no coordinator was there to take spans")
 	}
-	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, a.Started)
-	seen.Lost = append(seen.Lost, refusals...)
+	linked := slices.ContainsFunc(seen.Spans, func(span *recordv1.ComponentSpan) bool { return len(span.GetTraceId()) > 0 })
+	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, a.Started, linked)
+	for _, reason := range refusals {
+		if !slices.Contains(seen.Lost, reason) {
+			seen.Lost = append(seen.Lost, reason)
+		}
+	}
 	return seen, err
 }
 
@@ -134,7 +139,7 @@ func (o *Observer) NoteBreaks(ctx context.Context, run *recordv1.Run) error {
 	if err != nil {
 		return err
 	}
-	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, began)
+	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, began, true)
 	if err != nil {
 		return err
 	}

@@ -104,6 +104,7 @@ func (r *Receiver) Close() {
 		defer cancel()
 		r.tending.Wait()
 		r.tend(ctx)
+		r.relay(ctx, true)
 		warn(r.store.Receivers.Leave(r.entry))
 	}()
 	<-ctx.Done()
@@ -113,7 +114,15 @@ func (r *Receiver) tend(ctx context.Context) {
 	warn(r.report(ctx))
 	settled, err := r.settleAll(ctx)
 	warn(err)
-	r.backend.relay(append(r.passing.drain(), settled...))
+	r.passing.settled = append(r.passing.settled, settled...)
+	r.relay(ctx, false)
+}
+
+// relay passes on to the backend the spans that have waited long enough, or with last all.
+func (r *Receiver) relay(ctx context.Context, last bool) {
+	spans, err := r.passing.release(ctx, r.store, last)
+	warn(err)
+	r.backend.relay(spans)
 }
 
 // warn is silent about an outage, which others report. What failed is tried again.

@@ -21,24 +21,32 @@ import (
 )
 
 var suite = map[string]func(rig){
-	"a span is seen at once, by any coordinator":     seenAtOnce,
-	"a span outlives the coordinator that took it":   outlivesACrash,
-	"no secret is shown or stored":                   secretsAreHidden,
-	"a batch's span hides the secrets of all":        batchSecrets,
-	"links are followed in any order":                linksInAnyOrder,
-	"a batch gives each scenario its own message":    batchConsumer,
-	"a consumer in one trace links to another":       consumerInOurTrace,
-	"a look waits for the other coordinators":        asOfWaits,
-	"spans that left the pool are a loss":            forgotten,
-	"spans that died with a coordinator are a loss":  poolDies,
-	"a time with no coordinator is a loss":           nobodyListened,
-	"a refused export is a loss":                     refused,
-	"an export that comes again is no loss":          retried,
-	"past the limit, the index still lacks nobody":   pastTheLimit,
-	"a span that is not whole says so":               cutSpans,
-	"a span under another key is a loss":             otherKey,
-	"a run that takes no spans says so":              takesNone,
-	"a receiver that was taken for dead comes again": comesAgain,
+	"a span is seen at once, by any coordinator":       seenAtOnce,
+	"a span outlives the coordinator that took it":     outlivesACrash,
+	"no secret is shown or stored":                     secretsAreHidden,
+	"a batch's span hides the secrets of all":          batchSecrets,
+	"links are followed in any order":                  linksInAnyOrder,
+	"a batch gives each scenario its own message":      batchConsumer,
+	"a consumer in one trace links to another":         consumerInOurTrace,
+	"a look waits for the other coordinators":          asOfWaits,
+	"spans that left the pool are a loss":              forgotten,
+	"spans that died with a coordinator are a loss":    poolDies,
+	"a time with no coordinator is a loss":             nobodyListened,
+	"a refused export is a loss":                       refused,
+	"an export that comes again is no loss":            retried,
+	"past the limit, the index still lacks nobody":     pastTheLimit,
+	"a span that is not whole says so":                 cutSpans,
+	"a span under another key is a loss":               otherKey,
+	"a run that takes no spans says so":                takesNone,
+	"a receiver that was taken for dead comes again":   comesAgain,
+	"a refused span is the loss of those it may be of": faultySpans,
+	"the spans after a refused one are taken":          spansAfterAFaultyOne,
+	"a span that names no trace is a loss for all":     faultySpansOfAnybody,
+	"the backend gets no secret in a linked span":      relayHidesLinkedSecrets,
+	"nor that of a scenario whose link comes later":    relayHidesSecretsOfALaterLink,
+	"a span waits for the backend within limits":       relayWaitIsBounded,
+	"a scenario takes 64 MiB between two waits":        pastTheSizeLimit,
+	"a served run's inbox is tidied once it is over":   tidied,
 }
 
 func TestReceivingOnSQLite(t *testing.T) {
@@ -294,7 +302,7 @@ func refused(r rig) {
 	for want, send := range map[string]func(){
 		"not an OTLP export":         func() { r.post(there, protobufType, []byte("\xff")) },
 		"plain or in gzip":           func() { r.post(there, "application/x-thrift", nil) },
-		"may have 4 MiB":             func() { r.post(there, protobufType, r.encode("orders", root(strings.Repeat("x", maxPiece)))) },
+		"may have 4 MiB":             func() { r.post(there, protobufType, r.encode(strings.Repeat("x", maxPiece), root("call"))) },
 		`"mailer" has dropped links`: func() { r.send(there, "mailer", manyLinks) },
 		"an export was refused": func() {
 			e := endpoint{mux: http.NewServeMux()}
@@ -349,6 +357,61 @@ func pastTheLimit(r rig) {
 	components, err := r.store.Spans.Components(r.Context(), a.Run.Id)
 	require.NoError(r, err)
 	assert.Equal(r, []traces.Component{{Name: "orders", Version: "1.0"}, {Name: "stock", Version: "1.0"}}, components)
+}
+
+func pastTheSizeLimit(r rig) {
+	here := r.receiver(nil)
+	a, b := r.begin()
+	r.send(here, "orders", child(a.step, "first"))
+	// This stands for spans that leave room for 1,000 bytes.
+	require.NoError(r, r.db.General.Exec(`UPDATE inbox SET size = $1`, 64<<20-1000))
+	large := strings.Repeat("x", 1000)
+	r.send(here, "orders", child(a.step, "fits"), child(b.step, large))
+	assert.Empty(r, a.look().Lost)
+	rejected, err := here.take(r.Context(), protobufFormat, r.encode("orders", child(a.step, large)), false)
+	require.NoError(r, err)
+	assert.EqualValues(r, 1, rejected)
+	assert.Equal(r, []string{"step > first", "step > fits"}, a.sees())
+	assert.Len(r, b.sees(), 1)
+	assert.Empty(r, b.look().Lost)
+	gaps, err := r.store.Spans.Gaps(r.Context(), a.Run.Id)
+	require.NoError(r, err)
+	assert.Equal(r, []uint32{a.Ordinal}, gaps)
+
+	a.waits()
+	r.tend(here)
+	r.send(here, "orders", child(a.step, large))
+	assert.Len(r, a.sees(), 3, "a wait makes room")
+	assert.Equal(r, []string{"the scenario's spans have more than the 64 MiB that it takes between two waits"}, a.look().Lost)
+}
+
+func tidied(r rig) {
+	here := r.receiver(nil)
+	over, _ := r.begin()
+	late, _ := r.begin()
+	open, _ := r.begin()
+	r.send(here, "mailer", root("stored", over.step))
+	over.waits()
+	r.tend(here)
+	r.send(here, "mailer", root("batch", over.step, late.step, open.step))
+	for s, ago := range map[*scenario]time.Duration{over: traces.LateSpans + 2*time.Minute, late: traces.LateSpans} {
+		require.NoError(r, r.db.General.Exec(`UPDATE runs SET finished = $2 WHERE id = $1`, s.Run.Id, r.store.Now().Add(-ago)))
+	}
+	runsIn := func(table string) []int64 {
+		ids, err := database.SelectAll(r.Context(), r.db.Reader, database.Column[int64], `SELECT DISTINCT run FROM `+table+` ORDER BY run`)
+		require.NoError(r, err)
+		return ids
+	}
+	tables := []string{"inbox", "arrivals", "senders", "adoptions"}
+	for _, table := range tables {
+		require.Len(r, runsIn(table), 3, table)
+	}
+	require.NoError(r, r.store.Inbox.Tidy())
+	for _, table := range tables {
+		assert.Equal(r, []int64{late.Run.Id, open.Run.Id}, runsIn(table), table)
+	}
+	assert.Equal(r, []string{"step ~ stored"}, over.tree(over.stored()))
+	assert.Equal(r, []int64{over.Run.Id}, runsIn("components"))
 }
 
 func cutSpans(r rig) {

@@ -1,6 +1,7 @@
 package tracing
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
@@ -174,4 +176,41 @@ func (r rig) tend(receivers ...*Receiver) {
 			receiver.tend(r.Context())
 		}
 	}
+}
+
+// relayed is a backend that keeps the names of the spans that it gets.
+type relayed struct {
+	otlptrace.Client
+	backend *Backend
+	mu      sync.Mutex
+	names   []string
+}
+
+func newRelayed() *relayed {
+	to := &relayed{}
+	to.backend = &Backend{client: to}
+	return to
+}
+
+func (to *relayed) UploadTraces(_ context.Context, spans []*tracepb.ResourceSpans) error {
+	to.mu.Lock()
+	defer to.mu.Unlock()
+	for _, one := range spans {
+		to.names = append(to.names, spanOf(one).GetName())
+	}
+	return nil
+}
+
+// relay sends spans as a service does that Stepmesh has started.
+func (r rig) relay(to *Receiver, spans ...*tracepb.Span) {
+	_, err := to.take(r.Context(), protobufFormat, r.encode("mailer", spans...), true)
+	require.NoError(r, err)
+}
+
+// passedOn has a receiver do a round, and returns all that its backend has got.
+func (r rig) passedOn(by *Receiver, to *relayed) []string {
+	by.passing.nextRound = time.Time{}
+	by.tend(r.Context())
+	require.NoError(r, to.backend.relaying.Wait())
+	return slices.Sorted(slices.Values(to.names))
 }

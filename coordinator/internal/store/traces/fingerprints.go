@@ -3,11 +3,13 @@ package traces
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/vault"
 	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -51,6 +53,66 @@ func (s *Spans) Fingerprints(ctx context.Context, id int64, ordinal uint32) (pri
 	}
 	inStep = phase == recordv1.Phase_PHASE_RUNNING || phase == recordv1.Phase_PHASE_READY
 	return append(secrets.Fingerprints(run), setUp...), inStep, nil
+}
+
+// InStep returns the scenarios of all runs in which a step may be in flight.
+func (s *Spans) InStep(ctx context.Context) (map[Place]bool, error) {
+	places, err := database.SelectAll(ctx, s.db.Reader, func(at *Place) []any { return []any{&at.Run, &at.Ordinal} },
+		`SELECT run, ordinal FROM scenarios WHERE run IN (SELECT id FROM runs WHERE closed = 0) AND phase IN ($1, $2)`,
+		recordv1.Phase_PHASE_RUNNING, recordv1.Phase_PHASE_READY)
+	inStep := map[Place]bool{}
+	for _, at := range places {
+		inStep[at] = true
+	}
+	return inStep, err
+}
+
+// MaskerOfAll returns one that hides every secret which the record knows now, and this process can read.
+func (s *Spans) MaskerOfAll(ctx context.Context) (*mask.Masker, error) {
+	m := &mask.Masker{}
+	open, err := database.SelectAll(ctx, s.db.Reader, database.Column[int64], `SELECT id FROM runs WHERE closed = 0`)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range open {
+		if err := s.addOpenRun(ctx, m, id); err != nil {
+			return nil, err
+		}
+	}
+	// These are read last, so a scenario that ends meanwhile is not missed.
+	ended, err := database.SelectAll(ctx, s.db.Reader, database.Column[[]byte], `SELECT data FROM prints`)
+	if err != nil {
+		return nil, err
+	}
+	for _, sealed := range ended {
+		prints, err := s.open(sealed)
+		if err != nil && !errors.Is(err, vault.ErrOtherKey) {
+			return nil, err
+		}
+		m.AddPrints(prints)
+	}
+	return m, nil
+}
+
+func (s *Spans) addOpenRun(ctx context.Context, m *mask.Masker, id int64) error {
+	run, err := runs.New(s.db).Unseal(ctx, id)
+	if err != nil && !errors.Is(err, vault.ErrOtherKey) && !errors.Is(err, database.ErrNotFound) {
+		return err
+	}
+	m.AddPrints(engine.Secrets{}.Fingerprints(run))
+	begun, err := database.SelectAll(ctx, s.db.Reader, database.Column[[]byte], `SELECT secrets FROM scenarios WHERE run = $1 AND phase IN ($2, $3, $4) AND secrets IS NOT NULL`,
+		id, recordv1.Phase_PHASE_RUNNING, recordv1.Phase_PHASE_WAITING, recordv1.Phase_PHASE_READY)
+	if err != nil {
+		return err
+	}
+	for _, sealed := range begun {
+		var secrets engine.Secrets
+		if err := s.db.Vault.Open(sealed, &secrets); err != nil && !errors.Is(err, vault.ErrOtherKey) {
+			return err
+		}
+		m.AddPrints(secrets.Fingerprints(nil))
+	}
+	return nil
 }
 
 func (s *Spans) open(sealed []byte) (mask.Prints, error) {

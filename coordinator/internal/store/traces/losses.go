@@ -41,6 +41,8 @@ type Refusal struct {
 }
 
 const (
+	// LinkedKey is for a refusal that bears only on the attempts that have spans of other traces.
+	LinkedKey    = "linked"
 	exportPrefix = "export "
 	// retriesEnd is after every exporter has given up.
 	retriesEnd = 10 * time.Minute
@@ -76,7 +78,12 @@ func (s *Inbox) Retried(ctx context.Context, port, key string) error {
 	return s.db.General.Exec(`DELETE FROM refusals WHERE port = $1 AND key = $2`, port, key)
 }
 
-// RefusalsSince returns the reasons of those at a port.
-func (s *Inbox) RefusalsSince(ctx context.Context, port string, since time.Time) ([]string, error) {
-	return database.SelectAll(ctx, s.db.Reader, database.Column[string], `SELECT DISTINCT reason FROM refusals WHERE port = $1 AND latest >= $2 ORDER BY reason`, port, since)
+// RefusalsSince returns the reasons of those at a port. With linked, that of [LinkedKey] is among them.
+func (s *Inbox) RefusalsSince(ctx context.Context, port string, since time.Time, linked bool) ([]string, error) {
+	except := LinkedKey
+	if linked {
+		except = ""
+	}
+	return database.SelectAll(ctx, s.db.Reader, database.Column[string],
+		`SELECT DISTINCT reason FROM refusals WHERE port = $1 AND latest >= $2 AND key <> $3 ORDER BY reason`, port, since, except)
 }
