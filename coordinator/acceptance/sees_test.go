@@ -9,11 +9,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/stepmesh/stepmesh/internal/testbed"
 )
@@ -104,6 +106,56 @@ func TestACheckWaitsForSpansThatAreLate(t *testing.T) {
     | name | POST /accounts/{id}/refunds |
 `)
 	w.mustRun(0, "stepmesh run features/a.feature --trace-quiet 4s --otlp-listen "+listen)
+}
+
+func TestACheckUnderWithinDoesNotPassOnASpanThatComesTooLate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.probe("alpha")
+	otlp := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
+	mailer := w.sdk("mailer", otlp).Tracer("")
+	queue := serveOnLoopback(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, mail := mailer.Start(propagation.TraceContext{}.Extract(t.Context(), propagation.HeaderCarrier(r.Header)), "mail")
+		time.AfterFunc(6*time.Second, func() { mail.End() })
+	}))
+	feature := "Feature: Late\n"
+	for _, limit := range []string{"1 second", "1 minute"} {
+		feature += fmt.Sprintf("Scenario: %s\nGiven alpha posts \"mail\" to %s\nThen within %[1]s Stepmesh sees at least 1 span of mailer\n", limit, queue)
+	}
+	w.write("features/a.feature", feature)
+	// The quiet is so long that the first try sees the span.
+	w.mustRun(1, "stepmesh run -f pretty --parallel 2 --team <alpha> --trace-quiet 1m --otlp-listen "+otlp)
+	w.shows("output", "nobody saw the step pass within 1s")
+	w.shows("output", "✓ Then within 1 minute Stepmesh sees")
+	w.shows("output", "2 scenarios (1 passed, 1 failed)")
+}
+
+func TestACheckAfterAContinueCountsTheSpansOfEveryTry(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.shared("trace-quiet: 500ms\n", "alpha")
+	otlp := strings.TrimPrefix(w.vars["server"], "http://")
+	bank := w.sdk("bank", otlp).Tracer("")
+	var calls atomic.Int32
+	refunds := serveOnLoopback(t, http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+		_, refund := bank.Start(propagation.TraceContext{}.Extract(t.Context(), propagation.HeaderCarrier(r.Header)), "refund")
+		refund.End()
+		if calls.Add(1) == 1 {
+			answer.WriteHeader(http.StatusBadGateway)
+		}
+	}))
+	feature := "Feature: F\nScenario: S\nGiven alpha posts \"refund\" to " + refunds + "\nThen Stepmesh sees %s of bank\n"
+	w.write("features/a.feature", fmt.Sprintf(feature, "1 span"))
+	w.mustRun(0, "stepmesh run --hold 1h --detach")
+	ordinal := w.firstHeld(1)
+	w.run("stepmesh continue 1")
+	w.awaitHold(ordinal, 1, 2)
+	w.shows("diagnostics", "the trace has 2 spans of bank, and should have 1")
+
+	w.write("features/a.feature", fmt.Sprintf(feature, "2 spans"))
+	w.mustRun(0, "stepmesh continue 1")
+	w.shows("output", "✓ Then Stepmesh sees 2 spans of bank")
+	assert.EqualValues(t, 2, calls.Load())
 }
 
 func TestACheckNeverPassesWhereNoSpansArrive(t *testing.T) {

@@ -20,15 +20,21 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/stepmesh/stepmesh/internal/testbed"
 )
 
-// component serves HTTP with OpenTelemetry's SDK, which sends each span to an address at once. It calls another component, unless that is empty.
-func (w *world) component(name, next, otlp string) string {
+// sdk is OpenTelemetry's, for a component. It sends each span to an address at once.
+func (w *world) sdk(name, otlp string) *sdktrace.TracerProvider {
 	exporter, err := otlptracehttp.New(w.t.Context(), otlptracehttp.WithEndpoint(otlp), otlptracehttp.WithInsecure())
 	require.NoError(w.t, err)
-	provider := sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", name))))
+	return sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", name))))
+}
+
+// component serves HTTP, and sends its spans to an address. It calls another component, unless that is empty.
+func (w *world) component(name, next, otlp string) string {
+	provider := w.sdk(name, otlp)
 	traced := []otelhttp.Option{otelhttp.WithTracerProvider(provider), otelhttp.WithPropagators(propagation.TraceContext{})}
 	client := &http.Client{Transport: otelhttp.NewTransport(http.DefaultTransport, traced...)}
 	server := httptest.NewServer(otelhttp.NewHandler(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
@@ -86,6 +92,30 @@ func TestTouchingFindsAComponentHoweverDeep(t *testing.T) {
 
 	w.write("features/a.feature", fmt.Sprintf(feature, deep, deep))
 	assert.Contains(t, w.mustRun(0, dry).stdout.String(), "Shallow  features/a.feature:4\n  Chosen because its steps, their owners or its hooks have changed since its trace in run 1.")
+}
+
+func TestTouchingFollowsALink(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.probe("alpha")
+	otlp := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
+	mailer := w.sdk("mailer", otlp).Tracer("")
+	archive := w.sdk("archive", otlp).Tracer("")
+	queue := serveOnLoopback(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		sender := propagation.TraceContext{}.Extract(t.Context(), propagation.HeaderCarrier(r.Header))
+		ctx, consume := mailer.Start(t.Context(), "consume", trace.WithLinks(trace.LinkFromContext(sender)))
+		_, file := archive.Start(ctx, "file")
+		file.End()
+		consume.End()
+	}))
+	w.write("stepmesh.yaml", w.expand("teams: [<alpha>]\n"))
+	w.write("features/a.feature", journeys(`alpha posts "mail" to `+w.component("front", queue, otlp), `alpha posts "shoes" to `+w.component("search", "", otlp)))
+	w.mustRun(0, "stepmesh run --otlp-listen "+otlp)
+	for _, name := range []string{"mailer", "archive"} {
+		chosen := w.mustRun(0, "stepmesh run --dry-run --touching "+name).stdout.String()
+		assert.Contains(t, chosen, "features/a.feature:2\n  Chosen because its trace in run 1 passed through "+name+".")
+		assert.NotContains(t, chosen, "shoes")
+	}
 }
 
 func TestTouchingTrustsNoTraceThatMayHaveMetAMock(t *testing.T) {
