@@ -44,6 +44,7 @@ func TestFullUpgrade(t *testing.T) {
 	released := buildLastRelease(t)
 	t.Run("coordinators on PostgreSQL", func(t *testing.T) { upgradeCluster(t, released) })
 	t.Run("commands that share a folder", func(t *testing.T) { upgradeFolder(t, released) })
+	t.Run("publishing to the last release", func(t *testing.T) { publishToLastRelease(t, released) })
 }
 
 const (

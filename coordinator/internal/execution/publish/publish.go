@@ -3,6 +3,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -113,6 +114,17 @@ func CheckSize(s runs.Submission) error {
 		return fmt.Errorf("a run with more than %d MiB of files, plans and manifests cannot be published; split it with --shard or --tags", announcementBytes>>20)
 	}
 	return nil
+}
+
+// firstLevelOfMarks is that of the first engine which marks a published pass as cut short, or as continued.
+const firstLevelOfMarks = 2
+
+// CheckLevel refuses a run whose passes a coordinator with an engine of that level would take for whole ones.
+func CheckLevel(run *recordv1.Run, level uint32) error {
+	if level >= firstLevelOfMarks || run.GetCutWaits() == nil && run.GetHold().AsDuration() == 0 {
+		return nil
+	}
+	return errors.New("this coordinator is too old for a run with --cut-waits or --hold, and would open its gate for it; upgrade it")
 }
 
 // Send sends the scenarios that have ended since the last time. With last it sends the end of the run too, if that has come.

@@ -52,8 +52,9 @@ func newPublish(c *console) *cobra.Command {
 	return command
 }
 
-// quarantinesAt returns those of the project that a run is published to. That also finds a wrong token or role before anything has started.
-func quarantinesAt(ctx context.Context, c *console, launch *recordv1.Launch) ([]*apiv1.QuarantinedScenario, error) {
+// quarantinesAt returns those of the project that a run is published to. That also finds a wrong token, role or coordinator before anything has started.
+func quarantinesAt(ctx context.Context, c *console, run *recordv1.Run) ([]*apiv1.QuarantinedScenario, error) {
+	launch := run.GetLaunch()
 	server, err := clientOf(launch.GetPublish(), c)
 	if err != nil {
 		return nil, err
@@ -65,8 +66,30 @@ func quarantinesAt(ctx context.Context, c *console, launch *recordv1.Launch) ([]
 	if found.GetProject().GetRole() != apiv1.Role_ROLE_MEMBER {
 		return nil, fmt.Errorf("you are a viewer of project %s, and only its members may publish to it", launch.GetPublishProject())
 	}
+	if err := publish.CheckLevel(run, found.GetEngineLevel()); err != nil {
+		return nil, err
+	}
 	all, err := paging.All(ctx, server.Insight.ListQuarantines, &apiv1.ListQuarantinesRequest{Project: launch.GetPublishProject()})
 	return all.GetScenarios(), err
+}
+
+func announceRun(ctx context.Context, c *console, from *publish.Source, id int64, launch *recordv1.Launch) (*publish.Publisher, error) {
+	run, err := from.Runs.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	server, err := clientOf(launch.GetPublish(), c)
+	if err != nil {
+		return nil, err
+	}
+	found, err := server.Projects.GetProject(ctx, &apiv1.GetProjectRequest{Project: launch.GetPublishProject()})
+	if err != nil {
+		return nil, err
+	}
+	if err := publish.CheckLevel(run, found.GetEngineLevel()); err != nil {
+		return nil, err
+	}
+	return from.Announce(ctx, id, server.Pipelines, launch.GetPublishProject())
 }
 
 // publishing announces a run, and sends its results as they come. The function that it returns sends the rest.
@@ -77,11 +100,7 @@ func publishing(ctx context.Context, c *console, here *wiring.Coordinator, run i
 	var p *publish.Publisher
 	send := func(ctx context.Context, last bool) error {
 		if p == nil {
-			server, err := clientOf(launch.GetPublish(), c)
-			if err != nil {
-				return err
-			}
-			announced, err := here.Publishing.Announce(ctx, run, server.Pipelines, launch.GetPublishProject())
+			announced, err := announceRun(ctx, c, here.Publishing, run, launch)
 			if err != nil {
 				return err
 			}

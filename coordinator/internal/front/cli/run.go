@@ -146,7 +146,7 @@ func (r *runCommand) preparePublishing(ctx context.Context, request *submit.Requ
 	if err != nil {
 		return err
 	}
-	request.Quarantines, err = quarantinesAt(ctx, r.console, launch)
+	request.Quarantines, err = quarantinesAt(ctx, r.console, request.Run)
 	return err
 }
 

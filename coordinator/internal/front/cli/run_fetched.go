@@ -222,7 +222,7 @@ func (j *fetchingJob) execute(project string, request submit.Request) (err error
 	run.Stored = true
 	run.Launch.Publish = j.url
 	run.Launch.PublishProject = project
-	request.Quarantines, err = quarantinesAt(j.first, j.console, run.GetLaunch())
+	request.Quarantines, err = quarantinesAt(j.first, j.console, run)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/invitations"
@@ -56,7 +57,7 @@ func (s *Service) GetProject(ctx context.Context, r *apiv1.GetProjectRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	return &apiv1.GetProjectResponse{Project: &apiv1.Project{Name: r.GetProject(), Role: caller.Role}}, nil
+	return &apiv1.GetProjectResponse{Project: &apiv1.Project{Name: r.GetProject(), Role: caller.Role}, EngineLevel: engine.Level}, nil
 }
 
 // ListProjects lists the caller's.

@@ -311,8 +311,10 @@ func (x *GetProjectRequest) GetProject() string {
 }
 
 type GetProjectResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Project       *Project               `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project *Project               `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// What the coordinator knows of the facts in a published run. It goes up with each release that adds a kind. That of 0.1.0 sends none.
+	EngineLevel   uint32 `protobuf:"varint,2,opt,name=engine_level,json=engineLevel,proto3" json:"engine_level,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +354,13 @@ func (x *GetProjectResponse) GetProject() *Project {
 		return x.Project
 	}
 	return nil
+}
+
+func (x *GetProjectResponse) GetEngineLevel() uint32 {
+	if x != nil {
+		return x.EngineLevel
+	}
+	return 0
 }
 
 type ListProjectsRequest struct {
@@ -859,9 +868,10 @@ const file_stepmesh_api_v1_projects_proto_rawDesc = "" +
 	"\x15CreateProjectResponse\x122\n" +
 	"\aproject\x18\x01 \x01(\v2\x18.stepmesh.api.v1.ProjectR\aproject\"-\n" +
 	"\x11GetProjectRequest\x12\x18\n" +
-	"\aproject\x18\x01 \x01(\tR\aproject\"H\n" +
+	"\aproject\x18\x01 \x01(\tR\aproject\"k\n" +
 	"\x12GetProjectResponse\x122\n" +
-	"\aproject\x18\x01 \x01(\v2\x18.stepmesh.api.v1.ProjectR\aproject\"Q\n" +
+	"\aproject\x18\x01 \x01(\v2\x18.stepmesh.api.v1.ProjectR\aproject\x12!\n" +
+	"\fengine_level\x18\x02 \x01(\rR\vengineLevel\"Q\n" +
 	"\x13ListProjectsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
