@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/stepmesh/stepmesh/internal/testbed"
 )
@@ -127,6 +128,25 @@ func TestACheckUnderWithinDoesNotPassOnASpanThatComesTooLate(t *testing.T) {
 	w.mustRun(1, "stepmesh run -f pretty --parallel 2 --team <alpha> --trace-quiet 1m --otlp-listen "+otlp)
 	w.shows("output", "nobody saw the step pass within 1s")
 	w.shows("output", "✓ Then within 1 minute Stepmesh sees")
+	w.shows("output", "2 scenarios (1 passed, 1 failed)")
+}
+
+func TestAnAbsenceDoesNotPassWhileAMessageLacksItsConsumer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.probe("alpha")
+	otlp := fmt.Sprint("127.0.0.1:", testbed.FixedPorts(t, 1))
+	web := w.sdk("web", otlp).Tracer("")
+	queue := serveOnLoopback(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		caller := propagation.TraceContext{}.Extract(t.Context(), propagation.HeaderCarrier(r.Header))
+		_, send := web.Start(caller, "send audit", trace.WithSpanKind(trace.SpanKindProducer))
+		send.End()
+	}))
+	check := "When alpha posts \"mail\" to " + queue + "\nThen within 1 minute Stepmesh sees at least 1 span of web\nAnd Stepmesh sees no failed span\n"
+	w.write("features/a.steps", "Step: nobody reads {name:string}\n  Given Stepmesh expects no traced consumer of \"<name>\"\n")
+	w.write("features/a.feature", "Feature: Queues\nScenario: Down\n"+check+"Scenario: Untraced\nGiven nobody reads \"send audit\"\n"+check)
+	w.mustRun(1, "stepmesh run -f pretty --parallel 2 --team <alpha> --trace-quiet 300ms --step-timeout 5s --otlp-listen "+otlp)
+	w.shows("output", `Stepmesh cannot tell: no consumer's span has come for the message "send audit" of web`)
 	w.shows("output", "2 scenarios (1 passed, 1 failed)")
 }
 

@@ -61,7 +61,7 @@ func (j judge) count(p *selection) Verdict {
 	case len(p.matching) < j.Count && j.Kind == builtin.Exactly:
 		return j.tooFew(p, wanted)
 	case len(p.matching)+len(p.doubtful) > j.Count:
-		return p.inDoubt()
+		return j.inDoubt(p)
 	}
 	return j.unlessIncomplete(p)
 }
@@ -76,7 +76,7 @@ func (j judge) takeAtMost(p *selection) Verdict {
 	case p.matching == nil:
 		return j.tooFew(p, "at least 1")
 	case slices.ContainsFunc(p.doubtful, func(s *span) bool { return s.took() > j.Limit }):
-		return p.inDoubt()
+		return j.inDoubt(p)
 	}
 	return j.unlessIncomplete(p)
 }
@@ -92,7 +92,7 @@ func (j judge) before(first, second *selection) Verdict {
 	}
 	for _, p := range []*selection{first, second} {
 		if p.doubtful != nil {
-			return p.inDoubt()
+			return j.inDoubt(p)
 		}
 	}
 	return j.unlessIncomplete(first, second)
@@ -105,20 +105,32 @@ func (j judge) tooFew(p *selection, wanted string) Verdict {
 			lines = append(lines, "Note that "+reason)
 		}
 	}
-	return Verdict{Message: strings.Join(lines, "\n") + j.showNearest(p), Awaits: j.trace.orphan() != nil}
+	return Verdict{Message: strings.Join(lines, "\n") + j.showNearest(p), Awaits: j.gap() != ""}
 }
 
 const cannotTell = "Stepmesh cannot tell: "
 
-func (p *selection) inDoubt() Verdict {
-	return Verdict{Message: cannotTell + p.doubt + p.show("The nearest spans:", p.doubtful)}
+func (j judge) inDoubt(p *selection) Verdict {
+	return j.unsure(p.doubt, p.show("The nearest spans:", p.doubtful))
+}
+
+// unsure is the verdict for a doubt that a span which is on its way may clear up.
+func (j judge) unsure(doubt, spans string) Verdict {
+	gap := j.gap()
+	if gap == "" {
+		return Verdict{Message: cannotTell + doubt + spans}
+	}
+	return Verdict{Message: cannotTell + doubt + "\nNote that " + gap + spans, Awaits: true}
 }
 
 // unlessIncomplete is the verdict on a check that holds for the spans that have come.
 func (j judge) unlessIncomplete(picked ...*selection) Verdict {
 	for _, p := range picked {
-		if reason := cmp.Or(j.loss(), j.silence(p)); reason != "" {
+		if reason := j.loss(); reason != "" {
 			return Verdict{Message: cannotTell + reason + j.showNearest(p)}
+		}
+		if reason := j.silence(p); reason != "" {
+			return j.unsure(reason, j.showNearest(p))
 		}
 		for _, s := range slices.Concat(p.matching, p.doubtful) {
 			if s.cut != "" {
@@ -158,10 +170,10 @@ func (j judge) loss() string {
 	return "spans may be missing: " + reason
 }
 
+// gap says which span is known to be still to come, or is empty.
 func (j judge) gap() string {
-	orphan := j.trace.orphan()
-	if orphan == nil {
-		return ""
+	if orphan := j.trace.orphan(); orphan != nil {
+		return fmt.Sprintf("the parent of the span %s has not come. It is still open, was dropped, or is sent elsewhere", orphan.title())
 	}
-	return fmt.Sprintf("the parent of the span %s has not come. It is still open, was dropped, or is sent elsewhere", orphan.title())
+	return unconsumedReason(j.trace.unconsumed(untracedMessages(j.Attempt)))
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
@@ -17,9 +15,9 @@ import (
 // selection is what a filter picks from a trace.
 type selection struct {
 	builtin.Filter
-	// scope holds all spans of its component, and keys the names of their attributes.
+	// scope holds all spans of its component, and types the type of each of their attributes. One with several is a text.
 	scope []*span
-	keys  map[string]bool
+	types map[string]string
 	// met holds the rows that one of those has as written. Such a row has no typing mistake.
 	met map[builtin.Row]bool
 
@@ -30,7 +28,7 @@ type selection struct {
 }
 
 func (t *trace) pick(f builtin.Filter) *selection {
-	p := &selection{Filter: f, keys: map[string]bool{}, met: map[builtin.Row]bool{}}
+	p := &selection{Filter: f, types: map[string]string{}, met: map[builtin.Row]bool{}}
 	for _, s := range t.spans {
 		if f.Component == "" || s.component == f.Component {
 			p.addToScope(s)
@@ -51,8 +49,12 @@ func (t *trace) pick(f builtin.Filter) *selection {
 
 func (p *selection) addToScope(s *span) {
 	p.scope = append(p.scope, s)
-	for key := range s.GetTextAttributes() {
-		p.keys[key] = true
+	for key, value := range s.GetTextAttributes() {
+		valueType := typeOf(value)
+		if p.types[key] != "" && p.types[key] != valueType {
+			valueType = aText
+		}
+		p.types[key] = valueType
 	}
 	for _, row := range p.Rows {
 		p.met[row] = p.met[row] || s.meets(row)
@@ -114,23 +116,33 @@ func (p *selection) whyUnsure(s *span, row builtin.Row) string {
 		return "a span was cut: " + s.cut
 	case strings.Contains(value, mask.Hidden) && fitsAround(strings.Split(value, mask.Hidden), row.Value):
 		return fmt.Sprintf("the %s of a span holds a secret, which is hidden and cannot be compared", row.Key)
-	case !has && !p.keys[row.Key] && (row.Key != errorType || s.GetFailed()):
+	case !has && p.types[row.Key] == "" && (row.Key != errorType || s.GetFailed()):
 		return p.unknownKey(row.Key)
 	case p.met[row]:
 		return ""
-	case p.keys[row.Value] || slices.Contains([]string{builtin.KeyName, builtin.KeyKind, builtin.KeyStatus}, row.Value):
+	case p.types[row.Value] != "" || slices.Contains([]string{builtin.KeyName, builtin.KeyKind, builtin.KeyStatus}, row.Value):
 		return fmt.Sprintf("the row of %s looks like a heading; each row has a name or an attribute, and then its value", row.Key)
 	case row.Key == builtin.KeyName && s.GetTextAttributes()[row.Key] == row.Value:
 		return "a span has that value in an attribute called name, and the row is about the span's own name"
-	case has && resembles(row, value):
+	case !has:
+		return ""
+	case s.resembles(row, value):
 		return fmt.Sprintf("the %s of a span is almost what the table has, and values are compared as they are written", row.Key)
+	case row.Key != builtin.KeyName && !canBe(row.Value, cmp.Or(p.types[row.Key], aText)):
+		return fmt.Sprintf("the %s of a span is %s, and what the table has is not. A row takes one value, and no range or pattern", row.Key, p.types[row.Key])
+	}
+	if row.Key != builtin.KeyName {
+		return ""
+	}
+	if key := s.requestLike(row.Value); key != "" {
+		return fmt.Sprintf("a span of such a request has another name; its %s is %s", key, oneLine(s.GetTextAttributes()[key]))
 	}
 	return ""
 }
 
 func (p *selection) unknownKey(key string) string {
 	doubt := fmt.Sprintf("no span of %s in this trace has the attribute %s, so it may be mistyped", p.Component, key)
-	known := append(slices.Sorted(maps.Keys(p.keys)), builtin.KeyName, builtin.KeyKind, builtin.KeyStatus)
+	known := append(slices.Sorted(maps.Keys(p.types)), builtin.KeyName, builtin.KeyKind, builtin.KeyStatus)
 	return doubt + "; the nearest is " + oneLine(spelling.Nearest(key, known))
 }
 
@@ -148,43 +160,4 @@ func fitsAround(parts []string, text string) bool {
 		text = rest
 	}
 	return strings.HasSuffix(text, parts[len(parts)-1])
-}
-
-var (
-	// routeParameter finds {id}, :id and <id> in a span's name.
-	routeParameter = regexp.MustCompile(`\{[^}]*\}|<[^>]*>|\B:\w+`)
-	notDigits      = regexp.MustCompile(`\D`)
-)
-
-// longName is the length from which two names that are one slip apart are hardly two operations, as GET and SET are.
-const longName = 8
-
-// resembles says whether somebody who wrote a row probably meant this value.
-func resembles(row builtin.Row, value string) bool {
-	written := loosely(row.Value)
-	value = loosely(value)
-	if fitsAround(strings.Split(written, "*"), value) || sameNumber(written, value) {
-		return true
-	}
-	if row.Key != builtin.KeyName {
-		return false
-	}
-	sameDigits := notDigits.ReplaceAllString(written, "") == notDigits.ReplaceAllString(value, "")
-	if len(written) >= longName && sameDigits && spelling.Slip(written, value) {
-		return true
-	}
-	return strings.Count(written, "/") == strings.Count(value, "/") && fitsAround(routeParameter.Split(value, -1), written)
-}
-
-func loosely(text string) string {
-	return strings.ToLower(strings.Trim(strings.Join(strings.Fields(text), " "), `"'`))
-}
-
-// maxExactDigits is what a float64 keeps. Longer numbers are ids.
-const maxExactDigits = 15
-
-func sameNumber(written, value string) bool {
-	a, errWritten := strconv.ParseFloat(strings.Replace(written, ",", ".", 1), 64)
-	b, errValue := strconv.ParseFloat(value, 64)
-	return errWritten == nil && errValue == nil && a == b && len(written) <= maxExactDigits
 }

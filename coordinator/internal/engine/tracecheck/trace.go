@@ -52,6 +52,8 @@ type span struct {
 	component string
 	linked    bool
 	cut       string
+	// links holds the ids of all spans that it links to.
+	links [][]byte
 	// parent is nil for a step, and while it has not come.
 	parent *span
 }
@@ -80,6 +82,8 @@ func (s *span) caller() string {
 type trace struct {
 	// spans holds those of components, by their start.
 	spans []*span
+	// ofHandlers holds those of handlers, which may send messages too.
+	ofHandlers []*span
 	// echoed holds the names under which Stepmesh's own spans have come back, as through a collector.
 	echoed map[string]bool
 }
@@ -95,6 +99,9 @@ func newTrace(e Evidence) *trace {
 	ofLinked := map[string]*span{}
 	for id, s := range own {
 		all[spanKey{id: id}] = s
+		if s.origin == ofHandler {
+			t.ofHandlers = append(t.ofHandlers, s)
+		}
 	}
 	for _, sent := range e.Spans {
 		key := spanKey{string(sent.GetTraceId()), string(sent.GetSpan().GetId())}
@@ -105,7 +112,7 @@ func newTrace(e Evidence) *trace {
 		if all[key] != nil {
 			continue
 		}
-		s := &span{Span: sent.GetSpan(), origin: ofComponent, component: sent.GetService(), linked: sent.GetLinked(), cut: sent.GetCut()}
+		s := &span{Span: sent.GetSpan(), origin: ofComponent, component: sent.GetService(), linked: sent.GetLinked(), cut: sent.GetCut(), links: sent.GetLinks()}
 		all[key] = s
 		t.spans = append(t.spans, s)
 		if key.trace != "" {

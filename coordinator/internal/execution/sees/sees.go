@@ -44,6 +44,10 @@ const (
 
 // Do returns the step's result. Its timeout begins when the trace could first have been quiet, so a short one fails no check.
 func (s Step) Do(ctx context.Context) (engine.Answered, error) {
+	if s.Request.GetDefinitionId() == builtin.NoConsumer {
+		// Later checks find the step in the record.
+		return answer(stepv1.Outcome_OUTCOME_PASSED, ""), nil
+	}
 	check, err := builtin.ReadCheck(s.Request.GetDefinitionId(), s.Request.GetStep())
 	if err != nil {
 		return answer(stepv1.Outcome_OUTCOME_FAILED, err.Error()), nil //nolint:nilerr // It is the step's failure.

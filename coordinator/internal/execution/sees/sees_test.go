@@ -22,12 +22,17 @@ import (
 
 const second = time.Second
 
+// producer is OTLP's number for that kind of span. The next is a consumer's.
+const producer = 4
+
 // traces has a span of finance arrive at each of some times, for a scenario's second attempt.
 type traces struct {
 	began    time.Time
 	arrivals []time.Duration
 	// orphans gives the first span a parent that is the second.
 	orphans bool
+	// queued makes the first span a producer's, and the second its consumer's.
+	queued bool
 	// silent says that a coordinator hands nothing over.
 	silent bool
 }
@@ -44,6 +49,10 @@ func (f *traces) Look(_ context.Context, a tracing.Attempt) (tracing.Seen, error
 		span := &stepv1.Span{Id: fmt.Append(nil, i), ParentId: []byte("step")}
 		if f.orphans && i == 0 {
 			span.ParentId = []byte("1")
+		}
+		if f.queued {
+			span.Kind = uint32(producer + i)
+			span.ParentId = []byte([]string{"step", "0"}[i])
 		}
 		seen.Spans = append(seen.Spans, &recordv1.ComponentSpan{Service: "finance", Span: span})
 		seen.LastArrival = f.began.Add(after)
@@ -92,6 +101,8 @@ func TestACheckWaitsForLateSpansAndForQuiet(t *testing.T) {
 		{"no failed span", traces{arrivals: []time.Duration{0, 5 * second, 10 * second}}, timedOut, 11 * second, "not been quiet for 6s, as spans keep coming"},
 		{"no span of finance", traces{silent: true}, timedOut, 11 * second, "a coordinator has not handed over"},
 		{"no failed span", traces{arrivals: []time.Duration{0}, orphans: true}, failed, 11 * second, "has not come"},
+		{"no failed span", traces{arrivals: []time.Duration{0}, queued: true}, failed, 11 * second, "cannot tell: no consumer's span has come"},
+		{"1 span of finance", traces{arrivals: []time.Duration{0}, queued: true}, failed, 11 * second, "cannot tell: no consumer's span has come"},
 		{"at least 0 spans of finance", traces{}, failed, 0, "would check nothing"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -112,6 +123,21 @@ func TestAParentThatIsStillOpenIsWaitedForPastTheQuiet(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, stepv1.Outcome_OUTCOME_PASSED, answer.Result.GetOutcome())
 	})
+}
+
+func TestASlowConsumerIsWaitedForPastTheQuiet(t *testing.T) {
+	for text, want := range map[string]stepv1.Outcome{
+		"at most 1 span of finance": stepv1.Outcome_OUTCOME_FAILED,
+		"2 spans of finance":        stepv1.Outcome_OUTCOME_PASSED,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			step := newStep(t, text, &traces{arrivals: []time.Duration{0, 20 * second}, queued: true})
+			step.Request.Timeout = durationpb.New(time.Minute)
+			answer, err := step.Do(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, want, answer.Result.GetOutcome(), text)
+		})
+	}
 }
 
 func TestChecksShareTheirQuietAndAPassDatesFromTheLastSpan(t *testing.T) {

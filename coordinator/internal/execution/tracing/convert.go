@@ -23,6 +23,7 @@ const (
 	maxValue      = 1 << 10
 	maxLongValue  = 8 << 10
 	maxSender     = 200
+	maxLinks      = 1000
 )
 
 // learn adds the credentials that a span shows by name.
@@ -151,6 +152,9 @@ func stored(one *tracepb.ResourceSpans, to traces.Envelope) *recordv1.ComponentS
 	whole.Service, whole.Version = senderOf(one.GetResource())
 	if to.Adopted {
 		whole.TraceId = span.GetTraceId()
+	}
+	for _, link := range span.GetLinks()[:min(len(span.GetLinks()), maxLinks)] {
+		whole.Links = append(whole.Links, link.GetSpanId()[:min(len(link.GetSpanId()), idLength)])
 	}
 	if len(to.Link) > 0 {
 		whole.Linked = true

@@ -199,6 +199,11 @@ func consumerInOurTrace(r rig) {
 	r.send(here, "mailer", child(batch, "mail"))
 	r.send(here, "mailer", batch)
 	assert.Equal(r, []string{"batch > mail", "step > batch"}, a.sees())
+	var links [][]byte
+	for _, span := range a.look().Spans {
+		links = append(links, span.GetLinks()...)
+	}
+	assert.Equal(r, [][]byte{a.step.GetSpanId(), b.step.GetSpanId()}, links)
 	assert.Equal(r, []string{"batch > mail", "step ~ batch"}, b.sees())
 }
 

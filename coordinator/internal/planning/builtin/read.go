@@ -27,6 +27,9 @@ func ReadCheck(id string, step *stepv1.Step) (Check, error) {
 // Vet finds, before a run, what is wrong with a step that the coordinator does itself. One with a reference is read only when its turn comes.
 func Vet(step *recordv1.Step) error {
 	id := step.GetBindings()[0].GetDefinitionId()
+	if id == NoConsumer {
+		return vetNoConsumer(step)
+	}
 	s, _ := sentenceOf(id)
 	arguments := reference.Arguments(step)
 	if step.GetWait().GetWithin() != nil && (s.absence || s.id == "sees-exactly" && arguments[0] == "0") {

@@ -82,6 +82,9 @@ func TestAStepThatCouldOnlyPassIsRefusedBeforeTheRun(t *testing.T) {
 		"Stepmesh sees 99999999999999999999 spans of finance":     "is no number of spans",
 		"Stepmesh sees a call b before a calls c with:\nname|pay": "in the first call and in the second",
 
+		`Stepmesh expects no traced consumer of ""`:                 "the name of one span",
+		`Stepmesh expects no traced consumer of "${session.queue}"`: "with no reference",
+
 		"within 1 minute Stepmesh sees no failed span":           `Write "after"`,
 		"within 1 minute Stepmesh sees no span of ${session.it}": `Write "after"`,
 		"within 1 minute Stepmesh sees 0 spans of finance":       `Write "after"`,

@@ -24,7 +24,7 @@ var place = &stepv1.Location{File: "(built in)"}
 // Manifest returns the steps that the coordinator does itself. Stored plans have their ids, so those never change.
 var Manifest = sync.OnceValue(func() *registry.Manifest {
 	return checked(&stepv1.Manifest{
-		Team: Team, Patterns: checkPatterns(), PlainNumbers: true,
+		Team: Team, Patterns: append(checkPatterns(), noConsumerPattern()), PlainNumbers: true,
 		ParameterTypes: []*stepv1.ParameterType{
 			{Name: "component", RegularExpressions: []string{`"[^"]+"|[^\s"]+`}, Location: place},
 			{Name: "duration", RegularExpressions: []string{duration.Regex}, Location: place},

@@ -2053,7 +2053,9 @@ type ComponentSpan struct {
 	// The span links to its parent here, and has another or none in its own trace.
 	Linked bool `protobuf:"varint,6,opt,name=linked,proto3" json:"linked,omitempty"`
 	// Says what is missing of its name or attributes, by a limit of ours or of its SDK. It is empty if they are whole.
-	Cut           string `protobuf:"bytes,7,opt,name=cut,proto3" json:"cut,omitempty"`
+	Cut string `protobuf:"bytes,7,opt,name=cut,proto3" json:"cut,omitempty"`
+	// The ids of all spans that it links to, such as the senders of a batch's messages.
+	Links         [][]byte `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2135,6 +2137,13 @@ func (x *ComponentSpan) GetCut() string {
 		return x.Cut
 	}
 	return ""
+}
+
+func (x *ComponentSpan) GetLinks() [][]byte {
+	if x != nil {
+		return x.Links
+	}
+	return nil
 }
 
 var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
@@ -2275,7 +2284,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"X\n" +
 	"\fAttemptEnded\x122\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x14\n" +
-	"\x05retry\x18\x02 \x01(\bR\x05retry\"\xce\x01\n" +
+	"\x05retry\x18\x02 \x01(\bR\x05retry\"\xe4\x01\n" +
 	"\rComponentSpan\x12*\n" +
 	"\x04span\x18\x01 \x01(\v2\x16.stepmesh.step.v1.SpanR\x04span\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\rR\aattempt\x12\x18\n" +
@@ -2283,7 +2292,8 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\aversion\x18\x04 \x01(\tR\aversion\x12\x19\n" +
 	"\btrace_id\x18\x05 \x01(\fR\atraceId\x12\x16\n" +
 	"\x06linked\x18\x06 \x01(\bR\x06linked\x12\x10\n" +
-	"\x03cut\x18\a \x01(\tR\x03cut*w\n" +
+	"\x03cut\x18\a \x01(\tR\x03cut\x12\x14\n" +
+	"\x05links\x18\b \x03(\fR\x05links*w\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPHASE_QUEUED\x10\x01\x12\x11\n" +
