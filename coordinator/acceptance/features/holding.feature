@@ -18,6 +18,8 @@ Feature: Hold a failed scenario, and continue it
       Then the output has "1 held"
       When I run `stepmesh trace`
       Then the output has "paid is not there"
+      When I run `stepmesh trace --groups`
+      Then the output has "(held)"
       When I run `stepmesh continue 1`
       Then the exit status is 1
       And the diagnostics have "features/a.feature:5: scenario 0 is held until"
@@ -81,6 +83,23 @@ Feature: Hold a failed scenario, and continue it
       Then the ledger books "one alpha looks for paid mended added two"
       And the file out.ndjson has ""text":"alpha books added""
       And the file out.ndjson has "The earlier try, failed: Then alpha sees paid"
+
+    Scenario: An edit keeps to --max-wait, and what it drops is told
+      When I start `stepmesh run --team <alpha> --hold 1h --max-wait 1m --label artifact=v7`
+      And it says "is held until"
+      And the gate paid opens
+      And I run `sed -i 's/And alpha books two/And after 2 minutes alpha books two/' features/a.feature`
+      And I run `stepmesh continue 1`
+      Then the exit status is 2
+      And the diagnostics have "it may now wait 2m, and its run's max-wait is 1m"
+      When I run `sed -i '/books two/d' features/a.feature`
+      And I run `stepmesh continue 1`
+      Then the output has "Dropped: And alpha books two"
+      When it ends
+      Then the output has "with edited text: 1 step dropped)"
+      When I run `stepmesh gate --label artifact=v7`
+      Then the exit status is 1
+      And the output has "it passed only after somebody continued it"
 
     Scenario: A file that is gone is not passed over
       When I start `stepmesh run --team <alpha> --hold 1h`
@@ -190,7 +209,7 @@ Feature: Hold a failed scenario, and continue it
       And I run `stepmesh continue 1`
       Then the exit status is 0
       When it ends
-      Then the output has "(by ada)"
+      Then the output has "(by ada, with edited text: 1 step changed)"
       And the ledger books "one alpha looks for paid pushed"
       When ada calls AccountService/ListEvents with `{"project": "shop"}`
       Then the output has "continued"

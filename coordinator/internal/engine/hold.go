@@ -164,6 +164,9 @@ func (s *State) applyContinued(f *recordv1.Continued, at *timestamppb.Timestamp)
 	}
 	ahead := records(f.GetSteps())
 	keepWait(firstStep(replaced), firstStep(ahead), at)
+	if f.GetEdited() {
+		hold.Edits = view.Edits(s.attempt.GetSteps(), slices.Concat(past, ahead))
+	}
 	s.attempt.Steps = slices.Concat(past, ahead)
 	s.steps = stepsOf(s.attempt.GetSteps())
 	s.editedSources = f.GetSources()

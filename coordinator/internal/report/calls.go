@@ -130,6 +130,9 @@ func ScenarioLog(s *recordv1.Scenario, zone *time.Location) string {
 			if !hold.GetContinued() {
 				continue
 			}
+			for _, edit := range Edits(hold) {
+				out.WriteString("-- " + edit + "\n")
+			}
 			for _, step := range view.EarlierSteps(hold) {
 				out.WriteString(stepLog(s.GetPlan(), step, zone))
 			}

@@ -112,16 +112,18 @@ func newEvidenceReport(r Record) (*evidenceReport, error) {
 	}
 	d := &evidenceReport{Title: strings.TrimSpace(name + " " + labelled("of", r.Run.GetProject())), record: r, zone: zone}
 	versions := map[string][]string{}
+	edits := part{Label: "Edited during a hold", Table: [][]string{{"Scenario", "At", "Continued by", "Steps"}}}
 	err = d.each(func(s diagnose.Traced) {
 		for name, version := range diagnose.Versions(s) {
 			versions[name] = slices.Compact(slices.Sorted(slices.Values(append(versions[name], version))))
 		}
 		d.Contents = append(d.Contents, heading(s.Scenario))
+		edits.Table = append(edits.Table, editRows(s.Scenario)...)
 	})
 	d.Verdict = badgeOfRun(r)
 	d.Counts = Count(int(r.Progress.GetTotal()), "scenario") + ": " + Counts(r.Progress)
 	d.Facts = d.facts()
-	d.Sections = slices.DeleteFunc([]part{d.causes(), d.versions(versions), d.parameters(), d.sources()}, func(p part) bool { return len(p.Table) < 2 })
+	d.Sections = slices.DeleteFunc([]part{d.causes(), edits, d.versions(versions), d.parameters(), d.sources()}, func(p part) bool { return len(p.Table) < 2 })
 	return d, err
 }
 
@@ -263,6 +265,7 @@ func (d *evidenceReport) chapters(visit func(chapter)) error {
 			}
 			for _, hold := range attempt.GetHolds() {
 				c.Notes = append(c.Notes, HoldOutcome(hold))
+				c.Notes = append(c.Notes, Edits(hold)...)
 			}
 			c.Steps = append(c.Steps, d.holdEntries(p, attempt)...)
 		}

@@ -71,6 +71,9 @@ func (s Style) Groups(groups []*apiv1.ErrorGroup, marked bool) string {
 			if f.GetQuarantined() {
 				line += " (quarantined)"
 			}
+			if f.GetHeld() {
+				line += " (held)"
+			}
 			out.WriteString(indent(s.Faint(Line(line)), detailIndent))
 		}
 		if extra := int(g.GetCount()) - maxInGroup; extra > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/diagnose"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -20,32 +21,35 @@ const continuedWords = "continued after a failure"
 
 func continuedPass(s *recordv1.Scenario) bool { return verdict.ContinuedPass(verdict.Summarize(s)) }
 
-// ContinuedBy names those who have continued a scenario.
-func ContinuedBy(s *recordv1.Scenario) string {
+// continuedBy names those who have continued a scenario, and sums up their edits.
+func continuedBy(s *recordv1.Scenario) string {
 	var people []string
 	for _, hold := range view.Continuations(lastAttempt(s)) {
 		if !slices.Contains(people, hold.GetBy()) {
 			people = append(people, hold.GetBy())
 		}
 	}
-	return list(people...)
+	return list(append(people, editSummary(lastAttempt(s)))...)
 }
 
 // HoldOutcome says what came of a hold.
-func HoldOutcome(h *recordv1.Hold) string {
+func HoldOutcome(h *recordv1.Hold) string { return holdOutcome(h, Line) }
+
+// holdOutcome passes a person's name through quote.
+func holdOutcome(h *recordv1.Hold, quote func(string) string) string {
 	if h.GetEnded() == nil {
 		return "Held until " + h.GetUntil().AsTime().Format(fullTime)
 	}
 	lasted := duration.Format(h.GetEnded().AsTime().Sub(h.GetBegan().AsTime()))
 	switch {
 	case !h.GetContinued() && h.GetBy() != "":
-		return fmt.Sprintf("Held for %s, until %s gave up", lasted, h.GetBy())
+		return fmt.Sprintf("Held for %s, until %s gave up", lasted, quote(h.GetBy()))
 	case !h.GetContinued():
 		return fmt.Sprintf("Held for %s, until %s", lasted, h.GetReason())
 	}
-	text := fmt.Sprintf("Continued by %s after %s", h.GetBy(), lasted)
+	text := fmt.Sprintf("Continued by %s after %s", quote(h.GetBy()), lasted)
 	if h.GetEdited() {
-		text += ", with edited text"
+		text += ", " + editedWords
 	}
 	if h.GetUnsettled() {
 		text += ", though the step may have had its effect"
@@ -66,6 +70,9 @@ func earlierTries(p *recordv1.Plan, attempt *recordv1.Attempt, n *view.Node) []s
 		failed := hold.GetFailed()
 		texts = append(texts, strings.TrimSpace(fmt.Sprintf("%s. The earlier try, %s: %s\n%s\n%s",
 			HoldOutcome(hold), view.StatusName(failed.GetStatus()), view.FullTitle(failed.GetStep()), Explain(p, failed), result(failed).GetStack())))
+		if edits := Edits(hold); edits != nil {
+			texts = append(texts, "The edit during that hold:\n"+strings.Join(edits, "\n"))
+		}
 	}
 	return texts
 }
@@ -79,6 +86,9 @@ func (b *block) holds(attempt *recordv1.Attempt) {
 		}
 		b.WriteString("  " + b.paint(yellow, continuedMark+" "+Line(HoldOutcome(hold))+". The earlier try:") + "\n")
 		b.failedTry(hold)
+		if edits := Edits(hold); edits != nil {
+			b.WriteString("    " + b.paint(yellow, "The edit:") + "\n" + b.paint(yellow, indent(strings.Join(edits, "\n"), detailIndent)))
+		}
 	}
 }
 
@@ -127,6 +137,38 @@ func (d *evidenceReport) holdEntries(p *recordv1.Plan, attempt *recordv1.Attempt
 		}
 	}
 	return entries
+}
+
+// editRows returns a row for each edit of a scenario: who made it, and what it did.
+func editRows(s *recordv1.Scenario) (rows [][]string) {
+	for _, hold := range lastAttempt(s).GetHolds() {
+		if hold.GetEdited() {
+			rows = append(rows, []string{view.PlanTitle(s.GetPlan()), plan.Place(s.GetPlan()), hold.GetBy(), strings.Join(Edits(hold), "\n")})
+		}
+	}
+	return rows
+}
+
+// markdownTries lists what came of each continued hold of a scenario: the try that had failed, and the edit.
+func markdownTries(s *recordv1.Scenario) []string {
+	var lines []string
+	all := view.Continuations(lastAttempt(s))
+	if extra := len(all) - maxInCause; extra > 0 {
+		lines = append(lines, fmt.Sprintf("Continued %d times, of which these are the last %d", len(all), maxInCause)+labelled(". In all,", editSummary(lastAttempt(s))))
+		all = all[extra:]
+	}
+	for _, hold := range all {
+		failed := hold.GetFailed()
+		why := diagnose.Headline(&apiv1.Failure{Message: diagnose.WithoutTraceback(view.Explanation(failed))})
+		lines = append(lines, list(fmt.Sprintf("An earlier try, %s: %s", view.StatusName(failed.GetStatus()), code(view.FullTitle(failed.GetStep()))), code(why)))
+		lines = append(lines, holdOutcome(hold, code))
+		edits := editLines(hold, code)
+		lines = append(lines, edits[:min(len(edits), maxMarkdownItems)]...)
+		if extra := len(edits) - maxMarkdownItems; extra > 0 {
+			lines = append(lines, "and "+Count(extra, "more edited step"))
+		}
+	}
+	return lines
 }
 
 // markOf and resultOf give a scenario's result as one sign, and in words.

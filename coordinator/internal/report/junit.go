@@ -159,7 +159,7 @@ func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]
 		c.Out = fmt.Sprintf("Flaky: passed on attempt %d\n%s", len(s.GetAttempts()), c.Out)
 	}
 	if view.Continued(s) {
-		c.Out = fmt.Sprintf("Continued after a failure, by %s\n%s", Line(ContinuedBy(s)), c.Out)
+		c.Out = fmt.Sprintf("Continued after a failure, by %s\n%s", Line(continuedBy(s)), c.Out)
 	}
 	step := view.Decisive(attempt)
 	judged := verdict.OfScenario(s)

@@ -18,20 +18,31 @@ import (
 // Markdown is the format whose links and history are those of the coordinator that a run is published to.
 const Markdown = "markdown"
 
-// maxInCause bounds the scenarios and the changes that are shown of one cause.
+// maxInCause bounds the scenarios and the changes that are shown of one cause, and the earlier tries of one scenario.
 const maxInCause = 3
 
 // caveat is something that the counts of a run do not tell of some of its scenarios.
 type caveat struct {
 	title string
 	holds func(*recordv1.Scenario) bool
+	// details, unless it is nil, returns the lines below a scenario.
+	details func(*recordv1.Scenario) []string
 }
 
 var caveats = []caveat{
-	{"Check by hand: a step may have had its effect", func(s *recordv1.Scenario) bool { return view.Unsettled(lastAttempt(s)) }},
-	{"Continued after a failure, so these open no gate", view.Continued},
-	{cutShortTitle, view.CutShort},
-	{"Flaky: passed only on a retry", flaky},
+	{title: "Check by hand: a step may have had its effect", holds: func(s *recordv1.Scenario) bool { return view.Unsettled(lastAttempt(s)) }},
+	{title: "Continued after a failure, so these open no gate", holds: view.Continued, details: markdownTries},
+	{title: cutShortTitle, holds: view.CutShort},
+	{title: "Flaky: passed only on a retry", holds: flaky},
+}
+
+func (c caveat) describe(part Part, s *recordv1.Scenario) string {
+	p := s.GetPlan()
+	lines := []string{part.scenarioLink(p.GetOrdinal(), plan.Place(p), view.PlanTitle(p))}
+	if c.details != nil {
+		lines = append(lines, c.details(s)...)
+	}
+	return strings.Join(lines, "\n  - ")
 }
 
 func writeMarkdown(w io.Writer, r Record) error {
@@ -130,8 +141,7 @@ func findCaveats(parts []Part) ([]listed, error) {
 				}
 				found[i].total++
 				if len(found[i].first) < maxMarkdownItems {
-					p := s.GetPlan()
-					found[i].first = append(found[i].first, part.scenarioLink(p.GetOrdinal(), plan.Place(p), view.PlanTitle(p)))
+					found[i].first = append(found[i].first, c.describe(part, s))
 				}
 			}
 		}

@@ -2,18 +2,12 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	messages "github.com/cucumber/messages/go/v34"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
-
-// wasEdited says that an attempt went on from a hold with other text than its file had when the run began.
-func wasEdited(attempt *recordv1.Attempt) bool {
-	return slices.ContainsFunc(attempt.GetHolds(), (*recordv1.Hold).GetEdited)
-}
 
 // editedPickle has the steps that an edited scenario has run. The stream has only the file as it was,
 // so each points at the step that stood in its place there, or at the last.

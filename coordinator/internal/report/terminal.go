@@ -95,7 +95,7 @@ func (t *Terminal) count(s *recordv1.Scenario) {
 	case attempt == nil && p.GetStage() == recordv1.Stage_STAGE_TEAR_DOWN:
 		t.hooksNotRun = append(t.hooksNotRun, name+": "+Line(s.GetReason()))
 	case continuedPass(s):
-		t.continued = append(t.continued, fmt.Sprintf("%s (by %s)", name, Line(ContinuedBy(s))))
+		t.continued = append(t.continued, fmt.Sprintf("%s (by %s)", name, Line(continuedBy(s))))
 	case flaky(s):
 		t.flaky = append(t.flaky, fmt.Sprintf("%s (attempt %d)", name, len(s.GetAttempts())))
 	case verdict.OfScenario(s) == verdict.Excused:

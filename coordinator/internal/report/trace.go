@@ -38,6 +38,9 @@ func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
 		b.holds(attempt)
 	}
 	b.part("Trace "+d.GetTraceId(), s.waterfall(d))
+	for _, earlier := range d.GetEarlierTraces() {
+		b.part(fmt.Sprint("Trace of earlier try ", earlier.GetHold()), s.earlierWaterfall(earlier))
+	}
 	if d.GetFailure() != nil {
 		b.evidence(d, attempt.GetSteps()[d.GetStep()])
 	}
@@ -97,6 +100,34 @@ func (s Style) waterfall(d *apiv1.Diagnosis) []string {
 	for _, n := range view.Fold(lastAttempt(d.GetScenario()).GetSteps()) {
 		w.addStep(n, 0)
 	}
+	return w.lines(s)
+}
+
+func (s Style) earlierWaterfall(earlier *apiv1.EarlierTrace) []string {
+	w := &waterfall{}
+	for _, spans := range SpansByStep(earlier.GetSpans()) {
+		mark := "✓"
+		if spans[0].GetFailed() {
+			mark = "✗"
+		}
+		w.add(spans[0], 0, mark, "")
+		w.addBelow(spans, 0)
+	}
+	return w.lines(s)
+}
+
+// SpansByStep splits a trace into its steps, each with its own span first.
+func SpansByStep(spans []*apiv1.TraceSpan) (steps [][]*apiv1.TraceSpan) {
+	for _, span := range spans {
+		if span.GetDepth() == 0 {
+			steps = append(steps, nil)
+		}
+		steps[len(steps)-1] = append(steps[len(steps)-1], span)
+	}
+	return steps
+}
+
+func (w *waterfall) lines(s Style) []string {
 	lines := Columns(w.rows, "  ")
 	for i, failed := range w.failed {
 		if failed {
@@ -129,11 +160,18 @@ func (w *waterfall) addStep(n *view.Node, depth int) {
 		return
 	}
 	w.add(spans[0], depth, mark, "")
+	if w.open[n.Position] {
+		w.addBelow(spans, depth)
+	}
+}
+
+// addBelow adds the spans of a step that follow its own.
+func (w *waterfall) addBelow(spans []*apiv1.TraceSpan, depth int) {
 	for i, span := range spans[1:] {
-		if !w.open[n.Position] || i >= maxSpansShown && !span.GetFailed() {
+		if i >= maxSpansShown && !span.GetFailed() {
 			continue
 		}
-		mark = " "
+		mark := " "
 		if span.GetFailed() {
 			mark = "✗"
 		}

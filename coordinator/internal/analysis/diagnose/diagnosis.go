@@ -27,6 +27,9 @@ type Traced struct {
 func Diagnose(s Traced) *apiv1.Diagnosis {
 	attempt := view.Last(s.GetAttempts())
 	d := &apiv1.Diagnosis{Scenario: s.Scenario, TraceId: hex.EncodeToString(attempt.GetTraceId()), Spans: Waterfall(s.Scenario, s.Spans)}
+	if view.Continued(s.Scenario) {
+		d.EarlierTraces = newTree(s.Scenario, s.Spans).earlierTraces()
+	}
 	if position := failedStep(attempt); position >= 0 {
 		d.Failure = Explain(s.Scenario, s.Spans)
 		d.Step = uint32(position)

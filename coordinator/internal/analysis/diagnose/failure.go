@@ -34,7 +34,7 @@ func Explain(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *apiv1.Fa
 		Team:    plan.Owner(step.GetStep()).GetTeam(),
 		Message: brief(view.Explanation(step)),
 		Ordinal: p.GetOrdinal(), Place: plan.Place(p), Scenario: view.PlanTitle(p), Quarantined: verdict.OfScenario(s) == verdict.Excused, Teams: plan.Teams(p.GetSteps()),
-		Element: step.GetStep().GetElement(),
+		Element: step.GetStep().GetElement(), Held: s.GetHold() != nil,
 	}
 	g := newGist(t.attempt)
 	cause := ownCause(step, g)

@@ -33,6 +33,13 @@ type node struct {
 type tree struct {
 	attempt *recordv1.Attempt
 	steps   []*node
+	earlier []earlierTry
+}
+
+// earlierTry has a root for each step that a continuation has replaced. The last is the one that had failed.
+type earlierTry struct {
+	*tree
+	hold *recordv1.Hold
 }
 
 func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
@@ -45,12 +52,9 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 			below = append(below, n)
 		}
 	}
-	for _, step := range t.attempt.GetSteps() {
-		if step.GetReached() == nil {
-			break
-		}
+	addStep := func(to *tree, step *recordv1.StepRecord) {
 		root := stepNode(step)
-		t.steps = append(t.steps, root)
+		to.steps = append(to.steps, root)
 		if root.GetId() != nil {
 			byID[string(root.GetId())] = root
 		}
@@ -59,6 +63,19 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 				add(&node{Span: span, service: root.service + "-steps"})
 			}
 		}
+	}
+	for _, hold := range view.Continuations(t.attempt) {
+		try := earlierTry{&tree{attempt: t.attempt}, hold}
+		t.earlier = append(t.earlier, try)
+		for _, step := range reached(view.EarlierSteps(hold)) {
+			addStep(try.tree, step)
+		}
+	}
+	for _, step := range t.attempt.GetSteps() {
+		if step.GetReached() == nil {
+			break
+		}
+		addStep(t, step)
 	}
 	for _, span := range received {
 		if int(span.GetAttempt()) == len(s.GetAttempts())-1 {
@@ -73,6 +90,10 @@ func newTree(s *recordv1.Scenario, received []*recordv1.ComponentSpan) *tree {
 		}
 	}
 	return t
+}
+
+func reached(steps []*recordv1.StepRecord) []*recordv1.StepRecord {
+	return slices.DeleteFunc(steps, func(step *recordv1.StepRecord) bool { return step.GetReached() == nil })
 }
 
 func componentNode(span *recordv1.ComponentSpan) *node {
@@ -102,6 +123,12 @@ func stepNode(step *recordv1.StepRecord) *node {
 
 // stepAt stands in for a parent that has not been reported.
 func (t *tree) stepAt(moment uint64) (found *node) {
+	for _, try := range t.earlier {
+		step := try.stepAt(moment)
+		if step != nil && step.GetId() != nil && step.GetStartUnixNano() <= moment && moment < uint64(try.hold.GetEnded().AsTime().UnixNano()) {
+			return step
+		}
+	}
 	for _, step := range t.steps {
 		if found == nil || step.GetStartUnixNano() <= moment && step.GetId() != nil {
 			found = step
@@ -207,6 +234,15 @@ func Waterfall(s *recordv1.Scenario, received []*recordv1.ComponentSpan) []*apiv
 	t := newTree(s, received)
 	culprit, _ := t.culprit(failedStep(t.attempt))
 	return t.waterfall(culprit)
+}
+
+// earlierTraces lists the spans of each try that failed and was continued.
+func (t *tree) earlierTraces() (traces []*apiv1.EarlierTrace) {
+	for _, try := range t.earlier {
+		culprit, _ := try.culprit(len(try.steps) - 1)
+		traces = append(traces, &apiv1.EarlierTrace{Hold: try.hold.GetNumber(), Spans: try.waterfall(culprit)})
+	}
+	return traces
 }
 
 // failedStep returns the position of the step that failed an attempt, or -1.

@@ -218,6 +218,10 @@ func (g *Gate) weigh(now *recordv1.Plan, r verdict.Result, b bearing) (finding, 
 	if !found.changed || found.weight == unfinished {
 		return found, nil
 	}
+	if r.Continued && found.weight == shut {
+		// The run has the text that it began with, so the edit may be the very one that it went on with.
+		return found, nil
+	}
 	found.state = "changed"
 	if found.weight != shut {
 		found.weight = outdated

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog/catalogtest"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
@@ -43,25 +44,40 @@ type Journal struct {
 	Facts     []*recordv1.Fact
 
 	t       *testing.T
+	catalog *catalog.Catalog
 	planner *plan.Planner
 	now     time.Time
 }
 
 // Begin plans a scenario with some lines, and starts its attempt.
-func Begin(t *testing.T, lines string) *Journal {
+func Begin(t *testing.T, lines string) *Journal { return BeginWith(t, lines, "") }
+
+// BeginWith is [Begin] in a project that has composite steps.
+func BeginWith(t *testing.T, lines, projectSteps string) *Journal {
 	bank := catalogtest.Manifest("bank", "it pays", "it checks", "it sees {int}")
 	bank.StepsFiles = []*stepv1.StepsFile{{File: "bank.steps", Text: composites}}
 	mail := catalogtest.Manifest("mail", "it is mailed")
 	mail.Hooks = []*stepv1.Hook{{Id: "joins", Name: "joins", Kind: stepv1.HookKind_HOOK_KIND_BEFORE_SCENARIO}}
 	c := catalogtest.New(bank, mail)
-	chosen, err := selection.Select([]selection.File{{URI: "a.feature", Text: "Feature: F\nScenario: S\n" + lines}}, selection.Filter{})
-	require.NoError(t, err)
-	j := &Journal{Sources: chosen.Sources, Manifests: c.Manifests(), t: t, planner: plan.New(c), now: Start}
+	j := &Journal{Manifests: c.Manifests(), t: t, catalog: c, now: Start}
+	chosen := j.choose(lines, projectSteps)
+	j.Sources = chosen.Sources
+	j.planner = plan.New(c.WithProject(chosen.Composites))
 	plans, err := j.planner.Run(chosen.Plans())
 	require.NoError(t, err)
 	j.Plan = plans[0]
 	j.add(&recordv1.Fact{Kind: &recordv1.Fact_AttemptStarted{AttemptStarted: &recordv1.AttemptStarted{TraceId: []byte("the id of trace1"), SpanId: []byte("attempt1")}}})
 	return j
+}
+
+func (j *Journal) choose(lines, projectSteps string) *selection.Selection {
+	files := []selection.File{{URI: "a.feature", Text: "Feature: F\nScenario: S\n" + lines}}
+	if projectSteps != "" {
+		files = append(files, selection.File{URI: "a.steps", Text: projectSteps})
+	}
+	chosen, err := selection.Select(files, selection.Filter{})
+	require.NoError(j.t, err)
+	return chosen
 }
 
 func (j *Journal) add(fact *recordv1.Fact) {
@@ -139,6 +155,15 @@ func (j *Journal) Hold() {
 // Continue continues the held scenario with the steps that it has.
 func (j *Journal) Continue() {
 	j.add(&recordv1.Fact{Kind: &recordv1.Fact_Continued{Continued: &recordv1.Continued{By: "Noor", Steps: j.state().Failure().Ahead}}})
+}
+
+// ContinueWith continues the held scenario with other lines, and the project's composite steps as they are then.
+func (j *Journal) ContinueWith(lines, projectSteps string) {
+	chosen := j.choose(lines, projectSteps)
+	to, err := plan.New(j.catalog.WithProject(chosen.Composites)).Continue(j.state().Failure(), chosen.Plans()[0])
+	require.NoError(j.t, err)
+	to.By = "Noor"
+	j.add(&recordv1.Fact{Kind: &recordv1.Fact_Continued{Continued: to}})
 }
 
 // EndHold lets the held scenario end as it failed.

@@ -61,6 +61,9 @@ func ContinuedPass(s Judged) bool { return s.GetContinued() && Of(s) == Passed }
 // Troubled says that a scenario has ended, and neither passed nor was skipped.
 func (v Verdict) Troubled() bool { return v == Failed || v == Excused }
 
+// NotPassed says that a scenario is among those that a person looks into: it is troubled, or is held after a failure.
+func NotPassed(s Judged) bool { return Of(s).Troubled() || s.GetHold() > 0 }
+
 // Stopped says that a scenario has no result of its own, as something else has stopped it.
 func Stopped(status recordv1.Status) bool {
 	return status == recordv1.Status_STATUS_CANCELLED || status == recordv1.Status_STATUS_NOT_RUN

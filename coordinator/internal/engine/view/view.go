@@ -36,6 +36,16 @@ func Decisive(attempt *recordv1.Attempt) *recordv1.StepRecord {
 	return worst
 }
 
+// Current returns the first step of a scenario that has not ended, or nil.
+func Current(s *recordv1.Scenario) *recordv1.StepRecord {
+	for _, step := range Last(s.GetAttempts()).GetSteps() {
+		if step.GetEnded() == nil {
+			return step
+		}
+	}
+	return nil
+}
+
 // Unsettled says that a step of the attempt may have had its effect, or may yet,
 // with nobody knowing. Only a person may decide to run such a scenario again.
 func Unsettled(attempt *recordv1.Attempt) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/verdict"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/wiring"
@@ -211,4 +212,4 @@ func (f *follower) showChange(before, now *recordv1.Scenario) (over bool) {
 	return false
 }
 
-func dueOf(s *recordv1.Scenario) time.Time { return currentStep(s).GetDue().AsTime() }
+func dueOf(s *recordv1.Scenario) time.Time { return view.Current(s).GetDue().AsTime() }

@@ -181,16 +181,6 @@ func (f *follower) showHold(s *recordv1.Scenario) {
 	}
 }
 
-// currentStep returns the first step that has not ended, or nil.
-func currentStep(s *recordv1.Scenario) *recordv1.StepRecord {
-	for _, step := range view.Last(s.GetAttempts()).GetSteps() {
-		if step.GetEnded() == nil {
-			return step
-		}
-	}
-	return nil
-}
-
 // Waiting says when a scenario's wait will end, or why it is held.
 func (f *follower) Waiting(s *recordv1.Scenario) {
 	if s.GetHold() != nil {
@@ -199,7 +189,7 @@ func (f *follower) Waiting(s *recordv1.Scenario) {
 	}
 	f.withdrawChoices(s)
 	steps := view.Last(s.GetAttempts()).GetSteps()
-	step := currentStep(s)
+	step := view.Current(s)
 	if step.GetDue() == nil {
 		// It has gone on since it was seen to wait.
 		return

@@ -66,18 +66,13 @@ func (t *traceCommand) run(ctx context.Context, from *api.Services, args []strin
 	if err != nil {
 		return err
 	}
-	held, err := t.held(ctx, from, run)
-	if err != nil {
-		return err
-	}
-	for _, ordinal := range append(ordinals, held...) {
+	for _, ordinal := range ordinals {
 		if err := t.show(ctx, from, run, ordinal); err != nil {
 			return err
 		}
 	}
 	switch {
 	case t.format.value == "json" || t.scenarios != nil:
-	case groups == nil && held != nil:
 	case groups == nil:
 		t.console.note(fmt.Sprintf("No scenario of run %d has failed. To see the trace of one, give --scenario.", run))
 	case t.groups || len(groups) > 1 || groups[0].GetCount() > 1:
@@ -131,25 +126,6 @@ func (t *traceCommand) ordinals(ctx context.Context, from *api.Services, run int
 	default:
 		for _, g := range groups[:min(len(groups), maxDiagnosed)] {
 			ordinals = append(ordinals, g.GetFailures()[0].GetOrdinal())
-		}
-	}
-	return ordinals, nil
-}
-
-// held returns the held scenarios to show, which are in no group until they end.
-func (t *traceCommand) held(ctx context.Context, from *api.Services, run int64) ([]uint32, error) {
-	if t.scenarios != nil {
-		return nil, nil
-	}
-	listed, err := paging.All(ctx, from.Runs.ListScenarios, &apiv1.ListScenariosRequest{Run: run, Held: true})
-	if err != nil {
-		return nil, err
-	}
-	var ordinals []uint32
-	for _, s := range listed.GetScenarios() {
-		// An older coordinator does not know the filter.
-		if s.GetHold() > 0 && (t.all || len(ordinals) < maxDiagnosed) {
-			ordinals = append(ordinals, s.GetOrdinal())
 		}
 	}
 	return ordinals, nil

@@ -96,7 +96,7 @@ func countNotPassed(summary *apiv1.RunSummary) (n uint32) {
 			n += c.GetCount()
 		}
 	}
-	return n
+	return n + summary.GetProgress().GetHeld()
 }
 
 func (s *site) errorGroups(v *visit) error {

@@ -128,13 +128,19 @@ func steps(run *recordv1.Run, s *recordv1.Scenario, spans []*apiv1.TraceSpan) (w
 		v.place(all)
 		written = append(written, v)
 	}
-	for _, traced := range spans {
-		own := all[traced.GetStep()]
-		own.Spans = append(own.Spans, span{TraceSpan: traced})
-		bar := report.Bar(traced, own.Spans[0].TraceSpan)
-		own.Spans[len(own.Spans)-1] = span{traced, 100 * bar[0], 100 * bar[1]}
+	for _, own := range report.SpansByStep(spans) {
+		all[own[0].GetStep()].Spans = withBars(own)
 	}
 	return written, all
+}
+
+// withBars takes the spans of one step.
+func withBars(spans []*apiv1.TraceSpan) (all []span) {
+	for _, traced := range spans {
+		bar := report.Bar(traced, spans[0])
+		all = append(all, span{traced, 100 * bar[0], 100 * bar[1]})
+	}
+	return all
 }
 
 // tabs counts what each holds of the chosen steps.
@@ -185,7 +191,7 @@ func (s *site) scenario(v *visit) error {
 			cleanUp = attachingCleanUp(all[position+1:])
 		}
 	}
-	if earlier := earlierTry(summary.GetRun(), d.GetScenario(), wanted); earlier != nil {
+	if earlier := earlierTry(summary.GetRun(), d, wanted); earlier != nil {
 		chosen = []*step{earlier}
 	}
 	counted := tabs(chosen, cleanUp)

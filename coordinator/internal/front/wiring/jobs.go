@@ -66,7 +66,7 @@ func (c *Coordinator) wireJobs(url string) {
 	c.Executor = &local.Executor{
 		Submitter: &submit.Local{Launcher: launcher, Bus: c.bus, Recorder: j.recorder, Copies: int(c.settings.Copies), OTLPListen: string(c.settings.OTLPListen)},
 		Launcher:  launcher, Runner: steps, Bus: c.bus, Results: j.results, Closer: j.closer, Export: export, NoteBreaks: noteBreaks,
-		Runs: st.Runs, Journal: st.Journal, Overruns: st.Overruns, Coordinators: st.Coordinators, SharedRecord: st.Shared(),
+		Runs: st.Runs, Journal: st.Journal, Overruns: st.Overruns, Coordinators: st.Coordinators, SharedRecord: st.Shared(), Now: st.Now,
 	}
 
 	// The runs of a shared coordinator. For a command it has no environment, and so starts none.

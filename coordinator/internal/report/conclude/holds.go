@@ -103,7 +103,7 @@ func (h *Holds) addNotice(ctx context.Context, key holdKey, summaries map[int64]
 		return err
 	}
 	hold := traced.GetHold()
-	if hold.GetNumber() != key.number {
+	if hold.GetNumber() != key.number || !hold.GetUntil().AsTime().After(h.Notices.Now()) {
 		return nil
 	}
 	news := notify.Held{Summary: summaries[key.run], Scenario: traced.Scenario, Failure: diagnose.Explain(traced.Scenario, traced.Spans)}

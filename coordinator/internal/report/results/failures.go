@@ -2,6 +2,7 @@ package results
 
 import (
 	"context"
+	"math"
 
 	"google.golang.org/protobuf/proto"
 
@@ -18,6 +19,25 @@ func (r *Reader) Failures(ctx context.Context, run int64) ([]*apiv1.Failure, err
 		return nil, err
 	}
 	return convert.Failures(stored)
+}
+
+// HeldFailures says why each of a run's held scenarios has failed. Those causes are not stored, as the scenarios may yet pass.
+func (r *Reader) HeldFailures(ctx context.Context, run int64) ([]*apiv1.Failure, error) {
+	held, err := r.Journal.Held(ctx, run, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	var failures []*apiv1.Failure
+	for _, summary := range held {
+		traced, err := r.Traced(ctx, run, summary.Ordinal)
+		if err != nil {
+			return nil, err
+		}
+		if failure := diagnose.Explain(traced.Scenario, traced.Spans); failure.GetHeld() {
+			failures = append(failures, failure)
+		}
+	}
+	return failures, nil
 }
 
 func explain(s *recordv1.Scenario, spans []*recordv1.ComponentSpan) (cause string, data []byte, err error) {

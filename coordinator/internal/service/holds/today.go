@@ -40,10 +40,10 @@ func (h *Holds) planRest(ctx context.Context, r Request, held queue.Snapshot) (*
 	if err != nil {
 		return nil, r.refuse("%w", err)
 	}
+	to.Sources = t.changed()
 	if err := h.checkWaits(held.Run, to); err != nil {
 		return nil, r.refuse("%w", err)
 	}
-	to.Sources = t.changed()
 	return to, nil
 }
 
@@ -117,8 +117,14 @@ func (h *Holds) checkWaits(run *recordv1.Run, to *recordv1.Continued) error {
 	if err != nil {
 		return err
 	}
-	if run.GetServed() && to.GetEdited() && h.MaxWait >= 0 && total > h.MaxWait {
+	if !to.GetEdited() && to.GetSources() == nil {
+		return nil
+	}
+	if run.GetServed() && h.MaxWait >= 0 && total > h.MaxWait {
 		return fmt.Errorf("it may now wait %s, and this coordinator allows %s", duration.Format(total), duration.Format(h.MaxWait))
+	}
+	if limit := run.GetMaxWait(); limit != nil && total > limit.AsDuration() {
+		return fmt.Errorf("it may now wait %s, and its run's max-wait is %s", duration.Format(total), duration.Format(limit.AsDuration()))
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ type Service struct {
 	Now         func() time.Time
 }
 
-// ListErrorGroups groups the scenarios that have ended so far and did not pass.
+// ListErrorGroups groups the scenarios that are held, and those that have ended so far and did not pass.
 func (s *Service) ListErrorGroups(ctx context.Context, r *apiv1.ListErrorGroupsRequest) (*apiv1.ListErrorGroupsResponse, error) {
 	v, err := s.Guard.Run(ctx, r.GetRun(), access.OwnScenarios)
 	if err != nil {
@@ -51,7 +51,12 @@ func (s *Service) ListErrorGroups(ctx context.Context, r *apiv1.ListErrorGroupsR
 	if err != nil {
 		return nil, err
 	}
-	failures = slices.DeleteFunc(failures, func(f *apiv1.Failure) bool { return !v.Shows(f.GetTeams()) })
+	held, err := s.Results.HeldFailures(ctx, r.GetRun())
+	if err != nil {
+		return nil, err
+	}
+	// A group lists only its first failures, and somebody can still act on these.
+	failures = slices.DeleteFunc(slices.Concat(held, failures), func(f *apiv1.Failure) bool { return !v.Shows(f.GetTeams()) })
 	groups, next, err := paging.ByPosition(r, diagnose.Group(failures, r.GetSort()))
 	if err != nil {
 		return nil, err

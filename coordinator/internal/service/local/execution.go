@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
@@ -90,9 +91,23 @@ func (x *Execution) catchUp(ctx context.Context, r *relay, phase recordv1.Phase)
 		if err != nil {
 			return err
 		}
-		r.tell(scenario)
+		if !x.goesOnAtOnce(scenario) {
+			r.tell(scenario)
+		}
 	}
 	return nil
+}
+
+// goesOnAtOnce says that a scenario's hold or wait has come to its end while no process had the run.
+func (x *Execution) goesOnAtOnce(s *recordv1.Scenario) bool {
+	if s.GetPhase() != recordv1.Phase_PHASE_WAITING {
+		return false
+	}
+	until := view.Current(s).GetDue()
+	if hold := s.GetHold(); hold != nil {
+		until = hold.GetUntil()
+	}
+	return x.job.Run.GetCancelled() || !until.AsTime().After(x.executor.Now())
 }
 
 // withHeld adds the first few held scenarios, which waits must not crowd out.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
@@ -45,6 +46,8 @@ type Executor struct {
 	NoteBreaks func(context.Context, *recordv1.Run) error
 	// SharedRecord says that other machines may use the record too.
 	SharedRecord bool
+	// Now is the record's clock.
+	Now func() time.Time
 }
 
 // Start submits a run. Nothing is sent until it is driven.

@@ -140,7 +140,7 @@ func settingsOf(run *recordv1.Run, secrets map[string]string) (*apiv1.Settings, 
 	settings := &apiv1.Settings{
 		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Parallel: run.GetParallel(), Retry: new(run.GetRetry()), FailFast: new(run.GetFailFast()),
 		StepTimeout: cmp.Or(run.GetStepTimeout(), &durationpb.Duration{}), TeamWait: run.GetTeamWait(), TimeZone: run.GetTimeZone(),
-		Hold: run.GetHold(), Labels: run.GetLabels(), CutWaits: run.GetCutWaits(), TraceQuiet: run.GetTraceQuiet(), Parameters: map[string]*stepv1.Parameter{},
+		Hold: run.GetHold(), MaxWait: run.GetMaxWait(), Labels: run.GetLabels(), CutWaits: run.GetCutWaits(), TraceQuiet: run.GetTraceQuiet(), Parameters: map[string]*stepv1.Parameter{},
 	}
 	for name, p := range run.GetParameters() {
 		value, given := secrets[name]

@@ -151,7 +151,7 @@ func (s *Service) ListFeatures(ctx context.Context, r *apiv1.ListFeaturesRequest
 			byURI[scenario.URI] = feature
 			all = append(all, feature)
 		}
-		if verdict.Of(scenario).Troubled() {
+		if verdict.NotPassed(scenario) {
 			troubled[scenario.URI] = true
 		}
 		// The run-level hooks count as the scenarios of a feature with no file.
@@ -196,7 +196,7 @@ func (s *Service) ListScenarios(ctx context.Context, r *apiv1.ListScenariosReque
 }
 
 func asksFor(r *apiv1.ListScenariosRequest, scenario journal.Summary) bool {
-	if r.GetNotPassed() && !verdict.Of(scenario).Troubled() {
+	if r.GetNotPassed() && !verdict.NotPassed(scenario) {
 		return false
 	}
 	if r.GetHeld() && scenario.Hold == 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/analysis/check"
@@ -49,6 +50,9 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	r.Run.LeftOut = r.Selection.LeftOut
 	r.Run.Omitted = r.Selection.Omitted
 	r.Run.Touching = r.Selection.Filter.Touching
+	if r.MaxWait >= 0 && r.Run.GetHold() != nil {
+		r.Run.MaxWait = durationpb.New(r.MaxWait)
+	}
 	r.tellTouched(notify)
 	if r.Fetched != nil {
 		if err := r.leaveOutLongWaits(c, notify); err != nil {

@@ -46,7 +46,9 @@ type Failure struct {
 	// Those of the scenario.
 	Teams []string `protobuf:"bytes,13,rep,name=teams,proto3" json:"teams,omitempty"`
 	// Where the step stands in a diagram.
-	Element       *v1.Element `protobuf:"bytes,14,opt,name=element,proto3" json:"element,omitempty"`
+	Element *v1.Element `protobuf:"bytes,14,opt,name=element,proto3" json:"element,omitempty"`
+	// The scenario has not ended: it is held after this failure.
+	Held          bool `protobuf:"varint,15,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,6 +181,13 @@ func (x *Failure) GetElement() *v1.Element {
 	return nil
 }
 
+func (x *Failure) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 type ErrorGroup struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Count uint32                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
@@ -268,7 +277,9 @@ type Diagnosis struct {
 	Differences []string `protobuf:"bytes,8,rep,name=differences,proto3" json:"differences,omitempty"`
 	Links       []*Link  `protobuf:"bytes,9,rep,name=links,proto3" json:"links,omitempty"`
 	// By team.
-	Contacts      map[string]string `protobuf:"bytes,10,rep,name=contacts,proto3" json:"contacts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Contacts map[string]string `protobuf:"bytes,10,rep,name=contacts,proto3" json:"contacts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// One for each hold that was continued.
+	EarlierTraces []*EarlierTrace `protobuf:"bytes,11,rep,name=earlier_traces,json=earlierTraces,proto3" json:"earlier_traces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -373,6 +384,68 @@ func (x *Diagnosis) GetContacts() map[string]string {
 	return nil
 }
 
+func (x *Diagnosis) GetEarlierTraces() []*EarlierTrace {
+	if x != nil {
+		return x.EarlierTraces
+	}
+	return nil
+}
+
+// EarlierTrace holds the spans of a try that failed and was continued.
+type EarlierTrace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The number of the hold that it led to.
+	Hold uint32 `protobuf:"varint,1,opt,name=hold,proto3" json:"hold,omitempty"`
+	// Depth first. Their steps count from 0: those that "within" had repeated with the failed step, and then that one.
+	Spans         []*TraceSpan `protobuf:"bytes,2,rep,name=spans,proto3" json:"spans,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EarlierTrace) Reset() {
+	*x = EarlierTrace{}
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EarlierTrace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EarlierTrace) ProtoMessage() {}
+
+func (x *EarlierTrace) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EarlierTrace.ProtoReflect.Descriptor instead.
+func (*EarlierTrace) Descriptor() ([]byte, []int) {
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *EarlierTrace) GetHold() uint32 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+func (x *EarlierTrace) GetSpans() []*TraceSpan {
+	if x != nil {
+		return x.Spans
+	}
+	return nil
+}
+
 type TraceSpan struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A step has 0.
@@ -396,7 +469,7 @@ type TraceSpan struct {
 
 func (x *TraceSpan) Reset() {
 	*x = TraceSpan{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[3]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +481,7 @@ func (x *TraceSpan) String() string {
 func (*TraceSpan) ProtoMessage() {}
 
 func (x *TraceSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[3]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +494,7 @@ func (x *TraceSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraceSpan.ProtoReflect.Descriptor instead.
 func (*TraceSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *TraceSpan) GetDepth() uint32 {
@@ -518,7 +591,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[4]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -530,7 +603,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[4]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -543,7 +616,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Origin) GetKey() string {
@@ -598,7 +671,7 @@ type Link struct {
 
 func (x *Link) Reset() {
 	*x = Link{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[5]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -610,7 +683,7 @@ func (x *Link) String() string {
 func (*Link) ProtoMessage() {}
 
 func (x *Link) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[5]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -623,7 +696,7 @@ func (x *Link) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Link.ProtoReflect.Descriptor instead.
 func (*Link) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Link) GetName() string {
@@ -655,7 +728,7 @@ type History struct {
 
 func (x *History) Reset() {
 	*x = History{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -667,7 +740,7 @@ func (x *History) String() string {
 func (*History) ProtoMessage() {}
 
 func (x *History) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[6]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -680,7 +753,7 @@ func (x *History) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use History.ProtoReflect.Descriptor instead.
 func (*History) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *History) GetKey() string {
@@ -731,7 +804,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +816,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[7]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +829,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Difference) GetFirst() *ScenarioSummary {
@@ -799,7 +872,7 @@ type QuarantinedScenario struct {
 
 func (x *QuarantinedScenario) Reset() {
 	*x = QuarantinedScenario{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +884,7 @@ func (x *QuarantinedScenario) String() string {
 func (*QuarantinedScenario) ProtoMessage() {}
 
 func (x *QuarantinedScenario) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[8]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +897,7 @@ func (x *QuarantinedScenario) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QuarantinedScenario.ProtoReflect.Descriptor instead.
 func (*QuarantinedScenario) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *QuarantinedScenario) GetKey() string {
@@ -861,7 +934,7 @@ type ListErrorGroupsRequest struct {
 
 func (x *ListErrorGroupsRequest) Reset() {
 	*x = ListErrorGroupsRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +946,7 @@ func (x *ListErrorGroupsRequest) String() string {
 func (*ListErrorGroupsRequest) ProtoMessage() {}
 
 func (x *ListErrorGroupsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[9]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +959,7 @@ func (x *ListErrorGroupsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListErrorGroupsRequest.ProtoReflect.Descriptor instead.
 func (*ListErrorGroupsRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListErrorGroupsRequest) GetRun() int64 {
@@ -927,7 +1000,7 @@ type ListErrorGroupsResponse struct {
 
 func (x *ListErrorGroupsResponse) Reset() {
 	*x = ListErrorGroupsResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -939,7 +1012,7 @@ func (x *ListErrorGroupsResponse) String() string {
 func (*ListErrorGroupsResponse) ProtoMessage() {}
 
 func (x *ListErrorGroupsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[10]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,7 +1025,7 @@ func (x *ListErrorGroupsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListErrorGroupsResponse.ProtoReflect.Descriptor instead.
 func (*ListErrorGroupsResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListErrorGroupsResponse) GetGroups() []*ErrorGroup {
@@ -981,7 +1054,7 @@ type DiagnoseRequest struct {
 
 func (x *DiagnoseRequest) Reset() {
 	*x = DiagnoseRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1066,7 @@ func (x *DiagnoseRequest) String() string {
 func (*DiagnoseRequest) ProtoMessage() {}
 
 func (x *DiagnoseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[11]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1079,7 @@ func (x *DiagnoseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiagnoseRequest.ProtoReflect.Descriptor instead.
 func (*DiagnoseRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DiagnoseRequest) GetRun() int64 {
@@ -1041,7 +1114,7 @@ type DiagnoseResponse struct {
 
 func (x *DiagnoseResponse) Reset() {
 	*x = DiagnoseResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1126,7 @@ func (x *DiagnoseResponse) String() string {
 func (*DiagnoseResponse) ProtoMessage() {}
 
 func (x *DiagnoseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[12]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1139,7 @@ func (x *DiagnoseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiagnoseResponse.ProtoReflect.Descriptor instead.
 func (*DiagnoseResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DiagnoseResponse) GetDiagnosis() *Diagnosis {
@@ -1100,7 +1173,7 @@ type ListHistoriesRequest struct {
 
 func (x *ListHistoriesRequest) Reset() {
 	*x = ListHistoriesRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1185,7 @@ func (x *ListHistoriesRequest) String() string {
 func (*ListHistoriesRequest) ProtoMessage() {}
 
 func (x *ListHistoriesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[13]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1198,7 @@ func (x *ListHistoriesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHistoriesRequest.ProtoReflect.Descriptor instead.
 func (*ListHistoriesRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListHistoriesRequest) GetProject() string {
@@ -1187,7 +1260,7 @@ type ListHistoriesResponse struct {
 
 func (x *ListHistoriesResponse) Reset() {
 	*x = ListHistoriesResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[14]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1272,7 @@ func (x *ListHistoriesResponse) String() string {
 func (*ListHistoriesResponse) ProtoMessage() {}
 
 func (x *ListHistoriesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[14]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1285,7 @@ func (x *ListHistoriesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHistoriesResponse.ProtoReflect.Descriptor instead.
 func (*ListHistoriesResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListHistoriesResponse) GetHistories() []*History {
@@ -1241,7 +1314,7 @@ type CompareRunsRequest struct {
 
 func (x *CompareRunsRequest) Reset() {
 	*x = CompareRunsRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[15]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1326,7 @@ func (x *CompareRunsRequest) String() string {
 func (*CompareRunsRequest) ProtoMessage() {}
 
 func (x *CompareRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[15]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1339,7 @@ func (x *CompareRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompareRunsRequest.ProtoReflect.Descriptor instead.
 func (*CompareRunsRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CompareRunsRequest) GetFirst() int64 {
@@ -1309,7 +1382,7 @@ type CompareRunsResponse struct {
 
 func (x *CompareRunsResponse) Reset() {
 	*x = CompareRunsResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[16]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1394,7 @@ func (x *CompareRunsResponse) String() string {
 func (*CompareRunsResponse) ProtoMessage() {}
 
 func (x *CompareRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[16]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1407,7 @@ func (x *CompareRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompareRunsResponse.ProtoReflect.Descriptor instead.
 func (*CompareRunsResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *CompareRunsResponse) GetDifferences() []*Difference {
@@ -1372,7 +1445,7 @@ type SetQuarantineRequest struct {
 
 func (x *SetQuarantineRequest) Reset() {
 	*x = SetQuarantineRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[17]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1457,7 @@ func (x *SetQuarantineRequest) String() string {
 func (*SetQuarantineRequest) ProtoMessage() {}
 
 func (x *SetQuarantineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[17]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1470,7 @@ func (x *SetQuarantineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetQuarantineRequest.ProtoReflect.Descriptor instead.
 func (*SetQuarantineRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *SetQuarantineRequest) GetProject() string {
@@ -1443,7 +1516,7 @@ type SetQuarantineResponse struct {
 
 func (x *SetQuarantineResponse) Reset() {
 	*x = SetQuarantineResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[18]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1528,7 @@ func (x *SetQuarantineResponse) String() string {
 func (*SetQuarantineResponse) ProtoMessage() {}
 
 func (x *SetQuarantineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[18]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1541,7 @@ func (x *SetQuarantineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetQuarantineResponse.ProtoReflect.Descriptor instead.
 func (*SetQuarantineResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{19}
 }
 
 type ListQuarantinesRequest struct {
@@ -1482,7 +1555,7 @@ type ListQuarantinesRequest struct {
 
 func (x *ListQuarantinesRequest) Reset() {
 	*x = ListQuarantinesRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[19]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1494,7 +1567,7 @@ func (x *ListQuarantinesRequest) String() string {
 func (*ListQuarantinesRequest) ProtoMessage() {}
 
 func (x *ListQuarantinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[19]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1507,7 +1580,7 @@ func (x *ListQuarantinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQuarantinesRequest.ProtoReflect.Descriptor instead.
 func (*ListQuarantinesRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListQuarantinesRequest) GetProject() string {
@@ -1541,7 +1614,7 @@ type ListQuarantinesResponse struct {
 
 func (x *ListQuarantinesResponse) Reset() {
 	*x = ListQuarantinesResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[20]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1553,7 +1626,7 @@ func (x *ListQuarantinesResponse) String() string {
 func (*ListQuarantinesResponse) ProtoMessage() {}
 
 func (x *ListQuarantinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[20]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1566,7 +1639,7 @@ func (x *ListQuarantinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQuarantinesResponse.ProtoReflect.Descriptor instead.
 func (*ListQuarantinesResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListQuarantinesResponse) GetScenarios() []*QuarantinedScenario {
@@ -1596,7 +1669,7 @@ type Trend struct {
 
 func (x *Trend) Reset() {
 	*x = Trend{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1608,7 +1681,7 @@ func (x *Trend) String() string {
 func (*Trend) ProtoMessage() {}
 
 func (x *Trend) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[21]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1621,7 +1694,7 @@ func (x *Trend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trend.ProtoReflect.Descriptor instead.
 func (*Trend) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{21}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Trend) GetName() string {
@@ -1660,7 +1733,7 @@ type TrendPoint struct {
 
 func (x *TrendPoint) Reset() {
 	*x = TrendPoint{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1672,7 +1745,7 @@ func (x *TrendPoint) String() string {
 func (*TrendPoint) ProtoMessage() {}
 
 func (x *TrendPoint) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[22]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1685,7 +1758,7 @@ func (x *TrendPoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrendPoint.ProtoReflect.Descriptor instead.
 func (*TrendPoint) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{22}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TrendPoint) GetRun() int64 {
@@ -1742,7 +1815,7 @@ type GetTrendsRequest struct {
 
 func (x *GetTrendsRequest) Reset() {
 	*x = GetTrendsRequest{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1754,7 +1827,7 @@ func (x *GetTrendsRequest) String() string {
 func (*GetTrendsRequest) ProtoMessage() {}
 
 func (x *GetTrendsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[23]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1767,7 +1840,7 @@ func (x *GetTrendsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTrendsRequest.ProtoReflect.Descriptor instead.
 func (*GetTrendsRequest) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{23}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetTrendsRequest) GetProject() string {
@@ -1803,7 +1876,7 @@ type GetTrendsResponse struct {
 
 func (x *GetTrendsResponse) Reset() {
 	*x = GetTrendsResponse{}
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1815,7 +1888,7 @@ func (x *GetTrendsResponse) String() string {
 func (*GetTrendsResponse) ProtoMessage() {}
 
 func (x *GetTrendsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[24]
+	mi := &file_stepmesh_api_v1_insight_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1828,7 +1901,7 @@ func (x *GetTrendsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTrendsResponse.ProtoReflect.Descriptor instead.
 func (*GetTrendsResponse) Descriptor() ([]byte, []int) {
-	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{24}
+	return file_stepmesh_api_v1_insight_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetTrendsResponse) GetWhole() *Trend {
@@ -1856,7 +1929,7 @@ var File_stepmesh_api_v1_insight_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/api/v1/insight.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a!stepmesh/record/v1/scenario.proto\"\xad\x03\n" +
+	"\x1dstepmesh/api/v1/insight.proto\x12\x0fstepmesh.api.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astepmesh/api/v1/runs.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a!stepmesh/record/v1/scenario.proto\"\xc1\x03\n" +
 	"\aFailure\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x122\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x12\x12\n" +
@@ -1872,13 +1945,14 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"\bscenario\x18\v \x01(\tR\bscenario\x12 \n" +
 	"\vquarantined\x18\f \x01(\bR\vquarantined\x12\x14\n" +
 	"\x05teams\x18\r \x03(\tR\x05teams\x125\n" +
-	"\aelement\x18\x0e \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\"\x8e\x01\n" +
+	"\aelement\x18\x0e \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12\x12\n" +
+	"\x04held\x18\x0f \x01(\bR\x04held\"\x8e\x01\n" +
 	"\n" +
 	"ErrorGroup\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\rR\x05count\x124\n" +
 	"\bfailures\x18\x02 \x03(\v2\x18.stepmesh.api.v1.FailureR\bfailures\x12\x1e\n" +
 	"\vseen_in_run\x18\x03 \x01(\x03R\tseenInRun\x12\x14\n" +
-	"\x05teams\x18\x04 \x03(\tR\x05teams\"\xfc\x03\n" +
+	"\x05teams\x18\x04 \x03(\tR\x05teams\"\xc2\x04\n" +
 	"\tDiagnosis\x128\n" +
 	"\bscenario\x18\x01 \x01(\v2\x1c.stepmesh.record.v1.ScenarioR\bscenario\x122\n" +
 	"\afailure\x18\x02 \x01(\v2\x18.stepmesh.api.v1.FailureR\afailure\x12\x12\n" +
@@ -1890,10 +1964,14 @@ const file_stepmesh_api_v1_insight_proto_rawDesc = "" +
 	"\vdifferences\x18\b \x03(\tR\vdifferences\x12+\n" +
 	"\x05links\x18\t \x03(\v2\x15.stepmesh.api.v1.LinkR\x05links\x12D\n" +
 	"\bcontacts\x18\n" +
-	" \x03(\v2(.stepmesh.api.v1.Diagnosis.ContactsEntryR\bcontacts\x1a;\n" +
+	" \x03(\v2(.stepmesh.api.v1.Diagnosis.ContactsEntryR\bcontacts\x12D\n" +
+	"\x0eearlier_traces\x18\v \x03(\v2\x1d.stepmesh.api.v1.EarlierTraceR\rearlierTraces\x1a;\n" +
 	"\rContactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb4\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
+	"\fEarlierTrace\x12\x12\n" +
+	"\x04hold\x18\x01 \x01(\rR\x04hold\x120\n" +
+	"\x05spans\x18\x02 \x03(\v2\x1a.stepmesh.api.v1.TraceSpanR\x05spans\"\xb4\x03\n" +
 	"\tTraceSpan\x12\x14\n" +
 	"\x05depth\x18\x01 \x01(\rR\x05depth\x12\x18\n" +
 	"\aservice\x18\x02 \x01(\tR\aservice\x12\x12\n" +
@@ -2037,93 +2115,96 @@ func file_stepmesh_api_v1_insight_proto_rawDescGZIP() []byte {
 	return file_stepmesh_api_v1_insight_proto_rawDescData
 }
 
-var file_stepmesh_api_v1_insight_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_stepmesh_api_v1_insight_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_stepmesh_api_v1_insight_proto_goTypes = []any{
 	(*Failure)(nil),                 // 0: stepmesh.api.v1.Failure
 	(*ErrorGroup)(nil),              // 1: stepmesh.api.v1.ErrorGroup
 	(*Diagnosis)(nil),               // 2: stepmesh.api.v1.Diagnosis
-	(*TraceSpan)(nil),               // 3: stepmesh.api.v1.TraceSpan
-	(*Origin)(nil),                  // 4: stepmesh.api.v1.Origin
-	(*Link)(nil),                    // 5: stepmesh.api.v1.Link
-	(*History)(nil),                 // 6: stepmesh.api.v1.History
-	(*Difference)(nil),              // 7: stepmesh.api.v1.Difference
-	(*QuarantinedScenario)(nil),     // 8: stepmesh.api.v1.QuarantinedScenario
-	(*ListErrorGroupsRequest)(nil),  // 9: stepmesh.api.v1.ListErrorGroupsRequest
-	(*ListErrorGroupsResponse)(nil), // 10: stepmesh.api.v1.ListErrorGroupsResponse
-	(*DiagnoseRequest)(nil),         // 11: stepmesh.api.v1.DiagnoseRequest
-	(*DiagnoseResponse)(nil),        // 12: stepmesh.api.v1.DiagnoseResponse
-	(*ListHistoriesRequest)(nil),    // 13: stepmesh.api.v1.ListHistoriesRequest
-	(*ListHistoriesResponse)(nil),   // 14: stepmesh.api.v1.ListHistoriesResponse
-	(*CompareRunsRequest)(nil),      // 15: stepmesh.api.v1.CompareRunsRequest
-	(*CompareRunsResponse)(nil),     // 16: stepmesh.api.v1.CompareRunsResponse
-	(*SetQuarantineRequest)(nil),    // 17: stepmesh.api.v1.SetQuarantineRequest
-	(*SetQuarantineResponse)(nil),   // 18: stepmesh.api.v1.SetQuarantineResponse
-	(*ListQuarantinesRequest)(nil),  // 19: stepmesh.api.v1.ListQuarantinesRequest
-	(*ListQuarantinesResponse)(nil), // 20: stepmesh.api.v1.ListQuarantinesResponse
-	(*Trend)(nil),                   // 21: stepmesh.api.v1.Trend
-	(*TrendPoint)(nil),              // 22: stepmesh.api.v1.TrendPoint
-	(*GetTrendsRequest)(nil),        // 23: stepmesh.api.v1.GetTrendsRequest
-	(*GetTrendsResponse)(nil),       // 24: stepmesh.api.v1.GetTrendsResponse
-	nil,                             // 25: stepmesh.api.v1.Diagnosis.ContactsEntry
-	nil,                             // 26: stepmesh.api.v1.TraceSpan.AttributesEntry
-	(v1.Status)(0),                  // 27: stepmesh.record.v1.Status
-	(*v1.Element)(nil),              // 28: stepmesh.record.v1.Element
-	(*v1.Scenario)(nil),             // 29: stepmesh.record.v1.Scenario
-	(*durationpb.Duration)(nil),     // 30: google.protobuf.Duration
-	(*ScenarioSummary)(nil),         // 31: stepmesh.api.v1.ScenarioSummary
-	(*v1.Quarantine)(nil),           // 32: stepmesh.record.v1.Quarantine
-	(*timestamppb.Timestamp)(nil),   // 33: google.protobuf.Timestamp
+	(*EarlierTrace)(nil),            // 3: stepmesh.api.v1.EarlierTrace
+	(*TraceSpan)(nil),               // 4: stepmesh.api.v1.TraceSpan
+	(*Origin)(nil),                  // 5: stepmesh.api.v1.Origin
+	(*Link)(nil),                    // 6: stepmesh.api.v1.Link
+	(*History)(nil),                 // 7: stepmesh.api.v1.History
+	(*Difference)(nil),              // 8: stepmesh.api.v1.Difference
+	(*QuarantinedScenario)(nil),     // 9: stepmesh.api.v1.QuarantinedScenario
+	(*ListErrorGroupsRequest)(nil),  // 10: stepmesh.api.v1.ListErrorGroupsRequest
+	(*ListErrorGroupsResponse)(nil), // 11: stepmesh.api.v1.ListErrorGroupsResponse
+	(*DiagnoseRequest)(nil),         // 12: stepmesh.api.v1.DiagnoseRequest
+	(*DiagnoseResponse)(nil),        // 13: stepmesh.api.v1.DiagnoseResponse
+	(*ListHistoriesRequest)(nil),    // 14: stepmesh.api.v1.ListHistoriesRequest
+	(*ListHistoriesResponse)(nil),   // 15: stepmesh.api.v1.ListHistoriesResponse
+	(*CompareRunsRequest)(nil),      // 16: stepmesh.api.v1.CompareRunsRequest
+	(*CompareRunsResponse)(nil),     // 17: stepmesh.api.v1.CompareRunsResponse
+	(*SetQuarantineRequest)(nil),    // 18: stepmesh.api.v1.SetQuarantineRequest
+	(*SetQuarantineResponse)(nil),   // 19: stepmesh.api.v1.SetQuarantineResponse
+	(*ListQuarantinesRequest)(nil),  // 20: stepmesh.api.v1.ListQuarantinesRequest
+	(*ListQuarantinesResponse)(nil), // 21: stepmesh.api.v1.ListQuarantinesResponse
+	(*Trend)(nil),                   // 22: stepmesh.api.v1.Trend
+	(*TrendPoint)(nil),              // 23: stepmesh.api.v1.TrendPoint
+	(*GetTrendsRequest)(nil),        // 24: stepmesh.api.v1.GetTrendsRequest
+	(*GetTrendsResponse)(nil),       // 25: stepmesh.api.v1.GetTrendsResponse
+	nil,                             // 26: stepmesh.api.v1.Diagnosis.ContactsEntry
+	nil,                             // 27: stepmesh.api.v1.TraceSpan.AttributesEntry
+	(v1.Status)(0),                  // 28: stepmesh.record.v1.Status
+	(*v1.Element)(nil),              // 29: stepmesh.record.v1.Element
+	(*v1.Scenario)(nil),             // 30: stepmesh.record.v1.Scenario
+	(*durationpb.Duration)(nil),     // 31: google.protobuf.Duration
+	(*ScenarioSummary)(nil),         // 32: stepmesh.api.v1.ScenarioSummary
+	(*v1.Quarantine)(nil),           // 33: stepmesh.record.v1.Quarantine
+	(*timestamppb.Timestamp)(nil),   // 34: google.protobuf.Timestamp
 }
 var file_stepmesh_api_v1_insight_proto_depIdxs = []int32{
-	27, // 0: stepmesh.api.v1.Failure.status:type_name -> stepmesh.record.v1.Status
-	28, // 1: stepmesh.api.v1.Failure.element:type_name -> stepmesh.record.v1.Element
+	28, // 0: stepmesh.api.v1.Failure.status:type_name -> stepmesh.record.v1.Status
+	29, // 1: stepmesh.api.v1.Failure.element:type_name -> stepmesh.record.v1.Element
 	0,  // 2: stepmesh.api.v1.ErrorGroup.failures:type_name -> stepmesh.api.v1.Failure
-	29, // 3: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
+	30, // 3: stepmesh.api.v1.Diagnosis.scenario:type_name -> stepmesh.record.v1.Scenario
 	0,  // 4: stepmesh.api.v1.Diagnosis.failure:type_name -> stepmesh.api.v1.Failure
-	3,  // 5: stepmesh.api.v1.Diagnosis.spans:type_name -> stepmesh.api.v1.TraceSpan
-	4,  // 6: stepmesh.api.v1.Diagnosis.origins:type_name -> stepmesh.api.v1.Origin
-	5,  // 7: stepmesh.api.v1.Diagnosis.links:type_name -> stepmesh.api.v1.Link
-	25, // 8: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
-	30, // 9: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
-	30, // 10: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
-	26, // 11: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
-	31, // 12: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
-	32, // 13: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	31, // 14: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
-	31, // 15: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
-	0,  // 16: stepmesh.api.v1.Difference.first_failure:type_name -> stepmesh.api.v1.Failure
-	0,  // 17: stepmesh.api.v1.Difference.second_failure:type_name -> stepmesh.api.v1.Failure
-	32, // 18: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	1,  // 19: stepmesh.api.v1.ListErrorGroupsResponse.groups:type_name -> stepmesh.api.v1.ErrorGroup
-	2,  // 20: stepmesh.api.v1.DiagnoseResponse.diagnosis:type_name -> stepmesh.api.v1.Diagnosis
-	6,  // 21: stepmesh.api.v1.ListHistoriesResponse.histories:type_name -> stepmesh.api.v1.History
-	7,  // 22: stepmesh.api.v1.CompareRunsResponse.differences:type_name -> stepmesh.api.v1.Difference
-	33, // 23: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
-	8,  // 24: stepmesh.api.v1.ListQuarantinesResponse.scenarios:type_name -> stepmesh.api.v1.QuarantinedScenario
-	22, // 25: stepmesh.api.v1.Trend.points:type_name -> stepmesh.api.v1.TrendPoint
-	33, // 26: stepmesh.api.v1.TrendPoint.time:type_name -> google.protobuf.Timestamp
-	21, // 27: stepmesh.api.v1.GetTrendsResponse.whole:type_name -> stepmesh.api.v1.Trend
-	21, // 28: stepmesh.api.v1.GetTrendsResponse.features:type_name -> stepmesh.api.v1.Trend
-	21, // 29: stepmesh.api.v1.GetTrendsResponse.teams:type_name -> stepmesh.api.v1.Trend
-	9,  // 30: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
-	11, // 31: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
-	13, // 32: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
-	23, // 33: stepmesh.api.v1.InsightService.GetTrends:input_type -> stepmesh.api.v1.GetTrendsRequest
-	15, // 34: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
-	17, // 35: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
-	19, // 36: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
-	10, // 37: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
-	12, // 38: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
-	14, // 39: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
-	24, // 40: stepmesh.api.v1.InsightService.GetTrends:output_type -> stepmesh.api.v1.GetTrendsResponse
-	16, // 41: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
-	18, // 42: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
-	20, // 43: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
-	37, // [37:44] is the sub-list for method output_type
-	30, // [30:37] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	4,  // 5: stepmesh.api.v1.Diagnosis.spans:type_name -> stepmesh.api.v1.TraceSpan
+	5,  // 6: stepmesh.api.v1.Diagnosis.origins:type_name -> stepmesh.api.v1.Origin
+	6,  // 7: stepmesh.api.v1.Diagnosis.links:type_name -> stepmesh.api.v1.Link
+	26, // 8: stepmesh.api.v1.Diagnosis.contacts:type_name -> stepmesh.api.v1.Diagnosis.ContactsEntry
+	3,  // 9: stepmesh.api.v1.Diagnosis.earlier_traces:type_name -> stepmesh.api.v1.EarlierTrace
+	4,  // 10: stepmesh.api.v1.EarlierTrace.spans:type_name -> stepmesh.api.v1.TraceSpan
+	31, // 11: stepmesh.api.v1.TraceSpan.offset:type_name -> google.protobuf.Duration
+	31, // 12: stepmesh.api.v1.TraceSpan.duration:type_name -> google.protobuf.Duration
+	27, // 13: stepmesh.api.v1.TraceSpan.attributes:type_name -> stepmesh.api.v1.TraceSpan.AttributesEntry
+	32, // 14: stepmesh.api.v1.History.results:type_name -> stepmesh.api.v1.ScenarioSummary
+	33, // 15: stepmesh.api.v1.History.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	32, // 16: stepmesh.api.v1.Difference.first:type_name -> stepmesh.api.v1.ScenarioSummary
+	32, // 17: stepmesh.api.v1.Difference.second:type_name -> stepmesh.api.v1.ScenarioSummary
+	0,  // 18: stepmesh.api.v1.Difference.first_failure:type_name -> stepmesh.api.v1.Failure
+	0,  // 19: stepmesh.api.v1.Difference.second_failure:type_name -> stepmesh.api.v1.Failure
+	33, // 20: stepmesh.api.v1.QuarantinedScenario.quarantine:type_name -> stepmesh.record.v1.Quarantine
+	1,  // 21: stepmesh.api.v1.ListErrorGroupsResponse.groups:type_name -> stepmesh.api.v1.ErrorGroup
+	2,  // 22: stepmesh.api.v1.DiagnoseResponse.diagnosis:type_name -> stepmesh.api.v1.Diagnosis
+	7,  // 23: stepmesh.api.v1.ListHistoriesResponse.histories:type_name -> stepmesh.api.v1.History
+	8,  // 24: stepmesh.api.v1.CompareRunsResponse.differences:type_name -> stepmesh.api.v1.Difference
+	34, // 25: stepmesh.api.v1.SetQuarantineRequest.until:type_name -> google.protobuf.Timestamp
+	9,  // 26: stepmesh.api.v1.ListQuarantinesResponse.scenarios:type_name -> stepmesh.api.v1.QuarantinedScenario
+	23, // 27: stepmesh.api.v1.Trend.points:type_name -> stepmesh.api.v1.TrendPoint
+	34, // 28: stepmesh.api.v1.TrendPoint.time:type_name -> google.protobuf.Timestamp
+	22, // 29: stepmesh.api.v1.GetTrendsResponse.whole:type_name -> stepmesh.api.v1.Trend
+	22, // 30: stepmesh.api.v1.GetTrendsResponse.features:type_name -> stepmesh.api.v1.Trend
+	22, // 31: stepmesh.api.v1.GetTrendsResponse.teams:type_name -> stepmesh.api.v1.Trend
+	10, // 32: stepmesh.api.v1.InsightService.ListErrorGroups:input_type -> stepmesh.api.v1.ListErrorGroupsRequest
+	12, // 33: stepmesh.api.v1.InsightService.Diagnose:input_type -> stepmesh.api.v1.DiagnoseRequest
+	14, // 34: stepmesh.api.v1.InsightService.ListHistories:input_type -> stepmesh.api.v1.ListHistoriesRequest
+	24, // 35: stepmesh.api.v1.InsightService.GetTrends:input_type -> stepmesh.api.v1.GetTrendsRequest
+	16, // 36: stepmesh.api.v1.InsightService.CompareRuns:input_type -> stepmesh.api.v1.CompareRunsRequest
+	18, // 37: stepmesh.api.v1.InsightService.SetQuarantine:input_type -> stepmesh.api.v1.SetQuarantineRequest
+	20, // 38: stepmesh.api.v1.InsightService.ListQuarantines:input_type -> stepmesh.api.v1.ListQuarantinesRequest
+	11, // 39: stepmesh.api.v1.InsightService.ListErrorGroups:output_type -> stepmesh.api.v1.ListErrorGroupsResponse
+	13, // 40: stepmesh.api.v1.InsightService.Diagnose:output_type -> stepmesh.api.v1.DiagnoseResponse
+	15, // 41: stepmesh.api.v1.InsightService.ListHistories:output_type -> stepmesh.api.v1.ListHistoriesResponse
+	25, // 42: stepmesh.api.v1.InsightService.GetTrends:output_type -> stepmesh.api.v1.GetTrendsResponse
+	17, // 43: stepmesh.api.v1.InsightService.CompareRuns:output_type -> stepmesh.api.v1.CompareRunsResponse
+	19, // 44: stepmesh.api.v1.InsightService.SetQuarantine:output_type -> stepmesh.api.v1.SetQuarantineResponse
+	21, // 45: stepmesh.api.v1.InsightService.ListQuarantines:output_type -> stepmesh.api.v1.ListQuarantinesResponse
+	39, // [39:46] is the sub-list for method output_type
+	32, // [32:39] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_insight_proto_init() }
@@ -2138,7 +2219,7 @@ func file_stepmesh_api_v1_insight_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_api_v1_insight_proto_rawDesc), len(file_stepmesh_api_v1_insight_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

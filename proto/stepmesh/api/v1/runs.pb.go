@@ -1715,7 +1715,7 @@ func (*PinRunResponse) Descriptor() ([]byte, []int) {
 type ListScenariosRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Run   int64                  `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
-	// Only those that have ended, and neither passed nor were skipped.
+	// Only those that are held after a failure, or have ended and neither passed nor were skipped.
 	NotPassed bool `protobuf:"varint,2,opt,name=not_passed,json=notPassed,proto3" json:"not_passed,omitempty"`
 	// Only those of this file.
 	Uri       string `protobuf:"bytes,3,opt,name=uri,proto3" json:"uri,omitempty"`

@@ -98,7 +98,9 @@ type Run struct {
 	// How long a trace must be quiet before "Stepmesh sees" counts its spans. A run of 0.1.0 has none.
 	TraceQuiet *durationpb.Duration `protobuf:"bytes,43,opt,name=trace_quiet,json=traceQuiet,proto3" json:"trace_quiet,omitempty"`
 	// Its scenarios were read from its project's files, and not sent with the request.
-	Stored        bool `protobuf:"varint,44,opt,name=stored,proto3" json:"stored,omitempty"`
+	Stored bool `protobuf:"varint,44,opt,name=stored,proto3" json:"stored,omitempty"`
+	// For a run that holds: its max-wait, if it has one. That bounds the waits which an edit leaves ahead of a scenario.
+	MaxWait       *durationpb.Duration `protobuf:"bytes,50,opt,name=max_wait,json=maxWait,proto3" json:"max_wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -425,6 +427,13 @@ func (x *Run) GetStored() bool {
 		return x.Stored
 	}
 	return false
+}
+
+func (x *Run) GetMaxWait() *durationpb.Duration {
+	if x != nil {
+		return x.MaxWait
+	}
+	return nil
 }
 
 // Omitted counts the scenarios that were not selected, because the configuration of their team's own runner leaves them out.
@@ -926,7 +935,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xc8\r\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xfe\r\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -978,7 +987,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\tcut_waits\x18* \x01(\v2\x19.google.protobuf.DurationR\bcutWaits\x12:\n" +
 	"\vtrace_quiet\x18+ \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"traceQuiet\x12\x16\n" +
-	"\x06stored\x18, \x01(\bR\x06stored\x1aZ\n" +
+	"\x06stored\x18, \x01(\bR\x06stored\x124\n" +
+	"\bmax_wait\x182 \x01(\v2\x19.google.protobuf.DurationR\amaxWait\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -1074,17 +1084,18 @@ var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	10, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
 	10, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
 	10, // 12: stepmesh.record.v1.Run.trace_quiet:type_name -> google.protobuf.Duration
-	4,  // 13: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	10, // 14: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	9,  // 15: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	10, // 16: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	11, // 17: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	12, // 18: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	10, // 13: stepmesh.record.v1.Run.max_wait:type_name -> google.protobuf.Duration
+	4,  // 14: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	10, // 15: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	9,  // 16: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	10, // 17: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	11, // 18: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	12, // 19: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }

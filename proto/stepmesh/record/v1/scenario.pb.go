@@ -387,7 +387,9 @@ type Hold struct {
 	// Where it goes on: at the failed step, or at the first that "within" repeats together with that.
 	From uint32 `protobuf:"varint,12,opt,name=from,proto3" json:"from,omitempty"`
 	// Once it is continued: the other steps that had tries, and have new records too.
-	Others        []*StepRecord `protobuf:"bytes,13,rep,name=others,proto3" json:"others,omitempty"`
+	Others []*StepRecord `protobuf:"bytes,13,rep,name=others,proto3" json:"others,omitempty"`
+	// What the edit did to the steps, in their order. An edit of the tags alone has none.
+	Edits         []*StepEdit `protobuf:"bytes,20,rep,name=edits,proto3" json:"edits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +515,68 @@ func (x *Hold) GetOthers() []*StepRecord {
 	return nil
 }
 
+func (x *Hold) GetEdits() []*StepEdit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+// StepEdit is a step that an edit during a hold has changed, added or dropped.
+type StepEdit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absent if it was added.
+	Before *Step `protobuf:"bytes,1,opt,name=before,proto3" json:"before,omitempty"`
+	// Absent if it was dropped.
+	After         *Step `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepEdit) Reset() {
+	*x = StepEdit{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepEdit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepEdit) ProtoMessage() {}
+
+func (x *StepEdit) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepEdit.ProtoReflect.Descriptor instead.
+func (*StepEdit) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StepEdit) GetBefore() *Step {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *StepEdit) GetAfter() *Step {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
 // StepRecord is what happened to one step in one attempt.
 type StepRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -538,7 +602,7 @@ type StepRecord struct {
 
 func (x *StepRecord) Reset() {
 	*x = StepRecord{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +614,7 @@ func (x *StepRecord) String() string {
 func (*StepRecord) ProtoMessage() {}
 
 func (x *StepRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +627,7 @@ func (x *StepRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepRecord.ProtoReflect.Descriptor instead.
 func (*StepRecord) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StepRecord) GetStep() *Step {
@@ -645,7 +709,7 @@ type Try struct {
 
 func (x *Try) Reset() {
 	*x = Try{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -657,7 +721,7 @@ func (x *Try) String() string {
 func (*Try) ProtoMessage() {}
 
 func (x *Try) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -670,7 +734,7 @@ func (x *Try) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Try.ProtoReflect.Descriptor instead.
 func (*Try) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Try) GetSent() *Sent {
@@ -720,7 +784,7 @@ type Timing struct {
 
 func (x *Timing) Reset() {
 	*x = Timing{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +796,7 @@ func (x *Timing) String() string {
 func (*Timing) ProtoMessage() {}
 
 func (x *Timing) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +809,7 @@ func (x *Timing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timing.ProtoReflect.Descriptor instead.
 func (*Timing) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Timing) GetEnded() *timestamppb.Timestamp {
@@ -772,7 +836,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +848,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +861,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Entry) GetFacts() []*Fact {
@@ -836,7 +900,7 @@ type Fact struct {
 
 func (x *Fact) Reset() {
 	*x = Fact{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +912,7 @@ func (x *Fact) String() string {
 func (*Fact) ProtoMessage() {}
 
 func (x *Fact) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +925,7 @@ func (x *Fact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fact.ProtoReflect.Descriptor instead.
 func (*Fact) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Fact) GetTime() *timestamppb.Timestamp {
@@ -1102,7 +1166,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1114,7 +1178,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1127,7 +1191,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AttemptStarted) GetTraceId() []byte {
@@ -1157,7 +1221,7 @@ type Seeded struct {
 
 func (x *Seeded) Reset() {
 	*x = Seeded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1169,7 +1233,7 @@ func (x *Seeded) String() string {
 func (*Seeded) ProtoMessage() {}
 
 func (x *Seeded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1182,7 +1246,7 @@ func (x *Seeded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seeded.ProtoReflect.Descriptor instead.
 func (*Seeded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Seeded) GetSeed() []byte {
@@ -1213,7 +1277,7 @@ type Paused struct {
 
 func (x *Paused) Reset() {
 	*x = Paused{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1225,7 +1289,7 @@ func (x *Paused) String() string {
 func (*Paused) ProtoMessage() {}
 
 func (x *Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1238,7 +1302,7 @@ func (x *Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Paused.ProtoReflect.Descriptor instead.
 func (*Paused) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Paused) GetUntil() *timestamppb.Timestamp {
@@ -1274,7 +1338,7 @@ type Repeated struct {
 
 func (x *Repeated) Reset() {
 	*x = Repeated{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1286,7 +1350,7 @@ func (x *Repeated) String() string {
 func (*Repeated) ProtoMessage() {}
 
 func (x *Repeated) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1299,7 +1363,7 @@ func (x *Repeated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeated.ProtoReflect.Descriptor instead.
 func (*Repeated) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Repeated) GetAt() *timestamppb.Timestamp {
@@ -1319,7 +1383,7 @@ type Held struct {
 
 func (x *Held) Reset() {
 	*x = Held{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1331,7 +1395,7 @@ func (x *Held) String() string {
 func (*Held) ProtoMessage() {}
 
 func (x *Held) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1344,7 +1408,7 @@ func (x *Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Held.ProtoReflect.Descriptor instead.
 func (*Held) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Held) GetUntil() *timestamppb.Timestamp {
@@ -1372,7 +1436,7 @@ type Continued struct {
 
 func (x *Continued) Reset() {
 	*x = Continued{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1448,7 @@ func (x *Continued) String() string {
 func (*Continued) ProtoMessage() {}
 
 func (x *Continued) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1461,7 @@ func (x *Continued) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Continued.ProtoReflect.Descriptor instead.
 func (*Continued) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Continued) GetBy() string {
@@ -1449,7 +1513,7 @@ type HoldEnded struct {
 
 func (x *HoldEnded) Reset() {
 	*x = HoldEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1461,7 +1525,7 @@ func (x *HoldEnded) String() string {
 func (*HoldEnded) ProtoMessage() {}
 
 func (x *HoldEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1474,7 +1538,7 @@ func (x *HoldEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoldEnded.ProtoReflect.Descriptor instead.
 func (*HoldEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *HoldEnded) GetReason() string {
@@ -1509,7 +1573,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1521,7 +1585,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1534,7 +1598,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -1573,7 +1637,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1649,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1662,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1668,7 +1732,7 @@ type FreshValue struct {
 
 func (x *FreshValue) Reset() {
 	*x = FreshValue{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1680,7 +1744,7 @@ func (x *FreshValue) String() string {
 func (*FreshValue) ProtoMessage() {}
 
 func (x *FreshValue) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +1757,7 @@ func (x *FreshValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FreshValue.ProtoReflect.Descriptor instead.
 func (*FreshValue) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *FreshValue) GetReference() string {
@@ -1722,7 +1786,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1734,7 +1798,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1747,7 +1811,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1780,7 +1844,7 @@ type Answered struct {
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1792,7 +1856,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1805,7 +1869,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1847,7 +1911,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1859,7 +1923,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1872,7 +1936,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Holder) GetTeam() string {
@@ -1900,7 +1964,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1912,7 +1976,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1925,7 +1989,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{21}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -1945,7 +2009,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1957,7 +2021,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1970,7 +2034,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{22}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -1998,7 +2062,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2074,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2087,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{23}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -2062,7 +2126,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2074,7 +2138,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2087,7 +2151,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{24}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -2166,7 +2230,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
 	"\x05notes\x18\a \x03(\tR\x05notes\x12.\n" +
-	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\xd0\x03\n" +
+	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\x84\x04\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x120\n" +
 	"\x05began\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05began\x120\n" +
@@ -2181,7 +2245,11 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	" \x01(\bR\x06edited\x12\x16\n" +
 	"\x06reason\x18\v \x01(\tR\x06reason\x12\x12\n" +
 	"\x04from\x18\f \x01(\rR\x04from\x126\n" +
-	"\x06others\x18\r \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x06others\"\xa3\x03\n" +
+	"\x06others\x18\r \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x06others\x122\n" +
+	"\x05edits\x18\x14 \x03(\v2\x1c.stepmesh.record.v1.StepEditR\x05edits\"l\n" +
+	"\bStepEdit\x120\n" +
+	"\x06before\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x06before\x12.\n" +
+	"\x05after\x18\x02 \x01(\v2\x18.stepmesh.record.v1.StepR\x05after\"\xa3\x03\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -2331,111 +2399,115 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
 	(*Scenario)(nil),              // 2: stepmesh.record.v1.Scenario
 	(*Attempt)(nil),               // 3: stepmesh.record.v1.Attempt
 	(*Hold)(nil),                  // 4: stepmesh.record.v1.Hold
-	(*StepRecord)(nil),            // 5: stepmesh.record.v1.StepRecord
-	(*Try)(nil),                   // 6: stepmesh.record.v1.Try
-	(*Timing)(nil),                // 7: stepmesh.record.v1.Timing
-	(*Entry)(nil),                 // 8: stepmesh.record.v1.Entry
-	(*Fact)(nil),                  // 9: stepmesh.record.v1.Fact
-	(*AttemptStarted)(nil),        // 10: stepmesh.record.v1.AttemptStarted
-	(*Seeded)(nil),                // 11: stepmesh.record.v1.Seeded
-	(*Paused)(nil),                // 12: stepmesh.record.v1.Paused
-	(*Repeated)(nil),              // 13: stepmesh.record.v1.Repeated
-	(*Held)(nil),                  // 14: stepmesh.record.v1.Held
-	(*Continued)(nil),             // 15: stepmesh.record.v1.Continued
-	(*HoldEnded)(nil),             // 16: stepmesh.record.v1.HoldEnded
-	(*Replanned)(nil),             // 17: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 18: stepmesh.record.v1.Sent
-	(*FreshValue)(nil),            // 19: stepmesh.record.v1.FreshValue
-	(*Withdrawn)(nil),             // 20: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 21: stepmesh.record.v1.Answered
-	(*Holder)(nil),                // 22: stepmesh.record.v1.Holder
-	(*Lost)(nil),                  // 23: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 24: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 25: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 26: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 27: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
-	(*Step)(nil),                  // 29: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 30: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
-	(*Source)(nil),                // 32: stepmesh.record.v1.Source
-	(*v1.Execution)(nil),          // 33: stepmesh.step.v1.Execution
-	(*Instance)(nil),              // 34: stepmesh.record.v1.Instance
-	(*v1.Span)(nil),               // 35: stepmesh.step.v1.Span
+	(*StepEdit)(nil),              // 5: stepmesh.record.v1.StepEdit
+	(*StepRecord)(nil),            // 6: stepmesh.record.v1.StepRecord
+	(*Try)(nil),                   // 7: stepmesh.record.v1.Try
+	(*Timing)(nil),                // 8: stepmesh.record.v1.Timing
+	(*Entry)(nil),                 // 9: stepmesh.record.v1.Entry
+	(*Fact)(nil),                  // 10: stepmesh.record.v1.Fact
+	(*AttemptStarted)(nil),        // 11: stepmesh.record.v1.AttemptStarted
+	(*Seeded)(nil),                // 12: stepmesh.record.v1.Seeded
+	(*Paused)(nil),                // 13: stepmesh.record.v1.Paused
+	(*Repeated)(nil),              // 14: stepmesh.record.v1.Repeated
+	(*Held)(nil),                  // 15: stepmesh.record.v1.Held
+	(*Continued)(nil),             // 16: stepmesh.record.v1.Continued
+	(*HoldEnded)(nil),             // 17: stepmesh.record.v1.HoldEnded
+	(*Replanned)(nil),             // 18: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 19: stepmesh.record.v1.Sent
+	(*FreshValue)(nil),            // 20: stepmesh.record.v1.FreshValue
+	(*Withdrawn)(nil),             // 21: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 22: stepmesh.record.v1.Answered
+	(*Holder)(nil),                // 23: stepmesh.record.v1.Holder
+	(*Lost)(nil),                  // 24: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 25: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 26: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 27: stepmesh.record.v1.ComponentSpan
+	(*Plan)(nil),                  // 28: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*Step)(nil),                  // 30: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 31: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 32: google.protobuf.Duration
+	(*Source)(nil),                // 33: stepmesh.record.v1.Source
+	(*v1.Execution)(nil),          // 34: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 35: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 36: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	27, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	28, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
 	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
 	4,  // 4: stepmesh.record.v1.Scenario.hold:type_name -> stepmesh.record.v1.Hold
-	28, // 5: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	28, // 6: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	29, // 5: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	29, // 6: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
 	1,  // 7: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
-	5,  // 8: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
+	6,  // 8: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
 	4,  // 9: stepmesh.record.v1.Attempt.holds:type_name -> stepmesh.record.v1.Hold
-	28, // 10: stepmesh.record.v1.Hold.began:type_name -> google.protobuf.Timestamp
-	28, // 11: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
-	5,  // 12: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
-	28, // 13: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
-	5,  // 14: stepmesh.record.v1.Hold.others:type_name -> stepmesh.record.v1.StepRecord
-	29, // 15: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
-	1,  // 16: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	28, // 17: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	28, // 18: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	28, // 19: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
-	6,  // 20: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	28, // 21: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
-	18, // 22: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	28, // 23: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	28, // 24: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	30, // 25: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	7,  // 26: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	28, // 27: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	31, // 28: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
-	9,  // 29: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	28, // 30: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	10, // 31: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	12, // 32: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	17, // 33: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	18, // 34: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	20, // 35: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	21, // 36: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	23, // 37: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	24, // 38: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	25, // 39: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	11, // 40: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	13, // 41: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	14, // 42: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
-	15, // 43: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
-	16, // 44: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
-	28, // 45: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	28, // 46: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	28, // 47: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
-	29, // 48: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
-	32, // 49: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
-	29, // 50: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	33, // 51: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	19, // 52: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	30, // 53: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	7,  // 54: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	22, // 55: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
-	34, // 56: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
-	1,  // 57: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 58: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	35, // 59: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	60, // [60:60] is the sub-list for method output_type
-	60, // [60:60] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	29, // 10: stepmesh.record.v1.Hold.began:type_name -> google.protobuf.Timestamp
+	29, // 11: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
+	6,  // 12: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
+	29, // 13: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
+	6,  // 14: stepmesh.record.v1.Hold.others:type_name -> stepmesh.record.v1.StepRecord
+	5,  // 15: stepmesh.record.v1.Hold.edits:type_name -> stepmesh.record.v1.StepEdit
+	30, // 16: stepmesh.record.v1.StepEdit.before:type_name -> stepmesh.record.v1.Step
+	30, // 17: stepmesh.record.v1.StepEdit.after:type_name -> stepmesh.record.v1.Step
+	30, // 18: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	1,  // 19: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
+	29, // 20: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	29, // 21: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	29, // 22: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	7,  // 23: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
+	29, // 24: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	19, // 25: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	29, // 26: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	29, // 27: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	31, // 28: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	8,  // 29: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	29, // 30: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	32, // 31: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	10, // 32: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	29, // 33: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	11, // 34: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	13, // 35: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	18, // 36: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	19, // 37: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	21, // 38: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	22, // 39: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	24, // 40: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	25, // 41: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	26, // 42: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	12, // 43: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	14, // 44: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	15, // 45: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
+	16, // 46: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
+	17, // 47: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
+	29, // 48: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	29, // 49: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	29, // 50: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
+	30, // 51: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
+	33, // 52: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
+	30, // 53: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	34, // 54: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	20, // 55: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	31, // 56: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	8,  // 57: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	23, // 58: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	35, // 59: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 60: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 61: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	36, // 62: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	63, // [63:63] is the sub-list for method output_type
+	63, // [63:63] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -2445,7 +2517,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 	}
 	file_stepmesh_record_v1_plan_proto_init()
 	file_stepmesh_record_v1_run_proto_init()
-	file_stepmesh_record_v1_scenario_proto_msgTypes[7].OneofWrappers = []any{
+	file_stepmesh_record_v1_scenario_proto_msgTypes[8].OneofWrappers = []any{
 		(*Fact_AttemptStarted)(nil),
 		(*Fact_Paused)(nil),
 		(*Fact_Replanned)(nil),
@@ -2467,7 +2539,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
