@@ -124,6 +124,16 @@ Feature: Hold a failed scenario, and continue it
       And the output has "gave up."
       And the ledger books "one alpha looks for paid"
 
+    Scenario: A step that is not repeatable is said to run again
+      Given the scenario:
+        """
+        When alpha fails
+        """
+      When I start `stepmesh run --team <alpha> --hold 1h`
+      And it says "The step is not repeatable, and runs again from its start."
+      And I run `stepmesh continue 1`
+      Then the diagnostics have "scenario 0 goes on. Its failed step is not repeatable, and runs again from its start."
+
     Scenario: The time is up
       When I run `stepmesh run --team <alpha> --hold 300ms`
       Then the exit status is 1

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -67,12 +68,17 @@ func (s *State) Failure() plan.Failure {
 	p := s.scenario.GetPlan()
 	return plan.Failure{
 		Position: plan.Position{Tags: p.GetTags(), Past: stepsOf(past), Ahead: stepsOf(ahead)},
-		Step:     s.scenario.GetHold().GetFailed().GetStep(), Locks: plan.LocksOf(p),
+		Step:     s.scenario.GetHold().GetFailed().GetStep(), Locks: plan.LocksOf(p), Earlier: s.failures,
 	}
 }
 
 // EditedSources returns the files that the scenario was last continued with, where they differ from its run's.
-func (s *State) EditedSources() []*recordv1.Source { return s.editedSources }
+func (s *State) EditedSources() []*recordv1.Source { return s.lastContinued.GetSources() }
+
+// EditedKey returns the key that the scenario has in the text that it was last continued with, or else in its run's.
+func (s *State) EditedKey() string {
+	return cmp.Or(s.lastContinued.GetKey(), s.scenario.GetPlan().GetKey())
+}
 
 // Continue ends the hold that the scenario is in, and goes on with new steps in the place of those ahead of its [State.Failure].
 func (s *State) Continue(to *recordv1.Continued, now time.Time) {
@@ -122,9 +128,11 @@ func (s *State) applyHeld(f *recordv1.Held, at *timestamppb.Timestamp) {
 		}
 		from = min(from, slices.IndexFunc(all, inRound))
 	}
+	hadEffect := view.HadEffect(all[position])
 	s.scenario.Hold = &recordv1.Hold{
 		Number: uint32(len(s.attempt.GetHolds()) + 1), Began: at, Until: f.GetUntil(),
-		Position: uint32(position), From: uint32(from), Failed: all[position], Unsettled: view.Unsettled(s.attempt),
+		Position: uint32(position), From: uint32(from), Failed: all[position],
+		Unsettled: hadEffect || view.Unsettled(s.attempt), HadEffect: hadEffect, CalledUnrepeatable: view.CalledUnrepeatable(all[position]),
 	}
 	s.attempt.Holds = append(s.attempt.Holds, s.scenario.GetHold())
 	if s.cursor < len(all) && proto.Equal(s.current().GetReached(), all[position].GetEnded()) {
@@ -153,7 +161,9 @@ func (s *State) applyHoldEnded(f *recordv1.HoldEnded, at *timestamppb.Timestamp)
 
 // applyContinued gives each step ahead a new record, so that nothing of the failure counts for it or against it. The hold keeps the old ones.
 func (s *State) applyContinued(f *recordv1.Continued, at *timestamppb.Timestamp) {
+	s.failures = append(s.failures, s.Failure())
 	past, replaced := s.splitAtHold()
+	correctParents(past, f.GetCorrected())
 	hold := s.closeHold(f.GetBy(), at)
 	hold.Continued = true
 	hold.Edited = f.GetEdited()
@@ -169,10 +179,20 @@ func (s *State) applyContinued(f *recordv1.Continued, at *timestamppb.Timestamp)
 	}
 	s.attempt.Steps = slices.Concat(past, ahead)
 	s.steps = stepsOf(s.attempt.GetSteps())
-	s.editedSources = f.GetSources()
+	s.lastContinued = f
 	s.round = nil
 	s.uses = s.usesAtFailure
 	s.moveTo(len(past), at)
+}
+
+// correctParents gives the steps that have passed inside a composite step the values that it goes on with, in new records.
+func correctParents(past []*recordv1.StepRecord, corrected []*recordv1.Parent) {
+	for i, record := range past {
+		if step := plan.WithParents(record.GetStep(), corrected); step != record.GetStep() {
+			past[i] = proto.CloneOf(record)
+			past[i].Step = step
+		}
+	}
 }
 
 // keepWait measures the "after" and "at" of a step that is tried again from when its turn first came. So it waits only for what is left of them.

@@ -43,7 +43,9 @@ type State struct {
 	cutShort *recordv1.StepRecord
 	// usesAtFailure is uses as it was in the latest step that did not pass.
 	usesAtFailure []openUse
-	editedSources []*recordv1.Source
+	lastContinued *recordv1.Continued
+	// failures holds those that somebody has continued.
+	failures []plan.Failure
 
 	secrets Secrets
 	// applied counts the secret values that the facts so far refer to.

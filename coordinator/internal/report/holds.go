@@ -110,6 +110,19 @@ func (s Style) Held(scenario *recordv1.Scenario, until string) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
+// RepeatWarning says in one line what it means to run a held scenario's failed step again. It is empty if that does no harm.
+func RepeatWarning(h *recordv1.Hold) string {
+	switch {
+	case h.GetHadEffect():
+		return "The step had an effect before it failed, and would have it twice. Check that by hand."
+	case h.GetUnsettled():
+		return "The step may have had its effect. Check that by hand."
+	case h.GetCalledUnrepeatable():
+		return "The step is not repeatable, and runs again from its start."
+	}
+	return ""
+}
+
 // ContinueCommand returns the command that continues a held scenario. A served run needs --server too.
 func ContinueCommand(run int64, s *recordv1.Scenario) string {
 	command := fmt.Sprintf("stepmesh continue %d --scenario %d", run, s.GetPlan().GetOrdinal())

@@ -59,6 +59,7 @@ type Execution struct {
 	errorType string
 	stack     string
 	masks     []string
+	hadEffect *bool
 	session   session
 	evidence  evidence
 }
@@ -190,6 +191,13 @@ func (e *Execution) Conclude(outcome stepv1.Outcome, reason string) {
 	e.reason = reason
 }
 
+// SetEffect says whether a change that the handler has sent was accepted.
+func (e *Execution) SetEffect(had bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.hadEffect = &had
+}
+
 // FailNow fails the execution and ends the calling goroutine.
 func (e *Execution) FailNow() {
 	if !e.Failed() {
@@ -202,6 +210,7 @@ func (e *Execution) judge(limit time.Duration, abandoned bool) *stepv1.Result {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	r := &stepv1.Result{Outcome: cmp.Or(e.verdict, stepv1.Outcome_OUTCOME_PASSED), Message: e.reason, Abandoned: abandoned, Delegate: e.delegate}
+	r.HadEffect = e.hadEffect
 	if len(e.failures) > 0 {
 		r.Outcome = stepv1.Outcome_OUTCOME_FAILED
 		r.Message = strings.Join(e.failures, "\n")

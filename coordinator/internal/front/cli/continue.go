@@ -160,7 +160,11 @@ func (d decision) taken(s *recordv1.Scenario) string {
 	if d.end {
 		return report.Line(fmt.Sprintf("%s: scenario %d cleans up, and ends as it failed.", plan.Place(p), p.GetOrdinal()))
 	}
-	return report.Line(fmt.Sprintf("%s: scenario %d goes on.", plan.Place(p), p.GetOrdinal()))
+	text := fmt.Sprintf("%s: scenario %d goes on.", plan.Place(p), p.GetOrdinal())
+	if s.GetHold().GetCalledUnrepeatable() {
+		text += " Its failed step is not repeatable, and runs again from its start."
+	}
+	return report.Line(text)
 }
 
 // follow shows scenarios until each has ended or is held again. All must pass. If the run's process is gone, this one takes its place.

@@ -128,7 +128,10 @@ func (h heldRun) advice(s *recordv1.Scenario) string {
 	}
 	again := "To try the step again and go on: "
 	if s.GetHold().GetUnsettled() {
-		again = "The step may have had its effect. Check that by hand. To run it again then: "
+		again = "To run it again then: "
+	}
+	if warning := report.RepeatWarning(s.GetHold()); warning != "" {
+		again = warning + "\n  " + again
 	}
 	return fmt.Sprintf("  %s%s%s\n  To give up: stepmesh continue %d --scenario %d --end%[3]s",
 		again, report.ContinueCommand(h.run.GetId(), s), server, h.run.GetId(), s.GetPlan().GetOrdinal())

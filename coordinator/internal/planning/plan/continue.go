@@ -16,6 +16,8 @@ type Failure struct {
 	Step *recordv1.Step
 	// Locks are those that the scenario has.
 	Locks Locks
+	// Earlier holds the scenario's failures that were continued before this one.
+	Earlier []Failure
 }
 
 // Continue plans the rest of a held scenario from its text as it is today, which it expands.
@@ -35,6 +37,9 @@ func (p *Planner) Continue(at Failure, today *recordv1.Plan) (*recordv1.Continue
 			return nil, fmt.Errorf("%s: %w", StepPlace(today, fault.Step), fault.Err)
 		}
 	}
+	if err := e.checkKept(); err != nil {
+		return nil, err
+	}
 	if err := p.checkTags(at, today.GetTags()); err != nil {
 		return nil, err
 	}
@@ -42,7 +47,13 @@ func (p *Planner) Continue(at Failure, today *recordv1.Plan) (*recordv1.Continue
 	if further := at.Locks.lacks(LocksOf(&recordv1.Plan{Tags: today.GetTags(), Steps: steps})); further != "" {
 		return nil, fmt.Errorf("the scenario now needs %s, and has begun without it", further)
 	}
-	return &recordv1.Continued{Steps: steps, Edited: e.edited()}, nil
+	return &recordv1.Continued{Steps: steps, Edited: e.edited(), Key: today.GetKey(), Corrected: e.corrected}, nil
+}
+
+// PassedSteps counts the steps of the scenario, as they are written in it, that have passed.
+func (at Failure) PassedSteps() int {
+	passed := at.passed()
+	return len(slices.DeleteFunc(at.written(), func(w written) bool { return !passed[w.last()] }))
 }
 
 // lacks returns one of some locks that these do not cover, or "".

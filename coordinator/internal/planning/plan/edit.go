@@ -78,19 +78,30 @@ type edit struct {
 	passed     map[*recordv1.Step]bool
 	// open holds the old number of each use of a composite step that has begun, by its number today.
 	open map[uint32]uint32
+	// corrected holds those of them that have other values today.
+	corrected []*recordv1.Parent
 }
 
 func newEdit(p *Planner, at Failure, today *recordv1.Plan) *edit {
-	e := &edit{
+	return &edit{
 		planner: p, at: at, now: Position{Tags: today.GetTags(), Ahead: today.GetSteps()},
-		old: fold(slices.DeleteFunc(slices.Concat(at.Past, at.Ahead), IsHook), 0), today: fold(today.GetSteps(), 0),
-		passed: map[*recordv1.Step]bool{}, open: map[uint32]uint32{},
+		old: at.written(), today: fold(today.GetSteps(), 0), passed: at.passed(), open: map[uint32]uint32{},
 	}
-	for _, step := range at.Past {
-		e.passed[step] = true
-	}
-	return e
 }
+
+func (at Failure) written() []written {
+	return fold(slices.DeleteFunc(slices.Concat(at.Past, at.Ahead), IsHook), 0)
+}
+
+func (at Failure) passed() map[*recordv1.Step]bool {
+	passed := map[*recordv1.Step]bool{}
+	for _, step := range at.Past {
+		passed[step] = true
+	}
+	return passed
+}
+
+func (w written) last() *recordv1.Step { return w.leaves[len(w.leaves)-1] }
 
 func (e *edit) edited() bool {
 	return !slices.EqualFunc(e.old, e.today, written.alike) || !slices.Equal(e.at.Tags, e.now.Tags)
@@ -121,21 +132,28 @@ func (e *edit) stepsAhead() ([]*recordv1.Step, error) {
 
 // rest compares the steps of the scenario, or of a composite step in which it has failed.
 func (e *edit) rest(old, today []written, depth int) ([]*recordv1.Step, error) {
-	for len(old) > 0 && e.passed[old[0].leaves[len(old[0].leaves)-1]] {
-		if len(today) == 0 || !old[0].alike(today[0]) {
+	for len(old) > 0 && e.passed[old[0].last()] {
+		if len(today) == 0 || !old[0].sameText(today[0]) {
 			return nil, fmt.Errorf("%q has passed, and the edit changes it or what comes before it. Change only the failed step and those after it", old[0].step.GetText())
+		}
+		if !old[0].alike(today[0]) {
+			return nil, fmt.Errorf("%q has passed, and the edit changes the steps in it. Leave a composite step as it is once one use of it has passed", old[0].step.GetText())
 		}
 		old = old[1:]
 		today = today[1:]
 	}
 	if len(old) == 0 || !e.passed[old[0].leaves[0]] {
-		return leavesOf(today), e.checkKept(old, today)
+		return leavesOf(today), nil
 	}
 	begun, err := e.expandAsBefore(old[0], today, depth)
 	if err != nil {
 		return nil, err
 	}
+	today[0] = begun
 	e.open[begun.number] = old[0].number
+	if !old[0].sameText(begun) {
+		e.corrected = append(e.corrected, &recordv1.Parent{Number: old[0].number, Step: begun.step})
+	}
 	inner, err := e.rest(old[0].inner, begun.inner, depth+1)
 	if err != nil {
 		return nil, err
@@ -143,9 +161,31 @@ func (e *edit) rest(old, today []written, depth int) ([]*recordv1.Step, error) {
 	return slices.Concat(inner, leavesOf(today[1:])), nil
 }
 
+// sameUse says that two steps use one composite step after the same wait, perhaps with other values.
+func (w written) sameUse(today written) bool {
+	return w.sameText(today) || w.step.GetDelegate() == "" && samePattern(w.step, today.step) && proto.Equal(w.step.GetWait(), today.step.GetWait())
+}
+
+// WithParents returns a step that has other forms of some of its parents, which are known by their numbers.
+func WithParents(step *recordv1.Step, parents []*recordv1.Parent) *recordv1.Step {
+	for _, parent := range parents {
+		i := slices.IndexFunc(step.GetParents(), func(own *recordv1.Parent) bool { return own.GetNumber() == parent.GetNumber() })
+		if i < 0 {
+			continue
+		}
+		step = proto.CloneOf(step)
+		first := step.GetParents()[i].GetFirst()
+		step.Parents[i] = &recordv1.Parent{Number: parent.GetNumber(), Step: parent.GetStep(), First: true}
+		if !first {
+			step.Parents[i] = later(step.GetParents()[i : i+1])[0]
+		}
+	}
+	return step
+}
+
 // expandAsBefore returns today's form of a composite step that has passed in part. If the step was handed on to it, its first owner is not asked again.
 func (e *edit) expandAsBefore(old written, today []written, depth int) (written, error) {
-	if len(today) == 0 || !old.sameText(today[0]) {
+	if len(today) == 0 || !old.sameUse(today[0]) {
 		return written{}, fmt.Errorf("some steps of %q have passed, and the edit changes it or what comes before it", old.step.GetText())
 	}
 	begun := today[0]
@@ -164,35 +204,4 @@ func (e *edit) expandAsBefore(old written, today []written, depth int) (written,
 		return written{}, fmt.Errorf("some steps of %q have passed, and it is no longer one composite step", old.step.GetText())
 	}
 	return begun, nil
-}
-
-// checkKept refuses steps that lack the one that has failed. Where its text is gone, a new step must stand in its place, and no other be gone for good.
-func (e *edit) checkKept(old, today []written) error {
-	i := slices.IndexFunc(old, func(w written) bool { return slices.Contains(w.leaves, e.at.Step) })
-	if i < 0 {
-		// A hook has failed.
-		return nil
-	}
-	failed := old[i]
-	if count(today, failed) >= count(old, failed) {
-		kept := today[slices.IndexFunc(today, failed.sameText)]
-		if kept.inner == nil {
-			return nil
-		}
-		return e.checkKept(failed.inner, kept.inner)
-	}
-	if len(today) >= len(old) && !slices.ContainsFunc(old, today[i].sameText) {
-		return nil
-	}
-	return fmt.Errorf("%q has failed, and the edit seems to remove it. Keep it or change it where it stands; to change it, remove no other step", failed.step.GetText())
-}
-
-func count(all []written, one written) int {
-	n := 0
-	for _, w := range all {
-		if w.sameText(one) {
-			n++
-		}
-	}
-	return n
 }

@@ -1,105 +1,156 @@
 package selection
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// FindAgain returns what a scenario of an earlier selection has become, after its file may have been edited. It fails if there is any doubt.
-// A scenario may move, but keeps its name and its rule. Those of one name are told apart by their rows of examples, and then by their order.
-func (s *Selection) FindAgain(earlier *Selection, p *recordv1.Plan) (*recordv1.Plan, error) {
-	i := slices.IndexFunc(earlier.Scenarios, func(other *gherkin.Scenario) bool { return other.Plan.GetKey() == p.GetKey() })
+// FindAgain returns what the scenario with a key in an earlier selection has become, after its file may have been edited. It fails if there is any doubt.
+// A scenario may move, but keeps its name and its rule. Those of one name are told apart by their order. Its first steps, as many as have passed, stay as they are.
+func (s *Selection) FindAgain(earlier *Selection, key string, passed int) (*recordv1.Plan, error) {
+	i := slices.IndexFunc(earlier.Scenarios, func(other *gherkin.Scenario) bool { return other.Plan.GetKey() == key })
 	if i < 0 {
-		return nil, fmt.Errorf("this version does not find the scenario in %s as the run has that", p.GetUri())
+		return nil, errors.New("this version does not find the scenario in its file as the run has that")
 	}
 	wanted := earlier.Scenarios[i]
-	before := earlier.namesakes(wanted)
-	today := s.namesakes(wanted)
-	if len(today) == 0 {
-		return nil, fmt.Errorf("%s has no scenario %q any more. Keep its name and its rule until it has ended", p.GetUri(), wanted.Definition.Name)
+	uri := wanted.Plan.GetUri()
+	file := editedFile{before: earlier.outlines(uri), today: s.outlines(uri)}
+	own := file.before.of(wanted)
+	if len(file.today.byTitle[own.title]) == 0 {
+		return nil, fmt.Errorf("%s has no scenario %q any more. Keep its name and its rule until it has ended", uri, own.name)
 	}
-	var found *gherkin.Scenario
-	if twins := withRow(today, wanted); len(twins) > 0 {
-		found = amongTwins(wanted, withRow(before, wanted), twins)
-	} else {
-		found = editedRow(wanted, before, today)
+	heir := file.heir(own)
+	if heir == nil {
+		return nil, fmt.Errorf("%s has more or fewer scenarios called %q than it had, so nobody can tell which this one is. Add or remove none of that name until it has ended", uri, own.name)
+	}
+	found := findRow(wanted, passed, own.rows, heir.rows)
+	if found != nil && plan.SameSteps(found.Plan, wanted.Plan) {
+		return found.Plan, nil
+	}
+	if other := file.mistakenFor(own, heir); other != nil {
+		return nil, fmt.Errorf("%s:%d: this is called %q, but it and %q seem to have changed names or places, so nobody can tell which is the held one. Keep their names and their order until it has ended",
+			uri, heir.rows[0].Definition.Location.Line, own.name, other.name)
 	}
 	if found == nil {
-		return nil, fmt.Errorf("%s has several scenarios or rows called %q, and after the edit nobody can tell which this one is. Change no other of them",
-			p.GetUri(), wanted.Definition.Name)
+		return nil, fmt.Errorf("%s: after the edit nobody can tell which row of %q this scenario is. Correct its row where it stands, and change no other", uri, own.name)
 	}
 	return found.Plan, nil
 }
 
-func (s *Selection) namesakes(of *gherkin.Scenario) []*gherkin.Scenario {
-	return slices.DeleteFunc(slices.Clone(s.Scenarios), func(other *gherkin.Scenario) bool {
-		return other.Plan.GetUri() != of.Plan.GetUri() || other.Plan.GetRule().GetName() != of.Plan.GetRule().GetName() || other.Definition.Name != of.Definition.Name
-	})
+type title struct{ rule, name string }
+
+// outline is a scenario as it is written, with all its rows. One with no examples is its only row.
+type outline struct {
+	title
+	// rank counts the earlier ones with its title.
+	rank int
+	rows []*gherkin.Scenario
+	// pairs counts each two words that follow each other in its steps and its rows.
+	pairs map[[2]string]int
 }
 
-func cellsOf(s *gherkin.Scenario) []string {
-	if s.Row == nil {
-		return nil
-	}
-	var cells []string
-	for _, cell := range s.Row.Cells {
-		cells = append(cells, cell.Value)
-	}
-	return cells
+// outlines are those of one file.
+type outlines struct {
+	all     []*outline
+	byTitle map[title][]*outline
 }
 
-func withRow(all []*gherkin.Scenario, of *gherkin.Scenario) []*gherkin.Scenario {
-	cells := cellsOf(of)
-	return slices.DeleteFunc(slices.Clone(all), func(other *gherkin.Scenario) bool { return !slices.Equal(cellsOf(other), cells) })
-}
-
-// amongTwins goes by the order, if each of the others is still in its place, or is now written as that one is.
-func amongTwins(wanted *gherkin.Scenario, before, today []*gherkin.Scenario) *gherkin.Scenario {
-	if len(before) != len(today) {
-		return nil
-	}
-	found := today[slices.Index(before, wanted)]
-	for i, other := range today {
-		if !plan.SameSteps(other.Plan, before[i].Plan) && !plan.SameSteps(other.Plan, found.Plan) {
-			return nil
-		}
-	}
-	return found
-}
-
-// editedRow returns the new row that stands where an old one did, if no row has moved and no other new one is as like it.
-func editedRow(wanted *gherkin.Scenario, before, today []*gherkin.Scenario) *gherkin.Scenario {
-	if len(before) != len(today) {
-		return nil
-	}
-	found := today[slices.Index(before, wanted)]
-	old := map[string]bool{}
-	for _, other := range before {
-		old[fmt.Sprintf("%q", cellsOf(other))] = true
-	}
-	for i, other := range today {
-		if slices.Equal(cellsOf(other), cellsOf(before[i])) {
+func (s *Selection) outlines(uri string) outlines {
+	file := outlines{byTitle: map[title][]*outline{}}
+	var o *outline
+	for _, scenario := range s.Scenarios {
+		if scenario.Plan.GetUri() != uri {
 			continue
 		}
-		moved := old[fmt.Sprintf("%q", cellsOf(other))]
-		if moved || other != found && sharedCells(other, wanted) >= sharedCells(found, wanted) {
-			return nil
+		if o == nil || o.rows[0].Definition != scenario.Definition {
+			t := title{scenario.Plan.GetRule().GetName(), scenario.Definition.Name}
+			o = &outline{title: t, rank: len(file.byTitle[t]), pairs: map[[2]string]int{}}
+			o.count(wordsOf(scenario))
+			file.all = append(file.all, o)
+			file.byTitle[t] = append(file.byTitle[t], o)
 		}
+		o.rows = append(o.rows, scenario)
+		o.count(cellsOf(scenario))
 	}
-	return found
+	return file
 }
 
-func sharedCells(a, b *gherkin.Scenario) int {
-	own := cellsOf(a)
-	n := 0
-	for i, cell := range cellsOf(b) {
-		if i < len(own) && own[i] == cell {
-			n++
+func (file outlines) of(s *gherkin.Scenario) *outline {
+	return file.all[slices.IndexFunc(file.all, func(o *outline) bool { return o.rows[0].Definition == s.Definition })]
+}
+
+func wordsOf(s *gherkin.Scenario) []string {
+	var words []string
+	for _, step := range s.Definition.Steps {
+		words = append(words, strings.Fields(step.Text)...)
+		if step.DocString != nil {
+			words = append(words, strings.Fields(step.DocString.Content)...)
+		}
+		if step.DataTable != nil {
+			for _, row := range step.DataTable.Rows {
+				words = append(words, valuesOf(row)...)
+			}
 		}
 	}
+	return words
+}
+
+func (o *outline) count(words []string) {
+	previous := ""
+	for _, word := range words {
+		o.pairs[[2]string{previous, word}]++
+		previous = word
+	}
+	o.pairs[[2]string{previous, ""}]++
+}
+
+// distance counts the pairs of words that only one of two has.
+func (o *outline) distance(other *outline) int {
+	n := 0
+	for pair, count := range o.pairs {
+		n += max(0, count-other.pairs[pair])
+	}
+	for pair, count := range other.pairs {
+		n += max(0, count-o.pairs[pair])
+	}
 	return n
+}
+
+type editedFile struct{ before, today outlines }
+
+// heir returns the one that has an earlier one's title and rank today, or nil if that title is no longer as frequent as it was.
+func (f editedFile) heir(o *outline) *outline {
+	namesakes := f.today.byTitle[o.title]
+	if len(namesakes) != len(f.before.byTitle[o.title]) {
+		return nil
+	}
+	return namesakes[o.rank]
+}
+
+// mistakenFor returns an earlier scenario that the heir may really be, or a new one that its own may have become, or nil.
+func (f editedFile) mistakenFor(own, heir *outline) *outline {
+	change := heir.distance(own)
+	for _, other := range f.before.all {
+		if other != own && heir.distance(other) <= change && !f.stays(other, own) {
+			return other
+		}
+	}
+	for _, other := range f.today.all {
+		if len(f.before.byTitle[other.title]) == 0 && other.distance(own) < change {
+			return other
+		}
+	}
+	return nil
+}
+
+// stays says that an earlier scenario is still there under its name, and has not become the held one.
+func (f editedFile) stays(other, held *outline) bool {
+	heir := f.heir(other)
+	return heir != nil && heir.distance(other) <= heir.distance(held)
 }

@@ -30,14 +30,15 @@ type hold struct {
 	Unsettled bool      `json:"unsettled,omitempty"`
 	Command   string    `json:"command"`
 
-	title string
+	title, warning string
 }
 
 func (h hold) text() string {
 	advice := "To try the step again and go on"
 	if h.Unsettled {
-		advice = "The step may have had its effect. Check that by hand. To run it again then"
+		advice = "To run it again then"
 	}
+	advice = strings.TrimSpace(h.warning + " " + advice)
 	return fmt.Sprintf("Held until %s, with its data and its locks: %s\n%s: %s", h.Until.Format("Mon 2 Jan 15:04 MST"), text.Clip(h.title, 300), advice, h.Command)
 }
 
@@ -70,7 +71,7 @@ func (h Held) Body(t config.Target) ([]byte, error) {
 	c.Teams = h.teams()
 	c.Hold = &hold{
 		Scenario: h.Failure.GetOrdinal(), Number: held.GetNumber(), Until: held.GetUntil().AsTime().In(zone), Unsettled: held.GetUnsettled(),
-		Command: report.ContinueCommand(run.GetId(), h.Scenario), title: h.Failure.GetScenario(),
+		Command: report.ContinueCommand(run.GetId(), h.Scenario), title: h.Failure.GetScenario(), warning: report.RepeatWarning(held),
 	}
 	if server, _, found := strings.Cut(c.URL, fmt.Sprint("/runs/", run.GetId())); found && run.GetServed() {
 		c.Hold.Command += " --server " + server

@@ -69,8 +69,7 @@ func (h *Holds) Continue(ctx context.Context, r Request) error {
 		return r.ending(held.Run)
 	}
 	if hold.GetUnsettled() && !r.Checked {
-		return r.refuse("%q may have had its effect, and could have it twice. Check that first, and then continue with --unsettled",
-			hold.GetFailed().GetStep().GetText())
+		return r.refuse("%q %s. Check that first, and then continue with --unsettled", hold.GetFailed().GetStep().GetText(), riskOf(hold))
 	}
 	if err := h.checkOverruns(ctx, r, held.Run); err != nil {
 		return err
@@ -82,6 +81,13 @@ func (h *Holds) Continue(ctx context.Context, r Request) error {
 	to.By = r.By
 	to.AcceptedUnknown = hold.GetUnsettled()
 	return h.explain(ctx, r, h.Store.Continue(held, to))
+}
+
+func riskOf(hold *recordv1.Hold) string {
+	if hold.GetHadEffect() {
+		return "had an effect before it failed, and would have it twice"
+	}
+	return "may have had its effect, and could have it twice"
 }
 
 // End lets the scenario clean up, and end as it failed.

@@ -50,7 +50,7 @@ func (f *fixture) CatalogOf(context.Context, *recordv1.Run, uint32) (*catalog.Ca
 	if f.meanwhile != nil {
 		f.meanwhile()
 	}
-	return catalogtest.New(catalogtest.Manifest("bank", "it pays", "it refunds {int}")), f.teamsErr
+	return catalogtest.New(catalogtest.Manifest("bank", "it pays", "it refunds {int}", "it ships", "it closes")), f.teamsErr
 }
 
 func feature(steps string) selection.File {
@@ -169,4 +169,29 @@ func TestWithNoFilesTheLastEditStands(t *testing.T) {
 	require.NoError(t, err)
 	continued := view.Continuations(s.Attempts[0])
 	assert.Equal(t, []bool{true, false, false}, []bool{continued[0].Edited, continued[1].Edited, continued[2].Edited})
+}
+
+func TestAKnownEffectNeedsTheWord(t *testing.T) {
+	calls := func(method string, status uint32) *stepv1.Evidence {
+		return &stepv1.Evidence{Calls: []*stepv1.Call{{Method: method, Status: status}}}
+	}
+	for _, c := range []struct {
+		result *stepv1.Result
+		needed bool
+	}{
+		{&stepv1.Result{HadEffect: new(true)}, true},
+		{&stepv1.Result{Evidence: calls("POST", 201)}, true},
+		{&stepv1.Result{Evidence: calls("POST", 409)}, false},
+		{&stepv1.Result{Evidence: calls("GET", 200)}, false},
+		{&stepv1.Result{Evidence: calls("POST", 200), HadEffect: new(false)}, false},
+	} {
+		c.result.Outcome = stepv1.Outcome_OUTCOME_FAILED
+		f := held(t, engine.Answered{Result: c.result}, feature("Then it refunds 1"))
+		r := f.request(1)
+		if c.needed {
+			f.refuses(r, `"it refunds 1" had an effect before it failed`)
+			r.Checked = true
+		}
+		require.NoError(t, f.holds.Continue(t.Context(), r))
+	}
 }

@@ -18,8 +18,8 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// texts is the files that bear on one scenario: as its run was frozen with them, and as they are today.
-type texts struct{ frozen, today []selection.File }
+// texts is the files that bear on one scenario: as its run was frozen with them, as it last went on with them, and as they are today.
+type texts struct{ frozen, last, today []selection.File }
 
 // planRest returns the steps with which a held scenario would go on.
 func (h *Holds) planRest(ctx context.Context, r Request, held queue.Snapshot) (*recordv1.Continued, error) {
@@ -29,8 +29,9 @@ func (h *Holds) planRest(ctx context.Context, r Request, held queue.Snapshot) (*
 	}
 	uri := held.Scenario().GetPlan().GetUri()
 	t := texts{frozen: bearingOn(uri, filesOf(sources)), today: bearingOn(uri, r.Files)}
+	t.last = bearingOn(uri, filesOf(slices.Concat(held.EditedSources(), sources)))
 	if len(r.Files) == 0 {
-		t.today = bearingOn(uri, filesOf(slices.Concat(held.EditedSources(), sources)))
+		t.today = t.last
 	}
 	c, err := h.catalogOf(ctx, r, held)
 	if err != nil {
@@ -85,7 +86,7 @@ func (t texts) changed() []*recordv1.Source {
 // plan fails only for what is in the texts.
 func (t texts) plan(held queue.Snapshot, c *catalog.Catalog) (*recordv1.Continued, error) {
 	filter := selection.Filter{Mappings: held.Run.GetMappings()}
-	before, err := selection.Select(t.frozen, filter)
+	before, err := selection.Select(t.last, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -96,11 +97,12 @@ func (t texts) plan(held queue.Snapshot, c *catalog.Catalog) (*recordv1.Continue
 	if faults := slices.Concat(today.Faults, today.MistypedSteps(c)); len(faults) > 0 {
 		return nil, gherkin.Join(faults)
 	}
-	found, err := today.FindAgain(before, held.Scenario().GetPlan())
+	at := held.Failure()
+	found, err := today.FindAgain(before, held.EditedKey(), at.PassedSteps())
 	if err != nil {
 		return nil, err
 	}
-	to, err := plan.New(c.WithProject(today.Composites)).Continue(held.Failure(), found)
+	to, err := plan.New(c.WithProject(today.Composites)).Continue(at, found)
 	if err != nil {
 		return nil, err
 	}

@@ -372,7 +372,7 @@ type Hold struct {
 	Position uint32 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
 	// That step with its tries. Once the scenario is continued, the attempt has a new record in its place.
 	Failed *StepRecord `protobuf:"bytes,5,opt,name=failed,proto3" json:"failed,omitempty"`
-	// The step may have had its effect, with nobody knowing.
+	// The step has had an effect, or may have with nobody knowing. Only a person who has checked that may run it again.
 	Unsettled bool `protobuf:"varint,6,opt,name=unsettled,proto3" json:"unsettled,omitempty"`
 	// Absent while it lasts.
 	Ended *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=ended,proto3" json:"ended,omitempty"`
@@ -388,6 +388,10 @@ type Hold struct {
 	From uint32 `protobuf:"varint,12,opt,name=from,proto3" json:"from,omitempty"`
 	// Once it is continued: the other steps that had tries, and have new records too.
 	Others []*StepRecord `protobuf:"bytes,13,rep,name=others,proto3" json:"others,omitempty"`
+	// The step is known to have changed something before it failed.
+	HadEffect bool `protobuf:"varint,14,opt,name=had_effect,json=hadEffect,proto3" json:"had_effect,omitempty"`
+	// The step is not repeatable, and its handler was called.
+	CalledUnrepeatable bool `protobuf:"varint,15,opt,name=called_unrepeatable,json=calledUnrepeatable,proto3" json:"called_unrepeatable,omitempty"`
 	// What the edit did to the steps, in their order. An edit of the tags alone has none.
 	Edits         []*StepEdit `protobuf:"bytes,20,rep,name=edits,proto3" json:"edits,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -513,6 +517,20 @@ func (x *Hold) GetOthers() []*StepRecord {
 		return x.Others
 	}
 	return nil
+}
+
+func (x *Hold) GetHadEffect() bool {
+	if x != nil {
+		return x.HadEffect
+	}
+	return false
+}
+
+func (x *Hold) GetCalledUnrepeatable() bool {
+	if x != nil {
+		return x.CalledUnrepeatable
+	}
+	return false
 }
 
 func (x *Hold) GetEdits() []*StepEdit {
@@ -1429,7 +1447,11 @@ type Continued struct {
 	// The person has checked a step that may have had its effect.
 	AcceptedUnknown bool `protobuf:"varint,4,opt,name=accepted_unknown,json=acceptedUnknown,proto3" json:"accepted_unknown,omitempty"`
 	// The files that the steps come from, where those differ from the run's.
-	Sources       []*Source `protobuf:"bytes,5,rep,name=sources,proto3" json:"sources,omitempty"`
+	Sources []*Source `protobuf:"bytes,5,rep,name=sources,proto3" json:"sources,omitempty"`
+	// The key that the scenario has in those files.
+	Key string `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
+	// The uses of composite steps that have begun, and have other values now. Their steps that have passed are the same with those.
+	Corrected     []*Parent `protobuf:"bytes,7,rep,name=corrected,proto3" json:"corrected,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1495,6 +1517,20 @@ func (x *Continued) GetAcceptedUnknown() bool {
 func (x *Continued) GetSources() []*Source {
 	if x != nil {
 		return x.Sources
+	}
+	return nil
+}
+
+func (x *Continued) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Continued) GetCorrected() []*Parent {
+	if x != nil {
+		return x.Corrected
 	}
 	return nil
 }
@@ -2230,7 +2266,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x06status\x18\x05 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x124\n" +
 	"\x05steps\x18\x06 \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x05steps\x12\x14\n" +
 	"\x05notes\x18\a \x03(\tR\x05notes\x12.\n" +
-	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\x84\x04\n" +
+	"\x05holds\x18\b \x03(\v2\x18.stepmesh.record.v1.HoldR\x05holds\"\xd4\x04\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x120\n" +
 	"\x05began\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05began\x120\n" +
@@ -2245,7 +2281,10 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	" \x01(\bR\x06edited\x12\x16\n" +
 	"\x06reason\x18\v \x01(\tR\x06reason\x12\x12\n" +
 	"\x04from\x18\f \x01(\rR\x04from\x126\n" +
-	"\x06others\x18\r \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x06others\x122\n" +
+	"\x06others\x18\r \x03(\v2\x1e.stepmesh.record.v1.StepRecordR\x06others\x12\x1d\n" +
+	"\n" +
+	"had_effect\x18\x0e \x01(\bR\thadEffect\x12/\n" +
+	"\x13called_unrepeatable\x18\x0f \x01(\bR\x12calledUnrepeatable\x122\n" +
 	"\x05edits\x18\x14 \x03(\v2\x1c.stepmesh.record.v1.StepEditR\x05edits\"l\n" +
 	"\bStepEdit\x120\n" +
 	"\x06before\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x06before\x12.\n" +
@@ -2305,13 +2344,15 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\bRepeated\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"8\n" +
 	"\x04Held\x120\n" +
-	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\xc4\x01\n" +
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\x90\x02\n" +
 	"\tContinued\x12\x0e\n" +
 	"\x02by\x18\x01 \x01(\tR\x02by\x12.\n" +
 	"\x05steps\x18\x02 \x03(\v2\x18.stepmesh.record.v1.StepR\x05steps\x12\x16\n" +
 	"\x06edited\x18\x03 \x01(\bR\x06edited\x12)\n" +
 	"\x10accepted_unknown\x18\x04 \x01(\bR\x0facceptedUnknown\x124\n" +
-	"\asources\x18\x05 \x03(\v2\x1a.stepmesh.record.v1.SourceR\asources\"N\n" +
+	"\asources\x18\x05 \x03(\v2\x1a.stepmesh.record.v1.SourceR\asources\x12\x10\n" +
+	"\x03key\x18\x06 \x01(\tR\x03key\x128\n" +
+	"\tcorrected\x18\a \x03(\v2\x1a.stepmesh.record.v1.ParentR\tcorrected\"N\n" +
 	"\tHoldEnded\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x0e\n" +
 	"\x02by\x18\x02 \x01(\tR\x02by\x12\x19\n" +
@@ -2435,9 +2476,10 @@ var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(*v1.Result)(nil),             // 31: stepmesh.step.v1.Result
 	(*durationpb.Duration)(nil),   // 32: google.protobuf.Duration
 	(*Source)(nil),                // 33: stepmesh.record.v1.Source
-	(*v1.Execution)(nil),          // 34: stepmesh.step.v1.Execution
-	(*Instance)(nil),              // 35: stepmesh.record.v1.Instance
-	(*v1.Span)(nil),               // 36: stepmesh.step.v1.Span
+	(*Parent)(nil),                // 34: stepmesh.record.v1.Parent
+	(*v1.Execution)(nil),          // 35: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 36: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 37: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	28, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
@@ -2493,21 +2535,22 @@ var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
 	29, // 50: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
 	30, // 51: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
 	33, // 52: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
-	30, // 53: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	34, // 54: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	20, // 55: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	31, // 56: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	8,  // 57: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	23, // 58: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
-	35, // 59: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
-	1,  // 60: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 61: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	36, // 62: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	63, // [63:63] is the sub-list for method output_type
-	63, // [63:63] is the sub-list for method input_type
-	63, // [63:63] is the sub-list for extension type_name
-	63, // [63:63] is the sub-list for extension extendee
-	0,  // [0:63] is the sub-list for field type_name
+	34, // 53: stepmesh.record.v1.Continued.corrected:type_name -> stepmesh.record.v1.Parent
+	30, // 54: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	35, // 55: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	20, // 56: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	31, // 57: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	8,  // 58: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	23, // 59: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	36, // 60: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 61: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 62: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	37, // 63: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	64, // [64:64] is the sub-list for method output_type
+	64, // [64:64] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }

@@ -114,7 +114,9 @@ type Result struct {
 	// With a pass: the sentence of another step, which the coordinator then runs in this one's place.
 	Delegate string `protobuf:"bytes,10,opt,name=delegate,proto3" json:"delegate,omitempty"`
 	// Absent unless the instance has ever held something of this run.
-	RunHold       *RunHold `protobuf:"bytes,11,opt,name=run_hold,json=runHold,proto3" json:"run_hold,omitempty"`
+	RunHold *RunHold `protobuf:"bytes,11,opt,name=run_hold,json=runHold,proto3" json:"run_hold,omitempty"`
+	// Whether a change that the handler sent was accepted, whatever the outcome. Absent if the host cannot tell.
+	HadEffect     *bool `protobuf:"varint,12,opt,name=had_effect,json=hadEffect,proto3,oneof" json:"had_effect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +226,13 @@ func (x *Result) GetRunHold() *RunHold {
 		return x.RunHold
 	}
 	return nil
+}
+
+func (x *Result) GetHadEffect() bool {
+	if x != nil && x.HadEffect != nil {
+		return *x.HadEffect
+	}
+	return false
 }
 
 // RunHold says whether an instance has something to clean up or to report when the run ends.
@@ -867,7 +876,7 @@ var File_stepmesh_step_v1_result_proto protoreflect.FileDescriptor
 
 const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x03\n" +
+	"\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x04\n" +
 	"\x06Result\x123\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x19.stepmesh.step.v1.OutcomeR\aoutcome\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1d\n" +
@@ -881,10 +890,13 @@ const file_stepmesh_step_v1_result_proto_rawDesc = "" +
 	"\x05masks\x18\t \x03(\tR\x05masks\x12\x1a\n" +
 	"\bdelegate\x18\n" +
 	" \x01(\tR\bdelegate\x124\n" +
-	"\brun_hold\x18\v \x01(\v2\x19.stepmesh.step.v1.RunHoldR\arunHold\x1aS\n" +
+	"\brun_hold\x18\v \x01(\v2\x19.stepmesh.step.v1.RunHoldR\arunHold\x12\"\n" +
+	"\n" +
+	"had_effect\x18\f \x01(\bH\x00R\thadEffect\x88\x01\x01\x1aS\n" +
 	"\fChangesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
-	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01\"7\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.stepmesh.step.v1.ValueR\x05value:\x028\x01B\r\n" +
+	"\v_had_effect\"7\n" +
 	"\aRunHold\x12\x12\n" +
 	"\x04held\x18\x01 \x01(\bR\x04held\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\"3\n" +
@@ -1014,6 +1026,7 @@ func file_stepmesh_step_v1_result_proto_init() {
 	if File_stepmesh_step_v1_result_proto != nil {
 		return
 	}
+	file_stepmesh_step_v1_result_proto_msgTypes[0].OneofWrappers = []any{}
 	file_stepmesh_step_v1_result_proto_msgTypes[4].OneofWrappers = []any{
 		(*Attachment_Text)(nil),
 		(*Attachment_Data)(nil),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type running struct {
 
 func (f *File) run(t *stepsdk.T, s *step, sent *stepv1.Step) error {
 	f.hideVariables(t)
+	(*execution.Execution)(t).SetEffect(false)
 	arguments, err := s.heading.values(sent.GetArguments())
 	if err != nil {
 		return err
@@ -116,6 +118,9 @@ func (r *running) do(t *task) error {
 	}
 	missed, keepErr := r.keepAll(keeps, reply)
 	failure := ready.judge(reply)
+	if r.changes(t) && accepted(reply, failure) {
+		(*execution.Execution)(r.t).SetEffect(true)
+	}
 	noteErr := r.noteUndos(t, reply, missed, failure != nil && r.mayBeRefusal(t, reply))
 	if failure != nil {
 		// What the reply lacks most likely follows from this.
@@ -124,8 +129,17 @@ func (r *running) do(t *task) error {
 	return errors.Join(keepErr, noteErr)
 }
 
+// changes says that an action may do harm if it is sent twice.
+func (r *running) changes(t *task) bool { return !r.repeatable && (t.once || !t.action.ReadsOnly()) }
+
+// accepted says that the other side has neither declined an action nor broken down over it, whatever was expected of the reply.
+func accepted(reply *action.Reply, failure error) bool {
+	brokeDown := reply.Unsure || reply.Status >= http.StatusInternalServerError
+	return !reply.Refused && (failure == nil || !brokeDown)
+}
+
 func (r *running) unanswered(t *task, keeps []keeping) error {
-	if !r.repeatable && (t.once || !t.action.ReadsOnly()) {
+	if r.changes(t) {
 		endAsUnknown(r.t)
 	}
 	var errs []error

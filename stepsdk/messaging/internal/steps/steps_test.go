@@ -253,3 +253,26 @@ func TestEveryFaultIsReportedAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedStepSaysWhetherItHadAnEffect(t *testing.T) {
+	const fails = "{call: api GET /status/404}"
+	for actions, had := range map[string]bool{
+		"[{call: api POST /status/201}, " + fails + "]":                    true,
+		"[{call: api POST /status/201}, {call: api POST /status/409}]":     true,
+		"[{call: api POST /, json: {a: 1}, expect: {json: {a: 2}}}]":       true,
+		"[{call: api POST /, json: {a: 1}, keep: {b: $.b}}]":               true,
+		"[{call: api POST /status/303}]":                                   true,
+		"{repeatable: false, actions: [{call: api GET /}, " + fails + "]}": true,
+		"{repeatable: true, actions: [{call: api POST /}, " + fails + "]}": false,
+		"[{call: api GET /}, {call: api POST /status/409}]":                false,
+		"[{call: api POST /status/503}]":                                   false,
+	} {
+		team, _ := serve(t, "  go: "+actions)
+		built, err := (*glue.Team)(team).Build()
+		require.NoError(t, err)
+		request := &stepv1.ExecuteRequest{DefinitionId: built.Manifest.GetPatterns()[0].GetId(), Step: &stepv1.Step{Text: "go"}, Scenario: &stepv1.Scenario{Id: "1"}}
+		result := built.Execute(t.Context(), request).Result
+		assert.Equal(t, stepv1.Outcome_OUTCOME_FAILED, result.GetOutcome(), actions)
+		assert.Equal(t, &had, result.HadEffect, actions)
+	}
+}

@@ -182,6 +182,7 @@ export class Trial {
       all.filter((s) => s.state !== "passed").slice(0, 10).map((s) => [
         make("p", shown(noteOf(s.state), "span"), ": ", link(s.name || "(no name)", s.address), s.waiting >= 0 && `, until ${written.until(s.due).replace(/ \(.*/, "")}`),
         s.held && make("p.soft", `It has failed, and stays open until ${written.until(new Date(s.held.until)).replace(/ \(.*/, "")}. Mend the step or the system, and go on from there.`),
+        s.held?.calledUnrepeatable && make("p.soft", "The step is not repeatable, and runs again from its start."),
         s.held && this.choices(s),
         s.waiting >= 0 && this.action("Cut the wait short", "CutWait", { ordinal: s.ordinal, step: s.waiting }),
       ]),

@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\x03\n\x06Result\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x19.stepmesh.step.v1.Outcome\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nerror_type\x18\x03 \x01(\t\x12\r\n\x05stack\x18\x04 \x01(\t\x12\x11\n\tabandoned\x18\x05 \x01(\x08\x12\r\n\x05reads\x18\x06 \x03(\t\x12\x36\n\x07\x63hanges\x18\x07 \x03(\x0b\x32%.stepmesh.step.v1.Result.ChangesEntry\x12,\n\x08\x65vidence\x18\x08 \x01(\x0b\x32\x1a.stepmesh.step.v1.Evidence\x12\r\n\x05masks\x18\t \x03(\t\x12\x10\n\x08\x64\x65legate\x18\n \x01(\t\x12+\n\x08run_hold\x18\x0b \x01(\x0b\x32\x19.stepmesh.step.v1.RunHold\x1aG\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.stepmesh.step.v1.Value:\x02\x38\x01\"(\n\x07RunHold\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0f\n\x07version\x18\x02 \x01(\x04\"%\n\x05Value\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x0e\n\x06secret\x18\x02 \x01(\x08\"\x9a\x01\n\x08\x45vidence\x12\x31\n\x0b\x61ttachments\x18\x01 \x03(\x0b\x32\x1c.stepmesh.step.v1.Attachment\x12%\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x16.stepmesh.step.v1.Call\x12%\n\x05spans\x18\x03 \x03(\x0b\x32\x16.stepmesh.step.v1.Span\x12\r\n\x05notes\x18\x04 \x03(\t\"\x85\x01\n\nAttachment\x12\x12\n\nmedia_type\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04\x62ody\"\x98\x02\n\x04\x43\x61ll\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12*\n\x07request\x18\x03 \x01(\x0b\x32\x19.stepmesh.step.v1.Payload\x12+\n\x08response\x18\x04 \x01(\x0b\x32\x19.stepmesh.step.v1.Payload\x12\x0e\n\x06status\x18\x05 \x01(\r\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12)\n\x05start\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x08\x64uration\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07span_id\x18\t \x01(\x0c\x12\x12\n\nrpc_status\x18\n \x01(\t\"P\n\x07Payload\x12)\n\x07headers\x18\x01 \x03(\x0b\x32\x18.stepmesh.step.v1.Header\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12\x0c\n\x04size\x18\x03 \x01(\x04\"%\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\x91\x03\n\x04Span\x12\n\n\x02id\x18\x01 \x01(\x0c\x12\x11\n\tparent_id\x18\x02 \x01(\x0c\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\r\x12\x17\n\x0fstart_unix_nano\x18\x05 \x01(\x06\x12\x15\n\rend_unix_nano\x18\x06 \x01(\x06\x12\x43\n\x0ftext_attributes\x18\x07 \x03(\x0b\x32*.stepmesh.step.v1.Span.TextAttributesEntry\x12I\n\x12integer_attributes\x18\x08 \x03(\x0b\x32-.stepmesh.step.v1.Span.IntegerAttributesEntry\x12\x0e\n\x06\x66\x61iled\x18\t \x01(\x08\x12\r\n\x05\x65rror\x18\n \x01(\t\x1a\x35\n\x13TextAttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x38\n\x16IntegerAttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01*\xcf\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n\x0eOUTCOME_PASSED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x13\n\x0fOUTCOME_PENDING\x10\x03\x12\x13\n\x0fOUTCOME_SKIPPED\x10\x04\x12\x15\n\x11OUTCOME_TIMED_OUT\x10\x05\x12\x15\n\x11OUTCOME_CANCELLED\x10\x06\x12\x16\n\x12OUTCOME_STATE_LOST\x10\x07\x12\x13\n\x0fOUTCOME_UNKNOWN\x10\x08\x42<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dstepmesh/step/v1/result.proto\x12\x10stepmesh.step.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x03\n\x06Result\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x19.stepmesh.step.v1.Outcome\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nerror_type\x18\x03 \x01(\t\x12\r\n\x05stack\x18\x04 \x01(\t\x12\x11\n\tabandoned\x18\x05 \x01(\x08\x12\r\n\x05reads\x18\x06 \x03(\t\x12\x36\n\x07\x63hanges\x18\x07 \x03(\x0b\x32%.stepmesh.step.v1.Result.ChangesEntry\x12,\n\x08\x65vidence\x18\x08 \x01(\x0b\x32\x1a.stepmesh.step.v1.Evidence\x12\r\n\x05masks\x18\t \x03(\t\x12\x10\n\x08\x64\x65legate\x18\n \x01(\t\x12+\n\x08run_hold\x18\x0b \x01(\x0b\x32\x19.stepmesh.step.v1.RunHold\x12\x17\n\nhad_effect\x18\x0c \x01(\x08H\x00\x88\x01\x01\x1aG\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.stepmesh.step.v1.Value:\x02\x38\x01\x42\r\n\x0b_had_effect\"(\n\x07RunHold\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x0f\n\x07version\x18\x02 \x01(\x04\"%\n\x05Value\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x0e\n\x06secret\x18\x02 \x01(\x08\"\x9a\x01\n\x08\x45vidence\x12\x31\n\x0b\x61ttachments\x18\x01 \x03(\x0b\x32\x1c.stepmesh.step.v1.Attachment\x12%\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x16.stepmesh.step.v1.Call\x12%\n\x05spans\x18\x03 \x03(\x0b\x32\x16.stepmesh.step.v1.Span\x12\r\n\x05notes\x18\x04 \x03(\t\"\x85\x01\n\nAttachment\x12\x12\n\nmedia_type\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04\x62ody\"\x98\x02\n\x04\x43\x61ll\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12*\n\x07request\x18\x03 \x01(\x0b\x32\x19.stepmesh.step.v1.Payload\x12+\n\x08response\x18\x04 \x01(\x0b\x32\x19.stepmesh.step.v1.Payload\x12\x0e\n\x06status\x18\x05 \x01(\r\x12\r\n\x05\x65rror\x18\x06 \x01(\t\x12)\n\x05start\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x08\x64uration\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07span_id\x18\t \x01(\x0c\x12\x12\n\nrpc_status\x18\n \x01(\t\"P\n\x07Payload\x12)\n\x07headers\x18\x01 \x03(\x0b\x32\x18.stepmesh.step.v1.Header\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12\x0c\n\x04size\x18\x03 \x01(\x04\"%\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\x91\x03\n\x04Span\x12\n\n\x02id\x18\x01 \x01(\x0c\x12\x11\n\tparent_id\x18\x02 \x01(\x0c\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\r\x12\x17\n\x0fstart_unix_nano\x18\x05 \x01(\x06\x12\x15\n\rend_unix_nano\x18\x06 \x01(\x06\x12\x43\n\x0ftext_attributes\x18\x07 \x03(\x0b\x32*.stepmesh.step.v1.Span.TextAttributesEntry\x12I\n\x12integer_attributes\x18\x08 \x03(\x0b\x32-.stepmesh.step.v1.Span.IntegerAttributesEntry\x12\x0e\n\x06\x66\x61iled\x18\t \x01(\x08\x12\r\n\x05\x65rror\x18\n \x01(\t\x1a\x35\n\x13TextAttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x38\n\x16IntegerAttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01*\xcf\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x12\n\x0eOUTCOME_PASSED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x13\n\x0fOUTCOME_PENDING\x10\x03\x12\x13\n\x0fOUTCOME_SKIPPED\x10\x04\x12\x15\n\x11OUTCOME_TIMED_OUT\x10\x05\x12\x15\n\x11OUTCOME_CANCELLED\x10\x06\x12\x16\n\x12OUTCOME_STATE_LOST\x10\x07\x12\x13\n\x0fOUTCOME_UNKNOWN\x10\x08\x42<Z:github.com/stepmesh/stepmesh/proto/stepmesh/step/v1;stepv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,30 +40,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SPAN_TEXTATTRIBUTESENTRY']._serialized_options = b'8\001'
   _globals['_SPAN_INTEGERATTRIBUTESENTRY']._loaded_options = None
   _globals['_SPAN_INTEGERATTRIBUTESENTRY']._serialized_options = b'8\001'
-  _globals['_OUTCOME']._serialized_start=1693
-  _globals['_OUTCOME']._serialized_end=1900
+  _globals['_OUTCOME']._serialized_start=1733
+  _globals['_OUTCOME']._serialized_end=1940
   _globals['_RESULT']._serialized_start=117
-  _globals['_RESULT']._serialized_end=508
-  _globals['_RESULT_CHANGESENTRY']._serialized_start=437
-  _globals['_RESULT_CHANGESENTRY']._serialized_end=508
-  _globals['_RUNHOLD']._serialized_start=510
-  _globals['_RUNHOLD']._serialized_end=550
-  _globals['_VALUE']._serialized_start=552
-  _globals['_VALUE']._serialized_end=589
-  _globals['_EVIDENCE']._serialized_start=592
-  _globals['_EVIDENCE']._serialized_end=746
-  _globals['_ATTACHMENT']._serialized_start=749
-  _globals['_ATTACHMENT']._serialized_end=882
-  _globals['_CALL']._serialized_start=885
-  _globals['_CALL']._serialized_end=1165
-  _globals['_PAYLOAD']._serialized_start=1167
-  _globals['_PAYLOAD']._serialized_end=1247
-  _globals['_HEADER']._serialized_start=1249
-  _globals['_HEADER']._serialized_end=1286
-  _globals['_SPAN']._serialized_start=1289
-  _globals['_SPAN']._serialized_end=1690
-  _globals['_SPAN_TEXTATTRIBUTESENTRY']._serialized_start=1579
-  _globals['_SPAN_TEXTATTRIBUTESENTRY']._serialized_end=1632
-  _globals['_SPAN_INTEGERATTRIBUTESENTRY']._serialized_start=1634
-  _globals['_SPAN_INTEGERATTRIBUTESENTRY']._serialized_end=1690
+  _globals['_RESULT']._serialized_end=548
+  _globals['_RESULT_CHANGESENTRY']._serialized_start=462
+  _globals['_RESULT_CHANGESENTRY']._serialized_end=533
+  _globals['_RUNHOLD']._serialized_start=550
+  _globals['_RUNHOLD']._serialized_end=590
+  _globals['_VALUE']._serialized_start=592
+  _globals['_VALUE']._serialized_end=629
+  _globals['_EVIDENCE']._serialized_start=632
+  _globals['_EVIDENCE']._serialized_end=786
+  _globals['_ATTACHMENT']._serialized_start=789
+  _globals['_ATTACHMENT']._serialized_end=922
+  _globals['_CALL']._serialized_start=925
+  _globals['_CALL']._serialized_end=1205
+  _globals['_PAYLOAD']._serialized_start=1207
+  _globals['_PAYLOAD']._serialized_end=1287
+  _globals['_HEADER']._serialized_start=1289
+  _globals['_HEADER']._serialized_end=1326
+  _globals['_SPAN']._serialized_start=1329
+  _globals['_SPAN']._serialized_end=1730
+  _globals['_SPAN_TEXTATTRIBUTESENTRY']._serialized_start=1619
+  _globals['_SPAN_TEXTATTRIBUTESENTRY']._serialized_end=1672
+  _globals['_SPAN_INTEGERATTRIBUTESENTRY']._serialized_start=1674
+  _globals['_SPAN_INTEGERATTRIBUTESENTRY']._serialized_end=1730
 # @@protoc_insertion_point(module_scope)

@@ -33,7 +33,7 @@ OUTCOME_STATE_LOST: Outcome
 OUTCOME_UNKNOWN: Outcome
 
 class Result(_message.Message):
-    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate", "run_hold")
+    __slots__ = ("outcome", "message", "error_type", "stack", "abandoned", "reads", "changes", "evidence", "masks", "delegate", "run_hold", "had_effect")
     class ChangesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +52,7 @@ class Result(_message.Message):
     MASKS_FIELD_NUMBER: _ClassVar[int]
     DELEGATE_FIELD_NUMBER: _ClassVar[int]
     RUN_HOLD_FIELD_NUMBER: _ClassVar[int]
+    HAD_EFFECT_FIELD_NUMBER: _ClassVar[int]
     outcome: Outcome
     message: str
     error_type: str
@@ -63,7 +64,8 @@ class Result(_message.Message):
     masks: _containers.RepeatedScalarFieldContainer[str]
     delegate: str
     run_hold: RunHold
-    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ..., delegate: _Optional[str] = ..., run_hold: _Optional[_Union[RunHold, _Mapping]] = ...) -> None: ...
+    had_effect: bool
+    def __init__(self, outcome: _Optional[_Union[Outcome, str]] = ..., message: _Optional[str] = ..., error_type: _Optional[str] = ..., stack: _Optional[str] = ..., abandoned: _Optional[bool] = ..., reads: _Optional[_Iterable[str]] = ..., changes: _Optional[_Mapping[str, Value]] = ..., evidence: _Optional[_Union[Evidence, _Mapping]] = ..., masks: _Optional[_Iterable[str]] = ..., delegate: _Optional[str] = ..., run_hold: _Optional[_Union[RunHold, _Mapping]] = ..., had_effect: _Optional[bool] = ...) -> None: ...
 
 class RunHold(_message.Message):
     __slots__ = ("held", "version")
