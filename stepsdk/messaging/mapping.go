@@ -27,6 +27,7 @@ const maxMappingMiB = 1
 type file struct {
 	Team        text                 `yaml:"team"`
 	Contact     text                 `yaml:"contact"`
+	Version     text                 `yaml:"version"`
 	System      text                 `yaml:"system"`
 	Listen      text                 `yaml:"listen"`
 	Inbox       text                 `yaml:"inbox"`

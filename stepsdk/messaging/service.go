@@ -51,6 +51,10 @@ func Load(path string) (*Service, error) {
 		inbox: &inbox{instance: rand.Text(), correlation: f.Correlation, owners: map[string]string{}, ended: map[string]bool{}, news: make(chan struct{})},
 	}
 	(*glue.Team)(s.Team).Manifest().Runner = "messaging"
+	// A file can be checked without its variables. Listen refuses one that is not set.
+	if version, err := f.Version.expanded(); err == nil {
+		(*glue.Team)(s.Team).Manifest().Version = version
+	}
 	errs := []error{f.blame(registry.CheckName("a team", string(f.Team)), "team")}
 	if f.has("connections") || f.has("steps") {
 		s.steps, err = steps.Add(s.Team, string(f.Team), f.root, drivers)
@@ -83,6 +87,9 @@ func (s *Service) addConversations() error {
 // Listen opens the file's connections and, if it has conversations, starts to take the system's calls.
 // Close the result when the team has stopped.
 func (s *Service) Listen(ctx context.Context) (io.Closer, error) {
+	if _, err := s.file.Version.expanded(); err != nil {
+		return nil, s.file.blame(err, "version")
+	}
 	var opened closers
 	if s.steps != nil {
 		if err := s.steps.Open(ctx); err != nil {

@@ -59,3 +59,20 @@ func TestATeamMayHaveOnlyCompositeSteps(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAFileStatesItsVersion(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("SHOP_BUILD", "7")
+	require.NoError(t, os.WriteFile("a.steps", []byte("Step: a\n"), 0o600))
+	for written, want := range map[string]string{"2.10": "2.10", "2.${SHOP_BUILD}": "2.7", "2.${SHOP_UNSET}": ""} {
+		require.NoError(t, os.WriteFile("m.yaml", []byte("team: shop\nversion: "+written+"\n"), 0o600))
+		m, err := manifestOf("--steps a.steps m.yaml")
+		require.NoError(t, err)
+		assert.Equal(t, want, m.GetVersion())
+	}
+	require.NoError(t, os.WriteFile("m.yaml", []byte("team: shop\nversion: ${SHOP_UNSET}\n"), 0o600))
+	service, err := load(options{mapping: "m.yaml", steps: []string{"a.steps"}})
+	require.NoError(t, err)
+	_, err = service.Listen(t.Context())
+	assert.EqualError(t, err, "m.yaml:2: version: the environment variable ${SHOP_UNSET} is not set")
+}
