@@ -25,10 +25,13 @@ const (
 type Traces struct {
 	db        *database.DB
 	scenarios *journal.Journal
+	spans     *traces.Spans
 }
 
 // NewTraces returns those in a database.
-func NewTraces(db *database.DB) *Traces { return &Traces{db: db, scenarios: journal.New(db)} }
+func NewTraces(db *database.DB) *Traces {
+	return &Traces{db: db, scenarios: journal.New(db), spans: traces.NewSpans(db)}
+}
 
 // Sightings says, for each component, what the traces of a project's scenarios with some keys show.
 // If spans that it needs may still be on their way, it waits a few seconds for them.
@@ -128,12 +131,12 @@ func (s *search) addPassages(ctx context.Context, found *recordv1.Sightings, key
 		if !wanted[p.key] {
 			continue
 		}
-		since, err := s.wholeTraces(ctx, p, environments, latestTraces)
+		gone, err := s.goneSince(ctx, p, environments)
 		if err != nil {
 			return err
 		}
 		switch {
-		case len(since) == latestTraces:
+		case gone:
 		case p.key == "":
 			found.Hooks[p.team] = p.run
 		default:
@@ -143,14 +146,29 @@ func (s *search) addPassages(ctx context.Context, found *recordv1.Sightings, key
 	return nil
 }
 
-// absence returns the latest whole trace of a scenario, or else why its latest trace is not whole. It is nil if there is none at all.
+// goneSince says that the latest traces after a passage all show that the component is no longer reached.
+func (s *search) goneSince(ctx context.Context, p passage, environments []string) (bool, error) {
+	since, err := s.soundTraces(ctx, p, environments, latestTraces)
+	if err != nil || len(since) < latestTraces {
+		return false, err
+	}
+	for _, t := range since {
+		sighting, err := s.examine(ctx, t)
+		if err != nil || sighting.GetClear() == nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// absence returns what the latest sound trace of a scenario shows, or else why its latest trace is not sound. It is nil if there is none at all.
 func (s *search) absence(ctx context.Context, key string, environments []string) (*recordv1.Sighting, error) {
-	whole, err := s.wholeTraces(ctx, passage{key: key}, environments, 1)
+	sound, err := s.soundTraces(ctx, passage{key: key}, environments, 1)
 	if err != nil {
 		return nil, err
 	}
-	if whole != nil {
-		return s.clearSighting(ctx, whole[0])
+	if sound != nil {
+		return s.examine(ctx, sound[0])
 	}
 	var latest *trace
 	err = s.eachTrace(ctx, passage{key: key}, func(t trace) bool {
@@ -168,8 +186,14 @@ func (s *search) absence(ctx context.Context, key string, environments []string)
 	return &recordv1.Sighting{Run: latest.run, Finding: &recordv1.Sighting_Doubt{Doubt: s.doubt(*latest, environments)}}, nil
 }
 
-func (s *search) clearSighting(ctx context.Context, t trace) (*recordv1.Sighting, error) {
-	planned, err := s.scenarios.Plan(ctx, t.run, t.ordinal)
+// examine reads a sound trace that lacks the component. No older trace makes up for a hole in it, as the call that is hidden there may be new.
+func (s *search) examine(ctx context.Context, t trace) (*recordv1.Sighting, error) {
+	// The spans are read first, so that a run which retention deletes meanwhile is not taken for one with none.
+	spans, err := s.spans.List(ctx, t.run, t.ordinal)
+	if err != nil {
+		return nil, err
+	}
+	scenario, err := s.scenarios.Scenario(ctx, t.run, t.ordinal)
 	if errors.Is(err, database.ErrNotFound) {
 		// Retention has just deleted the run.
 		return nil, nil
@@ -177,23 +201,27 @@ func (s *search) clearSighting(ctx context.Context, t trace) (*recordv1.Sighting
 	if err != nil {
 		return nil, err
 	}
+	if hole := touch.Hole(scenario, spans); hole != "" {
+		return &recordv1.Sighting{Run: t.run, Finding: &recordv1.Sighting_Doubt{Doubt: hole}}, nil
+	}
+	planned := scenario.GetPlan()
 	whole := &recordv1.Clear{Steps: touch.Fingerprint(planned), Tags: planned.GetTags(), Teams: journal.SplitTeams(t.teams)}
 	return &recordv1.Sighting{Run: t.run, Finding: &recordv1.Sighting_Clear{Clear: whole}}, nil
 }
 
-// wholeTraces returns up to n of different runs that came after a passage, newest first.
-func (s *search) wholeTraces(ctx context.Context, after passage, environments []string, n int) ([]trace, error) {
-	var whole []trace
+// soundTraces returns up to n of different runs that came after a passage, newest first. Such a trace is whole unless its spans show a hole.
+func (s *search) soundTraces(ctx context.Context, after passage, environments []string, n int) ([]trace, error) {
+	var sound []trace
 	err := s.eachTrace(ctx, after, func(t trace) bool {
-		if s.doubt(t, environments) == "" && !slices.ContainsFunc(whole, func(other trace) bool { return other.run == t.run }) {
-			whole = append(whole, t)
+		if s.doubt(t, environments) == "" && !slices.ContainsFunc(sound, func(other trace) bool { return other.run == t.run }) {
+			sound = append(sound, t)
 		}
-		return len(whole) < n
+		return len(sound) < n
 	})
-	return whole, err
+	return sound, err
 }
 
-// trace is what decides whether the trace of one result is whole.
+// trace is what decides whether the trace of one result is sound.
 type trace struct {
 	run                          int64
 	ordinal                      uint32
@@ -232,7 +260,7 @@ func (s *search) doubt(t trace, environments []string) string {
 	return ""
 }
 
-// A search of a scenario's traces mostly ends within the first page. One that finds no whole trace gives up after the second.
+// A search of a scenario's traces mostly ends within the first page. One that finds no sound trace gives up after the second.
 var tracePages = []int{4, 200}
 
 // eachTrace visits those that came after a passage, newest first, for as long as visit returns true. A passage with no environment stands for all.
