@@ -80,6 +80,8 @@ var suite = map[string]func(rig){
 	"a user sees only their own tokens and sessions":   tokensOfAUser,
 	"only a whole trace rules a component out":         onlyAWholeTraceRulesOut,
 	"a component stays until three traces lack it":     aComponentStaysUntilThreeWholeTracesLackIt,
+	"a trace with a hole rules nothing out":            aTraceWithAHoleRulesNothingOut,
+	"spans that a run cannot keep leave a gap":         spansThatARunCannotKeepLeaveAGap,
 	"a search of traces waits for late spans":          aSearchWaitsForLateSpans,
 	"files keep every revision":                        filesKeepRevisions,
 	"the prints of a set-up last for its run":          setUpPrintsLastForTheRun,

@@ -118,3 +118,45 @@ func aSearchWaitsForLateSpans(r rig) {
 	assert.NotNil(r, r.sighting("k").GetClear())
 	assert.False(r, r.Now().Before(due))
 }
+
+// holed stores a trace that lacks inventory, and the parent of a span.
+func (r rig) holed(key string) int64 {
+	run := r.traced(key, "orders")
+	orphan := &stepv1.Span{Id: []byte("child"), ParentId: []byte("lost"), Name: "GET"}
+	require.NoError(r, r.Spans.Add(run, 0, []*recordv1.ComponentSpan{{Service: "ledger", Span: orphan}}))
+	return run
+}
+
+func aTraceWithAHoleRulesNothingOut(r rig) {
+	r.traced("seen", "inventory")
+	r.traced("unseen", "orders")
+	for range 3 {
+		r.holed("seen")
+	}
+	assert.True(r, r.sighting("seen").GetPassedThrough())
+	r.holed("unseen")
+	for _, component := range []string{"inventory", "never heard"} {
+		assert.Equal(r, `lacks the parent of the span "GET" of ledger`, r.sightings(component, "unseen").GetScenarios()["unseen"].GetDoubt())
+	}
+	r.traced("unseen", "orders")
+	assert.NotNil(r, r.sighting("unseen").GetClear())
+}
+
+func spansThatARunCannotKeepLeaveAGap(r rig) {
+	arrive := func(run int64) {
+		at := traces.Attempt{Place: traces.Place{Run: run}}
+		_, err := r.Inbox.Deliver("", []traces.Arrival{{Envelope: traces.Envelope{Attempt: at}, ID: traces.SpanID{Span: "late"}, Encode: func() []byte { return []byte("span") }}})
+		require.NoError(r, err)
+	}
+	late := r.traced("late")
+	r.alter(late, "runs SET served = 0, closed = 0")
+	arrive(late)
+	unsettled := r.submit(submission(1, ""))
+	arrive(unsettled)
+	require.NoError(r, r.Spans.NoteUnsettled(unsettled))
+	for _, run := range []int64{late, unsettled} {
+		gaps, err := r.Spans.Gaps(r.Context(), run)
+		require.NoError(r, err)
+		assert.Equal(r, []uint32{0}, gaps)
+	}
+}

@@ -166,6 +166,7 @@ func (l *Launcher) TakeOver(ctx context.Context, run *recordv1.Run, moved Site) 
 // End takes a run's copies down, or after a failure keeps them for as long as the run says.
 func (l *Launcher) End(all Copies, run *recordv1.Run, failed bool, notify Notify) {
 	defer all.Close()
+	all.awaitSpans()
 	if failed && l.keep(all, run, notify) {
 		return
 	}
@@ -188,8 +189,6 @@ func (l *Launcher) keep(all Copies, run *recordv1.Run, notify Notify) bool {
 	if err := all.note(about); err != nil {
 		return false
 	}
-	// Stopping would have flushed their last spans.
-	time.Sleep(time.Second)
 	for _, c := range all.withServices() {
 		notify(l.Describe(services.Copy{About: about, Name: filepath.Base(c.services.Dir()), Dir: c.services.Dir(), Alive: true, Reach: c.reach}))
 	}

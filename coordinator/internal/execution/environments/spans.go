@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/tracing"
@@ -23,6 +24,31 @@ import (
 type spanPort struct {
 	address string
 	close   func()
+	// exports counts those that have come.
+	exports atomic.Int64
+}
+
+const (
+	// spanQuiet is several times the delay that a service's exporter is given. maxSpanWait bounds the wait for such a pause.
+	spanQuiet   = 500 * time.Millisecond
+	maxSpanWait = 3 * time.Second
+	// drainLimit is how long the exports that are under way have, when a port closes.
+	drainLimit = 5 * time.Second
+)
+
+// awaitSpans lets the services send what they hold. Many flush nothing when they are stopped, as a Python program does not by default.
+func (all Copies) awaitSpans() {
+	if len(all.withServices()) == 0 {
+		return
+	}
+	port := cmp.Or(all[0].spans, &spanPort{})
+	for deadline := time.Now().Add(maxSpanWait); time.Now().Before(deadline); {
+		before := port.exports.Load()
+		time.Sleep(spanQuiet)
+		if port.exports.Load() == before {
+			return
+		}
+	}
 }
 
 // openSpanPort is for a command's run. It takes a free port if it is given no address.
@@ -56,15 +82,40 @@ func (l *Launcher) takeSpans(ctx context.Context, listener net.Listener, port st
 	mux := http.NewServeMux()
 	receiver.Mount(mux)
 	receiver.MountRelay(mux)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, Protocols: &http.Protocols{}, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}
+	p := &spanPort{address: listener.Addr().String()}
+	// Each export holds underWay for reading.
+	var underWay sync.RWMutex
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		underWay.RLock()
+		defer underWay.RUnlock()
+		p.exports.Add(1)
+		mux.ServeHTTP(w, r)
+	})
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, Protocols: &http.Protocols{}, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0)}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	go func() { _ = server.Serve(listener) }()
-	closePort := sync.OnceFunc(func() {
+	p.close = sync.OnceFunc(func() {
+		drain(&underWay)
 		_ = server.Close()
 		receiver.Close()
 	})
-	return &spanPort{address: listener.Addr().String(), close: closePort}, nil
+	return p, nil
+}
+
+// drain waits for the exports that are under way, whose senders may have ended.
+// [http.Server.Shutdown] would also wait for each connection that has yet to send something.
+func drain(underWay *sync.RWMutex) {
+	drained := make(chan struct{})
+	go func() {
+		underWay.Lock()
+		defer underWay.Unlock()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(drainLimit):
+	}
 }
 
 // reopenSpanPort takes the port that an environment had before if it can, for the services that have outlived a coordinator.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -70,7 +71,8 @@ type Publisher struct {
 	from *Source
 	run  int64
 	to   Destination
-	sent map[uint32]bool
+	// sent holds, for each scenario that has been sent, how many spans it had.
+	sent map[uint32]int
 	// There is the run as the coordinator has it.
 	There *apiv1.RunSummary
 }
@@ -97,7 +99,7 @@ func (s *Source) Announce(ctx context.Context, id int64, to Destination, project
 	if err != nil {
 		return nil, err
 	}
-	return &Publisher{from: s, run: id, to: to, sent: map[uint32]bool{}, There: response.GetSummary()}, nil
+	return &Publisher{from: s, run: id, to: to, sent: map[uint32]int{}, There: response.GetSummary()}, nil
 }
 
 func announcement(project string, s runs.Submission) *apiv1.PublishRunRequest {
@@ -163,10 +165,18 @@ func (p *Publisher) Send(ctx context.Context, last bool) error {
 	return nil
 }
 
-func (p *Publisher) unsent(ctx context.Context, last bool) ([]uint32, error) {
-	var ordinals []uint32
-	err := p.from.Journal.EachSummary(ctx, p.run, 0, func(s journal.Summary) bool {
-		if !p.sent[s.Ordinal] && s.Phase == recordv1.Phase_PHASE_DONE && (last || time.Since(s.Ended) > spanDelay) {
+// unsent, with last, also returns the scenarios that have got spans since they were sent, as from a service that flushes when it stops.
+func (p *Publisher) unsent(ctx context.Context, last bool) (ordinals []uint32, err error) {
+	var spans map[uint32]int
+	if last {
+		spans, err = p.from.Spans.Counts(ctx, p.run)
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = p.from.Journal.EachSummary(ctx, p.run, 0, func(s journal.Summary) bool {
+		had, sent := p.sent[s.Ordinal]
+		if (!sent || spans[s.Ordinal] > had) && s.Phase == recordv1.Phase_PHASE_DONE && (last || time.Since(s.Ended) > spanDelay) {
 			ordinals = append(ordinals, s.Ordinal)
 		}
 		return true
@@ -178,12 +188,14 @@ func (p *Publisher) unsent(ctx context.Context, last bool) ([]uint32, error) {
 func (p *Publisher) sendBatch(ctx context.Context, ordinals []uint32) (int, error) {
 	request := &apiv1.PublishResultsRequest{Run: p.There.GetRun().GetId()}
 	size := 0
+	spans := map[uint32]int{}
 	for _, ordinal := range ordinals {
 		o, err := p.from.Outcomes.Outcome(ctx, p.run, ordinal)
 		if err != nil {
 			return 0, err
 		}
 		outcome := &apiv1.Outcome{Ordinal: o.Ordinal, Copy: o.Copy, Facts: o.Facts, Reason: o.Reason, Spans: o.Spans, Plan: o.Plan}
+		spans[ordinal] = len(o.Spans)
 		size += slim(outcome)
 		request.Outcomes = append(request.Outcomes, outcome)
 		if size >= batchBytes {
@@ -193,9 +205,7 @@ func (p *Publisher) sendBatch(ctx context.Context, ordinals []uint32) (int, erro
 	if _, err := p.to.PublishResults(ctx, request); err != nil {
 		return 0, err
 	}
-	for _, o := range request.GetOutcomes() {
-		p.sent[o.GetOrdinal()] = true
-	}
+	maps.Copy(p.sent, spans)
 	return len(request.GetOutcomes()), nil
 }
 

@@ -11,6 +11,9 @@ import (
 // stopLimit is how long a service has to end before it is killed.
 const stopLimit = 10 * time.Second
 
+// flushLimit is that of the processes which outlive their command and do not write to its log. It is short, as one that has ended counts until it is reaped.
+const flushLimit = 2 * time.Second
+
 // process is a command with all that it has started.
 type process struct {
 	command *exec.Cmd
@@ -93,11 +96,20 @@ func (p *process) end(abrupt bool) {
 	if !abrupt && p.lives() {
 		terminate(p.command)
 		p.await(stopLimit)
+		p.awaitGroup()
 	}
 	if p.lives() {
 		kill(p.command)
 	}
 	p.await(time.Second)
+}
+
+// awaitGroup lets what an ended command has left behind flush its spans.
+func (p *process) awaitGroup() {
+	deadline := time.Now().Add(flushLimit)
+	for p.hasExited() && p.lives() && time.Now().Before(deadline) {
+		time.Sleep(pollEvery)
+	}
 }
 
 // lives says whether any process of the group still runs. Once false it stays so, as the system may reuse the group's id.

@@ -27,6 +27,8 @@ const (
 // error some spans may have been taken, and taking them again does no harm.
 func (r *Receiver) take(ctx context.Context, f format, export []byte, relay bool) (rejected int64, err error) {
 	defer r.busy.Store(true)
+	// A component that exits may not wait for the answer, and will not send again.
+	ctx = context.WithoutCancel(ctx)
 	key := traces.ExportKey(export)
 	rejected, err = r.takeInTurn(ctx, f, export, relay)
 	if err != nil && !errors.As(err, &spanError{}) {

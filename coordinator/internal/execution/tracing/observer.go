@@ -148,3 +148,19 @@ func (o *Observer) NoteBreaks(ctx context.Context, run *recordv1.Run) error {
 	}
 	return o.store.Spans.NoteGapsInAll(run.GetId())
 }
+
+// NoteLastLosses marks what a command's run has lost while its services stopped. It comes after the run's port has closed.
+func (o *Observer) NoteLastLosses(ctx context.Context, run *recordv1.Run) error {
+	port, takesSpans := portOf(run)
+	if !takesSpans {
+		return nil
+	}
+	refusals, err := o.store.Inbox.RefusalsSince(ctx, port, run.GetSubmitted().AsTime(), true)
+	if err != nil {
+		return err
+	}
+	if len(refusals) > 0 {
+		return o.store.Spans.NoteGapsInAll(run.GetId())
+	}
+	return o.store.Spans.NoteUnsettled(run.GetId())
+}

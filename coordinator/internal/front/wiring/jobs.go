@@ -47,14 +47,14 @@ func (c *Coordinator) wireJobs(url string) {
 	j := &c.jobs
 	steps := runner.New(st, c.bus, time.Duration(c.settings.Sweep))
 	export := func(ctx context.Context, run *recordv1.Run) *tracing.Exporter { return c.backend.Export(ctx, st, run) }
-	noteBreaks := tracing.NewObserver(st).NoteBreaks
+	observer := tracing.NewObserver(st)
 
 	// What comes of a run.
 	j.results = &results.Reader{
 		Runs: st.Runs, Queue: st.Queue, Journal: st.Journal, Spans: st.Spans, Manifests: st.Manifests, Causes: st.Failures, History: st.History, URL: url,
 	}
 	c.Notices = &conclude.Notices{Settings: c.settings, Store: st.Notices, Now: st.Now}
-	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices, NoteBreaks: noteBreaks}
+	j.closer = &conclude.Closer{Results: j.results, Runs: st.Runs, Coordinators: st.Coordinators, Notices: c.Notices, NoteBreaks: observer.NoteBreaks}
 	c.Publishing = &publish.Source{Runs: st.Runs, Journal: st.Journal, Manifests: st.Manifests, Outcomes: st.Published, Spans: st.Spans}
 	c.HoldNotices = &conclude.Holds{Results: j.results, Journal: st.Journal, Notices: c.Notices}
 
@@ -65,7 +65,8 @@ func (c *Coordinator) wireJobs(url string) {
 	j.recorder = &submit.Recorder{Runs: st.Runs, Quarantines: st.Quarantines, Now: st.Now}
 	c.Executor = &local.Executor{
 		Submitter: &submit.Local{Launcher: launcher, Bus: c.bus, Recorder: j.recorder, Copies: int(c.settings.Copies), OTLPListen: string(c.settings.OTLPListen)},
-		Launcher:  launcher, Runner: steps, Bus: c.bus, Results: j.results, Closer: j.closer, Export: export, NoteBreaks: noteBreaks,
+		Launcher:  launcher, Runner: steps, Bus: c.bus, Results: j.results, Closer: j.closer, Export: export,
+		NoteBreaks: observer.NoteBreaks, NoteLastLosses: observer.NoteLastLosses,
 		Runs: st.Runs, Journal: st.Journal, Overruns: st.Overruns, Coordinators: st.Coordinators, SharedRecord: st.Shared(), Now: st.Now,
 	}
 

@@ -162,6 +162,9 @@ func (x *Execution) Stop(ctx context.Context, failed bool, notify environments.N
 		slog.Warn("cannot note whether the run has lost spans", "error", err)
 	}
 	x.executor.Launcher.End(x.copies, run, failed, notify)
+	if err := x.executor.NoteLastLosses(ctx, run); err != nil {
+		slog.Warn("cannot note whether the run has lost its last spans", "error", err)
+	}
 }
 
 // Close notes that nothing is left to do for the finished run.

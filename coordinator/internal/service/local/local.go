@@ -44,6 +44,8 @@ type Executor struct {
 	Export func(context.Context, *recordv1.Run) *tracing.Exporter
 	// NoteBreaks marks the traces of a run as incomplete, if they may be.
 	NoteBreaks func(context.Context, *recordv1.Run) error
+	// NoteLastLosses does the same for the time in which its services stopped.
+	NoteLastLosses func(context.Context, *recordv1.Run) error
 	// SharedRecord says that other machines may use the record too.
 	SharedRecord bool
 	// Now is the record's clock.

@@ -32,6 +32,11 @@ func (s *Spans) NoteGapsInAll(run int64) error {
 	return s.db.General.Exec(`INSERT INTO gaps (run, ordinal) SELECT run, ordinal FROM scenarios WHERE run = $1 ON CONFLICT DO NOTHING`, run)
 }
 
+// NoteUnsettled notes the scenarios of a run whose spans are still in the inbox, when nobody will take them out.
+func (s *Spans) NoteUnsettled(run int64) error {
+	return s.db.General.Exec(`INSERT INTO gaps (run, ordinal) SELECT DISTINCT run, ordinal FROM inbox WHERE run = $1 ON CONFLICT DO NOTHING`, run)
+}
+
 // Gaps returns the ordinals of a run's scenarios that may lack spans.
 func (s *Spans) Gaps(ctx context.Context, run int64) ([]uint32, error) {
 	return database.SelectAll(ctx, s.db.Reader, database.Column[uint32], `SELECT ordinal FROM gaps WHERE run = $1 ORDER BY ordinal`, run)

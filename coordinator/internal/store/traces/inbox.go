@@ -108,8 +108,11 @@ type sender struct {
 
 func (d *delivery) deliver(arrivals []Arrival) error {
 	open, err := d.takesSpans()
-	if err != nil || !open {
+	if err != nil {
 		return err
+	}
+	if !open {
+		return d.noteTooLate()
 	}
 	if err := d.measure(); err != nil {
 		return err
@@ -137,6 +140,15 @@ func (d *delivery) deliver(arrivals []Arrival) error {
 func (d *delivery) takesSpans() (bool, error) {
 	return d.tx.Exists(`SELECT 1 FROM scenarios JOIN runs ON id = run WHERE run = $1 AND ordinal = $2 AND (closed = 0 OR served = 1) AND (phase <> $3 OR ended > $4)`,
 		d.at.Run, d.at.Ordinal, recordv1.Phase_PHASE_DONE, d.tx.Now().Add(-LateSpans))
+}
+
+// noteTooLate is for spans that can no longer be masked, as those which a service flushes at the end of a long run.
+func (d *delivery) noteTooLate() error {
+	underWay, err := d.tx.Exists(`SELECT 1 FROM runs WHERE id = $1 AND closed = 0`, d.at.Run)
+	if err != nil || !underWay {
+		return err
+	}
+	return noteGap(d.tx, d.at)
 }
 
 func (d *delivery) measure() error {

@@ -84,3 +84,18 @@ func (s *Spans) List(ctx context.Context, run int64, ordinal uint32) ([]*recordv
 	return database.SelectAll(ctx, s.db.Reader, database.Pointers(func(span *recordv1.ComponentSpan) []any { return []any{database.Message(span)} }),
 		`SELECT data FROM spans WHERE run = $1 AND ordinal = $2 ORDER BY id`, run, ordinal)
 }
+
+// Counts returns how many each scenario of a run has, by its ordinal.
+func (s *Spans) Counts(ctx context.Context, run int64) (map[uint32]int, error) {
+	type row struct {
+		ordinal uint32
+		spans   int
+	}
+	rows, err := database.SelectAll(ctx, s.db.Reader, func(r *row) []any { return []any{&r.ordinal, &r.spans} },
+		`SELECT ordinal, count(*) FROM spans WHERE run = $1 GROUP BY ordinal`, run)
+	counts := map[uint32]int{}
+	for _, r := range rows {
+		counts[r.ordinal] = r.spans
+	}
+	return counts, err
+}
