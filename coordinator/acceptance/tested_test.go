@@ -176,3 +176,38 @@ func TestThePipelineExamplesTryAndGateABuild(t *testing.T) {
 	w.mustRun(0, "stepmesh run features/deep.feature --name account --publish <server>")
 	assert.Contains(t, w.mustRun(0, filled.Replace(commands[0][1])).stdout.String(), "The gate is open for inventory 2.3.0")
 }
+
+func TestNoFilterNarrowsAJobOrItsGateInSilence(t *testing.T) {
+	t.Parallel()
+	w := pullRequest(t, "")
+	w.write("stepmesh.yaml", w.read("stepmesh.yaml")+"tags: '@smoke'\n")
+	w.project("shop", "ROLE_MEMBER", map[string]string{"a.feature": "@smoke\n" + journeys("alpha books smoke"), "b.feature": journeys("alpha books rest", "beta books other")})
+	w.project("bank", "ROLE_MEMBER", map[string]string{"a.feature": journeys("alpha books one", "alpha books two")})
+	w.awaitRun(w.must("ada", "RunService/SubmitRun", object{"project": "shop"}).get("summary.run.id"))
+	w.booked()
+	job := w.buildOfAlpha("one", "1") + "--format markdown:summary.md --format pretty "
+	const gate = "stepmesh gate --tested alpha=1 "
+
+	configured := w.mustRun(1, job).stdout.String()
+	assert.Equal(t, []string{"alpha books smoke"}, w.booked())
+	assert.Contains(t, configured, "Not all that touches alpha was checked.")
+	assert.Contains(t, w.mustRun(1, gate).stdout.String(), "1 of 4 scenarios passed")
+	for _, output := range []string{configured, w.read("summary.md")} {
+		assert.Contains(t, output, `1 scenario of project shop, left out by the configuration's tags "@smoke"`)
+		assert.Contains(t, output, `2 scenarios of project bank, left out by the configuration's tags "@smoke"`)
+	}
+
+	for flag, filter := range map[string]string{"--tags @smoke": `the tags "@smoke"`, "--name smoke --tags ''": `the name "smoke"`} {
+		asked := w.mustRun(0, job+flag).stdout.String()
+		assert.Contains(t, asked, "has passed, with the exceptions above.")
+		for _, output := range []string{asked, w.read("summary.md"), w.mustRun(0, gate+flag).stdout.String(), w.mustRun(0, gate+flag+" --format markdown").stdout.String()} {
+			assert.Contains(t, output, "1 scenario of project shop, left out by "+filter)
+			assert.Contains(t, output, "2 scenarios of project bank, left out by "+filter)
+		}
+	}
+	for _, command := range []string{gate + "--stored a.feature b.feature --name smoke", "stepmesh run --stored --touching alpha --tags '' --name smoke --format markdown"} {
+		assert.Contains(t, w.mustRun(0, command).stdout.String(), `1 scenario left out by the name "smoke"`, command)
+	}
+	w.mustRun(2, job+"--tags @none")
+	w.mustRun(2, gate+"--tags @none")
+}

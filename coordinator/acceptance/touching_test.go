@@ -341,7 +341,10 @@ func TestAJobCountsWhatItCannotCheck(t *testing.T) {
 
 	for _, name := range []string{"private-word", "nothing like it"} {
 		found := w.must("job", "PipelineService/FindTouching", object{"selection": object{"touching": []string{"alpha"}, "names": []string{name}}})
-		assert.Equal(t, 2, found.list("notChecked")[0].number("scenarios"), "a filter tells nothing of a project that is hidden")
+		all := found.list("notChecked")
+		hidden := all[len(all)-1]
+		assert.Equal(t, "of projects that you are not in", hidden.get("reason"))
+		assert.Equal(t, 2, hidden.number("scenarios"), "a filter tells nothing of a project that is hidden")
 	}
 }
 

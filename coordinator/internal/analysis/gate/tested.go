@@ -76,7 +76,11 @@ func (t *Tested) ofPass(e Evidence) bearing {
 	}
 	if e.Way != "" {
 		// A mock may have any name, and its team's real steps.
-		return bearing{state: "no version", detail: "with --use, only the spans of " + t.Component + " can show its version, and none has a service.version"}
+		lack := "none has a service.version"
+		if len(e.Spans) == 0 {
+			lack = "it sent none for this scenario"
+		}
+		return bearing{state: "no version", detail: "with --use, only the spans of " + t.Component + " can show its version, and " + lack}
 	}
 	return t.ofVersions(e.Manifests)
 }

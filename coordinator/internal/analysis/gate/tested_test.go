@@ -34,8 +34,8 @@ func evidence(result string) gate.Evidence {
 	return e
 }
 
-// decideForVersion3 takes the results of one scenario, oldest first: "ENVIRONMENT STATUS [WORD...]".
-func decideForVersion3(t *testing.T, history string) string {
+// gateForVersion3 takes the results of one scenario, oldest first: "ENVIRONMENT STATUS [WORD...]".
+func gateForVersion3(t *testing.T, history string) *gate.Gate {
 	results := strings.Split(history, ", ")
 	p := &recordv1.Plan{Key: "k"}
 	g := gate.New([]*recordv1.Plan{p}, gate.Rules{
@@ -50,7 +50,11 @@ func decideForVersion3(t *testing.T, history string) string {
 			Setup: verdict.Setup{Environment: words[0]}, Submitted: at, Ended: at, RunFinished: true, CutShort: strings.Contains(results[run-1], "cut"),
 		}))
 	}
-	response := g.Decide()
+	return g
+}
+
+func decideForVersion3(t *testing.T, history string) string {
+	response := gateForVersion3(t, history).Decide()
 	if response.GetOpen() {
 		return "open"
 	}
@@ -102,5 +106,14 @@ func TestHistoriesOfAVersion(t *testing.T) {
 		"dev failed spans=3, dev passed likely, acc passed spans=3":    "failed",
 	} {
 		assert.Equal(t, want, decideForVersion3(t, history), history)
+	}
+}
+
+func TestNoSpanIsNotASpanWithNoVersion(t *testing.T) {
+	for history, want := range map[string]string{
+		"dev passed way=branch":        "and it sent none for this scenario",
+		"dev passed spans= way=branch": "and none has a service.version",
+	} {
+		assert.Contains(t, gateForVersion3(t, history).Decide().GetEntries()[0].GetDetail(), want)
 	}
 }

@@ -28,12 +28,8 @@ func (g *gateCommand) readTested(args []string) error {
 	if g.Server == "" {
 		g.touching = []string{name}
 	}
-	if !g.request.GetEveryProject() {
-		return nil
-	}
-	g.stored = true
-	if g.tags == nil && g.Tags != "" {
-		g.console.note(fmt.Sprintf(`The configuration's tags hold in every project: %s. --tags "" lifts them.`, g.Tags))
-	}
+	g.stored = g.stored || g.request.GetEveryProject()
+	// The configuration says what a run takes by default, and not what a version must have passed.
+	g.Tags = ""
 	return nil
 }

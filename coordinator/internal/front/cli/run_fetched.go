@@ -41,6 +41,8 @@ type fetchingJob struct {
 	parts []report.Part
 	// notChecked holds what belongs to none of the parts.
 	notChecked []*recordv1.NotChecked
+	// filtered holds what the filters that were asked for leave out.
+	filtered []*recordv1.NotChecked
 	// touched says that some scenario touches the names, be it in another shard.
 	touched bool
 }
@@ -54,12 +56,10 @@ func (r *runCommand) runFetched(ctx context.Context, args []string, given *apiv1
 		return err
 	}
 	began := time.Now()
-	wanted := j.packed(&selection.Selection{Filter: j.filter}, nil)
-	found, err := j.server.Pipelines.FindTouching(ctx, &apiv1.FindTouchingRequest{Selection: wanted, Environment: j.template.Run.GetEnvironment()})
+	projects, err := j.findProjects(ctx)
 	if err != nil {
 		return err
 	}
-	j.excuse(found.GetNotChecked()...)
 	if !r.dry {
 		j.here, err = wiring.Open(ctx, r.Settings)
 		if err != nil {
@@ -68,7 +68,7 @@ func (r *runCommand) runFetched(ctx context.Context, args []string, given *apiv1
 		defer j.here.Close()
 	}
 	j.first, j.second = interrupts(ctx)
-	runErr := j.runProjects(found.GetProjects())
+	runErr := j.runProjects(projects)
 	if errors.Is(runErr, selection.ErrUnknownName) && j.parts == nil {
 		return runErr
 	}
@@ -76,6 +76,28 @@ func (r *runCommand) runFetched(ctx context.Context, args []string, given *apiv1
 		return fmt.Errorf("no stored scenario that the filters pick touches %s", j.names())
 	}
 	return gravest([]error{runErr, j.conclude(began, reports)})
+}
+
+// findProjects also notes what the job cannot check, and what its filters leave out.
+// The configuration's tags may keep it from harm, so they hold, but they excuse nothing.
+func (j *fetchingJob) findProjects(ctx context.Context) ([]string, error) {
+	request := &apiv1.FindTouchingRequest{Selection: j.packed(&selection.Selection{Filter: j.filter}, nil), Environment: j.template.Run.GetEnvironment()}
+	if j.tags == nil {
+		request.Selection.Tags = nil
+		request.ConfiguredTags = string(j.Tags)
+	}
+	found, err := j.server.Pipelines.FindTouching(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, missed := range found.GetNotChecked() {
+		if missed.GetAllowed() {
+			j.filtered = append(j.filtered, missed)
+		} else {
+			j.excuse(missed)
+		}
+	}
+	return found.GetProjects(), nil
 }
 
 func (r *runCommand) checkFetching(args []string, reports []*recordv1.Report) error {
@@ -96,7 +118,7 @@ func (r *runCommand) checkFetching(args []string, reports []*recordv1.Report) er
 func (r *runCommand) newFetchingJob(given *apiv1.Settings, reports []*recordv1.Report) (j *fetchingJob, err error) {
 	j = &fetchingJob{runCommand: r, filter: r.filter(false, r.console.note)}
 	if j.filter.Tags != nil && r.tags == nil {
-		r.console.note(fmt.Sprintf(`The configuration's tags hold in every project: %s. --tags "" lifts them.`, r.Tags))
+		r.console.note(fmt.Sprintf(`The configuration's tags hold in every project: %s. What they leave out is not checked. --tags "" lifts them.`, r.Tags))
 	}
 	j.server, j.url, err = r.publishClient()
 	if err != nil {
@@ -244,7 +266,7 @@ func (j *fetchingJob) conclude(began time.Time, reports []*recordv1.Report) erro
 	whole.Submitted = timestamppb.New(began)
 	whole.DryRun = j.dry
 	whole.Touching = j.touching
-	whole.NotChecked = j.notChecked
+	whole.NotChecked = slices.Concat(j.notChecked, j.filtered)
 	mask.HideParameters(whole.GetParameters())
 	joined, err := report.Join(whole, j.parts)
 	if err != nil {

@@ -49,6 +49,8 @@ type Selection struct {
 	Sightings []*recordv1.Sightings
 	// Remarks says what that filter has chosen, and what it could not know.
 	Remarks []string
+	// NotChecked counts what touches those names, and is left out by the filter's tags and names.
+	NotChecked []*recordv1.NotChecked
 
 	// named holds the scenarios at the files' lines, before the filter.
 	named []*gherkin.Scenario

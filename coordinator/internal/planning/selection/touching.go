@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/touch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 var (
@@ -42,10 +43,16 @@ func (s *Selection) Touching(c *catalog.Catalog) (*Selection, error) {
 		return nil, err
 	}
 	picked, reasons, err := picked.touched(c)
+	if err != nil {
+		return nil, err
+	}
 	for scenario, reason := range reasons {
 		scenario.Plan.Chosen = reason.Text
 	}
-	return picked, err
+	if filtered := s.Filtered(c); filtered != nil {
+		picked.NotChecked = []*recordv1.NotChecked{filtered}
+	}
+	return picked, nil
 }
 
 // touched comes after the shards are dealt. Their jobs see different traces, as each adds its own, and

@@ -54,7 +54,7 @@ func (s *Service) checkEveryProject(ctx context.Context, r *apiv1.CheckGateReque
 		hidden.faulty = hidden.faulty || found.faulty
 	}
 	whole.NotChecked = append(whole.NotChecked, hidden.describe(notIn)...)
-	if whole.GetScenarios() == 0 && whole.GetNotChecked() == nil {
+	if whole.GetScenarios() == 0 && !unexcused(whole) {
 		return nil, refusal.Invalid("no stored scenario that the filters pick touches %q", r.GetTested().GetComponent())
 	}
 	conclude(whole, r.GetAllowUnchecked())
@@ -80,6 +80,11 @@ func (s *Service) addProject(ctx context.Context, whole *apiv1.CheckGateResponse
 		whole.NotChecked = append(whole.NotChecked, faulty)
 		chosen.Faults = nil
 	}
+	filtered, err := s.filtered(ctx, project, r.GetEnvironment(), chosen, "")
+	if err != nil {
+		return err
+	}
+	whole.NotChecked = append(whole.NotChecked, filtered...)
 	if len(chosen.Scenarios) == 0 {
 		return nil
 	}
@@ -122,14 +127,18 @@ func add(whole *apiv1.CheckGateResponse, project string, part *apiv1.CheckGateRe
 func conclude(whole *apiv1.CheckGateResponse, allowUnchecked bool) {
 	slices.Sort(whole.GetRuns())
 	for _, missed := range whole.GetNotChecked() {
-		missed.Allowed = allowUnchecked
+		missed.Allowed = missed.GetAllowed() || allowUnchecked
 	}
-	if whole.GetNotChecked() != nil && !allowUnchecked || whole.GetScenarios() == 0 {
+	if unexcused(whole) || whole.GetScenarios() == 0 {
 		whole.Open = false
 		whole.Pending = false
 	}
 	whole.Pending = whole.GetPending() && !whole.GetOpen()
 	needPass(whole)
+}
+
+func unexcused(whole *apiv1.CheckGateResponse) bool {
+	return slices.ContainsFunc(whole.GetNotChecked(), func(missed *recordv1.NotChecked) bool { return !missed.GetAllowed() })
 }
 
 // needPass shuts a gate for a version that quarantines alone would open.

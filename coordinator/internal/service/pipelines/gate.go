@@ -92,6 +92,7 @@ func (k *Gatekeeper) judge(ctx context.Context, r *apiv1.CheckGateRequest, chose
 	response := g.Decide()
 	response.Tested = r.GetTested()
 	response.Touched = chosen.Touched()
+	response.NotChecked = chosen.NotChecked
 	return response, nil
 }
 

@@ -30,6 +30,9 @@ func (s *Service) FindTouching(ctx context.Context, r *apiv1.FindTouchingRequest
 	if err := s.Chooser.Check(ctx, "", wanted); err != nil {
 		return nil, err
 	}
+	if err := s.Chooser.Check(ctx, "", &apiv1.Selection{Tags: []string{r.GetConfiguredTags()}}); err != nil {
+		return nil, err
+	}
 	all, err := s.Projects.All(ctx, caller.GetName())
 	if err != nil {
 		return nil, err
@@ -38,6 +41,13 @@ func (s *Service) FindTouching(ctx context.Context, r *apiv1.FindTouchingRequest
 	var hidden missed
 	for _, project := range all {
 		obstacle := s.obstacle(project, r.GetEnvironment())
+		if obstacle != notIn {
+			filtered, err := s.filteredForJob(ctx, project.Name, r, obstacle == "")
+			if err != nil {
+				return nil, err
+			}
+			response.NotChecked = append(response.NotChecked, filtered...)
+		}
 		if obstacle == "" {
 			response.Projects = append(response.Projects, project.Name)
 			continue

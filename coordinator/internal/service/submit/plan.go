@@ -54,10 +54,11 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 		r.Run.MaxWait = durationpb.New(r.MaxWait)
 	}
 	r.tellTouched(notify)
-	if r.Fetched != nil {
-		if err := r.leaveOutLongWaits(c, notify); err != nil {
-			return runs.Submission{}, err
-		}
+	// A job for every project has the coordinator's count of what its filters leave out.
+	if r.Fetched == nil {
+		r.Run.NotChecked = r.Selection.NotChecked
+	} else if err := r.leaveOutLongWaits(c, notify); err != nil {
+		return runs.Submission{}, err
 	}
 	for _, note := range r.Selection.Notes {
 		notify(note.String())

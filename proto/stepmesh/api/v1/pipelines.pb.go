@@ -737,9 +737,11 @@ type FindTouchingRequest struct {
 	// It needs touching, and can have no files and no paths. Its other filters hold only in the caller's projects.
 	Selection *Selection `protobuf:"bytes,1,opt,name=selection,proto3" json:"selection,omitempty"`
 	// Where the job will run them.
-	Environment   string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Environment string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	// A tag expression that the job's configuration adds to the selection. What only that leaves out is not checked.
+	ConfiguredTags string `protobuf:"bytes,3,opt,name=configured_tags,json=configuredTags,proto3" json:"configured_tags,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *FindTouchingRequest) Reset() {
@@ -786,10 +788,18 @@ func (x *FindTouchingRequest) GetEnvironment() string {
 	return ""
 }
 
+func (x *FindTouchingRequest) GetConfiguredTags() string {
+	if x != nil {
+		return x.ConfiguredTags
+	}
+	return ""
+}
+
 type FindTouchingResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Those that the caller may run and publish, whether or not a scenario of theirs touches the names.
-	Projects      []string         `protobuf:"bytes,1,rep,name=projects,proto3" json:"projects,omitempty"`
+	Projects []string `protobuf:"bytes,1,rep,name=projects,proto3" json:"projects,omitempty"`
+	// Those that the selection's own tags and names leave out are marked as allowed.
 	NotChecked    []*v1.NotChecked `protobuf:"bytes,2,rep,name=not_checked,json=notChecked,proto3" json:"not_checked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1504,10 +1514,11 @@ const file_stepmesh_api_v1_pipelines_proto_rawDesc = "" +
 	"quarantine\x12\x14\n" +
 	"\x05setup\x18\x06 \x01(\tR\x05setup\x12\x18\n" +
 	"\adeleted\x18\a \x01(\bR\adeleted\x12\x16\n" +
-	"\x06detail\x18\b \x01(\tR\x06detail\"q\n" +
+	"\x06detail\x18\b \x01(\tR\x06detail\"\x9a\x01\n" +
 	"\x13FindTouchingRequest\x128\n" +
 	"\tselection\x18\x01 \x01(\v2\x1a.stepmesh.api.v1.SelectionR\tselection\x12 \n" +
-	"\venvironment\x18\x02 \x01(\tR\venvironment\"s\n" +
+	"\venvironment\x18\x02 \x01(\tR\venvironment\x12'\n" +
+	"\x0fconfigured_tags\x18\x03 \x01(\tR\x0econfiguredTags\"s\n" +
 	"\x14FindTouchingResponse\x12\x1a\n" +
 	"\bprojects\x18\x01 \x03(\tR\bprojects\x12?\n" +
 	"\vnot_checked\x18\x02 \x03(\v2\x1e.stepmesh.record.v1.NotCheckedR\n" +
