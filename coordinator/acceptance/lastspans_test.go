@@ -72,7 +72,8 @@ func TestARunHasTheLastSpansOfItsServicesAndSeesTheirHoles(t *testing.T) {
 	w := newWorld(t)
 	front, back := w.holdingServices()
 	const post = `alpha posts "shoes" to `
-	w.write("features/a.feature", journeys(post+front+"/server", post+back+"/orphan", post+back+"/producer", post+back+"/server"))
+	w.write("features/a.feature", journeys(post+front+"/server", post+back+"/orphan", post+back+"/producer", post+back+"/server")+
+		"    And "+post+back+"/producer?audit\n    And Stepmesh expects no traced consumer of \"/producer\"\n")
 	w.mustRun(0, "stepmesh run")
 	dry := w.mustRun(0, "stepmesh run --dry-run --touching front")
 	assert.Contains(t, dry.stderr.String(), "Touching front: 3 of 4, with 2 that no trace rules out.")

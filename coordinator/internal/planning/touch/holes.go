@@ -1,19 +1,24 @@
 package touch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
-	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // OTLP's numbers for the kinds of span.
 const (
+	server   = 2
+	client   = 3
 	producer = 4
 	consumer = 5
 )
+
+const maxDepth = 100
 
 // Hole says what a scenario's spans themselves show to be missing, in words that follow "its trace". It is empty if they show nothing.
 // Any component may be in what is missing.
@@ -45,11 +50,16 @@ type trace struct {
 	spans []*recordv1.ComponentSpan
 	// byID also has the ids of the attempt and its steps, with no span.
 	byID map[string]*recordv1.ComponentSpan
+	// untraced holds the messages for which a step has said that no consumer's span will come.
+	untraced map[string]bool
 }
 
 func newTrace(attempt *recordv1.Attempt) *trace {
-	t := &trace{byID: map[string]*recordv1.ComponentSpan{string(attempt.GetSpanId()): nil}}
+	t := &trace{byID: map[string]*recordv1.ComponentSpan{string(attempt.GetSpanId()): nil}, untraced: map[string]bool{}}
 	for _, step := range attempt.GetSteps() {
+		if name := builtin.UntracedMessage(step.GetStep()); name != "" {
+			t.untraced[name] = true
+		}
 		for _, try := range step.GetTries() {
 			t.byID[string(try.GetSent().GetSpanId())] = nil
 			for _, span := range try.GetResult().GetEvidence().GetSpans() {
@@ -82,40 +92,74 @@ func (t *trace) orphan() *recordv1.ComponentSpan {
 }
 
 // unanswered returns a producer's span whose message nobody has taken, or nil.
+// Producer spans inside each other are one message, and its consumer may follow any of them.
 func (t *trace) unanswered() *recordv1.ComponentSpan {
-	answered := map[*stepv1.Span]bool{}
+	answered := t.answered()
+	wraps := map[*recordv1.ComponentSpan]bool{}
 	for _, s := range t.spans {
-		above := t.parent(s)
-		if !answers(s, above) {
-			continue
-		}
-		// A client library may wrap the span whose id the message carries in others of its own.
-		sender := above.GetService()
-		for above != nil && above.GetService() == sender && !answered[above.GetSpan()] {
-			answered[above.GetSpan()] = true
-			if receives(above) {
-				break
+		if sends(s) {
+			for _, around := range t.producers(s)[1:] {
+				wraps[around] = true
 			}
-			above = t.parent(above)
 		}
 	}
+	settled := func(s *recordv1.ComponentSpan) bool { return answered[s] || t.isUntraced(s) }
 	for _, s := range t.spans {
-		if s.GetSpan().GetKind() == producer && !answered[s.GetSpan()] {
+		if sends(s) && !wraps[s] && !slices.ContainsFunc(t.producers(s), settled) {
 			return s
 		}
 	}
 	return nil
 }
 
-func (t *trace) parent(s *recordv1.ComponentSpan) *recordv1.ComponentSpan {
-	return t.byID[string(s.GetSpan().GetParentId())]
+// answered returns the producer spans that a consumer follows, as a child or by a link.
+func (t *trace) answered() map[*recordv1.ComponentSpan]bool {
+	found := map[*recordv1.ComponentSpan]bool{}
+	for _, s := range t.spans {
+		for _, id := range append([][]byte{s.GetSpan().GetParentId()}, s.GetLinks()...) {
+			followed := t.byID[string(id)]
+			if around := t.producers(followed); around != nil && answers(s, followed) {
+				found[around[0]] = true
+			}
+		}
+	}
+	return found
+}
+
+// producers returns the producer spans that a span is or lies in, from the inside out, as far as its process goes.
+func (t *trace) producers(s *recordv1.ComponentSpan) (found []*recordv1.ComponentSpan) {
+	service := s.GetService()
+	// Made-up ids may form a circle.
+	for depth := 0; s != nil && s.GetService() == service && depth < maxDepth; depth++ {
+		kind := s.GetSpan().GetKind()
+		if kind == producer {
+			found = append(found, s)
+		}
+		if kind == server || kind == consumer || s.GetLinked() && kind != producer {
+			break
+		}
+		s = t.byID[string(s.GetSpan().GetParentId())]
+	}
+	return found
+}
+
+func (t *trace) isUntraced(s *recordv1.ComponentSpan) bool {
+	attributes := s.GetSpan().GetTextAttributes()
+	return t.untraced[s.GetSpan().GetName()] || t.untraced[cmp.Or(attributes["messaging.destination.name"], attributes["messaging.destination"])]
+}
+
+func sends(s *recordv1.ComponentSpan) bool {
+	return s.GetSpan().GetKind() == producer && !s.GetSpan().GetFailed()
 }
 
 // answers also takes a worker that gives its spans no kind.
-func answers(s, parent *recordv1.ComponentSpan) bool {
-	return receives(s) || parent.GetSpan().GetKind() == producer && parent.GetService() != s.GetService()
-}
-
-func receives(s *recordv1.ComponentSpan) bool {
-	return s.GetLinked() || s.GetSpan().GetKind() == consumer
+func answers(s, followed *recordv1.ComponentSpan) bool {
+	kind := s.GetSpan().GetKind()
+	if kind == consumer {
+		return true
+	}
+	if kind == producer || followed.GetSpan().GetKind() != producer {
+		return false
+	}
+	return s.GetService() != followed.GetService() || s.GetLinked() && kind != client
 }

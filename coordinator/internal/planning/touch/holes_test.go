@@ -43,13 +43,15 @@ func TestTheSpansShowWhatIsMissing(t *testing.T) {
 		"handler send front producer, send post front client, post queue broker server":    unanswered,
 		"handler one front producer, one run worker consumer, handler send front producer": unanswered,
 		"handler one front producer, one run front consumer, run send front producer":      unanswered,
-		"handler send handler producer":                                                       `has no consumer for the message "send" of a step's handler`,
-		"handler send handler producer, send run worker consumer":                             "",
-		"handler send front producer, send run front consumer":                                "",
-		"handler send front producer, send run front linked":                                  "",
-		"handler send front producer, send run worker":                                        "",
-		"handler send front producer, send publish front producer, publish run worker linked": "",
-		"b a front producer, a b front producer, a run worker consumer":                       "",
+		"handler send handler producer":                                                                              `has no consumer for the message "send" of a step's handler`,
+		"handler send handler producer, send run worker consumer":                                                    "",
+		"handler send front producer, send run front consumer":                                                       "",
+		"handler send front producer, send run front linked":                                                         "",
+		"handler send front producer, send run worker":                                                               "",
+		"handler send front producer, send publish front producer, publish run worker linked":                        "",
+		"handler send front producer, send publish front producer, send run worker consumer":                         "",
+		"handler batch front producer, batch one front producer, batch send front producer, one run worker consumer": unanswered,
+		"b a front producer, a b front producer, a run worker consumer":                                              "",
 	} {
 		assert.Equal(t, want, holeIn(trace), trace)
 	}
