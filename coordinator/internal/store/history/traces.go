@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/tracecheck"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/touch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/journal"
@@ -201,7 +202,7 @@ func (s *search) examine(ctx context.Context, t trace) (*recordv1.Sighting, erro
 	if err != nil {
 		return nil, err
 	}
-	if hole := touch.Hole(scenario, spans); hole != "" {
+	if hole := tracecheck.Hole(scenario, spans); hole != "" {
 		return &recordv1.Sighting{Run: t.run, Finding: &recordv1.Sighting_Doubt{Doubt: hole}}, nil
 	}
 	planned := scenario.GetPlan()

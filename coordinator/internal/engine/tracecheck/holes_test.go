@@ -1,4 +1,4 @@
-package touch_test
+package tracecheck_test
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/planning/touch"
+	"github.com/stepmesh/stepmesh/coordinator/internal/engine/tracecheck"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -27,7 +27,7 @@ func holeIn(trace string) string {
 	}
 	try := &recordv1.Try{Sent: &recordv1.Sent{SpanId: []byte("step")}, Result: &stepv1.Result{Evidence: evidence}}
 	attempt := &recordv1.Attempt{SpanId: []byte("attempt"), Steps: []*recordv1.StepRecord{{Tries: []*recordv1.Try{try}}}}
-	return touch.Hole(&recordv1.Scenario{Attempts: []*recordv1.Attempt{attempt}}, sent)
+	return tracecheck.Hole(&recordv1.Scenario{Attempts: []*recordv1.Attempt{attempt}}, sent)
 }
 
 func TestTheSpansShowWhatIsMissing(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTheSpansShowWhatIsMissing(t *testing.T) {
 		"handler send front producer, send run worker":                                                               "",
 		"handler send front producer, send publish front producer, publish run worker linked":                        "",
 		"handler send front producer, send publish front producer, send run worker consumer":                         "",
-		"handler batch front producer, batch one front producer, batch send front producer, one run worker consumer": unanswered,
+		"handler batch front producer, batch one front producer, batch send front producer, one run worker consumer": `has no consumer for the message "batch" of front`,
 		"b a front producer, a b front producer, a run worker consumer":                                              "",
 	} {
 		assert.Equal(t, want, holeIn(trace), trace)
