@@ -7,16 +7,26 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 )
 
 // MaxOnlyTeams bounds the teams that a request may limit itself to.
 const MaxOnlyTeams = 1000
 
 // Rules is what the operator's configuration says about its environments. To all its methods, no name means the default one.
-type Rules struct{ settings config.Settings }
+type Rules struct {
+	settings config.Settings
+	testData map[string]dataset.Source
+}
 
 // NewRules reads the rules from the configuration.
-func NewRules(settings config.Settings) *Rules { return &Rules{settings} }
+func NewRules(settings config.Settings) *Rules {
+	r := &Rules{settings: settings, testData: map[string]dataset.Source{}}
+	for _, name := range r.Names() {
+		r.testData[name] = newTestData(name, settings.SiteOf(config.Text(name)))
+	}
+	return r
+}
 
 // Name returns that of the default environment if it is given none.
 func (r *Rules) Name(name string) string { return cmp.Or(name, string(r.settings.Env)) }
@@ -53,6 +63,14 @@ func (r *Rules) IsSecret(environment, parameter string) bool {
 // Links returns the templates of the links from a failure to an environment's logs and dashboards.
 func (r *Rules) Links(environment string) map[string]config.Link {
 	return r.settings.SiteOf(config.Text(r.Name(environment))).Links
+}
+
+// TestData returns an environment's sets. One that the configuration does not name has the general ones.
+func (r *Rules) TestData(environment string) dataset.Source {
+	if source := r.testData[r.Name(environment)]; source != nil {
+		return source
+	}
+	return newTestData(environment, r.settings.Site)
 }
 
 func (r *Rules) unknown(environment string) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -29,6 +30,8 @@ type Site struct {
 	Parameters map[string]string
 	// Secrets holds the values of the others, to hide them where a service is quoted.
 	Secrets []string
+	// TestData is nil in a site that no configuration describes.
+	TestData dataset.Source
 
 	// restartsServices says that a service which crashes is brought back, as under a shared coordinator.
 	restartsServices bool

@@ -30,6 +30,9 @@ func Vet(step *recordv1.Step) error {
 	if id == NoConsumer {
 		return vetNoConsumer(step)
 	}
+	if IsLend(step.GetBindings()[0]) {
+		return nil
+	}
 	s, _ := sentenceOf(id)
 	arguments := reference.Arguments(step)
 	if step.GetWait().GetWithin() != nil && (s.absence || s.id == "sees-exactly" && arguments[0] == "0") {

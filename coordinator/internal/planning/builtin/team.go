@@ -8,6 +8,7 @@
 package builtin
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/stepmesh/stepmesh/internal/duration"
@@ -19,14 +20,19 @@ import (
 // Team is its name.
 const Team = "stepmesh"
 
+// nameRegex is one word, or several in quotes.
+const nameRegex = `"[^"]+"|[^\s"]+`
+
 var place = &stepv1.Location{File: "(built in)"}
 
 // Manifest returns the steps that the coordinator does itself. Stored plans have their ids, so those never change.
 var Manifest = sync.OnceValue(func() *registry.Manifest {
 	return checked(&stepv1.Manifest{
-		Team: Team, Patterns: append(checkPatterns(), noConsumerPattern()), PlainNumbers: true,
+		Team: Team, Patterns: slices.Concat(checkPatterns(), []*stepv1.Pattern{noConsumerPattern()}, lendPatterns()), PlainNumbers: true,
 		ParameterTypes: []*stepv1.ParameterType{
-			{Name: "component", RegularExpressions: []string{`"[^"]+"|[^\s"]+`}, Location: place},
+			{Name: "component", RegularExpressions: []string{nameRegex}, Location: place},
+			{Name: "role", RegularExpressions: []string{nameRegex}, Location: place},
+			{Name: "set", RegularExpressions: []string{nameRegex}, Location: place},
 			{Name: "duration", RegularExpressions: []string{duration.Regex}, Location: place},
 		},
 	})

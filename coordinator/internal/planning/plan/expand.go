@@ -117,6 +117,7 @@ func (x *expansion) addWritten(step *recordv1.Step, following int) {
 
 func (x *expansion) refuse(step *recordv1.Step, err error) {
 	step.Bindings = nil
+	step.Lends = nil
 	x.steps = append(x.steps, step)
 	x.faults = append(x.faults, Fault{step, err})
 }
@@ -165,6 +166,9 @@ func (x *expansion) bind(step *recordv1.Step) error {
 		if err := builtin.Vet(step); err != nil {
 			return err
 		}
+	}
+	if err := x.request(step); err != nil {
+		return err
 	}
 	if owner.GetComposite() {
 		if err := registry.CheckTrailing(x.planner.catalog.Entry(owner).Pattern, step.GetTable() != nil, step.GetDocString() != nil); err != nil {

@@ -28,6 +28,8 @@ type Planner struct {
 	readings              map[sentence]reading
 	// expandedBytes is the size of all the steps that composite steps have become.
 	expandedBytes int
+	// parameters is nil unless the scenarios are planned for a run.
+	parameters map[string]*stepv1.Parameter
 }
 
 // New returns a planner.

@@ -74,6 +74,7 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	// The rest of a large selection can be collected before its steps are bound.
 	r.Selection = nil
 	scope := composites.New(c)
+	scope.Planner.ForRun(r.Run)
 	plans, unplanned := scope.Planner.Run(scenarios)
 	for _, p := range plans {
 		scope.Planner.NoteDebts(p, func(step *recordv1.Step) string { return scope.Debtor(step, assignments) })

@@ -100,6 +100,8 @@ type Site struct {
 	Teams  List                 `yaml:"teams"`
 	Params map[string]Parameter `yaml:"params"`
 	Links  map[string]Link      `yaml:"links"`
+	// TestData holds the sets of rows that scenarios borrow.
+	TestData map[string]DataSet `yaml:"test-data"`
 	// Projects, unless it is nil, holds the only ones that a shared coordinator lets run here.
 	Projects List `yaml:"projects"`
 	Provider `yaml:",inline"`
@@ -151,7 +153,7 @@ func Load(path string) (Settings, error) {
 			*path = Text(s.Path(*path))
 		}
 	}
-	if err := s.checkNames(); err != nil {
+	if err := errors.Join(s.checkNames(), s.placeTestData()); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
@@ -239,5 +241,8 @@ func (s *Settings) SiteOf(environment Text) Site {
 	site.Params = map[string]Parameter{}
 	maps.Copy(site.Params, s.Params)
 	maps.Copy(site.Params, own.Params)
+	site.TestData = map[string]DataSet{}
+	maps.Copy(site.TestData, s.TestData)
+	maps.Copy(site.TestData, own.TestData)
 	return site
 }

@@ -329,7 +329,9 @@ type Step struct {
 	// Present if it is written in a composite step. Its text, table and doc string then have the values in place of the names.
 	Inner *Inner `protobuf:"bytes,23,opt,name=inner,proto3" json:"inner,omitempty"`
 	// The team that [team] or @prefer:team has chosen. No other team ever gets the step.
-	ChosenTeam    string `protobuf:"bytes,24,opt,name=chosen_team,json=chosenTeam,proto3" json:"chosen_team,omitempty"`
+	ChosenTeam string `protobuf:"bytes,24,opt,name=chosen_team,json=chosenTeam,proto3" json:"chosen_team,omitempty"`
+	// Present in a step that lends a row of test data.
+	Lends         *RowRequest `protobuf:"bytes,25,opt,name=lends,proto3" json:"lends,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -490,6 +492,128 @@ func (x *Step) GetChosenTeam() string {
 	return ""
 }
 
+func (x *Step) GetLends() *RowRequest {
+	if x != nil {
+		return x.Lends
+	}
+	return nil
+}
+
+// RowRequest asks for one row of a set of test data. In a run, the parameters have been filled in.
+type RowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session key that gets the row.
+	Role          string  `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	Set           string  `protobuf:"bytes,2,opt,name=set,proto3" json:"set,omitempty"`
+	Wanted        []*Cell `protobuf:"bytes,3,rep,name=wanted,proto3" json:"wanted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RowRequest) Reset() {
+	*x = RowRequest{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RowRequest) ProtoMessage() {}
+
+func (x *RowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RowRequest.ProtoReflect.Descriptor instead.
+func (*RowRequest) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RowRequest) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *RowRequest) GetSet() string {
+	if x != nil {
+		return x.Set
+	}
+	return ""
+}
+
+func (x *RowRequest) GetWanted() []*Cell {
+	if x != nil {
+		return x.Wanted
+	}
+	return nil
+}
+
+// Cell is a row's text in one column.
+type Cell struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Column        string                 `protobuf:"bytes,1,opt,name=column,proto3" json:"column,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cell) Reset() {
+	*x = Cell{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cell) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cell) ProtoMessage() {}
+
+func (x *Cell) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cell.ProtoReflect.Descriptor instead.
+func (*Cell) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Cell) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+func (x *Cell) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
 // Parent is one use of a composite step.
 type Parent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -505,7 +629,7 @@ type Parent struct {
 
 func (x *Parent) Reset() {
 	*x = Parent{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +641,7 @@ func (x *Parent) String() string {
 func (*Parent) ProtoMessage() {}
 
 func (x *Parent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +654,7 @@ func (x *Parent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parent.ProtoReflect.Descriptor instead.
 func (*Parent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Parent) GetNumber() uint32 {
@@ -570,7 +694,7 @@ type Inner struct {
 
 func (x *Inner) Reset() {
 	*x = Inner{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -582,7 +706,7 @@ func (x *Inner) String() string {
 func (*Inner) ProtoMessage() {}
 
 func (x *Inner) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -595,7 +719,7 @@ func (x *Inner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inner.ProtoReflect.Descriptor instead.
 func (*Inner) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Inner) GetLocation() *v1.Location {
@@ -637,7 +761,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +773,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +786,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Element) GetId() string {
@@ -695,7 +819,7 @@ type Wait struct {
 
 func (x *Wait) Reset() {
 	*x = Wait{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -707,7 +831,7 @@ func (x *Wait) String() string {
 func (*Wait) ProtoMessage() {}
 
 func (x *Wait) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -720,7 +844,7 @@ func (x *Wait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wait.ProtoReflect.Descriptor instead.
 func (*Wait) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Wait) GetKind() isWait_Kind {
@@ -799,7 +923,7 @@ type ClockTime struct {
 
 func (x *ClockTime) Reset() {
 	*x = ClockTime{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +935,7 @@ func (x *ClockTime) String() string {
 func (*ClockTime) ProtoMessage() {}
 
 func (x *ClockTime) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +948,7 @@ func (x *ClockTime) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockTime.ProtoReflect.Descriptor instead.
 func (*ClockTime) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ClockTime) GetHour() uint32 {
@@ -893,7 +1017,7 @@ type Binding struct {
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1029,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1042,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Binding) GetTeam() string {
@@ -1065,7 +1189,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1201,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1214,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Instance) GetAddress() string {
@@ -1122,7 +1246,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1258,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1271,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -1191,7 +1315,7 @@ type Debt struct {
 
 func (x *Debt) Reset() {
 	*x = Debt{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1203,7 +1327,7 @@ func (x *Debt) String() string {
 func (*Debt) ProtoMessage() {}
 
 func (x *Debt) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1216,7 +1340,7 @@ func (x *Debt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Debt.ProtoReflect.Descriptor instead.
 func (*Debt) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Debt) GetTeam() string {
@@ -1260,7 +1384,7 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"Quarantine\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x120\n" +
 	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x0e\n" +
-	"\x02by\x18\x03 \x01(\tR\x02by\"\x82\x06\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\"\xb8\x06\n" +
 	"\x04Step\x12.\n" +
 	"\x04hook\x18\x01 \x01(\x0e2\x1a.stepmesh.step.v1.HookKindR\x04hook\x12\x18\n" +
 	"\akeyword\x18\x02 \x01(\tR\akeyword\x12@\n" +
@@ -1282,7 +1406,16 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\aparents\x18\x16 \x03(\v2\x1a.stepmesh.record.v1.ParentR\aparents\x12/\n" +
 	"\x05inner\x18\x17 \x01(\v2\x19.stepmesh.record.v1.InnerR\x05inner\x12\x1f\n" +
 	"\vchosen_team\x18\x18 \x01(\tR\n" +
-	"chosenTeam\"d\n" +
+	"chosenTeam\x124\n" +
+	"\x05lends\x18\x19 \x01(\v2\x1e.stepmesh.record.v1.RowRequestR\x05lends\"d\n" +
+	"\n" +
+	"RowRequest\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x10\n" +
+	"\x03set\x18\x02 \x01(\tR\x03set\x120\n" +
+	"\x06wanted\x18\x03 \x03(\v2\x18.stepmesh.record.v1.CellR\x06wanted\"4\n" +
+	"\x04Cell\x12\x16\n" +
+	"\x06column\x18\x01 \x01(\tR\x06column\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"d\n" +
 	"\x06Parent\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12,\n" +
 	"\x04step\x18\x02 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x12\x14\n" +
@@ -1360,66 +1493,70 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
 	(*Quarantine)(nil),            // 2: stepmesh.record.v1.Quarantine
 	(*Step)(nil),                  // 3: stepmesh.record.v1.Step
-	(*Parent)(nil),                // 4: stepmesh.record.v1.Parent
-	(*Inner)(nil),                 // 5: stepmesh.record.v1.Inner
-	(*Element)(nil),               // 6: stepmesh.record.v1.Element
-	(*Wait)(nil),                  // 7: stepmesh.record.v1.Wait
-	(*ClockTime)(nil),             // 8: stepmesh.record.v1.ClockTime
-	(*Binding)(nil),               // 9: stepmesh.record.v1.Binding
-	(*Instance)(nil),              // 10: stepmesh.record.v1.Instance
-	(*Advice)(nil),                // 11: stepmesh.record.v1.Advice
-	(*Debt)(nil),                  // 12: stepmesh.record.v1.Debt
-	(*v1.Rule)(nil),               // 13: stepmesh.step.v1.Rule
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 15: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 16: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 17: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 18: stepmesh.step.v1.DocString
-	(*v1.Location)(nil),           // 19: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 21: stepmesh.step.v1.PatternKind
-	(*v1.Argument)(nil),           // 22: stepmesh.step.v1.Argument
+	(*RowRequest)(nil),            // 4: stepmesh.record.v1.RowRequest
+	(*Cell)(nil),                  // 5: stepmesh.record.v1.Cell
+	(*Parent)(nil),                // 6: stepmesh.record.v1.Parent
+	(*Inner)(nil),                 // 7: stepmesh.record.v1.Inner
+	(*Element)(nil),               // 8: stepmesh.record.v1.Element
+	(*Wait)(nil),                  // 9: stepmesh.record.v1.Wait
+	(*ClockTime)(nil),             // 10: stepmesh.record.v1.ClockTime
+	(*Binding)(nil),               // 11: stepmesh.record.v1.Binding
+	(*Instance)(nil),              // 12: stepmesh.record.v1.Instance
+	(*Advice)(nil),                // 13: stepmesh.record.v1.Advice
+	(*Debt)(nil),                  // 14: stepmesh.record.v1.Debt
+	(*v1.Rule)(nil),               // 15: stepmesh.step.v1.Rule
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 17: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 18: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 19: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 20: stepmesh.step.v1.DocString
+	(*v1.Location)(nil),           // 21: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
+	(v1.PatternKind)(0),           // 23: stepmesh.step.v1.PatternKind
+	(*v1.Argument)(nil),           // 24: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	13, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
-	14, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	15, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	16, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	17, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	18, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
-	7,  // 9: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	9,  // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	11, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
-	6,  // 12: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
-	6,  // 13: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
-	4,  // 14: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
-	5,  // 15: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
-	3,  // 16: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
-	19, // 17: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
-	20, // 18: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
-	8,  // 19: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	20, // 20: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	21, // 21: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	19, // 22: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	22, // 23: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	20, // 24: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	10, // 25: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
-	9,  // 26: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	12, // 27: stepmesh.record.v1.Advice.debt:type_name -> stepmesh.record.v1.Debt
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	15, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
+	16, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	17, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	18, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	19, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	20, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	9,  // 9: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
+	11, // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	13, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	8,  // 12: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
+	8,  // 13: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
+	6,  // 14: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
+	7,  // 15: stepmesh.record.v1.Step.inner:type_name -> stepmesh.record.v1.Inner
+	4,  // 16: stepmesh.record.v1.Step.lends:type_name -> stepmesh.record.v1.RowRequest
+	5,  // 17: stepmesh.record.v1.RowRequest.wanted:type_name -> stepmesh.record.v1.Cell
+	3,  // 18: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
+	21, // 19: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
+	22, // 20: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	10, // 21: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
+	22, // 22: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	23, // 23: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	21, // 24: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	24, // 25: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	22, // 26: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	12, // 27: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
+	11, // 28: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	14, // 29: stepmesh.record.v1.Advice.debt:type_name -> stepmesh.record.v1.Debt
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -1427,7 +1564,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 	if File_stepmesh_record_v1_plan_proto != nil {
 		return
 	}
-	file_stepmesh_record_v1_plan_proto_msgTypes[6].OneofWrappers = []any{
+	file_stepmesh_record_v1_plan_proto_msgTypes[8].OneofWrappers = []any{
 		(*Wait_After)(nil),
 		(*Wait_At)(nil),
 		(*Wait_Within)(nil),
@@ -1438,7 +1575,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/stepmesh/stepmesh/registry"
+)
+
+// DataSet says where the rows of a set of test data are.
+type DataSet struct {
+	// File is absolute once the configuration is loaded.
+	File Text `yaml:"file"`
+	// Secret holds the names of columns.
+	Secret    List `yaml:"secret"`
+	SingleUse bool `yaml:"single-use"`
+}
+
+// placeTestData checks the sets of all environments, and makes their paths absolute.
+func (s *Settings) placeTestData() error {
+	errs := []error{s.placeSets(s.TestData)}
+	for _, name := range slices.Sorted(maps.Keys(s.Environments)) {
+		if err := s.placeSets(s.Environments[name].TestData); err != nil {
+			errs = append(errs, fmt.Errorf("environment %s: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Settings) placeSets(sets map[string]DataSet) error {
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		if err := registry.CheckName("a set of test data", name); err != nil {
+			return err
+		}
+		set := sets[name]
+		if set.File == "" {
+			return fmt.Errorf("test data %s has no file; write %s: {file: %s.csv}", name, name, name)
+		}
+		path, err := filepath.Abs(s.Path(set.File))
+		if err != nil {
+			return err
+		}
+		set.File = Text(path)
+		sets[name] = set
+	}
+	return nil
+}
