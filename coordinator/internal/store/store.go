@@ -33,6 +33,7 @@ type Store struct {
 	Seats        *queue.Seats
 	Overruns     *queue.Overruns
 	Tickets      *queue.Tickets
+	Loans        *queue.Loans
 	Coordinators *queue.Coordinators
 	Published    *queue.Published
 
@@ -79,6 +80,7 @@ func New(db *database.DB) *Store {
 		Seats:        queue.NewSeats(db),
 		Overruns:     queue.NewOverruns(db),
 		Tickets:      queue.NewTickets(db),
+		Loans:        queue.NewLoans(db),
 		Coordinators: queue.NewCoordinators(db),
 		Published:    queue.NewPublished(db),
 		Runs:         runs.New(db),

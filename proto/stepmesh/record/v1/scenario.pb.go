@@ -180,7 +180,9 @@ type Scenario struct {
 	// Why a scenario has no attempt.
 	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Present while it is held after a failure. It is the last of its last attempt's holds.
-	Hold          *Hold `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
+	Hold *Hold `protobuf:"bytes,6,opt,name=hold,proto3" json:"hold,omitempty"`
+	// The rows of test data that it got when it began, one for each role. All of its attempts have them.
+	Lent          []*LentRow `protobuf:"bytes,7,rep,name=lent,proto3" json:"lent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -257,6 +259,75 @@ func (x *Scenario) GetHold() *Hold {
 	return nil
 }
 
+func (x *Scenario) GetLent() []*LentRow {
+	if x != nil {
+		return x.Lent
+	}
+	return nil
+}
+
+// LentRow says which row of test data a role has got.
+type LentRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Role  string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	Set   string                 `protobuf:"bytes,2,opt,name=set,proto3" json:"set,omitempty"`
+	// The row's name, which is never secret.
+	Row           string `protobuf:"bytes,3,opt,name=row,proto3" json:"row,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LentRow) Reset() {
+	*x = LentRow{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LentRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LentRow) ProtoMessage() {}
+
+func (x *LentRow) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LentRow.ProtoReflect.Descriptor instead.
+func (*LentRow) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *LentRow) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *LentRow) GetSet() string {
+	if x != nil {
+		return x.Set
+	}
+	return ""
+}
+
+func (x *LentRow) GetRow() string {
+	if x != nil {
+		return x.Row
+	}
+	return ""
+}
+
 // Attempt is one go at a scenario, with a session and a trace of its own.
 type Attempt struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -276,7 +347,7 @@ type Attempt struct {
 
 func (x *Attempt) Reset() {
 	*x = Attempt{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +359,7 @@ func (x *Attempt) String() string {
 func (*Attempt) ProtoMessage() {}
 
 func (x *Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[1]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +372,7 @@ func (x *Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
 func (*Attempt) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{1}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Attempt) GetTraceId() []byte {
@@ -400,7 +471,7 @@ type Hold struct {
 
 func (x *Hold) Reset() {
 	*x = Hold{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +483,7 @@ func (x *Hold) String() string {
 func (*Hold) ProtoMessage() {}
 
 func (x *Hold) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[2]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +496,7 @@ func (x *Hold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hold.ProtoReflect.Descriptor instead.
 func (*Hold) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{2}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Hold) GetNumber() uint32 {
@@ -553,7 +624,7 @@ type StepEdit struct {
 
 func (x *StepEdit) Reset() {
 	*x = StepEdit{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -565,7 +636,7 @@ func (x *StepEdit) String() string {
 func (*StepEdit) ProtoMessage() {}
 
 func (x *StepEdit) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[3]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -578,7 +649,7 @@ func (x *StepEdit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEdit.ProtoReflect.Descriptor instead.
 func (*StepEdit) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{3}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StepEdit) GetBefore() *Step {
@@ -613,14 +684,16 @@ type StepRecord struct {
 	// The author who cut its wait short, or "--cut-waits".
 	CutBy string `protobuf:"bytes,8,opt,name=cut_by,json=cutBy,proto3" json:"cut_by,omitempty"`
 	// When its "within" began, if another wait stood before that.
-	WithinBegan   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=within_began,json=withinBegan,proto3" json:"within_began,omitempty"`
+	WithinBegan *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=within_began,json=withinBegan,proto3" json:"within_began,omitempty"`
+	// Present once the step has put a row in the session.
+	Lent          *LentRow `protobuf:"bytes,10,opt,name=lent,proto3" json:"lent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StepRecord) Reset() {
 	*x = StepRecord{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -632,7 +705,7 @@ func (x *StepRecord) String() string {
 func (*StepRecord) ProtoMessage() {}
 
 func (x *StepRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -645,7 +718,7 @@ func (x *StepRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepRecord.ProtoReflect.Descriptor instead.
 func (*StepRecord) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StepRecord) GetStep() *Step {
@@ -711,6 +784,13 @@ func (x *StepRecord) GetWithinBegan() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *StepRecord) GetLent() *LentRow {
+	if x != nil {
+		return x.Lent
+	}
+	return nil
+}
+
 // Try is one execution of a step.
 type Try struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -727,7 +807,7 @@ type Try struct {
 
 func (x *Try) Reset() {
 	*x = Try{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +819,7 @@ func (x *Try) String() string {
 func (*Try) ProtoMessage() {}
 
 func (x *Try) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +832,7 @@ func (x *Try) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Try.ProtoReflect.Descriptor instead.
 func (*Try) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Try) GetSent() *Sent {
@@ -802,7 +882,7 @@ type Timing struct {
 
 func (x *Timing) Reset() {
 	*x = Timing{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +894,7 @@ func (x *Timing) String() string {
 func (*Timing) ProtoMessage() {}
 
 func (x *Timing) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +907,7 @@ func (x *Timing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timing.ProtoReflect.Descriptor instead.
 func (*Timing) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Timing) GetEnded() *timestamppb.Timestamp {
@@ -854,7 +934,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +946,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[7]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +959,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{7}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Entry) GetFacts() []*Fact {
@@ -911,6 +991,7 @@ type Fact struct {
 	//	*Fact_Held
 	//	*Fact_Continued
 	//	*Fact_HoldEnded
+	//	*Fact_Lent
 	Kind          isFact_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -918,7 +999,7 @@ type Fact struct {
 
 func (x *Fact) Reset() {
 	*x = Fact{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +1011,7 @@ func (x *Fact) String() string {
 func (*Fact) ProtoMessage() {}
 
 func (x *Fact) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[8]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1024,7 @@ func (x *Fact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fact.ProtoReflect.Descriptor instead.
 func (*Fact) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{8}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Fact) GetTime() *timestamppb.Timestamp {
@@ -1086,6 +1167,15 @@ func (x *Fact) GetHoldEnded() *HoldEnded {
 	return nil
 }
 
+func (x *Fact) GetLent() *Lent {
+	if x != nil {
+		if x, ok := x.Kind.(*Fact_Lent); ok {
+			return x.Lent
+		}
+	}
+	return nil
+}
+
 type isFact_Kind interface {
 	isFact_Kind()
 }
@@ -1146,6 +1236,10 @@ type Fact_HoldEnded struct {
 	HoldEnded *HoldEnded `protobuf:"bytes,22,opt,name=hold_ended,json=holdEnded,proto3,oneof"`
 }
 
+type Fact_Lent struct {
+	Lent *Lent `protobuf:"bytes,23,opt,name=lent,proto3,oneof"`
+}
+
 func (*Fact_AttemptStarted) isFact_Kind() {}
 
 func (*Fact_Paused) isFact_Kind() {}
@@ -1174,6 +1268,62 @@ func (*Fact_Continued) isFact_Kind() {}
 
 func (*Fact_HoldEnded) isFact_Kind() {}
 
+func (*Fact_Lent) isFact_Kind() {}
+
+// Lent gives a role its row. It is committed with the scenario's first claim, and so comes before any attempt.
+type Lent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Row   *LentRow               `protobuf:"bytes,1,opt,name=row,proto3" json:"row,omitempty"`
+	// By column, as the file had them then. The secret ones are with the scenario's secrets.
+	Cells         map[string]string `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lent) Reset() {
+	*x = Lent{}
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lent) ProtoMessage() {}
+
+func (x *Lent) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lent.ProtoReflect.Descriptor instead.
+func (*Lent) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Lent) GetRow() *LentRow {
+	if x != nil {
+		return x.Row
+	}
+	return nil
+}
+
+func (x *Lent) GetCells() map[string]string {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
 type AttemptStarted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TraceId       []byte                 `protobuf:"bytes,1,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
@@ -1184,7 +1334,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1346,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[9]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1359,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{9}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AttemptStarted) GetTraceId() []byte {
@@ -1239,7 +1389,7 @@ type Seeded struct {
 
 func (x *Seeded) Reset() {
 	*x = Seeded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1251,7 +1401,7 @@ func (x *Seeded) String() string {
 func (*Seeded) ProtoMessage() {}
 
 func (x *Seeded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1264,7 +1414,7 @@ func (x *Seeded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seeded.ProtoReflect.Descriptor instead.
 func (*Seeded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Seeded) GetSeed() []byte {
@@ -1295,7 +1445,7 @@ type Paused struct {
 
 func (x *Paused) Reset() {
 	*x = Paused{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1457,7 @@ func (x *Paused) String() string {
 func (*Paused) ProtoMessage() {}
 
 func (x *Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1470,7 @@ func (x *Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Paused.ProtoReflect.Descriptor instead.
 func (*Paused) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Paused) GetUntil() *timestamppb.Timestamp {
@@ -1356,7 +1506,7 @@ type Repeated struct {
 
 func (x *Repeated) Reset() {
 	*x = Repeated{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +1518,7 @@ func (x *Repeated) String() string {
 func (*Repeated) ProtoMessage() {}
 
 func (x *Repeated) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +1531,7 @@ func (x *Repeated) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeated.ProtoReflect.Descriptor instead.
 func (*Repeated) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Repeated) GetAt() *timestamppb.Timestamp {
@@ -1401,7 +1551,7 @@ type Held struct {
 
 func (x *Held) Reset() {
 	*x = Held{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1413,7 +1563,7 @@ func (x *Held) String() string {
 func (*Held) ProtoMessage() {}
 
 func (x *Held) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1426,7 +1576,7 @@ func (x *Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Held.ProtoReflect.Descriptor instead.
 func (*Held) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Held) GetUntil() *timestamppb.Timestamp {
@@ -1458,7 +1608,7 @@ type Continued struct {
 
 func (x *Continued) Reset() {
 	*x = Continued{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1470,7 +1620,7 @@ func (x *Continued) String() string {
 func (*Continued) ProtoMessage() {}
 
 func (x *Continued) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[14]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1483,7 +1633,7 @@ func (x *Continued) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Continued.ProtoReflect.Descriptor instead.
 func (*Continued) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{14}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Continued) GetBy() string {
@@ -1549,7 +1699,7 @@ type HoldEnded struct {
 
 func (x *HoldEnded) Reset() {
 	*x = HoldEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1561,7 +1711,7 @@ func (x *HoldEnded) String() string {
 func (*HoldEnded) ProtoMessage() {}
 
 func (x *HoldEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[15]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1574,7 +1724,7 @@ func (x *HoldEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoldEnded.ProtoReflect.Descriptor instead.
 func (*HoldEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{15}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HoldEnded) GetReason() string {
@@ -1609,7 +1759,7 @@ type Replanned struct {
 
 func (x *Replanned) Reset() {
 	*x = Replanned{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1621,7 +1771,7 @@ func (x *Replanned) String() string {
 func (*Replanned) ProtoMessage() {}
 
 func (x *Replanned) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[16]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1634,7 +1784,7 @@ func (x *Replanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replanned.ProtoReflect.Descriptor instead.
 func (*Replanned) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{16}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Replanned) GetSteps() []*Step {
@@ -1673,7 +1823,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1685,7 +1835,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[17]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1698,7 +1848,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{17}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Sent) GetExecution() *v1.Execution {
@@ -1768,7 +1918,7 @@ type FreshValue struct {
 
 func (x *FreshValue) Reset() {
 	*x = FreshValue{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1780,7 +1930,7 @@ func (x *FreshValue) String() string {
 func (*FreshValue) ProtoMessage() {}
 
 func (x *FreshValue) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[18]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1793,7 +1943,7 @@ func (x *FreshValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FreshValue.ProtoReflect.Descriptor instead.
 func (*FreshValue) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *FreshValue) GetReference() string {
@@ -1822,7 +1972,7 @@ type Withdrawn struct {
 
 func (x *Withdrawn) Reset() {
 	*x = Withdrawn{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1834,7 +1984,7 @@ func (x *Withdrawn) String() string {
 func (*Withdrawn) ProtoMessage() {}
 
 func (x *Withdrawn) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[19]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1847,7 +1997,7 @@ func (x *Withdrawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Withdrawn.ProtoReflect.Descriptor instead.
 func (*Withdrawn) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Withdrawn) GetReason() string {
@@ -1880,7 +2030,7 @@ type Answered struct {
 
 func (x *Answered) Reset() {
 	*x = Answered{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2042,7 @@ func (x *Answered) String() string {
 func (*Answered) ProtoMessage() {}
 
 func (x *Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[20]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2055,7 @@ func (x *Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answered.ProtoReflect.Descriptor instead.
 func (*Answered) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Answered) GetResult() *v1.Result {
@@ -1947,7 +2097,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1959,7 +2109,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[21]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1972,7 +2122,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{21}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Holder) GetTeam() string {
@@ -2000,7 +2150,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2012,7 +2162,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[22]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2025,7 +2175,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{22}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Lost) GetForgotten() bool {
@@ -2045,7 +2195,7 @@ type StepEnded struct {
 
 func (x *StepEnded) Reset() {
 	*x = StepEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2057,7 +2207,7 @@ func (x *StepEnded) String() string {
 func (*StepEnded) ProtoMessage() {}
 
 func (x *StepEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[23]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2070,7 +2220,7 @@ func (x *StepEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepEnded.ProtoReflect.Descriptor instead.
 func (*StepEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{23}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *StepEnded) GetStatus() Status {
@@ -2098,7 +2248,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2110,7 +2260,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[24]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2123,7 +2273,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{24}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AttemptEnded) GetStatus() Status {
@@ -2162,7 +2312,7 @@ type ComponentSpan struct {
 
 func (x *ComponentSpan) Reset() {
 	*x = ComponentSpan{}
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2174,7 +2324,7 @@ func (x *ComponentSpan) String() string {
 func (*ComponentSpan) ProtoMessage() {}
 
 func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[25]
+	mi := &file_stepmesh_record_v1_scenario_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2187,7 +2337,7 @@ func (x *ComponentSpan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentSpan.ProtoReflect.Descriptor instead.
 func (*ComponentSpan) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{25}
+	return file_stepmesh_record_v1_scenario_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ComponentSpan) GetSpan() *v1.Span {
@@ -2250,14 +2400,19 @@ var File_stepmesh_record_v1_scenario_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\x9c\x02\n" +
+	"!stepmesh/record/v1/scenario.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1cstepmesh/record/v1/run.proto\x1a\x1dstepmesh/step/v1/result.proto\x1a\x1estepmesh/step/v1/service.proto\"\xcd\x02\n" +
 	"\bScenario\x12,\n" +
 	"\x04plan\x18\x01 \x01(\v2\x18.stepmesh.record.v1.PlanR\x04plan\x12/\n" +
 	"\x05phase\x18\x02 \x01(\x0e2\x19.stepmesh.record.v1.PhaseR\x05phase\x122\n" +
 	"\x06status\x18\x03 \x01(\x0e2\x1a.stepmesh.record.v1.StatusR\x06status\x127\n" +
 	"\battempts\x18\x04 \x03(\v2\x1b.stepmesh.record.v1.AttemptR\battempts\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x12,\n" +
-	"\x04hold\x18\x06 \x01(\v2\x18.stepmesh.record.v1.HoldR\x04hold\"\xd5\x02\n" +
+	"\x04hold\x18\x06 \x01(\v2\x18.stepmesh.record.v1.HoldR\x04hold\x12/\n" +
+	"\x04lent\x18\a \x03(\v2\x1b.stepmesh.record.v1.LentRowR\x04lent\"A\n" +
+	"\aLentRow\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x10\n" +
+	"\x03set\x18\x02 \x01(\tR\x03set\x12\x10\n" +
+	"\x03row\x18\x03 \x01(\tR\x03row\"\xd5\x02\n" +
 	"\aAttempt\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\x124\n" +
@@ -2288,7 +2443,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05edits\x18\x14 \x03(\v2\x1c.stepmesh.record.v1.StepEditR\x05edits\"l\n" +
 	"\bStepEdit\x120\n" +
 	"\x06before\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x06before\x12.\n" +
-	"\x05after\x18\x02 \x01(\v2\x18.stepmesh.record.v1.StepR\x05after\"\xa3\x03\n" +
+	"\x05after\x18\x02 \x01(\v2\x18.stepmesh.record.v1.StepR\x05after\"\xd4\x03\n" +
 	"\n" +
 	"StepRecord\x12,\n" +
 	"\x04step\x18\x01 \x01(\v2\x18.stepmesh.record.v1.StepR\x04step\x122\n" +
@@ -2299,7 +2454,9 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05tries\x18\x06 \x03(\v2\x17.stepmesh.record.v1.TryR\x05tries\x12\x18\n" +
 	"\amessage\x18\a \x01(\tR\amessage\x12\x15\n" +
 	"\x06cut_by\x18\b \x01(\tR\x05cutBy\x12=\n" +
-	"\fwithin_began\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vwithinBegan\"\x81\x02\n" +
+	"\fwithin_began\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vwithinBegan\x12/\n" +
+	"\x04lent\x18\n" +
+	" \x01(\v2\x1b.stepmesh.record.v1.LentRowR\x04lent\"\x81\x02\n" +
 	"\x03Try\x12,\n" +
 	"\x04sent\x18\x01 \x01(\v2\x18.stepmesh.record.v1.SentR\x04sent\x124\n" +
 	"\astarted\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x120\n" +
@@ -2310,7 +2467,7 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05ended\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ended\x12-\n" +
 	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"7\n" +
 	"\x05Entry\x12.\n" +
-	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\x87\a\n" +
+	"\x05facts\x18\x01 \x03(\v2\x18.stepmesh.record.v1.FactR\x05facts\"\xb7\a\n" +
 	"\x04Fact\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12M\n" +
 	"\x0fattempt_started\x18\x02 \x01(\v2\".stepmesh.record.v1.AttemptStartedH\x00R\x0eattemptStarted\x124\n" +
@@ -2329,8 +2486,16 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x04held\x18\x14 \x01(\v2\x18.stepmesh.record.v1.HeldH\x00R\x04held\x12=\n" +
 	"\tcontinued\x18\x15 \x01(\v2\x1d.stepmesh.record.v1.ContinuedH\x00R\tcontinued\x12>\n" +
 	"\n" +
-	"hold_ended\x18\x16 \x01(\v2\x1d.stepmesh.record.v1.HoldEndedH\x00R\tholdEndedB\x06\n" +
-	"\x04kind\"D\n" +
+	"hold_ended\x18\x16 \x01(\v2\x1d.stepmesh.record.v1.HoldEndedH\x00R\tholdEnded\x12.\n" +
+	"\x04lent\x18\x17 \x01(\v2\x18.stepmesh.record.v1.LentH\x00R\x04lentB\x06\n" +
+	"\x04kind\"\xaa\x01\n" +
+	"\x04Lent\x12-\n" +
+	"\x03row\x18\x01 \x01(\v2\x1b.stepmesh.record.v1.LentRowR\x03row\x129\n" +
+	"\x05cells\x18\x02 \x03(\v2#.stepmesh.record.v1.Lent.CellsEntryR\x05cells\x1a8\n" +
+	"\n" +
+	"CellsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"2\n" +
@@ -2440,117 +2605,125 @@ func file_stepmesh_record_v1_scenario_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_scenario_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_stepmesh_record_v1_scenario_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_stepmesh_record_v1_scenario_proto_goTypes = []any{
 	(Phase)(0),                    // 0: stepmesh.record.v1.Phase
 	(Status)(0),                   // 1: stepmesh.record.v1.Status
 	(*Scenario)(nil),              // 2: stepmesh.record.v1.Scenario
-	(*Attempt)(nil),               // 3: stepmesh.record.v1.Attempt
-	(*Hold)(nil),                  // 4: stepmesh.record.v1.Hold
-	(*StepEdit)(nil),              // 5: stepmesh.record.v1.StepEdit
-	(*StepRecord)(nil),            // 6: stepmesh.record.v1.StepRecord
-	(*Try)(nil),                   // 7: stepmesh.record.v1.Try
-	(*Timing)(nil),                // 8: stepmesh.record.v1.Timing
-	(*Entry)(nil),                 // 9: stepmesh.record.v1.Entry
-	(*Fact)(nil),                  // 10: stepmesh.record.v1.Fact
-	(*AttemptStarted)(nil),        // 11: stepmesh.record.v1.AttemptStarted
-	(*Seeded)(nil),                // 12: stepmesh.record.v1.Seeded
-	(*Paused)(nil),                // 13: stepmesh.record.v1.Paused
-	(*Repeated)(nil),              // 14: stepmesh.record.v1.Repeated
-	(*Held)(nil),                  // 15: stepmesh.record.v1.Held
-	(*Continued)(nil),             // 16: stepmesh.record.v1.Continued
-	(*HoldEnded)(nil),             // 17: stepmesh.record.v1.HoldEnded
-	(*Replanned)(nil),             // 18: stepmesh.record.v1.Replanned
-	(*Sent)(nil),                  // 19: stepmesh.record.v1.Sent
-	(*FreshValue)(nil),            // 20: stepmesh.record.v1.FreshValue
-	(*Withdrawn)(nil),             // 21: stepmesh.record.v1.Withdrawn
-	(*Answered)(nil),              // 22: stepmesh.record.v1.Answered
-	(*Holder)(nil),                // 23: stepmesh.record.v1.Holder
-	(*Lost)(nil),                  // 24: stepmesh.record.v1.Lost
-	(*StepEnded)(nil),             // 25: stepmesh.record.v1.StepEnded
-	(*AttemptEnded)(nil),          // 26: stepmesh.record.v1.AttemptEnded
-	(*ComponentSpan)(nil),         // 27: stepmesh.record.v1.ComponentSpan
-	(*Plan)(nil),                  // 28: stepmesh.record.v1.Plan
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*Step)(nil),                  // 30: stepmesh.record.v1.Step
-	(*v1.Result)(nil),             // 31: stepmesh.step.v1.Result
-	(*durationpb.Duration)(nil),   // 32: google.protobuf.Duration
-	(*Source)(nil),                // 33: stepmesh.record.v1.Source
-	(*Parent)(nil),                // 34: stepmesh.record.v1.Parent
-	(*v1.Execution)(nil),          // 35: stepmesh.step.v1.Execution
-	(*Instance)(nil),              // 36: stepmesh.record.v1.Instance
-	(*v1.Span)(nil),               // 37: stepmesh.step.v1.Span
+	(*LentRow)(nil),               // 3: stepmesh.record.v1.LentRow
+	(*Attempt)(nil),               // 4: stepmesh.record.v1.Attempt
+	(*Hold)(nil),                  // 5: stepmesh.record.v1.Hold
+	(*StepEdit)(nil),              // 6: stepmesh.record.v1.StepEdit
+	(*StepRecord)(nil),            // 7: stepmesh.record.v1.StepRecord
+	(*Try)(nil),                   // 8: stepmesh.record.v1.Try
+	(*Timing)(nil),                // 9: stepmesh.record.v1.Timing
+	(*Entry)(nil),                 // 10: stepmesh.record.v1.Entry
+	(*Fact)(nil),                  // 11: stepmesh.record.v1.Fact
+	(*Lent)(nil),                  // 12: stepmesh.record.v1.Lent
+	(*AttemptStarted)(nil),        // 13: stepmesh.record.v1.AttemptStarted
+	(*Seeded)(nil),                // 14: stepmesh.record.v1.Seeded
+	(*Paused)(nil),                // 15: stepmesh.record.v1.Paused
+	(*Repeated)(nil),              // 16: stepmesh.record.v1.Repeated
+	(*Held)(nil),                  // 17: stepmesh.record.v1.Held
+	(*Continued)(nil),             // 18: stepmesh.record.v1.Continued
+	(*HoldEnded)(nil),             // 19: stepmesh.record.v1.HoldEnded
+	(*Replanned)(nil),             // 20: stepmesh.record.v1.Replanned
+	(*Sent)(nil),                  // 21: stepmesh.record.v1.Sent
+	(*FreshValue)(nil),            // 22: stepmesh.record.v1.FreshValue
+	(*Withdrawn)(nil),             // 23: stepmesh.record.v1.Withdrawn
+	(*Answered)(nil),              // 24: stepmesh.record.v1.Answered
+	(*Holder)(nil),                // 25: stepmesh.record.v1.Holder
+	(*Lost)(nil),                  // 26: stepmesh.record.v1.Lost
+	(*StepEnded)(nil),             // 27: stepmesh.record.v1.StepEnded
+	(*AttemptEnded)(nil),          // 28: stepmesh.record.v1.AttemptEnded
+	(*ComponentSpan)(nil),         // 29: stepmesh.record.v1.ComponentSpan
+	nil,                           // 30: stepmesh.record.v1.Lent.CellsEntry
+	(*Plan)(nil),                  // 31: stepmesh.record.v1.Plan
+	(*timestamppb.Timestamp)(nil), // 32: google.protobuf.Timestamp
+	(*Step)(nil),                  // 33: stepmesh.record.v1.Step
+	(*v1.Result)(nil),             // 34: stepmesh.step.v1.Result
+	(*durationpb.Duration)(nil),   // 35: google.protobuf.Duration
+	(*Source)(nil),                // 36: stepmesh.record.v1.Source
+	(*Parent)(nil),                // 37: stepmesh.record.v1.Parent
+	(*v1.Execution)(nil),          // 38: stepmesh.step.v1.Execution
+	(*Instance)(nil),              // 39: stepmesh.record.v1.Instance
+	(*v1.Span)(nil),               // 40: stepmesh.step.v1.Span
 }
 var file_stepmesh_record_v1_scenario_proto_depIdxs = []int32{
-	28, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
+	31, // 0: stepmesh.record.v1.Scenario.plan:type_name -> stepmesh.record.v1.Plan
 	0,  // 1: stepmesh.record.v1.Scenario.phase:type_name -> stepmesh.record.v1.Phase
 	1,  // 2: stepmesh.record.v1.Scenario.status:type_name -> stepmesh.record.v1.Status
-	3,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
-	4,  // 4: stepmesh.record.v1.Scenario.hold:type_name -> stepmesh.record.v1.Hold
-	29, // 5: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
-	29, // 6: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
-	1,  // 7: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
-	6,  // 8: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
-	4,  // 9: stepmesh.record.v1.Attempt.holds:type_name -> stepmesh.record.v1.Hold
-	29, // 10: stepmesh.record.v1.Hold.began:type_name -> google.protobuf.Timestamp
-	29, // 11: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
-	6,  // 12: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
-	29, // 13: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
-	6,  // 14: stepmesh.record.v1.Hold.others:type_name -> stepmesh.record.v1.StepRecord
-	5,  // 15: stepmesh.record.v1.Hold.edits:type_name -> stepmesh.record.v1.StepEdit
-	30, // 16: stepmesh.record.v1.StepEdit.before:type_name -> stepmesh.record.v1.Step
-	30, // 17: stepmesh.record.v1.StepEdit.after:type_name -> stepmesh.record.v1.Step
-	30, // 18: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
-	1,  // 19: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
-	29, // 20: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
-	29, // 21: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
-	29, // 22: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
-	7,  // 23: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
-	29, // 24: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
-	19, // 25: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
-	29, // 26: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
-	29, // 27: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
-	31, // 28: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
-	8,  // 29: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
-	29, // 30: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
-	32, // 31: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
-	10, // 32: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
-	29, // 33: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
-	11, // 34: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
-	13, // 35: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
-	18, // 36: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
-	19, // 37: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
-	21, // 38: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
-	22, // 39: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
-	24, // 40: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
-	25, // 41: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
-	26, // 42: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
-	12, // 43: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
-	14, // 44: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
-	15, // 45: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
-	16, // 46: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
-	17, // 47: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
-	29, // 48: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
-	29, // 49: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
-	29, // 50: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
-	30, // 51: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
-	33, // 52: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
-	34, // 53: stepmesh.record.v1.Continued.corrected:type_name -> stepmesh.record.v1.Parent
-	30, // 54: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
-	35, // 55: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
-	20, // 56: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
-	31, // 57: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
-	8,  // 58: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
-	23, // 59: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
-	36, // 60: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
-	1,  // 61: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
-	1,  // 62: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
-	37, // 63: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	4,  // 3: stepmesh.record.v1.Scenario.attempts:type_name -> stepmesh.record.v1.Attempt
+	5,  // 4: stepmesh.record.v1.Scenario.hold:type_name -> stepmesh.record.v1.Hold
+	3,  // 5: stepmesh.record.v1.Scenario.lent:type_name -> stepmesh.record.v1.LentRow
+	32, // 6: stepmesh.record.v1.Attempt.started:type_name -> google.protobuf.Timestamp
+	32, // 7: stepmesh.record.v1.Attempt.ended:type_name -> google.protobuf.Timestamp
+	1,  // 8: stepmesh.record.v1.Attempt.status:type_name -> stepmesh.record.v1.Status
+	7,  // 9: stepmesh.record.v1.Attempt.steps:type_name -> stepmesh.record.v1.StepRecord
+	5,  // 10: stepmesh.record.v1.Attempt.holds:type_name -> stepmesh.record.v1.Hold
+	32, // 11: stepmesh.record.v1.Hold.began:type_name -> google.protobuf.Timestamp
+	32, // 12: stepmesh.record.v1.Hold.until:type_name -> google.protobuf.Timestamp
+	7,  // 13: stepmesh.record.v1.Hold.failed:type_name -> stepmesh.record.v1.StepRecord
+	32, // 14: stepmesh.record.v1.Hold.ended:type_name -> google.protobuf.Timestamp
+	7,  // 15: stepmesh.record.v1.Hold.others:type_name -> stepmesh.record.v1.StepRecord
+	6,  // 16: stepmesh.record.v1.Hold.edits:type_name -> stepmesh.record.v1.StepEdit
+	33, // 17: stepmesh.record.v1.StepEdit.before:type_name -> stepmesh.record.v1.Step
+	33, // 18: stepmesh.record.v1.StepEdit.after:type_name -> stepmesh.record.v1.Step
+	33, // 19: stepmesh.record.v1.StepRecord.step:type_name -> stepmesh.record.v1.Step
+	1,  // 20: stepmesh.record.v1.StepRecord.status:type_name -> stepmesh.record.v1.Status
+	32, // 21: stepmesh.record.v1.StepRecord.reached:type_name -> google.protobuf.Timestamp
+	32, // 22: stepmesh.record.v1.StepRecord.due:type_name -> google.protobuf.Timestamp
+	32, // 23: stepmesh.record.v1.StepRecord.ended:type_name -> google.protobuf.Timestamp
+	8,  // 24: stepmesh.record.v1.StepRecord.tries:type_name -> stepmesh.record.v1.Try
+	32, // 25: stepmesh.record.v1.StepRecord.within_began:type_name -> google.protobuf.Timestamp
+	3,  // 26: stepmesh.record.v1.StepRecord.lent:type_name -> stepmesh.record.v1.LentRow
+	21, // 27: stepmesh.record.v1.Try.sent:type_name -> stepmesh.record.v1.Sent
+	32, // 28: stepmesh.record.v1.Try.started:type_name -> google.protobuf.Timestamp
+	32, // 29: stepmesh.record.v1.Try.ended:type_name -> google.protobuf.Timestamp
+	34, // 30: stepmesh.record.v1.Try.result:type_name -> stepmesh.step.v1.Result
+	9,  // 31: stepmesh.record.v1.Try.timing:type_name -> stepmesh.record.v1.Timing
+	32, // 32: stepmesh.record.v1.Timing.ended:type_name -> google.protobuf.Timestamp
+	35, // 33: stepmesh.record.v1.Timing.took:type_name -> google.protobuf.Duration
+	11, // 34: stepmesh.record.v1.Entry.facts:type_name -> stepmesh.record.v1.Fact
+	32, // 35: stepmesh.record.v1.Fact.time:type_name -> google.protobuf.Timestamp
+	13, // 36: stepmesh.record.v1.Fact.attempt_started:type_name -> stepmesh.record.v1.AttemptStarted
+	15, // 37: stepmesh.record.v1.Fact.paused:type_name -> stepmesh.record.v1.Paused
+	20, // 38: stepmesh.record.v1.Fact.replanned:type_name -> stepmesh.record.v1.Replanned
+	21, // 39: stepmesh.record.v1.Fact.sent:type_name -> stepmesh.record.v1.Sent
+	23, // 40: stepmesh.record.v1.Fact.withdrawn:type_name -> stepmesh.record.v1.Withdrawn
+	24, // 41: stepmesh.record.v1.Fact.answered:type_name -> stepmesh.record.v1.Answered
+	26, // 42: stepmesh.record.v1.Fact.lost:type_name -> stepmesh.record.v1.Lost
+	27, // 43: stepmesh.record.v1.Fact.step_ended:type_name -> stepmesh.record.v1.StepEnded
+	28, // 44: stepmesh.record.v1.Fact.attempt_ended:type_name -> stepmesh.record.v1.AttemptEnded
+	14, // 45: stepmesh.record.v1.Fact.seeded:type_name -> stepmesh.record.v1.Seeded
+	16, // 46: stepmesh.record.v1.Fact.repeated:type_name -> stepmesh.record.v1.Repeated
+	17, // 47: stepmesh.record.v1.Fact.held:type_name -> stepmesh.record.v1.Held
+	18, // 48: stepmesh.record.v1.Fact.continued:type_name -> stepmesh.record.v1.Continued
+	19, // 49: stepmesh.record.v1.Fact.hold_ended:type_name -> stepmesh.record.v1.HoldEnded
+	12, // 50: stepmesh.record.v1.Fact.lent:type_name -> stepmesh.record.v1.Lent
+	3,  // 51: stepmesh.record.v1.Lent.row:type_name -> stepmesh.record.v1.LentRow
+	30, // 52: stepmesh.record.v1.Lent.cells:type_name -> stepmesh.record.v1.Lent.CellsEntry
+	32, // 53: stepmesh.record.v1.Paused.until:type_name -> google.protobuf.Timestamp
+	32, // 54: stepmesh.record.v1.Repeated.at:type_name -> google.protobuf.Timestamp
+	32, // 55: stepmesh.record.v1.Held.until:type_name -> google.protobuf.Timestamp
+	33, // 56: stepmesh.record.v1.Continued.steps:type_name -> stepmesh.record.v1.Step
+	36, // 57: stepmesh.record.v1.Continued.sources:type_name -> stepmesh.record.v1.Source
+	37, // 58: stepmesh.record.v1.Continued.corrected:type_name -> stepmesh.record.v1.Parent
+	33, // 59: stepmesh.record.v1.Replanned.steps:type_name -> stepmesh.record.v1.Step
+	38, // 60: stepmesh.record.v1.Sent.execution:type_name -> stepmesh.step.v1.Execution
+	22, // 61: stepmesh.record.v1.Sent.fresh_values:type_name -> stepmesh.record.v1.FreshValue
+	34, // 62: stepmesh.record.v1.Answered.result:type_name -> stepmesh.step.v1.Result
+	9,  // 63: stepmesh.record.v1.Answered.timing:type_name -> stepmesh.record.v1.Timing
+	25, // 64: stepmesh.record.v1.Answered.holder:type_name -> stepmesh.record.v1.Holder
+	39, // 65: stepmesh.record.v1.Holder.instance:type_name -> stepmesh.record.v1.Instance
+	1,  // 66: stepmesh.record.v1.StepEnded.status:type_name -> stepmesh.record.v1.Status
+	1,  // 67: stepmesh.record.v1.AttemptEnded.status:type_name -> stepmesh.record.v1.Status
+	40, // 68: stepmesh.record.v1.ComponentSpan.span:type_name -> stepmesh.step.v1.Span
+	69, // [69:69] is the sub-list for method output_type
+	69, // [69:69] is the sub-list for method input_type
+	69, // [69:69] is the sub-list for extension type_name
+	69, // [69:69] is the sub-list for extension extendee
+	0,  // [0:69] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_scenario_proto_init() }
@@ -2560,7 +2733,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 	}
 	file_stepmesh_record_v1_plan_proto_init()
 	file_stepmesh_record_v1_run_proto_init()
-	file_stepmesh_record_v1_scenario_proto_msgTypes[8].OneofWrappers = []any{
+	file_stepmesh_record_v1_scenario_proto_msgTypes[9].OneofWrappers = []any{
 		(*Fact_AttemptStarted)(nil),
 		(*Fact_Paused)(nil),
 		(*Fact_Replanned)(nil),
@@ -2575,6 +2748,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 		(*Fact_Held)(nil),
 		(*Fact_Continued)(nil),
 		(*Fact_HoldEnded)(nil),
+		(*Fact_Lent)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2582,7 +2756,7 @@ func file_stepmesh_record_v1_scenario_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_scenario_proto_rawDesc), len(file_stepmesh_record_v1_scenario_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   26,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

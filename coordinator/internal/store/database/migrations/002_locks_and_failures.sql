@@ -181,3 +181,30 @@ CREATE TABLE gaps (
     ordinal INTEGER NOT NULL,
     PRIMARY KEY (run, ordinal)
 ) {{clustered}};
+
+-- The rows of test data that have ever been lent, each with its latest loan. It outlives the run that it names.
+CREATE TABLE loans (
+    scope      TEXT    NOT NULL,
+    -- 0, unless the run has several copies that share nothing.
+    copy       INTEGER NOT NULL,
+    data_set   TEXT    NOT NULL,
+    -- What all spellings of the row's name have in common.
+    key        TEXT    NOT NULL,
+    name       TEXT    NOT NULL,
+    -- 0 is free, 1 lent, 2 out and 3 used up. An overrun of the scenario keeps even a free one.
+    state      INTEGER NOT NULL,
+    single_use INTEGER NOT NULL,
+    run        BIGINT  NOT NULL,
+    ordinal    INTEGER NOT NULL,
+    role       TEXT    NOT NULL,
+    project    TEXT    NOT NULL,
+    -- Where the scenario is written, and who started its run.
+    place      TEXT    NOT NULL,
+    who        TEXT    NOT NULL,
+    -- Why it is out.
+    reason     TEXT    NOT NULL,
+    since      BIGINT  NOT NULL,
+    PRIMARY KEY (scope, copy, data_set, key)
+) {{clustered}};
+CREATE INDEX loans_by_scenario ON loans (run, ordinal);
+CREATE INDEX loans_by_state ON loans (scope, copy, data_set, state, since, key);
