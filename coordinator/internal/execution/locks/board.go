@@ -1,16 +1,21 @@
-// Package locks makes @lock and @exclusive hold across the records that share an environment.
+// Package locks makes @lock, @exclusive and loans of test data hold across the records that share an environment.
 //
 // A record has a ticket for each set of locks that its scenarios hold or ask for. The tickets of all
 // records stand on one board, in the order in which they were asked for. A ticket is for a whole set,
 // so there is no deadlock. A [Keeper] keeps a record's tickets and the board in step.
 //
+// The board also has each row of test data that is lent, out or used up. A scenario gets its rows there under a reservation.
+//
 // The package reaches the board and the record only through [Key] and [Tickets].
 package locks
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +33,7 @@ type board struct {
 	// Granted holds each lock that was granted in this generation, and "" for scenarios with none.
 	// Past maxGranted it has only @exclusive, which stands for them all.
 	Granted []plan.Locks `json:"granted"`
+	rowBoard
 }
 
 const maxGranted = 500
@@ -58,6 +64,51 @@ func parseBoard(value []byte) (*board, error) {
 		return nil, fmt.Errorf("the environment's key for locks holds something else; delete it: %w", err)
 	}
 	return b, nil
+}
+
+// reading is the board as it was read, to be changed and stored.
+type reading struct {
+	*board
+	value   []byte
+	version uint64
+}
+
+func readBoard(ctx context.Context, key Key) (reading, error) {
+	value, version, err := key.Read(ctx)
+	if err != nil {
+		return reading{}, boardError{err}
+	}
+	b, err := parseBoard(value)
+	return reading{b, value, version}, err
+}
+
+// swap stores the board if it has changed. With prove it does so anyway, to show that nobody else has changed it.
+func (r reading) swap(ctx context.Context, key Key, prove bool) (swapped bool, err error) {
+	changed, err := json.Marshal(r.board)
+	if err != nil {
+		return false, err
+	}
+	if !prove && bytes.Equal(changed, r.value) {
+		return true, nil
+	}
+	swapped, err = key.Swap(ctx, changed, r.version)
+	if err != nil {
+		return false, boardError{err}
+	}
+	return swapped, nil
+}
+
+// maxSwaps bounds the tries of one look at a board that others keep changing.
+const maxSwaps = 20
+
+func untilSwapped(try func() (done bool, err error)) error {
+	for range maxSwaps {
+		done, err := try()
+		if done || err != nil {
+			return err
+		}
+	}
+	return errors.New("waits for its turn to change the locks in Consul")
 }
 
 func (b *board) find(id string) int {

@@ -1,9 +1,7 @@
 package locks
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -29,6 +27,13 @@ type Tickets interface {
 	Review(scope string, grace time.Duration) (queue.Review, error)
 	Note(scope string, tickets []queue.Ticket) error
 	HoldUp(scope, reason string) error
+	NoteRows(scope string, note queue.RowNote) (noted bool, err error)
+}
+
+// RowRecord is the record's side for one who only looks at the test data, or gives a row back.
+type RowRecord interface {
+	ReviewRows(scope string, grace time.Duration) (queue.RowReview, error)
+	NoteRows(scope string, note queue.RowNote) (noted bool, err error)
 }
 
 // Settings says where an environment's locks are shared.
@@ -40,6 +45,10 @@ type Settings struct {
 	Lease time.Duration
 	// MayBeRunning asks an instance about a handler. It is nil for a keeper that only gives tickets back.
 	MayBeRunning func(ctx context.Context, address string, execution *stepv1.Execution) bool
+}
+
+func (s Settings) mayBeRunning(ctx context.Context, h queue.Handler) bool {
+	return s.MayBeRunning(ctx, h.Address, &stepv1.Execution{Id: h.Execution, StartupId: h.Startup})
 }
 
 // Poll is the pause between two looks at the board.
@@ -76,8 +85,9 @@ type Keeper struct {
 
 // knowledge is the outcome of the latest look at the board.
 type knowledge struct {
-	tickets []queue.Ticket
-	stalls  map[plan.Locks]string
+	tickets      []queue.Ticket
+	reservations []queue.Reservation
+	stalls       map[plan.Locks]string
 	// renewed is when the latest renewal began, and looked when the latest look ended.
 	renewed, looked time.Time
 	err             error
@@ -123,17 +133,43 @@ type Standing struct {
 	Lost, Doubt string
 }
 
-// Confirm returns the standing of a scenario that began under a ticket. While that is being renewed it calls nothing.
-func (k *Keeper) Confirm(ctx context.Context, ticket string) Standing {
-	if standing := k.standing(ticket); standing == (Standing{}) {
+// Confirm returns the standing of a scenario that began under a ticket, and under a reservation unless that is empty.
+// While those are being renewed it calls nothing.
+func (k *Keeper) Confirm(ctx context.Context, ticket, reservation string) Standing {
+	if standing := k.standing(ticket, reservation); standing == (Standing{}) {
 		return standing
 	}
 	k.Tend(ctx)
-	return k.standing(ticket)
+	return k.standing(ticket, reservation)
 }
 
-func (k *Keeper) standing(id string) Standing {
+func (k *Keeper) standing(ticket, reservation string) Standing {
 	known := k.known.Load()
+	if standing := k.standingOfTicket(known, ticket); standing != (Standing{}) || reservation == "" {
+		return standing
+	}
+	return k.standingOfRows(known, reservation)
+}
+
+func (k *Keeper) standingOfRows(known *knowledge, id string) Standing {
+	var reservation queue.Reservation
+	if i := slices.IndexFunc(known.reservations, func(r queue.Reservation) bool { return r.ID == id }); i >= 0 {
+		reservation = known.reservations[i]
+	}
+	switch {
+	case reservation.State == queue.Held && age(known.renewed) < k.settings.trustFor():
+		return Standing{}
+	case reservation.State == queue.Lost:
+		return Standing{Lost: reservation.Reason}
+	case known.err != nil:
+		return Standing{Doubt: known.err.Error()}
+	case reservation.ID == "":
+		return Standing{Lost: "the scenario lost its test data: the record no longer has it"}
+	}
+	return Standing{Doubt: "waits until its test data is renewed in Consul"}
+}
+
+func (k *Keeper) standingOfTicket(known *knowledge, id string) Standing {
 	var ticket queue.Ticket
 	if i := slices.IndexFunc(known.tickets, func(t queue.Ticket) bool { return t.ID == id }); i >= 0 {
 		ticket = known.tickets[i]
@@ -174,7 +210,7 @@ func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
 	if age(next.looked) > k.settings.trustFor() {
 		k.watch.doze()
 	}
-	next.err = k.reconcile(ctx, grace, &next)
+	next.err = untilSwapped(func() (bool, error) { return k.try(ctx, grace, &next) })
 	if ctx.Err() != nil {
 		return
 	}
@@ -189,30 +225,14 @@ func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
 	k.known.Store(&next)
 }
 
-// maxSwaps bounds the tries of one look at a board that others keep changing.
-const maxSwaps = 20
-
-func (k *Keeper) reconcile(ctx context.Context, grace time.Duration, next *knowledge) error {
-	for range maxSwaps {
-		done, err := k.try(ctx, grace, next)
-		if done || err != nil {
-			return err
-		}
-	}
-	return errors.New("waits for its turn to change the locks in Consul")
-}
-
 // try reads the board before the record, and believes nothing new until its swap has shown that board to be the latest.
 func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) (done bool, err error) {
 	began := time.Now()
-	value, version, err := k.settings.Key.Read(ctx)
-	if err != nil {
-		return false, boardError{err}
-	}
-	b, err := parseBoard(value)
+	read, err := readBoard(ctx, k.settings.Key)
 	if err != nil {
 		return false, err
 	}
+	b := read.board
 	k.watch.see(b)
 	review, err := k.review(grace)
 	if err != nil {
@@ -224,29 +244,35 @@ func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) 
 		renew: age(next.renewed) >= k.settings.renewEvery(), watchful: k.watch.watchful, former: k.watch.formerWithin(k.settings.Lease),
 	}
 	found := k.askAboutOverruns(ctx, b, review.Tickets)
-	r.expire(func(e entry) bool { return k.watch.silence(e) >= k.settings.lifeOf(e) && !found.running[e.ID] })
+	r.expire(func(e entry) bool { return k.watch.silence(e.ID) >= k.settings.lifeOf(e) && !found.running[e.ID] })
 	r.play()
-	changed, err := json.Marshal(b)
-	if err != nil {
+	rows := newRowRound(b, len(read.value), k.settings, review.Rows, r.now)
+	rows.carryOver(k.watch.formerBorrowers(b))
+	rows.settle()
+	rows.expire(k.watch.silence)
+	rows.post(r.renew, r.watchful)
+	rows.serve(r.tickets)
+	note, rowsChanged := rows.finish()
+	ticketsChanged := !slices.Equal(r.tickets, review.Tickets)
+	swapped, err := read.swap(ctx, k.settings.Key, ticketsChanged || rowsChanged)
+	if err != nil || !swapped {
 		return false, err
 	}
-	ticketsChanged := !slices.Equal(r.tickets, review.Tickets)
-	if ticketsChanged || !bytes.Equal(changed, value) {
-		swapped, err := k.settings.Key.Swap(ctx, changed, version)
-		if err != nil {
-			return false, boardError{err}
-		}
-		if !swapped {
-			return false, nil
-		}
-	}
+	k.watch.remember(b)
 	k.dropped = nil
 	if ticketsChanged {
 		if err := k.record.Note(k.scope, r.tickets); err != nil {
 			return false, err
 		}
 	}
+	if rowsChanged {
+		noted, err := k.record.NoteRows(k.scope, note)
+		if err != nil || !noted {
+			return false, err
+		}
+	}
 	next.tickets = r.tickets
+	next.reservations = rows.reservations
 	next.stalls = found.stalls
 	if r.renew {
 		next.renewed = began

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
-	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 // A handler that has overrun may outlive every process of its record. So the board names it,
@@ -32,9 +31,7 @@ func (k *Keeper) askAboutOverruns(ctx context.Context, b *board, tickets []queue
 		if own || !inTheWay {
 			continue
 		}
-		i := slices.IndexFunc(e.Overruns, func(h queue.Handler) bool {
-			return k.settings.MayBeRunning(ctx, h.Address, &stepv1.Execution{Id: h.Execution, StartupId: h.Startup})
-		})
+		i := slices.IndexFunc(e.Overruns, func(h queue.Handler) bool { return k.settings.mayBeRunning(ctx, h) })
 		if i < 0 {
 			continue
 		}

@@ -15,6 +15,8 @@ type watch struct {
 	// former holds the entries of the generation before, which ended at wiped.
 	former []entry
 	wiped  time.Time
+	// stored is the board at the end of the latest look.
+	stored *board
 }
 
 type beat struct {
@@ -31,18 +33,41 @@ func (w *watch) see(b *board) {
 	w.entries = slices.Clone(b.Entries)
 	beats := map[string]beat{}
 	for _, e := range b.Entries {
-		last, known := w.beats[e.ID]
-		if !known || last.count != e.Beat {
-			last = beat{count: e.Beat, since: time.Now()}
-		}
-		beats[e.ID] = last
+		beats[e.ID] = w.beat(e.ID, e.Beat)
+	}
+	for _, by := range b.Borrowers {
+		beats[by.ID] = w.beat(by.ID, by.Beat)
 	}
 	w.beats = beats
 	w.former = slices.DeleteFunc(w.former, func(e entry) bool { return b.find(e.ID) >= 0 })
 }
 
-// silence is how long an entry has been seen without a renewal.
-func (w *watch) silence(e entry) time.Duration { return time.Since(w.beats[e.ID].since) }
+func (w *watch) beat(id string, count int64) beat {
+	if last, known := w.beats[id]; known && last.count == count {
+		return last
+	}
+	return beat{count: count, since: time.Now()}
+}
+
+// silence is how long an entry or a borrower has been seen without a renewal.
+func (w *watch) silence(id string) time.Duration {
+	last, known := w.beats[id]
+	if !known {
+		return 0
+	}
+	return time.Since(last.since)
+}
+
+// remember notes a board that this process has stored, or has found nothing to change in.
+func (w *watch) remember(b *board) { w.stored = b }
+
+// formerBorrowers returns those of the board before b, if Consul has lost that while this process had it in sight.
+func (w *watch) formerBorrowers(b *board) []*borrower {
+	if !w.watchful || w.stored == nil || w.stored.Generation == b.Generation {
+		return nil
+	}
+	return w.stored.Borrowers
+}
 
 // interrupt starts every silence again: while Consul was away, nobody could renew.
 func (w *watch) interrupt() { w.beats = nil }

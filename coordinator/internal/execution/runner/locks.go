@@ -100,7 +100,7 @@ func (w *worker) confirmLocks(ctx context.Context) (bool, error) {
 	}
 	told := false
 	for {
-		standing := w.keeper.Confirm(ctx, w.claim.Ticket)
+		standing := w.keeper.Confirm(ctx, w.claim.Ticket, w.claim.Reservation)
 		switch {
 		case ctx.Err() != nil:
 			return false, nil

@@ -115,6 +115,8 @@ func (r *rival) Note(_ string, tickets []queue.Ticket) error {
 	return nil
 }
 
+func (*rival) NoteRows(string, queue.RowNote) (bool, error) { return true, nil }
+
 func (*rival) HoldUp(string, string) error { return nil }
 
 // keptOtherRecordsOut lets a rival have a scenario's locks in the middle of it only after a fault, and only if the scenario does not pass.
@@ -151,6 +153,10 @@ func (r record) Note(scope string, tickets []queue.Ticket) error {
 		}
 		return r.store.Tickets.Note(scope, tickets)
 	})
+}
+
+func (r record) NoteRows(scope string, note queue.RowNote) (bool, error) {
+	return ask(r.coordinator, "note rows", atChange, func() (bool, error) { return r.store.Tickets.NoteRows(scope, note) })
 }
 
 func (r record) HoldUp(scope, reason string) error {

@@ -61,5 +61,5 @@ func (c cell) value() any {
 // Tables holds those that a backup has. Adoptions mean something only to the receivers of spans that were running.
 var Tables = slices.Concat([]string{
 	"runs", "blobs", "addresses", "users", "team_people", "tokens", "projects", "members",
-	"revisions", "definitions", "quarantines", "events", "expired_failures", "tickets", "loans",
+	"revisions", "definitions", "quarantines", "events", "expired_failures", "tickets", "reservations", "shared_rows", "loans",
 }, slices.DeleteFunc(slices.Clone(retention.RunTables), func(table string) bool { return table == "adoptions" }))

@@ -24,6 +24,8 @@ type Claim struct {
 	Slotless bool
 	// Ticket is the id of the one under which the scenario began, if its locks are shared with other records.
 	Ticket string
+	// Reservation is the id of the one under which it has its rows of test data, if it has any and they are shared.
+	Reservation string
 
 	locks plan.Locks
 	epoch int64

@@ -75,6 +75,7 @@ type Review struct {
 	Dropped []string
 	// Woken holds the runs whose waits were ended, as their scenarios have lost their locks or must yield them.
 	Woken []int64
+	Rows  RowReview
 }
 
 // Review deletes the tickets that nothing needs. One that is held is first left for grace, if a scenario still asks for it.
@@ -85,7 +86,13 @@ func (s *Tickets) Review(scope string, grace time.Duration) (Review, error) {
 	err := s.db.Decisions.Write(func(tx *database.Tx) error {
 		r = reviewer{tx: tx, scope: scope, now: s.db.Now().UnixNano(), grace: int64(grace)}
 		r.Overruns = map[string][]Handler{}
-		return r.review()
+		if err := r.review(); err != nil {
+			return err
+		}
+		if err := r.reviewRows(); err != nil {
+			return err
+		}
+		return r.wakeForRows()
 	})
 	if err != nil {
 		return Review{}, err

@@ -208,3 +208,34 @@ CREATE TABLE loans (
 ) {{clustered}};
 CREATE INDEX loans_by_scenario ON loans (run, ordinal);
 CREATE INDEX loans_by_state ON loans (scope, copy, data_set, state, since, key);
+
+-- The rows of test data that a scenario has on the board which it shares with other records, or asks for there.
+CREATE TABLE reservations (
+    scope      TEXT    NOT NULL,
+    id         TEXT    NOT NULL,
+    -- The run may have been deleted since.
+    run        BIGINT  NOT NULL,
+    run_uid    TEXT    NOT NULL,
+    ordinal    INTEGER NOT NULL,
+    locks      TEXT    NOT NULL,
+    state      INTEGER NOT NULL,
+    -- JSON: the rows that each role would take, and the one that each has got.
+    candidates {{bytes}} NOT NULL,
+    granted    {{bytes}} NOT NULL,
+    generation TEXT    NOT NULL DEFAULT '',
+    reason     TEXT    NOT NULL,
+    due        INTEGER NOT NULL DEFAULT 0,
+    contested  INTEGER NOT NULL DEFAULT 0,
+    -- Its scenario has begun under it. Until then, seen is when that last asked, or when it was granted.
+    used       INTEGER NOT NULL DEFAULT 0,
+    seen       BIGINT  NOT NULL,
+    PRIMARY KEY (scope, id)
+);
+CREATE INDEX reservations_by_scenario ON reservations (run, used, ordinal);
+
+-- What the record last saw of the rows on an environment's board, as JSON. Each note of the board raises the revision.
+CREATE TABLE shared_rows (
+    scope    TEXT   NOT NULL PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    data     {{bytes}} NOT NULL
+);
