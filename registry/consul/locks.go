@@ -18,8 +18,19 @@ type LockKey struct {
 }
 
 // Locks returns the key of the directory's environment.
-func (d *Directory) Locks() LockKey {
-	return LockKey{kv: d.client.KV(), name: "stepmesh/" + d.environment + "/locks"}
+func (d *Directory) Locks() LockKey { return lockKey(d.client, d.environment) }
+
+// LocksOf returns the key of an environment, for a caller that needs no teams.
+func LocksOf(address, environment string) (LockKey, error) {
+	client, _, err := newClient(address)
+	if err != nil {
+		return LockKey{}, err
+	}
+	return lockKey(client, environment), nil
+}
+
+func lockKey(client *api.Client, environment string) LockKey {
+	return LockKey{kv: client.KV(), name: "stepmesh/" + environment + "/locks"}
 }
 
 // Read returns the latest value and its version. Both are zero if there is none.

@@ -203,6 +203,15 @@ func (e boardError) Error() string {
 
 func (e boardError) Unwrap() error { return e.error }
 
+// ConsulFailure returns what Consul has answered, or nil if an error has another cause.
+func ConsulFailure(err error) error {
+	var failure boardError
+	if errors.As(err, &failure) {
+		return failure.error
+	}
+	return nil
+}
+
 func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
 	k.turn <- struct{}{}
 	defer func() { <-k.turn }()
@@ -220,7 +229,7 @@ func (k *Keeper) tend(ctx context.Context, grace time.Duration) {
 		// The next look says it again.
 		_ = k.record.HoldUp(k.scope, next.err.Error())
 	}
-	next.away = k.watch.watchful && errors.As(next.err, new(boardError)) && !errors.Is(next.err, consul.ErrDenied)
+	next.away = k.watch.watchful && ConsulFailure(next.err) != nil && !errors.Is(next.err, consul.ErrDenied)
 	next.looked = time.Now()
 	k.known.Store(&next)
 }

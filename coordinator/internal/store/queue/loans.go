@@ -41,6 +41,9 @@ type Loan struct {
 	Role, Place, Who, Reason string
 	// Since is when it came into its state.
 	Since time.Time
+	// Elsewhere says that it is another record's. It then has no run, project, role or place, and its name is its key.
+	// Who names the run and its machine. That and Reason are for everybody, as they are in Consul.
+	Elsewhere bool
 }
 
 var (
@@ -76,7 +79,15 @@ func selectLoans(ctx context.Context, from database.Source, condition string, ar
 
 // List returns the rows of a set that are not free, or for "" those of all sets. The file may no longer have some of them.
 func (s *Loans) List(ctx context.Context, scope, set string) ([]Loan, error) {
-	return selectLoans(ctx, s.db.Reader, `scope = $1 AND $2 IN ('', data_set)`, scope, set)
+	own, err := selectLoans(ctx, s.db.Reader, `scope = $1 AND $2 IN ('', data_set)`, scope, set)
+	if err != nil {
+		return nil, err
+	}
+	shared, _, err := readSharedRows(ctx, s.db.Reader, scope)
+	if err != nil {
+		return nil, err
+	}
+	return shared.addTo(own, set), nil
 }
 
 // GiveBack frees a row that is out or used up, on a person's word, and returns it as it was.
@@ -102,7 +113,16 @@ func (s *Loans) GiveBack(scope, set, row, by string) (Loan, error) {
 		if err := tx.Do(`UPDATE loans SET state = $4, reason = '', since = $5 WHERE `+theRow, scope, set, loan.Key, Free, tx.Now()); err != nil {
 			return err
 		}
-		return audit.Note(tx, by, "gave back test data", loan.Project, fmt.Sprintf("%s of %s in %s", loan.Row, set, scope))
+		return auditGiveBack(tx, scope, loan, by)
 	})
 	return loan, err
+}
+
+// NoteGivenBack audits that a person has given a row back on the board that records share.
+func (s *Loans) NoteGivenBack(scope string, loan Loan, by string) error {
+	return s.db.Decisions.Write(func(tx *database.Tx) error { return auditGiveBack(tx, scope, loan, by) })
+}
+
+func auditGiveBack(tx *database.Tx, scope string, loan Loan, by string) error {
+	return audit.Note(tx, by, "gave back test data", loan.Project, fmt.Sprintf("%s of %s in %s", loan.Row, loan.Set, scope))
 }

@@ -1,8 +1,10 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,4 +62,23 @@ func (s SharedRows) byRow() map[RowID]*RowGroup {
 		}
 	}
 	return groups
+}
+
+// addTo adds the other records' rows of a set, or for "" of all sets, to the record's own loans.
+func (s SharedRows) addTo(own []Loan, set string) []Loan {
+	others := s.byRow()
+	for _, loan := range own {
+		delete(others, IDOfRow(loan.Set, loan.Key))
+	}
+	all := own
+	for row, group := range others {
+		loan := Loan{State: group.State, Who: group.Who, Reason: group.Reason, Since: group.Since, Elsewhere: true}
+		loan.Set, loan.Key = row.Split()
+		loan.Row = loan.Key
+		if set == "" || loan.Set == set {
+			all = append(all, loan)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Loan) int { return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Key, b.Key)) })
+	return all
 }
