@@ -20,13 +20,13 @@ type LockKey struct {
 // Locks returns the key of the directory's environment.
 func (d *Directory) Locks() LockKey { return lockKey(d.client, d.environment) }
 
-// LocksOf returns the key of an environment, for a caller that needs no teams.
-func LocksOf(address, environment string) (LockKey, error) {
-	client, _, err := newClient(address)
+// LocksOf returns the key of an environment, for a caller that needs no teams. done closes its connections.
+func LocksOf(address, environment string) (key LockKey, done func(), err error) {
+	client, transport, err := newClient(address)
 	if err != nil {
-		return LockKey{}, err
+		return LockKey{}, nil, err
 	}
-	return lockKey(client, environment), nil
+	return lockKey(client, environment), transport.CloseIdleConnections, nil
 }
 
 func lockKey(client *api.Client, environment string) LockKey {

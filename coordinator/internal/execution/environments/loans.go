@@ -33,10 +33,11 @@ func (l Loans) List(ctx context.Context, site Site, set string) ([]queue.Loan, e
 	if site.Consul == "" {
 		return l.Record.List(ctx, site.Environment, set)
 	}
-	rows, err := l.onBoard(site)
+	rows, done, err := l.onBoard(site)
 	if err != nil {
 		return nil, err
 	}
+	defer done()
 	if err := rows.Look(ctx); err != nil {
 		return nil, explainBoard(err)
 	}
@@ -64,10 +65,11 @@ func (l Loans) GiveBack(ctx context.Context, site Site, set, row, by string) (qu
 	if loan.State == queue.Lent && !loan.Elsewhere {
 		return loan, queue.ErrRowLent
 	}
-	rows, err := l.onBoard(site)
+	rows, done, err := l.onBoard(site)
 	if err != nil {
 		return loan, err
 	}
+	defer done()
 	pool := &link.Pool{}
 	defer pool.Close()
 	rows.MayBeRunning = dispatch.NewMesh(pool, nil).MayBeRunning
@@ -82,13 +84,13 @@ func (l Loans) GiveBack(ctx context.Context, site Site, set, row, by string) (qu
 	return loan, l.Record.NoteGivenBack(site.Environment, loan, by)
 }
 
-func (l Loans) onBoard(site Site) (locks.Rows, error) {
-	key, err := consul.LocksOf(site.Consul, site.Environment)
+func (l Loans) onBoard(site Site) (rows locks.Rows, done func(), err error) {
+	key, done, err := consul.LocksOf(site.Consul, site.Environment)
 	if err != nil {
-		return locks.Rows{}, err
+		return locks.Rows{}, nil, err
 	}
 	settings := locks.Settings{Key: key, Who: whoAmI(), Lease: locks.Lease}
-	return locks.Rows{Settings: settings, Scope: site.Environment, Record: l.Tickets, Now: l.Now}, nil
+	return locks.Rows{Settings: settings, Scope: site.Environment, Record: l.Tickets, Now: l.Now}, done, nil
 }
 
 func explainBoard(err error) error {
