@@ -42,7 +42,8 @@ const privateFeature = `Feature: Journeys
 // populated returns a coordinator with every kind of caller, and a project that has a file and the finished run 1.
 func populated(t *testing.T) *world {
 	w := newWorld(t)
-	w.shared("", "alpha", "beta")
+	w.write("accounts.csv", "name,owner\nDE1,private-word\n")
+	w.shared("test-data: {accounts: {file: accounts.csv}}", "alpha", "beta")
 	for _, name := range callers[1:] {
 		w.addUser(name)
 	}
@@ -126,6 +127,9 @@ func permissions() []permission {
 			"file": object{"path": "new.feature", "text": "Feature:\nScenario:\nGiven alpha books a"}, "firstLine": 3, "lastLine": 3, "sentence": "it begins", "stepsPath": "new.steps",
 		})},
 		{"CatalogService/GetPublishedSteps", "unnnn", object{"team": "alpha", "pattern": "none"}},
+		{"DataService/ListDataSets", "unnyy", shop},
+		{"DataService/ListDataRows", "unnyy", with(shop, object{"set": "accounts"})},
+		{"DataService/GiveBackRow", "unndy", with(shop, object{"set": "accounts", "row": "DE1"})},
 		{"RunService/PreviewSelection", "unnyy", shop},
 		{"RunService/ListFeatures", "unyyy", run},
 		{"RunService/ListSources", "undyy", run},

@@ -36,7 +36,7 @@ func TestImportsGoOneWay(t *testing.T) {
 }
 
 // apiServices holds the package of each service of the API.
-var apiServices = []string{"accounts", "catalog", "definitions", "files", "insight", "pipelines", "projects", "runs"}
+var apiServices = []string{"accounts", "catalog", "data", "definitions", "files", "insight", "pipelines", "projects", "runs"}
 
 func TestOnlyTheFrontImportsAServiceOfTheAPI(t *testing.T) {
 	const service = "github.com/stepmesh/stepmesh/coordinator/internal/service/"

@@ -247,6 +247,7 @@ func (d *evidenceReport) chapters(visit func(chapter)) error {
 		c := heading(s.Scenario)
 		p := s.GetPlan()
 		c.Notes = []string{list(labelled("Feature:", p.GetFeature()), strings.Join(p.GetTags(), " ")), s.GetReason(), Quarantine(p.GetQuarantine())}
+		c.Notes = append(c.Notes, labelled("Test data:", view.LentRows(s.Scenario)...))
 		for i, attempt := range s.GetAttempts() {
 			c.Notes = append(c.Notes, attempt.GetNotes()...)
 			if len(s.GetAttempts()) > 1 {

@@ -74,8 +74,11 @@ func SentAs(n *view.Node) string {
 	return view.LastTry(n.StepRecord).GetSent().GetText()
 }
 
-// freshLog gives the fresh values of a step as a line of its log, or is empty.
-func freshLog(n *view.Node) string {
+// valuesLog gives the fresh values of a step, or the row that it has lent, as a line of its log. It may be empty.
+func valuesLog(n *view.Node) string {
+	if n.GetLent() != nil {
+		return view.LentRow(n.GetLent())
+	}
 	if !n.GetStep().GetFresh() {
 		return ""
 	}

@@ -258,8 +258,8 @@ func newJSONStep(p *recordv1.Plan, step *view.Node) jsonStep {
 		j.DocString = &jsonDocString{doc.GetMediaType(), doc.GetContent(), written.GetLine() + 1}
 	}
 	for _, leaf := range step.Leaves() {
-		if fresh := freshLog(leaf); fresh != "" {
-			j.Output = append(j.Output, fresh)
+		if values := valuesLog(leaf); values != "" {
+			j.Output = append(j.Output, values)
 		}
 		j.addEvidence(result(leaf.StepRecord).GetEvidence())
 	}

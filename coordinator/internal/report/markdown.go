@@ -31,9 +31,14 @@ type caveat struct {
 
 var caveats = []caveat{
 	{title: "Check by hand: a step may have had its effect", holds: func(s *recordv1.Scenario) bool { return view.Unsettled(lastAttempt(s)) }},
+	{title: "Test data of those that did not pass", holds: failedWithRows, details: func(s *recordv1.Scenario) []string { return codes(view.LentRows(s)) }},
 	{title: "Continued after a failure, so these open no gate", holds: view.Continued, details: markdownTries},
 	{title: cutShortTitle, holds: view.CutShort},
 	{title: "Flaky: passed only on a retry", holds: flaky},
+}
+
+func failedWithRows(s *recordv1.Scenario) bool {
+	return s.GetLent() != nil && !view.Acceptable(s.GetStatus())
 }
 
 func (c caveat) describe(part Part, s *recordv1.Scenario) string {

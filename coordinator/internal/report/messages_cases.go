@@ -181,8 +181,8 @@ func suggested(step *view.Node) []*messages.Snippet {
 func (s *stream) attachments(step *view.Node, base messages.Attachment) {
 	base.ContentEncoding = messages.AttachmentContentEncoding_IDENTITY
 	for _, leaf := range step.Leaves() {
-		if fresh := freshLog(leaf); fresh != "" {
-			s.log(fresh, view.LastTry(leaf.StepRecord).GetStarted(), base)
+		if values := valuesLog(leaf); values != "" {
+			s.log(values, view.LastTry(leaf.StepRecord).GetStarted(), base)
 		}
 		s.evidence(leaf.StepRecord, base)
 	}

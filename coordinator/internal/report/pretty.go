@@ -177,6 +177,7 @@ func (b *block) details(n *view.Node) {
 
 func (b *block) outcome(step *recordv1.StepRecord) {
 	b.detail(faint, view.FreshValues(step))
+	b.detail(faint, view.LentRow(step.GetLent()))
 	evidence := result(step).GetEvidence()
 	b.detail(faint, attachmentsText(evidence))
 	if text := Explain(b.plan, step); text != "" {

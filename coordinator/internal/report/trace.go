@@ -33,6 +33,7 @@ func (s Style) Diagnosis(d *apiv1.Diagnosis, run int64) string {
 	if d.GetFailure() != nil {
 		b.failedStep(d, attempt.GetSteps()[d.GetStep()])
 	}
+	b.part("Test data", brief(strings.Join(view.LentRows(d.GetScenario()), "\n")))
 	if attempt.GetHolds() != nil {
 		b.WriteByte('\n')
 		b.holds(attempt)

@@ -176,6 +176,9 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, step *recordv1.StepR
 		},
 	}
 	own.Attributes = append(own.Attributes, writtenAt(p, step.GetStep())...)
+	if lent := step.GetLent(); lent != nil {
+		own.Attributes = append(own.Attributes, textAttribute("stepmesh.test_data.set", lent.GetSet()), textAttribute("stepmesh.test_data.row", lent.GetRow()))
+	}
 	if last == nil {
 		own.SpanId = derivedID(attempt, "step", position)
 		own.Kind = tracepb.Span_SPAN_KIND_INTERNAL

@@ -25,6 +25,7 @@ type Services struct {
 	Catalog     rpc.CatalogServiceClient
 	Insight     rpc.InsightServiceClient
 	Pipelines   rpc.PipelineServiceClient
+	Data        rpc.DataServiceClient
 	// URL is where people reach the coordinator, if it is shared.
 	URL string
 }
@@ -41,6 +42,7 @@ func (s *Services) handlers(options connect.HandlerOption) map[string]http.Handl
 	add(rpc.NewCatalogServiceHandler(s.Catalog, options))
 	add(rpc.NewInsightServiceHandler(s.Insight, options))
 	add(rpc.NewPipelineServiceHandler(s.Pipelines, options))
+	add(rpc.NewDataServiceHandler(s.Data, options))
 	return all
 }
 
@@ -59,6 +61,7 @@ func Dial(url, token string, notify func(string)) *Services {
 		Catalog:     rpc.NewCatalogServiceClient(web, url, option),
 		Insight:     rpc.NewInsightServiceClient(web, url, option),
 		Pipelines:   rpc.NewPipelineServiceClient(web, url, option),
+		Data:        rpc.NewDataServiceClient(web, url, option),
 		URL:         url,
 	}
 }

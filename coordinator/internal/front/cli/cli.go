@@ -57,7 +57,7 @@ func newRoot(c *console) *cobra.Command {
 		}
 	}
 	group("Scenarios", newRun, newContinue, newResume, newRelease, newLoad, newGate, newGenerate)
-	group("Services and environments", newEnv, newManifests)
+	group("Services and environments", newEnv, newData, newManifests)
 	group("Results", newTrace, newRuns, newReport, newHistory, newCompare, newQuarantine, newPin)
 	group("Teams and their steps", newSteps, newCheck, newOwners, newRetire, newAnnounce, newVerify)
 	group("With a shared coordinator", newLogin, newLogout, newPush, newPull, newPublish, newFollow, newCancel, newRerun)

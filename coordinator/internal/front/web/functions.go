@@ -38,7 +38,7 @@ var functions = template.FuncMap{
 	"status": view.StatusName, "stepTitle": view.FullTitle, "owner": plan.Owner, "answer": diagnose.Answer, "callFailed": diagnose.CallFailed,
 	"runState": runState, "runFaults": verdict.RunFaults, "counts": report.Counts, "omitted": report.Omitted, "labels": report.Labels, "timing": report.Timing, "why": report.Why, "plain": report.Plain,
 	"body": report.Body, "laidOut": report.LaidOut, "changes": report.Changes, "picture": report.IsPicture, "attachmentLine": report.AttachmentLine,
-	"originValue": report.OriginValue, "originStep": report.OriginStep, "sentAs": report.SentAs, "quarantine": report.Quarantine, "health": report.Health, "uses": report.UseCounts,
+	"originValue": report.OriginValue, "originStep": report.OriginStep, "sentAs": report.SentAs, "lentRow": view.LentRow, "quarantine": report.Quarantine, "health": report.Health, "uses": report.UseCounts,
 }
 
 // address joins the parts of a path. A part may have slashes of its own.

@@ -21,6 +21,7 @@ var looks = map[string]look{
 	"finished": {"none", "dash"}, "queued": {"none", "ring"}, "skipped": {"none", "dash"}, "not run": {"none", "dash"}, "suggestion": {"none", "ring"},
 	"undefined": {"doubt", "question"}, "pending": {"doubt", "question"}, "cancelled": {"doubt", "stop"}, "warning": {"doubt", "alert"},
 	"outcome unknown": {"bad", "alert"}, "held": {"bad", "clock"}, continuedPass: {"doubt", "again"},
+	"free": {"good", "check"}, "lent": {"wait", "lock"}, "out": {"bad", "alert"}, "used up": {"none", "dash"},
 }
 
 func lookOf(state string) look { return cmp.Or(looks[state], look{"bad", "cross"}) }

@@ -23,7 +23,7 @@ type site struct {
 type pages map[string]page
 
 // areas holds a function for each file of pages. It stands at the top of that file, and lists their addresses.
-var areas = []func(*site) pages{homePages, peoplePages, filePages, downloadPages, schedulePages, progressPages, runPages, scenarioPages, teamPages}
+var areas = []func(*site) pages{homePages, peoplePages, filePages, downloadPages, schedulePages, progressPages, runPages, scenarioPages, dataPages, teamPages}
 
 // Mount adds the web app to a mux, whose requests must have been through [api.Identify].
 func Mount(mux *http.ServeMux, services *api.Services, signIn *accounts.Service, settings config.Settings) error {

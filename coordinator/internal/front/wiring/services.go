@@ -5,6 +5,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/catalog"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/data"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/definitions"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/files"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/firstproject"
@@ -45,6 +46,7 @@ func (c *Coordinator) wireServices(url string) {
 		Guard: guard, Gatekeeper: c.Gatekeeper, Published: j.published, Results: j.results, Definitions: st.Definitions, Chooser: j.chooser, Heavy: j.heavy,
 		Environments: j.environments, Rules: j.rules, Projects: st.Projects,
 	}
+	c.API.Data = &data.Service{Guard: guard, Rules: j.rules, Loans: st.Loans, Copies: st.Loans, Runs: st.Runs}
 	first := &firstproject.Maker{Settings: c.settings, Projects: c.API.Projects, Files: c.API.Files, Definitions: c.API.Definitions}
 	c.accounts = &accounts.Service{
 		Guard: guard, Guesses: access.NewGuesses(), Users: st.Users, Tokens: st.Tokens, Audit: st.Audit, Now: st.Now,
