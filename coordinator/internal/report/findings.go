@@ -23,10 +23,8 @@ var severityColours = map[string]string{check.Error: red, check.Warning: yellow,
 // Finding says where, what and what next.
 func (s Style) Finding(f *catalogv1.Finding) string {
 	lines := []string{s.paint(severityColours[f.GetSeverity()], f.GetSeverity()) + ": " + Line(f.GetMessage())}
-	if f.GetElement() != nil && f.GetKind() != "gherkin" {
-		lines[0] = fmt.Sprintf("%s, at %s: %s", Line(f.GetFile()), Line(bpmn.Title(f.GetElement())), lines[0])
-	} else if f.GetFile() != "" {
-		lines[0] = fmt.Sprintf("%s:%d: %s", Line(f.GetFile()), f.GetLine(), lines[0])
+	if f.GetFile() != "" {
+		lines[0] = FindingPlace(f) + ": " + lines[0]
 	}
 	var rows [][]string
 	for _, step := range f.GetPatterns() {
@@ -86,4 +84,12 @@ func (s Style) Findings(all *catalogv1.Findings) string {
 		fmt.Fprintf(&out, "Not shown: %s that it does not cause.\n", Count(n, "finding"))
 	}
 	return out.String()
+}
+
+// FindingPlace writes where a finding that has a file stands: at a line, or at an element of a diagram.
+func FindingPlace(f *catalogv1.Finding) string {
+	if f.GetElement() != nil && f.GetKind() != "gherkin" {
+		return fmt.Sprintf("%s, at %s", Line(f.GetFile()), Line(bpmn.Title(f.GetElement())))
+	}
+	return fmt.Sprintf("%s:%d", Line(f.GetFile()), f.GetLine())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -33,9 +34,9 @@ func Failed(findings *catalogv1.Findings, strict bool) bool {
 	})
 }
 
-// Check returns all that is wrong.
-func Check(c *catalog.Catalog, chosen *selection.Selection) *catalogv1.Findings {
-	return newChecker(c).run([]Part{{Selection: chosen}}, "").result()
+// Check returns all that is wrong. If data is nil, it does not ask whether there are rows for the scenarios.
+func Check(c *catalog.Catalog, chosen *selection.Selection, data dataset.Source) *catalogv1.Findings {
+	return newChecker(c).with(data).run([]Part{{Selection: chosen}}, "").result()
 }
 
 // Catalog returns the faults that patterns have by themselves, which are quick to find.
@@ -53,6 +54,8 @@ type checker struct {
 	planner *plan.Planner
 	// trying is the composite step that is being checked by itself, or nil.
 	trying *catalog.Entry
+	// data is nil unless requests for rows are judged.
+	data *dataset.Judge
 
 	// found holds each finding by its kind and subject, which identify it across checks. order holds those keys as they were added.
 	found map[string]*catalogv1.Finding

@@ -77,7 +77,7 @@ func runExamples(t *testing.T, examples map[string]example) {
 	t.Helper()
 	for name, e := range examples {
 		t.Run(name, func(t *testing.T) {
-			found := check.Check(catalogtest.New(e.teams...), read(t, e.feature)).GetFindings()
+			found := check.Check(catalogtest.New(e.teams...), read(t, e.feature), nil).GetFindings()
 			if e.want == "" {
 				assert.Empty(t, found)
 				return
@@ -109,7 +109,7 @@ func TestOnlyErrorsFailACheckUnlessItIsStrict(t *testing.T) {
 
 func TestFindingsAreOrderedBySeverityFileAndLine(t *testing.T) {
 	c := catalogtest.New(team("bank", "it pays", "it has {colour}"), team("shop", "goods leave"))
-	findings := check.Check(c, read(t, "Feature: f\nScenario: empty\nScenario: s\n* nobody\n* knows\n", scenario("this")))
+	findings := check.Check(c, read(t, "Feature: f\nScenario: empty\nScenario: s\n* nobody\n* knows\n", scenario("this")), nil)
 	assert.Equal(t, []string{
 		"error undefined a.feature:4",
 		"error undefined a.feature:5",
@@ -122,7 +122,7 @@ func TestFindingsAreOrderedBySeverityFileAndLine(t *testing.T) {
 
 func TestAStepOfTheBackgroundIsReportedOnceWithAllItsScenarios(t *testing.T) {
 	feature := "Feature: f\nBackground:\n* nobody knows\nScenario: one\n* it pays\nScenario: two\n* it pays\n"
-	found := check.Check(catalogtest.New(team("bank", "it pays")), read(t, feature)).GetFindings()
+	found := check.Check(catalogtest.New(team("bank", "it pays")), read(t, feature), nil).GetFindings()
 	require.Equal(t, []string{"error undefined a.feature:3"}, summary(found))
 	assert.Equal(t, []string{"a.feature:4 one", "a.feature:6 two"}, found[0].GetScenarios())
 }
@@ -130,7 +130,7 @@ func TestAStepOfTheBackgroundIsReportedOnceWithAllItsScenarios(t *testing.T) {
 func TestAnOfflineTeamIsReportedOnceAndOnlyIfItIsNeeded(t *testing.T) {
 	bank := team("bank", "it pays", "money returns")
 	bank.Contact = "#bank"
-	found := check.Check(offline(bank, team("shop", "goods leave")), read(t, scenario("it pays", "money returns"))).GetFindings()
+	found := check.Check(offline(bank, team("shop", "goods leave")), read(t, scenario("it pays", "money returns")), nil).GetFindings()
 	require.Equal(t, []string{"error offline a.feature:3"}, summary(found))
 	assert.Equal(t, "The team's contact is #bank.", found[0].GetAdvice())
 }
@@ -147,7 +147,7 @@ func TestFilesWithOneTextEachHaveTheirFindings(t *testing.T) {
 		"warning empty-examples a.feature:5",
 		"warning empty-scenario b.feature:2",
 		"warning empty-examples b.feature:5",
-	}, summary(check.Check(catalogtest.New(team("bank", "it pays")), read(t, feature, feature)).GetFindings()))
+	}, summary(check.Check(catalogtest.New(team("bank", "it pays")), read(t, feature, feature), nil).GetFindings()))
 }
 
 func TestOnlyAConflictBetweenTeamsIsAdvisedToHandAStepOver(t *testing.T) {

@@ -79,9 +79,9 @@ func TestAFaultInACompositeStepStandsOnceWithItsScenarios(t *testing.T) {
 			bank := bankTeam()
 			bank.KeepsState = name == "state"
 			c := catalogtest.New(bank)
-			unused := check.Check(c, files(t, "a.steps", e.steps)).GetFindings()
-			used := check.Check(c, files(t, "a.steps", e.steps, "a.feature", scenario(e.use), "b.feature", scenario("it is paid", e.use))).GetFindings()
-			published := check.Check(catalogtest.New(bank, publishing(team("a"), e.steps)), files(t)).GetFindings()
+			unused := check.Check(c, files(t, "a.steps", e.steps), nil).GetFindings()
+			used := check.Check(c, files(t, "a.steps", e.steps, "a.feature", scenario(e.use), "b.feature", scenario("it is paid", e.use)), nil).GetFindings()
+			published := check.Check(catalogtest.New(bank, publishing(team("a"), e.steps)), files(t), nil).GetFindings()
 			if e.want == "" {
 				assert.Empty(t, summary(append(append(unused, used...), published...)))
 				return
@@ -108,7 +108,7 @@ func TestFaultsThatDependOnHowACompositeStepIsUsed(t *testing.T) {
 		"spend 3\n| a |":            {"error composite a.feature:3"},
 		`note "${uuid}"`:            {"warning near-miss a.feature:3"},
 	} {
-		found := check.Check(catalogtest.New(bankTeam()), files(t, "a.steps", steps, "a.feature", scenario(use))).GetFindings()
+		found := check.Check(catalogtest.New(bankTeam()), files(t, "a.steps", steps, "a.feature", scenario(use)), nil).GetFindings()
 		assert.Equal(t, want, summary(found), use)
 	}
 }
@@ -123,22 +123,22 @@ func TestACompositeStepsHeadingIsAPatternLikeAnyOther(t *testing.T) {
 		"@exclusiv\n" + step("x", "it is paid"):                    "warning lock-tag a.steps:2",
 		"@prefer:bnak\n" + step("x", "it is paid"):                 "error prefer-tag a.steps:2",
 	} {
-		assert.Equal(t, []string{want}, summary(check.Check(catalogtest.New(bankTeam()), files(t, "a.steps", steps)).GetFindings()), steps)
+		assert.Equal(t, []string{want}, summary(check.Check(catalogtest.New(bankTeam()), files(t, "a.steps", steps), nil).GetFindings()), steps)
 	}
 }
 
 func TestOnlyAScenarioNeedsTheTeamsOfACompositeStepOnline(t *testing.T) {
 	c := offline(bankTeam(), publishing(team("shop"), step("x", "it is paid")))
-	assert.Empty(t, check.Check(c, files(t)).GetFindings())
-	assert.Equal(t, []string{"error offline shop.steps:2"}, summary(check.Check(c, read(t, scenario("x"))).GetFindings()))
+	assert.Empty(t, check.Check(c, files(t), nil).GetFindings())
+	assert.Equal(t, []string{"error offline shop.steps:2"}, summary(check.Check(c, read(t, scenario("x")), nil).GetFindings()))
 }
 
 func TestHidingATeamBreaksOnlyTheCompositeStepsInUse(t *testing.T) {
 	shop := publishing(team("shop", "goods leave"), step("x", "it is paid"))
 	teams := catalogtest.New(bankTeam(), shop, team("post")).Teams()
 	c := catalog.Limited(teams, []string{"shop"}, nil)
-	assert.False(t, check.Failed(check.Check(c, files(t)), true))
-	assert.Equal(t, []string{"error undefined shop.steps:2"}, summary(check.Check(c, read(t, scenario("x"))).GetFindings()))
+	assert.False(t, check.Failed(check.Check(c, files(t), nil), true))
+	assert.Equal(t, []string{"error undefined shop.steps:2"}, summary(check.Check(c, read(t, scenario("x")), nil).GetFindings()))
 	assert.Empty(t, propose(t, c, files(t), nothingHidden, shop).GetFindings())
 
 	c = catalog.Limited(teams, []string{"shop", "bank"}, nil)
@@ -229,10 +229,10 @@ func TestLinesOfCompositeStepsAndOfTheirUses(t *testing.T) {
 	assert.Equal(t, []string{
 		"2 after 2 days bank.go:2", "3 b.steps:1 error undefined b.steps:3",
 		"4 error composite a.steps:4", "5 bank.go:1", "6 a.steps:4", "7 error duplicate a.steps:7", "8 bank.go:1",
-	}, describeLines(check.Lines(c, files(t, "a.steps", a, "b.steps", b, "c.steps", "nonsense"))))
-	assert.Equal(t, []string{"3 post error undefined b.steps:3", "5 error undefined b.steps:5"}, describeLines(check.Lines(c, files(t, "b.steps", b))))
+	}, describeLines(check.Lines(c, files(t, "a.steps", a, "b.steps", b, "c.steps", "nonsense"), nil)))
+	assert.Equal(t, []string{"3 post error undefined b.steps:3", "5 error undefined b.steps:5"}, describeLines(check.Lines(c, files(t, "b.steps", b), nil)))
 
-	lines := check.Lines(c, files(t, "a.feature", scenario("after 1 hour pay 3", "loop"), "a.steps", a, "b.steps", b))
+	lines := check.Lines(c, files(t, "a.feature", scenario("after 1 hour pay 3", "loop"), "a.steps", a, "b.steps", b), nil)
 	assert.Equal(t, []string{"3 after 1 hour a.steps:1 error undefined b.steps:3", "4 a.steps:4 error composite a.steps:4"}, describeLines(lines))
 	assert.True(t, lines[0].GetOwners()[0].GetComposite())
 	assert.Contains(t, lines[0].GetFindings()[0].GetMessage(), `at b.steps:3: undefined step "it ships"`)

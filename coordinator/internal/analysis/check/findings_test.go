@@ -170,7 +170,7 @@ func TestStateAcrossAWait(t *testing.T) {
 
 func TestAPatternThatTakesTooLongIsReportedOnce(t *testing.T) {
 	text := strings.Repeat("a", 60) + "!"
-	found := check.Check(catalogtest.New(team("bank", `^(?=a)(a+)+$`)), read(t, scenario(text, text+"!"))).GetFindings()
+	found := check.Check(catalogtest.New(team("bank", `^(?=a)(a+)+$`)), read(t, scenario(text, text+"!")), nil).GetFindings()
 	require.Equal(t, []string{"error slow-pattern a.feature:3"}, summary(found))
 	assert.Contains(t, found[0].GetMessage(), "bank.go:1")
 }

@@ -13,18 +13,22 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// maxLineFindings bounds those of an outline with many rows.
-const maxLineFindings = 5
+// These bound what is told of a line in an outline with many rows.
+const (
+	maxLineFindings = 5
+	maxLineCells    = 1000
+)
 
 // Lines says what each line of a selection's first file means. The other files give it their composite steps.
 // It leaves out overlaps, which are slow to find, and what is wrong with the teams' patterns.
-func Lines(c *catalog.Catalog, chosen *selection.Selection) []*catalogv1.Line {
+func Lines(c *catalog.Catalog, chosen *selection.Selection, data dataset.Source) []*catalogv1.Line {
 	r := &review{file: chosen.Files[0].URI, lines: map[uint32]*catalogv1.Line{}, marks: map[*catalogv1.Finding][]uint32{}}
-	k := newChecker(c.WithProject(chosen.Composites))
+	k := newChecker(c.WithProject(chosen.Composites)).with(data)
 	k.part = Part{Selection: chosen}
 	k.review = r
 	k.files()
@@ -111,8 +115,14 @@ func (r *review) show(f *catalogv1.Finding) {
 
 func (k *checker) describeScenario(p *recordv1.Plan) {
 	for _, step := range composites.Steps(p) {
-		if line := k.review.at(step.GetLine()); step.GetInner() == nil {
+		line := k.review.at(step.GetLine())
+		if step.GetInner() == nil {
 			k.describeStep(line, step)
+		}
+		for _, path := range k.cellsOf(step) {
+			if len(line.GetLent()) < maxLineCells && !slices.Contains(line.GetLent(), path) {
+				line.Lent = append(line.Lent, path)
+			}
 		}
 	}
 }

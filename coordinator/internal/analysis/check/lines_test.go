@@ -12,7 +12,7 @@ import (
 
 func TestLinesSayWhoOwnsEachStepAndWhatIsWrongWithIt(t *testing.T) {
 	c := catalogtest.New(team("bank", "it pays", "{int} items"), team("shop", "3 {word}"))
-	lines := check.Lines(c, read(t, scenario("after 2 days it pays", "3 items\n# owed by: post", "parcels leave")))
+	lines := check.Lines(c, read(t, scenario("after 2 days it pays", "3 items\n# owed by: post", "parcels leave")), nil)
 	require.Len(t, lines, 3)
 
 	owned := lines[0]
@@ -34,7 +34,7 @@ func TestLinesSayWhoOwnsEachStepAndWhatIsWrongWithIt(t *testing.T) {
 
 func TestLinesLeaveOutTheCatalogsFaultsAndMarkOfflineTeams(t *testing.T) {
 	c := offline(with(team("bank", "it pays", "^(open$"), provides("account")), with(team("shop", "goods leave"), provides("account")))
-	lines := check.Lines(c, read(t, scenario("it pays")))
+	lines := check.Lines(c, read(t, scenario("it pays")), nil)
 	require.Len(t, lines, 1)
 	assert.True(t, lines[0].GetOffline())
 	assert.Empty(t, lines[0].GetFindings())
@@ -42,14 +42,14 @@ func TestLinesLeaveOutTheCatalogsFaultsAndMarkOfflineTeams(t *testing.T) {
 
 func TestALineOfAnOutlineHasEachOwnerOnceAndFewFindings(t *testing.T) {
 	feature := "Feature: f\nScenario Outline: s\n* <x>\nExamples:\n|x|\n|pay 1|\n|pay 2|\n|ship|\n|a|\n|b|\n|c|\n|d|\n|e|\n|f|\n"
-	lines := check.Lines(catalogtest.New(team("bank", "pay {int}"), team("shop", "ship")), read(t, feature))
+	lines := check.Lines(catalogtest.New(team("bank", "pay {int}"), team("shop", "ship")), read(t, feature), nil)
 	require.Len(t, lines, 1)
 	assert.Len(t, lines[0].GetOwners(), 2)
 	assert.Len(t, lines[0].GetFindings(), 5)
 }
 
 func TestLinesShowWhereAFileCannotBeRead(t *testing.T) {
-	lines := check.Lines(catalogtest.New(), read(t, scenario("it pays")+"nonsense"))
+	lines := check.Lines(catalogtest.New(), read(t, scenario("it pays")+"nonsense"), nil)
 	require.Len(t, lines, 1)
 	assert.Equal(t, []string{"error gherkin a.feature:4"}, summary(lines[0].GetFindings()))
 }

@@ -27,39 +27,39 @@ func mounting(name string, shared bool, more ...string) *stepv1.Manifest {
 }
 
 func TestTeamsThatShareALibraryHaveNoConflict(t *testing.T) {
-	unmarked := check.Check(catalogtest.New(mounting("bank", false), mounting("shop", false)), read(t)).GetFindings()
+	unmarked := check.Check(catalogtest.New(mounting("bank", false), mounting("shop", false)), read(t), nil).GetFindings()
 	require.Len(t, unmarked, 170, "a duplicate for each pattern, and the key")
 	assert.Contains(t, unmarked[0].GetAdvice(), "mark it as shared")
-	assert.Empty(t, check.Check(catalogtest.New(mounting("bank", true), mounting("shop", true)), read(t)).GetFindings())
+	assert.Empty(t, check.Check(catalogtest.New(mounting("bank", true), mounting("shop", true)), read(t), nil).GetFindings())
 }
 
 func TestAFlawOfALibraryCountsOnce(t *testing.T) {
 	flaws := []string{"^(open$", "3 {word}", "{int} items", "the box is sent", "a box was sent"}
 	c := catalogtest.New(mounting("bank", true, flaws...), mounting("post", true, flaws...), mounting("shop", true, flaws...), team("till", "field f1 is 7"))
-	assert.Equal(t, []string{"error broken-pattern bank.go:170", "warning overlap bank.go:2", "warning overlap bank.go:171"}, summary(check.Check(c, read(t)).GetFindings()))
+	assert.Equal(t, []string{"error broken-pattern bank.go:170", "warning overlap bank.go:2", "warning overlap bank.go:171"}, summary(check.Check(c, read(t), nil).GetFindings()))
 }
 
 func TestChoosingAmongTeamsThatShareAStep(t *testing.T) {
 	c := catalogtest.New(mounting("bank", true), mounting("shop", true))
-	found := check.Check(c, read(t, scenario("field f1 is 2"), scenario("[shop] field f1 is 2"), "@prefer:shop\n"+scenario("field f1 is 2"))).GetFindings()
+	found := check.Check(c, read(t, scenario("field f1 is 2"), scenario("[shop] field f1 is 2"), "@prefer:shop\n"+scenario("field f1 is 2")), nil).GetFindings()
 	require.Equal(t, []string{"error ambiguous a.feature:3"}, summary(found))
 	assert.Equal(t, "To choose a team, put [bank] in front of the step, or tag the scenario @prefer:bank.", found[0].GetAdvice())
 
 	steps := step("x", "field f1 is 2")
-	assert.Empty(t, check.Check(c, files(t, "a.steps", steps)).GetFindings(), "a scenario can choose")
-	found = check.Check(c, files(t, "a.steps", steps, "a.feature", scenario("x"), "b.feature", "@prefer:shop\n"+scenario("x"))).GetFindings()
+	assert.Empty(t, check.Check(c, files(t, "a.steps", steps), nil).GetFindings(), "a scenario can choose")
+	found = check.Check(c, files(t, "a.steps", steps, "a.feature", scenario("x"), "b.feature", "@prefer:shop\n"+scenario("x")), nil).GetFindings()
 	require.Equal(t, []string{"error ambiguous a.steps:2"}, summary(found))
 	assert.Equal(t, []string{"a.feature:2 s"}, found[0].GetScenarios())
 
 	c = catalogtest.New(mounting("bank", true), publishing(mounting("shop", true), steps))
-	assert.Equal(t, []string{"error ambiguous shop.steps:2"}, summary(check.Check(c, files(t)).GetFindings()), "no scenario can choose")
+	assert.Equal(t, []string{"error ambiguous shop.steps:2"}, summary(check.Check(c, files(t), nil).GetFindings()), "no scenario can choose")
 }
 
 func TestAPreferenceSettlesAnOverlapInACompositeStep(t *testing.T) {
 	c := catalogtest.New(team("bank", "3 {word}"), team("shop", "{int} items"))
 	steps := step("x", "3 items")
-	assert.Equal(t, []string{"error ambiguous a.steps:2"}, summary(check.Check(c, files(t, "a.steps", steps)).GetFindings()))
-	assert.False(t, check.Failed(check.Check(c, files(t, "a.steps", steps, "a.feature", "@prefer:shop\n"+scenario("x"))), false))
+	assert.Equal(t, []string{"error ambiguous a.steps:2"}, summary(check.Check(c, files(t, "a.steps", steps), nil).GetFindings()))
+	assert.False(t, check.Failed(check.Check(c, files(t, "a.steps", steps, "a.feature", "@prefer:shop\n"+scenario("x")), nil), false))
 }
 
 func TestTagsThatPreferNoTeam(t *testing.T) {
@@ -70,7 +70,7 @@ func TestTagsThatPreferNoTeam(t *testing.T) {
 		"":                               {"@prefer:bank", "@Prefer:Bank", "@prefer-email", "@preferences", "@preferred", "@refer:bank", "@team:bank"},
 	} {
 		for _, tag := range tags {
-			found := summary(check.Check(c, read(t, tag+"\n"+scenario("it pays")+"Scenario: t\n* it pays\n")).GetFindings())
+			found := summary(check.Check(c, read(t, tag+"\n"+scenario("it pays")+"Scenario: t\n* it pays\n"), nil).GetFindings())
 			if want == "" {
 				assert.Empty(t, found, tag)
 			} else {

@@ -19,24 +19,24 @@ func TestMistypedReferences(t *testing.T) {
 		"${today+3}": "${date.today+3}", "${ new.word }": "${new.word}", "${randomInt}": "${new.number}",
 	} {
 		chosen := read(t, scenario(`it says "`+written+`"`))
-		findings := check.Check(c, chosen).GetFindings()
+		findings := check.Check(c, chosen, nil).GetFindings()
 		require.Equal(t, []string{"warning near-miss a.feature:3"}, summary(findings), written)
 		assert.Contains(t, findings[0].GetAdvice(), meant)
 		assert.Equal(t, summary(findings), summary(check.Slips(c, chosen.Plans())))
 	}
 	for _, fine := range []string{"${HOME}", "${RANDOM}", "${data.id}", "${env.HOME}", "${new.uuid.b}", "${date.today-1}", `\${date.getTime()}`} {
-		assert.Empty(t, check.Check(c, read(t, scenario(`it says "`+fine+`"`))).GetFindings(), fine)
+		assert.Empty(t, check.Check(c, read(t, scenario(`it says "`+fine+`"`)), nil).GetFindings(), fine)
 	}
-	findings := check.Check(c, read(t, scenario(`it says "${new.wrod}"`))).GetFindings()
+	findings := check.Check(c, read(t, scenario(`it says "${new.wrod}"`)), nil).GetFindings()
 	assert.Equal(t, []string{"error unknown-value a.feature:3"}, summary(findings))
 }
 
 func TestAMistypedTeamThatAParameterTakes(t *testing.T) {
 	c := catalogtest.New(team("mail", "{} is blocked"))
-	findings := check.Check(c, read(t, scenario("[mial] Noor is blocked"))).GetFindings()
+	findings := check.Check(c, read(t, scenario("[mial] Noor is blocked")), nil).GetFindings()
 	require.Equal(t, []string{"warning near-miss a.feature:3"}, summary(findings))
 	assert.Contains(t, findings[0].GetAdvice(), "[mail]")
-	assert.Empty(t, check.Check(c, read(t, scenario("[VIP] Noor is blocked"))).GetFindings())
+	assert.Empty(t, check.Check(c, read(t, scenario("[VIP] Noor is blocked")), nil).GetFindings())
 }
 
 func TestARunIsToldOfSlipsInTheCompositeStepsThatItUses(t *testing.T) {
@@ -54,5 +54,5 @@ func TestARunIsToldOfSlipsInTheCompositeStepsThatItUses(t *testing.T) {
 func TestAStepsFileThatCannotBeReadIsTheOnlyError(t *testing.T) {
 	chosen, err := selection.Select([]selection.File{{URI: "a.feature", Text: scenario("used")}, {URI: "a.steps", Text: "Step: used\n* it pays\nStep: empty"}}, selection.Filter{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"error gherkin a.steps:3"}, summary(check.Check(catalogtest.New(team("bank", "it pays")), chosen).GetFindings()))
+	assert.Equal(t, []string{"error gherkin a.steps:3"}, summary(check.Check(catalogtest.New(team("bank", "it pays")), chosen, nil).GetFindings()))
 }

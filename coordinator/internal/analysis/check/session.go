@@ -145,6 +145,10 @@ func (k *checker) missingKeys(p *recordv1.Plan) {
 			// A step with no owner has its own finding, and nobody knows what it would set.
 			return
 		}
+		if request := step.GetLends(); request != nil {
+			s.keys[request.GetRole()] = true
+			continue
+		}
 		for _, key := range slices.Concat(k.withNames(p, step, e.GetNeeds()), k.referredTo(step, s)) {
 			if !s.mayHave(key) && !reported[key] {
 				reported[key] = true
@@ -206,6 +210,8 @@ func (k *checker) missingKey(p *recordv1.Plan, step *recordv1.Step, key string, 
 	providers := k.providersOf(key)
 	f := &catalogv1.Finding{Severity: Error, Kind: "missing-key", Message: fmt.Sprintf("the step reads the session key %q before any step sets it", key)}
 	switch nearest := spelling.Nearest(key, slices.Sorted(maps.Keys(k.providers))); {
+	case roleAdvice(p, key) != "":
+		f.Advice = roleAdvice(p, key)
 	case len(providers) > 0:
 		f.Message = f.GetMessage() + "; these would:"
 		f.Patterns = describe(providers[:min(len(providers), maxProviders)]...)

@@ -34,6 +34,7 @@ func (k *checker) scenario(s *gherkin.Scenario) *recordv1.Plan {
 	k.steps(x, unfilled)
 	k.missingKeys(x.Plan)
 	k.references(x.Plan)
+	k.testData(x.Plan)
 	return x.Plan
 }
 
@@ -51,6 +52,8 @@ func (k *checker) steps(x composites.Expansion, unfilled map[uint32]bool) {
 			k.unusable(p, step, err)
 		case errors.Is(err, builtin.ErrMiswritten):
 			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "trace-check", Message: err.Error()})
+		case errors.Is(err, builtin.ErrRequest):
+			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: testDataKind, Message: err.Error()})
 		case err != nil:
 			k.aboutStep(k.stepSubject(p, step), p, step, &catalogv1.Finding{Severity: Error, Kind: "wait", Message: err.Error()})
 		case k.trying != nil && step.GetInner() == nil:

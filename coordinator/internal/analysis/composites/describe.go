@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
@@ -45,7 +46,13 @@ func (s *Scope) addKeys(whole *catalogv1.Step, step *recordv1.Step) {
 		return
 	}
 	e := s.Catalog.Entry(step.GetBindings()[0])
-	known := func(key string) bool { return s.keys()[key] || s.takesName(key) }
+	if builtin.IsLend(step.GetBindings()[0]) {
+		whole.Provides = append(whole.Provides, strings.Trim(reference.Arguments(step)[0], `"`))
+		return
+	}
+	known := func(key string) bool {
+		return s.keys()[key] || s.takesName(key) || slices.Contains(whole.GetProvides(), key)
+	}
 	for _, key := range slices.Concat(named(e.GetNeeds(), step), reference.Keys(step, known)) {
 		if !slices.Contains(whole.GetProvides(), key) && !slices.Contains(whole.GetNeeds(), key) {
 			whole.Needs = append(whole.Needs, key)

@@ -81,7 +81,7 @@ func (s Survey) Check(ctx context.Context, chosen *selection.Selection) (*catalo
 	if err != nil {
 		return nil, err
 	}
-	return check.Check(c, chosen), nil
+	return check.Check(c, chosen, s.Site.TestData), nil
 }
 
 func (s Survey) touching(c *catalog.Catalog, chosen *selection.Selection) (*selection.Selection, error) {

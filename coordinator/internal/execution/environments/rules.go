@@ -73,6 +73,22 @@ func (r *Rules) TestData(environment string) dataset.Source {
 	return newTestData(environment, r.settings.Site)
 }
 
+// TestDataFor returns them as a project may see them: if it may not use the environment, each set is that refusal.
+func (r *Rules) TestDataFor(project, environment string) dataset.Source {
+	if project == "" && r.ReservedFor(environment) != nil {
+		return withheld{errorOf(ErrReserved, "environment %s is reserved, so only its projects see its test data; name one with --project", r.Name(environment))}
+	}
+	if err := r.CheckUse(project, environment); err != nil {
+		return withheld{err}
+	}
+	return r.TestData(environment)
+}
+
+type withheld struct{ why error }
+
+func (w withheld) Set(string) (*dataset.Set, error) { return nil, w.why }
+func (withheld) Names() []string                    { return nil }
+
 func (r *Rules) unknown(environment string) error {
 	return errorOf(ErrUnknown, "this coordinator has no environment %.80q; it has %s", environment, strings.Join(r.Names(), ", "))
 }

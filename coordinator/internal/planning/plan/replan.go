@@ -68,6 +68,9 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 	if err := p.Bind(step); err != nil {
 		return nil, err
 	}
+	if builtin.IsLend(Owner(step)) {
+		return nil, errLate
+	}
 	if !Owner(step).GetComposite() {
 		return []*recordv1.Step{step}, nil
 	}
@@ -79,6 +82,9 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 	x.addWritten(step, Length(at.Past)+Length(at.Ahead)-1)
 	if x.faults != nil {
 		return nil, x.faults[0].Err
+	}
+	if requestsIn(x.steps) != nil {
+		return nil, errLate
 	}
 	if brought := x.tags[len(at.Tags):]; len(brought) > 0 {
 		return nil, fmt.Errorf("%w here: the scenario has begun without its tags. Tag the scenario %s", ErrComposite, strings.Join(brought, " "))

@@ -168,7 +168,7 @@ func (s *Service) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Chec
 	err := s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
 		response.Touched = chosen.Touched()
 		if r.GetCandidate() == nil {
-			response.Findings = check.Check(c, chosen)
+			response.Findings = check.Check(c, chosen, s.Rules.TestDataFor(r.GetProject(), r.GetEnvironment()))
 			return nil
 		}
 		candidate, err := registry.NewManifest(r.GetCandidate())
@@ -240,7 +240,7 @@ func (s *Service) ReviewFile(ctx context.Context, r *apiv1.ReviewFileRequest) (*
 		chosen.Scenarios = nil
 		chosen.Composites = nil
 	}
-	response.Lines = check.Lines(c, chosen)
+	response.Lines = check.Lines(c, chosen, s.Rules.TestDataFor(r.GetProject(), r.GetEnvironment()))
 	response.Gherkin = cmp.Or(chosen.Sources...).GetGherkin()
 	response.Mappings = chosen.Filter.Mappings
 	response.Suite, err = suiteOf(chosen)

@@ -102,7 +102,9 @@ func (t texts) plan(held queue.Snapshot, c *catalog.Catalog) (*recordv1.Continue
 	if err != nil {
 		return nil, err
 	}
-	to, err := plan.New(c.WithProject(today.Composites)).Continue(at, found)
+	planner := plan.New(c.WithProject(today.Composites))
+	planner.ForRun(held.Run)
+	to, err := planner.Continue(at, found)
 	if err != nil {
 		return nil, err
 	}

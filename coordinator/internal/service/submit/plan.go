@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	"github.com/stepmesh/stepmesh/internal/duration"
@@ -30,6 +31,8 @@ type Request struct {
 	Selection *selection.Selection
 	// MaxWait, unless it is negative, refuses a scenario that would wait longer.
 	MaxWait time.Duration
+	// TestData has the sets of the run's environment.
+	TestData dataset.Source
 	// Quarantines holds those of the project that the run is published to.
 	Quarantines []*apiv1.QuarantinedScenario
 	// Fetched is nil unless a job has fetched the scenarios from a project.
@@ -85,7 +88,8 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 	}
 	tooLong := r.checkWaits(plans)
 	unfitForLoad := checkLoad(r.Run, plans)
-	if err := errors.Join(mistyped, unplanned, tooLong, unfitForLoad); err != nil {
+	unmet := r.checkTestData(c, plans, notify)
+	if err := errors.Join(mistyped, unplanned, tooLong, unfitForLoad, unmet); err != nil {
 		return runs.Submission{}, refusal.Blame(err)
 	}
 	// A dry run shows such steps as its result, and the editor in its margin.

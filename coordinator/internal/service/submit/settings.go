@@ -42,6 +42,7 @@ func (p *Policy) NewRequest(project string, settings *apiv1.Settings) (Request, 
 	if err != nil {
 		return Request{}, err
 	}
+	request.TestData = p.Rules.TestData(request.Run.GetEnvironment())
 	if limit := uint32(p.Settings.MaxParallel); request.Run.GetParallel() > limit {
 		return Request{}, refusal.Invalid("parallel is %d, and this coordinator allows %d", request.Run.GetParallel(), limit)
 	}
@@ -104,7 +105,7 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	if err := setParameters(run, s.GetParameters(), c); err != nil {
 		return Request{}, refusal.Blame(err)
 	}
-	return Request{Run: run, MaxWait: time.Duration(c.MaxWait)}, nil
+	return Request{Run: run, MaxWait: time.Duration(c.MaxWait), TestData: environments.NewRules(c).TestData("")}, nil
 }
 
 // overlay puts the settings that are given over those of the configuration.

@@ -52,8 +52,10 @@ func TestTheSchemaAndTheCodeAgreeOnValues(t *testing.T) {
 		"step-timeout: 30":                 false,
 		"params: {key: {env: A, file: b}}": false,
 		"links: {logs: logs.example}":      false,
-		"services: {a: {comand: x}}":       false,
-		"services: {a: {env: [A=b]}}":      false,
+		"test-data: {a: {file: a.csv, secret: pin, single-use: true}}": true,
+		"test-data: {a: {file: a.csv, secrets: [pin]}}":                false,
+		"services: {a: {comand: x}}":                                   false,
+		"services: {a: {env: [A=b]}}":                                  false,
 	} {
 		settings := Defaults()
 		read := decode(FileName, source, &settings) == nil && settings.Check() == nil

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -21,13 +20,32 @@ type DataSet struct {
 
 // placeTestData checks the sets of all environments, and makes their paths absolute.
 func (s *Settings) placeTestData() error {
-	errs := []error{s.placeSets(s.TestData)}
+	if err := s.placeSets(s.TestData); err != nil {
+		return err
+	}
+	if err := checkOwnFiles(s.TestData); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Environments)) {
 		if err := s.placeSets(s.Environments[name].TestData); err != nil {
-			errs = append(errs, fmt.Errorf("environment %s: %w", name, err))
+			return fmt.Errorf("environment %s: %w", name, err)
+		}
+		if err := checkOwnFiles(s.SiteOf(Text(name)).TestData); err != nil {
+			return fmt.Errorf("environment %s: %w", name, err)
 		}
 	}
-	return errors.Join(errs...)
+	return nil
+}
+
+func checkOwnFiles(sets map[string]DataSet) error {
+	byFile := map[Text]string{}
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		if other, taken := byFile[sets[name].File]; taken {
+			return fmt.Errorf("test data %s and %s have the same file, so each row would be lent twice. Keep one, and ask for its rows with a table", other, name)
+		}
+		byFile[sets[name].File] = name
+	}
+	return nil
 }
 
 func (s *Settings) placeSets(sets map[string]DataSet) error {

@@ -5,14 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
+	"sync"
 )
 
 // ErrNoSet says that an environment has no set of some name.
-var ErrNoSet = errors.New("no such set of test data")
+var ErrNoSet = errors.New("no such set")
 
 // Source has the sets of one environment. Many goroutines may use it.
 type Source interface {
@@ -42,6 +39,8 @@ type Set struct {
 	Rows      []Row
 
 	byKey map[string]int
+	// byValue holds the indexes of the rows with each value, for the columns that somebody has asked about.
+	byValue sync.Map
 }
 
 // Row is one thing that can be lent.
@@ -62,14 +61,12 @@ func Key(name string) string {
 		}
 		return r
 	}, name)
-	key := cases.Fold().String(norm.NFC.String(visible))
+	key := folded(visible)
 	if key != "" && strings.Trim(key, "0123456789") == "" {
 		return strings.TrimLeft(key[:len(key)-1], "0") + key[len(key)-1:]
 	}
 	return key
 }
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 // Row finds one by its name or its key.
 func (s *Set) Row(name string) (row Row, found bool) {
@@ -82,3 +79,8 @@ func (s *Set) Row(name string) (row Row, found bool) {
 
 // IsSecret says whether a column's cells are secrets.
 func (s *Set) IsSecret(column string) bool { return slices.Contains(s.Secret, column) }
+
+// column returns the index of one, or -1.
+func (s *Set) column(name string) int {
+	return slices.IndexFunc(s.Columns, func(column string) bool { return SameColumn(column, name) })
+}

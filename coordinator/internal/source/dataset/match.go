@@ -1,71 +1,87 @@
 package dataset
 
 import (
+	"cmp"
 	"slices"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
+
+// condition is a wanted cell in a column that exists, and is not secret.
+type condition struct {
+	column int
+	value  string
+}
+
+func (c condition) metBy(row Row) bool { return row.Cells[c.column] == c.value }
+
+func (s *Set) conditions(wanted []*recordv1.Cell) (conditions []condition, ok bool) {
+	for _, cell := range wanted {
+		column := s.column(cell.GetColumn())
+		if column < 0 || s.IsSecret(s.Columns[column]) {
+			return nil, false
+		}
+		conditions = append(conditions, condition{column, plain(cell.GetValue())})
+	}
+	return conditions, true
+}
 
 // Matching returns, in the file's order, the rows that have all the wanted cells.
 // None has a cell in a column that is unknown or secret.
 func Matching(set *Set, wanted []*recordv1.Cell) []Row {
-	rows := slices.Clone(set.Rows)
-	for _, cell := range wanted {
-		column := set.column(cell.GetColumn())
-		if column < 0 || set.IsSecret(set.Columns[column]) {
-			return nil
+	conditions, ok := set.conditions(wanted)
+	if !ok {
+		return nil
+	}
+	if conditions == nil {
+		return slices.Clone(set.Rows)
+	}
+	rarest := slices.MinFunc(conditions, func(a, b condition) int { return len(set.meeting(a)) - len(set.meeting(b)) })
+	var rows []Row
+	for _, i := range set.meeting(rarest) {
+		row := set.Rows[i]
+		if !slices.ContainsFunc(conditions, func(c condition) bool { return !c.metBy(row) }) {
+			rows = append(rows, row)
 		}
-		value := norm.NFC.String(cell.GetValue())
-		rows = slices.DeleteFunc(rows, func(row Row) bool { return norm.NFC.String(row.Cells[column]) != value })
 	}
 	return rows
 }
 
-// column returns the index of one, or -1.
-func (s *Set) column(name string) int { return slices.Index(s.Columns, norm.NFC.String(name)) }
-
-// Assign gives each role one of its candidates, and no two the same. It succeeds whenever that can be done.
-// A role gets its first free candidate, unless a later role needs that.
-func Assign[K comparable](candidates [][]K) (chosen []K, ok bool) {
-	a := assignment[K]{candidates: candidates, chosen: make([]K, len(candidates)), holder: map[K]int{}}
-	for role := range candidates {
-		if !a.place(role, map[K]bool{}) {
-			return nil, false
+// meeting returns the indexes of the rows that meet a condition.
+func (s *Set) meeting(c condition) []int {
+	index, known := s.byValue.Load(c.column)
+	if !known {
+		built := map[string][]int{}
+		for i, row := range s.Rows {
+			built[row.Cells[c.column]] = append(built[row.Cells[c.column]], i)
 		}
+		index, _ = s.byValue.LoadOrStore(c.column, built)
 	}
-	return a.chosen, true
+	return index.(map[string][]int)[c.value]
 }
 
-type assignment[K comparable] struct {
-	candidates [][]K
-	chosen     []K
-	holder     map[K]int
-}
-
-// place finds a candidate for a role, and moves other roles if it must. It notes each candidate that it tries to free.
-func (a *assignment[K]) place(role int, tried map[K]bool) bool {
-	for _, key := range a.candidates[role] {
-		if _, taken := a.holder[key]; !taken {
-			a.give(role, key)
-			return true
+// Nearest returns up to n of the rows that do not match: first those that lack the fewest cells, and of those the most alike.
+func Nearest(set *Set, wanted []*recordv1.Cell, n int) []Row {
+	conditions, _ := set.conditions(wanted)
+	type miss struct{ row, cells, edits int }
+	var misses []miss
+	for i, row := range set.Rows {
+		m := miss{row: i}
+		for _, c := range conditions {
+			if !c.metBy(row) {
+				m.cells++
+				m.edits += spelling.Distance(c.value, row.Cells[c.column])
+			}
+		}
+		if m.cells > 0 {
+			misses = append(misses, m)
 		}
 	}
-	for _, key := range a.candidates[role] {
-		if tried[key] {
-			continue
-		}
-		tried[key] = true
-		if a.place(a.holder[key], tried) {
-			a.give(role, key)
-			return true
-		}
+	slices.SortFunc(misses, func(a, b miss) int { return cmp.Or(a.cells-b.cells, a.edits-b.edits, a.row-b.row) })
+	var rows []Row
+	for _, m := range misses[:min(n, len(misses))] {
+		rows = append(rows, set.Rows[m.row])
 	}
-	return false
-}
-
-func (a *assignment[K]) give(role int, key K) {
-	a.holder[key] = role
-	a.chosen[role] = key
+	return rows
 }

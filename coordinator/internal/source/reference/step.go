@@ -157,7 +157,7 @@ func Keys(step *recordv1.Step, known func(key string) bool) []string {
 	var keys []string
 	for _, r := range In(step) {
 		if r.InSession() {
-			key, _ := splitKey(Unpinned(r.Path), known)
+			key, _ := SplitKey(Unpinned(r.Path), known)
 			keys = append(keys, key)
 		}
 	}

@@ -78,7 +78,7 @@ func (v *Values) LookUp(r Reference) (string, error) {
 }
 
 func (v *Values) lookUpKey(session map[string]*stepv1.Value, path, absent string) (string, error) {
-	key, fields := splitKey(path, func(key string) bool { return session[key] != nil })
+	key, fields := SplitKey(path, func(key string) bool { return session[key] != nil })
 	if session[key] == nil {
 		return "", missing(absent, key, session)
 	}
@@ -88,9 +88,9 @@ func (v *Values) lookUpKey(session map[string]*stepv1.Value, path, absent string
 	return descend(json.RawMessage(session[key].GetJson()), key, fields)
 }
 
-// splitKey parts a session path into its key and the fields below it. A key may have
+// SplitKey parts a session path into its key and the fields below it. A key may have
 // dots in it, so the longest known one wins. If none is known, the key is the first name.
-func splitKey(path string, known func(key string) bool) (key string, fields []string) {
+func SplitKey(path string, known func(key string) bool) (key string, fields []string) {
 	names := strings.Split(path, ".")
 	for n := len(names); n > 1; n-- {
 		if key := strings.Join(names[:n], "."); known(key) {

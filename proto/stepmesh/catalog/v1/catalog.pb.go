@@ -1169,7 +1169,9 @@ type Line struct {
 	// In a diagram's Gherkin: the element that its step came from.
 	Element *v1.Element `protobuf:"bytes,7,opt,name=element,proto3" json:"element,omitempty"`
 	// Those that its wait came from.
-	Timers        []*v1.Element `protobuf:"bytes,8,rep,name=timers,proto3" json:"timers,omitempty"`
+	Timers []*v1.Element `protobuf:"bytes,8,rep,name=timers,proto3" json:"timers,omitempty"`
+	// The cells that its step lends, as references read them from the session: "debtor.iban".
+	Lent          []string `protobuf:"bytes,20,rep,name=lent,proto3" json:"lent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1256,6 +1258,13 @@ func (x *Line) GetElement() *v1.Element {
 func (x *Line) GetTimers() []*v1.Element {
 	if x != nil {
 		return x.Timers
+	}
+	return nil
+}
+
+func (x *Line) GetLent() []string {
+	if x != nil {
+		return x.Lent
 	}
 	return nil
 }
@@ -1373,7 +1382,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	" \x01(\rR\x0eotherScenarios\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12)\n" +
 	"\x10other_composites\x18\f \x01(\rR\x0fotherComposites\x128\n" +
-	"\bsnippets\x18\x0f \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"\xbe\x02\n" +
+	"\bsnippets\x18\x0f \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"\xd2\x02\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
@@ -1382,7 +1391,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\aowed_by\x18\x05 \x01(\tR\x06owedBy\x128\n" +
 	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindings\x125\n" +
 	"\aelement\x18\a \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x123\n" +
-	"\x06timers\x18\b \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timersBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	"\x06timers\x18\b \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x12\n" +
+	"\x04lent\x18\x14 \x03(\tR\x04lentBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once

@@ -1,4 +1,4 @@
-// Offers the catalog's steps, the language's keywords, fresh values, and a composite step's names.
+// Offers the catalog's steps, the language's keywords, fresh values, the cells of lent rows, and a composite step's names.
 import { callAll, project } from "../api.js";
 import { fill, find, make } from "../dom.js";
 import { ownTeam } from "./definition.js";
@@ -18,12 +18,26 @@ const freshValues = [
   ["date.today-1", "A number of days earlier"],
 ];
 
-/** Returns the fresh values that complete the reference at the cursor. @param {string} text @param {number} column @returns {Offer[]} */
-function valuesAt(text, column) {
-  const begun = text.slice(0, column).match(/\$\{([\w.+-]*)$/);
+/** Returns the cells that the steps above a line lend: in its own scenario, and in backgrounds. @param {import("./sheet.js").Sheet} sheet */
+function cellsAbove({ cursor, rows, readings }) {
+  /** @type {Set<string>} */
+  const cells = new Set();
+  const own = readings.findLastIndex(({ kind }, line) => line < cursor.line && kind.startsWith("scenario"));
+  let inBackground = false;
+  for (const [line, { kind }] of readings.slice(0, cursor.line).entries()) {
+    if (kind === "background" || kind.startsWith("scenario")) inBackground = kind === "background";
+    if (inBackground || line > own) for (const cell of rows[line].review?.lent ?? []) cells.add(cell);
+  }
+  return [...cells].map((cell) => [`session.${cell}`, "A cell of a lent row"]);
+}
+
+/** Returns the values that complete the reference at the cursor. @param {import("./sheet.js").Sheet} sheet @returns {Offer[]} */
+function valuesAt(sheet) {
+  const { line, column } = sheet.cursor, text = sheet.rows[line]?.text ?? "";
+  const begun = text.slice(0, column).match(/\$\{([\p{L}\p{N}_.+-]*)$/u);
   if (!begun) return [];
-  const from = column - begun[0].length, to = column + (text.slice(column).match(/^[\w.+-]*\}/)?.[0].length ?? 0);
-  return freshValues.filter(([name]) => name.includes(begun[1])).map(([name, about]) => ({ text: `\${${name}}`, from, to, about }));
+  const from = column - begun[0].length, to = column + (text.slice(column).match(/^[\p{L}\p{N}_.+-]*\}/u)?.[0].length ?? 0);
+  return [...cellsAbove(sheet), ...freshValues].filter(([name]) => name.includes(begun[1])).map(([name, about]) => ({ text: `\${${name}}`, from, to, about }));
 }
 
 /** Returns the names of the composite step that complete the <name> at the cursor. @param {import("./sheet.js").Sheet} sheet @returns {Offer[]} */
@@ -80,7 +94,7 @@ export class Completion {
     this.unanswered = undefined;
     sheet.area.addEventListener("input", (/** @type {any} */ event) => {
       const { line, column } = sheet.cursor, text = sheet.rows[line]?.text ?? "";
-      const typing = event.inputType === "insertText" && event.data?.length === 1 && (column === text.length || valuesAt(text, column).length > 0 || namesAt(sheet).length > 0);
+      const typing = event.inputType === "insertText" && event.data?.length === 1 && (column === text.length || valuesAt(sheet).length > 0 || namesAt(sheet).length > 0);
       if (typing || (this.open && event.inputType === "deleteContentBackward")) this.show(false);
       else this.close();
     });
@@ -111,7 +125,7 @@ export class Completion {
     const { line, column } = this.sheet.cursor, reading = this.sheet.readings[line], { kind, indent } = reading, { text } = this.sheet.rows[line];
     const names = namesAt(this.sheet);
     if (names.length) return names;
-    const values = ["step", "row", "text"].includes(kind) ? valuesAt(text, column) : [];
+    const values = ["step", "row", "text"].includes(kind) ? valuesAt(this.sheet) : [];
     if (values.length) return values;
     if (kind === "step") {
       const from = sentenceStart(reading), typed = text.slice(from, Math.max(from, column));
