@@ -65,7 +65,7 @@ environments:
 `)
 	require.NoError(t, err)
 	site := s.SiteOf("test")
-	assert.Equal(t, config.Site{Consul: "127.0.0.1:8500", Params: map[string]config.Parameter{
+	assert.Equal(t, config.Site{Consul: "127.0.0.1:8500", TestData: map[string]config.DataSet{}, Params: map[string]config.Parameter{
 		"tenant": {Value: "globex"}, "region": {Value: "eu"}, "key": {File: "key.txt"},
 	}}, site)
 
