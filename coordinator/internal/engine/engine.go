@@ -149,6 +149,9 @@ func (s *State) Cancel() { s.cancelled = true }
 // LoseLocks tells the engine that the scenario no longer has its locks. It sends nothing more, not even clean-up, and does not pass.
 func (s *State) LoseLocks(reason string) { s.locksLost = reason }
 
+// LostLocks returns the reason that was given to [State.LoseLocks], or "".
+func (s *State) LostLocks() string { return s.locksLost }
+
 // CutShort ends the wait of the step at a position now, if that step is the one that waits. A "within" gets one last try.
 func (s *State) CutShort(step int, by string, now time.Time) {
 	s.now = now

@@ -68,7 +68,7 @@ func (s *State) Failure() plan.Failure {
 	p := s.scenario.GetPlan()
 	return plan.Failure{
 		Position: plan.Position{Tags: p.GetTags(), Past: stepsOf(past), Ahead: stepsOf(ahead)},
-		Step:     s.scenario.GetHold().GetFailed().GetStep(), Locks: plan.LocksOf(p), Earlier: s.failures,
+		Step:     s.scenario.GetHold().GetFailed().GetStep(), Locks: plan.LocksOf(p), Requests: plan.RequestsOf(p), Earlier: s.failures,
 	}
 }
 

@@ -27,6 +27,8 @@ type Secrets struct {
 	Whole map[int]map[string]string `json:",omitempty"`
 	// Delegated is the latest step that was handed on as a sentence which the journal shows with parts hidden.
 	Delegated []byte `json:",omitempty"`
+	// Cells holds those of the lent rows that the journal leaves out, by role and by column.
+	Cells map[string]map[string]string `json:",omitempty"`
 }
 
 func (s Secrets) masker(run *recordv1.Run) *mask.Masker {

@@ -46,6 +46,8 @@ type State struct {
 	lastContinued *recordv1.Continued
 	// failures holds those that somebody has continued.
 	failures []plan.Failure
+	// lent holds the scenario's rows of test data, by role.
+	lent map[string]*recordv1.Lent
 
 	secrets Secrets
 	// applied counts the secret values that the facts so far refer to.
@@ -118,6 +120,8 @@ func (s *State) apply(fact *recordv1.Fact) {
 	switch f := fact.GetKind().(type) {
 	case *recordv1.Fact_AttemptStarted:
 		s.applyStart(f.AttemptStarted, at)
+	case *recordv1.Fact_Lent:
+		s.applyLent(f.Lent)
 	case *recordv1.Fact_Seeded:
 		s.seeded = f.Seeded
 	case *recordv1.Fact_Paused:
@@ -136,6 +140,7 @@ func (s *State) apply(fact *recordv1.Fact) {
 		s.outstanding.Result = f.Answered.GetResult()
 		s.outstanding.Timing = f.Answered.GetTiming()
 		s.applyChanges(f.Answered)
+		s.noteRow(f.Answered)
 		s.settle(at)
 	case *recordv1.Fact_Lost:
 		s.applyLost(f.Lost, at)

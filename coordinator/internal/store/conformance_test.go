@@ -52,6 +52,8 @@ var suite = map[string]func(rig){
 	"locks are taken all at once":                      locksAreTakenAtOnce,
 	"runs take turns at a lock":                        runsTakeTurns,
 	"an exclusive scenario has the environment":        exclusive,
+	"rows are kept through waits":                      rowsAreKeptThroughWaits,
+	"rows are taken all at once, with the locks":       rowsAreTakenAtOnce,
 	"a team's queue is in order":                       seats,
 	"an overrun keeps its locks after its run":         anOverrunKeepsItsLocks,
 	"an overrun keeps its place under a cap":           anOverrunKeepsItsPlace,

@@ -198,7 +198,7 @@ func (c *Copy) catalogOf(mesh *dispatch.Mesh, only []string) (*catalog.Catalog, 
 
 // forRunner returns the copy as a job uses it. Services that several projects share show only the lines of a step's own trace.
 func (c *Copy) forRunner(mesh *dispatch.Mesh, shared bool) runner.Copy {
-	used := runner.Copy{Mesh: mesh, Parameters: c.parameters, Locks: c.sharedLocks()}
+	used := runner.Copy{Mesh: mesh, Parameters: c.parameters, Locks: c.sharedLocks(), TestData: c.site.TestData}
 	if c.provider != nil {
 		used.Provider = c.provider
 	}

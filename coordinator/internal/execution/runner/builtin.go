@@ -16,6 +16,9 @@ func (w *worker) inCoordinator() bool {
 
 // doBuiltIn does such a step, once its execution is committed. It returns no event if ctx ends.
 func (w *worker) doBuiltIn(ctx context.Context, call engine.Call) (engine.Event, error) {
+	if builtin.IsLend(plan.Owner(w.state.Position().Ahead[0])) {
+		return w.state.HandOverRow(), nil
+	}
 	answer, err := w.checkTrace(ctx, call)
 	if ctx.Err() != nil {
 		return nil, nil

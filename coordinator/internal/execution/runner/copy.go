@@ -5,6 +5,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/dispatch"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -20,6 +21,8 @@ type Copy struct {
 	Logs *Logs
 	// Locks is nil unless other records share the environment's locks.
 	Locks *locks.Settings
+	// TestData is nil if the environment has none. All copies of a run have the same.
+	TestData dataset.Source
 }
 
 // run returns a run as the copy's steps see it.

@@ -48,6 +48,9 @@ type Job struct {
 	keeper *locks.Keeper
 	// stalledSince holds since when an overrun of another record has kept each set of locks.
 	stalledSince map[plan.Locks]time.Time
+	stock        *queue.Stock
+	// shortSince holds since when the test data has had no rows for each kind of scenario.
+	shortSince map[uint32]time.Time
 	// draining closes when the job must hand its scenarios over, each after its present step.
 	draining <-chan struct{}
 	// cancelled ends once the record says that the run is cancelled.
@@ -71,6 +74,7 @@ func (j *Job) drive(ctx context.Context) error {
 	j.cancelled, j.cancel = context.WithCancel(context.Background())
 	defer j.cancel()
 	j.setUp = newSetUpSecrets()
+	j.stock = queue.NewStock(j.Copies[0].TestData)
 	for {
 		err := j.runWorkers(ctx)
 		if !database.Unavailable(err) || ctx.Err() != nil {
@@ -163,6 +167,9 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 		if err := j.dropStalledElsewhere(turn); err != nil {
 			return err
 		}
+		if err := j.dropShort(turn); err != nil {
+			return err
+		}
 		if err := j.awaitWork(ctx, turn, time.Since(lastClaim)); err != nil {
 			return err
 		}
@@ -172,17 +179,18 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 
 // takeTurn claims once more if it had to ask for a ticket, so that nobody is told of a holdup that is none.
 func (j *Job) takeTurn(ctx context.Context) (queue.Turn, error) {
+	environment := queue.Environment{Shared: j.keeper != nil, Stock: j.stock}
 	if j.keeper == nil {
-		return j.record.Queue.Claim(j.Run.GetId(), j.share(), j.record.Now())
+		return j.record.Queue.ClaimIn(environment, j.Run.GetId(), j.share(), j.record.Now())
 	}
 	j.keeper.Refresh(ctx)
 	share := j.share()
-	first, err := j.record.Queue.ClaimWithTickets(j.Run.GetId(), share, j.record.Now())
+	first, err := j.record.Queue.ClaimIn(environment, j.Run.GetId(), share, j.record.Now())
 	if err != nil || !first.Asked {
 		return first, err
 	}
 	j.keeper.Tend(ctx)
-	second, err := j.record.Queue.ClaimWithTickets(j.Run.GetId(), share-len(first.Claims), j.record.Now())
+	second, err := j.record.Queue.ClaimIn(environment, j.Run.GetId(), share-len(first.Claims), j.record.Now())
 	if err != nil {
 		return queue.Turn{}, err
 	}

@@ -102,7 +102,11 @@ func (j *Job) dropStalled(ctx context.Context, stalls []queue.Stall) error {
 		if !tooLong || stall.Avoidable {
 			continue
 		}
-		if err := j.record.Overruns.DropStalled(j.Run.GetId(), stall, j.keptBy("a lock", stall.By)); err != nil {
+		what := "a lock"
+		if stall.Row {
+			what = "a row of test data"
+		}
+		if err := j.record.Overruns.DropStalled(j.Run.GetId(), stall, j.keptBy(what, stall.By)); err != nil {
 			return err
 		}
 		j.Nudges.Send()

@@ -42,8 +42,8 @@ func RecordOf(s *store.Store) Record {
 // Queue gives out claims, and takes their commits.
 type Queue interface {
 	RunsWithWork(ctx context.Context) ([]int64, error)
-	Claim(run int64, most int, now time.Time) (queue.Turn, error)
-	ClaimWithTickets(run int64, most int, now time.Time) (queue.Turn, error)
+	ClaimIn(environment queue.Environment, run int64, most int, now time.Time) (queue.Turn, error)
+	DropShort(run int64, shortage queue.Shortage) error
 	Load(claim *queue.Claim) (*recordv1.Plan, []*recordv1.Fact, engine.Secrets, error)
 	Expect() (done func())
 	Commit(claim *queue.Claim, change queue.Change) error

@@ -166,7 +166,7 @@ func lacksEvidence(fact *recordv1.Fact) bool {
 
 func (w *worker) finish(ctx context.Context) error {
 	scenario := w.state.Scenario()
-	change := queue.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Fingerprints: w.state.Fingerprints()}
+	change := queue.Change{Phase: recordv1.Phase_PHASE_DONE, Ended: scenario, Fingerprints: w.state.Fingerprints(), RowsInDoubt: w.state.LostLocks()}
 	if w.Run.GetFailFast() && verdict.OfScenario(scenario) == verdict.Failed {
 		change.StopRun = "an earlier scenario did not pass, and the run has --fail-fast"
 	}

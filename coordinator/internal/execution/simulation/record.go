@@ -75,18 +75,14 @@ func (r record) RunsWithWork(ctx context.Context) ([]int64, error) {
 	})
 }
 
-func (r record) Claim(run int64, most int, now time.Time) (queue.Turn, error) {
-	return r.claim(run, func() (queue.Turn, error) { return r.store.Queue.Claim(run, most, now) })
+func (r record) DropShort(run int64, shortage queue.Shortage) error {
+	return r.query(fmt.Sprint("drop those with no rows in run ", run), atChange, func() error { return r.store.Queue.DropShort(run, shortage) })
 }
 
-func (r record) ClaimWithTickets(run int64, most int, now time.Time) (queue.Turn, error) {
-	return r.claim(run, func() (queue.Turn, error) { return r.store.Queue.ClaimWithTickets(run, most, now) })
-}
-
-func (r record) claim(run int64, take func() (queue.Turn, error)) (queue.Turn, error) {
+func (r record) ClaimIn(environment queue.Environment, run int64, most int, now time.Time) (queue.Turn, error) {
 	r.mergeNudges(run)
 	return ask(r.coordinator, fmt.Sprint("claim in run ", run), 4*atPoll, func() (queue.Turn, error) {
-		turn, err := take()
+		turn, err := r.store.Queue.ClaimIn(environment, run, most, now)
 		if err != nil {
 			return turn, err
 		}

@@ -16,6 +16,8 @@ type Failure struct {
 	Step *recordv1.Step
 	// Locks are those that the scenario has.
 	Locks Locks
+	// Requests are those for which it has rows of test data.
+	Requests []*recordv1.RowRequest
 	// Earlier holds the scenario's failures that were continued before this one.
 	Earlier []Failure
 }
@@ -49,6 +51,11 @@ func (p *Planner) Continue(at Failure, today *recordv1.Plan) (*recordv1.Continue
 	steps = p.withHooks(at, today.GetTags(), steps)
 	if further := at.Locks.lacks(LocksOf(&recordv1.Plan{Tags: today.GetTags(), Steps: steps})); further != "" {
 		return nil, fmt.Errorf("the scenario now needs %s, and has begun without it", further)
+	}
+	for _, request := range requestsIn(steps) {
+		if !Covers(at.Requests, request) {
+			return nil, fmt.Errorf("the scenario now needs another row of %s for %s, and has begun without it", request.GetSet(), request.GetRole())
+		}
 	}
 	return &recordv1.Continued{Steps: steps, Edited: e.edited(), Key: today.GetKey(), Corrected: e.corrected}, nil
 }

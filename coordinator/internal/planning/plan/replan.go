@@ -154,6 +154,9 @@ func (p *Planner) joining(settled, steps []*recordv1.Step) map[string]*registry.
 	return p.participants(strangers)
 }
 
+// CleanUpGone starts an attempt's note on an after hook that its team no longer has. Stored journals have these words.
+const CleanUpGone = "clean-up was not delivered"
+
 // replanHook puts the team's present hooks of a kind in place of the planned ones.
 // Once one of those has run, nobody can tell which of the new ones would repeat it,
 // so the one that is gone is dropped if the team has no new one, and otherwise given up.
@@ -177,11 +180,11 @@ func (p *Planner) replanHook(at Position) *recordv1.Replanned {
 	if len(present) > 0 && !slices.ContainsFunc(at.Past, sibling) {
 		return &recordv1.Replanned{Steps: append(present, slices.DeleteFunc(slices.Clone(at.Ahead), sibling)...)}
 	}
-	what := "set-up"
+	what := "set-up was not delivered"
 	if IsCleanUp(hook) {
-		what = "clean-up"
+		what = CleanUpGone
 	}
-	note := fmt.Sprintf("%s was not delivered: team %s no longer has the hook that was at %s", what, team.Name, registry.Place(owner.GetLocation()))
+	note := fmt.Sprintf("%s: team %s no longer has the hook that was at %s", what, team.Name, registry.Place(owner.GetLocation()))
 	if allPlanned(present, at) {
 		return &recordv1.Replanned{Steps: at.Ahead[1:], Note: note}
 	}

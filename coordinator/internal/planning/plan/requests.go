@@ -28,6 +28,29 @@ func requestsIn(steps []*recordv1.Step) []*recordv1.RowRequest {
 	return requests
 }
 
+// RowsWanted is the same for two requests only if they ask for the same cells of the same set.
+func RowsWanted(request *recordv1.RowRequest) string {
+	texts := []string{request.GetSet()}
+	for _, cell := range request.GetWanted() {
+		texts = append(texts, cell.GetColumn(), cell.GetValue())
+	}
+	return fmt.Sprintf("%q", texts)
+}
+
+// Covers says whether the row that was lent for one of some requests is also right for another: it has that role and set, and all that it asks for.
+func Covers(granted []*recordv1.RowRequest, request *recordv1.RowRequest) bool {
+	i := slices.IndexFunc(granted, func(r *recordv1.RowRequest) bool { return r.GetRole() == request.GetRole() })
+	if i < 0 || granted[i].GetSet() != request.GetSet() {
+		return false
+	}
+	for _, cell := range request.GetWanted() {
+		if !slices.ContainsFunc(granted[i].GetWanted(), func(c *recordv1.Cell) bool { return proto.Equal(c, cell) }) {
+			return false
+		}
+	}
+	return true
+}
+
 // ForRun makes the planner fill a run's parameters into requests for rows.
 func (p *Planner) ForRun(run *recordv1.Run) {
 	p.parameters = map[string]*stepv1.Parameter{}

@@ -28,10 +28,12 @@ type Claim struct {
 	Reservation string
 
 	locks plan.Locks
-	epoch int64
+	// borrows is 0 unless the scenario has rows of test data.
+	borrows uint32
+	epoch   int64
 	// version is the number of the latest commit.
 	version int64
-	// fresh says that no claim came before this one, so there is no journal.
+	// fresh says that there is no journal yet.
 	fresh  bool
 	sealed []byte
 	// The plan and the journal come with the claim, which saves queries for each scenario.
@@ -50,10 +52,12 @@ type Turn struct {
 	Finished  bool
 	// Again is when to ask again though nothing else happens. It is zero for never.
 	Again time.Time
-	// Blocked holds the scenarios that have a slot, and wait for a lock. Nothing tells when that comes free.
+	// Blocked holds the scenarios that have a slot, and wait for a lock or a row. Nothing tells when that comes free.
 	Blocked []Holdup
 	// Stalls holds those of them that wait for a handler which has overrun.
 	Stalls []Stall
+	// Shortages holds those for which the test data has no rows that will come back by themselves.
+	Shortages []Shortage
 	// Asked says that one of them has asked for a new ticket.
 	Asked bool
 	// Holding says that a scenario of the run is held after a failure, or cleans up after that.
@@ -73,18 +77,27 @@ type Holdup struct {
 // Claim claims up to most of a run's scenarios, as its free slots and the locks allow: first
 // those that have begun, then new ones in order. It also moves the run through its stages.
 func (q *Queue) Claim(run int64, most int, now time.Time) (Turn, error) {
-	return q.claim(run, most, now, false)
+	return q.ClaimIn(Environment{}, run, most, now)
 }
 
-// ClaimWithTickets is [Queue.Claim] in an environment whose locks other records share. A scenario begins only under a [Ticket].
-func (q *Queue) ClaimWithTickets(run int64, most int, now time.Time) (Turn, error) {
-	return q.claim(run, most, now, true)
+// Environment is what a claim must know of a run's environment, and the record does not.
+type Environment struct {
+	// Shared says that other records use its locks too. A scenario then begins only under a [Ticket].
+	Shared bool
+	// Stock is nil if it has no test data.
+	Stock *Stock
 }
 
-func (q *Queue) claim(run int64, most int, now time.Time, sharing bool) (Turn, error) {
+// ClaimIn is [Queue.Claim] in an environment that is shared, or has test data.
+func (q *Queue) ClaimIn(environment Environment, run int64, most int, now time.Time) (Turn, error) {
+	stock := cmp.Or(environment.Stock, NewStock(nil))
+	if err := stock.readFiles(q.db.Reader, run); err != nil {
+		return Turn{}, err
+	}
 	var t claimer
 	err := q.db.Decisions.Write(func(tx *database.Tx) error {
-		t = claimer{tx: tx, owner: q.db.ID(), run: run, most: most, now: now.UnixNano(), sharing: sharing}
+		stock.beginTurn()
+		t = claimer{tx: tx, vault: &q.db.Vault, owner: q.db.ID(), run: run, most: most, now: now.UnixNano(), sharing: environment.Shared, stock: stock}
 		if err := t.take(); err != nil {
 			return err
 		}
@@ -93,6 +106,7 @@ func (q *Queue) claim(run int64, most int, now time.Time, sharing bool) (Turn, e
 	if err != nil {
 		return Turn{}, err
 	}
+	stock.endTurn()
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	if err := readJournals(context.Background(), q.db.Reader, run, t.Claims...); err != nil {
 		return Turn{}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/vault"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -24,6 +25,8 @@ const WaitsForTurn = "waits for its turn, as a team has all the scenarios open t
 type claimer struct {
 	Turn
 	tx       *database.Tx
+	vault    *vault.Vault
+	stock    *Stock
 	owner    string
 	run, now int64
 	most     int
@@ -33,7 +36,7 @@ type claimer struct {
 	project, scope   string
 	// copy is the one whose slots are being filled.
 	copy int
-	// locking says that some open run in the environment has locks.
+	// locking says that some open run in the environment has locks, or borrows test data.
 	locking bool
 	load    loadRun
 	// sharing says that other records use the environment's locks too.
@@ -128,6 +131,7 @@ func (t *claimer) fillCopies() error {
 		return slices.ContainsFunc(t.Claims, func(claim *Claim) bool { return claim.Ordinal == h.Ordinal })
 	})
 	t.markAvoidableStalls()
+	t.keepShortagesOfAllCopies()
 	return nil
 }
 
@@ -189,7 +193,7 @@ func (t *claimer) claimReady(n int) error {
 
 // claimQueued claims up to n scenarios that have not begun.
 func (t *claimer) claimQueued(n int) error {
-	return t.claimWhere(first, fmt.Sprintf(`%s AND stage = %d ORDER BY locks, ordinal LIMIT 0 + $3`, claimable(queued), t.stage), n)
+	return t.claimWhere(first, fmt.Sprintf(`%s AND stage = %d AND borrows = 0 ORDER BY locks, ordinal LIMIT 0 + $3`, claimable(queued), t.stage), n)
 }
 
 // claimPastDeadline claims, though no slot is free, the scenarios whose "within" is due for its last try.
@@ -229,10 +233,10 @@ func (t *claimer) claimWhere(kind claimKind, ordinals string, args ...any) error
 	fields := func(into **Claim) []any {
 		claim := &Claim{Run: t.run, Copy: uint32(t.copy), Slotless: kind == slotless, fresh: kind == first, scope: t.scope}
 		*into = claim
-		return []any{&claim.Ordinal, &claim.locks, &claim.Ticket, &claim.epoch, &claim.version, &claim.sealed, &claim.plan, &claim.seated}
+		return []any{&claim.Ordinal, &claim.locks, &claim.borrows, &claim.Ticket, &claim.epoch, &claim.version, &claim.sealed, &claim.plan, &claim.seated}
 	}
 	query := fmt.Sprintf(`UPDATE scenarios SET phase = %d, owner = '%s', epoch = epoch + 1, deadline = NULL, copy = $2 WHERE run = $1 AND ordinal %s
-		RETURNING ordinal, locks, ticket, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
+		RETURNING ordinal, locks, borrows, ticket, epoch, version, secrets, (SELECT plan FROM plans WHERE plans.run = $1 AND plans.ordinal = scenarios.ordinal),
 			EXISTS (SELECT 1 FROM seats WHERE seats.run = $1 AND seats.ordinal = scenarios.ordinal)`, running, t.owner, t.tx.Among(ordinals))
 	claims, err := database.SelectAll(context.Background(), t.tx, fields, query, append([]any{t.run, t.copy}, args...)...)
 	if err != nil {

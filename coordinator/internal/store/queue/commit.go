@@ -32,6 +32,8 @@ type Change struct {
 	Fingerprints mask.Prints
 	// SecretsLost says that the secrets of a scenario that has ended could not be read.
 	SecretsLost bool
+	// RowsInDoubt, unless empty, is why all rows of a scenario that has ended stay out, whatever its journal says.
+	RowsInDoubt string
 	// WakeAt and Deadline are for a scenario that waits.
 	WakeAt, Deadline time.Time
 	// Hold is the number of the hold that the scenario is in, or cleans up after, or 0.
@@ -56,7 +58,7 @@ func (q *Queue) Commit(claim *Claim, change Change) error {
 		return err
 	}
 	switch {
-	case change.StopRun != "":
+	case change.StopRun != "" || next.returnsRows:
 		return q.db.Decisions.Write(next.write)
 	case q.db.Shared() && next.onlyAppends():
 		return q.db.Commits.WriteBatchable(next.write, &next.entry)
@@ -71,7 +73,7 @@ type commit struct {
 	// sealedFingerprints is nil unless the change has some.
 	sealedFingerprints []byte
 
-	updatesScenario, replans, leavesSeat, needsSeat bool
+	updatesScenario, replans, leavesSeat, needsSeat, returnsRows bool
 }
 
 // prepare moves a claim on to its next version, and returns what must be written for that.
@@ -86,6 +88,7 @@ func (q *Queue) prepare(claim *Claim, change Change) (*commit, error) {
 		updatesScenario: change.Phase != running || change.Secrets != nil || change.HeldUp != "" || claim.heldUp,
 		replans:         slices.ContainsFunc(change.Facts, func(fact *recordv1.Fact) bool { return fact.GetReplanned() != nil }),
 		leavesSeat:      claim.seated && !change.Seated,
+		returnsRows:     change.Phase == done && claim.borrows > 0,
 		needsSeat:       change.Seated && slices.ContainsFunc(change.Facts, func(fact *recordv1.Fact) bool { return fact.GetSent() != nil }),
 	}
 	if change.Fingerprints != nil {
@@ -147,6 +150,11 @@ func (c *commit) write(tx *database.Tx) error {
 	}
 	for _, overrun := range c.change.Overruns {
 		if err := insertOverrun(tx, claim, claim.queue(overrun.Team), overrun); err != nil {
+			return err
+		}
+	}
+	if c.returnsRows {
+		if err := returnRows(tx, claim, c.change); err != nil {
 			return err
 		}
 	}

@@ -99,8 +99,12 @@ func (t *claimer) spawnOne() error {
 	if err != nil {
 		return err
 	}
-	return t.tx.Do(`INSERT INTO scenarios (run, ordinal, stage, phase, locks, quarantined) VALUES ($1, $2, $3, $4, $5, 0)`,
-		t.run, ordinal, t.stage, queued, l.GetLocks()[i])
+	var borrows uint32
+	if len(l.GetBorrows()) > 0 {
+		borrows = l.GetBorrows()[i]
+	}
+	return t.tx.Do(`INSERT INTO scenarios (run, ordinal, stage, phase, locks, quarantined, borrows) VALUES ($1, $2, $3, $4, $5, 0, $6)`,
+		t.run, ordinal, t.stage, queued, l.GetLocks()[i], borrows)
 }
 
 // due returns how many scenarios there should be by now.

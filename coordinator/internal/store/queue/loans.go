@@ -61,6 +61,9 @@ type Loans struct{ db *database.DB }
 // NewLoans returns those in a database.
 func NewLoans(db *database.DB) *Loans { return &Loans{db} }
 
+// nextChange is the number of a write to the loans of the scope in $1. Only a decision may make one.
+const nextChange = `(SELECT coalesce(max(change), 0) + 1 FROM loans WHERE scope = $1)`
+
 const loanOverrun = `EXISTS (SELECT 1 FROM overruns WHERE overruns.run = loans.run AND overruns.ordinal = loans.ordinal)`
 
 // selectLoans returns the rows that meet a condition and are not free. One that only an overrun keeps is lent.
@@ -110,7 +113,7 @@ func (s *Loans) GiveBack(scope, set, row, by string) (Loan, error) {
 		if loan.State == Lent {
 			return ErrRowLent
 		}
-		if err := tx.Do(`UPDATE loans SET state = $4, reason = '', since = $5 WHERE `+theRow, scope, set, loan.Key, Free, tx.Now()); err != nil {
+		if err := tx.Do(`UPDATE loans SET state = $4, reason = '', since = $5, change = `+nextChange+` WHERE `+theRow, scope, set, loan.Key, Free, tx.Now()); err != nil {
 			return err
 		}
 		return auditGiveBack(tx, scope, loan, by)

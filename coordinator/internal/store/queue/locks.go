@@ -19,21 +19,30 @@ import (
 // done. So there is no deadlock. A handler of it that has overrun keeps them for longer.
 //
 // Those that are blocked are served in the order in which they asked. A run has one
-// place in that queue for each set of locks, so runs take turns whatever their size.
+// place in that queue for each kind of scenario, so runs take turns whatever their size.
 // A scenario may pass one in the queue if its own waits end before that one could begin.
 
 // placeKept is how long a blocked scenario keeps its place without asking again.
 const placeKept = int64(30 * time.Second)
 
+// kind is what the scenarios of a run have in common if they share a place in the queue.
+type kind struct {
+	locks plan.Locks
+	// borrows is 0, or 1 more than the ordinal of the first plan with these locks and the same requests for test data.
+	borrows uint32
+}
+
 // party is a scenario that has locks or asks for them.
 type party struct {
 	run     int64
 	ordinal uint32
-	locks   plan.Locks
+	kind
 	// wakes is for one that has begun, and the rest for one in the queue.
 	wakes       int64
 	since, seen int64
 	reason      string
+	// rowsAt is a time before which it cannot have its rows, or 0.
+	rowsAt int64
 	// held says that it has failed, and waits for somebody to continue it.
 	held bool
 }
@@ -44,33 +53,40 @@ type arbiter struct {
 	holders, queue []party
 	// overrunners holds the scenarios that are done, and have a handler that may still be running.
 	overrunners []party
+	// allBegun says that the holders stand for those with no lock too.
+	allBegun bool
+	// lastKind is the latest kind of borrower that has been added to the heads.
+	lastKind uint32
+	// borrowers is nil until the waits of those who have rows are needed.
+	borrowers map[scenarioID]borrower
 }
 
 const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
 
-// arbitrate claims up to n scenarios that have not begun, and whose locks are free.
+// arbitrate claims up to n scenarios that have not begun, and whose locks and rows are free.
 func (t *claimer) arbitrate(n int) error {
 	a := &arbiter{claimer: t}
 	heads, err := a.readHeads()
+	if err != nil {
+		return err
+	}
+	heads, err = a.nextInOrder(heads)
 	if err != nil || len(heads) == 0 {
 		return err
 	}
-	if err := a.readOthers(heads); err != nil {
+	if err := a.readOthers(); err != nil {
 		return err
 	}
 	for n > 0 && len(heads) > 0 {
-		slices.SortFunc(heads, func(a, b party) int { return cmp.Compare(a.ordinal, b.ordinal) })
 		granted, err := a.ask(heads[0])
 		// A run that was in its way may have been deleted just now. The next turn asks again.
 		if err != nil && !errors.Is(err, database.ErrNotFound) {
 			return err
 		}
-		if !granted {
-			heads = heads[1:]
-			continue
+		if granted {
+			n--
 		}
-		n--
-		heads, err = a.advance(heads)
+		heads, err = a.advance(heads, granted)
 		if err != nil {
 			return err
 		}
@@ -78,50 +94,35 @@ func (t *claimer) arbitrate(n int) error {
 	return nil
 }
 
-// advance replaces the first head, which has been claimed, by the next scenario with its locks, or drops it if there is none.
-func (a *arbiter) advance(heads []party) ([]party, error) {
-	err := database.SelectOne(context.Background(), a.tx, database.Column(&heads[0].ordinal),
-		`SELECT ordinal FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3 AND locks = $4 ORDER BY ordinal LIMIT 1`, a.run, queued, a.stage, heads[0].locks)
-	if errors.Is(err, database.ErrNotFound) {
-		return heads[1:], nil
-	}
-	return heads, err
-}
-
-// readHeads returns the run's first queued scenario for each set of locks.
-func (a *arbiter) readHeads() ([]party, error) {
-	const own = `FROM scenarios WHERE run = $1 AND phase = $2 AND stage = $3`
-	fields := func(p *party) []any {
-		p.run = a.run
-		return []any{&p.locks, &p.ordinal}
-	}
-	return database.SelectAll(context.Background(), a.tx, fields,
-		`WITH RECURSIVE sets (name) AS (SELECT min(locks) `+own+`
-			UNION ALL SELECT (SELECT min(locks) `+own+` AND locks > name) FROM sets WHERE name IS NOT NULL)
-		SELECT name, (SELECT min(ordinal) `+own+` AND locks = name) FROM sets WHERE name IS NOT NULL`, a.run, queued, a.stage)
-}
-
-// readOthers reads who may be in the way of the heads: the queue, the holders and the overruns.
-func (a *arbiter) readOthers(heads []party) error {
+// readOthers reads who may be in the way: the queue, the holders and the overruns.
+func (a *arbiter) readOthers() error {
 	var err error
-	a.queue, err = database.SelectAll(context.Background(), a.tx, func(p *party) []any { return []any{&p.run, &p.ordinal, &p.locks, &p.since, &p.seen, &p.reason} },
-		`SELECT run, ordinal, locks, since, seen, reason FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept)
+	fields := func(p *party) []any {
+		return []any{&p.run, &p.ordinal, &p.locks, &p.borrows, &p.since, &p.seen, &p.reason, &p.rowsAt}
+	}
+	a.queue, err = database.SelectAll(context.Background(), a.tx, fields,
+		`SELECT run, ordinal, locks, borrows, since, seen, reason, rows_at FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept)
 	if err != nil {
 		return err
 	}
 	if err := a.addHolders(`phase IN ($2, $3, $4) AND stage = $5 AND locks > ''`, running, waiting, ready, recordv1.Stage_STAGE_SCENARIOS); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(heads, isExclusive) || slices.ContainsFunc(a.queue, isExclusive) {
-		// Every scenario that has begun is in its way, and these two stand for them all.
-		if err := a.addHolders(`wake_at IS NOT NULL ORDER BY wake_at DESC LIMIT 1`); err != nil {
-			return err
-		}
-		if err := a.addHolders(`phase IN ($2, $3, $4) LIMIT 1`, running, waiting, ready); err != nil {
+	if slices.ContainsFunc(a.queue, isExclusive) {
+		if err := a.addAllBegun(); err != nil {
 			return err
 		}
 	}
 	return a.readOverrunners()
+}
+
+// addAllBegun adds two holders that stand for every scenario that has begun, as all are in the way of an exclusive one.
+func (a *arbiter) addAllBegun() error {
+	a.allBegun = true
+	if err := a.addHolders(`wake_at IS NOT NULL ORDER BY wake_at DESC LIMIT 1`); err != nil {
+		return err
+	}
+	return a.addHolders(`phase IN ($2, $3, $4) LIMIT 1`, running, waiting, ready)
 }
 
 func isExclusive(p party) bool { return p.locks == plan.Exclusive }
@@ -161,7 +162,28 @@ func (a *arbiter) holder(locks plan.Locks) (last *party) {
 
 // ask claims a scenario, or puts it in the queue.
 func (a *arbiter) ask(p party) (granted bool, err error) {
-	place := slices.IndexFunc(a.queue, func(q party) bool { return q.run == p.run && q.locks == p.locks })
+	if isExclusive(p) && !a.allBegun {
+		if err := a.addAllBegun(); err != nil {
+			return false, err
+		}
+		if err := a.readOverrunners(); err != nil {
+			return false, err
+		}
+	}
+	place := slices.IndexFunc(a.queue, func(q party) bool { return q.run == p.run && q.kind == p.kind })
+	ahead := a.queue
+	if place >= 0 {
+		ahead = a.queue[:place]
+	}
+	choice, err := a.chooseRows(p, ahead)
+	if err != nil {
+		return false, err
+	}
+	p.rowsAt = choice.at
+	if choice.at == never {
+		// It ends no trial's hold for locks that it could not use.
+		return false, a.block(p, place, choice.reason)
+	}
 	for _, overrunner := range a.overrunners {
 		if p.locks.Conflict(overrunner.locks) != "" {
 			return false, a.stall(p, place, overrunner)
@@ -172,10 +194,6 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 			return false, err
 		}
 		return false, a.blockBehind(p, place, *h, true)
-	}
-	ahead := a.queue
-	if place >= 0 {
-		ahead = a.queue[:place]
 	}
 	for _, q := range ahead {
 		if p.locks.Conflict(q.locks) == "" {
@@ -189,6 +207,9 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 			return false, a.blockBehind(p, place, q, false)
 		}
 	}
+	if choice.reason != "" {
+		return false, a.block(p, place, choice.reason)
+	}
 	reason, err := a.otherRecordsObject(p)
 	if err != nil {
 		return false, err
@@ -199,6 +220,9 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 	if err := a.grant(p, place); err != nil {
 		return false, err
 	}
+	if err := a.lend(a.Claims[len(a.Claims)-1], choice.rows); err != nil {
+		return false, err
+	}
 	return true, nil
 }
 
@@ -207,7 +231,7 @@ func (a *arbiter) grant(p party, place int) error {
 	if place >= 0 {
 		a.queue = slices.Delete(a.queue, place, place+1)
 	}
-	if err := a.tx.Do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, p.run, p.locks); err != nil {
+	if err := a.tx.Do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2 AND borrows = $3`, p.run, p.locks, p.borrows); err != nil {
 		return err
 	}
 	return a.claimWhere(first, `SELECT CAST($3 AS INTEGER)`, p.ordinal)
@@ -215,9 +239,9 @@ func (a *arbiter) grant(p party, place int) error {
 
 // endsBefore says whether a scenario's waits end before one that is blocked could begin.
 func (a *arbiter) endsBefore(p, blocked party) (bool, error) {
-	var begins int64
+	begins := blocked.rowsAt
 	if h := a.holder(blocked.locks); h != nil {
-		begins = h.wakes
+		begins = max(begins, h.wakes)
 	}
 	if ticket := a.tickets[blocked.locks]; ticket.State == Wanted {
 		begins = max(begins, ticket.Horizon)
@@ -234,8 +258,12 @@ func (a *arbiter) stall(p party, place int, by party) error {
 		// Its run has been deleted just now.
 		return err
 	}
-	a.Stalls = append(a.Stalls, Stall{Locks: p.locks, By: overruns[0]})
-	return a.block(p, place, fmt.Sprintf("waits for %s, which has overrun and may still be running", overruns[0].Describe(a.project)))
+	a.Stalls = append(a.Stalls, Stall{Locks: p.locks, borrows: p.borrows, By: overruns[0]})
+	return a.block(p, place, a.waitsForOverrun(overruns[0]))
+}
+
+func (a *arbiter) waitsForOverrun(o Overrun) string {
+	return fmt.Sprintf("waits for %s, which has overrun and may still be running", o.Describe(a.project))
 }
 
 func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
@@ -261,12 +289,15 @@ func (a *arbiter) block(p party, place int, reason string) error {
 		place = len(a.queue)
 		a.queue = append(a.queue, p)
 	}
-	if known := a.queue[place]; known.reason == reason && a.now-known.seen < placeKept/3 {
+	known := &a.queue[place]
+	if known.reason == reason && known.rowsAt == p.rowsAt && a.now-known.seen < placeKept/3 {
 		return nil
 	}
-	return a.tx.Do(`INSERT INTO lock_queue (run, locks, ordinal, since, seen, reason) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (run, locks)
-		DO UPDATE SET ordinal = excluded.ordinal, since = excluded.since, seen = excluded.seen, reason = excluded.reason`,
-		p.run, p.locks, p.ordinal, a.queue[place].since, a.now, reason)
+	known.rowsAt = p.rowsAt
+	return a.tx.Do(`INSERT INTO lock_queue (run, locks, borrows, ordinal, since, seen, reason, rows_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (run, locks, borrows)
+		DO UPDATE SET ordinal = excluded.ordinal, since = excluded.since, seen = excluded.seen, reason = excluded.reason, rows_at = excluded.rows_at`,
+		p.run, p.locks, p.borrows, p.ordinal, known.since, a.now, reason, p.rowsAt)
 }
 
 // BlockedBy words why a scenario waits for another that holds some locks, or has asked for them.

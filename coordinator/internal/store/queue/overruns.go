@@ -106,8 +106,12 @@ func insertOverrun(tx *database.Tx, claim *Claim, queue string, o Overrunning) e
 // Stall is the scenarios of a run with one set of locks, which an overrun keeps from beginning.
 type Stall struct {
 	Locks plan.Locks
-	By    Overrun
-	// Avoidable says that another copy of the environment may still take them.
+	// borrows, unless it is 0, narrows them to those with the same requests for test data.
+	borrows uint32
+	By      Overrun
+	// Row says that the overrun keeps a row that they need, and not a lock.
+	Row bool
+	// Avoidable says that another copy of the environment may still take them, or other rows may come back.
 	Avoidable bool
 	// Elsewhere says that the overrun is another record's. By is then empty.
 	Elsewhere bool
@@ -115,12 +119,14 @@ type Stall struct {
 
 // markAvoidableStalls finds the sets of locks that are stalled in only some of a run's copies.
 func (t *claimer) markAvoidableStalls() {
-	copies := map[plan.Locks]int{}
+	copies := map[kind]int{}
 	for _, stall := range t.Stalls {
-		copies[stall.Locks]++
+		if !stall.Avoidable {
+			copies[kind{stall.Locks, stall.borrows}]++
+		}
 	}
 	for i, stall := range t.Stalls {
-		t.Stalls[i].Avoidable = copies[stall.Locks] < t.copies
+		t.Stalls[i].Avoidable = copies[kind{stall.Locks, stall.borrows}] < t.copies
 	}
 }
 
@@ -131,12 +137,6 @@ func (s *Overruns) DropStalled(run int64, stall Stall, reason string) error {
 		if err != nil || !stands && !stall.Elsewhere {
 			return err
 		}
-		err = tx.Do(`UPDATE scenarios SET phase = $4, status = $5, reason = $6
-			WHERE run = $1 AND phase = $2 AND locks = $3 AND stage = (SELECT stage FROM runs WHERE id = $1)`,
-			run, queued, stall.Locks, done, recordv1.Status_STATUS_NOT_RUN, reason)
-		if err != nil {
-			return err
-		}
-		return tx.Do(`DELETE FROM lock_queue WHERE run = $1 AND locks = $2`, run, stall.Locks)
+		return dropKind(tx, run, kind{stall.Locks, stall.borrows}, reason)
 	})
 }

@@ -1,5 +1,5 @@
 // Package queue decides who runs what. It gives out claims, takes the commits that are made under
-// them, and keeps the locks, the seats under teams' caps, the overruns and the waits.
+// them, and keeps the locks, the loans of test data, the seats under teams' caps, the overruns and the waits.
 //
 // It is the only package that changes a scenario's phase or adds to its journal.
 package queue

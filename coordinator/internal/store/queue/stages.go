@@ -65,6 +65,17 @@ func dropQueue(tx *database.Tx, run int64, reason string) error {
 	return tx.Do(`DELETE FROM lock_queue WHERE run = $1`, run)
 }
 
+// dropKind ends the scenarios of a kind that have not begun as not run. A kind that borrows nothing stands for all with its locks.
+func dropKind(tx *database.Tx, run int64, k kind, reason string) error {
+	const ofKind = `run = $1 AND locks = $2 AND $3 IN (0, borrows)`
+	err := tx.Do(`UPDATE scenarios SET phase = $5, status = $6, reason = $7 WHERE `+ofKind+` AND phase = $4 AND stage = (SELECT stage FROM runs WHERE id = $1)`,
+		run, k.locks, k.borrows, queued, done, recordv1.Status_STATUS_NOT_RUN, reason)
+	if err != nil {
+		return err
+	}
+	return tx.Do(`DELETE FROM lock_queue WHERE `+ofKind, run, k.locks, k.borrows)
+}
+
 // GiveUp finishes a run at once. Each scenario that is not done ends with an unknown outcome, and this process then holds the run.
 // It is only for a record that no coordinator uses.
 func (q *Queue) GiveUp(ctx context.Context, id int64, reason string) error {
@@ -72,9 +83,11 @@ func (q *Queue) GiveUp(ctx context.Context, id int64, reason string) error {
 	if err != nil {
 		return err
 	}
-	fields := func(claim *Claim) []any { return []any{&claim.Run, &claim.Ordinal, &claim.epoch, &claim.plan} }
+	fields := func(claim *Claim) []any {
+		return []any{&claim.Run, &claim.Ordinal, &claim.epoch, &claim.borrows, &claim.plan}
+	}
 	claims, err := database.SelectAll(ctx, q.db.Reader, database.Pointers(fields),
-		`SELECT run, ordinal, epoch, plan FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase <> $2`, id, done)
+		`SELECT run, ordinal, epoch, borrows, plan FROM scenarios JOIN plans USING (run, ordinal) WHERE run = $1 AND phase <> $2`, id, done)
 	if err != nil {
 		return err
 	}
@@ -85,7 +98,7 @@ func (q *Queue) GiveUp(ctx context.Context, id int64, reason string) error {
 		}
 		state.GiveUp(reason, q.db.Now())
 		facts, _ := state.Unsaved()
-		if err := q.Commit(claim, Change{Facts: facts, Phase: done, Ended: state.Scenario()}); err != nil {
+		if err := q.Commit(claim, Change{Facts: facts, Phase: done, Ended: state.Scenario(), RowsInDoubt: reason}); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
-// A trial's hold is in nobody's way. It ends when a scenario of this record or of another needs its locks,
+// A trial's hold is in nobody's way. It ends when a scenario of this record or of another needs its locks or its rows,
 // when one waits for its turn at one of its teams, or when a run needs its copy of the environment.
 
 // trialHold is a scenario of a trial that is held.
@@ -51,6 +51,19 @@ func (a *arbiter) yieldLocks(needed plan.Locks) error {
 		return err
 	}
 	woken, err := yield(a.tx, holds, a.now, "another scenario needed its locks", func(h *trialHold) bool { return needed.Conflict(h.locks) != "" })
+	a.Woken = append(a.Woken, woken...)
+	return err
+}
+
+// yieldRows ends the holds of those trials that have some rows.
+func (a *arbiter) yieldRows(rows []*stockRow) error {
+	holds, err := selectTrialHolds(a.tx, `scope = $1`, a.scope)
+	if err != nil {
+		return err
+	}
+	woken, err := yield(a.tx, holds, a.now, "another scenario needed its test data", func(h *trialHold) bool {
+		return slices.ContainsFunc(rows, func(row *stockRow) bool { return row.holder == scenarioID{h.Run, h.Ordinal} })
+	})
 	a.Woken = append(a.Woken, woken...)
 	return err
 }

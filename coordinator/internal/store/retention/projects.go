@@ -45,6 +45,7 @@ var projectDeletions = []string{
 	`DELETE FROM quarantines WHERE project = $1`,
 	`DELETE FROM expired_failures WHERE project = $1`,
 	`DELETE FROM tokens WHERE kind = '` + accounts.Invitation + `' AND subject = $1`,
+	`UPDATE loans SET project = project || ' (deleted)' WHERE project = $1`,
 	`UPDATE events SET project = project || ' (deleted)' WHERE project = $1`,
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 )
 
 // RunTables holds the tables with rows that belong to a run.
@@ -73,8 +74,12 @@ func deletable(tx *database.Tx, condition string, arg any) ([]int64, error) {
 		`SELECT id FROM runs WHERE closed = 1 AND pinned = 0 AND `+condition+` ORDER BY id LIMIT $1`, deleteBatch, arg)
 }
 
-func deleteRuns(tx *database.Tx, runs []int64) error {
-	for _, run := range runs {
+func deleteRuns(tx *database.Tx, ids []int64) error {
+	for _, run := range ids {
+		// The loans of an environment outlive its runs. Those of copies that shared nothing are of no use to any other.
+		if err := tx.Do(`DELETE FROM loans WHERE scope = (SELECT $2 || uid FROM runs WHERE id = $1)`, run, runs.IsolatedScope); err != nil {
+			return err
+		}
 		if err := tx.Do(`DELETE FROM runs WHERE id = $1`, run); err != nil {
 			return err
 		}

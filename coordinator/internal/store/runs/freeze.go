@@ -22,10 +22,12 @@ type frozen struct {
 	scenarios           [][]any
 	marks               map[string]bool
 	locking             bool
+	// borrowers holds the number of each kind of scenario that borrows test data, by its locks and requests.
+	borrowers map[string]uint32
 }
 
 func (r *Runs) freeze(sub Submission) (f *frozen, err error) {
-	f = &frozen{Submission: sub, marks: map[string]bool{}}
+	f = &frozen{Submission: sub, marks: map[string]bool{}, borrowers: map[string]uint32{}}
 	run := proto.CloneOf(sub.Run)
 	f.secrets, err = r.sealParameters(run)
 	if err != nil {
@@ -62,8 +64,29 @@ func (f *frozen) add(p *recordv1.Plan) {
 		f.marks[TeamMark(team)] = true
 	}
 	locks := plan.LocksOf(p)
-	f.locking = f.locking || locks != ""
-	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), recordv1.Phase_PHASE_QUEUED, locks, p.GetQuarantine() != nil, p.GetCopy()})
+	borrows := f.borrows(p)
+	f.locking = f.locking || locks != "" || borrows > 0
+	f.scenarios = append(f.scenarios, []any{nil, p.GetOrdinal(), p.GetStage(), recordv1.Phase_PHASE_QUEUED, locks, p.GetQuarantine() != nil, p.GetCopy(), borrows})
+}
+
+// DataMark starts the mark of each set of test data that a run borrows from.
+const DataMark = "data:"
+
+// borrows returns 0 for a plan that borrows nothing. Plans that the queue need not tell apart get 1 more than the ordinal of their first.
+func (f *frozen) borrows(p *recordv1.Plan) uint32 {
+	requests := plan.RequestsOf(p)
+	if requests == nil {
+		return 0
+	}
+	kind := string(plan.LocksOf(p))
+	for _, request := range requests {
+		f.marks[DataMark+request.GetSet()] = true
+		kind += fmt.Sprintf("\n%q %s", request.GetRole(), plan.RowsWanted(request))
+	}
+	if f.borrowers[kind] == 0 {
+		f.borrowers[kind] = p.GetOrdinal() + 1
+	}
+	return f.borrowers[kind]
 }
 
 // templates notes in a load run's settings which of its plans are the selection, and returns the scenarios of the others.
@@ -72,6 +95,7 @@ func (f *frozen) templates(load *recordv1.Load) (hooks [][]any) {
 	load.First = uint32(len(f.Plans))
 	load.Template = 0
 	load.Locks = nil
+	load.Borrows = nil
 	for i, p := range f.Plans {
 		if p.GetStage() != recordv1.Stage_STAGE_SCENARIOS {
 			hooks = append(hooks, f.scenarios[i])
@@ -81,6 +105,9 @@ func (f *frozen) templates(load *recordv1.Load) (hooks [][]any) {
 			load.Template = p.GetOrdinal()
 		}
 		load.Locks = append(load.Locks, string(plan.LocksOf(p)))
+		if len(f.borrowers) > 0 {
+			load.Borrows = append(load.Borrows, f.borrows(p))
+		}
 	}
 	return hooks
 }
@@ -100,7 +127,7 @@ func (f *frozen) insertScenarios(tx *database.Tx) error {
 	for _, row := range f.scenarios {
 		row[0] = f.Run.GetId()
 	}
-	return tx.Insert(`scenarios (run, ordinal, stage, phase, locks, quarantined, copy)`, f.scenarios)
+	return tx.Insert(`scenarios (run, ordinal, stage, phase, locks, quarantined, copy, borrows)`, f.scenarios)
 }
 
 // InsertPlans adds plans to a run. It encodes a few at a time, so that a large run is not in memory twice.

@@ -839,8 +839,10 @@ type Load struct {
 	Template uint32   `protobuf:"varint,5,opt,name=template,proto3" json:"template,omitempty"`
 	Locks    []string `protobuf:"bytes,6,rep,name=locks,proto3" json:"locks,omitempty"`
 	// The ordinal of the first scenario that it started, and when that was due.
-	First         uint32                 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
-	Began         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=began,proto3" json:"began,omitempty"`
+	First uint32                 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
+	Began *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=began,proto3" json:"began,omitempty"`
+	// For each of the locks: what those scenarios borrow, as the queue numbers it. Empty if none borrows test data.
+	Borrows       []uint32 `protobuf:"varint,9,rep,packed,name=borrows,proto3" json:"borrows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -927,6 +929,13 @@ func (x *Load) GetFirst() uint32 {
 func (x *Load) GetBegan() *timestamppb.Timestamp {
 	if x != nil {
 		return x.Began
+	}
+	return nil
+}
+
+func (x *Load) GetBorrows() []uint32 {
+	if x != nil {
+		return x.Borrows
 	}
 	return nil
 }
@@ -1029,7 +1038,7 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x06Source\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x18\n" +
-	"\agherkin\x18\x03 \x01(\tR\agherkin\"\x8d\x02\n" +
+	"\agherkin\x18\x03 \x01(\tR\agherkin\"\xa7\x02\n" +
 	"\x04Load\x12\x12\n" +
 	"\x04rate\x18\x01 \x01(\x01R\x04rate\x12 \n" +
 	"\vconcurrency\x18\x02 \x01(\rR\vconcurrency\x125\n" +
@@ -1040,7 +1049,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\btemplate\x18\x05 \x01(\rR\btemplate\x12\x14\n" +
 	"\x05locks\x18\x06 \x03(\tR\x05locks\x12\x14\n" +
 	"\x05first\x18\a \x01(\rR\x05first\x120\n" +
-	"\x05began\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05beganB@Z>github.com/stepmesh/stepmesh/proto/stepmesh/record/v1;recordv1b\x06proto3"
+	"\x05began\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05began\x12\x18\n" +
+	"\aborrows\x18\t \x03(\rR\aborrowsB@Z>github.com/stepmesh/stepmesh/proto/stepmesh/record/v1;recordv1b\x06proto3"
 
 var (
 	file_stepmesh_record_v1_run_proto_rawDescOnce sync.Once

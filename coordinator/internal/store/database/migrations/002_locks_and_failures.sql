@@ -204,10 +204,34 @@ CREATE TABLE loans (
     -- Why it is out.
     reason     TEXT    NOT NULL,
     since      BIGINT  NOT NULL,
+    -- Each write, which is always a decision, sets it above all others of the scope. So a process reads only what is new.
+    change     BIGINT  NOT NULL,
     PRIMARY KEY (scope, copy, data_set, key)
 ) {{clustered}};
 CREATE INDEX loans_by_scenario ON loans (run, ordinal);
-CREATE INDEX loans_by_state ON loans (scope, copy, data_set, state, since, key);
+CREATE INDEX loans_by_change ON loans (scope, change);
+
+-- 0 if it borrows no test data. Otherwise 1 more than the ordinal of the run's first plan with the same locks and requests.
+ALTER TABLE scenarios ADD COLUMN borrows INTEGER NOT NULL DEFAULT 0;
+DROP INDEX scenarios_by_phase;
+CREATE INDEX scenarios_by_phase ON scenarios (run, phase, stage, borrows, locks, ordinal);
+
+-- Scenarios with the same locks and other requests have places of their own.
+ALTER TABLE lock_queue RENAME TO lock_queue_of_locks;
+CREATE TABLE lock_queue (
+    run     BIGINT  NOT NULL,
+    locks   TEXT    NOT NULL,
+    borrows INTEGER NOT NULL,
+    ordinal INTEGER NOT NULL,
+    since   BIGINT  NOT NULL,
+    seen    BIGINT  NOT NULL,
+    reason  TEXT    NOT NULL,
+    -- Before then it cannot have its rows, as far as the waits of their holders tell.
+    rows_at BIGINT  NOT NULL,
+    PRIMARY KEY (run, locks, borrows)
+);
+INSERT INTO lock_queue SELECT run, locks, 0, ordinal, since, seen, reason, 0 FROM lock_queue_of_locks;
+DROP TABLE lock_queue_of_locks;
 
 -- The rows of test data that a scenario has on the board which it shares with other records, or asks for there.
 CREATE TABLE reservations (

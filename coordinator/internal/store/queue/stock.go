@@ -1,0 +1,181 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+)
+
+// Stock is the test data that one run borrows from, with a copy of its loans that each turn brings up to date.
+// So a turn reads only what has changed, however many rows there are. It is for one turn at a time.
+type Stock struct {
+	source dataset.Source
+	// files holds the sets that the run borrows from, by name. It is nil until the first turn.
+	files map[string]*stockFile
+	// requests holds those of each kind of scenario, by the plan that has them.
+	requests map[scenarioID][]*recordv1.RowRequest
+
+	// run is nil until a row is lent.
+	run *recordv1.Run
+
+	rows map[rowID]*stockRow
+	// change is that of the latest loan in rows.
+	change int64
+	// inTurn says that rows may have what no transaction has committed. current says that this turn has read the loans.
+	inTurn, current bool
+}
+
+// stockFile is a set as it was read before this turn.
+type stockFile struct {
+	set *dataset.Set
+	err error
+	// matches holds the rows that fit each request, in the file's order.
+	matches map[matchID][]*stockRow
+}
+
+type matchID struct {
+	copy   int
+	wanted string
+}
+
+type scenarioID struct {
+	run     int64
+	ordinal uint32
+}
+
+type rowID struct {
+	copy     int
+	set, key string
+}
+
+// stockRow is a row with its latest loan. One that has never been lent is free, and has the lowest change.
+type stockRow struct {
+	rowID
+	state     LoanState
+	singleUse bool
+	holder    scenarioID
+	change    int64
+}
+
+// NewStock returns one that has read nothing yet. The source may be nil.
+func NewStock(source dataset.Source) *Stock {
+	return &Stock{source: source, requests: map[scenarioID][]*recordv1.RowRequest{}, rows: map[rowID]*stockRow{}}
+}
+
+// readFiles comes before a turn's transaction, which must not wait for a disk or a share.
+func (s *Stock) readFiles(from database.Source, run int64) error {
+	if s.source == nil {
+		return nil
+	}
+	if s.files == nil {
+		marks, err := database.SelectAll(context.Background(), from, database.Column[string], `SELECT mark FROM marks WHERE run = $1 AND mark LIKE $2`, run, runs.DataMark+"%")
+		if err != nil {
+			return err
+		}
+		s.files = map[string]*stockFile{}
+		for _, mark := range marks {
+			s.files[strings.TrimPrefix(mark, runs.DataMark)] = &stockFile{}
+		}
+	}
+	for name, file := range s.files {
+		set, err := s.source.Set(name)
+		if set != file.set || err != nil {
+			*file = stockFile{set: set, err: err, matches: map[matchID][]*stockRow{}}
+		}
+	}
+	return nil
+}
+
+// beginTurn forgets the loans if the last turn's transaction may have been rolled back.
+func (s *Stock) beginTurn() {
+	if s.inTurn {
+		s.change = 0
+		clear(s.rows)
+		for _, file := range s.files {
+			clear(file.matches)
+		}
+	}
+	s.inTurn = true
+	s.current = false
+}
+
+// endTurn follows the commit.
+func (s *Stock) endTurn() { s.inTurn = false }
+
+// readLoans reads those that have changed, once in a turn.
+func (s *Stock) readLoans(tx *database.Tx, scope string) error {
+	if s.current {
+		return nil
+	}
+	fields := func(r *stockRow) []any {
+		return []any{&r.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change}
+	}
+	changed, err := database.SelectAll(context.Background(), tx, fields,
+		`SELECT copy, data_set, key, state, single_use, run, ordinal, change FROM loans WHERE scope = $1 AND change > $2 ORDER BY change`, scope, s.change)
+	if err != nil {
+		return err
+	}
+	for _, row := range changed {
+		*s.row(row.rowID) = row
+		s.change = row.change
+	}
+	s.current = true
+	return nil
+}
+
+func (s *Stock) row(id rowID) *stockRow {
+	if s.rows[id] == nil {
+		s.rows[id] = &stockRow{rowID: id}
+	}
+	return s.rows[id]
+}
+
+// startedBy returns who has started the stock's run.
+func (s *Stock) startedBy(tx *database.Tx, id int64) (who string, err error) {
+	if s.run == nil {
+		s.run, err = runs.Read(context.Background(), tx, id)
+	}
+	return s.run.GetStartedBy(), err
+}
+
+// requestsOf returns those of a scenario that borrows.
+func (s *Stock) requestsOf(tx *database.Tx, p party) ([]*recordv1.RowRequest, error) {
+	first := scenarioID{p.run, p.borrows - 1}
+	if known := s.requests[first]; known != nil {
+		return known, nil
+	}
+	planned := &recordv1.Plan{}
+	err := database.SelectOne(context.Background(), tx, []any{database.Message(planned)}, `SELECT plan FROM plans WHERE run = $1 AND ordinal = $2`, first.run, first.ordinal)
+	if err != nil {
+		return nil, err
+	}
+	s.requests[first] = plan.RequestsOf(planned)
+	return s.requests[first], nil
+}
+
+// matching returns the rows that fit a request, whatever their state, or says why its set cannot be read.
+func (s *Stock) matching(copyNumber int, request *recordv1.RowRequest) ([]*stockRow, error) {
+	file := s.files[request.GetSet()]
+	if file == nil {
+		return nil, fmt.Errorf("%w: %s", dataset.ErrNoSet, request.GetSet())
+	}
+	if file.err != nil {
+		return nil, file.err
+	}
+	id := matchID{copyNumber, plan.RowsWanted(request)}
+	if rows, known := file.matches[id]; known {
+		return rows, nil
+	}
+	var rows []*stockRow
+	for _, row := range dataset.Matching(file.set, request.GetWanted()) {
+		rows = append(rows, s.row(rowID{copyNumber, request.GetSet(), row.Key}))
+	}
+	file.matches[id] = rows
+	return rows, nil
+}
