@@ -51,13 +51,22 @@ func (k *checker) requests(p *recordv1.Plan) {
 			requests = append(requests, k.withoutParameters(step.GetLends()))
 		}
 	}
-	for _, unmet := range k.data.Unmet(requests) {
+	all := k.data.Unmet(requests)
+	for _, unmet := range all {
 		f := &catalogv1.Finding{Severity: Error, Kind: testDataKind, Message: unmet.Message, Advice: unmet.Advice}
 		k.aboutRequest(p, steps[unmet.Request], f, unmet.OfSet)
 	}
+	if all != nil {
+		return
+	}
+	for i, request := range requests {
+		if message := k.data.LookAlike(request); message != "" {
+			k.aboutRequest(p, steps[i], &catalogv1.Finding{Severity: Warning, Kind: testDataKind, Message: message}, true)
+		}
+	}
 }
 
-// aboutRequest notes a finding in the scenario, which gives a composite step its values. That of a whole set stands at its first use.
+// aboutRequest notes a finding in the scenario, which gives a composite step its values. One about the set's file stands only at the first.
 func (k *checker) aboutRequest(p *recordv1.Plan, step *recordv1.Step, f *catalogv1.Finding, ofSet bool) {
 	f.File = p.GetUri()
 	f.Line = step.GetLine()

@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -13,7 +14,7 @@ import (
 var (
 	// keptAsText finds the two ways to keep a spreadsheet from reading a number. The apostrophe of 't Hart is none.
 	keptAsText       = regexp.MustCompile(`^(?:="([^"]*)"|'([+-]?\d[\d .,/:Ee+-]*))$`)
-	roundedNumber    = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
+	withExponent     = regexp.MustCompile(`^-?\d(?:[.,](\d+))?[Ee]\+(\d{1,3})$`)
 	spreadsheetError = regexp.MustCompile(`^(#(N/A|NV|N/B|DIV/0!|(REF|VALUE|NUM|NULL|SPILL|CALC|BEZUG|WERT|VERW|WAARDE)!|(NAME|NAAM)\?)|#{5,}|Err:5\d\d)$`)
 
 	noBreakSpaces = strings.NewReplacer("\u00A0", " ", "\u202F", " ")
@@ -25,7 +26,7 @@ func readCell(cell string) (string, error) {
 		return trim(found[1] + found[2]), nil
 	}
 	switch {
-	case roundedNumber.MatchString(cell):
+	case lacksDigits(cell):
 		return "", errors.New("is a number like 1.23E+15, whose digits a spreadsheet has dropped. Format the column as text, and enter the value again")
 	case spreadsheetError.MatchString(cell):
 		return "", errors.New("has a spreadsheet's error in place of a value")
@@ -33,6 +34,17 @@ func readCell(cell string) (string, error) {
 		return "", errors.New("has a control character, such as a terminal's colour code")
 	}
 	return cell, nil
+}
+
+// lacksDigits says whether a cell is a number with an exponent, whose last digits before the point are not there.
+func lacksDigits(cell string) bool {
+	found := withExponent.FindStringSubmatch(cell)
+	if found == nil {
+		return false
+	}
+	// The expression admits only a few digits.
+	exponent, _ := strconv.Atoi(found[2])
+	return exponent > len(found[1])
 }
 
 // plain gives texts that look the same one spelling.

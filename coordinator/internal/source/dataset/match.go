@@ -52,13 +52,19 @@ func Matching(set *Set, wanted []*recordv1.Cell) []Row {
 func (s *Set) meeting(c condition) []int {
 	index, known := s.byValue.Load(c.column)
 	if !known {
-		built := map[string][]int{}
-		for i, row := range s.Rows {
-			built[row.Cells[c.column]] = append(built[row.Cells[c.column]], i)
-		}
-		index, _ = s.byValue.LoadOrStore(c.column, built)
+		index, _ = s.byValue.LoadOrStore(c.column, s.index(c.column, plain))
 	}
 	return index.(map[string][]int)[c.value]
+}
+
+// index groups the indexes of the rows by one spelling of their cells in a column.
+func (s *Set) index(column int, spell func(string) string) map[string][]int {
+	index := map[string][]int{}
+	for i, row := range s.Rows {
+		value := spell(row.Cells[column])
+		index[value] = append(index[value], i)
+	}
+	return index
 }
 
 // Nearest returns up to n of the rows that do not match: first those that lack the fewest cells, and of those the most alike.

@@ -107,3 +107,12 @@ func TestTheJudgeSaysWhyRequestsCanNeverBeMet(t *testing.T) {
 		assert.Equal(t, example.want, judge.Unmet(requests), example.requests)
 	}
 }
+
+func TestARowThatMissesOnlyByItsTypingIsNamed(t *testing.T) {
+	for cells, named := range map[string]bool{
+		"de,0100": true, "DE.,0100": true, "ＤＥ,0100": true, "DE,100": true, "D E,100": true, "DE,0100": false, "de,0200": false, "DK,0100": false,
+	} {
+		judge := dataset.NewJudge(datasettest.Source{"accounts": "account,country,branch\na,DE,0100\nb," + cells + "\n"})
+		assert.Equal(t, named, judge.LookAlike(request("x accounts country=DE branch=0100")) != "", cells)
+	}
+}

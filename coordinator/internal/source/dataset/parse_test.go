@@ -52,10 +52,10 @@ func TestEveryWayToSaveASheetGivesTheSameRows(t *testing.T) {
 }
 
 func TestCellsKeepWhatOnlyLooksLikeSyntax(t *testing.T) {
-	set, err := parse("account;\"limit,\ndaily\";name, first;pin\na;\"1;=\"\"x\"\"\";\"two\nlines\";'1E+15\nb;1e3;#1;u\u0308\n")
+	set, err := parse("account;\"limit,\ndaily\";name, first;pin\na;\"1;=\"\"x\"\"\";\"two\nlines\";'1E+15\nb;1.2505E+03;#1;u\u0308\n")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"account", "limit, daily", "name, first", "pin"}, set.Columns)
-	assert.Equal(t, [][]string{{"a", `1;="x"`, "two\nlines", "1E+15"}, {"b", "1e3", "#1", "u\u0308"}}, cellsOf(set))
+	assert.Equal(t, [][]string{{"a", `1;="x"`, "two\nlines", "1E+15"}, {"b", "1.2505E+03", "#1", "u\u0308"}}, cellsOf(set))
 	assert.Equal(t, 5, set.Rows[1].Line)
 
 	set, err = dataset.Parse("names", []byte("name\n\"Groß, Jürgen\"\nAnn\n"), dataset.Spec{})

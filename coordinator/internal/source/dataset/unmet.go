@@ -29,6 +29,9 @@ type Judge struct {
 	sets      map[string]reading
 	verdicts  map[string]verdict
 	explained int
+
+	lookAlikes   map[string]string
+	byLooseValue map[setColumn]map[string][]int
 }
 
 type reading struct {
@@ -49,7 +52,10 @@ type place struct{ set, row string }
 
 // NewJudge returns one for the sets of an environment.
 func NewJudge(source Source) *Judge {
-	return &Judge{source: source, sets: map[string]reading{}, verdicts: map[string]verdict{}}
+	return &Judge{
+		source: source, sets: map[string]reading{}, verdicts: map[string]verdict{},
+		lookAlikes: map[string]string{}, byLooseValue: map[setColumn]map[string][]int{},
+	}
 }
 
 // Set returns one as the judge has first read it.
@@ -84,8 +90,13 @@ func (j *Judge) Unmet(requests []*recordv1.RowRequest) []Unmet {
 	return nil
 }
 
+// keyOf is the same for requests that differ only in their roles.
+func keyOf(request *recordv1.RowRequest) string {
+	return fmt.Sprintf("%q %s", request.GetSet(), Describe(request.GetWanted()))
+}
+
 func (j *Judge) verdict(request *recordv1.RowRequest, roles int) verdict {
-	key := fmt.Sprintf("%q %s", request.GetSet(), Describe(request.GetWanted()))
+	key := keyOf(request)
 	v, known := j.verdicts[key]
 	if !known || !v.whole && len(v.rows) < roles {
 		v = j.judge(request, roles)
