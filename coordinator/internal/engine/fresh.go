@@ -35,7 +35,7 @@ func (s *State) freshSeed() *recordv1.Seeded {
 }
 
 func (s *State) values() reference.Values {
-	return reference.Values{Session: s.session, Earlier: s.earlierSessions(), Parameters: s.run.GetParameters(), Seeded: s.seeded}
+	return reference.Values{Session: s.session, Earlier: s.earlierSessions(), Parameters: s.run.GetParameters(), Seeded: s.seeded, Lent: s.lent}
 }
 
 // shownFreshValues returns those in the current step's table and doc string, each once, with secrets hidden.

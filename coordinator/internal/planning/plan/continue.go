@@ -45,9 +45,6 @@ func (p *Planner) Continue(at Failure, today *recordv1.Plan) (*recordv1.Continue
 	if err := p.checkTags(at, today.GetTags()); err != nil {
 		return nil, err
 	}
-	if err := at.checkRequests(steps); err != nil {
-		return nil, err
-	}
 	steps = p.withHooks(at, today.GetTags(), steps)
 	if further := at.Locks.lacks(LocksOf(&recordv1.Plan{Tags: today.GetTags(), Steps: steps})); further != "" {
 		return nil, fmt.Errorf("the scenario now needs %s, and has begun without it", further)

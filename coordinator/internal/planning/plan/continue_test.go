@@ -41,7 +41,7 @@ func failedAt(t *testing.T, c *catalog.Catalog, steps, tags string) plan.Failure
 	p, err := planned(t, c, lines(steps), tags)
 	require.NoError(t, err)
 	i := slices.IndexFunc(p.Steps, func(step *recordv1.Step) bool { return step.Text == "b" })
-	return plan.Failure{Position: plan.Position{Tags: p.Tags, Past: p.Steps[:i], Ahead: p.Steps[i:]}, Step: p.Steps[i], Locks: plan.LocksOf(p)}
+	return plan.Failure{Position: plan.Position{Tags: p.Tags, Past: p.Steps[:i], Ahead: p.Steps[i:]}, Step: p.Steps[i], Locks: plan.LocksOf(p), Requests: plan.RequestsOf(p)}
 }
 
 func TestAnEditIsJudgedByWhatHasPassed(t *testing.T) {

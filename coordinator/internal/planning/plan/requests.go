@@ -82,18 +82,3 @@ func (x *expansion) request(step *recordv1.Step) error {
 
 // errLate is for a request that a step makes only once its scenario has begun.
 var errLate = fmt.Errorf("%w here: the scenario has begun without it", builtin.ErrRequest)
-
-// checkRequests refuses steps that ask for a row otherwise than an attempt has begun with.
-func (at Position) checkRequests(steps []*recordv1.Step) error {
-	had := requestsIn(slices.Concat(at.Past, at.Ahead))
-	for _, request := range requestsIn(steps) {
-		i := slices.IndexFunc(had, func(other *recordv1.RowRequest) bool { return other.GetRole() == request.GetRole() })
-		if i < 0 {
-			return fmt.Errorf("the scenario now needs a row of %s for %s, and has begun without it", request.GetSet(), request.GetRole())
-		}
-		if !proto.Equal(had[i], request) {
-			return fmt.Errorf("the scenario now asks for another row for %s than the one that it has begun with", request.GetRole())
-		}
-	}
-	return nil
-}

@@ -91,9 +91,9 @@ func TestAHeldScenarioGoesOnOnlyWithTheRowsThatItHas(t *testing.T) {
 		"b, " + card:                        "",
 		card + ", x, b":                     "",
 		"b":                                 "",
-		"b, " + card + " with:/|kind|gold|": "asks for another row for card",
-		"b, Stepmesh lends card from loans": "asks for another row for card",
-		"b, Stepmesh lends loan from loans": "now needs a row of loans for loan",
+		"b, " + card + " with:/|kind|gold|": "needs another row of cards for card",
+		"b, Stepmesh lends card from loans": "needs another row of loans for card",
+		"b, Stepmesh lends loan from loans": "needs another row of loans for loan",
 		"b, " + lendsDebtor:                 `has lent "debtor" already`,
 	} {
 		_, err := plan.New(c).Continue(failedAt(t, c, lendsDebtor+", b, "+card, ""), scenario(t, lines(lendsDebtor+", "+today)))

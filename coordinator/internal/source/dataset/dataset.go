@@ -33,7 +33,7 @@ type Set struct {
 	Name, File string
 	// Columns holds their names. The first one's cells name the rows.
 	Columns []string
-	// Secret holds some of the columns' names.
+	// Secret holds the names of the columns that the configuration makes secret, and of those that have a credential's name.
 	Secret    []string
 	SingleUse bool
 	Rows      []Row

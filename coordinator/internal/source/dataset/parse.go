@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stepmesh/stepmesh/internal/mask"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 )
 
@@ -111,6 +112,9 @@ func (s *Set) readHeading(heading record, secret []string) error {
 		}
 		if s.column(name) != i {
 			return faultAt(heading.line, "two columns have the name %q. %s", name, titleAdvice)
+		}
+		if i > 0 && mask.NamesCredential(name) && !s.IsSecret(name) {
+			s.Secret = append(s.Secret, name)
 		}
 	}
 	return nil

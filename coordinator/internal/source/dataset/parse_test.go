@@ -119,3 +119,9 @@ func TestARowKeepsItsKeyWhenItsNameIsSavedOrTypedAnotherWay(t *testing.T) {
 	assert.True(t, found)
 	assert.Equal(t, "Acc 1", row.Name)
 }
+
+func TestAColumnWithACredentialsNameIsSecretUnasked(t *testing.T) {
+	set, err := parse("user,Password,password changed at,API key,pin\nnoor,a,b,c,d\n")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"pin", "Password", "API key"}, set.Secret)
+}

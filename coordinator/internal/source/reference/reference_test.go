@@ -45,6 +45,18 @@ func resolve(t *testing.T, step *recordv1.Step) (*stepv1.Step, error) {
 	return values().Resolve(step)
 }
 
+func TestOnlyALentRowsColumnIsFoundInAnyLetterCase(t *testing.T) {
+	row := &stepv1.Value{Json: `{"IBAN": "DE01", "Acct. no": "007"}`}
+	v := reference.Values{Session: map[string]*stepv1.Value{"debtor": row, "order": row}, Lent: map[string]*recordv1.Lent{"debtor": {}}}
+	for path, want := range map[string]string{"debtor.iban": "DE01", "debtor.IBAN": "DE01", "debtor.acct. no": "007", "debtor": row.GetJson()} {
+		value, err := v.LookUp(reference.Reference{Source: "session", Path: path})
+		require.NoError(t, err)
+		assert.Equal(t, want, value)
+	}
+	_, err := v.LookUp(reference.Reference{Source: "session", Path: "order.iban"})
+	assert.ErrorContains(t, err, `order has no field "iban"`)
+}
+
 func TestReferencesTakeTheirValues(t *testing.T) {
 	for text, want := range map[string][]string{
 		"pay ${session.order.total} to ${param.tenant}":                       {"9223372036854775807123", "acme"},

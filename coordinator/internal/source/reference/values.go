@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/internal/fresh"
 	"github.com/stepmesh/stepmesh/internal/spelling"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -24,6 +25,8 @@ type Values struct {
 	Earlier    []map[string]*stepv1.Value
 	Parameters map[string]*stepv1.Parameter
 	Seeded     *recordv1.Seeded
+	// Lent holds the rows of test data, by the session keys that get them.
+	Lent map[string]*recordv1.Lent
 	// Reads gathers the session keys that were looked up.
 	Reads []string
 
@@ -85,7 +88,29 @@ func (v *Values) lookUpKey(session map[string]*stepv1.Value, path, absent string
 	if !slices.Contains(v.Reads, key) {
 		v.Reads = append(v.Reads, key)
 	}
-	return descend(json.RawMessage(session[key].GetJson()), key, fields)
+	value := json.RawMessage(session[key].GetJson())
+	if v.Lent[key] != nil {
+		fields = asColumn(value, fields)
+	}
+	return descend(value, key, fields)
+}
+
+// asColumn makes one field of those that name a column of a lent row. Its name may have dots, and another letter case in the file.
+func asColumn(row json.RawMessage, fields []string) []string {
+	name := strings.Join(fields, ".")
+	var cells map[string]json.RawMessage
+	if json.Unmarshal(row, &cells) != nil {
+		return fields
+	}
+	if cells[name] != nil {
+		return []string{name}
+	}
+	for _, column := range slices.Sorted(maps.Keys(cells)) {
+		if dataset.SameColumn(column, name) {
+			return []string{column}
+		}
+	}
+	return fields
 }
 
 // SplitKey parts a session path into its key and the fields below it. A key may have
