@@ -31,7 +31,8 @@ type Loans struct {
 // List returns the rows of a set that are not free, or for "" those of all sets.
 func (l Loans) List(ctx context.Context, site Site, set string) ([]queue.Loan, error) {
 	if site.Consul == "" {
-		return l.Record.List(ctx, site.Environment, set)
+		loans, err := l.Record.List(ctx, site.Environment, set)
+		return slices.DeleteFunc(loans, func(loan queue.Loan) bool { return loan.Elsewhere }), err
 	}
 	rows, done, err := l.onBoard(site)
 	if err != nil {

@@ -95,7 +95,7 @@ type knowledge struct {
 	away bool
 }
 
-// NewKeeper returns a keeper that has not yet looked. It tells woken of the runs that have work because a ticket is lost.
+// NewKeeper returns a keeper that has not yet looked. It tells woken of the runs that have work because a ticket is lost, or rows have come free.
 func NewKeeper(settings Settings, scope string, record Tickets, now func() time.Time, woken func(run int64)) *Keeper {
 	k := &Keeper{settings: settings, scope: scope, record: record, now: now, woken: woken, turn: make(chan struct{}, 1)}
 	k.known.Store(&knowledge{})
@@ -279,6 +279,9 @@ func (k *Keeper) try(ctx context.Context, grace time.Duration, next *knowledge) 
 		if err != nil || !noted {
 			return false, err
 		}
+	}
+	for _, run := range rows.woken() {
+		k.woken(run)
 	}
 	next.tickets = r.tickets
 	next.reservations = rows.reservations

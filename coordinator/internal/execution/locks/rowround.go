@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
@@ -63,7 +62,7 @@ func (r *rowRound) settle() {
 		}
 		// A row that is lent only moves. One for which there is no room is lent to nobody, as the board is full.
 		if _, lent := loans[own.Row]; lent || r.takeRoom(own.Row) {
-			r.keep(own.Row, queue.RowGroup{State: own.State, Who: r.whoRuns(own.Run), Reason: shorten(own.Reason), Since: own.Since.UTC()})
+			r.keep(own.Row, queue.RowGroup{State: own.State, Who: r.whoRuns(own.Run), Reason: reasons[own.State], Since: own.Since.UTC()})
 		}
 	}
 	for _, own := range r.reservations {
@@ -77,12 +76,8 @@ func (r *rowRound) settle() {
 	}
 }
 
-func shorten(reason string) string {
-	if len(reason) <= maxReason {
-		return reason
-	}
-	return strings.ToValidUTF8(reason[:maxReason], "") + "…"
-}
+// reasons stands in for the record's own, which may quote a step or a cell.
+var reasons = map[queue.LoanState]string{queue.Out: "an outcome is unknown, or a clean-up did not pass; that run says which"}
 
 // restoreKept decides on the rows that the record has seen out or used up, and that the board no longer has.
 // Unless a person has given one back since, Consul has lost them or has gone back to a snapshot. Any record then puts them back.

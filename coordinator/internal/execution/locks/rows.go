@@ -27,7 +27,6 @@ const (
 	maxLent = 300
 	// maxGroups bounds the causes that the board tells apart.
 	maxGroups = 100
-	maxReason = 200
 	// maxSize is the size of the board past which it takes no more rows. Consul takes 512 KiB, and locks need the rest.
 	maxSize = 440 << 10
 )
@@ -134,7 +133,7 @@ func (b *rowBoard) mergeOldest() {
 			continue
 		}
 		first := b.Kept[same[0]]
-		b.Kept[same[0]] = queue.RowGroup{State: state, Who: "an earlier run", Since: first.Since, Rows: slices.Concat(first.Rows, b.Kept[same[1]].Rows)}
+		b.Kept[same[0]] = queue.RowGroup{State: state, Who: "an earlier run", Reason: reasons[state], Since: first.Since, Rows: slices.Concat(first.Rows, b.Kept[same[1]].Rows)}
 		b.Kept = slices.Delete(b.Kept, same[1], same[1]+1)
 		return
 	}

@@ -165,9 +165,8 @@ func (s *serving) wait(w wish, due []queue.RowID) {
 
 // obstacle words what a wish waits for. It looks first at the role with the fewest free rows.
 func (s *serving) obstacle(w wish, due bool) string {
-	const asking = "asks Consul for its test data"
 	if due {
-		return asking
+		return queue.AskingForRows
 	}
 	free := s.free(w)
 	scarcest := 0
@@ -185,5 +184,18 @@ func (s *serving) obstacle(w wish, due bool) string {
 			return fmt.Sprintf("waits behind %s, which asked for a row of %s first", who, set)
 		}
 	}
-	return asking
+	return queue.AskingForRows
+}
+
+// woken returns the runs that have waited for another's rows, and need not wait for their next look at the record.
+func (r *rowRound) woken() []int64 {
+	var runs []int64
+	for i, own := range r.reservations {
+		was := r.review.Reservations[i]
+		waited := was.State == queue.Wanted && was.Reason != queue.AskingForRows
+		if waited && (own.State == queue.Held || own.Due) {
+			runs = append(runs, own.Run)
+		}
+	}
+	return slices.Compact(runs)
 }

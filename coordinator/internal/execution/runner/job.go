@@ -46,6 +46,8 @@ type Job struct {
 	wake func(run int64)
 	// keeper is nil unless other records share the environment's locks.
 	keeper *locks.Keeper
+	// asked says that the last turn has asked for something that the keeper has not yet taken to the board.
+	asked bool
 	// stalledSince holds since when an overrun of another record has kept each set of locks.
 	stalledSince map[plan.Locks]time.Time
 	stock        *queue.Stock
@@ -159,7 +161,9 @@ func (j *Job) schedule(ctx context.Context, start func(*queue.Claim)) error {
 			j.wake(run)
 		}
 		for _, holdup := range turn.Blocked {
-			j.Observer.HeldUp(&apiv1.Holdup{Ordinal: holdup.Ordinal, Place: holdup.Place, Reason: holdup.Reason})
+			if holdup.Reason != queue.AskingForRows {
+				j.Observer.HeldUp(&apiv1.Holdup{Ordinal: holdup.Ordinal, Place: holdup.Place, Reason: holdup.Reason})
+			}
 		}
 		if err := j.dropStalled(ctx, turn.Stalls); err != nil {
 			return err
@@ -183,6 +187,10 @@ func (j *Job) takeTurn(ctx context.Context) (queue.Turn, error) {
 	if j.keeper == nil {
 		return j.record.Queue.ClaimIn(environment, j.Run.GetId(), j.share(), j.record.Now())
 	}
+	if j.asked {
+		j.keeper.Tend(ctx)
+	}
+	j.asked = false
 	j.keeper.Refresh(ctx)
 	share := j.share()
 	first, err := j.record.Queue.ClaimIn(environment, j.Run.GetId(), share, j.record.Now())
@@ -193,6 +201,11 @@ func (j *Job) takeTurn(ctx context.Context) (queue.Turn, error) {
 	second, err := j.record.Queue.ClaimIn(environment, j.Run.GetId(), share-len(first.Claims), j.record.Now())
 	if err != nil {
 		return queue.Turn{}, err
+	}
+	if second.Asked {
+		// Scenarios with the same requests ask for their rows one after the other.
+		j.asked = true
+		j.Nudges.Send()
 	}
 	second.Claims = append(first.Claims, second.Claims...)
 	second.Woken = append(first.Woken, second.Woken...)

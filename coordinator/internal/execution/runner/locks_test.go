@@ -15,6 +15,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/runner"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -49,6 +50,8 @@ type machine struct {
 	key     *lockKey
 	name    string
 	holdups sync.Map
+	// data is nil unless the test lends rows.
+	data dataset.Source
 }
 
 func (m *machine) Read(context.Context) ([]byte, uint64, error) {
@@ -96,6 +99,7 @@ func (m *machine) sharingJob(run *recordv1.Run) *runner.Job {
 	job := m.job(run)
 	job.Observer = m
 	job.Copies[0].Locks = &locks.Settings{Key: m, Who: m.name, Lease: locks.Lease}
+	job.Copies[0].TestData = m.data
 	return job
 }
 

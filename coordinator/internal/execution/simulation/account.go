@@ -59,6 +59,9 @@ func (w *world) noteCommit(claim *queue.Claim, change queue.Change) {
 	if change.Phase != recordv1.Phase_PHASE_RUNNING {
 		delete(w.account.claims, placeOf(claim))
 	}
+	if change.Ended != nil {
+		w.noteRowsLeft(placeOf(claim), change.Ended)
+	}
 	for _, fact := range change.Facts {
 		if fact.GetWithdrawn() != nil {
 			w.reach("step is not started")

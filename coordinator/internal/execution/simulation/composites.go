@@ -37,8 +37,11 @@ func linesOf(steps []step) []*recordv1.Step {
 
 // write returns the steps of a scenario's own lines, and the text of its composite step.
 func (s *scenario) write() (lines []*recordv1.Step, definition string) {
+	for _, r := range s.requests {
+		lines = append(lines, r.line())
+	}
 	if s.composed == 0 {
-		return linesOf(s.steps), ""
+		return append(lines, linesOf(s.steps)...), ""
 	}
 	end := len(s.steps) - s.added
 	own := end - s.composed
@@ -57,5 +60,5 @@ func (s *scenario) write() (lines []*recordv1.Step, definition string) {
 		}
 		fmt.Fprintf(&text, "* %s\n```\n%s\n```\n", inner.text(), freshWord)
 	}
-	return slices.Concat(linesOf(s.steps[:own]), []*recordv1.Step{{Text: use.text()}}, linesOf(s.steps[end:])), text.String()
+	return slices.Concat(lines, linesOf(s.steps[:own]), []*recordv1.Step{{Text: use.text()}}, linesOf(s.steps[end:])), text.String()
 }

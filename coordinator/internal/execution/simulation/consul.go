@@ -155,10 +155,6 @@ func (r record) Note(scope string, tickets []queue.Ticket) error {
 	})
 }
 
-func (r record) NoteRows(scope string, note queue.RowNote) (bool, error) {
-	return ask(r.coordinator, "note rows", atChange, func() (bool, error) { return r.store.Tickets.NoteRows(scope, note) })
-}
-
 func (r record) HoldUp(scope, reason string) error {
 	return r.query("hold up tickets", atPoll, func() error { return r.store.Tickets.HoldUp(scope, reason) })
 }

@@ -127,7 +127,7 @@ func (c *coordinator) Open(_ context.Context, id int64) (*runner.Job, func(), er
 	if c.pool != nil && !spec.GetServed() {
 		return nil, nil, nil
 	}
-	job := &runner.Job{Run: spec, Copies: []runner.Copy{{Mesh: c.mesh, Locks: c.sharedLocks()}}, Observer: observer{c, id}}
+	job := &runner.Job{Run: spec, Copies: []runner.Copy{{Mesh: c.mesh, Locks: c.sharedLocks(), TestData: c.world.data}}, Observer: observer{c, id}}
 	c.jobs.Store(id, job)
 	return job, func() {}, nil
 }

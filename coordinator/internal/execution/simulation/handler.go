@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/instance"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -29,6 +30,8 @@ type handler struct {
 	what       string
 	repeatable bool
 	script     script
+	// rows holds the test data that its session has.
+	rows []queue.RowID
 	// forgiven says that a person has asked for its step again, which had not passed for all they knew.
 	forgiven bool
 

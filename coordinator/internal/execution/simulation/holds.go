@@ -151,7 +151,7 @@ func endsAsItFailed(w *world, e ending) string {
 		w.reach("a continued scenario passes")
 	}
 	hold := view.Last(last.GetHolds())
-	mustBeHeld := w.calm && !e.passed && w.scenarioAt(e.place) != nil && w.runs[e.run-1].spec.GetHold() != nil
+	mustBeHeld := w.calm && !e.passed && !w.ranOutOfVouchers(e) && w.scenarioAt(e.place) != nil && w.runs[e.run-1].spec.GetHold() != nil
 	if hold == nil || hold.GetContinued() {
 		if mustBeHeld {
 			return "its last failure was not held"

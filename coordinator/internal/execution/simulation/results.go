@@ -34,6 +34,7 @@ var endingRules = []struct {
 	{"a pass is a pass", passedInTime},
 	{"a pass is a pass", keptItsState},
 	{"locks hold across records", keptOtherRecordsOut},
+	{"loans hold across records", keptItsRowsFromOtherRecords},
 	{"nothing happens in a hold", keptStillWhileHeld},
 	{"a hold ends as it failed", endsAsItFailed},
 	{"without faults, a scenario ends as it is written", endsAsWritten},
@@ -114,6 +115,10 @@ func recordsEachHandler(w *world, e ending) string {
 func recordsOnlyRealResults(w *world, e ending) string {
 	for _, attempt := range e.recorded.GetAttempts() {
 		for _, step := range allRecords(attempt) {
+			if step.GetStep().GetLends() != nil {
+				// The coordinator does it itself.
+				continue
+			}
 			for _, try := range step.GetTries() {
 				gave := func(h *handler) bool { return h.is(try) && h.result.GetOutcome() == try.GetResult().GetOutcome() }
 				if try.GetResult() != nil && !slices.ContainsFunc(w.account.handlers, gave) {
@@ -195,7 +200,7 @@ func keptItsState(w *world, e ending) string {
 
 // endsAsWritten keeps the other rules honest: a coordinator that failed everything would break none of them.
 func endsAsWritten(w *world, e ending) string {
-	if !w.calm || e.marked {
+	if !w.calm || e.marked || w.ranOutOfVouchers(e) {
 		return ""
 	}
 	shouldPass := true

@@ -20,6 +20,8 @@ var handlerRules = []struct {
 	{"before-run hooks come first", followsSetUp},
 	{"a wait never ends early", hasWaited},
 	{"a lock is held while a handler may run", hasItsLocks},
+	{"a row is in one scenario at a time", hasItsRows},
+	{"out stays out", usesNoRowThatIsOut},
 	{"a cap holds while a handler may run", isUnderTheCap},
 	{"a fresh value lasts for one attempt", hasItsFreshValue},
 }

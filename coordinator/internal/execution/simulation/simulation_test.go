@@ -80,6 +80,7 @@ var situations = []string{
 	"lock is handed over", "seat is lost", "claim has no slot", "team joins late", "within passes", "a later round passes", "run passes",
 	"scenario is held", "a continued scenario passes", "an unknown outcome is continued", "a decision on a hold is refused", "a trial's hold ends early",
 	"another record has a lock", "lock is lost to another record",
+	"row is handed over", "row goes out", "row is given back", "another record has a row", "a dead record's row is given back",
 	"ends passed", "ends failed", "ends timed out", "ends outcome unknown", "ends cancelled", "ends offline", "ends state lost", "ends not run",
 }
 

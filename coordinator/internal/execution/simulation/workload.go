@@ -36,8 +36,10 @@ type run struct {
 
 // scenario is one as it is written. The checks go by this, and not by its plan.
 type scenario struct {
-	tags  []string
-	steps []step
+	tags []string
+	// requests holds the steps that lend rows, which come before all others.
+	requests []request
+	steps    []step
 	// composed counts the last steps, which are written in a composite step. With round, "within" repeats them together.
 	composed int
 	round    bool
@@ -89,15 +91,18 @@ type mix struct {
 	kinds []func(w *world, team, label string) step
 	// locking is the share of scenarios that have locks, and slow that of handlers that take most of their time.
 	locking, slow float64
+	// borrowing is the share that borrow test data.
+	borrowing float64
 }
 
 func (w *world) chooseMix() {
 	all := []string{bank, ledger, browser}
 	w.mix = mix{
-		teams:   pick(w.scheduler, all, all, []string{ledger}, []string{ledger}, []string{bank}, []string{browser}),
-		kinds:   slices.Clone(stepKinds),
-		locking: pick(w.scheduler, 0, 0.3, 0.9),
-		slow:    pick(w.scheduler, 0.1, 0.6),
+		teams:     pick(w.scheduler, all, all, []string{ledger}, []string{ledger}, []string{bank}, []string{browser}),
+		kinds:     slices.Clone(stepKinds),
+		locking:   pick(w.scheduler, 0, 0.3, 0.9),
+		slow:      pick(w.scheduler, 0.1, 0.6),
+		borrowing: pick(w.scheduler, 0, 0, 0.5, 1),
 	}
 	favourite := pick(w.scheduler, stepKinds...)
 	for range stepKinds {
@@ -176,7 +181,7 @@ func (s *scenario) find(sentence string) int {
 }
 
 func (w *world) newScenario() *scenario {
-	s := &scenario{}
+	s := &scenario{requests: w.newRequests()}
 	if w.chance(w.mix.locking) {
 		s.tags = pick(w.scheduler, []string{"@lock:a"}, []string{"@lock:a"}, []string{"@lock:b"}, []string{"@lock:a", "@lock:b"}, []string{"@exclusive"})
 	}
@@ -207,7 +212,7 @@ func (w *world) planRuns() {
 
 func (w *world) submitRun(r *run) {
 	r.spec = &recordv1.Run{
-		Uid: fmt.Sprint("r", r.id), Environment: "simulated", TimeZone: "UTC", Submitted: timestamppb.Now(),
+		Uid: fmt.Sprint("r", r.id), Environment: environment, TimeZone: "UTC", Submitted: timestamppb.Now(),
 		Served: w.chance(0.7), Parallel: pick[uint32](w.scheduler, 1, 2, 4, 4), Retry: pick[uint32](w.scheduler, 0, 1, 2),
 		FailFast:    !w.calm && w.chance(0.1),
 		StepTimeout: durationpb.New(stepTimeout), TeamWait: durationpb.New(pick(w.scheduler, time.Second, 4*time.Second)),
@@ -257,6 +262,9 @@ func (w *world) writeScenarios(r *run) ([]*recordv1.Plan, error) {
 	for i, p := range plans {
 		r.scenarios[p.GetOrdinal()] = written[i]
 		parts := slices.Clone(written[i].tags)
+		for _, r := range written[i].requests {
+			parts = append(parts, fmt.Sprint(r))
+		}
 		for _, step := range written[i].steps {
 			parts = append(parts, step.text())
 		}

@@ -43,12 +43,16 @@ type world struct {
 	runs         []*run
 	account      account
 	// lockKey is nil unless other records share the environment.
-	lockKey *lockKey
-	rivals  []*rival
+	lockKey   *lockKey
+	rivals    []*rival
+	borrowers []*rivalBorrower
+	data      *testData
 
 	violation string
 	reached   map[string]int
 }
+
+const environment = "simulated"
 
 // patience is how long after the last fault every run must have ended.
 const patience = 15 * time.Minute
@@ -81,6 +85,7 @@ func (w *world) play() {
 	}
 	w.chooseMix()
 	w.planRivals()
+	w.planTestData()
 	w.startTeams()
 	w.servers = 1 + w.random.IntN(3)
 	for range w.servers {
@@ -99,6 +104,7 @@ func (w *world) play() {
 			w.checkRun(r)
 		}
 	}
+	w.checkLoans()
 	w.log("end", "after %d events", w.played)
 }
 

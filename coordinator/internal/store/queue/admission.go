@@ -30,6 +30,16 @@ func (t *claimer) readTickets() error {
 	return nil
 }
 
+// askOtherRecords is for a scenario that nothing in its own record keeps from beginning.
+func (a *arbiter) askOtherRecords(p party, c choice) (choice, error) {
+	if a.sharing && p.borrows > 0 {
+		return a.chooseOnBoard(p, c)
+	}
+	var err error
+	c.reason, err = a.otherRecordsObject(p)
+	return c, err
+}
+
 // otherRecordsObject says why the other records keep a scenario from beginning, or is empty. It asks for a ticket if there is none.
 func (a *arbiter) otherRecordsObject(p party) (reason string, err error) {
 	if !a.sharing {

@@ -58,7 +58,7 @@ type Turn struct {
 	Stalls []Stall
 	// Shortages holds those for which the test data has no rows that will come back by themselves.
 	Shortages []Shortage
-	// Asked says that one of them has asked for a new ticket.
+	// Asked says that one of them has asked for a new ticket or reservation.
 	Asked bool
 	// Holding says that a scenario of the run is held after a failure, or cleans up after that.
 	Holding bool
@@ -101,7 +101,10 @@ func (q *Queue) ClaimIn(environment Environment, run int64, most int, now time.T
 		if err := t.take(); err != nil {
 			return err
 		}
-		return t.assignTickets()
+		if err := t.assignTickets(); err != nil {
+			return err
+		}
+		return t.assignReservations()
 	})
 	if err != nil {
 		return Turn{}, err

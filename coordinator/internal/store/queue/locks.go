@@ -59,6 +59,8 @@ type arbiter struct {
 	lastKind uint32
 	// borrowers is nil until the waits of those who have rows are needed.
 	borrowers map[scenarioID]borrower
+	// reserved counts the scenarios that have asked the board for rows in this turn. Each will soon need a slot.
+	reserved int
 }
 
 const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
@@ -77,7 +79,7 @@ func (t *claimer) arbitrate(n int) error {
 	if err := a.readOthers(); err != nil {
 		return err
 	}
-	for n > 0 && len(heads) > 0 {
+	for n > a.reserved && len(heads) > 0 {
 		granted, err := a.ask(heads[0])
 		// A run that was in its way may have been deleted just now. The next turn asks again.
 		if err != nil && !errors.Is(err, database.ErrNotFound) {
@@ -207,15 +209,14 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 			return false, a.blockBehind(p, place, q, false)
 		}
 	}
-	if choice.reason != "" {
-		return false, a.block(p, place, choice.reason)
+	if choice.reason == "" {
+		choice, err = a.askOtherRecords(p, choice)
 	}
-	reason, err := a.otherRecordsObject(p)
 	if err != nil {
 		return false, err
 	}
-	if reason != "" {
-		return false, a.block(p, place, reason)
+	if choice.reason != "" {
+		return false, a.block(p, place, choice.reason)
 	}
 	if err := a.grant(p, place); err != nil {
 		return false, err

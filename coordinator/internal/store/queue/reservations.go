@@ -51,11 +51,10 @@ type RowReview struct {
 
 // KeptRow is one that is out or used up.
 type KeptRow struct {
-	Row    RowID
-	State  LoanState
-	Run    int64
-	Reason string
-	Since  time.Time
+	Row   RowID
+	State LoanState
+	Run   int64
+	Since time.Time
 }
 
 // RowNote is what a look at the board has changed.
@@ -139,9 +138,9 @@ func (r *reviewer) readRowOverruns() error {
 }
 
 func (r *reviewer) readKept() (err error) {
-	fields := func(k *KeptRow) []any { return []any{&k.Row, &k.State, &k.Run, &k.Reason, database.Time(&k.Since)} }
-	r.Rows.Kept, err = database.SelectAll(context.Background(), r.tx, fields, `SELECT data_set || '/' || key, state, run, reason, since FROM loans
-		WHERE scope = $1 AND copy = 0 AND state > $2 ORDER BY data_set, state, since, key`, r.scope, Lent)
+	fields := func(k *KeptRow) []any { return []any{&k.Row, &k.State, &k.Run, database.Time(&k.Since)} }
+	r.Rows.Kept, err = database.SelectAll(context.Background(), r.tx, fields, `SELECT data_set || '/' || key, state, run, since FROM loans
+		WHERE scope = $1 AND copy = 0 AND state > $2 ORDER BY change`, r.scope, Lent)
 	return err
 }
 
@@ -201,7 +200,8 @@ func (s *Tickets) NoteRows(scope string, note RowNote) (noted bool, err error) {
 		}
 		for _, kept := range note.GivenBack {
 			set, key := kept.Row.Split()
-			err := tx.Do(`UPDATE loans SET state = $6, reason = '', since = $7 WHERE scope = $1 AND copy = 0 AND data_set = $2 AND key = $3 AND state = $4 AND since = $5`,
+			err := tx.Do(`UPDATE loans SET state = $6, reason = '', since = $7, change = `+nextChange+`
+				WHERE scope = $1 AND copy = 0 AND data_set = $2 AND key = $3 AND state = $4 AND since = $5`,
 				scope, set, key, kept.State, kept.Since, Free, tx.Now())
 			if err != nil {
 				return err

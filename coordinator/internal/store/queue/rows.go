@@ -33,6 +33,9 @@ type choice struct {
 	reason string
 	// at is a time before which it cannot have its rows, or 0.
 	at int64
+	// roles holds its requests, and keptForOthers the free rows that those ahead of it need. They come with the rows.
+	roles         []role
+	keptForOthers []*stockRow
 }
 
 type chosenRow struct {
@@ -45,7 +48,7 @@ func (a *arbiter) chooseRows(p party, ahead []party) (choice, error) {
 	if p.borrows == 0 {
 		return choice{}, nil
 	}
-	if err := a.stock.readLoans(a.tx, a.scope); err != nil {
+	if err := a.stock.readLoans(a.tx, a.scope, a.sharing); err != nil {
 		return choice{}, err
 	}
 	requests, err := a.stock.requestsOf(a.tx, p)
@@ -96,8 +99,9 @@ func (a *arbiter) chooseBehind(p party, own []role, ahead []party) (choice, erro
 			return choice{reason: fmt.Sprintf("waits behind %s, which asked for a row of %s first", other, kept[before].GetSet())}, err
 		}
 	}
-	var chosen choice
-	for i, row := range a.assignFree(slices.Concat(own, kept))[:len(own)] {
+	rows := a.assignFree(slices.Concat(own, kept))
+	chosen := choice{roles: own, keptForOthers: rows[len(own):]}
+	for i, row := range rows[:len(own)] {
 		chosen.rows = append(chosen.rows, chosenRow{own[i].GetRole(), row})
 	}
 	return chosen, nil
@@ -137,21 +141,18 @@ func (a *arbiter) rolesInTheWay(p party, own []role, blocked party) ([]role, err
 }
 
 // isFree says whether a row can be lent now.
-func (a *arbiter) isFree(row *stockRow) bool { return row.state == Free && !a.isOverrun(row) }
+func (a *arbiter) isFree(row *stockRow) bool {
+	return a.stock.stateOf(row) == Free && !a.isOverrun(row)
+}
 
 // isOverrun says that only a handler which has overrun keeps a row.
 func (a *arbiter) isOverrun(row *stockRow) bool {
-	return row.state == Free && slices.ContainsFunc(a.overrunners, func(o party) bool { return row.holder == scenarioID{o.run, o.ordinal} })
+	return a.stock.stateOf(row) == Free && slices.ContainsFunc(a.overrunners, func(o party) bool { return row.holder == scenarioID{o.run, o.ordinal} })
 }
 
 // assignFree gives each role a free row of its own, or returns nil. It prefers those that have been free longest.
 func (a *arbiter) assignFree(roles []role) []*stockRow {
-	return assign(roles, func(row *stockRow) int64 {
-		if !a.isFree(row) {
-			return never
-		}
-		return row.change
-	})
+	return assign(roles, a.rankOfFree)
 }
 
 // assign gives each role a row of its own whose rank is not never, or returns nil. It prefers the low ranks, and then the file's order.

@@ -205,7 +205,7 @@ func (a *arbiter) describeShortage(roles []role) string {
 	}
 	var states []string
 	for _, row := range gone[:min(len(gone), maxNamedRows)] {
-		states = append(states, a.inFile(row).Name+" is "+whyGone[row.state])
+		states = append(states, a.inFile(row).Name+" is "+whyGone[a.stock.stateOf(row)])
 	}
 	if len(gone) > maxNamedRows {
 		states = append(states, fmt.Sprintf("%d more are out or used up", len(gone)-maxNamedRows))

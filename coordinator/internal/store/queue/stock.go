@@ -27,6 +27,9 @@ type Stock struct {
 	rows map[rowID]*stockRow
 	// change is that of the latest loan in rows.
 	change int64
+	// shared holds the states that the board has of them, which are read from sharedData. It is empty where no other record takes part.
+	shared     map[*stockRow]LoanState
+	sharedData []byte
 	// inTurn says that rows may have what no transaction has committed. current says that this turn has read the loans.
 	inTurn, current bool
 }
@@ -97,6 +100,8 @@ func (s *Stock) beginTurn() {
 	if s.inTurn {
 		s.change = 0
 		clear(s.rows)
+		s.shared = nil
+		s.sharedData = nil
 		for _, file := range s.files {
 			clear(file.matches)
 		}
@@ -109,9 +114,14 @@ func (s *Stock) beginTurn() {
 func (s *Stock) endTurn() { s.inTurn = false }
 
 // readLoans reads those that have changed, once in a turn.
-func (s *Stock) readLoans(tx *database.Tx, scope string) error {
+func (s *Stock) readLoans(tx *database.Tx, scope string, sharing bool) error {
 	if s.current {
 		return nil
+	}
+	if sharing {
+		if err := s.readShared(tx, scope); err != nil {
+			return err
+		}
 	}
 	fields := func(r *stockRow) []any {
 		return []any{&r.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change}

@@ -232,9 +232,15 @@ func (s *Tickets) Note(scope string, tickets []Ticket) error {
 	})
 }
 
-// HoldUp says why none of an environment's wanted tickets is granted.
+// HoldUp says why none of an environment's wanted tickets and reservations is granted.
 func (s *Tickets) HoldUp(scope, reason string) error {
-	return s.db.Decisions.Exec(`UPDATE tickets SET reason = $3 WHERE scope = $1 AND state = $2 AND reason <> $3`, scope, Wanted, reason)
+	return s.db.Decisions.Write(func(tx *database.Tx) error {
+		const wanted = ` SET reason = $3 WHERE scope = $1 AND state = $2 AND reason <> $3`
+		if err := tx.Do(`UPDATE tickets`+wanted, scope, Wanted, reason); err != nil {
+			return err
+		}
+		return tx.Do(`UPDATE reservations`+wanted, scope, Wanted, reason)
+	})
 }
 
 // TicketHolder is an open served run in an environment in which the record has tickets.
