@@ -73,6 +73,9 @@ func addKeys(keys map[string]string, prefix string, s *jsonschema.Schema, above 
 
 // KeysOf returns the paths of the YAML keys of a type, as [Schema.Keys] writes them.
 func KeysOf(prefix string, t reflect.Type) []string {
+	if t.Kind() == reflect.Pointer {
+		return KeysOf(prefix, t.Elem())
+	}
 	if t.Kind() == reflect.Map {
 		return KeysOf(prefix+"*.", t.Elem())
 	}

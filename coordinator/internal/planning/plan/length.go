@@ -25,7 +25,7 @@ func Waiting(p *recordv1.Plan, run *recordv1.Run) (time.Duration, error) {
 func EndOfWaits(waits []*recordv1.Wait, start time.Time, run *recordv1.Run) (end time.Time, cut bool, err error) {
 	end = start
 	for _, w := range waits {
-		written, err := wait.End(w, end, run.GetTimeZone())
+		written, err := wait.ClockOf(run).End(w, end)
 		if err != nil {
 			return time.Time{}, false, err
 		}

@@ -102,6 +102,8 @@ type Site struct {
 	Links  map[string]Link      `yaml:"links"`
 	// TestData holds the sets of rows that scenarios borrow.
 	TestData map[string]DataSet `yaml:"test-data"`
+	// Calendar is read through [Settings.Clock].
+	Calendar *Calendar `yaml:"calendar"`
 	// Projects, unless it is nil, holds the only ones that a shared coordinator lets run here.
 	Projects List `yaml:"projects"`
 	Provider `yaml:",inline"`
@@ -153,7 +155,7 @@ func Load(path string) (Settings, error) {
 			*path = Text(s.Path(*path))
 		}
 	}
-	if err := errors.Join(s.checkNames(), s.placeTestData()); err != nil {
+	if err := errors.Join(s.checkNames(), s.checkCalendars(), s.placeTestData()); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
@@ -238,6 +240,7 @@ func (s *Settings) SiteOf(environment Text) Site {
 	if own.Links != nil {
 		site.Links = own.Links
 	}
+	site.Calendar = own.Calendar.over(site.Calendar)
 	site.Params = map[string]Parameter{}
 	maps.Copy(site.Params, s.Params)
 	maps.Copy(site.Params, own.Params)

@@ -92,7 +92,7 @@ func keys() []string {
 	var all []string
 	for _, t := range []reflect.Type{
 		reflect.TypeFor[Settings](), reflect.TypeFor[Site](), reflect.TypeFor[Serving](), reflect.TypeFor[Service](), reflect.TypeFor[OIDC](),
-		reflect.TypeFor[Way](), reflect.TypeFor[Provider](), reflect.TypeFor[Target](), reflect.TypeFor[DataSet](),
+		reflect.TypeFor[Way](), reflect.TypeFor[Provider](), reflect.TypeFor[Target](), reflect.TypeFor[Calendar](), reflect.TypeFor[DataSet](),
 	} {
 		for field := range t.Fields() {
 			if key := field.Tag.Get("yaml"); key != "-" && key != ",inline" {

@@ -54,6 +54,8 @@ func TestTheSchemaAndTheCodeAgreeOnValues(t *testing.T) {
 		"links: {logs: logs.example}":      false,
 		"test-data: {a: {file: a.csv, secret: pin, single-use: true}}": true,
 		"test-data: {a: {file: a.csv, secrets: [pin]}}":                false,
+		"calendar: {holidays: [2027-01-01], moments: {close: 18:00}}":  true,
+		"calendar: {working-days: []}":                                 false,
 		"services: {a: {comand: x}}":                                   false,
 		"services: {a: {env: [A=b]}}":                                  false,
 	} {

@@ -96,12 +96,28 @@ func Zone(name string) (*time.Location, error) {
 	return nil, fmt.Errorf("%q is not a time zone; name one such as Europe/Amsterdam, or UTC", name)
 }
 
+// Clock is what the end of a wait depends on, besides its start.
+type Clock struct {
+	// Zone is that of a time of day which names none.
+	Zone string
+	// Calendar is nil if the environment has none.
+	Calendar *recordv1.Calendar
+}
+
+// ClockOf returns the one that a run was frozen with.
+func ClockOf(run *recordv1.Run) Clock {
+	return Clock{Zone: run.GetTimeZone(), Calendar: run.GetCalendar()}
+}
+
 // End returns when a wait that begins at start is over: for "within", its deadline.
-func End(w *recordv1.Wait, start time.Time, runZone string) (time.Time, error) {
+func (c Clock) End(w *recordv1.Wait, start time.Time) (time.Time, error) {
+	if OnCalendar(w) {
+		return c.endOnCalendar(w, start)
+	}
 	if w.GetAt() == nil {
 		return start.Add(w.GetAfter().AsDuration() + w.GetWithin().AsDuration()), nil
 	}
-	zone, err := Zone(cmp.Or(w.GetAt().GetZone(), runZone))
+	zone, err := Zone(cmp.Or(w.GetAt().GetZone(), c.Zone))
 	if err != nil {
 		return time.Time{}, err
 	}

@@ -11,8 +11,15 @@ import (
 
 // Describe says in English how a wait was read.
 func Describe(w *recordv1.Wait) string {
-	if w.GetWithin() != nil {
-		return "tries for up to " + exactly(w.GetWithin().AsDuration())
+	switch kind := w.GetKind().(type) {
+	case *recordv1.Wait_Within:
+		return "tries for up to " + exactly(kind.Within.AsDuration())
+	case *recordv1.Wait_WithinWorkingDays:
+		return "tries for up to " + InWorkingDays(kind.WithinWorkingDays)
+	case *recordv1.Wait_AfterWorkingDays:
+		return "waits " + InWorkingDays(kind.AfterWorkingDays)
+	case *recordv1.Wait_AtMoment:
+		return "waits for " + kind.AtMoment
 	}
 	at := w.GetAt()
 	if at == nil {
@@ -23,6 +30,14 @@ func Describe(w *recordv1.Wait) string {
 		clock += fmt.Sprintf(":%02d", at.GetSecond())
 	}
 	return strings.TrimSpace("waits until " + clock + " " + at.GetZone())
+}
+
+// InWorkingDays writes a number of working days.
+func InWorkingDays(n uint32) string {
+	if n == 1 {
+		return "1 working day"
+	}
+	return fmt.Sprintf("%d working days", n)
 }
 
 // exactly does not round, as [duration.Format] does.

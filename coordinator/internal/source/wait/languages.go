@@ -7,7 +7,7 @@ type words struct {
 
 	after, within, at string
 	// length holds, by the English word, the phrases of a length of time. Those under "several",
-	// "months", "workdays" and "and a half" are known so that they are refused, as they are in English.
+	// "months", "working hours" and "and a half" are known so that they are refused, as they are in English.
 	length map[string]string
 
 	// beforeHour and afterHour make a number a time of day, as in "ore 18" and "18 Uhr".
@@ -37,8 +37,9 @@ var tables = []words{
 			"and a half":   "en een half",
 			"several": "twee, drie, vier, vijf, zes, zeven, acht, negen, tien, elf, twaalf, veertien, vijftien, twintig, dertig, veertig, " +
 				"vijftig, zestig, negentig, een half, een halve, anderhalf, anderhalve, een paar, enkele",
-			"months":   "maand, maanden, jaar, jaren, kwartaal, kwartalen, kwartier, nacht, nachten",
-			"workdays": "werkdag, werkdagen, werkuren",
+			"months":        "maand, maanden, jaar, jaren, kwartaal, kwartalen, kwartier, nacht, nachten",
+			"working days":  "werkdag, werkdagen, bankwerkdag, bankwerkdagen, bankdag, bankdagen",
+			"working hours": "werkuur, werkuren",
 		},
 		afterHour: "uur, u, h", dottedClock: true, midnight: "middernacht",
 		shifts: "'s ochtends, 's morgens, 's middags, 's avonds, 's nachts", spoken: "half, kwart",
@@ -58,8 +59,11 @@ var tables = []words{
 			"and a half":   "und einer halben, und einem halben",
 			"several": "zwei, drei, vier, fünf, sechs, sieben, acht, neun, zehn, elf, zwölf, vierzehn, fünfzehn, zwanzig, dreißig, vierzig, " +
 				"fünfzig, sechzig, neunzig, einer halben, einem halben, anderthalb, eineinhalb, ein paar, einigen, wenigen, mehreren",
-			"months":   "monat, monate, monaten, monats, jahr, jahre, jahren, jahres, quartal, viertelstunde, nacht, nächten",
-			"workdays": "werktag, werktage, werktagen, arbeitstag, arbeitstage, arbeitstagen, bankarbeitstagen",
+			"months": "monat, monate, monaten, monats, jahr, jahre, jahren, jahres, quartal, viertelstunde, nacht, nächten",
+			"working days": "werktag, werktage, werktagen, werktags, werktages, arbeitstag, arbeitstage, arbeitstagen, arbeitstags, arbeitstages, " +
+				"bankarbeitstag, bankarbeitstage, bankarbeitstagen, bankarbeitstags, bankarbeitstages, " +
+				"geschäftstag, geschäftstage, geschäftstagen, geschäftstags, geschäftstages, bankgeschäftstag, bankgeschäftstage, bankgeschäftstagen",
+			"working hours": "arbeitsstunde, arbeitsstunden",
 		},
 		afterHour: "uhr, h", dottedClock: true, noon: "mittag", midnight: "mitternacht",
 		shifts: "morgens, vormittags, mittags, nachmittags, abends, nachts, mez, mesz", spoken: "halb, viertel, dreiviertel",
@@ -81,7 +85,9 @@ var tables = []words{
 				"soixante, quelques, plusieurs",
 			"months":   "mois, ans, année, années, trimestre, trimestres, nuit, nuits, demi-heure, demi-journée, quart d'heure",
 			"1 months": "1 an, un an",
-			"workdays": "jour ouvré, jours ouvrés, jour ouvrable, jours ouvrables, heures ouvrées",
+			"working days": "jour ouvré, jours ouvrés, jour ouvre, jours ouvres, jour ouvrable, jours ouvrables, journée ouvrée, journées ouvrées, " +
+				"jour bancaire, jours bancaires, jour de travail, jours de travail",
+			"working hours": "heure ouvrée, heures ouvrées, heure ouvrable, heures ouvrables",
 		},
 		afterHour: "heure, heures, h", noon: "midi", midnight: "minuit",
 		shifts: "du matin, de l'après-midi, du soir, et demi, et demie, et quart, moins",
@@ -102,8 +108,10 @@ var tables = []words{
 			"and a half":   "y media, y medio, y cuarto",
 			"several": "dos, tres, cuatro, cinco, seis, siete, ocho, nueve, diez, once, doce, quince, veinte, treinta, cuarenta, " +
 				"cincuenta, sesenta, noventa, media, medio, unos, unas, varios, varias",
-			"months":   "mes, meses, año, años, trimestre, trimestres, noche, noches, cuarto de hora",
-			"workdays": "día hábil, días hábiles, dias habiles, día laborable, días laborables, horas hábiles",
+			"months": "mes, meses, año, años, trimestre, trimestres, noche, noches, cuarto de hora",
+			"working days": "día hábil, días hábiles, dia habil, dias habiles, día laborable, días laborables, dia laborable, dias laborables, " +
+				"día laboral, días laborales, dia laboral, dias laborales, día bancario, días bancarios",
+			"working hours": "hora hábil, horas hábiles, horas laborables",
 		},
 		afterHour: "hora, horas, hrs, hs, h", dottedClock: true, noon: "mediodía", midnight: "medianoche",
 		shifts: "de la mañana, de la tarde, de la noche, de la madrugada, y media, y cuarto, menos",
@@ -123,8 +131,10 @@ var tables = []words{
 			"and a half":   "e mezza, e mezzo, e un quarto",
 			"several": "due, tre, quattro, cinque, sei, sette, otto, nove, dieci, undici, dodici, quindici, venti, trenta, quaranta, " +
 				"cinquanta, sessanta, novanta, mezz', mezza, mezzo, qualche, alcuni, alcune, pochi, poche",
-			"months":   "mese, mesi, anno, anni, trimestre, trimestri, notte, notti, quarto d'ora",
-			"workdays": "giorno lavorativo, giorni lavorativi, ore lavorative",
+			"months": "mese, mesi, anno, anni, trimestre, trimestri, notte, notti, quarto d'ora",
+			"working days": "giorno lavorativo, giorni lavorativi, gg lavorativi, giornata lavorativa, giornate lavorative, " +
+				"giornata operativa, giornate operative, giorno feriale, giorni feriali",
+			"working hours": "ora lavorativa, ore lavorative",
 		},
 		beforeHour: "ore", afterHour: "h", dottedClock: true, noon: "mezzogiorno", midnight: "mezzanotte",
 		shifts: "di mattina, del mattino, del pomeriggio, di sera, di notte, e mezza, e mezzo, e un quarto, meno",
@@ -144,8 +154,9 @@ var tables = []words{
 			"and a half":   "e meia, e meio",
 			"several": "dois, duas, três, quatro, cinco, seis, sete, oito, nove, dez, onze, doze, quinze, vinte, trinta, quarenta, " +
 				"cinquenta, sessenta, noventa, meia, meio, alguns, algumas, vários, várias",
-			"months":   "mês, meses, ano, anos, trimestre, trimestres, noite, noites",
-			"workdays": "dia útil, dias úteis, dias uteis, horas úteis",
+			"months":        "mês, meses, ano, anos, trimestre, trimestres, noite, noites",
+			"working days":  "dia útil, dias úteis, dia util, dias uteis",
+			"working hours": "hora útil, horas úteis",
 		},
 		afterHour: "hora, horas, hs, h", noon: "meio-dia", midnight: "meia-noite",
 		shifts: "da manhã, da tarde, da noite, da madrugada, e meia",

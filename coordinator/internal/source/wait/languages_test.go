@@ -44,7 +44,7 @@ func TestAWaitNeedsAUnitOrAClock(t *testing.T) {
 
 func TestWaitsThatAreRefusedInOtherLanguages(t *testing.T) {
 	for written, want := range map[string]string{
-		"nl na 2 maanden": `cannot wait "na 2 maanden"`, "nl na twee dagen": `cannot wait "na twee dagen"`, "fr après 3 jours ouvrés": "cannot wait",
+		"nl na 2 maanden": `cannot wait "na 2 maanden"`, "nl na twee dagen": `cannot wait "na twee dagen"`, "fr après 3 heures ouvrées": "cannot wait",
 		"fr après 1 an": "cannot wait", "fr après 1 heure et demie": "cannot wait", "fr après 1 heure 30": "cannot tell", "it dopo mezz'ora": "cannot wait",
 		"de um 6 Uhr abends": "24-hour clock", "de um 25 Uhr": `"um 25 Uhr" is not a time of day`, "de nach 1.500 Sekunden": "two ways",
 		"de nach 60 Wochen": `"60 Wochen" is longer`, "en after 2 dagen": "a wait in Dutch", "en na 2 dagen": "a wait in Dutch", "nl after 2 Tagen": "a wait in German",

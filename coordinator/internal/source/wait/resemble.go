@@ -26,10 +26,7 @@ const (
 
 // Resembles says whether a text that has no wait starts with one as people say it, such as "after 2 more days" or "om half zes".
 func Resembles(text, code string) bool {
-	l := &language{}
-	if i := slices.IndexFunc(languages(), func(l *language) bool { return l.code == code }); i >= 0 {
-		l = languages()[i]
-	}
+	l := languageOf(code)
 	opener, rest := l.cutOpener(text)
 	if opener == "" {
 		return false
@@ -41,6 +38,14 @@ func Resembles(text, code string) bool {
 		return l.resemblesClock(words)
 	}
 	return l.resemblesLength(words)
+}
+
+// languageOf returns one with no words for English, and for any that has no waits of its own.
+func languageOf(code string) *language {
+	if i := slices.IndexFunc(languages(), func(l *language) bool { return l.code == code }); i >= 0 {
+		return languages()[i]
+	}
+	return &language{}
 }
 
 func (l *language) cutOpener(text string) (opener, rest string) {
@@ -65,7 +70,7 @@ func (l *language) resemblesLength(words []string) bool {
 		if slices.ContainsFunc(following[:min(len(following), maxBeforeUnit+1)], l.isUnit) {
 			return true
 		}
-		if len(following) > 0 && l.isMistypedUnit(following[0]) {
+		if len(following) > 0 && l.isMistypedUnit(following[0]) || l.nearWorkingDays(following) {
 			return true
 		}
 	}

@@ -42,9 +42,18 @@ var (
 // Opener returns the first word of a text that starts with a wait, in lower case.
 func Opener(text string) string { return strings.ToLower(firstWord.FindString(text)) }
 
+// Repeats says whether a wait is a "within".
+func Repeats(w *recordv1.Wait) bool {
+	switch w.GetKind().(type) {
+	case *recordv1.Wait_Within, *recordv1.Wait_WithinWorkingDays:
+		return true
+	}
+	return false
+}
+
 // Split returns the wait that text starts with and the step that follows it, or nil and
 // the whole text. It reads English, and the language that Gherkin has this code for.
-// It fails for a time that Stepmesh cannot keep, and for a wait in any other language.
+// It fails for a time that Stepmesh cannot keep, and for a wait in any other language. Moments are left to [SplitMoment].
 func Split(text, code string) (*recordv1.Wait, string, error) {
 	w, err := readIn(text, code)
 	if err != nil {
@@ -55,9 +64,13 @@ func Split(text, code string) (*recordv1.Wait, string, error) {
 	}
 	rest := text[len(w.GetText()):]
 	if rest == "" {
-		return nil, text, fmt.Errorf("the wait %q has no step after it; put it in front of the step that must wait", text)
+		return nil, text, noStep(text)
 	}
 	return w, rest, nil
+}
+
+func noStep(text string) error {
+	return fmt.Errorf("the wait %q has no step after it; put it in front of the step that must wait", text)
 }
 
 func readIn(text, code string) (*recordv1.Wait, error) {
@@ -124,6 +137,9 @@ func read(t *translation) (*recordv1.Wait, error) {
 
 func readLength(t *translation) (*recordv1.Wait, error) {
 	text := t.english
+	if found := workingDays.FindStringSubmatch(text); found != nil {
+		return readWorkingDays(t, found)
+	}
 	found := length.FindStringSubmatch(text)
 	if found == nil {
 		if phrase := unkept.FindString(text); phrase != "" {
@@ -154,5 +170,5 @@ func readLength(t *translation) (*recordv1.Wait, error) {
 }
 
 func cannotKeep(phrase string) error {
-	return fmt.Errorf("cannot wait %q: write the time in digits, as seconds, minutes, hours, days or weeks, such as 1.5 hours or 0:05 hr", phrase)
+	return fmt.Errorf("cannot wait %q: write the time in digits, as seconds, minutes, hours, days, weeks or whole working days, such as 1.5 hours or 0:05 hr", phrase)
 }

@@ -38,7 +38,7 @@ func TestWaitsEnd(t *testing.T) {
 		require.Equal(t, "it is paid", rest, c.wait)
 		start, _ := time.Parse(time.RFC3339, c.start)
 		want, _ := time.Parse(time.RFC3339, c.want)
-		end, err := wait.End(w, start, c.zone)
+		end, err := wait.Clock{Zone: c.zone}.End(w, start)
 		require.NoError(t, err)
 		assert.Equal(t, want.UTC(), end.UTC(), "%s from %s", c.wait, c.start)
 	}
@@ -72,7 +72,7 @@ func TestWhatIsNoWait(t *testing.T) {
 func TestTimesThatCannotBeKept(t *testing.T) {
 	for text, want := range map[string]string{
 		"after 2 months it is paid":           `cannot wait "after 2 months"`,
-		"within 3 Working Days it is paid":    `cannot wait "within 3 Working Days"`,
+		"within 3 Working Hours it is paid":   `cannot wait "within 3 Working Hours"`,
 		"after 1 day and 2 months it is paid": `cannot wait "after 1 day and 2 months"`,
 		"after 1 day 2 months it is paid":     `cannot wait "after 1 day 2 months"`,
 		"after 1 day 1.5 months it is paid":   `cannot wait "after 1 day 1.5 months"`,
@@ -106,8 +106,11 @@ func FuzzSplit(f *testing.F) {
 		}
 		require.NoError(t, err)
 		require.True(t, strings.HasPrefix(text, w.Text) && w.Text+rest == text)
+		if wait.OnCalendar(w) {
+			return
+		}
 		start := time.Date(2026, 3, 8, 6, 59, 0, 0, time.UTC)
-		end, err := wait.End(w, start, "America/New_York")
+		end, err := wait.Clock{Zone: "America/New_York"}.End(w, start)
 		require.NoError(t, err)
 		require.WithinRange(t, end, start, start.Add(wait.Max))
 	})

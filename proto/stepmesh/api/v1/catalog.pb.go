@@ -8,7 +8,8 @@ package apiv1
 
 import (
 	v1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
-	v11 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
+	v11 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	v12 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -296,6 +297,8 @@ type ListStepsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Listing       *v1.Listing            `protobuf:"bytes,1,opt,name=listing,proto3" json:"listing,omitempty"`
 	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Absent if the environment has none.
+	Calendar      *v11.Calendar `protobuf:"bytes,10,opt,name=calendar,proto3" json:"calendar,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -344,6 +347,13 @@ func (x *ListStepsResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *ListStepsResponse) GetCalendar() *v11.Calendar {
+	if x != nil {
+		return x.Calendar
+	}
+	return nil
+}
+
 type CheckRequest struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Environment string                 `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
@@ -352,7 +362,7 @@ type CheckRequest struct {
 	Project   string     `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
 	Selection *Selection `protobuf:"bytes,4,opt,name=selection,proto3" json:"selection,omitempty"`
 	// Report only what this manifest would break if it were published.
-	Candidate     *v11.Manifest `protobuf:"bytes,5,opt,name=candidate,proto3" json:"candidate,omitempty"`
+	Candidate     *v12.Manifest `protobuf:"bytes,5,opt,name=candidate,proto3" json:"candidate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -415,7 +425,7 @@ func (x *CheckRequest) GetSelection() *Selection {
 	return nil
 }
 
-func (x *CheckRequest) GetCandidate() *v11.Manifest {
+func (x *CheckRequest) GetCandidate() *v12.Manifest {
 	if x != nil {
 		return x.Candidate
 	}
@@ -1343,7 +1353,7 @@ var File_stepmesh_api_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1bstepmesh/api/v1/files.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
+	"\x1dstepmesh/api/v1/catalog.proto\x12\x0fstepmesh.api.v1\x1a\x1bstepmesh/api/v1/files.proto\x1a\x1dstepmesh/api/v1/options.proto\x1a\x1estepmesh/api/v1/settings.proto\x1a!stepmesh/catalog/v1/catalog.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1fstepmesh/step/v1/manifest.proto\"W\n" +
 	"\vEnvironment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\adefault\x18\x02 \x01(\bR\adefault\x12\x1a\n" +
@@ -1365,10 +1375,12 @@ const file_stepmesh_api_v1_catalog_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x05 \x01(\tR\tpageToken\x12\x18\n" +
 	"\aproject\x18\x06 \x01(\tR\aproject\x12+\n" +
-	"\x05files\x18\a \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\"s\n" +
+	"\x05files\x18\a \x03(\v2\x15.stepmesh.api.v1.FileR\x05files\"\xad\x01\n" +
 	"\x11ListStepsResponse\x126\n" +
 	"\alisting\x18\x01 \x01(\v2\x1c.stepmesh.catalog.v1.ListingR\alisting\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xdd\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x128\n" +
+	"\bcalendar\x18\n" +
+	" \x01(\v2\x1c.stepmesh.record.v1.CalendarR\bcalendar\"\xdd\x01\n" +
 	"\fCheckRequest\x12 \n" +
 	"\venvironment\x18\x01 \x01(\tR\venvironment\x12\x1d\n" +
 	"\n" +
@@ -1501,53 +1513,55 @@ var file_stepmesh_api_v1_catalog_proto_goTypes = []any{
 	(*Suite_Coverage)(nil),                 // 19: stepmesh.api.v1.Suite.Coverage
 	(*File)(nil),                           // 20: stepmesh.api.v1.File
 	(*v1.Listing)(nil),                     // 21: stepmesh.catalog.v1.Listing
-	(*Selection)(nil),                      // 22: stepmesh.api.v1.Selection
-	(*v11.Manifest)(nil),                   // 23: stepmesh.step.v1.Manifest
-	(*v1.Findings)(nil),                    // 24: stepmesh.catalog.v1.Findings
-	(*Touched)(nil),                        // 25: stepmesh.api.v1.Touched
-	(*v1.Ownership)(nil),                   // 26: stepmesh.catalog.v1.Ownership
-	(*v1.Line)(nil),                        // 27: stepmesh.catalog.v1.Line
-	(*FileChange)(nil),                     // 28: stepmesh.api.v1.FileChange
+	(*v11.Calendar)(nil),                   // 22: stepmesh.record.v1.Calendar
+	(*Selection)(nil),                      // 23: stepmesh.api.v1.Selection
+	(*v12.Manifest)(nil),                   // 24: stepmesh.step.v1.Manifest
+	(*v1.Findings)(nil),                    // 25: stepmesh.catalog.v1.Findings
+	(*Touched)(nil),                        // 26: stepmesh.api.v1.Touched
+	(*v1.Ownership)(nil),                   // 27: stepmesh.catalog.v1.Ownership
+	(*v1.Line)(nil),                        // 28: stepmesh.catalog.v1.Line
+	(*FileChange)(nil),                     // 29: stepmesh.api.v1.FileChange
 }
 var file_stepmesh_api_v1_catalog_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.api.v1.ListEnvironmentsResponse.environments:type_name -> stepmesh.api.v1.Environment
 	20, // 1: stepmesh.api.v1.ListStepsRequest.files:type_name -> stepmesh.api.v1.File
 	21, // 2: stepmesh.api.v1.ListStepsResponse.listing:type_name -> stepmesh.catalog.v1.Listing
-	22, // 3: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
-	23, // 4: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
-	24, // 5: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
-	25, // 6: stepmesh.api.v1.CheckResponse.touched:type_name -> stepmesh.api.v1.Touched
-	22, // 7: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
-	26, // 8: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
-	25, // 9: stepmesh.api.v1.GetOwnersResponse.touched:type_name -> stepmesh.api.v1.Touched
-	20, // 10: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
-	27, // 11: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
-	15, // 12: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
-	20, // 13: stepmesh.api.v1.ExtractStepsRequest.file:type_name -> stepmesh.api.v1.File
-	16, // 14: stepmesh.api.v1.ExtractStepsRequest.names:type_name -> stepmesh.api.v1.ExtractStepsRequest.NamesEntry
-	28, // 15: stepmesh.api.v1.ExtractStepsResponse.steps_change:type_name -> stepmesh.api.v1.FileChange
-	17, // 16: stepmesh.api.v1.ExtractStepsResponse.parameters:type_name -> stepmesh.api.v1.ExtractStepsResponse.Parameter
-	18, // 17: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
-	19, // 18: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
-	1,  // 19: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
-	3,  // 20: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
-	5,  // 21: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
-	9,  // 22: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
-	11, // 23: stepmesh.api.v1.CatalogService.ExtractSteps:input_type -> stepmesh.api.v1.ExtractStepsRequest
-	13, // 24: stepmesh.api.v1.CatalogService.GetPublishedSteps:input_type -> stepmesh.api.v1.GetPublishedStepsRequest
-	7,  // 25: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
-	2,  // 26: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
-	4,  // 27: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
-	6,  // 28: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
-	10, // 29: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
-	12, // 30: stepmesh.api.v1.CatalogService.ExtractSteps:output_type -> stepmesh.api.v1.ExtractStepsResponse
-	14, // 31: stepmesh.api.v1.CatalogService.GetPublishedSteps:output_type -> stepmesh.api.v1.GetPublishedStepsResponse
-	8,  // 32: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
-	26, // [26:33] is the sub-list for method output_type
-	19, // [19:26] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	22, // 3: stepmesh.api.v1.ListStepsResponse.calendar:type_name -> stepmesh.record.v1.Calendar
+	23, // 4: stepmesh.api.v1.CheckRequest.selection:type_name -> stepmesh.api.v1.Selection
+	24, // 5: stepmesh.api.v1.CheckRequest.candidate:type_name -> stepmesh.step.v1.Manifest
+	25, // 6: stepmesh.api.v1.CheckResponse.findings:type_name -> stepmesh.catalog.v1.Findings
+	26, // 7: stepmesh.api.v1.CheckResponse.touched:type_name -> stepmesh.api.v1.Touched
+	23, // 8: stepmesh.api.v1.GetOwnersRequest.selection:type_name -> stepmesh.api.v1.Selection
+	27, // 9: stepmesh.api.v1.GetOwnersResponse.ownership:type_name -> stepmesh.catalog.v1.Ownership
+	26, // 10: stepmesh.api.v1.GetOwnersResponse.touched:type_name -> stepmesh.api.v1.Touched
+	20, // 11: stepmesh.api.v1.ReviewFileRequest.file:type_name -> stepmesh.api.v1.File
+	28, // 12: stepmesh.api.v1.ReviewFileResponse.lines:type_name -> stepmesh.catalog.v1.Line
+	15, // 13: stepmesh.api.v1.ReviewFileResponse.suite:type_name -> stepmesh.api.v1.Suite
+	20, // 14: stepmesh.api.v1.ExtractStepsRequest.file:type_name -> stepmesh.api.v1.File
+	16, // 15: stepmesh.api.v1.ExtractStepsRequest.names:type_name -> stepmesh.api.v1.ExtractStepsRequest.NamesEntry
+	29, // 16: stepmesh.api.v1.ExtractStepsResponse.steps_change:type_name -> stepmesh.api.v1.FileChange
+	17, // 17: stepmesh.api.v1.ExtractStepsResponse.parameters:type_name -> stepmesh.api.v1.ExtractStepsResponse.Parameter
+	18, // 18: stepmesh.api.v1.Suite.tests:type_name -> stepmesh.api.v1.Suite.Test
+	19, // 19: stepmesh.api.v1.Suite.coverage:type_name -> stepmesh.api.v1.Suite.Coverage
+	1,  // 20: stepmesh.api.v1.CatalogService.ListEnvironments:input_type -> stepmesh.api.v1.ListEnvironmentsRequest
+	3,  // 21: stepmesh.api.v1.CatalogService.ListSteps:input_type -> stepmesh.api.v1.ListStepsRequest
+	5,  // 22: stepmesh.api.v1.CatalogService.Check:input_type -> stepmesh.api.v1.CheckRequest
+	9,  // 23: stepmesh.api.v1.CatalogService.ReviewFile:input_type -> stepmesh.api.v1.ReviewFileRequest
+	11, // 24: stepmesh.api.v1.CatalogService.ExtractSteps:input_type -> stepmesh.api.v1.ExtractStepsRequest
+	13, // 25: stepmesh.api.v1.CatalogService.GetPublishedSteps:input_type -> stepmesh.api.v1.GetPublishedStepsRequest
+	7,  // 26: stepmesh.api.v1.CatalogService.GetOwners:input_type -> stepmesh.api.v1.GetOwnersRequest
+	2,  // 27: stepmesh.api.v1.CatalogService.ListEnvironments:output_type -> stepmesh.api.v1.ListEnvironmentsResponse
+	4,  // 28: stepmesh.api.v1.CatalogService.ListSteps:output_type -> stepmesh.api.v1.ListStepsResponse
+	6,  // 29: stepmesh.api.v1.CatalogService.Check:output_type -> stepmesh.api.v1.CheckResponse
+	10, // 30: stepmesh.api.v1.CatalogService.ReviewFile:output_type -> stepmesh.api.v1.ReviewFileResponse
+	12, // 31: stepmesh.api.v1.CatalogService.ExtractSteps:output_type -> stepmesh.api.v1.ExtractStepsResponse
+	14, // 32: stepmesh.api.v1.CatalogService.GetPublishedSteps:output_type -> stepmesh.api.v1.GetPublishedStepsResponse
+	8,  // 33: stepmesh.api.v1.CatalogService.GetOwners:output_type -> stepmesh.api.v1.GetOwnersResponse
+	27, // [27:34] is the sub-list for method output_type
+	20, // [20:27] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_api_v1_catalog_proto_init() }

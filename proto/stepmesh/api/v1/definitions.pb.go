@@ -130,8 +130,10 @@ type Schedule struct {
 	// An IANA name. Times need one.
 	TimeZone string `protobuf:"bytes,4,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	// Start a run though the definition's last one is unfinished.
-	Overlap       bool `protobuf:"varint,5,opt,name=overlap,proto3" json:"overlap,omitempty"`
-	Paused        bool `protobuf:"varint,6,opt,name=paused,proto3" json:"paused,omitempty"`
+	Overlap bool `protobuf:"varint,5,opt,name=overlap,proto3" json:"overlap,omitempty"`
+	Paused  bool `protobuf:"varint,6,opt,name=paused,proto3" json:"paused,omitempty"`
+	// Start a run only on a working day of the calendar of the definition's environment.
+	WorkingDays   bool `protobuf:"varint,7,opt,name=working_days,json=workingDays,proto3" json:"working_days,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +206,13 @@ func (x *Schedule) GetOverlap() bool {
 func (x *Schedule) GetPaused() bool {
 	if x != nil {
 		return x.Paused
+	}
+	return false
+}
+
+func (x *Schedule) GetWorkingDays() bool {
+	if x != nil {
+		return x.WorkingDays
 	}
 	return false
 }
@@ -505,8 +514,10 @@ func (*DeleteDefinitionResponse) Descriptor() ([]byte, []int) {
 }
 
 type PreviewScheduleRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Schedule      *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Schedule *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	// The one whose calendar has the working days.
+	Environment   string `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -548,10 +559,19 @@ func (x *PreviewScheduleRequest) GetSchedule() *Schedule {
 	return nil
 }
 
+func (x *PreviewScheduleRequest) GetEnvironment() string {
+	if x != nil {
+		return x.Environment
+	}
+	return ""
+}
+
 type PreviewScheduleResponse struct {
-	state         protoimpl.MessageState   `protogen:"open.v1"`
-	Description   string                   `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Times         []*timestamppb.Timestamp `protobuf:"bytes,2,rep,name=times,proto3" json:"times,omitempty"`
+	state       protoimpl.MessageState   `protogen:"open.v1"`
+	Description string                   `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Times       []*timestamppb.Timestamp `protobuf:"bytes,2,rep,name=times,proto3" json:"times,omitempty"`
+	// Why the calendar cannot give further times.
+	Problem       string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -600,6 +620,13 @@ func (x *PreviewScheduleResponse) GetTimes() []*timestamppb.Timestamp {
 	return nil
 }
 
+func (x *PreviewScheduleResponse) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
 var File_stepmesh_api_v1_definitions_proto protoreflect.FileDescriptor
 
 const file_stepmesh_api_v1_definitions_proto_rawDesc = "" +
@@ -613,14 +640,15 @@ const file_stepmesh_api_v1_definitions_proto_rawDesc = "" +
 	"\bschedule\x18\x04 \x01(\v2\x19.stepmesh.api.v1.ScheduleR\bschedule\x12\x1a\n" +
 	"\brevision\x18\x05 \x01(\rR\brevision\x127\n" +
 	"\tnext_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\bnextTime\x12\x18\n" +
-	"\aproblem\x18\a \x01(\tR\aproblem\"\xa8\x01\n" +
+	"\aproblem\x18\a \x01(\tR\aproblem\"\xcb\x01\n" +
 	"\bSchedule\x12#\n" +
 	"\revery_minutes\x18\x01 \x01(\rR\feveryMinutes\x12\x14\n" +
 	"\x05times\x18\x02 \x03(\tR\x05times\x12\x12\n" +
 	"\x04days\x18\x03 \x03(\tR\x04days\x12\x1b\n" +
 	"\ttime_zone\x18\x04 \x01(\tR\btimeZone\x12\x18\n" +
 	"\aoverlap\x18\x05 \x01(\bR\aoverlap\x12\x16\n" +
-	"\x06paused\x18\x06 \x01(\bR\x06paused\"n\n" +
+	"\x06paused\x18\x06 \x01(\bR\x06paused\x12!\n" +
+	"\fworking_days\x18\a \x01(\bR\vworkingDays\"n\n" +
 	"\x16ListDefinitionsRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
@@ -641,12 +669,14 @@ const file_stepmesh_api_v1_definitions_proto_rawDesc = "" +
 	"\x17DeleteDefinitionRequest\x12\x18\n" +
 	"\aproject\x18\x01 \x01(\tR\aproject\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"\x1a\n" +
-	"\x18DeleteDefinitionResponse\"O\n" +
+	"\x18DeleteDefinitionResponse\"q\n" +
 	"\x16PreviewScheduleRequest\x125\n" +
-	"\bschedule\x18\x01 \x01(\v2\x19.stepmesh.api.v1.ScheduleR\bschedule\"m\n" +
+	"\bschedule\x18\x01 \x01(\v2\x19.stepmesh.api.v1.ScheduleR\bschedule\x12 \n" +
+	"\venvironment\x18\x02 \x01(\tR\venvironment\"\x87\x01\n" +
 	"\x17PreviewScheduleResponse\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x120\n" +
-	"\x05times\x18\x02 \x03(\v2\x1a.google.protobuf.TimestampR\x05times2\xab\x03\n" +
+	"\x05times\x18\x02 \x03(\v2\x1a.google.protobuf.TimestampR\x05times\x12\x18\n" +
+	"\aproblem\x18\x03 \x01(\tR\aproblem2\xab\x03\n" +
 	"\x11DefinitionService\x12d\n" +
 	"\x0fListDefinitions\x12'.stepmesh.api.v1.ListDefinitionsRequest\x1a(.stepmesh.api.v1.ListDefinitionsResponse\x12a\n" +
 	"\x0eSaveDefinition\x12&.stepmesh.api.v1.SaveDefinitionRequest\x1a'.stepmesh.api.v1.SaveDefinitionResponse\x12g\n" +

@@ -11,6 +11,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -1171,7 +1172,9 @@ type Line struct {
 	// Those that its wait came from.
 	Timers []*v1.Element `protobuf:"bytes,8,rep,name=timers,proto3" json:"timers,omitempty"`
 	// The cells that its step lends, as references read them from the session: "debtor.iban".
-	Lent          []string `protobuf:"bytes,20,rep,name=lent,proto3" json:"lent,omitempty"`
+	Lent []string `protobuf:"bytes,20,rep,name=lent,proto3" json:"lent,omitempty"`
+	// When its last wait on the calendar would end, if the scenario began now.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1269,11 +1272,18 @@ func (x *Line) GetLent() []string {
 	return nil
 }
 
+func (x *Line) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 var File_stepmesh_catalog_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"!stepmesh/catalog/v1/catalog.proto\x12\x13stepmesh.catalog.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dstepmesh/record/v1/plan.proto\"T\n" +
+	"!stepmesh/catalog/v1/catalog.proto\x12\x13stepmesh.catalog.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\"T\n" +
 	"\aListing\x12/\n" +
 	"\x05teams\x18\x01 \x03(\v2\x19.stepmesh.catalog.v1.TeamR\x05teams\x12\x18\n" +
 	"\anearest\x18\x02 \x01(\bR\anearest\"\x84\x02\n" +
@@ -1382,7 +1392,7 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	" \x01(\rR\x0eotherScenarios\x125\n" +
 	"\aelement\x18\v \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x12)\n" +
 	"\x10other_composites\x18\f \x01(\rR\x0fotherComposites\x128\n" +
-	"\bsnippets\x18\x0f \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"\xd2\x02\n" +
+	"\bsnippets\x18\x0f \x03(\v2\x1c.stepmesh.catalog.v1.SnippetR\bsnippets\"\x84\x03\n" +
 	"\x04Line\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\x06owners\x18\x02 \x03(\v2\x19.stepmesh.catalog.v1.StepR\x06owners\x12\x18\n" +
@@ -1392,7 +1402,8 @@ const file_stepmesh_catalog_v1_catalog_proto_rawDesc = "" +
 	"\bfindings\x18\x06 \x03(\v2\x1c.stepmesh.catalog.v1.FindingR\bfindings\x125\n" +
 	"\aelement\x18\a \x01(\v2\x1b.stepmesh.record.v1.ElementR\aelement\x123\n" +
 	"\x06timers\x18\b \x03(\v2\x1b.stepmesh.record.v1.ElementR\x06timers\x12\x12\n" +
-	"\x04lent\x18\x14 \x03(\tR\x04lentBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
+	"\x04lent\x18\x14 \x03(\tR\x04lent\x120\n" +
+	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05untilBBZ@github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1;catalogv1b\x06proto3"
 
 var (
 	file_stepmesh_catalog_v1_catalog_proto_rawDescOnce sync.Once
@@ -1408,21 +1419,22 @@ func file_stepmesh_catalog_v1_catalog_proto_rawDescGZIP() []byte {
 
 var file_stepmesh_catalog_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_stepmesh_catalog_v1_catalog_proto_goTypes = []any{
-	(*Listing)(nil),             // 0: stepmesh.catalog.v1.Listing
-	(*Team)(nil),                // 1: stepmesh.catalog.v1.Team
-	(*Step)(nil),                // 2: stepmesh.catalog.v1.Step
-	(*Use)(nil),                 // 3: stepmesh.catalog.v1.Use
-	(*Results)(nil),             // 4: stepmesh.catalog.v1.Results
-	(*Ownership)(nil),           // 5: stepmesh.catalog.v1.Ownership
-	(*Feature)(nil),             // 6: stepmesh.catalog.v1.Feature
-	(*Dependency)(nil),          // 7: stepmesh.catalog.v1.Dependency
-	(*UndefinedStep)(nil),       // 8: stepmesh.catalog.v1.UndefinedStep
-	(*Snippet)(nil),             // 9: stepmesh.catalog.v1.Snippet
-	(*Findings)(nil),            // 10: stepmesh.catalog.v1.Findings
-	(*Finding)(nil),             // 11: stepmesh.catalog.v1.Finding
-	(*Line)(nil),                // 12: stepmesh.catalog.v1.Line
-	(*durationpb.Duration)(nil), // 13: google.protobuf.Duration
-	(*v1.Element)(nil),          // 14: stepmesh.record.v1.Element
+	(*Listing)(nil),               // 0: stepmesh.catalog.v1.Listing
+	(*Team)(nil),                  // 1: stepmesh.catalog.v1.Team
+	(*Step)(nil),                  // 2: stepmesh.catalog.v1.Step
+	(*Use)(nil),                   // 3: stepmesh.catalog.v1.Use
+	(*Results)(nil),               // 4: stepmesh.catalog.v1.Results
+	(*Ownership)(nil),             // 5: stepmesh.catalog.v1.Ownership
+	(*Feature)(nil),               // 6: stepmesh.catalog.v1.Feature
+	(*Dependency)(nil),            // 7: stepmesh.catalog.v1.Dependency
+	(*UndefinedStep)(nil),         // 8: stepmesh.catalog.v1.UndefinedStep
+	(*Snippet)(nil),               // 9: stepmesh.catalog.v1.Snippet
+	(*Findings)(nil),              // 10: stepmesh.catalog.v1.Findings
+	(*Finding)(nil),               // 11: stepmesh.catalog.v1.Finding
+	(*Line)(nil),                  // 12: stepmesh.catalog.v1.Line
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*v1.Element)(nil),            // 14: stepmesh.record.v1.Element
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
 }
 var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	1,  // 0: stepmesh.catalog.v1.Listing.teams:type_name -> stepmesh.catalog.v1.Team
@@ -1445,11 +1457,12 @@ var file_stepmesh_catalog_v1_catalog_proto_depIdxs = []int32{
 	11, // 17: stepmesh.catalog.v1.Line.findings:type_name -> stepmesh.catalog.v1.Finding
 	14, // 18: stepmesh.catalog.v1.Line.element:type_name -> stepmesh.record.v1.Element
 	14, // 19: stepmesh.catalog.v1.Line.timers:type_name -> stepmesh.record.v1.Element
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	15, // 20: stepmesh.catalog.v1.Line.until:type_name -> google.protobuf.Timestamp
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_catalog_v1_catalog_proto_init() }

@@ -810,6 +810,9 @@ type Wait struct {
 	//	*Wait_After
 	//	*Wait_At
 	//	*Wait_Within
+	//	*Wait_AfterWorkingDays
+	//	*Wait_WithinWorkingDays
+	//	*Wait_AtMoment
 	Kind isWait_Kind `protobuf_oneof:"kind"`
 	// The words that make the wait, up to the first letter of the step itself.
 	Text          string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
@@ -881,6 +884,33 @@ func (x *Wait) GetWithin() *durationpb.Duration {
 	return nil
 }
 
+func (x *Wait) GetAfterWorkingDays() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Wait_AfterWorkingDays); ok {
+			return x.AfterWorkingDays
+		}
+	}
+	return 0
+}
+
+func (x *Wait) GetWithinWorkingDays() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Wait_WithinWorkingDays); ok {
+			return x.WithinWorkingDays
+		}
+	}
+	return 0
+}
+
+func (x *Wait) GetAtMoment() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Wait_AtMoment); ok {
+			return x.AtMoment
+		}
+	}
+	return ""
+}
+
 func (x *Wait) GetText() string {
 	if x != nil {
 		return x.Text
@@ -904,11 +934,31 @@ type Wait_Within struct {
 	Within *durationpb.Duration `protobuf:"bytes,3,opt,name=within,proto3,oneof"`
 }
 
+type Wait_AfterWorkingDays struct {
+	// These three go by the run's calendar.
+	AfterWorkingDays uint32 `protobuf:"varint,5,opt,name=after_working_days,json=afterWorkingDays,proto3,oneof"`
+}
+
+type Wait_WithinWorkingDays struct {
+	WithinWorkingDays uint32 `protobuf:"varint,6,opt,name=within_working_days,json=withinWorkingDays,proto3,oneof"`
+}
+
+type Wait_AtMoment struct {
+	// A name in lower case.
+	AtMoment string `protobuf:"bytes,7,opt,name=at_moment,json=atMoment,proto3,oneof"`
+}
+
 func (*Wait_After) isWait_Kind() {}
 
 func (*Wait_At) isWait_Kind() {}
 
 func (*Wait_Within) isWait_Kind() {}
+
+func (*Wait_AfterWorkingDays) isWait_Kind() {}
+
+func (*Wait_WithinWorkingDays) isWait_Kind() {}
+
+func (*Wait_AtMoment) isWait_Kind() {}
 
 type ClockTime struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -979,6 +1029,69 @@ func (x *ClockTime) GetZone() string {
 	return ""
 }
 
+// Calendar says when an environment is at work.
+type Calendar struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Days  *v1.WorkingDays        `protobuf:"bytes,1,opt,name=days,proto3" json:"days,omitempty"`
+	// An IANA name. It decides where a day begins.
+	Zone string `protobuf:"bytes,2,opt,name=zone,proto3" json:"zone,omitempty"`
+	// Times on each working day, by their names in lower case. One with no zone has the calendar's.
+	Moments       map[string]*ClockTime `protobuf:"bytes,3,rep,name=moments,proto3" json:"moments,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Calendar) Reset() {
+	*x = Calendar{}
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Calendar) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Calendar) ProtoMessage() {}
+
+func (x *Calendar) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Calendar.ProtoReflect.Descriptor instead.
+func (*Calendar) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Calendar) GetDays() *v1.WorkingDays {
+	if x != nil {
+		return x.Days
+	}
+	return nil
+}
+
+func (x *Calendar) GetZone() string {
+	if x != nil {
+		return x.Zone
+	}
+	return ""
+}
+
+func (x *Calendar) GetMoments() map[string]*ClockTime {
+	if x != nil {
+		return x.Moments
+	}
+	return nil
+}
+
 // Binding ties a step to a pattern, or a hook to its definition.
 type Binding struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -1017,7 +1130,7 @@ type Binding struct {
 
 func (x *Binding) Reset() {
 	*x = Binding{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1029,7 +1142,7 @@ func (x *Binding) String() string {
 func (*Binding) ProtoMessage() {}
 
 func (x *Binding) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[10]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1155,7 @@ func (x *Binding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Binding.ProtoReflect.Descriptor instead.
 func (*Binding) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Binding) GetTeam() string {
@@ -1189,7 +1302,7 @@ type Instance struct {
 
 func (x *Instance) Reset() {
 	*x = Instance{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1201,7 +1314,7 @@ func (x *Instance) String() string {
 func (*Instance) ProtoMessage() {}
 
 func (x *Instance) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[11]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1214,7 +1327,7 @@ func (x *Instance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Instance.ProtoReflect.Descriptor instead.
 func (*Instance) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Instance) GetAddress() string {
@@ -1246,7 +1359,7 @@ type Advice struct {
 
 func (x *Advice) Reset() {
 	*x = Advice{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1371,7 @@ func (x *Advice) String() string {
 func (*Advice) ProtoMessage() {}
 
 func (x *Advice) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[12]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1384,7 @@ func (x *Advice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advice.ProtoReflect.Descriptor instead.
 func (*Advice) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Advice) GetNearest() []*Binding {
@@ -1315,7 +1428,7 @@ type Debt struct {
 
 func (x *Debt) Reset() {
 	*x = Debt{}
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1327,7 +1440,7 @@ func (x *Debt) String() string {
 func (*Debt) ProtoMessage() {}
 
 func (x *Debt) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[13]
+	mi := &file_stepmesh_record_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1340,7 +1453,7 @@ func (x *Debt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Debt.ProtoReflect.Descriptor instead.
 func (*Debt) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_stepmesh_record_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Debt) GetTeam() string {
@@ -1427,18 +1540,28 @@ const file_stepmesh_record_v1_plan_proto_rawDesc = "" +
 	"\x06values\x18\x04 \x03(\tR\x06values\"-\n" +
 	"\aElement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xbb\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xbc\x02\n" +
 	"\x04Wait\x121\n" +
 	"\x05after\x18\x01 \x01(\v2\x19.google.protobuf.DurationH\x00R\x05after\x12/\n" +
 	"\x02at\x18\x02 \x01(\v2\x1d.stepmesh.record.v1.ClockTimeH\x00R\x02at\x123\n" +
-	"\x06within\x18\x03 \x01(\v2\x19.google.protobuf.DurationH\x00R\x06within\x12\x12\n" +
+	"\x06within\x18\x03 \x01(\v2\x19.google.protobuf.DurationH\x00R\x06within\x12.\n" +
+	"\x12after_working_days\x18\x05 \x01(\rH\x00R\x10afterWorkingDays\x120\n" +
+	"\x13within_working_days\x18\x06 \x01(\rH\x00R\x11withinWorkingDays\x12\x1d\n" +
+	"\tat_moment\x18\a \x01(\tH\x00R\batMoment\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\tR\x04textB\x06\n" +
 	"\x04kind\"c\n" +
 	"\tClockTime\x12\x12\n" +
 	"\x04hour\x18\x01 \x01(\rR\x04hour\x12\x16\n" +
 	"\x06minute\x18\x02 \x01(\rR\x06minute\x12\x16\n" +
 	"\x06second\x18\x03 \x01(\rR\x06second\x12\x12\n" +
-	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xdc\x05\n" +
+	"\x04zone\x18\x04 \x01(\tR\x04zone\"\xf1\x01\n" +
+	"\bCalendar\x121\n" +
+	"\x04days\x18\x01 \x01(\v2\x1d.stepmesh.step.v1.WorkingDaysR\x04days\x12\x12\n" +
+	"\x04zone\x18\x02 \x01(\tR\x04zone\x12C\n" +
+	"\amoments\x18\x03 \x03(\v2).stepmesh.record.v1.Calendar.MomentsEntryR\amoments\x1aY\n" +
+	"\fMomentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x123\n" +
+	"\x05value\x18\x02 \x01(\v2\x1d.stepmesh.record.v1.ClockTimeR\x05value:\x028\x01\"\xdc\x05\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\tR\x04team\x12#\n" +
 	"\rdefinition_id\x18\x02 \x01(\tR\fdefinitionId\x12\x18\n" +
@@ -1493,7 +1616,7 @@ func file_stepmesh_record_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_record_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_stepmesh_record_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(Stage)(0),                    // 0: stepmesh.record.v1.Stage
 	(*Plan)(nil),                  // 1: stepmesh.record.v1.Plan
@@ -1506,34 +1629,37 @@ var file_stepmesh_record_v1_plan_proto_goTypes = []any{
 	(*Element)(nil),               // 8: stepmesh.record.v1.Element
 	(*Wait)(nil),                  // 9: stepmesh.record.v1.Wait
 	(*ClockTime)(nil),             // 10: stepmesh.record.v1.ClockTime
-	(*Binding)(nil),               // 11: stepmesh.record.v1.Binding
-	(*Instance)(nil),              // 12: stepmesh.record.v1.Instance
-	(*Advice)(nil),                // 13: stepmesh.record.v1.Advice
-	(*Debt)(nil),                  // 14: stepmesh.record.v1.Debt
-	(*v1.Rule)(nil),               // 15: stepmesh.step.v1.Rule
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(v1.HookKind)(0),              // 17: stepmesh.step.v1.HookKind
-	(v1.KeywordType)(0),           // 18: stepmesh.step.v1.KeywordType
-	(*v1.Table)(nil),              // 19: stepmesh.step.v1.Table
-	(*v1.DocString)(nil),          // 20: stepmesh.step.v1.DocString
-	(*v1.Location)(nil),           // 21: stepmesh.step.v1.Location
-	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
-	(v1.PatternKind)(0),           // 23: stepmesh.step.v1.PatternKind
-	(*v1.Argument)(nil),           // 24: stepmesh.step.v1.Argument
+	(*Calendar)(nil),              // 11: stepmesh.record.v1.Calendar
+	(*Binding)(nil),               // 12: stepmesh.record.v1.Binding
+	(*Instance)(nil),              // 13: stepmesh.record.v1.Instance
+	(*Advice)(nil),                // 14: stepmesh.record.v1.Advice
+	(*Debt)(nil),                  // 15: stepmesh.record.v1.Debt
+	nil,                           // 16: stepmesh.record.v1.Calendar.MomentsEntry
+	(*v1.Rule)(nil),               // 17: stepmesh.step.v1.Rule
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(v1.HookKind)(0),              // 19: stepmesh.step.v1.HookKind
+	(v1.KeywordType)(0),           // 20: stepmesh.step.v1.KeywordType
+	(*v1.Table)(nil),              // 21: stepmesh.step.v1.Table
+	(*v1.DocString)(nil),          // 22: stepmesh.step.v1.DocString
+	(*v1.Location)(nil),           // 23: stepmesh.step.v1.Location
+	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
+	(*v1.WorkingDays)(nil),        // 25: stepmesh.step.v1.WorkingDays
+	(v1.PatternKind)(0),           // 26: stepmesh.step.v1.PatternKind
+	(*v1.Argument)(nil),           // 27: stepmesh.step.v1.Argument
 }
 var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	0,  // 0: stepmesh.record.v1.Plan.stage:type_name -> stepmesh.record.v1.Stage
 	3,  // 1: stepmesh.record.v1.Plan.steps:type_name -> stepmesh.record.v1.Step
 	2,  // 2: stepmesh.record.v1.Plan.quarantine:type_name -> stepmesh.record.v1.Quarantine
-	15, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
-	16, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
-	17, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
-	18, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	19, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
-	20, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
+	17, // 3: stepmesh.record.v1.Plan.rule:type_name -> stepmesh.step.v1.Rule
+	18, // 4: stepmesh.record.v1.Quarantine.until:type_name -> google.protobuf.Timestamp
+	19, // 5: stepmesh.record.v1.Step.hook:type_name -> stepmesh.step.v1.HookKind
+	20, // 6: stepmesh.record.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	21, // 7: stepmesh.record.v1.Step.table:type_name -> stepmesh.step.v1.Table
+	22, // 8: stepmesh.record.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
 	9,  // 9: stepmesh.record.v1.Step.wait:type_name -> stepmesh.record.v1.Wait
-	11, // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
-	13, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
+	12, // 10: stepmesh.record.v1.Step.bindings:type_name -> stepmesh.record.v1.Binding
+	14, // 11: stepmesh.record.v1.Step.advice:type_name -> stepmesh.record.v1.Advice
 	8,  // 12: stepmesh.record.v1.Step.element:type_name -> stepmesh.record.v1.Element
 	8,  // 13: stepmesh.record.v1.Step.timers:type_name -> stepmesh.record.v1.Element
 	6,  // 14: stepmesh.record.v1.Step.parents:type_name -> stepmesh.record.v1.Parent
@@ -1541,22 +1667,25 @@ var file_stepmesh_record_v1_plan_proto_depIdxs = []int32{
 	4,  // 16: stepmesh.record.v1.Step.lends:type_name -> stepmesh.record.v1.RowRequest
 	5,  // 17: stepmesh.record.v1.RowRequest.wanted:type_name -> stepmesh.record.v1.Cell
 	3,  // 18: stepmesh.record.v1.Parent.step:type_name -> stepmesh.record.v1.Step
-	21, // 19: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
-	22, // 20: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
+	23, // 19: stepmesh.record.v1.Inner.location:type_name -> stepmesh.step.v1.Location
+	24, // 20: stepmesh.record.v1.Wait.after:type_name -> google.protobuf.Duration
 	10, // 21: stepmesh.record.v1.Wait.at:type_name -> stepmesh.record.v1.ClockTime
-	22, // 22: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
-	23, // 23: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
-	21, // 24: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
-	24, // 25: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
-	22, // 26: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
-	12, // 27: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
-	11, // 28: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
-	14, // 29: stepmesh.record.v1.Advice.debt:type_name -> stepmesh.record.v1.Debt
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	24, // 22: stepmesh.record.v1.Wait.within:type_name -> google.protobuf.Duration
+	25, // 23: stepmesh.record.v1.Calendar.days:type_name -> stepmesh.step.v1.WorkingDays
+	16, // 24: stepmesh.record.v1.Calendar.moments:type_name -> stepmesh.record.v1.Calendar.MomentsEntry
+	26, // 25: stepmesh.record.v1.Binding.kind:type_name -> stepmesh.step.v1.PatternKind
+	23, // 26: stepmesh.record.v1.Binding.location:type_name -> stepmesh.step.v1.Location
+	27, // 27: stepmesh.record.v1.Binding.arguments:type_name -> stepmesh.step.v1.Argument
+	24, // 28: stepmesh.record.v1.Binding.timeout:type_name -> google.protobuf.Duration
+	13, // 29: stepmesh.record.v1.Binding.instance:type_name -> stepmesh.record.v1.Instance
+	12, // 30: stepmesh.record.v1.Advice.nearest:type_name -> stepmesh.record.v1.Binding
+	15, // 31: stepmesh.record.v1.Advice.debt:type_name -> stepmesh.record.v1.Debt
+	10, // 32: stepmesh.record.v1.Calendar.MomentsEntry.value:type_name -> stepmesh.record.v1.ClockTime
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_plan_proto_init() }
@@ -1568,6 +1697,9 @@ func file_stepmesh_record_v1_plan_proto_init() {
 		(*Wait_After)(nil),
 		(*Wait_At)(nil),
 		(*Wait_Within)(nil),
+		(*Wait_AfterWorkingDays)(nil),
+		(*Wait_WithinWorkingDays)(nil),
+		(*Wait_AtMoment)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1575,7 +1707,7 @@ func file_stepmesh_record_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_plan_proto_rawDesc), len(file_stepmesh_record_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -100,7 +100,9 @@ type Run struct {
 	// Its scenarios were read from its project's files, and not sent with the request.
 	Stored bool `protobuf:"varint,44,opt,name=stored,proto3" json:"stored,omitempty"`
 	// For a run that holds: its max-wait, if it has one. That bounds the waits which an edit leaves ahead of a scenario.
-	MaxWait       *durationpb.Duration `protobuf:"bytes,50,opt,name=max_wait,json=maxWait,proto3" json:"max_wait,omitempty"`
+	MaxWait *durationpb.Duration `protobuf:"bytes,50,opt,name=max_wait,json=maxWait,proto3" json:"max_wait,omitempty"`
+	// Absent if its environment had none.
+	Calendar      *Calendar `protobuf:"bytes,60,opt,name=calendar,proto3" json:"calendar,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +434,13 @@ func (x *Run) GetStored() bool {
 func (x *Run) GetMaxWait() *durationpb.Duration {
 	if x != nil {
 		return x.MaxWait
+	}
+	return nil
+}
+
+func (x *Run) GetCalendar() *Calendar {
+	if x != nil {
+		return x.Calendar
 	}
 	return nil
 }
@@ -944,7 +953,7 @@ var File_stepmesh_record_v1_run_proto protoreflect.FileDescriptor
 
 const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1estepmesh/step/v1/service.proto\"\xfe\r\n" +
+	"\x1cstepmesh/record/v1/run.proto\x12\x12stepmesh.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstepmesh/record/v1/plan.proto\x1a\x1estepmesh/step/v1/service.proto\"\xb8\x0e\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12 \n" +
@@ -997,7 +1006,8 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\vtrace_quiet\x18+ \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"traceQuiet\x12\x16\n" +
 	"\x06stored\x18, \x01(\bR\x06stored\x124\n" +
-	"\bmax_wait\x182 \x01(\v2\x19.google.protobuf.DurationR\amaxWait\x1aZ\n" +
+	"\bmax_wait\x182 \x01(\v2\x19.google.protobuf.DurationR\amaxWait\x128\n" +
+	"\bcalendar\x18< \x01(\v2\x1c.stepmesh.record.v1.CalendarR\bcalendar\x1aZ\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.stepmesh.step.v1.ParameterR\x05value:\x028\x01\x1a9\n" +
@@ -1078,7 +1088,8 @@ var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	nil,                           // 9: stepmesh.record.v1.Launch.WaysEntry
 	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*v1.Parameter)(nil),          // 12: stepmesh.step.v1.Parameter
+	(*Calendar)(nil),              // 12: stepmesh.record.v1.Calendar
+	(*v1.Parameter)(nil),          // 13: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	7,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
@@ -1095,17 +1106,18 @@ var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
 	10, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
 	10, // 12: stepmesh.record.v1.Run.trace_quiet:type_name -> google.protobuf.Duration
 	10, // 13: stepmesh.record.v1.Run.max_wait:type_name -> google.protobuf.Duration
-	4,  // 14: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	10, // 15: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	9,  // 16: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	10, // 17: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	11, // 18: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	12, // 19: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	12, // 14: stepmesh.record.v1.Run.calendar:type_name -> stepmesh.record.v1.Calendar
+	4,  // 15: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	10, // 16: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	9,  // 17: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	10, // 18: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	11, // 19: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	13, // 20: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -1113,6 +1125,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 	if File_stepmesh_record_v1_run_proto != nil {
 		return
 	}
+	file_stepmesh_record_v1_plan_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -1145,7 +1145,10 @@ type Scenario struct {
 	// What ${new.…} is made from, for a team that fills in such values itself.
 	Seed []byte `protobuf:"bytes,14,opt,name=seed,proto3" json:"seed,omitempty"`
 	// The value of ${date.today}. Empty if the run's time zone is not known.
-	Today         string `protobuf:"bytes,15,opt,name=today,proto3" json:"today,omitempty"`
+	Today string `protobuf:"bytes,15,opt,name=today,proto3" json:"today,omitempty"`
+	// What ${date.working+2} is counted on, and the day that it is counted from. Absent if the run has no calendar.
+	WorkingDays   *WorkingDays `protobuf:"bytes,16,opt,name=working_days,json=workingDays,proto3" json:"working_days,omitempty"`
+	CalendarToday string       `protobuf:"bytes,17,opt,name=calendar_today,json=calendarToday,proto3" json:"calendar_today,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1285,6 +1288,75 @@ func (x *Scenario) GetToday() string {
 	return ""
 }
 
+func (x *Scenario) GetWorkingDays() *WorkingDays {
+	if x != nil {
+		return x.WorkingDays
+	}
+	return nil
+}
+
+func (x *Scenario) GetCalendarToday() string {
+	if x != nil {
+		return x.CalendarToday
+	}
+	return ""
+}
+
+// WorkingDays is some days of each week, less holidays.
+type WorkingDays struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 0 is Sunday, and 6 is Saturday.
+	Weekdays []uint32 `protobuf:"varint,1,rep,packed,name=weekdays,proto3" json:"weekdays,omitempty"`
+	// Such as "2027-01-01", in order. After the first of them, a year that has none is not known.
+	Holidays      []string `protobuf:"bytes,2,rep,name=holidays,proto3" json:"holidays,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WorkingDays) Reset() {
+	*x = WorkingDays{}
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorkingDays) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorkingDays) ProtoMessage() {}
+
+func (x *WorkingDays) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorkingDays.ProtoReflect.Descriptor instead.
+func (*WorkingDays) Descriptor() ([]byte, []int) {
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *WorkingDays) GetWeekdays() []uint32 {
+	if x != nil {
+		return x.Weekdays
+	}
+	return nil
+}
+
+func (x *WorkingDays) GetHolidays() []string {
+	if x != nil {
+		return x.Holidays
+	}
+	return nil
+}
+
 // Feature is the file that a scenario comes from.
 type Feature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1308,7 +1380,7 @@ type Feature struct {
 
 func (x *Feature) Reset() {
 	*x = Feature{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1392,7 @@ func (x *Feature) String() string {
 func (*Feature) ProtoMessage() {}
 
 func (x *Feature) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[18]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1405,7 @@ func (x *Feature) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feature.ProtoReflect.Descriptor instead.
 func (*Feature) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{18}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Feature) GetName() string {
@@ -1390,7 +1462,7 @@ type Rule struct {
 
 func (x *Rule) Reset() {
 	*x = Rule{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1402,7 +1474,7 @@ func (x *Rule) String() string {
 func (*Rule) ProtoMessage() {}
 
 func (x *Rule) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[19]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1415,7 +1487,7 @@ func (x *Rule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rule.ProtoReflect.Descriptor instead.
 func (*Rule) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{19}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Rule) GetName() string {
@@ -1454,7 +1526,7 @@ type WrittenStep struct {
 
 func (x *WrittenStep) Reset() {
 	*x = WrittenStep{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1538,7 @@ func (x *WrittenStep) String() string {
 func (*WrittenStep) ProtoMessage() {}
 
 func (x *WrittenStep) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[20]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1551,7 @@ func (x *WrittenStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WrittenStep.ProtoReflect.Descriptor instead.
 func (*WrittenStep) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{20}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *WrittenStep) GetText() string {
@@ -1521,7 +1593,7 @@ type Parameter struct {
 
 func (x *Parameter) Reset() {
 	*x = Parameter{}
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1533,7 +1605,7 @@ func (x *Parameter) String() string {
 func (*Parameter) ProtoMessage() {}
 
 func (x *Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_step_v1_service_proto_msgTypes[21]
+	mi := &file_stepmesh_step_v1_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1546,7 +1618,7 @@ func (x *Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
 func (*Parameter) Descriptor() ([]byte, []int) {
-	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{21}
+	return file_stepmesh_step_v1_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Parameter) GetValue() string {
@@ -1644,7 +1716,7 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\tDocString\x12\x18\n" +
 	"\acontent\x18\x01 \x01(\tR\acontent\x12\x1d\n" +
 	"\n" +
-	"media_type\x18\x02 \x01(\tR\tmediaType\"\xbc\x03\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\"\xa5\x04\n" +
 	"\bScenario\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1662,7 +1734,12 @@ const file_stepmesh_step_v1_service_proto_rawDesc = "" +
 	"\x04rule\x18\f \x01(\v2\x16.stepmesh.step.v1.RuleR\x04rule\x12B\n" +
 	"\rwritten_steps\x18\r \x03(\v2\x1d.stepmesh.step.v1.WrittenStepR\fwrittenSteps\x12\x12\n" +
 	"\x04seed\x18\x0e \x01(\fR\x04seed\x12\x14\n" +
-	"\x05today\x18\x0f \x01(\tR\x05today\"\xa6\x01\n" +
+	"\x05today\x18\x0f \x01(\tR\x05today\x12@\n" +
+	"\fworking_days\x18\x10 \x01(\v2\x1d.stepmesh.step.v1.WorkingDaysR\vworkingDays\x12%\n" +
+	"\x0ecalendar_today\x18\x11 \x01(\tR\rcalendarToday\"E\n" +
+	"\vWorkingDays\x12\x1a\n" +
+	"\bweekdays\x18\x01 \x03(\rR\bweekdays\x12\x1a\n" +
+	"\bholidays\x18\x02 \x03(\tR\bholidays\"\xa6\x01\n" +
 	"\aFeature\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x1c\n" +
@@ -1710,7 +1787,7 @@ func file_stepmesh_step_v1_service_proto_rawDescGZIP() []byte {
 }
 
 var file_stepmesh_step_v1_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_stepmesh_step_v1_service_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(Refusal)(0),                // 0: stepmesh.step.v1.Refusal
 	(*DescribeRequest)(nil),     // 1: stepmesh.step.v1.DescribeRequest
@@ -1731,60 +1808,62 @@ var file_stepmesh_step_v1_service_proto_goTypes = []any{
 	(*Row)(nil),                 // 16: stepmesh.step.v1.Row
 	(*DocString)(nil),           // 17: stepmesh.step.v1.DocString
 	(*Scenario)(nil),            // 18: stepmesh.step.v1.Scenario
-	(*Feature)(nil),             // 19: stepmesh.step.v1.Feature
-	(*Rule)(nil),                // 20: stepmesh.step.v1.Rule
-	(*WrittenStep)(nil),         // 21: stepmesh.step.v1.WrittenStep
-	(*Parameter)(nil),           // 22: stepmesh.step.v1.Parameter
-	nil,                         // 23: stepmesh.step.v1.ExecuteRequest.SessionEntry
-	nil,                         // 24: stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	(*Manifest)(nil),            // 25: stepmesh.step.v1.Manifest
-	(*durationpb.Duration)(nil), // 26: google.protobuf.Duration
-	(*Result)(nil),              // 27: stepmesh.step.v1.Result
-	(KeywordType)(0),            // 28: stepmesh.step.v1.KeywordType
-	(*Value)(nil),               // 29: stepmesh.step.v1.Value
+	(*WorkingDays)(nil),         // 19: stepmesh.step.v1.WorkingDays
+	(*Feature)(nil),             // 20: stepmesh.step.v1.Feature
+	(*Rule)(nil),                // 21: stepmesh.step.v1.Rule
+	(*WrittenStep)(nil),         // 22: stepmesh.step.v1.WrittenStep
+	(*Parameter)(nil),           // 23: stepmesh.step.v1.Parameter
+	nil,                         // 24: stepmesh.step.v1.ExecuteRequest.SessionEntry
+	nil,                         // 25: stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	(*Manifest)(nil),            // 26: stepmesh.step.v1.Manifest
+	(*durationpb.Duration)(nil), // 27: google.protobuf.Duration
+	(*Result)(nil),              // 28: stepmesh.step.v1.Result
+	(KeywordType)(0),            // 29: stepmesh.step.v1.KeywordType
+	(*Value)(nil),               // 30: stepmesh.step.v1.Value
 }
 var file_stepmesh_step_v1_service_proto_depIdxs = []int32{
-	25, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
+	26, // 0: stepmesh.step.v1.DescribeResponse.manifest:type_name -> stepmesh.step.v1.Manifest
 	3,  // 1: stepmesh.step.v1.ExecuteRequest.execution:type_name -> stepmesh.step.v1.Execution
 	12, // 2: stepmesh.step.v1.ExecuteRequest.step:type_name -> stepmesh.step.v1.Step
 	18, // 3: stepmesh.step.v1.ExecuteRequest.scenario:type_name -> stepmesh.step.v1.Scenario
-	23, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
-	24, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
-	26, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
-	27, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
+	24, // 4: stepmesh.step.v1.ExecuteRequest.session:type_name -> stepmesh.step.v1.ExecuteRequest.SessionEntry
+	25, // 5: stepmesh.step.v1.ExecuteRequest.parameters:type_name -> stepmesh.step.v1.ExecuteRequest.ParametersEntry
+	27, // 6: stepmesh.step.v1.ExecuteRequest.timeout:type_name -> google.protobuf.Duration
+	28, // 7: stepmesh.step.v1.ExecuteResponse.result:type_name -> stepmesh.step.v1.Result
 	0,  // 8: stepmesh.step.v1.ExecuteResponse.refusal:type_name -> stepmesh.step.v1.Refusal
-	26, // 9: stepmesh.step.v1.ExecuteResponse.took:type_name -> google.protobuf.Duration
-	26, // 10: stepmesh.step.v1.ExecuteResponse.age:type_name -> google.protobuf.Duration
+	27, // 9: stepmesh.step.v1.ExecuteResponse.took:type_name -> google.protobuf.Duration
+	27, // 10: stepmesh.step.v1.ExecuteResponse.age:type_name -> google.protobuf.Duration
 	3,  // 11: stepmesh.step.v1.CancelRequest.execution:type_name -> stepmesh.step.v1.Execution
 	3,  // 12: stepmesh.step.v1.InspectRequest.execution:type_name -> stepmesh.step.v1.Execution
-	28, // 13: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	29, // 13: stepmesh.step.v1.Step.keyword_type:type_name -> stepmesh.step.v1.KeywordType
 	13, // 14: stepmesh.step.v1.Step.arguments:type_name -> stepmesh.step.v1.Argument
 	15, // 15: stepmesh.step.v1.Step.table:type_name -> stepmesh.step.v1.Table
 	17, // 16: stepmesh.step.v1.Step.doc_string:type_name -> stepmesh.step.v1.DocString
 	14, // 17: stepmesh.step.v1.Argument.group:type_name -> stepmesh.step.v1.Group
 	14, // 18: stepmesh.step.v1.Group.children:type_name -> stepmesh.step.v1.Group
 	16, // 19: stepmesh.step.v1.Table.rows:type_name -> stepmesh.step.v1.Row
-	19, // 20: stepmesh.step.v1.Scenario.feature:type_name -> stepmesh.step.v1.Feature
-	20, // 21: stepmesh.step.v1.Scenario.rule:type_name -> stepmesh.step.v1.Rule
-	21, // 22: stepmesh.step.v1.Scenario.written_steps:type_name -> stepmesh.step.v1.WrittenStep
-	28, // 23: stepmesh.step.v1.WrittenStep.keyword_type:type_name -> stepmesh.step.v1.KeywordType
-	29, // 24: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
-	22, // 25: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	1,  // 26: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
-	4,  // 27: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
-	6,  // 28: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
-	8,  // 29: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
-	10, // 30: stepmesh.step.v1.StepService.Inspect:input_type -> stepmesh.step.v1.InspectRequest
-	2,  // 31: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
-	5,  // 32: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
-	7,  // 33: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
-	9,  // 34: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
-	11, // 35: stepmesh.step.v1.StepService.Inspect:output_type -> stepmesh.step.v1.InspectResponse
-	31, // [31:36] is the sub-list for method output_type
-	26, // [26:31] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	20, // 20: stepmesh.step.v1.Scenario.feature:type_name -> stepmesh.step.v1.Feature
+	21, // 21: stepmesh.step.v1.Scenario.rule:type_name -> stepmesh.step.v1.Rule
+	22, // 22: stepmesh.step.v1.Scenario.written_steps:type_name -> stepmesh.step.v1.WrittenStep
+	19, // 23: stepmesh.step.v1.Scenario.working_days:type_name -> stepmesh.step.v1.WorkingDays
+	29, // 24: stepmesh.step.v1.WrittenStep.keyword_type:type_name -> stepmesh.step.v1.KeywordType
+	30, // 25: stepmesh.step.v1.ExecuteRequest.SessionEntry.value:type_name -> stepmesh.step.v1.Value
+	23, // 26: stepmesh.step.v1.ExecuteRequest.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	1,  // 27: stepmesh.step.v1.StepService.Describe:input_type -> stepmesh.step.v1.DescribeRequest
+	4,  // 28: stepmesh.step.v1.StepService.Execute:input_type -> stepmesh.step.v1.ExecuteRequest
+	6,  // 29: stepmesh.step.v1.StepService.Cancel:input_type -> stepmesh.step.v1.CancelRequest
+	8,  // 30: stepmesh.step.v1.StepService.Release:input_type -> stepmesh.step.v1.ReleaseRequest
+	10, // 31: stepmesh.step.v1.StepService.Inspect:input_type -> stepmesh.step.v1.InspectRequest
+	2,  // 32: stepmesh.step.v1.StepService.Describe:output_type -> stepmesh.step.v1.DescribeResponse
+	5,  // 33: stepmesh.step.v1.StepService.Execute:output_type -> stepmesh.step.v1.ExecuteResponse
+	7,  // 34: stepmesh.step.v1.StepService.Cancel:output_type -> stepmesh.step.v1.CancelResponse
+	9,  // 35: stepmesh.step.v1.StepService.Release:output_type -> stepmesh.step.v1.ReleaseResponse
+	11, // 36: stepmesh.step.v1.StepService.Inspect:output_type -> stepmesh.step.v1.InspectResponse
+	32, // [32:37] is the sub-list for method output_type
+	27, // [27:32] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_step_v1_service_proto_init() }
@@ -1805,7 +1884,7 @@ func file_stepmesh_step_v1_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_step_v1_service_proto_rawDesc), len(file_stepmesh_step_v1_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

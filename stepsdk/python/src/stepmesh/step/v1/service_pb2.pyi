@@ -202,7 +202,7 @@ class DocString(_message.Message):
     def __init__(self, content: _Optional[str] = ..., media_type: _Optional[str] = ...) -> None: ...
 
 class Scenario(_message.Message):
-    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed", "run_id", "ordinal", "may_retry", "feature", "rule", "written_steps", "seed", "today")
+    __slots__ = ("id", "name", "tags", "uri", "line", "team_steps", "failed", "run_id", "ordinal", "may_retry", "feature", "rule", "written_steps", "seed", "today", "working_days", "calendar_today")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
@@ -218,6 +218,8 @@ class Scenario(_message.Message):
     WRITTEN_STEPS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     TODAY_FIELD_NUMBER: _ClassVar[int]
+    WORKING_DAYS_FIELD_NUMBER: _ClassVar[int]
+    CALENDAR_TODAY_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     tags: _containers.RepeatedScalarFieldContainer[str]
@@ -233,7 +235,17 @@ class Scenario(_message.Message):
     written_steps: _containers.RepeatedCompositeFieldContainer[WrittenStep]
     seed: bytes
     today: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ..., run_id: _Optional[str] = ..., ordinal: _Optional[int] = ..., may_retry: _Optional[bool] = ..., feature: _Optional[_Union[Feature, _Mapping]] = ..., rule: _Optional[_Union[Rule, _Mapping]] = ..., written_steps: _Optional[_Iterable[_Union[WrittenStep, _Mapping]]] = ..., seed: _Optional[bytes] = ..., today: _Optional[str] = ...) -> None: ...
+    working_days: WorkingDays
+    calendar_today: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., uri: _Optional[str] = ..., line: _Optional[int] = ..., team_steps: _Optional[_Iterable[str]] = ..., failed: _Optional[bool] = ..., run_id: _Optional[str] = ..., ordinal: _Optional[int] = ..., may_retry: _Optional[bool] = ..., feature: _Optional[_Union[Feature, _Mapping]] = ..., rule: _Optional[_Union[Rule, _Mapping]] = ..., written_steps: _Optional[_Iterable[_Union[WrittenStep, _Mapping]]] = ..., seed: _Optional[bytes] = ..., today: _Optional[str] = ..., working_days: _Optional[_Union[WorkingDays, _Mapping]] = ..., calendar_today: _Optional[str] = ...) -> None: ...
+
+class WorkingDays(_message.Message):
+    __slots__ = ("weekdays", "holidays")
+    WEEKDAYS_FIELD_NUMBER: _ClassVar[int]
+    HOLIDAYS_FIELD_NUMBER: _ClassVar[int]
+    weekdays: _containers.RepeatedScalarFieldContainer[int]
+    holidays: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, weekdays: _Optional[_Iterable[int]] = ..., holidays: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
     __slots__ = ("name", "language", "scenarios", "text", "text_hash", "generated")
