@@ -5,6 +5,11 @@ tags: not @overnight and not @faulty and not @traced
 trace-quiet: 2s
 first-project: shop
 
+# A real calendar lists its holidays too.
+calendar:
+  working-days: monday-friday
+  moments: {end-of-day: "18:00 Europe/Amsterdam"}
+
 services:
   orders:
     command: go run ./teams/orders

@@ -20,4 +20,4 @@ Feature: Refunds
   @overnight
   Scenario: The refund is on the evening's statement
     When the shoes come back unworn, 5 days old
-    Then at 18:00 Europe/Amsterdam the balance is 100 euros
+    Then at end-of-day the balance is 100 euros

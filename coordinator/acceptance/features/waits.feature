@@ -78,11 +78,11 @@ Feature: Waits
     Given the scenario:
       """
       Given alpha books one
-      Then after 3 working days alpha books two
+      Then after 3 working hours alpha books two
       """
     When I run `stepmesh run`
     Then the exit status is 2
-    And the diagnostics have "features/a.feature:5: cannot wait "after 3 working days""
+    And the diagnostics have "features/a.feature:5: cannot wait "after 3 working hours""
     And the ledger is empty
 
   Scenario: A pipeline refuses a long wait

@@ -75,7 +75,7 @@ func (s *State) pause() (Pause, error) {
 	if waits == nil {
 		return Pause{}, nil
 	}
-	repeats := s.within() != nil
+	repeats := s.repeats()
 	if repeats {
 		waits = waits[:len(waits)-1]
 	}
@@ -94,6 +94,9 @@ func (s *State) pause() (Pause, error) {
 		s.recordPause(paused)
 	}
 	if repeats {
+		if _, err := s.endOfWithin(); err != nil {
+			return Pause{}, err
+		}
 		return Pause{Until: current.GetDue().AsTime(), Deadline: s.lastTry()}, nil
 	}
 	return Pause{Until: current.GetDue().AsTime()}, nil

@@ -71,7 +71,7 @@ func (s *State) callAgain() Call {
 func (s *State) call() Call {
 	sent := s.outstanding.GetSent()
 	var passBy time.Time
-	if s.within() != nil {
+	if s.repeats() {
 		passBy = s.passBy()
 	}
 	return Call{
@@ -109,7 +109,7 @@ func (s *State) describe() *stepv1.Scenario {
 		Name: p.GetName(), Tags: p.GetTags(), Uri: p.GetUri(), Line: p.GetLine(),
 		Failed: s.hasFailed(), RunId: s.run.GetUid(), Ordinal: p.GetOrdinal(),
 		MayRetry: len(s.scenario.GetAttempts()) <= int(s.run.GetRetry()) && s.attempt.GetHolds() == nil,
-		Seed:     seeded.GetSeed(), Today: seeded.GetToday(),
+		Seed:     seeded.GetSeed(), Today: seeded.GetToday(), CalendarToday: seeded.GetCalendarToday(), WorkingDays: s.run.GetCalendar().GetDays(),
 	}
 	if !s.outstanding.GetSent().GetKeepsState() || !plan.IsHook(s.steps[s.cursor]) {
 		return scenario

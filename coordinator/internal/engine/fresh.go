@@ -31,11 +31,17 @@ func (s *State) freshSeed() *recordv1.Seeded {
 	if zone, err := wait.Zone(s.run.GetTimeZone()); err == nil {
 		seeded.Today = s.attempt.GetStarted().AsTime().In(zone).Format(time.DateOnly)
 	}
+	if today, err := wait.ClockOf(s.run).Today(s.attempt.GetStarted().AsTime()); err == nil {
+		seeded.CalendarToday = today.Format(time.DateOnly)
+	}
 	return seeded
 }
 
 func (s *State) values() reference.Values {
-	return reference.Values{Session: s.session, Earlier: s.earlierSessions(), Parameters: s.run.GetParameters(), Seeded: s.seeded, Lent: s.lent}
+	return reference.Values{
+		Session: s.session, Earlier: s.earlierSessions(), Parameters: s.run.GetParameters(), Seeded: s.seeded, Lent: s.lent,
+		WorkingDays: s.run.GetCalendar().GetDays(),
+	}
 }
 
 // shownFreshValues returns those in the current step's table and doc string, each once, with secrets hidden.

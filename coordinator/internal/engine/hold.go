@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -198,7 +199,7 @@ func correctParents(past []*recordv1.StepRecord, corrected []*recordv1.Parent) {
 // keepWait measures the "after" and "at" of a step that is tried again from when its turn first came. So it waits only for what is left of them.
 func keepWait(old, again *recordv1.StepRecord, at *timestamppb.Timestamp) {
 	waits := plan.Waits(again.GetStep())
-	if len(waits) == 0 || waits[0].GetWithin() != nil {
+	if len(waits) == 0 || wait.Repeats(waits[0]) {
 		return
 	}
 	again.Reached = old.GetReached()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -31,7 +32,7 @@ func knownFact(fact *recordv1.Fact) bool {
 
 func knownSteps(steps []*recordv1.Step) bool {
 	return !slices.ContainsFunc(steps, func(step *recordv1.Step) bool {
-		return step.GetWait() != nil && step.GetWait().GetKind() == nil
+		return slices.ContainsFunc(plan.Waits(step), func(w *recordv1.Wait) bool { return w.GetKind() == nil })
 	})
 }
 

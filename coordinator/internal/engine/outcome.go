@@ -59,7 +59,7 @@ func (s *State) answered(e Answered) {
 		answer.Holder = &recordv1.Holder{Team: s.owner().GetTeam(), Instance: instance}
 	}
 	late := false
-	if s.within() != nil {
+	if s.repeats() {
 		answer.Timing = s.timing(e)
 		late = answer.GetTiming().GetEnded().AsTime().After(s.passBy())
 		answer.Applied = status == passed && !late
@@ -78,7 +78,7 @@ func (s *State) answered(e Answered) {
 		s.endLate(answer.GetTiming())
 	case status == passed && result.GetDelegate() != "":
 		s.handOn(e, holdsSecret)
-	case s.within() != nil:
+	case s.repeats():
 		s.poll(status)
 	default:
 		s.endStep(status, "")

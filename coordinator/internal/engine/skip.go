@@ -108,7 +108,7 @@ func (s *State) unsafeToSend() string {
 		return fmt.Sprintf("this step has become one that breaks a service, and the scenario does not have the environment to itself. "+
 			"It was not run. Tag the scenario %s", plan.Exclusive)
 	}
-	if s.within() == nil {
+	if !s.repeats() {
 		return ""
 	}
 	if s.owner().GetRepeatable() {

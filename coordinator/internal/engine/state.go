@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -92,7 +93,7 @@ func (s *State) Scenario() *recordv1.Scenario { return s.scenario }
 
 // Position returns the steps behind and ahead.
 func (s *State) Position() plan.Position {
-	return plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:]}
+	return plan.Position{Tags: s.scenario.GetPlan().GetTags(), Past: s.steps[:s.cursor], Ahead: s.steps[s.cursor:], Clock: wait.ClockOf(s.run)}
 }
 
 // Outstanding returns the execution that has been committed and not settled, with its team, or nil.
@@ -223,7 +224,7 @@ func (s *State) applyReplan(f *recordv1.Replanned, at *timestamppb.Timestamp) {
 	}
 	if i, found := s.findCurrent(f); found {
 		ahead[i] = s.current()
-		if plan.Expands(f, ahead[i].GetStep()) && s.within() == nil {
+		if plan.Expands(f, ahead[i].GetStep()) && !s.repeats() {
 			// The waits inside the composite step are still to come.
 			ahead[i].Reached = nil
 			ahead[i].Due = nil

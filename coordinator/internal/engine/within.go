@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -20,8 +21,19 @@ const (
 	maxPoll = 5 * time.Minute
 )
 
-// within returns the time limit of the current step, or nil if it is not repeated.
-func (s *State) within() *durationpb.Duration { return plan.Within(s.steps[s.cursor]).GetWithin() }
+// repeats says whether the current step is under a "within".
+func (s *State) repeats() bool { return plan.Within(s.steps[s.cursor]) != nil }
+
+// within returns the time limit of the current step.
+func (s *State) within() time.Duration { return s.deadline().Sub(s.began()) }
+
+// withinInWords returns that limit as its author gave it.
+func (s *State) withinInWords() string {
+	if w := plan.Within(s.steps[s.cursor]); wait.OnCalendar(w) {
+		return wait.InWorkingDays(w.GetWithinWorkingDays())
+	}
+	return duration.Format(s.within())
+}
 
 // began returns when the present "within" did.
 func (s *State) began() time.Time {
@@ -29,18 +41,26 @@ func (s *State) began() time.Time {
 	return cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime()
 }
 
-func (s *State) deadline() time.Time { return s.began().Add(s.within().AsDuration()) }
+func (s *State) endOfWithin() (time.Time, error) {
+	return wait.ClockOf(s.run).End(plan.Within(s.steps[s.cursor]), s.began())
+}
+
+// deadline needs no error, as a step whose "within" has no end fails before it is tried.
+func (s *State) deadline() time.Time {
+	end, _ := s.endOfWithin()
+	return end
+}
 
 // lastTry returns when the last try is due. That is before the deadline if the run cuts its waits short.
 func (s *State) lastTry() time.Time {
-	return s.began().Add(plan.Allowed(s.within().AsDuration(), s.run))
+	return s.began().Add(plan.Allowed(s.within(), s.run))
 }
 
 // passBy returns when the handler of the latest try must have ended for a pass to count.
 // The last try begins at the deadline, so it gets as long as the step has been seen to take, and the steps of its round before it.
 func (s *State) passBy() time.Time {
 	deadline := s.deadline()
-	allowance := max(time.Second, s.within().AsDuration()/100)
+	allowance := max(time.Second, s.within()/100)
 	for _, step := range s.repeated() {
 		allowance += longestEarlierTry(step, deadline)
 		if step == s.current() {
@@ -79,7 +99,7 @@ func (s *State) timing(e Answered) *recordv1.Timing {
 func (s *State) poll(status recordv1.Status) {
 	first := s.repeated()[0]
 	last := view.Last(s.current().GetTries())
-	limit := duration.Format(s.within().AsDuration())
+	limit := s.withinInWords()
 	deadline := s.deadline()
 	// A try that ended in time was not the last, however late it is recorded.
 	timeIsUp := !last.GetTiming().GetEnded().AsTime().Before(deadline)
@@ -103,7 +123,7 @@ func (s *State) poll(status recordv1.Status) {
 func (s *State) endCutShort(status recordv1.Status) {
 	s.recordPause(&recordv1.Paused{Until: timestamppb.New(s.now), CutBy: cutByRun})
 	s.endStep(status, fmt.Sprintf("the step did not pass within %s, to which %s has shortened its %s",
-		duration.Format(s.run.GetCutWaits().AsDuration()), cutByRun, duration.Format(s.within().AsDuration())))
+		duration.Format(s.run.GetCutWaits().AsDuration()), cutByRun, s.withinInWords()))
 }
 
 func (s *State) tryAgain(at *timestamppb.Timestamp) {
@@ -118,5 +138,5 @@ func (s *State) tryAgain(at *timestamppb.Timestamp) {
 func (s *State) endLate(timing *recordv1.Timing) {
 	late := timing.GetEnded().AsTime().Sub(s.deadline())
 	s.endStep(failed, fmt.Sprintf("nobody saw the step pass within %s: the try that passed ended %s after the time was up",
-		duration.Format(s.within().AsDuration()), duration.Format(late)))
+		s.withinInWords(), duration.Format(late)))
 }

@@ -146,7 +146,7 @@ func (s *junitSuite) add(c junitCase) {
 func newJUnitCase(run *recordv1.Run, s *recordv1.Scenario, documents map[string]*gherkin.Document) junitCase {
 	p := s.GetPlan()
 	attempt := lastAttempt(s)
-	c := junitCase{Class: "Run-level hooks", Name: view.PlanTitle(p), Out: Style(false).scenario(s, false)}
+	c := junitCase{Class: "Run-level hooks", Name: view.PlanTitle(p), Out: Style(false).scenario(s, nil)}
 	if isScenario(s) {
 		c.Class = cmp.Or(p.GetFeature(), p.GetUri())
 		c.Name = longName(documents[p.GetUri()].Scenarios[p.GetPickle()])

@@ -34,13 +34,17 @@ type block struct {
 	Style
 	strings.Builder
 	plan *recordv1.Plan
-	dry  bool
+	// dry is nil unless the run is a dry one.
+	dry *plan.Timeline
 	// margin stands before the details of the step that is being drawn.
 	margin string
 }
 
-func (s Style) scenario(scenario *recordv1.Scenario, dry bool) string {
-	b := &block{Style: s, plan: scenario.GetPlan(), dry: dry}
+func (s Style) scenario(scenario *recordv1.Scenario, dry *recordv1.Run) string {
+	b := &block{Style: s, plan: scenario.GetPlan()}
+	if dry != nil {
+		b.dry = plan.NewTimeline(dry)
+	}
 	for i, attempt := range scenario.GetAttempts() {
 		steps := shown(attempt)
 		if len(steps) == 0 && !isScenario(scenario) {
@@ -89,7 +93,7 @@ type stepLine struct {
 }
 
 // opens says whether the steps of a composite step get lines of their own.
-func (b *block) opens(n *view.Node) bool { return n.Inner != nil && (b.dry || n.Open()) }
+func (b *block) opens(n *view.Node) bool { return n.Inner != nil && (b.dry != nil || n.Open()) }
 
 func (b *block) lines(steps []*view.Node, nesting string) []stepLine {
 	var lines []stepLine
@@ -115,11 +119,20 @@ func (b *block) steps(steps []*view.Node) {
 		title := line.nesting + b.paint(l.colour, l.mark+" "+line.title) + padding(line.nesting+line.title, titleWidth)
 		b.WriteString("  " + title + "  " + line.teams + padding(line.teams, teamWidth) + "  " + b.remark(line.Node) + "\n")
 		b.margin = detailIndent + line.nesting
-		if w := line.GetStep().GetWait(); w != nil && b.dry {
-			b.detail(faint, wait.Describe(w))
+		if w := line.GetStep().GetWait(); w != nil && b.dry != nil {
+			b.detail(faint, b.describe(w))
 		}
 		b.details(line.Node)
 	}
+}
+
+// describe gives a wait on the calendar its end, which nobody can tell from its words.
+func (b *block) describe(w *recordv1.Wait) string {
+	end := b.dry.Pass(w)
+	if end.IsZero() {
+		return wait.Describe(w)
+	}
+	return wait.Describe(w) + ", until " + end.Format("Mon 2 Jan 2006 15:04 ") + end.Location().String()
 }
 
 func (b *block) remark(n *view.Node) string {

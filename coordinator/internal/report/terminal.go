@@ -28,8 +28,8 @@ const cutShortTitle = "A wait was cut short, so these open no gate"
 type Terminal struct {
 	style   Style
 	verbose bool
-	// dry shows how each wait was read, as a dry run does not sit it out.
-	dry bool
+	// dry is the run, if it is a dry one. That shows how each wait was read, as it does not sit it out.
+	dry *recordv1.Run
 
 	scenarios, steps       tally
 	quarantined, unsettled []string
@@ -48,13 +48,17 @@ func NewTerminal(format string, style Style) *Terminal {
 	return &Terminal{style: style, verbose: format == "pretty", scenarios: tally{}, steps: tally{}, notRun: map[string]int{}}
 }
 
-// SetDry says whether the scenarios are those of a dry run.
-func (t *Terminal) SetDry(dry bool) { t.dry = dry }
+// SetRun says which run the scenarios are of. Only a dry run needs it.
+func (t *Terminal) SetRun(run *recordv1.Run) {
+	if run.GetDryRun() {
+		t.dry = run
+	}
+}
 
 func replay(format string) func(io.Writer, Record) error {
 	return func(w io.Writer, r Record) error {
 		t := NewTerminal(format, false)
-		t.SetDry(r.Run.GetDryRun())
+		t.SetRun(r.Run)
 		err := r.each(func(s *recordv1.Scenario) { fmt.Fprint(w, t.Scenario(s)) })
 		fmt.Fprint(w, t.Summary(&apiv1.RunSummary{Run: r.Run, Progress: r.Progress}, r.Groups))
 		return err

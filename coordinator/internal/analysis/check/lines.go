@@ -125,6 +125,7 @@ func (k *checker) describeScenario(p *recordv1.Plan) {
 			}
 		}
 	}
+	k.describeEnds(p)
 }
 
 func (k *checker) describeStep(line *catalogv1.Line, step *recordv1.Step) {

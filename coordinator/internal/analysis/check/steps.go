@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/number"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -65,6 +66,7 @@ func (k *checker) steps(x composites.Expansion, unfilled map[uint32]bool) {
 		}
 	}
 	k.stateAcrossWaits(p)
+	k.calendar(p)
 }
 
 func (k *checker) entries(bindings []*recordv1.Binding) []*catalog.Entry {
@@ -146,7 +148,7 @@ func (k *checker) owned(p *recordv1.Plan, step *recordv1.Step, e *catalog.Entry)
 	if err := registry.CheckTrailing(e.Pattern, step.GetTable() != nil, step.GetDocString() != nil); err != nil {
 		note(Error, "table-or-doc-string", strings.ReplaceAll(err.Error(), "\n", "; "), "")
 	}
-	if step.GetWait().GetWithin() != nil && !e.GetRepeatable() {
+	if wait.Repeats(step.GetWait()) && !e.GetRepeatable() {
 		note(Error, "not-repeatable", `"within" repeats a step, and this one is not marked as repeatable`, notRepeatableAdvice)
 	}
 	if d := e.GetDeprecation(); d != nil {

@@ -59,7 +59,10 @@ func (s Survey) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		found, err = c.Catalog()
 		return err
 	})
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	return found.WithClock(s.Site.Clock), nil
 }
 
 // Steps searches the catalog, and a selection's composite steps.

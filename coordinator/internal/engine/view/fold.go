@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -123,7 +124,7 @@ func (n *Node) Open() bool {
 
 // Rounds counts how often "within" has begun a composite step. It is 0 for any other.
 func (n *Node) Rounds() int {
-	if n.Inner == nil || n.GetStep().GetWait().GetWithin() == nil {
+	if n.Inner == nil || !wait.Repeats(n.GetStep().GetWait()) {
 		return 0
 	}
 	return Tries(n.Leaves()[0].StepRecord)

@@ -76,7 +76,7 @@ func WaitEnd(step *recordv1.StepRecord) *timestamppb.Timestamp {
 // Deadline returns when the "within" of one of an attempt's steps is up.
 // It is nil if there is none, and while the step sits out a wait in front of it.
 func Deadline(run *recordv1.Run, records []*recordv1.StepRecord, step *recordv1.StepRecord) *timestamppb.Timestamp {
-	within := plan.Within(step.GetStep()).GetWithin()
+	within := plan.Within(step.GetStep())
 	first := step
 	if round := plan.Round(step.GetStep()); round != nil {
 		first = records[slices.IndexFunc(records, func(other *recordv1.StepRecord) bool {
@@ -86,7 +86,11 @@ func Deadline(run *recordv1.Run, records []*recordv1.StepRecord, step *recordv1.
 	if within == nil || first.GetWithinBegan() != nil && Tries(first) == 0 {
 		return nil
 	}
-	return timestamppb.New(cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime().Add(plan.Allowed(within.AsDuration(), run)))
+	end, _, err := plan.EndOfWaits([]*recordv1.Wait{within}, cmp.Or(first.GetWithinBegan(), first.GetReached()).AsTime(), run)
+	if err != nil {
+		return nil
+	}
+	return timestamppb.New(end)
 }
 
 // CutShort says that a scenario has waited less than it is written to, in any of its attempts.

@@ -58,6 +58,7 @@ func (o Options) site(environment config.Text, notify Notify) (Site, error) {
 		OnlyTeams:   o.OnlyTeams.Split(),
 		Parameters:  map[string]string{},
 		Secrets:     o.secrets(),
+		Clock:       o.Clock(environment),
 		TestData:    newTestData(string(environment), file),
 	}
 	for name, p := range file.Params {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 )
 
 // MaxOnlyTeams bounds the teams that a request may limit itself to.
@@ -88,6 +89,11 @@ type withheld struct{ why error }
 
 func (w withheld) Set(string) (*dataset.Set, error) { return nil, w.why }
 func (withheld) Names() []string                    { return nil }
+
+// Clock returns what the waits in an environment go by.
+func (r *Rules) Clock(environment string) wait.Clock {
+	return r.settings.Clock(config.Text(r.Name(environment)))
+}
 
 func (r *Rules) unknown(environment string) error {
 	return errorOf(ErrUnknown, "this coordinator has no environment %.80q; it has %s", environment, strings.Join(r.Names(), ", "))

@@ -90,6 +90,14 @@ func (s *Shared) mesh(environment string, only []string) (*Copy, *dispatch.Mesh,
 
 // Catalog fails if there is no team at all. It asks the teams at fixed addresses first, which tell of no change by themselves.
 func (s *Shared) Catalog(ctx context.Context, environment string, only []string) (*catalog.Catalog, error) {
+	c, err := s.teams(ctx, environment, only)
+	if err != nil {
+		return nil, err
+	}
+	return c.WithClock(s.rules.Clock(environment)), nil
+}
+
+func (s *Shared) teams(ctx context.Context, environment string, only []string) (*catalog.Catalog, error) {
 	if len(only) > MaxOnlyTeams {
 		return nil, errorOf(ErrUnknown, "only-teams may name %d teams", MaxOnlyTeams)
 	}

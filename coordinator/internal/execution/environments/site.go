@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/services"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -32,6 +33,9 @@ type Site struct {
 	Secrets []string
 	// TestData is nil in a site that no configuration describes.
 	TestData dataset.Source
+
+	// Clock is the configuration's. A run has its own.
+	Clock wait.Clock
 
 	// restartsServices says that a service which crashes is brought back, as under a shared coordinator.
 	restartsServices bool

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/engine/view"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
@@ -205,7 +206,7 @@ func stepSpans(p *recordv1.Plan, attempt *recordv1.Attempt, step *recordv1.StepR
 func waitName(step *recordv1.Step) string {
 	var texts []string
 	for _, w := range plan.Waits(step) {
-		if w.GetWithin() == nil {
+		if !wait.Repeats(w) {
 			texts = append(texts, strings.Trim(w.GetText(), " ,"))
 		}
 	}

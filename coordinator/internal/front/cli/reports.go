@@ -152,7 +152,7 @@ func exitOf(summary *apiv1.RunSummary) error {
 func show(c *console, reports []*recordv1.Report, record report.Record) error {
 	o := newOutput(c, reports)
 	if o.terminal != nil {
-		o.terminal.SetDry(record.Run.GetDryRun())
+		o.terminal.SetRun(record.Run)
 	}
 	for scenario, err := range record.Scenarios {
 		if err != nil {

@@ -44,7 +44,7 @@ func (s *site) describeDefinitions(v *visit) (all []definition) {
 	for _, d := range s.definitions(v, v.Project) {
 		described := definition{Definition: d, Lost: choose.LostPaths(files, d.GetSelection().GetPaths())}
 		if d.GetSchedule().GetEveryMinutes() > 0 || d.GetSchedule().GetTimes() != nil {
-			described.When = ask(v, s.api.Definitions.PreviewSchedule, &apiv1.PreviewScheduleRequest{Schedule: d.GetSchedule()}).GetDescription()
+			described.When = ask(v, s.api.Definitions.PreviewSchedule, &apiv1.PreviewScheduleRequest{Schedule: d.GetSchedule(), Environment: d.GetSettings().GetEnvironment()}).GetDescription()
 		}
 		described.Last = cmp.Or(ask(v, s.api.Runs.ListRuns, &apiv1.ListRunsRequest{Project: v.Project, Definition: d.GetName(), PageSize: 1}).GetRuns()...)
 		all = append(all, described)

@@ -91,7 +91,7 @@ func (c *Coordinator) wireJobs(url string) {
 	j.holds = &holds.Holds{
 		Store: st.Holds, Runs: st.Runs, Overruns: st.Overruns, Served: j.environments, Local: launcher, MaxWait: time.Duration(c.settings.MaxWait), Now: st.Now,
 	}
-	j.scheduler = &scheduler.Scheduler{Definitions: st.Definitions, Submitter: j.submitter, Chores: c.chores, Now: st.Now}
+	j.scheduler = &scheduler.Scheduler{Definitions: st.Definitions, Submitter: j.submitter, Rules: j.rules, Chores: c.chores, Now: st.Now}
 }
 
 func (c *Coordinator) newReceiver(ctx context.Context, port string) (*tracing.Receiver, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/reference"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -35,7 +36,7 @@ func Vet(step *recordv1.Step) error {
 	}
 	s, _ := sentenceOf(id)
 	arguments := reference.Arguments(step)
-	if step.GetWait().GetWithin() != nil && (s.absence || s.id == "sees-exactly" && arguments[0] == "0") {
+	if wait.Repeats(step.GetWait()) && (s.absence || s.id == "sees-exactly" && arguments[0] == "0") {
 		return fmt.Errorf(`%w with "within": it would pass at its first try, and not watch the rest of that time. Write "after"`, ErrMiswritten)
 	}
 	if reference.In(step) != nil || slices.ContainsFunc(arguments, hasReference) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -68,6 +69,7 @@ type Catalog struct {
 	project     *patterns
 	definitions []*composite.Definition
 	words       func() *wordIndex
+	clock       *wait.Clock
 }
 
 // patterns is the part of a catalog that stays the same while only health changes.
@@ -218,6 +220,16 @@ func Limited(teams []registry.Team, only []string, previous *Catalog) *Catalog {
 	return c
 }
 
+// WithClock returns a catalog whose steps are read with the moments of an environment's calendar.
+func (c *Catalog) WithClock(clock wait.Clock) *Catalog {
+	with := *c
+	with.clock = &clock
+	return &with
+}
+
+// Clock is nil if nobody has said which environment the catalog is for.
+func (c *Catalog) Clock() *wait.Clock { return c.clock }
+
 // LeftOut names the teams that the catalog has been limited to do without.
 func (c *Catalog) LeftOut() []string { return c.leftOut }
 
@@ -235,6 +247,7 @@ func (c *Catalog) Without(team string) *Catalog {
 func (c *Catalog) withTeams(teams []registry.Team) *Catalog {
 	with := New(teams, c)
 	with.leftOut = c.leftOut
+	with.clock = c.clock
 	return with.WithProject(c.definitions)
 }
 

@@ -21,7 +21,7 @@ func (c *Catalog) WithProject(definitions []*composite.Definition) *Catalog {
 	if len(definitions) == 0 && c.project == nil {
 		return c
 	}
-	with := &Catalog{teams: c.teams, leftOut: c.leftOut, patterns: c.patterns, definitions: definitions, words: c.patterns.words}
+	with := &Catalog{teams: c.teams, leftOut: c.leftOut, patterns: c.patterns, definitions: definitions, words: c.patterns.words, clock: c.clock}
 	if len(definitions) == 0 {
 		return with
 	}

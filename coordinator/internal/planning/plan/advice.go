@@ -95,7 +95,7 @@ func trailingWithin(text, language string) string {
 		ending := strings.Join(words[i:], " ")
 		const step = "x"
 		w, rest, _ := wait.Split(ending+" "+step, language)
-		if w.GetWithin() != nil && rest == step {
+		if wait.Repeats(w) && rest == step {
 			return ending
 		}
 	}

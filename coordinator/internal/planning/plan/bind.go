@@ -35,13 +35,15 @@ type sentence struct {
 	team string
 	// published says that a team has written it, so no project's composite steps count.
 	published bool
+	// timed says that its wait comes from a diagram's timer.
+	timed bool
 }
 
 func sentenceOf(step *recordv1.Step) sentence {
 	text, _ := reference.Holes(step)
 	return sentence{
 		text: text, verbatim: text == step.GetText(), keyword: step.GetKeywordType(), language: step.GetLanguage(),
-		team: step.GetChosenTeam(), published: step.GetInner().GetPublisher() != "",
+		team: step.GetChosenTeam(), published: step.GetInner().GetPublisher() != "", timed: len(step.GetTimers()) > 0,
 	}
 }
 
@@ -94,7 +96,7 @@ func (p *Planner) bindDelegate(step *recordv1.Step) error {
 		return err
 	}
 	step.ChosenTeam = team
-	if startsWithWait(text, step.GetLanguage()) {
+	if p.startsWithWait(text, sentence{keyword: s.keyword, language: step.GetLanguage(), published: true}) {
 		matches = spellingOut(matches, text)
 		if len(matches) == 0 {
 			return fmt.Errorf("the step was handed on as %q, which starts with a wait. Only a scenario can wait: write the wait in front of its step", text)
@@ -138,6 +140,12 @@ func (p *Planner) read(s sentence) (reading, error) {
 	if waitsByValue(clean, s.language) {
 		blameText(r.advice, "A value is never read as a wait. Write the time itself.")
 	}
+	if r.wait != nil && p.startsWithWait(s.text, s) {
+		blameText(r.advice, "A step has one wait. Give the first to a step of its own.")
+	}
+	if moment := p.alludedMoment(clean, s); r.wait == nil && moment != "" {
+		blameText(r.advice, fmt.Sprintf(`To wait for the calendar's moment, start the step with "at %s".`, moment))
+	}
 	if r.wait == nil && wait.Resembles(clean, s.language) {
 		blameText(r.advice, `The start looks like a wait, and cannot be read as one. Write only an amount in digits and a unit, as in "after 1.5 hours", or a time such as "at 17:30".`)
 	}
@@ -149,7 +157,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	w, rest, waitErr := wait.Split(text, s.language)
+	w, rest, waitErr := p.split(text, s)
 	if waitErr != nil {
 		own := spellingOut(whole, text)
 		if len(own) == 0 {
@@ -157,13 +165,16 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 		}
 		return newReading(nil, own, s)
 	}
-	if w == nil && (waitsByValue(text, s.language) || wait.Resembles(text, s.language)) {
+	if w == nil && (waitsByValue(text, s.language) || wait.Resembles(text, s.language) || p.alludedMoment(text, s) != "") {
 		// Any other pattern would swallow the words, and run with no wait.
 		return newReading(nil, spellingOut(whole, text), s)
 	}
 	if w == nil {
 		s.team = team
 		return newReading(nil, whole, s)
+	}
+	if own := spellingOut(whole, text); p.keepsOwnStep(w, own) {
+		return newReading(nil, own, s)
 	}
 	waited, team, err := p.match(rest, s)
 	if err != nil {
@@ -174,7 +185,7 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 		whole = slices.DeleteFunc(whole, func(m catalog.Match) bool { return m.Team() != team })
 		s.team = team
 	}
-	if startsWithWait(rest, s.language) {
+	if p.startsWithWait(rest, s) {
 		waited = spellingOut(waited, rest)
 	}
 	whole, err = notFitting(whole, rest, s.language)
@@ -215,8 +226,9 @@ func waitsByValue(text, language string) bool {
 }
 
 // startsWithWait is true also for a wait that cannot be kept.
-func startsWithWait(text, language string) bool {
-	w, _, err := wait.Split(text, language)
+func (p *Planner) startsWithWait(text string, s sentence) bool {
+	s.timed = false
+	w, _, err := p.split(text, s)
 	return w != nil || err != nil
 }
 

@@ -83,7 +83,7 @@ func (p *Planner) match(text string, s sentence) (matches []catalog.Match, team 
 		return own, s.team, nil
 	}
 	matches, err = p.matcherFor(s).MatchTeam(name, s.language, rest, s.keyword)
-	if startsWithWait(rest, s.language) {
+	if p.startsWithWait(rest, s) {
 		matches = spellingOut(matches, rest)
 	}
 	return matches, name, err
@@ -109,7 +109,7 @@ func (p *Planner) bracketHint(s sentence) string {
 		}
 		return fmt.Sprintf("There is no team %s; the nearest is %q.", name, spelling.Nearest(name, names))
 	}
-	if startsWithWait(rest, s.language) {
+	if p.startsWithWait(rest, s) {
 		return "A wait stands before the bracket."
 	}
 	others, _ := p.matcherFor(s).Match(s.language, rest, s.keyword)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -29,7 +30,7 @@ func Waits(step *recordv1.Step) []*recordv1.Wait {
 // Round returns the composite step whose "within" repeats a step together with others, or nil.
 func Round(step *recordv1.Step) *recordv1.Parent {
 	for _, parent := range step.GetParents() {
-		if parent.GetStep().GetWait().GetWithin() != nil {
+		if wait.Repeats(parent.GetStep().GetWait()) {
 			return parent
 		}
 	}
@@ -38,7 +39,7 @@ func Round(step *recordv1.Step) *recordv1.Parent {
 
 // Within returns the wait that repeats a step, by itself or together with others, or nil.
 func Within(step *recordv1.Step) *recordv1.Wait {
-	if step.GetWait().GetWithin() != nil {
+	if wait.Repeats(step.GetWait()) {
 		return step.GetWait()
 	}
 	return Round(step).GetStep().GetWait()

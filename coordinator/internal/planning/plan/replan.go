@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/builtin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -18,6 +19,8 @@ type Position struct {
 	Tags []string
 	// Past holds the steps that have ended. Ahead starts with the current one.
 	Past, Ahead []*recordv1.Step
+	// Clock is that of the run.
+	Clock wait.Clock
 }
 
 // Keeps says whether a manifest has a binding's pattern or hook, and still lets it be repeated if the binding does.
@@ -65,7 +68,8 @@ func (p *Planner) Delegate(at Position, sentence string) (*recordv1.Replanned, e
 
 // bindLate binds a step of a scenario that has begun. If it has become a team's composite step, it returns the steps of that.
 func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, error) {
-	if err := p.Bind(step); err != nil {
+	late := New(p.catalog.WithClock(at.Clock))
+	if err := late.Bind(step); err != nil {
 		return nil, err
 	}
 	if builtin.IsLend(Owner(step)) {
@@ -77,7 +81,7 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 	if Round(step) != nil {
 		return nil, fmt.Errorf(`%w here: "within" repeats the step together with others, and it has become %q`, ErrComposite, Owner(step).GetPattern())
 	}
-	x := &expansion{planner: p, tags: slices.Clip(at.Tags), uses: lastUse(at)}
+	x := &expansion{planner: late, tags: slices.Clip(at.Tags), uses: lastUse(at)}
 	served := len(step.GetParents()) + 1
 	x.addWritten(step, Length(at.Past)+Length(at.Ahead)-1)
 	if x.faults != nil {
@@ -91,7 +95,7 @@ func (p *Planner) bindLate(at Position, step *recordv1.Step) ([]*recordv1.Step, 
 	}
 	// The waits in front of the step are over, and those inside it begin now.
 	for _, parent := range x.steps[0].GetParents()[:served] {
-		if parent.GetStep().GetWait().GetWithin() == nil {
+		if !wait.Repeats(parent.GetStep().GetWait()) {
 			parent.Step.Wait = nil
 		}
 	}

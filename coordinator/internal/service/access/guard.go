@@ -160,7 +160,7 @@ func (g *Guard) Run(ctx context.Context, id int64, need apiv1.Role) (RunView, er
 func outline(r *recordv1.Run) *recordv1.Run {
 	return &recordv1.Run{
 		Id: r.GetId(), Project: r.GetProject(), Environment: r.GetEnvironment(), TimeZone: r.GetTimeZone(), StartedBy: r.GetStartedBy(),
-		Submitted: r.GetSubmitted(), Finished: r.GetFinished(), Cancelled: r.GetCancelled(), Trial: r.GetTrial(),
+		Submitted: r.GetSubmitted(), Finished: r.GetFinished(), Cancelled: r.GetCancelled(), Trial: r.GetTrial(), Calendar: r.GetCalendar(),
 	}
 }
 

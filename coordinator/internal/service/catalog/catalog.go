@@ -78,7 +78,7 @@ func (s *Service) ListSteps(ctx context.Context, r *apiv1.ListStepsRequest) (*ap
 		return nil, err
 	}
 	listing.Teams = teams
-	return &apiv1.ListStepsResponse{Listing: listing, NextPageToken: next}, nil
+	return &apiv1.ListStepsResponse{Listing: listing, NextPageToken: next, Calendar: s.Rules.Clock(r.GetEnvironment()).Calendar}, nil
 }
 
 func (s *Service) list(ctx context.Context, c *catalog.Catalog, r *apiv1.ListStepsRequest) (*catalogv1.Listing, error) {

@@ -83,7 +83,7 @@ func (s *Service) SaveDefinition(ctx context.Context, r *apiv1.SaveDefinitionReq
 }
 
 func (s *Service) save(project string, d *apiv1.Definition, by string) error {
-	next, err := scheduler.NextTime(d, s.Now())
+	next, err := scheduler.NextTime(d, s.Policy.Rules, s.Now())
 	if err != nil {
 		return refusal.Blame(err)
 	}
@@ -115,7 +115,21 @@ func (s *Service) check(ctx context.Context, project string, d *apiv1.Definition
 	if _, err := s.Policy.NewRequest(project, d.GetSettings()); err != nil {
 		return err
 	}
+	if err := s.checkWorkingDays(d); err != nil {
+		return err
+	}
 	return s.checkNoSecrets(d.GetSettings())
+}
+
+func (s *Service) checkWorkingDays(d *apiv1.Definition) error {
+	checked, err := scheduler.Of(d, s.Policy.Rules)
+	if err != nil {
+		return refusal.Blame(err)
+	}
+	if _, err := checked.Coming(s.Now(), 1); err != nil {
+		return refusal.Blame(err)
+	}
+	return nil
 }
 
 func (s *Service) checkNoSecrets(settings *apiv1.Settings) error {
@@ -144,17 +158,16 @@ func (s *Service) PreviewSchedule(ctx context.Context, r *apiv1.PreviewScheduleR
 	if _, err := access.SignedIn(ctx); err != nil {
 		return nil, err
 	}
-	checked, err := schedule.New(r.GetSchedule())
+	checked, err := schedule.New(r.GetSchedule(), s.Policy.Rules.Clock(r.GetEnvironment()))
 	if err != nil {
 		return nil, refusal.Blame(err)
 	}
 	preview := &apiv1.PreviewScheduleResponse{Description: checked.String()}
-	at := s.Now()
-	for range 3 {
-		at = checked.Next(at)
-		if at.IsZero() {
-			break
-		}
+	times, err := checked.Coming(s.Now(), 3)
+	if err != nil {
+		preview.Problem = err.Error()
+	}
+	for _, at := range times {
 		preview.Times = append(preview.Times, timestamppb.New(at))
 	}
 	return preview, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/composite"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -37,7 +38,7 @@ func (h *Holds) planRest(ctx context.Context, r Request, held queue.Snapshot) (*
 	if err != nil {
 		return nil, err
 	}
-	to, err := t.plan(held, c)
+	to, err := t.plan(held, c.WithClock(wait.ClockOf(held.Run)))
 	if err != nil {
 		return nil, r.refuse("%w", err)
 	}
@@ -116,7 +117,7 @@ func (t texts) plan(held queue.Snapshot, c *catalog.Catalog) (*recordv1.Continue
 }
 
 func (h *Holds) checkWaits(run *recordv1.Run, to *recordv1.Continued) error {
-	fromNow := &recordv1.Run{Submitted: timestamppb.New(h.Now()), TimeZone: run.GetTimeZone(), CutWaits: run.GetCutWaits()}
+	fromNow := &recordv1.Run{Submitted: timestamppb.New(h.Now()), TimeZone: run.GetTimeZone(), Calendar: run.GetCalendar(), CutWaits: run.GetCutWaits()}
 	total, err := plan.Waiting(&recordv1.Plan{Steps: to.GetSteps()}, fromNow)
 	if err != nil {
 		return err

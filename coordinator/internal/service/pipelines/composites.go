@@ -11,6 +11,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/blobs"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	"github.com/stepmesh/stepmesh/registry"
@@ -44,7 +45,7 @@ func (c *catalogs) of(ctx context.Context, run *recordv1.Run, publishers []strin
 		}
 	}
 	c.latest = catalog.Of(manifests, c.latest)
-	return c.latest, nil
+	return c.latest.WithClock(wait.ClockOf(run)), nil
 }
 
 // choose picks scenarios again, as a run would with that run's teams.

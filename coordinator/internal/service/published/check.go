@@ -64,7 +64,7 @@ func trusted(sent *recordv1.Run, now time.Time) *recordv1.Run {
 		Environment: sent.GetEnvironment(), TimeZone: sent.GetTimeZone(), Parameters: sent.GetParameters(), Labels: sent.GetLabels(), OnlyTeams: sent.GetOnlyTeams(),
 		Parallel: min(sent.GetParallel(), config.MaxParallel), Copies: min(sent.GetCopies(), config.MaxCopies), Retry: sent.GetRetry(), FailFast: sent.GetFailFast(),
 		Rerun: sent.GetRerun(), LeftOut: sent.GetLeftOut(), Omitted: sent.GetOmitted(), Touching: sent.GetTouching(), NotChecked: sent.GetNotChecked(),
-		CutWaits: sent.GetCutWaits(),
+		CutWaits: sent.GetCutWaits(), Calendar: sent.GetCalendar(),
 		Launch: &recordv1.Launch{
 			Started: launch.GetStarted(), OverrideAddresses: launch.GetOverrideAddresses(), Ways: launch.GetWays(), ReplacedTeams: launch.GetReplacedTeams(),
 		},

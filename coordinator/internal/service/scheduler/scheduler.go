@@ -11,6 +11,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/chores"
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/report/convert"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
@@ -31,13 +32,19 @@ const (
 type Scheduler struct {
 	Definitions *projects.Definitions
 	Submitter   *submit.Served
+	Rules       *environments.Rules
 	Chores      *chores.Group
 	Now         func() time.Time
 }
 
+// Of returns a definition's schedule, on the calendar that its environment has now.
+func Of(d *apiv1.Definition, rules *environments.Rules) (*schedule.Schedule, error) {
+	return schedule.New(d.GetSchedule(), rules.Clock(d.GetSettings().GetEnvironment()))
+}
+
 // NextTime returns when a definition is due after now, or the zero time if it does not run by itself.
-func NextTime(d *apiv1.Definition, now time.Time) (time.Time, error) {
-	checked, err := schedule.New(d.GetSchedule())
+func NextTime(d *apiv1.Definition, rules *environments.Rules, now time.Time) (time.Time, error) {
+	checked, err := Of(d, rules)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -66,13 +73,16 @@ func (s *Scheduler) start(ctx context.Context, o *projects.Occurrence) error {
 		return err
 	}
 	o.Overlap = d.GetSchedule().GetOverlap()
-	o.Next, err = NextTime(d, s.Now())
+	o.Next, err = NextTime(d, s.Rules, s.Now())
 	if err != nil {
 		return err
 	}
 	// A restore makes every schedule due at the start of Unix time.
 	if o.Definition.NextTime.Unix() == 0 {
 		return s.skip(o, "the record was restored from a backup, and the run may have been made since")
+	}
+	if problem := s.dayOff(d); problem != "" {
+		return s.skip(o, problem)
 	}
 	order := submit.Order{Project: o.Project, By: access.Schedule, Definition: d.GetName(), Occurrence: o}
 	_, err = s.Submitter.Submit(ctx, order, func(string) {})
@@ -88,6 +98,22 @@ func (s *Scheduler) start(ctx context.Context, o *projects.Occurrence) error {
 	}
 	slog.Warn("a scheduled run is skipped", "project", o.Project, "definition", d.GetName(), "reason", problem)
 	return s.skip(o, problem[:min(len(problem), maxProblem)])
+}
+
+// dayOff says why the calendar keeps a run from starting now, or is empty. The run may be late, and the calendar may have changed.
+func (s *Scheduler) dayOff(d *apiv1.Definition) string {
+	checked, err := Of(d, s.Rules)
+	if err != nil {
+		return err.Error()
+	}
+	working, err := checked.Works(s.Now())
+	if err != nil {
+		return "it runs on working days only, and " + err.Error()
+	}
+	if !working {
+		return "it would have started on a day that is no working day"
+	}
+	return ""
 }
 
 // mayPass says that a failure may go away with nobody changing the definition or the project.

@@ -18,6 +18,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/gherkin"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	"github.com/stepmesh/stepmesh/internal/duration"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
@@ -42,6 +43,7 @@ type Request struct {
 // Plan binds each step to its owner in a catalog. It names every fault that it finds, so that one try shows them all.
 func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Notify) (runs.Submission, error) {
 	var err error
+	c = c.WithClock(wait.ClockOf(r.Run))
 	r.Selection, err = r.Selection.Against(c)
 	if err != nil {
 		return runs.Submission{}, refusal.Blame(err)
@@ -102,6 +104,9 @@ func (r Request) Plan(c *catalog.Catalog, now time.Time, notify environments.Not
 }
 
 func (r Request) checkWaits(plans []*recordv1.Plan) error {
+	if err := plan.CheckCalendar(plans, r.Run); err != nil {
+		return err
+	}
 	if r.MaxWait < 0 {
 		return nil
 	}

@@ -90,8 +90,8 @@ func NewRequest(s *apiv1.Settings, c config.Settings) (Request, error) {
 	run := &recordv1.Run{
 		Environment: string(c.Env), OnlyTeams: s.GetOnlyTeams(), TimeZone: zone, Labels: s.GetLabels(), CutWaits: s.GetCutWaits(),
 		Parallel: uint32(c.Parallel), Retry: uint32(c.Retry), FailFast: c.FailFast, TeamWait: durationpb.New(time.Duration(c.TeamWait)),
-		TraceQuiet: durationpb.New(time.Duration(c.TraceQuiet)),
-		Launch:     &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
+		TraceQuiet: durationpb.New(time.Duration(c.TraceQuiet)), Calendar: c.Clock(c.Env).Calendar,
+		Launch: &recordv1.Launch{Keep: durationpb.New(time.Duration(c.Keep))},
 	}
 	if c.StepTimeout > 0 {
 		run.StepTimeout = durationpb.New(time.Duration(c.StepTimeout))

@@ -204,6 +204,21 @@ func TestTimersBecomeWaits(t *testing.T) {
 	}
 }
 
+func TestTimersOnTheCalendar(t *testing.T) {
+	task := `<task name="pay"/>`
+	for name, want := range map[string]string{
+		"Wait 2 working days": "after 2 working days", "a business day later": "after a business day", "At end-of-day": "at end-of-day", "Wait until cutoff": "at cutoff",
+	} {
+		assert.Equal(t, []string{"* " + want + ", pay", "* pay"}, steps(t, single(timer(name, "timeDuration", ""), task, task)))
+	}
+	days := timer("", "timeDuration", "2 working days")
+	hour := timer("", "timeDuration", "PT1H")
+	for _, source := range []string{single(days, hour, task), single(hour, days, task)} {
+		_, err := read(source)
+		assert.ErrorContains(t, err, "a time on the calendar cannot be added")
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	task := `<task name="Pay"/>`
 	with := func(extra ...string) string {

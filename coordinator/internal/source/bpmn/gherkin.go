@@ -31,10 +31,11 @@ type writer struct {
 	lines []string
 	// mapped says that messages to and from collapsed pools are steps.
 	mapped bool
-	// waiting holds the timers that the next step waits for, and delay their sum.
-	waiting []*node
-	delay   time.Duration
-	latest  *node
+	// waiting holds the timers that the next step waits for, and delay their sum. onCalendar is the wait of one that needs a calendar.
+	waiting    []*node
+	delay      time.Duration
+	onCalendar string
+	latest     *node
 }
 
 // Case writes the diagram's Gherkin. With mappings, a diagram that exchanges messages with a collapsed
@@ -130,6 +131,10 @@ func (w *writer) event(e *event, siblings []*event) error {
 		written = slices.DeleteFunc(written, func(s step) bool { return s.checks != e.leaving })
 	}
 	if isTimer && e == siblings[0] {
+		w.onCalendar = cmp.Or(w.onCalendar, calendarWait(n))
+		if w.onCalendar != "" && w.waiting != nil {
+			return refusal(n, "follows another timer, and a time on the calendar cannot be added to one; draw a task between them")
+		}
 		w.waiting = append(w.waiting, n)
 		w.delay += length
 	}
@@ -188,7 +193,7 @@ func (w *writer) write(e *event, s step) error {
 		if own, _, _ := wait.Split(s.text, ""); own != nil {
 			return refusal(w.waiting[0], fmt.Sprintf("is followed by a step with a wait of its own, %q; keep one of the two", s.text))
 		}
-		s.text = "after " + inWords(w.delay) + ", " + s.text
+		s.text = cmp.Or(w.onCalendar, "after "+inWords(w.delay)) + ", " + s.text
 	}
 	if w.latest != e.element {
 		w.latest = e.element
@@ -199,6 +204,7 @@ func (w *writer) write(e *event, s step) error {
 	}
 	w.waiting = nil
 	w.delay = 0
+	w.onCalendar = ""
 	w.lines = append(w.lines, "    "+s.keyword+" "+s.text)
 	w.Elements[len(w.lines)] = element(e.element)
 	for _, line := range s.below {

@@ -54,7 +54,7 @@ func guess(name string) (Reference, bool) {
 	if r, ok := otherNames[punctuation.Replace(strings.ToLower(name))]; ok {
 		return r, true
 	}
-	if fresh.Check("date", name) == nil {
+	if fresh.Check("date", name) == nil && name != "working" {
 		return Reference{"date", name}, true
 	}
 	typed, path, _ := strings.Cut(name, ".")

@@ -27,6 +27,8 @@ type Values struct {
 	Seeded     *recordv1.Seeded
 	// Lent holds the rows of test data, by the session keys that get them.
 	Lent map[string]*recordv1.Lent
+	// WorkingDays is nil if the run has no calendar.
+	WorkingDays *stepv1.WorkingDays
 	// Reads gathers the session keys that were looked up.
 	Reads []string
 
@@ -64,7 +66,7 @@ func (v *Values) LookUp(r Reference) (string, error) {
 	case "new":
 		return fresh.New(v.Seeded.GetSeed(), r.Path)
 	case "date":
-		return fresh.Date(v.Seeded.GetToday(), r.Path)
+		return fresh.Dates{Today: v.Seeded.GetToday(), CalendarToday: v.Seeded.GetCalendarToday(), WorkingDays: v.WorkingDays}.Date(r.Path)
 	case "param":
 		if p, ok := v.Parameters[r.Path]; ok {
 			return p.GetValue(), nil

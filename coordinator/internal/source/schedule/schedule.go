@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/duration"
+	"github.com/stepmesh/stepmesh/internal/workday"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	maxMinutes = 7 * 24 * 60
 	maxTimes   = 100
+	// searched is how far ahead a working day is looked for.
+	searched = 2 * wait.Max
 )
 
 // Schedule is a schedule that has been checked. The nil one is never due.
@@ -25,10 +28,20 @@ type Schedule struct {
 	times []*recordv1.ClockTime
 	days  []time.Weekday
 	zone  *time.Location
+	// clock is nil unless the schedule keeps to working days.
+	clock *wait.Clock
 }
 
-// New checks a schedule. It returns nil for none.
-func New(s *apiv1.Schedule) (*Schedule, error) {
+// New checks a schedule for an environment that has this clock. It returns nil for none.
+func New(s *apiv1.Schedule, clock wait.Clock) (*Schedule, error) {
+	checked, err := read(s)
+	if err == nil && s.GetWorkingDays() {
+		checked.clock = &clock
+	}
+	return checked, err
+}
+
+func read(s *apiv1.Schedule) (*Schedule, error) {
 	every := s.GetEveryMinutes()
 	times := len(s.GetTimes())
 	switch {
@@ -67,22 +80,16 @@ func clock(at *recordv1.ClockTime) string {
 	return fmt.Sprintf("%02d:%02d", at.GetHour(), at.GetMinute()) + strings.TrimSuffix(fmt.Sprintf(":%02d", at.GetSecond()), ":00")
 }
 
-// Week holds the days as people list them.
-var Week = []time.Weekday{time.Monday, time.Tuesday, time.Wednesday, time.Thursday, time.Friday, time.Saturday, time.Sunday}
-
 func (s *Schedule) readDays(names []string) error {
 	chosen := map[time.Weekday]bool{}
 	for _, name := range names {
-		name = strings.ToLower(strings.TrimSpace(name))
-		i := slices.IndexFunc(Week, func(day time.Weekday) bool {
-			return len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name)
-		})
-		if i < 0 {
-			return fmt.Errorf("%.40q is not a day of the week", name)
+		day, err := workday.Weekday(name)
+		if err != nil {
+			return err
 		}
-		chosen[Week[i]] = true
+		chosen[day] = true
 	}
-	s.days = slices.DeleteFunc(slices.Clone(Week), func(day time.Weekday) bool { return len(names) > 0 && !chosen[day] })
+	s.days = slices.DeleteFunc(slices.Clone(workday.Week), func(day time.Weekday) bool { return len(names) > 0 && !chosen[day] })
 	return nil
 }
 
@@ -90,10 +97,61 @@ func (s *Schedule) readDays(names []string) error {
 //
 // Minutes count from 1970, whatever the clocks do. A time of day that daylight saving
 // skips moves forward, and one that it repeats counts once.
-func (s *Schedule) Next(after time.Time) (next time.Time) {
+// A day of which the calendar cannot tell is due, so that somebody hears of it.
+func (s *Schedule) Next(after time.Time) time.Time {
 	if s == nil {
-		return next
+		return time.Time{}
 	}
+	for next := s.nextOnAnyDay(after); next.Sub(after) < searched; next = s.nextOnAnyDay(s.nearEndOfDay(next)) {
+		if working, err := s.Works(next); working || err != nil {
+			return next
+		}
+	}
+	return time.Time{}
+}
+
+// Coming returns the next n times, or as many as the calendar can tell and the reason.
+func (s *Schedule) Coming(after time.Time, n int) ([]time.Time, error) {
+	var times []time.Time
+	for s != nil && len(times) < n {
+		after = s.Next(after)
+		if after.IsZero() {
+			return times, errors.New("none of the schedule's days is a working day")
+		}
+		if _, err := s.Works(after); err != nil {
+			return times, fmt.Errorf("the schedule runs on working days only, and %w", err)
+		}
+		times = append(times, after)
+	}
+	return times, nil
+}
+
+// nearEndOfDay spares a schedule in minutes most of a day off.
+func (s *Schedule) nearEndOfDay(t time.Time) time.Time {
+	local, err := s.clock.InCalendar(t)
+	if s.every == 0 || err != nil {
+		return t
+	}
+	// Two hours are left, as the clocks may change.
+	return t.Add(time.Duration(max(0, 21-local.Hour())) * time.Hour)
+}
+
+// Works says whether the calendar lets the schedule start a run at a time. The zone of its times says which day that is.
+func (s *Schedule) Works(at time.Time) (bool, error) {
+	if s == nil || s.clock == nil {
+		return true, nil
+	}
+	day, err := s.clock.Today(at)
+	if err != nil {
+		return false, err
+	}
+	if s.zone != nil {
+		day = workday.Date(at.In(s.zone))
+	}
+	return workday.Is(s.clock.Calendar.GetDays(), day)
+}
+
+func (s *Schedule) nextOnAnyDay(after time.Time) (next time.Time) {
 	if s.every > 0 {
 		return time.Unix(0, (after.UnixNano()/int64(s.every)+1)*int64(s.every))
 	}
@@ -117,6 +175,13 @@ func (s *Schedule) String() string {
 	if s == nil {
 		return "only by hand"
 	}
+	if s.clock != nil {
+		return s.timesInWords() + ", on working days only"
+	}
+	return s.timesInWords()
+}
+
+func (s *Schedule) timesInWords() string {
 	if s.every > 0 {
 		return "every " + duration.Format(s.every)
 	}
@@ -128,9 +193,9 @@ func (s *Schedule) String() string {
 		times = append(times, clock(at))
 	}
 	switch {
-	case len(s.days) == len(Week):
+	case len(s.days) == len(workday.Week):
 		days = []string{"day"}
-	case slices.Equal(s.days, Week[:5]):
+	case slices.Equal(s.days, workday.Week[:5]):
 		days = []string{"weekday"}
 	}
 	return fmt.Sprintf("every %s at %s (%s)", strings.Join(days, ", "), strings.Join(times, ", "), s.zone)

@@ -7,7 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 func TestEachOccurrenceComesOnce(t *testing.T) {
@@ -28,7 +31,7 @@ func TestEachOccurrenceComesOnce(t *testing.T) {
 		},
 		"minutes ignore the clocks": {&apiv1.Schedule{EveryMinutes: 30}, "2026-11-01T05:10:00Z", []string{"11-01 05:30", "11-01 06:00", "11-01 06:30"}},
 	} {
-		s, err := New(c.schedule)
+		s, err := New(c.schedule, wait.Clock{})
 		require.NoError(t, err, name)
 		at, _ := time.Parse(time.RFC3339, c.after)
 		var got []string
@@ -43,7 +46,7 @@ func TestEachOccurrenceComesOnce(t *testing.T) {
 func TestADailyTimeComes365TimesAYearInEveryKindOfZone(t *testing.T) {
 	for _, zone := range []string{"Europe/Amsterdam", "America/Santiago", "Australia/Lord_Howe", "Africa/Casablanca", "America/Nuuk"} {
 		for _, at := range []string{"00:00", "00:30", "02:00", "02:15", "23:30"} {
-			s, err := New(&apiv1.Schedule{Times: []string{at}, TimeZone: zone})
+			s, err := New(&apiv1.Schedule{Times: []string{at}, TimeZone: zone}, wait.Clock{})
 			require.NoError(t, err)
 			n := 0
 			for next := s.Next(time.Date(2026, 1, 1, 0, 0, 0, 0, s.zone).Add(-1)); next.In(s.zone).Year() == 2026; next = s.Next(next) {
@@ -55,7 +58,7 @@ func TestADailyTimeComes365TimesAYearInEveryKindOfZone(t *testing.T) {
 }
 
 func TestWordsAndRefusals(t *testing.T) {
-	s, err := New(&apiv1.Schedule{Times: []string{"6 pm", "9:00", "09:00"}, Days: []string{"fri", "thu", "wed", "tue", "mon"}, TimeZone: "UTC"})
+	s, err := New(&apiv1.Schedule{Times: []string{"6 pm", "9:00", "09:00"}, Days: []string{"fri", "thu", "wed", "tue", "mon"}, TimeZone: "UTC"}, wait.Clock{})
 	require.NoError(t, err)
 	assert.Equal(t, "every weekday at 09:00, 18:00 (UTC)", s.String())
 	for want, wrong := range map[string]*apiv1.Schedule{
@@ -66,7 +69,40 @@ func TestWordsAndRefusals(t *testing.T) {
 		"is not a time zone":         {Times: []string{"09:00"}, TimeZone: "Mars/Olympus"},
 		"days go with times":         {EveryMinutes: 5, Days: []string{"monday"}},
 	} {
-		_, err := New(wrong)
+		_, err := New(wrong, wait.Clock{})
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAScheduleKeepsToWorkingDays(t *testing.T) {
+	clock := wait.Clock{Calendar: &recordv1.Calendar{
+		Zone: "Europe/Amsterdam", Days: &stepv1.WorkingDays{Weekdays: []uint32{1, 2, 3, 4, 5}, Holidays: []string{"2027-03-26", "2027-03-29"}},
+	}}
+	tokyo := &apiv1.Schedule{Times: []string{"06:00"}, TimeZone: "Asia/Tokyo", WorkingDays: true}
+	for name, c := range map[string]struct {
+		schedule             *apiv1.Schedule
+		clock                wait.Clock
+		after, want, problem string
+	}{
+		"times are on their own date": {tokyo, clock, "03-24T00:00:00Z", "03-24 21:00, 03-29 21:00, ", ""},
+		"minutes go by the calendar":  {&apiv1.Schedule{EveryMinutes: 1, WorkingDays: true}, clock, "03-25T22:58:00Z", "03-25 22:59, 03-29 22:00, ", ""},
+		"the holidays run out":        {tokyo, clock, "12-30T00:00:00Z", "12-30 21:00, ", "2028 are not known"},
+		"there is no calendar":        {tokyo, wait.Clock{}, "03-24T00:00:00Z", "", "has no calendar"},
+		"no day is left":              {&apiv1.Schedule{Times: []string{"06:00"}, Days: []string{"sun"}, TimeZone: "UTC", WorkingDays: true}, clock, "03-24T00:00:00Z", "", "none of"},
+	} {
+		s, err := New(c.schedule, c.clock)
+		require.NoError(t, err, name)
+		after, _ := time.Parse(time.RFC3339, "2027-"+c.after)
+		times, err := s.Coming(after, 2)
+		got := ""
+		for _, at := range times {
+			got += at.UTC().Format("01-02 15:04, ")
+		}
+		assert.Equal(t, c.want, got, name)
+		if c.problem == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.problem, name)
+		}
 	}
 }

@@ -71,18 +71,20 @@ func (l *language) nearWorkingDays(words []string) bool {
 
 // Today returns the date that the calendar has at a time.
 func (c Clock) Today(at time.Time) (time.Time, error) {
-	zone, err := c.calendarZone()
+	local, err := c.InCalendar(at)
+	return workday.Date(local), err
+}
+
+// InCalendar returns a time as the calendar's zone has it.
+func (c Clock) InCalendar(t time.Time) (time.Time, error) {
+	if c.Calendar == nil {
+		return time.Time{}, workday.ErrNoCalendar
+	}
+	zone, err := Zone(cmp.Or(c.Calendar.GetZone(), c.Zone))
 	if err != nil {
 		return time.Time{}, err
 	}
-	return workday.Date(at.In(zone)), nil
-}
-
-func (c Clock) calendarZone() (*time.Location, error) {
-	if c.Calendar == nil {
-		return nil, workday.ErrNoCalendar
-	}
-	return Zone(cmp.Or(c.Calendar.GetZone(), c.Zone))
+	return t.In(zone), nil
 }
 
 func (c Clock) endOnCalendar(w *recordv1.Wait, start time.Time) (end time.Time, err error) {
@@ -107,12 +109,12 @@ func (c Clock) afterWorkingDays(w *recordv1.Wait, start time.Time) (time.Time, e
 	if n > maxWorkingDays {
 		return time.Time{}, errTooLong
 	}
-	zone, err := c.calendarZone()
+	start, err := c.InCalendar(start)
 	if err != nil {
 		return time.Time{}, err
 	}
 	days := c.Calendar.GetDays()
-	start = start.In(zone)
+	zone := start.Location()
 	today := workday.Date(start)
 	working, err := workday.Is(days, today)
 	if err != nil {

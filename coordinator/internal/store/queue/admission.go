@@ -3,9 +3,13 @@ package queue
 import (
 	"context"
 	"crypto/rand"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // readTickets gives the turn the tickets of its environment, if its run shares locks with other records.
@@ -96,10 +100,23 @@ func want(tx *database.Tx, scope string, locks plan.Locks, id string) error {
 		scope, locks, id, Wanted, asking)
 }
 
+// waitsEndBefore trusts the length that was worked out at the start of the run only for a no. A wait on the clock or the calendar may be days longer by now.
 func (a *arbiter) waitsEndBefore(p party, at int64) (bool, error) {
 	var waits int64
 	if err := database.SelectOne(context.Background(), a.tx, database.Column(&waits), `SELECT waits FROM plans WHERE run = $1 AND ordinal = $2`, p.run, p.ordinal); err != nil {
 		return false, err
 	}
-	return waits < at-a.now, nil
+	if waits == 0 || waits >= at-a.now {
+		return waits < at-a.now, nil
+	}
+	run := &recordv1.Run{}
+	planned := &recordv1.Plan{}
+	err := database.SelectOne(context.Background(), a.tx, []any{database.Message(run), database.Message(planned)},
+		`SELECT runs.spec, plans.plan FROM runs JOIN plans ON plans.run = runs.id WHERE runs.id = $1 AND plans.ordinal = $2`, p.run, p.ordinal)
+	if err != nil {
+		return false, err
+	}
+	run.Submitted = timestamppb.New(time.Unix(0, a.now))
+	fromNow, unknown := plan.Waiting(planned, run)
+	return unknown == nil && int64(fromNow) < at-a.now, nil
 }

@@ -1382,7 +1382,9 @@ type Seeded struct {
 	// What ${new.…} is made from.
 	Seed []byte `protobuf:"bytes,1,opt,name=seed,proto3" json:"seed,omitempty"`
 	// An ISO date, in the run's zone.
-	Today         string `protobuf:"bytes,2,opt,name=today,proto3" json:"today,omitempty"`
+	Today string `protobuf:"bytes,2,opt,name=today,proto3" json:"today,omitempty"`
+	// The same in the zone of the run's calendar, if it has one.
+	CalendarToday string `protobuf:"bytes,3,opt,name=calendar_today,json=calendarToday,proto3" json:"calendar_today,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1427,6 +1429,13 @@ func (x *Seeded) GetSeed() []byte {
 func (x *Seeded) GetToday() string {
 	if x != nil {
 		return x.Today
+	}
+	return ""
+}
+
+func (x *Seeded) GetCalendarToday() string {
+	if x != nil {
+		return x.CalendarToday
 	}
 	return ""
 }
@@ -2498,10 +2507,11 @@ const file_stepmesh_record_v1_scenario_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"D\n" +
 	"\x0eAttemptStarted\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x17\n" +
-	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"2\n" +
+	"\aspan_id\x18\x02 \x01(\fR\x06spanId\"Y\n" +
 	"\x06Seeded\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\fR\x04seed\x12\x14\n" +
-	"\x05today\x18\x02 \x01(\tR\x05today\"v\n" +
+	"\x05today\x18\x02 \x01(\tR\x05today\x12%\n" +
+	"\x0ecalendar_today\x18\x03 \x01(\tR\rcalendarToday\"v\n" +
 	"\x06Paused\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x15\n" +
 	"\x06cut_by\x18\x02 \x01(\tR\x05cutBy\x12#\n" +

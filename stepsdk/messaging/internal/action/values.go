@@ -29,7 +29,8 @@ func Scope(t *stepsdk.T, arguments map[string]any) template.Scope {
 		case template.New:
 			return fresh.New(request.GetScenario().GetSeed(), r.Name)
 		case template.Date:
-			return fresh.Date(request.GetScenario().GetToday(), r.Name)
+			s := request.GetScenario()
+			return fresh.Dates{Today: s.GetToday(), CalendarToday: s.GetCalendarToday(), WorkingDays: s.GetWorkingDays()}.Date(r.Name)
 		default:
 			return parameter(e, r.Name)
 		}

@@ -7,7 +7,7 @@ const days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"
 
 /** @param {any} form */
 export function readSchedule({ elements: fields }) {
-  const rules = { overlap: fields.overlap.checked, paused: fields.paused.checked };
+  const rules = { workingDays: fields.working.checked, overlap: fields.overlap.checked, paused: fields.paused.checked };
   switch (fields.kind.value) {
     case "every":
       return { ...rules, everyMinutes: Number(fields.minutes.value) };
@@ -21,9 +21,10 @@ let asked = 0;
 async function preview(form) {
   const own = ++asked, schedule = readSchedule(form);
   if (!schedule || find("[data-for] input:invalid")) return fill(find("#preview"), "Give times such as 06:30, 18:00, or a whole number of minutes.");
-  const { description, times = [] } = await call("DefinitionService/PreviewSchedule", { schedule }).catch((error) => ({ description: error.message }));
+  const request = { schedule, environment: form.elements.environment.value };
+  const { description, times = [], problem } = await call("DefinitionService/PreviewSchedule", request).catch((error) => ({ description: error.message }));
   const list = make("ol", times.map((/** @type {string} */ time) => make("li", inFull(new Date(time), form.elements.kind.value === "times" ? form.elements.zone.value : undefined))));
-  if (own === asked) fill(find("#preview"), make("b", description), times.length && [make("p", schedule.paused ? "Were it not paused, it would run next at:" : "The next three times:"), list]);
+  if (own === asked) fill(find("#preview"), make("b", description), times.length && [make("p", schedule.paused ? "Were it not paused, it would run next at:" : "The next three times:"), list], problem && make("p.bad", problem));
 }
 
 /** @param {any} form @param {{timeZone?: string, days?: string[]}} [schedule] */
@@ -40,5 +41,6 @@ export function showSchedule(form, schedule = {}) {
     previewSoon();
   };
   find("section", form).addEventListener("input", update);
+  form.elements.environment.addEventListener("input", previewSoon);
   update();
 }

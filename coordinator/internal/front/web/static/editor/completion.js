@@ -1,4 +1,4 @@
-// Offers the catalog's steps, the language's keywords, fresh values, the cells of lent rows, and a composite step's names.
+// Offers the catalog's steps, the language's keywords, fresh values, the cells of lent rows, the calendar's moments, and a composite step's names.
 import { callAll, project } from "../api.js";
 import { fill, find, make } from "../dom.js";
 import { ownTeam } from "./definition.js";
@@ -16,6 +16,8 @@ const freshValues = [
   ["date.today", "The day on which the attempt began"],
   ["date.today+1", "A number of days later"],
   ["date.today-1", "A number of days earlier"],
+  ["date.working+1", "A number of working days later"],
+  ["date.working-1", "A number of working days earlier"],
 ];
 
 /** Returns the cells that the steps above a line lend: in its own scenario, and in backgrounds. @param {import("./sheet.js").Sheet} sheet */
@@ -48,6 +50,16 @@ function namesAt({ cursor: { line, column }, rows, readings, dialect }) {
   const { heading, names } = compositeAround(readings, line), marks = heading.endsWith(":") && !text.slice(0, from).trim() ? ["table", "doc string"] : [];
   const known = ["step", "row", "text"].includes(readings[line].kind) ? names : marks;
   return known.filter((name) => name.startsWith(begun[1])).map((name) => ({ text: `<${name}>`, from, to }));
+}
+
+/** Returns the waits on the calendar that complete the start of a step. @param {string} typed @param {number} from @param {any} [calendar] @returns {Offer[]} */
+function waitsAt(typed, from, calendar) {
+  const [, opener, begun] = typed.match(/^(at |(?:after|within) \d+ )(\S*)$/i) ?? [];
+  if (!calendar || !opener) return [];
+  const two = (number = 0) => String(number).padStart(2, "0");
+  const moments = Object.entries(calendar.moments ?? {}).map(([name, at]) => [name, `${two(at.hour)}:${two(at.minute)} ${at.zone ?? calendar.zone ?? ""} on the next working day`]);
+  const endings = /\d/.test(opener) ? [[opener.endsWith(" 1 ") ? "working day" : "working days", "On the environment's calendar"]] : moments;
+  return endings.filter(([words]) => words.startsWith(begun.toLowerCase())).map(([words, about]) => ({ text: `${opener}${words} `, from, to: from + typed.length, about }));
 }
 
 /** @param {string} text */
@@ -88,6 +100,8 @@ export class Completion {
     this.steps = [];
     /** @type {Offer[]} */
     this.offers = [];
+    /** @type {any} */
+    this.calendar = undefined;
     this.chosen = 0;
     this.loaded = 0;
     /** Set while there is nothing to offer, which the catalog on its way may change. @type {{asked: boolean} | undefined} */
@@ -108,6 +122,7 @@ export class Completion {
     this.loaded = Date.now();
     const pages = await callAll("CatalogService/ListSteps", { project, environment: this.environment() }).catch(() => []);
     const teams = pages.flatMap((page) => page.listing.teams ?? []);
+    this.calendar = pages[0]?.calendar;
     this.teams = [...new Map(teams.map((team) => [team.name, team])).values()].filter((team) => team.name !== ownTeam);
     this.steps = teams.flatMap((team) => team.steps ?? []).filter((step) => !step.fault)
       .map((step) => ({ ...step, words: wordsOf(step.template.replace(/\{[^{}]*\}/g, " ")), about: wordsOf(`${step.team} ${step.description ?? ""}`) }));
@@ -130,7 +145,8 @@ export class Completion {
     if (kind === "step") {
       const from = sentenceStart(reading), typed = text.slice(from, Math.max(from, column));
       const offers = this.search(typed, reading.team).map((step) => ({ text: withValues(step.template, typed), from, team: step.team, step, about: step.deprecated ? `Deprecated. ${step.replacement ?? ""}` : step.description }));
-      return !asked && offers.some((offer) => offer.text === typed.trimEnd()) ? [] : offers;
+      const start = indent.length + (reading.keyword?.length ?? 0), waits = waitsAt(text.slice(start, column), start, this.calendar);
+      return !asked && offers.some((offer) => offer.text === typed.trimEnd()) ? [] : [...waits, ...offers].slice(0, mostOffers);
     }
     const typed = text.slice(indent.length, column).toLowerCase();
     if (!(kind === "description" || (kind === "empty" && asked))) return [];

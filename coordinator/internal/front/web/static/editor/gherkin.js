@@ -94,7 +94,7 @@ function waitOf(text, review, current) {
   // In an outline, the words that it has read have values in the place of placeholders.
   if (said && (current || text.startsWith(`${said} `))) return text.match(new RegExp(`^(?:\\S+\\s+){${said.split(/\s+/).length}}`))?.[0] ?? "";
   if (current) return "";
-  return text.match(/^(?:(?:after|within) (?:\d[\d.]* ?[a-z]+ )+|at \d\d?:\d\d(?::\d\d)? (?:\w+\/\S+ |UTC )?)/)?.[0] ?? "";
+  return text.match(/^(?:(?:after|within) (?:\d[\d.]* ?(?:working |business )?[a-z]+ )+|at \d\d?:\d\d(?::\d\d)? (?:\w+\/\S+ |UTC )?)/)?.[0] ?? "";
 }
 
 /** @param {string} text @returns {Piece[]} */

@@ -1,6 +1,7 @@
 // The panel about the line that the cursor is on.
 import { address } from "../api.js";
 import { button, fill, find, link, make } from "../dom.js";
+import { inFull } from "../times.js";
 import { attempt } from "../notices.js";
 import { openDefinition, ownTeam } from "./definition.js";
 import { sentenceStart } from "./gherkin.js";
@@ -67,11 +68,12 @@ function explain(sheet, finding, completion) {
 
 /** @param {Sheet} sheet @param {Completion} completion */
 export function showLine(sheet, completion) {
-  const { line } = sheet.cursor, row = sheet.rows[line], { owners = [], findings = [], wait, offline } = row.review ?? {}, result = resultOf(row);
+  const { line } = sheet.cursor, row = sheet.rows[line], { owners = [], findings = [], wait, until, offline } = row.review ?? {}, result = resultOf(row);
   const parts = [
     result && [shown(noteOf(result.state, `In the trial: ${wordsFor(result.state)}${result.cutBy ? `, with its wait cut short by ${result.cutBy}` : ""}`)), result.message && make("pre", result.message), link("Open its evidence", result.address)],
     owners.map((/** @type {any} */ owner) => [describe(owner, completion.teams), owner.composite && jump(sheet, owner)]),
     wait && shown(noteOf("waiting", `It waits: ${wait}`)),
+    until && make("p.soft", `If the scenario began now, the wait would end on ${inFull(new Date(until))}.`),
     offline && shown(noteOf("offline", "Its team is offline.")),
     findings.length && explain(sheet, findings[0], completion),
     sheet.readings[line].kind !== "step" && findings.slice(1).map((/** @type {any} */ finding) => shown(noteOf(finding.severity, finding.message))),

@@ -45,9 +45,12 @@ export function resultOf(row) {
   return [...(row.results?.values() ?? [])].sort((a, b) => rank(b) - rank(a))[0];
 }
 
+/** @param {Date} end */
+const untilInBrief = (end) => `until ${written.until(end).replace(/ \(in .*(hours|days)\)/, "")}`;
+
 /** @param {any} result @param {string} teams */
 function resultNote(result, teams) {
-  const words = result.state === "waiting" ? `${result.trying ? "trying " : ""}until ${written.until(result.due).replace(/ \(in .*(hours|days)\)/, "")}` : [teams, result.state === "passed" ? !result.cutBy && result.took : wordsFor(result.state), result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
+  const words = result.state === "waiting" ? `${result.trying ? "trying " : ""}${result.limit ?? untilInBrief(result.due)}` : [teams, result.state === "passed" ? !result.cutBy && result.took : wordsFor(result.state), result.cutBy && "wait cut short"].filter(Boolean).join(" · ");
   return noteOf(result.state, words);
 }
 
@@ -55,7 +58,7 @@ function resultNote(result, teams) {
 export function showMargin(sheet) {
   for (const row of sheet.rows) {
     const trouble = troubleOf(row.review), result = resultOf(row), teams = teamsOf(row.review);
-    const { tone, mark, text } = (result && result.state !== "undefined" && !(trouble && result.state === "skipped") && resultNote(result, teams)) || trouble || { tone: "none", text: teams };
+    const { tone, mark, text } = (result && result.state !== "undefined" && !(trouble && result.state === "skipped") && resultNote(result, teams)) || trouble || { tone: "none", text: [teams, row.review?.until && untilInBrief(new Date(row.review.until))].filter(Boolean).join(" · ") };
     const [, painted, margin] = row.views;
     if (painted.dataset.trouble !== (trouble?.tone ?? "")) painted.dataset.trouble = trouble?.tone ?? "";
     if (margin.title === text && margin.dataset.mark === String(mark)) continue;

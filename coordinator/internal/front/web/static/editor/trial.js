@@ -18,12 +18,15 @@ function took(steps) {
 }
 
 /** @param {any} [step] the "within" of a step, or of a composite step that it is in */
-const withinOf = (step) => [step, ...(step?.parents ?? []).map((/** @type {any} */ parent) => parent.step)].find((each) => each?.wait?.within)?.wait.within;
+const withinOf = (step) => [step, ...(step?.parents ?? []).map((/** @type {any} */ parent) => parent.step)].map((each) => each?.wait).find((wait) => wait?.within || wait?.withinWorkingDays >= 0);
 
 /** A "within" pauses between its tries, and goes on trying until its time is up. Another wait may come before it. @param {any} [step] */
 function endOf(step) {
   const within = (!step?.withinBegan || step.tries) && withinOf(step?.step);
-  return { trying: Boolean(within), due: new Date(within ? Date.parse(step.withinBegan ?? step.reached) + 1000 * Number.parseFloat(within) : step?.due) };
+  if (!within) return { trying: false, due: new Date(step?.due) };
+  // Only the coordinator can count working days.
+  if (!within.within) return { trying: true, limit: within.text.replace(/[ ,]+$/, "") };
+  return { trying: true, due: new Date(Date.parse(step.withinBegan ?? step.reached) + 1000 * Number.parseFloat(within.within)) };
 }
 
 /** The steps of a composite step share its line, which shows the one that most needs a look. @param {any[]} steps */
@@ -180,7 +183,7 @@ export class Trial {
       make("p.soft", `${progress.done ?? 0} of ${count(progress.total, "scenario")} done · `, link(`Run ${this.id}`, address("runs", this.id))),
       (progress.holdups ?? []).map((/** @type {any} */ holdup) => make("p.wait", holdup.reason)),
       all.filter((s) => s.state !== "passed").slice(0, 10).map((s) => [
-        make("p", shown(noteOf(s.state), "span"), ": ", link(s.name || "(no name)", s.address), s.waiting >= 0 && `, until ${written.until(s.due).replace(/ \(.*/, "")}`),
+        make("p", shown(noteOf(s.state), "span"), ": ", link(s.name || "(no name)", s.address), s.waiting >= 0 && `, ${s.limit ?? `until ${written.until(s.due).replace(/ \(.*/, "")}`}`),
         s.held && make("p.soft", `It has failed, and stays open until ${written.until(new Date(s.held.until)).replace(/ \(.*/, "")}. Mend the step or the system, and go on from there.`),
         s.held?.calledUnrepeatable && make("p.soft", "The step is not repeatable, and runs again from its start."),
         s.held && this.choices(s),
