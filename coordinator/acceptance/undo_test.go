@@ -39,6 +39,8 @@ steps:
     - {call: api GET /<name>, expect: {status: 404}}
   "{word:word} and {day} are the file's too":
     - {call: "api GET /${new.word}-${date.today+1}", expect: {json: {id: <word>-<day>}}}
+  "{day} is the file's working day too":
+    - {call: "api GET /${date.working+9}", expect: {json: {id: <day>}}}
 `
 
 // undoing is a team with no code. The test plays its API, in which "stall" never answers, and "broken" and "stuck" cannot be deleted.
@@ -179,6 +181,13 @@ func TestAnUndoThatHasChangedIsNotRun(t *testing.T) {
 	u.startShop("state")
 	u.write("over", "")
 	u.ends("the file no longer has it", "POST /a")
+}
+
+func TestAFileCountsWorkingDaysAsItsScenarioDoes(t *testing.T) {
+	u := newUndoing(t, "${date.working+9} is the file's working day too")
+	u.write("stepmesh.yaml", "calendar: {working-days: [monday], time-zone: Pacific/Kiritimati}")
+	u.begin("")
+	require.Zero(t, u.finish(u.background).status(), u.last)
 }
 
 func TestAFileHasTheFreshValuesOfItsScenario(t *testing.T) {

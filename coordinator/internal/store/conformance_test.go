@@ -51,6 +51,7 @@ var suite = map[string]func(rig){
 	"locks are held through waits":                     locksAreHeldThroughWaits,
 	"locks are taken all at once":                      locksAreTakenAtOnce,
 	"runs take turns at a lock":                        runsTakeTurns,
+	"a wait for working days counts from now":          overtaking,
 	"an exclusive scenario has the environment":        exclusive,
 	"rows are kept through waits":                      rowsAreKeptThroughWaits,
 	"rows are taken all at once, with the locks":       rowsAreTakenAtOnce,

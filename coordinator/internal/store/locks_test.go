@@ -11,6 +11,8 @@ import (
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
+	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
 func locksAreHeldThroughWaits(r rig) {
@@ -89,6 +91,26 @@ func exclusive(r rig) {
 	assert.True(r, r.turn(whole, noon).Finished)
 	r.claim(others, 1)
 	assert.Zero(r, r.count("lock_queue"))
+}
+
+func overtaking(r rig) {
+	thursday := noon.AddDate(0, 0, 3)
+	friday := noon.AddDate(0, 0, 4)
+	long := r.claim(r.submit(submission(1, "")), 0)[0]
+	require.NoError(r, r.Queue.Commit(long, queue.Change{Phase: waiting, WakeAt: friday.AddDate(0, 0, 2)}))
+	whole := r.submit(submission(1, "@exclusive"))
+	onMonday := func() int64 {
+		sub := submission(1, "")
+		sub.Run.Calendar = &recordv1.Calendar{Zone: "UTC", Days: &stepv1.WorkingDays{Weekdays: []uint32{1, 2, 3, 4, 5}}}
+		sub.Plans[0].Steps[0].Wait = &recordv1.Wait{Kind: &recordv1.Wait_AfterWorkingDays{AfterWorkingDays: 1}}
+		return r.submit(sub)
+	}
+	r.turn(whole, thursday)
+	r.end(r.turn(onMonday(), thursday, 0).Claims...)
+
+	// The same wait now spans the weekend, and the exclusive scenario can begin on Sunday.
+	r.turn(whole, friday)
+	assert.Contains(r, r.turn(onMonday(), friday).Blocked[0].Reason, "waits behind")
 }
 
 func seats(r rig) {

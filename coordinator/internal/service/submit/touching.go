@@ -37,26 +37,38 @@ func (r Request) tellTouched(notify environments.Notify) {
 func (r Request) leaveOutLongWaits(c *catalog.Catalog, notify environments.Notify) error {
 	planner := plan.New(c)
 	var kept []*gherkin.Scenario
+	var tooLong, offCalendar uint32
 	for _, scenario := range r.Selection.Scenarios {
 		expanded := plan.Sketch(scenario.Plan)
 		// A scenario with a fault is kept, and the plan of the run names the fault.
 		_ = planner.Expand(expanded)
+		if faults := plan.CalendarFaults(expanded, r.Run); faults != nil {
+			offCalendar++
+			notify(report.Line(fmt.Sprintf("%s: not checked: %v.", plan.Place(expanded), faults[0].Err)))
+			continue
+		}
 		total, err := plan.Waiting(expanded, r.Run)
 		if err != nil || r.MaxWait < 0 || total <= r.MaxWait {
 			kept = append(kept, scenario)
 			continue
 		}
+		tooLong++
 		notify(report.Line(fmt.Sprintf("%s: not checked, as it may wait %s.", plan.Place(expanded), duration.Format(total))))
 	}
-	if n := len(r.Selection.Scenarios) - len(kept); n > 0 {
-		r.Run.NotChecked = append(r.Run.NotChecked, &recordv1.NotChecked{
-			Scenarios: uint32(n), Allowed: r.Fetched.AllowUnchecked,
-			Reason: fmt.Sprintf("of project %s that may wait longer than %s", r.Fetched.Project, duration.Format(r.MaxWait)),
-		})
-	}
+	r.countUnchecked(tooLong, "that may wait longer than "+duration.Format(r.MaxWait))
+	r.countUnchecked(offCalendar, "for which this job lacks the calendar")
 	if kept == nil {
 		return ErrNothingLeft
 	}
 	r.Selection.Scenarios = kept
 	return nil
+}
+
+func (r Request) countUnchecked(n uint32, reason string) {
+	if n == 0 {
+		return
+	}
+	r.Run.NotChecked = append(r.Run.NotChecked, &recordv1.NotChecked{
+		Scenarios: n, Allowed: r.Fetched.AllowUnchecked, Reason: fmt.Sprintf("of project %s %s", r.Fetched.Project, reason),
+	})
 }
