@@ -38,5 +38,5 @@ func TestWhatANewerEngineWroteIsRefused(t *testing.T) {
 func TestTheLevelGoesUpWithWhatTheEngineKnows(t *testing.T) {
 	kinds := func(m proto.Message) int { return m.ProtoReflect().Descriptor().Oneofs().ByName("kind").Fields().Len() }
 	known := kinds(&recordv1.Fact{}) + kinds(&recordv1.Wait{}) + len(recordv1.Status_name)
-	assert.Equal(t, map[int]int{1: 25, 2: 30}[engine.Level], known, "a release that adds a kind of fact, a kind of wait or a status needs a higher level")
+	assert.Equal(t, map[int]int{1: 25, 2: 34}[engine.Level], known, "a release that adds a kind of fact, a kind of wait or a status needs a higher level")
 }
