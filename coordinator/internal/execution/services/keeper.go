@@ -98,7 +98,7 @@ func (k *keeper) supervise(ctx context.Context) error {
 		}
 	}
 	lastOwned := time.Now()
-	for k.wanted() && !k.overdue(lastOwned) {
+	for k.wanted() {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -110,9 +110,27 @@ func (k *keeper) supervise(ctx context.Context) error {
 		if err := k.poll(); err != nil {
 			return err
 		}
+		if !k.overdue(lastOwned) {
+			continue
+		}
+		if err := stopUnlessOwned(k.dir); err != nil {
+			return err
+		}
 	}
 	k.awaitDependants()
 	return nil
+}
+
+// stopUnlessOwned tells a service to stop, under the lock of its set.
+// So a coordinator that comes just now either keeps it, or knows that it must wait for its end and start it again.
+func stopUnlessOwned(dir string) error {
+	owner := flock.New(filepath.Join(dir, "..", ownerLock))
+	defer owner.Close()
+	free, err := owner.TryRLock()
+	if err != nil || !free {
+		return err
+	}
+	return touch(dir, stopFile)
 }
 
 // wanted says whether the service should go on: it has not been told to stop, and its data folder still exists.
