@@ -2,13 +2,11 @@ package engine
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/internal/mask"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -76,9 +74,8 @@ func (s *State) applyLent(f *recordv1.Lent) {
 func (s *State) HandOverRow() Answered {
 	request := s.steps[s.cursor].GetLends()
 	lent := s.lent[request.GetRole()]
-	if lent == nil || !plan.Covers(plan.RequestsOf(s.scenario.GetPlan()), request) {
-		message := fmt.Sprintf("a scenario takes its rows before it begins, and this one had no such step then. "+
-			"Write the step that lends %s in the scenario itself, or in a composite step that it uses", request.GetRole())
+	if lent == nil {
+		message := "the scenario has begun without a row for " + request.GetRole()
 		return Answered{Result: &stepv1.Result{Outcome: stepv1.Outcome_OUTCOME_FAILED, Message: message}, Ended: s.now}
 	}
 	cells := map[string]string{}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
@@ -11,12 +12,16 @@ import (
 // Until then a person may give a row back, or finish saving the file.
 func (j *Job) dropShort(turn queue.Turn) error {
 	since := map[uint32]time.Time{}
+	if turn.Partial {
+		maps.Copy(since, j.shortSince)
+	}
 	for _, shortage := range turn.Shortages {
 		began := cmp.Or(j.shortSince[shortage.Kind()], time.Now())
 		if time.Since(began) < j.Run.GetTeamWait().AsDuration() {
 			since[shortage.Kind()] = began
 			continue
 		}
+		delete(since, shortage.Kind())
 		if err := j.record.Queue.DropShort(j.Run.GetId(), shortage); err != nil {
 			return err
 		}

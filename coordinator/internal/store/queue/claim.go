@@ -58,6 +58,8 @@ type Turn struct {
 	Stalls []Stall
 	// Shortages holds those for which the test data has no rows that will come back by themselves.
 	Shortages []Shortage
+	// Partial says that so many are blocked that the turn has not looked at them all. It may lack shortages that last.
+	Partial bool
 	// Asked says that one of them has asked for a new ticket or reservation.
 	Asked bool
 	// Holding says that a scenario of the run is held after a failure, or cleans up after that.
@@ -109,7 +111,7 @@ func (q *Queue) ClaimIn(environment Environment, run int64, most int, now time.T
 	if err != nil {
 		return Turn{}, err
 	}
-	stock.endTurn()
+	stock.endTurn(t.now + t.rest)
 	slices.SortStableFunc(t.Claims, func(a, b *Claim) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	if err := readJournals(context.Background(), q.db.Reader, run, t.Claims...); err != nil {
 		return Turn{}, err

@@ -42,6 +42,8 @@ type claimer struct {
 	// sharing says that other records use the environment's locks too.
 	sharing bool
 	tickets map[plan.Locks]Ticket
+	// rest is for how long the next turns ask only for the first kinds of scenario that are blocked.
+	rest int64
 	// These are set only while the run is holding. paused says that no scenario may begin.
 	trial, paused bool
 }

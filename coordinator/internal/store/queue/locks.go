@@ -57,6 +57,8 @@ type arbiter struct {
 	allBegun bool
 	// lastKind is the latest kind of borrower that has been added to the heads.
 	lastKind uint32
+	// blockedKinds counts those that it has asked for in vain.
+	blockedKinds int
 	// borrowers is nil until the waits of those who have rows are needed.
 	borrowers map[scenarioID]borrower
 	// reserved counts the scenarios that have asked the board for rows in this turn. Each will soon need a slot.
@@ -280,6 +282,9 @@ func (a *arbiter) blockBehind(p party, place int, by party, holds bool) error {
 }
 
 func (a *arbiter) block(p party, place int, reason string) error {
+	if !a.mayQueue(p) && place < 0 {
+		return nil
+	}
 	own, err := a.name(p)
 	if err != nil {
 		return err

@@ -32,6 +32,8 @@ type Stock struct {
 	sharedData []byte
 	// inTurn says that rows may have what no transaction has committed. current says that this turn has read the loans.
 	inTurn, current bool
+	// restsUntil is when a turn next asks for every kind of scenario, however many are blocked.
+	restsUntil int64
 }
 
 // stockFile is a set as it was read before this turn.
@@ -111,7 +113,10 @@ func (s *Stock) beginTurn() {
 }
 
 // endTurn follows the commit.
-func (s *Stock) endTurn() { s.inTurn = false }
+func (s *Stock) endTurn(restsUntil int64) {
+	s.inTurn = false
+	s.restsUntil = max(s.restsUntil, restsUntil)
+}
 
 // readLoans reads those that have changed, once in a turn.
 func (s *Stock) readLoans(tx *database.Tx, scope string, sharing bool) error {
