@@ -10,6 +10,9 @@ calendar:
   working-days: monday-friday
   moments: {end-of-day: "18:00 Europe/Amsterdam"}
 
+test-data:
+  accounts: {file: teams/finance/accounts.csv, secret: [pin]}
+
 services:
   orders:
     command: go run ./teams/orders

@@ -26,6 +26,9 @@ x-coordinator: &coordinator
     STEPMESH_CLIENT_KEY: /run/secrets/caller.key
     CONSUL_HTTP_ADDR: consul:8500
     OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: http://jaeger:4318/v1/traces
+  volumes:
+    - ./shop.yaml:/data/stepmesh.yaml:ro
+    - ../teams/finance/accounts.csv:/data/accounts.csv:ro
   secrets: [coordinator.pem, coordinator.key, server-ca.pem, caller.pem, caller.key]
   depends_on:
     postgres: {condition: service_healthy}

@@ -39,7 +39,7 @@ func TestTheShopSavedInAnyUsualWayGivesTheSameResults(t *testing.T) {
 		return verdicts(t, w.read("report.json"))
 	}
 	want := results(t, nil)
-	require.Len(t, want, 16)
+	require.Len(t, want, 18)
 	indent := regexp.MustCompile(`(?m)^ +`)
 	for name, save := range map[string]func(string) string{
 		"UTF-8 with a mark, CRLF": encoded(unicode.UTF8BOM),

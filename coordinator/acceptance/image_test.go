@@ -49,7 +49,8 @@ func TestFullImageRunsTheShop(t *testing.T) {
 	}
 	require.NoError(t, os.CopyFS(filepath.Join(root, "data", "features"), os.DirFS(filepath.Join(testbed.Root(), "features"))))
 	config := w.expand(`{teams: ["<orders>", "<returns>", "<inventory>", "<finance>"], tags: not @overnight and not @faulty and not @traced,
-  time-zone: Asia/Tokyo, params: {pin: {env: PIN}}}`)
+  time-zone: Asia/Tokyo, params: {pin: {env: PIN}}, test-data: {accounts: {file: accounts.csv, secret: [pin]}}}`)
+	require.NoError(t, os.WriteFile(filepath.Join(root, "data", "accounts.csv"), []byte(fromCheckout(t, "teams/finance/accounts.csv")), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(root, "data", "stepmesh.yaml"), []byte(config), 0o644))
 
 	shown := w.mustRun(0, "<buildah> run --isolation chroot --env PIN=open-sesame test -- stepmesh run").stdout.String()

@@ -38,9 +38,9 @@ func TestTwoEnvironmentsGiveOneReportAndLeaveNothingInAnyEnding(t *testing.T) {
 	w.write("stepmesh.yaml", w.read("stepmesh.yaml")+"linger: 2s\n")
 	const run = "stepmesh run --env preview --environments 2 "
 	passed := w.mustRun(0, run+"--format junit:junit.xml")
-	assert.Regexp(t, `(?s)copy 1.*16 scenarios \(16 passed\)`, passed.stdout.String())
+	assert.Regexp(t, `(?s)copy 1.*18 scenarios \(18 passed\)`, passed.stdout.String())
 	assert.Contains(t, passed.stdout.String(), "copy 2")
-	assert.Contains(t, w.read("junit.xml"), `tests="16"`)
+	assert.Contains(t, w.read("junit.xml"), `tests="18"`)
 	assert.Empty(t, w.leftBehind())
 
 	for _, ending := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {

@@ -59,14 +59,14 @@ func TestAFirstVisitLeadsToAPassAndEveryPageIsSound(t *testing.T) {
 
 	b.click("Runs")
 	b.click("Choose and run")
-	b.sees("#start", "Run 19 scenarios")
+	b.sees("#start", "Run 21 scenarios")
 	b.click("@overnight")
 	b.sees("#start", "Run 1 scenario")
 	b.click("@overnight")
 	b.fill("Scenarios at once", "8")
-	b.sees("#start", "Run 18 scenarios")
+	b.sees("#start", "Run 20 scenarios")
 	b.inspect("choose")
-	b.click("Run 18")
+	b.click("Run 20")
 	b.sees("h1", "failed")
 	b.click("Rerun failed")
 	b.sees("h1", "Run 3 failed")
@@ -81,7 +81,7 @@ func TestAFirstVisitLeadsToAPassAndEveryPageIsSound(t *testing.T) {
 
 	for _, page := range []struct{ name, path, text string }{
 		{"home", "/", "The refund is on the evening's statement waits until"},
-		{"runs", "/projects/shop/runs", "17 passed, 1 failed"},
+		{"runs", "/projects/shop/runs", "19 passed, 1 failed"},
 		{"run-failed", "/runs/2", "failed after"},
 		{"errors", "/runs/3/errors", "seen in run 2"},
 		{"scenario-error", "/runs/3/scenarios/0", "Deepest cause inventory"},

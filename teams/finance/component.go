@@ -54,6 +54,8 @@ type opened struct {
 type bank struct {
 	*rest.Server
 	accounts rest.Collection[file]
+	// prepared holds the accounts at foreign banks, by IBAN.
+	prepared map[string]prepared
 }
 
 func start() (*rest.Server, error) {
@@ -62,10 +64,16 @@ func start() (*rest.Server, error) {
 		return nil, err
 	}
 	b := &bank{Server: server, accounts: rest.Collection[file]{Dir: os.Getenv("STEPMESH_STATE")}}
+	if err := b.prepare(); err != nil {
+		server.Close()
+		return nil, err
+	}
 	rest.Handle(server, "POST /accounts", b.open)
 	rest.Handle(server, "GET /accounts/{id}", b.statement)
 	rest.Handle(server, "POST /accounts/{id}/charges", b.charge)
 	rest.Handle(server, "POST /accounts/{id}/refunds", b.refund)
+	rest.Handle(server, "POST /accounts/{id}/sign-ins", b.signIn)
+	rest.Handle(server, "POST /accounts/{id}/resets", b.reset)
 	return server, nil
 }
 

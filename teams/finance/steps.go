@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 
 	"github.com/shopspring/decimal"
 
@@ -17,6 +18,8 @@ type link struct {
 var (
 	accountKey = stepsdk.NewKey[link]("account")
 	tokenKey   = stepsdk.NewKey[string]("payment-token", stepsdk.Secret())
+	// preparedKey holds the accounts to put back after the scenario.
+	preparedKey = stepsdk.NewKey[link]("prepared-account")
 )
 
 func newTeam(component string) *stepsdk.Team {
@@ -41,7 +44,36 @@ func newTeam(component string) *stepsdk.Team {
 		stepsdk.Description("Adds up the refunds that have been paid. A refund waits for the next batch, so put a wait in front."))
 	team.Step("the bookings are:", bookingsAre, stepsdk.Repeatable(), stepsdk.Needs(accountKey),
 		stepsdk.Description("Compares all bookings, oldest first, with a table of kind and amount."))
+	addPreparedAccounts(team, component)
 	return team
+}
+
+func addPreparedAccounts(team *stepsdk.Team, component string) {
+	team.Step("{word} signs in to account {word} with PIN {word}", func(t *stepsdk.T, holder, iban, pin string) error {
+		a, err := rest.Call[opened](t.Context(), t.HTTP(), rest.Request{URL: component + "/accounts/" + url.PathEscape(iban) + "/sign-ins", Body: credentials{holder, pin}})
+		if err != nil {
+			return err
+		}
+		keep(t, holder, link{a.URL})
+		tokenKey.For(holder).Set(t, a.Token)
+		preparedKey.For(holder).Set(t, link{a.URL})
+		return nil
+	}, stepsdk.Repeatable(), stepsdk.Provides(accountKey, accountKey.ForArgument(1), tokenKey.ForArgument(1), preparedKey.ForArgument(1)),
+		stepsdk.Description("Uses an account that was prepared by hand. Tag the scenario @prepared, so that it is put back."))
+	team.After(putBack, stepsdk.Tags("@prepared"), stepsdk.Named("put the prepared accounts back"), stepsdk.Repeatable())
+}
+
+func putBack(t *stepsdk.T) error {
+	for _, holder := range preparedKey.Names(t) {
+		ref, err := preparedKey.For(holder).Get(t)
+		if err != nil {
+			return err
+		}
+		if _, err := rest.Call[account](t.Context(), t.HTTP(), rest.Request{URL: ref.URL + "/resets", Body: struct{}{}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // keep stores a customer's account. It is also "the account", unless that could mean somebody else's.

@@ -40,3 +40,10 @@ func TestWithTwoCustomersAStepMustSayWhoseBalanceItMeans(t *testing.T) {
 	s.Step("Sam's balance is 50 euros")
 	assert.Equal(t, `the session has no key "account"; it has "account" for Noor, Sam`, s.Try("the balance is 50 euros").Message)
 }
+
+func TestAPreparedAccountNeedsItsPIN(t *testing.T) {
+	s := newScenario(t)
+	assert.Contains(t, s.Try("Noor signs in to account DE00100000000000000001 with PIN 471108").Message, "the account or its PIN is wrong")
+	s.Step("Noor signs in to account DE00100000000000000001 with PIN 00471108")
+	s.Step("the balance is 500 euros")
+}

@@ -17,7 +17,7 @@ Feature: Finding teams in Consul
     And the shop's files
     When I run `stepmesh run --env test`
     Then the exit status is 0
-    And the output has "16 scenarios (16 passed)"
+    And the output has "18 scenarios (18 passed)"
     And the diagnostics lack "Starting"
 
   Scenario: Two environments never mix

@@ -98,5 +98,5 @@ Feature: Models
     Given the shop's files
     When I run `stepmesh run --use returns=faulty`
     Then the exit status is 1
-    And the output has "16 scenarios (15 passed, 1 failed)"
+    And the output has "18 scenarios (17 passed, 1 failed)"
     And the output has "features/returns.cdt:... come back worn after 30 days"

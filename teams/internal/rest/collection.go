@@ -24,21 +24,42 @@ func (c *Collection[T]) Put(id string, item T) (T, error) {
 	return item, c.save(id, item)
 }
 
+// PutIfNew stores a resource, unless there is one with its id.
+func (c *Collection[T]) PutIfNew(id string, item T) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, found := c.load(id); found {
+		return nil
+	}
+	return c.save(id, item)
+}
+
 // Update changes the resource whose {id} is in a request's path, unless change fails.
 func (c *Collection[T]) Update(r *http.Request, change func(*T) error) (T, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	id := filepath.Base(r.PathValue("id"))
-	item, ok := c.items[id]
-	if !ok {
-		if encoded, err := os.ReadFile(filepath.Join(c.Dir, id)); c.Dir == "" || err != nil || json.Unmarshal(encoded, &item) != nil {
-			return item, ErrNotFound
-		}
+	item, found := c.load(id)
+	if !found {
+		return item, ErrNotFound
 	}
 	if err := change(&item); err != nil {
 		return item, err
 	}
 	return item, c.save(id, item)
+}
+
+func (c *Collection[T]) load(id string) (T, bool) {
+	item, found := c.items[id]
+	if found || c.Dir == "" {
+		return item, found
+	}
+	encoded, err := os.ReadFile(filepath.Join(c.Dir, id))
+	if err != nil {
+		return item, false
+	}
+	err = json.Unmarshal(encoded, &item)
+	return item, err == nil
 }
 
 func (c *Collection[T]) save(id string, item T) error {

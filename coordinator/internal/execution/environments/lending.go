@@ -92,7 +92,7 @@ func (s *Shared) lentTo(ctx context.Context, run *recordv1.Run) (*Copy, error) {
 func (s *Shared) adopt(ctx context.Context, run *recordv1.Run) (*Copy, error) {
 	c := &Copy{memory: s.launcher.Memory}
 	dir := s.launcher.folder(run.GetLaunch().GetServices()[0])
-	if err := c.resume(ctx, s.siteOf(run.GetEnvironment()), dir, run); err != nil {
+	if err := c.resume(ctx, s.SiteOf(run.GetEnvironment()), dir, run); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -103,8 +103,8 @@ func (s *Shared) adopt(ctx context.Context, run *recordv1.Run) (*Copy, error) {
 	return c, nil
 }
 
-// siteOf has an answer too for an environment that the configuration has changed or lost since a run began.
-func (s *Shared) siteOf(environment string) Site {
+// SiteOf has an answer too for an environment that the configuration has changed or lost since a run began.
+func (s *Shared) SiteOf(environment string) Site {
 	if pool := s.warm[environment]; pool != nil {
 		return pool.site
 	}

@@ -101,6 +101,7 @@ func newGiveBack(c *console) *cobra.Command {
 func newDataSettings(command *cobra.Command) *settings {
 	s := newSettings(command)
 	s.text(&s.Env, "env", "the environment's `name`")
+	s.consulFlag()
 	s.serverFlags()
 	return s
 }
@@ -122,7 +123,11 @@ func withData(s *settings, c *console, do func(ctx context.Context, from *api.Se
 			return do(command.Context(), server, args)
 		}
 		s.Project = ""
-		here, err := wiring.Open(command.Context(), s.Settings)
+		site, err := s.siteOptions().Site(func(string) {})
+		if err != nil {
+			return err
+		}
+		here, err := wiring.OpenForData(command.Context(), s.Settings, site)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"connectrpc.com/connect"
+
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -54,6 +57,11 @@ func (s *site) testData(v *visit) error {
 		environment = cmp.Or(environment, environments[0].GetName())
 	}
 	listed := askAll(v, s.api.Data.ListDataSets, &apiv1.ListDataSetsRequest{Project: v.Project, Environment: environment})
+	// An environment that is out of reach must leave a way to choose another.
+	if code, problem := refusal.Explain(v.err); code == connect.CodeFailedPrecondition {
+		v.err = nil
+		d["Problem"] = problem
+	}
 	d["Environment"] = listed.GetEnvironment()
 	d["Sets"] = listed.GetSets()
 	// Another environment may not have the set that was chosen.

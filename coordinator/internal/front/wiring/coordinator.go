@@ -66,6 +66,20 @@ func Open(ctx context.Context, settings config.Settings) (*Coordinator, error) {
 	return open(ctx, settings, "")
 }
 
+// OpenForData is [Open] for a command that looks at a site's test data. It starts none of the site's services.
+func OpenForData(ctx context.Context, settings config.Settings, site environments.Site) (*Coordinator, error) {
+	c, err := Open(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	site.Services = nil
+	if err := c.jobs.environments.Add(site); err != nil {
+		_ = c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
 // open starts nothing. url is where people reach the coordinator, if it is shared.
 func open(ctx context.Context, settings config.Settings, url string) (*Coordinator, error) {
 	dir, err := filepath.Abs(string(settings.Data))

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"github.com/stepmesh/stepmesh/coordinator/internal/execution/environments"
 	"github.com/stepmesh/stepmesh/coordinator/internal/front/api"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/accounts"
@@ -46,7 +47,10 @@ func (c *Coordinator) wireServices(url string) {
 		Guard: guard, Gatekeeper: c.Gatekeeper, Published: j.published, Results: j.results, Definitions: st.Definitions, Chooser: j.chooser, Heavy: j.heavy,
 		Environments: j.environments, Rules: j.rules, Projects: st.Projects,
 	}
-	c.API.Data = &data.Service{Guard: guard, Rules: j.rules, Loans: st.Loans, Copies: st.Loans, Runs: st.Runs}
+	c.API.Data = &data.Service{
+		Guard: guard, Rules: j.rules, Sites: j.environments, Copies: st.Loans, Runs: st.Runs,
+		Loans: environments.Loans{Record: st.Loans, Tickets: st.Tickets, Now: st.Now},
+	}
 	first := &firstproject.Maker{Settings: c.settings, Projects: c.API.Projects, Files: c.API.Files, Definitions: c.API.Definitions}
 	c.accounts = &accounts.Service{
 		Guard: guard, Guesses: access.NewGuesses(), Users: st.Users, Tokens: st.Tokens, Audit: st.Audit, Now: st.Now,

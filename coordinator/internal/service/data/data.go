@@ -14,10 +14,8 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
-	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
-	"github.com/stepmesh/stepmesh/internal/spelling"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
@@ -30,9 +28,9 @@ type Service struct {
 	Guard *access.Guard
 	Rules *environments.Rules
 	// Loans has the rows that all runs in an environment share.
-	Loans interface {
-		List(ctx context.Context, environment, set string) ([]queue.Loan, error)
-		GiveBack(environment, set, row, by string) (queue.Loan, error)
+	Loans environments.Loans
+	Sites interface {
+		SiteOf(environment string) environments.Site
 	}
 	// Copies has the rows of the runs that share nothing.
 	Copies interface {
@@ -62,17 +60,21 @@ func (s *Service) ListDataSets(ctx context.Context, r *apiv1.ListDataSetsRequest
 	if _, err := s.admit(ctx, r, access.Viewer); err != nil {
 		return nil, err
 	}
-	names, next, err := paging.ByPosition(r, s.Rules.TestData(r.GetEnvironment()).Names())
+	source := s.Rules.TestData(r.GetEnvironment())
+	names, next, err := paging.ByPosition(r, source.Names())
 	if err != nil {
 		return nil, err
 	}
 	response := &apiv1.ListDataSetsResponse{NextPageToken: next, Environment: s.Rules.Name(r.GetEnvironment())}
+	if len(names) == 0 {
+		return response, nil
+	}
+	shared, inCopies, err := s.loans(ctx, r, "")
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range names {
-		found, err := s.read(ctx, r, name)
-		if err != nil {
-			return nil, err
-		}
-		response.Sets = append(response.Sets, found.describe())
+		response.Sets = append(response.Sets, newStock(source, name, shared, inCopies).describe())
 	}
 	return response, nil
 }
@@ -149,15 +151,15 @@ func (s *Service) GiveBackRow(ctx context.Context, r *apiv1.GiveBackRowRequest) 
 	if r.GetSince() != nil && !r.GetSince().AsTime().Equal(row.loan.Since) {
 		return nil, refusal.New(connect.CodeAborted, "row %s has been lent again since you looked; check it once more", row.Name)
 	}
-	loan, err := s.Loans.GiveBack(s.Rules.Name(r.GetEnvironment()), r.GetSet(), row.Name, caller.GetName())
+	loan, err := s.Loans.GiveBack(ctx, s.site(r), r.GetSet(), row.Name, caller.GetName())
 	switch {
 	case errors.Is(err, queue.ErrRowFree):
 		row.loan = nil
 	case errors.Is(err, queue.ErrRowLent):
 		return nil, refusal.New(connect.CodeFailedPrecondition, "row %s is lent to %s; wait until that ends, or cancel it", row.Name, borrower(loan, r.GetProject()))
 	case errors.Is(err, queue.ErrRowOverrun):
-		return nil, refusal.New(connect.CodeFailedPrecondition, "a handler of %s has overrun, and may still be using row %s; if you know that it does nothing more, run 'stepmesh release %d'",
-			borrower(loan, r.GetProject()), row.Name, loan.Run)
+		return nil, refusal.New(connect.CodeFailedPrecondition, "a handler of %s has overrun, and may still be using row %s; if it does nothing more, free that run with 'stepmesh release'",
+			borrower(loan, r.GetProject()), row.Name)
 	case err != nil:
 		return nil, err
 	default:
@@ -176,32 +178,23 @@ func (s *Service) read(ctx context.Context, r request, name string) (*stock, err
 	if !slices.Contains(source.Names(), name) {
 		return nil, refusal.New(connect.CodeNotFound, "environment %s has no set %.80q; it has %s", environment, name, strings.Join(source.Names(), ", "))
 	}
-	shared, err := s.Loans.List(ctx, environment, name)
-	if err != nil {
-		return nil, err
-	}
-	inCopies, err := s.Copies.InCopies(ctx, environment, name)
+	shared, inCopies, err := s.loans(ctx, r, name)
 	if err != nil {
 		return nil, err
 	}
 	return newStock(source, name, shared, inCopies), nil
 }
 
-// find takes a row's name in any of its spellings.
-func (s *stock) find(name string) (row, error) {
-	key := dataset.Key(name)
-	var names []string
-	for _, r := range s.rows {
-		if r.Key == key {
-			return r, nil
-		}
-		names = append(names, r.Name)
+// loans returns those of a set, or for "" of all sets.
+func (s *Service) loans(ctx context.Context, r request, set string) (shared, inCopies []queue.Loan, err error) {
+	shared, err = s.Loans.List(ctx, s.site(r), set)
+	if err != nil {
+		return nil, nil, err
 	}
-	if s.problem != nil {
-		return row{}, refusal.New(connect.CodeFailedPrecondition, "no row %.80q of %s is out, and the file cannot be read: %v", name, s.set.Name, s.problem)
-	}
-	if names == nil {
-		return row{}, refusal.New(connect.CodeNotFound, "set %s has no rows", s.set.Name)
-	}
-	return row{}, refusal.New(connect.CodeNotFound, "set %s has no row %.80q; the nearest is %q", s.set.Name, name, spelling.Nearest(name, names))
+	inCopies, err = s.Copies.InCopies(ctx, s.Rules.Name(r.GetEnvironment()), set)
+	return shared, inCopies, err
+}
+
+func (s *Service) site(r request) environments.Site {
+	return s.Sites.SiteOf(s.Rules.Name(r.GetEnvironment()))
 }

@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/service/refusal"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -51,7 +54,7 @@ func newStock(source dataset.Source, name string, shared, inCopies []queue.Loan)
 	var unlisted []*row
 	for i, loan := range slices.Concat(shared, inCopies) {
 		r := taken[loan.Key]
-		if r != nil && r.copies == 0 {
+		if loan.Set != name || r != nil && r.copies == 0 {
 			continue
 		}
 		if r == nil {
@@ -96,6 +99,25 @@ func (s *stock) describe() *apiv1.DataSet {
 		d.Columns = append(d.Columns, &apiv1.DataColumn{Name: column, Secret: s.set.IsSecret(column)})
 	}
 	return d
+}
+
+// find takes a row's name in any of its spellings.
+func (s *stock) find(name string) (row, error) {
+	key := dataset.Key(name)
+	var names []string
+	for _, r := range s.rows {
+		if r.Key == key {
+			return r, nil
+		}
+		names = append(names, r.Name)
+	}
+	if s.problem != nil {
+		return row{}, refusal.New(connect.CodeFailedPrecondition, "no row %.80q of %s is out, and the file cannot be read: %v", name, s.set.Name, s.problem)
+	}
+	if names == nil {
+		return row{}, refusal.New(connect.CodeNotFound, "set %s has no rows", s.set.Name)
+	}
+	return row{}, refusal.New(connect.CodeNotFound, "set %s has no row %.80q; the nearest is %q", s.set.Name, name, spelling.Nearest(name, names))
 }
 
 // openCells returns those of a row that are not secret, by column.
@@ -146,11 +168,14 @@ func (s *stock) show(r row, project string) *apiv1.DataRow {
 	if r.copies > 1 {
 		shown.Loan.Borrower += fmt.Sprintf(" (one of %d)", r.copies)
 	}
-	if r.loan.Project == project {
+	switch {
+	case r.loan.Elsewhere:
+		shown.Loan.Reason = r.loan.Reason
+	case r.loan.Project == project:
 		shown.Loan.Run = r.loan.Run
 		shown.Loan.Ordinal = r.loan.Ordinal
 		shown.Loan.Reason = r.loan.Reason
-	} else if r.loan.State == queue.Out {
+	case r.loan.State == queue.Out:
 		// The reason itself may quote a step.
 		shown.Loan.Reason = "an outcome is unknown, or the clean-up was not done"
 	}
@@ -158,6 +183,9 @@ func (s *stock) show(r row, project string) *apiv1.DataRow {
 }
 
 func borrower(loan queue.Loan, project string) string {
+	if loan.Elsewhere {
+		return loan.Who
+	}
 	if loan.Project != project {
 		return fmt.Sprintf("run %d of another project", loan.Run)
 	}

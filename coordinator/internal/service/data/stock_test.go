@@ -24,7 +24,7 @@ func (file) Names() []string { return []string{"accounts"} }
 const accounts = file("name,country,pin\nde1,DE,4711\nNL1,NL,4712\nNL2,NL,4713\n")
 
 func loan(name string, state queue.LoanState, project string, run int64) queue.Loan {
-	l := queue.Loan{Row: name, Key: dataset.Key(name), State: state, Project: project, Run: run, Place: project + ".feature:3"}
+	l := queue.Loan{Set: "accounts", Row: name, Key: dataset.Key(name), State: state, Project: project, Run: run, Place: project + ".feature:3"}
 	if state == queue.Out {
 		l.Reason = "the step of " + project + " was lost"
 	}
@@ -75,6 +75,18 @@ func TestAnotherProjectLearnsOnlyTheNumberOfARun(t *testing.T) {
 	assert.Equal(t, "run 9 of another project", rows[0].GetLoan().GetBorrower())
 	assert.NotEmpty(t, rows[0].GetLoan().GetReason())
 	assert.Zero(t, rows[0].GetLoan().GetRun())
+}
+
+func TestAnotherRecordsLoanNamesItsMachineAndNoRunOfThisOne(t *testing.T) {
+	loans := []queue.Loan{
+		{Set: "accounts", Row: "nl1", Key: "nl1", State: queue.Out, Who: "run 3 of ada@laptop", Reason: "it stopped answering", Elsewhere: true},
+		{Set: "vouchers", Row: "nl2", Key: "nl2", State: queue.Out, Elsewhere: true},
+	}
+	s := newStock(accounts, "accounts", loans, nil)
+	out := s.search(apiv1.RowState_ROW_STATE_OUT, "")
+	require.Len(t, out, 1)
+	row := s.show(out[0], "")
+	assert.Equal(t, []string{"NL1", "run 3 of ada@laptop", "it stopped answering"}, []string{row.GetName(), row.GetLoan().GetBorrower(), row.GetLoan().GetReason()})
 }
 
 func TestASecretCellIsNeitherShownNorSearched(t *testing.T) {
