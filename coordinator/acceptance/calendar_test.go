@@ -122,3 +122,12 @@ func TestAScheduleOnWorkingDaysAndTheEditor(t *testing.T) {
 	b.sees(".margin > :nth-child(4)", "alpha · until")
 	b.sees("#inspector", "the wait would end on")
 }
+
+func TestAJobWithNoCalendarRunsTheRestAndDoesNotPass(t *testing.T) {
+	t.Parallel()
+	w := pullRequest(t, "")
+	w.project("shop", "ROLE_MEMBER", map[string]string{"a.feature": journeys("alpha books shop", "at end-of-day alpha books late")})
+	job := w.mustRun(1, pullRequestJob)
+	assert.Equal(t, []string{"alpha books shop"}, w.booked())
+	assert.Contains(t, job.stdout.String(), "Not checked: 1 scenario of project shop for which this job lacks the calendar")
+}
