@@ -102,3 +102,20 @@ func TestAMemberGivesARowBackOnItsPage(t *testing.T) {
 	b.sees("#rows", "V1 used up by gift.feature:2")
 	b.inspect("test-data-broken")
 }
+
+func TestAResumedRunLendsFromTheFileThatItBeganWith(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("accounts.csv", "name,pin\nDE1,pin-4711\n")
+	w.write("stepmesh.yaml", "test-data: {accounts: {file: accounts.csv, secret: [pin]}}\n")
+	w.probe("alpha")
+	const borrows = "Given Stepmesh lends debtor from accounts\nAnd alpha books ${session.debtor.pin}\n"
+	w.write("a.feature", "Feature: F\nScenario: One\n"+borrows+"And after 5 seconds alpha books more\nScenario: Two\n"+borrows)
+	w.background = w.start("stepmesh run a.feature --team " + w.vars["alpha"])
+	w.await("the first has its row", func() bool { return w.count("books") == 1 })
+	w.background.kill()
+
+	w.write("stepmesh.yaml", "")
+	assert.NotContains(t, w.mustRun(0, "stepmesh resume 1").stdout.String(), "pin-4711")
+	assert.Equal(t, 3, w.count("books"))
+}

@@ -69,6 +69,7 @@ func (l *Launcher) BringUp(ctx context.Context, run *recordv1.Run, demand Demand
 	launch.Consul = site.Consul
 	launch.TeamAddresses = site.Addresses
 	launch.OverrideAddresses = site.Overrides
+	launch.TestData = site.dataFiles
 	launch.OtlpShared = demand.OTLPListen != ""
 	if site.Services != nil {
 		l.tidy(ctx, notify)
@@ -123,12 +124,13 @@ func (l *Launcher) startAll(ctx context.Context, all Copies, uid string, site Si
 	return context.Cause(ctx)
 }
 
-// siteOfRun returns where a local run has the teams that it has not started.
+// siteOfRun returns where a local run has its test data, and the teams that it has not started.
 func siteOfRun(run *recordv1.Run) Site {
 	launch := run.GetLaunch()
 	return Site{
 		Environment: run.GetEnvironment(), OnlyTeams: run.GetOnlyTeams(), Consul: launch.GetConsul(),
 		Addresses: launch.GetTeamAddresses(), Overrides: launch.GetOverrideAddresses(),
+		TestData: openTestData(run.GetEnvironment(), launch.GetTestData()),
 	}
 }
 

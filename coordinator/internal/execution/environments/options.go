@@ -60,6 +60,7 @@ func (o Options) site(environment config.Text, notify Notify) (Site, error) {
 		Secrets:     o.secrets(),
 		Clock:       o.Clock(environment),
 		TestData:    newTestData(string(environment), file),
+		dataFiles:   dataFilesOf(file),
 	}
 	for name, p := range file.Params {
 		if !p.Secret() {

@@ -37,6 +37,8 @@ type Site struct {
 	// Clock is the configuration's. A run has its own.
 	Clock wait.Clock
 
+	// dataFiles is where a resume finds TestData again.
+	dataFiles map[string]*recordv1.DataFile
 	// restartsServices says that a service which crashes is brought back, as under a shared coordinator.
 	restartsServices bool
 }

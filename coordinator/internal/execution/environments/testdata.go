@@ -17,6 +17,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	"github.com/stepmesh/stepmesh/internal/spelling"
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 // testData is the sets of one environment.
@@ -26,10 +27,22 @@ type testData struct {
 }
 
 func newTestData(environment string, site config.Site) *testData {
-	d := &testData{environment: environment, files: map[string]*dataFile{}}
+	return openTestData(environment, dataFilesOf(site))
+}
+
+func dataFilesOf(site config.Site) map[string]*recordv1.DataFile {
+	files := map[string]*recordv1.DataFile{}
 	for name, set := range site.TestData {
-		spec := dataset.Spec{File: fromHere(string(set.File)), Secret: set.Secret.Strings(), SingleUse: set.SingleUse}
-		d.files[name] = &dataFile{name: name, path: string(set.File), spec: spec, sleep: time.Sleep}
+		files[name] = &recordv1.DataFile{Path: string(set.File), Secret: set.Secret.Strings(), SingleUse: set.SingleUse}
+	}
+	return files
+}
+
+func openTestData(environment string, files map[string]*recordv1.DataFile) *testData {
+	d := &testData{environment: environment, files: map[string]*dataFile{}}
+	for name, file := range files {
+		spec := dataset.Spec{File: fromHere(file.GetPath()), Secret: file.GetSecret(), SingleUse: file.GetSingleUse()}
+		d.files[name] = &dataFile{name: name, path: file.GetPath(), spec: spec, sleep: time.Sleep}
 	}
 	return d
 }

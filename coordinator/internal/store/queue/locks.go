@@ -166,13 +166,8 @@ func (a *arbiter) holder(locks plan.Locks) (last *party) {
 
 // ask claims a scenario, or puts it in the queue.
 func (a *arbiter) ask(p party) (granted bool, err error) {
-	if isExclusive(p) && !a.allBegun {
-		if err := a.addAllBegun(); err != nil {
-			return false, err
-		}
-		if err := a.readOverrunners(); err != nil {
-			return false, err
-		}
+	if err := a.readInTheWayOf(p); err != nil {
+		return false, err
 	}
 	place := slices.IndexFunc(a.queue, func(q party) bool { return q.run == p.run && q.kind == p.kind })
 	ahead := a.queue
@@ -199,17 +194,12 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		}
 		return false, a.blockBehind(p, place, *h, true)
 	}
-	for _, q := range ahead {
-		if p.locks.Conflict(q.locks) == "" {
-			continue
-		}
-		mayPass, err := a.endsBefore(p, q)
-		if err != nil {
-			return false, err
-		}
-		if !mayPass {
-			return false, a.blockBehind(p, place, q, false)
-		}
+	first, err := a.firstInTheWay(p, ahead)
+	if err != nil {
+		return false, err
+	}
+	if first != nil {
+		return false, a.blockBehind(p, place, *first, false)
 	}
 	if choice.reason == "" {
 		choice, err = a.askOtherRecords(p, choice)
@@ -227,6 +217,34 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		return false, err
 	}
 	return true, nil
+}
+
+// readInTheWayOf adds the holders that only an exclusive scenario waits for.
+func (a *arbiter) readInTheWayOf(p party) error {
+	if !isExclusive(p) || a.allBegun {
+		return nil
+	}
+	if err := a.addAllBegun(); err != nil {
+		return err
+	}
+	return a.readOverrunners()
+}
+
+// firstInTheWay returns one that has asked for a scenario's locks before it, and that it may not pass, or nil.
+func (a *arbiter) firstInTheWay(p party, ahead []party) (*party, error) {
+	for _, q := range ahead {
+		if p.locks.Conflict(q.locks) == "" {
+			continue
+		}
+		mayPass, err := a.endsBefore(p, q)
+		if err != nil {
+			return nil, err
+		}
+		if !mayPass {
+			return &q, nil
+		}
+	}
+	return nil, nil
 }
 
 func (a *arbiter) grant(p party, place int) error {

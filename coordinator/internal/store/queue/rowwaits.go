@@ -203,6 +203,9 @@ func (a *arbiter) describeShortage(roles []role) string {
 	case len(gone) == 0:
 		return start + ", and its other roles need all such rows that the file has now"
 	}
+	if assign([]role{lacking}, a.comesFree) != nil {
+		start += ", beside those for its other roles"
+	}
 	var states []string
 	for _, row := range gone[:min(len(gone), maxNamedRows)] {
 		states = append(states, a.inFile(row).Name+" is "+whyGone[a.stock.stateOf(row)])

@@ -78,11 +78,12 @@ func (f *frozen) borrows(p *recordv1.Plan) uint32 {
 	if requests == nil {
 		return 0
 	}
-	kind := string(plan.LocksOf(p))
+	parts := []string{string(plan.LocksOf(p))}
 	for _, request := range requests {
 		f.marks[DataMark+request.GetSet()] = true
-		kind += fmt.Sprintf("\n%q %s", request.GetRole(), plan.RowsWanted(request))
+		parts = append(parts, request.GetRole(), plan.RowsWanted(request))
 	}
+	kind := fmt.Sprintf("%q", parts)
 	if f.borrowers[kind] == 0 {
 		f.borrowers[kind] = p.GetOrdinal() + 1
 	}

@@ -594,6 +594,8 @@ type Launch struct {
 	Ways map[string]string `protobuf:"bytes,12,rep,name=ways,proto3" json:"ways,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The teams that answered at the override addresses.
 	ReplacedTeams []string `protobuf:"bytes,13,rep,name=replaced_teams,json=replacedTeams,proto3" json:"replaced_teams,omitempty"`
+	// The sets of its environment, by name.
+	TestData      map[string]*DataFile `protobuf:"bytes,20,rep,name=test_data,json=testData,proto3" json:"test_data,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -719,6 +721,76 @@ func (x *Launch) GetReplacedTeams() []string {
 	return nil
 }
 
+func (x *Launch) GetTestData() map[string]*DataFile {
+	if x != nil {
+		return x.TestData
+	}
+	return nil
+}
+
+// DataFile is what the configuration says about a set of test data.
+type DataFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absolute.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The names of columns.
+	Secret        []string `protobuf:"bytes,2,rep,name=secret,proto3" json:"secret,omitempty"`
+	SingleUse     bool     `protobuf:"varint,3,opt,name=single_use,json=singleUse,proto3" json:"single_use,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DataFile) Reset() {
+	*x = DataFile{}
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DataFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DataFile) ProtoMessage() {}
+
+func (x *DataFile) ProtoReflect() protoreflect.Message {
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DataFile.ProtoReflect.Descriptor instead.
+func (*DataFile) Descriptor() ([]byte, []int) {
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DataFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *DataFile) GetSecret() []string {
+	if x != nil {
+		return x.Secret
+	}
+	return nil
+}
+
+func (x *DataFile) GetSingleUse() bool {
+	if x != nil {
+		return x.SingleUse
+	}
+	return false
+}
+
 type Report struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Format string                 `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
@@ -730,7 +802,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -742,7 +814,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[4]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -755,7 +827,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Report) GetFormat() string {
@@ -785,7 +857,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -797,7 +869,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[5]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -810,7 +882,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Source) GetUri() string {
@@ -858,7 +930,7 @@ type Load struct {
 
 func (x *Load) Reset() {
 	*x = Load{}
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +942,7 @@ func (x *Load) String() string {
 func (*Load) ProtoMessage() {}
 
 func (x *Load) ProtoReflect() protoreflect.Message {
-	mi := &file_stepmesh_record_v1_run_proto_msgTypes[6]
+	mi := &file_stepmesh_record_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +955,7 @@ func (x *Load) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Load.ProtoReflect.Descriptor instead.
 func (*Load) Descriptor() ([]byte, []int) {
-	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_stepmesh_record_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Load) GetRate() float64 {
@@ -1022,7 +1094,7 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"NotChecked\x12\x1c\n" +
 	"\tscenarios\x18\x01 \x01(\rR\tscenarios\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
-	"\aallowed\x18\x03 \x01(\bR\aallowed\"\xb2\x04\n" +
+	"\aallowed\x18\x03 \x01(\bR\aallowed\"\xd4\x05\n" +
 	"\x06Launch\x12\x16\n" +
 	"\x06consul\x18\x01 \x01(\tR\x06consul\x12%\n" +
 	"\x0eteam_addresses\x18\x02 \x03(\tR\rteamAddresses\x12\x1a\n" +
@@ -1038,10 +1110,19 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	" \x01(\tR\apublish\x12'\n" +
 	"\x0fpublish_project\x18\v \x01(\tR\x0epublishProject\x128\n" +
 	"\x04ways\x18\f \x03(\v2$.stepmesh.record.v1.Launch.WaysEntryR\x04ways\x12%\n" +
-	"\x0ereplaced_teams\x18\r \x03(\tR\rreplacedTeams\x1a7\n" +
+	"\x0ereplaced_teams\x18\r \x03(\tR\rreplacedTeams\x12E\n" +
+	"\ttest_data\x18\x14 \x03(\v2(.stepmesh.record.v1.Launch.TestDataEntryR\btestData\x1a7\n" +
 	"\tWaysEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"4\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aY\n" +
+	"\rTestDataEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.stepmesh.record.v1.DataFileR\x05value:\x028\x01\"U\n" +
+	"\bDataFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06secret\x18\x02 \x03(\tR\x06secret\x12\x1d\n" +
+	"\n" +
+	"single_use\x18\x03 \x01(\bR\tsingleUse\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\"H\n" +
@@ -1074,50 +1155,54 @@ func file_stepmesh_record_v1_run_proto_rawDescGZIP() []byte {
 	return file_stepmesh_record_v1_run_proto_rawDescData
 }
 
-var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_stepmesh_record_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stepmesh_record_v1_run_proto_goTypes = []any{
 	(*Run)(nil),                   // 0: stepmesh.record.v1.Run
 	(*Omitted)(nil),               // 1: stepmesh.record.v1.Omitted
 	(*NotChecked)(nil),            // 2: stepmesh.record.v1.NotChecked
 	(*Launch)(nil),                // 3: stepmesh.record.v1.Launch
-	(*Report)(nil),                // 4: stepmesh.record.v1.Report
-	(*Source)(nil),                // 5: stepmesh.record.v1.Source
-	(*Load)(nil),                  // 6: stepmesh.record.v1.Load
-	nil,                           // 7: stepmesh.record.v1.Run.ParametersEntry
-	nil,                           // 8: stepmesh.record.v1.Run.LabelsEntry
-	nil,                           // 9: stepmesh.record.v1.Launch.WaysEntry
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*Calendar)(nil),              // 12: stepmesh.record.v1.Calendar
-	(*v1.Parameter)(nil),          // 13: stepmesh.step.v1.Parameter
+	(*DataFile)(nil),              // 4: stepmesh.record.v1.DataFile
+	(*Report)(nil),                // 5: stepmesh.record.v1.Report
+	(*Source)(nil),                // 6: stepmesh.record.v1.Source
+	(*Load)(nil),                  // 7: stepmesh.record.v1.Load
+	nil,                           // 8: stepmesh.record.v1.Run.ParametersEntry
+	nil,                           // 9: stepmesh.record.v1.Run.LabelsEntry
+	nil,                           // 10: stepmesh.record.v1.Launch.WaysEntry
+	nil,                           // 11: stepmesh.record.v1.Launch.TestDataEntry
+	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*Calendar)(nil),              // 14: stepmesh.record.v1.Calendar
+	(*v1.Parameter)(nil),          // 15: stepmesh.step.v1.Parameter
 }
 var file_stepmesh_record_v1_run_proto_depIdxs = []int32{
-	7,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
-	10, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
-	10, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
+	8,  // 0: stepmesh.record.v1.Run.parameters:type_name -> stepmesh.record.v1.Run.ParametersEntry
+	12, // 1: stepmesh.record.v1.Run.step_timeout:type_name -> google.protobuf.Duration
+	12, // 2: stepmesh.record.v1.Run.team_wait:type_name -> google.protobuf.Duration
 	3,  // 3: stepmesh.record.v1.Run.launch:type_name -> stepmesh.record.v1.Launch
-	11, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
-	11, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
-	8,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
-	6,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
+	13, // 4: stepmesh.record.v1.Run.submitted:type_name -> google.protobuf.Timestamp
+	13, // 5: stepmesh.record.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	9,  // 6: stepmesh.record.v1.Run.labels:type_name -> stepmesh.record.v1.Run.LabelsEntry
+	7,  // 7: stepmesh.record.v1.Run.load:type_name -> stepmesh.record.v1.Load
 	1,  // 8: stepmesh.record.v1.Run.omitted:type_name -> stepmesh.record.v1.Omitted
 	2,  // 9: stepmesh.record.v1.Run.not_checked:type_name -> stepmesh.record.v1.NotChecked
-	10, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
-	10, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
-	10, // 12: stepmesh.record.v1.Run.trace_quiet:type_name -> google.protobuf.Duration
-	10, // 13: stepmesh.record.v1.Run.max_wait:type_name -> google.protobuf.Duration
-	12, // 14: stepmesh.record.v1.Run.calendar:type_name -> stepmesh.record.v1.Calendar
-	4,  // 15: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
-	10, // 16: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
-	9,  // 17: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
-	10, // 18: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
-	11, // 19: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
-	13, // 20: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	12, // 10: stepmesh.record.v1.Run.hold:type_name -> google.protobuf.Duration
+	12, // 11: stepmesh.record.v1.Run.cut_waits:type_name -> google.protobuf.Duration
+	12, // 12: stepmesh.record.v1.Run.trace_quiet:type_name -> google.protobuf.Duration
+	12, // 13: stepmesh.record.v1.Run.max_wait:type_name -> google.protobuf.Duration
+	14, // 14: stepmesh.record.v1.Run.calendar:type_name -> stepmesh.record.v1.Calendar
+	5,  // 15: stepmesh.record.v1.Launch.reports:type_name -> stepmesh.record.v1.Report
+	12, // 16: stepmesh.record.v1.Launch.keep:type_name -> google.protobuf.Duration
+	10, // 17: stepmesh.record.v1.Launch.ways:type_name -> stepmesh.record.v1.Launch.WaysEntry
+	11, // 18: stepmesh.record.v1.Launch.test_data:type_name -> stepmesh.record.v1.Launch.TestDataEntry
+	12, // 19: stepmesh.record.v1.Load.duration:type_name -> google.protobuf.Duration
+	13, // 20: stepmesh.record.v1.Load.began:type_name -> google.protobuf.Timestamp
+	15, // 21: stepmesh.record.v1.Run.ParametersEntry.value:type_name -> stepmesh.step.v1.Parameter
+	4,  // 22: stepmesh.record.v1.Launch.TestDataEntry.value:type_name -> stepmesh.record.v1.DataFile
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_stepmesh_record_v1_run_proto_init() }
@@ -1132,7 +1217,7 @@ func file_stepmesh_record_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stepmesh_record_v1_run_proto_rawDesc), len(file_stepmesh_record_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
