@@ -117,6 +117,28 @@ Feature: Lending test data
     When I run `stepmesh run --team <alpha>`
     Then the exit status is 0
 
+  Scenario: A run that has started all of its teams has the rows to itself
+    Given the file stepmesh.yaml:
+      """
+      test-data:
+        accounts: {file: accounts.csv, secret: [pin]}
+      services:
+        beta: {command: exec probe, env: {PROBE_TEAM: beta}}
+      """
+    And the scenario:
+      """
+      Given debtor has an account in DE
+      When beta holds until paid
+      """
+    When I start `stepmesh run`
+    And the ledger comes to show "beta holds paid"
+    And I run `stepmesh data accounts`
+    Then the output has "lent to features/a.feature:3 of run 1, in its own copy"
+    When the gate paid opens
+    And it ends
+    And I run `stepmesh data`
+    Then the output has "accounts 2 0 0"
+
   @consul
   Scenario: A row that one record has left out is seen and given back from another
     Given Consul runs
