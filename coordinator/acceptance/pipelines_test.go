@@ -45,7 +45,7 @@ func TestTwoEnvironmentsGiveOneReportAndLeaveNothingInAnyEnding(t *testing.T) {
 
 	for _, ending := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		w.background = w.start(run + "--tags '' features/refund.feature")
-		w.awaitText(&w.background.stderr, "at 18:00")
+		w.awaitText(&w.background.stderr, "at end-of-day")
 		assert.GreaterOrEqual(t, len(w.leftBehind()), 10, "each copy has four teams and a keeper")
 		require.NoError(t, w.background.command.Process.Signal(ending))
 		w.finish(w.background)
