@@ -93,7 +93,7 @@ func (r *rowRound) refuse(own *queue.Reservation) {
 		own.Reason = "waits for other scenarios to end, as Consul has no room for more rows of test data"
 		return
 	}
-	if len(rowsIn(r.Kept))+len(r.loans()) == 0 || r.shrinks() {
+	if r.shrinks() {
 		return
 	}
 	own.State = queue.Refused

@@ -15,7 +15,7 @@ import (
 // It offers some of those to the board, and begins with the ones that the board has granted.
 
 const (
-	// spareRows is how many candidates a role offers beyond those that the other roles may take from it.
+	// spareRows is how many candidates a role offers beyond those that the other roles may take from it, which count up to as many again.
 	spareRows = 8
 	// maxWishes bounds a run's reservations that wait for rows of other records. Those whose rows look free may pass it, up to maxAsks.
 	maxWishes = 50
@@ -81,7 +81,7 @@ func (a *arbiter) candidates(c choice) [][]RowID {
 	for i, r := range c.roles {
 		// With its own choice first, the board makes the same one unless another record is in the way.
 		all[i] = []RowID{c.rows[i].id()}
-		for _, row := range lowest(r.rows, len(c.roles)+spareRows, rank) {
+		for _, row := range lowest(r.rows, min(len(c.roles), spareRows)+spareRows, rank) {
 			if row != c.rows[i].stockRow {
 				all[i] = append(all[i], row.id())
 			}
