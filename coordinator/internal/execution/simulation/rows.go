@@ -222,7 +222,15 @@ func (w *world) noteRowsLeft(at place, ended *recordv1.Scenario) {
 		if inDoubt {
 			w.reach("row goes out")
 			w.data.kept[row] = at
+			w.hurryToGiveBack(row)
 		}
+	}
+}
+
+// hurryToGiveBack has a person be quicker than a handler that has overrun, more often than not.
+func (w *world) hurryToGiveBack(row queue.RowID) {
+	if w.chance(0.6) {
+		w.after(w.between(0, time.Second), func() { w.giveBack(row) })
 	}
 }
 
