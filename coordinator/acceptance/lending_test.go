@@ -119,3 +119,30 @@ func TestAResumedRunLendsFromTheFileThatItBeganWith(t *testing.T) {
 	assert.NotContains(t, w.mustRun(0, "stepmesh resume 1").stdout.String(), "pin-4711")
 	assert.Equal(t, 3, w.count("books"))
 }
+
+func TestARenamedSetLendsNoRowThatWasUsedUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.probe("alpha")
+	team := " --team " + w.vars["alpha"]
+	w.write("vouchers.csv", "code\nV1\n")
+	nameSet := func(name string) {
+		w.write("stepmesh.yaml", "team-wait: 1s\ntest-data: {"+name+": {file: vouchers.csv, single-use: true}}\n")
+		w.write("a.feature", "Feature: F\nScenario: S\nGiven Stepmesh lends gift from "+name+"\nAnd alpha books one\n")
+	}
+	nameSet("vouchers")
+	w.mustRun(0, "stepmesh run a.feature"+team)
+
+	nameSet("gifts")
+	const advice = "stepmesh data give-back vouchers v1"
+	for _, command := range []string{"run a.feature" + team, "check a.feature" + team} {
+		w.mustRun(1, "stepmesh "+command)
+		w.shows("output", advice)
+	}
+	w.mustRun(1, "stepmesh data gifts")
+	w.shows("diagnostics", advice)
+	assert.Equal(t, 1, w.count("books"))
+
+	w.mustRun(0, advice)
+	w.mustRun(0, "stepmesh run a.feature"+team)
+}

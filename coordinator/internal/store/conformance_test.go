@@ -62,6 +62,7 @@ var suite = map[string]func(rig){
 	"a row for single use is used up":                  aRowIsUsedUp,
 	"an overrun keeps its rows":                        anOverrunKeepsItsRows,
 	"a trial's hold yields its rows":                   aTrialsHoldYieldsItsRows,
+	"a row under another name is not lent again":       aRenamedRowIsNotLent,
 	"the file changes while rows are lent":             theFileChanges,
 	"copies that share nothing have their own rows":    copiesAndRows,
 	"a load run borrows":                               aLoadRunBorrows,

@@ -151,7 +151,8 @@ func rowsAreKeptThroughWaits(r rig) {
 	loans, err := r.Loans.List(r.Context(), "test", "accounts")
 	require.NoError(r, err)
 	assert.Equal(r, []queue.Loan{{
-		Set: "accounts", Row: "nl1", Key: "nl1", State: queue.Lent, Run: first.run, Role: "debtor", Place: "a.feature:1", Who: "ada", Since: time.Unix(0, noon.UnixNano()),
+		Set: "accounts", Row: "nl1", Key: "nl1", Origin: dataset.Origin{File: "accounts.csv", Column: "name", Digest: "GENlNJaA"},
+		State: queue.Lent, Run: first.run, Role: "debtor", Place: "a.feature:1", Who: "ada", Since: time.Unix(0, noon.UnixNano()),
 	}}, loans)
 
 	elsewhere := borrowing(1, "debtor:country=NL")
@@ -360,6 +361,24 @@ func theFileChanges(r rig) {
 	assert.Equal(r, map[string]string{"pin": "pin-of-ada"}, secrets.Cells["a"])
 
 	assert.Len(r, r.turn(b.run, noon).Shortages, 1, "a process with no test data begins no scenario without its rows")
+}
+
+func aRenamedRowIsNotLent(r rig) {
+	const swapped = "country,name,pin\nNL,nl1,pin-of-nl1\n"
+	data := newFiles("name,country,pin\nnl1,NL,pin-of-nl1\n")
+	b := r.borrow(data, borrowing(9, "a", "a", "a"))
+	first := b.take("0 nl1").Claims[0]
+	data.save(swapped, false)
+	assert.Contains(r, b.waits(), `the first column of accounts.csv was "name" when it was lent`)
+	r.end(first)
+	r.endAs(b.take("1 NL").Claims[0], unknown)
+
+	data.save("name,country,pin\nnl1,NL,pin-of-nl1\n", false)
+	b.stock = queue.NewStock(data)
+	assert.Len(r, b.take().Shortages, 1)
+	_, err := r.Loans.GiveBack("test", "accounts", "NL", "ada")
+	require.NoError(r, err)
+	b.take("2 nl1")
 }
 
 func copiesAndRows(r rig) {

@@ -63,6 +63,9 @@ func (k *checker) requests(p *recordv1.Plan) {
 		if message := k.data.LookAlike(request); message != "" {
 			k.aboutRequest(p, steps[i], &catalogv1.Finding{Severity: Warning, Kind: testDataKind, Message: message}, true)
 		}
+		if set := k.setOf(steps[i]); set != nil && set.NumberingRisk != "" {
+			k.aboutRequest(p, steps[i], &catalogv1.Finding{Severity: Warning, Kind: testDataKind, Message: set.NumberingRisk}, true)
+		}
 	}
 }
 

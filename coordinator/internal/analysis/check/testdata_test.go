@@ -15,7 +15,7 @@ import (
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
 )
 
-var accounts = datasettest.Source{"accounts": "account,country,iban,pin\na,DE,DE01,4242\nb,NL,NL02,4242\n", "shops": "shop,country\na,DE\nb,de\n"}
+var accounts = datasettest.Source{"accounts": "account,country,iban,pin\na,DE,DE01,4242\nb,NL,NL02,4242\n", "shops": "shop,country\na,DE\nb,de\n", "tills": "no,pin\n1,4242\n2,4243\n"}
 
 const lendsDebtor = "Stepmesh lends debtor from accounts"
 
@@ -34,6 +34,7 @@ func TestRequestsAndCellsAreCheckedAgainstTheData(t *testing.T) {
 		"no row":          {[]string{lendsDebtor + " with:\n| country | de |"}, "error test-data a.feature:3", `a (line 2) has country "DE"`},
 		"one row for two": {[]string{lendsDebtor + german, "Stepmesh lends creditor from accounts" + german}, "error test-data a.feature:5", "debtor and creditor need 2 rows"},
 		"look-alike":      {[]string{"Stepmesh lends shop from shops" + german}, "warning test-data a.feature:3", `row b is never lent here, as it has country "de" and not "DE", at shops.csv:3`},
+		"running numbers": {[]string{"Stepmesh lends a from tills", "Stepmesh lends b from tills"}, "warning test-data a.feature:3", "only the running numbers"},
 		"no set":          {[]string{"Stepmesh lends debtor from cards", "Stepmesh lends creditor from cards"}, "error test-data a.feature:3", "cards"},
 		"open value":      {[]string{lendsDebtor + " with:\n| contry | ${param.country} |"}, "error test-data a.feature:3", `the nearest is "country"`},
 		"session value":   {[]string{lendsDebtor + " with:\n| country | ${session.country} |"}, "error test-data a.feature:3", "before it begins"},

@@ -16,6 +16,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/selection"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
+	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	"github.com/stepmesh/stepmesh/internal/link"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 	catalogv1 "github.com/stepmesh/stepmesh/proto/stepmesh/catalog/v1"
@@ -84,7 +85,19 @@ func (s Survey) Check(ctx context.Context, chosen *selection.Selection) (*catalo
 	if err != nil {
 		return nil, err
 	}
-	return check.Check(c, chosen, s.Site.TestData), nil
+	return check.Check(c, chosen, environments.CheckedData(ctx, s.Site.TestData, s.Site, s.loans)), nil
+}
+
+func (s Survey) loans(ctx context.Context, scope, set string) ([]queue.Loan, error) {
+	if !s.Record.Exists() {
+		return nil, nil
+	}
+	record, err := store.Open(ctx, s.Record)
+	if err != nil {
+		return nil, err
+	}
+	defer record.Close()
+	return record.Loans.List(ctx, scope, set)
 }
 
 func (s Survey) touching(c *catalog.Catalog, chosen *selection.Selection) (*selection.Selection, error) {

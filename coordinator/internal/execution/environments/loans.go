@@ -32,7 +32,7 @@ type Loans struct {
 func (l Loans) List(ctx context.Context, site Site, set string) ([]queue.Loan, error) {
 	if site.Consul == "" {
 		loans, err := l.Record.List(ctx, site.Environment, set)
-		return slices.DeleteFunc(loans, func(loan queue.Loan) bool { return loan.Elsewhere }), err
+		return ownLoans(loans), err
 	}
 	rows, done, err := l.onBoard(site)
 	if err != nil {
@@ -43,6 +43,11 @@ func (l Loans) List(ctx context.Context, site Site, set string) ([]queue.Loan, e
 		return nil, explainBoard(err)
 	}
 	return l.Record.List(ctx, site.Environment, set)
+}
+
+// ownLoans drops what a record has seen of others while it had a Consul.
+func ownLoans(loans []queue.Loan) []queue.Loan {
+	return slices.DeleteFunc(loans, func(loan queue.Loan) bool { return loan.Elsewhere })
 }
 
 // GiveBack is [queue.Loans.GiveBack] for a row that any record may have left out.

@@ -23,6 +23,15 @@ func (r Rows) Look(ctx context.Context) error {
 	return r.change(ctx, func(*rowRound) error { return nil })
 }
 
+// Peek returns the rows that the board has as not free, and changes nothing.
+func Peek(ctx context.Context, key Key) ([]queue.Loan, error) {
+	read, err := readBoard(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return newRowRound(read.board, len(read.value), Settings{}, queue.RowReview{}, time.Time{}).shared().Loans(), nil
+}
+
 // change has edit work on the board, again for as long as others are quicker.
 func (r Rows) change(ctx context.Context, edit func(*rowRound) error) error {
 	return untilSwapped(func() (done bool, err error) {

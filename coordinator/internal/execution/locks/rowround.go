@@ -2,6 +2,7 @@ package locks
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -41,7 +42,8 @@ func (r *rowRound) whoRuns(run int64) string { return fmt.Sprintf("run %d of %s"
 func (r *rowRound) takeRoom(rows ...queue.RowID) bool {
 	size := r.size
 	for _, row := range rows {
-		size += len(row) + len(`"",`)
+		_, key := row.Split()
+		size += len(row) + len(`"",`) + len(key) + len(`"":"a digest*",`)
 	}
 	if size > maxSize {
 		return false
@@ -214,6 +216,7 @@ func (r *rowRound) confirm(own *queue.Reservation, by *borrower, loans map[queue
 // finish returns what the record must note once the board is stored, and whether that is anything.
 func (r *rowRound) finish() (note queue.RowNote, changed bool) {
 	r.dropIdle()
+	r.noteOrigins()
 	note = queue.RowNote{Revision: r.review.Revision, Shared: r.shared()}
 	for i, own := range r.reservations {
 		if own.State == queue.Returned || !own.Same(r.review.Reservations[i]) {
@@ -253,7 +256,37 @@ func (r *rowRound) shared() queue.SharedRows {
 	if len(groups) == 0 {
 		return queue.SharedRows{}
 	}
-	return queue.SharedRows{Generation: r.Generation, Returns: r.Returns, Groups: groups}
+	shared := queue.SharedRows{Generation: r.Generation, Returns: r.Returns, Groups: groups}
+	for row := range rowsIn(groups) {
+		shared.Origins.Add(row, r.Origins[row])
+	}
+	return shared
+}
+
+// noteOrigins leaves the board with those of the rows that are not free. They come in the swap that grants a row,
+// so a record that is granted the same row under another name learns of it before it begins.
+func (r *rowRound) noteOrigins() {
+	known := queue.Origins{}
+	maps.Copy(known, r.review.Shared.Origins)
+	for _, own := range r.review.Kept {
+		known.Add(own.Row, own.Origin)
+	}
+	maps.Copy(known, r.Origins)
+	loans := r.loans()
+	for _, own := range r.reservations {
+		for _, row := range own.Rows {
+			if loans[row].reservation == own.ID {
+				known.Add(row, own.Origins[row])
+			}
+		}
+	}
+	r.Origins = nil
+	for row := range loans {
+		r.Origins.Add(row, known[row])
+	}
+	for row := range rowsIn(r.Kept) {
+		r.Origins.Add(row, known[row])
+	}
 }
 
 // groupOf says how the rows of a borrower stand.

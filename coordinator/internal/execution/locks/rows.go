@@ -8,7 +8,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 )
 
-// rowBoard is the board's part on test data. It has the names of rows, and never a cell.
+// rowBoard is the board's part on test data. It has the names and the origins of rows, and never another cell.
 type rowBoard struct {
 	Borrowers []*borrower `json:"borrowers,omitempty"`
 	// Wishes is in the order in which they were made.
@@ -16,6 +16,8 @@ type rowBoard struct {
 	// Kept holds the rows that are out or used up. Only a person takes one off, and Returns counts how often.
 	Kept    []queue.RowGroup `json:"kept,omitempty"`
 	Returns int64            `json:"returns,omitempty"`
+	// Origins holds those of the rows that are lent or kept.
+	Origins queue.Origins `json:"origins,omitempty"`
 	// Lent holds the rows that were lent in this generation. Past maxLent it is empty, and LentMany stands for them all.
 	Lent     []queue.RowID `json:"lent,omitempty"`
 	LentMany bool          `json:"lentMany,omitempty"`

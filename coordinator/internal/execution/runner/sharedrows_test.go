@@ -108,6 +108,23 @@ func TestARowIsInOneRecordAtATime(t *testing.T) {
 	})
 }
 
+func TestARowThatAnotherRecordHasUnderAnotherNameIsNotLent(t *testing.T) {
+	withAccounts(t, true, []string{"A1"}, func(t *testing.T, laptop, server *machine) {
+		numbered, err := dataset.Parse("accounts", []byte("no,name\n1,A1\n"), dataset.Spec{})
+		require.NoError(t, err)
+		server.data = oneSet{numbered}
+		holder := laptop.start(borrowing(1, slowPayment))
+		server.start(borrowing(1, "it pays")).isNotRun(`was "name" when it was lent`)
+		holder.passes()
+
+		laptop.key.value = nil
+		laptop.states()
+		server.start(borrowing(1, "it pays")).isNotRun("give-back accounts a1")
+		require.NoError(t, server.giveBack("a1"))
+		server.start(borrowing(1, "it pays")).passes()
+	})
+}
+
 func TestTwoRecordsThatPreferTheSameRowGetOneEachAtOnce(t *testing.T) {
 	withAccounts(t, false, []string{"A1", "A2"}, func(t *testing.T, laptop, server *machine) {
 		var both []*process
@@ -283,12 +300,13 @@ func TestABoardThatIsFullOfUsedUpRowsRefusesRowsAndKeepsLocks(t *testing.T) {
 	withOneAccount(t, func(t *testing.T, laptop, server *machine) {
 		var kept []queue.KeptRow
 		for i := range 20_000 {
-			kept = append(kept, queue.KeptRow{Row: queue.IDOfRow("accounts", fmt.Sprintf("de%020d", i)), State: queue.UsedUp, Run: int64(i)})
+			origin := dataset.Origin{File: "accounts.csv", Column: "name", Digest: "12345678*"}
+			kept = append(kept, queue.KeptRow{Origin: origin, Row: queue.IDOfRow("accounts", fmt.Sprintf("de%020d", i)), State: queue.UsedUp, Run: int64(i)})
 		}
 		rows := server.rows()
 		rows.Record = recordWith(kept)
 		require.NoError(t, rows.Look(t.Context()))
-		assert.Greater(t, strings.Count(string(laptop.key.value), "accounts/"), 12_000)
+		assert.Greater(t, strings.Count(string(laptop.key.value), "accounts/"), 6_000)
 		laptop.start(borrowing(1, "it pays")).isNotRun("Consul has no room for more rows")
 		laptop.start(scenario("it pays", "@lock:a")).passes()
 		assert.Less(t, len(laptop.key.value), 480<<10)

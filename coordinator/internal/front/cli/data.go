@@ -18,7 +18,7 @@ import (
 func newData(c *console) *cobra.Command {
 	command := &cobra.Command{
 		Use: "data [SET]", Short: "Show which rows of test data are free, lent or out",
-		Long:    "With no set, it counts the rows of each. It exits with 1 if a set's file cannot be read.",
+		Long:    "With no set, it counts the rows of each. It exits with 1 if a set lends nothing, as when its file cannot be read.",
 		Example: "  stepmesh data\n  stepmesh data accounts --env test\n  stepmesh data give-back accounts NL01", Args: cobra.MaximumNArgs(1),
 	}
 	s := newDataSettings(command)

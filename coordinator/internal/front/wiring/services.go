@@ -38,6 +38,7 @@ func (c *Coordinator) wireServices(url string) {
 	}
 	c.API.Catalog = &catalog.Service{
 		Guard: guard, Rules: j.rules, Environments: j.environments, Chooser: j.chooser, Projects: st.Projects, Heavy: j.heavy, History: st.History,
+		Loans: st.Loans.List,
 	}
 	c.API.Insight = &insight.Service{
 		Guard: guard, Results: j.results, Rules: j.rules,

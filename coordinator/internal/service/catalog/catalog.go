@@ -37,6 +37,7 @@ type Service struct {
 	Projects     *projects.Projects
 	Heavy        turns.Turns
 	History      func(environment, project string) history.History
+	Loans        environments.ListLoans
 }
 
 // ListEnvironments lists those that the operator has named.
@@ -168,7 +169,9 @@ func (s *Service) Check(ctx context.Context, r *apiv1.CheckRequest) (*apiv1.Chec
 	err := s.survey(ctx, r, func(c *catalog.Catalog, chosen *selection.Selection) error {
 		response.Touched = chosen.Touched()
 		if r.GetCandidate() == nil {
-			response.Findings = check.Check(c, chosen, s.Rules.TestDataFor(r.GetProject(), r.GetEnvironment()))
+			site := s.Environments.SiteOf(s.Rules.Name(r.GetEnvironment()))
+			data := environments.CheckedData(ctx, s.Rules.TestDataFor(r.GetProject(), r.GetEnvironment()), site, s.Loans)
+			response.Findings = check.Check(c, chosen, data)
 			return nil
 		}
 		candidate, err := registry.NewManifest(r.GetCandidate())

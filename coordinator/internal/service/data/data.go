@@ -61,18 +61,19 @@ func (s *Service) ListDataSets(ctx context.Context, r *apiv1.ListDataSetsRequest
 		return nil, err
 	}
 	source := s.Rules.TestData(r.GetEnvironment())
-	names, next, err := paging.ByPosition(r, source.Names())
-	if err != nil {
-		return nil, err
-	}
-	response := &apiv1.ListDataSetsResponse{NextPageToken: next, Environment: s.Rules.Name(r.GetEnvironment())}
-	if len(names) == 0 {
+	response := &apiv1.ListDataSetsResponse{Environment: s.Rules.Name(r.GetEnvironment())}
+	if len(source.Names()) == 0 {
 		return response, nil
 	}
-	shared, inCopies, err := s.loans(ctx, r, "")
+	shared, inCopies, err := s.loans(ctx, r)
 	if err != nil {
 		return nil, err
 	}
+	names, next, err := paging.ByPosition(r, setNames(source, shared))
+	if err != nil {
+		return nil, err
+	}
+	response.NextPageToken = next
 	for _, name := range names {
 		response.Sets = append(response.Sets, newStock(source, name, shared, inCopies).describe())
 	}
@@ -175,23 +176,23 @@ func (s *Service) read(ctx context.Context, r request, name string) (*stock, err
 	if len(source.Names()) == 0 {
 		return nil, refusal.New(connect.CodeNotFound, "environment %s has no test data", environment)
 	}
-	if !slices.Contains(source.Names(), name) {
-		return nil, refusal.New(connect.CodeNotFound, "environment %s has no set %.80q; it has %s", environment, name, strings.Join(source.Names(), ", "))
-	}
-	shared, inCopies, err := s.loans(ctx, r, name)
+	shared, inCopies, err := s.loans(ctx, r)
 	if err != nil {
 		return nil, err
+	}
+	if !slices.Contains(setNames(source, shared), name) {
+		return nil, refusal.New(connect.CodeNotFound, "environment %s has no set %.80q; it has %s", environment, name, strings.Join(source.Names(), ", "))
 	}
 	return newStock(source, name, shared, inCopies), nil
 }
 
-// loans returns those of a set, or for "" of all sets.
-func (s *Service) loans(ctx context.Context, r request, set string) (shared, inCopies []queue.Loan, err error) {
-	shared, err = s.Loans.List(ctx, s.site(r), set)
+// loans returns those of all sets, as a row may have moved from one to another.
+func (s *Service) loans(ctx context.Context, r request) (shared, inCopies []queue.Loan, err error) {
+	shared, err = s.Loans.List(ctx, s.site(r), "")
 	if err != nil {
 		return nil, nil, err
 	}
-	inCopies, err = s.Copies.InCopies(ctx, s.Rules.Name(r.GetEnvironment()), set)
+	inCopies, err = s.Copies.InCopies(ctx, s.Rules.Name(r.GetEnvironment()), "")
 	return shared, inCopies, err
 }
 

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 // stock is a set at one moment: the rows of its file, and those that only a loan remembers.
 type stock struct {
-	// set has only its name if there is a problem with its file.
+	// set has only its name if a problem keeps it from lending.
 	set     *dataset.Set
 	problem error
 	rows    []row
@@ -47,6 +48,12 @@ func (r row) state() apiv1.RowState {
 func newStock(source dataset.Source, name string, shared, inCopies []queue.Loan) *stock {
 	s := &stock{}
 	s.set, s.problem = source.Set(name)
+	if s.problem == nil {
+		s.problem = queue.CheckLoans(dataset.ReadAll(source), name, shared)
+	}
+	if errors.Is(s.problem, dataset.ErrNoSet) {
+		s.problem = errors.New("the configuration no longer has it, and another set has its rows")
+	}
 	if s.problem != nil {
 		s.set = &dataset.Set{Name: name}
 	}
@@ -82,6 +89,19 @@ func newStock(source dataset.Source, name string, shared, inCopies []queue.Loan)
 	return s
 }
 
+// setNames returns those of the sets, and of former ones whose loans keep a set from lending. People must be able to give those back.
+func setNames(source dataset.Source, loans []queue.Loan) []string {
+	sets := dataset.ReadAll(source)
+	names := source.Names()
+	for _, loan := range loans {
+		inTheWay := func(name string) bool { return sets.CheckTaken(name, loan.Taken()) != nil }
+		if !slices.Contains(names, loan.Set) && slices.ContainsFunc(names, inTheWay) {
+			names = append(names, loan.Set)
+		}
+	}
+	return names
+}
+
 func (s *stock) describe() *apiv1.DataSet {
 	counts := map[apiv1.RowState]uint32{}
 	for _, r := range s.rows {
@@ -112,7 +132,7 @@ func (s *stock) find(name string) (row, error) {
 		names = append(names, r.Name)
 	}
 	if s.problem != nil {
-		return row{}, refusal.New(connect.CodeFailedPrecondition, "no row %.80q of %s is out, and the file cannot be read: %v", name, s.set.Name, s.problem)
+		return row{}, refusal.New(connect.CodeFailedPrecondition, "no row %.80q of %s is out, and the set lends nothing: %v", name, s.set.Name, s.problem)
 	}
 	if names == nil {
 		return row{}, refusal.New(connect.CodeNotFound, "set %s has no rows", s.set.Name)

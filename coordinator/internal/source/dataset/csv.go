@@ -15,8 +15,9 @@ import (
 
 // record is a line of the file that has some text. Its cells are trimmed.
 type record struct {
-	line  int
-	cells []string
+	line      int
+	cells     []string
+	separator string
 }
 
 // fault is what is wrong at a line. It never quotes a cell that may be secret.
@@ -140,7 +141,7 @@ func split(source string, separator rune) ([]record, error) {
 		if len(records) > MaxRows {
 			return nil, faultAt(line, "a set has up to %d rows; split it", MaxRows)
 		}
-		records = append(records, record{line, cells})
+		records = append(records, record{line, cells, string(separator)})
 	}
 }
 

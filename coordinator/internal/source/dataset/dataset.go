@@ -37,10 +37,17 @@ type Set struct {
 	Secret    []string
 	SingleUse bool
 	Rows      []Row
+	// NumberingRisk words that a new numbering of the rows would go unnoticed, or is empty.
+	NumberingRisk string
 
 	byKey map[string]int
 	// byValue holds the indexes of the rows with each value, for the columns that somebody has asked about.
 	byValue sync.Map
+	// byDigest holds those of the rows with each digest that is not empty.
+	byDigest map[string][]int
+	// places holds where each key stands behind the first column, once somebody has asked.
+	places      map[string][]cellPlace
+	indexPlaces sync.Once
 }
 
 // Row is one thing that can be lent.
@@ -50,6 +57,8 @@ type Row struct {
 	Line      int
 	// Cells has one for each column.
 	Cells []string
+
+	digest string
 }
 
 // Key is the same for all the ways in which one name comes back from a spreadsheet or a person:

@@ -26,7 +26,7 @@ func Parse(name string, data []byte, spec Spec) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Name: name, File: spec.File, SingleUse: spec.SingleUse, byKey: map[string]int{}}
+	set := &Set{Name: name, File: spec.File, SingleUse: spec.SingleUse, byKey: map[string]int{}, byDigest: map[string][]int{}}
 	err = set.read(source, spec.Secret)
 	if f, ok := errors.AsType[*fault](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", spec.File, f.line, err)
@@ -58,13 +58,20 @@ func (s *Set) read(source string, secret []string) error {
 			return err
 		}
 	}
+	s.NumberingRisk = s.numberingRisk()
 	return s.checkLastRow()
 }
 
 // checkShape refuses a line whose cells could have slipped into other columns, where a secret would be none.
 func checkShape(heading record, rows []record) error {
 	columns := width(heading.cells)
+	if err := checkSwallowedLines(heading, columns); err != nil {
+		return err
+	}
 	for _, r := range rows {
+		if err := checkSwallowedLines(r, columns); err != nil {
+			return err
+		}
 		if len(r.cells) > len(heading.cells) && width(r.cells) > columns {
 			return faultAt(r.line, "the line has %d cells, and line %d has %d. %s, and a cell with the separator in it needs quotes",
 				width(r.cells), heading.line, len(heading.cells), titleAdvice)
@@ -138,6 +145,9 @@ func (s *Set) markSecret(name string) error {
 }
 
 func (s *Set) addRow(line int, cells []string) error {
+	if err := s.checkJoinedCells(line, cells); err != nil {
+		return err
+	}
 	size := 0
 	for i, written := range cells {
 		cell, err := readCell(written)
@@ -153,11 +163,14 @@ func (s *Set) addRow(line int, cells []string) error {
 	if size > MaxRowBytes {
 		return rowTooLarge(line)
 	}
-	row := Row{Name: cells[0], Key: Key(cells[0]), Line: line, Cells: cells}
+	row := Row{Name: cells[0], Key: Key(cells[0]), Line: line, Cells: cells, digest: s.digestOf(cells)}
 	if err := s.checkName(row); err != nil {
 		return err
 	}
 	s.byKey[row.Key] = len(s.Rows)
+	if row.digest != "" {
+		s.byDigest[row.digest] = append(s.byDigest[row.digest], len(s.Rows))
+	}
 	s.Rows = append(s.Rows, row)
 	return nil
 }

@@ -63,6 +63,12 @@ func TestCellsKeepWhatOnlyLooksLikeSyntax(t *testing.T) {
 	assert.Equal(t, [][]string{{"Groß, Jürgen"}, {"Ann"}}, cellsOf(set))
 }
 
+func TestARowMayLackItsSecretBesideTextWithSeparators(t *testing.T) {
+	set, err := parse("account;holder;limit;pin\nGroß, Jürgen;Groß, Jürgen;12,50;\nb;\"Weg 1; Hof\nUlm\";1|2;9911\nNew York;;;\n")
+	require.NoError(t, err)
+	assert.Len(t, set.Rows, 3)
+}
+
 func TestAFileThatCouldBeMisreadIsRefusedWithItsCauseAndNoSecret(t *testing.T) {
 	const heading = "account,country,pin\n"
 	var many strings.Builder
@@ -85,6 +91,16 @@ func TestAFileThatCouldBeMisreadIsRefusedWithItsCauseAndNoSecret(t *testing.T) {
 		heading + "a,D,E,4242\n":                 "a.csv:2: the line has 4 cells, and line 1 has 3",
 		heading + "a,4242\n":                     "a.csv:2: the line ends after 2 of 3 cells",
 		heading + "a,\"DE,4242\nb,NL,4242\n":     "a.csv:2: a quote is not closed",
+		heading + "a;DE;4242,,\na;DE;4242,,\n":   `a.csv:2: the cell in column "account" seems to hold several values`,
+		heading + "\"a, DE, 4242\",,\n":          "seems to hold several values",
+		heading + "a DE 4242,,\n":                "seems to hold several values",
+		heading + "a\tDE,4242,\n":                "seems to hold several values",
+		heading + "a,DE|4242,\n":                 `the cell in column "country" seems to hold several values`,
+		heading + "a,\"DE,4242\",\n":             "seems to hold several values",
+		"account;country;pin\na,DE,4242;;\n":     "seems to hold several values",
+		heading + "a,\"DE,4242\nb,NL\",4242\n":   "a.csv:2: a quote here and one on line 3 make one row of several",
+		heading + "a,DE,\"4242\nb,NL,4242\"\n":   "make one row of several",
+		"account,pin,\"note\na,4242,x\"\n":       "a.csv:1: a quote here and one on line 2",
 		heading + "a,DE,4.242E+15\n":             `a.csv:2: the cell in column "pin" is a number like 1.23E+15`,
 		heading + "\"1,23457E+17\",DE,4242\n":    `a.csv:2: the cell in column "account" is a number like`,
 		heading + "a,#REF!,4242\n":               "has a spreadsheet's error",

@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -31,12 +32,16 @@ func (a *arbiter) lend(claim *Claim, rows []chosenRow) error {
 		row.state = Lent
 		row.singleUse = loan.Set.SingleUse
 		row.holder = scenarioID{a.run, claim.Ordinal}
+		origin, err := json.Marshal(a.originNow(row.stockRow))
+		if err != nil {
+			return err
+		}
 		// The record has the last word, so that no fault in the stock could lend a row twice.
-		err := a.tx.Must(errLentTwice, `INSERT INTO loans (scope, copy, data_set, key, name, state, single_use, run, ordinal, role, project, place, who, reason, since, change)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, '', $14, `+nextChange+`) ON CONFLICT (scope, copy, data_set, key)
+		err = a.tx.Must(errLentTwice, `INSERT INTO loans (scope, copy, data_set, key, name, state, single_use, run, ordinal, role, project, place, who, reason, since, origin, change)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, '', $14, $16, `+nextChange+`) ON CONFLICT (scope, copy, data_set, key)
 			DO UPDATE SET name = $5, state = $6, single_use = $7, run = $8, ordinal = $9, role = $10, project = $11, place = $12, who = $13,
-				reason = '', since = $14, change = excluded.change WHERE loans.state = $15`,
-			a.scope, row.copy, row.set, row.key, loan.Row.Name, Lent, row.singleUse, a.run, claim.Ordinal, row.role, a.project, place, who, a.now, Free)
+				reason = '', since = $14, origin = $16, change = excluded.change WHERE loans.state = $15`,
+			a.scope, row.copy, row.set, row.key, loan.Row.Name, Lent, row.singleUse, a.run, claim.Ordinal, row.role, a.project, place, who, a.now, Free, origin)
 		if err != nil {
 			return err
 		}

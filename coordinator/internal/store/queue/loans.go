@@ -26,6 +26,7 @@ const (
 type Loan struct {
 	// Row is its name when it was lent. Key is [dataset.Key] of that, which finds it in today's file.
 	Set, Row, Key string
+	Origin        dataset.Origin
 	// Copy is 0, unless a run has several copies of its environment that share nothing.
 	Copy  uint32
 	State LoanState
@@ -70,9 +71,9 @@ const loanOverrun = `EXISTS (SELECT 1 FROM overruns WHERE overruns.run = loans.r
 //
 // It is one statement, which sees one moment: a scenario that ends meanwhile either has its rows or has left its overruns.
 func selectLoans(ctx context.Context, from database.Source, condition string, args ...any) ([]Loan, error) {
-	const columns = `data_set, name, key, copy, single_use, run, ordinal, project, role, place, who, reason, since`
+	const columns = `data_set, name, key, copy, single_use, run, ordinal, project, role, place, who, reason, since, origin`
 	fields := func(l *Loan) []any {
-		return []any{&l.Set, &l.Row, &l.Key, &l.Copy, &l.SingleUse, &l.Run, &l.Ordinal, &l.Project, &l.Role, &l.Place, &l.Who, &l.Reason, database.Time(&l.Since), &l.State, &l.Overrun}
+		return []any{&l.Set, &l.Row, &l.Key, &l.Copy, &l.SingleUse, &l.Run, &l.Ordinal, &l.Project, &l.Role, &l.Place, &l.Who, &l.Reason, database.Time(&l.Since), database.JSON(&l.Origin), &l.State, &l.Overrun}
 	}
 	query := fmt.Sprintf(`SELECT %[1]s, state, %[2]s FROM loans WHERE %[3]s AND state > %[4]d
 		UNION ALL SELECT DISTINCT %[1]s, %[5]d, TRUE FROM overruns JOIN loans USING (run, ordinal) WHERE %[3]s AND state + 0 = %[4]d

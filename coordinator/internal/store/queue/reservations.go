@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 )
 
@@ -30,6 +31,8 @@ type Reservation struct {
 	// Candidates holds the rows that each role would take, the best first. Rows holds the one that each has got.
 	Candidates [][]RowID
 	Rows       []RowID
+	// Origins holds those of the candidates.
+	Origins Origins
 	// Generation is the life of the board in which it last stood.
 	Generation string
 	// Reason says who is in the way, or why it was lost or refused.
@@ -51,10 +54,11 @@ type RowReview struct {
 
 // KeptRow is one that is out or used up.
 type KeptRow struct {
-	Row   RowID
-	State LoanState
-	Run   int64
-	Since time.Time
+	Row    RowID
+	Origin dataset.Origin
+	State  LoanState
+	Run    int64
+	Since  time.Time
 }
 
 // RowNote is what a look at the board has changed.
@@ -72,10 +76,10 @@ func selectReservations(tx *database.Tx, condition string, args ...any) ([]Reser
 	fields := func(r *Reservation) []any {
 		return []any{
 			&r.ID, &r.Run, &r.RunUID, &r.Ordinal, &r.Locks, &r.State, database.JSON(&r.Candidates), database.JSON(&r.Rows),
-			&r.Generation, &r.Reason, &r.Due, &r.Contested,
+			&r.Generation, &r.Reason, &r.Due, &r.Contested, database.JSON(&r.Origins),
 		}
 	}
-	return database.SelectAll(context.Background(), tx, fields, `SELECT id, run, run_uid, ordinal, locks, state, candidates, granted, generation, reason, due, contested
+	return database.SelectAll(context.Background(), tx, fields, `SELECT id, run, run_uid, ordinal, locks, state, candidates, granted, generation, reason, due, contested, origins
 		FROM reservations WHERE `+condition+` ORDER BY run, ordinal, state`, args...)
 }
 
@@ -138,8 +142,10 @@ func (r *reviewer) readRowOverruns() error {
 }
 
 func (r *reviewer) readKept() (err error) {
-	fields := func(k *KeptRow) []any { return []any{&k.Row, &k.State, &k.Run, database.Time(&k.Since)} }
-	r.Rows.Kept, err = database.SelectAll(context.Background(), r.tx, fields, `SELECT data_set || '/' || key, state, run, since FROM loans
+	fields := func(k *KeptRow) []any {
+		return []any{&k.Row, &k.State, &k.Run, database.Time(&k.Since), database.JSON(&k.Origin)}
+	}
+	r.Rows.Kept, err = database.SelectAll(context.Background(), r.tx, fields, `SELECT data_set || '/' || key, state, run, since, origin FROM loans
 		WHERE scope = $1 AND copy = 0 AND state > $2 ORDER BY change`, r.scope, Lent)
 	return err
 }
@@ -222,7 +228,13 @@ func noteReservation(tx *database.Tx, scope string, r Reservation) error {
 		return err
 	}
 	if r.State == Held {
-		err := tx.Do(`UPDATE reservations SET seen = $4, candidates = $5 WHERE scope = $1 AND id = $2 AND state = $3`, scope, r.ID, Wanted, tx.Now(), []byte("null"))
+		// Its scenario may have renewed the wish since the review, and the board has the origins of that review.
+		origins, err := json.Marshal(r.Origins)
+		if err != nil {
+			return err
+		}
+		err = tx.Do(`UPDATE reservations SET seen = $4, candidates = $5, origins = $6 WHERE scope = $1 AND id = $2 AND state = $3`,
+			scope, r.ID, Wanted, tx.Now(), []byte("null"), origins)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/database"
 )
 
@@ -45,6 +46,8 @@ func (s *Stock) readShared(tx *database.Tx, scope string) error {
 		set, key := id.Split()
 		s.shared[s.row(rowID{0, set, key})] = group.State
 	}
+	s.sharedOrigins = shared.Origins
+	s.judgeShared()
 	return nil
 }
 
@@ -90,13 +93,13 @@ func (a *arbiter) candidates(c choice) [][]RowID {
 	return all
 }
 
-// granted returns the rows of a reservation, or nil if one of them is no longer free or no longer fits.
+// granted returns the rows of a reservation, or nil if one of them is no longer free, no longer fits, or is not as the board knows it.
 func (a *arbiter) granted(c choice, r Reservation) []chosenRow {
 	var rows []chosenRow
 	for i, id := range r.Rows {
 		set, key := id.Split()
 		row := a.stock.row(rowID{0, set, key})
-		if !a.isFree(row) || !slices.Contains(c.roles[i].rows, row) {
+		if !a.isFree(row) || !slices.Contains(c.roles[i].rows, row) || r.Origins[id] != a.originNow(row) {
 			return nil
 		}
 		rows = append(rows, chosenRow{c.roles[i].GetRole(), row})
@@ -190,6 +193,7 @@ func (a *arbiter) reserve(p party, c choice) (Reservation, error) {
 	a.Asked = true
 	a.reserved++
 	r := Reservation{ID: newReservationID(), Run: p.run, Ordinal: p.ordinal, Locks: p.locks, Candidates: a.candidates(c), Reason: AskingForRows, Due: looksFree}
+	r.Origins = a.originsOf(r.Candidates)
 	return r, a.insertReservation(r, false)
 }
 
@@ -201,9 +205,13 @@ func (t *claimer) insertReservation(r Reservation, used bool) error {
 	if err != nil {
 		return err
 	}
-	return t.tx.Do(`INSERT INTO reservations (scope, id, run, run_uid, ordinal, locks, state, candidates, granted, reason, due, used, seen)
-		VALUES ($1, $2, $3, (SELECT uid FROM runs WHERE id = $3), $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		t.scope, r.ID, r.Run, r.Ordinal, r.Locks, Wanted, candidates, []byte("null"), r.Reason, r.Due, used, t.now)
+	origins, err := json.Marshal(r.Origins)
+	if err != nil {
+		return err
+	}
+	return t.tx.Do(`INSERT INTO reservations (scope, id, run, run_uid, ordinal, locks, state, candidates, granted, reason, due, used, seen, origins)
+		VALUES ($1, $2, $3, (SELECT uid FROM runs WHERE id = $3), $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		t.scope, r.ID, r.Run, r.Ordinal, r.Locks, Wanted, candidates, []byte("null"), r.Reason, r.Due, used, t.now, origins)
 }
 
 func (a *arbiter) renewWish(r Reservation, candidates [][]RowID) error {
@@ -211,8 +219,12 @@ func (a *arbiter) renewWish(r Reservation, candidates [][]RowID) error {
 	if err != nil {
 		return err
 	}
-	return a.tx.Do(`UPDATE reservations SET candidates = $3, seen = $4 WHERE scope = $1 AND id = $2 AND (candidates <> $3 OR seen < $5)`,
-		a.scope, r.ID, encoded, a.now, a.now-placeKept/3)
+	origins, err := json.Marshal(a.originsOf(candidates))
+	if err != nil {
+		return err
+	}
+	return a.tx.Do(`UPDATE reservations SET candidates = $3, seen = $4, origins = $6 WHERE scope = $1 AND id = $2 AND (candidates <> $3 OR seen < $5 OR origins <> $6)`,
+		a.scope, r.ID, encoded, a.now, a.now-placeKept/3, origins)
 }
 
 // assignReservations tells each claim under which one it has its rows.
@@ -235,12 +247,20 @@ func (t *claimer) assignReservations() error {
 
 // reserveLate is for a scenario that began before its environment was shared. It waits for the board to grant its rows before it sends more.
 func (t *claimer) reserveLate(claim *Claim) error {
-	rows, err := database.SelectAll(context.Background(), t.tx, database.Column[RowID],
-		`SELECT data_set || '/' || key FROM loans WHERE run = $1 AND ordinal = $2 AND state = $3 ORDER BY role`, claim.Run, claim.Ordinal, Lent)
+	type lent struct {
+		row    RowID
+		origin dataset.Origin
+	}
+	rows, err := database.SelectAll(context.Background(), t.tx, func(l *lent) []any { return []any{&l.row, database.JSON(&l.origin)} },
+		`SELECT data_set || '/' || key, origin FROM loans WHERE run = $1 AND ordinal = $2 AND state = $3 ORDER BY role`, claim.Run, claim.Ordinal, Lent)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
 	claim.Reservation = newReservationID()
-	r := Reservation{ID: claim.Reservation, Run: claim.Run, Ordinal: claim.Ordinal, Locks: claim.locks, Candidates: slices.Collect(slices.Chunk(rows, 1)), Reason: AskingForRows}
+	r := Reservation{ID: claim.Reservation, Run: claim.Run, Ordinal: claim.Ordinal, Locks: claim.locks, Reason: AskingForRows}
+	for _, l := range rows {
+		r.Candidates = append(r.Candidates, []RowID{l.row})
+		r.Origins.Add(l.row, l.origin)
+	}
 	return t.insertReservation(r, true)
 }

@@ -64,6 +64,9 @@ func (a *arbiter) chooseRows(p party, ahead []party) (choice, error) {
 		if err != nil {
 			return choice{reason: fmt.Sprintf("waits until the test data %s can be read: %v", request.GetSet(), err), at: never}, nil
 		}
+		if err := a.checkSuspects(request.GetSet()); err != nil {
+			return a.short(p, fmt.Sprintf("set %s lends nothing: %v", request.GetSet(), err)), nil
+		}
 		own = append(own, role{request, rows})
 	}
 	if a.assignFree(own) == nil {

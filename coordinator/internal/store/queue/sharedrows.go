@@ -40,6 +40,7 @@ type SharedRows struct {
 	Generation string
 	Returns    int64
 	Groups     []RowGroup
+	Origins    Origins
 }
 
 // readSharedRows returns nothing, at revision 0, for an environment in which no row has been shared.
@@ -64,6 +65,9 @@ func (s SharedRows) byRow() map[RowID]*RowGroup {
 	return groups
 }
 
+// Loans returns them all as those of other records.
+func (s SharedRows) Loans() []Loan { return s.addTo(nil, "") }
+
 // addTo adds the other records' rows of a set, or for "" of all sets, to the record's own loans.
 func (s SharedRows) addTo(own []Loan, set string) []Loan {
 	others := s.byRow()
@@ -72,7 +76,7 @@ func (s SharedRows) addTo(own []Loan, set string) []Loan {
 	}
 	all := own
 	for row, group := range others {
-		loan := Loan{State: group.State, Who: group.Who, Reason: group.Reason, Since: group.Since, Elsewhere: true}
+		loan := Loan{Origin: s.Origins[row], State: group.State, Who: group.Who, Reason: group.Reason, Since: group.Since, Elsewhere: true}
 		loan.Set, loan.Key = row.Split()
 		loan.Row = loan.Key
 		if set == "" || loan.Set == set {

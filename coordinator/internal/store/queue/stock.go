@@ -18,6 +18,8 @@ type Stock struct {
 	source dataset.Source
 	// files holds the sets that the run borrows from, by name. It is nil until the first turn.
 	files map[string]*stockFile
+	// sets holds all those of the environment, if the run borrows from any.
+	sets dataset.Sets
 	// requests holds those of each kind of scenario, by the plan that has them.
 	requests map[scenarioID][]*recordv1.RowRequest
 
@@ -28,8 +30,9 @@ type Stock struct {
 	// change is that of the latest loan in rows.
 	change int64
 	// shared holds the states that the board has of them, which are read from sharedData. It is empty where no other record takes part.
-	shared     map[*stockRow]LoanState
-	sharedData []byte
+	shared        map[*stockRow]LoanState
+	sharedOrigins Origins
+	sharedData    []byte
 	// inTurn says that rows may have what no transaction has committed. current says that this turn has read the loans.
 	inTurn, current bool
 	// restsUntil is when a turn next asks for every kind of scenario, however many are blocked.
@@ -42,6 +45,8 @@ type stockFile struct {
 	err error
 	// matches holds the rows that fit each request, in the file's order.
 	matches map[matchID][]*stockRow
+	// suspects holds why each keeps the set from lending. Some may have ended.
+	suspects map[suspect]error
 }
 
 type matchID struct {
@@ -66,6 +71,7 @@ type stockRow struct {
 	singleUse bool
 	holder    scenarioID
 	change    int64
+	origin    dataset.Origin
 }
 
 // NewStock returns one that has read nothing yet. The source may be nil.
@@ -94,6 +100,7 @@ func (s *Stock) readFiles(from database.Source, run int64) error {
 			*file = stockFile{set: set, err: err, matches: map[matchID][]*stockRow{}}
 		}
 	}
+	s.readSets()
 	return nil
 }
 
@@ -103,9 +110,11 @@ func (s *Stock) beginTurn() {
 		s.change = 0
 		clear(s.rows)
 		s.shared = nil
+		s.sharedOrigins = nil
 		s.sharedData = nil
 		for _, file := range s.files {
 			clear(file.matches)
+			clear(file.suspects)
 		}
 	}
 	s.inTurn = true
@@ -129,15 +138,16 @@ func (s *Stock) readLoans(tx *database.Tx, scope string, sharing bool) error {
 		}
 	}
 	fields := func(r *stockRow) []any {
-		return []any{&r.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change}
+		return []any{&r.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change, database.JSON(&r.origin)}
 	}
 	changed, err := database.SelectAll(context.Background(), tx, fields,
-		`SELECT copy, data_set, key, state, single_use, run, ordinal, change FROM loans WHERE scope = $1 AND change > $2 ORDER BY change`, scope, s.change)
+		`SELECT copy, data_set, key, state, single_use, run, ordinal, change, origin FROM loans WHERE scope = $1 AND change > $2 ORDER BY change`, scope, s.change)
 	if err != nil {
 		return err
 	}
 	for _, row := range changed {
 		*s.row(row.rowID) = row
+		s.judge(suspect{s.row(row.rowID), false}, row.origin)
 		s.change = row.change
 	}
 	s.current = true

@@ -191,6 +191,8 @@ CREATE TABLE loans (
     -- What all spellings of the row's name have in common.
     key        TEXT    NOT NULL,
     name       TEXT    NOT NULL,
+    -- JSON: what finds the row again if its file gives it another name.
+    origin     {{bytes}} NOT NULL,
     -- 0 is free, 1 lent, 2 out and 3 used up. An overrun of the scenario keeps even a free one.
     state      INTEGER NOT NULL,
     single_use INTEGER NOT NULL,
@@ -246,6 +248,8 @@ CREATE TABLE reservations (
     -- JSON: the rows that each role would take, and the one that each has got.
     candidates {{bytes}} NOT NULL,
     granted    {{bytes}} NOT NULL,
+    -- JSON: those of the candidates, for the board.
+    origins    {{bytes}} NOT NULL,
     generation TEXT    NOT NULL DEFAULT '',
     reason     TEXT    NOT NULL,
     due        INTEGER NOT NULL DEFAULT 0,
