@@ -19,9 +19,9 @@ func midday(t *testing.T) time.Time {
 	return time.Now().In(zone)
 }
 
-// closedOn is a calendar that works every day but some days from now, and one next year.
+// closedOn is a calendar that works every day but some days from now, one last week and one next year.
 func closedOn(now time.Time, days ...int) string {
-	holidays := now.AddDate(1, 0, 0).Format(time.DateOnly)
+	holidays := now.AddDate(0, 0, -7).Format(time.DateOnly) + ", " + now.AddDate(1, 0, 0).Format(time.DateOnly)
 	for _, n := range days {
 		holidays += ", " + now.AddDate(0, 0, n).Format(time.DateOnly)
 	}
@@ -49,6 +49,9 @@ func TestACommandGoesByTheCalendar(t *testing.T) {
 	assert.Contains(t, dry, "waits 1 working day, until "+now.AddDate(0, 0, 4).Format("Mon 2 Jan 2006")+" 06:00 Etc/GMT")
 	assert.Contains(t, w.mustRun(2, "stepmesh run --max-wait 3d").stderr.String(), "the scenario may wait 3d1")
 	assert.Empty(t, w.entries())
+
+	w.write("near.yaml", teams+"environments: {acc: {}}")
+	assert.Contains(t, w.mustRun(2, "stepmesh run --config near.yaml --env acx").stderr.String(), "Did you mean acc?")
 
 	w.mustRun(0, "stepmesh run --cut-waits 0")
 	assert.Equal(t, []string{"alpha books " + now.AddDate(0, 0, 2).Format(time.DateOnly), "alpha books one", "alpha books two"}, w.entries())

@@ -35,8 +35,22 @@ func Date(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-// Is says whether a day is a working day. It fails if the holidays have run out before that year.
+// Is says whether a day is a working day. It fails if there are holidays, and none in that year.
 func Is(days *stepv1.WorkingDays, day time.Time) (bool, error) {
+	working, err := isListed(days, day)
+	if working && beforeFirstYear(days, day) {
+		return false, fmt.Errorf("the calendar's holidays begin on %s, so the working days of %d are not known; add that year's holidays", days.GetHolidays()[0], day.Year())
+	}
+	return working, err
+}
+
+func beforeFirstYear(days *stepv1.WorkingDays, day time.Time) bool {
+	holidays := days.GetHolidays()
+	return len(holidays) > 0 && day.Format("2006")+"-12-31" < holidays[0]
+}
+
+// isListed takes the years before the first holiday to have none.
+func isListed(days *stepv1.WorkingDays, day time.Time) (bool, error) {
 	if days == nil {
 		return false, ErrNoCalendar
 	}
@@ -57,6 +71,7 @@ func Is(days *stepv1.WorkingDays, day time.Time) (bool, error) {
 }
 
 // Add returns the nth working day after a day, or before it if n is negative. For 0 it returns the first from that day on.
+// It may count back from a year with holidays into those before the first, as a new calendar must work in January.
 func Add(days *stepv1.WorkingDays, day time.Time, n int) (time.Time, error) {
 	if n == 0 {
 		return Add(days, day.AddDate(0, 0, -1), 1)
@@ -65,9 +80,13 @@ func Add(days *stepv1.WorkingDays, day time.Time, n int) (time.Time, error) {
 	if n < 0 {
 		direction = -1
 	}
+	is := Is
+	if n < 0 && !beforeFirstYear(days, day) {
+		is = isListed
+	}
 	for n != 0 {
 		day = day.AddDate(0, 0, direction)
-		working, err := Is(days, day)
+		working, err := is(days, day)
 		if err != nil {
 			return time.Time{}, err
 		}

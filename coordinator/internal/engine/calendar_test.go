@@ -64,3 +64,15 @@ func TestWorkingDatesCountFromTheCalendarsDay(t *testing.T) {
 	d.run.Calendar.Zone = "Pacific/Auckland"
 	assert.Equal(t, `it says "2026-06-01 2026-06-03 2026-06-03 2026-06-08 2026-06-01 2026-05-29"`, d.sendAfter(engine.Proceed{}).GetText())
 }
+
+func TestTwoStepsAtOneTimeOfDayRunOnTwoDays(t *testing.T) {
+	for _, took := range []time.Duration{0, time.Millisecond} {
+		d := newDriver(t, []string{"at 18:00 UTC it pays", "at 18:00 UTC it settles"})
+		evening := start.Add(6 * time.Hour)
+		require.Equal(t, engine.Pause{Until: evening}, d.handle(engine.Proceed{}))
+		d.now = evening
+		d.sendAfter(engine.Proceed{})
+		d.now = evening.Add(took)
+		assert.Equal(t, engine.Pause{Until: evening.AddDate(0, 0, 1)}, d.handle(answer([]string{"passed"})), took)
+	}
+}

@@ -16,6 +16,8 @@ import (
 type settings struct {
 	config.Settings
 	flags *pflag.FlagSet
+	// warn writes a line to standard error.
+	warn func(...any)
 	// overrides copies each flag's value over the file's, if the flag was given.
 	overrides []func()
 
@@ -26,7 +28,7 @@ type settings struct {
 }
 
 func bareSettings(command *cobra.Command) *settings {
-	s := &settings{Settings: config.Defaults(), flags: command.Flags()}
+	s := &settings{Settings: config.Defaults(), flags: command.Flags(), warn: command.PrintErrln}
 	s.flags.SortFlags = false
 	s.flags.StringVar(&s.file, "config", "", "the configuration `file` (default "+config.FileName+", if it is there)")
 	return s
@@ -142,6 +144,9 @@ func (s *settings) load() (err error) {
 	}
 	if err := s.Check(); err != nil {
 		return err
+	}
+	if slip := s.EnvironmentSlip(); slip != "" && s.flags.Lookup("env") != nil {
+		s.warn("Warning:", slip)
 	}
 	return s.CheckServices()
 }

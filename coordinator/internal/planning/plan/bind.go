@@ -144,10 +144,13 @@ func (p *Planner) read(s sentence) (reading, error) {
 		blameText(r.advice, "A step has one wait. Give the first to a step of its own.")
 	}
 	if moment := p.alludedMoment(clean, s); r.wait == nil && moment != "" {
-		blameText(r.advice, fmt.Sprintf(`To wait for the calendar's moment, start the step with "at %s".`, moment))
+		blameText(r.advice, wait.MomentHint(moment))
 	}
 	if r.wait == nil && wait.Resembles(clean, s.language) {
 		blameText(r.advice, `The start looks like a wait, and cannot be read as one. Write only an amount in digits and a unit, as in "after 1.5 hours", or a time such as "at 17:30".`)
+	}
+	if hint := p.swallowHint(r.wait, s); hint != "" && !r.advice.GetMisworded() {
+		blameText(r.advice, hint)
 	}
 	return r, nil
 }
@@ -171,6 +174,10 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	}
 	if w == nil {
 		s.team = team
+		whole, _, err = p.notSwallowing(whole, nil, s.language)
+		if err != nil {
+			return reading{}, err
+		}
 		return newReading(nil, whole, s)
 	}
 	if own := spellingOut(whole, text); p.keepsOwnStep(w, own) {
@@ -187,6 +194,10 @@ func (p *Planner) readText(text string, s sentence) (reading, error) {
 	}
 	if p.startsWithWait(rest, s) {
 		waited = spellingOut(waited, rest)
+	}
+	waited, _, err = p.notSwallowing(waited, w, s.language)
+	if err != nil {
+		return reading{}, err
 	}
 	whole, err = notFitting(whole, rest, s.language)
 	if err != nil {

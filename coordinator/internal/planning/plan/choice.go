@@ -112,6 +112,10 @@ func (p *Planner) bracketHint(s sentence) string {
 	if p.startsWithWait(rest, s) {
 		return "A wait stands before the bracket."
 	}
+	// The team has a pattern for it, which may not take these words.
+	if p.owned(s.text, s) {
+		return ""
+	}
 	others, _ := p.matcherFor(s).Match(s.language, rest, s.keyword)
 	if len(others) == 0 {
 		return ""

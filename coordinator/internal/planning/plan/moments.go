@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/catalog"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
@@ -37,9 +36,7 @@ func (p *Planner) meansMoment(w *recordv1.Wait, text string, s sentence) bool {
 	if !p.owned(text[len(w.GetText()):], s) {
 		return false
 	}
-	// A capital makes it a place or a person, as in "à Saint-Denis".
-	_, written, _ := strings.Cut(w.GetText(), " ")
-	if strings.Contains(name, "-") && !strings.ContainsFunc(written, unicode.IsUpper) {
+	if wait.LooksLikeMoment(w) {
 		return true
 	}
 	if clock == nil {

@@ -48,8 +48,9 @@ func TestMomentsAndTheStepsThatLookLikeThem(t *testing.T) {
 		{none, "at end-of-day Noor is happy", "at end-of-day |bank(Noor)", ""},
 		{none, "at end-of-day it rains", "|ops(end-of-day)", ""},
 		{none, "at end-of-day the batch runs", "|ops()", ""},
-		{none, "at cutoff it is paid", "|", ""},
-		{unknown, "at cutoff it is paid", "at cutoff |bank()", ""},
+		{none, "at cutoff it is paid", "at cutoff |bank()", ""},
+		{none, "at lunch it is paid", "|", ""},
+		{unknown, "at lunch it is paid", "at lunch |bank()", ""},
 	} {
 		step := &recordv1.Step{Text: c.text}
 		require.NoError(t, plan.New(c.catalog).Bind(step), c.text)

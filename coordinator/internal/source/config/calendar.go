@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/wait"
 	"github.com/stepmesh/stepmesh/internal/invisible"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	"github.com/stepmesh/stepmesh/internal/workday"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 	stepv1 "github.com/stepmesh/stepmesh/proto/stepmesh/step/v1"
@@ -23,6 +25,12 @@ import (
 const (
 	maxHolidays = 1000
 	maxMoments  = 100
+)
+
+// A holiday outside these years is mistyped, and the real one would be a working day.
+const (
+	firstYear = 2000
+	lastYear  = 2099
 )
 
 // Calendar says when an environment is at work. A key that is left out is nil or empty.
@@ -48,8 +56,47 @@ func (c *Calendar) over(general *Calendar) *Calendar {
 	}
 	merged.Moments = map[string]TimeOfDay{}
 	maps.Copy(merged.Moments, general.Moments)
-	maps.Copy(merged.Moments, c.Moments)
+	for name, moment := range c.Moments {
+		replaced := general.spelt(name)
+		// With no time-zone, the moment that is replaced may be all that names the calendar's zone.
+		if merged.TimeZone == "" && moment.at != nil && moment.at.GetZone() == "" {
+			moment.at = proto.CloneOf(moment.at)
+			moment.at.Zone = general.Moments[replaced].at.GetZone()
+		}
+		merged.Moments[name] = moment
+		if _, own := c.Moments[replaced]; !own {
+			delete(merged.Moments, replaced)
+		}
+	}
 	return &merged
+}
+
+// spelt returns the name of a moment in the letter case that the calendar gives it, or "" if it has no such moment.
+func (c *Calendar) spelt(name string) string {
+	for written := range c.Moments {
+		if strings.EqualFold(written, name) {
+			return written
+		}
+	}
+	return ""
+}
+
+// checkSlips refuses a moment that was probably meant to replace a general one, which would stay in force.
+func (c *Calendar) checkSlips(general *Calendar) error {
+	if c == nil || general == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Moments)) {
+		if general.spelt(name) != "" {
+			continue
+		}
+		for _, meant := range slices.Sorted(maps.Keys(general.Moments)) {
+			if c.spelt(meant) == "" && (wait.Alike(name, meant) || spelling.Slip(name, meant)) {
+				return fmt.Errorf("its moment %q is nearly the general %q; correct the name, or list both here if they are two moments", name, meant)
+			}
+		}
+	}
+	return nil
 }
 
 // Clock returns what the waits in an environment go by.
@@ -64,7 +111,8 @@ func (s *Settings) checkCalendars() error {
 		return fmt.Errorf("calendar: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Environments)) {
-		if _, err := s.SiteOf(Text(name)).Calendar.record(); err != nil {
+		_, err := s.SiteOf(Text(name)).Calendar.record()
+		if err := errors.Join(err, s.Environments[name].Calendar.checkSlips(s.Calendar)); err != nil {
 			return fmt.Errorf("the calendar of environment %s: %w", name, err)
 		}
 	}
@@ -115,14 +163,10 @@ func (c *Calendar) namedMoments() (map[string]*recordv1.ClockTime, error) {
 // zone takes that of the moments, so that a pipeline in UTC and a laptop agree on the day. It is empty if nothing names one.
 func (c *Calendar) zone() (string, error) {
 	if c.TimeZone != "" {
-		zone, err := wait.Zone(string(c.TimeZone))
-		if err != nil {
-			return "", err
-		}
-		if zone == time.Local {
+		if strings.EqualFold(string(c.TimeZone), "local") {
 			return "", errors.New("its time-zone must be the same on every machine; name one such as Europe/Amsterdam")
 		}
-		return zone.String(), nil
+		return wait.MomentZone(string(c.TimeZone))
 	}
 	named := map[string]bool{}
 	for _, moment := range c.Moments {
@@ -204,17 +248,27 @@ var dateLayouts = []string{"2006-1-2", "2006/1/2", "2006-01-02T00:00:00Z", "2 Ja
 func (d *Dates) UnmarshalYAML(node ast.Node) error {
 	dates := []string{}
 	err := eachItem(node, func(item string) error {
-		for _, layout := range dateLayouts {
-			if day, err := time.Parse(layout, item); err == nil {
-				dates = append(dates, day.Format(time.DateOnly))
-				return nil
-			}
-		}
-		return fmt.Errorf("%.40q is not a date that reads only one way; write the year, the month and the day, as in 2027-03-26", item)
+		day, err := readDate(item)
+		dates = append(dates, day)
+		return err
 	})
 	slices.Sort(dates)
 	*d = slices.Compact(dates)
 	return err
+}
+
+func readDate(written string) (string, error) {
+	for _, layout := range dateLayouts {
+		day, err := time.Parse(layout, written)
+		if err != nil {
+			continue
+		}
+		if day.Year() < firstYear || day.Year() > lastYear {
+			return "", fmt.Errorf("%.40q has a slip in its year; a holiday is from %d to %d", written, firstYear, lastYear)
+		}
+		return day.Format(time.DateOnly), nil
+	}
+	return "", fmt.Errorf("%.40q is not a date that reads only one way; write the year, the month and the day, as in 2027-03-26", written)
 }
 
 // TimeOfDay is that of a moment.

@@ -4,9 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
 func loadCalendar(t *testing.T, source string) (Settings, error) {
@@ -75,9 +78,55 @@ func TestCalendarsThatAreRefused(t *testing.T) {
 		"moments: {close: 18:00, Close: 19:00}":      "twice",
 		"moments: {a: 1:00 UTC, b: 2:00 Asia/Tokyo}": "add time-zone",
 		"time-zone: Local":                           "the same on every machine",
+		"time-zone: CET":                             "does not say when summer time applies",
+		"time-zone: EST":                             "does not say when summer time applies",
+		"time-zone: cet":                             "name one such as",
+		"time-zone: MET":                             "name one such as",
+		"holidays: [0227-01-01]":                     "a slip in its year",
+		"holidays: [1 January 2207]":                 "a slip in its year",
 		"time-zone: Mars":                            "not a time zone",
 	} {
 		_, err := loadCalendar(t, "calendar: {"+source+"}")
 		assert.ErrorContains(t, err, want, source)
+	}
+}
+
+func TestAnEnvironmentsMomentKeepsTheCalendarsZone(t *testing.T) {
+	const general = "calendar: {moments: {close: 18:00 Europe/Amsterdam}}\nenvironments:\n  late:\n    calendar: "
+	for own, want := range map[string]string{
+		"{moments: {close: 21:00}}":                        "2027-03-04T20:00:00Z",
+		"{moments: {Close: 21:00}}":                        "2027-03-04T20:00:00Z",
+		"{moments: {close: 21:00 Europe/London}}":          "2027-03-04T21:00:00Z",
+		"{moments: {close: 21:00}, time-zone: Asia/Tokyo}": "2027-03-04T12:00:00Z",
+	} {
+		s, err := loadCalendar(t, general+own)
+		require.NoError(t, err, own)
+		end, err := s.Clock("late").End(&recordv1.Wait{Kind: &recordv1.Wait_AtMoment{AtMoment: "close"}}, time.Date(2027, 3, 4, 9, 0, 0, 0, time.UTC))
+		require.NoError(t, err, own)
+		assert.Equal(t, want, end.UTC().Format(time.RFC3339), own)
+		assert.NotEmpty(t, s.Clock("late").Calendar.GetZone(), own)
+	}
+	_, err := loadCalendar(t, general+"{moments: {close: 21:00, tokyo: 15:00 Asia/Tokyo}}")
+	assert.ErrorContains(t, err, "add time-zone")
+}
+
+func TestAnEnvironmentsMomentThatNearlySpellsAGeneralOne(t *testing.T) {
+	const general = "calendar: {moments: {end-of-day: 18:00, open: 06:00}}\nenvironments:\n  late:\n    calendar:\n      moments: "
+	for _, own := range []string{"{end-of-dya: 21:00}", "{end_of_day: 21:00}", "{opne: 07:00}"} {
+		_, err := loadCalendar(t, general+own)
+		assert.ErrorContains(t, err, "is nearly the general", own)
+	}
+	for _, own := range []string{"{open2: 07:00, open: 06:00}", "{end-of-month: 21:00}"} {
+		_, err := loadCalendar(t, general+own)
+		assert.NoError(t, err, own)
+	}
+}
+
+func TestAnEnvironmentOfNearlyAListedName(t *testing.T) {
+	s, err := loadCalendar(t, "environments: {acc: {}, acc2: {}}")
+	require.NoError(t, err)
+	for name, slip := range map[Text]bool{"acx": true, "acceptance": true, "acc": false, "acc2": false, "pr-17": false, s.Env: false} {
+		s.Env = name
+		assert.Equal(t, slip, s.EnvironmentSlip() != "", name)
 	}
 }

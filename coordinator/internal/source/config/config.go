@@ -9,10 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/text"
 	"github.com/stepmesh/stepmesh/internal/invisible"
+	"github.com/stepmesh/stepmesh/internal/spelling"
 	"github.com/stepmesh/stepmesh/registry"
 )
 
@@ -217,6 +219,20 @@ func (s *Settings) Check() error {
 		return errors.New("retention must be at least 1h, or 0 to keep every run")
 	}
 	return registry.CheckName("an environment", string(s.Env))
+}
+
+// EnvironmentSlip warns of an environment that the file does not list, if it lists one of nearly that name. It is empty otherwise.
+func (s *Settings) EnvironmentSlip() string {
+	name := string(s.Env)
+	if _, listed := s.Environments[name]; listed || name == registry.DefaultEnvironment {
+		return ""
+	}
+	for _, listed := range slices.Sorted(maps.Keys(s.Environments)) {
+		if spelling.Slip(name, listed) || strings.HasPrefix(listed, name) || strings.HasPrefix(name, listed) {
+			return fmt.Sprintf("the configuration has no environment %s, so it gets the general settings and calendar. Did you mean %s?", name, listed)
+		}
+	}
+	return ""
 }
 
 // SiteOf returns an environment's own settings over the general ones.

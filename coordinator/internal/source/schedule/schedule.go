@@ -36,6 +36,10 @@ type Schedule struct {
 func New(s *apiv1.Schedule, clock wait.Clock) (*Schedule, error) {
 	checked, err := read(s)
 	if err == nil && s.GetWorkingDays() {
+		// A calendar that names no zone would have that of the coordinator's machine.
+		if checked.zone != nil {
+			clock.Zone = checked.zone.String()
+		}
 		checked.clock = &clock
 	}
 	return checked, err
@@ -136,7 +140,7 @@ func (s *Schedule) nearEndOfDay(t time.Time) time.Time {
 	return t.Add(time.Duration(max(0, 21-local.Hour())) * time.Hour)
 }
 
-// Works says whether the calendar lets the schedule start a run at a time. The zone of its times says which day that is.
+// Works says whether the calendar lets the schedule start a run at a time. The calendar's zone says which day that is.
 func (s *Schedule) Works(at time.Time) (bool, error) {
 	if s == nil || s.clock == nil {
 		return true, nil
@@ -144,9 +148,6 @@ func (s *Schedule) Works(at time.Time) (bool, error) {
 	day, err := s.clock.Today(at)
 	if err != nil {
 		return false, err
-	}
-	if s.zone != nil {
-		day = workday.Date(at.In(s.zone))
 	}
 	return workday.Is(s.clock.Calendar.GetDays(), day)
 }

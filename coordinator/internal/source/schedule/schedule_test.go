@@ -79,16 +79,20 @@ func TestAScheduleKeepsToWorkingDays(t *testing.T) {
 		Zone: "Europe/Amsterdam", Days: &stepv1.WorkingDays{Weekdays: []uint32{1, 2, 3, 4, 5}, Holidays: []string{"2027-03-26", "2027-03-29"}},
 	}}
 	tokyo := &apiv1.Schedule{Times: []string{"06:00"}, TimeZone: "Asia/Tokyo", WorkingDays: true}
+	zoneless := wait.Clock{Zone: "UTC", Calendar: &recordv1.Calendar{Days: clock.Calendar.GetDays()}}
+	west := &apiv1.Schedule{Times: []string{"23:30"}, TimeZone: "America/Los_Angeles", WorkingDays: true}
 	for name, c := range map[string]struct {
 		schedule             *apiv1.Schedule
 		clock                wait.Clock
 		after, want, problem string
 	}{
-		"times are on their own date": {tokyo, clock, "03-24T00:00:00Z", "03-24 21:00, 03-29 21:00, ", ""},
-		"minutes go by the calendar":  {&apiv1.Schedule{EveryMinutes: 1, WorkingDays: true}, clock, "03-25T22:58:00Z", "03-25 22:59, 03-29 22:00, ", ""},
-		"the holidays run out":        {tokyo, clock, "12-30T00:00:00Z", "12-30 21:00, ", "2028 are not known"},
-		"there is no calendar":        {tokyo, wait.Clock{}, "03-24T00:00:00Z", "", "has no calendar"},
-		"no day is left":              {&apiv1.Schedule{Times: []string{"06:00"}, Days: []string{"sun"}, TimeZone: "UTC", WorkingDays: true}, clock, "03-24T00:00:00Z", "", "none of"},
+		"times go by the calendar":   {tokyo, clock, "03-25T00:00:00Z", "03-25 21:00, 03-30 21:00, ", ""},
+		"also those to its west":     {west, clock, "03-25T00:00:00Z", "03-25 06:30, 03-30 06:30, ", ""},
+		"a calendar with no zone":    {tokyo, zoneless, "03-24T00:00:00Z", "03-24 21:00, 03-29 21:00, ", ""},
+		"minutes go by the calendar": {&apiv1.Schedule{EveryMinutes: 1, WorkingDays: true}, clock, "03-25T22:58:00Z", "03-25 22:59, 03-29 22:00, ", ""},
+		"the holidays run out":       {tokyo, clock, "12-31T00:00:00Z", "12-31 21:00, ", "2028 are not known"},
+		"there is no calendar":       {tokyo, wait.Clock{}, "03-24T00:00:00Z", "", "has no calendar"},
+		"no day is left":             {&apiv1.Schedule{Times: []string{"06:00"}, Days: []string{"sun"}, TimeZone: "UTC", WorkingDays: true}, clock, "03-24T00:00:00Z", "", "none of"},
 	} {
 		s, err := New(c.schedule, c.clock)
 		require.NoError(t, err, name)

@@ -94,6 +94,8 @@ func TestEachWorkingDayHasItsMomentInTheWait(t *testing.T) {
 
 func TestWhatACalendarCannotAnswer(t *testing.T) {
 	office := bank(1, 2, 3, 4, 5)
+	later := bank(1, 2, 3, 4, 5)
+	later.Calendar.Days.Holidays = []string{"2028-01-03"}
 	for _, c := range []struct {
 		clock             wait.Clock
 		wait, start, want string
@@ -103,6 +105,9 @@ func TestWhatACalendarCannotAnswer(t *testing.T) {
 		{office, "at end-of-dya", "03-04T10:00:00Z", `no moment "end-of-dya"; the nearest is "end-of-day"`},
 		{office, "after 1 working day", "12-31T10:00:00Z", "run out after 2027-03-29, so the working days of 2028 are not known"},
 		{office, "at end-of-day", "12-31T20:00:00Z", "2028 are not known"},
+		{later, "after 1 working day", "12-31T10:00:00Z", "2027 are not known"},
+		{later, "within 1 working day", "03-06T10:00:00Z", "2027 are not known"},
+		{later, "at end-of-day", "03-04T10:00:00Z", "2027 are not known"},
 		{bank(), "at end-of-day", "03-04T10:00:00Z", "no working day"},
 		{bank(9), "within 1 working day", "03-04T10:00:00Z", "no working day"},
 		{wait.Clock{Zone: "UTC", Calendar: &recordv1.Calendar{Days: &stepv1.WorkingDays{Weekdays: []uint32{1}}}}, "after 53 working days", "03-01T10:00:00Z", "52 weeks"},

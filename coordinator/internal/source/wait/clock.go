@@ -17,7 +17,7 @@ import (
 
 var (
 	clockTime = regexp.MustCompile(`(?i)^at\s+(?:(\d{1,2})(?::(\d\d)(?::(\d\d))?)?(?:\s*([ap])\.?m\.?)?|(noon|midnight))` + gap)
-	zoneName  = regexp.MustCompile(`(?i)^((?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/[\w+/-]+|UTC|GMT)` + gap)
+	zoneName  = regexp.MustCompile(`(?i)^((?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Brazil|Canada|Chile|Etc|Europe|Indian|Mexico|Pacific|US)/[\w+/-]+|UTC|GMT)` + gap)
 	// An abbreviation or an offset would otherwise be taken for the step's first word.
 	vagueZone = regexp.MustCompile(`^((?:UTC|GMT)?[+-]\d\d?:\d\d|(?:UTC|GMT)[+-]\d+|[CEMP][SD]?T|[CEW]ES?T|BST|IST|JST|AE[SD]T)` + gap)
 )
@@ -93,7 +93,11 @@ func Zone(name string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf("%q is not a time zone; name one such as Europe/Amsterdam, or UTC", name)
+	return nil, notAZone(name)
+}
+
+func notAZone(name string) error {
+	return fmt.Errorf("%q is not a time zone; name one such as Europe/Amsterdam, or UTC", name)
 }
 
 // Clock is what the end of a wait depends on, besides its start.
@@ -110,6 +114,7 @@ func ClockOf(run *recordv1.Run) Clock {
 }
 
 // End returns when a wait that begins at start is over: for "within", its deadline.
+// A time of day or a moment that is exactly now has passed, so that two steps in a row wait for two of them, on paper as in a run.
 func (c Clock) End(w *recordv1.Wait, start time.Time) (time.Time, error) {
 	if OnCalendar(w) {
 		return c.endOnCalendar(w, start)
@@ -124,7 +129,7 @@ func (c Clock) End(w *recordv1.Wait, start time.Time) (time.Time, error) {
 	year, month, day := start.In(zone).Date()
 	// The day before counts too, as a skipped time can move past midnight.
 	for day--; ; day++ {
-		if t := OnDay(year, month, day, w.GetAt(), zone); !t.Before(start) {
+		if t := OnDay(year, month, day, w.GetAt(), zone); t.After(start) {
 			return t, nil
 		}
 	}

@@ -19,6 +19,8 @@ type words struct {
 	shifts string
 	// spoken holds the words that start a time such as "half zes", which is not read.
 	spoken string
+	// days holds what would give a time of day its day, which is not read.
+	days string
 }
 
 var tables = []words{
@@ -43,6 +45,7 @@ var tables = []words{
 		},
 		afterHour: "uur, u, h", dottedClock: true, midnight: "middernacht",
 		shifts: "'s ochtends, 's morgens, 's middags, 's avonds, 's nachts", spoken: "half, kwart",
+		days: "vandaag, morgen, overmorgen, volgende dag, maandag, dinsdag, woensdag, donderdag, vrijdag, zaterdag, zondag",
 	},
 	{
 		code: "de", name: "German",
@@ -67,6 +70,7 @@ var tables = []words{
 		},
 		afterHour: "uhr, h", dottedClock: true, noon: "mittag", midnight: "mitternacht",
 		shifts: "morgens, vormittags, mittags, nachmittags, abends, nachts, mez, mesz", spoken: "halb, viertel, dreiviertel",
+		days: "heute, morgen, übermorgen, nächsten tag, folgetag, montag, dienstag, mittwoch, donnerstag, freitag, samstag, sonntag",
 	},
 	{
 		code: "fr", name: "French",
@@ -91,6 +95,7 @@ var tables = []words{
 		},
 		afterHour: "heure, heures, h", noon: "midi", midnight: "minuit",
 		shifts: "du matin, de l'après-midi, du soir, et demi, et demie, et quart, moins",
+		days:   "aujourd'hui, demain, après-demain, lendemain, lundi, mardi, mercredi, jeudi, vendredi, samedi, dimanche",
 	},
 	{
 		code: "es", name: "Spanish",
@@ -115,6 +120,7 @@ var tables = []words{
 		},
 		afterHour: "hora, horas, hrs, hs, h", dottedClock: true, noon: "mediodía", midnight: "medianoche",
 		shifts: "de la mañana, de la tarde, de la noche, de la madrugada, y media, y cuarto, menos",
+		days:   "hoy, mañana, pasado mañana, día siguiente, lunes, martes, miércoles, jueves, viernes, sábado",
 	},
 	{
 		code: "it", name: "Italian",
@@ -138,6 +144,7 @@ var tables = []words{
 		},
 		beforeHour: "ore", afterHour: "h", dottedClock: true, noon: "mezzogiorno", midnight: "mezzanotte",
 		shifts: "di mattina, del mattino, del pomeriggio, di sera, di notte, e mezza, e mezzo, e un quarto, meno",
+		days:   "oggi, domani, dopodomani, giorno dopo, lunedì, martedì, mercoledì, giovedì, venerdì, sabato, domenica",
 	},
 	{
 		code: "pt", name: "Portuguese",
@@ -160,5 +167,6 @@ var tables = []words{
 		},
 		afterHour: "hora, horas, hs, h", noon: "meio-dia", midnight: "meia-noite",
 		shifts: "da manhã, da tarde, da noite, da madrugada, e meia",
+		days:   "hoje, amanhã, dia seguinte, segunda-feira, terça-feira, quarta-feira, quinta-feira, sexta-feira, sábado",
 	},
 }

@@ -56,6 +56,18 @@ func MomentTime(text string) (*recordv1.ClockTime, error) {
 	return w.GetAt(), nil
 }
 
+// MomentZone checks a zone by the rule for one that follows a time of day, and returns its usual name.
+func MomentZone(name string) (string, error) {
+	at, err := MomentTime("noon " + name)
+	if err != nil && vagueZone.MatchString(name) {
+		return "", err
+	}
+	if at.GetZone() == "" {
+		return "", notAZone(name)
+	}
+	return at.GetZone(), nil
+}
+
 // SplitMoment reads "at" and any word as a wait, and returns the rest. Whether the word is a moment is for the caller to judge.
 func SplitMoment(text, code string) (*recordv1.Wait, string) {
 	opener, rest := languageOf(code).cutOpener(text)
@@ -88,12 +100,13 @@ func (c Clock) Has(moment string) bool { return c.Calendar.GetMoments()[moment] 
 
 // Near says whether a word is one of the calendar's moments, but for its hyphens and a slip or two.
 func (c Clock) Near(word string) bool {
-	return slices.ContainsFunc(c.moments(), func(name string) bool { return alike(word, name) })
+	return slices.ContainsFunc(c.moments(), func(name string) bool { return Alike(word, name) })
 }
 
-func alike(typed, name string) bool {
-	typed = strings.Join(nameParts.FindAllString(typed, -1), "")
-	name = strings.Join(nameParts.FindAllString(name, -1), "")
+// Alike says whether a word is a moment's name, but for its hyphens and a slip or two.
+func Alike(typed, name string) bool {
+	typed = joined(typed)
+	name = joined(name)
 	// Most short words are a slip away from some other.
 	return typed == name || len(name) >= 5 && spelling.Slip(typed, name) || len(name) >= 10 && spelling.Distance(typed, name) <= 2
 }
@@ -115,7 +128,7 @@ func (c Clock) Alluded(text, code string) string {
 		for i := 0; i <= maxBeforeUnit && i < len(words); i++ {
 			// A name may be spelt in one word more, as in "cut off".
 			for n := 1; n <= size+1 && i+n <= len(words); n++ {
-				if alike(strings.Join(words[i:i+n], ""), name) {
+				if Alike(strings.Join(words[i:i+n], ""), name) {
 					return name
 				}
 			}
@@ -124,8 +137,7 @@ func (c Clock) Alluded(text, code string) string {
 	return ""
 }
 
-// nextMoment passes over one that is exactly now, so that two steps in a row wait for two of them, on paper as in a run.
-// The moment's own zone says which day it is on.
+// nextMoment lets the moment's own zone say which day it is on.
 func (c Clock) nextMoment(name string, start time.Time) (time.Time, error) {
 	if !c.Has(name) {
 		return time.Time{}, c.lacks(name)

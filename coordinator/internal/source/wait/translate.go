@@ -127,6 +127,8 @@ type language struct {
 	// Each form of a time of day captures all of itself, and then its hour, minute and second.
 	clocks []*regexp.Regexp
 	shift  *regexp.Regexp
+	// day allows a short word before it, as in "am Montag".
+	day *regexp.Regexp
 }
 
 var languages = sync.OnceValue(func() []*language {
@@ -144,6 +146,7 @@ func newLanguage(w words) *language {
 		lengths:    newPhrases(w.length),
 		namedTimes: newPhrases(map[string]string{"noon": w.noon, "midnight": w.midnight}),
 		shift:      regexp.MustCompile(`(?i)^\s+` + anyOf(w.shifts) + wordEnd),
+		day:        regexp.MustCompile(`(?i)^(?:\pL{1,3}\s+)?` + anyOf(w.days) + wordEnd),
 	}
 	before := anyOf(w.beforeHour) + `\s+`
 	after := `\s*` + anyOf(w.afterHour)

@@ -1307,7 +1307,8 @@ type WorkingDays struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 0 is Sunday, and 6 is Saturday.
 	Weekdays []uint32 `protobuf:"varint,1,rep,packed,name=weekdays,proto3" json:"weekdays,omitempty"`
-	// Such as "2027-01-01", in order. After the first of them, a year that has none is not known.
+	// Such as "2027-01-01", in order. If there are any, a year that has none is not known,
+	// except that a date may count back into the years before the first.
 	Holidays      []string `protobuf:"bytes,2,rep,name=holidays,proto3" json:"holidays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
