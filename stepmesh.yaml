@@ -10,8 +10,9 @@ calendar:
   working-days: monday-friday
   moments: {end-of-day: "18:00 Europe/Amsterdam"}
 
+# Each finance service that a run starts opens these accounts in its own memory.
 test-data:
-  accounts: {file: teams/finance/accounts.csv, secret: [pin]}
+  accounts: {file: teams/finance/accounts.csv, secret: [pin], per-copy: true}
 
 services:
   orders:

@@ -102,7 +102,7 @@ Feature: Lending test data
     When I run `stepmesh data accounts`
     Then the output has "out after features/a.feature:3 of run 1: ...unknown"
     And the diagnostics have "stepmesh data give-back accounts ROW"
-    When I run `stepmesh run --team <alpha>`
+    When I run `stepmesh run --team <alpha> --team-wait 1s`
     Then the exit status is 1
     And the output has "DE1"
     And the ledger is:
@@ -117,11 +117,39 @@ Feature: Lending test data
     When I run `stepmesh run --team <alpha>`
     Then the exit status is 0
 
-  Scenario: A run that has started all of its teams has the rows to itself
+  Scenario: Runs share the rows, whatever teams they start
     Given the file stepmesh.yaml:
       """
       test-data:
-        accounts: {file: accounts.csv, secret: [pin]}
+        accounts: {file: accounts.csv, secret: [pin], single-use: true}
+      services:
+        beta:
+          command: exec probe
+          env: {PROBE_TEAM: beta}
+          ways: {other: {env: {OTHER: "yes"}}}
+      """
+    And the scenario:
+      """
+      Given debtor has an account in DE
+      When beta books ${session.debtor.number}
+      """
+    When I run `stepmesh run`
+    Then the exit status is 0
+    When I run `stepmesh run --use beta=other --team-wait 1s`
+    Then the output has "DE1 is used up"
+    When I run `stepmesh run --team <alpha> --team-wait 1s`
+    Then the output has "DE1 is used up"
+    And the ledger books "beta books 007"
+    When I run `stepmesh data give-back accounts DE1`
+    Then the diagnostics have "It was used up by features/a.feature:3 of run 1"
+    When I run `stepmesh run`
+    Then the exit status is 0
+
+  Scenario: A set that is per copy is shared only by runs with teams that they have not started
+    Given the file stepmesh.yaml:
+      """
+      test-data:
+        accounts: {file: accounts.csv, secret: [pin], single-use: true, per-copy: true}
       services:
         beta: {command: exec probe, env: {PROBE_TEAM: beta}}
       """
@@ -138,6 +166,11 @@ Feature: Lending test data
     And it ends
     And I run `stepmesh data`
     Then the output has "accounts 2 0 0"
+    When I run `stepmesh run --team <alpha>`
+    And I run `stepmesh run --team <alpha> --team-wait 1s`
+    Then the output has "DE1 is used up"
+    When I run `stepmesh run`
+    Then the exit status is 0
 
   @consul
   Scenario: A row that one record has left out is seen and given back from another
@@ -153,6 +186,8 @@ Feature: Lending test data
     And the ledger comes to show "beta holds paid"
     And I run `stepmesh data accounts --data other`
     Then the output has "DE1 007 DE [hidden] ... lent to run 1 of"
+    When I run `test -e other`
+    Then the exit status is 1
     When team beta is killed and starts again
     And it ends
     And I run `stepmesh data accounts --data other`
@@ -165,6 +200,14 @@ Feature: Lending test data
     And I run `stepmesh data`
     Then the exit status is 2
     And the output lacks "accounts"
+
+  Scenario: A look at the rows makes no record
+    When I run `stepmesh data`
+    Then the output has "accounts 2 0 0"
+    And the diagnostics have "holds no record"
+    When I run `stepmesh data give-back accounts DE1`
+    And I run `test -e .stepmesh`
+    Then the exit status is 1
 
   Scenario: The command says why it has nothing to show
     When I run `stepmesh data acounts`

@@ -53,6 +53,14 @@ func (f *files) Set(name string) (*dataset.Set, error) {
 	return f.sets[name], f.problems[name]
 }
 
+// perCopy marks the accounts so, until they are saved again.
+func (f *files) perCopy() *files {
+	f.sets["accounts"].PerCopy = true
+	return f
+}
+
+var bo = queue.Giver{Name: "bo", Project: "bank"}
+
 // borrowing is a submission whose scenarios have words beside their tags: "debtor" borrows any account, and "debtor:country=DE" one with that cell.
 func borrowing(parallel int, scenarios ...string) runs.Submission {
 	sub := submission(parallel, scenarios...)
@@ -236,13 +244,14 @@ func aQuickBorrowerPasses(r rig) {
 }
 
 func aRowStaysOut(r rig) {
+	require.NoError(r, r.Projects.Create(bo.Project, "ada"))
 	require.NoError(r, r.Projects.Create("shop", "ada"))
 	data := newFiles(accountsFile)
 	sub := borrowing(9, "a:name=de1", "@lock:x a:name=de1 b:name=nl1", "@lock:x a:name=de1 b:name=nl1", "@lock:x a:name=nl1")
 	sub.Run.Project = "shop"
 	b := r.borrow(data, sub)
 	holder := b.take("0 de1").Claims[0]
-	_, err := r.Loans.GiveBack("test", "accounts", "de1", "bo")
+	_, err := r.Loans.GiveBack("test", "accounts", "de1", bo)
 	require.ErrorIs(r, err, queue.ErrRowLent)
 	r.endAs(holder, unknown)
 	assert.Equal(r, []string{"de1 out"}, r.loans())
@@ -262,15 +271,18 @@ func aRowStaysOut(r rig) {
 
 	later := r.borrow(data, borrowing(1, "a:name=de1"))
 	later.take()
-	was, err := r.peer().Loans.GiveBack("test", "accounts", " DE1", "bo")
+	was, err := r.peer().Loans.GiveBack("test", "accounts", " DE1", bo)
 	require.NoError(r, err)
 	assert.Equal(r, `the outcome of "it pays" is unknown`, was.Reason)
-	_, err = r.Loans.GiveBack("test", "accounts", "de1", "bo")
+	_, err = r.Loans.GiveBack("test", "accounts", "de1", bo)
 	require.ErrorIs(r, err, queue.ErrRowFree)
 	later.take("0 de1")
-	events, err := r.Audit.Events(r.Context(), "shop", 0, 1)
-	require.NoError(r, err)
-	assert.Equal(r, []string{"bo", "gave back test data", "de1 of accounts in test"}, []string{events[0].Actor, events[0].Action, events[0].Subject})
+	for _, project := range []string{"shop", bo.Project} {
+		events, err := r.Audit.Events(r.Context(), project, 0, 1)
+		require.NoError(r, err)
+		require.Len(r, events, 1)
+		assert.Equal(r, []string{"bo", "gave back test data", "de1 of accounts in test"}, []string{events[0].Actor, events[0].Action, events[0].Subject})
+	}
 }
 
 func aRowIsUsedUp(r rig) {
@@ -286,7 +298,7 @@ func aRowIsUsedUp(r rig) {
 	r.endAs(user, recordv1.Status_STATUS_FAILED)
 	assert.Equal(r, []string{"nl1 used up"}, r.loans())
 	assert.Len(r, b.take().Shortages, 1)
-	_, err := r.Loans.GiveBack("test", "accounts", "nl1", "bo")
+	_, err := r.Loans.GiveBack("test", "accounts", "nl1", bo)
 	require.NoError(r, err)
 	b.take("2 nl1")
 }
@@ -300,7 +312,7 @@ func anOverrunKeepsItsRows(r rig) {
 	r.endAs(first[2], unknown, handler)
 	assert.Equal(r, []string{"de1 lent", "de2 lent", "nl1 out"}, r.loans())
 	for _, row := range []string{"de1", "nl1"} {
-		_, err := r.Loans.GiveBack("test", "accounts", row, "bo")
+		_, err := r.Loans.GiveBack("test", "accounts", row, bo)
 		require.ErrorIs(r, err, queue.ErrRowOverrun)
 	}
 
@@ -376,13 +388,13 @@ func aRenamedRowIsNotLent(r rig) {
 	data.save("name,country,pin\nnl1,NL,pin-of-nl1\n", false)
 	b.stock = queue.NewStock(data)
 	assert.Len(r, b.take().Shortages, 1)
-	_, err := r.Loans.GiveBack("test", "accounts", "NL", "ada")
+	_, err := r.Loans.GiveBack("test", "accounts", "NL", bo)
 	require.NoError(r, err)
 	b.take("2 nl1")
 }
 
 func copiesAndRows(r rig) {
-	data := newFiles(accountsFile)
+	data := newFiles(accountsFile).perCopy()
 	inCopies := func(isolated bool) borrower {
 		sub := borrowing(2, slices.Repeat([]string{"a:country=NL"}, 4)...)
 		sub.Run.Copies = 2
@@ -390,6 +402,7 @@ func copiesAndRows(r rig) {
 		return r.borrow(data, sub)
 	}
 	inCopies(false).take("0 nl1")
+	inCopies(false).take()
 	own := inCopies(true)
 	first := own.take("0 nl1", "1 nl1").Claims
 	r.endAs(first[0], unknown)

@@ -17,8 +17,8 @@ import (
 // RecordedLoans is what one record knows of the rows that are not free.
 type RecordedLoans interface {
 	List(ctx context.Context, scope, set string) ([]queue.Loan, error)
-	GiveBack(scope, set, row, by string) (queue.Loan, error)
-	NoteGivenBack(scope string, loan queue.Loan, by string) error
+	GiveBack(scope, set, row string, by queue.Giver) (queue.Loan, error)
+	NoteGivenBack(scope string, loan queue.Loan, by queue.Giver) error
 }
 
 // Loans shows an environment's test data to people, and takes it back. Where teams come from Consul, it does so for all records.
@@ -51,7 +51,7 @@ func ownLoans(loans []queue.Loan) []queue.Loan {
 }
 
 // GiveBack is [queue.Loans.GiveBack] for a row that any record may have left out.
-func (l Loans) GiveBack(ctx context.Context, site Site, set, row, by string) (queue.Loan, error) {
+func (l Loans) GiveBack(ctx context.Context, site Site, set, row string, by queue.Giver) (queue.Loan, error) {
 	if site.Consul == "" {
 		return l.Record.GiveBack(site.Environment, set, row, by)
 	}
@@ -65,6 +65,8 @@ func (l Loans) GiveBack(ctx context.Context, site Site, set, row, by string) (qu
 		return queue.Loan{}, queue.ErrRowFree
 	}
 	loan := loans[i]
+	// The board has only its key.
+	loan.Row = row
 	if loan.Overrun {
 		return loan, queue.ErrRowOverrun
 	}

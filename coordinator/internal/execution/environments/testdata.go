@@ -33,7 +33,7 @@ func newTestData(environment string, site config.Site) *testData {
 func dataFilesOf(site config.Site) map[string]*recordv1.DataFile {
 	files := map[string]*recordv1.DataFile{}
 	for name, set := range site.TestData {
-		files[name] = &recordv1.DataFile{Path: string(set.File), Secret: set.Secret.Strings(), SingleUse: set.SingleUse}
+		files[name] = &recordv1.DataFile{Path: string(set.File), Secret: set.Secret.Strings(), SingleUse: set.SingleUse, PerCopy: set.PerCopy}
 	}
 	return files
 }
@@ -41,7 +41,7 @@ func dataFilesOf(site config.Site) map[string]*recordv1.DataFile {
 func openTestData(environment string, files map[string]*recordv1.DataFile) *testData {
 	d := &testData{environment: environment, files: map[string]*dataFile{}}
 	for name, file := range files {
-		spec := dataset.Spec{File: fromHere(file.GetPath()), Secret: file.GetSecret(), SingleUse: file.GetSingleUse()}
+		spec := dataset.Spec{File: fromHere(file.GetPath()), Secret: file.GetSecret(), SingleUse: file.GetSingleUse(), PerCopy: file.GetPerCopy()}
 		d.files[name] = &dataFile{name: name, path: file.GetPath(), spec: spec, sleep: time.Sleep}
 	}
 	return d

@@ -41,7 +41,7 @@ func (r *rowRound) serve(tickets []queue.Ticket) {
 		}
 		if own != nil {
 			own.Due = due
-			own.Reason = s.obstacle(w, due)
+			own.Reason = s.obstacle(w, own.Names, due)
 		}
 		s.wait(w, rows)
 	}
@@ -164,7 +164,7 @@ func (s *serving) wait(w wish, due []queue.RowID) {
 }
 
 // obstacle words what a wish waits for. It looks first at the role with the fewest free rows.
-func (s *serving) obstacle(w wish, due bool) string {
+func (s *serving) obstacle(w wish, names map[queue.RowID]string, due bool) string {
 	if due {
 		return queue.AskingForRows
 	}
@@ -176,9 +176,9 @@ func (s *serving) obstacle(w wish, due bool) string {
 		}
 	}
 	for _, row := range slices.Concat(w.Candidates[scarcest], slices.Concat(w.Candidates...)) {
-		set, key := row.Split()
+		set, _ := row.Split()
 		if l, lent := s.loans[row]; lent {
-			return fmt.Sprintf("waits for a row of %s, such as %s, which is lent to %s", set, key, l.Who)
+			return fmt.Sprintf("waits for a row of %s, such as %s, which is lent to %s", set, names[row], l.Who)
 		}
 		if who, aside := s.aside[row]; aside {
 			return fmt.Sprintf("waits behind %s, which asked for a row of %s first", who, set)

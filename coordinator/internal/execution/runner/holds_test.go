@@ -15,12 +15,16 @@ import (
 
 const holdLength = 15 * time.Minute
 
-// startHeld starts a scenario whose step is undefined, and so is held.
-func (m *machine) startHeld(trial bool, tags ...string) *process {
-	m.adjust = func(run *recordv1.Run) {
+func holding(trial bool) func(*recordv1.Run) {
+	return func(run *recordv1.Run) {
 		run.Hold = durationpb.New(holdLength)
 		run.Trial = trial
 	}
+}
+
+// startHeld starts a scenario whose step is undefined, and so is held.
+func (m *machine) startHeld(trial bool, tags ...string) *process {
+	m.adjust = holding(trial)
 	defer func() { m.adjust = nil }()
 	return m.start(scenario("it pais", tags...))
 }

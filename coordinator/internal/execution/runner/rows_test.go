@@ -103,7 +103,7 @@ func TestAScenarioThatOnlyAnOutRowFitsEndsWithNothingSent(t *testing.T) {
 		time.AfterFunc(teamWait/2, func() {
 			_, err := f.store.Overruns.Release(run.GetId(), "ada")
 			assert.NoError(t, err)
-			_, err = f.store.Loans.GiveBack("", "accounts", "007", "ada")
+			_, err = f.store.Loans.GiveBack("", "accounts", "007", queue.Giver{Name: "ada"})
 			assert.NoError(t, err)
 		})
 		require.NoError(t, f.driveWith(t.Context(), f.submit(false, debtor("it pays")), oneAccount))

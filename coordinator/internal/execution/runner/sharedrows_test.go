@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/execution/locks"
+	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
 	"github.com/stepmesh/stepmesh/coordinator/internal/store/queue"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
@@ -102,7 +103,7 @@ func TestARowIsInOneRecordAtATime(t *testing.T) {
 		assert.Equal(t, map[string]queue.LoanState{"a1": queue.Lent}, server.states())
 		require.ErrorIs(t, server.giveBack("a1"), queue.ErrRowLent)
 		inOrder(t, holder.passes(), waiter.passes())
-		assert.True(t, server.told("waits for a row of accounts, such as a1, which is lent to run 1 of laptop"))
+		assert.True(t, server.told("waits for a row of accounts, such as A1, which is lent to run 1 of laptop"))
 		assert.Empty(t, laptop.states())
 		assert.NotContains(t, string(laptop.key.value), "borrowers")
 	})
@@ -283,6 +284,46 @@ func TestAnyRecordThatHasSeenARowOutPutsThatBackInConsul(t *testing.T) {
 			server.start(borrowing(1, "it pays")).isNotRun("A1 is out")
 		})
 	}
+}
+
+// holdWithRow starts a scenario that borrows a row, and is then held at a step that is undefined.
+func (m *machine) holdWithRow(trial bool) *process {
+	m.adjust = holding(trial)
+	defer func() { m.adjust = nil }()
+	return m.start(borrowing(1, "it pais"))
+}
+
+func TestATrialsHoldYieldsItsRowToAnotherRecord(t *testing.T) {
+	withOneAccount(t, func(t *testing.T, laptop, server *machine) {
+		holder := server.holdWithRow(true)
+		time.Sleep(time.Minute)
+		asked := time.Now()
+		waiter := laptop.start(borrowing(1, "it pays")).passes()
+		assert.Less(t, time.Since(asked), 10*time.Second, "on the fake clock")
+		held := holder.attempt()
+		assert.Equal(t, "another run needed its test data", held.GetHolds()[0].GetReason())
+		inOrder(t, held, waiter)
+	})
+}
+
+func TestAHeldScenarioIsContinuedWithItsRowAndNoOther(t *testing.T) {
+	withOneAccount(t, func(t *testing.T, laptop, server *machine) {
+		holder := laptop.holdWithRow(false)
+		waiter := server.start(borrowing(1, "it pays"))
+		time.Sleep(time.Minute)
+		held, err := laptop.store.Holds.Read(t.Context(), holder.run.GetId(), 0)
+		require.NoError(t, err)
+		planner := plan.New(laptop.mesh.Catalog())
+		_, err = planner.Continue(held.Failure(), borrowing(2, "it pays"))
+		require.ErrorContains(t, err, "needs another row of accounts for role1")
+
+		to, err := planner.Continue(held.Failure(), borrowing(1, "it pays"))
+		require.NoError(t, err)
+		require.NoError(t, laptop.store.Holds.Continue(held, to))
+		inOrder(t, holder.passes(), waiter.passes())
+		assert.Equal(t, "A1", holder.scenarioAt(0).GetLent()[0].GetRow())
+		assert.Empty(t, server.states())
+	})
 }
 
 func TestARowThatIsUsedUpIsSoForAllRecords(t *testing.T) {

@@ -121,7 +121,7 @@ func (w *world) giveBack(row queue.RowID) {
 	var err error
 	if w.lockKey == nil {
 		set, key := row.Split()
-		_, err = w.admin.Loans.GiveBack(environment, set, key, "user")
+		_, err = w.admin.Loans.GiveBack(environment, set, key, queue.Giver{Name: "user"})
 	} else {
 		err = w.giveBackOnBoard(row)
 	}

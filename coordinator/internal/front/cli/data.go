@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/stepmesh/stepmesh/coordinator/internal/report"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/access"
 	"github.com/stepmesh/stepmesh/coordinator/internal/service/paging"
+	"github.com/stepmesh/stepmesh/coordinator/internal/source/config"
 	apiv1 "github.com/stepmesh/stepmesh/proto/stepmesh/api/v1"
 )
 
@@ -80,9 +82,11 @@ func noteDataProblems(c *console, sets ...*apiv1.DataSet) error {
 	return err
 }
 
+const giveBackName = "give-back"
+
 func newGiveBack(c *console) *cobra.Command {
 	command := &cobra.Command{
-		Use: "give-back SET ROW", Short: "Free a row that is out or used up",
+		Use: giveBackName + " SET ROW", Short: "Free a row that is out or used up",
 		Long:    "The next scenario gets the row as it is. So check it first, and put it in order.",
 		Example: "  stepmesh data give-back accounts NL01 --env test", Args: cobra.ExactArgs(2),
 	}
@@ -106,7 +110,7 @@ func newDataSettings(command *cobra.Command) *settings {
 	return s
 }
 
-// withData is like [reading], but an environment has its data before anything has run here.
+// withData is like [reading], but an environment has its data before anything has run here. An empty record that is thrown away then stands in.
 func withData(s *settings, c *console, do func(ctx context.Context, from *api.Services, args []string) error) runE {
 	return func(command *cobra.Command, args []string) error {
 		if err := s.load(); err != nil {
@@ -126,6 +130,17 @@ func withData(s *settings, c *console, do func(ctx context.Context, from *api.Se
 		site, err := s.siteOptions().Site(func(string) {})
 		if err != nil {
 			return err
+		}
+		// A row that is given back in Consul needs a record, for the audit.
+		keepsRecord := command.Name() == giveBackName && site.Consul != ""
+		if !keepsRecord && !wiring.RecordOf(s.Settings).Exists() {
+			c.note(fmt.Sprintf("%s holds no record, so no run has borrowed a row here.", s.Data))
+			scratch, err := os.MkdirTemp("", "stepmesh-data-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(scratch)
+			s.Data = config.Text(scratch)
 		}
 		here, err := wiring.OpenForData(command.Context(), s.Settings, site)
 		if err != nil {

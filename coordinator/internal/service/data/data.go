@@ -32,7 +32,7 @@ type Service struct {
 	Sites interface {
 		SiteOf(environment string) environments.Site
 	}
-	// Copies has the rows of the runs that share nothing.
+	// Copies has the rows of the sets that are per copy, in the runs that have started all of their teams.
 	Copies interface {
 		InCopies(ctx context.Context, environment, set string) ([]queue.Loan, error)
 	}
@@ -152,7 +152,7 @@ func (s *Service) GiveBackRow(ctx context.Context, r *apiv1.GiveBackRowRequest) 
 	if r.GetSince() != nil && !r.GetSince().AsTime().Equal(row.loan.Since) {
 		return nil, refusal.New(connect.CodeAborted, "row %s has been lent again since you looked; check it once more", row.Name)
 	}
-	loan, err := s.Loans.GiveBack(ctx, s.site(r), r.GetSet(), row.Name, caller.GetName())
+	loan, err := s.Loans.GiveBack(ctx, s.site(r), r.GetSet(), row.Name, queue.Giver{Name: caller.GetName(), Project: r.GetProject()})
 	switch {
 	case errors.Is(err, queue.ErrRowFree):
 		row.loan = nil

@@ -16,6 +16,8 @@ type DataSet struct {
 	// Secret holds the names of columns.
 	Secret    List `yaml:"secret"`
 	SingleUse bool `yaml:"single-use"`
+	// PerCopy says that each copy of the environment makes these rows for itself.
+	PerCopy bool `yaml:"per-copy"`
 }
 
 // placeTestData checks the sets of all environments, and makes their paths absolute.

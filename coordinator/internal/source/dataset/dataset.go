@@ -26,6 +26,7 @@ type Spec struct {
 	File      string
 	Secret    []string
 	SingleUse bool
+	PerCopy   bool
 }
 
 // Set is the rows of one file. Nobody changes it once it has been read.
@@ -36,7 +37,9 @@ type Set struct {
 	// Secret holds the names of the columns that the configuration makes secret, and of those that have a credential's name.
 	Secret    []string
 	SingleUse bool
-	Rows      []Row
+	// PerCopy says that each copy of the environment makes these rows for itself.
+	PerCopy bool
+	Rows    []Row
 	// NumberingRisk words that a new numbering of the rows would go unnoticed, or is empty.
 	NumberingRisk string
 

@@ -26,7 +26,7 @@ func Parse(name string, data []byte, spec Spec) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Name: name, File: spec.File, SingleUse: spec.SingleUse, byKey: map[string]int{}, byDigest: map[string][]int{}}
+	set := &Set{Name: name, File: spec.File, SingleUse: spec.SingleUse, PerCopy: spec.PerCopy, byKey: map[string]int{}, byDigest: map[string][]int{}}
 	err = set.read(source, spec.Secret)
 	if f, ok := errors.AsType[*fault](err); ok {
 		return nil, fmt.Errorf("%s:%d: %w", spec.File, f.line, err)

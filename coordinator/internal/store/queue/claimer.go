@@ -33,7 +33,9 @@ type claimer struct {
 
 	stage            recordv1.Stage
 	parallel, copies int
-	project, scope   string
+	project          string
+	// scope names the runs that share its locks. Those of its environment share its rows of test data.
+	scope, environment string
 	// copy is the one whose slots are being filled.
 	copy int
 	// locking says that some open run in the environment has locks, or borrows test data.
@@ -79,11 +81,11 @@ func (t *claimer) take() error {
 func (t *claimer) readRun() error {
 	var allowed bool
 	fields := []any{
-		&t.stage, &t.parallel, &t.copies, &t.project, &t.scope, &t.Cancelled, &t.Finished, &allowed, &t.locking,
+		&t.stage, &t.parallel, &t.copies, &t.project, &t.scope, &t.environment, &t.Cancelled, &t.Finished, &allowed, &t.locking,
 		database.Message(&t.load.Load), database.Scanner[int64](func(at int64) { t.load.began = at }), &t.load.spawned, &t.Holding,
 	}
 	err := database.SelectOne(context.Background(), t.tx, fields,
-		`SELECT stage, parallel, copies, project, scope, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
+		`SELECT stage, parallel, copies, project, scope, environment, cancelled IS NOT NULL, finished IS NOT NULL, served = 1 OR holder = $2,
 			EXISTS (SELECT 1 FROM runs other WHERE closed = 0 AND scope = runs.scope AND locking = 1)
 			OR EXISTS (SELECT 1 FROM lock_queue WHERE run = $1)
 			OR EXISTS (SELECT 1 FROM overruns WHERE (SELECT scope FROM runs other WHERE other.id = overruns.run) = runs.scope

@@ -41,7 +41,7 @@ func (a *arbiter) lend(claim *Claim, rows []chosenRow) error {
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, '', $14, $16, `+nextChange+`) ON CONFLICT (scope, copy, data_set, key)
 			DO UPDATE SET name = $5, state = $6, single_use = $7, run = $8, ordinal = $9, role = $10, project = $11, place = $12, who = $13,
 				reason = '', since = $14, origin = $16, change = excluded.change WHERE loans.state = $15`,
-			a.scope, row.copy, row.set, row.key, loan.Row.Name, Lent, row.singleUse, a.run, claim.Ordinal, row.role, a.project, place, who, a.now, Free, origin)
+			row.scope.name, row.scope.copy, row.set, row.key, loan.Row.Name, Lent, row.singleUse, a.run, claim.Ordinal, row.role, a.project, place, who, a.now, Free, origin)
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ type Loan struct {
 	// Row is its name when it was lent. Key is [dataset.Key] of that, which finds it in today's file.
 	Set, Row, Key string
 	Origin        dataset.Origin
-	// Copy is 0, unless a run has several copies of its environment that share nothing.
+	// Copy is 0, unless its set is per copy and its run has several.
 	Copy  uint32
 	State LoanState
 	// SingleUse says that its set was marked so when it was lent.
@@ -94,9 +94,12 @@ func (s *Loans) List(ctx context.Context, scope, set string) ([]Loan, error) {
 	return shared.addTo(own, set), nil
 }
 
+// Giver is who gives a row back, and in which project.
+type Giver struct{ Name, Project string }
+
 // GiveBack frees a row that is out or used up, on a person's word, and returns it as it was.
 // It returns the loan with [ErrRowLent] and [ErrRowOverrun] too.
-func (s *Loans) GiveBack(scope, set, row, by string) (Loan, error) {
+func (s *Loans) GiveBack(scope, set, row string, by Giver) (Loan, error) {
 	const theRow = `scope = $1 AND copy = 0 AND data_set = $2 AND key = $3`
 	var loan Loan
 	err := s.db.Decisions.Write(func(tx *database.Tx) error {
@@ -123,10 +126,20 @@ func (s *Loans) GiveBack(scope, set, row, by string) (Loan, error) {
 }
 
 // NoteGivenBack audits that a person has given a row back on the board that records share.
-func (s *Loans) NoteGivenBack(scope string, loan Loan, by string) error {
+func (s *Loans) NoteGivenBack(scope string, loan Loan, by Giver) error {
 	return s.db.Decisions.Write(func(tx *database.Tx) error { return auditGiveBack(tx, scope, loan, by) })
 }
 
-func auditGiveBack(tx *database.Tx, scope string, loan Loan, by string) error {
-	return audit.Note(tx, by, "gave back test data", loan.Project, fmt.Sprintf("%s of %s in %s", loan.Row, loan.Set, scope))
+// auditGiveBack tells the giver's project and the borrower's.
+func auditGiveBack(tx *database.Tx, scope string, loan Loan, by Giver) error {
+	projects := []string{by.Project}
+	if !loan.Elsewhere && loan.Project != by.Project {
+		projects = append(projects, loan.Project)
+	}
+	for _, project := range projects {
+		if err := audit.Note(tx, by.Name, "gave back test data", project, fmt.Sprintf("%s of %s in %s", loan.Row, loan.Set, scope)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

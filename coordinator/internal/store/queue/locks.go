@@ -41,8 +41,10 @@ type party struct {
 	wakes       int64
 	since, seen int64
 	reason      string
-	// rowsAt is a time before which it cannot have its rows, or 0.
+	// rowsAt is a time before which it cannot take its rows, or 0.
 	rowsAt int64
+	// apart says that it is in the queue of another scope. It shares only rows with this run, and no lock.
+	apart bool
 	// held says that it has failed, and waits for somebody to continue it.
 	held bool
 }
@@ -66,6 +68,9 @@ type arbiter struct {
 }
 
 const inEnvironment = `run IN (SELECT id FROM runs WHERE closed = 0 AND scope = $1)`
+
+// sharesRows takes the name of an environment. It is also true for the runs that have started all of their teams.
+const sharesRows = `run IN (SELECT id FROM runs WHERE closed = 0 AND environment = $1)`
 
 // arbitrate claims up to n scenarios that have not begun, and whose locks and rows are free.
 func (t *claimer) arbitrate(n int) error {
@@ -102,10 +107,11 @@ func (t *claimer) arbitrate(n int) error {
 func (a *arbiter) readOthers() error {
 	var err error
 	fields := func(p *party) []any {
-		return []any{&p.run, &p.ordinal, &p.locks, &p.borrows, &p.since, &p.seen, &p.reason, &p.rowsAt}
+		return []any{&p.run, &p.ordinal, &p.locks, &p.borrows, &p.since, &p.seen, &p.reason, &p.rowsAt, &p.apart}
 	}
 	a.queue, err = database.SelectAll(context.Background(), a.tx, fields,
-		`SELECT run, ordinal, locks, borrows, since, seen, reason, rows_at FROM lock_queue WHERE `+inEnvironment+` AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept)
+		`SELECT run, ordinal, locks, borrows, since, seen, reason, rows_at, scope <> $1 FROM lock_queue JOIN runs ON id = run
+		WHERE closed = 0 AND (scope = $1 OR borrows > 0 AND environment = $3) AND seen > $2 ORDER BY since`, a.scope, a.now-placeKept, a.environment)
 	if err != nil {
 		return err
 	}
@@ -129,11 +135,14 @@ func (a *arbiter) addAllBegun() error {
 	return a.addHolders(`phase IN ($2, $3, $4) LIMIT 1`, running, waiting, ready)
 }
 
-func isExclusive(p party) bool { return p.locks == plan.Exclusive }
+func isExclusive(p party) bool { return p.locks == plan.Exclusive && !p.apart }
 
-// inCopy limits a condition to the copy whose slots are being filled, if the copies share nothing.
+// isolated says that the run has started all of its teams.
+func (t *claimer) isolated() bool { return strings.HasPrefix(t.scope, runs.IsolatedScope) }
+
+// inCopy limits a condition to the copy whose slots are being filled, if each copy has locks of its own.
 func (a *arbiter) inCopy(condition string) string {
-	if a.copy > 0 && strings.HasPrefix(a.scope, runs.IsolatedScope) {
+	if a.copy > 0 && a.isolated() {
 		return fmt.Sprintf("copy = %d AND %s", a.copy, condition)
 	}
 	return condition
@@ -183,23 +192,9 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 		// It ends no trial's hold for locks that it could not use.
 		return false, a.block(p, place, choice.reason)
 	}
-	for _, overrunner := range a.overrunners {
-		if p.locks.Conflict(overrunner.locks) != "" {
-			return false, a.stall(p, place, overrunner)
-		}
-	}
-	if h := a.holder(p.locks); h != nil {
-		if err := a.yieldLocks(p.locks); err != nil {
-			return false, err
-		}
-		return false, a.blockBehind(p, place, *h, true)
-	}
-	first, err := a.firstInTheWay(p, ahead)
-	if err != nil {
+	blocked, err := a.blockOnLocks(p, place, ahead)
+	if err != nil || blocked {
 		return false, err
-	}
-	if first != nil {
-		return false, a.blockBehind(p, place, *first, false)
 	}
 	if choice.reason == "" {
 		choice, err = a.askOtherRecords(p, choice)
@@ -219,6 +214,30 @@ func (a *arbiter) ask(p party) (granted bool, err error) {
 	return true, nil
 }
 
+// blockOnLocks puts a scenario in the queue if another of the record has its locks, or has asked for them first.
+func (a *arbiter) blockOnLocks(p party, place int, ahead []party) (blocked bool, err error) {
+	for _, overrunner := range a.overrunners {
+		if p.locks.Conflict(overrunner.locks) != "" {
+			return true, a.stall(p, place, overrunner)
+		}
+	}
+	if h := a.holder(p.locks); h != nil {
+		if err := a.yieldLocks(p.locks); err != nil {
+			return false, err
+		}
+		if p.borrows > 0 {
+			// Runs in other scopes do not see the holder, and may use the rows until it wakes.
+			p.rowsAt = max(p.rowsAt, h.wakes)
+		}
+		return true, a.blockBehind(p, place, *h, true)
+	}
+	first, err := a.firstInTheWay(p, ahead)
+	if err != nil || first == nil {
+		return false, err
+	}
+	return true, a.blockBehind(p, place, *first, false)
+}
+
 // readInTheWayOf adds the holders that only an exclusive scenario waits for.
 func (a *arbiter) readInTheWayOf(p party) error {
 	if !isExclusive(p) || a.allBegun {
@@ -233,7 +252,7 @@ func (a *arbiter) readInTheWayOf(p party) error {
 // firstInTheWay returns one that has asked for a scenario's locks before it, and that it may not pass, or nil.
 func (a *arbiter) firstInTheWay(p party, ahead []party) (*party, error) {
 	for _, q := range ahead {
-		if p.locks.Conflict(q.locks) == "" {
+		if q.apart || p.locks.Conflict(q.locks) == "" {
 			continue
 		}
 		mayPass, err := a.endsBefore(p, q)
@@ -261,10 +280,10 @@ func (a *arbiter) grant(p party, place int) error {
 // endsBefore says whether a scenario's waits end before one that is blocked could begin.
 func (a *arbiter) endsBefore(p, blocked party) (bool, error) {
 	begins := blocked.rowsAt
-	if h := a.holder(blocked.locks); h != nil {
+	if h := a.holder(blocked.locks); h != nil && !blocked.apart {
 		begins = max(begins, h.wakes)
 	}
-	if ticket := a.tickets[blocked.locks]; ticket.State == Wanted {
+	if ticket := a.tickets[blocked.locks]; ticket.State == Wanted && !blocked.apart {
 		begins = max(begins, ticket.Horizon)
 	}
 	if begins == 0 {

@@ -101,9 +101,10 @@ func (s *Stock) judgeShared() {
 	for _, file := range s.files {
 		maps.DeleteFunc(file.suspects, func(loan suspect, _ error) bool { return loan.onBoard })
 	}
-	for id, origin := range s.sharedOrigins {
-		set, key := id.Split()
-		s.judge(suspect{s.row(rowID{0, set, key}), true}, origin)
+	for row := range s.shared {
+		if origin, known := s.sharedOrigins[row.id()]; known {
+			s.judge(suspect{row, true}, origin)
+		}
 	}
 }
 
@@ -129,7 +130,7 @@ func (a *arbiter) checkSuspects(set string) error {
 		switch {
 		case !loan.onBoard && loan.row.state == Free && !a.isOverrun(loan.row):
 			delete(suspects, loan)
-		case loan.row.copy == a.copyOfRows():
+		case loan.row.scope == a.scopeOf(set):
 			errs = append(errs, err)
 		}
 	}
@@ -147,7 +148,7 @@ func (a *arbiter) originNow(row *stockRow) dataset.Origin {
 func (a *arbiter) originsOf(candidates [][]RowID) (origins Origins) {
 	for _, id := range slices.Concat(candidates...) {
 		set, key := id.Split()
-		origins.Add(id, a.originNow(a.stock.row(rowID{0, set, key})))
+		origins.Add(id, a.originNow(a.stock.row(rowID{a.scopeOf(set), set, key})))
 	}
 	return origins
 }

@@ -33,6 +33,8 @@ type Reservation struct {
 	Rows       []RowID
 	// Origins holds those of the candidates.
 	Origins Origins
+	// Names holds what the record's files call the candidates. The board has only their keys.
+	Names map[RowID]string
 	// Generation is the life of the board in which it last stood.
 	Generation string
 	// Reason says who is in the way, or why it was lost or refused.
@@ -76,10 +78,10 @@ func selectReservations(tx *database.Tx, condition string, args ...any) ([]Reser
 	fields := func(r *Reservation) []any {
 		return []any{
 			&r.ID, &r.Run, &r.RunUID, &r.Ordinal, &r.Locks, &r.State, database.JSON(&r.Candidates), database.JSON(&r.Rows),
-			&r.Generation, &r.Reason, &r.Due, &r.Contested, database.JSON(&r.Origins),
+			&r.Generation, &r.Reason, &r.Due, &r.Contested, database.JSON(&r.Origins), database.JSON(&r.Names),
 		}
 	}
-	return database.SelectAll(context.Background(), tx, fields, `SELECT id, run, run_uid, ordinal, locks, state, candidates, granted, generation, reason, due, contested, origins
+	return database.SelectAll(context.Background(), tx, fields, `SELECT id, run, run_uid, ordinal, locks, state, candidates, granted, generation, reason, due, contested, origins, names
 		FROM reservations WHERE `+condition+` ORDER BY run, ordinal, state`, args...)
 }
 
@@ -233,7 +235,7 @@ func noteReservation(tx *database.Tx, scope string, r Reservation) error {
 		if err != nil {
 			return err
 		}
-		err = tx.Do(`UPDATE reservations SET seen = $4, candidates = $5, origins = $6 WHERE scope = $1 AND id = $2 AND state = $3`,
+		err = tx.Do(`UPDATE reservations SET seen = $4, candidates = $5, names = $5, origins = $6 WHERE scope = $1 AND id = $2 AND state = $3`,
 			scope, r.ID, Wanted, tx.Now(), []byte("null"), origins)
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func (s *Stock) readShared(tx *database.Tx, scope string) error {
 	s.shared = map[*stockRow]LoanState{}
 	for id, group := range shared.byRow() {
 		set, key := id.Split()
-		s.shared[s.row(rowID{0, set, key})] = group.State
+		s.shared[s.row(rowID{rowScope{name: scope}, set, key})] = group.State
 	}
 	s.sharedOrigins = shared.Origins
 	s.judgeShared()
@@ -93,12 +93,23 @@ func (a *arbiter) candidates(c choice) [][]RowID {
 	return all
 }
 
+// namesOf returns what the files call some rows.
+func (a *arbiter) namesOf(candidates [][]RowID) map[RowID]string {
+	names := map[RowID]string{}
+	for _, id := range slices.Concat(candidates...) {
+		set, key := id.Split()
+		row, _ := a.stock.files[set].set.Row(key)
+		names[id] = row.Name
+	}
+	return names
+}
+
 // granted returns the rows of a reservation, or nil if one of them is no longer free, no longer fits, or is not as the board knows it.
 func (a *arbiter) granted(c choice, r Reservation) []chosenRow {
 	var rows []chosenRow
 	for i, id := range r.Rows {
 		set, key := id.Split()
-		row := a.stock.row(rowID{0, set, key})
+		row := a.stock.row(rowID{a.scopeOf(set), set, key})
 		if !a.isFree(row) || !slices.Contains(c.roles[i].rows, row) || r.Origins[id] != a.originNow(row) {
 			return nil
 		}
@@ -194,6 +205,7 @@ func (a *arbiter) reserve(p party, c choice) (Reservation, error) {
 	a.reserved++
 	r := Reservation{ID: newReservationID(), Run: p.run, Ordinal: p.ordinal, Locks: p.locks, Candidates: a.candidates(c), Reason: AskingForRows, Due: looksFree}
 	r.Origins = a.originsOf(r.Candidates)
+	r.Names = a.namesOf(r.Candidates)
 	return r, a.insertReservation(r, false)
 }
 
@@ -209,9 +221,13 @@ func (t *claimer) insertReservation(r Reservation, used bool) error {
 	if err != nil {
 		return err
 	}
-	return t.tx.Do(`INSERT INTO reservations (scope, id, run, run_uid, ordinal, locks, state, candidates, granted, reason, due, used, seen, origins)
-		VALUES ($1, $2, $3, (SELECT uid FROM runs WHERE id = $3), $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
-		t.scope, r.ID, r.Run, r.Ordinal, r.Locks, Wanted, candidates, []byte("null"), r.Reason, r.Due, used, t.now, origins)
+	names, err := json.Marshal(r.Names)
+	if err != nil {
+		return err
+	}
+	return t.tx.Do(`INSERT INTO reservations (scope, id, run, run_uid, ordinal, locks, state, candidates, granted, reason, due, used, seen, origins, names)
+		VALUES ($1, $2, $3, (SELECT uid FROM runs WHERE id = $3), $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		t.scope, r.ID, r.Run, r.Ordinal, r.Locks, Wanted, candidates, []byte("null"), r.Reason, r.Due, used, t.now, origins, names)
 }
 
 func (a *arbiter) renewWish(r Reservation, candidates [][]RowID) error {
@@ -223,8 +239,13 @@ func (a *arbiter) renewWish(r Reservation, candidates [][]RowID) error {
 	if err != nil {
 		return err
 	}
-	return a.tx.Do(`UPDATE reservations SET candidates = $3, seen = $4, origins = $6 WHERE scope = $1 AND id = $2 AND (candidates <> $3 OR seen < $5 OR origins <> $6)`,
-		a.scope, r.ID, encoded, a.now, a.now-placeKept/3, origins)
+	names, err := json.Marshal(a.namesOf(candidates))
+	if err != nil {
+		return err
+	}
+	return a.tx.Do(`UPDATE reservations SET candidates = $3, seen = $4, origins = $6, names = $7
+		WHERE scope = $1 AND id = $2 AND (candidates <> $3 OR seen < $5 OR origins <> $6)`,
+		a.scope, r.ID, encoded, a.now, a.now-placeKept/3, origins, names)
 }
 
 // assignReservations tells each claim under which one it has its rows.
@@ -249,18 +270,20 @@ func (t *claimer) assignReservations() error {
 func (t *claimer) reserveLate(claim *Claim) error {
 	type lent struct {
 		row    RowID
+		name   string
 		origin dataset.Origin
 	}
-	rows, err := database.SelectAll(context.Background(), t.tx, func(l *lent) []any { return []any{&l.row, database.JSON(&l.origin)} },
-		`SELECT data_set || '/' || key, origin FROM loans WHERE run = $1 AND ordinal = $2 AND state = $3 ORDER BY role`, claim.Run, claim.Ordinal, Lent)
+	rows, err := database.SelectAll(context.Background(), t.tx, func(l *lent) []any { return []any{&l.row, &l.name, database.JSON(&l.origin)} },
+		`SELECT data_set || '/' || key, name, origin FROM loans WHERE run = $1 AND ordinal = $2 AND state = $3 ORDER BY role`, claim.Run, claim.Ordinal, Lent)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
 	claim.Reservation = newReservationID()
-	r := Reservation{ID: claim.Reservation, Run: claim.Run, Ordinal: claim.Ordinal, Locks: claim.locks, Reason: AskingForRows}
+	r := Reservation{ID: claim.Reservation, Run: claim.Run, Ordinal: claim.Ordinal, Locks: claim.locks, Names: map[RowID]string{}, Reason: AskingForRows}
 	for _, l := range rows {
 		r.Candidates = append(r.Candidates, []RowID{l.row})
 		r.Origins.Add(l.row, l.origin)
+		r.Names[l.row] = l.name
 	}
 	return t.insertReservation(r, true)
 }

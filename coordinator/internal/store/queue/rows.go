@@ -6,10 +6,8 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/source/dataset"
-	"github.com/stepmesh/stepmesh/coordinator/internal/store/runs"
 	recordv1 "github.com/stepmesh/stepmesh/proto/stepmesh/record/v1"
 )
 
@@ -48,7 +46,7 @@ func (a *arbiter) chooseRows(p party, ahead []party) (choice, error) {
 	if p.borrows == 0 {
 		return choice{}, nil
 	}
-	if err := a.stock.readLoans(a.tx, a.scope, a.sharing); err != nil {
+	if err := a.readLoans(); err != nil {
 		return choice{}, err
 	}
 	requests, err := a.stock.requestsOf(a.tx, p)
@@ -57,7 +55,7 @@ func (a *arbiter) chooseRows(p party, ahead []party) (choice, error) {
 	}
 	var own []role
 	for _, request := range requests {
-		rows, err := a.stock.matching(a.copyOfRows(), request)
+		rows, err := a.stock.matching(a.scopeOf(request.GetSet()), request)
 		if errors.Is(err, dataset.ErrNoSet) {
 			return a.short(p, err.Error()), nil
 		}
@@ -75,12 +73,12 @@ func (a *arbiter) chooseRows(p party, ahead []party) (choice, error) {
 	return a.chooseBehind(p, own, ahead)
 }
 
-// copyOfRows is 0 unless the copies share nothing, and so have rows of their own.
-func (a *arbiter) copyOfRows() int {
-	if strings.HasPrefix(a.scope, runs.IsolatedScope) {
-		return a.copy
+// scopeOf says who shares the rows of a set. Even a run that has started all of its teams may reach a system that others use.
+func (a *arbiter) scopeOf(set string) rowScope {
+	if a.isolated() && a.stock.isPerCopy(set) {
+		return rowScope{a.scope, a.copy}
 	}
-	return 0
+	return rowScope{name: a.environment}
 }
 
 // chooseBehind is for a scenario whose rows are free, unless those ahead of it need them.
@@ -126,7 +124,10 @@ func (a *arbiter) rolesInTheWay(p party, own []role, blocked party) ([]role, err
 		if !slices.ContainsFunc(own, func(r role) bool { return r.GetSet() == request.GetSet() }) {
 			continue
 		}
-		rows, err := a.stock.matching(a.copyOfRows(), request)
+		if blocked.apart && a.stock.isPerCopy(request.GetSet()) {
+			continue
+		}
+		rows, err := a.stock.matching(a.scopeOf(request.GetSet()), request)
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +151,7 @@ func (a *arbiter) isFree(row *stockRow) bool {
 
 // isOverrun says that only a handler which has overrun keeps a row.
 func (a *arbiter) isOverrun(row *stockRow) bool {
-	return a.stock.stateOf(row) == Free && slices.ContainsFunc(a.overrunners, func(o party) bool { return row.holder == scenarioID{o.run, o.ordinal} })
+	return a.stock.stateOf(row) == Free && slices.Contains(a.stock.overrun, row.holder)
 }
 
 // assignFree gives each role a free row of its own, or returns nil. It prefers those that have been free longest.

@@ -55,7 +55,7 @@ func (a *arbiter) readBorrowers() error {
 	}
 	all, err := database.SelectAll(context.Background(), a.tx, func(b *borrower) []any { return []any{&b.run, &b.ordinal, &b.wakes, &b.held, &b.trial} },
 		`SELECT run, ordinal, wake_at, hold > 0, (SELECT trial FROM runs WHERE id = run) FROM scenarios
-		WHERE `+inEnvironment+` AND phase = $2 AND borrows > 0 AND wake_at IS NOT NULL`, a.scope, waiting)
+		WHERE `+sharesRows+` AND phase = $2 AND borrows > 0 AND wake_at IS NOT NULL`, a.environment, waiting)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ type Seat struct {
 	id   int64
 }
 
-// queue returns the name of the team's queue that the scenario stands in. A copy that shares nothing has its own.
+// queue returns the name of the team's queue that the scenario stands in. A copy that a run has to itself has its own.
 func (c *Claim) queue(team string) string {
 	if uid, own := strings.CutPrefix(c.scope, runs.IsolatedScope); own {
 		return fmt.Sprint(uid, " ", c.Copy, "/", team)

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepmesh/stepmesh/coordinator/internal/planning/plan"
@@ -27,8 +28,10 @@ type Stock struct {
 	run *recordv1.Run
 
 	rows map[rowID]*stockRow
-	// change is that of the latest loan in rows.
-	change int64
+	// changes holds that of the latest loan in rows, by the name of its scope.
+	changes map[string]int64
+	// overrun holds the scenarios that have a handler which may still be running.
+	overrun []scenarioID
 	// shared holds the states that the board has of them, which are read from sharedData. It is empty where no other record takes part.
 	shared        map[*stockRow]LoanState
 	sharedOrigins Origins
@@ -49,8 +52,14 @@ type stockFile struct {
 	suspects map[suspect]error
 }
 
+// rowScope names those who share some rows: an environment, or one copy that a run has to itself.
+type rowScope struct {
+	name string
+	copy int
+}
+
 type matchID struct {
-	copy   int
+	scope  rowScope
 	wanted string
 }
 
@@ -60,7 +69,7 @@ type scenarioID struct {
 }
 
 type rowID struct {
-	copy     int
+	scope    rowScope
 	set, key string
 }
 
@@ -76,7 +85,7 @@ type stockRow struct {
 
 // NewStock returns one that has read nothing yet. The source may be nil.
 func NewStock(source dataset.Source) *Stock {
-	return &Stock{source: source, requests: map[scenarioID][]*recordv1.RowRequest{}, rows: map[rowID]*stockRow{}}
+	return &Stock{source: source, requests: map[scenarioID][]*recordv1.RowRequest{}, rows: map[rowID]*stockRow{}, changes: map[string]int64{}}
 }
 
 // readFiles comes before a turn's transaction, which must not wait for a disk or a share.
@@ -107,7 +116,7 @@ func (s *Stock) readFiles(from database.Source, run int64) error {
 // beginTurn forgets the loans if the last turn's transaction may have been rolled back.
 func (s *Stock) beginTurn() {
 	if s.inTurn {
-		s.change = 0
+		clear(s.changes)
 		clear(s.rows)
 		s.shared = nil
 		s.sharedOrigins = nil
@@ -128,29 +137,42 @@ func (s *Stock) endTurn(restsUntil int64) {
 }
 
 // readLoans reads those that have changed, once in a turn.
-func (s *Stock) readLoans(tx *database.Tx, scope string, sharing bool) error {
+func (t *claimer) readLoans() (err error) {
+	s := t.stock
 	if s.current {
 		return nil
 	}
-	if sharing {
-		if err := s.readShared(tx, scope); err != nil {
+	if t.sharing {
+		if err := s.readShared(t.tx, t.environment); err != nil {
 			return err
 		}
 	}
+	for _, scope := range slices.Compact([]string{t.environment, t.scope}) {
+		if err := s.readChanges(t.tx, scope); err != nil {
+			return err
+		}
+	}
+	s.overrun, err = database.SelectAll(context.Background(), t.tx, func(id *scenarioID) []any { return []any{&id.run, &id.ordinal} },
+		`SELECT run, ordinal FROM overruns`)
+	s.current = err == nil
+	return err
+}
+
+func (s *Stock) readChanges(tx *database.Tx, scope string) error {
 	fields := func(r *stockRow) []any {
-		return []any{&r.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change, database.JSON(&r.origin)}
+		r.scope.name = scope
+		return []any{&r.scope.copy, &r.set, &r.key, &r.state, &r.singleUse, &r.holder.run, &r.holder.ordinal, &r.change, database.JSON(&r.origin)}
 	}
 	changed, err := database.SelectAll(context.Background(), tx, fields,
-		`SELECT copy, data_set, key, state, single_use, run, ordinal, change, origin FROM loans WHERE scope = $1 AND change > $2 ORDER BY change`, scope, s.change)
+		`SELECT copy, data_set, key, state, single_use, run, ordinal, change, origin FROM loans WHERE scope = $1 AND change > $2 ORDER BY change`, scope, s.changes[scope])
 	if err != nil {
 		return err
 	}
 	for _, row := range changed {
 		*s.row(row.rowID) = row
 		s.judge(suspect{s.row(row.rowID), false}, row.origin)
-		s.change = row.change
+		s.changes[scope] = row.change
 	}
-	s.current = true
 	return nil
 }
 
@@ -184,8 +206,14 @@ func (s *Stock) requestsOf(tx *database.Tx, p party) ([]*recordv1.RowRequest, er
 	return s.requests[first], nil
 }
 
+// isPerCopy says that each copy of the environment makes the rows of a set for itself.
+func (s *Stock) isPerCopy(set string) bool {
+	file := s.files[set]
+	return file != nil && file.err == nil && file.set.PerCopy
+}
+
 // matching returns the rows that fit a request, whatever their state, or says why its set cannot be read.
-func (s *Stock) matching(copyNumber int, request *recordv1.RowRequest) ([]*stockRow, error) {
+func (s *Stock) matching(scope rowScope, request *recordv1.RowRequest) ([]*stockRow, error) {
 	file := s.files[request.GetSet()]
 	if file == nil {
 		return nil, fmt.Errorf("%w: %s", dataset.ErrNoSet, request.GetSet())
@@ -193,13 +221,13 @@ func (s *Stock) matching(copyNumber int, request *recordv1.RowRequest) ([]*stock
 	if file.err != nil {
 		return nil, file.err
 	}
-	id := matchID{copyNumber, plan.RowsWanted(request)}
+	id := matchID{scope, plan.RowsWanted(request)}
 	if rows, known := file.matches[id]; known {
 		return rows, nil
 	}
 	var rows []*stockRow
 	for _, row := range dataset.Matching(file.set, request.GetWanted()) {
-		rows = append(rows, s.row(rowID{copyNumber, request.GetSet(), row.Key}))
+		rows = append(rows, s.row(rowID{scope, request.GetSet(), row.Key}))
 	}
 	file.matches[id] = rows
 	return rows, nil

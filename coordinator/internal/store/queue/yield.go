@@ -57,7 +57,7 @@ func (a *arbiter) yieldLocks(needed plan.Locks) error {
 
 // yieldRows ends the holds of those trials that have some rows.
 func (a *arbiter) yieldRows(rows []*stockRow) error {
-	holds, err := selectTrialHolds(a.tx, `scope = $1`, a.scope)
+	holds, err := selectTrialHolds(a.tx, `environment = $1`, a.environment)
 	if err != nil {
 		return err
 	}

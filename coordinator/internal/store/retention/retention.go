@@ -76,7 +76,7 @@ func deletable(tx *database.Tx, condition string, arg any) ([]int64, error) {
 
 func deleteRuns(tx *database.Tx, ids []int64) error {
 	for _, run := range ids {
-		// The loans of an environment outlive its runs. Those of copies that shared nothing are of no use to any other.
+		// The loans of an environment outlive its runs. Those of sets that are per copy are of no use to any other.
 		if err := tx.Do(`DELETE FROM loans WHERE scope = (SELECT $2 || uid FROM runs WHERE id = $1)`, run, runs.IsolatedScope); err != nil {
 			return err
 		}

@@ -101,7 +101,7 @@ func (sub Submission) admit(tx *database.Tx) (err error) {
 	return nil
 }
 
-// IsolatedScope starts the scope of a run whose copies share nothing. No environment has such a name.
+// IsolatedScope starts the scope of a run that has started all of its teams. No environment has such a name.
 const IsolatedScope = "run "
 
 // insertRun sets the run's id.

@@ -72,7 +72,7 @@ type Run struct {
 	Trial bool `protobuf:"varint,27,opt,name=trial,proto3" json:"trial,omitempty"`
 	// The copies of its environment that share its scenarios. Each has the slots of parallel.
 	Copies uint32 `protobuf:"varint,28,opt,name=copies,proto3" json:"copies,omitempty"`
-	// It has all of its teams to itself, so its locks hold only within each copy.
+	// It has all of its teams to itself, so its locks, and the rows of sets that are per copy, hold only within each copy.
 	Isolated bool `protobuf:"varint,29,opt,name=isolated,proto3" json:"isolated,omitempty"`
 	// It was executed elsewhere, and its results were sent here.
 	Published bool `protobuf:"varint,30,opt,name=published,proto3" json:"published,omitempty"`
@@ -736,6 +736,7 @@ type DataFile struct {
 	// The names of columns.
 	Secret        []string `protobuf:"bytes,2,rep,name=secret,proto3" json:"secret,omitempty"`
 	SingleUse     bool     `protobuf:"varint,3,opt,name=single_use,json=singleUse,proto3" json:"single_use,omitempty"`
+	PerCopy       bool     `protobuf:"varint,4,opt,name=per_copy,json=perCopy,proto3" json:"per_copy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -787,6 +788,13 @@ func (x *DataFile) GetSecret() []string {
 func (x *DataFile) GetSingleUse() bool {
 	if x != nil {
 		return x.SingleUse
+	}
+	return false
+}
+
+func (x *DataFile) GetPerCopy() bool {
+	if x != nil {
+		return x.PerCopy
 	}
 	return false
 }
@@ -1117,12 +1125,13 @@ const file_stepmesh_record_v1_run_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aY\n" +
 	"\rTestDataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
-	"\x05value\x18\x02 \x01(\v2\x1c.stepmesh.record.v1.DataFileR\x05value:\x028\x01\"U\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.stepmesh.record.v1.DataFileR\x05value:\x028\x01\"p\n" +
 	"\bDataFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06secret\x18\x02 \x03(\tR\x06secret\x12\x1d\n" +
 	"\n" +
-	"single_use\x18\x03 \x01(\bR\tsingleUse\"4\n" +
+	"single_use\x18\x03 \x01(\bR\tsingleUse\x12\x19\n" +
+	"\bper_copy\x18\x04 \x01(\bR\aperCopy\"4\n" +
 	"\x06Report\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\"H\n" +

@@ -184,8 +184,9 @@ CREATE TABLE gaps (
 
 -- The rows of test data that have ever been lent, each with its latest loan. It outlives the run that it names.
 CREATE TABLE loans (
+    -- The environment. For a set that is per copy, it is the scope of the run.
     scope      TEXT    NOT NULL,
-    -- 0, unless the run has several copies that share nothing.
+    -- 0, unless the run has several copies that each have such a set.
     copy       INTEGER NOT NULL,
     data_set   TEXT    NOT NULL,
     -- What all spellings of the row's name have in common.
@@ -250,6 +251,8 @@ CREATE TABLE reservations (
     granted    {{bytes}} NOT NULL,
     -- JSON: those of the candidates, for the board.
     origins    {{bytes}} NOT NULL,
+    -- JSON: what the files call the candidates.
+    names      {{bytes}} NOT NULL,
     generation TEXT    NOT NULL DEFAULT '',
     reason     TEXT    NOT NULL,
     due        INTEGER NOT NULL DEFAULT 0,
