@@ -139,7 +139,7 @@ var separators = strings.NewReplacer("-", "", "_", "")
 
 // nearlySpells allows a slip only in a long name, as it is asked about any word of a step.
 func nearlySpells(phrase, name string) bool {
-	if len(name) < 8 || phrase[0] != name[0] || max(len(phrase)-len(name), len(name)-len(phrase)) > 1 {
+	if len(name) < 8 || max(len(phrase)-len(name), len(name)-len(phrase)) > 1 || phrase[0] != name[0] {
 		return phrase == name
 	}
 	return spelling.Slip(phrase, name)
