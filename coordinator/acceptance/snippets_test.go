@@ -184,6 +184,8 @@ func TestTheWebAppShowsCodeForAnOwedStep(t *testing.T) {
 	b.inspect("owed-step")
 	b.open("/projects/shop/files/features/a.feature")
 	b.line(4)
+	// The catalog brings the teams, and suggestions that push the offer down.
+	b.sees("#inspector select", "alpha")
 	b.click(offer)
 	b.sees("#inspector pre", code)
 }
